@@ -1,0 +1,28 @@
+"""Silhouettes, K-Sil fits and CompSil tables. Numbers only: no plotting or widget library."""
+
+from ksil_core.data.dataset import Dataset, prepare
+from ksil_core.data.lessons import make_elongated, make_imbalanced, make_outliers, make_overlapping
+from ksil_core.fitting.estimators import KSil, SphericalKSil
+from ksil_core.fitting.history import Frame, History
+from ksil_core.scoring.report import SilhouetteReport
+from ksil_core.scoring.scorers import macro_score, micro_score
+from ksil_core.scoring.silhouette import silhouette
+from ksil_core.selection.compsil import CompSil
+
+__all__ = [
+    "CompSil",
+    "Dataset",
+    "Frame",
+    "History",
+    "KSil",
+    "SilhouetteReport",
+    "SphericalKSil",
+    "macro_score",
+    "make_elongated",
+    "make_imbalanced",
+    "make_outliers",
+    "make_overlapping",
+    "micro_score",
+    "prepare",
+    "silhouette",
+]

@@ -1,0 +1,46 @@
+"""Array types, and the few array idioms that every layer uses."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Any  # a 2-D float array, or a SciPy CSR matrix
+
+
+def slices(length: int, step: int) -> Iterator[slice]:
+    """Cut ``range(length)`` into slices of at most ``step``."""
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+def spread_rows(length: int, count: int) -> Array:
+    """Pick at most ``count`` evenly spaced positions."""
+    return np.linspace(0, length - 1, min(length, count)).astype(np.intp)
+
+
+def members(codes: Array, n_clusters: int) -> list[Array]:
+    """List each cluster's row positions, in order. Negative codes belong to none."""
+    order = np.argsort(codes.astype(code_type(n_clusters), copy=False), kind="stable")
+    starts = np.searchsorted(codes[order], np.arange(n_clusters))
+    return np.split(order, starts)[1:]
+
+
+def code_type(n_clusters: int) -> type[np.signedinteger[Any]]:
+    """Choose the smallest signed type for cluster codes."""
+    return np.int8 if n_clusters < 128 else np.int16
+
+
+def scatter_into(values: Array, rows: Array, length: int, fill: float) -> Array:
+    """Put ``values`` at ``rows`` of a longer array that holds ``fill`` elsewhere."""
+    whole = np.full(length, fill, dtype=values.dtype)
+    whole[rows] = values
+    return whole
+
+
+def frozen(values: Array) -> Array:
+    """Give a read-only view, so that a result cannot be changed by accident."""
+    view = values.view()
+    view.flags.writeable = False
+    return view

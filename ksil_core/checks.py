@@ -1,0 +1,89 @@
+"""Parameter checks whose errors name the parameter and what it takes."""
+
+import copy
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, Literal, NoReturn, TypeAlias
+
+import numpy as np
+
+from ksil_core.limits import EXACT_ROWS
+
+Approximation: TypeAlias = bool | Literal["sampled"]
+SEED_LIMIT = 2**32
+
+
+def refuse(name: str, takes: str, value: Any) -> NoReturn:
+    """Raise the error for a bad parameter."""
+    raise ValueError(f"{name} must be {takes}; got {value!r}.")
+
+
+def is_whole(value: Any) -> bool:
+    """Tell an integer from a float or a bool."""
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def is_number(value: Any) -> bool:
+    """Tell a finite real number from anything else, bools included."""
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def is_word(value: Any, word: str) -> bool:
+    """Compare with a keyword, safely when the value is an array."""
+    return isinstance(value, str) and value == word
+
+
+def whole(name: str, value: Any, least: int, otherwise: str = "") -> int:
+    """Check an integer with a lower bound."""
+    if not is_whole(value) or value < least:
+        refuse(name, f"{otherwise}a whole number, {least} or more", value)
+    return int(value)
+
+
+def number(
+    name: str, value: Any, least: float, most: float = math.inf, otherwise: str = ""
+) -> float:
+    """Check a finite number within bounds."""
+    if not is_number(value) or not least <= value <= most:
+        bounds = f", {least:g} or more" if most == math.inf else f" from {least:g} to {most:g}"
+        refuse(name, f"{otherwise}a number{bounds}", value)
+    return float(value)
+
+
+def one_of(name: str, value: Any, options: Sequence[str]) -> str:
+    """Check a keyword."""
+    if not isinstance(value, str) or value not in options:
+        refuse(name, "one of " + ", ".join(map(repr, options)), value)
+    return value
+
+
+def row_count(name: str, value: Any, n_rows: int, otherwise: str = "") -> int:
+    """Read an int as a count of rows and a float as a share of them, rounded down."""
+    if is_whole(value) and value >= 1:
+        return int(value)
+    if is_number(value) and 0 < value <= 1:
+        return int(value * n_rows)
+    refuse(name, f"{otherwise}a count of rows or a share in (0, 1]", value)
+
+
+def approximation_for(value: Any, n_rows: int) -> Approximation:
+    """Check ``approximation`` and settle "auto"."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if is_word(value, "sampled") or (is_word(value, "auto") and n_rows > EXACT_ROWS):
+        return "sampled"
+    if is_word(value, "auto"):
+        return False
+    refuse("approximation", "False, True, 'sampled' or 'auto'", value)
+
+
+def seed_from(random_state: Any) -> int:
+    """Turn ``random_state`` into a seed, advancing neither it nor NumPy's global generator."""
+    if random_state is None:
+        return int(np.random.default_rng().integers(SEED_LIMIT))
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(copy.deepcopy(random_state).bytes(4), "little")
+    if not is_whole(random_state) or not 0 <= random_state < SEED_LIMIT:
+        refuse("random_state", "None, a RandomState or a seed from 0 to 2**32 - 1", random_state)
+    return int(random_state)

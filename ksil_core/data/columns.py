@@ -1,0 +1,95 @@
+"""Tell what one column of a table holds, and read it as numbers if it can be."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from ksil_core.arrays import Array
+from ksil_core.wording import quoted
+
+# Numbers that only their author can read for certain: 1,5 and 1,200 and $3 and 12% and (4).
+_DIGITS = r"(?:\d{1,3}(?:[,.'’\s]\d{2})*(?:[,.'’\s]\d{3})+(?:[.,]\d+)?|\d*[.,]?\d+)"
+_SIGNS = r"[-+−–(']?\s*(?:[$€£¥₹]|USD|EUR|GBP)?\s*[-+−]?"
+DRESSED_NUMBER = rf"{_SIGNS}{_DIGITS}(?:[eE][-+]?\d+)?\s*(?:[$€£¥₹%]|USD|EUR|GBP)?[-)]?"
+PLACEHOLDER = r"(?i)[-–—?.*_]+|#?n[/.]?a\.?|nan|null|none|missing|unknown|#\w+[/!?0]*"
+MOSTLY = 0.8  # a text column with this share of numbers was meant to be numbers
+
+NAMED_ID = re.compile(
+    r"(?i:(^|[\W_])id$|^id[\W_]|^(customer|user|client|order|patient|product|row)id$)|[a-z]I[Dd]$"
+)
+NAMED_KEY = re.compile(r"(?i)(^|[\W_])(key|no\.?|nr|index|number|code)$|^unnamed: 0$")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """What a column holds. ``values`` are its numbers, where it has any."""
+
+    kind: str
+    values: Any = None
+    conversion: str = ""  # how the values were come by, if not as they stand
+    problem: str = ""  # why a column that looks like numbers cannot be read
+
+
+def read_column(column: pd.Series) -> Column:
+    """Classify a column as number, identifier, constant, empty, date, text or unclear."""
+    if column.isna().all():
+        return Column("empty", np.full(len(column), np.nan))
+    if column.dtype == object:
+        column = column.infer_objects()
+    if types.is_datetime64_any_dtype(column) or types.is_timedelta64_dtype(column):
+        days = (column - column.min()) / pd.Timedelta(days=1)
+        return Column("date", days.to_numpy(float, na_value=np.nan), "as days from the earliest")
+    if types.is_bool_dtype(column) or types.infer_dtype(column) == "boolean":
+        return _numbers(column.name, column.to_numpy(float, na_value=np.nan), "as 0 and 1")
+    if types.is_complex_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
+        return Column("text")
+    if types.is_numeric_dtype(column):
+        dtype = np.float32 if column.dtype == np.float32 else np.float64
+        return _numbers(column.name, column.to_numpy(dtype, na_value=np.nan))
+    if types.infer_dtype(column) in ("date", "datetime"):
+        return read_column(pd.to_datetime(column, utc=True))
+    return _read_text(column)
+
+
+def _numbers(name: Any, values: Array, conversion: str = "") -> Column:
+    known = values[~np.isnan(values)]
+    if len(known) == 0:
+        return Column("empty", values)
+    if known.min() == known.max() and np.isfinite(known[0]):
+        return Column("constant", values, conversion)
+    return Column("identifier" if _is_identifier(name, known) else "number", values, conversion)
+
+
+def _is_identifier(name: Any, known: Array) -> bool:
+    counts_rows = len(known) > 4 and known.min() in (0, 1) and np.ptp(known) == len(known) - 1
+    named_id, named_key = NAMED_ID.search(str(name).strip()), NAMED_KEY.search(str(name).strip())
+    if not (counts_rows or named_id or named_key) or (known != np.round(known)).any():
+        return False
+    return bool(named_id) or len(np.unique(known)) == len(known)
+
+
+def _read_text(column: pd.Series) -> Column:
+    codes, distinct = pd.factorize(column.astype(str).str.strip().mask(column.isna(), ""))
+    words, counts = pd.Series(distinct, dtype=object), np.bincount(codes)
+    if not words.iloc[:2000].str.match(r"\W*(?:[A-Z]{3}\s*)?\d|$").any():
+        return Column("text")  # spares a million names the slow patterns below
+    numbers = pd.to_numeric(words, errors="coerce").to_numpy(float)
+    unread = np.isnan(numbers) & (words != "").to_numpy()
+    if not unread.any():
+        padded = words.str.fullmatch(r"0\d+").any()  # as postal codes are
+        read = _numbers(column.name, numbers[codes], "from text as numbers")
+        return Column("identifier", read.values, read.conversion) if padded else read
+    numeric = counts[~np.isnan(numbers) | words.str.fullmatch(DRESSED_NUMBER).to_numpy()].sum()
+    meant = counts[~((words == "") | words.str.fullmatch(PLACEHOLDER)).to_numpy()].sum()
+    if numeric == 0 or numeric < meant / 2:
+        return Column("text")
+    problem = (
+        f"Column {quoted(column.name)} looks like numbers but holds {quoted(words[unread].iloc[0])}"
+        ". Say how to read it, with decimal=, thousands= or na_values= in pandas.read_csv or by "
+        "cleaning it for pandas.to_numeric, or leave it out with features=."
+    )
+    return Column("unclear" if numeric >= MOSTLY * meant else "text", problem=problem)

@@ -1,0 +1,1 @@
+"""K-Sil: weights, one run, the search over runs, and the estimators."""

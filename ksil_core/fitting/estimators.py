@@ -1,0 +1,291 @@
+"""K-Sil as scikit-learn estimators."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ksil_core.arrays import Array, Matrix, scatter_into
+from ksil_core.data.finite import check_finite
+from ksil_core.data.table import as_floats
+from ksil_core.fitting.history import History
+from ksil_core.fitting.run import Run
+from ksil_core.fitting.search import search
+from ksil_core.fitting.settings import micro_share, settle
+from ksil_core.fitting.workspace import Workspace
+from ksil_core.parallel import Workers, one_blas_thread
+from ksil_core.progress import Progress, track
+from ksil_core.scoring.metrics import unit_rows
+from ksil_core.scoring.points import Points
+from ksil_core.scoring.silhouette import silhouette
+from ksil_core.wording import count
+
+
+class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """k-means in which rows with a high silhouette pull their centre hardest.
+
+    The result is the partition of the run with the best objective, often not the last one.
+
+    Parameters
+    ----------
+    n_clusters : int
+        2 or more.
+    init_method : {"random", "k-means++"} or array of shape (n_clusters, n_features)
+        How to start. An array of centres is used as given.
+    max_iter : int
+        The most partitions to score in a run.
+    random_state : int, RandomState or None
+    silhouette_objective : {"macro", "micro", "convex"}
+        The average that chooses among partitions, sensitivities and starts.
+    approximation : {"auto", False, True, "sampled"}
+        Exact silhouettes, the centroid formula or the sampled estimate. "auto" is exact up to
+        50,000 rows and sampled above.
+    sample_size : int or float
+        Score and move on a sample: -1 for all rows, a share in (0, 1] or a count.
+    weighting : {"power", "exponential"}
+        Whether weights follow the silhouettes' values or their ranks.
+    sensitivity : "auto" or float
+        How strongly weights differ; 0 gives k-means' steps. "auto" searches 0.5 to 10.
+    n_jobs : int or None
+        Workers, as in joblib.
+    alpha : float
+        Micro's share of the convex objective.
+    tol : float
+        Stop once the centres move less than this, in units of the data's spread.
+    n_init : "auto" or int
+        "auto" runs from the ``init_method`` start and from converged k-means. An int is that many
+        ``init_method`` starts.
+    min_cluster_size : int or float
+        Partitions with a cluster under this count or share of the rows are not chosen.
+    progress : "auto", False or callable
+        A bar after two seconds, nothing, or a function given ``(done, total)``.
+
+    Attributes
+    ----------
+    labels_ : ndarray
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+    n_iter_ : int
+        Partitions scored in the winning run.
+    converged_ : bool
+        False if that run cycled or reached ``max_iter``.
+    score_ : float
+        The objective of ``labels_``, as the fit measured it.
+    sensitivity_ : float
+    sensitivity_search_ : DataFrame
+        Every start and sensitivity tried.
+    approximation_ : False, True or "sampled"
+    history_ : History
+
+    Examples
+    --------
+    >>> KSil(n_clusters=2).fit([[1, 2], [1, 4], [1, 5], [2, 8], [3, 6], [5, 7]]).labels_.tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+
+    spherical: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        init_method: Any = "random",
+        max_iter: int = 100,
+        random_state: Any = 42,
+        silhouette_objective: str = "macro",
+        approximation: bool | str = "auto",
+        sample_size: float = -1,
+        weighting: str = "power",
+        sensitivity: float | str = "auto",
+        n_jobs: int | None = -1,
+        alpha: float = 0.5,
+        tol: float = 1e-4,
+        *,
+        n_init: int | str = "auto",
+        min_cluster_size: float = 1,
+        progress: Progress = "auto",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init_method = init_method
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.silhouette_objective = silhouette_objective
+        self.approximation = approximation
+        self.sample_size = sample_size
+        self.weighting = weighting
+        self.sensitivity = sensitivity
+        self.n_jobs = n_jobs
+        self.alpha = alpha
+        self.tol = tol
+        self.n_init = n_init
+        self.min_cluster_size = min_cluster_size
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the rows.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        workspace = Workspace(self._read(X, reset=True), self.spherical)
+        _warn_of_zero_rows(workspace)
+        fit_in(workspace, self, self.progress)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Give each row's nearest centre.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+
+        Returns
+        -------
+        ndarray
+        """
+        points = self._points(X)
+        labels = points.nearest(self.cluster_centers_)
+        if self.spherical and (zero := np.ravel(abs(points.X).sum(axis=1)) == 0).any():
+            warnings.warn(_zero_rows_warning(int(zero.sum())), stacklevel=2)
+            labels[zero] = -1
+        return labels
+
+    def transform(self, X: Any) -> Array:
+        """Give each row's distance to each centre.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+
+        Returns
+        -------
+        ndarray of shape (rows, n_clusters)
+        """
+        return np.sqrt(self._points(X).squared_to(self.cluster_centers_)).T
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Give the objective of the rows under their predicted labels. Higher is better.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+        y : ignored
+
+        Returns
+        -------
+        float
+        """
+        report = silhouette(
+            self._points(X).X,
+            self.predict(X),
+            approximation=self.approximation,
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
+            progress=self.progress,
+        )
+        return report.convex(micro_share(self.silhouette_objective, self.alpha))
+
+    def _read(self, X: Any, reset: bool) -> Matrix:
+        if isinstance(X, list | tuple) and np.ndim(X) == 1:
+            X = np.reshape(X, (-1, 1))
+        floats = [np.float64, np.float32]
+        X = validate_data(
+            self, X, reset=reset, accept_sparse="csr", dtype=floats, ensure_all_finite=False
+        )
+        check_finite(X, getattr(self, "feature_names_in_", range(X.shape[1])))
+        return as_floats(X) if sparse.issparse(X) else X
+
+    def _points(self, X: Any) -> Points:
+        check_is_fitted(self, "cluster_centers_")
+        X = self._read(X, reset=False)
+        return Points(unit_rows(X) if self.spherical else X)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64"]
+        return tags
+
+
+class SphericalKSil(KSil):
+    """K-Sil on the rows' directions, for text and embeddings.
+
+    Rows and centres are scaled to unit length. Silhouettes are Euclidean on that sphere, which
+    orders distances as cosine does but gives other values. An all-zero row gets the label -1.
+
+    Parameters
+    ----------
+    weighting : {"exponential", "power"}
+        Exponential by default. Every other parameter and attribute is as in `KSil`.
+    """
+
+    spherical = True
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        init_method: Any = "random",
+        max_iter: int = 100,
+        random_state: Any = 42,
+        silhouette_objective: str = "macro",
+        approximation: bool | str = "auto",
+        sample_size: float = -1,
+        weighting: str = "exponential",
+        sensitivity: float | str = "auto",
+        n_jobs: int | None = -1,
+        alpha: float = 0.5,
+        tol: float = 1e-4,
+        *,
+        n_init: int | str = "auto",
+        min_cluster_size: float = 1,
+        progress: Progress = "auto",
+    ) -> None:
+        # scikit-learn reads defaults from the signature, so one other default needs it all again.
+        given = locals()
+        super().__init__(**{name: given[name] for name in KSil().get_params()})
+
+
+def fit_in(workspace: Workspace, model: KSil, progress: Progress) -> Run:
+    """Fit ``model`` to a workspace's data, reusing its work, and give the winning run whole."""
+    settings = settle(model.get_params(), workspace.points.X.shape, model.spherical)
+    workers = Workers(model.n_jobs)
+    workspace.check_divisible(settings.n_clusters)
+    with track(progress, "K-Sil") as report, one_blas_thread:
+        run, tried = search(workspace, settings, workers, report)
+    best, model.score_ = run.winner(settings.goal)
+    labels = next(labels for at, (_, labels) in enumerate(run.replay()) if at == best)
+    model.labels_ = scatter_into(labels.astype(np.intp), workspace.kept, workspace.n_input, -1)
+    model.cluster_centers_ = run.steps[best].centers.copy()
+    model.n_features_in_ = workspace.points.n_features
+    model.n_iter_ = len(run.steps)
+    model.converged_ = run.converged
+    model.sensitivity_ = run.sensitivity
+    model.sensitivity_search_ = tried
+    model.approximation_ = settings.scoring.approximation
+    model.history_ = History(run, settings.goal, workspace.kept, workspace.n_input)
+    return run
+
+
+def _zero_rows_warning(n_zero: int) -> str:
+    return f"{count(n_zero, 'all-zero row')} had no direction and got the label -1."
+
+
+def _warn_of_zero_rows(workspace: Workspace) -> None:
+    if n_zero := workspace.n_input - len(workspace.kept):
+        warnings.warn(_zero_rows_warning(n_zero), stacklevel=3)

@@ -1,0 +1,128 @@
+"""The winning run, frame by frame."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ksil_core import checks
+from ksil_core.arrays import Array, frozen, scatter_into, spread_rows
+from ksil_core.fitting.run import Run, Step
+from ksil_core.fitting.settings import Goal
+
+KEPT_VALUES = 6_000_000  # rows × frames; 24 MB for a large fit
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One scored partition of a run.
+
+    Attributes
+    ----------
+    centers : ndarray of shape (n_clusters, n_features)
+        The centres that produced it.
+    labels : ndarray
+        Each row's cluster.
+    silhouettes, weights : ndarray
+        Each row's silhouette, and its weight in the move that followed, with 1 for the heaviest
+        row of a cluster. NaN for a row outside ``sample_size``, or not kept by a large `History`.
+    """
+
+    centers: Array
+    labels: Array
+    silhouettes: Array
+    weights: Array
+
+
+class History:
+    """The winning run of a fit as it really went.
+
+    Past six million rows × frames, frames other than the best keep silhouettes and weights for an
+    even sample of the rows only. Labels, centres and scores are always whole.
+
+    Attributes
+    ----------
+    centers : ndarray of shape (frames, n_clusters, n_features)
+        The centres in each frame. Frame 0 is the start.
+    best_iteration : int
+        The frame that the fit returned.
+    """
+
+    def __init__(self, run: Run, goal: Goal, kept: Array, n_input: int) -> None:
+        self.best_iteration = run.winner(goal)[0]
+        self._run = _thinned(run, self.best_iteration)
+        self._goal, self._n_input = goal, n_input
+        self._kept = None if len(kept) == n_input else kept
+
+    @property
+    def centers(self) -> Array:
+        """The centres in each frame."""
+        return frozen(np.stack([step.centers for step in self._run.steps]))
+
+    def __len__(self) -> int:
+        return len(self._run.steps)
+
+    def frame(self, t: int) -> Frame:
+        """Give one frame.
+
+        Parameters
+        ----------
+        t : int
+            0 is the start and -1 the last.
+
+        Returns
+        -------
+        Frame
+        """
+        if not checks.is_whole(t) or not -len(self) <= t < len(self):
+            raise IndexError(f"The run has frames 0 to {len(self) - 1}; got {t!r}.")
+        step, labels = next(itertools.islice(self._run.replay(), t % len(self), None))
+
+        def lined_up(values: Array, fill: float) -> Array:
+            if self._kept is not None:
+                values = scatter_into(values, self._kept, self._n_input, fill)
+            return frozen(values)
+
+        silhouettes, weights = (
+            lined_up(self._run.on_all_rows(step, values.astype(np.float64)), np.nan)
+            for values in (step.silhouettes, step.weights)
+        )
+        labels = lined_up(labels.astype(np.intp), -1)
+        return Frame(frozen(step.centers), labels, silhouettes, weights)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Tabulate the run.
+
+        Returns
+        -------
+        DataFrame
+            A row an iteration: ``micro``, ``macro``, ``objective``, ``shift`` (the mean length of
+            the centres' moves that followed) and ``moved`` (rows that changed cluster to reach it).
+        """
+        columns = {
+            "micro": self._run.micro,
+            "macro": self._run.macro,
+            "objective": self._run.objective(self._goal),
+            "shift": [step.shift for step in self._run.steps],
+            "moved": [len(step.moved) for step in self._run.steps],
+        }
+        return pd.DataFrame(columns).rename_axis("iteration")
+
+    def __repr__(self) -> str:
+        return f"History({len(self)} frames, best {self.best_iteration})"
+
+
+def _thinned(run: Run, best: int) -> Run:
+    most, n_scored = KEPT_VALUES // len(run.steps), len(run.steps[0].weights)
+    if n_scored <= most:
+        return run
+    picked = spread_rows(n_scored, most).astype(np.uint32)
+
+    def thin(step: Step) -> Step:
+        rows = picked if step.rows is None else step.rows[picked]
+        values, weights = step.silhouettes[picked], step.weights[picked]
+        return replace(step, rows=rows, silhouettes=values, weights=weights)
+
+    steps = tuple(step if at == best else thin(step) for at, step in enumerate(run.steps))
+    return replace(run, steps=steps)

@@ -1,0 +1,166 @@
+"""One K-Sil run from one start at one sensitivity."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ksil_core.arrays import Array, code_type, scatter_into
+from ksil_core.fitting.scorer import Scorer
+from ksil_core.fitting.settings import Goal, Motion
+from ksil_core.fitting.starts import Start, assign
+from ksil_core.fitting.weights import WEIGHTINGS
+from ksil_core.limits import EXACT_ROWS
+from ksil_core.parallel import SERIAL, Workers
+from ksil_core.progress import Report, silent
+from ksil_core.scoring.metrics import unit_rows
+from ksil_core.scoring.points import Points
+from ksil_core.scoring.values import cluster_means
+
+TIE = 1e-11  # objectives this close differ by rounding only
+REVISIT = 1e-9  # centres this close to earlier ones, in units of the data's spread, close a cycle
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One scored partition. Its labels are kept as the changes from the step before."""
+
+    centers: Array
+    moved: Array
+    moved_to: Array
+    rows: Array | None  # the rows that ``silhouettes`` and ``weights`` are for, if not all
+    silhouettes: Array
+    weights: Array
+    sizes: Array
+    means: Array
+    shift: float
+    refilled: bool  # a row was handed to an empty cluster, so the centres do not give the labels
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The path of a run. It does not depend on the objective, which only picks a step."""
+
+    first_labels: Array
+    steps: tuple[Step, ...]
+    sensitivity: float
+    converged: bool
+
+    @property
+    def micro(self) -> Array:
+        """The mean over rows, step by step."""
+        return np.array([step.sizes @ step.means / step.sizes.sum() for step in self.steps])
+
+    @property
+    def macro(self) -> Array:
+        """The mean of the cluster means, step by step."""
+        return np.array([step.means.mean() for step in self.steps])
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return sum(2 * s.weights.nbytes + s.centers.nbytes + s.moved.nbytes for s in self.steps)
+
+    def objective(self, goal: Goal) -> Array:
+        """Give the objective, step by step."""
+        return goal.alpha * self.micro + (1 - goal.alpha) * self.macro
+
+    def winner(self, goal: Goal) -> tuple[int, float]:
+        """Give the best allowed step and its objective, which is -inf if none is allowed."""
+        best, score = 0, -np.inf
+        for at, (step, value) in enumerate(zip(self.steps, self.objective(goal), strict=True)):
+            if value > score + TIE and not step.refilled and step.sizes.min() >= goal.min_rows:
+                best, score = at, float(value)
+        return best, score
+
+    def replay(self) -> Iterator[tuple[Step, Array]]:
+        """Yield each step with its labels."""
+        labels = self.first_labels
+        for step in self.steps:
+            labels = labels.copy()
+            labels[step.moved] = step.moved_to
+            yield step, labels
+
+    def on_all_rows(self, step: Step, values: Array) -> Array:
+        """Line up a step's silhouettes or weights with the rows; NaN where it has none."""
+        if step.rows is None:
+            return values
+        return scatter_into(values, step.rows, len(self.first_labels), np.nan)
+
+
+def run(
+    points: Points,
+    start: Start,
+    motion: Motion,
+    sensitivity: float,
+    workers: Workers = SERIAL,
+    report: Report = silent,
+) -> Run:
+    """Score, weigh, move and assign until the centres rest or come round again."""
+    centers, n_clusters = start.centers, len(start.centers)
+    spread = float(np.sqrt(points.variances.mean()))
+    # Past the exact limit values are estimates, whose own error is ten times float16's.
+    stored = np.float64 if points.n_rows <= EXACT_ROWS else np.float16
+    labels, sizes, refilled = assign(points, centers)
+    first_labels, previous = labels.astype(code_type(n_clusters)), labels
+    scorer = Scorer(points, start, labels, workers)
+    steps: list[Step] = []
+    visited = _Visited(REVISIT * spread)
+    while True:
+        values = scorer.silhouettes(labels, centers)
+        weights = _weigh(scorer, values, n_clusters, motion.weighting, sensitivity)
+        targets = scorer.points.means(scorer.codes, n_clusters, weights)
+        targets = unit_rows(targets) if motion.spherical else targets
+        shift = float(np.linalg.norm(targets - centers, axis=1).mean())
+        moved = np.flatnonzero(labels != previous)
+        steps.append(
+            Step(
+                centers=centers,
+                moved=moved.astype(np.uint32),
+                moved_to=labels[moved].astype(first_labels.dtype),
+                rows=scorer.rows,
+                silhouettes=values.astype(stored, copy=False),
+                weights=weights.astype(stored, copy=False),
+                sizes=sizes,
+                means=cluster_means(values, scorer.codes, n_clusters),
+                shift=shift,
+                refilled=refilled,
+            )
+        )
+        report(len(steps) / motion.max_iter)
+        converged = shift < motion.tol * spread or shift == 0
+        if converged or len(steps) == motion.max_iter or targets in visited:
+            return Run(first_labels, tuple(steps), sensitivity, converged)
+        visited.add(centers)
+        centers, previous = targets, labels
+        labels, sizes, refilled = assign(points, centers)
+
+
+def _weigh(
+    scorer: Scorer, values: Array, n_clusters: int, weighting: str, sensitivity: float
+) -> Array:
+    if sensitivity == 0:
+        return np.ones(len(values))
+    if weighting == "exponential":
+        # Ranks magnify rounding, so equal rows in a cluster share one value.
+        twins = scorer.points.twins
+        values = np.where(scorer.codes[twins] == scorer.codes, values[twins], values)
+    return WEIGHTINGS[weighting](values, scorer.codes, n_clusters, sensitivity)
+
+
+class _Visited:
+    """Centres seen before. Their sums rule out nearly all without a full comparison."""
+
+    def __init__(self, tolerance: float) -> None:
+        self.tolerance = tolerance
+        self.seen: list[tuple[float, Array]] = []
+
+    def add(self, centers: Array) -> None:
+        self.seen.append((float(np.abs(centers).sum()), centers))
+
+    def __contains__(self, centers: Array) -> bool:
+        total, slack = float(np.abs(centers).sum()), self.tolerance * centers.size
+        return any(
+            abs(total - other_total) <= slack and np.abs(centers - other).max() <= self.tolerance
+            for other_total, other in self.seen
+        )

@@ -1,0 +1,54 @@
+"""Score one partition after another during a run."""
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.fitting.starts import Start
+from ksil_core.parallel import Workers
+from ksil_core.scoring.centroid import centroid_scores
+from ksil_core.scoring.exact import exact_sums
+from ksil_core.scoring.incremental import updated_sums
+from ksil_core.scoring.points import Points
+from ksil_core.scoring.sampled import Estimator
+from ksil_core.scoring.values import from_sums
+
+
+class Scorer:
+    """Follows a run. ``points`` and ``codes`` are the rows that it scores: all, or the sample."""
+
+    def __init__(self, everything: Points, start: Start, labels: Array, workers: Workers) -> None:
+        self._everything, self._scoring, self._workers = everything, start.scoring, workers
+        self._n_clusters = len(start.centers)
+        self._look_at(start.rows, labels)
+        self._sums = start.sums
+
+    def _look_at(self, rows: Array | None, labels: Array) -> None:
+        self.rows = rows
+        self.points = self._everything if rows is None else self._everything.take(rows)
+        self.codes = labels if rows is None else labels[rows]
+        self._sums = None
+        if self._scoring.approximation == "sampled":
+            self._estimator = Estimator(self.points, self._scoring.seed)
+
+    def silhouettes(self, labels: Array, centers: Array) -> Array:
+        """Score the partition that ``centers`` produced."""
+        if self.rows is not None:
+            self._cover(self.rows, labels)
+        before, self.codes = self.codes, labels if self.rows is None else labels[self.rows]
+        sizes = np.bincount(self.codes, minlength=self._n_clusters)
+        if self._scoring.approximation == "sampled":
+            return self._estimator.scores(self.codes, sizes, self._workers).values
+        if self._scoring.approximation:
+            return centroid_scores(self.points, self.codes, sizes, centers).values
+        if self._sums is None:
+            self._sums = exact_sums(self.points, [self.codes], [self._n_clusters])[0]
+        else:
+            self._sums = updated_sums(self.points, self._sums, before, self.codes)
+        return from_sums(self._sums, self.codes, sizes).values
+
+    def _cover(self, rows: Array, labels: Array) -> None:
+        """Add rows to the sample for any cluster that has lost all of its own."""
+        absent = np.flatnonzero(np.bincount(labels[rows], minlength=self._n_clusters) == 0)
+        if len(absent):
+            added = [np.flatnonzero(labels == cluster)[:2] for cluster in absent]
+            self._look_at(np.sort(np.concatenate([rows, *added])), labels)

@@ -1,0 +1,126 @@
+"""An estimator's parameters, checked and settled against the data."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ksil_core import checks
+from ksil_core.arrays import Array
+from ksil_core.checks import Approximation
+from ksil_core.fitting.weights import WEIGHTINGS
+from ksil_core.limits import check_size
+
+OBJECTIVES = ("macro", "convex", "micro")
+STARTS = ("k-means++", "random")
+
+
+class NoPartitionError(ValueError):
+    """The data cannot be split as asked, though every parameter is valid."""
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a partition is scored. Together with the centres, it fixes a start."""
+
+    approximation: Approximation
+    sample_rows: int | None
+    balanced_sample: bool
+    seed: int
+
+
+@dataclass(frozen=True)
+class Motion:
+    """How centres move. Together with a start and a sensitivity, it fixes a run."""
+
+    weighting: str
+    max_iter: int
+    tol: float
+    spherical: bool
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Which frame wins. It has no effect on the path."""
+
+    alpha: float  # micro's share of the objective
+    min_rows: int
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """Everything that a fit depends on, other than the data."""
+
+    n_clusters: int
+    init: str | Array
+    n_init: int | None  # None for "auto"
+    sensitivity: float | None  # None for "auto"
+    scoring: Scoring
+    motion: Motion
+    goal: Goal
+
+
+def micro_share(objective: Any, alpha: Any) -> float:
+    """Give micro's share of an objective: 0 for macro, 1 for micro and ``alpha`` for convex."""
+    checks.one_of("silhouette_objective", objective, OBJECTIVES)
+    return {"macro": 0.0, "micro": 1.0}.get(objective, checks.number("alpha", alpha, 0, 1))
+
+
+def settle(params: dict[str, Any], shape: tuple[int, int], spherical: bool) -> Settings:
+    """Check an estimator's parameters for data of this shape."""
+    n_rows, n_features = shape
+    n_clusters = checks.whole("n_clusters", params["n_clusters"], 2)
+    check_size(n_rows, n_clusters)
+    alpha = micro_share(params["silhouette_objective"], params["alpha"])
+    sample_rows = _sample_rows(params["sample_size"], n_rows, n_clusters)
+    n_init, sensitivity, auto = params["n_init"], params["sensitivity"], "'auto' or "
+    return Settings(
+        n_clusters=n_clusters,
+        init=_init(params["init_method"], (n_clusters, n_features)),
+        n_init=None if checks.is_word(n_init, "auto") else checks.whole("n_init", n_init, 1, auto),
+        sensitivity=None
+        if checks.is_word(sensitivity, "auto")
+        else checks.number("sensitivity", sensitivity, 0, otherwise=auto),
+        scoring=Scoring(
+            approximation=checks.approximation_for(params["approximation"], sample_rows or n_rows),
+            sample_rows=sample_rows,
+            balanced_sample=sample_rows is not None and params["silhouette_objective"] == "macro",
+            seed=checks.seed_from(params["random_state"]),
+        ),
+        motion=Motion(
+            weighting=checks.one_of("weighting", params["weighting"], list(WEIGHTINGS)),
+            max_iter=checks.whole("max_iter", params["max_iter"], 1),
+            tol=checks.number("tol", params["tol"], 0),
+            spherical=spherical,
+        ),
+        goal=Goal(alpha, _min_rows(params["min_cluster_size"], n_rows)),
+    )
+
+
+def _init(value: Any, shape: tuple[int, int]) -> str | Array:
+    takes = f"'random', 'k-means++' or a {shape} array of finite centres"
+    if isinstance(value, str) and value in STARTS:
+        return value
+    try:
+        centers = np.array(value, dtype=np.float64)
+    except (TypeError, ValueError):
+        checks.refuse("init_method", takes, value)
+    if centers.shape != shape or not np.isfinite(centers).all():
+        checks.refuse("init_method", takes, value)
+    return centers
+
+
+def _sample_rows(value: Any, n_rows: int, n_clusters: int) -> int | None:
+    if checks.is_number(value) and value == -1:
+        return None
+    rows = checks.row_count("sample_size", value, n_rows, "-1 for all rows, ")
+    if rows <= n_clusters and rows < n_rows:
+        takes = f"more rows than the {n_clusters} clusters (an int counts rows; 1.0 is all rows)"
+        checks.refuse("sample_size", takes, value)
+    return rows if rows < n_rows else None
+
+
+def _min_rows(value: Any, n_rows: int) -> int:
+    rows = checks.row_count("min_cluster_size", value, n_rows)
+    return rows if checks.is_whole(value) else math.ceil(value * n_rows - 1e-9)

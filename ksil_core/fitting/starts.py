@@ -1,0 +1,99 @@
+"""Where runs begin."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn import config_context
+from sklearn.cluster import KMeans
+
+from ksil_core.arrays import Array
+from ksil_core.checks import SEED_LIMIT
+from ksil_core.fitting import sampling
+from ksil_core.fitting.settings import Scoring, Settings
+from ksil_core.parallel import Workers, one_thread
+from ksil_core.progress import Report, silent
+from ksil_core.scoring.exact import exact_sums
+from ksil_core.scoring.metrics import unit_rows
+from ksil_core.scoring.points import Points
+
+CONVERGED = "k-means"
+THREADED_VALUES = 500_000  # below this, OpenMP costs k-means more than it gives
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One start, described so that it can key a cache."""
+
+    n_clusters: int
+    method: str  # "random", "k-means++", "k-means" or "given"
+    seed: int
+    given: bytes = b""
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """Starting centres, the rows to score, and the exact sums that all runs from it share."""
+
+    centers: Array
+    scoring: Scoring
+    rows: Array | None
+    sums: Array | None
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it holds."""
+        return sum(part.nbytes for part in (self.centers, self.rows, self.sums) if part is not None)
+
+
+def recipes(settings: Settings) -> list[Recipe]:
+    """List the starts that ``init_method`` and ``n_init`` ask for."""
+    k, seed = settings.n_clusters, settings.scoring.seed
+    if isinstance(settings.init, str):
+        more = np.random.default_rng(seed).integers(SEED_LIMIT, size=(settings.n_init or 1) - 1)
+        listed = [Recipe(k, settings.init, int(each)) for each in (seed, *more)]
+    else:
+        listed = [Recipe(k, "given", seed, settings.init.tobytes())]
+    return listed if settings.n_init else [*listed, Recipe(k, CONVERGED, seed)]
+
+
+def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Array:
+    """Place the centres: as given, after one step of k-means, or after the best of ten runs."""
+    if recipe.method == "given":
+        centers = np.frombuffer(recipe.given).reshape(recipe.n_clusters, -1)
+    else:
+        kmeans = KMeans(recipe.n_clusters, n_init=10, random_state=recipe.seed)
+        if recipe.method != CONVERGED:
+            kmeans.set_params(init=recipe.method, n_init=1, max_iter=1)
+        threads = one_thread() if points.X.size < THREADED_VALUES else nullcontext()
+        with threads, config_context(assume_finite=True, skip_parameter_validation=True):
+            centers = kmeans.fit(points.X).cluster_centers_.astype(np.float64)
+    return unit_rows(centers) if spherical else centers
+
+
+def assign(points: Points, centers: Array) -> tuple[Array, Array, bool]:
+    """Give each row's nearest centre, the sizes, and whether an empty cluster had to be filled."""
+    labels = points.nearest(centers)
+    sizes = np.bincount(labels, minlength=len(centers))
+    empty = np.flatnonzero(sizes == 0)
+    for cluster in empty:
+        largest = sizes.argmax()
+        reach = np.where(labels == largest, points.squared_to(centers[[largest]])[0], -1)
+        labels[reach.argmax()] = cluster
+        sizes[largest] -= 1
+        sizes[cluster] = 1
+    return labels, sizes, len(empty) > 0
+
+
+def make_start(
+    points: Points, centers: Array, scoring: Scoring, workers: Workers, report: Report = silent
+) -> Start:
+    """Draw the sample, if any, and do the one full pass over the distances."""
+    labels, rows, sums = assign(points, centers)[0], None, None
+    if scoring.sample_rows:
+        draw = sampling.balanced if scoring.balanced_sample else sampling.proportional
+        rows = draw(labels, len(centers), scoring.sample_rows, np.random.default_rng(scoring.seed))
+        points, labels = points.take(rows), labels[rows]
+    if scoring.approximation is False:
+        sums = exact_sums(points, [labels], [len(centers)], workers, report)[0]
+    return Start(centers, scoring, rows, sums)

@@ -1,0 +1,17 @@
+"""Sizes at which behaviour changes or input is refused."""
+
+EXACT_ROWS = 50_000  # approximation="auto" is exact up to here: about a second on two cores
+MAX_CLUSTERS = 20_000
+MAX_ROWS_TIMES_CLUSTERS = 250_000_000  # the table of distance sums is then 2 GB
+MAX_MAGNITUDE = 1e140  # sums of squares must stay finite
+
+
+def check_size(n_rows: int, n_clusters: int) -> None:
+    """Refuse a problem whose table of distance sums is past the limits."""
+    if n_clusters > MAX_CLUSTERS:
+        raise ValueError(f"{n_clusters:,} clusters are past the limit of {MAX_CLUSTERS:,}.")
+    if n_rows * n_clusters > MAX_ROWS_TIMES_CLUSTERS:
+        raise ValueError(
+            f"{n_rows:,} rows × {n_clusters:,} clusters is past the limit of "
+            f"{MAX_ROWS_TIMES_CLUSTERS:,}. Use fewer clusters or a sample of the rows."
+        )

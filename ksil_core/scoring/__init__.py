@@ -1,0 +1,1 @@
+"""Distance sums, the silhouettes that follow from them, and the report."""

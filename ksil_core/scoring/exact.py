@@ -1,0 +1,104 @@
+"""Exact distance sums: each pair of rows once, a cache-sized tile at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ksil_core.arrays import Array, slices
+from ksil_core.parallel import SERIAL, Workers
+from ksil_core.progress import Report, silent
+from ksil_core.scoring.blocks import Block, cut_blocks
+from ksil_core.scoring.metrics import MetricSpace
+from ksil_core.scoring.points import Points, extend, flip, product
+
+Space: TypeAlias = Points | MetricSpace
+# Distances from some rows of one block to the rows of another, from a given row on.
+Tiles: TypeAlias = Callable[[slice, int], Array]
+
+TILE_ROWS = 96  # against a full block, a tile is then 768 kB and stays in the L2 cache
+WIDE = 64  # from this many features on the product dominates, and likes taller tiles
+THREADED_PAIRS = 10_000_000
+
+
+def exact_sums(
+    space: Space,
+    labelings: Sequence[Array],
+    counts: Sequence[int],
+    workers: Workers = SERIAL,
+    report: Report = silent,
+) -> list[Array]:
+    """Give each labeling's (clusters, rows) table of distance sums, from one pass."""
+    blocks = cut_blocks(labelings, counts)
+    n_rows = len(labelings[0])
+    sums = np.zeros((sum(counts), n_rows))
+    small = n_rows**2 * (1 + space.n_features / 32) < 2 * THREADED_PAIRS
+    strips = workers.map(_strip, (space, blocks), range(len(blocks)), small=small)
+    for block, (to_later, from_later) in zip(blocks, strips, strict=True):
+        sums[: len(to_later), block.span] += to_later
+        sums[block.clusters, block.start :] += from_later[block.columns]
+        report(1 - (1 - block.span.stop / n_rows) ** 2)
+    place = np.empty(n_rows, dtype=np.intp)
+    place[np.concatenate([block.rows for block in blocks])] = np.arange(n_rows)
+    for row in sums:
+        row[:] = row[place]
+    return np.split(sums, np.cumsum(counts)[:-1])
+
+
+def _strip(space: Space, blocks: list[Block], first: int) -> tuple[Array, Array]:
+    """Sum the distances between one block and all from it on, along both axes."""
+    block = blocks[first]
+    size = len(block.rows)
+    n_clusters = 1 + max(other.clusters[-1] for other in blocks[first:])
+    to_later = np.zeros((n_clusters, size))
+    from_later = np.zeros((len(block.indicator), blocks[-1].span.stop - block.start))
+    own = block.indicator.astype(np.float64)
+    tiles_to = _tiler(space, block)
+    height = TILE_ROWS * (4 if space.n_features >= WIDE else 1)
+    with np.errstate(invalid="ignore"):
+        for other in blocks[first:]:
+            tiles = tiles_to(other)
+            theirs = other.indicator.T.astype(np.float64)
+            across = np.empty((size, theirs.shape[1]))
+            down = from_later[:, other.start - block.start : other.span.stop - block.start]
+            for rows in slices(size, height):
+                # On the diagonal only the upper triangle is taken, in steps of a tile.
+                skip, square = (rows.start, rows.stop - rows.start) if other is block else (0, 0)
+                tile = tiles(rows, skip)
+                if square:
+                    np.fill_diagonal(tile, 0)
+                across[rows] = tile @ theirs[skip:]
+                if np.isnan(across[rows].sum()):
+                    # Rounding made a zero distance's square negative: too rare to clip every tile.
+                    across[rows] = np.fmax(tile, 0, out=tile) @ theirs[skip:]
+                down[:, skip + square :] += own[:, rows] @ tile[:, square:]
+            to_later[other.clusters] += across.T[other.columns]
+    return to_later, from_later
+
+
+def _tiler(space: Space, block: Block) -> Callable[[Block], Tiles]:
+    rows = space.X[block.rows]
+    if isinstance(space, MetricSpace) or (block.mixed and not space.is_sparse):
+        # No one centre is near all the clusters of a mixed block, so it takes plain differences.
+        measure = space.between if isinstance(space, MetricSpace) else cdist
+
+        def direct(other: Block) -> Tiles:
+            theirs = space.X[other.rows]
+            return lambda span, skip: measure(rows[span], theirs[skip:])
+
+        return direct
+
+    origin = space.origin_near(rows)
+    left = flip(extend(rows, origin))
+
+    def by_product(other: Block) -> Tiles:
+        right = extend(space.X[other.rows], origin)
+
+        def tile(span: slice, skip: int) -> Array:
+            squared = product(left[span], right[skip:] if skip else right)
+            return np.sqrt(squared, out=squared)
+
+        return tile
+
+    return by_product

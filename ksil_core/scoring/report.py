@@ -1,0 +1,180 @@
+"""The silhouette report: one clustering's scores, by row and by cluster."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core import checks
+from ksil_core.arrays import Array
+from ksil_core.checks import Approximation
+from ksil_core.data.labels import Labeling
+from ksil_core.scoring.findings import Finding, find
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SilhouetteReport:
+    """The silhouettes of one clustering. `silhouette` makes it.
+
+    Attributes
+    ----------
+    values : ndarray
+        Each row's silhouette, in input order; NaN for a row that was left out.
+    a, b : ndarray
+        Each row's mean distance to its own cluster and to its neighbour cluster.
+    micro, macro : float
+        The mean over rows, and the mean of the cluster means.
+    is_estimate : bool
+        Whether the values come from an approximation.
+    micro_error, macro_error : float
+        95% margins of a sampled estimate; 0 when exact and NaN for the centroid formula.
+    rows, clusters : DataFrame
+        The scores by row and by cluster.
+    findings : list of str
+        What stands out, most important first.
+    metric : str
+        The distance used.
+    """
+
+    labeling: Labeling
+    values: Array
+    a: Array
+    b: Array
+    neighbors: Array
+    metric: str
+    approximation: Approximation
+    micro_error: float
+    macro_error: float
+    variance_shares: pd.Series
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the values come from an approximation."""
+        return self.approximation is not False
+
+    @cached_property
+    def means(self) -> Array:
+        """Each cluster's mean silhouette, in the order of `clusters`."""
+        kept = self.labeling.kept
+        return np.bincount(self.labeling.codes[kept], self.values[kept]) / self.labeling.sizes
+
+    @property
+    def micro(self) -> float:
+        """The mean over rows."""
+        return float(np.average(self.means, weights=self.labeling.sizes))
+
+    @property
+    def macro(self) -> float:
+        """The mean of the cluster means."""
+        return float(self.means.mean())
+
+    def convex(self, alpha: float = 0.5) -> float:
+        """Blend the two averages.
+
+        Parameters
+        ----------
+        alpha : float
+            Micro's share, from 0 to 1.
+
+        Returns
+        -------
+        float
+            ``alpha * micro + (1 - alpha) * macro``.
+        """
+        alpha = checks.number("alpha", alpha, 0, 1)
+        return alpha * self.micro + (1 - alpha) * self.macro
+
+    def weighted_macro(self, weights: Mapping[Any, float] | pd.Series | Sequence[float]) -> float:
+        """Average the cluster means with your own weights.
+
+        Parameters
+        ----------
+        weights : mapping, Series or sequence
+            A weight for every cluster: by label, or in the order of `clusters`.
+
+        Returns
+        -------
+        float
+            The weighted mean. Only the ratios of the weights matter.
+        """
+        names = self.labeling.names
+        if isinstance(weights, Mapping | pd.Series):
+            given = dict(weights)
+            if set(given) != set(names):
+                checks.refuse("weights", f"keyed by the clusters {list(names)}", list(given))
+            weights = [given[name] for name in names]
+        amounts = [checks.number("Each of weights", weight, 0) for weight in weights]
+        if len(amounts) != len(names) or not any(amounts):
+            checks.refuse("weights", f"{len(names)} numbers, not all 0", amounts)
+        return float(np.average(self.means, weights=amounts))
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """A row an input row: ``cluster``, ``a``, ``b``, ``neighbor`` and ``silhouette``."""
+        columns = {
+            "cluster": self.labeling.given,
+            "a": self.a,
+            "b": self.b,
+            "neighbor": self.labeling.named(self.neighbors),
+            "silhouette": self.values,
+        }
+        return pd.DataFrame(columns, index=self.labeling.index)
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """A row a cluster, by label: size, summary of its values, and weight in each average."""
+        kept, sizes = self.labeling.kept, self.labeling.sizes
+        values, codes = self.values[kept], self.labeling.codes[kept]
+        groups = pd.Series(values).groupby(codes)
+        columns = {
+            "size": sizes,
+            "mean": self.means,
+            "median": groups.median().to_numpy(),
+            "min": groups.min().to_numpy(),
+            "negative_share": np.bincount(codes, values < 0) / sizes,
+            "micro_weight": sizes / sizes.sum(),
+            "macro_weight": 1 / len(sizes),
+        }
+        return pd.DataFrame(columns, index=self.labeling.names.rename("cluster"))
+
+    @cached_property
+    def evidence(self) -> tuple[Finding, ...]:
+        """The findings, each with the positions of the rows that it is about."""
+        return find(self.labeling, self.values, self.neighbors, self.means, self.variance_shares)
+
+    @property
+    def findings(self) -> list[str]:
+        """What stands out, in plain sentences, most important first."""
+        return [finding.text for finding in self.evidence]
+
+    @property
+    def caveats(self) -> list[str]:
+        """What belongs beside the score: that it is an estimate, and which rows were left out."""
+        margin = max(self.micro_error, self.macro_error, 0.0001)
+        estimate = {
+            False: [],
+            True: ["estimated by the centroid formula"],
+            "sampled": [f"estimated by sampling, ±{margin:.4f}"],
+        }
+        return estimate[self.approximation] + self.labeling.left_out
+
+    def _headline(self) -> str:
+        scores = f"micro {self.micro:.3f}, macro {self.macro:.3f}"
+        size = f"{len(self.labeling.kept):,} rows in {len(self.means):,} clusters"
+        return "; ".join([scores, *self.caveats, size, f"{self.metric} distance"])
+
+    def __repr__(self) -> str:
+        return f"SilhouetteReport({self._headline()})"
+
+    def _repr_html_(self) -> str:
+        table = self.clusters.to_html(float_format="{:.3f}".format, max_rows=40, border=0)
+        findings = "".join(f"<li>{escape(text)}</li>" for text in self.findings)
+        # The two classes keep MathJax from reading dollar signs in users' labels.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p><b>Silhouette:</b> {escape(self._headline())}</p>{table}<ul>{findings}</ul></div>"
+        )

@@ -1,0 +1,66 @@
+"""The two averages as plain functions, which scikit-learn also takes as ``scoring=``."""
+
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from ksil_core.scoring.report import SilhouetteReport
+from ksil_core.scoring.silhouette import silhouette
+
+
+def micro_score(subject: Any, given: Any, y: Any = None, **options: Any) -> float:
+    """Give the mean silhouette over rows.
+
+    Call it as ``micro_score(X, labels)``, or pass it to scikit-learn as ``scoring=micro_score``.
+
+    Parameters
+    ----------
+    subject, given
+        The rows and their labels, or a fitted clusterer and the rows. A pipeline is scored in the
+        space that its last step sees.
+    y : ignored
+    **options
+        Passed to `silhouette`.
+
+    Returns
+    -------
+    float
+    """
+    return _report(subject, given, options).micro
+
+
+def macro_score(
+    subject: Any, given: Any, y: Any = None, *, weights: Any = None, **options: Any
+) -> float:
+    """Give the mean of the clusters' mean silhouettes.
+
+    Call it as ``macro_score(X, labels)``, or pass it to scikit-learn as ``scoring=macro_score``.
+
+    Parameters
+    ----------
+    subject, given
+        The rows and their labels, or a fitted clusterer and the rows.
+    y : ignored
+    weights : mapping or sequence, optional
+        A weight for each cluster; see `SilhouetteReport.weighted_macro`.
+    **options
+        Passed to `silhouette`.
+
+    Returns
+    -------
+    float
+    """
+    report = _report(subject, given, options)
+    return report.macro if weights is None else report.weighted_macro(weights)
+
+
+def _report(subject: Any, given: Any, options: dict[str, Any]) -> SilhouetteReport:
+    if not hasattr(subject, "get_params"):
+        return silhouette(subject, given, **options)
+    model, X = subject, given
+    while isinstance(model, Pipeline):
+        model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
+    # A clusterer such as DBSCAN cannot label new rows, so a copy of it clusters them.
+    labels = model.predict(X) if hasattr(model, "predict") else clone(model).fit_predict(X)
+    return silhouette(X, labels, **options)

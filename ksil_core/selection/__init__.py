@@ -1,0 +1,1 @@
+"""Composite Silhouette and the other evidence for a number of clusters."""

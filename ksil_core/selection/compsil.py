@@ -1,0 +1,204 @@
+"""Composite Silhouette: choose k from micro and macro silhouettes over subsamples."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from ksil_core import checks
+from ksil_core.data.finite import check_finite
+from ksil_core.data.matrix import read_matrix
+from ksil_core.parallel import Workers
+from ksil_core.progress import Progress, track
+from ksil_core.scoring.points import Points
+from ksil_core.selection import criteria, tables, verdict
+from ksil_core.selection.sweep import Sweep, make_plan
+
+
+class CompSil:
+    """Score each k by a blend of micro and macro silhouettes over repeated subsamples.
+
+    Reading a result evaluates whatever it needs. The baseline is computed only when
+    `criteria_df`, `has_structure` or `verdict` asks for it.
+
+    Parameters
+    ----------
+    data : array, DataFrame, sparse matrix or Dataset
+        Used as given; see `prepare` for scaling and missing values.
+    ground_truth : int, optional
+        The true k, which plots mark.
+    k_values : int or iterable of int
+    num_samples : int
+        Subsamples.
+    sample_size : "auto", None, int or float
+        Rows in each: a count, or a share in (0, 1]. "auto" takes 80% of up to 2,000 rows, 60% of
+        up to 20,000 and 40% above, but at least 30 rows for each cluster of the largest k.
+    random_state : int, RandomState or None
+        Subsample b uses the seed ``random_state + b``.
+    n_jobs : int or None
+        Workers, as in joblib.
+    eps : float
+        Guards the weights' division.
+    clusterer : estimator, optional
+        Any scikit-learn clusterer with ``n_clusters`` or ``n_components``. k-means by default.
+    approximation : {"auto", False, True, "sampled"}
+        As in `silhouette`, by the subsample's size.
+    progress : "auto", False or callable
+        A bar after two seconds, nothing, or a function given ``(done, total)``.
+
+    Examples
+    --------
+    >>> CompSil([0, 1, 5] * 10, k_values=[2, 3, 4]).evaluate().get_optimal_k()
+    3
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        ground_truth: int | None = None,
+        k_values: Any = range(2, 11),
+        num_samples: int = 10,
+        sample_size: float | str | None = "auto",
+        random_state: Any = 42,
+        n_jobs: int | None = -1,
+        eps: float = 1e-12,
+        *,
+        clusterer: Any = None,
+        approximation: bool | str = "auto",
+        progress: Progress = "auto",
+    ) -> None:
+        given = read_matrix(data)
+        check_finite(given.X, given.features)
+        plan = make_plan(
+            given.X.shape[0],
+            k_values,
+            num_samples,
+            sample_size,
+            random_state,
+            clusterer,
+            approximation,
+        )
+        if ground_truth is not None:
+            checks.whole("ground_truth", ground_truth, 1, "the true number of clusters, ")
+        self.ground_truth = ground_truth
+        self.eps = max(checks.number("eps", eps, 0), 1e-300)
+        self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
+        self.sweep = Sweep(Points(given.X), plan)
+
+    def evaluate(self, *, baseline: bool = False) -> Self:
+        """Cluster and score every subsample.
+
+        Parameters
+        ----------
+        baseline : bool
+            Also score the structureless reference data now.
+
+        Returns
+        -------
+        self
+        """
+        unfinished = len(self.sweep.subsamples) < self.sweep.plan.num_samples
+        if unfinished or (baseline and self.sweep.fraction < 1):
+            with track(self.progress, "CompSil") as report:
+                self.sweep.finish(Workers(self.n_jobs), report, baseline=baseline)
+        return self
+
+    @property
+    def subsamples_df(self) -> pd.DataFrame:
+        """A row for each k and subsample: ``micro``, ``macro``, ``weight`` and ``composite``."""
+        sweep = self.evaluate().sweep
+        return tables.subsample_table(sweep.plan.k_values, sweep.subsamples, self.eps)
+
+    @property
+    def results_df(self) -> pd.DataFrame:
+        """The eleven-column table, a row a k."""
+        return tables.results_table(self.sweep.plan, self.subsamples_df)
+
+    def get_results_dataframe(self) -> pd.DataFrame:
+        """Give `results_df` indexed by k.
+
+        Returns
+        -------
+        DataFrame
+        """
+        return self.results_df.set_index("k")
+
+    @property
+    def score_(self) -> float | None:
+        """The composite score if one k was given, else None."""
+        return float(self.results_df["S_mM"][0]) if len(self.sweep.plan.k_values) == 1 else None
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the silhouettes come from an approximation."""
+        return self.sweep.plan.approximation is not False
+
+    def get_optimal_k(self, use_lcb: bool = False) -> int:
+        """Choose k. A tie goes to the smallest, and an undefined k is never chosen.
+
+        Parameters
+        ----------
+        use_lcb : bool
+            Go by the mean less one standard error, which needs two subsamples or more.
+
+        Returns
+        -------
+        int
+        """
+        best = tables.best_k(tables.ranking(self.results_df, use_lcb))
+        if best is None:
+            raise ValueError("No k could be scored: each needs more distinct rows than there are.")
+        return best
+
+    @cached_property
+    def _criteria(self) -> pd.DataFrame:
+        return criteria.criteria_table(self.evaluate().sweep)
+
+    @property
+    def _baseline(self) -> pd.DataFrame:
+        return criteria.baseline_table(self.evaluate(baseline=True).sweep, self.eps)
+
+    @property
+    def criteria_df(self) -> pd.DataFrame:
+        """The other evidence, by k.
+
+        ``wcss``, ``calinski_harabasz``, ``davies_bouldin``, ``stability``, ``baseline``,
+        ``baseline_std`` and ``beats_baseline``.
+        """
+        beats = verdict.beats_baseline(self.results_df, self._baseline)
+        return self._criteria.join(self._baseline).assign(beats_baseline=beats)
+
+    @property
+    def elbow_k(self) -> int | None:
+        """The k at the elbow of the within-cluster sum of squares, if it has one."""
+        return criteria.elbow(self._criteria["wcss"])
+
+    @property
+    def has_structure(self) -> bool:
+        """Whether any k scores clearly above data without clusters."""
+        return bool(verdict.beats_baseline(self.results_df, self._baseline).any())
+
+    @property
+    def verdict(self) -> str:
+        """The best k and how sure it is, in one sentence."""
+        return verdict.verdict(self.results_df, self._baseline, use_lcb=False)
+
+    def plot_results(self, ax: Any = None) -> Any:
+        """Draw the curves over k.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        Axes
+        """
+        from ksil_viz import plot_k_selection  # here, so that the core loads no plotting library
+
+        return plot_k_selection(self, ax=ax)
+
+    def __repr__(self) -> str:
+        plan = self.sweep.plan
+        subsamples = f"{plan.num_samples} subsamples of {plan.sample_rows:,} rows"
+        return f"CompSil(k from {plan.k_values[0]} to {plan.k_values[-1]}, {subsamples})"

@@ -1,0 +1,102 @@
+"""One subsample, clustered at every k and scored from one pass over its distances."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.cluster import KMeans
+
+from ksil_core.arrays import Array, code_type
+from ksil_core.checks import Approximation
+from ksil_core.fitting.estimators import KSil
+from ksil_core.fitting.settings import NoPartitionError
+from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
+from ksil_core.scoring.centroid import centroid_scores
+from ksil_core.scoring.exact import exact_sums
+from ksil_core.scoring.points import Points
+from ksil_core.scoring.sampled import Estimator
+from ksil_core.scoring.values import cluster_means, from_sums
+
+PASS_VALUES = MAX_ROWS_TIMES_CLUSTERS // 8  # a long sweep takes several passes, to bound memory
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """For each k, the labels (None where undefined) and the two averages (NaN there)."""
+
+    labels: list[Array | None]
+    micro: Array
+    macro: Array
+
+
+def count_parameter(clusterer: Any) -> str:
+    """Name the parameter through which a clusterer takes k."""
+    params = clusterer.get_params() if hasattr(clusterer, "fit_predict") else {}
+    for name in ("n_clusters", "n_components"):
+        if name in params:
+            return name
+    raise ValueError(
+        "clusterer must be a scikit-learn clusterer with n_clusters or n_components; "
+        f"got {clusterer!r}."
+    )
+
+
+def configured(clusterer: Any, k: int, seed: int) -> Any:
+    """Give an unfitted copy of the clusterer, or the default k-means, with this k and seed."""
+    if clusterer is None:
+        return KMeans(k, n_init=1, random_state=seed)
+    model = clone(clusterer).set_params(**{count_parameter(clusterer): k})
+    if "random_state" in model.get_params():
+        model.set_params(random_state=seed)
+    return model
+
+
+def cluster(points: Points, clusterer: Any, k: int, seed: int) -> Array | None:
+    """Give labels from 0 on, or None if this k has no silhouette on these rows."""
+    if k >= points.n_rows or points.count_distinct(k) < k:
+        return None
+    model = configured(clusterer, k, seed)
+    if isinstance(model, KSil):
+        model.set_params(n_jobs=1, progress=False)  # the subsamples are what runs in parallel
+    try:
+        with config_context(assume_finite=True, skip_parameter_validation=clusterer is None):
+            labels = model.fit_predict(points.X)
+    except NoPartitionError:
+        return None
+    present = np.bincount(labels - labels.min()) > 0
+    codes = (np.cumsum(present) - 1).astype(code_type(len(present)))[labels - labels.min()]
+    return codes if present.sum() > 1 else None
+
+
+def score(
+    points: Points, labels: list[Array | None], approximation: Approximation, seed: int
+) -> Trial:
+    """Take micro and macro of every labeling."""
+    micro, macro = np.full(len(labels), np.nan), np.full(len(labels), np.nan)
+    defined = {at: codes.astype(np.intp) for at, codes in enumerate(labels) if codes is not None}
+    values = _values(points, list(defined.values()), approximation, seed) if defined else []
+    for (at, codes), each in zip(defined.items(), values, strict=True):
+        micro[at], macro[at] = each.mean(), cluster_means(each, codes, codes.max() + 1).mean()
+    return Trial(labels, micro, macro)
+
+
+def _values(
+    points: Points, labelings: list[Array], approximation: Approximation, seed: int
+) -> list[Array]:
+    pairs = [(codes, np.bincount(codes)) for codes in labelings]
+    if approximation == "sampled":
+        estimator = Estimator(points, seed)
+        return [estimator.scores(codes, sizes).values for codes, sizes in pairs]
+    if approximation:
+        return [
+            centroid_scores(points, codes, sizes, points.means(codes, len(sizes))).values
+            for codes, sizes in pairs
+        ]
+    counts = [len(sizes) for _, sizes in pairs]
+    if len(pairs) > 1 and sum(counts) * points.n_rows > PASS_VALUES:
+        halves = labelings[: len(pairs) // 2], labelings[len(pairs) // 2 :]
+        return [each for half in halves for each in _values(points, half, False, seed)]
+    tables = exact_sums(points, labelings, counts)
+    return [from_sums(sums, *pair).values for sums, pair in zip(tables, pairs, strict=True)]
