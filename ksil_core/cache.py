@@ -24,5 +24,9 @@ class Recent(Generic[T]):
             self._values.popitem(last=False)
         return self._values[key]
 
+    def clear(self) -> None:
+        """Forget everything."""
+        self._values.clear()
+
     def __len__(self) -> int:
         return len(self._values)

@@ -48,7 +48,7 @@ def line_up(labels: Any, index: pd.Index, has_index: bool, positions: Array) -> 
     if isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
         labels = labels.iloc[:, 0]
     if isinstance(labels, pd.Series) and has_index:
-        labels = _by_index(labels, index[positions] if len(labels) == len(positions) else index)
+        labels = by_index(labels, index[positions] if len(labels) == len(positions) else index)
     if not pd.api.types.is_list_like(labels) and not hasattr(labels, "to_numpy"):
         raise ValueError(f"labels must hold one label for each row; got {labels!r}.")
     if getattr(labels, "ndim", 1) != 1:
@@ -65,7 +65,8 @@ def line_up(labels: Any, index: pd.Index, has_index: bool, positions: Array) -> 
     return series.convert_dtypes().set_axis(positions).reindex(range(len(index)))
 
 
-def _by_index(labels: pd.Series, index: pd.Index) -> pd.Series:
+def by_index(labels: Any, index: pd.Index, what: str = "labels") -> Any:
+    """Put a Series or a frame in the order of ``index``, which it must cover exactly."""
     if labels.index.equals(index):
         return labels
     if index.is_unique and labels.index.is_unique and len(labels) == len(index):
@@ -73,8 +74,8 @@ def _by_index(labels: pd.Series, index: pd.Index) -> pd.Series:
         if (places >= 0).all():
             return labels.iloc[places]
     raise ValueError(
-        "The labels' index differs from the data's, or repeats in another order, so they cannot "
-        "be aligned. Reindex the labels, or pass labels.to_numpy() to match by position."
+        f"The index of {what} differs from the data's, or repeats in another order, so the two "
+        f"cannot be aligned. Reindex, or pass {what}.to_numpy() to match by position."
     )
 
 

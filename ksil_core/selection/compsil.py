@@ -112,7 +112,18 @@ class CompSil:
     @property
     def results_df(self) -> pd.DataFrame:
         """The eleven-column table, a row a k."""
-        return tables.results_table(self.sweep.plan, self.subsamples_df)
+        return self.evaluate().results_so_far()
+
+    def results_so_far(self) -> pd.DataFrame:
+        """Give `results_df` over the subsamples that are done, as after an interrupt.
+
+        Returns
+        -------
+        DataFrame
+        """
+        plan = self.sweep.plan
+        scores = tables.subsample_table(plan.k_values, self.sweep.subsamples, self.eps)
+        return tables.results_table(plan, scores)
 
     def get_results_dataframe(self) -> pd.DataFrame:
         """Give `results_df` indexed by k.
@@ -151,7 +162,8 @@ class CompSil:
         return best
 
     @cached_property
-    def _criteria(self) -> pd.DataFrame:
+    def fit_criteria(self) -> pd.DataFrame:
+        """The columns of `criteria_df` that need no baseline."""
         return criteria.criteria_table(self.evaluate().sweep)
 
     @property
@@ -166,12 +178,12 @@ class CompSil:
         ``baseline_std`` and ``beats_baseline``.
         """
         beats = verdict.beats_baseline(self.results_df, self._baseline)
-        return self._criteria.join(self._baseline).assign(beats_baseline=beats)
+        return self.fit_criteria.join(self._baseline).assign(beats_baseline=beats)
 
     @property
     def elbow_k(self) -> int | None:
         """The k at the elbow of the within-cluster sum of squares, if it has one."""
-        return criteria.elbow(self._criteria["wcss"])
+        return criteria.elbow(self.fit_criteria["wcss"])
 
     @property
     def has_structure(self) -> bool:

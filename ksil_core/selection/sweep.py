@@ -1,6 +1,7 @@
 """A CompSil sweep that can be run whole, in parallel, or a small step at a time."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.utils import resample
 from ksil_core import checks
 from ksil_core.arrays import Array
 from ksil_core.checks import SEED_LIMIT, Approximation
-from ksil_core.limits import check_size
+from ksil_core.limits import MAX_K_VALUES, check_size
 from ksil_core.parallel import Workers, one_thread
 from ksil_core.progress import Report, silent
 from ksil_core.scoring.points import Points
@@ -64,10 +65,7 @@ def make_plan(
     approximation: Any,
 ) -> Plan:
     """Check a sweep's parameters."""
-    listed = list(k_values) if np.iterable(k_values) else [k_values]
-    if not listed:
-        checks.refuse("k_values", "one or more whole numbers, each 2 or more", k_values)
-    ks = tuple(sorted({checks.whole("Each of k_values", k, 2) for k in listed}))
+    ks = read_k_values(k_values)
     sample_rows = _sample_rows(sample_size, n_rows, ks[-1])
     check_size(sample_rows, min(ks[-1], sample_rows))
     if clusterer is not None:
@@ -81,6 +79,14 @@ def make_plan(
         clusterer=clusterer,
         approximation=checks.approximation_for(approximation, sample_rows),
     )
+
+
+def read_k_values(k_values: Any) -> tuple[int, ...]:
+    """Check one k or several, and sort them."""
+    listed = list(islice(k_values, MAX_K_VALUES + 1)) if np.iterable(k_values) else [k_values]
+    if not 0 < len(listed) <= MAX_K_VALUES:
+        checks.refuse("k_values", f"1 to {MAX_K_VALUES:,} whole numbers, each 2 or more", k_values)
+    return tuple(sorted({checks.whole("Each of k_values", k, 2) for k in listed}))
 
 
 def _sample_rows(value: Any, n_rows: int, largest_k: int) -> int:

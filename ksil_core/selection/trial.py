@@ -19,6 +19,7 @@ from ksil_core.scoring.points import Points
 from ksil_core.scoring.sampled import Estimator
 from ksil_core.scoring.values import cluster_means, from_sums
 
+RESTART_ROWS = 50_000
 PASS_VALUES = MAX_ROWS_TIMES_CLUSTERS // 8  # a long sweep takes several passes, to bound memory
 
 
@@ -54,20 +55,35 @@ def configured(clusterer: Any, k: int, seed: int) -> Any:
 
 
 def cluster(points: Points, clusterer: Any, k: int, seed: int) -> Array | None:
-    """Give labels from 0 on, or None if this k has no silhouette on these rows."""
-    if k >= points.n_rows or points.count_distinct(k) < k:
-        return None
+    """Give a subsample's labels from 0 on, or None if this k has no silhouette on it."""
     model = configured(clusterer, k, seed)
     if isinstance(model, KSil):
         model.set_params(n_jobs=1, progress=False)  # the subsamples are what runs in parallel
-    try:
-        with config_context(assume_finite=True, skip_parameter_validation=clusterer is None):
-            labels = model.fit_predict(points.X)
-    except NoPartitionError:
+    with config_context(assume_finite=True, skip_parameter_validation=clusterer is None):
+        labels = _labels(points, model, k)
+    if labels is None:
         return None
     present = np.bincount(labels - labels.min()) > 0
-    codes = (np.cumsum(present) - 1).astype(code_type(len(present)))[labels - labels.min()]
-    return codes if present.sum() > 1 else None
+    return (np.cumsum(present) - 1).astype(code_type(len(present)))[labels - labels.min()]
+
+
+def fit_all_rows(points: Points, clusterer: Any, k: int, seed: int) -> tuple[Any, Array] | None:
+    """Give a model fitted to all rows and its labels, or None if this k has no silhouette."""
+    model = configured(clusterer, k, seed)
+    if clusterer is None and points.n_rows <= RESTART_ROWS:
+        model.set_params(n_init=10)  # a single fit has no other subsamples to even out bad luck
+    labels = _labels(points, model, k)
+    return None if labels is None else (model, labels)
+
+
+def _labels(points: Points, model: Any, k: int) -> Array | None:
+    if k >= points.n_rows or points.count_distinct(k) < k:
+        return None
+    try:
+        labels = model.fit_predict(points.X)
+    except NoPartitionError:
+        return None
+    return labels if labels.min() < labels.max() else None
 
 
 def score(

@@ -1,0 +1,33 @@
+"""JupyterLab widgets and static figures that show why a clustering is good or bad."""
+
+from ksil_viz.plots.aggregation import plot_aggregation
+from ksil_viz.plots.animation import animate_trajectories
+from ksil_viz.plots.convergence import plot_convergence
+from ksil_viz.plots.grid import plot_silhouette_grid
+from ksil_viz.plots.k_selection import plot_k_selection
+from ksil_viz.plots.profiles import plot_profiles
+from ksil_viz.plots.silhouette import plot_silhouette
+from ksil_viz.plots.trajectories import plot_trajectories
+from ksil_viz.plots.weights import plot_weights
+from ksil_viz.widgets.explorer import KSilExplorer
+from ksil_viz.widgets.inspector import SilhouetteInspector
+from ksil_viz.widgets.lesson import MicroMacroLesson
+from ksil_viz.widgets.player import TrajectoryPlayer
+from ksil_viz.widgets.selector import KSelector
+
+__all__ = [
+    "KSelector",
+    "KSilExplorer",
+    "MicroMacroLesson",
+    "SilhouetteInspector",
+    "TrajectoryPlayer",
+    "animate_trajectories",
+    "plot_aggregation",
+    "plot_convergence",
+    "plot_k_selection",
+    "plot_profiles",
+    "plot_silhouette",
+    "plot_silhouette_grid",
+    "plot_trajectories",
+    "plot_weights",
+]

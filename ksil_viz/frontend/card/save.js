@@ -1,0 +1,69 @@
+// Save the card's plots, just as they are shown, without asking Python.
+import { assign, html, svg } from "../lib/dom.js";
+
+const PADDING = 14;
+const PNG_SCALE = 2;
+const STYLES = [
+  ...["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray"],
+  ...["stroke-linejoin", "opacity", "paint-order", "text-anchor", "visibility"],
+  ...["font-family", "font-size", "font-weight"],
+];
+
+/** Copy an SVG with its styles written in, since the stylesheet stays behind. */
+function selfContained(/** @type {Element} */ original) {
+  const copy = /** @type {Element} */ (original.cloneNode(true));
+  const copies = copy.querySelectorAll("*");
+  original.querySelectorAll("*").forEach((node, at) => {
+    const style = getComputedStyle(node);
+    const written = STYLES.map((name) => `${name}:${srgb(style.getPropertyValue(name))}`);
+    assign(copies[at], { class: null, style: written.join(";") });
+  });
+  return copy;
+}
+
+/** Browsers compute mixed colours as `color(srgb …)`, which drawing programs cannot read. */
+function srgb(/** @type {string} */ value) {
+  return value.replace(/color\(srgb (\S+) (\S+) ([^\s)]+)(?: \/ (\S+))?\)/, (_, r, g, b, a = 1) => {
+    return `rgba(${[r, g, b].map((channel) => Math.round(channel * 255))},${a})`;
+  });
+}
+
+/** @param {HTMLElement} root */
+function compose(root) {
+  const parts = [...root.querySelectorAll(".ksil-plot > :is(canvas, svg), .ksil-panel-title")]
+    .map((element) => ({ element, bounds: element.getBoundingClientRect() }))
+    .filter(({ bounds }) => bounds.width > 0);
+  const left = Math.min(...parts.map(({ bounds }) => bounds.left)) - PADDING;
+  const top = Math.min(...parts.map(({ bounds }) => bounds.top)) - PADDING;
+  const width = Math.ceil(Math.max(...parts.map(({ bounds }) => bounds.right)) - left + PADDING);
+  const height = Math.ceil(Math.max(...parts.map(({ bounds }) => bounds.bottom)) - top + PADDING);
+  const { backgroundColor, color, fontFamily } = getComputedStyle(root);
+  const drawn = parts.map(({ element, bounds }) => {
+    const [x, y] = [bounds.left - left, bounds.top - top];
+    if (element instanceof SVGElement) return assign(selfContained(element), { x, y });
+    if (element instanceof HTMLCanvasElement) {
+      const size = { width: bounds.width, height: bounds.height };
+      return svg("image", { x, y, ...size, href: element.toDataURL() });
+    }
+    const style = `font:600 12px ${fontFamily};fill:${color}`;
+    return svg("text", { x, y: y + bounds.height * 0.75, style }, element.textContent);
+  });
+  const paper = svg("rect", { width, height, fill: backgroundColor });
+  const whole = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}` }, paper, drawn);
+  return { source: new XMLSerializer().serializeToString(whole), width, height };
+}
+
+/** @param {HTMLElement} root @param {string} title @param {string} kind "SVG" or "PNG" */
+export async function saveFigure(root, title, kind) {
+  const { source, width, height } = compose(root);
+  let href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(source)}`;
+  if (kind === "PNG") {
+    const image = html("img", { src: href });
+    await image.decode();
+    const canvas = html("canvas", { width: width * PNG_SCALE, height: height * PNG_SCALE });
+    canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+    href = canvas.toDataURL();
+  }
+  const download = `${title}.${kind}`.toLowerCase().replaceAll(" ", "-");
+  html("a", { href, download }).click();
+}

@@ -1,0 +1,96 @@
+import { box, button, fill, html, icon, refill, watcher } from "../lib/dom.js";
+/** @import {Binding, Parts} from "./control.js" */
+
+const SHUFFLE = "M13.5 8a5.5 5.5 0 1 1-1.7-4M12.2 1v3.3H9";
+const SEEDS = 2 ** 32;
+
+/** @param {Binding} binding @returns {Parts} */
+export function select({ spec, value, set, grid }) {
+  const input = html("select", { onchange: () => set(spec().options[input.selectedIndex][0]) });
+  const isNew = watcher();
+  const update = () => {
+    const { options, other } = spec();
+    const at = options.findIndex(([each]) => each === value());
+    if (!isNew(JSON.stringify(options), at, at < 0 && value())) return;
+    const listed = options.map(([each, label]) =>
+      html("option", { value: String(each ?? ""), disabled: grid && !grid.includes(each) }, label),
+    );
+    fill(input, listed, at < 0 && html("option", { disabled: true }, other ?? String(value())));
+    input.selectedIndex = at < 0 ? options.length : at;
+  };
+  return { input, update };
+}
+
+/** A few options, side by side. @param {Binding} binding @returns {Parts} */
+export function tabs({ spec, value, set }) {
+  const { name, options } = spec();
+  const buttons = options.map(([each, label]) =>
+    button(label, () => set(each), { name, value: each }),
+  );
+  const update = () =>
+    buttons.forEach((each, at) => (each.ariaPressed = String(options[at][0] === value())));
+  return { input: box("tabs", buttons), update };
+}
+
+/** @param {Binding} binding @returns {Parts} */
+export function toggle({ value, set }) {
+  const input = html("input", { type: "checkbox", onchange: () => set(input.checked) });
+  return { input, update: () => (input.checked = value()) };
+}
+
+/** @param {Binding} binding @returns {Parts} */
+export function number({ value, set }) {
+  const isNew = watcher();
+  const onchange = () => {
+    isNew(); // show the setting again even if Python refuses this value
+    // JSON cannot tell the share 1.0 from a count of one row, and only the share makes sense.
+    set(input.value === "" || input.valueAsNumber === 1 ? -1 : input.valueAsNumber);
+  };
+  const input = html("input", { type: "number", step: "any", onchange });
+  return { input, update: () => isNew(value()) && (input.value = value()) };
+}
+
+/** A button that moves a seed on. @param {Binding} binding @returns {Parts} */
+export function advance({ card, spec, value, set, grid }) {
+  const { stride } = spec();
+  const next = () =>
+    grid?.[(grid.indexOf(value()) + 1) % grid.length] ??
+    (value() + (stride ? card.model.get(stride) : 1)) % SEEDS;
+  const seed = html("span");
+  const input = fill(
+    button(null, () => set(next())),
+    icon(SHUFFLE),
+    seed,
+  );
+  return { input, update: () => (seed.textContent = `seed ${value()}`) };
+}
+
+/** A switch for each column. @param {Binding} binding @returns {Parts} */
+export function columns({ spec, value, set }) {
+  const input = box("chips");
+  const isNew = watcher();
+  const update = () => {
+    const { name, options } = spec();
+    if (!isNew(JSON.stringify([options, value()]))) return;
+    const every = options.map(([each]) => each);
+    const chosen = value() ?? every;
+    const chips = options.map(([column, label], at) => {
+      const checked = chosen.includes(column);
+      const onchange = () =>
+        set(
+          checked ? chosen.filter((/** @type {unknown} */ c) => c !== column) : [...chosen, column],
+        );
+      const attributes = {
+        type: "checkbox",
+        name,
+        value: label,
+        checked,
+        onchange,
+        "data-key": at,
+      };
+      return html("label", { title: label }, html("input", attributes), html("span", {}, label));
+    });
+    refill(input, chips, !chips.length && "Too many to list; choose them with features=.");
+  };
+  return { input, update };
+}

@@ -1,0 +1,44 @@
+// A setting's control, built from the declaration that Python sends.
+import { assign, box, html } from "../lib/dom.js";
+import { advance, columns, number, select, tabs, toggle } from "./choices.js";
+import { objective, slider, span } from "./sliders.js";
+/** @import {Card, Control} from "../lib/types.js" */
+
+/**
+ * What a control knows of its setting. In a saved page, `grid` lists the values that have results.
+ * @typedef {{card: Card, spec: () => Control, value: () => any, set: (value: unknown) => void,
+ *   grid: any[] | undefined}} Binding
+ * @typedef {{input: HTMLElement, beside?: HTMLElement[], update: () => void}} Parts
+ */
+
+/** @type {Record<string, (binding: Binding) => Parts>} */
+const KINDS = { advance, columns, number, objective, select, slider, span, tabs, toggle };
+
+/** @param {Card} card @param {string} name @param {boolean} compact on one line, without a hint */
+export function makeControl(card, name, compact) {
+  const spec = () => /** @type {Control} */ (card.model.get("_card").controls[name]);
+  const grid = card.model.get("_card").grid?.[name];
+  const value = () => card.model.get(name);
+  const set = (/** @type {unknown} */ next) => card.change({ [name]: next });
+  const { kind, label, hint, page_only: pageOnly } = spec();
+  const { input, beside = [], update } = KINDS[kind]({ card, spec, value, set, grid });
+  const off = !card.live && !pageOnly && !(grid?.length > 1);
+  const element = html(
+    "fieldset",
+    {
+      class: `ksil-control ksil-control-${kind}${compact ? " ksil-compact" : ""}`,
+      "data-setting": name,
+      title: off ? `${hint}. Off in a saved page: it needs Python.` : hint,
+      disabled: off,
+    },
+    box("control-head", html("span", { class: "ksil-label" }, label), beside),
+    input,
+    !compact && box("hint", hint),
+  );
+  if (input.matches("input, select, button")) {
+    assign(input, { name, "aria-label": label, "aria-description": hint });
+  } else {
+    assign(input, { role: "group", "aria-label": label });
+  }
+  return { element, update };
+}

@@ -1,0 +1,70 @@
+/** @import {Column} from "./types.js" */
+
+/** @param {number} value @param {number} [digits] */
+export function fixed(value, digits = 3) {
+  if (!Number.isFinite(value)) return "–";
+  return value
+    .toFixed(digits)
+    .replace(/^-(?=[0.]*$)/, "")
+    .replace("-", "−");
+}
+
+/** @param {number} value */
+export function signed(value) {
+  return (value >= 0.0005 ? "+" : value > -0.0005 ? "±" : "") + fixed(value);
+}
+
+/** @param {number} value */
+export function count(value) {
+  return value.toLocaleString("en-US");
+}
+
+/** @param {number} value @param {string} noun */
+export function counted(value, noun) {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+/** @param {number} share */
+export function percent(share) {
+  return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
+}
+
+/**
+ * A measurement, to a few significant digits but never rounded left of the point.
+ * @param {number} value
+ * @param {number} [digits]
+ */
+export function measure(value, digits = 4) {
+  if (!Number.isFinite(value)) return "–";
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e15)) return value.toExponential(2).replace(/^-/, "−");
+  const rounded = size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits));
+  const options = { maximumFractionDigits: 10, useGrouping: size >= 1e4 };
+  return rounded.toLocaleString("en-US", options).replace("-", "−");
+}
+
+/** @param {Column} column @param {number} row */
+export function cell({ values, words }, row) {
+  if (words) return words[values[row]] || "–";
+  return Number.isInteger(values[row]) ? String(values[row]) : measure(values[row], 5);
+}
+
+/** @type {CanvasRenderingContext2D | null} */
+let ruler = null;
+
+/** The width of a plot label, in pixels. @param {string} text */
+export function textWidth(text) {
+  ruler ??= /** @type {CanvasRenderingContext2D} */ (
+    document.createElement("canvas").getContext("2d")
+  );
+  ruler.font = "600 11px system-ui, sans-serif";
+  return ruler.measureText(text).width;
+}
+
+/** Cut a label to fit. @param {string} text @param {number} width */
+export function clipped(text, width) {
+  if (textWidth(text) <= width) return text;
+  const letters = [...text].slice(0, Math.ceil(width / 3));
+  while (letters.length > 1 && textWidth(`${letters.join("")}…`) > width) letters.pop();
+  return `${letters.join("")}…`;
+}

@@ -1,0 +1,79 @@
+// What the scatter draws over its points: centroids with their trails, cells, and names.
+import { svg } from "../lib/dom.js";
+import { clipped, textWidth } from "../lib/format.js";
+import { centerAt, frameAt } from "../lib/frames.js";
+import { clamp, pathThrough, range } from "../lib/scale.js";
+import { text } from "../lib/surface.js";
+import { cells } from "./plane.js";
+/** @import {Scale} from "../lib/scale.js" */
+/** @import {Frames, Scene} from "../lib/types.js" */
+
+/** @typedef {{x: Scale, y: Scale}} Scales */
+
+/** @param {Scales} scales @param {number[]} point */
+export function toPixels({ x, y }, point) {
+  return [x(point[0]), y(point[1])];
+}
+
+/** The path so far in full, and faintly the path to come. @param {Frames} frames @param {Scales} scales */
+export function trails(frames, scales, position = 0) {
+  return frames.order.map((cluster) => {
+    const place = (/** @type {number} */ at) => toPixels(scales, centerAt(frames, cluster, at));
+    const whole = range(frames.count).map(place);
+    const [x, y] = place(position);
+    const d = pathThrough([...whole.slice(0, Math.floor(position) + 1), [x, y]]);
+    const color = frames.colors[cluster];
+    return svg(
+      "g",
+      { "data-centroid": frames.names[cluster] },
+      svg("path", { d: pathThrough(whole), class: "ksil-trail-ahead" }),
+      svg("path", { d, class: "ksil-trail-edge" }),
+      svg("path", { d, class: "ksil-trail", stroke: color }),
+      svg("circle", { cx: whole[0][0], cy: whole[0][1], r: 3.5, class: "ksil-origin" }),
+      svg("path", { d: `M${x},${y - 8}l8,8l-8,8l-8,-8Z`, class: "ksil-centroid", fill: color }),
+    );
+  });
+}
+
+/** @param {Frames} frames @param {Scales} scales */
+export function cellBorders(frames, scales, position = 0) {
+  const centers = range(frames.names.length).map((cluster) => centerAt(frames, cluster, position));
+  return cells(centers, scales.x.domain, scales.y.domain).map((cell, cluster) => {
+    const d = cell.length ? `${pathThrough(cell.map((corner) => toPixels(scales, corner)))}Z` : "";
+    return svg("path", { d, class: "ksil-cell", fill: frames.colors[cluster] });
+  });
+}
+
+/** Each cluster's median drawn point, for frames without centroids. */
+export function middles(/** @type {Frames} */ frames, /** @type {Scene} */ scene) {
+  return frameAt(frames, 0)
+    .rows()
+    .map((rows) =>
+      [scene.x, scene.y].map(
+        (axis) => Float32Array.from(rows, (row) => axis[row]).sort()[rows.length >> 1],
+      ),
+    );
+}
+
+/**
+ * Name clusters beside their places, skipping a name that would cover another.
+ * @param {Frames} frames @param {Scales} scales @param {number[][]} places
+ */
+export function names(frames, scales, places) {
+  /** @type {number[][]} */
+  const taken = [];
+  const [[left, right], [bottom, top]] = [scales.x.range, scales.y.range];
+  return frames.order.flatMap((cluster) => {
+    const [px, py] = toPixels(scales, places[cluster]);
+    if (!(px >= left && px <= right && py >= top && py <= bottom)) return [];
+    const label = clipped(frames.names[cluster], 110);
+    const width = textWidth(label) * 1.1;
+    const x = clamp(frames.centers ? px + 9 : px - width / 2, left + 2, right - width - 2);
+    const y = [-7, 16]
+      .map((lift) => clamp(py + lift, top + 12, bottom - 3))
+      .find((y) => !taken.some(([a, b, c]) => x < b && x + width > a && Math.abs(y - c) < 13));
+    if (y === undefined) return [];
+    taken.push([x, x + width, y]);
+    return [text(label, x, y, "name halo large")];
+  });
+}

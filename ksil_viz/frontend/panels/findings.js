@@ -1,0 +1,59 @@
+import { box, button, html, refill, watcher } from "../lib/dom.js";
+import { counted, fixed } from "../lib/format.js";
+/** @import {Card, Diagnosis} from "../lib/types.js" */
+
+/** The findings. A click selects a finding's rows. @param {Card} card @param {() => void} onPick */
+export function findingList(card, onPick) {
+  const element = html("ul", { class: "ksil-findings", "aria-label": "Findings" });
+  const isNew = watcher();
+  /** @param {Diagnosis["findings"][number]} finding @param {number} at */
+  const item = ({ text, count, drawn }, at) => {
+    const pick = () => {
+      card.select(drawn, { group: { finding: at } });
+      onPick();
+    };
+    const label = html("span", {}, text, " ", html("em", {}, `Show ${counted(count, "row")}`));
+    return html(
+      "li",
+      {},
+      count ? button(label, pick, { "data-key": at }) : box("plain-finding", text),
+    );
+  };
+  return {
+    element,
+    update: (/** @type {Diagnosis} */ { findings }) =>
+      isNew(findings) && refill(element, findings.map(item)),
+  };
+}
+
+/** Several labelings' scores side by side. A click switches to one. @param {Card} card */
+export function labelingList(card) {
+  const element = box("labelings");
+  const isNew = watcher();
+  /** @param {{name: string, k: number, micro: number, macro: number, caveats: string[]}[]} all */
+  function update(all) {
+    const [chosen, { options }] = [
+      card.model.get("labeling"),
+      card.model.get("_card").controls.labeling,
+    ];
+    if (!isNew(all, chosen)) return;
+    element.hidden = all.length < 2;
+    const tiles = all.map(({ name, k, micro, macro, caveats }, at) => {
+      const label = html(
+        "span",
+        {},
+        html("b", {}, name),
+        ` micro ${fixed(micro)} · macro ${fixed(macro)}`,
+        box("hint", [counted(k, "cluster"), ...caveats].join(" · ")),
+      );
+      const attributes = { "aria-pressed": String(options[at][0] === chosen), "data-key": at };
+      return button(
+        label,
+        () => card.change({ labeling: options[at][0], cluster: null }),
+        attributes,
+      );
+    });
+    refill(element, tiles);
+  }
+  return { element, update };
+}

@@ -1,0 +1,139 @@
+// Curves over k, each with the k that it picks. A click, or the arrow keys, choose a k.
+import { assign, fill, svg, watcher } from "../lib/dom.js";
+import { measure, textWidth } from "../lib/format.js";
+import { clamp, extent, linear, pathThrough } from "../lib/scale.js";
+import {
+  bottomAxis,
+  leftAxis,
+  leftMargin,
+  leftTicks,
+  line,
+  surface,
+  text,
+} from "../lib/surface.js";
+/** @import {Card, Curve} from "../lib/types.js" */
+
+/**
+ * @typedef {object} View
+ * @property {number[]} ks
+ * @property {Curve[]} curves the main one first
+ * @property {string} title what the values are
+ * @property {string} [note] follows the title of the k axis
+ * @property {number} [chosen]
+ * @property {number | null} [truth]
+ * @property {boolean} [stale] the curves are about to be replaced
+ */
+
+const STYLED = ["micro", "macro", "baseline"];
+const styleOf = (/** @type {string} */ name) =>
+  `ksil-${STYLED.includes(name) ? name : "objective"}`;
+
+/** @param {Card} card @param {((k: number) => void) | null} pick @param {boolean} [compact] */
+export function kChart(card, pick, compact = false) {
+  const drawing = svg("g");
+  const label = `Scores by number of clusters.${pick ? " Click, or use the arrow keys, to choose." : ""}`;
+  const area = surface(card, "k-chart", label, drawing);
+  const isNew = watcher();
+  let view = /** @type {View} */ ({});
+  const canPick = (/** @type {number} */ k) =>
+    pick && (card.live || card.model.get("_card").grid.n_clusters?.includes(k));
+
+  /** @param {KeyboardEvent} event */
+  function onkeydown(event) {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const ks = view.ks.filter(canPick);
+    const at = ks.indexOf(card.model.get("n_clusters"));
+    if (ks.length) pick?.(ks[clamp(at + step, 0, ks.length - 1)]);
+  }
+  if (pick) assign(area.element, { tabindex: 0, onkeydown });
+
+  /** The key, wrapped over as many lines as it needs. */
+  function legend() {
+    let [x, y] = [0, 9];
+    const entries = view.curves.map(({ name, best }) => {
+      const words = `${name === "baseline" ? "no structure" : name}${best ? ` → ${best}` : ""}`;
+      if (x > 0 && x + 20 + textWidth(words) > area.width) [x, y] = [0, y + 15];
+      const key = svg("path", { d: `M${x},${y - 3.5}h15`, class: "ksil-curve" });
+      const entry = svg("g", { class: styleOf(name) }, key, text(words, x + 19, y, "plain"));
+      x += 30 + textWidth(words);
+      return entry;
+    });
+    return { entries, height: y + 9 };
+  }
+
+  function draw() {
+    const { ks, curves, title, note, chosen, truth, stale } = view;
+    const key = legend();
+    const up = [area.height - (compact ? 16 : 34), key.height];
+    const reach = curves.flatMap(({ values, error }) =>
+      values.flatMap((v, at) =>
+        v === null ? [] : [v - (error?.[at] ?? 0), v + (error?.[at] ?? 0)],
+      ),
+    );
+    const y = linear(extent(reach, compact ? 0.14 : 0.08, 0.01), up);
+    const marks = leftTicks(y.domain, up[0] - up[1]);
+    const across = [leftMargin(marks, !compact), area.width - 2];
+    const x = linear([ks[0] - 0.5, ks[ks.length - 1] + 0.5], across);
+    const every = Math.ceil(22 / (x(1) - x(0)));
+    const labelled = ks.filter((k) => (k - ks[0]) % every === 0);
+    const columns = ks.map((k, at) => {
+      const scores = curves.map(({ name, values }) => `${name} ${measure(values[at] ?? NaN, 3)}`);
+      const attributes = {
+        ...{ x: x(k - 0.5), y: up[1], width: x(1) - x(0), height: up[0] - up[1] + 16, rx: 4 },
+        class: `ksil-column${k === chosen ? " ksil-chosen" : ""}${canPick(k) ? " ksil-pickable" : ""}`,
+        "data-k": k,
+        onclick: () => canPick(k) && pick?.(k),
+      };
+      return svg("rect", attributes, svg("title", {}, `k = ${k}: ${scores.join(", ")}`));
+    });
+    const series = curves.toReversed().map(({ name, values, best, error }) => {
+      const points = (/** @type {number} */ side) =>
+        values.map((v, at) => (v === null ? null : [x(ks[at]), y(v + side * (error?.[at] ?? 0))]));
+      const band = [...points(1), ...points(-1).reverse()].filter((point) => point);
+      const peak = best ? points(0)[ks.indexOf(best)] : null;
+      const dotted = name === curves[0].name || ks.length === 1;
+      return svg(
+        "g",
+        { class: styleOf(name), "data-curve": name, opacity: stale ? 0.3 : 1 },
+        error && svg("path", { d: pathThrough(band), class: "ksil-error-band" }),
+        svg("path", { d: pathThrough(points(0)), class: "ksil-curve" }),
+        dotted && points(0).map((p) => p && svg("circle", { cx: p[0], cy: p[1], r: 2.3 })),
+        peak && svg("circle", { cx: peak[0], cy: peak[1], r: 5.5, class: "ksil-best" }),
+      );
+    });
+    const known = truth && truth > x.domain[0] && truth < x.domain[1] ? x(truth) : null;
+    fill(
+      drawing,
+      bottomAxis(
+        x,
+        [up[0], up[0]],
+        compact ? "" : ["k", note].filter(Boolean).join(" · "),
+        labelled,
+      ),
+      compact && text("k", across[0] - 5, up[0] + 13, "title end"),
+      leftAxis(y, across, compact ? "" : title, reach.length ? marks : []),
+      line([across[0], up[0]], [across[1], up[0]], "zero"),
+      known !== null && [
+        line([known, up[0]], [known, up[1]], "truth"),
+        text("true k", known + 4, up[0] - 5, "tick halo"),
+      ],
+      series,
+      key.entries,
+      columns,
+    );
+  }
+
+  return {
+    element: area.element,
+    /** @param {View} next */
+    update(next) {
+      // Until the new curves have a point, the old ones stay, dimmed, so that nothing flickers.
+      const empty = !next.curves.some(({ values }) => values.some((value) => value !== null));
+      const held = empty && view.curves && String(view.ks) === String(next.ks);
+      view = held ? { ...view, chosen: next.chosen, stale: true } : next;
+      if (area.width && isNew(JSON.stringify(view), area.width, area.height)) draw();
+    },
+  };
+}

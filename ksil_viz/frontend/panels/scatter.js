@@ -1,0 +1,241 @@
+// The rows in a plane, with centroids, hover, the lasso, zoom and pan.
+import { assign, fill, html, svg, watcher } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { centerAt, frameAt, rowsWhere } from "../lib/frames.js";
+import { clamp, extent, linear, mix, pathThrough, range } from "../lib/scale.js";
+import {
+  bottomAxis,
+  drag,
+  leftAxis,
+  leftMargin,
+  leftTicks,
+  surface,
+  text,
+} from "../lib/surface.js";
+import { cellBorders, middles, names, toPixels, trails } from "./centroids.js";
+import { colouring } from "./colouring.js";
+import { painter } from "./paint.js";
+import { evenOut, inside } from "./plane.js";
+import { viewport } from "./viewport.js";
+/** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Scales} from "./centroids.js" */
+
+/**
+ * @typedef {object} View
+ * @property {Frames} frames
+ * @property {number} [position] where the centroids are; may lie between two frames
+ * @property {number} [shown] the frame whose rows are shown, if not the nearest
+ * @property {string} [colorBy]
+ * @property {number} [weighed] from 0 to 1, how far point size shows weight
+ * @property {number} [focus] a cluster to bring forward, or -1
+ */
+
+/**
+ * @typedef {object} Options
+ * @property {ReturnType<typeof viewport>} [port] to share zoom with another plot
+ * @property {boolean} [cells] draw the borders between centroids, where they are true
+ * @property {number[][]} [domains] a fixed outline, in place of the data's
+ * @property {(cluster: number, to: number[]) => void} [onDragStart] a starting centroid moved
+ * @property {(scales: Scales) => SVGElement[]} [annotate] draws about the selection
+ */
+
+const [TOP, RIGHT, BOTTOM, REACH] = [4, 4, 34, 14];
+const LABEL = "Scatter plot. Drag to lasso rows. Plus and minus zoom, arrows pan, and 0 resets.";
+
+/** @param {Card} card @param {Options} [options] */
+export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
+  const [axis, marks, notes, cursor] = [0, 1, 2, 3].map(() => svg("g"));
+  const lasso = svg("path", { class: "ksil-brush" });
+  const window = svg("svg", {}, marks, lasso, cursor); // a nested SVG clips to the plot's box
+  const area = surface(card, "scatter", LABEL, axis, window, notes);
+  const canvas = html("canvas");
+  const paint = painter(canvas);
+  area.element.prepend(canvas);
+  area.element.append(port.buttons());
+  const [newPlane, newAxis, newPoints, newMarks, newCursor] = range(5).map(watcher);
+  let view = /** @type {Required<View>} */ ({});
+  let scales = { x: linear([0, 1], [0, 1]), y: linear([0, 1], [0, 1]) };
+  const placeOf = (/** @type {number} */ row) =>
+    toPixels(scales, [card.state.scene.x[row], card.state.scene.y[row]]);
+
+  /** @param {View} next */
+  function update({ frames, position = 0, shown, colorBy = "cluster", weighed = 0, focus = -1 }) {
+    position = Math.min(position, frames.count - 1);
+    view = {
+      frames,
+      position,
+      shown: frameAt(frames, shown ?? position).at,
+      colorBy,
+      weighed,
+      focus,
+    };
+    const { scene, marked, hover } = card.state;
+    if (!area.width) return;
+    if (newPlane(...scene.axes.map(({ title }) => title))) port.reset();
+    if (newAxis(scene, port.shown, area.width, area.height)) drawAxes();
+    const looks = [frames, view.shown, colorBy, weighed, focus, marked, devicePixelRatio];
+    if (newPoints(scales, ...looks)) drawPoints();
+    if (newMarks(scales, frames, position, marked)) drawMarks();
+    if (newCursor(scales, hover)) {
+      const [cx, cy] = hover ? placeOf(hover.row) : [];
+      fill(cursor, hover && svg("circle", { cx, cy, r: 6, class: "ksil-cursor" }));
+    }
+  }
+
+  function drawAxes() {
+    const { scene } = card.state;
+    const height = area.height - TOP - BOTTOM;
+    const inTicks = (/** @type {number[]} */ domain, /** @type {number} */ at) =>
+      domain.map((value) => scene.axes[at].offset + value * scene.axes[at].factor);
+    const outline = options.domains ?? [extent(scene.x, 0.06), extent(scene.y, 0.07)];
+    const fitted = (/** @type {number} */ left) =>
+      port.apply(evenOut(outline, [area.width - left - RIGHT, height]));
+    const left = leftMargin(leftTicks(inTicks(fitted(44)[1], 1), height));
+    const [xs, ys] = fitted(left);
+    const [across, up] = [
+      [left, area.width - RIGHT],
+      [TOP + height, TOP],
+    ];
+    scales = { x: linear(xs, across), y: linear(ys, up) };
+    const size = { x: left, y: TOP, width: across[1] - left, height };
+    assign(window, { ...size, viewBox: Object.values(size).join(" ") });
+    const labelled = linear(inTicks(ys, 1), up);
+    fill(
+      axis,
+      bottomAxis(linear(inTicks(xs, 0), across), up, scene.axes[0].title),
+      leftAxis(labelled, across, scene.axes[1].title, leftTicks(labelled.domain, height)),
+    );
+  }
+
+  function drawPoints() {
+    const { scene, marked } = card.state;
+    const { frames, shown, colorBy, weighed, focus } = view;
+    const [frame, { x, y }, length] = [frameAt(frames, shown), scales, scene.x.length];
+    const { colorOf, key } = colouring(colorBy, frames, frame, card.model.get("_card").palette);
+    const base = clamp((52 * port.shown.zoom ** 0.4) / Math.sqrt(length), 1.1, 3.4);
+    const isFront = (/** @type {number} */ row) =>
+      marked
+        ? marked[row] === 1
+        : frame.codes[row] >= 0 && (focus < 0 || frame.codes[row] === focus);
+    const back = marked || focus >= 0 ? 0.16 : 0.45;
+    paint.clear(x.range, y.range);
+    for (const front of [false, true]) {
+      for (let row = 0; row < length; row++) {
+        if (isFront(row) !== front) continue;
+        const weight = weighed && frame.weights ? frame.weights[row] / 255 : 1;
+        let radius = weighed ? base * mix(1, 0.3 + Math.sqrt(weight), weighed) : base;
+        // Among thousands, a selected row or one of a tiny cluster would be lost at the usual size.
+        const rare = marked ? card.state.markedCount < 500 : frame.sizes[frame.codes[row]] < 20;
+        if (front && rare && !weighed) radius = Math.max(radius, 2.8);
+        paint.dot(x(scene.x[row]), y(scene.y[row]), radius, colorOf(row), front ? 0.75 : back);
+      }
+    }
+    paint.show();
+    const sample = `${count(length)} of ${count(scene.total)} rows drawn`;
+    fill(
+      notes,
+      length < scene.total && text(sample, x.range[0] + 4, TOP + 12, "tick halo"),
+      key(x.range[1] - 4, y.range[0] - 12),
+    );
+  }
+
+  function drawMarks() {
+    const { frames, position } = view;
+    const { scene } = card.state;
+    const places = frames.centers
+      ? frames.names.map((_, cluster) => centerAt(frames, cluster, position))
+      : middles(frames, scene);
+    fill(
+      marks,
+      options.cells && scene.faithful && cellBorders(frames, scales, position),
+      options.annotate?.(scales),
+      frames.centers && trails(frames, scales, position),
+      names(frames, scales, places),
+    );
+  }
+
+  /** The nearest of some places, if one is in reach. @param {number[]} to @param {number} length */
+  function nearest(to, length, place = placeOf) {
+    let [best, least] = [-1, REACH ** 2];
+    for (let at = 0; at < length; at++) {
+      const [x, y] = place(at);
+      const squared = (x - to[0]) ** 2 + (y - to[1]) ** 2;
+      if (squared < least) [best, least] = [at, squared];
+    }
+    return best;
+  }
+
+  /** The starting centroid that can be dragged from a place, or -1. @param {number[]} place */
+  function handleAt(place) {
+    if (!options.onDragStart || !card.live || !card.state.scene.faithful) return -1;
+    const start = (/** @type {number} */ cluster) =>
+      toPixels(scales, centerAt(view.frames, cluster));
+    return nearest(place, view.frames.names.length, start);
+  }
+
+  const toData = (/** @type {number[]} */ [x, y]) => [
+    scales.x.invert(clamp(x, scales.x.range[0], scales.x.range[1])),
+    scales.y.invert(clamp(y, scales.y.range[1], scales.y.range[0])),
+  ];
+  const toShares = (/** @type {number[]} */ [x, y]) => [
+    linear(scales.x.range, [0, 1])(x),
+    linear(scales.y.range, [0, 1])(y),
+  ];
+
+  /** @param {PointerEvent} down */
+  function onpointerdown(down) {
+    if (down.button) return;
+    const path = [area.locate(down)];
+    const handle = handleAt(path[0]);
+    const panning = port.panning || down.shiftKey;
+    const move = (/** @type {PointerEvent} */ event) => {
+      const [before, now] = [path[path.length - 1], area.locate(event)];
+      path.push(now);
+      card.update({ hover: null });
+      if (handle >= 0) options.onDragStart?.(handle, toData(now));
+      else if (panning) port.panBy(toShares(before).map((at, axis) => at - toShares(now)[axis]));
+      else assign(lasso, { d: `${pathThrough(path)}Z` });
+    };
+    drag(down, move, (moved) => {
+      const { x, y } = card.state.scene;
+      assign(lasso, { d: null });
+      if (!moved) card.select([nearest(path[0], x.length)].filter((row) => row >= 0));
+      if (!moved || handle >= 0 || panning) return;
+      const polygon = path.map(toData);
+      card.select(
+        rowsWhere(x.length, (row) => inside(polygon, x[row], y[row])),
+        { lasso: polygon },
+      );
+    });
+  }
+
+  /** @param {PointerEvent} event */
+  function onpointermove(event) {
+    if (event.buttons || !view.frames) return;
+    const grabbing = handleAt(area.locate(event)) >= 0;
+    const row = grabbing ? -1 : nearest(area.locate(event), card.state.scene.x.length);
+    area.element.style.cursor = grabbing || port.panning ? "grab" : "";
+    const place = { x: event.clientX, y: event.clientY };
+    card.update({
+      hover: row < 0 ? null : { row, frames: view.frames, frame: view.shown, ...place },
+    });
+  }
+
+  /** A plain wheel scrolls the notebook, unless the plot has been clicked. */
+  function onwheel(/** @type {WheelEvent} */ event) {
+    if (!event.ctrlKey && !event.metaKey && !area.element.matches(":focus")) return;
+    event.preventDefault();
+    port.zoomBy(2 ** (-clamp(event.deltaY, -100, 100) / 250), toShares(area.locate(event)));
+  }
+
+  const onpointerleave = () => card.update({ hover: null });
+  const listeners = { onpointerdown, onpointermove, onpointerleave, onwheel };
+  assign(area.element, {
+    tabindex: 0,
+    ...listeners,
+    onkeydown: port.onkeydown,
+    ondblclick: port.reset,
+  });
+  area.element.lastChild?.addEventListener("dblclick", (event) => event.stopPropagation());
+  return { element: area.element, update };
+}

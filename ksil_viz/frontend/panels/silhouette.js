@@ -1,0 +1,247 @@
+// The silhouette plot: sorted bands, the two averages, hover and the brush.
+import { assign, fill, svg, watcher } from "../lib/dom.js";
+import { clipped, count, fixed, textWidth } from "../lib/format.js";
+import { between, depths, frameAt } from "../lib/frames.js";
+import { clamp, linear, mix, sum } from "../lib/scale.js";
+import { bottomAxis, drag, line, surface, text } from "../lib/surface.js";
+import { LABEL_HEIGHT, axisFloor, bandPath, lanes } from "./bands.js";
+/** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Lane} from "./bands.js" */
+
+/**
+ * @typedef {object} View
+ * @property {Frames} frames
+ * @property {number} [position] may lie between two frames
+ * @property {number} [equal] from 0, heights by size, to 1, equal heights
+ * @property {number} [focus] a cluster to bring forward, or -1
+ */
+
+const [TOP, BOTTOM, MOST_LABELS] = [22, 34, 45];
+const LABEL =
+  "Silhouette plot. Drag to select rows, or move with the arrow keys, extend with Shift and " +
+  "select with Enter.";
+
+/** @param {Card} card */
+export function silhouettePlot(card) {
+  const [axis, bands, marks, lines, cursor] = [0, 1, 2, 3, 4].map(() => svg("g"));
+  const brush = svg("rect", { class: "ksil-brush", height: 0 });
+  const area = surface(card, "silhouette", LABEL, axis, bands, marks, lines, brush, cursor);
+  const [newAxis, newBands, newCursor] = [watcher(), watcher(), watcher()];
+  let view = /** @type {Required<View>} */ ({});
+  let x = linear([0, 1], [0, 1]);
+  /** @type {Lane[]} */
+  let placed = [];
+  const frame = () => frameAt(view.frames, view.position);
+
+  /** @param {View} next */
+  function update({ frames, position = 0, equal = NaN, focus = -1 }) {
+    view = { frames, position, equal, focus };
+    const { width, height } = area;
+    const { marked, hover } = card.state;
+    if (!width) return;
+    if (newAxis(frames, width, height)) drawAxis();
+    const moved = newBands(frames, position, String(equal), focus, marked, width, height);
+    if (moved) drawBands();
+    if (newCursor(hover) || moved) drawCursor();
+  }
+
+  function drawAxis() {
+    const { names, values, sizes, metric } = view.frames;
+    const rows = Math.min(names.length, MOST_LABELS);
+    area.element.style.minHeight = `${TOP + BOTTOM + rows * (LABEL_HEIGHT + 3)}px`;
+    const left = Math.min(Math.max(...names.map(textWidth)) + 10, area.width * 0.3);
+    const right = 44 + Math.max(22, textWidth(count(sizes.reduce((a, b) => Math.max(a, b)))));
+    x = linear([axisFloor(values), 1], [left, area.width - right]);
+    const ends = [area.height - BOTTOM, TOP - 3];
+    const zero = line([x(0), ends[0]], [x(0), ends[1]], "zero");
+    fill(axis, bottomAxis(x, ends, `silhouette (${metric})`), zero);
+  }
+
+  function drawBands() {
+    const { frames, position, equal, focus } = view;
+    const { from, to, share } = between(frames, position);
+    const [now, bottom] = [frame(), area.height - BOTTOM - 3];
+    const even = sum(from.sizes) / from.sizes.length;
+    const sizes = Array.from(from.sizes, (size, c) =>
+      mix(mix(size, to.sizes[c], share), even, equal || 0),
+    );
+    placed = lanes(frames.order, sizes, TOP, bottom);
+    let labelled = -Infinity;
+    const drawn = placed.map((lane) => {
+      const { cluster, middle } = lane;
+      const d = bandPath(from.bands()[cluster], to.bands()[cluster], share, lane, x);
+      const color = frames.colors[cluster];
+      const faded = card.state.marked || (focus >= 0 && focus !== cluster);
+      const roomy = middle - labelled >= LABEL_HEIGHT - 3;
+      if (roomy) labelled = middle;
+      return svg(
+        "g",
+        { "data-cluster": frames.names[cluster], "data-size": now.sizes[cluster] },
+        svg("path", {
+          d,
+          fill: color,
+          stroke: color,
+          class: "ksil-band",
+          opacity: faded ? 0.28 : 1,
+        }),
+        roomy && [
+          text(
+            clipped(frames.names[cluster], x.range[0] - 9),
+            x.range[0] - 6,
+            middle + 4,
+            "name end",
+          ),
+          text(count(now.sizes[cluster]), area.width - 38, middle + 4, "tick end"),
+          text(fixed(now.means[cluster], 2), area.width - 1, middle + 4, "end"),
+        ],
+      );
+    });
+    fill(bands, drawn);
+    fill(marks, card.state.marked && placed.map(markedBars));
+    drawAverages(mix(from.micro, to.micro, share), mix(from.macro, to.macro, share), bottom);
+  }
+
+  /** @param {number} micro @param {number} macro @param {number} bottom */
+  function drawAverages(micro, macro, bottom) {
+    // The labels lean away from each other, and both keep clear of the column heads.
+    const room = textWidth("macro") + 4;
+    const split = clamp(x((micro + macro) / 2), room, x.range[1] - room);
+    const average = (/** @type {string} */ name, /** @type {number} */ value, left = false) => {
+      const at = left ? Math.min(x(value) + 12, split - 3) : Math.max(x(value) - 12, split + 3);
+      const place = clamp(at, left ? room : 0, x.range[1] - (left ? 0 : room - 3));
+      return [
+        line([x(value), TOP - 6], [x(value), bottom + 3], `rule ${name}`),
+        text(name, place, TOP - 10, `name ${name}${left ? " end" : ""}`),
+      ];
+    };
+    const level = x(mix(micro, macro, view.equal));
+    fill(
+      lines,
+      !Number.isNaN(level) && line([level, TOP - 6], [level, bottom + 3], "level"),
+      average("micro", micro, micro < macro),
+      average("macro", macro, macro <= micro),
+      text("rows", area.width - 38, TOP - 10, "tick end"),
+      text("mean", area.width - 1, TOP - 10, "tick end"),
+    );
+  }
+
+  /** The selected rows in full colour, at most one bar for each half pixel. @param {Lane} lane */
+  function markedBars({ cluster, top, height }) {
+    const [now, deep] = [frame(), depths(view.frames, frame(), cluster)];
+    const thick = Math.max(height / now.sizes[cluster], 1);
+    let [d, last] = ["", -1];
+    now.rows()[cluster].forEach((row, at) => {
+      const y = top + deep[at] * height;
+      if (!card.state.marked?.[row] || (y - last < 0.5 && at < deep.length - 1)) return;
+      d += `M${x(0)},${y - thick / 2}H${x(now.silhouette(row))}v${thick + 0.2}H${x(0)}Z`;
+      last = y;
+    });
+    return svg("path", { d, fill: view.frames.colors[cluster] });
+  }
+
+  /** Where a row's bar ends. @param {number} row */
+  function tipOf(row) {
+    const now = frame();
+    const lane = placed.find(({ cluster }) => cluster === now.codes[row]);
+    const at = lane ? now.rows()[lane.cluster].indexOf(row) : -1;
+    if (!lane || at < 0) return null;
+    return [
+      x(now.silhouette(row)),
+      lane.top + depths(view.frames, now, lane.cluster)[at] * lane.height,
+    ];
+  }
+
+  function drawCursor() {
+    const tip = card.state.hover && tipOf(card.state.hover.row);
+    const end = tip && svg("circle", { cx: tip[0], cy: tip[1], r: 3, class: "ksil-cursor" });
+    fill(cursor, tip && line([x(0), tip[1]], tip, "cursor"), end);
+  }
+
+  /** @param {number} y */
+  function rowAt(y) {
+    const lane = placed.find(({ top, height }) => y >= top - 3 && y <= top + height + 3);
+    if (!lane) return undefined;
+    const deep = depths(view.frames, frame(), lane.cluster);
+    const gaps = deep.map((depth) => Math.abs(lane.top + depth * lane.height - y));
+    return frame().rows()[lane.cluster][gaps.indexOf(gaps.reduce((a, b) => Math.min(a, b), 1e9))];
+  }
+
+  /** @param {number | undefined} row @param {number[]} place */
+  function hoverOn(row, place) {
+    const shown = { frames: view.frames, frame: view.position, ...area.inWindow(place) };
+    card.update({ hover: row === undefined ? null : { row, ...shown } });
+  }
+
+  /** @param {number} low @param {number} high */
+  function selectBetween(low, high) {
+    const spans = placed
+      .map(({ cluster, top, height }) => [
+        cluster,
+        ...[low, high].map((y) => clamp((y - top) / height, 0, 1)),
+      ])
+      .filter(([, start, stop]) => stop > start);
+    const rows = spans.flatMap(([cluster, start, stop]) => {
+      const deep = depths(view.frames, frame(), cluster);
+      return [...frame().rows()[cluster]].filter((_, at) => deep[at] >= start && deep[at] <= stop);
+    });
+    card.select(rows, { bands: spans, frame: frame().at });
+  }
+
+  /** @param {PointerEvent} down */
+  function onpointerdown(down) {
+    if (down.button) return;
+    const start = area.locate(down)[1];
+    let ends = [start, start];
+    const move = (/** @type {PointerEvent} */ event) => {
+      ends = [start, area.locate(event)[1]].sort((a, b) => a - b);
+      const width = x.range[1] - x.range[0];
+      assign(brush, { x: x.range[0], width, y: ends[0], height: ends[1] - ends[0] });
+      card.update({ hover: null });
+    };
+    drag(down, move, (moved) => {
+      assign(brush, { height: 0 });
+      if (moved) selectBetween(ends[0], ends[1]);
+      else card.select([rowAt(start) ?? []].flat());
+    });
+  }
+
+  let anchor = -1;
+  /** @param {KeyboardEvent} event */
+  function onkeydown(event) {
+    const rows = placed.flatMap(({ cluster }) => [...frame().rows()[cluster]]);
+    const page = Math.ceil(rows.length / 20);
+    const steps = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: page,
+      PageUp: -page,
+      End: 1e9,
+      Home: -1e9,
+    };
+    const step = { ...steps, Enter: 0 }[event.key];
+    if (step === undefined) return;
+    event.preventDefault();
+    const at = clamp(rows.indexOf(card.state.hover?.row ?? -1) + step, 0, rows.length - 1);
+    if (!event.shiftKey || anchor < 0) anchor = at;
+    hoverOn(rows[at], tipOf(rows[at]) ?? [0, 0]);
+    if (at !== anchor) {
+      const ys = [anchor, at].map((each) => tipOf(rows[each])?.[1] ?? 0);
+      selectBetween(Math.min(...ys) - 1e-3, Math.max(...ys) + 1e-3);
+    } else if (step === 0) {
+      card.select([rows[at]]);
+    }
+  }
+
+  assign(area.element, {
+    tabindex: 0,
+    onpointerdown,
+    onkeydown,
+    onpointermove(/** @type {PointerEvent} */ event) {
+      if (!event.buttons && placed.length)
+        hoverOn(rowAt(area.locate(event)[1]), area.locate(event));
+    },
+    onpointerleave: () => card.update({ hover: null }),
+    onblur: () => card.update({ hover: null }),
+  });
+  return { element: area.element, update };
+}

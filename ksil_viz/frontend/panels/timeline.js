@@ -1,0 +1,159 @@
+// Play, pause, step and scrub over the objective by iteration. No message goes to Python meanwhile.
+import { assign, box, button, fill, html, icon, svg, watcher } from "../lib/dom.js";
+import { fixed } from "../lib/format.js";
+import { frameAt, objectiveOf } from "../lib/frames.js";
+import { glider } from "../lib/motion.js";
+import { clamp, extent, linear, pathThrough, range, ticks } from "../lib/scale.js";
+import { line, surface, text } from "../lib/surface.js";
+/** @import {Card, Frames} from "../lib/types.js" */
+
+/** @typedef {{name: string, frames: Frames}} Run the last one is the main one */
+
+const [LEFT, RIGHT, TOP, BOTTOM] = [58, 18, 17, 17];
+const [STEP_SECONDS, LONGEST_PLAY] = [0.5, 12];
+const ICONS = {
+  play: "M5 3l8 5-8 5z",
+  pause: "M5.5 3v10M10.5 3v10",
+  back: "M10 3 5 8l5 5",
+  forward: "M6 3l5 5-5 5",
+};
+
+/** What a frame is to its run. @param {Frames} frames @param {number} at */
+export function roleOf({ best, count }, at) {
+  const roles = [at === 0 && "start", at === best && "best", at >= count - 1 && "last"];
+  return roles.filter(Boolean).join(", ");
+}
+
+/** @param {Card} card @param {number} [phases] steps in each iteration */
+export function timeline(card, phases = 1) {
+  const { model } = card;
+  let [last, playing] = [0, false];
+  const iteration = () => Math.floor(Math.ceil(place.value - 1e-9) / phases);
+  const place = glider(card, model.get("iteration") * phases, () => {
+    playing = false;
+    if (model.get("iteration") !== iteration()) card.change({ iteration: iteration() });
+  });
+  const goTo = (/** @type {number} */ step) => {
+    playing = false;
+    place.glide(clamp(step, 0, last), phases > 1 ? 0.45 : 0.22);
+  };
+  const play = () => {
+    if (playing) return goTo(Math.ceil(place.value));
+    if (place.value >= last || iteration() === runs.at(-1)?.frames.best) place.jump(0);
+    const seconds = (last - place.value) * STEP_SECONDS;
+    place.glide(last, phases > 1 ? 1.6 * seconds : Math.min(seconds, LONGEST_PLAY), true);
+    playing = true;
+  };
+  const neighbour = (/** @type {number} */ by) =>
+    goTo(Math.round(playing ? place.value : place.target) + by);
+  const tool = (/** @type {keyof typeof ICONS} */ name, /** @type {string} */ title, act = play) =>
+    button(icon(ICONS[name]), act, { title, "aria-label": title });
+  const toggle = tool("play", "Play");
+  const status = box("status");
+  const transport = box(
+    "transport",
+    box(
+      "row",
+      tool("back", "Step back", () => neighbour(-1)),
+      toggle,
+      tool("forward", "Step forward", () => neighbour(1)),
+    ),
+    status,
+  );
+
+  const [chart, head] = [svg("g"), svg("g")];
+  const area = surface(card, "timeline", "Objective by iteration", chart, head);
+  const oninput = () => goTo(scrubber.valueAsNumber);
+  const scrubber = html("input", {
+    type: "range",
+    name: "iteration",
+    "aria-label": "Iteration",
+    oninput,
+  });
+  area.element.append(scrubber);
+  const [newResult, newChart, newHead, newToggle] = range(4).map(watcher);
+  let x = linear([0, 1], [0, 1]);
+  /** @type {Run[]} */
+  let runs = [];
+  card.listen("iteration", () => {
+    const told = model.get("iteration");
+    if (!playing && told !== Math.floor(place.target / phases)) place.glide(told * phases, 0.22);
+  });
+
+  function drawChart(/** @type {number} */ alpha) {
+    const series = runs.map(({ frames }) =>
+      range(frames.count).map((at) => objectiveOf(frameAt(frames, at), alpha)),
+    );
+    const [low, high] = extent(series.flat(), 0, 0.002);
+    const bottom = area.height - BOTTOM;
+    x = linear([0, Math.max(last / phases, 1e-9)], [LEFT, area.width - RIGHT]);
+    const y = linear([low, high], [bottom - 6, TOP + 4]);
+    const drawn = runs.map(({ name, frames }, run) => {
+      const points = series[run].map((value, at) => [x(at), y(value)]);
+      const [bx, by] = points[frames.best];
+      const main = run === runs.length - 1;
+      return svg(
+        "g",
+        {
+          class: main ? "ksil-objective" : "ksil-baseline",
+          "data-run": name,
+          "data-best": frames.best,
+        },
+        svg("path", { d: pathThrough(points), class: "ksil-curve" }),
+        points.length <= 60 && points.map(([cx, cy]) => svg("circle", { cx, cy, r: 2 })),
+        svg("circle", { cx: bx, cy: by, r: 5.5, class: "ksil-best" }),
+        main && text("best", bx, by - 9, "name middle halo"),
+      );
+    });
+    const marks = ticks([0, Math.floor(last / phases)], area.width / 45, 1);
+    fill(
+      chart,
+      line([LEFT, bottom], [x.range[1], bottom], "zero"),
+      marks.map((at) => text(at ? String(at) : "start", x(at), bottom + 13, "tick middle")),
+      [low, high].map((value) => text(fixed(value), LEFT - 12, y(value) + 3.5, "tick end")),
+      text("objective", 0, 0, "title middle", {
+        transform: `translate(9,${area.height / 2}) rotate(-90)`,
+      }),
+      drawn,
+    );
+  }
+
+  return {
+    element: box("timeline-row", transport, area.element),
+    goTo,
+    /**
+     * @param {Run[]} shown @param {number} alpha micro's share of the objective
+     * @returns {number} the position, in steps
+     */
+    update(shown, alpha) {
+      runs = shown;
+      const { frames } = runs[runs.length - 1];
+      if (newResult(frames)) {
+        last = Math.max(...runs.map((run) => run.frames.count)) * phases - 1;
+        playing = false;
+        // A single run opens on its winner; in a saved page no kernel says so.
+        const start = card.live ? model.get("iteration") : frames.best;
+        place.jump(Math.min(phases > 1 ? Math.round(place.value) : start, last));
+        assign(scrubber, { min: 0, max: last });
+      }
+      if (area.width && newChart(frames, area.width, area.height)) drawChart(alpha);
+      if (newHead(x, place.value)) {
+        const at = x(place.value / phases);
+        fill(head, line([at, TOP], [at, area.height - BOTTOM], "playhead"));
+        const now = phases > 1 ? iteration() : Math.round(place.value);
+        const role = phases > 1 ? "" : roleOf(frames, now);
+        const stalled = role.includes("last") && !frames.converged ? ", not converged" : "";
+        fill(status, html("b", {}, `Iteration ${now}`), role && ` ${role}${stalled}`);
+        scrubber.value = String(Math.round(playing ? place.value : place.target));
+      }
+      if (newToggle(playing)) {
+        const title = playing ? "Pause" : "Play";
+        fill(
+          assign(toggle, { title, "aria-label": title }),
+          icon(playing ? ICONS.pause : ICONS.play),
+        );
+      }
+      return place.value;
+    },
+  };
+}

@@ -1,0 +1,133 @@
+// The lesson's arithmetic, written out: the two sums, and one row's silhouette.
+import { box, fill, html, svg, watcher } from "../lib/dom.js";
+import { count, fixed, measure } from "../lib/format.js";
+import { frameAt } from "../lib/frames.js";
+import { pathThrough, sum } from "../lib/scale.js";
+import { text } from "../lib/surface.js";
+import { toPixels } from "./centroids.js";
+/** @import {Diagnosis, State} from "../lib/types.js" */
+/** @import {Scales} from "./centroids.js" */
+
+const MOST_SPOKES = 60;
+
+/** The row being worked out: the selection, if it is one scored row; else -1. @param {State} state */
+function pickedRow({ marked, markedCount, result }) {
+  const row = marked && markedCount === 1 ? marked.indexOf(1) : -1;
+  return result.frames.codes[row] >= 0 ? row : -1;
+}
+
+export function sums() {
+  const element = box("sums");
+  const isNew = watcher();
+  /** @param {Diagnosis} result @param {string} counting */
+  function update({ frames }, counting) {
+    if (!isNew(frames, counting)) return;
+    const { sizes, means, micro, macro } = frameAt(frames, 0);
+    /** @param {string} name @param {number} value @param {number[]} weights @param {boolean} active */
+    const written = (name, value, weights, active) => {
+      const terms = frames.order.flatMap((c, at) => {
+        const style = `border-color:${frames.colors[c]}`;
+        const term = `${count(weights[c])} × ${fixed(means[c], 2)}`;
+        return [
+          at ? " + " : "",
+          html("span", { class: "ksil-term", style, title: frames.names[c] }, term),
+        ];
+      });
+      return html(
+        "div",
+        { class: "ksil-sum", "data-score": name, "aria-current": String(active) },
+        box(`score-name key-${name}`, name),
+        box("score-value", fixed(value)),
+        html("span", {}, "= (", terms, `) / ${count(sum(weights))}`),
+      );
+    };
+    fill(
+      element,
+      written("micro", micro, [...sizes], counting === "rows"),
+      written(
+        "macro",
+        macro,
+        Array.from(sizes, () => 1),
+        counting !== "rows",
+      ),
+      frames.caveats.length > 0 && box("caveats", frames.caveats.join(" · ")),
+    );
+  }
+  return { element, update };
+}
+
+export function rowWorking() {
+  const element = html("div", { class: "ksil-working", role: "status" });
+  const isNew = watcher();
+  /** @param {State} state */
+  function update(state) {
+    const row = pickedRow(state);
+    if (!isNew(state.result, row)) return;
+    if (row < 0) {
+      fill(
+        element,
+        box("hint", "Click a point to see its a and its b, and how they give its silhouette."),
+      );
+      return;
+    }
+    const { frames, a, b, neighbors } = /** @type {Diagnosis} */ (state.result);
+    const cluster = frames.codes[row];
+    const [own, other, larger] = [a[row], b[row], Math.max(a[row], b[row])].map((v) =>
+      measure(v, 3),
+    );
+    const alone = frames.sizes[cluster] === 1;
+    const value = html("b", {}, fixed(frameAt(frames, 0).silhouette(row), 2));
+    fill(
+      element,
+      html(
+        "div",
+        {},
+        html("b", {}, `a = ${own}`),
+        `, its mean distance to the rest of ${frames.names[cluster]}`,
+      ),
+      html(
+        "div",
+        {},
+        html("b", {}, `b = ${other}`),
+        `, to its neighbour ${frames.names[neighbors[row]]}`,
+      ),
+      html(
+        "div",
+        {},
+        alone ? "Alone in its cluster, so s = " : `s = (${other} − ${own}) / ${larger} = `,
+        value,
+      ),
+    );
+  }
+  return { element, update };
+}
+
+/**
+ * Spokes from the picked row to its own and its neighbour cluster, and rings at distances a and b.
+ * @param {State} state @param {Scales} scales
+ */
+export function spokes(state, scales) {
+  const row = pickedRow(state);
+  if (row < 0) return [];
+  const { scene } = state;
+  const { frames, a, b, neighbors } = /** @type {Diagnosis} */ (state.result);
+  const place = (/** @type {number} */ at) => toPixels(scales, [scene.x[at], scene.y[at]]);
+  const [cx, cy] = place(row);
+  const sides = [
+    { name: "b", cluster: neighbors[row], distance: b[row], side: 1 },
+    { name: "a", cluster: frames.codes[row], distance: a[row], side: -1 },
+  ];
+  const drawn = sides.flatMap(({ name, cluster, distance, side }) => {
+    const rows = [...frameAt(frames, 0).rows()[cluster]];
+    const some = rows.filter((_, at) => at % Math.ceil(rows.length / MOST_SPOKES) === 0);
+    const d = some.map((other) => pathThrough([[cx, cy], place(other)])).join("");
+    const stroke = frames.colors[cluster];
+    const [rx, ry] = [scales.x(distance) - scales.x(0), scales.y(0) - scales.y(distance)];
+    const ring = [
+      svg("ellipse", { cx, cy, rx, ry, stroke, class: "ksil-trail", "data-ring": name }),
+      text(name, cx + side * (rx + 7), cy + 4, "name halo large middle"),
+    ];
+    return [svg("path", { d, stroke, class: "ksil-spokes" }), ...(scene.faithful ? ring : [])];
+  });
+  return [...drawn, svg("circle", { cx, cy, r: 5, class: "ksil-cursor" })];
+}

@@ -1,0 +1,56 @@
+import { widget } from "../card/widget.js";
+import { box } from "../lib/dom.js";
+import { glider } from "../lib/motion.js";
+import { kChart } from "../panels/k-chart.js";
+import { panel } from "../panels/panel.js";
+import { scatterPlot } from "../panels/scatter.js";
+import { silhouettePlot } from "../panels/silhouette.js";
+import { story } from "../panels/story.js";
+import { rowWorking, spokes, sums } from "../panels/working.js";
+
+// Holds every place that the sliders can put a point, so that the axes never move.
+const STAGE = [
+  [-9, 15.5],
+  [-7.5, 7.5],
+];
+const MORPH_SECONDS = 0.7;
+
+export default widget((card) => {
+  const { model } = card;
+  const equal = () => Number(model.get("counting") === "clusters");
+  const morph = glider(card, equal());
+  card.listen("counting", () => morph.glide(equal(), MORPH_SECONDS));
+  const points = scatterPlot(card, {
+    domains: card.state.result.own ? undefined : STAGE,
+    annotate: (scales) => spokes(card.state, scales),
+  });
+  const [bands, curves] = [silhouettePlot(card), kChart(card, null)];
+  const [text, totals, working] = [story(card), sums(), rowWorking()];
+
+  return {
+    body: [
+      text.element,
+      box(
+        "panels three",
+        panel("The rows", points.element),
+        panel(null, bands.element, card.control("counting", true)),
+        panel("Which k?", curves.element),
+      ),
+      box("summary arithmetic", totals.element, working.element),
+    ],
+    draw(state) {
+      const { result, later } = state;
+      text.update();
+      points.update({ frames: result.frames });
+      bands.update({ frames: result.frames, equal: morph.value });
+      curves.update({
+        ks: later.ks,
+        curves: later.curves,
+        title: "mean silhouette",
+        note: later.note,
+      });
+      totals.update(result, model.get("counting"));
+      working.update(state);
+    },
+  };
+});

@@ -1,0 +1,1 @@
+"""What both renderers draw: bands, projection, palette and colour matching."""

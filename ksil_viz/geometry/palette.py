@@ -1,0 +1,51 @@
+"""One palette for every panel and figure, and a colour for each cluster that outlasts a refit."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ksil_core.arrays import Array
+
+# The first six follow Okabe and Ito's colour-blind-safe set; all ten show on white and on black.
+HUES = (
+    "#1a7cc1",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#d55e00",
+    "#56b4e9",
+    "#8668d0",
+    "#b3b01e",
+    "#a5674f",
+    "#5fcdbb",
+)
+NOISE = "#9aa0a8"
+MICRO, MACRO = "#d1495b", "#7a6fd6"
+DIVERGING = ("#d55e00", "#b9bcc2", "#1a7cc1")  # negative, zero, positive
+TINTS = (0.0, 0.4, -0.3, 0.2)  # each later round of the hues is lighter or darker
+
+
+def colors(slots: Iterable[int]) -> list[str]:
+    """Give the colour of each palette slot."""
+    return [
+        _tinted(HUES[slot % len(HUES)], TINTS[slot // len(HUES) % len(TINTS)]) for slot in slots
+    ]
+
+
+def _tinted(color: str, tint: float) -> str:
+    toward = 255 if tint > 0 else 0
+    channels = (round(c + abs(tint) * (toward - c)) for c in bytes.fromhex(color[1:]))
+    return "#" + bytes(channels).hex()
+
+
+def inherit_slots(shared_rows: Array, old_slots: Sequence[int]) -> list[int]:
+    """Give each new cluster the slot of the old one that it mostly is, or else the first free one.
+
+    ``shared_rows[old, new]`` counts the rows that two clusters have in common.
+    """
+    olds, news = linear_sum_assignment(shared_rows, maximize=True)
+    taken = {int(new): old_slots[old] for old, new in zip(olds, news, strict=True)}
+    n_new = shared_rows.shape[1]
+    free = iter(np.setdiff1d(np.arange(n_new), list(taken.values())).tolist())
+    return [taken[new] if new in taken else next(free) for new in range(n_new)]

@@ -1,0 +1,115 @@
+"""The plane in which rows and centroids are drawn."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import PCA
+
+from ksil_core.arrays import Array, Matrix, slices, spread_rows
+from ksil_core.data.dataset import Dataset
+from ksil_core.data.features import check_columns
+from ksil_core.scoring.metrics import unit_rows
+from ksil_core.wording import percent
+
+PCA_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A direction through the clustered space. Its ticks read ``offset + factor * coordinate``."""
+
+    title: str
+    direction: Array
+    offset: float = 0.0
+    factor: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """Rows in a plane, in the units that were clustered, measured from the data's middle."""
+
+    axes: tuple[Axis, Axis]
+    origin: Array
+    points: Array
+    faithful: bool  # the plane is the whole space, so distances in it are the true ones
+
+    def place(self, centers: Array) -> Array:
+        """Project points of the clustered space."""
+        return (centers - self.origin) @ np.stack([axis.direction for axis in self.axes]).T
+
+    def lift(self, point: Array) -> Array:
+        """Give the point of the clustered space at a place in a faithful plane."""
+        return self.origin + point @ np.stack([axis.direction for axis in self.axes])
+
+    def in_ticks(self, points: Array) -> Array:
+        """Give coordinates in the units that the axes are labelled in."""
+        return points * [axis.factor for axis in self.axes] + [axis.offset for axis in self.axes]
+
+
+def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = False) -> Projection:
+    """Project on chosen features; by default on the only two, or else on principal components."""
+    X = unit_rows(dataset.X) if spherical else dataset.X
+    n_rows, n_features = X.shape
+    sample = X[spread_rows(n_rows, PCA_ROWS)].astype(np.float64)
+    origin = np.ravel(sample.mean(axis=0))
+
+    def column(name: Any, parameter: str) -> Axis:
+        at = dataset.features.index(check_columns(dataset.features, [name], parameter)[0])
+        return _column_axis(dataset, at, origin[at], spherical)
+
+    if n_features == 1:
+        defaults = [column(dataset.features[0], "x"), Axis("spread out at random", np.zeros(1))]
+    elif n_features == 2:
+        defaults = [column(name, "x") for name in dataset.features]
+    else:
+        defaults = _principal_axes(sample) if x is None or y is None else []
+    axes = (
+        defaults[0] if x is None else column(x, "x"),
+        defaults[1] if y is None else column(y, "y"),
+    )
+    basis = np.stack([axis.direction for axis in axes]).T
+    points = np.vstack([X[span] @ basis - origin @ basis for span in slices(n_rows, 4096)])
+    if not basis[:, 1].any():
+        points[:, 1] = np.random.default_rng(0).uniform(-1, 1, n_rows) * np.ptp(points[:, 0]) / 12
+    faithful = n_features == 2 and bool(basis[:, 0] @ basis[:, 1] == 0)
+    return Projection(axes, origin, points, faithful)
+
+
+def given_plane(points: Array, titles: tuple[str, str]) -> Projection:
+    """Wrap the user's own coordinates, into which nothing else can be projected."""
+    middle = np.median(points, axis=0)
+    first, second = (Axis(titles[at], np.zeros(1), middle[at]) for at in (0, 1))
+    return Projection((first, second), np.zeros(1), points - middle, faithful=False)
+
+
+def fixed_plane(X: Array) -> Projection:
+    """Show two features as they are, so that a point stays put when others come and go."""
+    first, second = np.eye(2)
+    return Projection((Axis("x", first), Axis("y", second)), np.zeros(2), X, faithful=True)
+
+
+def _column_axis(dataset: Dataset, at: int, middle: float, spherical: bool) -> Axis:
+    name, scaling = dataset.features[at], dataset.scaling
+    title = f"feature {name}" if isinstance(name, int) and name == at else str(name)
+    direction = np.zeros(len(dataset.features))
+    direction[at] = 1
+    if spherical:
+        return Axis(f"{title} (rows at unit length)", direction, middle)
+    offset, factor = scaling.center[at] + middle * scaling.spread[at], scaling.spread[at]
+    return Axis(f"log {title}" if scaling.method == "log" else title, direction, offset, factor)
+
+
+def _principal_axes(sample: Matrix) -> list[Axis]:
+    if sparse.issparse(sample) and sample.shape[0] > 2:
+        pca = PCA(2, svd_solver="arpack", random_state=0).fit(sample)
+    else:
+        rows = sample.toarray() if sparse.issparse(sample) else sample
+        with np.errstate(invalid="ignore"):
+            pca = PCA(2, random_state=0).fit(rows - rows.mean(axis=0))
+    shares = np.nan_to_num(pca.explained_variance_ratio_)
+    return [
+        Axis(f"PC {at + 1}, {percent(min(shares[at], 1))} of variance", pca.components_[at])
+        for at in (0, 1)
+    ]

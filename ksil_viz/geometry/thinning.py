@@ -1,0 +1,29 @@
+"""Choose which rows of a large table to draw."""
+
+import numpy as np
+
+from ksil_core.arrays import Array, members
+
+MOST_DRAWN = 20_000
+RESERVED = 4_000  # of those, for small clusters and the worst rows
+
+
+def drawn_rows(codes: Array, values: Array) -> Array:
+    """Give all rows or, of a large table, a fixed sample with small clusters and the worst rows."""
+    n_rows, n_clusters = len(codes), int(codes.max()) + 1
+    if n_rows <= MOST_DRAWN:
+        return np.arange(n_rows)
+    rng = np.random.default_rng(0)
+    picks = [rng.choice(n_rows, MOST_DRAWN - RESERVED, replace=False)]
+    quota = max(RESERVED // (4 * n_clusters), 1)
+    ranked = np.nan_to_num(values.astype(np.float32), nan=2)
+    for rows in members(codes, n_clusters):
+        picks.append(_lowest(rows, ranked, quota))
+        if len(rows) * MOST_DRAWN < 2 * quota * n_rows:  # too few would be drawn by chance
+            picks.append(rng.choice(rows, min(len(rows), 2 * quota), replace=False))
+    picks.append(_lowest(np.arange(n_rows), ranked, RESERVED // 8))
+    return np.unique(np.concatenate(picks))
+
+
+def _lowest(rows: Array, values: Array, count: int) -> Array:
+    return rows if len(rows) <= count else rows[np.argpartition(values[rows], count)[:count]]

@@ -1,0 +1,1 @@
+"""What a widget sends to its page: modules, payloads and the stand-alone export."""

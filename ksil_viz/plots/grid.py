@@ -1,0 +1,73 @@
+"""Silhouette plots for several k, side by side."""
+
+import math
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ksil_core import Dataset, checks, prepare, silhouette
+from ksil_core.scoring.diagnosis import overlap
+from ksil_core.scoring.points import Points
+from ksil_core.selection.sweep import read_k_values
+from ksil_core.selection.trial import fit_all_rows
+from ksil_viz.geometry import palette
+from ksil_viz.plots.silhouette import plot_silhouette
+
+COLUMNS = 3
+
+
+def plot_silhouette_grid(
+    data: Any,
+    k_values: Any = range(2, 8),
+    *,
+    clusterer: Any = None,
+    features: Any = None,
+    scale: str = "auto",
+    missing: str = "drop",
+    random_state: Any = 42,
+) -> Figure:
+    """Cluster at each k and draw the silhouette plots on one scale, with colours matched.
+
+    Parameters
+    ----------
+    data : DataFrame, array, sparse matrix or Dataset
+    k_values : int or iterable of int
+    clusterer : estimator, optional
+        As in `CompSil`. k-means by default.
+    features, scale, missing
+        As in `prepare`.
+    random_state : int, RandomState or None
+
+    Returns
+    -------
+    Figure
+    """
+    import matplotlib.pyplot as plt  # here, since importing it chooses a backend
+
+    ks, seed = read_k_values(k_values), checks.seed_from(random_state)
+    if not isinstance(data, Dataset):
+        data = prepare(data, features, scale=scale, missing=missing)
+    points = Points(data.X)
+    columns = 2 if len(ks) == 4 else min(COLUMNS, len(ks))
+    rows = math.ceil(len(ks) / columns)
+    figure = plt.figure(figsize=(4.3 * columns, 3.3 * rows), layout="constrained")
+    drawn, previous, slots = [], None, []
+    for at, k in enumerate(ks):
+        ax = figure.add_subplot(rows, columns, at + 1)
+        ax.set_title(f"k = {k}", loc="left", weight="bold", size=10, pad=20)
+        fitted = fit_all_rows(points, clusterer, k, seed)
+        if fitted is None:
+            ax.text(0.5, 0.5, "undefined: too few distinct rows", ha="center")
+            ax.set_axis_off()
+            continue
+        report = silhouette(data, fitted[1])
+        codes, found = report.labeling.codes, len(report.means)
+        if previous is None:
+            slots = list(range(found))
+        else:
+            slots = palette.inherit_slots(overlap(previous, codes, (len(slots), found)), slots)
+        drawn.append(plot_silhouette(report, ax=ax, slots=slots))
+        previous = codes
+    for ax in drawn:
+        ax.set_xlim(min(each.get_xlim()[0] for each in drawn), 1)
+    return figure

@@ -1,0 +1,71 @@
+"""The CompSil curves over k."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from ksil_core import CompSil
+from ksil_core.selection import criteria, tables
+from ksil_core.selection.sweep import Sweep
+from ksil_viz.geometry import palette
+from ksil_viz.plots.style import axes_or_new, ink, legend_above
+
+
+def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
+    """Draw the composite with its error band, micro and macro, and each one's best k.
+
+    The baseline is drawn too once it has been computed, as by ``evaluate(baseline=True)``.
+
+    Parameters
+    ----------
+    compsil : CompSil
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    if not isinstance(compsil, CompSil):
+        raise TypeError(f"plot_k_selection takes a CompSil; got {compsil!r}.")
+    return draw_sweep(axes_or_new(ax), compsil.evaluate())
+
+
+def band_note(sweep: Sweep) -> str:
+    """Say what the error band stands for."""
+    plan, done = sweep.plan, len(sweep.subsamples)
+    so_far = f"{done}" if done == plan.num_samples else f"{done} of {plan.num_samples}"
+    estimate = "" if plan.approximation is False else "; silhouettes estimated"
+    if plan.sample_rows == plan.n_rows:
+        return f"Too few rows to subsample: the band shows {so_far} starts on all rows{estimate}"
+    return f"±1 standard error over {so_far} subsamples of {plan.sample_rows:,} rows{estimate}"
+
+
+def draw_sweep(ax: Axes, compsil: CompSil, use_lcb: bool = False) -> Axes:
+    """Draw as much of a sweep as is done, which must be one subsample or more."""
+    sweep = compsil.sweep
+    results = compsil.results_so_far()
+    table = results.set_index("k")
+    composite, error = table["S_mM"], table["se S_mM"].fillna(0)
+    ax.fill_between(
+        table.index, composite - error, composite + error, color=ink(), alpha=0.15, lw=0
+    )
+    _curve(ax, table["avg S_micro"], table["avg S_micro"], "micro", palette.MICRO, "--")
+    _curve(ax, table["avg S_macro"], table["avg S_macro"], "macro", palette.MACRO, ":")
+    _curve(ax, composite, tables.ranking(results, use_lcb), "composite", ink(), ".-")
+    if sweep.references:
+        baseline = criteria.baseline_table(sweep, compsil.eps)["baseline"]
+        ax.plot(baseline, "-.", color=palette.NOISE, label="no structure")
+    if (truth := compsil.ground_truth) is not None:
+        ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")
+    ax.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
+    ax.set_xlabel(f"Number of clusters, k\n{band_note(sweep)}", size=9)
+    ax.set_ylabel("Mean silhouette")
+    legend_above(ax, 3)
+    return ax
+
+
+def _curve(ax: Axes, shown: pd.Series, ranked: pd.Series, name: str, color: str, line: str) -> None:
+    best = tables.best_k(ranked)
+    ax.plot(shown, line, color=color, label=name if best is None else f"{name}: k = {best}")
+    if best is not None:
+        ax.plot(best, shown[best], "o", color=color, markersize=10, markerfacecolor="none")

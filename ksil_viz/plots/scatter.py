@@ -1,0 +1,48 @@
+"""Rows in a plane, which several figures draw."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.patheffects import withStroke
+
+from ksil_core.arrays import Array
+from ksil_viz.geometry import palette
+from ksil_viz.geometry.projection import Projection
+from ksil_viz.plots.style import AS_TYPED, SMALL, ink, shortened
+
+MOST_NAMED = 40
+
+
+def row_colors(codes: Array, slots: Sequence[int]) -> Array:
+    """Colour rows by cluster; the code -1 picks the last entry, noise."""
+    return to_rgba_array([*palette.colors(slots), palette.NOISE], alpha=0.65)[codes]
+
+
+def draw_rows(
+    ax: Axes, projection: Projection, drawn: Array, codes: Array, slots: Sequence[int]
+) -> PathCollection:
+    """Draw the ``drawn`` rows, title the axes, and say if that is a sample."""
+    x, y = projection.in_ticks(projection.points[drawn]).T
+    size = float(np.clip(9000 / len(drawn), 1.5, 22))
+    marks = ax.scatter(
+        x, y, size, row_colors(codes[drawn], slots), linewidths=0, rasterized=len(drawn) > 5000
+    )
+    sample = f"\n{len(drawn):,} of {len(codes):,} rows drawn" if len(drawn) < len(codes) else ""
+    ax.set_xlabel(shortened(projection.axes[0].title, 60) + sample, **AS_TYPED)
+    ax.set_ylabel(shortened(projection.axes[1].title, 48), **AS_TYPED)
+    return marks
+
+
+def name_clusters(ax: Axes, places: Array, names: Sequence[Any]) -> list[Any]:
+    """Write each cluster's name beside a place, given in the axes' units."""
+    halo = [withStroke(linewidth=2.5, foreground=ax.get_facecolor())]
+    style = {"size": SMALL + 1, "weight": "bold", "color": ink(), "path_effects": halo, **AS_TYPED}
+    return [
+        ax.annotate(shortened(name), tuple(place), (7, 6), textcoords="offset points", **style)
+        for name, place in zip(names, places, strict=True)
+        if len(names) <= MOST_NAMED
+    ]

@@ -1,0 +1,94 @@
+"""Centroid paths over the rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from sklearn.utils.validation import check_is_fitted
+
+from ksil_core import Dataset, History, KSil, prepare
+from ksil_core.arrays import Array
+from ksil_core.data.table import as_frame
+from ksil_viz.geometry import palette
+from ksil_viz.geometry.projection import Projection, project
+from ksil_viz.geometry.thinning import drawn_rows
+from ksil_viz.plots.scatter import draw_rows, name_clusters
+from ksil_viz.plots.style import axes_or_new, ink, legend_above
+
+
+def plot_trajectories(
+    model: KSil, X: Any, *, ax: Axes | None = None, x: Any = None, y: Any = None
+) -> Axes:
+    """Draw the rows by cluster, and each centroid's path through the winning run.
+
+    Parameters
+    ----------
+    model : fitted KSil
+    X : array, DataFrame, sparse matrix or Dataset
+        What the model was fitted to.
+    ax : Axes, optional
+    x, y : feature, optional
+        The features to plot. By default the only two, or the first principal components.
+
+    Returns
+    -------
+    Axes
+    """
+    projection = plane_of(model, X, x, y)
+    return draw_run(axes_or_new(ax), model.history_, projection, range(model.n_clusters))
+
+
+def history_of(model: KSil) -> History:
+    """Give a fitted model's history."""
+    if not isinstance(model, KSil):
+        raise TypeError(f"This figure takes a fitted KSil or SphericalKSil; got {model!r}.")
+    check_is_fitted(model)
+    return model.history_
+
+
+def plane_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
+    """Project the data that a model was fitted to."""
+    history_of(model)
+    frame = as_frame(X)
+    columns = None if frame is None else list(getattr(model, "feature_names_in_", frame.columns))
+    dataset = X if isinstance(X, Dataset) else prepare(X, columns, scale="none")
+    fitted = (len(model.labels_), model.n_features_in_)
+    if dataset.X.shape != fitted:
+        raise ValueError(f"X must be the {fitted} data that was fitted; got {dataset.X.shape}.")
+    return project(dataset, x, y, model.spherical)
+
+
+def draw_run(ax: Axes, history: History, projection: Projection, slots: Sequence[int]) -> Axes:
+    """Draw the best frame's rows, and the paths with their start and best marked."""
+    best = history.frame(history.best_iteration)
+    draw_rows(ax, projection, drawn_rows(best.labels, best.silhouettes), best.labels, slots)
+    paths = projection.in_ticks(projection.place(history.centers))
+    colors = palette.colors(slots)
+    draw_paths(ax, paths, colors)
+    ends = paths[history.best_iteration]
+    ax.plot(*paths[0].T, "o", color=ink(), markerfacecolor=ax.get_facecolor(), markersize=5)
+    draw_centers(ax, ends, colors)
+    name_clusters(ax, ends, range(len(ends)))
+    key: dict[str, Any] = {"color": ink(), "linestyle": "", "markerfacecolor": "none"}
+    ax.plot([], [], marker="o", label="start", **key)
+    ax.plot([], [], marker="D", label=f"best (iteration {history.best_iteration})", **key)
+    legend_above(ax, 2)
+    return ax
+
+
+def draw_centers(ax: Axes, places: Array, colors: Sequence[str]) -> Any:
+    """Draw a diamond at each centroid."""
+    return ax.scatter(
+        places[:, 0], places[:, 1], 70, colors, marker="D", edgecolors=ink(), zorder=4
+    )
+
+
+def draw_paths(ax: Axes, paths: Array, colors: Sequence[str]) -> list[Any]:
+    """Draw a line for each centroid through (frames, clusters, 2) places."""
+    edge = [withStroke(linewidth=3, foreground=ink())]
+    return [
+        ax.plot(*path.T, color=color, linewidth=1.6, path_effects=edge)[0]
+        for path, color in zip(np.swapaxes(paths, 0, 1), colors, strict=True)
+    ]

@@ -1,0 +1,43 @@
+"""How silhouettes become weights."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ksil_core import KSil
+from ksil_core.arrays import members, spread_rows
+from ksil_viz.geometry import palette
+from ksil_viz.plots.style import SMALL, axes_or_new
+from ksil_viz.plots.trajectories import history_of
+
+MOST_POINTS = 400
+MOST_IN_LEGEND = 20
+
+
+def plot_weights(model: KSil, *, ax: Axes | None = None) -> Axes:
+    """Draw each row's weight against its silhouette in the winning frame, a curve a cluster.
+
+    Parameters
+    ----------
+    model : fitted KSil
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    history = history_of(model)
+    frame = history.frame(history.best_iteration)
+    ax = axes_or_new(ax, height=3.6)
+    scored = np.where(np.isnan(frame.silhouettes), -1, frame.labels)
+    colors = palette.colors(range(model.n_clusters))
+    for cluster, rows in enumerate(members(scored, model.n_clusters)):
+        rows = rows[np.argsort(frame.silhouettes[rows])][spread_rows(len(rows), MOST_POINTS)]
+        curve = frame.silhouettes[rows], frame.weights[rows]
+        ax.plot(*curve, ".-", color=colors[cluster], markersize=3, linewidth=1, label=str(cluster))
+    ax.set_xlabel("Silhouette" + ("" if model.approximation_ is False else " (estimate)"))
+    ax.set(ylabel="Weight (cluster's best row = 1)", ylim=(-0.03, 1.05))
+    title = f"{model.weighting.capitalize()} weights, sensitivity {model.sensitivity_:.3g}"
+    ax.set_title(title, loc="left", size=10)
+    if model.n_clusters <= MOST_IN_LEGEND:
+        ax.legend(title="Cluster", frameon=False, fontsize=SMALL, ncols=1 + model.n_clusters // 8)
+    return ax

@@ -1,0 +1,1 @@
+"""The widgets, one a file, on one thin base."""
