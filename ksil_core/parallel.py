@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -90,9 +90,15 @@ class Workers:
             pool = Parallel(self.n_jobs, prefer="threads", return_as="generator", batch_size=1)
             results = pool(delayed(_run_task)(function, *handles, task) for task in tasks)
         with one_blas_thread:
-            for done, result in enumerate(results, 1):
-                report(done / len(tasks))
-                yield result
+            try:
+                for done, result in enumerate(results, 1):
+                    report(done / len(tasks))
+                    yield result
+            except BaseException:
+                # Told of an interrupt, joblib drops its tasks at once and without a warning.
+                with suppress(KeyboardInterrupt):
+                    results.throw(KeyboardInterrupt())
+                raise
 
     def _send(self, backend: Any, value: Any) -> Any:
         # joblib would send the data to a Dask cluster again for every stage of a fit.

@@ -35,8 +35,8 @@ class Features:
 def read_features(frame: pd.DataFrame, wanted: Any) -> Features:
     """Read the ``wanted`` columns or, given None, every column that holds measurements."""
     notes: list[str] = []
+    _check_layout(frame)
     if wanted is None:
-        _check_layout(frame)
         every = {name: read_column(frame[name]) for name in frame}
         chosen = {name: c for name, c in every.items() if c.kind in ("number", "unclear")}
         notes += _left_out(every)
@@ -109,33 +109,20 @@ def _indicators(column: pd.Series) -> dict[str, Array]:
 
 def _check_layout(frame: pd.DataFrame) -> None:
     """Catch a file that was read with the wrong separator or header row."""
-    first = frame.iloc[:20, 0]
-    if frame.shape[1] == 1 and not pd.api.types.is_numeric_dtype(first):
-        texts = [str(frame.columns[0]), *map(str, first.dropna())]
-        for separator in (";", "\t", "|", ","):
-            if separator in texts[0] or 2 * sum(separator in text for text in texts) > len(texts):
-                if separator == "," and separator not in texts[0]:
-                    continue  # decimal commas
-                _refuse_separator(frame.columns[0], separator)
-    if frame.shape[1] == 1 and any(mark in str(frame.columns[0]) for mark in ";\t"):
-        _refuse_separator(frame.columns[0], ";" if ";" in str(frame.columns[0]) else "\t")
-    unnamed = [name for name in frame if str(name).startswith("Unnamed: ")]
-    if 2 * sum(_is_text(frame[name]) for name in unnamed) > frame.shape[1]:
+    text = [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
+    if frame.shape[1] == 1:
+        name, first = frame.columns[0], frame.iloc[:20, 0].dropna().map(str)
+        for separator in ";\t|":
+            if separator in str(name) or first.str.contains(separator, regex=False).mean() > 0.5:
+                raise ValueError(
+                    f"The table is one column, {quoted(name)}, that holds {separator!r}. "
+                    f"Read the file again with sep={separator!r}."
+                )
+    if 2 * sum(str(name).startswith("Unnamed: ") for name in text) > frame.shape[1]:
         raise ValueError(
             "Most columns have no name, as when a title stands above the header. "
             "Read the file again with skiprows= or header=."
         )
-
-
-def _is_text(column: pd.Series) -> bool:
-    return not pd.api.types.is_numeric_dtype(column)
-
-
-def _refuse_separator(name: Any, separator: str) -> None:
-    raise ValueError(
-        f"The table is one column, {quoted(name)}, that holds {separator!r}. "
-        f"Read the file again with sep={separator!r}."
-    )
 
 
 def _check_totals(matrix: Array, index: Sequence[Any]) -> None:

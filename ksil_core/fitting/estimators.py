@@ -13,6 +13,7 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.finite import check_finite
 from ksil_core.data.table import as_floats
@@ -263,9 +264,9 @@ class SphericalKSil(KSil):
 
 def fit_in(workspace: Workspace, model: KSil, progress: Progress) -> Run:
     """Fit ``model`` to a workspace's data, reusing its work, and give the winning run whole."""
+    workspace.check_divisible(checks.whole("n_clusters", model.n_clusters, 2))
     settings = settle(model.get_params(), workspace.points.X.shape, model.spherical)
     workers = Workers(model.n_jobs)
-    workspace.check_divisible(settings.n_clusters)
     with track(progress, "K-Sil") as report, one_blas_thread:
         run, tried = search(workspace, settings, workers, report)
     best, model.score_ = run.winner(settings.goal)

@@ -1,11 +1,13 @@
 """Where runs begin."""
 
+import warnings
 from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn import config_context
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 
 from ksil_core.arrays import Array
 from ksil_core.checks import SEED_LIMIT
@@ -67,8 +69,14 @@ def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Array:
             kmeans.set_params(init=recipe.method, n_init=1, max_iter=1)
         threads = one_thread() if points.X.size < THREADED_VALUES else nullcontext()
         with threads, config_context(assume_finite=True, skip_parameter_validation=True):
-            centers = kmeans.fit(points.X).cluster_centers_.astype(np.float64)
+            centers = _fitted(kmeans, points).cluster_centers_.astype(np.float64)
     return unit_rows(centers) if spherical else centers
+
+
+def _fitted(kmeans: KMeans, points: Points) -> KMeans:
+    # A random start may draw two equal rows. The run fills the empty cluster that results.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return kmeans.fit(points.X)
 
 
 def assign(points: Points, centers: Array) -> tuple[Array, Array, bool]:

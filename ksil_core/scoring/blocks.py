@@ -7,7 +7,7 @@ import numpy as np
 
 from ksil_core.arrays import Array, members
 
-BLOCK_ROWS = 1024
+BLOCK_ROWS = 1700
 SMALL_CLUSTER = 32  # smaller clusters share a block, or Python's overhead would dominate
 MIXED_ROWS = 256
 

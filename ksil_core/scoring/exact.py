@@ -11,14 +11,12 @@ from ksil_core.parallel import SERIAL, Workers
 from ksil_core.progress import Report, silent
 from ksil_core.scoring.blocks import Block, cut_blocks
 from ksil_core.scoring.metrics import MetricSpace
-from ksil_core.scoring.points import Points, extend, flip, product
+from ksil_core.scoring.points import Points, extend, flip, is_lumpy, middle, product, tile_height
 
 Space: TypeAlias = Points | MetricSpace
 # Distances from some rows of one block to the rows of another, from a given row on.
 Tiles: TypeAlias = Callable[[slice, int], Array]
 
-TILE_ROWS = 96  # against a full block, a tile is then 768 kB and stays in the L2 cache
-WIDE = 64  # from this many features on the product dominates, and likes taller tiles
 THREADED_PAIRS = 10_000_000
 
 
@@ -55,14 +53,13 @@ def _strip(space: Space, blocks: list[Block], first: int) -> tuple[Array, Array]
     from_later = np.zeros((len(block.indicator), blocks[-1].span.stop - block.start))
     own = block.indicator.astype(np.float64)
     tiles_to = _tiler(space, block)
-    height = TILE_ROWS * (4 if space.n_features >= WIDE else 1)
     with np.errstate(invalid="ignore"):
         for other in blocks[first:]:
             tiles = tiles_to(other)
             theirs = other.indicator.T.astype(np.float64)
             across = np.empty((size, theirs.shape[1]))
             down = from_later[:, other.start - block.start : other.span.stop - block.start]
-            for rows in slices(size, height):
+            for rows in slices(size, tile_height(len(other.rows), space.n_features)):
                 # On the diagonal only the upper triangle is taken, in steps of a tile.
                 skip, square = (rows.start, rows.stop - rows.start) if other is block else (0, 0)
                 tile = tiles(rows, skip)
@@ -77,10 +74,14 @@ def _strip(space: Space, blocks: list[Block], first: int) -> tuple[Array, Array]
     return to_later, from_later
 
 
+def _has_a_centre(block: Block, rows: Array) -> bool:
+    """A block without one point near all its rows takes plain differences, which are slower."""
+    return not block.mixed and not is_lumpy(rows, middle(rows))
+
+
 def _tiler(space: Space, block: Block) -> Callable[[Block], Tiles]:
     rows = space.X[block.rows]
-    if isinstance(space, MetricSpace) or (block.mixed and not space.is_sparse):
-        # No one centre is near all the clusters of a mixed block, so it takes plain differences.
+    if isinstance(space, MetricSpace) or not (space.is_sparse or _has_a_centre(block, rows)):
         measure = space.between if isinstance(space, MetricSpace) else cdist
 
         def direct(other: Block) -> Tiles:

@@ -5,9 +5,9 @@ from scipy.spatial.distance import cdist
 
 from ksil_core.arrays import Array, slices
 from ksil_core.scoring.exact import exact_sums
-from ksil_core.scoring.points import Points, distances, extend, flip
+from ksil_core.scoring.points import Points, distances, extend, flip, tile_height
 
-TILE_VALUES = 98_304
+TILE_WIDTH = 1700
 START_AFRESH = 0.35  # past this share of moved rows the symmetric full pass is quicker
 FAR_OUT = 100  # a row this many times farther from the origin than from its cluster loses digits
 COLLAPSED = 1e-5  # a sum that shrinks this much, as when an outlier leaves, is mostly rounding
@@ -24,7 +24,7 @@ def updated_sums(points: Points, sums: Array, before: Array, after: Array) -> Ar
 
     sizes = np.bincount(before, minlength=n_clusters)
     reach = (sums[:, moved] / sizes[:, None]).min(axis=0)
-    far_out = points.squared_norms[moved] > (FAR_OUT * reach) ** 2
+    far_out = points.squared_norms[moved] > (0 if points.is_lumpy else FAR_OUT * reach) ** 2
     signs = np.zeros((n_clusters, len(moved)))
     signs[before[moved], np.arange(len(moved))] = -1
     signs[after[moved], np.arange(len(moved))] = 1
@@ -45,12 +45,13 @@ def _add_distances(sums: Array, points: Points, rows: Array, signs: Array, direc
         return
     left = flip(extend(points.X[rows], points.origin))
     for span, chunk in points.chunks():
-        height = 256 if points.is_sparse else max(TILE_VALUES // chunk.shape[0], points.n_features)
-        for group in slices(len(rows), height):
-            if direct and not points.is_sparse:
-                tile = cdist(points.X[rows[group]], points.X[span])
-            else:
-                tile = distances(left[group], chunk)
-                inside = np.flatnonzero((rows[group] >= span.start) & (rows[group] < span.stop))
-                tile[inside, rows[group][inside] - span.start] = 0
-            sums[:, span] += signs[:, group] @ tile
+        own, width = sums[:, span], chunk.shape[0]
+        # Narrower tiles can be taller, which spreads the cost of adding them up over more rows.
+        for columns in slices(width, width if len(rows) <= 16 else TILE_WIDTH):
+            right = chunk[columns]
+            for group in slices(len(rows), tile_height(right.shape[0], points.n_features)):
+                if direct and not points.is_sparse:
+                    tile = cdist(points.X[rows[group]], points.X[span][columns])
+                else:
+                    tile = distances(left[group], right)
+                own[:, columns] += signs[:, group] @ tile

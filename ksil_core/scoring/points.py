@@ -19,7 +19,13 @@ from ksil_core.arrays import Array, Matrix, slices, spread_rows
 CHUNK_ROWS = 8192
 CHUNK_VALUES = 2**19  # 4 MB of float64 at a time
 KEEP_VALUES = 2**22  # float32 data larger than this is never held whole in float64
+WIDE = 64  # from this many features on, the product costs more than all else
+SHY = 1 - 2**-48  # errs low by a few roundings, so equal rows clip to a distance of exactly 0
+FEW_CLUSTERS = 32
+TILE_VALUES = 98_304  # 768 kB, which stays in the L2 cache
+SMALL_PRODUCT = 1_000_000  # multiplications up to which OpenBLAS skips its packing step
 CANCELLED = 1e-5  # a squared distance this small beside |x|² has lost five digits
+LUMP = 1e-11  # and one this small has too few left to be summed
 TIE = 1 + 1e-10  # nearer by less than this is a tie, which the first centre wins
 
 
@@ -30,11 +36,14 @@ def extend(rows: Matrix, origin: Array, dtype: type = np.float64, unit: float = 
         moved.data = (moved.data - origin[moved.indices]) / unit
         ends = np.column_stack([np.ones(moved.shape[0]), row_norms(moved, squared=True)])
         return sparse.hstack([moved, sparse.csr_array(ends)], format="csr")
-    moved = rows - origin
-    if unit != 1:
-        moved /= unit
-    extended: Array = np.empty((len(rows), rows.shape[1] + 2), dtype)
-    extended[:, :-2] = moved
+    # With few features, column order lets BLAS use its small-matrix kernel: twice as quick.
+    narrow = rows.shape[1] < WIDE
+    extended: Array = np.empty((len(rows), rows.shape[1] + 2), dtype, "F" if narrow else "C")
+    moved = extended[:, :-2]
+    if unit == 1:
+        np.subtract(rows.T, origin[:, None], out=moved.T)
+    else:
+        np.multiply((rows - origin).T, 1 / unit, out=moved.T)
     extended[:, -2] = 1
     extended[:, -1] = np.einsum("ij,ij->i", moved, moved)
     return extended
@@ -43,8 +52,8 @@ def extend(rows: Matrix, origin: Array, dtype: type = np.float64, unit: float = 
 def flip(extended: Matrix) -> Matrix:
     """Turn ``[x, 1, |x|²]`` into ``[-2x, |x|², 1]``, the other side of the product."""
     stack = sparse.hstack if sparse.issparse(extended) else np.hstack
-    flipped: Matrix = stack([-2 * extended[:, :-2], extended[:, [-1, -2]]])
-    return flipped.tocsr() if sparse.issparse(flipped) else flipped
+    flipped: Matrix = stack([-2 * extended[:, :-2], SHY * extended[:, [-1]], extended[:, [-2]]])
+    return flipped.tocsr() if sparse.issparse(flipped) else np.ascontiguousarray(flipped)
 
 
 def product(left: Matrix, right: Matrix) -> Array:
@@ -57,13 +66,28 @@ def product(left: Matrix, right: Matrix) -> Array:
 def distances(left: Matrix, right: Matrix) -> Array:
     """Give the distances between flipped and extended rows."""
     squared = product(left, right)
-    return np.sqrt(np.abs(squared, out=squared), out=squared)
+    zeros = np.zeros(squared.shape[1], squared.dtype)  # NumPy vectorises this, but not a scalar 0
+    return np.sqrt(np.maximum(squared, zeros, out=squared), out=squared)
+
+
+def tile_height(width: int, n_features: int) -> int:
+    """Choose how many rows to measure against ``width`` others at a time."""
+    if n_features >= WIDE:
+        return 384
+    return max(min(TILE_VALUES, SMALL_PRODUCT // (n_features + 2)) // width, 16)
 
 
 def middle(rows: Array) -> Array:
     """Find a point among the rows that a few outliers cannot pull away."""
     few = np.sort(rows[spread_rows(len(rows), 31)], axis=0)
     return few[len(few) // 2].astype(np.float64)
+
+
+def is_lumpy(rows: Array, origin: Array) -> bool:
+    """Tell whether many rows lie close together far from ``origin``, so no one centre serves."""
+    few = rows[spread_rows(len(rows), 31)] - origin
+    squared = cdist(few, few, "sqeuclidean")
+    return bool(((squared > 0) & (squared < LUMP * row_norms(few, squared=True))).any())
 
 
 class Points:
@@ -116,6 +140,11 @@ class Points:
         return np.maximum(squares / self.n_rows - (total / self.n_rows) ** 2, 0)[:-2]
 
     @cached_property
+    def is_lumpy(self) -> bool:
+        """Whether the product about the origin loses the distances within some far group."""
+        return not self.is_sparse and is_lumpy(self.X, self.origin)
+
+    @cached_property
     def twins(self) -> Array:
         """For each row, the position of the first row equal to it."""
         _, first, group = np.unique(_fingerprints(self.X), return_index=True, return_inverse=True)
@@ -163,16 +192,25 @@ class Points:
         sums = np.zeros((n_clusters, self.n_features + 2))
         for span, chunk in self.chunks():
             size = chunk.shape[0]
-            layout = (weights[span], codes[span], np.arange(size + 1))
-            part = sparse.csc_array(layout, shape=(n_clusters, size)) @ chunk
-            sums += part.toarray() if self.is_sparse else part
+            if n_clusters <= FEW_CLUSTERS:
+                members = np.zeros((n_clusters, size))
+                members.ravel()[own_places(codes[span])] = weights[span]
+            else:
+                layout = (weights[span], codes[span], np.arange(size + 1))
+                members = sparse.csc_array(layout, shape=(n_clusters, size))
+            sums += product(members, chunk.T)
         totals = sums[:, [-2]]
         return self.origin + sums[:, :-2] / np.where(totals > 0, totals, 1)
 
 
 def own_entries(table: Array, codes: Array) -> Array:
     """Pick from a (clusters, rows) table each row's entry for its own cluster."""
-    return table[codes, np.arange(len(codes))]
+    return table.take(own_places(codes))
+
+
+def own_places(codes: Array) -> Array:
+    """Give those entries' flat positions, which index several times quicker than pairs."""
+    return codes.astype(np.intp, copy=False) * len(codes) + np.arange(len(codes))
 
 
 def first_least(table: Array, tie: float = 1.0) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.scoring.points import first_least
+from ksil_core.scoring.points import first_least, own_entries, own_places
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class RowScores:
 
 def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
     """Score rows from (clusters, rows) mean distances, which are overwritten, and their a."""
-    means[codes, np.arange(len(codes))] = np.inf
+    means.put(own_places(codes), np.inf)
     neighbor, b = first_least(means)
     alone = sizes[codes] < 2
     a = np.where(alone, 0.0, own)
@@ -32,7 +32,7 @@ def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScore
 
 def from_sums(sums: Array, codes: Array, sizes: Array) -> RowScores:
     """Score rows from ``sums[c, i]``, the sum of distances from row i to cluster c."""
-    own = sums[codes, np.arange(len(codes))] / np.maximum(sizes - 1, 1)[codes]
+    own = own_entries(sums, codes) / np.maximum(sizes - 1, 1)[codes]
     return from_means(sums / sizes[:, None], own, codes, sizes)
 
 

@@ -258,7 +258,7 @@ class Card(anywidget.AnyWidget):
     def labels(self) -> pd.Series:
         """Each row's cluster, on the input's index; missing for a dropped row."""
         outcome = self._settled
-        return outcome.scene.dataset.align(outcome.codes.astype(np.int64))
+        return outcome.scene.dataset.align(outcome.codes)
 
     @property
     def selected_rows(self) -> pd.DataFrame:

@@ -39,19 +39,19 @@ def _is_names(embedding: Any) -> bool:
     return isinstance(embedding, list | tuple) and all(map(pd.api.types.is_scalar, embedding))
 
 
-def of_model(model: Any, dataset: Dataset) -> Any:
-    """Give a fitted clusterer's labels for a dataset."""
+def of_model(model: Any, dataset: Dataset) -> pd.Series:
+    """Give a fitted clusterer's labels, on the input's index."""
     check_is_fitted(model)
-    last = model[-1] if hasattr(model, "steps") else model
-    labels = getattr(last, "labels_", None)
-    if labels is not None and len(labels) in (len(dataset.positions), len(dataset.input_index)):
-        return labels
+    labels = getattr(model[-1] if hasattr(model, "steps") else model, "labels_", ())
+    if len(labels) == len(dataset.input_index):
+        return pd.Series(labels, dataset.input_index)
+    if len(labels) == len(dataset.positions):
+        return dataset.align(labels)
     if not hasattr(model, "predict"):
         raise ValueError(f"{type(model).__name__} was fitted to other rows, and cannot predict.")
     names = getattr(model, "feature_names_in_", None)
-    return model.predict(
-        dataset.X if names is None else dataset.source.iloc[dataset.positions][names]
-    )
+    rows = dataset.X if names is None else dataset.source.iloc[dataset.positions][names]
+    return dataset.align(model.predict(rows))
 
 
 def own_plane(embedding: Any, table: Any, dataset: Dataset) -> Projection:

@@ -65,7 +65,7 @@ class SilhouetteInspector(TableCard):
     _title = "Silhouette inspector"
     _question = "Which clusters and rows are weak, and why?"
     _entry = "widgets/inspector.js"
-    _shown = ("labeling", "cluster", "metric", "scale")
+    _shown = ("labeling", "cluster", "metric", "scale", "features")
     _placed = ("x", "y", "color_by")
 
     labeling = Setting(
@@ -111,6 +111,7 @@ class SilhouetteInspector(TableCard):
         self._compared, self._embedding = compare, embedding
         self._has_columns = embedding is None
         self._options = {"noise_label": noise_label, "approximation": approximation}
+        self._predicted: Recent[pd.Series] = Recent(len(self._labelings) + 1)
         self._reports: Recent[SilhouetteReport] = Recent(2 * len(self._labelings))
         if not isinstance(data, Dataset):
             settings.setdefault("scale", "none")
@@ -125,7 +126,8 @@ class SilhouetteInspector(TableCard):
         if pd.api.types.is_scalar(given):
             given = self._table[given]
         elif hasattr(given, "fit"):
-            given = inspected.of_model(given, dataset)
+            # Asked once: a model must not be shown other columns or another scale later.
+            given = self._predicted.get(id(given), lambda: inspected.of_model(given, dataset))
         index = dataset.input_index
         return line_up(given, index, self._indexed, dataset.positions).set_axis(index)
 
@@ -185,6 +187,10 @@ class SilhouetteInspector(TableCard):
         unfocus = {"cluster": None} if "labeling" in changed and "cluster" not in changed else {}
         return {**super()._implied(changed, values), **unfocus}
 
+    def _card_payload(self) -> dict[str, Any]:
+        shown = [name for name in self._shown if self._several or name != "labeling"]
+        return {**super()._card_payload(), "shown": shown}
+
     def _notes(self) -> list[str]:
         aside = f"Kept out of the features: {listing([quoted(name) for name in self._reserved])}."
         return [*([aside] if self._reserved else []), *super()._notes()]
@@ -194,13 +200,13 @@ class SilhouetteInspector(TableCard):
         if pd.api.types.is_scalar(given):
             labels = f"data[{snippets.column(given, self._table)}]"
         elif hasattr(given, "fit"):
-            labels += ".labels_" if hasattr(given, "labels_") else ".predict(dataset.X)"
+            labels = "labels"
         defaults = {"metric": "euclidean", "noise_label": -1, "approximation": "auto"}
         options = {"metric": values["metric"], **self._options}
         written = [f"{k}={snippets.literal(v)}" for k, v in options.items() if v != defaults[k]]
         return snippets.script(
             [("ksil_core", "prepare"), ("ksil_core", "silhouette")],
-            "# `data` and `labels` are what the inspector was given.",
+            "# `data` and `labels` are as given to the inspector (for a model, its labels).",
             snippets.prepare_line(dataset, self._table),
             snippets.call("silhouette", "dataset", labels, *written, target="report"),
         )

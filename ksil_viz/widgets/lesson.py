@@ -52,7 +52,7 @@ class _Curves:
         return {
             "ks": ks,
             "curves": shown,
-            "note": "k-means at each k",
+            "note": "by k-means",
             "fraction": float(self.done),
         }
 
@@ -207,7 +207,7 @@ class MicroMacroLesson(Card):
 
     def _default_grid(self) -> Mapping[str, Sequence[Any]]:
         samples = {"sampling": ("all rows", "uniform", "per cluster")}
-        sliders = {"imbalance": (1, 2, 5, 10, 15, 20), "overlap": (0.2, 0.4, 0.6, 0.85, 1)}
+        sliders = {"imbalance": (1, 2, 5, 10, 15, 20), "overlap": (0.2, 0.45, 0.6, 0.85, 1)}
         return samples if self._own else {**sliders, "outliers": (0, 3), **samples}
 
 

@@ -61,7 +61,7 @@ class RunCard(TableCard, ksil_settings.Weighing):
     """What the explorer and the player share."""
 
     sensitivity = ksil_settings.sensitivity(searchable=True)
-    random_state = ksil_settings.random_state("New start", "Draw other centroids")
+    random_state = ksil_settings.random_state("New start", "Other centroids")
     iteration: Any = traitlets.Int(0, help="The frame shown.").tag(sync=True)
 
     def __init__(self, data: Any, model: KSil | None, **given: Any) -> None:

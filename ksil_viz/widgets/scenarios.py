@@ -38,7 +38,7 @@ def sampled_rows(codes: Array, how: str) -> Array:
 
 def lesson_sweep(data: Any, most: int = 6) -> CompSil:
     """Give the sweep over k that the lesson plots."""
-    clusterer = KMeans(n_init=3)
+    clusterer = KMeans(n_init=10)
     return CompSil(data, k_values=range(2, most + 1), num_samples=3, clusterer=clusterer)
 
 
@@ -87,8 +87,8 @@ def _disagree(X: Array, labels: Array, report: SilhouetteReport) -> str:
     table = lesson_sweep(X).get_results_dataframe()
     return (
         f"No: micro picks k = {best_k(table['avg S_micro'])} and macro picks "
-        f"k = {best_k(table['avg S_macro'])}. Most rows are best served by merging B and C, while "
-        "macro gives each small cluster a full vote. The composite weighs both."
+        f"k = {best_k(table['avg S_macro'])}. At k = 2, B and C merge into one loose "
+        "cluster, which is two thirds of micro but only half of macro, so micro minds it more."
     )
 
 
@@ -127,7 +127,7 @@ SCENARIOS = {
     ),
     "different_k": Scenario(
         "They choose different k",
-        _preset(5.0, 0.6, 3),
+        _preset(1.0, 0.45, 0),
         "k-means is run at each k, and each average picks the k at which it is highest.",
         "Will they pick the same k?",
         _disagree,

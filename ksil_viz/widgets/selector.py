@@ -234,7 +234,7 @@ class KSelector(TableCard, ksil_settings.Weighing):
     @property
     def labels(self) -> pd.Series:
         """Each row's cluster at ``n_clusters``, on the input's index."""
-        return self.dataset.align(self._settled.details.astype("int64"))
+        return self.dataset.align(self._settled.details)
 
     @property
     def best_k(self) -> int:

@@ -1,4 +1,4 @@
-"""Start real notebook servers and Chromium, and drive them. Benchmarks and pictures use this too."""
+"""Start and drive real notebook servers and Chromium, for tests, benchmarks and pictures."""
 
 import json
 import os
@@ -50,7 +50,9 @@ expect.set_options(timeout=PATIENCE / 2)
 @contextmanager
 def chromium():
     """Use the Chromium on PATH, else Playwright's own. With neither, this raises."""
-    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    found = (
+        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    )
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
         yield browser
@@ -82,6 +84,9 @@ class Tab:
         if dialog.type != "beforeunload":
             self.errors.append(f"dialog: {dialog.message}")
         dialog.accept()
+
+    def close(self):
+        self.context.close()
 
     def card(self, number=0):
         card = Card(self.page, self.page.locator(".ksil-widget").nth(number))
@@ -185,7 +190,9 @@ def serve(command, python=sys.executable):
         }
         with (home / "log").open("w") as log:
             arguments = [str(python), "-m", *command(port, token, folder)]
-            process = subprocess.Popen(arguments, env=environment, cwd=folder, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                arguments, env=environment, cwd=folder, stdout=log, stderr=log
+            )
         try:
             _wait_for_port(port, process, home / "log")
             yield Server(f"http://127.0.0.1:{port}", token, folder)
@@ -259,7 +266,9 @@ class Notebook(Tab):
 
     def theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
-        expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {name}")
+        expect(self.page.locator("body")).to_have_attribute(
+            "data-jp-theme-name", f"JupyterLab {name}"
+        )
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
     def reload(self):
@@ -268,5 +277,5 @@ class Notebook(Tab):
         self.page.wait_for_function(KERNEL_READY)
 
     def close(self):
-        self.context.close()
+        super().close()
         self.server.stop_kernels()

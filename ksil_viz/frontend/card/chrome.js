@@ -63,7 +63,7 @@ export function chrome(card, root) {
       progress.value = model.get("_progress") ?? 0;
       if (newNotes(model.get("_card"), state.result)) {
         const offline = !card.live && "Saved page: the dimmed controls need Python.";
-        notes.textContent = [...model.get("_card").notes, offline || ""].join(" ");
+        notes.textContent = [...model.get("_card").notes, offline || ""].join(" ").trim();
         code.textContent = state.result.code;
       }
       if (newCount(state.markedCount)) {

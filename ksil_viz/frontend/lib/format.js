@@ -49,6 +49,8 @@ export function cell({ values, words }, row) {
   return Number.isInteger(values[row]) ? String(values[row]) : measure(values[row], 5);
 }
 
+// As in `styles/card.css`.
+const FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
 /** @type {CanvasRenderingContext2D | null} */
 let ruler = null;
 
@@ -57,7 +59,7 @@ export function textWidth(text) {
   ruler ??= /** @type {CanvasRenderingContext2D} */ (
     document.createElement("canvas").getContext("2d")
   );
-  ruler.font = "600 11px system-ui, sans-serif";
+  ruler.font = `600 11px ${FONT}`;
   return ruler.measureText(text).width;
 }
 

@@ -30,7 +30,7 @@ export function trails(frames, scales, position = 0) {
       svg("path", { d, class: "ksil-trail-edge" }),
       svg("path", { d, class: "ksil-trail", stroke: color }),
       svg("circle", { cx: whole[0][0], cy: whole[0][1], r: 3.5, class: "ksil-origin" }),
-      svg("path", { d: `M${x},${y - 8}l8,8l-8,8l-8,-8Z`, class: "ksil-centroid", fill: color }),
+      svg("path", { d: `M${x},${y - 7}l7,7l-7,7l-7,-7Z`, class: "ksil-centroid", fill: color }),
     );
   });
 }

@@ -53,7 +53,7 @@ export function kChart(card, pick, compact = false) {
   function legend() {
     let [x, y] = [0, 9];
     const entries = view.curves.map(({ name, best }) => {
-      const words = `${name === "baseline" ? "no structure" : name}${best ? ` → ${best}` : ""}`;
+      const words = `${name === "baseline" ? "no structure" : name}${best ? `: k = ${best}` : ""}`;
       if (x > 0 && x + 20 + textWidth(words) > area.width) [x, y] = [0, y + 15];
       const key = svg("path", { d: `M${x},${y - 3.5}h15`, class: "ksil-curve" });
       const entry = svg("g", { class: styleOf(name) }, key, text(words, x + 19, y, "plain"));
@@ -73,7 +73,7 @@ export function kChart(card, pick, compact = false) {
       ),
     );
     const y = linear(extent(reach, compact ? 0.14 : 0.08, 0.01), up);
-    const marks = leftTicks(y.domain, up[0] - up[1]);
+    const marks = leftTicks(y.domain, (up[0] - up[1]) * (compact ? 3 : 1));
     const across = [leftMargin(marks, !compact), area.width - 2];
     const x = linear([ks[0] - 0.5, ks[ks.length - 1] + 0.5], across);
     const every = Math.ceil(22 / (x(1) - x(0)));

@@ -118,6 +118,7 @@ export function silhouettePlot(card) {
     fill(
       lines,
       !Number.isNaN(level) && line([level, TOP - 6], [level, bottom + 3], "level"),
+      [micro, macro].map((value) => line([x(value), TOP], [x(value), bottom], "backing")),
       average("micro", micro, micro < macro),
       average("macro", macro, macro <= micro),
       text("rows", area.width - 38, TOP - 10, "tick end"),

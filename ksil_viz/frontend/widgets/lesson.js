@@ -10,7 +10,7 @@ import { rowWorking, spokes, sums } from "../panels/working.js";
 
 // Holds every place that the sliders can put a point, so that the axes never move.
 const STAGE = [
-  [-9, 15.5],
+  [-9.5, 15.5],
   [-7.5, 7.5],
 ];
 const MORPH_SECONDS = 0.7;

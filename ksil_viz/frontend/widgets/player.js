@@ -51,7 +51,7 @@ export default widget((card) => {
   const steps = PHASES.map(([name], at) =>
     button(`${at + 1} ${name}`, () => time.goTo(iteration * PHASES.length + at)),
   );
-  const key = box("hint", "Dark line: K-Sil. Grey line: k-means. A ring marks each one's best.");
+  const key = box("hint", "Solid: K-Sil. Dashed: k-means. A ring marks the best.");
   const isNew = watcher();
 
   return {

@@ -76,7 +76,12 @@ export default widget((card) => {
 
       const { micro, macro } = frameAt(frames, 0);
       say(heading, `k = ${k}: micro ${fixed(micro)}, macro ${fixed(macro)}`);
-      say(caveats, frames.caveats.join(" · "));
+      say(
+        caveats,
+        frames.caveats
+          .filter((/** @type {string} */ text) => !text.endsWith("missing values"))
+          .join(" · "),
+      );
       bands.update({ frames });
       points.update({ frames });
     },

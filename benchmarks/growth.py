@@ -1,0 +1,57 @@
+"""Time at ten times the size, and memory."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from benchmarks.measure import blobs, peak_megabytes, print_table, timed
+from ksil_core import CompSil, KSil, silhouette
+
+WORK: list[tuple[str, int, Callable[..., Any]]] = [
+    ("exact silhouettes", 10_000, partial(silhouette, approximation=False, progress=False)),
+    ("sampled silhouettes", 100_000, partial(silhouette, approximation="sampled", progress=False)),
+    ("default `KSil`, exact", 2_000, lambda X, _: KSil(8, progress=False).fit(X)),
+    ("default `KSil`, sampled", 100_000, lambda X, _: KSil(8, progress=False).fit(X)),
+    ("CompSil", 10_000, lambda X, _: CompSil(X, progress=False).evaluate()),
+]
+TEXT = """
+from scipy import sparse
+rng = np.random.default_rng(0)
+rows = np.repeat(np.arange(20_000), 100)
+common = rng.zipf(1.3, len(rows)) % 50_000
+words = np.where(rng.random(len(rows)) < 0.5, common, (common + 6000 * (rows % 8)) % 50_000)
+where = rows.astype(np.int32), words.astype(np.int32)
+X = sparse.csr_array((rng.random(len(rows)), where), shape=(20_000, 50_000))
+"""
+MEMORY = [
+    (
+        "exact silhouettes, 100,000 × 16",
+        "X, labels = blobs(100_000, 16)",
+        "silhouette(X, labels, approximation=False, progress=False)",
+    ),
+    ("default `SphericalKSil`, sparse 20,000 × 50,000", TEXT, "SphericalKSil(8).fit(X)"),
+    (
+        "sampled silhouettes, float32 200,000 × 384 (307 MB)",
+        "X = np.random.default_rng(0).random((200_000, 384), np.float32)",
+        "silhouette(X, np.arange(len(X)) % 8, progress=False)",
+    ),
+]
+
+
+def times() -> Iterator[tuple[str, ...]]:
+    """Time each kind of work on 16 features at two sizes."""
+    for name, n_rows, work in WORK:
+        small, large = (timed(partial(work, *blobs(n, 16)), 1)[0] for n in (n_rows, 10 * n_rows))
+        yield name, f"{n_rows:,}", f"{small:.3g} s", f"{large:.3g} s", f"{large / small:.1f}×"
+
+
+def memory() -> Iterator[tuple[str, ...]]:
+    """Measure each in a process of its own."""
+    for name, setup, work in MEMORY:
+        before, after = peak_megabytes(setup, work)
+        yield name, f"{after - before:.0f} MB", f"{after:.0f} MB"
+
+
+if __name__ == "__main__":
+    print_table(("work", "rows", "time", "at ten times the rows", "growth"), times())
+    print_table(("work", "adds", "process peak"), memory())

@@ -1,0 +1,68 @@
+from playwright.sync_api import expect
+
+
+def test_the_lesson(lab):
+    notebook = lab("lesson = MicroMacroLesson(); lesson")
+    card = notebook.card()
+    expect(card.find(".ksil-answer")).to_have_count(0)
+    card.button("Reveal").click()
+    expect(card.find(".ksil-answer")).to_have_text(
+        notebook.value("lesson.scenarios[lesson.scenario]['answer']")
+    )
+
+    card.button("Every cluster counts equally").click()
+    notebook.page.wait_for_function("""() => {
+        const heights = [...document.querySelectorAll(".ksil-band")].map((b) => b.getBBox().height);
+        return Math.max(...heights) - Math.min(...heights) < 0.3;
+    }""")
+    expect(card.find(".ksil-level")).to_have_attribute(
+        "x1", card.find(".ksil-rule.ksil-macro").get_attribute("x1")
+    )
+
+    for name, share, value in (("imbalance", 0.01, 1), ("overlap", 0.01, 0), ("outliers", 0.99, 8)):
+        card.slide(name, share)
+        notebook.until(f"lesson.{name} == {value}")
+        expect(card.score("macro")).to_have_text(f"{notebook.value('lesson.report.macro'):.3f}")
+    expect(card.find('.ksil-sum[data-score="micro"]')).to_contain_text("/ 98")
+    card.control("scenario").select_option("different_k")
+    expect(card.find(".ksil-k-chart")).to_contain_text("macro: k = 2")
+    expect(card.find(".ksil-k-chart")).to_contain_text("micro: k = 3")
+
+    notebook.page.mouse.click(*card.at(card.find(".ksil-scatter .ksil-name").first, 0.5, 1.2))
+    notebook.until("len(lesson.selection) == 1")
+    a, value = notebook.value("lesson.selected_rows[['a', 'silhouette']].iloc[0].tolist()")
+    expect(card.find(".ksil-working")).to_contain_text(f"a = {a:.3g}")
+    expect(card.find(".ksil-working")).to_contain_text(f"= {value:.2f}")
+    expect(card.find("[data-ring]")).to_have_count(2)
+
+
+def test_the_player(lab):
+    notebook = lab(
+        "p = TrajectoryPlayer(make_elongated(2.5)[0]); start = p.model.history_.centers[0]; p"
+    )
+    card = notebook.card()
+    left, right = (card.find('[data-centroid="0"] .ksil-centroid').nth(side) for side in (0, 1))
+    x, y = card.at(left, 0.5, 0.5)
+    card.drag_through([(x, y), (x + 60, y - 40)])
+    notebook.page.wait_for_function(
+        "([mark, x]) => Math.abs(document.querySelector(mark).getBoundingClientRect().x + 7 - x) < 2",
+        arg=['[data-centroid="0"] .ksil-centroid', x + 60],
+    )
+    expect(right).to_have_attribute("d", left.get_attribute("d"))
+    for side in ("p.model", "p.kmeans"):
+        moved = notebook.value(f"({side}.history_.centers[0] > start).tolist()")
+        assert moved == [[True, True], [False, False], [False, False]]
+
+    for phase in ("2 Score", "3 Weigh", "4 Move", "1 Assign"):
+        card.button("Step forward").click()
+        expect(card.button(phase)).to_have_attribute("aria-pressed", "true")
+    notebook.until("p.iteration == 1")
+    for side, model in (("k-means", "p.kmeans"), ("K-Sil", "p.model")):
+        objective = notebook.value(f"{model}.history_.to_frame().objective[1]")
+        expect(card.find(f'[data-side="{side}"] b')).to_have_text(f"{objective:.3f}")
+    curve = card.find(".ksil-weights .ksil-trail").first
+    before = curve.get_attribute("d")
+    card.control("weighting").select_option("exponential")
+    expect(curve).not_to_have_attribute("d", before)
+    card.slide("iteration", 0.995)
+    expect(card.find('[data-side="K-Sil"]')).to_contain_text("last")

@@ -1,0 +1,112 @@
+"""Pages opened from disk, with the network off."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import ksil_viz as viz
+from ksil_core import make_elongated
+from tests.browser.driver import Tab
+from tests.oracles import MEASUREMENTS, blobs
+
+# What sticks out of the card, and which labels in a plot cover one another.
+FAULTS = """(root) => {
+    const card = root.getBoundingClientRect();
+    const boxes = (all) => [...all].map((e) => [e, e.getBoundingClientRect()]).filter(([, b]) => b.width);
+    const outside = boxes(root.querySelectorAll(".ksil-card > *, .ksil-control, .ksil-score, text"))
+        .filter(([, b]) => b.left < card.left || b.right > card.right || b.bottom > card.bottom)
+        .map(([e]) => `outside: ${e.textContent}`);
+    const labels = boxes(root.querySelectorAll("text"));
+    const covered = labels.flatMap(([one, a], at) => labels.slice(at + 1)
+        .filter(([, b]) => a.left < b.right - 1 && b.left < a.right - 1
+            && a.top < b.bottom - 3 && b.top < a.bottom - 3)
+        .map(([other]) => `covered: ${one.textContent} / ${other.textContent}`));
+    return [...outside, ...covered];
+}"""
+
+
+@pytest.fixture
+def exported(browser, watched, tmp_path):
+    def open_page(widget, grid=None, **options):
+        tab = watched(Tab(browser, offline=True, **options))
+        tab.page.goto(widget.to_html(tmp_path / "page.html", grid).as_uri())
+        return tab.card()
+
+    return open_page
+
+
+def test_explorer(exported, penguins):
+    explorer = viz.KSilExplorer(penguins, MEASUREMENTS)
+    card = exported(explorer, reduced_motion="reduce")
+    card.slide("n_clusters", 0.4)
+    card.slide("sensitivity", 0.75)
+    card.control("alpha").press("ArrowRight")
+    explorer.n_clusters, explorer.sensitivity, explorer.alpha = 6, 7, 0.5
+    expect(card.score("objective")).to_have_text(f"{explorer.model.score_:.3f}")
+    expect(card.control("random_state")).to_be_disabled()
+    card.button("Play").click()
+    expect(card.score("micro")).to_have_text(
+        f"{explorer.model.history_.to_frame()['micro'].iloc[-1]:.3f}"
+    )
+    card.drag(card.find(".ksil-silhouette"), (0.5, 0.01), (0.5, 0.95))
+    expect(card.find(".ksil-selection")).to_contain_text("342 rows selected")
+    card.page.mouse.move(*card.at(card.find(".ksil-band").first, 0.5, 0.5))
+    expect(card.find(".ksil-tooltip")).to_contain_text("bill_depth_mm")
+
+
+def test_selector(exported, penguins):
+    selector = viz.KSelector(penguins, MEASUREMENTS, k_values=range(2, 6), num_samples=3)
+    card = exported(selector)
+    expect(card.find(".ksil-verdict")).to_have_text(selector.verdict)
+    card.control("n_clusters").press("ArrowRight")
+    selector.n_clusters = 3
+    expect(card.root).to_contain_text(f"k = 3: micro {selector.report.micro:.3f}")
+    expect(card.control("num_samples")).to_be_disabled()
+
+
+def test_inspector(exported, penguins):
+    inspector = viz.SilhouetteInspector(penguins, {"kind": "species", "place": "island"})
+    card = exported(inspector)
+    card.control("labeling").select_option("place")
+    inspector.labeling = "place"
+    expect(card.score("macro")).to_have_text(f"{inspector.report.macro:.3f}".replace("-", "−"))
+    card.control("cluster").select_option("Dream")
+    expect(card.find('[data-cluster="Biscoe"] .ksil-band')).not_to_have_attribute("opacity", "1")
+
+
+def test_player(exported):
+    player = viz.TrajectoryPlayer(make_elongated()[0])
+    card = exported(player)
+    card.slide("sensitivity", 0.99)
+    card.slide("iteration", 0.995)
+    player.sensitivity = 10
+    last = player.model.history_.to_frame()["objective"].iloc[-1]
+    expect(card.find('[data-side="K-Sil"] b')).to_have_text(f"{last:.3f}")
+
+
+def test_lesson(exported):
+    lesson = viz.MicroMacroLesson()
+    card = exported(lesson)
+    for name in lesson.scenarios:
+        card.control("scenario").select_option(name)
+        lesson.scenario = name
+        expect(card.score("macro")).to_have_text(f"{lesson.report.macro:.3f}")
+    card.control("imbalance").press("ArrowLeft")
+    lesson.imbalance = 15
+    expect(card.score("micro")).to_have_text(f"{lesson.report.micro:.3f}")
+
+
+@pytest.mark.parametrize("width", [584, 924])
+def test_nothing_is_clipped_or_covered(exported, penguins, width):
+    X, labels = blobs(1500, 3, 40, spread=0.6)
+    long = [f"a very long name that goes on and on and on, number {n}" for n in range(40)]
+    crowded = dict(zip(long, X.T, strict=False))
+    for widget in (
+        viz.KSilExplorer(penguins, MEASUREMENTS),
+        viz.KSilExplorer(crowded, n_clusters=40, x=long[0]),
+        viz.KSelector(penguins, MEASUREMENTS, num_samples=2),
+        viz.SilhouetteInspector(crowded, np.array(long)[labels], selection=[]),
+        viz.TrajectoryPlayer(make_elongated()[0]),
+        viz.MicroMacroLesson(),
+    ):
+        assert exported(widget, {}, width=width).root.evaluate(FAULTS) == [], repr(widget)

@@ -1,0 +1,74 @@
+"""Other places than the development JupyterLab in which a widget must work."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import driver
+
+ROOT = Path(__file__).parents[2]
+CELL = """from ksil_core import make_overlapping
+from ksil_viz import KSilExplorer
+explorer = KSilExplorer(make_overlapping()[0])
+"""
+MARIMO = f"""import marimo
+app = marimo.App()
+@app.cell
+def _():
+    import marimo as mo
+    {CELL.replace(chr(10), chr(10) + "    ")}
+    mo.ui.anywidget(explorer)
+    return
+"""
+
+
+def assert_a_slider_refits(tab):
+    card = tab.card()
+    with card.redrawing():
+        card.control("n_clusters").press("ArrowRight")
+    expect(card.find("[data-cluster]")).to_have_count(4)
+    expect(card.find('[data-curve="objective"] .ksil-best')).to_have_count(1)
+
+
+def test_jupyter_notebook_7(browser):
+    with driver.jupyter("notebook") as server:
+        notebook = driver.Notebook(browser, server, CELL + "explorer", route="notebooks")
+        assert_a_slider_refits(notebook)
+        assert notebook.errors + notebook.outside == []
+
+
+def test_marimo(browser, watched):
+    def command(port, token, folder):
+        (folder / "app.py").write_text(MARIMO)
+        address = ("--host", "127.0.0.1", "--port", str(port), "--token-password", token)
+        return ["marimo", "run", "app.py", "--headless", "--token", *address]
+
+    with driver.serve(command) as server:
+        tab = watched(driver.Tab(browser))
+        tab.page.goto(f"{server.url}/?access_token={server.token}")
+        assert_a_slider_refits(tab)
+
+
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.release)])
+def test_a_clean_install_draws_the_explorer(browser, tmp_path, source):
+    def run(*command, **options):
+        subprocess.run([str(part) for part in command], check=True, cwd=tmp_path, **options)
+
+    run(sys.executable, "-m", "venv", "clean")
+    python = tmp_path / "clean" / "bin" / "python"
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)
+        address = next(tmp_path.glob("dist/*.whl")).as_uri()
+    else:
+        address = f"git+{ROOT.as_uri()}"
+    run(python, "-m", "pip", "install", "--quiet", "--no-compile", f"ksil-viz[lab] @ {address}")
+    with driver.jupyter(python=python) as server:
+        notebook = driver.Notebook(browser, server, CELL + "explorer")
+        assert_a_slider_refits(notebook)
+        installed = Path(notebook.value("__import__('ksil_viz').__file__")).parents[1]
+        assert notebook.errors + notebook.outside == []
+    assert installed.is_relative_to(tmp_path)
+    assert len(list(installed.glob("ksil_*/py.typed"))) == 2

@@ -1,0 +1,52 @@
+from playwright.sync_api import expect
+
+
+def test_a_sweep_fills_in_stays_alive_stops_and_takes_a_click(lab):
+    notebook = lab(
+        "s = KSelector(make_blobs(9000, centers=4, random_state=3)[0], num_samples=30); s"
+    )
+    card = notebook.card()
+    note, verdict = card.find(".ksil-k-chart"), card.find(".ksil-verdict")
+    expect(note).to_contain_text("of 30 subsamples")
+    curve = card.find('[data-curve="composite"] .ksil-curve')
+    expect(curve).not_to_have_attribute("d", curve.get_attribute("d"))
+
+    card.slide("num_samples", 0.8)
+    notebook.until("10 < s.num_samples < 30")
+    expect(note).to_contain_text(f"of {notebook.value('s.num_samples')} subsamples")
+    card.button("Stop").click()
+    expect(verdict).to_contain_text("Stopped")
+    assert notebook.value("s._pending") == 0
+    assert notebook.value("s._later['fraction']") < 0.9
+
+    card.find('[data-k="6"]').click()
+    notebook.until("s.n_clusters == s.model.n_clusters == s.labels.nunique() == 6")
+    expect(card.find("[data-cluster]")).to_have_count(6)
+    expect(verdict).to_contain_text("Stopped")
+    card.button("Resume").click()
+    expect(verdict).to_contain_text("is best")
+    expect(verdict).to_have_text(notebook.value("s.verdict"))
+    expect(card.find('[data-from="9"]').first).to_be_attached()
+    rows = card.find('[data-from="4"]').evaluate_all("all => all.map((each) => +each.dataset.rows)")
+    assert sum(rows) == 9000
+
+
+def test_every_control(lab):
+    notebook = lab("s = KSelector(penguins, features, k_values=range(2, 5), num_samples=3); s")
+    card = notebook.card()
+    card.button("Elbow").click()
+    expect(card.find(".ksil-k-chart")).to_contain_text("Elbow: k = 3")
+    card.button("Silhouette").click()
+    card.control("k_values").last.fill("6")
+    card.control("k_values").last.press("Enter")
+    notebook.until("s.k_values == [2, 3, 4, 5, 6]")
+    card.slide("sample_size", 0.99)
+    notebook.until("(s.results['sample_fraction'] == 1).all() and s.sample_size != 'auto'")
+    card.control("use_lcb").select_option(label="lower bound")
+    card.control("random_state").click()
+    notebook.until("s.use_lcb and s.random_state == 45")
+    expect(card.control("sensitivity")).to_be_hidden()
+    card.control("clusterer").select_option("k-sil")
+    card.slide("sensitivity", 0.99)
+    notebook.until("getattr(s.model, 'sensitivity', 0) == 10")
+    expect(card.find(".ksil-verdict")).to_have_text(notebook.value("s.verdict"))

@@ -1,0 +1,45 @@
+import base64
+import re
+import zlib
+
+import pytest
+
+from ksil_viz import KSilExplorer, MicroMacroLesson, SilhouetteInspector
+from ksil_viz.page import export
+from tests.oracles import MEASUREMENTS
+
+
+def contents(path):
+    archive = re.search(r'"([\w+/=]+)"\]\);\n</script>', path.read_text(encoding="utf-8"))[1]
+    return zlib.decompress(base64.b64decode(archive))
+
+
+def test_a_page_holds_only_the_columns_shown(penguins, tmp_path):
+    frame = penguins.assign(keeper_email="private@example.org", fee=["7731"] * 200 + ["owed"] * 144)
+    frame = frame.drop(columns="year")
+    held = contents(SilhouetteInspector(frame, "species", hover=["island"]).to_html(tmp_path / "a"))
+    assert b"Torgersen" in held
+    assert not re.search(rb"private@|keeper_email|female|owed", held)
+
+
+def test_exporting_leaves_the_widget_as_it_was(penguins, tmp_path):
+    explorer = KSilExplorer(penguins, MEASUREMENTS)
+    before = explorer.get_state()
+    explorer.to_html(tmp_path / "a.html", grid={"n_clusters": [2, 5, 900], "scale": ["log"]})
+    assert explorer.get_state() == before
+
+
+def test_refusals_say_how_to_shrink_the_grid(penguins, tmp_path, monkeypatch):
+    explorer, path = KSilExplorer(penguins, MEASUREMENTS), tmp_path / "a.html"
+    with pytest.raises(ValueError, match=r"10,000 results.*Shrink the grid"):
+        explorer.to_html(path, {"n_clusters": range(2, 102), "random_state": range(100)})
+    with pytest.raises(ValueError, match="grid must map settings"):
+        explorer.to_html(path, {"k": [2]})
+    monkeypatch.setattr(export, "MAX_BYTES", 20_000)
+    with pytest.raises(ValueError, match=r"more than .* MB. Shrink the grid"):
+        explorer.to_html(path)
+    assert not path.exists()
+
+
+def test_the_default_lesson_is_small(tmp_path):
+    assert MicroMacroLesson().to_html(tmp_path / "lesson.html").stat().st_size < 5e6

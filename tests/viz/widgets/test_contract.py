@@ -1,0 +1,161 @@
+"""What all five widgets promise."""
+
+import base64
+import gc
+import weakref
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import traitlets
+from matplotlib.figure import Figure
+from scipy import sparse
+
+import ksil_viz as viz
+from ksil_core import prepare
+from tests import oracles
+
+X, LABELS = oracles.blobs(90, 3, 3)
+TABLE_WIDGETS = {
+    "explorer": viz.KSilExplorer,
+    "selector": lambda data, **more: viz.KSelector(data, k_values=[2, 3], num_samples=2, **more),
+    "inspector": lambda data, **more: viz.SilhouetteInspector(data, LABELS, **more),
+    "player": viz.TrajectoryPlayer,
+}
+WIDGETS = {
+    **TABLE_WIDGETS,
+    "lesson": lambda data, **more: viz.MicroMacroLesson(data, LABELS, **more),
+}
+every_widget = pytest.mark.parametrize("make", WIDGETS.values(), ids=WIDGETS)
+table_widgets = pytest.mark.parametrize("make", TABLE_WIDGETS.values(), ids=TABLE_WIDGETS)
+
+
+def table(index=None):
+    frame = pd.DataFrame(X, columns=oracles.HOSTILE).assign(note="text")
+    frame.iloc[4, 0] = np.nan
+    return frame if index is None else frame.set_axis(index)
+
+
+@every_widget
+@pytest.mark.parametrize(
+    "index",
+    [
+        np.arange(90)[::-1],
+        np.arange(90) % 4,
+        pd.MultiIndex.from_product([range(30), oracles.HOSTILE]),
+    ],
+    ids=["reversed", "duplicated", "two-level"],
+)
+def test_results_line_up_with_the_input(make, index):
+    frame = table(index)
+    widget = make(frame)
+    widget.selection = np.array([7, 4, 2])
+    assert widget.labels.index.equals(frame.index)
+    assert widget.report.rows.index.equals(frame.index)
+    assert list(np.flatnonzero(np.isnan(widget.report.values))) == [4]
+    rows = widget.selected_rows
+    pd.testing.assert_frame_equal(rows[frame.columns], frame.iloc[[2, 4, 7]])
+    np.testing.assert_array_equal(rows["silhouette"], widget.report.values[[2, 4, 7]])
+    kept = widget.labels.iloc[widget.dataset.positions].to_numpy(int)
+    np.testing.assert_allclose(
+        np.delete(widget.report.values, 4), oracles.silhouettes(widget.dataset.X, kept), atol=1e-9
+    )
+
+
+@every_widget
+@pytest.mark.parametrize(
+    "data",
+    [
+        X[:, 0].tolist(),
+        np.tile(X, 40).astype(np.float32),
+        sparse.csr_matrix(np.maximum(X, -0.5) + 0.5),
+        pl.DataFrame(X),
+        prepare(table(), scale="robust"),
+        pd.DataFrame(X, columns=pd.date_range("2024", periods=3)),
+        pd.DataFrame(X, columns=pd.MultiIndex.from_product([["a"], [*"xyz"]])),
+    ],
+    ids=["one feature", "wide", "sparse", "polars", "Dataset", "date columns", "two-level columns"],
+)
+def test_every_kind_of_input_and_the_code_that_reproduces_it(make, data):
+    widget = make(data)
+    namespace = {"data": data, "labels": LABELS}
+    exec(widget.to_code(), namespace)
+    if "report" in namespace:
+        np.testing.assert_array_equal(namespace["report"].values, widget.report.values)
+    else:
+        pd.testing.assert_series_equal(namespace["labels"], widget.labels)
+    assert widget.error == ""
+
+
+@every_widget
+def test_pictures_and_repr(make):
+    widget = make(table())
+    bundle, _ = widget._repr_mimebundle_()
+    assert base64.b64decode(bundle["image/png"]).startswith(b"\x89PNG")
+    assert "application/vnd.jupyter.widget-view+json" in bundle
+    assert isinstance(widget.figure(), Figure)
+    assert repr(widget).startswith(type(widget).__name__)
+
+
+@every_widget
+def test_bad_keywords_and_selections_raise(make):
+    with pytest.raises(TypeError, match="no setting 'colour'"):
+        make(X, colour="red")
+    widget = make(X, selection=X[:, 0] > 0)
+    for bad in ([90], [-1], [0.5], ["a"]):
+        with pytest.raises(traitlets.TraitError, match="row positions"):
+            widget.selection = bad
+    assert widget.selection == list(np.flatnonzero(X[:, 0] > 0))
+    widget.selection = []
+    assert widget.selected_rows.empty
+
+
+@every_widget
+def test_every_setting_has_an_ipywidget(make):
+    widget = make(table())
+    before = widget._values()
+    assert len(widget.controls(*widget._settings).children) == len(before)
+    assert widget._values() == before
+
+
+@every_widget
+def test_closing_frees_the_data(make):
+    widget = make(table())
+    widget.figure()
+    held = [weakref.ref(widget.dataset), weakref.ref(widget._current.scene.table)]
+    widget.close()
+    gc.collect()
+    assert [each() for each in held] == [None, None]
+    with pytest.raises(RuntimeError, match="closed"):
+        _ = widget.labels
+
+
+@table_widgets
+def test_columns_switch_and_a_failure_keeps_the_last_result(make):
+    widget = make(table(), x=oracles.HOSTILE[0])
+    widget.features = oracles.HOSTILE[1:]
+    assert (widget.error, widget.x, widget.dataset.X.shape) == ("", None, (90, 2))
+    good = widget.report.micro
+    widget.features = ["nothing"]
+    assert "'nothing', which is not a column" in widget.error
+    assert widget.report.micro == good
+    widget.features = oracles.HOSTILE
+    assert widget.error == ""
+
+
+@table_widgets
+def test_a_later_edit_of_the_table_changes_nothing(make):
+    frame = table()
+    widget = make(frame, selection=[0])
+    frame.iloc[:, :3] = 0.0
+    widget.scale = "robust"
+    assert widget.error == ""
+    assert widget.selected_rows.iloc[0, 0] == X[0, 0]
+
+
+def test_limits_are_refused():
+    with pytest.raises(ValueError, match="limit of 5,000,000"):
+        viz.KSilExplorer(np.zeros((5_000_001, 1), np.float32))
+    with pytest.raises(ValueError, match="limit of 1,000"):
+        viz.SilhouetteInspector(np.arange(2400.0), np.arange(2400) // 2)

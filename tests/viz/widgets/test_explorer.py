@@ -1,0 +1,185 @@
+import numpy as np
+import pandas as pd
+import pytest
+import traitlets
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.cluster import KMeans
+
+from ksil_core import KSil, SphericalKSil, prepare
+from ksil_core.cache import Recent
+from ksil_core.fitting import workspace
+from ksil_viz import KSilExplorer, TrajectoryPlayer
+from tests import oracles
+from tests.oracles import MEASUREMENTS, unpack
+
+X, _ = oracles.blobs(300, 2, 5, spread=2.5)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"n_clusters": 5, "sensitivity": 7.5, "weighting": "exponential"},
+        {
+            "silhouette_objective": "convex",
+            "alpha": 0.3,
+            "init_method": "random",
+            "random_state": 3,
+        },
+        {"approximation": True, "sample_size": 0.5},
+        {"spherical": True, "scale": "log"},
+    ],
+)
+def test_settings_describe_the_model_and_the_code(penguins, settings):
+    explorer = KSilExplorer(penguins, MEASUREMENTS)
+    for name, value in settings.items():
+        setattr(explorer, name, value)
+    params = {"init_method": "k-means++", "sensitivity": 2, "weighting": "power", **settings}
+    dataset = prepare(penguins, MEASUREMENTS, scale=params.pop("scale", "auto"))
+    model = (SphericalKSil if params.pop("spherical", False) else KSil)(n_init=1, **params)
+    assert_array_equal(explorer.labels.dropna(), model.fit_predict(dataset.X))
+    assert_array_equal(explorer.model.predict(dataset.X), model.labels_)
+    assert list(explorer.labels.index[explorer.labels.isna()]) == [3, 271]
+    assert explorer.iteration == model.history_.best_iteration
+    namespace = {"data": penguins}
+    exec(explorer.to_code(), namespace)
+    pd.testing.assert_series_equal(namespace["labels"], explorer.labels)
+
+
+def test_a_configured_model_is_copied_and_auto_moves_the_slider():
+    model = KSil(6, weighting="exponential", silhouette_objective="micro", tol=1e-3, n_init=1)
+    explorer = KSilExplorer(X, model=model)
+    assert not hasattr(model, "labels_")
+    assert_array_equal(explorer.labels, model.fit_predict(X))
+    assert (explorer.sensitivity, explorer.alpha, explorer.model.tol) == (
+        model.sensitivity_,
+        1,
+        1e-3,
+    )
+    explorer.sensitivity = 0
+    explorer.sensitivity = "auto"
+    assert explorer.sensitivity == model.sensitivity_
+
+
+def test_the_objective_needs_no_refit_and_its_two_traits_agree(monkeypatch):
+    explorer = KSilExplorer(X)
+    monkeypatch.setattr(workspace, "run", pytest.fail)
+    for name, value, expected in [
+        ("alpha", 0.3, ("convex", 0.3)),
+        ("alpha", 1, ("micro", 1)),
+        ("silhouette_objective", "convex", ("convex", 0.5)),
+        ("silhouette_objective", "macro", ("macro", 0)),
+    ]:
+        setattr(explorer, name, value)
+        assert (explorer.silhouette_objective, explorer.alpha) == expected
+        assert explorer.model.score_ == pytest.approx(explorer.report.convex(expected[1]))
+
+
+def test_colours_follow_clusters_across_refits():
+    data, _ = oracles.blobs(200, 2, 4, spread=0.1)
+    explorer, seen, numberings = KSilExplorer(data, n_clusters=4), set(), set()
+    for seed in range(6):
+        explorer.random_state = seed
+        seen.add(tuple(np.array(explorer._result["frames"]["colors"])[explorer.labels]))
+        numberings.add(tuple(explorer.labels))
+    assert len(seen) == 1 < len(numberings)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("n_clusters", 1), ("sensitivity", -1), ("alpha", 7), ("weighting", "x"), ("iteration", 999)],
+)
+def test_an_invalid_value_raises_in_python(name, value):
+    with pytest.raises(traitlets.TraitError, match=name):
+        setattr(KSilExplorer(X), name, value)
+
+
+def test_an_invalid_value_from_the_page_is_shown():
+    explorer = KSilExplorer(X)
+    explorer.set_state({"sample_size": -7})
+    assert "sample_size must be" in explorer.error
+    assert explorer.sample_size == -1
+
+
+def test_an_interrupt_leaves_a_working_widget(monkeypatch):
+    explorer = KSilExplorer(X)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("ksil_core.fitting.scorer.updated_sums", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            explorer.n_clusters = 6
+    assert "Interrupted" in explorer.error
+    assert explorer.labels.nunique() == 3
+    explorer.sensitivity = 3
+    assert explorer.error == ""
+    assert_array_equal(explorer.labels, KSilExplorer(X, n_clusters=6, sensitivity=3).labels)
+
+
+def test_caches_are_bounded():
+    explorer = KSilExplorer(X[:40], n_clusters=2)
+    for seed in range(200):
+        explorer.random_state = seed
+    holders = (explorer, explorer._workspace(explorer._values()))
+    sizes = [len(v) for holder in holders for v in vars(holder).values() if isinstance(v, Recent)]
+    assert max(sizes) == 128
+
+
+def test_controls_are_linked_both_ways():
+    explorer = KSilExplorer(X)
+    k, alpha = explorer.controls("n_clusters", "alpha").children
+    k.value, alpha.value = 5, 0.5
+    assert (explorer.labels.nunique(), explorer.model.silhouette_objective) == (5, "convex")
+    explorer.n_clusters = 20
+    assert (k.value, explorer.n_clusters) == (20, 20)
+
+
+def test_the_k_curve_is_the_fit_at_each_k():
+    explorer = KSilExplorer(X, sensitivity=4)
+    while explorer._pending:
+        explorer._on_message(explorer, {"step": explorer._pending}, [])
+    expected = [KSil(k, "k-means++", sensitivity=4, n_init=1).fit(X).score_ for k in range(2, 11)]
+    assert explorer._later["curves"][0]["values"] == pytest.approx(expected)
+
+
+def test_a_large_table_is_drawn_in_part_but_scored_and_selected_whole():
+    data, _ = oracles.blobs(60_000, 2, 3, spread=1)
+    explorer = KSilExplorer(data)
+    frames, frame = explorer._result["frames"], explorer.model.history_.frame(explorer.iteration)
+    assert len(unpack(explorer._scene["x"])) <= 20_000
+    assert unpack(frames["sizes"])[:3].sum() == 60_000
+    assert frames["caveats"] == ["estimated by sampling"]
+    outlines = unpack(frames["outlines"]).reshape(frames["count"], 3, -1)[explorer.iteration]
+    assert outlines.min() / 30_000 == pytest.approx(frame.silhouettes.min(), abs=1e-4)
+    explorer._on_message(explorer, {"select": {"lasso": [[0, -9], [9, -9], [9, 9], [0, 9]]}}, [])
+    middle = explorer._scene["axes"][0]["offset"]
+    assert explorer.selection == list(np.flatnonzero(data[:, 0] > middle))
+    explorer._on_message(
+        explorer, {"select": {"bands": [[1, 0, 1]], "frame": explorer.iteration}}, []
+    )
+    assert explorer.selection == list(np.flatnonzero(explorer.labels == 1))
+
+
+def test_at_sensitivity_zero_the_player_takes_lloyds_steps_on_both_sides():
+    player = TrajectoryPlayer(X, n_clusters=4, sensitivity=0)
+    centers = player.model.history_.centers
+    assert player._result["frames"] == player._result["kmeans"]
+    assert len(centers) > 3
+    for t in range(1, len(centers)):
+        lloyd = KMeans(4, init=centers[0], n_init=1, max_iter=t, tol=0).fit(X)
+        assert_allclose(centers[t], lloyd.cluster_centers_, atol=1e-12)
+        assert_array_equal(player.model.history_.frame(t).labels, lloyd.labels_)
+
+
+def test_given_centres_start_both_runs_and_lapse_with_k():
+    player = TrajectoryPlayer(X, init_method=X[:4])
+    assert player.n_clusters == 4
+    for model in (player.model, player.kmeans):
+        assert_array_equal(model.history_.centers[0], X[:4])
+    namespace = {"data": X}
+    exec(player.to_code(), namespace)
+    assert_array_equal(namespace["labels"], player.labels)
+    player.n_clusters = 5
+    assert (player.error, player.init_method) == ("", "k-means++")

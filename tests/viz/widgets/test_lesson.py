@@ -1,0 +1,89 @@
+"""Each scenario's claim, checked against plainly computed scores."""
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+
+from ksil_viz import MicroMacroLesson
+from tests import oracles
+
+
+class Case:
+    def __init__(self, name):
+        self.lesson = MicroMacroLesson()
+        self.lesson.scenario = name
+        self.answer = self.lesson.scenarios[name]["answer"]
+        self.X, self.labels = self.lesson.dataset.X, self.lesson.labels.to_numpy(str)
+        values = oracles.silhouettes(self.X, self.labels)
+        self.means = {name: values[self.labels == name].mean() for name in np.unique(self.labels)}
+        self.micro, self.macro = values.mean(), np.mean(list(self.means.values()))
+
+    def quotes(self, *numbers):
+        return all(f"{number:.2f}" in self.answer for number in numbers)
+
+
+def test_balanced_clusters_agree():
+    case = Case("balanced")
+    assert case.micro == pytest.approx(case.macro)
+    assert case.quotes(case.micro)
+
+
+def test_a_big_cluster_hides_poor_small_ones():
+    case = Case("micro_misleads")
+    assert max(case.means["B"], case.means["C"]) < 0.25
+    assert case.micro > 0.7 > 0.4 > case.macro
+    assert case.means["A"] - case.micro < 0.1
+    assert case.quotes(case.micro, case.macro, *case.means.values())
+
+
+def test_outliers_inflate_macro():
+    case = Case("macro_misleads")
+    real = np.mean([case.means[name] for name in "ABC"])
+    assert (case.labels == "outliers").sum() == 3
+    assert case.macro > real + 0.1
+    assert abs(case.micro - real) < 0.03
+    assert case.quotes(case.micro, case.macro, real, case.means["outliers"])
+
+
+def test_they_choose_different_k():
+    case = Case("different_k")
+    fits = {k: KMeans(k, n_init=20, random_state=0).fit_predict(case.X) for k in range(2, 7)}
+    values = {k: oracles.silhouettes(case.X, labels) for k, labels in fits.items()}
+    assert max(fits, key=lambda k: values[k].mean()) == 3
+    assert max(fits, key=lambda k: oracles.macro(values[k], fits[k])) == 2
+    assert "micro picks k = 3 and macro picks k = 2" in case.answer
+    merged = fits[2] == fits[2][-1]
+    assert list(merged) == list(case.labels != "A")
+    assert values[2][merged].mean() < values[2][~merged].mean()
+    assert list(case.lesson.results[["avg S_micro", "avg S_macro"]].idxmax()) == [3, 2]
+
+
+def test_a_uniform_sample_loses_a_small_cluster():
+    case = Case("sampling")
+    case.lesson.sampling = "uniform"
+    (lost,) = set("ABC") - set(case.lesson.report.clusters.index)
+    assert f"no row of {lost}" in case.answer
+    case.lesson.sampling = "per cluster"
+    assert list(case.lesson.report.clusters["size"]) == [8, 8, 8]
+    rng = np.random.default_rng(0)
+    losses = [len(set(rng.choice(case.labels, 24, replace=False))) < 3 for _ in range(5000)]
+    stated = int(case.answer.split("%")[0].split()[-1]) / 100
+    assert np.mean(losses) == pytest.approx(stated, abs=0.025)
+
+
+def test_sliders_and_code():
+    lesson = MicroMacroLesson(scenario="balanced", imbalance=7, sampling="per cluster")
+    assert (lesson.imbalance, lesson.overlap) == (7, 0.2)
+    for sampling in ("per cluster", "all rows"):
+        lesson.sampling, namespace = sampling, {}
+        exec(lesson.to_code(), namespace)
+        assert namespace["report"].micro == pytest.approx(lesson.report.micro)
+    sizes = lesson.report.clusters["size"]
+    assert sizes.max() / sizes.min() == 7
+
+
+def test_a_teachers_own_table(penguins):
+    lesson = MicroMacroLesson(penguins, "species", oracles.MEASUREMENTS)
+    assert list(lesson.report.clusters["size"]) == [151, 68, 123]
+    with pytest.raises(ValueError, match="both data and labels"):
+        MicroMacroLesson(penguins)

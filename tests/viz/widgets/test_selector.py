@@ -1,0 +1,89 @@
+import ipywidgets
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.cluster import AgglomerativeClustering
+
+from ksil_core import CompSil, KSil
+from ksil_viz import KSelector, KSilExplorer
+from ksil_viz.widgets.selector import CLUSTERERS
+from tests import oracles
+
+X, _ = oracles.blobs(240, k=4, spread=0.3)
+QUICK = {"k_values": range(2, 6), "num_samples": 3}
+
+
+def test_reading_a_result_finishes_the_sweep_without_a_page():
+    selector = KSelector(X)
+    assert selector._later["fraction"] == 0
+    assert selector.best_k == selector.n_clusters == selector.labels.nunique() == 4
+    pd.testing.assert_frame_equal(selector.results, CompSil(X).get_results_dataframe())
+    assert selector.verdict.startswith("k = 4 is best")
+    assert selector.has_structure
+
+
+def test_steps_give_the_same_table_and_a_picked_k_stays():
+    selector = KSelector(X, **QUICK)
+    selector.n_clusters = 3
+    while selector._pending:
+        selector._on_message(selector, {"step": selector._pending}, [])
+    expected = CompSil(X, **QUICK)
+    assert selector._later["curves"][0]["values"] == list(expected.results_df["S_mM"])
+    assert selector._later["verdict"] == expected.verdict
+    assert (selector.best_k, selector.n_clusters, selector.model.n_clusters) == (4, 3, 3)
+
+
+def test_uniform_points_have_no_structure():
+    selector = KSelector(np.random.default_rng(0).random((300, 2)))
+    assert not selector.has_structure
+    assert selector.verdict.startswith("No k beats data without structure")
+
+
+def test_flows_add_up_and_agree_with_the_labels():
+    selector = KSelector(X, **QUICK)
+    flows = selector.flows
+    assert dict(flows.groupby("k")["rows"].sum()) == {2: 240, 3: 240, 4: 240}
+    sizes = flows[flows["k"] == 4].groupby("cluster")["rows"].sum()
+    assert list(sizes) == list(np.bincount(selector.labels))
+
+
+def test_link_ties_k_to_an_explorer():
+    selector, explorer = KSelector(X, **QUICK), KSilExplorer(X)
+    ipywidgets.link((selector, "n_clusters"), (explorer, "n_clusters"))
+    assert selector.best_k == explorer.labels.nunique() == 4
+    explorer.n_clusters = 5
+    assert selector.labels.nunique() == 5
+
+
+@pytest.mark.parametrize(
+    "clusterer", [*CLUSTERERS, AgglomerativeClustering(linkage="average"), KSil(sensitivity=3)]
+)
+def test_every_clusterer_and_its_code(clusterer):
+    selector = KSelector(X, clusterer=clusterer, k_values=[2, 4], num_samples=2)
+    namespace = {"data": X}
+    exec(selector.to_code(), namespace)
+    assert namespace["best_k"] == selector.best_k == 4
+    pd.testing.assert_series_equal(namespace["labels"], selector.labels)
+
+
+def test_ksil_sliders_drive_the_curves():
+    selector = KSelector(X, clusterer="k-sil", **QUICK)
+    selector.sensitivity, selector.weighting, selector.alpha = 6, "exponential", 1
+    model = KSil(
+        3,
+        "k-means++",
+        silhouette_objective="micro",
+        weighting="exponential",
+        sensitivity=6,
+        n_init=1,
+    )
+    expected = CompSil(X, clusterer=model, **QUICK).get_results_dataframe()
+    pd.testing.assert_frame_equal(selector.results, expected)
+
+
+def test_an_undefined_k_is_an_error_in_the_card():
+    selector = KSelector([0, 1, 5] * 10, k_values=[2, 3, 4])
+    assert selector.best_k == 3
+    selector.n_clusters = 4
+    assert "k = 4 is undefined" in selector.error
+    assert selector.labels.nunique() == 3
