@@ -52,7 +52,7 @@ class Card(anywidget.AnyWidget):
     def __init__(self, **given: Any) -> None:
         self._outcome: Outcome | None = None
         self._asked: Values = {}
-        self._tickets, self._stopped, self._began = 0, False, 0.0
+        self._tickets, self._began = 0, 0.0
         self._assigning = True
         # JupyterLab delivers the page's messages on a thread of their own while a cell runs.
         self._lock = threading.RLock()
@@ -95,9 +95,8 @@ class Card(anywidget.AnyWidget):
         return {}
 
     def _act(self, message: Values) -> None:
-        """Answer a button. Here, the one that stops and resumes slow work."""
-        self._stopped = message["action"] == "stop"
-        self._publish_later()
+        """Answer a button, or a drag."""
+        raise NotImplementedError
 
     def _after_step(self) -> None:
         """React to slow work having advanced."""
@@ -149,7 +148,7 @@ class Card(anywidget.AnyWidget):
             self._progress = round(done / total, 2)
 
     def _publish(self, outcome: Outcome) -> None:
-        self._outcome, self._stopped = outcome, False
+        self._outcome = outcome
         with self.hold_sync():
             self._assign(outcome.settled)
             self._asked = self._values()
@@ -183,8 +182,9 @@ class Card(anywidget.AnyWidget):
     def _publish_later(self) -> None:
         later = self._current.later
         self._tickets += 1
-        self._later = {**later.payload(), "stopped": self._stopped} if later else {}
-        self._pending = self._tickets if later and not later.done and not self._stopped else 0
+        self._later = later.payload() if later else {}
+        wanted = later and not later.done and not self._later.get("stopped")
+        self._pending = self._tickets if wanted else 0
 
     def _on_message(self, _: Any, message: dict[str, Any], buffers: Any) -> None:
         with self._lock, self._working():

@@ -93,7 +93,7 @@ class KSilExplorer(RunCard):
 
     def _compute(self, values: Values) -> Outcome:
         fit = self._fit(values)
-        stage, kmeans = self._stage(fit, values), self._kmeans_fit(fit)
+        stage, kmeans = self._stage(fit, values), self._kmeans_fit(values)
         at = kmeans.model.history_.best_iteration
         payload = {
             "frames": fit.payload(*stage),

@@ -15,6 +15,7 @@ from ksil_core.scoring.diagnosis import Comparison, compare
 from ksil_core.wording import listing, quoted
 from ksil_viz.geometry.projection import Projection
 from ksil_viz.page import diagnosis, frames
+from ksil_viz.page.codec import plain
 from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.style import Picture
 from ksil_viz.widgets import inspected, snippets
@@ -26,9 +27,8 @@ from ksil_viz.widgets.table_card import TableCard, table_settings
 METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation", "sqeuclidean")
 
 
-def _clusters(card: "SilhouetteInspector") -> Options:
-    names = card._outcome.report.labeling.names if card._outcome else []
-    return [(None, "all"), *labelled(*names)]
+def _focus_options(report: SilhouetteReport | None) -> Options:
+    return [(None, "all"), *labelled(*(report.labeling.names if report else ()))]
 
 
 class SilhouetteInspector(TableCard):
@@ -76,7 +76,7 @@ class SilhouetteInspector(TableCard):
     cluster = Setting(
         None,
         Control("select", "Focus", "One cluster in every panel", page_only=True),
-        options=_clusters,
+        options=lambda card: _focus_options(card._outcome and card._outcome.report),
     )
     metric = Setting(
         "euclidean",
@@ -162,6 +162,7 @@ class SilhouetteInspector(TableCard):
         payload = {
             "frames": frames.report_payload(report, scene, slots),
             **diagnosis.tables_payload(report, scene, comparison),
+            "options": {"cluster": [[plain(v), text] for v, text in _focus_options(report)]},
             "labelings": [
                 {"name": str(name), "k": len(each.means), "micro": each.micro, "macro": each.macro}
                 | {"caveats": each.caveats}

@@ -1,11 +1,11 @@
 """K-Sil's scores over k at the explorer's settings, one k a step."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from ksil_core import KSil
 from ksil_core.fitting.estimators import fit_in
@@ -17,6 +17,9 @@ MOST_ROWS = 5_000
 MOST_VALUES = 400_000  # a step must stay short, since a slider move waits behind it
 LEAST_ROWS = 1_000
 NAMES = ("objective", "micro", "macro")
+
+
+UNDEFINED = (np.nan,) * len(NAMES)
 
 
 def curve_workspace(whole: Workspace) -> Workspace:
@@ -34,7 +37,7 @@ class KCurve:
 
     def __init__(self, workspace: Workspace, model: KSil, ks: Sequence[int], n_rows: int) -> None:
         self._workspace, self._ks, self._n_rows = workspace, list(ks), n_rows
-        self._model = clone(model)
+        self._model = copy.copy(model)
         if not isinstance(model.init_method, str):
             self._model.set_params(init_method="k-means++")
         if workspace.points.n_rows < n_rows:
@@ -54,7 +57,7 @@ class KCurve:
         try:
             run = fit_in(self._workspace, model, False)
         except NoPartitionError:
-            self._scores[k] = (np.nan,) * len(NAMES)
+            self._scores[k] = UNDEFINED
         else:
             best = model.history_.best_iteration
             self._scores[k] = (model.score_, run.micro[best], run.macro[best])
@@ -66,7 +69,8 @@ class KCurve:
 
     def payload(self) -> dict[str, Any]:
         """Give the curves so far. A best k is marked only once all are in."""
-        table = pd.DataFrame.from_dict(self._scores, "index", float, list(NAMES)).reindex(self._ks)
+        scores = np.array([self._scores.get(k, UNDEFINED) for k in self._ks])
+        table = {name: pd.Series(scores[:, at], self._ks) for at, name in enumerate(NAMES)}
         make = curves.with_best if self.done else curves.curve
         rows = self._workspace.points.n_rows
         return {

@@ -12,6 +12,8 @@ from ksil_viz.widgets.card import Values
 from ksil_viz.widgets.setting import Control, Setting, labelled, number, whole
 from ksil_viz.widgets.table_card import MAX_CLUSTERS
 
+PARAMETERS = tuple(KSil().get_params())
+
 
 def n_clusters(default: int, most: int = 12) -> Setting:
     """Declare k."""
@@ -102,5 +104,5 @@ def estimator(values: Values, fixed: Values) -> KSil:
     params = {**fixed, **values, "n_init": 1}
     if params["silhouette_objective"] != "convex":
         del params["alpha"]
-    model = SphericalKSil() if params.get("spherical") else KSil()
-    return model.set_params(**{name: params[name] for name in model.get_params() if name in params})
+    kind = SphericalKSil if params.get("spherical") else KSil
+    return kind(**{name: params[name] for name in PARAMETERS if name in params})

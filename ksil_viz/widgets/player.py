@@ -59,7 +59,7 @@ class TrajectoryPlayer(RunCard):
 
     def _compute(self, values: Values) -> Outcome:
         fit = self._fit(values)
-        stage, kmeans = self._stage(fit, values), self._kmeans_fit(fit)
+        stage, kmeans = self._stage(fit, values), self._kmeans_fit(values)
         payload = {
             "kmeans": kmeans.payload(*stage),
             "frames": fit.payload(*stage),

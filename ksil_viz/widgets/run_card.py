@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import traitlets
-from sklearn.base import clone
 
 from ksil_core import Dataset, KSil, SilhouetteReport, checks, silhouette
 from ksil_core.cache import Recent
@@ -76,6 +75,7 @@ class RunCard(TableCard, ksil_settings.Weighing):
         self._search_first = checks.is_word(given.get("sensitivity"), "auto")
         if self._search_first:
             del given["sensitivity"]
+        self._kmeans_fits: Recent[Fit] = Recent(1)
         self._workspaces: Recent[Workspace] = Recent(1)
         super().__init__(data, **given)
 
@@ -116,10 +116,7 @@ class RunCard(TableCard, ksil_settings.Weighing):
         }
 
     def _act(self, message: Values) -> None:
-        if message["action"] == "search":
-            self.search_sensitivity()
-        else:
-            super()._act(message)
+        self.search_sensitivity()
 
     def _workspace(self, values: Values) -> Workspace:
         dataset = self._dataset(values)
@@ -130,10 +127,12 @@ class RunCard(TableCard, ksil_settings.Weighing):
         model, workspace = ksil_settings.estimator(values, self._fixed), self._workspace(values)
         return Fit(model, fit_in(workspace, model, self._report_progress), workspace)
 
-    def _kmeans_fit(self, fit: Fit) -> Fit:
+    def _kmeans_fit(self, values: Values) -> Fit:
         """Fit k-means from the same start, picking its frame by the same objective."""
-        model = clone(fit.model).set_params(sensitivity=0, min_cluster_size=1)
-        return Fit(model, fit_in(fit.workspace, model, self._report_progress), fit.workspace)
+        plain = {**values, "sensitivity": 0, "min_cluster_size": 1}
+        return self._kmeans_fits.get(
+            (self._workspace(values), repr(plain)), lambda: self._fit(plain)
+        )
 
     def _stage(self, fit: Fit, values: Values) -> tuple[Scene, list[int]]:
         """Give the scene for a fit, and its clusters' colour slots."""

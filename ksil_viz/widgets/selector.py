@@ -212,6 +212,10 @@ class KSelector(TableCard, ksil_settings.Weighing):
         assert isinstance(view, SurveyView)
         return view
 
+    def _act(self, message: Values) -> None:
+        self._view.survey.stopped = message["action"] == "stop"
+        self._publish_later()
+
     def _after_step(self) -> None:
         """Show the best k once it is known, unless the user has picked one."""
         best = self._view.best_k() if self._view.survey.swept else None

@@ -33,6 +33,7 @@ class Survey:
         self.compsil, self.plan = compsil, compsil.sweep.plan
         self._fits: dict[int, Array | None] = {}
         self._flow_ks = [k for k in self.plan.k_values if k <= FLOW_KS]
+        self.stopped = False
         self._has_criteria = False
         self._shared: list[Array] = []
 
@@ -111,6 +112,7 @@ class SurveyView:
             "fraction": 1.0 if survey.done else 0.95 * sweep.fraction,
             "verdict": self.verdict() if sweep.fraction == 1 else "",
             "flows": self._flows(),
+            "stopped": survey.stopped and not survey.done,
         }
 
     def _silhouette_curves(self) -> list[dict[str, Any]]:

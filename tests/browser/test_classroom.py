@@ -45,7 +45,8 @@ def test_the_player(lab):
     x, y = card.at(left, 0.5, 0.5)
     card.drag_through([(x, y), (x + 60, y - 40)])
     notebook.page.wait_for_function(
-        "([mark, x]) => Math.abs(document.querySelector(mark).getBoundingClientRect().x + 7 - x) < 2",
+        "([mark, x]) => "
+        "Math.abs(document.querySelector(mark).getBoundingClientRect().x + 7 - x) < 2",
         arg=['[data-centroid="0"] .ksil-centroid', x + 60],
     )
     expect(right).to_have_attribute("d", left.get_attribute("d"))

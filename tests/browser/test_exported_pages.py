@@ -12,7 +12,8 @@ from tests.oracles import MEASUREMENTS, blobs
 # What sticks out of the card, and which labels in a plot cover one another.
 FAULTS = """(root) => {
     const card = root.getBoundingClientRect();
-    const boxes = (all) => [...all].map((e) => [e, e.getBoundingClientRect()]).filter(([, b]) => b.width);
+    const boxes = (all) =>
+        [...all].map((e) => [e, e.getBoundingClientRect()]).filter(([, b]) => b.width);
     const outside = boxes(root.querySelectorAll(".ksil-card > *, .ksil-control, .ksil-score, text"))
         .filter(([, b]) => b.left < card.left || b.right > card.right || b.bottom > card.bottom)
         .map(([e]) => `outside: ${e.textContent}`);

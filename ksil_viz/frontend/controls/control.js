@@ -16,7 +16,12 @@ const KINDS = { advance, columns, number, objective, select, slider, span, tabs,
 
 /** @param {Card} card @param {string} name @param {boolean} compact on one line, without a hint */
 export function makeControl(card, name, compact) {
-  const spec = () => /** @type {Control} */ (card.model.get("_card").controls[name]);
+  /** Options that depend on the result come with it, so a saved page has them too.
+   * @returns {Control} */
+  const spec = () => {
+    const declared = card.model.get("_card").controls[name];
+    return { ...declared, options: card.state.result.options?.[name] ?? declared.options };
+  };
   const grid = card.model.get("_card").grid?.[name];
   const value = () => card.model.get(name);
   const set = (/** @type {unknown} */ next) => card.change({ [name]: next });

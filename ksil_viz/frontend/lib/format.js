@@ -1,5 +1,7 @@
 /** @import {Column} from "./types.js" */
 
+const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 10 });
+
 /** @param {number} value @param {number} [digits] */
 export function fixed(value, digits = 3) {
   if (!Number.isFinite(value)) return "–";
@@ -16,7 +18,7 @@ export function signed(value) {
 
 /** @param {number} value */
 export function count(value) {
-  return value.toLocaleString("en-US");
+  return GROUPED.format(value);
 }
 
 /** @param {number} value @param {string} noun */
@@ -39,8 +41,7 @@ export function measure(value, digits = 4) {
   const size = Math.abs(value);
   if (size !== 0 && (size < 1e-4 || size >= 1e15)) return value.toExponential(2).replace(/^-/, "−");
   const rounded = size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits));
-  const options = { maximumFractionDigits: 10, useGrouping: size >= 1e4 };
-  return rounded.toLocaleString("en-US", options).replace("-", "−");
+  return (size >= 1e4 ? GROUPED.format(rounded) : String(rounded)).replace("-", "−");
 }
 
 /** @param {Column} column @param {number} row */

@@ -57,17 +57,13 @@ export default widget((card) => {
     ],
     draw({ result, marked, markedCount }) {
       const { frames } = result;
-      // The focus menu lists "all", then the clusters. A saved page keeps its first labeling's.
-      const chosen = model.get("cluster");
-      const options = model.get("_card").controls.cluster.options;
-      const label = options.find((/** @type {any[]} */ [value]) => value === chosen)?.[1] ?? chosen;
-      const focus = chosen === null ? -1 : frames.names.indexOf(label);
-      const toggleFocus = (/** @type {number} */ cluster) => {
-        const name = frames.names[cluster];
-        const value =
-          options.slice(1).find((/** @type {any[]} */ [, text]) => text === name)?.[0] ?? name;
-        card.change({ cluster: cluster === focus ? null : value });
-      };
+      /** @type {unknown[]} */
+      const labels = result.options.cluster
+        .slice(1)
+        .map((/** @type {unknown[]} */ [value]) => value);
+      const focus = labels.indexOf(model.get("cluster"));
+      const toggleFocus = (/** @type {number} */ cluster) =>
+        card.change({ cluster: cluster === focus ? null : labels[cluster] });
       labelings.update(result.labelings);
       numbers.update(averages(frameAt(frames, 0)), frames.caveats);
       findings.update(result);

@@ -55,7 +55,7 @@ def test_silhouette_bands_and_lines():
     values = oracles.silhouettes(X, LABELS)
     for cluster, band in enumerate(ax.collections):
         drawn = np.unique(band.get_paths()[0].vertices[:, 0])
-        assert_allclose(drawn, np.unique([0, *values[LABELS == cluster]]), atol=1e-9)
+        assert_allclose(drawn, np.unique([0, *values[cluster == LABELS]]), atol=1e-9)
     assert line(ax, "micro").get_xdata()[0] == pytest.approx(values.mean())
     assert line(ax, "macro").get_xdata()[0] == pytest.approx(oracles.macro(values, LABELS))
 

@@ -1,0 +1,72 @@
+"""The manual's code runs, its links lead somewhere, and every public name is documented."""
+
+import doctest
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import ksil_core
+import ksil_viz
+from ksil_viz.widgets.card import Card
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PUBLIC = {name: getattr(p, name) for p in (ksil_core, ksil_viz) for name in p.__all__}
+# `make test` is this very run, and tests/browser/test_hosts.py runs the other two.
+TESTED_COMMANDS = {"make test", "make lab", 'pip install ".[lab]"'}
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@every_page
+def test_code_blocks_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    for language, code in blocks:
+        assert language in ("python", "sh"), "a block that nothing runs"
+        if language == "python":
+            exec(code, namespace)
+        else:
+            assert {line.split("#")[0].strip() for line in code.splitlines()} <= TESTED_COMMANDS
+    assert not [each.error for each in namespace.values() if isinstance(each, Card) and each.error]
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles]
+
+
+def callables(public):
+    yield public
+    if inspect.isclass(public):
+        for name, member in inspect.getmembers(public, inspect.isfunction):
+            if member.__module__.startswith("ksil_") and not name.startswith("_"):
+                yield member
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_a_numpydoc_docstring_and_a_place_in_the_manual(name):
+    assert re.search(r"^(Parameters|Attributes)\n-+$", inspect.getdoc(PUBLIC[name]), re.M)
+    for each in callables(PUBLIC[name]):
+        text = inspect.getdoc(each)
+        assert text, each
+        if inspect.isfunction(each):
+            parameters = set(inspect.signature(each).parameters) - {"self"}
+            assert parameters <= set(re.findall(r"\w+", text)), each
+    assert any(f"`{name}" in page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def test_docstring_examples():
+    runner = doctest.DocTestRunner()
+    for public in PUBLIC.values():
+        for example in doctest.DocTestFinder().find(public):
+            runner.run(example)
+    failed, attempted = runner.summarize(verbose=False)
+    assert failed == 0 < attempted

@@ -1,0 +1,63 @@
+"""Imports point one way: from later layers to earlier ones."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+FRONTEND = ROOT / "ksil_viz" / "frontend"
+# The loose modules of ksil_core are helpers below all of these.
+LAYERS = [
+    *(f"ksil_core.{name}" for name in ("data", "scoring", "fitting", "selection")),
+    "ksil_core",
+    *(f"ksil_viz.{name}" for name in ("geometry", "plots", "page", "widgets")),
+    "ksil_viz",
+]
+PAGE_LAYERS = ["lib", "controls", "panels", "card", "widgets"]
+FIRST_USE = {
+    "matplotlib": "ksil_viz.geometry",
+    **dict.fromkeys(["anywidget", "ipywidgets", "traitlets"], "ksil_viz.widgets"),
+}
+
+
+def height(module):
+    layer = FIRST_USE.get(module.split(".")[0], ".".join(module.split(".")[:2]))
+    return LAYERS.index(layer) if layer in LAYERS else -1
+
+
+def python_imports():
+    for path in ROOT.glob("ksil_*/**/*.py"):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((module, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{module} has a relative import"
+                for alias in node.names:
+                    inner = f"{node.module}.{alias.name}"
+                    is_file = ROOT.joinpath(*inner.split(".")).with_suffix(".py").exists()
+                    yield module, inner if is_file else node.module
+
+
+def test_only_plot_results_points_back():
+    upward = {(user, used) for user, used in python_imports() if height(used) > height(user)}
+    assert upward == {("ksil_core.selection.compsil", "ksil_viz")}
+
+
+@pytest.mark.parametrize("folder", PAGE_LAYERS[:-1])
+def test_page_modules_import_no_later_layer(folder):
+    sources = [path.read_text(encoding="utf-8") for path in (FRONTEND / folder).glob("*.js")]
+    assert sources
+    imported = set(re.findall(r'from "\.\./(\w+)/', "".join(sources)))
+    assert imported <= set(PAGE_LAYERS[: PAGE_LAYERS.index(folder)])
+
+
+def test_the_core_loads_no_plotting_or_widget_library():
+    code = "import sys, ksil_core; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "ksil_core.fitting" in loaded
+    assert not set(loaded) & {*FIRST_USE, "ksil_viz"}
