@@ -47,6 +47,15 @@ EXECUTE = """async (code) => {
 expect.set_options(timeout=PATIENCE / 2)
 
 
+def eventually(look, failure="never happened", patience=PATIENCE):
+    """Give what ``look()`` gives, once that is true."""
+    deadline = time.monotonic() + patience / 1000
+    while not (seen := look()):
+        assert time.monotonic() < deadline, failure
+        time.sleep(0.02)
+    return seen
+
+
 @contextmanager
 def chromium():
     """Use the Chromium on PATH, else Playwright's own. With neither, this raises."""
@@ -162,7 +171,7 @@ class Server:
 
 
 @contextmanager
-def serve(command, python=sys.executable):
+def serve(command, python=sys.executable, patience=PATIENCE):
     """Run ``command(port, token, folder)`` on the loopback address, in temporary directories."""
     with tempfile.TemporaryDirectory() as temporary, socket.socket() as probe:
         home, token = Path(temporary), secrets.token_hex(16)
@@ -189,41 +198,40 @@ def serve(command, python=sys.executable):
             "PATH": f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}",
         }
         with (home / "log").open("w") as log:
-            arguments = [str(python), "-m", *command(port, token, folder)]
+            arguments = [str(part) for part in command(port, token, folder)]
             process = subprocess.Popen(
                 arguments, env=environment, cwd=folder, stdout=log, stderr=log
             )
         try:
-            _wait_for_port(port, process, home / "log")
+            eventually(lambda: _is_listening(port, process, home / "log"), "no server", patience)
             yield Server(f"http://127.0.0.1:{port}", token, folder)
         finally:
             process.terminate()
             process.wait(30)
 
 
-def _wait_for_port(port, process, log):
-    deadline = time.monotonic() + PATIENCE / 1000
-    while process.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.1)
-    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+def _is_listening(port, process, log):
+    assert process.poll() is None, f"The server stopped:\n{log.read_text()}"
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def jupyter_flags(port, token):
+    return [
+        *("--ip=127.0.0.1", f"--port={port}", f"--IdentityProvider.token={token}"),
+        "--LabApp.expose_app_in_browser=True",
+        "--JupyterNotebookApp.expose_app_in_browser=True",
+        "--LabApp.news_url=None",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
 
 
 def jupyter(app="jupyterlab", python=sys.executable):
     """Serve JupyterLab, or with ``app="notebook"`` Jupyter Notebook."""
-    name = {"jupyterlab": "LabApp", "notebook": "JupyterNotebookApp"}[app]
 
     def command(port, token, folder):
-        return [
-            *(app, "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"),
-            f"--IdentityProvider.token={token}",
-            f"--{name}.expose_app_in_browser=True",
-            "--LabApp.news_url=None",
-            "--LabApp.extension_manager=readonly",
-            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        ]
+        return [python, "-m", app, "--no-browser", "--allow-root", *jupyter_flags(port, token)]
 
     return serve(command, python)
 
@@ -260,9 +268,7 @@ class Notebook(Tab):
 
     def until(self, condition):
         """Wait for something to hold in Python, which hears of the page a moment later."""
-        deadline = time.monotonic() + PATIENCE / 2000
-        while not self.value(f"bool({condition})"):
-            assert time.monotonic() < deadline, f"never held: {condition}"
+        eventually(lambda: self.value(f"bool({condition})"), f"never held: {condition}")
 
     def theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")

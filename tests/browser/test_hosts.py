@@ -1,5 +1,6 @@
 """Other places than the development JupyterLab in which a widget must work."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -37,14 +38,46 @@ def test_jupyter_notebook_7(browser):
     with driver.jupyter("notebook") as server:
         notebook = driver.Notebook(browser, server, CELL + "explorer", route="notebooks")
         assert_a_slider_refits(notebook)
-        assert notebook.errors + notebook.outside == []
+        # Notebook 7.7 raises this one itself as it starts, in an empty notebook too.
+        ours = [e for e in notebook.errors if not ("'schema'" in e and "notebook_core" in e)]
+        assert ours + notebook.outside == []
+
+
+@pytest.mark.parametrize("fresh", [False, pytest.param(True, marks=pytest.mark.release)])
+def test_make_lab_opens_the_first_notebook(browser, tmp_path, monkeypatch, fresh):
+    clone, opened = tmp_path / "clone", tmp_path / "opened"
+    if fresh:
+        subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+    else:
+        shutil.copytree(ROOT / "notebooks", clone / "notebooks")
+    # Stands in for the user's browser, and keeps the address that it is asked to open.
+    monkeypatch.setenv("BROWSER", f"sh -c 'echo $0 > {opened}.new && mv {opened}.new {opened}' %s")
+    installed = ["-o", ".venv/lab.installed", f"BIN={Path(sys.executable).parent}"]
+
+    def command(port, token, folder):
+        flags = " ".join(
+            [*driver.jupyter_flags(port, token), "--ServerApp.use_redirect_file=False"]
+        )
+        make = ["make", "-C", clone, "-f", ROOT / "Makefile", *([] if fresh else installed)]
+        return [*make, "lab", f"LAB_FLAGS={flags}"]
+
+    with driver.serve(command, patience=10 * driver.PATIENCE):
+        tab = driver.Tab(browser)
+        tab.page.goto(driver.eventually(lambda: opened.exists() and opened.read_text().strip()))
+        tab.page.wait_for_function(driver.KERNEL_READY)
+        tab.page.evaluate(
+            "async () => { await jupyterapp.commands.execute('notebook:run-all-cells'); }"
+        )
+        assert_a_slider_refits(tab)
+        tab.close()
+    assert tab.errors + tab.outside == []
 
 
 def test_marimo(browser, watched):
     def command(port, token, folder):
         (folder / "app.py").write_text(MARIMO)
         address = ("--host", "127.0.0.1", "--port", str(port), "--token-password", token)
-        return ["marimo", "run", "app.py", "--headless", "--token", *address]
+        return [sys.executable, "-m", "marimo", "run", "app.py", "--headless", "--token", *address]
 
     with driver.serve(command) as server:
         tab = watched(driver.Tab(browser))

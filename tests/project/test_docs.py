@@ -5,6 +5,7 @@ import inspect
 import re
 from pathlib import Path
 
+import anywidget
 import pytest
 
 import ksil_core
@@ -47,7 +48,8 @@ def callables(public):
     yield public
     if inspect.isclass(public):
         for name, member in inspect.getmembers(public, inspect.isfunction):
-            if member.__module__.startswith("ksil_") and not name.startswith("_"):
+            inherited = hasattr(anywidget.AnyWidget, name)
+            if member.__module__.startswith("ksil_") and not (name[0] == "_" or inherited):
                 yield member
 
 

@@ -64,11 +64,14 @@ function mount(model, host, layOut) {
 
   receive();
   const root = html("div", {
+    "data-lm-suppress-shortcuts": "true",
     // The last two keep MathJax from reading dollar signs in users' text.
     class: "ksil-widget tex2jax_ignore mathjax_ignore",
     "data-drawn": 0,
-    // JupyterLab would take the keys: arrows would do nothing, and "b" would insert a cell.
-    "data-lm-suppress-shortcuts": "true",
+    // Jupyter would take the keys: arrows would do nothing, and "b" would insert a cell. Notebook 7
+    // hears them before we do, and heeds the mark only on the focused element itself.
+    onfocusin: (/** @type {{target: Element}} */ { target }) =>
+      target.setAttribute("data-lm-suppress-shortcuts", "true"),
     onkeydown(/** @type {KeyboardEvent} */ event) {
       event.stopPropagation();
       if (event.key === "Escape") card.select([]);
