@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 .PHONY: lab test lint bench pictures release-check chromium
 
 lab: .venv/lab.installed
-	$(BIN)/jupyter lab --allow-root $(LAB_FLAGS) notebooks/01_explore.ipynb
+	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/01_explore.ipynb $(LAB_FLAGS)
 
 # Each worker has a core to itself, so library threads would only get in each other's way.
 test: lint chromium

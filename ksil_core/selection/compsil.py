@@ -183,7 +183,8 @@ class CompSil:
     @property
     def elbow_k(self) -> int | None:
         """The k at the elbow of the within-cluster sum of squares, if it has one."""
-        return criteria.elbow(self.fit_criteria["wcss"])
+        data = self.sweep.data
+        return criteria.elbow(self.fit_criteria["wcss"], data.n_rows * data.variances.sum())
 
     @property
     def has_structure(self) -> bool:

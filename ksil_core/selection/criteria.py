@@ -65,11 +65,16 @@ def _scatter_scores(points: Points, codes: Array, n_all: int) -> dict[str, float
     }
 
 
-def elbow(wcss: pd.Series) -> int | None:
-    """Give the k whose sum of squares lies farthest under the line from the first to the last."""
+def elbow(wcss: pd.Series, total: float) -> int | None:
+    """Give the k whose log sum of squares lies farthest under the line between the curve's ends.
+
+    The curve starts from ``total`` at k = 1, or 2 could never be the elbow. Without the log, the
+    first splits would dwarf the later ones.
+    """
     curve = wcss.dropna()
-    if len(curve) < 3:
+    if len(curve) < 2:
         return None
+    curve = np.log(pd.concat([pd.Series({1: total}), curve.clip(lower=1e-12 * total)]))
     ends = [0, -1]
     sag = np.interp(curve.index, curve.index[ends], curve.iloc[ends]) - curve
     return int(sag.idxmax()) if sag.max() > 0 else None

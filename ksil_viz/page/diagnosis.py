@@ -26,12 +26,7 @@ def tables_payload(
         "leaning": pack(overlap(codes, report.neighbors, shape), np.int32),
         "crossing": pack(overlap(misplaced, report.neighbors, shape), np.int32),
         "findings": [
-            {
-                "text": finding.text,
-                "count": len(finding.rows),
-                "drawn": pack(scene.drawn_among(finding.rows), np.int32),
-            }
-            for finding in report.evidence
+            {"text": finding.text, **scene.marked(finding.rows)} for finding in report.evidence
         ],
         "profiles": None if report.metric == "precomputed" else _profiles(report, scene),
         "comparison": comparison and _comparison(comparison, scene),

@@ -32,9 +32,10 @@ class Scene:
         """The drawn rows' positions in the input."""
         return self.dataset.positions[self.drawn]
 
-    def drawn_among(self, input_rows: Any) -> Array:
-        """Give the places in the page's arrays of those input rows that are drawn."""
-        return np.flatnonzero(np.isin(self.input_rows, input_rows))
+    def marked(self, selection: Any) -> dict[str, Any]:
+        """Tell the page how many input rows are selected, and which of the drawn ones."""
+        drawn = np.flatnonzero(np.isin(self.input_rows, selection))
+        return {"count": len(selection), "drawn": pack(drawn, np.int32)}
 
     @cached_property
     def payload(self) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def draw_rows(
 ) -> PathCollection:
     """Draw the ``drawn`` rows, title the axes, and say if that is a sample."""
     x, y = projection.in_ticks(projection.points[drawn]).T
-    size = float(np.clip(9000 / len(drawn), 1.5, 22))
+    size = float(np.clip(9000 / len(drawn), 1.5, 22 if len(drawn) > 60 else 45))
     marks = ax.scatter(
         x, y, size, row_colors(codes[drawn], slots), linewidths=0, rasterized=len(drawn) > 5000
     )

@@ -10,8 +10,8 @@ from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.style import Picture, axes_or_new
 from ksil_viz.plots.trajectories import draw_run
 from ksil_viz.widgets import ksil_settings
-from ksil_viz.widgets.card import Values
 from ksil_viz.widgets.k_curve import KCurve, curve_workspace
+from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.outcome import Outcome
 from ksil_viz.widgets.run_card import Fit, RunCard
 from ksil_viz.widgets.setting import Control, Setting, labelled

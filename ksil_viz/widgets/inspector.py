@@ -19,7 +19,7 @@ from ksil_viz.page.codec import plain
 from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.style import Picture
 from ksil_viz.widgets import inspected, snippets
-from ksil_viz.widgets.card import Values
+from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.outcome import Outcome, matched_slots
 from ksil_viz.widgets.setting import Control, Options, Setting, anything, labelled
 from ksil_viz.widgets.table_card import TableCard, table_settings

@@ -8,7 +8,7 @@ import traitlets
 from ksil_core import KSil, SphericalKSil, checks
 from ksil_core.fitting.settings import OBJECTIVES, STARTS, micro_share
 from ksil_core.fitting.weights import WEIGHTINGS
-from ksil_viz.widgets.card import Values
+from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.setting import Control, Setting, labelled, number, whole
 from ksil_viz.widgets.table_card import MAX_CLUSTERS
 

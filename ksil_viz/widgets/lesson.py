@@ -19,7 +19,8 @@ from ksil_viz.page.scene import Scene
 from ksil_viz.plots.aggregation import plot_aggregation
 from ksil_viz.plots.style import Picture
 from ksil_viz.widgets import inspected, scenarios, snippets
-from ksil_viz.widgets.card import Card, Values
+from ksil_viz.widgets.card import Card
+from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.outcome import Outcome
 from ksil_viz.widgets.setting import Control, Setting, labelled, number, whole
 from ksil_viz.widgets.survey import STEP_SECONDS
@@ -99,7 +100,7 @@ class MicroMacroLesson(Card):
     outliers = Setting(0, Control("slider", "Outliers", "Rows in a far group", 0, 8), whole(0, 30))
     sampling = Setting(
         "all rows",
-        Control("select", "Sample", f"Score only {scenarios.SAMPLE} rows"),
+        Control("select", "Sample", f"All, or just {scenarios.SAMPLE} rows"),
         options=labelled("all rows", "uniform", "per cluster"),
     )
     counting = Setting(
@@ -146,7 +147,9 @@ class MicroMacroLesson(Card):
     def results(self) -> pd.DataFrame:
         """The CompSil table behind the curves, indexed by k."""
         with self._lock:
-            return self._current.details.get_results_dataframe()
+            later = self._current.later
+            assert isinstance(later, _Curves)
+            return later.compsil.get_results_dataframe()
 
     def _implied(self, changed: Values, values: Values) -> Values:
         preset = scenarios.SCENARIOS[changed["scenario"]].preset if "scenario" in changed else {}
@@ -186,8 +189,16 @@ class MicroMacroLesson(Card):
             make_report=lambda: report,
             partition=lambda _: partition,
             later=later,
-            details=later.compsil,
+            settled={} if self._own else {"selection": self._same_points(values)},
+            details=values,
         )
+
+    def _same_points(self, values: Values) -> list[int]:
+        """Follow the selected points to their new positions, as clusters grow and shrink."""
+        if not self.selection or values["scenario"] != self._current.details["scenario"]:
+            return []
+        before, after = (_point_names(each) for each in (self._current.details, values))
+        return np.flatnonzero(after.isin(before[self.selection])).tolist()
 
     def _card_payload(self) -> dict[str, Any]:
         card = super()._card_payload()
@@ -214,6 +225,12 @@ class MicroMacroLesson(Card):
 def _generated(imbalance: float, overlap: float, outliers: int) -> tuple[Dataset, pd.Series]:
     X, labels = scenarios.lesson_data(imbalance, overlap, outliers)
     return prepare(pd.DataFrame(X, columns=["x", "y"]), scale="none"), pd.Series(labels)
+
+
+def _point_names(values: Values) -> pd.MultiIndex:
+    """Name each point by its cluster and its number there, which no slider changes."""
+    labels = pd.Series(scenarios.lesson_data(*(values[name] for name in SLIDERS))[1])
+    return pd.MultiIndex.from_arrays([labels, labels.groupby(labels).cumcount()])
 
 
 def _own_data(

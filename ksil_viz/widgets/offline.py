@@ -23,7 +23,7 @@ def page(card: Any, grid: Mapping[str, Sequence[Any]]) -> str:
         changed = {name: values[name] for name in axes if values[name] != current[name]}
         values = {**values, **card._implied(changed, values), **dict(zip(axes, point, strict=True))}
         try:
-            parts = _parts(card._compute(values) if changed else card._current)
+            parts = _parts(card._compute(values) if changed else card._current, card.selection)
         except ValueError as error:
             parts = {"error": str(error)}
         results.append({name: archive.add(part) for name, part in parts.items()})
@@ -32,7 +32,6 @@ def page(card: Any, grid: Mapping[str, Sequence[Any]]) -> str:
         **{name: plain(value) for name, value in current.items()},
         "iteration": getattr(card, "iteration", 0),
         "_card": {**_without_other_columns(card, axes), "grid": shown},
-        "_marked": card._marked,
     }
     manifest = {"state": state, "results": results}
     return export.document(card._title, card._esm, archive, manifest)
@@ -53,13 +52,14 @@ def _axes(card: Any, grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
     return axes
 
 
-def _parts(outcome: Any) -> dict[str, Any]:
+def _parts(outcome: Any, selection: list[int]) -> dict[str, Any]:
     if outcome.later:
         outcome.later.finish()
     return {
         "error": "",
         "_scene": outcome.scene.payload,
-        "_result": {**outcome.payload, "code": outcome.code},
+        "_result": outcome.result,
+        "_marked": outcome.scene.marked(outcome.settled.get("selection", selection)),
         "_later": outcome.later.payload() if outcome.later else {},
     }
 

@@ -10,7 +10,7 @@ from ksil_core import KSil
 from ksil_viz.plots.style import Picture, axes_or_new
 from ksil_viz.plots.trajectories import draw_run
 from ksil_viz.widgets import ksil_settings
-from ksil_viz.widgets.card import Values
+from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.outcome import Outcome
 from ksil_viz.widgets.run_card import RunCard
 

@@ -16,7 +16,7 @@ from ksil_viz.page import frames
 from ksil_viz.page.frames import Partition
 from ksil_viz.page.scene import Scene
 from ksil_viz.widgets import ksil_settings, snippets
-from ksil_viz.widgets.card import Values
+from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.outcome import Later, Outcome, matched_slots
 from ksil_viz.widgets.setting import SettingError
 from ksil_viz.widgets.table_card import TableCard, table_settings

@@ -17,7 +17,7 @@ from ksil_viz.plots.k_selection import draw_sweep
 from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.style import Picture, axes_or_new
 from ksil_viz.widgets import ksil_settings, snippets
-from ksil_viz.widgets.card import Values
+from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.outcome import Outcome, matched_slots
 from ksil_viz.widgets.setting import Control, Options, Setting, whole
 from ksil_viz.widgets.survey import CRITERIA, Survey, SurveyView
@@ -99,7 +99,7 @@ class KSelector(TableCard, ksil_settings.Weighing):
         lambda _, value: list(read_k_values(value)),
     )
     num_samples = Setting(
-        10, Control("slider", "Subsamples", "More narrow the band", 1, 30), whole(1, 1000)
+        10, Control("slider", "Subsamples", "More means less error", 1, 30), whole(1, 1000)
     )
     sample_size = Setting(
         "auto",

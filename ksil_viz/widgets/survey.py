@@ -130,7 +130,7 @@ class SurveyView:
     def _other_curves(self) -> dict[str, Any]:
         table = self.survey.compsil.fit_criteria
         picks = {
-            "wcss": criteria.elbow(table["wcss"]),
+            "wcss": self.survey.compsil.elbow_k,
             "calinski_harabasz": tables.best_k(table["calinski_harabasz"]),
             "davies_bouldin": tables.best_k(-table["davies_bouldin"]),
             "stability": tables.best_k(table["stability"]),

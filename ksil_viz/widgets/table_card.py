@@ -15,7 +15,8 @@ from ksil_core.data.table import as_floats, as_frame
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.geometry.thinning import drawn_rows
 from ksil_viz.page.scene import Scene
-from ksil_viz.widgets.card import Card, Values
+from ksil_viz.widgets.card import Card
+from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.setting import Control, Options, Setting, anything, labelled
 
 MAX_ROWS = 5_000_000

@@ -88,7 +88,15 @@ export function columns({ spec, value, set }) {
         onchange,
         "data-key": at,
       };
-      return html("label", { title: label }, html("input", attributes), html("span", {}, label));
+      // Long names often differ only at the end, so that part is never cut.
+      const letters = [...label];
+      const parts = letters.length > 28 ? [letters.slice(0, -10), letters.slice(-10)] : [letters];
+      const text = html(
+        "span",
+        {},
+        parts.map((part) => html("span", {}, part.join(""))),
+      );
+      return html("label", { title: label }, html("input", attributes), text);
     });
     refill(input, chips, !chips.length && "Too many to list; choose them with features=.");
   };

@@ -71,7 +71,9 @@ export function names(frames, scales, places) {
     const x = clamp(frames.centers ? px + 9 : px - width / 2, left + 2, right - width - 2);
     const y = [-7, 16]
       .map((lift) => clamp(py + lift, top + 12, bottom - 3))
-      .find((y) => !taken.some(([a, b, c]) => x < b && x + width > a && Math.abs(y - c) < 13));
+      .find(
+        (y) => !taken.some(([a, b, c]) => x < b + 4 && x + width + 4 > a && Math.abs(y - c) < 13),
+      );
     if (y === undefined) return [];
     taken.push([x, x + width, y]);
     return [text(label, x, y, "name halo large")];

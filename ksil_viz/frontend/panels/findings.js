@@ -2,9 +2,18 @@ import { box, button, html, refill, watcher } from "../lib/dom.js";
 import { counted, fixed } from "../lib/format.js";
 /** @import {Card, Diagnosis} from "../lib/types.js" */
 
+const UNFOLDED = 2;
+
 /** The findings. A click selects a finding's rows. @param {Card} card @param {() => void} onPick */
 export function findingList(card, onPick) {
-  const element = html("ul", { class: "ksil-findings", "aria-label": "Findings" });
+  const [first, rest, summary] = [html("ul"), html("ul"), html("summary")];
+  const more = html("details", {}, summary, rest);
+  const element = html(
+    "section",
+    { class: "ksil-findings", "aria-label": "Findings" },
+    first,
+    more,
+  );
   const isNew = watcher();
   /** @param {Diagnosis["findings"][number]} finding @param {number} at */
   const item = ({ text, count, drawn }, at) => {
@@ -19,11 +28,16 @@ export function findingList(card, onPick) {
       count ? button(label, pick, { "data-key": at }) : box("plain-finding", text),
     );
   };
-  return {
-    element,
-    update: (/** @type {Diagnosis} */ { findings }) =>
-      isNew(findings) && refill(element, findings.map(item)),
-  };
+  /** @param {Diagnosis} diagnosis */
+  function update({ findings }) {
+    if (!isNew(findings)) return;
+    const items = findings.map(item);
+    refill(first, items.slice(0, UNFOLDED));
+    refill(rest, items.slice(UNFOLDED));
+    more.hidden = items.length <= UNFOLDED;
+    summary.textContent = counted(items.length - UNFOLDED, "more finding");
+  }
+  return { element, update };
 }
 
 /** Several labelings' scores side by side. A click switches to one. @param {Card} card */

@@ -102,7 +102,7 @@ export function timeline(card, phases = 1) {
         svg("path", { d: pathThrough(points), class: "ksil-curve" }),
         points.length <= 60 && points.map(([cx, cy]) => svg("circle", { cx, cy, r: 2 })),
         svg("circle", { cx: bx, cy: by, r: 5.5, class: "ksil-best" }),
-        main && text("best", bx, by - 9, "name middle halo"),
+        main && text("best", bx + (frames.best ? 0 : 14), by - 9, "name middle halo"),
       );
     });
     const marks = ticks([0, Math.floor(last / phases)], area.width / 45, 1);

@@ -130,6 +130,15 @@ def test_the_other_criteria_match_scikit_learn():
     assert sweep.elbow_k == 3
 
 
+@pytest.mark.parametrize("k", [2, 4, 7])
+def test_the_elbow_is_at_the_number_of_blobs(k):
+    assert CompSil(oracles.blobs(400, 8, k)[0], num_samples=3).elbow_k == k
+
+
+def test_the_elbow_of_iris_is_3():
+    assert CompSil(datasets.load_iris().data).elbow_k == 3
+
+
 def test_sparse_and_estimated_sweeps_agree_with_the_exact_one():
     data = np.maximum(oracles.blobs(1500, 12, 2)[0], 0)
     options = {"k_values": [2, 3], "num_samples": 2}

@@ -82,6 +82,15 @@ def test_sliders_and_code():
     assert sizes.max() / sizes.min() == 7
 
 
+def test_a_selected_point_stays_selected_as_the_sliders_move():
+    lesson = MicroMacroLesson(selection=[3, 400, 470])
+    before = lesson.selected_rows[["x", "y", "cluster"]].to_numpy()
+    lesson.imbalance = 2
+    np.testing.assert_array_equal(lesson.selected_rows[["x", "y", "cluster"]], before[[0, 2]])
+    lesson.scenario = "balanced"
+    assert (lesson.selection, lesson.error) == ([], "")
+
+
 def test_a_teachers_own_table(penguins):
     lesson = MicroMacroLesson(penguins, "species", oracles.MEASUREMENTS)
     assert list(lesson.report.clusters["size"]) == [151, 68, 123]
