@@ -39,14 +39,18 @@ def floor_seconds(n_rows: int) -> float:
 
 
 def exact() -> Iterator[Row]:
-    """Exact silhouettes against scikit-learn."""
-    for n_rows, n_features in ((20_000, 2), (20_000, 16), (10_000, 128)):
-        X, labels = blobs(n_rows, n_features)
+    """Exact silhouettes against scikit-learn. In noise no cluster can be ruled out."""
+    noise = np.random.default_rng(0).normal(size=(20_000, 16))
+    for kind, (X, labels) in (
+        *(("", blobs(*shape)) for shape in ((20_000, 2), (20_000, 16), (10_000, 128))),
+        (", noise", (noise, KMeans(8, random_state=0).fit_predict(noise))),
+    ):
+        n_rows, n_features = X.shape
         theirs, expected = timed(partial(silhouette_samples, X, labels))
         ours, report = timed(partial(quietly, X, labels))
         np.testing.assert_allclose(report.values, expected, atol=1e-7)
         floor = f"{ours / floor_seconds(n_rows):.1f}× the floor"
-        yield ratio(f"exact, {n_rows:,} × {n_features}", "scikit-learn", theirs, ours, floor)
+        yield ratio(f"exact, {n_rows:,} × {n_features}{kind}", "scikit-learn", theirs, ours, floor)
 
 
 def fits() -> Iterator[Row]:

@@ -14,7 +14,7 @@ from ksil_core.scoring.metrics import MetricSpace
 from ksil_core.scoring.points import Points, extend, flip, is_lumpy, middle, product, tile_height
 
 Space: TypeAlias = Points | MetricSpace
-# Distances from some rows of one block to the rows of another, from a given row on.
+# Distances from some rows of one block to some other rows, from a given row on.
 Tiles: TypeAlias = Callable[[slice, int], Array]
 
 THREADED_PAIRS = 10_000_000
@@ -31,8 +31,7 @@ def exact_sums(
     blocks = cut_blocks(labelings, counts)
     n_rows = len(labelings[0])
     sums = np.zeros((sum(counts), n_rows))
-    small = n_rows**2 * (1 + space.n_features / 32) < 2 * THREADED_PAIRS
-    strips = workers.map(_strip, (space, blocks), range(len(blocks)), small=small)
+    strips = workers.map(strip, (space, blocks), range(len(blocks)), small=is_small(space))
     for block, (to_later, from_later) in zip(blocks, strips, strict=True):
         sums[: len(to_later), block.span] += to_later
         sums[block.clusters, block.start :] += from_later[block.columns]
@@ -44,7 +43,12 @@ def exact_sums(
     return np.split(sums, np.cumsum(counts)[:-1])
 
 
-def _strip(space: Space, blocks: list[Block], first: int) -> tuple[Array, Array]:
+def is_small(space: Space) -> bool:
+    """Tell whether all the distances take less time than threads would to start."""
+    return space.X.shape[0] ** 2 * (1 + space.n_features / 32) < 2 * THREADED_PAIRS
+
+
+def strip(space: Space, blocks: list[Block], first: int) -> tuple[Array, Array]:
     """Sum the distances between one block and all from it on, along both axes."""
     block = blocks[first]
     size = len(block.rows)
@@ -52,10 +56,10 @@ def _strip(space: Space, blocks: list[Block], first: int) -> tuple[Array, Array]
     to_later = np.zeros((n_clusters, size))
     from_later = np.zeros((len(block.indicator), blocks[-1].span.stop - block.start))
     own = block.indicator.astype(np.float64)
-    tiles_to = _tiler(space, block)
+    tiles_to = tiler(space, block)
     with np.errstate(invalid="ignore"):
         for other in blocks[first:]:
-            tiles = tiles_to(other)
+            tiles = tiles_to(other.rows)
             theirs = other.indicator.T.astype(np.float64)
             across = np.empty((size, theirs.shape[1]))
             down = from_later[:, other.start - block.start : other.span.stop - block.start]
@@ -79,13 +83,14 @@ def _has_a_centre(block: Block, rows: Array) -> bool:
     return not block.mixed and not is_lumpy(rows, middle(rows))
 
 
-def _tiler(space: Space, block: Block) -> Callable[[Block], Tiles]:
+def tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
+    """Make the function that, given other rows' positions, gives tiles from the block to them."""
     rows = space.X[block.rows]
     if isinstance(space, MetricSpace) or not (space.is_sparse or _has_a_centre(block, rows)):
         measure = space.between if isinstance(space, MetricSpace) else cdist
 
-        def direct(other: Block) -> Tiles:
-            theirs = space.X[other.rows]
+        def direct(others: Array) -> Tiles:
+            theirs = space.X[others]
             return lambda span, skip: measure(rows[span], theirs[skip:])
 
         return direct
@@ -93,8 +98,8 @@ def _tiler(space: Space, block: Block) -> Callable[[Block], Tiles]:
     origin = space.origin_near(rows)
     left = flip(extend(rows, origin))
 
-    def by_product(other: Block) -> Tiles:
-        right = extend(space.X[other.rows], origin)
+    def by_product(others: Array) -> Tiles:
+        right = extend(space.X[others], origin)
 
         def tile(span: slice, skip: int) -> Array:
             squared = product(left[span], right[skip:] if skip else right)

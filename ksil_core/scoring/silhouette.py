@@ -20,6 +20,7 @@ from ksil_core.scoring.centroid import centroid_scores
 from ksil_core.scoring.exact import Space, exact_sums
 from ksil_core.scoring.metrics import Metric, MetricSpace
 from ksil_core.scoring.points import Points
+from ksil_core.scoring.pruned import pruned_sums
 from ksil_core.scoring.report import SilhouetteReport
 from ksil_core.scoring.sampled import Estimator
 from ksil_core.scoring.values import RowScores, from_sums
@@ -126,7 +127,10 @@ def _score(
             estimator = Estimator(space, seed)
             scores, micro, macro = estimator.scores_with_margins(codes, sizes, workers, report)
             return scores, (micro, macro)
-        sums = exact_sums(space, [codes], [len(sizes)], workers, report)[0]
+        if space is points:
+            sums = pruned_sums(points, codes, sizes, workers, report)
+        else:
+            sums = exact_sums(space, [codes], [len(sizes)], workers, report)[0]
     return from_sums(sums, codes, sizes), (0, 0)
 
 

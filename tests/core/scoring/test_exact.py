@@ -12,6 +12,9 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances, silhouette_samples
 
 from ksil_core import silhouette
+from ksil_core.parallel import SERIAL
+from ksil_core.progress import silent
+from ksil_core.scoring import blocks, pruned
 from ksil_core.scoring.exact import exact_sums
 from ksil_core.scoring.incremental import updated_sums
 from ksil_core.scoring.points import Points
@@ -29,8 +32,8 @@ def sums_by_cdist(X, labels):
     return np.stack([distances[:, labels == c].sum(axis=1) for c in range(labels.max() + 1)])
 
 
-def awkward(name):
-    X, labels = oracles.blobs(2200, 3, 3)
+def awkward(name, k=3):
+    X, labels = oracles.blobs(2200, 3, k)
     rng = np.random.default_rng(0)
     if name == "offset":
         X += 1e9
@@ -47,8 +50,10 @@ def awkward(name):
         X += 1e7 * (labels // 2)[:, None]
     elif name == "one cluster of several blocks":
         labels = (np.arange(len(X)) < 100).astype(int)
+    elif name == "one-row cluster":
+        labels[0] = k
     elif name == "wide":
-        X = np.hstack([X, rng.normal(size=(len(X), 80))])
+        X = np.hstack([X, rng.normal(scale=0.05, size=(len(X), 80))])
     return X, labels
 
 
@@ -62,6 +67,24 @@ def awkward(name):
 def test_matches_cdist(name):
     X, labels = awkward(name)
     assert_allclose(silhouette(X, labels).values, oracles.silhouettes(X, labels), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "name", ["plain", "offset", "far cluster", "duplicates", "one-row cluster", "wide"]
+)
+def test_ruling_out_clusters_changes_no_value_and_no_neighbour(name, monkeypatch):
+    monkeypatch.setattr(pruned, "CLUSTER_COST", 0)
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 70)
+    X, labels = awkward(name, k=16)
+    sizes, expected = np.bincount(labels), sums_by_cdist(X, labels)
+    sums = pruned.pruned_sums(Points(X), labels, sizes, SERIAL, silent)
+    measured = np.isfinite(sums)
+    assert measured.mean() < 0.5
+    assert_allclose(sums[measured], expected[measured], rtol=1e-9)
+    expected[labels, np.arange(len(X))] = np.inf
+    report = silhouette(X, labels)
+    assert list(report.neighbors) == list((expected / sizes[:, None]).argmin(axis=0))
+    assert_allclose(report.values, oracles.silhouettes(X, labels), atol=1e-9)
 
 
 @pytest.mark.parametrize("metric", REAL + BOOLEAN)
