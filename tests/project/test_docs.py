@@ -47,7 +47,7 @@ def test_links_lead_somewhere(page):
 def callables(public):
     yield public
     if inspect.isclass(public):
-        for name, member in inspect.getmembers(public, inspect.isfunction):
+        for name, member in inspect.getmembers_static(public, inspect.isfunction):
             inherited = hasattr(anywidget.AnyWidget, name)
             if member.__module__.startswith("ksil_") and not (name[0] == "_" or inherited):
                 yield member
