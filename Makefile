@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
+# Packages are installed uncompiled, as most modules are never imported; the rest compile once.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: lab test lint bench pictures release-check chromium
 
@@ -10,7 +12,7 @@ lab: .venv/lab.installed
 
 # Each worker has a core to itself, so library threads would only get in each other's way.
 test: lint chromium
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev.installed node_modules/installed
 	$(BIN)/ruff check
@@ -36,7 +38,6 @@ chromium: .venv/dev.installed
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-# Most of the installed modules are never imported, so compiling them all would be wasted.
 .venv/%.installed: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
 	touch $@

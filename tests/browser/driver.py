@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -12,12 +13,12 @@ import time
 import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlparse
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 60_000
+OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1[:/])")
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -78,12 +79,7 @@ class Tab:
         self.errors, self.outside = [], []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
         self.page.on("dialog", self._on_dialog)
-        self.context.route(self._is_outside, self._block)
-
-    @staticmethod
-    def _is_outside(url):
-        address = urlparse(url)
-        return address.scheme in ("http", "https") and address.hostname != "127.0.0.1"
+        self.context.route(OUTSIDE, self._block)
 
     def _block(self, route):
         self.outside.append(route.request.url)
