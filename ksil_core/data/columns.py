@@ -16,6 +16,11 @@ _DIGITS = r"(?:\d{1,3}(?:[,.'’\s]\d{2})*(?:[,.'’\s]\d{3})+(?:[.,]\d+)?|\d*[.
 _SIGNS = r"[-+−–(']?\s*(?:[$€£¥₹]|USD|EUR|GBP)?\s*[-+−]?"
 DRESSED_NUMBER = rf"{_SIGNS}{_DIGITS}(?:[eE][-+]?\d+)?\s*(?:[$€£¥₹%]|USD|EUR|GBP)?[-)]?"
 PLACEHOLDER = r"(?i)[-–—?.*_]+|#?n[/.]?a\.?|nan|null|none|missing|unknown|#\w+[/!?0]*"
+TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum)\b")
+HOW_TO_READ = (
+    "Say how to read it, with decimal=, thousands= or na_values= in pandas.read_csv or by "
+    "cleaning it for pandas.to_numeric, or leave it out with features=."
+)
 MOSTLY = 0.8  # a text column with this share of numbers was meant to be numbers
 
 NAMED_ID = re.compile(
@@ -77,7 +82,7 @@ def _read_text(column: pd.Series) -> Column:
     words, counts = pd.Series(distinct, dtype=object), np.bincount(codes)
     if not words.iloc[:2000].str.match(r"\W*(?:[A-Z]{3}\s*)?\d|$").any():
         return Column("text")  # spares a million names the slow patterns below
-    numbers = pd.to_numeric(words, errors="coerce").to_numpy(float)
+    numbers = pd.to_numeric(words.str.replace("−", "-"), errors="coerce").to_numpy(float)
     unread = np.isnan(numbers) & (words != "").to_numpy()
     if not unread.any():
         padded = words.str.fullmatch(r"0\d+").any()  # as postal codes are
@@ -87,9 +92,7 @@ def _read_text(column: pd.Series) -> Column:
     meant = counts[~((words == "") | words.str.fullmatch(PLACEHOLDER)).to_numpy()].sum()
     if numeric == 0 or numeric < meant / 2:
         return Column("text")
-    problem = (
-        f"Column {quoted(column.name)} looks like numbers but holds {quoted(words[unread].iloc[0])}"
-        ". Say how to read it, with decimal=, thousands= or na_values= in pandas.read_csv or by "
-        "cleaning it for pandas.to_numeric, or leave it out with features=."
-    )
+    odd = words[unread].iloc[0]
+    remedy = "Drop the row of totals first." if TOTAL.match(odd) else HOW_TO_READ
+    problem = f"Column {quoted(column.name)} looks like numbers but holds {quoted(odd)}. {remedy}"
     return Column("unclear" if numeric >= MOSTLY * meant else "text", problem=problem)

@@ -129,6 +129,16 @@ def test_a_title_above_the_header():
         prepare(pd.read_csv(io.StringIO("Sales,,\na,b,c\n1,2,3\n4,5,6\n")))
 
 
+def test_a_typeset_minus_is_a_minus():
+    assert prepare(pd.DataFrame({"x": ["−1.5", "2"]}), scale="none").X.tolist() == [[-1.5], [2]]
+
+
+def test_a_row_of_totals_named_in_a_column_of_numbers():
+    frame = pd.DataFrame({"account": [*"3141592", "Total"], "x": np.arange(8.0) ** 2})
+    with pytest.raises(ValueError, match=r"holds 'Total'\. Drop the row of totals"):
+        prepare(frame)
+
+
 def test_a_row_of_totals():
     frame = table(y=VALUES)
     frame.loc["Total"] = frame.sum()
