@@ -46,6 +46,7 @@ class Dataset:
     columns: list[Any]  # the source's columns behind the features
     scaling: Scaling
     missing: str
+    automatic: bool  # whether the choice of columns was left to `prepare`
 
     @property
     def input_index(self) -> pd.Index:
@@ -125,28 +126,36 @@ def prepare(
     >>> prepare({"id": [7, 8, 9], "x": [1.0, None, 3.0]}).X.tolist()
     [[-1.0], [1.0]]
     """
-    checks.one_of("scale", scale, SCALES)
-    checks.one_of("missing", missing, MISSING)
     if isinstance(data, Dataset):
         data, features = data.source, data.columns if features is None else features
     frame = as_frame(data)
     # Copies, so that a later edit of the user's table cannot put results out of step with it.
-    source = as_floats(data).copy() if frame is None else frame.copy()
-    chosen = _matrix_columns(source, features) if frame is None else read_features(source, features)
+    return prepare_own(
+        (as_floats(data) if frame is None else frame).copy(), features, scale, missing
+    )
+
+
+def prepare_own(source: Any, features: Any, scale: str, missing: str) -> Dataset:
+    """Prepare a frame or a float matrix that nobody else can edit, without copying it."""
+    checks.one_of("scale", scale, SCALES)
+    checks.one_of("missing", missing, MISSING)
+    named = isinstance(source, pd.DataFrame)
+    chosen = read_features(source, features) if named else _matrix_columns(source, features)
     check_finite(chosen.values, chosen.names, allow_missing=not sparse.issparse(chosen.values))
     values, positions, notes = _complete(chosen, missing)
     if scale == "auto":
-        scale = "none" if frame is None else "standard"
+        scale = "standard" if named else "none"
     X, scaling = scale_columns(values, scale)
     notes = chosen.notes + notes + ([NOTES[scale]] if scale in NOTES else [])
     X = X if sparse.issparse(X) else frozen(X)
-    return Dataset(X, chosen.names, positions, notes, source, chosen.columns, scaling, missing)
+    columns, automatic = chosen.columns, features is None
+    return Dataset(X, chosen.names, positions, notes, source, columns, scaling, missing, automatic)
 
 
 def _matrix_columns(X: Matrix, features: Any) -> Features:
     every = list(range(X.shape[1]))
     names = every if features is None else check_columns(every, features)
-    return Features(X if names == every else X[:, names], names, names, [])
+    return Features(X if names == every else X[:, names], names, names, [1] * len(names), [])
 
 
 def _complete(chosen: Features, missing: str) -> tuple[Matrix, Array, list[str]]:
@@ -154,11 +163,11 @@ def _complete(chosen: Features, missing: str) -> tuple[Matrix, Array, list[str]]
     if sparse.issparse(values) or not np.isnan(values.min()):
         return values, np.arange(n_rows), []
     gaps = np.isnan(values)
-    counts = gaps.sum(axis=0)
+    counts = gaps.sum(axis=0)[np.cumsum(chosen.widths) - 1]
     worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     if counts[worst[0]] == n_rows:
-        raise ValueError(f"Column {quoted(chosen.names[worst[0]])} is empty. Leave it out.")
-    where = listing([f"{quoted(chosen.names[c])} ({counts[c]:,})" for c in worst])
+        raise ValueError(f"Column {quoted(chosen.columns[worst[0]])} is empty. Leave it out.")
+    where = listing([f"{quoted(chosen.columns[c])} ({counts[c]:,})" for c in worst])
     if missing == "impute":
         filled = np.where(gaps, np.nanmedian(values, axis=0), values)
         note = (
@@ -166,7 +175,7 @@ def _complete(chosen: Features, missing: str) -> tuple[Matrix, Array, list[str]]
         )
         return filled, np.arange(n_rows), [note]
     kept = np.flatnonzero(~gaps.any(axis=1))
-    remedy = f' To keep them, use missing="impute" or leave {quoted(chosen.names[worst[0]])} out.'
+    remedy = f' To keep them, use missing="impute" or leave {quoted(chosen.columns[worst[0]])} out.'
     note = f"Dropped {n_rows - len(kept):,} of {n_rows:,} rows for missing values in {where}."
     if len(kept) == 0:
         raise ValueError(note + remedy)

@@ -29,6 +29,7 @@ class Features:
     values: Array
     names: list[Any]
     columns: list[Any]
+    widths: list[int]  # how many of the matrix's columns each of ``columns`` became
     notes: list[str]
 
 
@@ -50,6 +51,7 @@ def read_features(frame: pd.DataFrame, wanted: Any) -> Features:
 
     names: list[Any] = []
     values: list[Array] = []
+    widths = []
     for name, column in chosen.items():
         if column.problem:
             raise ValueError(column.problem)
@@ -57,6 +59,7 @@ def read_features(frame: pd.DataFrame, wanted: Any) -> Features:
             raise ValueError(f"Column {quoted(name)} is empty. Leave it out of features=.")
         parts = _indicators(frame[name]) if column.values is None else {name: column.values}
         names += parts
+        widths.append(len(parts))
         values += parts.values()
         if column.values is None:
             notes.append(f"Read {quoted(name)} as {len(parts)} columns of 0 and 1, one a value.")
@@ -65,7 +68,7 @@ def read_features(frame: pd.DataFrame, wanted: Any) -> Features:
         notes.append(f"Read {listing(converted, len(converted))} {how}.")
     matrix = np.column_stack(values)
     _check_totals(matrix, frame.index)
-    return Features(matrix, names, list(chosen), notes)
+    return Features(matrix, names, list(chosen), widths, notes)
 
 
 def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "features") -> list[Any]:
@@ -75,6 +78,11 @@ def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "feature
         raise ValueError(f"{parameter} must name at least one column.")
     real = {name: name for name in columns}
     for name in listed:
+        if name not in real and isinstance(name, str) and list(real) == list(range(len(real))):
+            raise ValueError(
+                f"{parameter} names {quoted(name)}, but the columns have no names. "
+                f"Give positions from 0 to {len(real) - 1}, or pass a DataFrame."
+            )
         if name not in real:
             by_text = {str(column): column for column in real}
             nearest = difflib.get_close_matches(str(name), by_text, n=1, cutoff=0)

@@ -75,7 +75,8 @@ def by_index(labels: Any, index: pd.Index, what: str = "labels") -> Any:
             return labels.iloc[places]
     raise ValueError(
         f"The index of {what} differs from the data's, or repeats in another order, so the two "
-        f"cannot be aligned. Reindex, or pass {what}.to_numpy() to match by position."
+        f"cannot be aligned. Pass {what}.reindex(data.index), which leaves other rows without, "
+        f"or {what}.to_numpy() to match by position."
     )
 
 

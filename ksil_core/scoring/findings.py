@@ -43,7 +43,7 @@ def find(
     ]
     if not found:
         text = (
-            f"Nothing stands out: every cluster averages {means.min():.2f} or more, "
+            f"Nothing stands out: every cluster averages {means.min():z.2f} or more, "
             "and no row sits closer to another cluster."
         )
         return (Finding("sound", text, 0, NO_ROWS),)
@@ -74,7 +74,7 @@ def _tiny_clusters(labeling: Labeling, means: Array) -> Iterator[Finding]:
         yield Finding("single", text, 1.2, _rows_of(labeling, alone))
     if len(tiny):
         macro, without = means.mean(), np.delete(means, tiny).mean()
-        effect = f", and macro is {macro:.2f} with them but {without:.2f} without"
+        effect = f", and macro is {macro:z.2f} with them but {without:z.2f} without"
         text = (
             f"{_clusters_have(labeling, tiny)} under 1% of the rows "
             f"({listing([f'{size:,}' for size in sizes[tiny]])} of {sizes.sum():,})"
@@ -94,14 +94,14 @@ def _weak_clusters(labeling: Labeling, means: Array) -> Iterator[Finding]:
     if len(weak) > MOST_OF_A_KIND:
         text = (
             f"{len(weak):,} of {len(means):,} clusters are weak, with a mean silhouette under "
-            f"{WEAK}. The weakest is {labeling.names[weak[0]]}, at {means[weak[0]]:.2f}."
+            f"{WEAK}. The weakest is {labeling.names[weak[0]]}, at {means[weak[0]]:z.2f}."
         )
         yield Finding("weak", text, 2 - means[weak[0]], _rows_of(labeling, weak))
         return
     for cluster in weak.tolist():
         text = (
             f"Cluster {labeling.names[cluster]} is weak: its "
-            f"{count(labeling.sizes[cluster], 'row')} average {means[cluster]:.2f}."
+            f"{count(labeling.sizes[cluster], 'row')} average {means[cluster]:z.2f}."
         )
         yield Finding("weak", text, 2 - means[cluster], _rows_of(labeling, cluster))
 
@@ -111,10 +111,10 @@ def _gap(labeling: Labeling, means: Array) -> Iterator[Finding]:
     micro, macro = float(shares @ means), float(means.mean())
     if abs(micro - macro) >= GAP:
         pull = (shares - 1 / len(means)) * (means - macro) * np.sign(micro - macro)
-        cluster = int(np.argmax(pull))
+        cluster, side = int(np.argmax(pull)), "above" if micro > macro else "below"
         text = (
-            f"Micro ({micro:.2f}) is {'above' if micro > macro else 'below'} macro ({macro:.2f}), "
-            f"mostly because cluster {labeling.names[cluster]} averages {means[cluster]:.2f} and "
+            f"Micro ({micro:z.2f}) is {side} macro ({macro:z.2f}), "
+            f"mostly because cluster {labeling.names[cluster]} averages {means[cluster]:z.2f} and "
             f"counts for {percent(shares[cluster])} of micro "
             f"but {percent(1 / len(means))} of macro."
         )

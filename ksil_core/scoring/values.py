@@ -8,6 +8,8 @@ import numpy as np
 from ksil_core.arrays import Array
 from ksil_core.scoring.points import first_least, own_entries, own_places
 
+ROUNDING = 1e-14  # a row with a = b must not count as misplaced by its last digit
+
 
 @dataclass(frozen=True, eq=False)
 class RowScores:
@@ -26,7 +28,8 @@ def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScore
     alone = sizes[codes] < 2
     a = np.where(alone, 0.0, own)
     larger = np.maximum(a, b)
-    values = np.divide(b - a, larger, out=np.zeros_like(a), where=(larger > 0) & ~alone)
+    differ = (np.abs(b - a) > ROUNDING * larger) & ~alone
+    values = np.divide(b - a, larger, out=np.zeros_like(a), where=differ)
     return RowScores(a, b, neighbor, values)
 
 

@@ -194,7 +194,7 @@ class CompSil:
     @property
     def verdict(self) -> str:
         """The best k and how sure it is, in one sentence."""
-        return verdict.verdict(self.results_df, self._baseline, use_lcb=False)
+        return verdict.verdict(self.sweep.data.X, self.results_df, self._baseline, use_lcb=False)
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils import resample
 
 from ksil_core import checks
@@ -76,7 +77,7 @@ def make_plan(
         n_rows=n_rows,
         sample_rows=sample_rows,
         seed=checks.seed_from(random_state),
-        clusterer=clusterer,
+        clusterer=None if clusterer is None else clone(clusterer),  # the sweep may run later
         approximation=checks.approximation_for(approximation, sample_rows),
     )
 

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from ksil_core.arrays import Matrix, spread_rows
+from ksil_core.selection.baseline import REFERENCE_ROWS
 from ksil_core.selection.tables import best_k, ranking
 
 DEVIATIONS = 3.0  # several k are tried, so one of them may be lucky
 LEAST_MARGIN = 0.02  # for large data, whose baseline hardly varies
+LONG_TAIL = 3.0  # skewness; an exponential distribution has 2
 WITHIN_ERROR = 2.0  # standard errors of the difference
 
 
@@ -22,7 +26,19 @@ def beats_baseline(results: pd.DataFrame, baseline: pd.DataFrame) -> pd.Series:
     return results.set_index("k")["S_mM"] > bar(baseline)
 
 
-def verdict(results: pd.DataFrame, baseline: pd.DataFrame, use_lcb: bool) -> str:
+def _has_a_long_tail(X: Matrix) -> bool:
+    """A long tail beats the baseline too, since splitting it off scores well."""
+    if sparse.issparse(X):
+        return False
+    rows = X[spread_rows(X.shape[0], REFERENCE_ROWS)]
+    centered = rows - rows.mean(axis=0, dtype=np.float64)
+    spread = centered.std(axis=0)
+    skewness = ((centered / np.where(spread > 0, spread, 1)) ** 3).mean(axis=0)
+    is_flag = ((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all(axis=0)
+    return bool(((np.abs(skewness) > LONG_TAIL) & ~is_flag).any())
+
+
+def verdict(X: Matrix, results: pd.DataFrame, baseline: pd.DataFrame, use_lcb: bool) -> str:
     """Write the sentence."""
     table, scores = results.set_index("k"), ranking(results, use_lcb)
     best = best_k(scores)
@@ -32,7 +48,7 @@ def verdict(results: pd.DataFrame, baseline: pd.DataFrame, use_lcb: bool) -> str
     if not beats.any():
         return (
             f"No k beats data without structure: the best, k = {best}, scores "
-            f"{composite[best]:.2f} against a baseline of {baseline['baseline'][best]:.2f}."
+            f"{composite[best]:.2f}, and such data can reach {bar(baseline)[best]:.2f}."
         )
     clauses = [f"k = {best} is best (composite {composite[best]:.2f})"]
     second = best_k(scores.drop(best))
@@ -50,4 +66,6 @@ def verdict(results: pd.DataFrame, baseline: pd.DataFrame, use_lcb: bool) -> str
         clauses.append(f"micro and macro disagree, picking {micro} and {macro}")
     if not beats[best]:
         clauses.append(f"it does not beat the baseline, which k = {best_k(scores[beats])} does")
+    if _has_a_long_tail(X):
+        clauses.append('a column has a long tail, which can pass for a cluster, so try scale="log"')
     return "; ".join(clauses) + "."

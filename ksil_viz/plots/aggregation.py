@@ -41,7 +41,7 @@ def plot_aggregation(report: SilhouetteReport, *, ax: Axes | None = None) -> Axe
         )
         for label, middle, width in zip(clusters.index, middles, widths, strict=True):
             if width >= NAMED_WIDTH:
-                text = shortened(label)
+                text = shortened(label, 16)
                 turned = 90 if len(text) > 30 * width else 0
                 ax.text(
                     middle,

@@ -9,13 +9,17 @@ from matplotlib.patheffects import withStroke
 from sklearn.utils.validation import check_is_fitted
 
 from ksil_core import Dataset, History, KSil, prepare
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, spread_rows
 from ksil_core.data.table import as_frame
+from ksil_core.scoring.metrics import unit_rows
+from ksil_core.scoring.points import Points
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.geometry.thinning import drawn_rows
 from ksil_viz.plots.scatter import draw_rows, name_clusters
 from ksil_viz.plots.style import axes_or_new, ink, legend_above
+
+CHECKED_ROWS = 1_000
 
 
 def plot_trajectories(
@@ -57,6 +61,14 @@ def plane_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
     fitted = (len(model.labels_), model.n_features_in_)
     if dataset.X.shape != fitted:
         raise ValueError(f"X must be the {fitted} data that was fitted; got {dataset.X.shape}.")
+    rows = spread_rows(fitted[0], CHECKED_ROWS)
+    points = Points(unit_rows(dataset.X[rows]) if model.spherical else dataset.X[rows])
+    labels = model.labels_[rows]
+    if np.mean((points.nearest(model.cluster_centers_) != labels) & (labels >= 0)) > 0.01:
+        raise ValueError(
+            "X is not what the model was fitted to: its rows are scaled or ordered otherwise. "
+            "Pass the Dataset from prepare(), which a widget has as .dataset."
+        )
     return project(dataset, x, y, model.spherical)
 
 

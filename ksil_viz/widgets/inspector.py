@@ -1,6 +1,7 @@
 """SilhouetteInspector: which clusters and rows of this clustering are weak, and why?"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -8,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import Dataset, SilhouetteReport, silhouette
+from ksil_core.arrays import Array
 from ksil_core.cache import Recent
-from ksil_core.data.labels import line_up
-from ksil_core.data.table import as_frame
 from ksil_core.scoring.diagnosis import Comparison, compare
 from ksil_core.wording import listing, quoted
-from ksil_viz.geometry.projection import Projection
+from ksil_viz.geometry.projection import Projection, given_plane
 from ksil_viz.page import diagnosis, frames
 from ksil_viz.page.codec import plain
 from ksil_viz.plots.silhouette import plot_silhouette
@@ -29,6 +29,15 @@ METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation", "sqeu
 
 def _focus_options(report: SilhouetteReport | None) -> Options:
     return [(None, "all"), *labelled(*(report.labeling.names if report else ()))]
+
+
+@dataclass(frozen=True, eq=False)
+class Lined:
+    """What was given beside the table, copied and in line with its rows."""
+
+    labels: dict[Any, pd.Series]
+    compared: pd.Series | None
+    coordinates: tuple[Array, tuple[str, str]] | None
 
 
 class SilhouetteInspector(TableCard):
@@ -102,7 +111,6 @@ class SilhouetteInspector(TableCard):
         approximation: bool | str = "auto",
         **settings: Any,
     ) -> None:
-        frame = as_frame(data.source if isinstance(data, Dataset) else data)
         self._indexed = isinstance(getattr(data, "source", data), pd.DataFrame | pd.Series)
         self._several = isinstance(labels, Mapping)
         self._labelings = dict(labels) if self._several else {"labels": labels}
@@ -111,43 +119,53 @@ class SilhouetteInspector(TableCard):
         self._compared, self._embedding = compare, embedding
         self._has_columns = embedding is None
         self._options = {"noise_label": noise_label, "approximation": approximation}
-        self._predicted: Recent[pd.Series] = Recent(len(self._labelings) + 1)
+        self._lined: Lined | None = None
         self._reports: Recent[SilhouetteReport] = Recent(2 * len(self._labelings))
         if not isinstance(data, Dataset):
             settings.setdefault("scale", "none")
         settings.setdefault("labeling", next(iter(self._labelings)))
         focus = settings.pop("cluster", None)
-        reserved = inspected.named_columns(frame, [*self._labelings.values(), compare], embedding)
+        reserved = inspected.reserved_columns(
+            data, features, [*self._labelings.values(), compare], embedding
+        )
         super().__init__(data, features=features, reserved=reserved, **settings)
         self.cluster = focus
 
-    def _lined_up(self, given: Any, dataset: Dataset) -> pd.Series:
-        """Give labels of any accepted kind as a Series on the input's index."""
-        if pd.api.types.is_scalar(given):
-            given = self._table[given]
-        elif hasattr(given, "fit"):
-            # Asked once: a model must not be shown other columns or another scale later.
-            given = self._predicted.get(id(given), lambda: inspected.of_model(given, dataset))
-        index = dataset.input_index
-        return line_up(given, index, self._indexed, dataset.positions).set_axis(index)
+    def _lined_up(self, dataset: Dataset) -> Lined:
+        """Line up once, with the first dataset: a later one may keep other rows or columns."""
+        if self._lined is None:
+            table, other, embedding = self._table, self._compared, self._embedding
+            read = partial(inspected.labels_of, table=table, dataset=dataset, indexed=self._indexed)
+            self._lined = Lined(
+                {name: read(given) for name, given in self._labelings.items()},
+                None if other is None else read(other),
+                None if embedding is None else inspected.coordinates_of(embedding, table, dataset),
+            )
+        return self._lined
 
     def _report_of(self, name: Any, dataset: Dataset, metric: Any) -> SilhouetteReport:
         def make() -> SilhouetteReport:
-            labels = self._lined_up(self._labelings[name], dataset)
-            progress = self._report_progress
+            labels, progress = self._lined_up(dataset).labels[name], self._report_progress
             return silhouette(dataset, labels, metric=metric, progress=progress, **self._options)
 
-        return self._reports.get((name, dataset, metric), make)
+        try:
+            return self._reports.get((name, dataset, metric), make)
+        except ValueError as error:
+            if self._several:
+                raise ValueError(f"Labeling {quoted(name)}: {error}") from None
+            raise
 
     def _plane(self, dataset: Dataset, values: Values) -> Projection:
-        if self._embedding is None:
+        if (coordinates := self._lined_up(dataset).coordinates) is None:
             return super()._plane(dataset, values)
-        return self._planes.get(
-            dataset, lambda: inspected.own_plane(self._embedding, self._table, dataset)
-        )
+        points = coordinates[0][dataset.positions]
+        if not np.isfinite(points).all():
+            raise ValueError("embedding has a missing or infinite value for a row that is scored.")
+        return self._planes.get(dataset, lambda: given_plane(points, coordinates[1]))
 
     def _compute(self, values: Values) -> Outcome:
         dataset, shown = self._dataset(values), values["labeling"]
+        other = self._lined_up(dataset).compared
         reports = {
             name: self._report_of(name, dataset, values["metric"]) for name in self._labelings
         }
@@ -156,8 +174,7 @@ class SilhouetteInspector(TableCard):
         scene = self._scene_of(dataset, values, partition.codes, partition.values)
         slots = matched_slots(self._outcome, dataset.positions, partition.codes, len(report.means))
         comparison = None
-        if self._compared is not None:
-            other = self._lined_up(self._compared, dataset)
+        if other is not None:
             comparison = compare(report.labeling, other, other.name or "compare")
         payload = {
             "frames": frames.report_payload(report, scene, slots),
@@ -192,9 +209,9 @@ class SilhouetteInspector(TableCard):
         shown = [name for name in self._shown if self._several or name != "labeling"]
         return {**super()._card_payload(), "shown": shown}
 
-    def _notes(self) -> list[str]:
+    def _notes(self, dataset: Dataset) -> list[str]:
         aside = f"Kept out of the features: {listing([quoted(name) for name in self._reserved])}."
-        return [*([aside] if self._reserved else []), *super()._notes()]
+        return [*([aside] if self._reserved else []), *super()._notes(dataset)]
 
     def _code(self, dataset: Dataset, values: Values, given: Any) -> str:
         labels = f"labels[{snippets.literal(values['labeling'])}]" if self._several else "labels"
@@ -232,7 +249,7 @@ class SilhouetteInspector(TableCard):
     def close(self) -> None:
         """Remove the widget from the page and let go of its data."""
         super().close()
-        self._labelings, self._compared, self._embedding = {}, None, None
+        self._labelings, self._compared, self._embedding, self._lined = {}, None, None, None
 
     def _draw(self, figure: Picture) -> None:
         outcome, (left, right) = self._current, figure.subplots(1, 2, width_ratios=(4, 5))

@@ -1,6 +1,5 @@
 """K-Sil's scores over k at the explorer's settings, one k a step."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,6 @@ import pandas as pd
 
 from ksil_core import KSil
 from ksil_core.fitting.estimators import fit_in
-from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.fitting.workspace import Workspace
 from ksil_viz.page import curves
 
@@ -17,8 +15,6 @@ MOST_ROWS = 5_000
 MOST_VALUES = 400_000  # a step must stay short, since a slider move waits behind it
 LEAST_ROWS = 1_000
 NAMES = ("objective", "micro", "macro")
-
-
 UNDEFINED = (np.nan,) * len(NAMES)
 
 
@@ -37,12 +33,13 @@ class KCurve:
 
     def __init__(self, workspace: Workspace, model: KSil, ks: Sequence[int], n_rows: int) -> None:
         self._workspace, self._ks, self._n_rows = workspace, list(ks), n_rows
-        self._model = copy.copy(model)
+        # Parameters only: a fitted model would keep its whole run alive.
+        self._kind, self._params = type(model), model.get_params()
         if not isinstance(model.init_method, str):
-            self._model.set_params(init_method="k-means++")
+            self._params.update(init_method="k-means++")
         if workspace.points.n_rows < n_rows:
             share = model.min_cluster_size / (n_rows if model.min_cluster_size >= 1 else 1)
-            self._model.set_params(min_cluster_size=share, sample_size=-1)
+            self._params.update(min_cluster_size=share, sample_size=-1)
         self._scores: dict[int, tuple[float, ...]] = {}
 
     @property
@@ -53,10 +50,10 @@ class KCurve:
     def step(self) -> None:
         """Fit the next k."""
         k = self._ks[len(self._scores)]
-        model = self._model.set_params(n_clusters=k)
+        model = self._kind(**{**self._params, "n_clusters": k})
         try:
             run = fit_in(self._workspace, model, False)
-        except NoPartitionError:
+        except ValueError:  # the settings suit another k, so it is this k that they cannot serve
             self._scores[k] = UNDEFINED
         else:
             best = model.history_.best_iteration

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import CompSil, Dataset, prepare, silhouette
+from ksil_core.arrays import Array
 from ksil_core.cache import Recent
-from ksil_core.data.labels import encode, line_up
+from ksil_core.data.features import check_columns, read_features
+from ksil_core.data.labels import encode, read_labels
 from ksil_core.data.table import as_frame
 from ksil_viz.geometry.projection import fixed_plane, project
 from ksil_viz.geometry.thinning import drawn_rows
@@ -158,11 +160,10 @@ class MicroMacroLesson(Card):
     def _compute(self, values: Values) -> Outcome:
         sliders = tuple(values[name] for name in SLIDERS)
         dataset, labels = self._own or _generated(*sliders)
-        codes, names = encode(labels)
+        names = encode(labels)[1]
         if len(names) > MAX_CLUSTERS:
             raise ValueError(f"The lesson takes up to {MAX_CLUSTERS} clusters; got {len(names):,}.")
-        scored = np.zeros(len(labels), dtype=bool)
-        scored[scenarios.sampled_rows(codes, values["sampling"])] = True
+        scored = _scored_rows(dataset, labels, values["sampling"])
         shown = labels if scored.all() else labels.convert_dtypes().where(scored)
         report = silhouette(dataset, shown.array, progress=self._report_progress)
         partition = frames.of_report(report, dataset.positions)
@@ -190,21 +191,23 @@ class MicroMacroLesson(Card):
             partition=lambda _: partition,
             later=later,
             settled={} if self._own else {"selection": self._same_points(values)},
-            details=values,
         )
 
     def _same_points(self, values: Values) -> list[int]:
         """Follow the selected points to their new positions, as clusters grow and shrink."""
-        if not self.selection or values["scenario"] != self._current.details["scenario"]:
+        if not self.selection or values["scenario"] != self._answered["scenario"]:
             return []
-        before, after = (_point_names(each) for each in (self._current.details, values))
+        before, after = (_point_names(each) for each in (self._answered, values))
         return np.flatnonzero(after.isin(before[self.selection])).tolist()
 
     def _card_payload(self) -> dict[str, Any]:
         card = super()._card_payload()
         if self._own:
             return {**card, "shown": ["sampling"], "scenarios": {}}
-        return {**card, "scenarios": scenarios.texts(), "notes": []}
+        return {**card, "scenarios": scenarios.texts()}
+
+    def _notes(self, dataset: Dataset) -> list[str]:
+        return super()._notes(dataset) if self._own else []
 
     def close(self) -> None:
         """Remove the widget from the page and let go of its data."""
@@ -227,6 +230,15 @@ def _generated(imbalance: float, overlap: float, outliers: int) -> tuple[Dataset
     return prepare(pd.DataFrame(X, columns=["x", "y"]), scale="none"), pd.Series(labels)
 
 
+def _scored_rows(dataset: Dataset, labels: pd.Series, sampling: str) -> Array:
+    """Mark the sample, which is drawn from the rows that are in a cluster."""
+    if sampling == "all rows":
+        return np.ones(len(labels), dtype=bool)
+    labeling = read_labels(labels, dataset.input_index, True, -1, dataset.positions)
+    sample = labeling.kept[scenarios.sampled_rows(labeling.codes[labeling.kept], sampling)]
+    return np.isin(np.arange(len(labels)), sample)
+
+
 def _point_names(values: Values) -> pd.MultiIndex:
     """Name each point by its cluster and its number there, which no slider changes."""
     labels = pd.Series(scenarios.lesson_data(*(values[name] for name in SLIDERS))[1])
@@ -236,15 +248,24 @@ def _point_names(values: Values) -> pd.MultiIndex:
 def _own_data(
     data: Any, labels: Any, features: Any, scale: str, missing: str
 ) -> tuple[Dataset, pd.Series]:
-    frame = as_frame(data.source if isinstance(data, Dataset) else data)
-    reserved = inspected.named_columns(frame, [labels], None)
+    reserved = inspected.reserved_columns(data, features, [labels])
+    if isinstance(data, Dataset):
+        data, features, scale, missing = (
+            data.source,
+            data.columns,
+            data.scaling.method,
+            data.missing,
+        )
+    frame = as_frame(data)
     if frame is not None and reserved:
-        labels = frame[reserved[0]]
-        data = data if isinstance(data, Dataset) else frame.drop(columns=reserved)
-    if not isinstance(data, Dataset):
-        data = prepare(data, features, scale=scale, missing=missing)
-    labels = inspected.of_model(labels, data) if hasattr(labels, "fit") else labels
-    return data, line_up(labels, data.input_index, frame is not None, data.positions)
+        wanted = (
+            read_features(frame.drop(columns=reserved), None).columns
+            if features is None
+            else features
+        )
+        features = [name for name in check_columns(frame.columns, wanted) if name not in reserved]
+    dataset = prepare(data, features, scale=scale, missing=missing)
+    return dataset, inspected.labels_of(labels, dataset.source, dataset, frame is not None)
 
 
 def _code(own: Dataset | None, values: Values, rows: Any) -> str:

@@ -8,9 +8,12 @@ from typing import Any, ClassVar
 
 import anywidget
 import numpy as np
+import pandas as pd
 import traitlets
 
+from ksil_core import Dataset
 from ksil_core.cache import Recent
+from ksil_core.data.labels import by_index
 from ksil_viz.geometry import palette
 from ksil_viz.page import modules
 from ksil_viz.widgets.outcome import Outcome
@@ -43,6 +46,7 @@ class Live(anywidget.AnyWidget):
     def __init__(self, **given: Any) -> None:
         self._outcome: Outcome | None = None
         self._asked: Values = {}
+        self._answered: Values = {}  # the settings behind the outcome: others, after a failure
         self._tickets, self._began = 0, 0.0
         self._assigning = True
         # JupyterLab delivers the page's messages on a thread of their own while a cell runs.
@@ -91,6 +95,10 @@ class Live(anywidget.AnyWidget):
     def _values(self) -> Values:
         return {name: getattr(self, name) for name in self._settings}
 
+    def _computed(self, values: Values) -> Values:
+        page_only = {name for name, each in self._settings.items() if each.control.page_only}
+        return {name: value for name, value in values.items() if name not in page_only}
+
     def _assign(self, values: Values) -> None:
         self._assigning = True
         try:
@@ -107,8 +115,7 @@ class Live(anywidget.AnyWidget):
                 return
             self._assign(self._implied(changed, values))
             before, self._asked = self._asked, self._values()
-            computed = [name for name, s in self._settings.items() if not s.control.page_only]
-            if any(before[name] != self._asked[name] for name in computed):
+            if self._computed(before) != self._computed(self._asked):
                 with self._working():
                     self._publish(self._compute(self._asked))
 
@@ -134,10 +141,10 @@ class Live(anywidget.AnyWidget):
         self._outcome = outcome
         with self.hold_sync():
             self._assign(outcome.settled)
-            self._asked = self._values()
+            self._asked = self._answered = self._values()
             self._card = self._card_payload()
             self._scene = outcome.scene.payload
-            self._result = outcome.result
+            self._result = self._result_payload(outcome)
             self.error = ""
             self._publish_later()
             self._publish_selection()
@@ -150,7 +157,6 @@ class Live(anywidget.AnyWidget):
             "controls": {name: s.for_page(self) for name, s in self._settings.items()},
             "shown": list(self._shown),
             "folded": [name for name in self._settings if name not in named],
-            "notes": self._notes(),
             "palette": {
                 "noise": palette.NOISE,
                 "micro": palette.MICRO,
@@ -159,8 +165,15 @@ class Live(anywidget.AnyWidget):
             },
         }
 
-    def _notes(self) -> list[str]:
-        return list(self._current.scene.dataset.notes)
+    def _result_payload(self, outcome: Outcome) -> dict[str, Any]:
+        return {
+            **outcome.payload,
+            "code": outcome.code,
+            "notes": self._notes(outcome.scene.dataset),
+        }
+
+    def _notes(self, dataset: Dataset) -> list[str]:
+        return list(dataset.notes)
 
     def _publish_later(self) -> None:
         later = self._current.later
@@ -184,8 +197,13 @@ class Live(anywidget.AnyWidget):
 
     @traitlets.validate("selection")
     def _check_selection(self, proposal: Any) -> list[int]:
-        n_rows = len(self._current.scene.dataset.input_index)
-        rows = np.array([] if proposal.value is None else list(np.atleast_1d(proposal.value)))
+        dataset, given = self._current.scene.dataset, proposal.value
+        n_rows = len(dataset.input_index)
+        if isinstance(given, pd.Series) and pd.api.types.is_bool_dtype(given):
+            if isinstance(dataset.source, pd.DataFrame):
+                given = by_index(given, dataset.input_index, "selection")
+            given = given.to_numpy(bool, na_value=False)
+        rows = np.array([] if given is None else list(np.atleast_1d(given)))
         if rows.dtype == bool and len(rows) == n_rows:
             rows = np.flatnonzero(rows)
         if len(rows) and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n_rows):

@@ -10,11 +10,14 @@ import pandas as pd
 from ksil_core.wording import quoted
 from ksil_viz.page import export
 from ksil_viz.page.codec import plain
+from ksil_viz.widgets.live import Values
 
 
 def page(card: Any, grid: Mapping[str, Sequence[Any]]) -> str:
     """Write the page. The widget itself is left as it is."""
-    current, axes = card._values(), _axes(card, grid)
+    # After a failed change, the page holds the last good result under that result's settings.
+    current = {**card._values(), **card._computed(card._answered)}
+    axes = _axes(card, grid, current)
     if (size := math.prod(map(len, axes.values()))) > export.MAX_GRID:
         raise export.too_large(f"{size:,} results, past the limit of {export.MAX_GRID:,}")
     archive, results = export.Archive(), []
@@ -23,7 +26,7 @@ def page(card: Any, grid: Mapping[str, Sequence[Any]]) -> str:
         changed = {name: values[name] for name in axes if values[name] != current[name]}
         values = {**values, **card._implied(changed, values), **dict(zip(axes, point, strict=True))}
         try:
-            parts = _parts(card._compute(values) if changed else card._current, card.selection)
+            parts = _parts(card, card._compute(values) if changed else card._current)
         except ValueError as error:
             parts = {"error": str(error)}
         results.append({name: archive.add(part) for name, part in parts.items()})
@@ -37,39 +40,46 @@ def page(card: Any, grid: Mapping[str, Sequence[Any]]) -> str:
     return export.document(card._title, card._esm, archive, manifest)
 
 
-def _axes(card: Any, grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+def _axes(card: Any, grid: Mapping[str, Sequence[Any]], current: Values) -> dict[str, list[Any]]:
     """Check the grid, and add each setting's current value, which the page opens on."""
-    settings, axes = card._settings, {}
+    settings = card._settings
+    axes: dict[str, list[Any]] = {}
     for name, values in grid.items():
         if name not in settings or not pd.api.types.is_list_like(values):
             raise ValueError(
                 f"grid must map settings to lists of values; got {name!r}: {values!r}. "
                 f"The settings are {', '.join(settings)}."
             )
-        checked = [settings[name].validate(card, v) for v in (*values, getattr(card, name))]
-        if not settings[name].control.page_only:
-            axes[name] = [value for at, value in enumerate(checked) if value not in checked[:at]]
-    return axes
+        for value in values:
+            choice = {name: settings[name].validate(card, value)}
+            # The page acts on such a setting by itself, but needs results for those that follow it.
+            if settings[name].control.page_only:
+                choice = card._implied(choice, {**current, **choice})
+            for needed, stop in card._computed(choice).items():
+                axes.setdefault(needed, []).append(stop)
+    stops = {name: [*values, current[name]] for name, values in axes.items()}
+    return {name: [v for at, v in enumerate(s) if v not in s[:at]] for name, s in stops.items()}
 
 
-def _parts(outcome: Any, selection: list[int]) -> dict[str, Any]:
+def _parts(card: Any, outcome: Any) -> dict[str, Any]:
     if outcome.later:
         outcome.later.finish()
+    # Columns that are not shown stay out of the page, by name too.
+    result, scene = card._result_payload(outcome), outcome.scene
+    used = set(scene.dataset.columns)
+    others = [quoted(name) for name in getattr(scene.table, "columns", ()) if name not in used]
+    notes = [note for note in result["notes"] if not any(name in note for name in others)]
     return {
         "error": "",
         "_scene": outcome.scene.payload,
-        "_result": outcome.result,
-        "_marked": outcome.scene.marked(outcome.settled.get("selection", selection)),
+        "_result": {**result, "notes": notes},
+        "_marked": outcome.scene.marked(outcome.settled.get("selection", card.selection)),
         "_later": outcome.later.payload() if outcome.later else {},
     }
 
 
 def _without_other_columns(card: Any, axes: Mapping[str, list[Any]]) -> dict[str, Any]:
-    """Columns that are not shown stay out of the page, by name too."""
-    payload, scene = dict(card._card), card._current.scene
-    used = set(scene.dataset.columns)
-    others = [quoted(name) for name in getattr(scene.table, "columns", ()) if name not in used]
-    payload["notes"] = [n for n in payload["notes"] if not any(name in n for name in others)]
+    payload, used = dict(card._card), card._current.scene.dataset.columns
     if "features" in payload["controls"]:
         offered = {plain(name) for names in axes.get("features", [used]) for name in names}
         control = payload["controls"]["features"]

@@ -58,11 +58,6 @@ class Outcome:
         """The silhouettes, computed when first read."""
         return self.make_report()
 
-    @property
-    def result(self) -> dict[str, Any]:
-        """What the page is sent."""
-        return {**self.payload, "code": self.code}
-
     def draw_rows(self, ax: Axes) -> None:
         """Draw the scatter with matplotlib, each cluster named at its middle."""
         projection, names = self.scene.projection, self.report.labeling.names

@@ -130,9 +130,8 @@ class RunCard(TableCard, ksil_settings.Weighing):
     def _kmeans_fit(self, values: Values) -> Fit:
         """Fit k-means from the same start, picking its frame by the same objective."""
         plain = {**values, "sensitivity": 0, "min_cluster_size": 1}
-        return self._kmeans_fits.get(
-            (self._workspace(values), repr(plain)), lambda: self._fit(plain)
-        )
+        key = self._workspace(values), repr(self._computed(plain))
+        return self._kmeans_fits.get(key, lambda: self._fit(plain))
 
     def _stage(self, fit: Fit, values: Values) -> tuple[Scene, list[int]]:
         """Give the scene for a fit, and its clusters' colour slots."""

@@ -1,7 +1,7 @@
 """The lesson's scenarios. Each answer is written from the scores that it talks about."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from math import comb
 from typing import Any
@@ -27,13 +27,11 @@ def lesson_data(imbalance: float, overlap: float, outliers: int) -> tuple[Array,
 
 
 def sampled_rows(codes: Array, how: str) -> Array:
-    """Give the rows of the lesson's "uniform" or "per cluster" sample, or "all rows"."""
+    """Give the rows of the lesson's "uniform" or "per cluster" sample."""
     rng, count = np.random.default_rng(SAMPLE_SEED), min(SAMPLE, len(codes))
     if how == "uniform":
         return np.sort(rng.choice(len(codes), count, replace=False))
-    if how == "per cluster":
-        return sampling.balanced(codes, codes.max() + 1, count, rng)
-    return np.arange(len(codes))
+    return sampling.balanced(codes, codes.max() + 1, count, rng)
 
 
 def lesson_sweep(data: Any, most: int = 6) -> CompSil:
@@ -51,6 +49,7 @@ class Scenario:
     story: str
     question: str
     explain: Callable[[Array, Array, SilhouetteReport], str]
+    shows: dict[str, Any] = field(default_factory=dict)  # settings that come with the answer
 
 
 def _preset(
@@ -99,7 +98,7 @@ def _sampled(X: Array, labels: Array, report: SilhouetteReport) -> str:
     return (
         f"No: this uniform sample has no row of {' or '.join(lost)}, and {chance:.0%} of such "
         f"samples lose a small cluster. Sampling per cluster keeps {SAMPLE // 3} rows of each. "
-        "Switch the sample to see both."
+        "Switch the sample to see that."
     )
 
 
@@ -138,6 +137,7 @@ SCENARIOS = {
         f"To save time, only {SAMPLE} of the rows are to be scored.",
         "Will a uniform sample include all three clusters?",
         _sampled,
+        {"sampling": "uniform"},
     ),
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+import traitlets
 from sklearn.cluster import AgglomerativeClustering, BisectingKMeans, MiniBatchKMeans
 from sklearn.mixture import GaussianMixture
 
@@ -33,6 +34,7 @@ CLUSTERERS = {
 }
 AGGLOMERATIVE_ROWS = 30_000  # it holds all n²/2 distances: 3.6 GB at this size
 STILL_SECONDS = 0.7  # how long displaying may work on the sweep, for the still picture
+KSIL_SLIDERS = ("sensitivity", "weighting", "alpha", "silhouette_objective")
 SWEPT = ("k_values", "num_samples", "sample_size", "random_state")
 
 
@@ -133,8 +135,7 @@ class KSelector(TableCard, ksil_settings.Weighing):
         self._fits: Recent[Any] = Recent(12)
         model = settings.get("clusterer")
         if isinstance(model, KSil) and model.sensitivity != "auto":
-            sliders = ("sensitivity", "weighting", "alpha", "silhouette_objective")
-            own, self._fixed = ksil_settings.split_model(model, sliders)
+            own, self._fixed = ksil_settings.split_model(model, KSIL_SLIDERS)
             self._fixed["n_init"] = model.n_init
             settings = {**own, **settings, "clusterer": "k-sil"}
         super().__init__(data, features=features, **settings)
@@ -144,21 +145,23 @@ class KSelector(TableCard, ksil_settings.Weighing):
             **super()._implied(changed, values),
             **ksil_settings.implied_objective(changed, values),
         }
-        if "n_clusters" not in changed and values["n_clusters"] not in values["k_values"]:
+        if "k_values" in changed and "n_clusters" not in changed:
             ks, k = values["k_values"], values["n_clusters"]
             implied["n_clusters"] = min(ks, key=lambda each: abs(each - k))
         return implied
 
-    def _refresh(self, change: Any = None) -> None:
-        if not self._assigning and self.n_clusters != self._asked["n_clusters"]:
-            self._picked = True
-        super()._refresh(change)
+    @traitlets.validate("n_clusters")
+    def _note_a_pick(self, proposal: Any) -> int:
+        """Unlike an observer, this also hears of a pick of the k that is already shown."""
+        self._picked = self._picked or not self._assigning
+        return proposal.value
 
     def _estimator(self, values: Values, dataset: Dataset) -> Any:
         chosen = values["clusterer"]
         if chosen == "k-sil":
-            names = ("sensitivity", "weighting", "alpha", "silhouette_objective")
-            model = ksil_settings.estimator({name: values[name] for name in names}, self._fixed)
+            model = ksil_settings.estimator(
+                {name: values[name] for name in KSIL_SLIDERS}, self._fixed
+            )
             start = {"init_method": "k-means++"} if not self._fixed else {}
             return model.set_params(n_init=self._fixed.get("n_init", 1), **start)
         if chosen == "agglomerative" and len(dataset.positions) > AGGLOMERATIVE_ROWS:
@@ -219,7 +222,8 @@ class KSelector(TableCard, ksil_settings.Weighing):
     def _after_step(self) -> None:
         """Show the best k once it is known, unless the user has picked one."""
         best = self._view.best_k() if self._view.survey.swept else None
-        if not self._picked and not self.error and best not in (None, self.n_clusters):
+        failing = self._computed(self._asked) != self._computed(self._answered)
+        if not self._picked and not failing and best not in (None, self.n_clusters):
             self.n_clusters, self._picked = best, False
 
     def _finished(self, baseline: bool = False) -> SurveyView:

@@ -33,7 +33,7 @@ def literal(value: Any) -> str:
 def column(name: Any, table: Any) -> str:
     """Write a column's name, or its position if the name is a date or some other object."""
     text = literal(name)
-    return f"data.columns[{table.columns.get_loc(name)}]" if text.endswith("\n") else text
+    return f"data.columns[{table.columns.get_loc(name)}]" if "\n" in text else text
 
 
 def call(function: str, *arguments: str, target: str = "", then: str = "") -> str:

@@ -98,7 +98,9 @@ class SurveyView:
         """Write the verdict, which needs the baseline."""
         compsil = self.survey.compsil
         baseline = criteria.baseline_table(compsil.sweep, compsil.eps)
-        return verdict.verdict(compsil.results_so_far(), baseline, self._use_lcb)
+        return verdict.verdict(
+            compsil.sweep.data.X, compsil.results_so_far(), baseline, self._use_lcb
+        )
 
     def payload(self) -> dict[str, Any]:
         """Give the curves, the flows and the verdict, as far as they are known."""
@@ -122,9 +124,8 @@ class SurveyView:
         shown = curves.compsil_curves(compsil.results_so_far(), self._use_lcb)
         if compsil.sweep.references:
             baseline = criteria.baseline_table(compsil.sweep, compsil.eps)
-            shown.append(
-                curves.curve("baseline", baseline["baseline"], None, baseline["baseline_std"])
-            )
+            margin = verdict.bar(baseline) - baseline["baseline"]
+            shown.append(curves.curve("baseline", baseline["baseline"], None, margin))
         return shown
 
     def _other_curves(self) -> dict[str, Any]:

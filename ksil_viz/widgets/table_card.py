@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from ksil_core import Dataset, prepare
+from ksil_core import Dataset
 from ksil_core.arrays import Array
 from ksil_core.cache import Recent
-from ksil_core.data.dataset import MISSING
+from ksil_core.data.dataset import MISSING, prepare_own
 from ksil_core.data.features import check_columns
 from ksil_core.data.scaling import SCALES
 from ksil_core.data.table import as_floats, as_frame
@@ -38,8 +38,7 @@ def _columns(card: "TableCard") -> Options:
 def _axes(card: "TableCard", place: int) -> Options:
     features = card._current.scene.dataset.features if card._outcome else []
     listed = labelled(*features) if len(features) <= MOST_LISTED and card._has_columns else []
-    default = "embedding" if not card._has_columns else f"PC {place}"
-    return [(None, default if len(features) > 2 or not card._has_columns else "auto"), *listed]
+    return [(None, f"PC {place}" if len(features) > 2 else "auto"), *listed]
 
 
 class TableCard(Card):
@@ -73,7 +72,11 @@ class TableCard(Card):
         self._scenes: Recent[Scene] = Recent(1)
         self._reserved = list(reserved)
         if isinstance(data, Dataset):
-            own = {"features": data.columns, "scale": data.scaling.method, "missing": data.missing}
+            own = {
+                "features": None if data.automatic else data.columns,
+                "scale": data.scaling.method,
+                "missing": data.missing,
+            }
             given = {**own, **{name: v for name, v in given.items() if v is not None}}
             data = data.source
         frame = as_frame(data)
@@ -84,8 +87,11 @@ class TableCard(Card):
                 "Pass a sample, or use ksil_core, which has no such limit."
             )
         self._table = table.copy()
+        self._usable = self._table.drop(columns=self._reserved) if reserved else self._table
+        self._automatic: list[Any] | None = None  # the columns that `prepare` picks by itself
         self._all_columns = list(range(table.shape[1]) if frame is None else frame.columns)
-        self._hover = None if hover is None else check_columns(self._all_columns, hover, "hover")
+        self._hover = _column_list("hover", hover)
+        self._hover = self._hover and check_columns(self._all_columns, self._hover, "hover")
         super().__init__(**given)
 
     def _dataset(self, values: Values) -> Dataset:
@@ -93,13 +99,16 @@ class TableCard(Card):
         if wanted is not None:
             wanted = [name for name in wanted if name not in self._reserved]
 
-        def make() -> Dataset:
-            table = self._table.drop(columns=self._reserved) if self._reserved else self._table
-            return prepare(table, wanted, scale=values["scale"], missing=values["missing"])
-
-        dataset = self._datasets.get(_key(wanted, values["scale"], values["missing"]), make)
-        # Once None and "auto" are settled they still mean this dataset, with its notes.
-        return self._datasets.get(_key(*table_settings(dataset).values()), lambda: dataset)
+        # While the columns are those that `prepare` picked, its notes say why others were not.
+        wanted = None if wanted == self._automatic else wanted
+        how = wanted, values["scale"], values["missing"]
+        dataset = self._datasets.get(_key(*how), lambda: prepare_own(self._usable, *how))
+        if wanted is None:
+            self._automatic = dataset.columns
+        # Once "auto" is settled it still means this dataset.
+        return self._datasets.get(
+            _key(wanted, dataset.scaling.method, dataset.missing), lambda: dataset
+        )
 
     def _plane(self, dataset: Dataset, values: Values) -> Projection:
         choice = values["x"], values["y"], values.get("spherical", False)
@@ -119,9 +128,13 @@ class TableCard(Card):
 
     def _implied(self, changed: Values, values: Values) -> Values:
         """An axis goes back to its default when its column is switched off."""
-        if self._outcome is None or not changed.get("features"):
+        if self._outcome is None or "features" not in changed:
             return {}
-        gone = [name for name in ("x", "y") if values[name] not in values["features"]]
+        try:
+            features = self._dataset(values).features
+        except ValueError:  # computing will show it
+            return {}
+        gone = [name for name in ("x", "y") if values[name] not in features]
         return {name: None for name in gone if name not in changed}
 
     @property
@@ -132,7 +145,7 @@ class TableCard(Card):
     def close(self) -> None:
         """Remove the widget from the page and let go of its data."""
         super().close()
-        self._table = None
+        self._table = self._usable = None
 
 
 def table_settings(dataset: Dataset) -> Values:

@@ -214,7 +214,7 @@ def test_saving_the_figure_and_copying_the_code(lab):
             card.button(kind).click()
         files[kind] = download.value.path()
     drawing = ET.parse(files["SVG"]).getroot()
-    assert "PC 1, 69% of variance" in "".join(drawing.itertext())
+    assert {"PC 1, 69% of variance", card.score("micro").inner_text()} <= set(drawing.itertext())
     with Image.open(files["PNG"]) as image:
         assert image.width == 2 * int(drawing.get("width"))
     card.button("Copy code").click()

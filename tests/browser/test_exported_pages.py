@@ -61,7 +61,7 @@ def test_selector(exported, penguins):
     expect(card.find(".ksil-verdict")).to_have_text(selector.verdict)
     card.control("n_clusters").press("ArrowRight")
     selector.n_clusters = 3
-    expect(card.root).to_contain_text(f"k = 3: micro {selector.report.micro:.3f}")
+    expect(card.root).to_contain_text(f"k = 3, all rows: micro {selector.report.micro:.3f}")
     expect(card.control("num_samples")).to_be_disabled()
 
 

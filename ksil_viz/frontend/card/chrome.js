@@ -61,9 +61,9 @@ export function chrome(card, root) {
       error.hidden = !message;
       progress.hidden = typeof model.get("_progress") !== "number";
       progress.value = model.get("_progress") ?? 0;
-      if (newNotes(model.get("_card"), state.result)) {
-        const offline = !card.live && "Saved page: the dimmed controls need Python.";
-        notes.textContent = [...model.get("_card").notes, offline || ""].join(" ").trim();
+      if (newNotes(state.result)) {
+        const offline = !card.live && "Saved page: any dimmed control needs Python.";
+        notes.textContent = [...state.result.notes, offline || ""].join(" ").trim();
         code.textContent = state.result.code;
       }
       if (newCount(state.markedCount)) {

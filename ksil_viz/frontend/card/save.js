@@ -3,6 +3,9 @@ import { assign, html, svg } from "../lib/dom.js";
 
 const PADDING = 14;
 const PNG_SCALE = 2;
+// The plots, and the words without which they could mislead.
+const SAVED = `.ksil-plot > :is(canvas, svg), .ksil-panel-head > :not(.ksil-control), .ksil-scores,
+  .ksil-caveats, .ksil-corner, .ksil-verdict, .ksil-status, .ksil-sums`;
 const STYLES = [
   ...["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray"],
   ...["stroke-linejoin", "opacity", "paint-order", "text-anchor", "visibility"],
@@ -28,16 +31,39 @@ function srgb(/** @type {string} */ value) {
   });
 }
 
+/** Write an element's text as SVG, each line where the page has it. @param {Element} element */
+function lettering(element) {
+  const [walker, span] = [document.createTreeWalker(element, NodeFilter.SHOW_TEXT), new Range()];
+  const lines = [];
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    const { fontWeight, fontSize, fontFamily, color } = getComputedStyle(
+      node.parentElement ?? element,
+    );
+    const style = `font:${fontWeight} ${fontSize} ${fontFamily};fill:${srgb(color)}`;
+    let top = NaN;
+    for (const { 0: word, index } of (node.textContent ?? "").matchAll(/\S+/g)) {
+      span.setStart(node, index);
+      span.setEnd(node, index + word.length);
+      const { x, y, height } = span.getBoundingClientRect();
+      if (y === top) lines[lines.length - 1].append(` ${word}`);
+      else lines.push(svg("text", { x, y: y + 0.8 * height, style }, word));
+      top = y;
+    }
+  }
+  return lines;
+}
+
 /** @param {HTMLElement} root */
 function compose(root) {
-  const parts = [...root.querySelectorAll(".ksil-plot > :is(canvas, svg), .ksil-panel-title")]
+  const parts = [...root.querySelectorAll(SAVED)]
+    .filter((element) => !element.parentElement?.closest(SAVED))
     .map((element) => ({ element, bounds: element.getBoundingClientRect() }))
     .filter(({ bounds }) => bounds.width > 0);
   const left = Math.min(...parts.map(({ bounds }) => bounds.left)) - PADDING;
   const top = Math.min(...parts.map(({ bounds }) => bounds.top)) - PADDING;
   const width = Math.ceil(Math.max(...parts.map(({ bounds }) => bounds.right)) - left + PADDING);
   const height = Math.ceil(Math.max(...parts.map(({ bounds }) => bounds.bottom)) - top + PADDING);
-  const { backgroundColor, color, fontFamily } = getComputedStyle(root);
+  const { backgroundColor } = getComputedStyle(root);
   const drawn = parts.map(({ element, bounds }) => {
     const [x, y] = [bounds.left - left, bounds.top - top];
     if (element instanceof SVGElement) return assign(selfContained(element), { x, y });
@@ -45,8 +71,7 @@ function compose(root) {
       const size = { width: bounds.width, height: bounds.height };
       return svg("image", { x, y, ...size, href: element.toDataURL() });
     }
-    const style = `font:600 12px ${fontFamily};fill:${color}`;
-    return svg("text", { x, y: y + bounds.height * 0.75, style }, element.textContent);
+    return svg("g", { transform: `translate(${-left},${-top})` }, lettering(element));
   });
   const paper = svg("rect", { width, height, fill: backgroundColor });
   const whole = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}` }, paper, drawn);

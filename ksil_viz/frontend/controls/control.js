@@ -45,5 +45,7 @@ export function makeControl(card, name, compact) {
   } else {
     assign(input, { role: "group", "aria-label": label });
   }
+  // A menu of one, such as the axes of the user's own embedding, offers no choice.
+  element.hidden = compact && kind === "select" && spec().options.length < 2;
   return { element, update };
 }

@@ -11,7 +11,7 @@ export function story(card) {
   let revealed = false;
   const reveal = () => {
     revealed = true;
-    card.update();
+    card.change(scenario().shows);
   };
   card.listen("scenario", () => {
     revealed = false;

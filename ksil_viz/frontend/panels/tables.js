@@ -194,7 +194,11 @@ export function crossTable(context) {
   const heads = [`${name} →`, ...shown.map((value) => values[value])];
   return [
     box("agreement", agreement),
-    ...table(heads, rows, `Click a count to select its rows.${cut}${rare}`),
+    ...table(
+      heads,
+      rows,
+      `Over the ${count(sum(totals))} rows that have both a cluster and a value, so without noise. Click a count to select its rows.${cut}${rare}`,
+    ),
   ];
 }
 
@@ -239,6 +243,6 @@ export function rowTable({ card, result, focus }) {
     : focus >= 0
       ? ` of cluster ${frames.names[focus]}`
       : "";
-  const caption = `The ${counted(worst.length, "worst row")}${of}. a is a row's mean distance to its own cluster, b to its neighbour.`;
+  const caption = `The ${counted(worst.length, "lowest silhouette")}${of}. a is a row's mean distance to its own cluster, b to its neighbour.`;
   return table(heads, rows, caption);
 }

@@ -39,7 +39,7 @@ export default widget((card) => {
     box(
       "panels short",
       panel(heading, bands.element, card.control("n_clusters", true)),
-      panel("All rows", points.element, ...axes),
+      panel("Rows", points.element, ...axes),
     ),
     caveats,
   ];
@@ -75,7 +75,7 @@ export default widget((card) => {
       );
 
       const { micro, macro } = frameAt(frames, 0);
-      say(heading, `k = ${k}: micro ${fixed(micro)}, macro ${fixed(macro)}`);
+      say(heading, `k = ${k}, all rows: micro ${fixed(micro)}, macro ${fixed(macro)}`);
       say(
         caveats,
         frames.caveats

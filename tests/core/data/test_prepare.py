@@ -129,6 +129,12 @@ def test_a_title_above_the_header():
         prepare(pd.read_csv(io.StringIO("Sales,,\na,b,c\n1,2,3\n4,5,6\n")))
 
 
+def test_gaps_in_a_text_feature_are_counted_once_under_its_own_name(penguins):
+    assert "in 'sex' (11) and 'body_mass_g' (2)." in " ".join(
+        prepare(penguins, ["body_mass_g", "sex"]).notes
+    )
+
+
 def test_a_typeset_minus_is_a_minus():
     assert prepare(pd.DataFrame({"x": ["−1.5", "2"]}), scale="none").X.tolist() == [[-1.5], [2]]
 

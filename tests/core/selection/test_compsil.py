@@ -178,3 +178,9 @@ def test_the_verdict_says_how_sure_it_is():
     text = CompSil(close, k_values=[2, 3], clusterer=cluster.KMeans(n_init=5)).verdict
     assert "micro and macro disagree, picking 3 and 2" in text
     assert "within error" in CompSil(close, k_values=[2, 3], sample_size=40).verdict
+
+
+def test_the_verdict_warns_of_a_long_tail():
+    spending = np.random.default_rng(0).lognormal(size=(400, 4))
+    assert "long tail" in CompSil(scale(spending), k_values=[2, 3], num_samples=3).verdict
+    assert not CompSil(np.log(spending), k_values=[2, 3], num_samples=3).has_structure

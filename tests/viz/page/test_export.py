@@ -41,5 +41,24 @@ def test_refusals_say_how_to_shrink_the_grid(penguins, tmp_path, monkeypatch):
     assert not path.exists()
 
 
+def test_after_a_failed_change_the_page_holds_the_last_good_settings(penguins, tmp_path):
+    explorer = KSilExplorer(penguins[:30], MEASUREMENTS, hover=[])
+    explorer.n_clusters = 40
+    held = contents(explorer.to_html(tmp_path / "a.html", grid={}))
+    assert re.search(rb'"n_clusters": ?3\b', held)
+    assert not re.search(rb'"n_clusters": ?40', held)
+
+
+def test_each_result_has_its_own_notes(penguins, tmp_path):
+    path = KSilExplorer(penguins, MEASUREMENTS).to_html(tmp_path / "a", {"missing": ["impute"]})
+    assert b"Filled 8 missing values" in contents(path)
+    assert b"Dropped 2 of 344" in contents(path)
+
+
+def test_a_scenario_in_the_grid_brings_its_slider_stops(tmp_path):
+    path = MicroMacroLesson().to_html(tmp_path / "a.html", {"scenario": ["macro_misleads"]})
+    assert re.search(rb'"outliers": ?\[3, ?0\]', contents(path))
+
+
 def test_the_default_lesson_is_small(tmp_path):
     assert MicroMacroLesson().to_html(tmp_path / "lesson.html").stat().st_size < 5e6

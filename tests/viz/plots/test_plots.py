@@ -151,3 +151,9 @@ def test_markup_is_shown_as_typed():
         viz.plot_trajectories(KSil().fit(frame), frame),
     ):
         assert "$a_{$" in texts(ax.figure)
+
+
+def test_trajectories_refuse_the_unscaled_table(penguins):
+    dataset = prepare(penguins, oracles.MEASUREMENTS)
+    with pytest.raises(ValueError, match="scaled or ordered otherwise"):
+        viz.plot_trajectories(KSil(sensitivity=2).fit(dataset.X), penguins[oracles.MEASUREMENTS])

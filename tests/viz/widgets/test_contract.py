@@ -159,3 +159,36 @@ def test_limits_are_refused():
         viz.KSilExplorer(np.zeros((5_000_001, 1), np.float32))
     with pytest.raises(ValueError, match="limit of 1,000"):
         viz.SilhouetteInspector(np.arange(2400.0), np.arange(2400) // 2)
+
+
+@every_widget
+def test_a_mask_is_aligned_by_index_and_may_have_gaps(make):
+    frame = table(np.arange(90)[::-1])
+    widget = make(frame)
+    widget.selection = frame.iloc[:, 0].astype("Float64").sort_values() > 0
+    assert widget.selection == list(np.flatnonzero(frame.iloc[:, 0] > 0))
+
+
+@table_widgets
+def test_notes_on_columns_left_out_last_until_the_columns_are_chosen(make):
+    for data in (table(), prepare(table())):
+        widget = make(data)
+        widget.scale = "robust"
+        assert "Left out as text: 'note'." in widget._result["notes"]
+
+
+@table_widgets
+def test_datasets_share_one_copy_of_the_table(make):
+    widget = make(table())
+    source = widget.dataset.source
+    widget.features = oracles.HOSTILE[1:]
+    assert widget.dataset.source is source
+
+
+@every_widget
+def test_code_for_a_pivot_table(make):
+    columns = pd.MultiIndex.from_product([["sales"], pd.date_range("2024", periods=3)])
+    namespace = {"data": pd.DataFrame(X, columns=columns), "labels": LABELS}
+    widget = make(namespace["data"])
+    exec(widget.to_code(), namespace)
+    np.testing.assert_array_equal(namespace["dataset"].X, widget.dataset.X)

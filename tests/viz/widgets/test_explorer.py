@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -183,3 +186,12 @@ def test_given_centres_start_both_runs_and_lapse_with_k():
     assert_array_equal(namespace["labels"], player.labels)
     player.n_clusters = 5
     assert (player.error, player.init_method) == ("", "k-means++")
+
+
+def test_the_k_curve_keeps_no_run_alive_and_never_fails_a_good_fit():
+    explorer = KSilExplorer(oracles.blobs(200)[0], sample_size=8)
+    explorer._current.later.finish()
+    history = weakref.ref(explorer.model.history_)
+    explorer.sensitivity = 3
+    gc.collect()
+    assert (history(), explorer.error) == (None, "")

@@ -6,9 +6,11 @@ from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, minmax_scale, scale
 
-from ksil_viz import SilhouetteInspector
+from ksil_core import prepare
+from ksil_viz import MicroMacroLesson, SilhouetteInspector
+from tests import oracles
 from tests.oracles import MEASUREMENTS, unpack
 
 
@@ -109,3 +111,64 @@ def test_an_embedding_is_lined_up_and_never_a_feature(penguins):
         assert [column["name"] for column in scene["columns"]] == ["sex"]
     with pytest.raises(ValueError, match="shape"):
         SilhouetteInspector(penguins, "species", embedding=np.zeros((10, 2)))
+
+
+BLOBS, GROUPS = oracles.blobs(200, 3, 4, spread=0.6)
+RANDOM = np.random.default_rng(0).integers(3, size=200)
+
+
+def frame_of_blobs():
+    return pd.DataFrame(BLOBS, columns=[*"abc"])
+
+
+def test_a_model_of_as_many_other_rows_predicts():
+    model = KMeans(4, random_state=0).fit(BLOBS[:100])
+    assert list(SilhouetteInspector(BLOBS[100:], model).labels) == list(model.predict(BLOBS[100:]))
+    model, ordered = (
+        KMeans(4, random_state=0).fit(frame_of_blobs()),
+        frame_of_blobs().sort_values("a"),
+    )
+    assert list(SilhouetteInspector(ordered, model).labels) == list(model.predict(ordered))
+
+
+@pytest.mark.parametrize("space", [scale, minmax_scale, np.log, lambda X: X[:, :2]])
+@pytest.mark.parametrize("shown", ["none", "standard"])
+def test_a_model_fitted_in_another_space_keeps_its_labels(penguins, space, shown):
+    table = penguins[oracles.MEASUREMENTS].dropna()
+    model = KMeans(3, random_state=0).fit(space(table.to_numpy()))
+    assert list(SilhouetteInspector(table, model, scale=shown).labels) == list(model.labels_)
+
+
+@pytest.mark.parametrize("make", [SilhouetteInspector, MicroMacroLesson])
+def test_a_copy_of_the_labels_in_the_table_is_no_feature(make):
+    table = frame_of_blobs().assign(cluster=RANDOM)
+    for data, labels in [
+        (table, RANDOM),
+        (table, table["cluster"].astype("category")[::-1]),
+        (prepare(table), "cluster"),
+    ]:
+        assert make(data, labels).dataset.features == [*"abc"]
+    model = KMeans(4, random_state=0).fit(BLOBS)
+    assert make(table.assign(cluster=model.labels_), model).dataset.features == [*"abc"]
+
+
+def test_a_copy_of_the_embedding_is_no_feature_unless_it_is_all_there_is():
+    table = frame_of_blobs().assign(u=RANDOM * 1.5, v=BLOBS[::-1, 0])
+    plane = table[["u", "v"]]
+    assert SilhouetteInspector(table, GROUPS, embedding=plane).dataset.features == [*"abc"]
+    assert SilhouetteInspector(plane, GROUPS, embedding=plane).dataset.features == ["u", "v"]
+
+
+def test_labels_for_the_kept_rows_stay_with_those_rows():
+    table, labels = frame_of_blobs().assign(e=BLOBS[:, 2]), GROUPS[1:].copy()
+    table.loc[0, "c"] = table.loc[199, "e"] = np.nan
+    inspector = SilhouetteInspector(table, labels, [*"abc"])
+    labels[:] = 0
+    inspector.features = [*"abe"]
+    expected = oracles.silhouettes(BLOBS[1:199], GROUPS[1:199])
+    np.testing.assert_allclose(inspector.report.values[1:199], expected)
+
+
+def test_a_labeling_without_silhouettes_is_named():
+    with pytest.raises(ValueError, match=r"Labeling 'lump'.*only one cluster"):
+        SilhouetteInspector(BLOBS, {"fine": GROUPS, "lump": GROUPS * 0})

@@ -87,3 +87,29 @@ def test_an_undefined_k_is_an_error_in_the_card():
     selector.n_clusters = 4
     assert "k = 4 is undefined" in selector.error
     assert selector.labels.nunique() == 3
+
+
+FOUR = oracles.blobs(200, 6, 4, spread=0.6)[0]
+
+
+def test_a_pick_holds_even_of_the_k_already_shown_or_outside_the_range():
+    selector = KSelector(FOUR, k_values=range(2, 6), num_samples=2)
+    for k in (2, 8):
+        selector.n_clusters = k
+        selector.criterion = "wcss" if k == 8 else "stability"
+        assert (selector.best_k, selector.labels.nunique()) == (4, k)
+
+
+def test_a_refused_value_does_not_stop_it_following_the_best_k():
+    selector = KSelector(FOUR, k_values=range(2, 6), num_samples=2)
+    selector.set_state({"num_samples": 0})
+    assert selector.labels.nunique() == 4
+
+
+def test_a_later_edit_of_the_clusterer_changes_nothing():
+    noise = np.random.default_rng(0).random((80, 2))
+    clusterer, options = AgglomerativeClustering(), {"k_values": [3], "num_samples": 2}
+    expected = KSelector(noise, clusterer=clusterer, **options).results
+    selector = KSelector(noise, clusterer=clusterer, **options)
+    clusterer.set_params(linkage="single")
+    pd.testing.assert_frame_equal(selector.results, expected)
