@@ -36,7 +36,9 @@ def band_note(sweep: Sweep) -> str:
     so_far = f"{done}" if done == plan.num_samples else f"{done} of {plan.num_samples}"
     estimate = "" if plan.approximation is False else "; silhouettes estimated"
     if plan.sample_rows == plan.n_rows:
-        return f"Too few rows to subsample: the band shows {so_far} starts on all rows{estimate}"
+        return (
+            f"Too few rows to subsample: the error band shows {so_far} starts on all rows{estimate}"
+        )
     return f"±1 standard error over {so_far} subsamples of {plan.sample_rows:,} rows{estimate}"
 
 

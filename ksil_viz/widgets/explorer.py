@@ -15,6 +15,7 @@ from ksil_viz.widgets.live import Values
 from ksil_viz.widgets.outcome import Outcome
 from ksil_viz.widgets.run_card import Fit, RunCard
 from ksil_viz.widgets.setting import Control, Setting, labelled
+from ksil_viz.widgets.table_card import color_by
 
 CURVE_KS = 9
 FULL_GRID_ROWS = 1_000
@@ -78,11 +79,7 @@ class KSilExplorer(RunCard):
         Control("toggle", "Spherical", "By direction, as for text"),
         options=labelled(False, True),
     )
-    color_by = Setting(
-        "cluster",
-        Control("select", "colour", "What the points' colour shows", page_only=True),
-        options=labelled("cluster", "silhouette", "weight"),
-    )
+    color_by = color_by("silhouette", "weight")
 
     def __init__(
         self, data: Any, features: Any = None, *, model: KSil | None = None, **settings: Any

@@ -20,9 +20,9 @@ from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.style import Picture
 from ksil_viz.widgets import inspected, snippets
 from ksil_viz.widgets.live import Values
-from ksil_viz.widgets.outcome import Outcome, matched_slots
+from ksil_viz.widgets.outcome import Outcome
 from ksil_viz.widgets.setting import Control, Options, Setting, anything, labelled
-from ksil_viz.widgets.table_card import TableCard, table_settings
+from ksil_viz.widgets.table_card import TableCard, color_by, table_settings
 
 METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation", "sqeuclidean")
 
@@ -93,11 +93,7 @@ class SilhouetteInspector(TableCard):
         anything,
         lambda card: labelled(*dict.fromkeys([*METRICS, card.metric])),
     )
-    color_by = Setting(
-        "cluster",
-        Control("select", "colour", "What the points' colour shows", page_only=True),
-        options=labelled("cluster", "silhouette"),
-    )
+    color_by = color_by("silhouette")
 
     def __init__(
         self,
@@ -170,14 +166,11 @@ class SilhouetteInspector(TableCard):
             name: self._report_of(name, dataset, values["metric"]) for name in self._labelings
         }
         report, given = reports[shown], self._labelings[shown]
-        partition = frames.of_report(report, dataset.positions)
-        scene = self._scene_of(dataset, values, partition.codes, partition.values)
-        slots = matched_slots(self._outcome, dataset.positions, partition.codes, len(report.means))
+        scene, slots = self._stage_of(dataset, values, frames.of_report(report, dataset.positions))
         comparison = None
         if other is not None:
             comparison = compare(report.labeling, other, other.name or "compare")
         payload = {
-            "frames": frames.report_payload(report, scene, slots),
             **diagnosis.tables_payload(report, scene, comparison),
             "options": {"cluster": [[plain(v), text] for v, text in _focus_options(report)]},
             "labelings": [
@@ -187,14 +180,12 @@ class SilhouetteInspector(TableCard):
             ],
         }
         lost_focus = values["cluster"] not in list(report.labeling.names)
-        return Outcome(
-            scene=scene,
+        return Outcome.of_report(
+            report,
+            scene,
+            slots,
             payload=payload,
             code=self._code(dataset, values, given),
-            codes=partition.codes,
-            slots=slots,
-            make_report=lambda: report,
-            partition=lambda _: partition,
             model=given if hasattr(given, "fit") else None,
             settled={**table_settings(dataset), **({"cluster": None} if lost_focus else {})},
             groups=partial(diagnosis.group_rows, report, comparison),

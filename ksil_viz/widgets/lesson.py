@@ -3,6 +3,7 @@
 import copy
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -166,6 +167,9 @@ class MicroMacroLesson(Card):
         scored = _scored_rows(dataset, labels, values["sampling"])
         shown = labels if scored.all() else labels.convert_dtypes().where(scored)
         report = silhouette(dataset, shown.array, progress=self._report_progress)
+        if not scored.all():
+            caveat = f"scored on {scored.sum()} of {len(scored):,} rows"
+            report = replace(report, labeling=replace(report.labeling, left_out=[caveat]))
         partition = frames.of_report(report, dataset.positions)
         plane = project(dataset) if self._own else fixed_plane(dataset.X)
         scene = Scene(dataset, dataset.source, plane, drawn_rows(partition.codes, partition.values))
@@ -174,21 +178,13 @@ class MicroMacroLesson(Card):
             None if self._own else sliders,
             lambda: _Curves(scenarios.lesson_sweep(dataset, max(6, min(len(names) + 2, 12)))),
         )
-        sample = [] if scored.all() else [f"scored on {scored.sum()} of {len(scored):,} rows"]
-        drawn = frames.report_payload(report, scene, slots)
-        payload = {
-            "frames": {**drawn, "caveats": sample or drawn["caveats"]},
-            **diagnosis.distances_payload(report, scene),
-            "own": self._own is not None,
-        }
-        return Outcome(
-            scene=scene,
+        payload = {**diagnosis.distances_payload(report, scene), "own": self._own is not None}
+        return Outcome.of_report(
+            report,
+            scene,
+            slots,
             payload=payload,
             code=_code(dataset if self._own else None, values, np.flatnonzero(scored)),
-            codes=partition.codes,
-            slots=slots,
-            make_report=lambda: report,
-            partition=lambda _: partition,
             later=later,
             settled={} if self._own else {"selection": self._same_points(values)},
         )

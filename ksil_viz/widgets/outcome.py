@@ -13,6 +13,7 @@ from ksil_core import SilhouetteReport
 from ksil_core.arrays import Array, members
 from ksil_core.scoring.diagnosis import overlap
 from ksil_viz.geometry import palette
+from ksil_viz.page import frames
 from ksil_viz.page.frames import Partition
 from ksil_viz.page.scene import Scene
 from ksil_viz.plots import scatter
@@ -52,6 +53,27 @@ class Outcome:
     settled: dict[str, Any] = field(default_factory=dict)  # what "auto" and None turned out to be
     groups: Callable[[Any], Array] | None = None  # input rows behind a finding or a table's cell
     details: Any = None  # whatever else one widget keeps
+
+    @classmethod
+    def of_report(
+        cls,
+        report: SilhouetteReport,
+        scene: Scene,
+        slots: list[int],
+        payload: dict[str, Any],
+        **rest: Any,
+    ) -> "Outcome":
+        """Make the outcome of one clustering that has been scored already."""
+        partition = frames.of_report(report, scene.dataset.positions)
+        return cls(
+            scene=scene,
+            payload={"frames": frames.report_payload(report, scene, slots), **payload},
+            codes=partition.codes,
+            slots=slots,
+            make_report=lambda: report,
+            partition=lambda _: partition,
+            **rest,
+        )
 
     @cached_property
     def report(self) -> SilhouetteReport:

@@ -17,9 +17,9 @@ from ksil_viz.page.frames import Partition
 from ksil_viz.page.scene import Scene
 from ksil_viz.widgets import ksil_settings, snippets
 from ksil_viz.widgets.live import Values
-from ksil_viz.widgets.outcome import Later, Outcome, matched_slots
+from ksil_viz.widgets.outcome import Later, Outcome
 from ksil_viz.widgets.setting import SettingError
-from ksil_viz.widgets.table_card import TableCard, table_settings
+from ksil_viz.widgets.table_card import Stage, TableCard, table_settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,17 +133,15 @@ class RunCard(TableCard, ksil_settings.Weighing):
         key = self._workspace(values), repr(self._computed(plain))
         return self._kmeans_fits.get(key, lambda: self._fit(plain))
 
-    def _stage(self, fit: Fit, values: Values) -> tuple[Scene, list[int]]:
-        """Give the scene for a fit, and its clusters' colour slots."""
+    def _stage(self, fit: Fit, values: Values) -> Stage:
+        """Give the scene and the colours of a fit's best frame."""
         dataset, best = self._dataset(values), fit.partition(fit.model.history_.best_iteration)
-        view = {**values, "spherical": fit.model.spherical}
-        scene = self._scene_of(dataset, view, best.codes, best.values)
-        return scene, matched_slots(self._outcome, dataset.positions, best.codes, len(best.sizes))
+        return self._stage_of(dataset, {**values, "spherical": fit.model.spherical}, best)
 
     def _outcome_of(
         self,
         fit: Fit,
-        stage: tuple[Scene, list[int]],
+        stage: Stage,
         payload: dict[str, Any],
         iteration: int,
         later: Later | None = None,

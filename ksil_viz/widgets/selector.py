@@ -19,7 +19,7 @@ from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.style import Picture, axes_or_new
 from ksil_viz.widgets import ksil_settings, snippets
 from ksil_viz.widgets.live import Values
-from ksil_viz.widgets.outcome import Outcome, matched_slots
+from ksil_viz.widgets.outcome import Outcome
 from ksil_viz.widgets.setting import Control, Options, Setting, whole
 from ksil_viz.widgets.survey import CRITERIA, Survey, SurveyView
 from ksil_viz.widgets.table_card import TableCard, table_settings
@@ -182,21 +182,16 @@ class KSelector(TableCard, ksil_settings.Weighing):
         model, labels, report = self._fits.get(
             (*identity, k, values["random_state"]), lambda: self._fit(dataset, survey, k)
         )
-        partition = frames.of_report(report, dataset.positions)
-        scene = self._scene_of(dataset, values, partition.codes, partition.values)
-        slots = matched_slots(self._outcome, dataset.positions, partition.codes, len(report.means))
-        return Outcome(
-            scene=scene,
+        scene, slots = self._stage_of(dataset, values, frames.of_report(report, dataset.positions))
+        return Outcome.of_report(
+            report,
+            scene,
+            slots,
             payload={
-                "frames": frames.report_payload(report, scene, slots),
                 "k": k,
                 "share": survey.plan.sample_rows / survey.plan.n_rows,
             },
             code=_code(dataset, self._table, model, swept, clusterer, values["use_lcb"]),
-            codes=partition.codes,
-            slots=slots,
-            make_report=lambda: report,
-            partition=lambda _: partition,
             model=model,
             later=SurveyView(survey, k, slots, values["use_lcb"]),
             settled=table_settings(dataset),

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from ksil_core import Dataset
-from ksil_core.arrays import Array
 from ksil_core.cache import Recent
 from ksil_core.data.dataset import MISSING, prepare_own
 from ksil_core.data.features import check_columns
@@ -14,14 +13,23 @@ from ksil_core.data.scaling import SCALES
 from ksil_core.data.table import as_floats, as_frame
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.geometry.thinning import drawn_rows
+from ksil_viz.page.frames import Partition
 from ksil_viz.page.scene import Scene
 from ksil_viz.widgets.card import Card
 from ksil_viz.widgets.live import Values
+from ksil_viz.widgets.outcome import matched_slots
 from ksil_viz.widgets.setting import Control, Options, Setting, anything, labelled
 
 MAX_ROWS = 5_000_000
 MAX_CLUSTERS = 1_000
 MOST_LISTED = 300  # wider data is an embedding or text, whose columns nobody picks by hand
+Stage = tuple[Scene, list[int]]
+
+
+def color_by(*measures: str) -> Setting:
+    """Declare what the points' colour shows."""
+    control = Control("select", "colour", "What the points' colour shows", page_only=True)
+    return Setting("cluster", control, options=labelled("cluster", *measures))
 
 
 def _column_list(name: str, value: Any) -> list[Any] | None:
@@ -114,17 +122,20 @@ class TableCard(Card):
         choice = values["x"], values["y"], values.get("spherical", False)
         return self._planes.get((dataset, *choice), lambda: project(dataset, *choice))
 
-    def _scene_of(self, dataset: Dataset, values: Values, codes: Array, scores: Array) -> Scene:
-        if codes.max() >= MAX_CLUSTERS:
+    def _stage_of(self, dataset: Dataset, values: Values, shown: Partition) -> Stage:
+        """Give the scene for a partition, and its clusters' colour slots."""
+        codes, k = shown.codes, len(shown.sizes)
+        if k > MAX_CLUSTERS:
             raise ValueError(
-                f"{codes.max() + 1:,} clusters are past a widget's limit of {MAX_CLUSTERS:,}. "
+                f"{k:,} clusters are past a widget's limit of {MAX_CLUSTERS:,}. "
                 "silhouette() takes more."
             )
-        plane, drawn = self._plane(dataset, values), drawn_rows(codes, scores)
-        return self._scenes.get(
+        plane, drawn = self._plane(dataset, values), drawn_rows(codes, shown.values)
+        scene = self._scenes.get(
             (dataset, plane, drawn.tobytes()),
             lambda: Scene(dataset, self._table, plane, drawn, self._hover),
         )
+        return scene, matched_slots(self._outcome, dataset.positions, codes, k)
 
     def _implied(self, changed: Values, values: Values) -> Values:
         """An axis goes back to its default when its column is switched off."""

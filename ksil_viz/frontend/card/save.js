@@ -4,8 +4,8 @@ import { assign, html, svg } from "../lib/dom.js";
 const PADDING = 14;
 const PNG_SCALE = 2;
 // The plots, and the words without which they could mislead.
-const SAVED = `.ksil-plot > :is(canvas, svg), .ksil-panel-head > :not(.ksil-control), .ksil-scores,
-  .ksil-caveats, .ksil-corner, .ksil-verdict, .ksil-status, .ksil-sums`;
+const SAVED = `.ksil-plot > :is(canvas, svg), .ksil-panel-head > :not(.ksil-control, .ksil-tabs),
+  .ksil-scores, .ksil-caveats, .ksil-corner, .ksil-verdict, .ksil-status, .ksil-sums`;
 const STYLES = [
   ...["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray"],
   ...["stroke-linejoin", "opacity", "paint-order", "text-anchor", "visibility"],
