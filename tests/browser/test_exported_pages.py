@@ -85,9 +85,10 @@ def test_player(exported):
     expect(card.find('[data-side="K-Sil"] b')).to_have_text(f"{last:.3f}")
 
 
-def test_lesson(exported):
+def test_lesson(exported, tmp_path):
     lesson = viz.MicroMacroLesson()
     card = exported(lesson)
+    assert (tmp_path / "page.html").stat().st_size < 5e6
     for name in lesson.scenarios:
         card.control("scenario").select_option(name)
         lesson.scenario = name

@@ -90,14 +90,15 @@ def test_a_clean_install_draws_the_explorer(browser, tmp_path, source):
     def run(*command, **options):
         subprocess.run([str(part) for part in command], check=True, cwd=tmp_path, **options)
 
-    run(sys.executable, "-m", "venv", "clean")
-    python = tmp_path / "clean" / "bin" / "python"
-    if source == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)
-        address = next(tmp_path.glob("dist/*.whl")).as_uri()
+    python, uv = tmp_path / "clean" / "bin" / "python", (sys.executable, "-m", "uv", "--quiet")
+    if source == "wheel":  # through uv, which saves every run a minute
+        run(*uv, "venv", "--python", sys.executable, "clean")
+        run(*uv, "build", "--python", python, "--out-dir", "dist", ROOT)
+        wheel = next(tmp_path.glob("dist/*.whl")).as_uri()
+        run(*uv, "pip", "install", "--python", python, f"ksil-viz[lab] @ {wheel}")
     else:
-        address = f"git+{ROOT.as_uri()}"
-    run(python, "-m", "pip", "install", "--quiet", "--no-compile", f"ksil-viz[lab] @ {address}")
+        run(sys.executable, "-m", "venv", "clean")
+        run(python, "-m", "pip", "install", "--quiet", f"ksil-viz[lab] @ git+{ROOT.as_uri()}")
     with driver.jupyter(python=python) as server:
         notebook = driver.Notebook(browser, server, CELL + "explorer")
         assert_a_slider_refits(notebook)

@@ -34,6 +34,7 @@ def test_a_fixed_sensitivity_gives_the_same_run(name):
     for seed, choice in enumerate(itertools.product(*OPTIONS.values())):
         params = dict(zip(OPTIONS, choice, strict=True), n_clusters=k, random_state=seed, alpha=0.3)
         params["sensitivity"] = [0.5, 2, 3.7, 9, 1][seed % 5]
+        params["max_iter"] = 30  # the peer spends all of them on a run that cycles
         theirs, ours = ksil.KSil(**params).fit(X), KSil(n_init=1, **params).fit(X)
         assert_array_equal(ours.labels_, theirs.labels_, err_msg=str(params))
         assert_allclose(ours.cluster_centers_, list(theirs.cluster_centers_), atol=1e-6)

@@ -180,7 +180,7 @@ def test_float32_is_not_copied_whole_and_memory_is_bounded(options):
     X = np.random.default_rng(0).random(
         (9_000 if not options["approximation"] else 40_000, 1000), np.float32
     )
-    labels = np.arange(len(X)) % 12
+    labels = np.arange(len(X)) % 4
     tracemalloc.start()
     silhouette(X, labels, n_jobs=1, progress=False, **options)
     peak = tracemalloc.get_traced_memory()[1]

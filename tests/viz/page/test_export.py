@@ -58,7 +58,3 @@ def test_each_result_has_its_own_notes(penguins, tmp_path):
 def test_a_scenario_in_the_grid_brings_its_slider_stops(tmp_path):
     path = MicroMacroLesson().to_html(tmp_path / "a.html", {"scenario": ["macro_misleads"]})
     assert re.search(rb'"outliers": ?\[3, ?0\]', contents(path))
-
-
-def test_the_default_lesson_is_small(tmp_path):
-    assert MicroMacroLesson().to_html(tmp_path / "lesson.html").stat().st_size < 5e6
