@@ -98,7 +98,8 @@ def test_a_clean_install_draws_the_explorer(browser, tmp_path, source):
         run(*uv, "pip", "install", "--python", python, f"ksil-viz[lab] @ {wheel}")
     else:
         run(sys.executable, "-m", "venv", "clean")
-        run(python, "-m", "pip", "install", "--quiet", f"ksil-viz[lab] @ git+{ROOT.as_uri()}")
+        address = f"git+file://localhost{ROOT}"  # older pips refuse a URL without a host
+        run(python, "-m", "pip", "install", "--quiet", "--no-compile", f"ksil-viz[lab] @ {address}")
     with driver.jupyter(python=python) as server:
         notebook = driver.Notebook(browser, server, CELL + "explorer")
         assert_a_slider_refits(notebook)
