@@ -66,10 +66,13 @@ const tickLabel = (value) => measure(value, 12);
 export function bottomAxis(x, [bottom, top], title, values) {
   const width = x.range[1] - x.range[0];
   const room = Math.max(56, 2 * textWidth(measure(x.domain[1], 2)));
+  // The margin on the left belongs to the other axis, whose lowest label may be in the corner.
+  const middleOf = (/** @type {number} */ value) =>
+    Math.max(x(value), x.range[0] - 3 + textWidth(tickLabel(value)) / 2);
   return [
     ...(values ?? ticks(x.domain, width / room)).flatMap((value) => [
       line([x(value), top], [x(value), bottom], "grid"),
-      text(tickLabel(value), x(value), bottom + 13, "tick middle"),
+      text(tickLabel(value), middleOf(value), bottom + 13, "tick middle"),
     ]),
     text(clipped(title, width + 60), (x.range[0] + x.range[1]) / 2, bottom + 28, "title middle"),
   ];
