@@ -2,6 +2,7 @@
 
 from ksil_core.data.dataset import Dataset, prepare
 from ksil_core.data.lessons import make_elongated, make_imbalanced, make_outliers, make_overlapping
+from ksil_core.data.preparer import Preparer
 from ksil_core.fitting.estimators import KSil, SphericalKSil
 from ksil_core.fitting.history import Frame, History
 from ksil_core.scoring.report import SilhouetteReport
@@ -15,6 +16,7 @@ __all__ = [
     "Frame",
     "History",
     "KSil",
+    "Preparer",
     "SilhouetteReport",
     "SphericalKSil",
     "macro_score",

@@ -1,6 +1,7 @@
 """Pieces of the plain sentences in notes, findings and errors."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 
@@ -27,3 +28,18 @@ def percent(share: float) -> str:
 def quoted(name: Any) -> str:
     """Show a column name or value as typed, between quotes."""
     return f"'{name}'"
+
+
+def as_typed(value: Any) -> str:
+    """Show a table's value: a number without needless digits, and anything else between quotes."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return f"{float(value):.0f}" if 1e6 <= abs(float(value)) < 1e15 else f"{float(value):.6g}"
+    return quoted(value)
+
+
+def dominance(column: Any, share: float) -> str:
+    """Say that one column decides the distances, and what to do about it."""
+    return (
+        f"Column {quoted(column)} holds {percent(share)} of the variance, so it dominates the "
+        'distances. If the columns should count alike, use scale="balanced".'
+    )

@@ -1,6 +1,7 @@
 """Slow, plain versions of what the product computes, and data that several tests use."""
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.preprocessing import scale
@@ -37,3 +38,58 @@ def macro(values, labels):
 
 def unpack(packed):
     return np.frombuffer(packed["bytes"], packed["dtype"])
+
+
+def three_groups(n_rows=600):
+    X, groups = make_blobs(n_rows, 3, centers=[[0, 0, 0], [6, 0, 3], [3, 5, 6]], random_state=0)
+    return pd.DataFrame(X, columns=[*"abc"]), groups
+
+
+def customers(n_rows=1500, seed=0):
+    """Three segments, with an ID, a postcode, skewed spending, rare flags, a sentinel and gaps."""
+    rng = np.random.default_rng(seed)
+    segment = rng.choice(3, n_rows, p=[0.5, 0.3, 0.2])
+
+    def around(middles, spread):
+        return rng.normal(np.take(middles, segment), spread)
+
+    table = pd.DataFrame(
+        {
+            "CustomerKey": rng.permutation(n_rows) * 7 + 10_000,
+            "postcode": rng.integers(10_000, 99_999, n_rows),
+            "signup_year": rng.integers(2012, 2025, n_rows),
+            "age": around([29, 47, 63], 5.5).round(),
+            "spend": np.exp(around([4.2, 6.8, 5.2], 0.55)).round(2),
+            "visits": rng.poisson(np.take([9, 15, 2], segment)).astype(float),
+            "basket": np.exp(around([2.4, 3.6, 4.4], 0.4)).round(2),
+            "is_staff": (rng.random(n_rows) < 0.01).astype(int),
+            "complained": rng.random(n_rows) < 0.03,
+            "channel": rng.choice(["web", "shop", "phone"], n_rows),
+        }
+    )
+    table.loc[rng.random(n_rows) < 0.015, "age"] = 999
+    table.loc[rng.random(n_rows) < 0.02, "visits"] = np.nan
+    return table, segment
+
+
+def _correlated(rng, n_rows):
+    return 0.8 * rng.normal(size=(n_rows, 1)) + 0.6 * rng.normal(size=(n_rows, 4))
+
+
+NOISE = {
+    "exponential, 2 columns": lambda rng, n: rng.exponential(size=(n, 2)),
+    "exponential, 4 columns": lambda rng, n: rng.exponential(size=(n, 4)),
+    "log-normal": lambda rng, n: rng.lognormal(size=(n, 3)),
+    "log-normal, correlated": lambda rng, n: np.exp(_correlated(rng, n)),
+    "Poisson(1)": lambda rng, n: rng.poisson(1, (n, 3)),
+    "ratings of 1 to 5": lambda rng, n: rng.integers(1, 6, (n, 2)),
+    "Gaussian": lambda rng, n: rng.normal(size=(n, 2)),
+    "Gaussian, with a 5% flag": lambda rng, n: np.c_[rng.normal(size=(n, 3)), rng.random(n) < 0.05],
+    "Gaussian, 200 × 100": lambda rng, n: rng.normal(size=(200, 100)),
+    "Gaussian, with a far row": lambda rng, n: np.r_[rng.normal(size=(n, 3)), [[25, 25, 25]]],
+    "uniform": lambda rng, n: rng.random((n, 2)),
+    "uniform, rotated": lambda rng, n: (
+        rng.random((n, 3)) @ np.linalg.qr(rng.normal(size=(3, 3)))[0]
+    ),
+    "t(3)": lambda rng, n: rng.standard_t(3, (n, 3)),
+}

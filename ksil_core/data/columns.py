@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api import types
 
 from ksil_core.arrays import Array
+from ksil_core.data.roles import role_of
 from ksil_core.wording import quoted
 
 # Numbers that only their author can read for certain: 1,5 and 1,200 and $3 and 12% and (4).
@@ -22,11 +23,7 @@ HOW_TO_READ = (
     "cleaning it for pandas.to_numeric, or leave it out with features=."
 )
 MOSTLY = 0.8  # a text column with this share of numbers was meant to be numbers
-
-NAMED_ID = re.compile(
-    r"(?i:(^|[\W_])id$|^id[\W_]|^(customer|user|client|order|patient|product|row)id$)|[a-z]I[Dd]$"
-)
-NAMED_KEY = re.compile(r"(?i)(^|[\W_])(key|no\.?|nr|index|number|code)$|^unnamed: 0$")
+NOT_VALUES = (bytes, bytearray, list, dict, set, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +34,18 @@ class Column:
     values: Any = None
     conversion: str = ""  # how the values were come by, if not as they stand
     problem: str = ""  # why a column that looks like numbers cannot be read
+    earliest: pd.Timestamp | pd.Timedelta | None = None  # the day 0 of a column of dates
 
 
 def read_column(column: pd.Series) -> Column:
-    """Classify a column as number, identifier, constant, empty, date, text or unclear."""
+    """Classify a column as constant, empty, date, text, unclear, other, or by its `role_of`."""
     if column.isna().all():
         return Column("empty", np.full(len(column), np.nan))
     if column.dtype == object:
         column = column.infer_objects()
     if types.is_datetime64_any_dtype(column) or types.is_timedelta64_dtype(column):
-        days = (column - column.min()) / pd.Timedelta(days=1)
-        return Column("date", days.to_numpy(float, na_value=np.nan), "as days from the earliest")
+        first = column.min()
+        return Column("date", days_from(first, column), "as days from the earliest", earliest=first)
     if types.is_bool_dtype(column) or types.infer_dtype(column) == "boolean":
         return _numbers(column.name, column.to_numpy(float, na_value=np.nan), "as 0 and 1")
     if types.is_complex_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
@@ -57,7 +55,23 @@ def read_column(column: pd.Series) -> Column:
         return _numbers(column.name, column.to_numpy(dtype, na_value=np.nan))
     if types.infer_dtype(column) in ("date", "datetime"):
         return read_column(pd.to_datetime(column, utc=True))
+    if isinstance(column[column.notna()].iloc[0], NOT_VALUES):
+        return Column("other")
     return _read_text(column)
+
+
+def days_from(first: pd.Timestamp | pd.Timedelta, column: pd.Series) -> Array:
+    """Count the days from ``first`` to each of a column's dates or durations."""
+    if isinstance(first, pd.Timestamp):
+        since = pd.to_datetime(column, utc=True) - pd.to_datetime(first, utc=True)
+    else:
+        since = pd.to_timedelta(column) - first
+    return (since / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+
+
+def as_words(column: pd.Series) -> pd.Series:
+    """Give a column as trimmed text, with "" for a gap."""
+    return column.astype(str).str.strip().mask(column.isna(), "")
 
 
 def _numbers(name: Any, values: Array, conversion: str = "") -> Column:
@@ -66,19 +80,11 @@ def _numbers(name: Any, values: Array, conversion: str = "") -> Column:
         return Column("empty", values)
     if known.min() == known.max() and np.isfinite(known[0]):
         return Column("constant", values, conversion)
-    return Column("identifier" if _is_identifier(name, known) else "number", values, conversion)
-
-
-def _is_identifier(name: Any, known: Array) -> bool:
-    counts_rows = len(known) > 4 and known.min() in (0, 1) and np.ptp(known) == len(known) - 1
-    named_id, named_key = NAMED_ID.search(str(name).strip()), NAMED_KEY.search(str(name).strip())
-    if not (counts_rows or named_id or named_key) or (known != np.round(known)).any():
-        return False
-    return bool(named_id) or len(np.unique(known)) == len(known)
+    return Column(role_of(name, known), values, conversion)
 
 
 def _read_text(column: pd.Series) -> Column:
-    codes, distinct = pd.factorize(column.astype(str).str.strip().mask(column.isna(), ""))
+    codes, distinct = pd.factorize(as_words(column))
     words, counts = pd.Series(distinct, dtype=object), np.bincount(codes)
     if not words.iloc[:2000].str.match(r"\W*(?:[A-Z]{3}\s*)?\d|$").any():
         return Column("text")  # spares a million names the slow patterns below

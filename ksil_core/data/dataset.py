@@ -9,10 +9,12 @@ from scipy import sparse
 
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen
-from ksil_core.data.features import Features, check_columns, read_features
+from ksil_core.data.features import Features, read_features
 from ksil_core.data.finite import check_finite
-from ksil_core.data.scaling import NOTES, SCALES, Scaling, scale_columns
-from ksil_core.data.table import as_floats, as_frame
+from ksil_core.data.notes import Note
+from ksil_core.data.preparation import Preparation, features_of
+from ksil_core.data.scaling import SCALES, Scaling, learn_scaling, scaling_notes
+from ksil_core.data.table import as_source
 from ksil_core.wording import count, listing, quoted
 
 MISSING = ("drop", "impute")
@@ -39,14 +41,37 @@ class Dataset:
     """
 
     X: Matrix
-    features: list[Any]
     positions: Array
-    notes: list[str]
     source: Any
-    columns: list[Any]  # the source's columns behind the features
-    scaling: Scaling
-    missing: str
+    preparation: Preparation
+    record: tuple[Note, ...]
+    pulled_in: tuple[Array, Array]  # the row of `X` and the feature of each far value
     automatic: bool  # whether the choice of columns was left to `prepare`
+
+    @property
+    def features(self) -> list[Any]:
+        """The names of the columns of `X`."""
+        return self.preparation.features
+
+    @property
+    def columns(self) -> list[Any]:
+        """The source's columns behind the features."""
+        return self.preparation.columns
+
+    @property
+    def scaling(self) -> Scaling:
+        """How each feature was scaled."""
+        return self.preparation.scaling
+
+    @property
+    def missing(self) -> str:
+        """What is done about gaps: "drop" or "impute"."""
+        return "drop" if self.preparation.fills is None else "impute"
+
+    @property
+    def notes(self) -> list[str]:
+        """Everything that was dropped, converted or scaled."""
+        return [note.text for note in self.record]
 
     @property
     def input_index(self) -> pd.Index:
@@ -58,6 +83,39 @@ class Dataset:
     def index(self) -> pd.Index:
         """The kept rows' index."""
         return self.input_index[self.positions]
+
+    def transform(self, rows: Any) -> Matrix:
+        """Prepare new rows exactly as these were.
+
+        Parameters
+        ----------
+        rows : DataFrame, array or sparse matrix
+            A table needs the same columns, in any order and among any others.
+
+        Returns
+        -------
+        ndarray or CSR matrix
+            A row for each of ``rows``. A gap is filled with ``missing="impute"``, and otherwise
+            stays NaN. A category not seen before has 0 in all its column's indicators.
+        """
+        return self.preparation.transform(rows.source if isinstance(rows, Dataset) else rows)
+
+    def cell(self, row: int, feature: int) -> tuple[Any, Any]:
+        """Give the source's column and value behind an entry of `X`.
+
+        Parameters
+        ----------
+        row, feature : int
+            Positions in `X`.
+
+        Returns
+        -------
+        tuple
+        """
+        column, position = self.preparation.column_of(feature), self.positions[row]
+        if isinstance(self.source, pd.DataFrame):
+            return column, self.source[column].iloc[position]
+        return column, self.source[position, column]
 
     def to_original(self, X: Any) -> pd.DataFrame:
         """Take scaled rows, such as centroids, back to the original units.
@@ -107,13 +165,15 @@ def prepare(
 
     Parameters
     ----------
-    data : DataFrame (pandas or polars), array or sparse matrix
-        A flat list is one feature.
+    data : DataFrame, array or sparse matrix
+        A frame of pandas, polars, Arrow or any library that narwhals knows. A flat list is one
+        feature.
     features : list, optional
-        The columns to use. By default, all that hold measurements: identifiers, constant, empty,
-        date and text columns are left out unless named here.
-    scale : {"auto", "standard", "robust", "log", "none"}
-        "auto" standardises a DataFrame and leaves an array as it is.
+        The columns to use. By default, all that hold measurements: identifiers, dates, years,
+        postcodes, text, and constant or empty columns are left out unless named here.
+    scale : {"auto", "balanced", "standard", "robust", "log", "none"}
+        "auto" is "balanced" for a DataFrame, and leaves an array as it is. "balanced" standardises,
+        but keeps long tails, far values and rare flags from taking over the distances.
     missing : {"drop", "impute"}
         Drop the rows that lack a feature, or fill each gap with its column's median.
 
@@ -123,16 +183,13 @@ def prepare(
 
     Examples
     --------
-    >>> prepare({"id": [7, 8, 9], "x": [1.0, None, 3.0]}).X.tolist()
-    [[-1.0], [1.0]]
+    >>> prepare({"id": [6, 7, 8, 9], "x": [1.0, None, 2.0, 3.0]}).X.round(2).tolist()
+    [[-1.22], [0.0], [1.22]]
     """
     if isinstance(data, Dataset):
         data, features = data.source, data.columns if features is None else features
-    frame = as_frame(data)
-    # Copies, so that a later edit of the user's table cannot put results out of step with it.
-    return prepare_own(
-        (as_floats(data) if frame is None else frame).copy(), features, scale, missing
-    )
+    # A copy, so that a later edit of the user's table cannot put results out of step with it.
+    return prepare_own(as_source(data).copy(), features, scale, missing)
 
 
 def prepare_own(source: Any, features: Any, scale: str, missing: str) -> Dataset:
@@ -140,43 +197,56 @@ def prepare_own(source: Any, features: Any, scale: str, missing: str) -> Dataset
     checks.one_of("scale", scale, SCALES)
     checks.one_of("missing", missing, MISSING)
     named = isinstance(source, pd.DataFrame)
-    chosen = read_features(source, features) if named else _matrix_columns(source, features)
-    check_finite(chosen.values, chosen.names, allow_missing=not sparse.issparse(chosen.values))
-    values, positions, notes = _complete(chosen, missing)
+    chosen = read_features(source, features)
+    names, dense = features_of(chosen.readers), not sparse.issparse(chosen.values)
+    check_finite(chosen.values, names, allow_missing=dense)
+    values, positions, gap_notes = _complete(chosen, missing)
     if scale == "auto":
-        scale = "standard" if named else "none"
-    X, scaling = scale_columns(values, scale)
-    notes = chosen.notes + notes + ([NOTES[scale]] if scale in NOTES else [])
-    X = X if sparse.issparse(X) else frozen(X)
-    columns, automatic = chosen.columns, features is None
-    return Dataset(X, chosen.names, positions, notes, source, columns, scaling, missing, automatic)
+        scale = "balanced" if named else "none"
+    indicators = [bool(reader.categories) for reader in chosen.readers for _ in reader.features]
+    scaling = learn_scaling(values, scale, indicators)
+    X = scaling.apply(values)
+    preparation = Preparation(
+        readers=chosen.readers,
+        fitted_columns=tuple(source.columns if named else range(source.shape[1])),
+        named=named,
+        fills=_medians(values) if missing == "impute" else None,
+        scaling=scaling,
+        extent=np.array([X.min(axis=0), X.max(axis=0)]) if scaling.columns else None,
+    )
+    record = (*chosen.notes, *gap_notes, *scaling_notes(scaling, values, names))
+    far = scaling.pulled_in(values)
+    return Dataset(
+        frozen(X) if dense else X, positions, source, preparation, record, far, features is None
+    )
 
 
-def _matrix_columns(X: Matrix, features: Any) -> Features:
-    every = list(range(X.shape[1]))
-    names = every if features is None else check_columns(every, features)
-    return Features(X if names == every else X[:, names], names, names, [1] * len(names), [])
+def _medians(values: Matrix) -> Array:
+    return np.zeros(values.shape[1]) if sparse.issparse(values) else np.nanmedian(values, axis=0)
 
 
-def _complete(chosen: Features, missing: str) -> tuple[Matrix, Array, list[str]]:
+def _complete(chosen: Features, missing: str) -> tuple[Matrix, Array, list[Note]]:
     values, n_rows = chosen.values, chosen.values.shape[0]
     if sparse.issparse(values) or not np.isnan(values.min()):
         return values, np.arange(n_rows), []
     gaps = np.isnan(values)
-    counts = gaps.sum(axis=0)[np.cumsum(chosen.widths) - 1]
-    worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    if counts[worst[0]] == n_rows:
-        raise ValueError(f"Column {quoted(chosen.columns[worst[0]])} is empty. Leave it out.")
-    where = listing([f"{quoted(chosen.columns[c])} ({counts[c]:,})" for c in worst])
+    counts = gaps.sum(axis=0)[np.cumsum([len(reader.features) for reader in chosen.readers]) - 1]
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    worst = {chosen.readers[at].column: counts[at] for at in order}
+    first = quoted(next(iter(worst)))
+    if counts.max() == n_rows:
+        raise ValueError(f"Column {first} is empty. Leave it out.")
+    where = listing([f"{quoted(name)} ({n:,})" for name, n in worst.items()])
     if missing == "impute":
-        filled = np.where(gaps, np.nanmedian(values, axis=0), values)
-        note = (
+        text = (
             f"Filled {count(counts.sum(), 'missing value')} with the column's median, in {where}."
         )
-        return filled, np.arange(n_rows), [note]
+        filled = np.where(gaps, _medians(values), values)
+        return filled, np.arange(n_rows), [Note("filled", tuple(worst), text)]
     kept = np.flatnonzero(~gaps.any(axis=1))
-    remedy = f' To keep them, use missing="impute" or leave {quoted(chosen.columns[worst[0]])} out.'
-    note = f"Dropped {n_rows - len(kept):,} of {n_rows:,} rows for missing values in {where}."
+    text = f"Dropped {n_rows - len(kept):,} of {n_rows:,} rows for missing values in {where}."
+    if len(kept) < 0.9 * n_rows:
+        text += f' To keep them, use missing="impute" or leave {first} out.'
     if len(kept) == 0:
-        raise ValueError(note + remedy)
-    return values[kept], kept, [note + (remedy if len(kept) < 0.9 * n_rows else "")]
+        raise ValueError(text)
+    return values[kept], kept, [Note("dropped", tuple(worst), text)]

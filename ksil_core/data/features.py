@@ -8,67 +8,86 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, Matrix
 from ksil_core.data.columns import Column, read_column
-from ksil_core.wording import listing, quoted
+from ksil_core.data.notes import Note, about
+from ksil_core.data.readers import Reader, reader_for
+from ksil_core.wording import quoted
 
-MAX_CATEGORIES = 100
 REASONS = {
     "identifier": "identifiers",
     "constant": "constant",
     "empty": "empty",
     "date": "dates",
+    "date serial": "dates written as numbers",
+    "year": "years",
+    "postcode": "postcodes",
     "text": "text",
+    "other": "lists or bytes",
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """The chosen ``columns`` as a matrix, whose own columns are ``names``."""
+    """The chosen columns as a matrix, and how to read the same from other rows."""
 
-    values: Array
-    names: list[Any]
-    columns: list[Any]
-    widths: list[int]  # how many of the matrix's columns each of ``columns`` became
-    notes: list[str]
+    values: Matrix
+    readers: tuple[Reader, ...]
+    notes: list[Note]
 
 
-def read_features(frame: pd.DataFrame, wanted: Any) -> Features:
+def read_features(source: Any, wanted: Any) -> Features:
     """Read the ``wanted`` columns or, given None, every column that holds measurements."""
-    notes: list[str] = []
-    _check_layout(frame)
+    if not isinstance(source, pd.DataFrame):
+        every = list(range(source.shape[1]))
+        places = every if wanted is None else check_columns(every, wanted)
+        values = source if places == every else source[:, places]
+        return Features(values, tuple(map(Reader, places)), [])
+    _check_layout(source)
     if wanted is None:
-        every = {name: read_column(frame[name]) for name in frame}
-        chosen = {name: c for name, c in every.items() if c.kind in ("number", "unclear")}
-        notes += _left_out(every)
-        if not chosen:
-            raise ValueError(
-                f"The table has no column of measurements. {' '.join(notes)} "
-                "Name the columns to use with features=."
-            )
+        chosen, notes = _measurements(source)
     else:
-        chosen = {name: read_column(frame[name]) for name in check_columns(frame.columns, wanted)}
+        chosen, notes = (
+            {name: read_column(source[name]) for name in check_columns(source, wanted)},
+            [],
+        )
+    readers = tuple(reader_for(source[name], column) for name, column in chosen.items())
+    parts = [
+        reader.read(source[name]) if column.values is None else column.values
+        for reader, (name, column) in zip(readers, chosen.items(), strict=True)
+    ]
+    matrix = np.column_stack(parts)
+    _check_totals(matrix, source.index)
+    return Features(matrix, readers, notes + _conversions(chosen, readers))
 
-    names: list[Any] = []
-    values: list[Array] = []
-    widths = []
-    for name, column in chosen.items():
-        if column.problem:
-            raise ValueError(column.problem)
-        if column.kind == "empty":
-            raise ValueError(f"Column {quoted(name)} is empty. Leave it out of features=.")
-        parts = _indicators(frame[name]) if column.values is None else {name: column.values}
-        names += parts
-        widths.append(len(parts))
-        values += parts.values()
-        if column.values is None:
-            notes.append(f"Read {quoted(name)} as {len(parts)} columns of 0 and 1, one a value.")
+
+def _measurements(frame: pd.DataFrame) -> tuple[dict[Any, Column], list[Note]]:
+    every = {name: read_column(frame[name]) for name in frame}
+    chosen = {name: c for name, c in every.items() if c.kind in ("number", "unclear")}
+    notes = []
+    for kind, reason in REASONS.items():
+        names = [name for name, column in every.items() if column.kind == kind]
+        notes += about(f"left out: {kind}", names, f"Left out as {reason}: {{}}.")
+    doubtful = {name: c.problem for name, c in every.items() if c.problem and c.kind == "text"}
+    notes += [Note("unread", (name,), problem) for name, problem in doubtful.items()]
+    if not chosen:
+        raise ValueError(
+            f"The table has no column of measurements. {' '.join(note.text for note in notes)} "
+            "Name the columns to use with features=."
+        )
+    return chosen, notes
+
+
+def _conversions(chosen: dict[Any, Column], readers: tuple[Reader, ...]) -> list[Note]:
+    notes = []
+    for reader in readers:
+        if reader.categories:
+            how = f"as {len(reader.categories)} columns of 0 and 1, one a value"
+            notes += about("converted", [reader.column], f"Read {{}} {how}.")
     for how in dict.fromkeys(column.conversion for column in chosen.values() if column.conversion):
-        converted = [quoted(name) for name, column in chosen.items() if column.conversion == how]
-        notes.append(f"Read {listing(converted, len(converted))} {how}.")
-    matrix = np.column_stack(values)
-    _check_totals(matrix, frame.index)
-    return Features(matrix, names, list(chosen), widths, notes)
+        converted = [name for name, column in chosen.items() if column.conversion == how]
+        notes += about("converted", converted, f"Read {{}} {how}.")
+    return notes
 
 
 def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "features") -> list[Any]:
@@ -91,28 +110,6 @@ def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "feature
                 f"Did you mean {by_text[nearest[0]]!r}?"
             )
     return list(dict.fromkeys(real[name] for name in listed))
-
-
-def _left_out(columns: dict[Any, Column]) -> list[str]:
-    notes = []
-    for kind, reason in REASONS.items():
-        if names := [quoted(name) for name, column in columns.items() if column.kind == kind]:
-            notes.append(f"Left out as {reason}: {listing(names, len(names))}.")
-    return notes + [c.problem for c in columns.values() if c.problem and c.kind == "text"]
-
-
-def _indicators(column: pd.Series) -> dict[str, Array]:
-    text = column.astype(str).str.strip().mask(column.isna(), "")
-    codes, categories = pd.factorize(text.mask(text == ""), sort=True)
-    if len(categories) > MAX_CATEGORIES:
-        raise ValueError(
-            f"Column {quoted(column.name)} is text with {len(categories):,} different values; "
-            f"at most {MAX_CATEGORIES} can become columns of 0 and 1. Leave it out of features=."
-        )
-    return {
-        f"{column.name} = {category}": np.where(codes < 0, np.nan, codes == code)
-        for code, category in enumerate(categories)
-    }
 
 
 def _check_layout(frame: pd.DataFrame) -> None:

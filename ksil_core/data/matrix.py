@@ -23,13 +23,16 @@ class GivenMatrix:
     index: pd.Index
     has_index: bool
     positions: Array
+    dataset: Dataset | None = None
 
 
 def read_matrix(data: Any) -> GivenMatrix:
     """Read an array, a sparse matrix, an all-numeric frame or a `Dataset`."""
+    if isinstance(data, GivenMatrix):
+        return data
     if isinstance(data, Dataset):
         has_index = isinstance(data.source, pd.DataFrame)
-        return GivenMatrix(data.X, data.features, data.input_index, has_index, data.positions)
+        return GivenMatrix(data.X, data.features, data.input_index, has_index, data.positions, data)
     frame = as_frame(data)
     if frame is None:
         X = as_floats(data)

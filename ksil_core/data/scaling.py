@@ -1,63 +1,112 @@
 """Put columns on one scale, and find the way back."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix
+from ksil_core.data.balance import balanced
+from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.notes import Note, about
+from ksil_core.wording import count
 
-SCALES = ("auto", "standard", "robust", "log", "none")
+SCALES = ("auto", "balanced", "standard", "robust", "log", "none")
 NOTES = {
     "standard": "Standardised each column to mean 0 and standard deviation 1.",
     "robust": "Centred each column on its median and divided it by its interquartile range.",
     "log": "Took logarithms, log(1 + x) with the sign kept where a column reaches 0 or below, "
     "then standardised each column.",
 }
+MOST_NAMED = 12
+AS_IT_IS = ColumnScale()
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """``scaled = (f(original) - center) / spread``, where f is a logarithm for "log" alone."""
+    """A method's scaling of each column. With "none" there are no ``columns``."""
 
     method: str
-    center: Array
-    spread: Array
-    positive: Array  # the columns that take a plain logarithm
+    columns: tuple[ColumnScale, ...] = ()
+
+    def of(self, feature: int) -> ColumnScale:
+        """Give one column's scaling."""
+        return self.columns[feature] if self.columns else AS_IT_IS
+
+    def apply(self, X: Matrix) -> Matrix:
+        """Scale a matrix, keeping its float type. The input is not changed."""
+        if not self.columns:
+            return X
+        _check_dense(X, self.method)
+        scaled = np.empty(X.shape, X.dtype)
+        for feature, column in enumerate(self.columns):
+            scaled[:, feature] = column.apply(X[:, feature])
+        return scaled
 
     def undo(self, scaled: Array) -> Array:
         """Give scaled rows in the original units."""
-        values = np.asarray(scaled, dtype=np.float64) * self.spread + self.center
-        if self.method != "log":
-            return values
-        return np.where(self.positive, np.exp(values), np.sign(values) * np.expm1(np.abs(values)))
+        values = np.array(scaled, dtype=np.float64)
+        for feature, column in enumerate(self.columns):
+            values[:, feature] = column.undo(values[:, feature])
+        return values
+
+    def pulled_in(self, X: Matrix) -> tuple[Array, Array]:
+        """Give the row and the feature of each value that lies beyond its column's limits."""
+        limits = np.array([(column.low, column.high) for column in self.columns]).T
+        if not np.isfinite(limits).any():
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        rows, features = np.nonzero((limits[0] > X) | (limits[1] < X))
+        return rows, features
 
 
-def scale_columns(X: Matrix, method: str) -> tuple[Matrix, Scaling]:
-    """Scale a matrix, keeping its float type. The input is not changed."""
-    n_features = X.shape[1]
-    center, spread = np.zeros(n_features), np.ones(n_features)
-    positive = np.zeros(n_features, dtype=bool)
+def learn_scaling(X: Matrix, method: str, indicators: Sequence[bool]) -> Scaling:
+    """Work out each column's scaling. A text column's ``indicators`` stay 0 and 1."""
     if method == "none":
-        return X, Scaling(method, center, spread, positive)
+        return Scaling(method)
+    _check_dense(X, method)
+    columns = [
+        AS_IT_IS if is_indicator else _scale_of(X[:, feature].astype(np.float64), method)
+        for feature, is_indicator in enumerate(indicators)
+    ]
+    return Scaling(method, tuple(columns))
+
+
+def scaling_notes(scaling: Scaling, X: Matrix, features: Sequence[Any]) -> list[Note]:
+    """Say what a scaling does to which of these unscaled columns."""
+    if scaling.method != "balanced":
+        return [Note("scaled", (), NOTES[scaling.method])] if scaling.method in NOTES else []
+    logged = [n for n, c in zip(features, scaling.columns, strict=True) if c.curve == "asinh"]
+    far = np.bincount(scaling.pulled_in(X)[1], minlength=len(features))
+    flags = [n for n, c in zip(features, scaling.columns, strict=True) if c.is_flag]
+    pulled = f"Pulled in {count(far.sum(), 'far value')} of {{}}."
+    rest = "the other columns" if flags else "each column"
+    measured = sum(column is not AS_IT_IS for column in scaling.columns) > len(flags)
+    return [
+        *about("logged", logged, "Took logarithms of the long-tailed {}.", MOST_NAMED),
+        *about("far", [features[at] for at in far.nonzero()[0].tolist()], pulled, MOST_NAMED),
+        *about("flags", flags, "Kept the two values of {} a fixed distance apart.", MOST_NAMED),
+        *([Note("scaled", (), f"Standardised {rest}.")] if measured else []),
+    ]
+
+
+def _check_dense(X: Matrix, method: str) -> None:
     if sparse.issparse(X):
         raise ValueError(f'scale={method!r} would make sparse data dense. Use scale="none".')
-    scaled = np.empty(X.shape, X.dtype)
-    for feature in range(n_features):
-        column = X[:, feature].astype(np.float64)
-        if method == "log":
-            positive[feature] = column.min() > 0
-            signed = np.sign(column) * np.log1p(np.abs(column))
-            column = np.log(column) if positive[feature] else signed
-        center[feature], spread[feature] = _center_and_spread(column, method)
-        scaled[:, feature] = (column - center[feature]) / spread[feature]
-    return scaled, Scaling(method, center, spread, positive)
 
 
-def _center_and_spread(column: Array, method: str) -> tuple[float, float]:
-    if column.min() == column.max():
-        return column[0], 1.0
+def _scale_of(column: Array, method: str) -> ColumnScale:
+    scale = ColumnScale()
+    if method == "log":
+        scale = ColumnScale(curve="log" if column.min() > 0 else "signed log")
+    bent = scale.bend(column)
+    if bent.min() == bent.max():
+        return replace(scale, center=float(bent[0]))
+    if method == "balanced":
+        return balanced(column)
     if method == "robust":
-        low, median, high = np.percentile(column, [25, 50, 75])
-        return median, high - low or column.std()  # a mostly constant column has no such range
-    return column.mean(), column.std()
+        low, median, high = np.percentile(bent, [25, 50, 75])
+        # A mostly constant column has no interquartile range.
+        return replace(scale, center=float(median), spread=float(high - low or bent.std()))
+    return replace(scale, center=float(bent.mean()), spread=float(bent.std()))

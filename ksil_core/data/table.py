@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -17,8 +18,8 @@ def as_frame(data: Any) -> pd.DataFrame | None:
         data = data.to_frame()
     elif isinstance(data, Mapping) and not sparse.issparse(data):
         data = pd.DataFrame(data)
-    elif hasattr(data, "get_columns"):  # polars, whose own conversion needs pyarrow
-        data = pd.DataFrame({column.name: column.to_numpy() for column in data.get_columns()})
+    elif not isinstance(data, pd.DataFrame):
+        data = _from_another_library(data)
     if not isinstance(data, pd.DataFrame):
         return None
     if data.columns.has_duplicates:
@@ -27,6 +28,32 @@ def as_frame(data: Any) -> pd.DataFrame | None:
     if data.empty:
         raise ValueError(f"The table is empty: {len(data)} rows and {data.shape[1]} columns.")
     return data
+
+
+def _from_another_library(data: Any) -> pd.DataFrame | None:
+    frame = nw.from_native(data, pass_through=True, allow_series=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    elif isinstance(frame, nw.Series):
+        frame = frame.to_frame()
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    # Column by column, since polars' own conversion needs pyarrow.
+    return pd.DataFrame({column.name: _values_of(column) for column in frame.iter_columns()})
+
+
+def _values_of(column: Any) -> Any:
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Categorical(column.to_list())
+    if column.dtype.is_nested() or getattr(column.dtype, "time_zone", None):
+        return pd.Series(column.to_list())
+    return (column.cast(nw.Float64) if column.dtype == nw.Decimal else column).to_numpy()
+
+
+def as_source(data: Any) -> Any:
+    """Give a table as a DataFrame, and anything else as a matrix of floats."""
+    frame = as_frame(data)
+    return as_floats(data) if frame is None else frame
 
 
 def as_floats(data: Any) -> Matrix:
@@ -47,7 +74,14 @@ def as_floats(data: Any) -> Matrix:
         matrix = matrix.reshape(-1, 1)
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise ValueError(f"The data must have rows and columns; got shape {matrix.shape}.")
-    if sparse.issparse(matrix) and not matrix.has_canonical_format:
+    return _canonical(matrix) if sparse.issparse(matrix) else matrix
+
+
+def _canonical(matrix: Matrix) -> Matrix:
+    if matrix.indices.dtype != np.int32 and max(matrix.nnz, *matrix.shape) < 2**31:
+        indices = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+        matrix = sparse.csr_array((matrix.data, *indices), matrix.shape)  # as KMeans demands
+    if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     return matrix

@@ -15,12 +15,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, scatter_into
+from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
+from ksil_core.data.models import rows_for_model
+from ksil_core.data.preparation import Preparation
 from ksil_core.data.table import as_floats
 from ksil_core.fitting.history import History
 from ksil_core.fitting.run import Run
 from ksil_core.fitting.search import search
-from ksil_core.fitting.settings import micro_share, settle
+from ksil_core.fitting.settings import micro_share, read_settings
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers, one_blas_thread
 from ksil_core.progress import Progress, track
@@ -64,6 +67,9 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     n_init : "auto" or int
         "auto" runs from the ``init_method`` start and from converged k-means. An int is that many
         ``init_method`` starts.
+    guard : "auto" or bool
+        Refuse partitions that explain under 99% of the variance that k-means does, or whose
+        smallest cluster is under half of k-means' smallest. "auto" is on with ``n_init="auto"``.
     min_cluster_size : int or float
         Partitions with a cluster under this count or share of the rows are not chosen.
     progress : "auto", False or callable
@@ -73,6 +79,10 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     ----------
     labels_ : ndarray
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
+    means_ : ndarray of shape (n_clusters, n_features)
+        The clusters' plain means. The centres are weighted ones.
+    preparation_ : object or None
+        After a fit to a `Dataset`, how its table was prepared.
     n_iter_ : int
         Partitions scored in the winning run.
     converged_ : bool
@@ -92,6 +102,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     """
 
     spherical: ClassVar[bool] = False
+    preparation_: Preparation | None
 
     def __init__(
         self,
@@ -109,6 +120,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         tol: float = 1e-4,
         *,
         n_init: int | str = "auto",
+        guard: bool | str = "auto",
         min_cluster_size: float = 1,
         progress: Progress = "auto",
     ) -> None:
@@ -125,6 +137,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         self.alpha = alpha
         self.tol = tol
         self.n_init = n_init
+        self.guard = guard
         self.min_cluster_size = min_cluster_size
         self.progress = progress
 
@@ -133,16 +146,20 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
 
         Parameters
         ----------
-        X : array, DataFrame or sparse matrix
+        X : array, DataFrame, sparse matrix or Dataset
+            Used as given. After a fit to a `Dataset`, the other methods prepare a DataFrame in the
+            same way, and take an array as prepared already.
         y : ignored
 
         Returns
         -------
         self
         """
-        workspace = Workspace(self._read(X, reset=True), self.spherical)
+        workspace = Workspace(
+            self._read(X.X if isinstance(X, Dataset) else X, True), self.spherical
+        )
         _warn_of_zero_rows(workspace)
-        fit_in(workspace, self, self.progress)
+        fit_in(workspace, self, self.progress, X.preparation if isinstance(X, Dataset) else None)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -150,7 +167,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
 
         Parameters
         ----------
-        X : array, DataFrame or sparse matrix
+        X : array, DataFrame, sparse matrix or Dataset
 
         Returns
         -------
@@ -168,7 +185,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
 
         Parameters
         ----------
-        X : array, DataFrame or sparse matrix
+        X : array, DataFrame, sparse matrix or Dataset
 
         Returns
         -------
@@ -181,7 +198,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
 
         Parameters
         ----------
-        X : array, DataFrame or sparse matrix
+        X : array, DataFrame, sparse matrix or Dataset
         y : ignored
 
         Returns
@@ -210,7 +227,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
 
     def _points(self, X: Any) -> Points:
         check_is_fitted(self, "cluster_centers_")
-        X = self._read(X, reset=False)
+        X = self._read(rows_for_model(X, self.preparation_), reset=False)
         return Points(unit_rows(X) if self.spherical else X)
 
     @property
@@ -254,6 +271,7 @@ class SphericalKSil(KSil):
         tol: float = 1e-4,
         *,
         n_init: int | str = "auto",
+        guard: bool | str = "auto",
         min_cluster_size: float = 1,
         progress: Progress = "auto",
     ) -> None:
@@ -262,24 +280,29 @@ class SphericalKSil(KSil):
         super().__init__(**{name: given[name] for name in KSil().get_params()})
 
 
-def fit_in(workspace: Workspace, model: KSil, progress: Progress) -> Run:
+def fit_in(
+    workspace: Workspace, model: KSil, progress: Progress, preparation: Preparation | None = None
+) -> Run:
     """Fit ``model`` to a workspace's data, reusing its work, and give the winning run whole."""
     workspace.check_divisible(checks.whole("n_clusters", model.n_clusters, 2))
-    settings = settle(model.get_params(), workspace.points.X.shape, model.spherical)
+    settings = read_settings(model.get_params(), workspace.points.X.shape, model.spherical)
     workers = Workers(model.n_jobs)
     with track(progress, "K-Sil") as report, one_blas_thread:
-        run, tried = search(workspace, settings, workers, report)
-    best, model.score_ = run.winner(settings.goal)
+        found = search(workspace, settings, workers, report)
+    run = found.run
+    best, model.score_ = run.winner(found.goal)
     labels = next(labels for at, (_, labels) in enumerate(run.replay()) if at == best)
     model.labels_ = scatter_into(labels.astype(np.intp), workspace.kept, workspace.n_input, -1)
     model.cluster_centers_ = run.steps[best].centers.copy()
+    model.means_ = workspace.points.means(labels, settings.n_clusters)
+    model.preparation_ = preparation
     model.n_features_in_ = workspace.points.n_features
     model.n_iter_ = len(run.steps)
     model.converged_ = run.converged
     model.sensitivity_ = run.sensitivity
-    model.sensitivity_search_ = tried
+    model.sensitivity_search_ = found.tried
     model.approximation_ = settings.scoring.approximation
-    model.history_ = History(run, settings.goal, workspace.kept, workspace.n_input)
+    model.history_ = History(run, found.goal, workspace.kept, workspace.n_input)
     return run
 
 

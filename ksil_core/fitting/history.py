@@ -98,7 +98,9 @@ class History:
         -------
         DataFrame
             A row an iteration: ``micro``, ``macro``, ``objective``, ``shift`` (the mean length of
-            the centres' moves that followed) and ``moved`` (rows that changed cluster to reach it).
+            the centres' moves that followed), ``moved`` (rows that changed cluster to reach it),
+            ``explained`` (the share of the variance between clusters) and ``refused`` (by the
+            guard).
         """
         columns = {
             "micro": self._run.micro,
@@ -106,6 +108,8 @@ class History:
             "objective": self._run.objective(self._goal),
             "shift": [step.shift for step in self._run.steps],
             "moved": [len(step.moved) for step in self._run.steps],
+            "explained": [step.explained for step in self._run.steps],
+            "refused": self._run.refused(self._goal),
         }
         return pd.DataFrame(columns).rename_axis("iteration")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ksil_core.arrays import Array, code_type, scatter_into
+from ksil_core.fitting.guard import Explained
 from ksil_core.fitting.scorer import Scorer
 from ksil_core.fitting.settings import Goal, Motion
 from ksil_core.fitting.starts import Start, assign
@@ -33,6 +34,7 @@ class Step:
     weights: Array
     sizes: Array
     means: Array
+    explained: float  # the share of the variance that lies between the clusters
     shift: float
     refilled: bool  # a row was handed to an empty cluster, so the centres do not give the labels
 
@@ -65,11 +67,16 @@ class Run:
         """Give the objective, step by step."""
         return goal.alpha * self.micro + (1 - goal.alpha) * self.macro
 
+    def refused(self, goal: Goal) -> list[bool]:
+        """Tell, step by step, whether the guard rules it out."""
+        return [goal.refuses(step.sizes, step.explained) for step in self.steps]
+
     def winner(self, goal: Goal) -> tuple[int, float]:
         """Give the best allowed step and its objective, which is -inf if none is allowed."""
         best, score = 0, -np.inf
         for at, (step, value) in enumerate(zip(self.steps, self.objective(goal), strict=True)):
-            if value > score + TIE and not step.refilled and step.sizes.min() >= goal.min_rows:
+            allowed = not step.refilled and step.sizes.min() >= goal.min_rows
+            if value > score + TIE and allowed and not goal.refuses(step.sizes, step.explained):
                 best, score = at, float(value)
         return best, score
 
@@ -104,6 +111,7 @@ def run(
     labels, sizes, refilled = assign(points, centers)
     first_labels, previous = labels.astype(code_type(n_clusters)), labels
     scorer = Scorer(points, start, labels, workers)
+    explained = Explained(points, labels, sizes)
     steps: list[Step] = []
     visited = _Visited(REVISIT * spread)
     while True:
@@ -113,6 +121,7 @@ def run(
         targets = unit_rows(targets) if motion.spherical else targets
         shift = float(np.linalg.norm(targets - centers, axis=1).mean())
         moved = np.flatnonzero(labels != previous)
+        explained.move(moved, previous[moved], labels[moved])
         steps.append(
             Step(
                 centers=centers,
@@ -123,6 +132,7 @@ def run(
                 weights=weights.astype(stored, copy=False),
                 sizes=sizes,
                 means=cluster_means(values, scorer.codes, n_clusters),
+                explained=explained.share(sizes),
                 shift=shift,
                 refilled=refilled,
             )

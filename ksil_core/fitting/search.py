@@ -7,10 +7,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from ksil_core.arrays import Array
 from ksil_core.fitting import sampling
+from ksil_core.fitting.guard import guarded
 from ksil_core.fitting.run import TIE, Run, run
 from ksil_core.fitting.settings import Goal, Motion, NoPartitionError, Settings
-from ksil_core.fitting.starts import CONVERGED, Recipe, Start, assign, make_start, recipes
+from ksil_core.fitting.starts import (
+    CONVERGED,
+    Recipe,
+    Start,
+    assign,
+    make_start,
+    recipes,
+    reference,
+)
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.limits import EXACT_ROWS
 from ksil_core.parallel import Workers
@@ -21,6 +31,7 @@ LOWEST, HIGHEST = 0.5, 10.0
 COARSE = tuple(np.linspace(LOWEST, HIGHEST, 10).tolist())
 FINE_STEPS = (-0.5, -0.25, 0.25, 0.5)
 THREADED_VALUES = 20_000
+KEPT_STARTS = 2  # so few are run through the workspace, which keeps them; more run in parallel
 PILOT_ROWS = 8_000  # large data is searched on a sample of this size
 PILOT_LEAST = 100  # rows from each cluster
 
@@ -54,46 +65,72 @@ class _Contest:
         return self.best
 
 
-def search(
-    workspace: Workspace, settings: Settings, workers: Workers, report: Report
-) -> tuple[Run, pd.DataFrame]:
-    """Give the winning run, and a table of every start and sensitivity tried."""
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The winning run, the goal that chose it, and a table of every start and sensitivity tried."""
+
+    run: Run
+    goal: Goal
+    tried: pd.DataFrame
+
+
+def search(workspace: Workspace, settings: Settings, workers: Workers, report: Report) -> Found:
+    """Find the winning run."""
     listed = recipes(settings)
+    kmeans = reference(listed)
+    if settings.guard:
+        settings = replace(settings, goal=workspace.guarded(settings.goal, kmeans))
     final = _Contest(settings.goal)
-    if len(listed) == 1 and settings.sensitivity is not None:
-        final.enter([workspace.run(listed[0], settings, settings.sensitivity, workers, report)])
-        tables = [final.lines]
-    elif _wants_pilot(workspace.points, settings):
-        tables = _search_large(workspace, listed, settings, final, workers, report)
-    elif settings.sensitivity is not None:
-        tasks = [workspace.centers(recipe) for recipe in listed]
-        shared = (workspace.points, settings)
-        small = _is_small(workspace.points)
-        final.enter(workers.map(_restart, shared, tasks, small=small, report=report))
-        tables = [[line] for line in final.lines]
-    else:
+    tables = _enter_all(workspace, listed, settings, final, workers, report)
+    if final.score == -math.inf and settings.guard and kmeans not in listed:
+        listed.append(kmeans)  # the guard refused the whole of the one start's run
+        tables += _enter_all(workspace, [kmeans], settings, final, workers, silent)
+    if final.score == -math.inf:
+        raise _nothing_allowed(final.winner, settings.goal)
+    lines = [
+        {"start": at, "init": CONVERGED if recipe.converged else recipe.method, **line}
+        for at, (recipe, table) in enumerate(zip(listed, tables, strict=True))
+        for line in table
+    ]
+    return Found(final.winner, settings.goal, pd.DataFrame(lines))
+
+
+def _enter_all(
+    workspace: Workspace,
+    listed: list[Recipe],
+    settings: Settings,
+    final: _Contest,
+    workers: Workers,
+    report: Report,
+) -> list[list[dict[str, object]]]:
+    """Enter each start's best run in the final, and give each start's lines."""
+    stages = [part(report, at / len(listed), (at + 1) / len(listed)) for at in range(len(listed))]
+    sensitivity, entered = settings.sensitivity, len(final.lines)
+    if (len(listed) > 1 or sensitivity is None) and _wants_pilot(workspace.points, settings):
+        return _search_large(workspace, listed, settings, final, workers, report)
+    if sensitivity is None:
         tables = []
-        for at, recipe in enumerate(listed):
-            stage = part(report, at / len(listed), (at + 1) / len(listed))
+        for recipe, stage in zip(listed, stages, strict=True):
             start = workspace.start(recipe, settings, workers, part(stage, 0, 0.2))
             contest = _tune(workspace.points, start, settings, workers, part(stage, 0.2, 1))
             final.enter([contest.winner])
             tables.append(contest.lines)
-    if final.score == -math.inf:
-        raise _nothing_allowed(final.winner, settings.goal)
-    lines = [
-        {"start": at, "init": recipe.method, **line}
-        for at, (recipe, table) in enumerate(zip(listed, tables, strict=True))
-        for line in table
-    ]
-    return final.winner, pd.DataFrame(lines)
+        return tables
+    if len(listed) <= KEPT_STARTS:
+        for recipe, stage in zip(listed, stages, strict=True):
+            final.enter([workspace.run(recipe, settings, sensitivity, workers, stage)])
+    else:
+        tasks = [workspace.centers(recipe) for recipe in listed]
+        shared, small = (workspace.points, settings), _is_small(workspace.points)
+        final.enter(workers.map(_restart, shared, tasks, small=small, report=report))
+    return [[line] for line in final.lines[entered:]]
 
 
 def _is_small(points: Points) -> bool:
     return points.X.size < THREADED_VALUES
 
 
-def _restart(points: Points, settings: Settings, centers: np.ndarray) -> Run:
+def _restart(points: Points, settings: Settings, centers: Array) -> Run:
     assert settings.sensitivity is not None
     start = make_start(points, centers, settings.scoring, Workers(1))
     return run(points, start, settings.motion, settings.sensitivity)
@@ -136,9 +173,10 @@ def _search_large(
     report: Report,
 ) -> list[list[dict[str, object]]]:
     """Search each start on a sample, then run the most promising on all rows."""
-    pilots = []
+    pilots, kmeans = [], workspace.centers(reference(listed)) if settings.guard else None
     for at, recipe in enumerate(listed):
-        pilots.append(_pilot(workspace.points, workspace.centers(recipe), settings, workers))
+        centers = workspace.centers(recipe)
+        pilots.append(_pilot(workspace.points, centers, kmeans, settings, workers))
         report(0.4 * (at + 1) / len(listed))
     ranked = sorted(range(len(listed)), key=lambda at: -pilots[at].score)
     # The run from converged k-means is always made, so the result never scores below k-means.
@@ -150,14 +188,17 @@ def _search_large(
     return [pilot.lines for pilot in pilots]
 
 
-def _pilot(points: Points, centers: np.ndarray, settings: Settings, workers: Workers) -> _Contest:
+def _pilot(
+    points: Points, centers: Array, kmeans: Array | None, settings: Settings, workers: Workers
+) -> _Contest:
     rng = np.random.default_rng(settings.scoring.seed)
     total = max(PILOT_ROWS, 20 * len(centers))
     rows = sampling.proportional(assign(points, centers)[0], len(centers), total, rng, PILOT_LEAST)
     sample = points.take(rows)
     formula = settings.scoring.approximation is True
     scoring = replace(settings.scoring, approximation=formula, sample_rows=None)
-    goal = replace(settings.goal, min_rows=settings.goal.min_rows * len(rows) // points.n_rows)
+    goal = Goal(settings.goal.alpha, settings.goal.min_rows * len(rows) // points.n_rows)
+    goal = goal if kmeans is None else guarded(goal, sample, kmeans)
     start = make_start(sample, centers, scoring, workers)
     return _tune(sample, start, replace(settings, goal=goal), workers, silent)
 
@@ -172,5 +213,5 @@ def _nothing_allowed(tried: Run, goal: Goal) -> NoPartitionError:
     return NoPartitionError(
         f"No partition met min_cluster_size ({goal.min_rows:,} rows); the first run's smallest "
         f"cluster reached {reached:,}. Lower it or n_clusters, raise n_init, or use "
-        'scale="log" if outliers are being split off.'
+        'scale="balanced" if outliers are being split off.'
     )

@@ -46,6 +46,12 @@ class Goal:
 
     alpha: float  # micro's share of the objective
     min_rows: int
+    guard_rows: float = 0.0
+    guard_explained: float = -math.inf
+
+    def refuses(self, sizes: Array, explained: float) -> bool:
+        """Tell whether the guard rules a partition out."""
+        return bool(sizes.min() < self.guard_rows or explained < self.guard_explained)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +62,7 @@ class Settings:
     init: str | Array
     n_init: int | None  # None for "auto"
     sensitivity: float | None  # None for "auto"
+    guard: bool
     scoring: Scoring
     motion: Motion
     goal: Goal
@@ -67,7 +74,16 @@ def micro_share(objective: Any, alpha: Any) -> float:
     return {"macro": 0.0, "micro": 1.0}.get(objective, checks.number("alpha", alpha, 0, 1))
 
 
-def settle(params: dict[str, Any], shape: tuple[int, int], spherical: bool) -> Settings:
+def guard_is_on(guard: Any, n_init: Any) -> bool:
+    """Check ``guard``. "auto" leaves it off for a count of starts, as the published method does."""
+    if checks.is_word(guard, "auto"):
+        return checks.is_word(n_init, "auto")
+    if not isinstance(guard, bool | np.bool_):
+        checks.refuse("guard", "'auto', True or False", guard)
+    return bool(guard)
+
+
+def read_settings(params: dict[str, Any], shape: tuple[int, int], spherical: bool) -> Settings:
     """Check an estimator's parameters for data of this shape."""
     n_rows, n_features = shape
     n_clusters = checks.whole("n_clusters", params["n_clusters"], 2)
@@ -82,6 +98,7 @@ def settle(params: dict[str, Any], shape: tuple[int, int], spherical: bool) -> S
         sensitivity=None
         if checks.is_word(sensitivity, "auto")
         else checks.number("sensitivity", sensitivity, 0, otherwise=auto),
+        guard=guard_is_on(params["guard"], n_init),
         scoring=Scoring(
             approximation=checks.approximation_for(params["approximation"], sample_rows or n_rows),
             sample_rows=sample_rows,

@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn import config_context
@@ -28,9 +28,10 @@ class Recipe:
     """One start, described so that it can key a cache."""
 
     n_clusters: int
-    method: str  # "random", "k-means++", "k-means" or "given"
+    method: str  # "random", "k-means++", "given", or "k-means" for the best of ten
     seed: int
     given: bytes = b""
+    converged: bool = False  # k-means is run to its end from there
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,27 +57,37 @@ def recipes(settings: Settings) -> list[Recipe]:
         listed = [Recipe(k, settings.init, int(each)) for each in (seed, *more)]
     else:
         listed = [Recipe(k, "given", seed, settings.init.tobytes())]
-    return listed if settings.n_init else [*listed, Recipe(k, CONVERGED, seed)]
+    if settings.n_init is None or (settings.guard and len(listed) > 1):
+        listed.append(Recipe(k, CONVERGED, seed))
+    return listed
+
+
+def reference(listed: list[Recipe]) -> Recipe:
+    """Give the k-means that the guard goes by: the best of ten, or for one start its own."""
+    return listed[-1] if len(listed) > 1 else replace(listed[0], converged=True)
 
 
 def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Array:
     """Place the centres: as given, after one step of k-means, or after the best of ten runs."""
+    k, seed = recipe.n_clusters, recipe.seed
     if recipe.method == "given":
-        centers = np.frombuffer(recipe.given).reshape(recipe.n_clusters, -1)
+        centers = np.frombuffer(recipe.given).reshape(k, -1)
+    elif recipe.method == CONVERGED:
+        centers = _centers_of(KMeans(k, n_init=10, random_state=seed), points)
     else:
-        kmeans = KMeans(recipe.n_clusters, n_init=10, random_state=recipe.seed)
-        if recipe.method != CONVERGED:
-            kmeans.set_params(init=recipe.method, n_init=1, max_iter=1)
-        threads = one_thread() if points.X.size < THREADED_VALUES else nullcontext()
-        with threads, config_context(assume_finite=True, skip_parameter_validation=True):
-            centers = _fitted(kmeans, points).cluster_centers_.astype(np.float64)
+        first_step = KMeans(k, init=recipe.method, n_init=1, max_iter=1, random_state=seed)
+        centers = _centers_of(first_step, points)
+    if recipe.converged:
+        centers = _centers_of(KMeans(k, init=centers, n_init=1), points)
     return unit_rows(centers) if spherical else centers
 
 
-def _fitted(kmeans: KMeans, points: Points) -> KMeans:
+def _centers_of(kmeans: KMeans, points: Points) -> Array:
+    threads = one_thread() if points.X.size < THREADED_VALUES else nullcontext()
     # A random start may draw two equal rows. The run fills the empty cluster that results.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return kmeans.fit(points.X)
+    quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+    with threads, quiet, config_context(assume_finite=True, skip_parameter_validation=True):
+        return kmeans.fit(points.X).cluster_centers_.astype(np.float64)
 
 
 def assign(points: Points, centers: Array) -> tuple[Array, Array, bool]:

@@ -5,8 +5,9 @@ from sklearn.utils.extmath import row_norms
 
 from ksil_core.arrays import Array, Matrix
 from ksil_core.cache import Recent
+from ksil_core.fitting.guard import guarded
 from ksil_core.fitting.run import Run, run
-from ksil_core.fitting.settings import NoPartitionError, Settings
+from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
 from ksil_core.fitting.starts import Recipe, Start, make_start, starting_centers
 from ksil_core.parallel import Workers
 from ksil_core.progress import Report, part
@@ -36,6 +37,7 @@ class Workspace:
         self._centers: Recent[Array] = Recent(CACHE_BYTES, _weight)
         self._starts: Recent[Start] = Recent(CACHE_BYTES, _weight)
         self._runs: Recent[Run] = Recent(CACHE_BYTES, _weight)
+        self._goals: Recent[Goal] = Recent(64)
 
     def check_divisible(self, n_clusters: int) -> None:
         """Refuse data that has no silhouette at this number of clusters."""
@@ -50,6 +52,12 @@ class Workspace:
         """Give a start's centres."""
         return self._centers.get(
             recipe, lambda: starting_centers(self.points, recipe, self.spherical)
+        )
+
+    def guarded(self, goal: Goal, kmeans: Recipe) -> Goal:
+        """Give a goal with the floors that this k-means sets."""
+        return self._goals.get(
+            (goal, kmeans), lambda: guarded(goal, self.points, self.centers(kmeans))
         )
 
     def start(self, recipe: Recipe, settings: Settings, workers: Workers, report: Report) -> Start:

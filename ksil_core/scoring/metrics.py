@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, is_valid_y, squareform
 from sklearn.metrics.pairwise import distance_metrics, pairwise_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
@@ -27,7 +27,7 @@ def metric_name(metric: Metric) -> str:
 class MetricSpace:
     """A data matrix under any scikit-learn or SciPy metric."""
 
-    def __init__(self, X: Matrix, metric: Metric) -> None:
+    def __init__(self, X: Matrix, metric: Metric, options: dict[str, Any]) -> None:
         self.X = X
         self.n_features = X.shape[1]
         self.metric = metric
@@ -37,14 +37,14 @@ class MetricSpace:
                 f"metric={metric_name(metric)!r} takes no sparse input. "
                 "Use 'euclidean', 'sqeuclidean', 'cosine' or 'manhattan'."
             )
-        self.options = _whole_data_options(X, metric)
+        self.options = options or _whole_data_options(X, metric)
         self.between(X[:2], X[:2])  # an unknown name fails here, before any work
 
     def between(self, rows: Matrix, others: Matrix) -> Array:
         """Give the distances from ``rows`` to ``others``."""
         rows, others = rows.astype(np.float64), others.astype(np.float64)
         if self.by_sklearn:
-            found = pairwise_distances(rows, others, metric=self.metric)
+            found = pairwise_distances(rows, others, metric=self.metric, **self.options)
         else:
             found = cdist(rows, others, self.metric, **self.options)
         if not np.isfinite(found).all():
@@ -90,6 +90,13 @@ def cosine_sums(X: Matrix, codes: Array, sizes: Array) -> Array:
 def unit_rows(X: Matrix) -> Matrix:
     """Scale each row to length 1. An all-zero row stays as it is."""
     return normalize(X)
+
+
+def square_if_condensed(distances: Any, labels: Any) -> Any:
+    """Unfold the flat list of distances that SciPy's ``pdist`` gives."""
+    flat = not sparse.issparse(distances) and np.ndim(distances) == 1
+    flat = flat and len(distances) != np.size(labels)  # that many are rows of one feature
+    return squareform(distances) if flat and is_valid_y(np.asarray(distances)) else distances
 
 
 def precomputed_sums(matrix: Matrix, kept: Array, codes: Array, n_clusters: int) -> Array:

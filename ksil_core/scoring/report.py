@@ -13,6 +13,7 @@ from ksil_core import checks
 from ksil_core.arrays import Array
 from ksil_core.checks import Approximation
 from ksil_core.data.labels import Labeling
+from ksil_core.scoring.context import Context
 from ksil_core.scoring.findings import Finding, find
 
 
@@ -49,7 +50,7 @@ class SilhouetteReport:
     approximation: Approximation
     micro_error: float
     macro_error: float
-    variance_shares: pd.Series
+    context: Context
 
     @property
     def is_estimate(self) -> bool:
@@ -144,7 +145,7 @@ class SilhouetteReport:
     @cached_property
     def evidence(self) -> tuple[Finding, ...]:
         """The findings, each with the positions of the rows that it is about."""
-        return find(self.labeling, self.values, self.neighbors, self.means, self.variance_shares)
+        return find(self.labeling, self.values, self.neighbors, self.means, self.context)
 
     @property
     def findings(self) -> list[str]:

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen, scatter_into
@@ -17,6 +16,7 @@ from ksil_core.parallel import Workers, one_blas_thread
 from ksil_core.progress import Progress, Report, track
 from ksil_core.scoring import metrics
 from ksil_core.scoring.centroid import centroid_scores
+from ksil_core.scoring.context import Context, context_of
 from ksil_core.scoring.exact import Space, exact_sums
 from ksil_core.scoring.metrics import Metric, MetricSpace
 from ksil_core.scoring.points import Points
@@ -24,9 +24,6 @@ from ksil_core.scoring.pruned import pruned_sums
 from ksil_core.scoring.report import SilhouetteReport
 from ksil_core.scoring.sampled import Estimator
 from ksil_core.scoring.values import RowScores, from_sums
-
-# The metrics in which a column with larger numbers counts for more.
-SCALE_BOUND = (*metrics.EUCLIDEAN, "sqeuclidean", "manhattan", "cityblock", "l1", "chebyshev")
 
 
 def silhouette(
@@ -39,6 +36,7 @@ def silhouette(
     random_state: Any = 0,
     n_jobs: int | None = -1,
     progress: Progress = "auto",
+    **metric_options: Any,
 ) -> SilhouetteReport:
     """Score a clustering, in the space given.
 
@@ -50,7 +48,8 @@ def silhouette(
         A label of any type for each row. A Series is aligned with a frame by index. Rows without
         a label are left out and counted.
     metric : str or callable
-        Any scikit-learn or SciPy metric, or "precomputed" for a square matrix of distances.
+        Any scikit-learn or SciPy metric, or "precomputed" for a square matrix of distances or
+        the flat one that ``pdist`` gives.
     approximation : {"auto", False, True, "sampled"}
         False is exact, True the centroid formula and "sampled" an estimate in linear time. "auto"
         is exact up to 50,000 rows. Cosine, squared Euclidean and precomputed are always exact.
@@ -62,6 +61,8 @@ def silhouette(
         Workers, as in joblib.
     progress : "auto", False or callable
         A bar after two seconds, nothing, or a function given ``(done, total)``.
+    **metric_options
+        Passed to the metric, such as ``p=3`` for "minkowski".
 
     Returns
     -------
@@ -74,7 +75,11 @@ def silhouette(
     """
     if not (isinstance(metric, str) or callable(metric)):
         checks.refuse("metric", "the name of a metric or a function of two rows", metric)
-    table = read_matrix(X)
+    if metric_options and metric in (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS):
+        raise TypeError(
+            f"Neither silhouette() nor {metric!r} takes {next(iter(metric_options))!r}."
+        )
+    table = read_matrix(metrics.square_if_condensed(X, labels) if metric == "precomputed" else X)
     labeling = read_labels(labels, table.index, table.has_index, noise_label, table.positions)
     kept, sizes = labeling.kept, labeling.sizes
     codes = labeling.codes[kept]
@@ -82,19 +87,21 @@ def silhouette(
     method = _method(approximation, metric, len(kept))
     seed, workers = checks.seed_from(random_state), Workers(n_jobs)
     rows = np.searchsorted(table.positions, kept)
-    shares = pd.Series(dtype=float)
 
     with track(progress, "Silhouettes") as report, one_blas_thread:
         if metric == "precomputed":
             sums = metrics.precomputed_sums(table.X, rows, codes, len(sizes))
-            return _report(labeling, from_sums(sums, codes, sizes), metric, False, (0, 0), shares)
+            return _report(
+                labeling, from_sums(sums, codes, sizes), metric, False, (0, 0), Context()
+            )
         matrix = table.X if len(rows) == table.X.shape[0] else table.X[rows]
         check_finite(matrix, table.features, allow_missing=metric == "nan_euclidean")
         points = Points(matrix)
-        if metric in SCALE_BOUND and points.variances.any():
-            shares = pd.Series(points.variances / points.variances.sum(), table.features)
-        scores, margins = _score(points, codes, sizes, metric, method, seed, workers, report)
-    return _report(labeling, scores, metric, method, margins, shares)
+        plain = metric in (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS)
+        space = points if plain else MetricSpace(matrix, metric, metric_options)
+        scores, margins = _score(space, codes, sizes, metric, method, seed, workers, report)
+        context = context_of(table, rows, points, codes, metric)
+    return _report(labeling, scores, metric, method, margins, context)
 
 
 def _method(approximation: Any, metric: Metric, n_rows: int) -> Approximation:
@@ -105,7 +112,7 @@ def _method(approximation: Any, metric: Metric, n_rows: int) -> Approximation:
 
 
 def _score(
-    points: Points,
+    space: Space,
     codes: Array,
     sizes: Array,
     metric: Metric,
@@ -114,23 +121,21 @@ def _score(
     workers: Workers,
     report: Report,
 ) -> tuple[RowScores, tuple[float, float]]:
-    if method is True:
-        centers = points.means(codes, len(sizes))
-        return centroid_scores(points, codes, sizes, centers), (math.nan, math.nan)
-    if metric == "cosine":
-        sums = metrics.cosine_sums(points.X, codes, sizes)
+    if method == "sampled":
+        estimator = Estimator(space, seed)
+        scores, micro, macro = estimator.scores_with_margins(codes, sizes, workers, report)
+        return scores, (micro, macro)
+    if isinstance(space, MetricSpace):
+        sums = exact_sums(space, [codes], [len(sizes)], workers, report)[0]
+    elif method is True:
+        centers = space.means(codes, len(sizes))
+        return centroid_scores(space, codes, sizes, centers), (math.nan, math.nan)
+    elif metric == "cosine":
+        sums = metrics.cosine_sums(space.X, codes, sizes)
     elif metric == "sqeuclidean":
-        sums = metrics.squared_sums(points, codes, sizes, points.means(codes, len(sizes)))
+        sums = metrics.squared_sums(space, codes, sizes, space.means(codes, len(sizes)))
     else:
-        space: Space = points if metric in metrics.EUCLIDEAN else MetricSpace(points.X, metric)
-        if method == "sampled":
-            estimator = Estimator(space, seed)
-            scores, micro, macro = estimator.scores_with_margins(codes, sizes, workers, report)
-            return scores, (micro, macro)
-        if space is points:
-            sums = pruned_sums(points, codes, sizes, workers, report)
-        else:
-            sums = exact_sums(space, [codes], [len(sizes)], workers, report)[0]
+        sums = pruned_sums(space, codes, sizes, workers, report)
     return from_sums(sums, codes, sizes), (0, 0)
 
 
@@ -140,7 +145,7 @@ def _report(
     metric: Metric,
     method: Approximation,
     margins: tuple[float, float],
-    shares: pd.Series,
+    context: Context,
 ) -> SilhouetteReport:
     def lined_up(values: Matrix, fill: float = math.nan) -> Array:
         return frozen(scatter_into(values, labeling.kept, len(labeling.codes), fill))
@@ -155,5 +160,5 @@ def _report(
         approximation=method,
         micro_error=float(margins[0]),
         macro_error=float(margins[1]),
-        variance_shares=shares,
+        context=context,
     )

@@ -1,26 +1,58 @@
-"""Reference data that has the data's outline and no clusters."""
+"""Reference data without clusters. Each of the two kinds is fooled by other noise."""
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import isotonic_regression
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
-from ksil_core.arrays import Matrix
+from ksil_core.arrays import Array, Matrix
 
-REFERENCE_ROWS = 2_000  # the score of structureless data hardly changes beyond this
+REFERENCE_ROWS = 1_000  # the score of structureless data hardly changes beyond this
+KINDS = ("box", "hump")
+FEW_VALUES = 20
 
 
-def structureless(X: Matrix, n_rows: int, seed: int) -> Matrix:
-    """Draw uniformly over the box that the data's principal axes span.
+def structureless(X: Matrix, n_rows: int, kind: str, seed: int) -> Matrix:
+    """Draw one reference of a kind.
 
-    That would make sparse data dense, so there each column is shuffled on its own instead.
+    Either kind would make sparse data dense, so there each column is shuffled on its own instead.
     """
     rng = np.random.default_rng(seed)
     sample = X[np.sort(rng.choice(X.shape[0], min(n_rows, REFERENCE_ROWS), replace=False))]
     if sparse.issparse(sample):
         return _shuffled_columns(sample, rng)
     centered = sample - sample.mean(axis=0, dtype=np.float64)
+    return _box(centered, rng) if kind == "box" else _hump(centered, rng)
+
+
+def _box(centered: Array, rng: np.random.Generator) -> Array:
+    """Draw uniformly over the box that the principal axes span."""
     axes = np.linalg.svd(centered, full_matrices=False)[2]
     along = centered @ axes.T
     return rng.uniform(along.min(axis=0), along.max(axis=0), along.shape) @ axes
+
+
+def _hump(X: Array, rng: np.random.Generator) -> Array:
+    """Keep the rank correlations and each column's skew, tails and steps, but only one hump."""
+    X = X[:, np.ptp(X, axis=0) > 0] if np.ptp(X, axis=0).any() else X
+    values = np.column_stack([_one_humped(np.sort(column)) for column in X.T])
+    scores = ndtri((rankdata(X, axis=0) - 0.5) / len(X))
+    scores -= scores.mean(axis=0)
+    _, lengths, axes = np.linalg.svd(scores / (scores.std(axis=0) + 1e-12), full_matrices=False)
+    cloud = rng.standard_normal((len(X), len(lengths))) * lengths @ axes
+    return np.take_along_axis(values, cloud.argsort(axis=0).argsort(axis=0), axis=0)
+
+
+def _one_humped(ordered: Array) -> Array:
+    """Respace sorted values so that they crowd toward one place and thin out on either side."""
+    if len(np.unique(ordered)) <= FEW_VALUES:
+        return ordered
+    steps, width = np.diff(ordered), len(ordered) // 5
+    peak = int((ordered[width:] - ordered[:-width]).argmin()) + width // 2
+    rising = isotonic_regression(steps[:peak], increasing=False).x
+    falling = isotonic_regression(steps[peak:]).x
+    return ordered[0] + np.cumsum(np.r_[0, rising, falling])
 
 
 def _shuffled_columns(X: Matrix, rng: np.random.Generator) -> Matrix:

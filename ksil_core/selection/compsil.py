@@ -1,18 +1,23 @@
 """Composite Silhouette: choose k from micro and macro silhouettes over subsamples."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 
 from ksil_core import checks
+from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
 from ksil_core.data.matrix import read_matrix
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, track
+from ksil_core.scoring.context import dominant_column
 from ksil_core.scoring.points import Points
-from ksil_core.selection import criteria, tables, verdict
+from ksil_core.selection import criteria, structure, tables
 from ksil_core.selection.sweep import Sweep, make_plan
+from ksil_core.selection.verdict import Verdict, judge
+from ksil_core.wording import dominance
 
 
 class CompSil:
@@ -41,6 +46,8 @@ class CompSil:
         Guards the weights' division.
     clusterer : estimator, optional
         Any scikit-learn clusterer with ``n_clusters`` or ``n_components``. k-means by default.
+    n_init : "auto" or int
+        The default k-means' starts on each subsample. "auto" is ten; 1 gives the published table.
     approximation : {"auto", False, True, "sampled"}
         As in `silhouette`, by the subsample's size.
     progress : "auto", False or callable
@@ -64,6 +71,7 @@ class CompSil:
         eps: float = 1e-12,
         *,
         clusterer: Any = None,
+        n_init: int | str = "auto",
         approximation: bool | str = "auto",
         progress: Progress = "auto",
     ) -> None:
@@ -76,6 +84,7 @@ class CompSil:
             sample_size,
             random_state,
             clusterer,
+            n_init,
             approximation,
         )
         if ground_truth is not None:
@@ -83,7 +92,9 @@ class CompSil:
         self.ground_truth = ground_truth
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
-        self.sweep = Sweep(Points(given.X), plan)
+        # A copy, since the work is done later, and the caller may edit the rows meanwhile.
+        self.sweep = Sweep(Points(given.X if isinstance(data, Dataset) else given.X.copy()), plan)
+        self._dominant = dominant_column(given, self.sweep.data)
 
     def evaluate(self, *, baseline: bool = False) -> Self:
         """Cluster and score every subsample.
@@ -166,19 +177,19 @@ class CompSil:
         """The columns of `criteria_df` that need no baseline."""
         return criteria.criteria_table(self.evaluate().sweep)
 
-    @property
-    def _baseline(self) -> pd.DataFrame:
-        return criteria.baseline_table(self.evaluate(baseline=True).sweep, self.eps)
+    @cached_property
+    def structure_df(self) -> pd.DataFrame:
+        """The columns of `criteria_df` that tell whether there are groups at all."""
+        return structure.structure_table(self.evaluate(baseline=True).sweep, self.eps)
 
     @property
     def criteria_df(self) -> pd.DataFrame:
         """The other evidence, by k.
 
         ``wcss``, ``calinski_harabasz``, ``davies_bouldin``, ``stability``, ``baseline``,
-        ``baseline_std`` and ``beats_baseline``.
+        ``baseline_std``, ``beats_baseline``, ``gaps`` and ``smallest``.
         """
-        beats = verdict.beats_baseline(self.results_df, self._baseline)
-        return self.fit_criteria.join(self._baseline).assign(beats_baseline=beats)
+        return self.fit_criteria.join(self.structure_df.drop(columns="bar"))
 
     @property
     def elbow_k(self) -> int | None:
@@ -188,13 +199,31 @@ class CompSil:
 
     @property
     def has_structure(self) -> bool:
-        """Whether any k scores clearly above data without clusters."""
-        return bool(verdict.beats_baseline(self.results_df, self._baseline).any())
+        """Whether there are groups: a gap at some k, or a score clearly above the baseline."""
+        return self.judge().kind != "cloud"
 
     @property
     def verdict(self) -> str:
-        """The best k and how sure it is, in one sentence."""
-        return verdict.verdict(self.sweep.data.X, self.results_df, self._baseline, use_lcb=False)
+        """The best k, how sure it is, and what kind of groups there are, in plain words."""
+        return self.judge().text
+
+    def judge(self, use_lcb: bool = False) -> Verdict:
+        """Give the verdict as data.
+
+        Parameters
+        ----------
+        use_lcb : bool
+            As in `get_optimal_k`.
+
+        Returns
+        -------
+        Verdict
+            With ``kind`` ("separate", "overlapping" or "cloud"), ``range_too_short`` and ``text``.
+        """
+        found = judge(self.results_df, self.structure_df, use_lcb)
+        if self._dominant is None:
+            return found
+        return replace(found, text=f"{found.text} {dominance(*self._dominant)}")
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.

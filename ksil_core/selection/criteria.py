@@ -11,7 +11,6 @@ from ksil_core.arrays import Array
 from ksil_core.scoring.points import Points
 from ksil_core.scoring.values import cluster_means
 from ksil_core.selection.sweep import Sweep
-from ksil_core.selection.tables import subsample_table
 
 SCATTER = ["wcss", "calinski_harabasz", "davies_bouldin"]
 
@@ -39,13 +38,6 @@ def criteria_table(sweep: Sweep) -> pd.DataFrame:
         ]
     table = pd.DataFrame(lines, columns=["k", *SCATTER, "stability"], dtype=float)
     return table.groupby("k").mean().reindex(pd.Index(plan.k_values, name="k"))
-
-
-def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
-    """Give a row a k: the mean and standard deviation of the composite on structureless data."""
-    scores = subsample_table(sweep.plan.k_values, sweep.references, eps).groupby("k")["composite"]
-    table = pd.DataFrame({"baseline": scores.mean(), "baseline_std": scores.std()})
-    return table.reindex(pd.Index(sweep.plan.k_values, name="k"))
 
 
 def _scatter_scores(points: Points, codes: Array, n_all: int) -> dict[str, float]:

@@ -16,10 +16,11 @@ from ksil_core.parallel import Workers, one_thread
 from ksil_core.progress import Report, silent
 from ksil_core.scoring.points import Points
 from ksil_core.selection import trial
-from ksil_core.selection.baseline import structureless
-from ksil_core.selection.trial import Trial
+from ksil_core.selection.baseline import KINDS, structureless
+from ksil_core.selection.trial import Subsample, Trial
 
-N_REFERENCES = 8
+N_REFERENCES = 10  # of the kinds in turn
+GOOD_STARTS = 10
 ROWS_PER_CLUSTER = 30
 THREADED_ROWS = 1_500  # below this the fits hold the interpreter lock most of the time
 
@@ -34,6 +35,7 @@ class Plan:
     sample_rows: int
     seed: int
     clusterer: Any
+    n_init: int
     approximation: Approximation
 
     def seed_of(self, number: int) -> int:
@@ -45,11 +47,15 @@ class Plan:
         seed, every = self.seed_of(number), np.arange(self.n_rows)
         return resample(every, replace=False, n_samples=self.sample_rows, random_state=seed)
 
-    def points_of(self, data: Points, number: int) -> Points:
-        """Give a trial's rows."""
+    def subsample(self, data: Points, number: int) -> Subsample:
+        """Give a trial's rows, ready to be clustered."""
+        seed = self.seed_of(number)
         if number < self.num_samples:
-            return data.take(self.rows_of(number))
-        return Points(structureless(data.X, self.sample_rows, self.seed_of(number)))
+            points = data.take(self.rows_of(number))
+        else:
+            kind = KINDS[(number - self.num_samples) % len(KINDS)]
+            points = Points(structureless(data.X, self.sample_rows, kind, seed))
+        return Subsample(points, self.clusterer, self.n_init, self.k_values[-1], seed)
 
     def scored(self, points: Points, labels: list[Array | None], number: int) -> Trial:
         """Score a trial's labelings."""
@@ -63,6 +69,7 @@ def make_plan(
     sample_size: Any,
     random_state: Any,
     clusterer: Any,
+    n_init: Any,
     approximation: Any,
 ) -> Plan:
     """Check a sweep's parameters."""
@@ -71,6 +78,7 @@ def make_plan(
     check_size(sample_rows, min(ks[-1], sample_rows))
     if clusterer is not None:
         trial.count_parameter(clusterer)
+    good_starts = checks.is_word(n_init, "auto")
     return Plan(
         k_values=ks,
         num_samples=checks.whole("num_samples", num_samples, 1),
@@ -78,6 +86,7 @@ def make_plan(
         sample_rows=sample_rows,
         seed=checks.seed_from(random_state),
         clusterer=None if clusterer is None else clone(clusterer),  # the sweep may run later
+        n_init=GOOD_STARTS if good_starts else checks.whole("n_init", n_init, 1, "'auto' or "),
         approximation=checks.approximation_for(approximation, sample_rows),
     )
 
@@ -101,9 +110,8 @@ def _sample_rows(value: Any, n_rows: int, largest_k: int) -> int:
 
 
 def _whole_trial(data: Points, plan: Plan, number: int) -> Trial:
-    points, seed = plan.points_of(data, number), plan.seed_of(number)
-    labels = [trial.cluster(points, plan.clusterer, k, seed) for k in plan.k_values]
-    return plan.scored(points, labels, number)
+    subsample = plan.subsample(data, number)
+    return plan.scored(subsample.points, [subsample.labels(k) for k in plan.k_values], number)
 
 
 class Sweep:
@@ -112,7 +120,7 @@ class Sweep:
     def __init__(self, data: Points, plan: Plan) -> None:
         self.data, self.plan = data, plan
         self._done: list[Trial] = []
-        self._in_hand: tuple[int, Points, list[Array | None]] | None = None
+        self._in_hand: tuple[int, Subsample, list[Array | None]] | None = None
 
     @property
     def subsamples(self) -> list[Trial]:
@@ -142,11 +150,10 @@ class Sweep:
         plan, number = self.plan, len(self._done)
         with one_thread():
             if self._in_hand is None or self._in_hand[0] != number:
-                self._in_hand = number, plan.points_of(self.data, number), []
-            _, points, labels = self._in_hand
+                self._in_hand = number, plan.subsample(self.data, number), []
+            _, subsample, labels = self._in_hand
             if len(labels) < len(plan.k_values):
-                k = plan.k_values[len(labels)]
-                labels.append(trial.cluster(points, plan.clusterer, k, plan.seed_of(number)))
+                labels.append(subsample.labels(plan.k_values[len(labels)]))
             else:
-                self._done.append(plan.scored(points, labels, number))
+                self._done.append(plan.scored(subsample.points, labels, number))
                 self._in_hand = None

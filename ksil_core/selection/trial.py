@@ -1,6 +1,7 @@
 """One subsample, clustered at every k and scored from one pass over its distances."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from ksil_core.scoring.exact import exact_sums
 from ksil_core.scoring.points import Points
 from ksil_core.scoring.sampled import Estimator
 from ksil_core.scoring.values import cluster_means, from_sums
+from ksil_core.selection.restarts import Restarts
 
 RESTART_ROWS = 50_000
 PASS_VALUES = MAX_ROWS_TIMES_CLUSTERS // 8  # a long sweep takes several passes, to bound memory
@@ -54,17 +56,35 @@ def configured(clusterer: Any, k: int, seed: int) -> Any:
     return model
 
 
-def cluster(points: Points, clusterer: Any, k: int, seed: int) -> Array | None:
-    """Give a subsample's labels from 0 on, or None if this k has no silhouette on it."""
-    model = configured(clusterer, k, seed)
-    if isinstance(model, KSil):
-        model.set_params(n_jobs=1, progress=False)  # the subsamples are what runs in parallel
-    with config_context(assume_finite=True, skip_parameter_validation=clusterer is None):
-        labels = _labels(points, model, k)
-    if labels is None:
-        return None
-    present = np.bincount(labels - labels.min()) > 0
-    return (np.cumsum(present) - 1).astype(code_type(len(present)))[labels - labels.min()]
+@dataclass(frozen=True, eq=False)
+class Subsample:
+    """Rows to be clustered at several k. ``n_init`` counts the default k-means' starts."""
+
+    points: Points
+    clusterer: Any
+    n_init: int
+    largest_k: int
+    seed: int
+
+    @cached_property
+    def _restarts(self) -> Restarts:
+        return Restarts(self.points, min(self.largest_k, self.points.n_rows), self.seed)
+
+    def labels(self, k: int) -> Array | None:
+        """Give the labels from 0 on, or None if this k has no silhouette on these rows."""
+        if not _is_divisible(self.points, k):
+            return None
+        model = configured(self.clusterer, k, self.seed)
+        if isinstance(model, KSil):
+            model.set_params(n_jobs=1, progress=False)  # the subsamples are what runs in parallel
+        if self.clusterer is None and self.n_init > 1:
+            model.init = self._restarts.best_centers(k, self.n_init)
+        with config_context(assume_finite=True, skip_parameter_validation=self.clusterer is None):
+            labels = _labels(self.points, model)
+        if labels is None:
+            return None
+        present = np.bincount(labels - labels.min()) > 0
+        return (np.cumsum(present) - 1).astype(code_type(len(present)))[labels - labels.min()]
 
 
 def fit_all_rows(points: Points, clusterer: Any, k: int, seed: int) -> tuple[Any, Array] | None:
@@ -72,13 +92,15 @@ def fit_all_rows(points: Points, clusterer: Any, k: int, seed: int) -> tuple[Any
     model = configured(clusterer, k, seed)
     if clusterer is None and points.n_rows <= RESTART_ROWS:
         model.set_params(n_init=10)  # a single fit has no other subsamples to even out bad luck
-    labels = _labels(points, model, k)
+    labels = _labels(points, model) if _is_divisible(points, k) else None
     return None if labels is None else (model, labels)
 
 
-def _labels(points: Points, model: Any, k: int) -> Array | None:
-    if k >= points.n_rows or points.count_distinct(k) < k:
-        return None
+def _is_divisible(points: Points, k: int) -> bool:
+    return k < points.n_rows and points.count_distinct(k) >= k
+
+
+def _labels(points: Points, model: Any) -> Array | None:
     try:
         labels = model.fit_predict(points.X)
     except NoPartitionError:

@@ -1,71 +1,89 @@
-"""Say in one sentence how many clusters there are, and how sure that is."""
+"""Say how many clusters there are, how sure that is, and what kind of groups they are."""
+
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from ksil_core.arrays import Matrix, spread_rows
-from ksil_core.selection.baseline import REFERENCE_ROWS
 from ksil_core.selection.tables import best_k, ranking
+from ksil_core.wording import count
 
-DEVIATIONS = 3.0  # several k are tried, so one of them may be lucky
-LEAST_MARGIN = 0.02  # for large data, whose baseline hardly varies
-LONG_TAIL = 3.0  # skewness; an exponential distribution has 2
 WITHIN_ERROR = 2.0  # standard errors of the difference
+CLOSE = 0.01
+HANDFUL = 5
 
 
-def bar(baseline: pd.DataFrame) -> pd.Series:
-    """Give, by k, the score that data must exceed to count as having structure."""
-    # Eight draws give a shaky deviation at any one k, so none is taken as less than the typical.
-    deviation = baseline["baseline_std"].clip(lower=baseline["baseline_std"].median())
-    return baseline["baseline"] + (DEVIATIONS * deviation).clip(lower=LEAST_MARGIN)
+@dataclass(frozen=True)
+class Verdict:
+    """What a sweep found."""
+
+    kind: Literal["separate", "overlapping", "cloud"]
+    text: str
+    range_too_short: bool = False
 
 
-def beats_baseline(results: pd.DataFrame, baseline: pd.DataFrame) -> pd.Series:
-    """Tell, by k, whether the composite is clearly above that of structureless data."""
-    return results.set_index("k")["S_mM"] > bar(baseline)
-
-
-def _has_a_long_tail(X: Matrix) -> bool:
-    """A long tail beats the baseline too, since splitting it off scores well."""
-    if sparse.issparse(X):
-        return False
-    rows = X[spread_rows(X.shape[0], REFERENCE_ROWS)]
-    centered = rows - rows.mean(axis=0, dtype=np.float64)
-    spread = centered.std(axis=0)
-    skewness = ((centered / np.where(spread > 0, spread, 1)) ** 3).mean(axis=0)
-    is_flag = ((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all(axis=0)
-    return bool(((np.abs(skewness) > LONG_TAIL) & ~is_flag).any())
-
-
-def verdict(X: Matrix, results: pd.DataFrame, baseline: pd.DataFrame, use_lcb: bool) -> str:
-    """Write the sentence."""
+def judge(results: pd.DataFrame, structure: pd.DataFrame, use_lcb: bool) -> Verdict:
+    """Weigh CompSil's table against the evidence for structure."""
     table, scores = results.set_index("k"), ranking(results, use_lcb)
-    best = best_k(scores)
+    best, gaps = best_k(scores), structure["gaps"]
     if best is None:
-        return "No k could be scored: each needs more distinct rows than the data has."
-    composite, beats = table["S_mM"], beats_baseline(results, baseline)
-    if not beats.any():
-        return (
-            f"No k beats data without structure: the best, k = {best}, scores "
-            f"{composite[best]:.2f}, and such data can reach {bar(baseline)[best]:.2f}."
+        return Verdict(
+            "cloud", "No k could be scored: each needs more distinct rows than the data has."
         )
-    clauses = [f"k = {best} is best (composite {composite[best]:.2f})"]
-    second = best_k(scores.drop(best))
+    if not structure["beats_baseline"].any() and not gaps.any():
+        return Verdict("cloud", _one_cloud(best, table["S_mM"][best], structure["bar"][best]))
+    largest = scores.index.max()
+    # The most groups that gaps part from one another, which the silhouette may rank lower.
+    parted = gaps.index[gaps == gaps.index - 1]
+    finest = int(parted.max()) if len(parted) else None
+    too_short = len(scores) > 1 and largest in (best, finest)
+    sentences = [_standing(table, scores, best, at_the_end=too_short and best == largest)]
+    sentences.append(_borders(best, structure))
+    if finest is not None and finest > best:
+        sentences.append(f"At k = {finest}, a gap lies between all neighbours.")
+    if too_short:
+        sentences.append(f"The range may be too short, since it ends at k = {largest}.")
+    return Verdict("separate" if best in parted else "overlapping", " ".join(sentences), too_short)
+
+
+def _one_cloud(best: int, score: float, bar: float) -> str:
+    return (
+        f"No k beats data without structure: the best, k = {best}, scores {score:.2f}, and such "
+        f"data can reach {bar:.2f}. The rows form one cloud. Segments of it can still be useful, "
+        "but their borders are a choice, so take the k that you can use."
+    )
+
+
+def _standing(table: pd.DataFrame, scores: pd.Series, best: int, at_the_end: bool) -> str:
+    composite, second = table["S_mM"], best_k(scores.drop(best))
+    text = f"k = {best} is best{' so far' if at_the_end else ''} (composite {composite[best]:.2f})"
     if second is not None:
         error = np.hypot(*table["se S_mM"][[best, second]])
         if np.isnan(error):
-            standing = f", with no error estimate to set it apart from k = {second}"
+            text += f", with no error estimate to set it apart from k = {second}"
         elif composite[best] - composite[second] <= WITHIN_ERROR * error:
-            standing = f", but k = {second} is within error"
+            text += f", but k = {second} is within error"
+        elif composite[best] - composite[second] < CLOSE:
+            text += f", but k = {second} is close behind"
         else:
-            standing = f", clearly ahead of k = {second}"
-        clauses[0] += f"{standing} ({composite[second]:.2f})"
+            text += f", {'' if at_the_end else 'clearly '}ahead of k = {second}"
+        text += f" ({composite[second]:.2f})"
     micro, macro = best_k(table["avg S_micro"]), best_k(table["avg S_macro"])
-    if micro != macro:
-        clauses.append(f"micro and macro disagree, picking {micro} and {macro}")
-    if not beats[best]:
-        clauses.append(f"it does not beat the baseline, which k = {best_k(scores[beats])} does")
-    if _has_a_long_tail(X):
-        clauses.append('a column has a long tail, which can pass for a cluster, so try scale="log"')
-    return "; ".join(clauses) + "."
+    return text + (
+        f"; micro and macro disagree, picking {micro} and {macro}." if micro != macro else "."
+    )
+
+
+def _borders(best: int, structure: pd.DataFrame) -> str:
+    gaps, smallest = int(structure["gaps"].fillna(0)[best]), structure["smallest"][best]
+    if gaps == best - 1:
+        return "These are separate groups, with a gap between all neighbours."
+    if smallest <= HANDFUL:
+        return f"One cluster has only about {count(int(smallest), 'row')}, which may be outliers."
+    if gaps or (structure["gaps"].loc[:best] > 0).any():
+        return "Some of these groups are separate, and some overlap."
+    if structure["beats_baseline"][best]:
+        return "These groups overlap: no gap parts them, but they beat data without structure."
+    backed = structure.index[structure["beats_baseline"] | (structure["gaps"] > 0)]
+    return f"These groups overlap as in one cloud, but structure shows at k = {backed[0]}."

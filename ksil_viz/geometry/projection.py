@@ -18,12 +18,16 @@ PCA_ROWS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """A direction through the clustered space. Its ticks read ``offset + factor * coordinate``."""
+    """A direction through the clustered space. Its ticks read ``offset + factor * coordinate``.
+
+    With a ``knee``, that is the asinh of the tick's value over the knee.
+    """
 
     title: str
     direction: Array
     offset: float = 0.0
     factor: float = 1.0
+    knee: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,11 @@ class Projection:
 
     def in_ticks(self, points: Array) -> Array:
         """Give coordinates in the units that the axes are labelled in."""
-        return points * [axis.factor for axis in self.axes] + [axis.offset for axis in self.axes]
+        ticks = points * [axis.factor for axis in self.axes] + [axis.offset for axis in self.axes]
+        for at, axis in enumerate(self.axes):
+            if axis.knee:
+                ticks[..., at] = axis.knee * np.sinh(ticks[..., at])
+        return ticks
 
 
 def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = False) -> Projection:
@@ -91,14 +99,16 @@ def fixed_plane(X: Array) -> Projection:
 
 
 def _column_axis(dataset: Dataset, at: int, middle: float, spherical: bool) -> Axis:
-    name, scaling = dataset.features[at], dataset.scaling
+    name, scale = dataset.features[at], dataset.scaling.of(at)
     title = f"feature {name}" if isinstance(name, int) and name == at else str(name)
     direction = np.zeros(len(dataset.features))
     direction[at] = 1
     if spherical:
         return Axis(f"{title} (rows at unit length)", direction, middle)
-    offset, factor = scaling.center[at] + middle * scaling.spread[at], scaling.spread[at]
-    return Axis(f"log {title}" if scaling.method == "log" else title, direction, offset, factor)
+    offset = scale.center + middle * scale.spread
+    if scale.curve == "asinh":
+        return Axis(f"{title} (log scale)", direction, offset, scale.spread, scale.knee)
+    return Axis(title if scale.curve == "line" else f"log {title}", direction, offset, scale.spread)
 
 
 def _principal_axes(sample: Matrix) -> list[Axis]:

@@ -47,7 +47,12 @@ class Scene:
             "x": pack(points[self.drawn, 0], np.float32),
             "y": pack(points[self.drawn, 1], np.float32),
             "axes": [
-                {"title": axis.title, "offset": float(axis.offset), "factor": float(axis.factor)}
+                {
+                    "title": axis.title,
+                    "offset": float(axis.offset),
+                    "factor": float(axis.factor),
+                    "knee": axis.knee,
+                }
                 for axis in projection.axes
             ],
             "faithful": projection.faithful,

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ksil_core import CompSil
-from ksil_core.selection import criteria, tables
+from ksil_core.selection import structure, tables
 from ksil_core.selection.sweep import Sweep
 from ksil_viz.geometry import palette
 from ksil_viz.plots.style import axes_or_new, ink, legend_above
@@ -55,7 +55,7 @@ def draw_sweep(ax: Axes, compsil: CompSil, use_lcb: bool = False) -> Axes:
     _curve(ax, table["avg S_macro"], table["avg S_macro"], "macro", palette.MACRO, ":")
     _curve(ax, composite, tables.ranking(results, use_lcb), "composite", ink(), ".-")
     if sweep.references:
-        baseline = criteria.baseline_table(sweep, compsil.eps)["baseline"]
+        baseline = structure.baseline_table(sweep, compsil.eps)["baseline"]
         ax.plot(baseline, "-.", color=palette.NOISE, label="no structure")
     if (truth := compsil.ground_truth) is not None:
         ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")

@@ -31,6 +31,9 @@ def draw_rows(
     marks = ax.scatter(
         x, y, size, row_colors(codes[drawn], slots), linewidths=0, rasterized=len(drawn) > 5000
     )
+    for axis, set_scale in zip(projection.axes, (ax.set_xscale, ax.set_yscale), strict=True):
+        if axis.knee:
+            set_scale("asinh", linear_width=axis.knee)
     sample = f"\n{len(drawn):,} of {len(codes):,} rows drawn" if len(drawn) < len(codes) else ""
     ax.set_xlabel(shortened(projection.axes[0].title, 60) + sample, **AS_TYPED)
     ax.set_ylabel(shortened(projection.axes[1].title, 48), **AS_TYPED)

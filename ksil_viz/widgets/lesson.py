@@ -12,7 +12,7 @@ import pandas as pd
 from ksil_core import CompSil, Dataset, prepare, silhouette
 from ksil_core.arrays import Array
 from ksil_core.cache import Recent
-from ksil_core.data.features import check_columns, read_features
+from ksil_core.data.features import check_columns
 from ksil_core.data.labels import encode, read_labels
 from ksil_core.data.table import as_frame
 from ksil_viz.geometry.projection import fixed_plane, project
@@ -255,7 +255,7 @@ def _own_data(
     frame = as_frame(data)
     if frame is not None and reserved:
         wanted = (
-            read_features(frame.drop(columns=reserved), None).columns
+            prepare(frame.drop(columns=reserved), scale="none").columns
             if features is None
             else features
         )

@@ -9,7 +9,7 @@ import numpy as np
 from ksil_core import CompSil
 from ksil_core.arrays import Array, code_type
 from ksil_core.scoring.diagnosis import overlap
-from ksil_core.selection import criteria, tables, verdict
+from ksil_core.selection import structure, tables
 from ksil_core.selection.trial import fit_all_rows
 from ksil_viz.geometry import palette
 from ksil_viz.page import curves
@@ -96,11 +96,7 @@ class SurveyView:
 
     def verdict(self) -> str:
         """Write the verdict, which needs the baseline."""
-        compsil = self.survey.compsil
-        baseline = criteria.baseline_table(compsil.sweep, compsil.eps)
-        return verdict.verdict(
-            compsil.sweep.data.X, compsil.results_so_far(), baseline, self._use_lcb
-        )
+        return self.survey.compsil.judge(self._use_lcb).text
 
     def payload(self) -> dict[str, Any]:
         """Give the curves, the flows and the verdict, as far as they are known."""
@@ -123,8 +119,8 @@ class SurveyView:
             return []
         shown = curves.compsil_curves(compsil.results_so_far(), self._use_lcb)
         if compsil.sweep.references:
-            baseline = criteria.baseline_table(compsil.sweep, compsil.eps)
-            margin = verdict.bar(baseline) - baseline["baseline"]
+            baseline = structure.baseline_table(compsil.sweep, compsil.eps)
+            margin = baseline["bar"] - baseline["baseline"]
             shown.append(curves.curve("baseline", baseline["baseline"], None, margin))
         return shown
 

@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -63,6 +64,16 @@ def test_every_output_lines_up_with_the_index(penguins, index):
         ("CustomerID", np.arange(10) ** 2 + 500),
         ("store_id", np.arange(10) % 3 + 70),
         ("zip", [f"0{n}134" for n in range(10)]),
+        *[
+            (name, np.arange(10) ** 2 + 500)
+            for name in ("EmployeeNumber", "InvoiceNo", "CustomerKey", "EMPID", "PassengerId")
+        ],
+        ("year", [2007, 2008] * 5),
+        ("YearBuilt", np.arange(10) * 7 + 1950),
+        ("ZipCode", [10115, 80331, 20095, 50667, 10115] * 2),
+        ("order_date", np.arange(10) * 11.5 + 45_000),
+        ("DateKey2", np.arange(10) * 100 + 20240105),
+        ("created_at", np.arange(10) ** 5 + 1_700_000_000),
         ("constant", 4.0),
         ("when", pd.date_range("2024-01-01", periods=10)),
         ("city", [*"ababababcc"]),
@@ -78,7 +89,7 @@ def test_non_measurements_are_left_out_unless_asked_for(name, values):
     assert np.isfinite(asked.X).all()
 
 
-@pytest.mark.parametrize("name", ["paid", "humid", "age", "width"])
+@pytest.mark.parametrize("name", ["paid", "HUMID", "age", "years_at_company", "zip_ties"])
 def test_distinct_integers_are_not_always_an_identifier(name):
     assert prepare(table(**{name: np.arange(10) ** 2 + 20})).features == ["x", name]
 
@@ -206,6 +217,19 @@ def test_auto_leaves_an_array_alone_and_later_edits_do_not_reach_it():
     assert_array_equal(dataset.X, before)
 
 
-def test_polars_equals_pandas(penguins):
-    other = pl.DataFrame({c: [None if pd.isna(v) else v for v in penguins[c]] for c in penguins})
-    assert_array_equal(prepare(other).X, prepare(penguins).X)
+@pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame, pa.table])
+def test_other_frames_equal_pandas(penguins, make):
+    other = make({c: [None if pd.isna(v) else v for v in penguins[c]] for c in penguins})
+    for features in (None, ["sex", "body_mass_g"]):
+        theirs, ours = prepare(other, features), prepare(penguins, features)
+        assert (theirs.features, theirs.notes) == (ours.features, ours.notes)
+        assert_array_equal(theirs.X, ours.X)
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("odd", [[1, 2], b"\xff\x00", {"a": 1}], ids=["list", "bytes", "struct"])
+def test_lists_and_bytes_are_left_out(make, odd):
+    frame = make({"x": [float(value) for value in VALUES], "odd": [odd] * 10})
+    assert prepare(frame).features == ["x"]
+    with pytest.raises(ValueError, match="'odd' holds lists or bytes"):
+        prepare(frame, ["x", "odd"])

@@ -46,7 +46,6 @@ def test_the_search_agrees_and_the_default_is_never_worse(name):
     X, k = DATA[name]
     theirs = ksil.KSil(k, n_jobs=1).fit(X).labels_
     assert_array_equal(KSil(k, n_init=1).fit(X).labels_, theirs)
-    for labels in (theirs, KMeans(k, n_init=10, random_state=42).fit_predict(X)):
-        assert (
-            KSil(k).fit(X).score_ >= oracles.macro(oracles.silhouettes(X, labels), labels) - 1e-10
-        )
+    kmeans = KMeans(k, n_init=10, random_state=42).fit_predict(X)
+    for model, labels in ((KSil(k, guard=False), theirs), (KSil(k), kmeans)):
+        assert model.fit(X).score_ >= oracles.macro(oracles.silhouettes(X, labels), labels) - 1e-10

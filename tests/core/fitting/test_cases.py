@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 from ksil_core import KSil, SphericalKSil
 from tests import oracles
@@ -66,6 +67,7 @@ def test_a_sample_of_all_rows(iris, sample_size):
         *[("n_clusters", 1), ("n_clusters", 2.0), ("n_init", 0), ("weighting", "linear")],
         *[("init_method", "best"), ("init_method", [[0, 0]]), ("min_cluster_size", 0)],
         *[("random_state", -1), ("n_jobs", 0), ("sensitivity", np.nan), ("progress", 3)],
+        ("guard", "on"),
     ],
 )
 def test_a_bad_parameter_is_named(iris, name, value):
@@ -130,3 +132,9 @@ def test_two_groups_a_billion_apart_keep_their_inner_clusters():
     X[labels < 2] += 1e9
     centers = [X[labels == c].mean(axis=0) for c in range(4)]
     assert_array_equal(KSil(4, init_method=centers, n_init=1).fit_predict(X), labels)
+
+
+def test_sparse_rows_with_long_indices(iris):
+    X = sparse.csr_array(iris)
+    X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
+    assert_array_equal(KSil(sensitivity=2).fit_predict(X), KSil(sensitivity=2).fit_predict(iris))

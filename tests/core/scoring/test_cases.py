@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from pytest import approx
+from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris
 
 from ksil_core import prepare, silhouette
+from tests import oracles
 from tests.oracles import HOSTILE, MEASUREMENTS
 
 FIFTEEN = [
@@ -160,3 +163,13 @@ def test_markup_in_labels_stays_text():
     assert "</script>" not in page
     assert "&lt;img src=x onerror=alert(1)&gt;" in page
     assert "mathjax_ignore" in page
+
+
+def test_options_of_a_metric_and_condensed_distances():
+    X, labels = oracles.blobs(60)
+    expected = oracles.silhouettes(X, labels, "minkowski", p=3)
+    assert_allclose(silhouette(X, labels, metric="minkowski", p=3).values, expected)
+    condensed = pdist(X, "minkowski", p=3)
+    assert_allclose(silhouette(condensed, labels, metric="precomputed").values, expected)
+    with pytest.raises(TypeError, match="'noise'"):
+        silhouette(X, labels, noise=0)

@@ -50,7 +50,7 @@ def test_a_tiny_cluster_of_big_spenders():
     spending = prepare(np.random.default_rng(0).lognormal(0, 2, (2000, 2)), scale="standard")
     report = silhouette(spending, KMeans(3, n_init=10, random_state=0).fit_predict(spending.X))
     text = evidence(report)["tiny"].text
-    assert all(words in text for words in ("under 1%", 'scale="log"', "min_cluster_size"))
+    assert all(words in text for words in ("under 1%", 'scale="balanced"'))
 
 
 def test_weighted_macro():

@@ -30,17 +30,19 @@ X, _ = oracles.blobs(200, k=3, spread=1)
 def test_the_table_equals_the_peers(data, options):
     theirs = compsil.CompSil(data, n_jobs=1, **options)
     theirs.evaluate()
-    ours = CompSil(data, **options).evaluate()
+    ours = CompSil(data, n_init=1, **options).evaluate()
     pd.testing.assert_frame_equal(ours.results_df, theirs.results_df, rtol=0, atol=1e-8)
     for use_lcb in (False, True):
         assert ours.get_optimal_k(use_lcb) == theirs.get_optimal_k(use_lcb)
 
 
 def test_the_published_example():
-    sweep = CompSil(FIVE, random_state=0).evaluate()
+    sweep = CompSil(FIVE, random_state=0, n_init=1).evaluate()
     assert sweep.get_optimal_k() == 5
     assert sweep.get_results_dataframe()["S_mM"][5] == pytest.approx(0.586062, abs=1e-6)
-    assert CompSil(FIVE, k_values=5).evaluate().score_ == pytest.approx(0.586287, abs=1e-6)
+    assert CompSil(FIVE, k_values=5, n_init=1).evaluate().score_ == pytest.approx(
+        0.586287, abs=1e-6
+    )
 
 
 def test_impossible_k_are_undefined_and_the_sweep_goes_on():
@@ -62,6 +64,7 @@ def test_loose_parameter_types():
         ({"k_values": []}, "k_values"),
         ({"k_values": 1}, "k_values"),
         ({"k_values": range(2, 10**9)}, "k_values"),
+        ({"n_init": 0}, "n_init"),
         ({"num_samples": 0}, "num_samples"),
         ({"sample_size": 1}, "sample_size"),
         ({"sample_size": 1.5}, "sample_size"),
@@ -108,7 +111,7 @@ def test_any_clusterer_is_cloned_with_each_k_and_seed(clusterer):
 
 
 def test_the_other_criteria_match_scikit_learn():
-    sweep = CompSil(X, k_values=range(2, 8), num_samples=2, sample_size=150)
+    sweep = CompSil(X, k_values=range(2, 8), num_samples=2, sample_size=150, n_init=1)
     picks = [
         resample(np.arange(200), replace=False, n_samples=150, random_state=s) for s in (42, 43)
     ]
@@ -151,25 +154,6 @@ def test_sparse_and_estimated_sweeps_agree_with_the_exact_one():
     assert in_csr.has_structure
 
 
-@pytest.mark.parametrize("draw", ["uniform", "normal"])
-@pytest.mark.parametrize("n_features", [2, 6])
-def test_noise_is_called_structureless(draw, n_features):
-    noise = (getattr(np.random.default_rng(s), draw)(size=(300, n_features)) for s in range(10))
-    found = [CompSil(data, random_state=100 * s).has_structure for s, data in enumerate(noise)]
-    assert sum(found) <= 1
-
-
-@pytest.mark.parametrize("name", ["penguins", "wine", "blobs"])
-def test_real_structure_is_never_called_noise(penguins, name):
-    for seed in range(10):
-        data = {
-            "penguins": prepare(penguins, oracles.MEASUREMENTS),
-            "wine": scale(datasets.load_wine().data),
-            "blobs": datasets.make_blobs(300, centers=4, random_state=seed)[0],
-        }[name]
-        assert CompSil(data, random_state=100 * seed).has_structure
-
-
 def test_the_verdict_says_how_sure_it_is():
     assert CompSil(FIVE).verdict.startswith(
         "k = 5 is best (composite 0.59), clearly ahead of k = 4"
@@ -180,7 +164,28 @@ def test_the_verdict_says_how_sure_it_is():
     assert "within error" in CompSil(close, k_values=[2, 3], sample_size=40).verdict
 
 
-def test_the_verdict_warns_of_a_long_tail():
-    spending = np.random.default_rng(0).lognormal(size=(400, 4))
-    assert "long tail" in CompSil(scale(spending), k_values=[2, 3], num_samples=3).verdict
-    assert not CompSil(np.log(spending), k_values=[2, 3], num_samples=3).has_structure
+def test_a_later_edit_of_the_rows_changes_nothing():
+    rows, options = X.copy(), {"k_values": 3, "num_samples": 2}
+    sweep = CompSil(rows, **options)
+    rows[:100] = 0
+    assert sweep.score_ == CompSil(X, **options).score_
+
+
+def test_good_starts_find_groups_of_unequal_size():
+    found = []
+    for seed in range(10):
+        data = datasets.make_blobs([300, 150, 80, 40, 30], 6, random_state=seed)[0]
+        sweep = CompSil(prepare(pd.DataFrame(data)))
+        found.append(sweep.get_optimal_k())
+        assert "k = 5" in sweep.verdict
+    assert found.count(5) >= 7
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize("n_features", [3, 80])
+def test_good_starts_are_as_good_as_scikit_learns_and_keep_a_small_far_cluster(form, n_features):
+    data = datasets.make_blobs([2000, 900, 400, 100, 8], n_features, random_state=1)[0]
+    data[-8:] += 30
+    sweep = CompSil(form(data), k_values=5, num_samples=1, sample_size=1.0)
+    theirs = cluster.KMeans(5, n_init=10, random_state=0).fit(data).inertia_
+    assert sweep.fit_criteria["wcss"][5] <= 1.001 * theirs

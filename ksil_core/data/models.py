@@ -1,0 +1,44 @@
+"""Keep a model that was fitted to prepared rows from being shown raw ones."""
+
+from functools import partial
+from typing import Any
+
+from ksil_core.data.dataset import Dataset
+from ksil_core.data.preparation import Preparation
+
+READING = ("predict", "predict_proba", "transform", "score", "score_samples")
+FITTING = ("fit", "fit_predict", "fit_transform")
+
+
+def rows_for_model(rows: Any, preparation: Preparation | None) -> Any:
+    """Give rows in the space of a model's fit, which was to data prepared this way, if any."""
+    if preparation is None:
+        return rows.X if isinstance(rows, Dataset) else rows
+    if not isinstance(rows, Dataset):
+        return preparation.for_model(rows)
+    kept = rows.source.iloc if rows.preparation.named else rows.source
+    return preparation.transform(kept[rows.positions])
+
+
+def with_preparation(model: Any, preparation: Preparation) -> Any:
+    """Make any fitted estimator prepare a raw table itself, as a `KSil` fitted to a Dataset does.
+
+    It stays an instance of its own class, and pickles. A new fit or a clone is plain again.
+    """
+    if not hasattr(model, "preparation_"):
+        for names, wrapper in ((READING, _on_prepared), (FITTING, _afresh)):
+            for name in filter(partial(hasattr, model), names):
+                setattr(model, name, partial(wrapper, model, name))
+    model.preparation_ = preparation
+    return model
+
+
+def _on_prepared(model: Any, method: str, X: Any, *more: Any, **options: Any) -> Any:
+    rows = rows_for_model(X, model.preparation_)
+    return getattr(type(model), method)(model, rows, *more, **options)
+
+
+def _afresh(model: Any, method: str, *arguments: Any, **options: Any) -> Any:
+    for name in (*READING, *FITTING, "preparation_"):
+        vars(model).pop(name, None)
+    return getattr(model, method)(*arguments, **options)

@@ -1,0 +1,21 @@
+"""What was done to a table, as data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ksil_core.wording import listing, quoted
+
+
+@dataclass(frozen=True)
+class Note:
+    """One thing that was done, the table's ``columns`` that it names, and a sentence about it."""
+
+    kind: str
+    columns: tuple[Any, ...]
+    text: str
+
+
+def about(kind: str, columns: list[Any], sentence: str, most: int | None = None) -> list[Note]:
+    """Write a note with the columns' names in place of ``{}``, or none if there are no columns."""
+    names = listing([quoted(name) for name in columns], most or len(columns))
+    return [Note(kind, tuple(columns), sentence.format(names))] if columns else []

@@ -1,0 +1,122 @@
+"""What was learnt from one table, so that any rows can be prepared the same way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ksil_core.arrays import Array, Matrix, spread_rows
+from ksil_core.data.finite import check_finite
+from ksil_core.data.readers import Reader
+from ksil_core.data.scaling import Scaling
+from ksil_core.data.table import as_source
+from ksil_core.wording import listing, quoted
+
+CHECKED_ROWS = 500
+
+
+def features_of(readers: Sequence[Reader]) -> list[Any]:
+    """List the names of the columns that these readers make."""
+    return [name for reader in readers for name in reader.features]
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """Reads, fills and scales. It holds no rows."""
+
+    readers: tuple[Reader, ...]
+    fitted_columns: tuple[Any, ...]  # all that the table had, used or not
+    named: bool  # whether it was a table, and not a bare matrix
+    fills: Array | None  # None where gaps are left as they are
+    scaling: Scaling
+    extent: Array | None  # each scaled feature's lowest and highest value
+
+    @cached_property
+    def features(self) -> list[Any]:
+        """The names of the columns that it makes."""
+        return features_of(self.readers)
+
+    @cached_property
+    def columns(self) -> list[Any]:
+        """The columns that it reads."""
+        return [reader.column for reader in self.readers]
+
+    def column_of(self, feature: int) -> Any:
+        """Name the column that a feature is made from."""
+        return [reader.column for reader in self.readers for _ in reader.features][feature]
+
+    def transform(self, rows: Any) -> Matrix:
+        """Give a prepared row for each raw one."""
+        values = self._filled(self._read(as_source(rows)))
+        for at, scale in enumerate(self.scaling.columns):
+            if scale.curve == "log" and (values[:, at] <= 0).any():
+                raise ValueError(
+                    f"Column {quoted(self.features[at])} has a value of 0 or less, but was "
+                    'fitted with a plain logarithm. Fit it with scale="balanced".'
+                )
+        return self.scaling.apply(values)
+
+    def for_model(self, rows: Any) -> Matrix:
+        """Give what a model fitted to prepared rows must see.
+
+        A table holds raw rows, and a matrix prepared ones. Either is refused if its values plainly
+        say otherwise, since a model would label them without complaint, and wrongly.
+        """
+        source = as_source(rows)
+        if not isinstance(source, pd.DataFrame):
+            if self._is_mistaken(source, raw=False):
+                raise ValueError(
+                    "These rows look raw, but the model was fitted to scaled ones. Pass them as a "
+                    "DataFrame, or prepare them with dataset.transform(rows)."
+                )
+            return source
+        if self._is_mistaken(self._read(source.iloc[spread_rows(len(source), CHECKED_ROWS)]), True):
+            raise ValueError(
+                "This table looks scaled already, but the model prepares a table by itself. "
+                "Pass the raw rows, or the scaled ones as an array."
+            )
+        return self.transform(source)
+
+    def _is_mistaken(self, values: Matrix, raw: bool) -> bool:
+        """Tell whether the values fit the fitted rows only when taken the other way."""
+        if self.extent is None or sparse.issparse(values) or values.shape[1] != len(self.features):
+            return False
+        few = values[spread_rows(len(values), CHECKED_ROWS)].astype(np.float64)
+        raw_extent = self.scaling.undo(self.extent)
+        meant, other = (raw_extent, self.extent) if raw else (self.extent, raw_extent)
+        return _share_within(few, meant) < 0.5 < _share_within(few, other)
+
+    def _read(self, source: Any) -> Matrix:
+        if self.named and isinstance(source, pd.DataFrame):
+            if absent := [quoted(name) for name in self.columns if name not in source]:
+                raise ValueError(f"The rows lack {listing(absent)}, which the fitted table had.")
+            return np.column_stack([reader.read(source[reader.column]) for reader in self.readers])
+        # Without names on one side or the other, columns go by position.
+        layouts = [self.fitted_columns, *([self.columns] if self.named else [])]
+        names = next((each for each in layouts if len(each) == source.shape[1]), None)
+        if names is None:
+            raise ValueError(
+                f"The rows have {source.shape[1]} columns, but the fitted ones had "
+                f"{len(self.fitted_columns)}."
+            )
+        if isinstance(source, pd.DataFrame) or self.named:
+            frame = pd.DataFrame(source).set_axis(pd.Index(names, tupleize_cols=False), axis=1)
+            return np.column_stack([reader.read(frame[reader.column]) for reader in self.readers])
+        return source if list(names) == self.columns else source[:, self.columns]
+
+    def _filled(self, values: Matrix) -> Matrix:
+        check_finite(values, self.features, allow_missing=not sparse.issparse(values))
+        if self.fills is None or sparse.issparse(values):
+            return values
+        return np.where(np.isnan(values), self.fills.astype(values.dtype), values)
+
+
+def _share_within(values: Array, extent: Array) -> float:
+    slack = (extent[1] - extent[0]) / 10
+    return float(
+        np.mean(~((values < extent[0] - slack) | (values > extent[1] + slack)).any(axis=1))
+    )

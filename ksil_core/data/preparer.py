@@ -1,0 +1,115 @@
+"""`prepare` as a scikit-learn transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from ksil_core.arrays import Array, Matrix
+from ksil_core.data.dataset import prepare_own
+from ksil_core.data.table import as_floats, as_frame
+
+MATRIX: dict[str, Any] = {
+    "accept_sparse": "csr",
+    "dtype": [np.float64, np.float32],
+    "ensure_all_finite": False,
+}
+
+
+class Preparer(TransformerMixin, BaseEstimator):
+    """Learn from one table how to prepare it, and prepare any rows that way.
+
+    Parameters
+    ----------
+    features, scale, missing
+        As in `prepare`. A transformer cannot drop rows, so with ``missing="drop"`` a row with a
+        gap takes no part in the fit and keeps its NaN. Use "impute" in a pipeline that has gaps.
+
+    Attributes
+    ----------
+    notes_ : list of str
+        Everything that the fit dropped, converted or scaled.
+    n_features_in_, feature_names_in_
+        The fitted table's columns, used or not.
+
+    See Also
+    --------
+    prepare : The same in one call, with the rows' index kept.
+
+    Examples
+    --------
+    >>> preparer = Preparer().fit({"id": [7, 8, 9], "x": [1.0, 2.0, 3.0]})
+    >>> preparer.transform({"note": ["new"], "x": [2.0]}).tolist()
+    [[0.0]]
+    """
+
+    def __init__(self, features: Any = None, scale: str = "auto", missing: str = "drop") -> None:
+        self.features = features
+        self.scale = scale
+        self.missing = missing
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the columns, and learn how to fill and scale them.
+
+        Parameters
+        ----------
+        X : DataFrame, array or sparse matrix
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        frame = as_frame(X)
+        source = as_floats(check_array(X, **MATRIX)) if frame is None else frame
+        dataset = prepare_own(source, self.features, self.scale, self.missing)
+        self.preparation_, self.notes_ = dataset.preparation, dataset.notes
+        self.n_features_in_ = source.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if frame is not None and all(isinstance(name, str) for name in frame):
+            self.feature_names_in_ = np.array(frame.columns, dtype=object)
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        """Prepare rows, as `Dataset.transform` does.
+
+        Parameters
+        ----------
+        X : DataFrame, array or sparse matrix
+
+        Returns
+        -------
+        ndarray or CSR matrix
+        """
+        check_is_fitted(self)
+        rows = as_frame(X)
+        if rows is None:
+            rows = validate_data(self, X, reset=False, **MATRIX)
+        return self.preparation_.transform(rows)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            Names for the columns of an array.
+
+        Returns
+        -------
+        ndarray of str
+        """
+        check_is_fitted(self)
+        features = self.preparation_.features
+        if self.preparation_.named:
+            return np.array([str(name) for name in features], dtype=object)
+        names = [f"x{at}" if input_features is None else input_features[at] for at in features]
+        return np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = self.scale in ("auto", "none")
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

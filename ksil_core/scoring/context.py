@@ -1,0 +1,171 @@
+"""What the findings need to know of the rows, beyond their silhouettes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+
+from ksil_core.arrays import Array, Matrix, members, spread_rows
+from ksil_core.data.balance import balanced
+from ksil_core.data.dataset import Dataset
+from ksil_core.data.matrix import GivenMatrix
+from ksil_core.scoring import metrics
+from ksil_core.scoring.metrics import Metric
+from ksil_core.scoring.points import Points, product
+from ksil_core.scoring.valleys import Valleys, most_rows, spread_ties
+
+# The metrics in which a column with larger numbers counts for more.
+SCALE_BOUND = (
+    *metrics.EUCLIDEAN,
+    *("sqeuclidean", "manhattan", "cityblock", "l1", "chebyshev", "minkowski"),
+)
+CUSTOMARY_WEAK = 0.25  # the usual reading: no substantial structure at or below this mean
+JUST_APART = 2.5  # standard deviations between two groups' centres; at 2 they merge into one hump
+DIMENSION_ROWS = 400
+MOST_CLUSTERS = 250  # beyond which the sample has too few rows of each
+FAR_OUT = 3  # times as wide as the usual values
+NEARLY_ALL = 0.95
+MOST_COLUMNS = 300
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A column's value, as the input has it, in the row at an input position."""
+
+    row: int
+    column: Any
+    value: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A sample of the scored rows, where they have a geometry, and what the whole showed."""
+
+    sample: Matrix | None = None
+    codes: Array | None = None
+    n_clusters: int = 0
+    squared: bool = False  # whether the metric is a squared distance
+    dominant: tuple[Any, float] | None = None
+    one_value: tuple[tuple[int, Cell], ...] = ()  # clusters that are just one value of a column
+    dataset: Dataset | None = None
+
+    @cached_property
+    def valleys(self) -> Valleys | None:
+        """The borders between the clusters."""
+        if self.sample is None or self.codes is None or self.n_clusters > MOST_CLUSTERS:
+            return None
+        return Valleys(spread_ties(self.sample), self.codes, self.n_clusters)
+
+    @cached_property
+    def weak_below(self) -> float:
+        """The mean silhouette of two groups that are only just apart, if under the customary bar.
+
+        Among many dimensions all distances are much alike, and even clear groups score little.
+        """
+        if self.sample is None or self.codes is None:
+            return CUSTOMARY_WEAK
+        within = 2 * _dimensions(self.sample, self.codes)
+        ratio = within / (within + JUST_APART**2)
+        return float(min(CUSTOMARY_WEAK, 1 - (ratio if self.squared else ratio**0.5)))
+
+    @cached_property
+    def needs_balancing(self) -> bool:
+        """Whether balanced scaling would tame a long tail or a far value that is still there."""
+        X, done = self.sample, self.dataset and self.dataset.scaling.method in ("balanced", "log")
+        if done or X is None or sparse.issparse(X) or X.shape[1] > MOST_COLUMNS:
+            return False
+        columns = [column for column in X.T.astype(np.float64) if np.ptp(column)]
+        return any(
+            scale.curve != "line" or np.ptp(column) > FAR_OUT * (scale.high - scale.low)
+            for scale, column in zip(map(balanced, columns), columns, strict=True)
+        )
+
+    @cached_property
+    def far_cells(self) -> tuple[Array, list[Cell]]:
+        """The input positions of the rows that were pulled in, and a far value of each column."""
+        if self.dataset is None:
+            return np.empty(0, np.intp), []
+        rows, features = self.dataset.pulled_in
+        cells = [_cell(self.dataset, rows[features == at][0], at) for at in np.unique(features)]
+        return np.unique(self.dataset.positions[rows]), cells
+
+
+def context_of(
+    table: GivenMatrix, rows: Array, points: Points, codes: Array, metric: Metric
+) -> Context:
+    """Look over ``points``, which are the table's ``rows``, now: the caller may edit them later."""
+    if metric not in (*SCALE_BOUND, "cosine"):
+        return Context(dataset=table.dataset)
+    few = np.random.default_rng(0).choice(len(codes), min(len(codes), most_rows(points.X)), False)
+    sample = points.X[few]
+    one_value: dict[int, Cell] = {}
+    for cluster, row, feature in [] if points.is_sparse else _one_value(points.X, codes):
+        name, value = table.features[feature], points.X[row, feature]
+        given = Cell(table.positions[rows[row]], name, value)
+        cell = _cell(table.dataset, rows[row], feature) if table.dataset else given
+        if cell.column == name or value == 1:  # an indicator's 0 stands for all other values
+            one_value.setdefault(cluster, cell)
+    return Context(
+        sample=metrics.unit_rows(sample) if metric == "cosine" else sample,
+        codes=codes[few],
+        n_clusters=int(codes.max()) + 1,
+        squared=metric in ("cosine", "sqeuclidean"),
+        dominant=None if metric == "cosine" else dominant_column(table, points),
+        one_value=tuple(one_value.items()),
+        dataset=table.dataset,
+    )
+
+
+def dominant_column(table: GivenMatrix, points: Points) -> tuple[Any, float] | None:
+    """Give the unscaled column that holds most of the variance, and its share."""
+    if points.is_sparse or (table.dataset and table.dataset.scaling.method != "none"):
+        return None
+    shares = points.variances / (points.variances.sum() or 1)
+    # With two columns one always holds half, so the bar is higher there.
+    if len(shares) < 2 or shares.max() <= max(0.6, 1.8 / len(shares)):
+        return None
+    # Centred columns, such as principal components, differ in spread on purpose.
+    if (points.X.mean(axis=0, dtype=np.float64) ** 2 <= 1e-4 * points.variances).all():
+        return None
+    return table.features[int(shares.argmax())], float(shares.max())
+
+
+def _cell(dataset: Dataset, row: int, feature: int) -> Cell:
+    return Cell(int(dataset.positions[row]), *dataset.cell(row, feature))
+
+
+def _one_value(X: Array, codes: Array) -> Iterator[tuple[int, int, int]]:
+    """Yield each cluster that is just one value of a feature, with a row that has that value."""
+    groups = members(codes, codes.max() + 1)
+    sizes = np.bincount(codes)
+    # A few members rule out nearly every feature, before any is read whole.
+    probes = np.array([np.resize(rows[spread_rows(len(rows), 7)], 7) for rows in groups])
+    usual = np.median(X[probes], axis=1)
+    likely = ((X[probes] == usual[:, None]).sum(axis=1) >= 6) & (sizes >= 5)[:, None]
+    elsewhere = X[spread_rows(len(X), 200)]
+    for cluster, feature in zip(*likely.nonzero(), strict=True):
+        value = usual[cluster, feature]
+        if np.mean(elsewhere[:, feature] == value) > 0.15 + sizes[cluster] / len(X):
+            continue
+        having = np.flatnonzero(X[:, feature] == value)
+        inside = having[codes[having] == cluster]
+        if len(inside) >= NEARLY_ALL * max(len(having), sizes[cluster]):
+            yield int(cluster), int(inside[0]), int(feature)
+
+
+def _dimensions(X: Matrix, codes: Array) -> float:
+    """Count the directions of spread within clusters, as (Σλ)² / Σλ² of their variances λ."""
+    X, codes = X[:DIMENSION_ROWS], pd.factorize(codes[:DIMENSION_ROWS])[0]
+    X = X if sparse.issparse(X) else X - X.mean(axis=0, dtype=np.float64)
+    X = X / (np.sqrt(row_norms(X, squared=True).max()) or 1)
+    same = codes == codes[:, None]
+    centering = np.eye(len(codes)) - same / same.sum(axis=1)
+    gram = centering @ product(X, X) @ centering
+    # Rows of different clusters are independent, so their products estimate Σλ² without bias.
+    across = np.mean(gram[~same] ** 2) if not same.all() else 0
+    return float(np.diagonal(gram).mean() ** 2 / across) if across else 1.0

@@ -1,0 +1,198 @@
+"""The labels that a fitted model gives a table, by one rule.
+
+They are the labels of its fit, if that was to these rows in this order. Otherwise they are its
+predictions, if the rows lie where those of its fit did. Otherwise it is an error.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import scale
+from sklearn.utils.validation import check_is_fitted
+
+from ksil_core.arrays import Array, Matrix, spread_rows
+from ksil_core.data.dataset import Dataset
+from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.scaling import Scaling
+from ksil_core.scoring.metrics import unit_rows
+from ksil_core.scoring.points import Points
+
+PROBE_ROWS, NEIGHBOUR_ROWS = 1_000, 5_000
+# How far the predicted clusters' means lie from the model's, as a share of the rows' variance.
+SAME_SPACE, SIMILAR_SPACE = 0.02, 0.25
+LEAST_ROWS = 4  # a smaller cluster has too few neighbours of its own to tell anything by
+DEVIATIONS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class ModelLabels:
+    """A model's labels on the input's index, and whether they are predictions."""
+
+    labels: pd.Series
+    predicted: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    """The rows as a model's last step would be shown them, and what it makes of them."""
+
+    seen: GivenMatrix
+    predictions: Array | None
+    misfit: float  # NaN if the model has no centres to tell by
+
+
+def last_step(model: Any) -> Any:
+    """Give the clusterer at the end of a pipeline, or the model itself."""
+    return last_step(model[-1]) if isinstance(model, Pipeline) else model
+
+
+def own_labels(model: Any) -> Array:
+    """Give the labels of a model's fit, which are empty if it keeps none."""
+    return np.asarray(getattr(last_step(model), "labels_", ()))
+
+
+def fitted_columns(model: Any) -> list[Any] | None:
+    """Name the columns that a model was fitted to, if it knows them."""
+    first = model[0] if isinstance(model, Pipeline) else model
+    if preparation := getattr(first, "preparation_", None):
+        return preparation.columns if preparation.named else None
+    return list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
+
+
+def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
+    """Give a dataset's rows as a model that prepares its own rows clustered them, else None."""
+    prepares = isinstance(model, Pipeline) or getattr(model, "preparation_", None)
+    view = _best_view(model, table, dataset) if prepares else None
+    if view is None:
+        return None
+    return replace(read_matrix(dataset), X=view.seen.X, features=view.seen.features, dataset=None)
+
+
+def labels_of_model(model: Any, table: Any, dataset: Dataset) -> ModelLabels:
+    """Label the rows of ``table`` that ``dataset`` keeps."""
+    check_is_fitted(model)
+    own, view = own_labels(model), _best_view(model, table, dataset)
+    whole = len(own) == len(dataset.input_index)
+    kept = own[dataset.positions] if whole else own
+    predictions = None if view is None or view.misfit > SIMILAR_SPACE else view.predictions
+    as_many = len(kept) == len(dataset.positions)
+    if as_many and _are_of_these_rows(kept, view, dataset):
+        labels = pd.Series(own, dataset.input_index) if whole else dataset.align(own)
+        return ModelLabels(labels, predicted=False)
+    if predictions is not None:
+        return ModelLabels(dataset.align(predictions), predicted=True)
+    raise ValueError(_why_not(last_step(model), own, as_many, view is not None))
+
+
+def _are_of_these_rows(labels: Array, view: _View | None, dataset: Dataset) -> bool:
+    if view is not None and view.predictions is not None:
+        if np.mean(view.predictions == labels) > 0.99:
+            return True
+        if view.misfit <= SAME_SPACE:
+            return False
+    spaces = [dataset.X, *([] if view is None or view.seen.X is dataset.X else [view.seen.X])]
+    agreement = max(_agreement(X, labels) for X in spaces)
+    index = dataset.index
+    if agreement > 0 and index.dtype.kind == "i" and not index.is_monotonic_increasing:
+        # A table sorted after the fit can still agree in part, but its index tells the old order.
+        unsorted = labels[np.argsort(np.argsort(index))]
+        return max(_agreement(X, unsorted) for X in spaces) < agreement + 0.1
+    return agreement > 0
+
+
+def _agreement(X: Matrix, labels: Array) -> float:
+    """Say how often nearest neighbours share a label: 1 for always, 0 for within chance."""
+    rows = spread_rows(len(labels), NEIGHBOUR_ROWS)
+    codes = pd.factorize(labels[rows])[0]
+    rows = rows[(np.bincount(codes)[codes] >= LEAST_ROWS) & (labels[rows] != -1)]
+    X, codes = X[rows], pd.factorize(labels[rows])[0]
+    if len(rows) == 0 or codes.max() == 0:
+        return 1.0
+    probes, chance = (
+        spread_rows(len(rows), PROBE_ROWS),
+        np.mean(np.bincount(codes)[codes]) / len(rows),
+    )
+    shares = []
+    for space in [X] if sparse.issparse(X) else [X, scale(X - X.mean(axis=0))]:
+        pairs = NearestNeighbors(n_neighbors=2).fit(space).kneighbors(space[probes], None, False)
+        others = np.where(pairs[:, 0] == probes, pairs[:, 1], pairs[:, 0])
+        shares.append(np.mean(codes[others] == codes[probes]))
+    agreement = (max(shares) - chance) / (1 - chance)
+    # Neighbours come in mutual pairs, which halves the number of independent looks.
+    by_chance = DEVIATIONS * np.sqrt(2 * chance / (1 - chance) / len(probes))
+    return float(agreement) if agreement > min(by_chance, 0.6) else 0.0
+
+
+def _best_view(model: Any, table: Any, dataset: Dataset) -> _View | None:
+    views = []
+    for rows in _readings(model, table, dataset):
+        try:
+            views.append(_view(model, rows))
+        except ValueError:  # it was fitted to other columns
+            continue
+    return min(views, key=lambda view: view.misfit, default=None)
+
+
+def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
+    """Yield each form of the rows that the model may have been fitted to."""
+    names, is_frame = fitted_columns(model), isinstance(table, pd.DataFrame)
+    rows = (table.iloc if is_frame else table)[dataset.positions]
+    if (names and is_frame) or getattr(model, "preparation_", None):
+        if names is None or not is_frame or set(names) <= set(table):
+            yield rows[names] if names and is_frame else rows
+        return
+    readings = [dataset.X]
+    if dataset.scaling.method != "none":
+        readings.append(replace(dataset.preparation, scaling=Scaling("none")).transform(rows))
+    for X in readings:
+        yield pd.DataFrame(X, columns=names) if names and len(names) == X.shape[1] else X
+
+
+def _view(model: Any, rows: Any) -> _View:
+    while isinstance(model, Pipeline):
+        model, rows = model[-1], model[:-1].transform(rows) if len(model) > 1 else rows
+    if preparation := getattr(model, "preparation_", None):
+        rows = preparation.transform(rows)
+    seen = read_matrix(rows)
+    if seen.X.shape[1] != getattr(model, "n_features_in_", seen.X.shape[1]):
+        raise ValueError("The model was fitted to another number of columns.")
+    predictions = model.predict(rows) if hasattr(model, "predict") else None
+    centers = getattr(model, "means_", getattr(model, "cluster_centers_", None))
+    if predictions is None or centers is None:
+        return _View(seen, predictions, np.nan)
+    placed = np.flatnonzero(predictions >= 0)
+    points = Points((unit_rows(seen.X) if getattr(model, "spherical", False) else seen.X)[placed])
+    shares = np.bincount(predictions[placed], minlength=len(centers)) / len(placed)
+    offsets = points.means(predictions[placed], len(centers)) - centers
+    misfit = shares @ (offsets**2).sum(axis=1) / (points.variances.sum() or 1)
+    # The means of a few rows stray from the centres by chance alone.
+    return _View(seen, predictions, float(misfit - len(centers) / len(placed) / 2))
+
+
+def _why_not(model: Any, own: Array, as_many: bool, can_read: bool) -> str:
+    name, causes = type(model).__name__, []
+    if as_many:
+        causes.append(
+            f"The labels of this {name} do not belong to these rows: neighbouring rows do not "
+            "share them. Was the table shuffled, sorted or changed after the fit?"
+        )
+    elif len(own):
+        causes.append(f"This {name} was fitted to {len(own):,} other rows.")
+    if not hasattr(model, "predict"):
+        causes.append(f"{name} cannot predict.")
+    elif can_read:
+        causes.append(
+            f"The rows lie far from the {name}'s centres, so it was fitted on another scale."
+        )
+    else:
+        causes.append(f"The {name} was fitted to other columns, so it cannot predict these rows.")
+    return (
+        " ".join(causes)
+        + " Pass the rows as they were fitted, a Pipeline, or the labels themselves."
+    )

@@ -1,0 +1,129 @@
+"""Is there a real gap between two clusters, or was one cloud cut in two?
+
+Along the line through two centres, a cloud with one hump is never thinner in the middle than at
+both ends. So rows are counted at each centre and between them, and the counts compared.
+"""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial.distance import cdist
+from scipy.special import bdtr
+
+from ksil_core.arrays import Array, Matrix, members
+from ksil_core.scoring.points import Points, distances, extend, flip, own_entries
+
+Border: TypeAlias = Literal["gap", "cut", "unclear"]
+
+SAMPLE_ROWS, SAMPLE_VALUES = (1_000, 5_000), 2_000_000
+LEAST_ROWS = 6  # in each of the two clusters
+WINDOW = 0.35  # of the way from one centre to the other
+BETWEEN = np.array([0.35, 0.5, 0.65])  # a valley lies nearer to the smaller cluster
+TUBE = 0.8  # the share of the two clusters' rows that count as near the line
+OVERHANG = 0.3  # how far past the two clusters' borders other rows still count
+CHANCE = 5e-4  # a sweep makes over a hundred such tests
+DEEP, LEVEL = 0.5, 0.75  # a valley's count over the lower end's: a gap below, none above
+CUT_ROWS = 12  # on the border, without which a level count means nothing
+TOUCHING_ROWS = 60
+
+
+class Valleys:
+    """The borders of one clustering of up to `most_rows`, which `spread_ties` has seen to."""
+
+    def __init__(self, X: Matrix, codes: Array, n_clusters: int) -> None:
+        self._points = Points(X)
+        self._codes = codes.astype(np.intp)
+        self.sizes = np.bincount(self._codes, minlength=n_clusters)
+        self._halves = np.zeros(len(codes), dtype=np.intp)
+        for rows in members(self._codes, n_clusters):
+            self._halves[rows[1::2]] = 1
+        # Each half is measured from the other's centres. Among many features, centres lean toward
+        # their own rows enough to open a gap in pure noise.
+        others = [(self._halves != half) | (self.sizes < 2)[self._codes] for half in (0, 1)]
+        self._centers = [self._points.means(self._codes, n_clusters, 1.0 * o) for o in others]
+        self._squared = np.where(self._halves, *map(self._points.squared_to, self._centers[::-1]))
+
+    def neighbours(self) -> list[tuple[int, int]]:
+        """List the pairs that join all clusters, each to those nearest to it."""
+        present = np.flatnonzero(self.sizes)
+        centers = (self._centers[0] + self._centers[1])[present]
+        apart = cdist(centers, centers)
+        tree = minimum_spanning_tree(apart / (apart.max() or 1) + 1)  # 0 would mean no link
+        ends = np.sort(present[np.array(tree.nonzero())], axis=0)
+        return sorted((int(first), int(second)) for first, second in ends.T)
+
+    def is_gap(self, first: int, second: int) -> bool:
+        """Tell whether clearly fewer rows lie between two clusters than in either."""
+        valley, end = self._counts(self._places(first, second)[0])
+        return bool(valley <= DEEP * end and bdtr(valley, valley + end, 0.5) < CHANCE)
+
+    def border(self, first: int, second: int) -> Border:
+        """Say what lies between two clusters."""
+        if self.is_gap(first, second):
+            return "gap"
+        places, rows = self._places(first, second)
+        valley, end = self._counts(places)
+        if valley < max(LEVEL * end, CUT_ROWS):
+            return "unclear"
+        # Curved clusters can lie side by side on the line and yet not touch.
+        middle = rows[np.argsort(np.abs(places - 0.5))[:TOUCHING_ROWS]]
+        return "cut" if self._touch(middle, first, second) else "unclear"
+
+    def _places(self, first: int, second: int) -> tuple[Array, Array]:
+        """Give the rows near the line, and their places on it: 0 and 1 at the two clusters."""
+        nothing = np.empty(0), np.empty(0, dtype=np.intp)
+        lengths = np.array([((c[first] - c[second]) ** 2).sum() for c in self._centers])
+        if self.sizes[[first, second]].min() < LEAST_ROWS or not lengths.all():
+            return nothing
+        length, (here, there) = lengths[self._halves], self._squared[[first, second]]
+        along = (here - there + length) / (2 * length)
+        aside = here - along**2 * length
+        own = (self._codes == first) | (self._codes == second)
+        # Other clusters' rows count too, or the corners of the two cells would pass for a valley.
+        past = np.minimum(here, there) - own_entries(self._squared, self._codes)
+        near = aside <= np.quantile(aside[own], TUBE) + 1e-9 * length
+        rows = np.flatnonzero(near & (own | (past < OVERHANG * length)))
+        start, stop = (np.median(along[self._codes == cluster]) for cluster in (first, second))
+        return ((along[rows] - start) / (stop - start), rows) if stop > start else nothing
+
+    @staticmethod
+    def _counts(places: Array) -> tuple[int, int]:
+        counts = (np.abs(places - np.r_[0, 1, BETWEEN][:, None]) < WINDOW / 2).sum(axis=1)
+        return int(counts[2:].min()), int(counts[:2].min())
+
+    def _touch(self, rows: Array, first: int, second: int) -> bool:
+        """Tell whether any of these rows has a row of the other cluster among its nearest."""
+        pair = np.flatnonzero((self._codes == first) | (self._codes == second))
+        rows, X, origin = np.intersect1d(rows, pair), self._points.X, self._points.origin
+        if len(rows) == 0:
+            return False
+        apart = distances(flip(extend(X[rows], origin)), extend(X[pair], origin))
+        nearest = pair[np.argpartition(apart, 4, axis=1)[:, :4]]
+        return bool((self._codes[nearest] != self._codes[rows, None]).any())
+
+
+def most_rows(X: Matrix) -> int:
+    """Say how many of a matrix's rows are enough to judge its borders by."""
+    return int(np.clip(SAMPLE_VALUES * X.shape[0] // max(X.size, 1), *SAMPLE_ROWS))
+
+
+def spread_ties(X: Matrix) -> Matrix:
+    """Spread equal values evenly over their step, or every step would be a gap."""
+    if sparse.issparse(X):
+        return X
+    rng, spread = np.random.default_rng(0), X.astype(np.float64)
+    for column in spread.T:
+        values, places = np.unique(column, return_inverse=True)
+        if not 1 < len(values) <= len(column) / 2:
+            continue
+        steps = np.diff(values)
+        below, above = np.r_[steps[0], steps], np.r_[steps, steps[-1]]
+        # A step far wider than its neighbours is a real gap, and stays one.
+        if len(steps) > 1:
+            below[0] = above[0] = min(steps[0], 2 * steps[1])
+            below[-1] = above[-1] = min(steps[-1], 2 * steps[-2])
+        below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
+        column += rng.uniform(-below[places], above[places]) / 2
+    return spread

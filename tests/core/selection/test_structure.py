@@ -1,0 +1,52 @@
+"""Whether there are groups at all. `benchmarks/structure.py` runs many more seeds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import datasets
+
+from ksil_core import CompSil, prepare
+from tests import oracles
+
+
+@pytest.mark.parametrize("kind", oracles.NOISE)
+def test_noise_is_one_cloud(kind):
+    noise = pd.DataFrame(oracles.NOISE[kind](np.random.default_rng(0), 400))
+    for data in (noise, prepare(noise)):
+        sweep = CompSil(data)
+        assert not sweep.has_structure
+        assert "one cloud. Segments of it can still be useful" in sweep.verdict
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "digits"])
+def test_public_tables_have_structure(name):
+    assert CompSil(prepare(getattr(datasets, f"load_{name}")(as_frame=True).data)).has_structure
+
+
+def test_the_verdict_tells_separate_groups_from_overlapping_ones(penguins):
+    separate = CompSil(prepare(penguins)).judge()
+    assert (separate.kind, separate.range_too_short) == ("separate", False)
+    assert "separate groups" in separate.text
+    overlapping = CompSil(prepare(datasets.load_wine(as_frame=True).data)).judge()
+    assert overlapping.kind == "overlapping"
+    assert "groups overlap" in overlapping.text
+
+
+def test_unscaled_groups_with_a_far_row():
+    sweep = CompSil(np.r_[oracles.three_groups(60)[0], [[60, 60, 60]]])
+    assert sweep.has_structure
+    assert "which may be outliers" in sweep.verdict
+
+
+def test_a_dominant_column_is_named():
+    sweep = CompSil(datasets.load_wine(as_frame=True).data, k_values=[2, 3], num_samples=2)
+    assert "'proline' holds" in sweep.verdict
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_range_that_stops_short_of_five_groups(seed):
+    data = datasets.make_blobs(500, 6, centers=5, random_state=seed)[0]
+    short, long = (CompSil(data, k_values=range(2, stop)).judge() for stop in (5, 8))
+    assert (short.range_too_short, long.range_too_short) == (True, False)
+    assert "range may be too short" in short.text
+    assert "k = 4 is best (" not in short.text
