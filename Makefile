@@ -22,9 +22,11 @@ lint: .venv/dev.installed node_modules/installed
 
 bench: .venv/bench.installed chromium
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.large
 	$(BIN)/python -m benchmarks.page
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.quality
+	$(BIN)/python -m benchmarks.structure
 
 pictures: chromium
 	$(BIN)/python -m scripts.pictures

@@ -10,6 +10,7 @@ from typing import Any
 import joblib
 import numpy as np
 import sklearn
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.preprocessing import scale
 
@@ -20,6 +21,22 @@ def blobs(n_rows: int, n_features: int, k: int = 8) -> tuple[np.ndarray, np.ndar
     """Give standardised blobs and their labels."""
     X, labels = make_blobs(n_rows, n_features=n_features, centers=k, random_state=0)
     return scale(X), labels
+
+
+def overlapping(
+    n_rows: int, n_features: int, k: int = 6, seed: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give one standardised cloud with four hidden factors, and k-means' cuts through it."""
+    rng = np.random.default_rng(seed)
+    factors = rng.normal(size=(n_rows, 4)) @ rng.normal(size=(4, n_features))
+    X = scale(factors + rng.normal(size=(n_rows, n_features)))
+    return X, KMeans(k, random_state=0).fit(X[:20_000]).predict(X)
+
+
+KINDS: dict[str, Callable[..., tuple[np.ndarray, np.ndarray]]] = {
+    "blobs": blobs,
+    "overlapping": overlapping,
+}
 
 
 def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:

@@ -1,22 +1,35 @@
 """Speed in a real JupyterLab page: from a slider to pixels, and frames a second."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
+from sklearn.cluster import KMeans
 
-from benchmarks.measure import blobs, print_table
-from tests.browser.driver import Notebook, chromium, jupyter
+from benchmarks.measure import KINDS, print_table, timed
+from tests.browser.driver import Card, Notebook, chromium, jupyter
 
 # A message posted from the drawing frame is delivered once that frame has been painted.
-MOVE = """(root, value) => new Promise((resolve) => {
-    const channel = new MessageChannel();
+MOVE = """(root, [name, value]) => new Promise((resolve) => {
     const began = performance.now();
-    channel.port1.onmessage = () => resolve((performance.now() - began) / 1000);
-    new MutationObserver((_, observer) => {
-        observer.disconnect();
+    const seconds = [];
+    const painted = (last) => {
+        const channel = new MessageChannel();
+        channel.port1.onmessage = () => {
+            seconds.push((performance.now() - began) / 1000);
+            if (last) resolve([seconds[0], seconds.at(-1)]);
+        };
         channel.port2.postMessage(null);
-    }).observe(root, { attributeFilter: ["data-drawn"] });
-    const slider = root.querySelector("[name=sensitivity]");
+    };
+    const drawn = root.dataset.drawn;
+    new MutationObserver((_, observer) => {
+        if (root.dataset.drawn === drawn) return;
+        const last = root.ariaBusy === "false";
+        if (last) observer.disconnect();
+        painted(last);
+    }).observe(root, { attributeFilter: ["data-drawn", "aria-busy"] });
+    const slider = root.querySelector(`[name=${name}]`);
     slider.value = value;
     slider.dispatchEvent(new Event("input", { bubbles: true }));
 })"""
@@ -37,37 +50,59 @@ FRAME_RATE = """(root, hovering) => new Promise((resolve) => {
     requestAnimationFrame(frame);
 })"""
 OPEN = """import numpy as np, ksil_viz
-explorer = ksil_viz.KSilExplorer(np.load("X.npy"), n_clusters={k}, init_method={start!r})
+explorer = ksil_viz.KSilExplorer(np.load("X.npy"), n_clusters=6, **{options!r})
 explorer"""
+SENSITIVITIES = (1.0, 1.5, 3.0, 4.0, 5.0, 6.5, 8.0)
+KS = (4, 5, 7, 8, 3)
 
 
-def slider_seconds(X: np.ndarray, k: int, start: str, values: Sequence[float]) -> list[float]:
-    """Time a move to each sensitivity, none of which has been fitted before."""
+@contextmanager
+def explorer_on(X: np.ndarray, **options: object) -> Iterator[tuple[Notebook, Card]]:
+    """Open an explorer at k = 6, and let it come to rest."""
     with chromium() as browser, jupyter() as server:
         np.save(server.folder / "X.npy", X)
-        notebook = Notebook(browser, server, OPEN.format(k=k, start=start))
-        card, seconds = notebook.card(), []
-        for value in values:
-            notebook.until("explorer._pending == 0")
-            seconds.append(card.root.evaluate(MOVE, value))
-        return seconds
+        notebook = Notebook(browser, server, OPEN.format(options=options))
+        yield notebook, notebook.card().finished()
 
 
-def frame_rates() -> Iterator[tuple[str, ...]]:
-    """Measure playback and hover on large tables."""
-    with chromium() as browser, jupyter() as server:
-        for n_rows in (100_000, 1_000_000):
-            np.save(server.folder / "X.npy", blobs(n_rows, 16)[0])
-            notebook = Notebook(browser, server, OPEN.format(k=8, start="random"))
-            notebook.page.set_default_timeout(300_000)
-            card = notebook.card()
-            notebook.until("explorer._pending == 0")
-            hover, playback = (
-                card.root.evaluate(FRAME_RATE, hovering) for hovering in (True, False)
+def move_seconds(notebook: Notebook, card: Card, name: str, values: Sequence[float]) -> np.ndarray:
+    """Give the median times to the first pixels and to the final result, at values not seen yet."""
+    seconds = []
+    for value in values:
+        notebook.rested("explorer")
+        seconds.append(card.root.evaluate(MOVE, [name, value]))
+    return np.median(seconds, axis=0)
+
+
+def rows() -> Iterator[tuple[str, ...]]:
+    """Move the sliders on ever larger tables."""
+    for kind, make in KINDS.items():
+        small = None
+        for n_rows in (2_000, 100_000, 200_000, 1_000_000):
+            X = make(n_rows, 16, 6)[0]
+            kmeans = timed(partial(KMeans(6, n_init=10, random_state=42).fit, X), repeats=1)[0]
+            with explorer_on(X) as (notebook, card):
+                first, final = move_seconds(notebook, card, "sensitivity", SENSITIVITIES)
+                card.root.evaluate(MOVE, ["sensitivity", 2])
+                new_k = move_seconds(notebook, card, "n_clusters", KS)[0]
+                notebook.rested("explorer")
+                hover, playback = (card.root.evaluate(FRAME_RATE, each) for each in (True, False))
+            small = small or (first, new_k)
+            yield (
+                f"{kind}, {n_rows:,}",
+                f"{first * 1000:.0f} ms, **{first / small[0]:.2f}×**",
+                f"{new_k * 1000:.0f} ms, **{new_k / small[1]:.2f}×**",
+                f"{final:.2f} s, **{final / kmeans:.2f}×**",
+                f"{playback:.0f} and {hover:.0f}",
             )
-            yield f"{n_rows:,} × 16", f"{playback:.0f}", f"{hover:.0f}"
-            notebook.close()
 
 
 if __name__ == "__main__":
-    print_table(("explorer", "playback, frames a second", "hover"), frame_rates())
+    heads = (
+        "rows × 16",
+        "sensitivity to first pixels, against 2,000 rows",
+        "the same for k",
+        "sensitivity to the final result, against `KMeans(n_init=10)`",
+        "frames a second, playing and hovering",
+    )
+    print_table(heads, rows())

@@ -1,6 +1,6 @@
 """Speed against the peers, and against the floor, side by side in one run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -9,14 +9,17 @@ import joblib
 import ksil
 import numpy as np
 import silhouette_scalable
-from sklearn.cluster import KMeans
+from scipy import sparse
+from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_samples
+from sklearn.preprocessing import scale
 
 from benchmarks import page
-from benchmarks.measure import blobs, machine, peak_megabytes, print_table, timed
+from benchmarks.measure import KINDS, machine, print_table, timed
 from ksil_core import CompSil, KSil, silhouette
 
 Row = tuple[str, str, str, str, str]
+Make = Callable[..., tuple[np.ndarray, np.ndarray]]
 quietly = partial(silhouette, progress=False)
 
 
@@ -38,25 +41,42 @@ def floor_seconds(n_rows: int) -> float:
         return timed(lambda: list(pool.map(share, range(cores))))[0]
 
 
-def exact() -> Iterator[Row]:
-    """Exact silhouettes against scikit-learn. In noise no cluster can be ruled out."""
-    noise = np.random.default_rng(0).normal(size=(20_000, 16))
-    for kind, (X, labels) in (
-        *(("", blobs(*shape)) for shape in ((20_000, 2), (20_000, 16), (10_000, 128))),
-        (", noise", (noise, KMeans(8, random_state=0).fit_predict(noise))),
-    ):
-        n_rows, n_features = X.shape
-        theirs, expected = timed(partial(silhouette_samples, X, labels))
+def touching(n_rows: int, n_features: int, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give blobs that run into one another."""
+    X, labels = make_blobs(n_rows, n_features, centers=k, cluster_std=3, random_state=0)
+    return scale(X), labels
+
+
+def exact(make: Make) -> Iterator[Row]:
+    """Exact silhouettes against scikit-learn."""
+    for n_rows, n_features in ((20_000, 2), (20_000, 16), (10_000, 128)):
+        X, labels = make(n_rows, n_features, 8)
+        theirs, expected = timed(partial(silhouette_samples, X, labels), repeats=2)
         ours, report = timed(partial(quietly, X, labels))
         np.testing.assert_allclose(report.values, expected, atol=1e-7)
         floor = f"{ours / floor_seconds(n_rows):.1f}× the floor"
-        yield ratio(f"exact, {n_rows:,} × {n_features}{kind}", "scikit-learn", theirs, ours, floor)
+        yield ratio(f"exact, {n_rows:,} × {n_features}", "scikit-learn", theirs, ours, floor)
 
 
-def fits() -> Iterator[Row]:
+def many_clusters(make: Make) -> Iterator[Row]:
+    """Small clusters, in which Python's own overhead could take over."""
+    X, labels = make(6_000, 50, 150)
+    thinned = sparse.csr_array(np.where(X > 1, X, 0))
+    for name, data, metric in (
+        ("dense", X, "euclidean"),
+        ("sparse", thinned, "euclidean"),
+        ("Manhattan", X, "manhattan"),
+    ):
+        theirs, expected = timed(partial(silhouette_samples, data, labels, metric=metric))
+        ours, report = timed(partial(quietly, data, labels, metric=metric))
+        np.testing.assert_allclose(report.values, expected, atol=1e-7)
+        yield ratio(f"exact, 6,000 × 50, 150 clusters, {name}", "scikit-learn", theirs, ours)
+
+
+def fits(make: Make, shapes: tuple = ((5_000, 8, 6), (10_000, 2, 5))) -> Iterator[Row]:
     """K-Sil with automatic sensitivity against k-silhouette."""
-    for n_rows, n_features, k in ((5_000, 8, 6), (10_000, 2, 5)):
-        X, _ = blobs(n_rows, n_features, k)
+    for n_rows, n_features, k in shapes:
+        X, _ = make(n_rows, n_features, k)
         theirs, peer = timed(partial(ksil.KSil(k).fit, X), repeats=1)
         ours, model = timed(partial(KSil(k, n_init=1, progress=False).fit, X))
         np.testing.assert_array_equal(model.labels_, peer.labels_)
@@ -64,26 +84,36 @@ def fits() -> Iterator[Row]:
         yield ratio(work, "k-silhouette", theirs, ours, "same labels")
 
 
-def sweeps() -> Iterator[Row]:
-    """The default sweep against compsil."""
+def sweeps(make: Make, shapes: tuple = ((1_000, 8, 8), (10_000, 8, 8))) -> Iterator[Row]:
+    """The published sweep, and the default one with its verdict, against compsil's table."""
 
     def peer_table(X: np.ndarray) -> object:
         peer = compsil.CompSil(X)
         peer.evaluate()
         return peer.get_results_dataframe()
 
-    for n_rows, repeats in ((1_000, 3), (10_000, 1)):
-        X, _ = blobs(n_rows, 8)
-        theirs, expected = timed(partial(peer_table, X), repeats)
-        ours, table = timed(lambda X=X: CompSil(X, progress=False).get_results_dataframe())
+    for shape in shapes:
+        X, size = make(*shape)[0], f"{shape[0]:,} × {shape[1]}"
+        theirs, expected = timed(partial(peer_table, X), 3 if len(X) < 2_000 else 1)
+        ours, table = timed(
+            lambda X=X: CompSil(X, n_init=1, progress=False).get_results_dataframe()
+        )
         np.testing.assert_allclose(table, expected, atol=1e-8)
-        yield ratio(f"CompSil, {n_rows:,} × 8", "compsil", theirs, ours, "same table")
+        yield ratio(f"`CompSil(n_init=1)`, {size}", "compsil", theirs, ours, "same table")
+        ours, _ = timed(lambda X=X: CompSil(X, progress=False).verdict)
+        yield ratio(
+            f"default `CompSil` with verdict, {size}",
+            "compsil",
+            theirs,
+            ours,
+            "the peer has no verdict",
+        )
 
 
-def estimates() -> Iterator[Row]:
+def estimates(make: Make) -> Iterator[Row]:
     """The sampled estimate against silhouette-scalable, which gets every core too."""
     for n_features in (2, 16):
-        X, labels = blobs(50_000, n_features)
+        X, labels = make(50_000, n_features, 8)
         truth = quietly(X, labels, approximation=False)
         options = {"t": 256, "threads": joblib.cpu_count()}
         theirs, peer = timed(partial(silhouette_scalable.compute_local, X, labels, **options))
@@ -99,34 +129,29 @@ def estimates() -> Iterator[Row]:
         yield ratio(f"sampled, 50,000 × {n_features}", "silhouette-scalable", theirs, ours, note)
 
 
-def million() -> Iterator[Row]:
-    """The default fit against k-means with ten starts, which it includes."""
-    X, _ = blobs(1_000_000, 16)
-    theirs, _ = timed(partial(KMeans(8, n_init=10, random_state=42).fit, X), repeats=2)
-    ours, _ = timed(partial(KSil(8, progress=False).fit, X), repeats=2)
-    peak = peak_megabytes("X, _ = blobs(1_000_000, 16)", "KSil(8, progress=False).fit(X)")[1]
-    note = f"{ours / theirs:.1f}× its time; process peak {peak:.0f} MB"
-    yield ratio("default `KSil`, 1,000,000 × 16", "`KMeans(n_init=10)`", theirs, ours, note)
-
-
-def slider() -> Iterator[Row]:
-    """From a sensitivity move to drawn pixels in JupyterLab, against k-silhouette's refit."""
-    X, _ = blobs(5_000, 8, 6)
-    values = (1.0, 1.5, 3.0, 4.0, 5.0, 6.5, 8.0)
+def slider(make: Make) -> Iterator[Row]:
+    """From a sensitivity move to the final result in JupyterLab, against k-silhouette's refit."""
+    X, values = make(5_000, 8, 6)[0], page.SENSITIVITIES
     for start in ("k-means++", "random"):
         peers = [ksil.KSil(6, init_method=start, sensitivity=value) for value in values]
         theirs = np.median([timed(partial(peer.fit, X), repeats=1)[0] for peer in peers])
-        ours = np.median(page.slider_seconds(X, 6, start, values))
+        with page.explorer_on(X, init_method=start, guard=False) as opened:
+            first, final = page.move_seconds(*opened, "sensitivity", values)
         work = f"slider to pixels, 5,000 × 8, k = 6, {start} start"
-        yield ratio(work, "k-silhouette refit", theirs, ours, f"medians of {len(values)} moves")
+        yield ratio(
+            work, "k-silhouette refit", theirs, final, f"preview after {first * 1000:.0f} ms"
+        )
 
 
-def rows() -> Iterator[Row]:
-    """Every comparison."""
-    for part in (exact, fits, sweeps, estimates, million, slider):
-        yield from part()
+def rows() -> Iterator[tuple[str, ...]]:
+    """Every comparison, on each kind of data."""
+    for part in (exact, many_clusters, fits, sweeps, estimates, slider):
+        for kind, make in KINDS.items():
+            yield from ((work, kind, *rest) for work, *rest in part(make))
+    for part, n_rows in ((fits, 5_000), (sweeps, 10_000)):
+        yield from ((work, "touching", *rest) for work, *rest in part(touching, ((n_rows, 8, 6),)))
 
 
 if __name__ == "__main__":
     print(f"{machine()}\n")
-    print_table(("work", "ours", "peer", "quicker by", "notes"), rows())
+    print_table(("work", "data", "ours", "peer", "quicker by", "notes"), rows())

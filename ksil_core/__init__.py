@@ -5,6 +5,7 @@ from ksil_core.data.lessons import make_elongated, make_imbalanced, make_outlier
 from ksil_core.data.preparer import Preparer
 from ksil_core.fitting.estimators import KSil, SphericalKSil
 from ksil_core.fitting.history import Frame, History
+from ksil_core.fitting.kmeans import SampledKMeans
 from ksil_core.scoring.report import SilhouetteReport
 from ksil_core.scoring.scorers import macro_score, micro_score
 from ksil_core.scoring.silhouette import silhouette
@@ -17,6 +18,7 @@ __all__ = [
     "History",
     "KSil",
     "Preparer",
+    "SampledKMeans",
     "SilhouetteReport",
     "SphericalKSil",
     "macro_score",

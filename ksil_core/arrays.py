@@ -32,6 +32,12 @@ def code_type(n_clusters: int) -> type[np.signedinteger[Any]]:
     return np.int8 if n_clusters < 128 else np.int16
 
 
+def from_zero(labels: Array) -> Array:
+    """Renumber integer labels as 0, 1, 2 and so on, in their order."""
+    present = np.bincount(labels - labels.min()) > 0
+    return (np.cumsum(present) - 1).astype(code_type(len(present)))[labels - labels.min()]
+
+
 def scatter_into(values: Array, rows: Array, length: int, fill: float) -> Array:
     """Put ``values`` at ``rows`` of a longer array that holds ``fill`` elsewhere."""
     whole = np.full(length, fill, dtype=values.dtype)

@@ -1,32 +1,67 @@
-"""A small bounded memo."""
+"""Memos of what can be recomputed. All of them share one budget of bytes."""
 
+import threading
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from typing import Any, TypeVar
+
+from ksil_core.steps import Steps
 
 T = TypeVar("T")
 
+BUDGET_BYTES = 256 * 2**20
+LEAST_BYTES = 2**18  # also bounds the number of entries
 
-class Recent(Generic[T]):
-    """Keeps the most recently used values whose sizes fit ``budget``, and always the last one."""
+_lock = threading.RLock()
+_recent: OrderedDict[tuple["weakref.ref[Memo]", int], int] = OrderedDict()  # bytes, by memo and id
 
-    def __init__(self, budget: float, size: Callable[[T], float] = lambda _: 1) -> None:
-        self._budget = budget
-        self._size = size
-        self._values: OrderedDict[Hashable, T] = OrderedDict()
+
+class Memo:
+    """Keeps values until others need the room, or until the memo itself goes.
+
+    A value counts for its ``nbytes``. One that has lost its place is still found for as long as
+    something else holds it, so nothing is ever in memory twice.
+    """
+
+    def __init__(self) -> None:
+        self._kept: dict[int, Any] = {}
+        self._alive: weakref.WeakValueDictionary[Hashable, Any] = weakref.WeakValueDictionary()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._alive
+
+    def find(self, key: Hashable) -> Any:
+        """Give the value kept under ``key``, or None."""
+        return self._alive.get(key)
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         """Give the value kept under ``key``, making it first if need be."""
-        if key not in self._values:
-            self._values[key] = make()
-        self._values.move_to_end(key)
-        while len(self) > 1 and sum(map(self._size, self._values.values())) > self._budget:
-            self._values.popitem(last=False)
-        return self._values[key]
+        value = self._alive.get(key)
+        return self._keep(key, make() if value is None else value)
 
-    def clear(self) -> None:
-        """Forget everything."""
-        self._values.clear()
+    def steps(self, key: Hashable, make: Callable[[], Steps[T]]) -> Steps[T]:
+        """Do the same for a value that takes steps to make."""
+        value = self._alive.get(key)
+        return self._keep(key, (yield from make()) if value is None else value)
 
-    def __len__(self) -> int:
-        return len(self._values)
+    def _keep(self, key: Hashable, value: T) -> T:
+        entry, size = (weakref.ref(self), id(value)), max(getattr(value, "nbytes", 0), LEAST_BYTES)
+        with _lock:
+            self._alive[key] = value
+            if size <= BUDGET_BYTES:
+                self._kept[id(value)], _recent[entry] = value, size
+                _recent.move_to_end(entry)
+                _make_room()
+        return value
+
+
+def _make_room() -> None:
+    if sum(_recent.values()) <= BUDGET_BYTES:
+        return
+    for entry in [entry for entry in _recent if entry[0]() is None]:
+        del _recent[entry]
+    while sum(_recent.values()) > BUDGET_BYTES:
+        (owner, number), _ = _recent.popitem(last=False)
+        if (memo := owner()) is not None:
+            del memo._kept[number]

@@ -1,19 +1,18 @@
 """Run independent tasks through joblib: on threads, or on the backend that the user set."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from ksil_core.checks import is_whole, refuse
-from ksil_core.progress import Report, silent
-
-T = TypeVar("T")
+from ksil_core.steps import Steps, finish, stage
 
 
 @cache
@@ -53,13 +52,59 @@ def one_thread() -> Iterator[None]:
         yield
 
 
-def _run_task(function: Callable[..., T], *arguments: Any) -> T:
-    with one_thread():
-        return function(*arguments)
+@contextmanager
+def as_a_guest() -> Iterator[None]:
+    """Compute, and leave the process as it was.
+
+    scikit-learn swaps the warning filters in and out, and two threads that do so can restore each
+    other's. So the calling thread puts its own back, once no task is running.
+    """
+    with warnings.catch_warnings(), one_blas_thread:
+        yield
+
+
+class _Shift:
+    """The tasks of one call that are running on this process's threads."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._running, self._over = 0, False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Shift, ()  # tasks in another process cannot disturb this one
+
+    def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with self._changed:
+            self._stop_if_over()
+            self._running += 1
+        try:
+            with one_thread():
+                result = function(*arguments)
+                return (
+                    finish(result, self._stop_if_over) if isinstance(result, Generator) else result
+                )
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._changed.notify_all()
+
+    def end(self) -> None:
+        """Stop every task at its next step, and wait for that."""
+        with self._changed:
+            self._over = True
+            self._changed.wait_for(lambda: self._running == 0)
+
+    def _stop_if_over(self, _: float = 0) -> None:
+        if self._over:
+            raise InterruptedError
 
 
 class Workers:
-    """Where one job's tasks run. It remembers what it has already sent to a cluster."""
+    """Where one job's tasks run. It remembers what it has already sent to a cluster.
+
+    ``n_jobs`` may change between two steps: a widget takes short steps on its own thread, and
+    every core once somebody waits for the result.
+    """
 
     def __init__(self, n_jobs: int | None) -> None:
         if n_jobs is not None and (not is_whole(n_jobs) or n_jobs == 0):
@@ -67,38 +112,56 @@ class Workers:
         self.n_jobs = n_jobs
         self._sent: dict[int, tuple[Any, Any]] = {}
 
-    def map(
+    def gather(
         self,
-        function: Callable[..., T],
+        function: Callable[..., Any],
         shared: Sequence[Any],
         tasks: Sequence[Any],
+        take: Callable[[Any, Any], Any],
         *,
         small: bool = False,
-        report: Report = silent,
-    ) -> Iterator[T]:
-        """Yield ``function(*shared, task)`` for each task, in order.
+    ) -> Steps[None]:
+        """Call ``take(task, function(*shared, task))`` for each task, in order.
 
-        ``small`` work stays on this thread, where it ends sooner than a pool would start,
-        unless the user has chosen a backend.
+        ``function`` may itself take steps. ``small`` work stays on this thread, where it ends
+        sooner than a pool would start, unless the user has chosen a backend.
         """
         backend, _ = get_active_backend(prefer="threads")
-        on_threads = getattr(backend, "uses_threads", False)
-        if self.n_jobs == 1 or (on_threads and (small or len(tasks) < 2)):
-            results = (_run_task(function, *shared, task) for task in tasks)
-        else:
-            handles = [self._send(backend, value) for value in shared]
-            pool = Parallel(self.n_jobs, prefer="threads", return_as="generator", batch_size=1)
-            results = pool(delayed(_run_task)(function, *handles, task) for task in tasks)
-        with one_blas_thread:
-            try:
-                for done, result in enumerate(results, 1):
-                    report(done / len(tasks))
-                    yield result
-            except BaseException:
-                # Told of an interrupt, joblib drops its tasks at once and without a warning.
-                with suppress(KeyboardInterrupt):
-                    results.throw(KeyboardInterrupt())
-                raise
+        on_threads, total = getattr(backend, "uses_threads", False), len(tasks)
+        for at, task in enumerate(tasks):
+            if self.n_jobs != 1 and not (on_threads and (small or total - at < 2)):
+                rest = self._in_parallel(backend, function, shared, tasks[at:], take)
+                return (yield from stage(rest, at / total, 1))
+            result = function(*shared, task)
+            if isinstance(result, Generator):
+                result = yield from stage(result, at / total, (at + 1) / total)
+            take(task, result)
+            yield (at + 1) / total
+
+    def _in_parallel(
+        self,
+        backend: Any,
+        function: Callable[..., Any],
+        shared: Sequence[Any],
+        tasks: Sequence[Any],
+        take: Callable[[Any, Any], Any],
+    ) -> Steps[None]:
+        handles, shift = [self._send(backend, value) for value in shared], _Shift()
+        # Asked for threads, joblib would take None as 1 whatever `parallel_config` says.
+        n_jobs = effective_n_jobs(None) if self.n_jobs is None else self.n_jobs
+        pool = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
+        results = pool(delayed(shift.run)(function, *handles, task) for task in tasks)
+        try:
+            for done, (task, result) in enumerate(zip(tasks, results, strict=True), 1):
+                take(task, result)
+                yield done / len(tasks)
+        except BaseException:
+            # Told of an interrupt, joblib drops its tasks at once and without a warning.
+            with suppress(KeyboardInterrupt):
+                results.throw(KeyboardInterrupt())
+            raise
+        finally:
+            shift.end()
 
     def _send(self, backend: Any, value: Any) -> Any:
         # joblib would send the data to a Dask cluster again for every stage of a fit.

@@ -1,45 +1,44 @@
-"""Progress: inner code reports a fraction, and ``track`` turns it into a bar or callbacks."""
+"""Run slow work to its end for a user, with a bar or a callback."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any, TypeAlias, TypeVar
 
 from tqdm import tqdm
 
 from ksil_core.checks import is_word, refuse
+from ksil_core.parallel import as_a_guest
+from ksil_core.steps import Steps, finish
 
-Report: TypeAlias = Callable[[float], None]
+T = TypeVar("T")
 Progress: TypeAlias = str | bool | Callable[[int, int], Any] | None
 
 TOTAL = 1000
 QUIET_SECONDS = 2.0
-
-
-def silent(fraction: float) -> None:
-    """Report to nobody."""
-
-
-def part(report: Report, start: float, stop: float) -> Report:
-    """Let a stage report its own 0 to 1 as ``start`` to ``stop`` of the whole."""
-    return lambda fraction: report(start + fraction * (stop - start))
+SETTLED_SHARE = 0.2  # before this much is done, the time left would be a guess
 
 
 class _LateBar:
     """A tqdm bar that is not even created for quick work."""
 
     def __init__(self, label: str, delay: float) -> None:
-        self.label = label
-        self.due = time.monotonic() + delay
+        self.label, self.delay = label, delay
+        self.began = time.monotonic()
         self.bar: Any = None
 
     def __call__(self, done: int, total: int) -> None:
-        if self.bar is None and done < total and time.monotonic() >= self.due:
-            layout = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
+        elapsed = time.monotonic() - self.began
+        if self.bar is None and done < total and elapsed >= self.delay:
+            layout = "{desc}: {percentage:3.0f}%|{bar}|{postfix}"
             self.bar = tqdm(
-                desc=self.label, total=total, initial=done, bar_format=layout, leave=False
+                desc=self.label, total=total, bar_format=layout, leave=False, miniters=1
             )
         if self.bar is not None:
+            if done >= SETTLED_SHARE * total:
+                # By the pace so far: tqdm's own goes by the latest steps, which differ widely.
+                left = tqdm.format_interval(elapsed * (total - done) / done)
+                self.bar.set_postfix_str(f"about {left} left", refresh=False)
             self.bar.update(done - self.bar.n)
 
     def close(self) -> None:
@@ -47,26 +46,22 @@ class _LateBar:
             self.bar.close()
 
 
-@contextmanager
-def track(progress: Progress, label: str) -> Iterator[Report]:
-    """Open the user's ``progress`` setting for one piece of work."""
-    if progress is False or progress is None:
-        yield silent
-        return
-    if not (callable(progress) or progress is True or is_word(progress, "auto")):
+def tracked(steps: Steps[T], progress: Progress, label: str) -> T:
+    """Finish some steps under the user's ``progress`` setting."""
+    is_off = progress is False or progress is None
+    if not (is_off or callable(progress) or progress is True or is_word(progress, "auto")):
         refuse("progress", "'auto', False or a callable that takes (done, total)", progress)
     bar = _LateBar(label, 0 if progress is True else QUIET_SECONDS)
     show = progress if callable(progress) else bar
     shown = -1
 
-    def report(fraction: float) -> None:
+    def listen(fraction: float) -> None:
         nonlocal shown
-        if (done := round(fraction * TOTAL)) > shown:
+        if not is_off and (done := round(fraction * TOTAL)) > shown:
             shown = done
             show(done, TOTAL)
 
-    try:
-        yield report
-        report(1)
-    finally:
-        bar.close()
+    with as_a_guest(), closing(bar), closing(steps):
+        result = finish(steps, listen)
+        listen(1)
+        return result

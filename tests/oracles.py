@@ -93,3 +93,11 @@ NOISE = {
     ),
     "t(3)": lambda rng, n: rng.standard_t(3, (n, 3)),
 }
+
+
+def cloud(n_rows, seed=0):
+    """Overlapping data, on which runs drift for long and no cluster can be ruled out."""
+    rng = np.random.default_rng(seed)
+    return scale(
+        rng.normal(size=(n_rows, 4)) @ rng.normal(size=(4, 16)) + rng.normal(size=(n_rows, 16))
+    )

@@ -84,6 +84,11 @@ class Dataset:
         """The kept rows' index."""
         return self.input_index[self.positions]
 
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it adds to the source's."""
+        return self.positions.nbytes + (0 if self.X is self.source else 8 * self.X.size)
+
     def transform(self, rows: Any) -> Matrix:
         """Prepare new rows exactly as these were.
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, frozen
+from ksil_core.data.notes import Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Labeling:
     names: pd.Index
     index: pd.Index
     given: Any  # the user's own labels, in row order
-    left_out: list[str]
+    left_out: tuple[Note, ...]
 
     @cached_property
     def kept(self) -> Array:
@@ -31,6 +32,11 @@ class Labeling:
     def sizes(self) -> Array:
         """Each cluster's number of rows."""
         return np.bincount(self.codes[self.kept], minlength=len(self.names))
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return 3 * self.codes.nbytes
 
     def named(self, codes: Array) -> Any:
         """Turn codes into the user's labels, with -1 as missing."""
@@ -98,12 +104,16 @@ def read_labels(
     renumbered[present] = np.arange(len(present))
 
     _check_count(len(present), int(kept.sum()), noise_label if noise.any() else None)
-    reasons = {"are noise": noise, "have no label": unlabelled, "have missing values": ~usable}
-    left_out = [
-        f"{rows.sum():,} of {len(index):,} rows {reason}"
-        for reason, rows in reasons.items()
+    reasons = {
+        "noise": ("are noise", noise),
+        "unlabelled": ("have no label", unlabelled),
+        "dropped": ("have missing values", ~usable),
+    }
+    left_out = tuple(
+        Note(kind, (), f"{rows.sum():,} of {len(index):,} rows {reason}")
+        for kind, (reason, rows) in reasons.items()
         if rows.any()
-    ]
+    )
     codes = frozen(np.where(kept, renumbered[codes], -1))
     return Labeling(codes, names[present], index, given.array, left_out)
 

@@ -20,16 +20,17 @@ from ksil_core.data.finite import check_finite
 from ksil_core.data.models import rows_for_model
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.table import as_floats
+from ksil_core.distances.metrics import unit_rows
+from ksil_core.distances.points import Points
 from ksil_core.fitting.history import History
-from ksil_core.fitting.run import Run
-from ksil_core.fitting.search import search
+from ksil_core.fitting.samples import search_on_samples
+from ksil_core.fitting.search import Found, search
 from ksil_core.fitting.settings import micro_share, read_settings
 from ksil_core.fitting.workspace import Workspace
-from ksil_core.parallel import Workers, one_blas_thread
-from ksil_core.progress import Progress, track
-from ksil_core.scoring.metrics import unit_rows
-from ksil_core.scoring.points import Points
+from ksil_core.parallel import Workers
+from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.silhouette import silhouette
+from ksil_core.steps import Steps
 from ksil_core.wording import count
 
 
@@ -51,7 +52,8 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         The average that chooses among partitions, sensitivities and starts.
     approximation : {"auto", False, True, "sampled"}
         Exact silhouettes, the centroid formula or the sampled estimate. "auto" is exact up to
-        50,000 rows and sampled above.
+        50,000 rows and sampled above. Unless it is False, the centres of a large table move on
+        samples, and only the result is scored on all rows.
     sample_size : int or float
         Score and move on a sample: -1 for all rows, a share in (0, 1] or a count.
     weighting : {"power", "exponential"}
@@ -86,7 +88,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     n_iter_ : int
         Partitions scored in the winning run.
     converged_ : bool
-        False if that run cycled or reached ``max_iter``.
+        False if that run cycled, reached ``max_iter``, or on samples was given up by the guard.
     score_ : float
         The objective of ``labels_``, as the fit measured it.
     sensitivity_ : float
@@ -159,7 +161,8 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
             self._read(X.X if isinstance(X, Dataset) else X, True), self.spherical
         )
         _warn_of_zero_rows(workspace)
-        fit_in(workspace, self, self.progress, X.preparation if isinstance(X, Dataset) else None)
+        preparation = X.preparation if isinstance(X, Dataset) else None
+        tracked(fitting(workspace, self, Workers(self.n_jobs), preparation), self.progress, "K-Sil")
         return self
 
     def predict(self, X: Any) -> Array:
@@ -280,18 +283,17 @@ class SphericalKSil(KSil):
         super().__init__(**{name: given[name] for name in KSil().get_params()})
 
 
-def fit_in(
-    workspace: Workspace, model: KSil, progress: Progress, preparation: Preparation | None = None
-) -> Run:
+def fitting(
+    workspace: Workspace, model: KSil, workers: Workers, preparation: Preparation | None = None
+) -> Steps[Found]:
     """Fit ``model`` to a workspace's data, reusing its work, and give the winning run whole."""
     workspace.check_divisible(checks.whole("n_clusters", model.n_clusters, 2))
     settings = read_settings(model.get_params(), workspace.points.X.shape, model.spherical)
-    workers = Workers(model.n_jobs)
-    with track(progress, "K-Sil") as report, one_blas_thread:
-        found = search(workspace, settings, workers, report)
-    run = found.run
-    best, model.score_ = run.winner(found.goal)
-    labels = next(labels for at, (_, labels) in enumerate(run.replay()) if at == best)
+    how = search_on_samples if settings.on_samples else search
+    found = yield from how(workspace, settings, workers)
+    run, best = found.run, found.best
+    model.score_ = float(run.objective(found.goal)[best])
+    labels = run.labels_at(best)
     model.labels_ = scatter_into(labels.astype(np.intp), workspace.kept, workspace.n_input, -1)
     model.cluster_centers_ = run.steps[best].centers.copy()
     model.means_ = workspace.points.means(labels, settings.n_clusters)
@@ -302,8 +304,8 @@ def fit_in(
     model.sensitivity_ = run.sensitivity
     model.sensitivity_search_ = found.tried
     model.approximation_ = settings.scoring.approximation
-    model.history_ = History(run, found.goal, workspace.kept, workspace.n_input)
-    return run
+    model.history_ = History(run, found.goal, best, workspace.kept, workspace.n_input)
+    return found
 
 
 def _zero_rows_warning(n_zero: int) -> str:

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from ksil_core.arrays import Array
+from ksil_core.distances.points import Points, extend, product
 from ksil_core.fitting.settings import Goal
 from ksil_core.fitting.starts import assign
-from ksil_core.scoring.points import Points, extend, product
 
 LEAST_EXPLAINED = 0.99  # of the variance that k-means explains
 LEAST_SIZE = 0.5  # of k-means' smallest cluster

@@ -1,13 +1,13 @@
 """The winning run, frame by frame."""
 
-import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ksil_core import checks
-from ksil_core.arrays import Array, frozen, scatter_into, spread_rows
+from ksil_core.arrays import Array, Matrix, frozen, scatter_into, spread_rows
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Goal
 
@@ -38,8 +38,8 @@ class Frame:
 class History:
     """The winning run of a fit as it really went.
 
-    Past six million rows × frames, frames other than the best keep silhouettes and weights for an
-    even sample of the rows only. Labels, centres and scores are always whole.
+    After a fit on samples, or past six million rows × frames, frames other than the best keep
+    silhouettes and weights for a sample of the rows only. Labels and centres are always whole.
 
     Attributes
     ----------
@@ -49,16 +49,28 @@ class History:
         The frame that the fit returned.
     """
 
-    def __init__(self, run: Run, goal: Goal, kept: Array, n_input: int) -> None:
-        self.best_iteration = run.winner(goal)[0]
-        self._run = _thinned(run, self.best_iteration)
+    def __init__(self, run: Run, goal: Goal, best: int, kept: Array, n_input: int) -> None:
+        self.best_iteration = best
+        self._run = _compact(_thinned(run, best))
         self._goal, self._n_input = goal, n_input
         self._kept = None if len(kept) == n_input else kept
 
     @property
     def centers(self) -> Array:
         """The centres in each frame."""
-        return frozen(np.stack([step.centers for step in self._run.steps]))
+        return frozen(np.stack([_dense(step.centers) for step in self._run.steps]))
+
+    @property
+    def refused(self) -> tuple[bool, ...]:
+        """Whether the guard refused each frame."""
+        return tuple(self._run.refused(self._goal))
+
+    @property
+    def run(self) -> Run:
+        """The steps, as the fit made them."""
+        return replace(
+            self._run, steps=tuple(replace(s, centers=_dense(s.centers)) for s in self._run.steps)
+        )
 
     def __len__(self) -> int:
         return len(self._run.steps)
@@ -77,7 +89,7 @@ class History:
         """
         if not checks.is_whole(t) or not -len(self) <= t < len(self):
             raise IndexError(f"The run has frames 0 to {len(self) - 1}; got {t!r}.")
-        step, labels = next(itertools.islice(self._run.replay(), t % len(self), None))
+        step, labels = self._run.steps[t], self._run.labels_at(t % len(self))
 
         def lined_up(values: Array, fill: float) -> Array:
             if self._kept is not None:
@@ -89,7 +101,7 @@ class History:
             for values in (step.silhouettes, step.weights)
         )
         labels = lined_up(labels.astype(np.intp), -1)
-        return Frame(frozen(step.centers), labels, silhouettes, weights)
+        return Frame(frozen(_dense(step.centers)), labels, silhouettes, weights)
 
     def to_frame(self) -> pd.DataFrame:
         """Tabulate the run.
@@ -109,7 +121,7 @@ class History:
             "shift": [step.shift for step in self._run.steps],
             "moved": [len(step.moved) for step in self._run.steps],
             "explained": [step.explained for step in self._run.steps],
-            "refused": self._run.refused(self._goal),
+            "refused": self.refused,
         }
         return pd.DataFrame(columns).rename_axis("iteration")
 
@@ -118,7 +130,7 @@ class History:
 
 
 def _thinned(run: Run, best: int) -> Run:
-    most, n_scored = KEPT_VALUES // len(run.steps), len(run.steps[0].weights)
+    most, n_scored = KEPT_VALUES // len(run.steps), len(run.steps[best - 1].weights)
     if n_scored <= most:
         return run
     picked = spread_rows(n_scored, most).astype(np.uint32)
@@ -130,3 +142,15 @@ def _thinned(run: Run, best: int) -> Run:
 
     steps = tuple(step if at == best else thin(step) for at, step in enumerate(run.steps))
     return replace(run, steps=steps)
+
+
+def _compact(run: Run) -> Run:
+    """Store centres that are mostly zeros, as those of texts are, without them."""
+    if np.count_nonzero(run.steps[0].centers) > run.steps[0].centers.size / 2:
+        return run
+    steps = tuple(replace(step, centers=sparse.csr_array(step.centers)) for step in run.steps)
+    return replace(run, steps=steps)
+
+
+def _dense(centers: Matrix) -> Array:
+    return centers.toarray() if sparse.issparse(centers) else centers

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ksil_core.arrays import Array, code_type, scatter_into
+from ksil_core.distances.metrics import unit_rows
+from ksil_core.distances.points import Points
+from ksil_core.distances.values import cluster_means
 from ksil_core.fitting.guard import Explained
 from ksil_core.fitting.scorer import Scorer
-from ksil_core.fitting.settings import Goal, Motion
+from ksil_core.fitting.settings import Goal, MoveRules
 from ksil_core.fitting.starts import Start, assign
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.limits import EXACT_ROWS
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.progress import Report, silent
-from ksil_core.scoring.metrics import unit_rows
-from ksil_core.scoring.points import Points
-from ksil_core.scoring.values import cluster_means
+from ksil_core.steps import Steps, stage
 
 TIE = 1e-11  # objectives this close differ by rounding only
+PATIENCE = 5
 REVISIT = 1e-9  # centres this close to earlier ones, in units of the data's spread, close a cycle
 
 
@@ -75,8 +76,7 @@ class Run:
         """Give the best allowed step and its objective, which is -inf if none is allowed."""
         best, score = 0, -np.inf
         for at, (step, value) in enumerate(zip(self.steps, self.objective(goal), strict=True)):
-            allowed = not step.refilled and step.sizes.min() >= goal.min_rows
-            if value > score + TIE and allowed and not goal.refuses(step.sizes, step.explained):
+            if value > score + TIE and goal.allows(step.sizes, step.explained, step.refilled):
                 best, score = at, float(value)
         return best, score
 
@@ -88,6 +88,13 @@ class Run:
             labels[step.moved] = step.moved_to
             yield step, labels
 
+    def labels_at(self, at: int) -> Array:
+        """Give one step's labels."""
+        labels = self.first_labels.copy()
+        for step in self.steps[: at + 1]:
+            labels[step.moved] = step.moved_to
+        return labels
+
     def on_all_rows(self, step: Step, values: Array) -> Array:
         """Line up a step's silhouettes or weights with the rows; NaN where it has none."""
         if step.rows is None:
@@ -98,12 +105,15 @@ class Run:
 def run(
     points: Points,
     start: Start,
-    motion: Motion,
+    rules: MoveRules,
     sensitivity: float,
     workers: Workers = SERIAL,
-    report: Report = silent,
-) -> Run:
-    """Score, weigh, move and assign until the centres rest or come round again."""
+    hopeless_for: Goal | None = None,
+) -> Steps[Run]:
+    """Score, weigh, move and assign until the centres rest or come round again.
+
+    Given a goal, the run also ends once its guard has refused several steps that get no better.
+    """
     centers, n_clusters = start.centers, len(start.centers)
     spread = float(np.sqrt(points.variances.mean()))
     # Past the exact limit values are estimates, whose own error is ten times float16's.
@@ -115,10 +125,11 @@ def run(
     steps: list[Step] = []
     visited = _Visited(REVISIT * spread)
     while True:
-        values = scorer.silhouettes(labels, centers)
-        weights = _weigh(scorer, values, n_clusters, motion.weighting, sensitivity)
+        done = _fraction(len(steps), rules), _fraction(len(steps) + 1, rules)
+        values = yield from stage(scorer.silhouettes(labels, centers), *done)
+        weights = _weigh(scorer, values, n_clusters, rules.weighting, sensitivity)
         targets = scorer.points.means(scorer.codes, n_clusters, weights)
-        targets = unit_rows(targets) if motion.spherical else targets
+        targets = unit_rows(targets) if rules.spherical else targets
         shift = float(np.linalg.norm(targets - centers, axis=1).mean())
         moved = np.flatnonzero(labels != previous)
         explained.move(moved, previous[moved], labels[moved])
@@ -137,13 +148,25 @@ def run(
                 refilled=refilled,
             )
         )
-        report(len(steps) / motion.max_iter)
-        converged = shift < motion.tol * spread or shift == 0
-        if converged or len(steps) == motion.max_iter or targets in visited:
+        yield done[1]
+        converged = shift < rules.tol * spread or shift == 0
+        spent = len(steps) == rules.max_iter or (hopeless_for and _is_hopeless(steps, hopeless_for))
+        if converged or spent or targets in visited:
             return Run(first_labels, tuple(steps), sensitivity, converged)
         visited.add(centers)
         centers, previous = targets, labels
         labels, sizes, refilled = assign(points, centers)
+
+
+def _fraction(n_steps: int, rules: MoveRules) -> float:
+    """Guess how much of a run is done. Early steps move the most rows, and take the longest."""
+    return float(np.sqrt(n_steps / rules.max_iter))
+
+
+def _is_hopeless(steps: list[Step], goal: Goal) -> bool:
+    latest = steps[-PATIENCE:]
+    refused = len(latest) == PATIENCE and all(goal.refuses(s.sizes, s.explained) for s in latest)
+    return refused and latest[-1].explained <= latest[0].explained
 
 
 def _weigh(

@@ -3,6 +3,9 @@
 import numpy as np
 
 from ksil_core.arrays import Array, members
+from ksil_core.distances.points import Points
+
+REMOTE_SHARE, REMOTE_RATIO = 0.005, 4
 
 
 def equal_counts(sizes: Array, total: int) -> Array:
@@ -35,3 +38,27 @@ def proportional(
     largest = counts.argmax()
     counts[largest] = max(floor[largest], counts[largest] - max(counts.sum() - total, 0))
     return per_cluster(codes, counts, rng)
+
+
+def weighted(points: Points, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Draw about ``count`` rows, with weights, before any cluster is known.
+
+    Far rows are drawn more often and weigh less, so that a small far cluster is not missed.
+    """
+    n_rows = points.n_rows
+    if n_rows <= count:
+        return np.arange(n_rows), np.ones(n_rows)
+    squared = points.remoteness.astype(np.float64)
+    chance = np.minimum(count * (1 / n_rows + squared / (squared.sum() or 1)) / 2, 1)
+    rows = np.flatnonzero(rng.random(n_rows) < chance)
+    return rows, 1 / chance[rows]
+
+
+def with_remote(points: Points, count: int, rng: np.random.Generator) -> Array:
+    """Draw rows evenly, and add a few of the most remote, so that a small far cluster shows."""
+    remoteness = points.remoteness
+    typical, rare = np.quantile(remoteness, [0.5, 1 - REMOTE_SHARE])
+    remote = np.flatnonzero(remoteness > max(rare, REMOTE_RATIO * typical))
+    chance = remoteness[remote] / remoteness[remote].sum(dtype=np.float64)
+    added = remote[rng.random(len(remote)) < chance * count / 40]
+    return np.union1d(rng.choice(points.n_rows, count, replace=False), added)

@@ -3,14 +3,15 @@
 import numpy as np
 
 from ksil_core.arrays import Array
+from ksil_core.distances.centroid import centroid_scores
+from ksil_core.distances.exact import exact_sums
+from ksil_core.distances.incremental import updated_sums
+from ksil_core.distances.points import Points
+from ksil_core.distances.sampled import SampledScores
+from ksil_core.distances.values import from_sums
 from ksil_core.fitting.starts import Start
 from ksil_core.parallel import Workers
-from ksil_core.scoring.centroid import centroid_scores
-from ksil_core.scoring.exact import exact_sums
-from ksil_core.scoring.incremental import updated_sums
-from ksil_core.scoring.points import Points
-from ksil_core.scoring.sampled import Estimator
-from ksil_core.scoring.values import from_sums
+from ksil_core.steps import Steps
 
 
 class Scorer:
@@ -28,22 +29,22 @@ class Scorer:
         self.codes = labels if rows is None else labels[rows]
         self._sums = None
         if self._scoring.approximation == "sampled":
-            self._estimator = Estimator(self.points, self._scoring.seed)
+            self._sampled = SampledScores(self.points, self._scoring.seed)
 
-    def silhouettes(self, labels: Array, centers: Array) -> Array:
+    def silhouettes(self, labels: Array, centers: Array) -> Steps[Array]:
         """Score the partition that ``centers`` produced."""
         if self.rows is not None:
             self._cover(self.rows, labels)
         before, self.codes = self.codes, labels if self.rows is None else labels[self.rows]
         sizes = np.bincount(self.codes, minlength=self._n_clusters)
         if self._scoring.approximation == "sampled":
-            return self._estimator.scores(self.codes, sizes, self._workers).values
+            return (yield from self._sampled.scores(self.codes, sizes, self._workers)).values
         if self._scoring.approximation:
             return centroid_scores(self.points, self.codes, sizes, centers).values
         if self._sums is None:
-            self._sums = exact_sums(self.points, [self.codes], [self._n_clusters])[0]
+            self._sums = (yield from exact_sums(self.points, [self.codes], [self._n_clusters]))[0]
         else:
-            self._sums = updated_sums(self.points, self._sums, before, self.codes)
+            self._sums = yield from updated_sums(self.points, self._sums, before, self.codes)
         return from_sums(self._sums, self.codes, sizes).values
 
     def _cover(self, rows: Array, labels: Array) -> None:

@@ -14,6 +14,8 @@ from ksil_core.limits import check_size
 
 OBJECTIVES = ("macro", "convex", "micro")
 STARTS = ("k-means++", "random")
+# Above these, centres move on samples. A count of starts is the published method, so for longer.
+WHOLE_ROWS, PUBLISHED_ROWS = 4_000, 10_000
 
 
 class NoPartitionError(ValueError):
@@ -31,7 +33,7 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class Motion:
+class MoveRules:
     """How centres move. Together with a start and a sensitivity, it fixes a run."""
 
     weighting: str
@@ -53,6 +55,10 @@ class Goal:
         """Tell whether the guard rules a partition out."""
         return bool(sizes.min() < self.guard_rows or explained < self.guard_explained)
 
+    def allows(self, sizes: Array, explained: float, refilled: bool) -> bool:
+        """Tell whether a partition may win."""
+        return not (refilled or sizes.min() < self.min_rows or self.refuses(sizes, explained))
+
 
 @dataclass(frozen=True, eq=False)
 class Settings:
@@ -63,8 +69,9 @@ class Settings:
     n_init: int | None  # None for "auto"
     sensitivity: float | None  # None for "auto"
     guard: bool
+    on_samples: bool
     scoring: Scoring
-    motion: Motion
+    rules: MoveRules
     goal: Goal
 
 
@@ -91,6 +98,7 @@ def read_settings(params: dict[str, Any], shape: tuple[int, int], spherical: boo
     alpha = micro_share(params["silhouette_objective"], params["alpha"])
     sample_rows = _sample_rows(params["sample_size"], n_rows, n_clusters)
     n_init, sensitivity, auto = params["n_init"], params["sensitivity"], "'auto' or "
+    most = WHOLE_ROWS if checks.is_word(n_init, "auto") else PUBLISHED_ROWS
     return Settings(
         n_clusters=n_clusters,
         init=_init(params["init_method"], (n_clusters, n_features)),
@@ -99,13 +107,14 @@ def read_settings(params: dict[str, Any], shape: tuple[int, int], spherical: boo
         if checks.is_word(sensitivity, "auto")
         else checks.number("sensitivity", sensitivity, 0, otherwise=auto),
         guard=guard_is_on(params["guard"], n_init),
+        on_samples=bool(params["approximation"]) and sample_rows is None and n_rows > most,
         scoring=Scoring(
             approximation=checks.approximation_for(params["approximation"], sample_rows or n_rows),
             sample_rows=sample_rows,
             balanced_sample=sample_rows is not None and params["silhouette_objective"] == "macro",
             seed=checks.seed_from(params["random_state"]),
         ),
-        motion=Motion(
+        rules=MoveRules(
             weighting=checks.one_of("weighting", params["weighting"], list(WEIGHTINGS)),
             max_iter=checks.whole("max_iter", params["max_iter"], 1),
             tol=checks.number("tol", params["tol"], 0),

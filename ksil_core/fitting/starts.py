@@ -1,26 +1,20 @@
 """Where runs begin."""
 
-import warnings
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn import config_context
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from ksil_core.arrays import Array
 from ksil_core.checks import SEED_LIMIT
-from ksil_core.fitting import sampling
+from ksil_core.distances.exact import exact_sums
+from ksil_core.distances.metrics import unit_rows
+from ksil_core.distances.points import Points
+from ksil_core.fitting import kmeans, sampling
 from ksil_core.fitting.settings import Scoring, Settings
-from ksil_core.parallel import Workers, one_thread
-from ksil_core.progress import Report, silent
-from ksil_core.scoring.exact import exact_sums
-from ksil_core.scoring.metrics import unit_rows
-from ksil_core.scoring.points import Points
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps
 
 CONVERGED = "k-means"
-THREADED_VALUES = 500_000  # below this, OpenMP costs k-means more than it gives
 
 
 @dataclass(frozen=True)
@@ -32,6 +26,7 @@ class Recipe:
     seed: int
     given: bytes = b""
     converged: bool = False  # k-means is run to its end from there
+    on_samples: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +54,7 @@ def recipes(settings: Settings) -> list[Recipe]:
         listed = [Recipe(k, "given", seed, settings.init.tobytes())]
     if settings.n_init is None or (settings.guard and len(listed) > 1):
         listed.append(Recipe(k, CONVERGED, seed))
-    return listed
+    return [replace(recipe, on_samples=settings.on_samples) for recipe in listed]
 
 
 def reference(listed: list[Recipe]) -> Recipe:
@@ -67,27 +62,19 @@ def reference(listed: list[Recipe]) -> Recipe:
     return listed[-1] if len(listed) > 1 else replace(listed[0], converged=True)
 
 
-def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Array:
+def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Steps[Array]:
     """Place the centres: as given, after one step of k-means, or after the best of ten runs."""
     k, seed = recipe.n_clusters, recipe.seed
+    rows = kmeans.Rows.of(points, k, seed, recipe.on_samples)
     if recipe.method == "given":
         centers = np.frombuffer(recipe.given).reshape(k, -1)
     elif recipe.method == CONVERGED:
-        centers = _centers_of(KMeans(k, n_init=10, random_state=seed), points)
+        centers = yield from rows.best_of_ten()
     else:
-        first_step = KMeans(k, init=recipe.method, n_init=1, max_iter=1, random_state=seed)
-        centers = _centers_of(first_step, points)
+        centers = rows.centers(init=recipe.method, max_iter=1)
     if recipe.converged:
-        centers = _centers_of(KMeans(k, init=centers, n_init=1), points)
+        centers = rows.centers(init=centers)
     return unit_rows(centers) if spherical else centers
-
-
-def _centers_of(kmeans: KMeans, points: Points) -> Array:
-    threads = one_thread() if points.X.size < THREADED_VALUES else nullcontext()
-    # A random start may draw two equal rows. The run fills the empty cluster that results.
-    quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
-    with threads, quiet, config_context(assume_finite=True, skip_parameter_validation=True):
-        return kmeans.fit(points.X).cluster_centers_.astype(np.float64)
 
 
 def assign(points: Points, centers: Array) -> tuple[Array, Array, bool]:
@@ -104,9 +91,7 @@ def assign(points: Points, centers: Array) -> tuple[Array, Array, bool]:
     return labels, sizes, len(empty) > 0
 
 
-def make_start(
-    points: Points, centers: Array, scoring: Scoring, workers: Workers, report: Report = silent
-) -> Start:
+def make_start(points: Points, centers: Array, scoring: Scoring, workers: Workers) -> Steps[Start]:
     """Draw the sample, if any, and do the one full pass over the distances."""
     labels, rows, sums = assign(points, centers)[0], None, None
     if scoring.sample_rows:
@@ -114,5 +99,5 @@ def make_start(
         rows = draw(labels, len(centers), scoring.sample_rows, np.random.default_rng(scoring.seed))
         points, labels = points.take(rows), labels[rows]
     if scoring.approximation is False:
-        sums = exact_sums(points, [labels], [len(centers)], workers, report)[0]
+        sums = (yield from exact_sums(points, [labels], [len(centers)], workers))[0]
     return Start(centers, scoring, rows, sums)

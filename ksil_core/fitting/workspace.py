@@ -4,18 +4,15 @@ import numpy as np
 from sklearn.utils.extmath import row_norms
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.cache import Recent
+from ksil_core.cache import Memo
+from ksil_core.distances.metrics import unit_rows
+from ksil_core.distances.points import Points
 from ksil_core.fitting.guard import guarded
 from ksil_core.fitting.run import Run, run
 from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
 from ksil_core.fitting.starts import Recipe, Start, make_start, starting_centers
 from ksil_core.parallel import Workers
-from ksil_core.progress import Report, part
-from ksil_core.scoring.metrics import unit_rows
-from ksil_core.scoring.points import Points
-
-CACHE_BYTES = 64 * 2**20
-LEAST_BYTES = 2**19  # also bounds the number of entries
+from ksil_core.steps import Steps, stage
 
 
 def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
@@ -34,10 +31,8 @@ class Workspace:
         self.n_input, self.spherical = X.shape[0], spherical
         X, self.kept = on_sphere(X) if spherical else (X, np.arange(self.n_input))
         self.points = Points(X)
-        self._centers: Recent[Array] = Recent(CACHE_BYTES, _weight)
-        self._starts: Recent[Start] = Recent(CACHE_BYTES, _weight)
-        self._runs: Recent[Run] = Recent(CACHE_BYTES, _weight)
-        self._goals: Recent[Goal] = Recent(64)
+        self.nbytes = self.points.nbytes
+        self.memo = Memo()
 
     def check_divisible(self, n_clusters: int) -> None:
         """Refuse data that has no silhouette at this number of clusters."""
@@ -48,26 +43,24 @@ class Workspace:
                 f"than clusters, but the data has {distinct} distinct rows (n_samples={n_rows})."
             )
 
-    def centers(self, recipe: Recipe) -> Array:
+    def centers(self, recipe: Recipe) -> Steps[Array]:
         """Give a start's centres."""
-        return self._centers.get(
+        return self.memo.steps(
             recipe, lambda: starting_centers(self.points, recipe, self.spherical)
         )
 
-    def guarded(self, goal: Goal, kmeans: Recipe) -> Goal:
-        """Give a goal with the floors that this k-means sets."""
-        return self._goals.get(
-            (goal, kmeans), lambda: guarded(goal, self.points, self.centers(kmeans))
-        )
+    def guarded(self, goal: Goal, kmeans: Array) -> Goal:
+        """Give a goal with the floors that k-means' centres set."""
+        return self.memo.get((goal, kmeans.tobytes()), lambda: guarded(goal, self.points, kmeans))
 
-    def start(self, recipe: Recipe, settings: Settings, workers: Workers, report: Report) -> Start:
+    def start(self, recipe: Recipe, settings: Settings, workers: Workers) -> Steps[Start]:
         """Give a start, ready to run from."""
-        return self._starts.get(
+        centers = yield from stage(self.centers(recipe), 0, 0.2)
+        making = self.memo.steps(
             (recipe, settings.scoring),
-            lambda: make_start(
-                self.points, self.centers(recipe), settings.scoring, workers, report
-            ),
+            lambda: make_start(self.points, centers, settings.scoring, workers),
         )
+        return (yield from stage(making, 0.2, 1))
 
     def run(
         self,
@@ -75,18 +68,17 @@ class Workspace:
         settings: Settings,
         sensitivity: float,
         workers: Workers,
-        report: Report,
-    ) -> Run:
+        hopeless_for: Goal | None = None,
+    ) -> Steps[Run]:
         """Give the run from a start at one sensitivity."""
 
-        def make() -> Run:
-            opening = 0.4 if settings.scoring.approximation is False else 0.02
-            start = self.start(recipe, settings, workers, part(report, 0, opening))
-            rest = part(report, opening, 1)
-            return run(self.points, start, settings.motion, sensitivity, workers, rest)
+        def make() -> Steps[Run]:
+            opening = 0.25 if settings.scoring.approximation is False else 0.02
+            start = yield from stage(self.start(recipe, settings, workers), 0, opening)
+            rest = run(self.points, start, settings.rules, sensitivity, workers, hopeless_for)
+            return (yield from stage(rest, opening, 1))
 
-        return self._runs.get((recipe, settings.scoring, settings.motion, sensitivity), make)
-
-
-def _weight(entry: Array | Start | Run) -> int:
-    return max(entry.nbytes, LEAST_BYTES)
+        floors = hopeless_for and (hopeless_for.guard_rows, hopeless_for.guard_explained)
+        return self.memo.steps(
+            (recipe, settings.scoring, settings.rules, sensitivity, floors), make
+        )

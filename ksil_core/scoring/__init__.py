@@ -1,1 +1,1 @@
-"""Distance sums, the silhouettes that follow from them, and the report."""
+"""Silhouettes, the report and its findings."""

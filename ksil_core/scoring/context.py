@@ -14,16 +14,13 @@ from ksil_core.arrays import Array, Matrix, members, spread_rows
 from ksil_core.data.balance import balanced
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix
-from ksil_core.scoring import metrics
-from ksil_core.scoring.metrics import Metric
-from ksil_core.scoring.points import Points, product
+from ksil_core.distances import metrics
+from ksil_core.distances.metrics import Metric
+from ksil_core.distances.points import Points, product
 from ksil_core.scoring.valleys import Valleys, most_rows, spread_ties
 
 # The metrics in which a column with larger numbers counts for more.
-SCALE_BOUND = (
-    *metrics.EUCLIDEAN,
-    *("sqeuclidean", "manhattan", "cityblock", "l1", "chebyshev", "minkowski"),
-)
+SCALE_BOUND = (*metrics.EUCLIDEAN, *metrics.MANHATTAN, "sqeuclidean", "chebyshev", "minkowski")
 CUSTOMARY_WEAK = 0.25  # the usual reading: no substantial structure at or below this mean
 JUST_APART = 2.5  # standard deviations between two groups' centres; at 2 they merge into one hump
 DIMENSION_ROWS = 400

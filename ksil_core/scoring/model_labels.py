@@ -20,8 +20,8 @@ from ksil_core.arrays import Array, Matrix, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.scaling import Scaling
-from ksil_core.scoring.metrics import unit_rows
-from ksil_core.scoring.points import Points
+from ksil_core.distances.metrics import unit_rows
+from ksil_core.distances.points import Points
 
 PROBE_ROWS, NEIGHBOUR_ROWS = 1_000, 5_000
 # How far the predicted clusters' means lie from the model's, as a share of the rows' variance.

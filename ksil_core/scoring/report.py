@@ -13,6 +13,7 @@ from ksil_core import checks
 from ksil_core.arrays import Array
 from ksil_core.checks import Approximation
 from ksil_core.data.labels import Labeling
+from ksil_core.data.notes import Note
 from ksil_core.scoring.context import Context
 from ksil_core.scoring.findings import Finding, find
 
@@ -56,6 +57,11 @@ class SilhouetteReport:
     def is_estimate(self) -> bool:
         """Whether the values come from an approximation."""
         return self.approximation is not False
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return 6 * self.values.nbytes
 
     @cached_property
     def means(self) -> Array:
@@ -155,13 +161,19 @@ class SilhouetteReport:
     @property
     def caveats(self) -> list[str]:
         """What belongs beside the score: that it is an estimate, and which rows were left out."""
+        return [note.text for note in self.qualifiers]
+
+    @property
+    def qualifiers(self) -> tuple[Note, ...]:
+        """The caveats, each with its kind."""
         margin = max(self.micro_error, self.macro_error, 0.0001)
         estimate = {
             False: [],
             True: ["estimated by the centroid formula"],
             "sampled": [f"estimated by sampling, ±{margin:.4f}"],
         }
-        return estimate[self.approximation] + self.labeling.left_out
+        notes = [Note("estimate", (), text) for text in estimate[self.approximation]]
+        return (*notes, *self.labeling.left_out)
 
     def _headline(self) -> str:
         scores = f"micro {self.micro:.3f}, macro {self.macro:.3f}"

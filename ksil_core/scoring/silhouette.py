@@ -1,6 +1,7 @@
 """Score any clustering."""
 
 import math
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,56 @@ from ksil_core.arrays import Array, Matrix, frozen, scatter_into
 from ksil_core.checks import Approximation
 from ksil_core.data.finite import check_finite
 from ksil_core.data.labels import Labeling, read_labels
-from ksil_core.data.matrix import read_matrix
+from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.distances import metrics
+from ksil_core.distances.centroid import centroid_scores
+from ksil_core.distances.exact import Space, exact_sums
+from ksil_core.distances.metrics import Metric, MetricSpace
+from ksil_core.distances.points import Points
+from ksil_core.distances.pruned import pruned_sums
+from ksil_core.distances.references import spares_work
+from ksil_core.distances.sampled import SampledScores
+from ksil_core.distances.values import RowScores, from_sums
 from ksil_core.limits import check_size
-from ksil_core.parallel import Workers, one_blas_thread
-from ksil_core.progress import Progress, Report, track
-from ksil_core.scoring import metrics
-from ksil_core.scoring.centroid import centroid_scores
+from ksil_core.parallel import Workers
+from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import Context, context_of
-from ksil_core.scoring.exact import Space, exact_sums
-from ksil_core.scoring.metrics import Metric, MetricSpace
-from ksil_core.scoring.points import Points
-from ksil_core.scoring.pruned import pruned_sums
 from ksil_core.scoring.report import SilhouetteReport
-from ksil_core.scoring.sampled import Estimator
-from ksil_core.scoring.values import RowScores, from_sums
+from ksil_core.steps import Steps, stage
+
+IN_POINTS = (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS)
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """How to score, as `silhouette` was asked to."""
+
+    metric: Metric = "euclidean"
+    approximation: Any = "auto"
+    seed: int = 0
+    options: dict[str, Any] = field(default_factory=dict)
+    centers: Array | None = None  # for the centroid formula, in place of the clusters' means
+
+    def __post_init__(self) -> None:
+        metric = self.metric
+        if not (isinstance(metric, str) or callable(metric)):
+            checks.refuse("metric", "the name of a metric or a function of two rows", metric)
+        if self.options and metric in IN_POINTS:
+            raise TypeError(
+                f"Neither silhouette() nor {metric!r} takes {next(iter(self.options))!r}."
+            )
+        if (
+            checks.approximation_for(self.approximation, 0) is True
+            and metric not in metrics.EUCLIDEAN
+        ):
+            raise ValueError("approximation=True is a Euclidean formula. Use 'sampled' or False.")
+
+    def approximation_for(self, space: Space, sizes: Array) -> Approximation:
+        """Decide "auto" for clusters of these sizes."""
+        no_gain = checks.is_word(self.approximation, "auto") and not spares_work(space, sizes)
+        if no_gain or self.metric in metrics.CLOSED_FORMS:
+            return False
+        return checks.approximation_for(self.approximation, int(sizes.sum()))
 
 
 def silhouette(
@@ -52,7 +89,8 @@ def silhouette(
         the flat one that ``pdist`` gives.
     approximation : {"auto", False, True, "sampled"}
         False is exact, True the centroid formula and "sampled" an estimate in linear time. "auto"
-        is exact up to 50,000 rows. Cosine, squared Euclidean and precomputed are always exact.
+        is exact up to 50,000 rows, and wherever sampling would spare no work. Cosine, squared
+        Euclidean and precomputed are always exact.
     noise_label : object
         Rows with this label are left out and counted. None scores them as a cluster.
     random_state : int, RandomState or None
@@ -73,70 +111,53 @@ def silhouette(
     >>> silhouette([0, 2, 10], [0, 0, 1]).values.tolist()
     [0.8, 0.75, 0.0]
     """
-    if not (isinstance(metric, str) or callable(metric)):
-        checks.refuse("metric", "the name of a metric or a function of two rows", metric)
-    if metric_options and metric in (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS):
-        raise TypeError(
-            f"Neither silhouette() nor {metric!r} takes {next(iter(metric_options))!r}."
-        )
+    method = Method(metric, approximation, checks.seed_from(random_state), metric_options)
     table = read_matrix(metrics.square_if_condensed(X, labels) if metric == "precomputed" else X)
     labeling = read_labels(labels, table.index, table.has_index, noise_label, table.positions)
-    kept, sizes = labeling.kept, labeling.sizes
-    codes = labeling.codes[kept]
-    check_size(len(kept), len(sizes))
-    method = _method(approximation, metric, len(kept))
-    seed, workers = checks.seed_from(random_state), Workers(n_jobs)
-    rows = np.searchsorted(table.positions, kept)
-
-    with track(progress, "Silhouettes") as report, one_blas_thread:
-        if metric == "precomputed":
-            sums = metrics.precomputed_sums(table.X, rows, codes, len(sizes))
-            return _report(
-                labeling, from_sums(sums, codes, sizes), metric, False, (0, 0), Context()
-            )
-        matrix = table.X if len(rows) == table.X.shape[0] else table.X[rows]
-        check_finite(matrix, table.features, allow_missing=metric == "nan_euclidean")
-        points = Points(matrix)
-        plain = metric in (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS)
-        space = points if plain else MetricSpace(matrix, metric, metric_options)
-        scores, margins = _score(space, codes, sizes, metric, method, seed, workers, report)
-        context = context_of(table, rows, points, codes, metric)
-    return _report(labeling, scores, metric, method, margins, context)
+    return tracked(scoring(table, labeling, method, Workers(n_jobs)), progress, "Silhouettes")
 
 
-def _method(approximation: Any, metric: Metric, n_rows: int) -> Approximation:
-    method = checks.approximation_for(approximation, n_rows)
-    if method is True and metric not in metrics.EUCLIDEAN:
-        raise ValueError("approximation=True is a Euclidean formula. Use 'sampled' or False.")
-    return False if metric in metrics.CLOSED_FORMS else method
-
-
-def _score(
-    space: Space,
-    codes: Array,
-    sizes: Array,
-    metric: Metric,
-    method: Approximation,
-    seed: int,
-    workers: Workers,
-    report: Report,
-) -> tuple[RowScores, tuple[float, float]]:
-    if method == "sampled":
-        estimator = Estimator(space, seed)
-        scores, micro, macro = estimator.scores_with_margins(codes, sizes, workers, report)
-        return scores, (micro, macro)
-    if isinstance(space, MetricSpace):
-        sums = exact_sums(space, [codes], [len(sizes)], workers, report)[0]
-    elif method is True:
-        centers = space.means(codes, len(sizes))
-        return centroid_scores(space, codes, sizes, centers), (math.nan, math.nan)
-    elif metric == "cosine":
-        sums = metrics.cosine_sums(space.X, codes, sizes)
-    elif metric == "sqeuclidean":
-        sums = metrics.squared_sums(space, codes, sizes, space.means(codes, len(sizes)))
+def scoring(
+    table: GivenMatrix, labeling: Labeling, method: Method, workers: Workers
+) -> Steps[SilhouetteReport]:
+    """Take the steps of `silhouette`."""
+    metric, sizes, codes = method.metric, labeling.sizes, labeling.codes[labeling.kept]
+    check_size(len(codes), len(sizes))
+    rows = np.searchsorted(table.positions, labeling.kept)
+    if metric == "precomputed":
+        sums = metrics.precomputed_sums(table.X, rows, codes, len(sizes))
+        return _report(labeling, from_sums(sums, codes, sizes), metric, False, (0, 0), Context())
+    matrix = table.X if len(rows) == table.X.shape[0] else table.X[rows]
+    check_finite(matrix, table.features, allow_missing=metric == "nan_euclidean")
+    points = Points(matrix)
+    space = points if metric in IN_POINTS else MetricSpace(matrix, metric, method.options)
+    approximation, margins = method.approximation_for(space, sizes), (0.0, 0.0)
+    yield 0
+    if approximation == "sampled":
+        sampled = SampledScores(space, method.seed)
+        margins = yield from stage(sampled.margins(codes, sizes), 0, 0.15)
+        scores = yield from stage(sampled.scores(codes, sizes, workers), 0.15, 1)
+    elif approximation:
+        centers = points.means(codes, len(sizes)) if method.centers is None else method.centers
+        scores, margins = centroid_scores(points, codes, sizes, centers), (math.nan, math.nan)
     else:
-        sums = pruned_sums(space, codes, sizes, workers, report)
-    return from_sums(sums, codes, sizes), (0, 0)
+        scores = from_sums(
+            (yield from _exact_sums(space, codes, sizes, metric, workers)), codes, sizes
+        )
+    context = context_of(table, rows, points, codes, metric)
+    return _report(labeling, scores, metric, approximation, margins, context)
+
+
+def _exact_sums(
+    space: Space, codes: Array, sizes: Array, metric: Metric, workers: Workers
+) -> Steps[Array]:
+    if isinstance(space, MetricSpace):
+        return (yield from exact_sums(space, [codes], [len(sizes)], workers))[0]
+    if metric == "cosine":
+        return metrics.cosine_sums(space.X, codes, sizes)
+    if metric == "sqeuclidean":
+        return metrics.squared_sums(space, codes, sizes, space.means(codes, len(sizes)))
+    return (yield from pruned_sums(space, codes, sizes, workers))
 
 
 def _report(

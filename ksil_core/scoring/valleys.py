@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import bdtr
 
 from ksil_core.arrays import Array, Matrix, members
-from ksil_core.scoring.points import Points, distances, extend, flip, own_entries
+from ksil_core.distances.points import Points, distances, extend, flip, own_entries
 
 Border: TypeAlias = Literal["gap", "cut", "unclear"]
 
@@ -23,7 +23,7 @@ WINDOW = 0.35  # of the way from one centre to the other
 BETWEEN = np.array([0.35, 0.5, 0.65])  # a valley lies nearer to the smaller cluster
 TUBE = 0.8  # the share of the two clusters' rows that count as near the line
 OVERHANG = 0.3  # how far past the two clusters' borders other rows still count
-CHANCE = 5e-4  # a sweep makes over a hundred such tests
+CHANCE = 0.005  # in a level cloud; nearly all clouds are thicker in the middle than that
 DEEP, LEVEL = 0.5, 0.75  # a valley's count over the lower end's: a gap below, none above
 CUT_ROWS = 12  # on the border, without which a level count means nothing
 TOUCHING_ROWS = 60

@@ -11,6 +11,7 @@ from ksil_core.arrays import Array, Matrix
 REFERENCE_ROWS = 1_000  # the score of structureless data hardly changes beyond this
 KINDS = ("box", "hump")
 FEW_VALUES = 20
+HANDFUL, FAR_OUT = 5, 2.5
 
 
 def structureless(X: Matrix, n_rows: int, kind: str, seed: int) -> Matrix:
@@ -23,7 +24,17 @@ def structureless(X: Matrix, n_rows: int, kind: str, seed: int) -> Matrix:
     if sparse.issparse(sample):
         return _shuffled_columns(sample, rng)
     centered = sample - sample.mean(axis=0, dtype=np.float64)
-    return _box(centered, rng) if kind == "box" else _hump(centered, rng)
+    if kind == "box":
+        return _box(centered, rng)
+    far = _far_rows(centered)
+    return np.vstack([_hump(centered[~far], rng), centered[far]])
+
+
+def _far_rows(X: Array) -> Array:
+    """Mark a handful of outliers, to be kept whole: their values, dealt out, would score less."""
+    lengths = np.linalg.norm(X - np.median(X, axis=0), axis=1)
+    among_last = lengths > np.sort(lengths)[max(len(X) - HANDFUL - 1, 0)]
+    return among_last & (lengths > FAR_OUT * np.quantile(lengths, 0.9))
 
 
 def _box(centered: Array, rng: np.random.Generator) -> Array:
@@ -35,7 +46,6 @@ def _box(centered: Array, rng: np.random.Generator) -> Array:
 
 def _hump(X: Array, rng: np.random.Generator) -> Array:
     """Keep the rank correlations and each column's skew, tails and steps, but only one hump."""
-    X = X[:, np.ptp(X, axis=0) > 0] if np.ptp(X, axis=0).any() else X
     values = np.column_stack([_one_humped(np.sort(column)) for column in X.T])
     scores = ndtri((rankdata(X, axis=0) - 0.5) / len(X))
     scores -= scores.mean(axis=0)

@@ -10,10 +10,10 @@ from ksil_core import checks
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
 from ksil_core.data.matrix import read_matrix
+from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
-from ksil_core.progress import Progress, track
+from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import dominant_column
-from ksil_core.scoring.points import Points
 from ksil_core.selection import criteria, structure, tables
 from ksil_core.selection.sweep import Sweep, make_plan
 from ksil_core.selection.verdict import Verdict, judge
@@ -37,7 +37,8 @@ class CompSil:
         Subsamples.
     sample_size : "auto", None, int or float
         Rows in each: a count, or a share in (0, 1]. "auto" takes 80% of up to 2,000 rows, 60% of
-        up to 20,000 and 40% above, but at least 30 rows for each cluster of the largest k.
+        up to 20,000 and 40% above, but at least 30 rows for each cluster of the largest k, and
+        with ``n_init="auto"`` at most 20,000 unless ``approximation`` is False.
     random_state : int, RandomState or None
         Subsample b uses the seed ``random_state + b``.
     n_jobs : int or None
@@ -108,10 +109,10 @@ class CompSil:
         -------
         self
         """
-        unfinished = len(self.sweep.subsamples) < self.sweep.plan.num_samples
-        if unfinished or (baseline and self.sweep.fraction < 1):
-            with track(self.progress, "CompSil") as report:
-                self.sweep.finish(Workers(self.n_jobs), report, baseline=baseline)
+        if self.sweep.remaining(baseline):
+            tracked(
+                self.sweep.steps(Workers(self.n_jobs), baseline=baseline), self.progress, "CompSil"
+            )
         return self
 
     @property

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from ksil_core.arrays import Array
-from ksil_core.scoring.points import Points
-from ksil_core.scoring.values import cluster_means
+from ksil_core.distances.points import Points
+from ksil_core.distances.values import cluster_means
 from ksil_core.selection.sweep import Sweep
 
 SCATTER = ["wcss", "calinski_harabasz", "davies_bouldin"]

@@ -4,7 +4,8 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from ksil_core.arrays import Array
-from ksil_core.scoring.points import Points, extend
+from ksil_core.distances.points import Points, extend
+from ksil_core.fitting.sampling import weighted
 
 SAMPLE_ROWS = 1_000
 ROWS_PER_CLUSTER = 20
@@ -20,7 +21,7 @@ class Restarts:
     def __init__(self, points: Points, largest_k: int, seed: int) -> None:
         self._seed = seed
         count = max(SAMPLE_ROWS, ROWS_PER_CLUSTER * largest_k)
-        rows, self._weights = _weighted_sample(points, count, np.random.default_rng(seed))
+        rows, self._weights = weighted(points, count, np.random.default_rng(seed))
         self._sample = points.take(rows)
         X = self._sample.X if points.is_sparse else self._sample.X - self._sample.origin
         if points.n_features > max(MOST_FEATURES, largest_k):
@@ -79,14 +80,3 @@ class Restarts:
         costs = least.reshape(n_starts, -1) @ self._weights
         best = costs.argmin()
         return float(costs[best]), members.reshape(k, n_starts, -1)[:, best].argmax(axis=0)
-
-
-def _weighted_sample(points: Points, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Draw far rows more often and weigh them down, so that a small far cluster is not missed."""
-    n_rows = points.n_rows
-    if n_rows <= count:
-        return np.arange(n_rows), np.ones(n_rows)
-    squared = points.squared_to(points.means(np.zeros(n_rows, np.intp), 1))[0]
-    chance = np.minimum(count * (1 / n_rows + squared / (squared.sum() or 1)) / 2, 1)
-    rows = np.flatnonzero(rng.random(n_rows) < chance)
-    return rows, 1 / chance[rows]

@@ -24,13 +24,15 @@ def structure_table(sweep: Sweep, eps: float) -> pd.DataFrame:
 
 def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
     """Give, by k, the composite of the harder reference to beat, and the ``bar`` to clear."""
+    # Small data is not subsampled, so its own luck does not average out.
+    deviations = DEVIATIONS + (sweep.plan.sample_rows == sweep.plan.n_rows)
     kinds = []
     for at in range(len(KINDS)):
         trials = sweep.references[at :: len(KINDS)]
         scores = subsample_table(sweep.plan.k_values, trials, eps).groupby("k")["composite"]
         mean, deviation = scores.mean(), scores.std()
         # So few draws give a shaky deviation at any one k, so none is taken as less than typical.
-        margin = DEVIATIONS * deviation.clip(lower=deviation.median()).fillna(0)
+        margin = deviations * deviation.clip(lower=deviation.median()).fillna(0)
         bar = mean + margin.clip(lower=LEAST_MARGIN)
         kinds.append(pd.DataFrame({"baseline": mean, "baseline_std": deviation, "bar": bar}))
     harder = pd.concat(kinds).sort_values("bar", na_position="first").groupby("k").tail(1)

@@ -1,4 +1,4 @@
-"""A CompSil sweep that can be run whole, in parallel, or a small step at a time."""
+"""A CompSil sweep that can be run in parallel, or a small step at a time."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -11,17 +11,18 @@ from sklearn.utils import resample
 from ksil_core import checks
 from ksil_core.arrays import Array
 from ksil_core.checks import SEED_LIMIT, Approximation
+from ksil_core.distances.points import Points
 from ksil_core.limits import MAX_K_VALUES, check_size
-from ksil_core.parallel import Workers, one_thread
-from ksil_core.progress import Report, silent
-from ksil_core.scoring.points import Points
+from ksil_core.parallel import Workers
 from ksil_core.selection import trial
 from ksil_core.selection.baseline import KINDS, structureless
 from ksil_core.selection.trial import Subsample, Trial
+from ksil_core.steps import Steps, stage
 
 N_REFERENCES = 10  # of the kinds in turn
 GOOD_STARTS = 10
 ROWS_PER_CLUSTER = 30
+MOST_ROWS = 20_000  # a larger subsample moves no score by more than its error
 THREADED_ROWS = 1_500  # below this the fits hold the interpreter lock most of the time
 
 
@@ -57,10 +58,6 @@ class Plan:
             points = Points(structureless(data.X, self.sample_rows, kind, seed))
         return Subsample(points, self.clusterer, self.n_init, self.k_values[-1], seed)
 
-    def scored(self, points: Points, labels: list[Array | None], number: int) -> Trial:
-        """Score a trial's labelings."""
-        return trial.score(points, labels, self.approximation, self.seed_of(number))
-
 
 def make_plan(
     n_rows: int,
@@ -74,11 +71,11 @@ def make_plan(
 ) -> Plan:
     """Check a sweep's parameters."""
     ks = read_k_values(k_values)
-    sample_rows = _sample_rows(sample_size, n_rows, ks[-1])
+    good_starts = checks.is_word(n_init, "auto")
+    sample_rows = _sample_rows(sample_size, n_rows, ks[-1], good_starts and bool(approximation))
     check_size(sample_rows, min(ks[-1], sample_rows))
     if clusterer is not None:
         trial.count_parameter(clusterer)
-    good_starts = checks.is_word(n_init, "auto")
     return Plan(
         k_values=ks,
         num_samples=checks.whole("num_samples", num_samples, 1),
@@ -99,19 +96,25 @@ def read_k_values(k_values: Any) -> tuple[int, ...]:
     return tuple(sorted({checks.whole("Each of k_values", k, 2) for k in listed}))
 
 
-def _sample_rows(value: Any, n_rows: int, largest_k: int) -> int:
+def _sample_rows(value: Any, n_rows: int, largest_k: int, capped: bool) -> int:
     if value is None or checks.is_word(value, "auto"):
         share = 0.8 if n_rows <= 2_000 else 0.6 if n_rows <= 20_000 else 0.4
-        return min(n_rows, max(ROWS_PER_CLUSTER * largest_k, int(share * n_rows)))
+        rows = min(int(share * n_rows), MOST_ROWS if capped else n_rows)
+        return min(n_rows, max(ROWS_PER_CLUSTER * largest_k, rows))
     rows = min(checks.row_count("sample_size", value, n_rows, "'auto', "), n_rows)
     if rows < 3:
         checks.refuse("sample_size", "at least 3 rows (an int counts rows; 1.0 is all)", value)
     return rows
 
 
-def _whole_trial(data: Points, plan: Plan, number: int) -> Trial:
-    subsample = plan.subsample(data, number)
-    return plan.scored(subsample.points, [subsample.labels(k) for k in plan.k_values], number)
+def _trial(data: Points, plan: Plan, number: int) -> Steps[Trial]:
+    subsample, labels = plan.subsample(data, number), []
+    share = 0.5 / len(plan.k_values)
+    for at, k in enumerate(plan.k_values):
+        labels.append((yield from stage(subsample.labels(k), at * share, (at + 1) * share)))
+        yield (at + 1) * share
+    scoring = trial.score(subsample.points, labels, plan.approximation, subsample.seed)
+    return (yield from stage(scoring, 0.5, 1))
 
 
 class Sweep:
@@ -120,7 +123,6 @@ class Sweep:
     def __init__(self, data: Points, plan: Plan) -> None:
         self.data, self.plan = data, plan
         self._done: list[Trial] = []
-        self._in_hand: tuple[int, Subsample, list[Array | None]] | None = None
 
     @property
     def subsamples(self) -> list[Trial]:
@@ -132,28 +134,18 @@ class Sweep:
         """The finished draws of structureless data."""
         return self._done[self.plan.num_samples :]
 
-    @property
-    def fraction(self) -> float:
-        """How much is done, the baseline included."""
-        return len(self._done) / (self.plan.num_samples + N_REFERENCES)
+    def remaining(self, baseline: bool) -> range:
+        """Give the numbers of the trials that are left, with the references' if asked."""
+        return range(len(self._done), self.plan.num_samples + N_REFERENCES * baseline)
 
-    def finish(self, workers: Workers, report: Report = silent, *, baseline: bool) -> None:
+    def steps(self, workers: Workers, *, baseline: bool) -> Steps[None]:
         """Do the remaining subsamples, and the references too if asked."""
-        numbers = range(len(self._done), self.plan.num_samples + N_REFERENCES * baseline)
-        small = self.plan.sample_rows < THREADED_ROWS
-        shared = (self.data, self.plan)
-        for done in workers.map(_whole_trial, shared, numbers, small=small, report=report):
-            self._done.append(done)
 
-    def step(self) -> None:
-        """Fit one k, or score a trial whose fits are all made."""
-        plan, number = self.plan, len(self._done)
-        with one_thread():
-            if self._in_hand is None or self._in_hand[0] != number:
-                self._in_hand = number, plan.subsample(self.data, number), []
-            _, subsample, labels = self._in_hand
-            if len(labels) < len(plan.k_values):
-                labels.append(subsample.labels(plan.k_values[len(labels)]))
-            else:
-                self._done.append(plan.scored(subsample.points, labels, number))
-                self._in_hand = None
+        def keep(number: int, done: Trial) -> None:
+            if number == len(self._done):  # two widgets may share a sweep
+                self._done.append(done)
+
+        small = self.plan.sample_rows < THREADED_ROWS
+        return workers.gather(
+            _trial, (self.data, self.plan), self.remaining(baseline), keep, small=small
+        )

@@ -9,19 +9,23 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 
-from ksil_core.arrays import Array, code_type
+from ksil_core.arrays import Array, from_zero
 from ksil_core.checks import Approximation
-from ksil_core.fitting.estimators import KSil
+from ksil_core.distances.centroid import centroid_scores
+from ksil_core.distances.exact import exact_sums
+from ksil_core.distances.points import Points
+from ksil_core.distances.sampled import SampledScores
+from ksil_core.distances.values import cluster_means, from_sums
+from ksil_core.fitting.estimators import KSil, fitting
+from ksil_core.fitting.kmeans import SampledKMeans, fitting_sampled, threads_for
 from ksil_core.fitting.settings import NoPartitionError
+from ksil_core.fitting.workspace import Workspace
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
-from ksil_core.scoring.centroid import centroid_scores
-from ksil_core.scoring.exact import exact_sums
-from ksil_core.scoring.points import Points
-from ksil_core.scoring.sampled import Estimator
-from ksil_core.scoring.values import cluster_means, from_sums
+from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.selection.restarts import Restarts
+from ksil_core.steps import Steps, stage
 
-RESTART_ROWS = 50_000
+RESTART_ROWS = 10_000
 PASS_VALUES = MAX_ROWS_TIMES_CLUSTERS // 8  # a long sweep takes several passes, to bound memory
 
 
@@ -70,29 +74,34 @@ class Subsample:
     def _restarts(self) -> Restarts:
         return Restarts(self.points, min(self.largest_k, self.points.n_rows), self.seed)
 
-    def labels(self, k: int) -> Array | None:
+    def labels(self, k: int) -> Steps[Array | None]:
         """Give the labels from 0 on, or None if this k has no silhouette on these rows."""
         if not _is_divisible(self.points, k):
             return None
         model = configured(self.clusterer, k, self.seed)
-        if isinstance(model, KSil):
-            model.set_params(n_jobs=1, progress=False)  # the subsamples are what runs in parallel
-        if self.clusterer is None and self.n_init > 1:
-            model.init = self._restarts.best_centers(k, self.n_init)
-        with config_context(assume_finite=True, skip_parameter_validation=self.clusterer is None):
-            labels = _labels(self.points, model)
-        if labels is None:
-            return None
-        present = np.bincount(labels - labels.min()) > 0
-        return (np.cumsum(present) - 1).astype(code_type(len(present)))[labels - labels.min()]
+        if self.clusterer is None:
+            with one_thread(), config_context(assume_finite=True, skip_parameter_validation=True):
+                if self.n_init > 1:
+                    model.init = self._restarts.best_centers(k, self.n_init)
+                labels = _of_two_or_more(model.fit(self.points.X).labels_)
+        else:
+            labels = yield from _labels(self.points, model, SERIAL)  # subsamples run in parallel
+        return None if labels is None else from_zero(labels)
 
 
-def fit_all_rows(points: Points, clusterer: Any, k: int, seed: int) -> tuple[Any, Array] | None:
+def all_rows_model(clusterer: Any, n_rows: int, k: int, seed: int) -> Any:
+    """Give the model for a single fit, which has no other subsamples to even out bad luck."""
+    if clusterer is None:
+        clusterer = KMeans(n_init=10) if n_rows <= RESTART_ROWS else SampledKMeans()
+    return configured(clusterer, k, seed)
+
+
+def fit_all_rows(
+    points: Points, clusterer: Any, k: int, seed: int, workers: Workers = SERIAL
+) -> Steps[tuple[Any, Array] | None]:
     """Give a model fitted to all rows and its labels, or None if this k has no silhouette."""
-    model = configured(clusterer, k, seed)
-    if clusterer is None and points.n_rows <= RESTART_ROWS:
-        model.set_params(n_init=10)  # a single fit has no other subsamples to even out bad luck
-    labels = _labels(points, model) if _is_divisible(points, k) else None
+    model = all_rows_model(clusterer, points.n_rows, k, seed)
+    labels = (yield from _labels(points, model, workers)) if _is_divisible(points, k) else None
     return None if labels is None else (model, labels)
 
 
@@ -100,21 +109,34 @@ def _is_divisible(points: Points, k: int) -> bool:
     return k < points.n_rows and points.count_distinct(k) >= k
 
 
-def _labels(points: Points, model: Any) -> Array | None:
+def _labels(points: Points, model: Any, workers: Workers) -> Steps[Array | None]:
+    """Fit a model: in steps if it is one of ours that fits as we do, and otherwise at one go."""
     try:
-        labels = model.fit_predict(points.X)
+        if type(model).fit is KSil.fit:
+            yield from fitting(Workspace(points.X, model.spherical), model, workers)
+        elif type(model) is SampledKMeans:
+            yield from fitting_sampled(model, points)
+        else:
+            with threads_for(points):
+                return _of_two_or_more(model.fit_predict(points.X))
     except NoPartitionError:
         return None
+    return _of_two_or_more(model.labels_)
+
+
+def _of_two_or_more(labels: Array) -> Array | None:
     return labels if labels.min() < labels.max() else None
 
 
 def score(
     points: Points, labels: list[Array | None], approximation: Approximation, seed: int
-) -> Trial:
+) -> Steps[Trial]:
     """Take micro and macro of every labeling."""
     micro, macro = np.full(len(labels), np.nan), np.full(len(labels), np.nan)
     defined = {at: codes.astype(np.intp) for at, codes in enumerate(labels) if codes is not None}
-    values = _values(points, list(defined.values()), approximation, seed) if defined else []
+    values = (
+        (yield from _values(points, list(defined.values()), approximation, seed)) if defined else []
+    )
     for (at, codes), each in zip(defined.items(), values, strict=True):
         micro[at], macro[at] = each.mean(), cluster_means(each, codes, codes.max() + 1).mean()
     return Trial(labels, micro, macro)
@@ -122,19 +144,22 @@ def score(
 
 def _values(
     points: Points, labelings: list[Array], approximation: Approximation, seed: int
-) -> list[Array]:
+) -> Steps[list[Array]]:
     pairs = [(codes, np.bincount(codes)) for codes in labelings]
     if approximation == "sampled":
-        estimator = Estimator(points, seed)
-        return [estimator.scores(codes, sizes).values for codes, sizes in pairs]
+        sampled, values = SampledScores(points, seed), []
+        for at, pair in enumerate(pairs):
+            scores = yield from stage(sampled.scores(*pair), at / len(pairs), (at + 1) / len(pairs))
+            values.append(scores.values)
+        return values
     if approximation:
         return [
             centroid_scores(points, codes, sizes, points.means(codes, len(sizes))).values
             for codes, sizes in pairs
         ]
-    counts = [len(sizes) for _, sizes in pairs]
-    if len(pairs) > 1 and sum(counts) * points.n_rows > PASS_VALUES:
-        halves = labelings[: len(pairs) // 2], labelings[len(pairs) // 2 :]
-        return [each for half in halves for each in _values(points, half, False, seed)]
-    tables = exact_sums(points, labelings, counts)
+    counts, half = [len(sizes) for _, sizes in pairs], len(pairs) // 2
+    if half and sum(counts) * points.n_rows > PASS_VALUES:
+        first = yield from stage(_values(points, labelings[:half], False, seed), 0, 0.5)
+        return first + (yield from stage(_values(points, labelings[half:], False, seed), 0.5, 1))
+    tables = yield from exact_sums(points, labelings, counts)
     return [from_sums(sums, *pair).values for sums, pair in zip(tables, pairs, strict=True)]

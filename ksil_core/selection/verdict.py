@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ksil_core.selection.baseline import HANDFUL
 from ksil_core.selection.tables import best_k, ranking
 from ksil_core.wording import count
 
 WITHIN_ERROR = 2.0  # standard errors of the difference
 CLOSE = 0.01
-HANDFUL = 5
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
+// The one module that anywidget loads. It returns at once, and links the others afterwards: a
+// widget that takes two seconds to start gets no more messages from the kernel.
+/** @import {Model} from "./lib/types.js" */
+
 /**
- * anywidget loads one module from a blob URL, where relative imports cannot resolve. So Python
- * sends every source, dependencies first, and each becomes a blob URL of its own.
+ * anywidget loads from a blob URL, where relative imports cannot resolve. So Python sends every
+ * source, dependencies first, and each becomes a blob URL of its own.
  * @param {[path: string, source: string][]} sources
- * @returns {Promise<unknown>} the default export of the last
+ * @returns {Promise<any>} the default export of the last
  */
-export async function link(sources) {
+async function link(sources) {
   /** @type {Map<string, string>} */
   const urls = new Map();
   let url = "";
@@ -18,4 +22,22 @@ export async function link(sources) {
   } finally {
     urls.forEach((each) => URL.revokeObjectURL(each));
   }
+}
+
+/** @param {string} digest names the sources, which are linked once a page @param {string} json */
+export function lazily(digest, json) {
+  /** @type {any} */
+  const page = globalThis;
+  const linked = (page.ksilModules ??= {});
+  /** @type {Promise<any>} */
+  let connected;
+  return {
+    initialize(/** @type {{model: Model}} */ { model }) {
+      connected = new Promise((resolve) => setTimeout(resolve))
+        .then(() => (linked[digest] ??= link(JSON.parse(json))))
+        .then((connect) => connect(model));
+      return () => connected.then(({ close }) => close());
+    },
+    render: async (/** @type {{el: HTMLElement}} */ { el }) => (await connected).mount(el),
+  };
 }

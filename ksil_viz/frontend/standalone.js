@@ -16,26 +16,31 @@ async function readParts(base64) {
 }
 
 /**
+ * Answers the page's messages as Python would, from the results that it has.
  * @param {Record<string, any>} state
  * @param {(state: Record<string, any>) => Record<string, any>} lookUp the result for the settings
  */
 function standInModel(state, lookUp) {
   const events = new EventTarget();
-  /** @param {string} name @param {unknown} value */
-  const set = (name, value) => {
-    if (state[name] === value) return;
-    state[name] = value;
-    events.dispatchEvent(new Event(`change:${name}`));
-  };
-  const save = () => Object.entries(lookUp(state)).forEach(([name, value]) => set(name, value));
-  save();
+  let shown = lookUp(state);
+  const status = { turn: "", next: "", busy: false, stopped: false, fraction: null };
+  Object.assign(state, shown, { _status: status });
+  /** @param {import("./lib/types.js").Message} message */
+  function answer({ action, turn, values }) {
+    if (action === "change") {
+      const found = lookUp({ ...state, ...values });
+      // As in Python, a change that fails is taken back.
+      Object.assign(state, !found.error && values, found === shown ? { error: "" } : found);
+      shown = found.error ? shown : found;
+    }
+    state._status = { ...status, turn };
+    events.dispatchEvent(new Event("change:_status"));
+  }
   return {
     get: (/** @type {string} */ name) => state[name],
-    set,
-    save_changes: save,
     on: events.addEventListener.bind(events),
     off: events.removeEventListener.bind(events),
-    send() {},
+    send: (/** @type {any} */ message) => queueMicrotask(() => answer(message)),
   };
 }
 
@@ -59,17 +64,21 @@ export async function open(widgetSource, manifestPart, archive) {
     return parsed.get(part);
   };
   const { state, results } = read(manifestPart);
+  /** @type {Record<string, any>[]} */
+  const opened = [];
   const model = standInModel(state, (settings) => {
     let place = 0;
-    for (const [name, values] of Object.entries(state._card.grid)) {
+    for (const [name, values] of Object.entries(state._shell.grid)) {
       const texts = values.map((/** @type {unknown} */ value) => JSON.stringify(value));
       const at = texts.indexOf(JSON.stringify(settings[name]));
       if (at < 0) return { error: `This page holds no result for ${name} = ${settings[name]}.` };
       place = place * values.length + at;
     }
-    return Object.fromEntries(Object.entries(results[place]).map(([key, n]) => [key, read(n)]));
+    const stored = Object.entries(results[place]);
+    return (opened[place] ??= Object.fromEntries(stored.map(([key, n]) => [key, read(n)])));
   });
   const url = URL.createObjectURL(new Blob([widgetSource], { type: "text/javascript" }));
   const { default: widget } = await import(url);
-  widget.render({ model, el: document.body.appendChild(document.createElement("main")) });
+  widget.initialize({ model });
+  await widget.render({ el: document.body.appendChild(document.createElement("main")) });
 }

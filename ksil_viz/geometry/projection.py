@@ -1,6 +1,7 @@
 """The plane in which rows and centroids are drawn."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from sklearn.decomposition import PCA
 from ksil_core.arrays import Array, Matrix, slices, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.features import check_columns
-from ksil_core.scoring.metrics import unit_rows
-from ksil_core.wording import percent
+from ksil_core.distances.metrics import unit_rows
+from ksil_core.wording import listing, percent, quoted
 
 PCA_ROWS = 20_000
 
@@ -39,6 +40,16 @@ class Projection:
     points: Array
     faithful: bool  # the plane is the whole space, so distances in it are the true ones
 
+    @cached_property
+    def extent(self) -> Array:
+        """The lowest and the highest coordinate along each axis."""
+        return np.array([(along.min(), along.max()) for along in self.points.T])
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it holds."""
+        return self.points.nbytes
+
     def place(self, centers: Array) -> Array:
         """Project points of the clustered space."""
         return (centers - self.origin) @ np.stack([axis.direction for axis in self.axes]).T
@@ -64,6 +75,11 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
     origin = np.ravel(sample.mean(axis=0))
 
     def column(name: Any, parameter: str) -> Axis:
+        if name not in dataset.features and name in getattr(dataset.source, "columns", ()):
+            raise ValueError(
+                f"{parameter} must be one of the features that are clustered on, and "
+                f"{quoted(name)} is not: they are {listing([quoted(f) for f in dataset.features])}."
+            )
         at = dataset.features.index(check_columns(dataset.features, [name], parameter)[0])
         return _column_axis(dataset, at, origin[at], spherical)
 

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from ksil_viz.page.messages import Packed
+
 SILHOUETTE_STEPS = 30_000
 NO_SILHOUETTE = -32_768
 
 
-def pack(values: Any, dtype: Any) -> dict[str, Any]:
+def pack(values: Any, dtype: Any) -> Packed:
     """Flatten an array to bytes."""
     array = np.ascontiguousarray(values, dtype=dtype)
     return {"dtype": array.dtype.name, "bytes": array.tobytes()}
 
 
-def pack_silhouettes(values: Any) -> dict[str, Any]:
+def pack_silhouettes(values: Any) -> Packed:
     """Pack silhouettes in two bytes each. Rounding down keeps a negative one negative."""
     steps = np.floor(np.asarray(values, dtype=np.float64) * SILHOUETTE_STEPS)
     return pack(np.nan_to_num(steps, nan=NO_SILHOUETTE), np.int16)

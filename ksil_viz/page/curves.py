@@ -1,31 +1,113 @@
-"""Curves over k, as the page's line chart takes them."""
+"""Curves over k, and how clusters split along it."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from ksil_core.arrays import Array
+from ksil_core.limits import MAX_K_VALUES
 from ksil_core.selection import tables
+from ksil_viz.geometry import palette
+from ksil_viz.page import messages
 from ksil_viz.page.codec import plain
+from ksil_viz.study.explorer import SCORES, KCurve
+from ksil_viz.study.selector import CRITERIA, SelectorSettings
+from ksil_viz.study.survey import Survey
 
 
 def curve(
-    name: str, values: pd.Series, best: int | None = None, error: Any = None
-) -> dict[str, Any]:
-    """Give what ``lib/types.js`` calls a Curve. ``name`` also picks its line style."""
-    errors = None if error is None else plain(error.to_numpy())
-    return {"name": name, "values": plain(values.to_numpy()), "best": best, "error": errors}
+    name: str, values: pd.Series, best: int | None = None, band: Sequence[pd.Series] = ()
+) -> messages.Curve:
+    """Give one curve."""
+    low, high = [plain(edge.to_numpy()) for edge in band] or (None, None)
+    return {
+        "name": name,
+        "values": plain(values.to_numpy()),
+        "best": best,
+        "low": low,
+        "high": high,
+    }
 
 
-def with_best(name: str, values: pd.Series) -> dict[str, Any]:
-    """Give a curve whose highest point is marked."""
-    return curve(name, values, tables.best_k(values))
+def k_curve(found: KCurve) -> messages.Curves:
+    """Give the explorer's curves. A best k is marked only once all are in."""
+    scores = found.scores
+    best = tables.best_k(scores["objective"]) if found.done else None
+    return {
+        "ks": scores.index.tolist(),
+        "curves": [
+            curve(name, scores[name], best if name == "objective" else None) for name in SCORES
+        ],
+        "notes": [f"on a sample of {found.sample_rows:,} rows"] if found.sample_rows else [],
+    }
 
 
-def compsil_curves(results: pd.DataFrame, use_lcb: bool = False) -> list[dict[str, Any]]:
-    """Give the composite, micro and macro curves of a CompSil table."""
-    table, best = results.set_index("k"), tables.best_k(tables.ranking(results, use_lcb))
-    return [
-        curve("composite", table["S_mM"], best, table["se S_mM"]),
-        with_best("micro", table["avg S_micro"]),
-        with_best("macro", table["avg S_macro"]),
+def silhouette_curves(survey: Survey, use_lcb: bool = False) -> list[messages.Curve]:
+    """Give the composite, micro, macro and the baseline, as far as they are known."""
+    if not survey.subsamples:
+        return []
+    table = survey.results.set_index("k")
+    composite, error = table["S_mM"], table["se S_mM"].fillna(0)
+    curves = [
+        curve(
+            "composite", composite, survey.best_k(use_lcb), (composite - error, composite + error)
+        )
     ]
+    for name in ("micro", "macro"):
+        curves.append(curve(name, table[f"avg S_{name}"], tables.best_k(table[f"avg S_{name}"])))
+    if (baseline := survey.baseline) is not None:
+        curves.append(
+            curve("baseline", baseline["baseline"], None, (baseline["baseline"], baseline["bar"]))
+        )
+    return curves
+
+
+def sweep(survey: Survey, settings: SelectorSettings, slots: Sequence[int]) -> messages.Sweep:
+    """Give the selector's sweep so far."""
+    ks, verdict = list(settings.k_values), survey.verdict
+    wider = [*ks, *range(ks[-1] + 1, min(2 * ks[-1], MAX_K_VALUES) + 1)]
+    return {
+        "ks": ks,
+        "curves": silhouette_curves(survey, settings.use_lcb),
+        "notes": list(survey.notes),
+        "criteria": _other_curves(survey),
+        "truth": survey.truth,
+        "verdict": None
+        if verdict is None
+        else {
+            "kind": verdict.kind,
+            "text": verdict.text,
+            "wider": wider if verdict.range_too_short else None,
+        },
+        "flows": _flows(survey.flows, settings.n_clusters, list(slots)) if survey.flows else None,
+        "done": survey.done,
+    }
+
+
+def _other_curves(survey: Survey) -> dict[str, messages.Curve]:
+    if (table := survey.criteria) is None:
+        return {}
+    picks = {
+        "wcss": survey.elbow_k,
+        "calinski_harabasz": tables.best_k(table["calinski_harabasz"]),
+        "davies_bouldin": tables.best_k(-table["davies_bouldin"]),
+        "stability": tables.best_k(table["stability"]),
+    }
+    return {name: curve(CRITERIA[name], table[name], k) for name, k in picks.items()}
+
+
+def _flows(flows: Mapping[tuple[int, int], Array], k: int, shown: list[int]) -> messages.Flows:
+    ks, counts = [*(pair[0] for pair in flows), max(flows)[1]], list(flows.values())
+    # Colours spread outward from the k that is shown, so that they agree with its plots.
+    at = ks.index(k) if k in ks else 0
+    size = counts[at].shape[0] if at < len(counts) else counts[-1].shape[1]
+    slots = {at: shown if k in ks and size == len(shown) else list(range(size))}
+    for later in range(at + 1, len(ks)):
+        slots[later] = palette.inherit_slots(counts[later - 1], slots[later - 1])
+    for earlier in range(at - 1, -1, -1):
+        slots[earlier] = palette.inherit_slots(counts[earlier].T, slots[earlier + 1])
+    return {
+        "ks": ks,
+        "counts": [table.tolist() for table in counts],
+        "colors": [palette.colors(slots[level]) for level in range(len(ks))],
+    }

@@ -1,78 +1,97 @@
-"""Write a widget's results over a grid of settings as one page that needs no Python."""
+"""Work out a study over a grid of settings, for a page that has no kernel."""
 
-import base64
-import hashlib
-import html
-import json
-import zlib
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from ksil_viz.page import modules
+import pandas as pd
 
-MAX_BYTES = 50 * 2**20
-MAX_GRID = 5_000
-POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; "
-    "img-src data: blob:"
-)
+from ksil_viz.page import archive, modules, payloads, rows
+from ksil_viz.page.codec import plain
+from ksil_viz.study.result import Result, View
+from ksil_viz.study.setting import Values
 
-
-def too_large(what: str) -> ValueError:
-    """Give the refusal of an export."""
-    return ValueError(
-        f"The page would hold {what}. Shrink the grid: pass fewer values or settings, such as "
-        "grid={'n_clusters': [2, 3, 4]}, or grid={} for the current result alone."
-    )
+Grid = Mapping[str, Sequence[Any]]
+QUOTING_VALUES = ("far", "value")  # the findings that quote a column's values
 
 
-class Archive:
-    """A compressed stream of parts, each stored once. See ``standalone.js`` for the reader."""
+def to_html(
+    result: Result, path: str | Path, grid: Grid | None = None, view: View | None = None
+) -> Path:
+    """Save a page that opens on a finished result, and has one for every point of the grid."""
+    study, view = result.study, view or result.view()
+    axes = _axes(result, study.default_grid(result) if grid is None else grid)
+    if (size := math.prod(map(len, axes.values()))) > archive.MAX_GRID:
+        raise archive.too_large(f"{size:,} results, past the limit of {archive.MAX_GRID:,}")
+    store, current, stored = archive.Archive(), result.settings.values(), []
+    for point in itertools.product(*axes.values()):
+        changes = {
+            name: value for name, value in zip(axes, point, strict=True) if value != current[name]
+        }
+        try:
+            other = study.result(result.settings, **changes) if changes else result
+            parts = _parts(other, other.view(after=(result, view)), axes)
+        except ValueError as error:
+            parts = {"error": str(error)}
+        stored.append({name: store.add(part) for name, part in parts.items()})
+    shown = {name: [payloads.to_page(value) for value in values] for name, values in axes.items()}
+    state = {
+        **{name: payloads.to_page(value) for name, value in current.items()},
+        "_shell": {**payloads.shell(study, "page"), "grid": shown},
+        "_look": dict(view.page),
+    }
+    manifest = {"state": state, "results": stored}
+    text = archive.document(study.title, modules.linked(study.entry), store, manifest)
+    Path(path).write_text(text, encoding="utf-8")
+    return Path(path)
 
-    def __init__(self) -> None:
-        self._numbers: dict[bytes, int] = {}
-        self._deflate = zlib.compressobj(6)
-        self._chunks: list[bytes] = []
-        self._size = 0
 
-    def add(self, value: Any) -> int:
-        """Store a payload, with its arrays as parts of their own, and give its number."""
-        text = json.dumps(value, default=self._store, allow_nan=False, separators=(",", ":"))
-        return self._store(text.encode())
+def _axes(result: Result, grid: Grid) -> dict[str, list[Any]]:
+    """Check the grid, and add each setting's current value, which the page opens on."""
+    study, current = result.study, result.settings.values()
+    page_only = result.settings.page_only()
+    axes: dict[str, list[Any]] = {}
+    for name, values in grid.items():
+        if name not in current or not pd.api.types.is_list_like(values):
+            raise ValueError(
+                f"grid must map settings to lists of values; got {name!r}: {values!r}. "
+                f"The settings are {', '.join(current)}."
+            )
+        for value in values:
+            after = study.changed(result.settings, {name: value}).values()
+            # The page acts on such a setting by itself, but needs results for those that follow it.
+            needed = (
+                [each for each in after if after[each] != current[each]]
+                if name in page_only
+                else [name]
+            )
+            for each in needed:
+                if each not in page_only:
+                    axes.setdefault(each, []).append(after[each])
+    return {name: list(dict.fromkeys([*values, current[name]])) for name, values in axes.items()}
 
-    def _store(self, data: bytes) -> int:
-        key = hashlib.blake2b(data).digest()
-        if key not in self._numbers:
-            self._numbers[key] = len(self._numbers)
-            self._chunks.append(self._deflate.compress(len(data).to_bytes(4, "little") + data))
-            self._size += len(self._chunks[-1]) * 4 // 3
-            if self._size > MAX_BYTES:
-                raise too_large(f"more than {MAX_BYTES // 2**20} MB")
-        return self._numbers[key]
 
-    def close(self) -> str:
-        """Give the whole as base64."""
-        return base64.b64encode(b"".join([*self._chunks, self._deflate.flush()])).decode()
-
-
-def document(title: str, widget_module: str, archive: Archive, manifest: dict[str, Any]) -> str:
-    """Write the page. Users' text is all inside the archive, where it cannot be read as markup."""
-    arguments = [widget_module, archive.add(manifest), archive.close()]
-    call = json.dumps(arguments).replace("<", "\\u003c")
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
-<link rel="icon" href="data:,">
-<title>{html.escape(title)}</title>
-<style>{modules.stylesheet()}</style>
-</head>
-<body class="ksil-page">
-<script type="module">
-{modules.source("standalone.js")}
-await open(...{call});
-</script>
-</body>
-</html>
-"""
+def _parts(result: Result, view: View, axes: Mapping[str, list[Any]]) -> Values:
+    """Give a result's payloads. Columns that are not shown stay out, by name too."""
+    parts = payloads.parts(result, view)
+    used = {plain(name) for name in result.dataset.columns}
+    about = parts["_about"]
+    about["notes"] = [note for note in about["notes"] if used.issuperset(note["columns"])]
+    if control := about["controls"].get("features"):
+        offered = used.union(*(map(plain, names or ()) for names in axes.get("features", [])))
+        control["options"] = [option for option in control["options"] if option[0] in offered]
+    if findings := parts["_result"].get("findings"):
+        hovered = {plain(name) for name in rows.hovered_columns(result)}
+        hidden = [
+            f
+            for f in findings
+            if f["kind"] in QUOTING_VALUES and not hovered.issuperset(f["columns"])
+        ]
+        parts["_result"]["findings"] = [finding for finding in findings if finding not in hidden]
+    page_only = result.settings.page_only()
+    implied = {
+        k: payloads.to_page(v) for k, v in result.settings.values().items() if k not in page_only
+    }
+    return {**parts, **implied, "error": "", "iteration": view.frame}

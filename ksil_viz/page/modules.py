@@ -1,5 +1,6 @@
 """Turn the front end's plain ES modules into the one module that anywidget loads."""
 
+import hashlib
 import json
 import posixpath
 import re
@@ -17,7 +18,7 @@ def source(path: str) -> str:
 
 @cache
 def linked(entry: str) -> str:
-    """Give a module whose default export is ``entry``'s, with all its imports inside it."""
+    """Give a module whose default export is a widget's, with all its imports inside it."""
     ordered: dict[str, str] = {}
 
     def visit(path: str) -> None:
@@ -29,8 +30,10 @@ def linked(entry: str) -> str:
 
         ordered[path] = IMPORT.sub(resolve, source(path))
 
-    visit(entry)
-    return f"{source('link.js')}\nexport default await link({json.dumps(list(ordered.items()))});"
+    visit(f"widgets/{entry}.js")
+    text = json.dumps(list(ordered.items()))
+    digest = hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
+    return f"{source('link.js')}\nexport default lazily({digest!r}, {json.dumps(text)});"
 
 
 @cache

@@ -13,7 +13,7 @@ from ksil_core import KSil
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.thinning import drawn_rows
 from ksil_viz.plots.scatter import draw_rows, name_clusters, row_colors
-from ksil_viz.plots.style import Picture, axes_or_new
+from ksil_viz.plots.style import NotebookFigure, axes_or_new
 from ksil_viz.plots.trajectories import draw_centers, draw_paths, plane_of
 
 
@@ -60,11 +60,13 @@ def animate_trajectories(
     matplotlib.animation.FuncAnimation
     """
     projection, history = plane_of(model, X, x, y), model.history_
-    axes = axes_or_new(ax or Picture(6.4, 4.4).subplots())
+    axes = axes_or_new(ax or NotebookFigure(6.4, 4.4).subplots())
     slots, best = range(model.n_clusters), history.frame(history.best_iteration)
     drawn, colors = drawn_rows(best.labels, best.silhouettes), palette.colors(slots)
     paths = projection.in_ticks(projection.place(history.centers))
-    rows = draw_rows(axes, projection, drawn, best.labels, slots)
+    rows = draw_rows(
+        axes, projection, projection.points[drawn], best.labels[drawn], slots, len(best.labels)
+    )
     lines = draw_paths(axes, paths, colors)
     heads = draw_centers(axes, paths[0], colors)
     names = name_clusters(axes, paths[0], slots)

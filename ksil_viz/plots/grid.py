@@ -6,8 +6,10 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ksil_core import Dataset, checks, prepare, silhouette
+from ksil_core.distances.points import Points
+from ksil_core.parallel import Workers
+from ksil_core.progress import tracked
 from ksil_core.scoring.diagnosis import overlap
-from ksil_core.scoring.points import Points
 from ksil_core.selection.sweep import read_k_values
 from ksil_core.selection.trial import fit_all_rows
 from ksil_viz.geometry import palette
@@ -55,7 +57,7 @@ def plot_silhouette_grid(
     for at, k in enumerate(ks):
         ax = figure.add_subplot(rows, columns, at + 1)
         ax.set_title(f"k = {k}", loc="left", weight="bold", size=10, pad=20)
-        fitted = fit_all_rows(points, clusterer, k, seed)
+        fitted = tracked(fit_all_rows(points, clusterer, k, seed, Workers(-1)), "auto", f"k = {k}")
         if fitted is None:
             ax.text(0.5, 0.5, "undefined: too few distinct rows", ha="center")
             ax.set_axis_off()

@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ksil_core import CompSil
-from ksil_core.selection import structure, tables
-from ksil_core.selection.sweep import Sweep
+from ksil_core.selection import tables
 from ksil_viz.geometry import palette
 from ksil_viz.plots.style import axes_or_new, ink, legend_above
+from ksil_viz.study.survey import Survey
 
 
 def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
@@ -27,25 +27,12 @@ def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
     """
     if not isinstance(compsil, CompSil):
         raise TypeError(f"plot_k_selection takes a CompSil; got {compsil!r}.")
-    return draw_sweep(axes_or_new(ax), compsil.evaluate())
+    return draw_sweep(axes_or_new(ax), Survey.of(compsil.evaluate()))
 
 
-def band_note(sweep: Sweep) -> str:
-    """Say what the error band stands for."""
-    plan, done = sweep.plan, len(sweep.subsamples)
-    so_far = f"{done}" if done == plan.num_samples else f"{done} of {plan.num_samples}"
-    estimate = "" if plan.approximation is False else "; silhouettes estimated"
-    if plan.sample_rows == plan.n_rows:
-        return (
-            f"Too few rows to subsample: the error band shows {so_far} starts on all rows{estimate}"
-        )
-    return f"±1 standard error over {so_far} subsamples of {plan.sample_rows:,} rows{estimate}"
-
-
-def draw_sweep(ax: Axes, compsil: CompSil, use_lcb: bool = False) -> Axes:
-    """Draw as much of a sweep as is done, which must be one subsample or more."""
-    sweep = compsil.sweep
-    results = compsil.results_so_far()
+def draw_sweep(ax: Axes, survey: Survey, use_lcb: bool = False) -> Axes:
+    """Draw as much of a sweep as is done."""
+    results = survey.results
     table = results.set_index("k")
     composite, error = table["S_mM"], table["se S_mM"].fillna(0)
     ax.fill_between(
@@ -54,13 +41,15 @@ def draw_sweep(ax: Axes, compsil: CompSil, use_lcb: bool = False) -> Axes:
     _curve(ax, table["avg S_micro"], table["avg S_micro"], "micro", palette.MICRO, "--")
     _curve(ax, table["avg S_macro"], table["avg S_macro"], "macro", palette.MACRO, ":")
     _curve(ax, composite, tables.ranking(results, use_lcb), "composite", ink(), ".-")
-    if sweep.references:
-        baseline = structure.baseline_table(sweep, compsil.eps)["baseline"]
-        ax.plot(baseline, "-.", color=palette.NOISE, label="no structure")
-    if (truth := compsil.ground_truth) is not None:
+    if (baseline := survey.baseline) is not None:
+        ax.plot(baseline["baseline"], "-.", color=palette.NOISE, label="no structure")
+        ax.fill_between(
+            table.index, baseline["baseline"], baseline["bar"], color=palette.NOISE, alpha=0.2, lw=0
+        )
+    if (truth := survey.truth) is not None:
         ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")
     ax.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
-    ax.set_xlabel(f"Number of clusters, k\n{band_note(sweep)}", size=9)
+    ax.set_xlabel("\n".join(["Number of clusters, k", *survey.notes]), size=9)
     ax.set_ylabel("Mean silhouette")
     legend_above(ax, 3)
     return ax

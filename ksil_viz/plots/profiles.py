@@ -11,7 +11,7 @@ from ksil_core import Dataset, prepare
 from ksil_core.data.features import check_columns
 from ksil_core.data.labels import read_labels
 from ksil_core.data.table import as_frame
-from ksil_core.scoring.diagnosis import profiles
+from ksil_core.describing.profiles import profiles
 from ksil_viz.geometry import palette
 from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, shortened
 

@@ -23,18 +23,18 @@ def row_colors(codes: Array, slots: Sequence[int]) -> Array:
 
 
 def draw_rows(
-    ax: Axes, projection: Projection, drawn: Array, codes: Array, slots: Sequence[int]
+    ax: Axes, projection: Projection, points: Array, codes: Array, slots: Sequence[int], total: int
 ) -> PathCollection:
-    """Draw the ``drawn`` rows, title the axes, and say if that is a sample."""
-    x, y = projection.in_ticks(projection.points[drawn]).T
-    size = float(np.clip(9000 / len(drawn), 1.5, 22 if len(drawn) > 60 else 45))
+    """Draw rows at places in a plane, title the axes, and say if they are a sample of ``total``."""
+    x, y = projection.in_ticks(points).T
+    size = float(np.clip(9000 / len(points), 1.5, 22 if len(points) > 60 else 45))
     marks = ax.scatter(
-        x, y, size, row_colors(codes[drawn], slots), linewidths=0, rasterized=len(drawn) > 5000
+        x, y, size, row_colors(codes, slots), linewidths=0, rasterized=len(points) > 5000
     )
     for axis, set_scale in zip(projection.axes, (ax.set_xscale, ax.set_yscale), strict=True):
         if axis.knee:
             set_scale("asinh", linear_width=axis.knee)
-    sample = f"\n{len(drawn):,} of {len(codes):,} rows drawn" if len(drawn) < len(codes) else ""
+    sample = f"\n{len(points):,} of {total:,} rows drawn" if len(points) < total else ""
     ax.set_xlabel(shortened(projection.axes[0].title, 60) + sample, **AS_TYPED)
     ax.set_ylabel(shortened(projection.axes[1].title, 48), **AS_TYPED)
     return marks

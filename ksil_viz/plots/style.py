@@ -12,7 +12,7 @@ AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 SMALL = 8.5
 
 
-class Picture(Figure):
+class NotebookFigure(Figure):
     """A figure that pyplot does not hold on to, and that a notebook shows all the same."""
 
     def __init__(self, width: float, height: float) -> None:

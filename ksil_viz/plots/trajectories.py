@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from ksil_core import Dataset, History, KSil, prepare
 from ksil_core.arrays import Array, spread_rows
 from ksil_core.data.table import as_frame
-from ksil_core.scoring.metrics import unit_rows
-from ksil_core.scoring.points import Points
+from ksil_core.distances.metrics import unit_rows
+from ksil_core.distances.points import Points
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.geometry.thinning import drawn_rows
@@ -41,7 +41,11 @@ def plot_trajectories(
     Axes
     """
     projection = plane_of(model, X, x, y)
-    return draw_run(axes_or_new(ax), model.history_, projection, range(model.n_clusters))
+    history, slots, ax = model.history_, range(model.n_clusters), axes_or_new(ax)
+    best = history.frame(history.best_iteration)
+    drawn = drawn_rows(best.labels, best.silhouettes)
+    draw_rows(ax, projection, projection.points[drawn], best.labels[drawn], slots, len(best.labels))
+    return draw_run(ax, history, projection, slots)
 
 
 def history_of(model: KSil) -> History:
@@ -72,20 +76,27 @@ def plane_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
     return project(dataset, x, y, model.spherical)
 
 
-def draw_run(ax: Axes, history: History, projection: Projection, slots: Sequence[int]) -> Axes:
-    """Draw the best frame's rows, and the paths with their start and best marked."""
-    best = history.frame(history.best_iteration)
-    draw_rows(ax, projection, drawn_rows(best.labels, best.silhouettes), best.labels, slots)
+def draw_run(
+    ax: Axes,
+    history: History,
+    projection: Projection,
+    slots: Sequence[int],
+    frame: int | None = None,
+) -> Axes:
+    """Draw the centroids' paths, with their start and one frame marked: by default the best."""
+    frame = history.best_iteration if frame is None else frame
     paths = projection.in_ticks(projection.place(history.centers))
     colors = palette.colors(slots)
     draw_paths(ax, paths, colors)
-    ends = paths[history.best_iteration]
+    ends = paths[frame]
     ax.plot(*paths[0].T, "o", color=ink(), markerfacecolor=ax.get_facecolor(), markersize=5)
     draw_centers(ax, ends, colors)
     name_clusters(ax, ends, range(len(ends)))
     key: dict[str, Any] = {"color": ink(), "linestyle": "", "markerfacecolor": "none"}
     ax.plot([], [], marker="o", label="start", **key)
-    ax.plot([], [], marker="D", label=f"best (iteration {history.best_iteration})", **key)
+    best = f"best (iteration {history.best_iteration})"
+    marked = best if frame == history.best_iteration else f"iteration {frame}, not the {best}"
+    ax.plot([], [], marker="D", label=marked, **key)
     legend_above(ax, 2)
     return ax
 

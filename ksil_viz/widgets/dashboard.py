@@ -6,15 +6,15 @@ from typing import Any
 import ipywidgets
 
 from ksil_core import checks
-from ksil_viz.widgets.setting import Setting
+from ksil_viz.study.setting import Control, Options
 
+TOOLTIP = "tooltip" if hasattr(ipywidgets.DOMWidget, "tooltip") else "description_tooltip"  # in 7
 Show = Callable[[Any], Any]  # from a setting's value to its control's
 
 
-def linked_control(widget: Any, setting: Setting) -> Any:
+def linked_control(widget: Any, name: str, spec: Control, options: Options) -> Any:
     """Make a setting's ipywidget, and keep the two in step."""
-    name = str(setting.name)
-    control, show = _make(widget, setting)
+    control, show = _make(spec, options)
     showing = False
 
     def follow_setting(_: Any = None) -> None:
@@ -28,7 +28,7 @@ def linked_control(widget: Any, setting: Setting) -> Any:
     def follow_control(change: Any) -> None:
         if not showing:
             with widget.showing_bad_values():
-                setattr(widget, name, _read(setting, change.new))
+                setattr(widget, name, _read(spec, change.new))
 
     follow_setting()
     widget.observe(follow_setting, name)
@@ -36,20 +36,19 @@ def linked_control(widget: Any, setting: Setting) -> Any:
     return control
 
 
-def _read(setting: Setting, value: Any) -> Any:
-    if setting.control.kind == "span":
+def _read(spec: Control, value: Any) -> Any:
+    if spec.kind == "span":
         return list(range(value[0], value[1] + 1))
-    if setting.control.kind == "number" and value != 1 and value == int(value):
+    if spec.kind == "number" and value != 1 and value == int(value):
         return int(value)  # a count, not a share
-    return list(value) if setting.control.kind == "columns" else value
+    return list(value) if spec.kind == "columns" else value
 
 
-def _make(widget: Any, setting: Setting) -> tuple[Any, Show]:
-    spec, options = setting.control, setting.options(widget)
+def _make(spec: Control, options: Options) -> tuple[Any, Show]:
     values, pairs = [value for value, _ in options], [(text, value) for value, text in options]
     shared = {
         "description": spec.label,
-        "tooltip": spec.hint,
+        TOOLTIP: spec.hint,
         "style": {"description_width": "7em"},
     }
     bounds = {"min": spec.min, "max": spec.max, "step": spec.step}

@@ -36,6 +36,18 @@ KERNEL_READY = """() => {
     return panel?.context?.isReady && kernel?.connectionStatus === "connected"
         && kernel.status === "idle";
 }"""
+RECORD = """(element) => {
+    const texts = [];
+    const options = { childList: true, subtree: true };
+    new MutationObserver(() => texts.push(element.textContent)).observe(element, options);
+    return texts;
+}"""
+REPLACE_CELLS = """(sources) => {
+    const { model } = jupyterapp.shell.currentWidget.content;
+    const before = model.cells.length;
+    model.sharedModel.insertCells(before, sources.map((source) => ({ cell_type: "code", source })));
+    model.sharedModel.deleteCellRange(0, before);
+}"""
 EXECUTE = """async (code) => {
     const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
     const future = kernel.requestExecute({ code });
@@ -45,7 +57,7 @@ EXECUTE = """async (code) => {
     if (content.status !== "ok") throw new Error(`${content.ename}: ${content.evalue}`);
     return printed;
 }"""
-expect.set_options(timeout=PATIENCE / 2)
+expect.set_options(timeout=float(os.environ.get("PAT", PATIENCE / 2)))
 
 
 def eventually(look, failure="never happened", patience=PATIENCE):
@@ -122,6 +134,16 @@ class Card:
         yield
         self.wait_past(before)
 
+    def finished(self):
+        """Wait for the final result, not a preview."""
+        expect(self.root).to_have_attribute("aria-busy", "false", timeout=PATIENCE)
+        return self
+
+    def record(self, selector):
+        """Give a function that lists every text that an element has had since now."""
+        texts = self.find(selector).evaluate_handle(RECORD)
+        return texts.json_value
+
     def control(self, name):
         return self.find(f'[name="{name}"]')
 
@@ -161,20 +183,21 @@ class Server:
         request = urllib.request.Request(self.url + path, headers=headers, method=method)
         return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).read()
 
-    def stop_kernels(self):
+    def stop_kernel(self, path):
         for session in json.loads(self.request("/api/sessions")):
-            self.request(f"/api/sessions/{session['id']}", "DELETE")
+            if session["path"] == path:
+                self.request(f"/api/sessions/{session['id']}", "DELETE")
 
 
 @contextmanager
-def serve(command, python=sys.executable, patience=PATIENCE):
+def serve(command, python=sys.executable, patience=PATIENCE, settings=None):
     """Run ``command(port, token, folder)`` on the loopback address, in temporary directories."""
     with tempfile.TemporaryDirectory() as temporary, socket.socket() as probe:
         home, token = Path(temporary), secrets.token_hex(16)
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
         probe.close()
-        for name, values in SETTINGS.items():
+        for name, values in {**SETTINGS, **(settings or {})}.items():
             path = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(values))
@@ -223,13 +246,13 @@ def jupyter_flags(port, token):
     ]
 
 
-def jupyter(app="jupyterlab", python=sys.executable):
+def jupyter(app="jupyterlab", python=sys.executable, settings=None):
     """Serve JupyterLab, or with ``app="notebook"`` Jupyter Notebook."""
 
     def command(port, token, folder):
         return [python, "-m", app, "--no-browser", "--allow-root", *jupyter_flags(port, token)]
 
-    return serve(command, python)
+    return serve(command, python, settings=settings)
 
 
 class Notebook(Tab):
@@ -242,13 +265,25 @@ class Notebook(Tab):
         document = nbformat.v4.new_notebook(
             cells=[nbformat.v4.new_code_cell(cell) for cell in cells], metadata=kernel
         )
-        nbformat.write(document, server.folder / f"{name}.ipynb")
+        self.path = f"{name}.ipynb"
+        nbformat.write(document, server.folder / self.path)
         place = f"lab/workspaces/{name}/tree" if route == "lab" else route
         self.page.goto(f"{server.url}/{place}/{name}.ipynb?token={server.token}")
         self.page.wait_for_function(KERNEL_READY)
         if route == "lab":
             self.page.evaluate("jupyterapp.shell.collapseLeft()")
         self.command("notebook:run-all-cells")
+
+    def start_over(self, *cells):
+        """Run other cells in the same page and kernel, which is far quicker than opening anew."""
+        self.run("import ipywidgets; ipywidgets.Widget.close_all(); get_ipython().reset(False)")
+        self.page.evaluate(REPLACE_CELLS, cells)
+        expect(self.page.locator(".ksil-widget")).to_have_count(0)
+        self.command("notebook:run-all-cells")
+
+    def rested(self, name):
+        """Wait until a widget has nothing left to do, its saved picture included."""
+        self.until(f"{name}._status['next'] == ''")
 
     def command(self, name, **arguments):
         self.page.evaluate(
@@ -280,4 +315,4 @@ class Notebook(Tab):
 
     def close(self):
         super().close()
-        self.server.stop_kernels()
+        self.server.stop_kernel(self.path)

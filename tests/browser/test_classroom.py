@@ -67,3 +67,20 @@ def test_the_player(lab):
     expect(curve).not_to_have_attribute("d", before)
     card.slide("iteration", 0.995)
     expect(card.find('[data-side="K-Sil"]')).to_contain_text("last")
+
+
+def test_the_player_ends_on_the_result(lab):
+    notebook = lab("p = TrajectoryPlayer(penguins, n_clusters=4, random_state=46); p")
+    card = notebook.card()
+    best = notebook.value("p.model.history_.best_iteration")
+    assert best < notebook.value("p.model.n_iter_ - 1")
+    card.control("iteration").fill(str(int(card.control("iteration").get_attribute("max")) - 1))
+    notebook.until(f"p.iteration > {best}")
+    expect(card.find(".ksil-away")).to_be_visible()
+    card.button("Play").click()
+    expect(card.find(".ksil-banner")).to_contain_text("The result")
+    notebook.until(f"p.iteration == {best}")
+    for side, model in (("k-means", "p.kmeans"), ("K-Sil", "p.model")):
+        expect(card.find(f'[data-side="{side}"] b')).to_have_text(
+            f"{notebook.value(f'{model}.score_'):.3f}"
+        )

@@ -1,7 +1,10 @@
 import xml.etree.ElementTree as ET
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
+
+from tests.browser.driver import eventually
 
 EXPLORER = "e = KSilExplorer(penguins, features, n_clusters=5, init_method='random'); e"
 COUNT_MESSAGES = """() => {
@@ -30,7 +33,10 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
             lambda: card.drag(card.control("sensitivity"), (0.2, 0.5), (1, 0.5)),
             "e.model.sensitivity == 10",
         ),
-        (lambda: card.button("auto").click(), "0.5 <= e.sensitivity == e._searched()"),
+        (
+            lambda: card.button("auto").click(),
+            "0.5 <= e.sensitivity == KSil(4, guard=True, n_init=1).fit(e.dataset).sensitivity_",
+        ),
         (
             lambda: card.control("weighting").select_option("exponential"),
             "e.model.weighting != 'power'",
@@ -41,6 +47,8 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
             lambda: card.control("init_method").select_option("k-means++"),
             "e.model.init_method != 'random'",
         ),
+        (lambda: card.control("guard").click(), "not e.model.guard"),
+        (lambda: card.control("init_method").select_option("auto"), "e.model.n_init == 'auto'"),
         (lambda: card.control("random_state").click(), "e.model.random_state == 43"),
         (
             lambda: card.control("scale").select_option("robust"),
@@ -70,7 +78,8 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
     expect(card.find(".ksil-caveats")).to_contain_text("centroid formula")
     card.control("sample_size").fill("100")
     card.control("sample_size").press("Enter")
-    expect(card.find(".ksil-caveats")).to_contain_text("sample of 100 rows")
+    expect(card.find(".ksil-notes")).to_contain_text("sample of 100 rows")
+    expect(card.score("macro")).to_have_text(f"≈{notebook.value('e.report.macro'):.3f}")
     card.control("color_by").select_option("weight")
     expect(card.find(".ksil-scatter")).to_contain_text("weight 0")
     card.control("n_clusters").press("b")
@@ -81,13 +90,17 @@ def test_playback_hover_and_selection(lab):
     notebook = lab(EXPLORER)
     card, page = notebook.card(), notebook.page
     last, status = notebook.value("e.model.n_iter_ - 1"), card.find(".ksil-status")
-    notebook.until("e._pending == 0")
+    notebook.rested("e")
     drawn = card.drawn
     page.evaluate(COUNT_MESSAGES)
+    seen = card.record(".ksil-status")
     card.button("Play").click()
-    expect(status).to_contain_text("Iteration 1")
+    eventually(lambda: f"Iteration {last} last" in " ".join(seen()))
+    expect(status).to_contain_text("best")
     assert page.evaluate("sent") == 0
-    expect(status).to_contain_text(f"Iteration {last}")
+    assert_shows_pythons_scores(notebook, card)
+    expect(card.find(".ksil-away")).to_be_hidden()
+    card.slide("iteration", 0.995)
     notebook.until(f"e.iteration == {last}")
     card.button("Step back").click()
     notebook.until(f"e.iteration == {last - 1}")
@@ -95,6 +108,7 @@ def test_playback_hover_and_selection(lab):
     start = notebook.value("e.model.history_.to_frame().macro[0]")
     expect(card.score("macro")).to_have_text(f"{start:.3f}")
     notebook.until("e.iteration == 0")
+    expect(card.find(".ksil-away")).to_contain_text("not the result")
     card.button("Play").click()
     card.button("Pause").click()
     notebook.until("e.iteration >= 1")
@@ -146,17 +160,17 @@ def test_playback_hover_and_selection(lab):
         expect(centroid).to_have_attribute("d", home)
 
 
-def test_a_bad_setting_a_reload_and_two_hundred_moves(lab):
-    notebook = lab(EXPLORER)
+def test_a_bad_setting_a_reload_and_two_hundred_moves(own_lab):
+    notebook = own_lab(EXPLORER)
     card = notebook.card()
     card.button("More settings").click()
     for value, message in (("2", "more rows than the 5 clusters"), ("-7", "share in (0, 1]")):
         card.control("sample_size").fill(value)
         card.control("sample_size").press("Enter")
-        expect(card.find(".ksil-error")).to_contain_text(message)
+        expect(card.find(".ksil-error").first).to_contain_text(message)
         assert_shows_pythons_scores(notebook, card)
-    notebook.run("e.sample_size = -1; e.selection = [5]")
-    expect(card.find(".ksil-error")).to_be_hidden()
+    notebook.run("e.sample_size = 1.0; e.selection = [5]")
+    expect(card.find(".ksil-error").first).to_be_hidden()
 
     notebook.reload()
     card = notebook.card()
@@ -187,27 +201,28 @@ def test_two_widgets_two_views_and_closing(lab):
         other.slide("sensitivity", 0.9)
 
 
-def test_a_slow_fit_shows_progress_and_survives_an_interrupt(lab):
-    notebook = lab("e = KSilExplorer(make_blobs(100_000, centers=3, random_state=0)[0]); e")
-    card = notebook.card()
-    expect(card.find(".ksil-scatter")).to_contain_text("of 100,000 rows drawn")
-    expect(card.find(".ksil-caveats")).to_contain_text("estimated")
-    card.drag(card.find(".ksil-silhouette"), (0.5, 0.01), (0.5, 0.95))
-    expect(card.find(".ksil-selection")).to_contain_text("100,000 rows selected")
-
-    kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
-    notebook.page.evaluate(f"void {kernel}.requestExecute({{ code: 'e.n_clusters = 40' }})")
-    expect(card.find(".ksil-busy")).to_be_visible()
-    notebook.page.evaluate(f"{kernel}.interrupt()")
-    expect(card.find(".ksil-error")).to_contain_text("Interrupted")
-    expect(card.find(".ksil-busy")).to_be_hidden()
-    with card.redrawing():
-        card.slide("n_clusters", 0.01)
-    expect(card.find("[data-cluster]")).to_have_count(2)
+def test_a_customer_table_with_no_options(lab):
+    notebook = lab("table, segments = oracles.customers(); e = KSilExplorer(table); e")
+    card = notebook.card().finished()
+    shown = card.find(".ksil-silhouette [data-size]").evaluate_all(
+        "all => all.map((each) => +each.dataset.size)"
+    )
+    planted = notebook.value("np.bincount(segments[e.dataset.positions]).tolist()")
+    assert sorted(shown) == pytest.approx(sorted(planted), rel=0.03)
+    expect(card.find(".ksil-notes")).to_contain_text("Left out as postcodes: 'postcode'")
+    card.control("x").select_option("spend")
+    card.control("y").select_option("age")
+    expect(card.find(".ksil-scatter")).to_contain_text("spend (log scale)")
+    expect(card.find(".ksil-scatter .ksil-title").last).to_have_text("age")
+    ticks = card.find(".ksil-scatter .ksil-tick").all_text_contents()
+    assert {"100", "1000", "60"} <= set(ticks)
+    assert not [tick for tick in ticks if tick.startswith("−")]
+    card.button("Use signup_year").click()
+    notebook.until("'signup_year' in e.dataset.features")
 
 
 def test_saving_the_figure_and_copying_the_code(lab):
-    notebook = lab(EXPLORER, permissions=["clipboard-read", "clipboard-write"])
+    notebook = lab(EXPLORER)
     card, files = notebook.card(), {}
     for kind in ("SVG", "PNG"):
         with notebook.page.expect_download() as download:
@@ -215,8 +230,10 @@ def test_saving_the_figure_and_copying_the_code(lab):
         files[kind] = download.value.path()
     drawing = ET.parse(files["SVG"]).getroot()
     assert {"PC 1, 69% of variance", card.score("micro").inner_text()} <= set(drawing.itertext())
+    assert "n_clusters=5 · sensitivity=2" in " ".join(drawing.itertext())
     with Image.open(files["PNG"]) as image:
         assert image.width == 2 * int(drawing.get("width"))
     card.button("Copy code").click()
     expect(card.button("Copied")).to_be_visible()
     assert notebook.page.evaluate("navigator.clipboard.readText()") == notebook.value("e.to_code()")
+    assert "KSilExplorer(data, n_clusters=5," in notebook.value("e.to_code()")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import ksil_viz as viz
 from ksil_core import make_elongated
-from tests.browser.driver import Tab
+from tests.browser.driver import Tab, eventually
 from tests.oracles import MEASUREMENTS, blobs
 
 # What sticks out of the card, and which labels in a plot cover one another.
@@ -14,7 +14,8 @@ FAULTS = """(root) => {
     const card = root.getBoundingClientRect();
     const boxes = (all) =>
         [...all].map((e) => [e, e.getBoundingClientRect()]).filter(([, b]) => b.width);
-    const outside = boxes(root.querySelectorAll(".ksil-card > *, .ksil-control, .ksil-score, text"))
+    const parts = ".ksil-card > *, .ksil-control, .ksil-score, text, .ksil-actions button";
+    const outside = boxes(root.querySelectorAll(parts))
         .filter(([, b]) => b.left < card.left || b.right > card.right || b.bottom > card.bottom)
         .map(([e]) => `outside: ${e.textContent}`);
     const labels = boxes(root.querySelectorAll("text"));
@@ -45,10 +46,11 @@ def test_explorer(exported, penguins):
     explorer.n_clusters, explorer.sensitivity, explorer.alpha = 6, 7, 0.5
     expect(card.score("objective")).to_have_text(f"{explorer.model.score_:.3f}")
     expect(card.control("random_state")).to_be_disabled()
+    seen = card.record(".ksil-status")
     card.button("Play").click()
-    expect(card.score("micro")).to_have_text(
-        f"{explorer.model.history_.to_frame()['micro'].iloc[-1]:.3f}"
-    )
+    eventually(lambda: "last" in " ".join(seen()))
+    expect(card.find(".ksil-status")).to_contain_text("best")
+    expect(card.score("micro")).to_have_text(f"{explorer.report.micro:.3f}")
     card.drag(card.find(".ksil-silhouette"), (0.5, 0.01), (0.5, 0.95))
     expect(card.find(".ksil-selection")).to_contain_text("342 rows selected")
     card.page.mouse.move(*card.at(card.find(".ksil-band").first, 0.5, 0.5))
@@ -98,7 +100,7 @@ def test_lesson(exported, tmp_path):
     expect(card.score("micro")).to_have_text(f"{lesson.report.micro:.3f}")
 
 
-@pytest.mark.parametrize("width", [584, 924])
+@pytest.mark.parametrize("width", [300, 584, 924])
 def test_nothing_is_clipped_or_covered(exported, penguins, width):
     X, labels = blobs(1500, 3, 40, spread=0.6)
     long = [f"a very long name that goes on and on and on, number {n}" for n in range(40)]

@@ -21,7 +21,12 @@ app = marimo.App()
 def _():
     import marimo as mo
     {CELL.replace(chr(10), chr(10) + "    ")}
-    mo.ui.anywidget(explorer)
+    card = mo.ui.anywidget(explorer)
+    card
+    return (card,)
+@app.cell
+def _(card):
+    f"downstream: {{card.value['n_clusters']}} clusters"
     return
 """
 
@@ -83,6 +88,7 @@ def test_marimo(browser, watched):
         tab = watched(driver.Tab(browser))
         tab.page.goto(f"{server.url}/?access_token={server.token}")
         assert_a_slider_refits(tab)
+        expect(tab.page.get_by_text("downstream: 4 clusters")).to_be_visible()
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.release)])

@@ -31,12 +31,12 @@ def test_from_a_finding_to_its_rows_in_python(lab):
     card.button("Profiles").click()
     expect(card.find(".ksil-sheet")).to_contain_text("5076")
 
-    card.button("Clear").click()
     card.button("Clusters").click()
     card.button("rows").click()
     expect(card.find(".ksil-sheet tbody th")).to_have_text(["Chinstrap", "Gentoo", "Adelie"])
-    card.button("Gentoo").click()
-    notebook.until("i.cluster == 'Gentoo'")
+    card.find(".ksil-sheet tr", has_text="Gentoo").locator("td").last.click()
+    notebook.until("i.cluster == 'Gentoo' and set(i.selected_rows.cluster) == {'Gentoo'}")
+    assert notebook.value("len(i.selection)") == 123
     expect(card.find('[data-cluster="Adelie"] .ksil-band')).not_to_have_attribute("opacity", "1")
     card.find(".ksil-labelings button", has_text="place").click()
     expect(card.find('[data-cluster="Biscoe"]')).to_have_count(1)
@@ -45,8 +45,8 @@ def test_from_a_finding_to_its_rows_in_python(lab):
     expect(card.find(".ksil-silhouette")).to_contain_text("cosine")
 
 
-def test_markup_stays_text_in_the_card_the_repr_and_the_export(lab, server):
-    notebook = lab(
+def test_markup_stays_text_in_the_card_the_repr_and_the_export(own_lab, server):
+    notebook = own_lab(
         f"names = {HOSTILE!r}\n"
         "X, codes = make_blobs(30, 3, random_state=0, cluster_std=4)\n"
         "frame = pd.DataFrame(X, [f'{n}{at}' for at, n in enumerate(names * 10)], names)\n"

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 def test_a_sweep_fills_in_stays_alive_stops_and_takes_a_click(lab):
     notebook = lab(
-        "s = KSelector(make_blobs(9000, centers=4, random_state=3)[0], num_samples=30); s"
+        "s = KSelector(make_blobs(4000, centers=4, random_state=3)[0], num_samples=30); s"
     )
     card = notebook.card()
     note, verdict = card.find(".ksil-k-chart"), card.find(".ksil-verdict")
@@ -16,8 +16,8 @@ def test_a_sweep_fills_in_stays_alive_stops_and_takes_a_click(lab):
     expect(note).to_contain_text(f"of {notebook.value('s.num_samples')} subsamples")
     card.button("Stop").click()
     expect(verdict).to_contain_text("Stopped")
-    assert notebook.value("s._pending") == 0
-    assert notebook.value("s._later['fraction']") < 0.9
+    assert notebook.value("s._status['next']") in ("", "picture")
+    assert notebook.value("s._status['fraction']") < 0.9
 
     card.find('[data-k="6"]').click()
     notebook.until("s.n_clusters == s.model.n_clusters == s.labels.nunique() == 6")
@@ -28,7 +28,7 @@ def test_a_sweep_fills_in_stays_alive_stops_and_takes_a_click(lab):
     expect(verdict).to_have_text(notebook.value("s.verdict"))
     expect(card.find('[data-from="9"]').first).to_be_attached()
     rows = card.find('[data-from="4"]').evaluate_all("all => all.map((each) => +each.dataset.rows)")
-    assert sum(rows) == 9000
+    assert sum(rows) == 4000
 
 
 def test_every_control(lab):
@@ -50,3 +50,28 @@ def test_every_control(lab):
     card.slide("sensitivity", 0.99)
     notebook.until("getattr(s.model, 'sensitivity', 0) == 10")
     expect(card.find(".ksil-verdict")).to_have_text(notebook.value("s.verdict"))
+
+
+def test_typing_a_range_widening_it_and_never_seeing_another_settings_curves(lab):
+    notebook = lab(
+        "s = KSelector(make_blobs(2500, 6, centers=5, random_state=0)[0], k_values=[2, 3]); s"
+    )
+    card = notebook.card().finished()
+    expect(card.find(".ksil-k-chart")).to_contain_text("grey band is what data without structure")
+    expect(card.find(".ksil-verdict")).to_contain_text("range may be too short")
+    card.button("Try up to k = 6").click()
+    expect(card.find(".ksil-verdict")).to_contain_text("k = 5 is best")
+
+    card.control("clusterer").select_option("agglomerative")
+    card.button("Stop").click()
+    expect(card.find(".ksil-verdict")).to_contain_text("Stopped")
+    expect(card.find('[data-curve="baseline"]')).to_have_count(0)
+    card.button("Elbow").click()
+    expect(card.find("[data-curve]")).to_have_count(0)
+    expect(card.find(".ksil-verdict")).to_have_text("Stopped early.")
+
+    card.control("clusterer").select_option("k-means")
+    card.control("k_values").first.click(click_count=3)
+    for keys in ("1", "2", "Tab", "1", "5", "Tab"):
+        notebook.page.keyboard.press(keys)
+    notebook.until("s.k_values == [12, 13, 14, 15]")

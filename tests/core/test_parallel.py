@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info
 
 from ksil_core import CompSil, KSil, silhouette
-from ksil_core.scoring.points import Points
+from ksil_core.distances.points import Points
 from tests import oracles
 
 X, LABELS = oracles.blobs(5200, 4, 6)

@@ -10,7 +10,7 @@ import pytest
 
 import ksil_core
 import ksil_viz
-from ksil_viz.widgets.card import Card
+from ksil_viz.widgets.base import StudyWidget
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -31,7 +31,9 @@ def test_code_blocks_run(page, tmp_path, monkeypatch):
             exec(code, namespace)
         else:
             assert {line.split("#")[0].strip() for line in code.splitlines()} <= TESTED_COMMANDS
-    assert not [each.error for each in namespace.values() if isinstance(each, Card) and each.error]
+    assert not [
+        each.error for each in namespace.values() if isinstance(each, StudyWidget) and each.error
+    ]
 
 
 @every_page

@@ -12,15 +12,18 @@ ROOT = Path(__file__).parents[2]
 FRONTEND = ROOT / "ksil_viz" / "frontend"
 # The loose modules of ksil_core are helpers below all of these.
 LAYERS = [
-    *(f"ksil_core.{name}" for name in ("data", "scoring", "fitting", "selection")),
+    *(
+        f"ksil_core.{name}"
+        for name in ("data", "distances", "scoring", "fitting", "selection", "describing")
+    ),
     "ksil_core",
-    *(f"ksil_viz.{name}" for name in ("geometry", "plots", "page", "widgets")),
+    *(f"ksil_viz.{name}" for name in ("geometry", "lessons", "study", "plots", "page", "widgets")),
     "ksil_viz",
 ]
 PAGE_LAYERS = ["lib", "controls", "panels", "card", "widgets"]
 FIRST_USE = {
     "matplotlib": "ksil_viz.geometry",
-    **dict.fromkeys(["anywidget", "ipywidgets", "traitlets"], "ksil_viz.widgets"),
+    **dict.fromkeys(["anywidget", "ipywidgets", "traitlets", "IPython"], "ksil_viz.widgets"),
 }
 
 
@@ -61,3 +64,15 @@ def test_the_core_loads_no_plotting_or_widget_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "ksil_core.fitting" in loaded
     assert not set(loaded) & {*FIRST_USE, "ksil_viz"}
+
+
+def test_no_module_reaches_into_another_objects_private_members():
+    reached = [
+        f"{path.name}: {ast.unparse(node)}"
+        for path in ROOT.glob("ksil_viz/**/*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Attribute)
+        and re.fullmatch(r"_\w*[^_]", node.attr)
+        and ast.unparse(node.value) != "self"
+    ]
+    assert reached == []

@@ -1,24 +1,28 @@
 // What surrounds the panels: the heading, the controls, errors, progress, notes and the selection.
-import { assign, box, button, fill, html, watcher } from "../lib/dom.js";
+import { assign, box, button, fill, html, say, watcher } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
+import { activity } from "./activity.js";
 import { saveFigure } from "./save.js";
-/** @import {Card} from "../lib/types.js" */
+/** @import {Card, Note} from "../lib/types.js" */
+/** @import {Channel} from "./channel.js" */
 
 const FLASH_MS = 1500;
+// Columns of numbers that were left out on a guess, which the person may know better than.
+const GUESSED = ["left out: year", "left out: postcode", "left out: date serial"];
+const MOST_OFFERED = 3;
 
-/** @param {Card} card @param {HTMLElement} root */
-export function chrome(card, root) {
-  const { title, question, shown, folded, palette } = card.model.get("_card");
+/** @param {Card} card @param {HTMLElement} root @param {Channel} python */
+export function chrome(card, root, python) {
+  const { id, title, question, shown, folded, palette } = card.shell;
   for (const name of ["micro", "macro", "noise"]) {
     root.style.setProperty(`--ksil-${name}`, palette[name]);
   }
   const control = (/** @type {string} */ name) => card.control(name);
   const error = html("div", { class: "ksil-error", role: "alert", hidden: true });
-  const progress = html("progress", {
-    class: "ksil-busy",
-    "aria-label": "Computing",
-    hidden: true,
-  });
+  const work = activity(card, root, python);
+  // The notebook's saved picture of this card is for when there is no card.
+  const hidden = `.ksil-still-${id}`;
+  const style = html("style", {}, `${hidden},.jp-OutputArea-child:has(${hidden}){display:none}`);
   const code = html("pre", { class: "ksil-code", tabindex: 0, hidden: true });
   const [selection, notes] = [box("selection"), box("notes")];
   const more = box("controls more", folded.map(control));
@@ -31,7 +35,7 @@ export function chrome(card, root) {
 
   const copy = button("Copy code", async () => {
     try {
-      await navigator.clipboard.writeText(card.state.result.code);
+      await navigator.clipboard.writeText(card.state.about.code);
       copy.textContent = "Copied";
       setTimeout(() => (copy.textContent = "Copy code"), FLASH_MS);
     } catch {
@@ -39,37 +43,51 @@ export function chrome(card, root) {
     }
   });
   const saves = ["SVG", "PNG"].map((kind) =>
-    button(kind, () => saveFigure(root, title, kind), { title: `Save the figure as ${kind}` }),
+    button(kind, () => saveFigure(root, title, card.state.about.caption, kind), {
+      title: `Save the figure as ${kind}`,
+    }),
   );
   const heading = box("heading", html("strong", {}, title), html("span", {}, question));
   const actions = box("actions", folded.length > 0 && fold, copy, saves);
   const [newNotes, newCount] = [watcher(), watcher()];
 
+  /** @param {Note} note */
+  const written = ({ kind, columns, text }) => {
+    const offered = card.live && GUESSED.includes(kind) && card.state.about.controls.features;
+    const uses = (offered ? columns.slice(0, MOST_OFFERED) : []).map((column) => {
+      const use = () => card.change({ features: [...card.get("features"), column] });
+      return button(`Use ${column}`, use, { class: "ksil-button ksil-small" });
+    });
+    return html("span", {}, `${text} `, uses);
+  };
+  const clear = button("Clear", () => {
+    root.focus({ preventScroll: true }); // the button is about to go, and the keys would be lost
+    card.select([]);
+  });
+
   return {
     top: [
-      progress,
-      box("header", heading, actions),
+      box("header", heading, work.element, actions),
       box("controls", shown.map(control)),
       more,
       error,
+      work.notice,
     ],
-    bottom: [box("footer", notes, selection), code],
+    bottom: [box("footer", notes, selection), code, style],
     update() {
-      const { model, state } = card;
-      const message = model.get("error") && `${model.get("error")} Showing the last good result.`;
-      if (error.textContent !== message) error.textContent = message;
+      const { about, markedCount } = card.state;
+      const message = card.get("error") && `${card.get("error")} Showing the last good result.`;
+      say(error, message);
       error.hidden = !message;
-      progress.hidden = typeof model.get("_progress") !== "number";
-      progress.value = model.get("_progress") ?? 0;
-      if (newNotes(state.result)) {
+      work.update();
+      say(code, about.code);
+      if (newNotes(JSON.stringify(about.notes))) {
         const offline = !card.live && "Saved page: any dimmed control needs Python.";
-        notes.textContent = [...state.result.notes, offline || ""].join(" ").trim();
-        code.textContent = state.result.code;
+        fill(notes, about.notes.map(written), offline);
       }
-      if (newCount(state.markedCount)) {
-        const count = `${counted(state.markedCount, "row")} selected`;
-        const clear = button("Clear", () => card.select([]));
-        fill(selection, state.markedCount > 0 && [html("span", { role: "status" }, count), clear]);
+      if (newCount(markedCount)) {
+        const count = `${counted(markedCount, "row")} selected`;
+        fill(selection, markedCount > 0 && [html("span", { role: "status" }, count), clear]);
       }
     },
   };

@@ -1,7 +1,9 @@
 // Save the card's plots, just as they are shown, without asking Python.
 import { assign, html, svg } from "../lib/dom.js";
+import { wrapped } from "../lib/format.js";
 
 const PADDING = 14;
+const LINE = 16;
 const PNG_SCALE = 2;
 // The plots, and the words without which they could mislead.
 const SAVED = `.ksil-plot > :is(canvas, svg), .ksil-panel-head > :not(.ksil-control, .ksil-tabs),
@@ -53,17 +55,18 @@ function lettering(element) {
   return lines;
 }
 
-/** @param {HTMLElement} root */
-function compose(root) {
+/** @param {HTMLElement} root @param {string} caption the settings, to go above the plots */
+function compose(root, caption) {
   const parts = [...root.querySelectorAll(SAVED)]
     .filter((element) => !element.parentElement?.closest(SAVED))
     .map((element) => ({ element, bounds: element.getBoundingClientRect() }))
     .filter(({ bounds }) => bounds.width > 0);
   const left = Math.min(...parts.map(({ bounds }) => bounds.left)) - PADDING;
-  const top = Math.min(...parts.map(({ bounds }) => bounds.top)) - PADDING;
   const width = Math.ceil(Math.max(...parts.map(({ bounds }) => bounds.right)) - left + PADDING);
+  const lines = wrapped(caption, " · ", width - 2 * PADDING);
+  const top = Math.min(...parts.map(({ bounds }) => bounds.top)) - PADDING - LINE * lines.length;
   const height = Math.ceil(Math.max(...parts.map(({ bounds }) => bounds.bottom)) - top + PADDING);
-  const { backgroundColor } = getComputedStyle(root);
+  const { backgroundColor, color, fontFamily } = getComputedStyle(root);
   const drawn = parts.map(({ element, bounds }) => {
     const [x, y] = [bounds.left - left, bounds.top - top];
     if (element instanceof SVGElement) return assign(selfContained(element), { x, y });
@@ -74,13 +77,26 @@ function compose(root) {
     return svg("g", { transform: `translate(${-left},${-top})` }, lettering(element));
   });
   const paper = svg("rect", { width, height, fill: backgroundColor });
-  const whole = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}` }, paper, drawn);
+  const style = `font:11px ${fontFamily};fill:${srgb(color)}`;
+  const stated = lines.map((words, at) =>
+    svg("text", { x: PADDING, y: LINE * (at + 1), style }, words),
+  );
+  const whole = svg(
+    "svg",
+    { width, height, viewBox: `0 0 ${width} ${height}` },
+    paper,
+    stated,
+    drawn,
+  );
   return { source: new XMLSerializer().serializeToString(whole), width, height };
 }
 
-/** @param {HTMLElement} root @param {string} title @param {string} kind "SVG" or "PNG" */
-export async function saveFigure(root, title, kind) {
-  const { source, width, height } = compose(root);
+/**
+ * @param {HTMLElement} root @param {string} title @param {string} caption
+ * @param {string} kind "SVG" or "PNG"
+ */
+export async function saveFigure(root, title, caption, kind) {
+  const { source, width, height } = compose(root, caption);
   let href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(source)}`;
   if (kind === "PNG") {
     const image = html("img", { src: href });

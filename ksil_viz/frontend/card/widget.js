@@ -1,47 +1,58 @@
 // The shell that every widget shares: state, one draw an animation frame, and the card around it.
 import { decode } from "../lib/codec.js";
-import { box, html, watcher } from "../lib/dom.js";
+import { assign, box, html, watcher } from "../lib/dom.js";
 import { makeControl } from "../controls/control.js";
+import { channel } from "./channel.js";
 import { chrome } from "./chrome.js";
-import { driveSteps } from "./steps.js";
+import { shareKeys } from "./keys.js";
 import { tooltip } from "./tooltip.js";
 /** @import {Card, Model, State} from "../lib/types.js" */
+/** @import {Channel} from "./channel.js" */
 
-/** @typedef {{body: HTMLElement[], draw: (state: State) => void, countsLater?: boolean}} Layout */
+/** @typedef {{body: HTMLElement[], draw: (state: State) => void, countsExtras?: boolean}} Layout */
 
-const SHOWN_TRAITS = ["_card", "_scene", "_result", "_later", "_marked", "_progress", "error"];
-
-/** Make an anywidget from a function that lays out panels. @param {(card: Card) => Layout} layOut */
+/** Make a widget from a function that lays out panels. @param {(card: Card) => Layout} layOut */
 export function widget(layOut) {
-  return {
-    initialize: (/** @type {{model: Model}} */ { model }) => driveSteps(model),
-    render: (/** @type {{model: Model, el: HTMLElement}} */ { model, el }) =>
-      mount(model, el, layOut),
+  return (/** @type {Model} */ model) => {
+    const python = channel(model);
+    const arrived = new Promise((resolve) => {
+      const look = () => python.get("_result")?.frames && resolve(null);
+      python.listen(look);
+      look();
+    });
+    return {
+      close: python.close,
+      mount: (/** @type {HTMLElement} */ host) => arrived.then(() => mount(python, host, layOut)),
+    };
   };
 }
 
-/** @param {Model} model @param {HTMLElement} host @param {(card: Card) => Layout} layOut */
-function mount(model, host, layOut) {
+/** @param {Channel} python @param {HTMLElement} host @param {(card: Card) => Layout} layOut */
+function mount(python, host, layOut) {
   /** @type {(() => void)[]} */
   const cleanups = [];
   /** @type {(() => void)[]} */
   const controls = [];
   const state = /** @type {State} */ ({ hover: null });
-  const receive = receiver(model, state);
-  let request = 0;
+  const receive = receiver(python, state);
+  const shell = python.get("_shell");
+  let [request, repeating] = [0, false];
 
   /** @type {Card} */
   const card = {
-    model,
+    shell,
     state,
-    live: !model.get("_card").grid,
+    live: !shell.grid,
+    look: { ...python.get("_look") },
+    get: python.get,
+    send: python.send,
     update(patch) {
       Object.assign(state, patch);
       request ||= requestAnimationFrame(draw);
     },
-    change(settings) {
-      for (const [name, value] of Object.entries(settings)) model.set(name, value);
-      model.save_changes();
+    change: (values, midway) => python.send({ action: "change", values }, midway || repeating),
+    remember(patch) {
+      python.send({ action: "look", values: Object.assign(card.look, patch) }, true);
       card.update();
     },
     control(name, compact = false) {
@@ -49,55 +60,68 @@ function mount(model, host, layOut) {
       controls.push(update);
       return element;
     },
-    select(rows, query) {
+    select(rows, { query, add = false } = {}) {
+      const { scene, marked } = state;
       const drawn = [...rows];
-      const complete = state.scene.total === state.scene.x.length;
-      card.update({ marked: mask(drawn, state.scene.x.length), markedCount: drawn.length });
-      model.send({ select: complete || !query ? { drawn } : query });
+      const now = mask(drawn, scene.x.length, add ? marked : null);
+      card.update({ marked: now, markedCount: now?.reduce((total, one) => total + one, 0) ?? 0 });
+      if (!query || scene.total === scene.x.length) {
+        query = { rows: drawn.map((row) => scene.rows[row]) };
+      }
+      python.send({ action: "select", query, add });
     },
     listen(name, listener) {
-      model.on(`change:${name}`, listener);
-      cleanups.push(() => model.off(`change:${name}`, listener));
+      const isNew = watcher();
+      isNew(python.get(name));
+      cleanups.push(python.listen(() => isNew(python.get(name)) && listener()));
     },
     onClose: (cleanup) => cleanups.push(cleanup),
   };
 
   receive();
   const root = html("div", {
-    "data-lm-suppress-shortcuts": "true",
     // The last two keep MathJax from reading dollar signs in users' text.
     class: "ksil-widget tex2jax_ignore mathjax_ignore",
+    tabindex: -1,
     "data-drawn": 0,
-    // Jupyter would take the keys: arrows would do nothing, and "b" would insert a cell. Notebook 7
-    // hears them before we do, and heeds the mark only on the focused element itself.
-    onfocusin: (/** @type {{target: Element}} */ { target }) =>
-      target.setAttribute("data-lm-suppress-shortcuts", "true"),
-    onkeydown(/** @type {KeyboardEvent} */ event) {
-      event.stopPropagation();
-      if (event.key === "Escape") card.select([]);
+    "aria-busy": "true",
+    onchange: () => repeating || python.flush(),
+    onpointerup: python.flush,
+    onkeyup() {
+      repeating = false;
+      python.flush();
     },
   });
-  const [layout, frame, tip] = [layOut(card), chrome(card, root), tooltip(card, root)];
+  const onKey = (/** @type {KeyboardEvent} */ event) => {
+    repeating = event.repeat;
+    if (event.key === "Escape") card.select([]);
+  };
+  const [layout, frame, tip] = [layOut(card), chrome(card, root, python), tooltip(card, root)];
   root.append(box("card", frame.top, layout.body, frame.bottom), tip.element);
   const isNew = watcher();
+  const isBusy = () => python.awaitsResult() || python.get("_status").busy;
 
   function draw() {
     request = 0;
-    if (!model.get("_result").frames) return; // closed in Python
+    if (!python.get("_result").frames) return; // closed in Python
     receive();
     controls.forEach((update) => update());
     frame.update();
     layout.draw(state);
     tip.update();
-    const measured = root.querySelector(".ksil-plot > svg[width]:not([width='0'])");
-    if (measured && isNew(state.result, layout.countsLater && state.later)) {
+    if (!root.querySelector(".ksil-plot > svg[width]:not([width='0'])")) return;
+    const { result, scene, about, extras } = state;
+    if (isNew(result, scene, about.caption, layout.countsExtras && extras)) {
       root.dataset.drawn = String(Number(root.dataset.drawn) + 1);
     }
+    assign(root, { "aria-busy": String(Boolean(isBusy())) });
   }
 
-  for (const name of [...SHOWN_TRAITS, ...Object.keys(model.get("_card").controls)]) {
-    card.listen(name, () => card.update());
-  }
+  const onNews = () => {
+    if (isBusy()) assign(root, { "aria-busy": "true" });
+    card.update();
+  };
+  cleanups.push(python.listen(onNews), shareKeys(root, onKey));
   host.append(root);
   card.update();
   return () => {
@@ -108,25 +132,26 @@ function mount(model, host, layOut) {
 }
 
 /** Make the function that decodes whichever payloads have changed. */
-function receiver(/** @type {Model} */ model, /** @type {State} */ state) {
-  const [scene, result, later, marked] = [watcher(), watcher(), watcher(), watcher()];
+function receiver(/** @type {Channel} */ { get }, /** @type {State} */ state) {
+  const [scene, result, extras, marked] = [watcher(), watcher(), watcher(), watcher()];
   return () => {
-    if (scene(model.get("_scene"))) state.scene = decode(model.get("_scene"));
-    if (later(model.get("_later"))) state.later = decode(model.get("_later"));
-    if (result(model.get("_result"))) {
-      Object.assign(state, { result: decode(model.get("_result")), hover: null });
+    Object.assign(state, { about: get("_about"), status: get("_status") });
+    if (scene(get("_scene"))) Object.assign(state, { scene: decode(get("_scene")), hover: null });
+    if (extras(get("_extras"))) state.extras = decode(get("_extras"));
+    if (result(get("_result"))) {
+      Object.assign(state, { result: decode(get("_result")), hover: null });
     }
-    if (marked(model.get("_marked"), state.scene)) {
-      const { drawn, count } = decode(model.get("_marked"));
+    if (marked(get("_marked"), state.scene)) {
+      const { drawn, count } = decode(get("_marked"));
       Object.assign(state, { marked: mask(drawn, state.scene.x.length), markedCount: count });
     }
   };
 }
 
-/** @param {number[] | Int32Array} rows @param {number} length */
-function mask(rows, length) {
-  if (!rows.length) return null;
-  const marked = new Uint8Array(length);
+/** @param {number[] | Int32Array} rows @param {number} length @param {Uint8Array | null} [before] */
+function mask(rows, length, before = null) {
+  if (!rows.length) return before;
+  const marked = before?.slice() ?? new Uint8Array(length);
   for (const row of rows) marked[row] = 1;
   return marked;
 }

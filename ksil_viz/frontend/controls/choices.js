@@ -2,23 +2,44 @@ import { box, button, fill, html, icon, refill, watcher } from "../lib/dom.js";
 /** @import {Binding, Parts} from "./control.js" */
 
 const SHUFFLE = "M13.5 8a5.5 5.5 0 1 1-1.7-4M12.2 1v3.3H9";
+const SEVERAL = "auto";
 const SEEDS = 2 ** 32;
 
 /** @param {Binding} binding @returns {Parts} */
 export function select({ spec, value, set, grid }) {
-  const input = html("select", { onchange: () => set(spec().options[input.selectedIndex][0]) });
   const isNew = watcher();
+  const onchange = () => {
+    set(spec().options[input.selectedIndex][0]);
+    isNew(); // show the setting again even if Python refuses this value
+  };
+  const input = html("select", { onchange });
   const update = () => {
-    const { options, other } = spec();
+    const { options, extra } = spec();
     const at = options.findIndex(([each]) => each === value());
     if (!isNew(JSON.stringify(options), at, at < 0 && value())) return;
     const listed = options.map(([each, label]) =>
       html("option", { value: String(each ?? ""), disabled: grid && !grid.includes(each) }, label),
     );
-    fill(input, listed, at < 0 && html("option", { disabled: true }, other ?? String(value())));
+    fill(
+      input,
+      listed,
+      at < 0 && html("option", { disabled: true }, extra.other ?? String(value())),
+    );
     input.selectedIndex = at < 0 ? options.length : at;
   };
   return { input, update };
+}
+
+/** One start by its method, or the best of several. @param {Binding} binding @returns {Parts} */
+export function start({ card, spec, value, grid }) {
+  const { options, ...rest } = spec();
+  return select({
+    card,
+    grid,
+    spec: () => ({ ...rest, options: [[SEVERAL, "best of several"], ...options] }),
+    value: () => (card.get("n_init") === 1 ? value() : SEVERAL),
+    set: (next) => card.change(next === SEVERAL ? { n_init: "auto" } : { init_method: next }),
+  });
 }
 
 /** A few options, side by side. @param {Binding} binding @returns {Parts} */
@@ -42,9 +63,9 @@ export function toggle({ value, set }) {
 export function number({ value, set }) {
   const isNew = watcher();
   const onchange = () => {
-    isNew(); // show the setting again even if Python refuses this value
     // JSON cannot tell the share 1.0 from a count of one row, and only the share makes sense.
     set(input.value === "" || input.valueAsNumber === 1 ? -1 : input.valueAsNumber);
+    isNew(); // show the setting again even if Python refuses this value
   };
   const input = html("input", { type: "number", step: "any", onchange });
   return { input, update: () => isNew(value()) && (input.value = value()) };
@@ -52,10 +73,10 @@ export function number({ value, set }) {
 
 /** A button that moves a seed on. @param {Binding} binding @returns {Parts} */
 export function advance({ card, spec, value, set, grid }) {
-  const { stride } = spec();
+  const { stride } = spec().extra;
   const next = () =>
     grid?.[(grid.indexOf(value()) + 1) % grid.length] ??
-    (value() + (stride ? card.model.get(stride) : 1)) % SEEDS;
+    (value() + (stride ? card.get(stride) : 1)) % SEEDS;
   const seed = html("span");
   const input = fill(
     button(null, () => set(next())),

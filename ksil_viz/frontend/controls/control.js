@@ -1,33 +1,29 @@
 // A setting's control, built from the declaration that Python sends.
 import { assign, box, html } from "../lib/dom.js";
-import { advance, columns, number, select, tabs, toggle } from "./choices.js";
+import { advance, columns, number, select, start, tabs, toggle } from "./choices.js";
 import { objective, slider, span } from "./sliders.js";
 /** @import {Card, Control} from "../lib/types.js" */
 
 /**
  * What a control knows of its setting. In a saved page, `grid` lists the values that have results.
- * @typedef {{card: Card, spec: () => Control, value: () => any, set: (value: unknown) => void,
- *   grid: any[] | undefined}} Binding
+ * @typedef {{card: Card, spec: () => Control, value: () => any,
+ *   set: (value: unknown, midway?: boolean) => void, grid: any[] | undefined}} Binding
  * @typedef {{input: HTMLElement, beside?: HTMLElement[], update: () => void}} Parts
  */
 
 /** @type {Record<string, (binding: Binding) => Parts>} */
-const KINDS = { advance, columns, number, objective, select, slider, span, tabs, toggle };
+const KINDS = { advance, columns, number, objective, select, slider, span, start, tabs, toggle };
 
 /** @param {Card} card @param {string} name @param {boolean} compact on one line, without a hint */
 export function makeControl(card, name, compact) {
-  /** Options that depend on the result come with it, so a saved page has them too.
-   * @returns {Control} */
-  const spec = () => {
-    const declared = card.model.get("_card").controls[name];
-    return { ...declared, options: card.state.result.options?.[name] ?? declared.options };
-  };
-  const grid = card.model.get("_card").grid?.[name];
-  const value = () => card.model.get(name);
-  const set = (/** @type {unknown} */ next) => card.change({ [name]: next });
+  const spec = () => card.state.about.controls[name];
+  const grid = card.shell.grid?.[name];
+  const value = () => card.get(name);
+  /** @type {Binding["set"]} */
+  const set = (next, midway) => card.change({ [name]: next }, midway);
   const { kind, label, hint, page_only: pageOnly } = spec();
   const { input, beside = [], update } = KINDS[kind]({ card, spec, value, set, grid });
-  const off = !card.live && !pageOnly && !(grid?.length > 1);
+  const off = !card.live && !pageOnly && (grid ?? []).length < 2;
   const element = html(
     "fieldset",
     {

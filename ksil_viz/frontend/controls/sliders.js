@@ -1,4 +1,4 @@
-import { assign, box, button, html } from "../lib/dom.js";
+import { assign, box, button, html, say } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { clamp, range } from "../lib/scale.js";
 /** @import {Binding, Parts} from "./control.js" */
@@ -17,7 +17,7 @@ function track({ spec, grid, set }) {
   let current = min;
   const nearest = (/** @type {number} */ value) =>
     stops?.reduce((a, b) => (Math.abs(b - value) < Math.abs(a - value) ? b : a), stops[0]) ?? value;
-  input.addEventListener("input", () => set((current = nearest(input.valueAsNumber))));
+  input.addEventListener("input", () => set((current = nearest(input.valueAsNumber)), true));
   input.addEventListener("keydown", (event) => {
     if (!stops || !(event.key in KEY_STEPS)) return;
     event.preventDefault();
@@ -38,16 +38,17 @@ function track({ spec, grid, set }) {
 /** @param {Binding} binding @returns {Parts} */
 export function slider(binding) {
   const { card, spec, value, set } = binding;
-  const { button: action, share } = spec();
+  const { auto: hasAuto, share } = spec().extra;
   // JSON cannot tell the share 1.0 from a count of one row.
-  const asShare = (/** @type {unknown} */ next) => set(next === 1 ? card.state.scene.total : next);
+  /** @type {Binding["set"]} */
+  const asShare = (next, midway) => set(next === 1 ? card.state.scene.total : next, midway);
   const { input, show } = track(share ? { ...binding, set: asShare } : binding);
   const readout = html("output");
   const small = { class: "ksil-button ksil-small", disabled: !card.live };
-  const ask = () => (action ? card.model.send({ action: action.action }) : set("auto"));
-  const auto = action || share ? [button(action?.label ?? "auto", ask, small)] : [];
+  const auto = hasAuto ? [button("auto", () => set("auto"), small)] : [];
   const update = () => {
     const now = value();
+    if (now === "auto" && !share) return say(readout, "…"); // the search will move the slider
     const shown = share && (now === "auto" || now > 1) ? card.state.result.share : now;
     const said = share ? percent(shown) : count(Number(now.toFixed(2)));
     readout.textContent = said;
@@ -61,8 +62,8 @@ export function slider(binding) {
 export function objective(binding) {
   const { card, value, grid } = binding;
   const nameOf = (/** @type {number} */ alpha) => ["macro", "micro"][alpha] ?? "convex";
-  const set = (/** @type {any} */ alpha) =>
-    card.change({ alpha, silhouette_objective: nameOf(alpha) });
+  const set = (/** @type {any} */ alpha, midway = false) =>
+    card.change({ alpha, silhouette_objective: nameOf(alpha) }, midway);
   const { input, show } = track({ ...binding, set });
   const stops = [0, 0.5, 1];
   const options = stops.map((alpha) =>
@@ -92,15 +93,25 @@ export function span({ spec, value, set }) {
     html("input", { type: "number", name, min, max: 1000, "aria-label": `The ${end} k`, onchange }),
   );
   let shown = "";
-  function onchange() {
-    const [low, high] = ends.map((end) => clamp(Math.round(end.valueAsNumber || min), min, 1000));
+  const read = () => ends.map((end) => clamp(Math.round(end.valueAsNumber || min), min, 1000));
+  const commit = (/** @type {number[]} */ [low, high]) => {
     shown = "";
     set(range(Math.abs(high - low) + 1).map((at) => Math.min(low, high) + at));
+  };
+  // Ends that cross are on their way to a new range, so they wait until the person leaves.
+  function onchange() {
+    if (read()[0] <= read()[1]) commit(read());
   }
+  const input = assign(box("row", ends[0], "to", ends[1]), {
+    onfocusout(/** @type {FocusEvent} */ { relatedTarget }) {
+      if (read()[0] > read()[1] && !ends.some((end) => end === relatedTarget)) commit(read());
+    },
+    onkeydown: (/** @type {KeyboardEvent} */ { key }) => key === "Enter" && commit(read()),
+  });
   const update = () => {
     if (shown === String(value())) return; // leave alone what is being typed
     shown = String(value());
     [ends[0].value, ends[1].value] = [value()[0], value().at(-1)];
   };
-  return { input: box("row", ends[0], "to", ends[1]), update };
+  return { input, update };
 }

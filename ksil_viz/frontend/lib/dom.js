@@ -76,6 +76,11 @@ export function swatch(color) {
   return html("span", { class: "ksil-swatch", style: `background:${color}` });
 }
 
+/** Set an element's text, unless it has it already. @param {Element} element @param {string} words */
+export function say(element, words) {
+  if (element.textContent !== words) element.textContent = words;
+}
+
 /** Make a function that tells whether its arguments differ from its last call's. */
 export function watcher() {
   /** @type {unknown[] | null} */

@@ -71,3 +71,24 @@ export function clipped(text, width) {
   while (letters.length > 1 && textWidth(`${letters.join("")}…`) > width) letters.pop();
   return `${letters.join("")}…`;
 }
+
+/** Break a text into lines that fit. @param {string} text @param {string} at @param {number} width */
+export function wrapped(text, at, width) {
+  const lines = [""];
+  for (const piece of text.split(at)) {
+    const longer = [lines.at(-1), piece].filter(Boolean).join(at);
+    if (lines.at(-1) && textWidth(longer) > width) lines.push(piece);
+    else lines[lines.length - 1] = longer;
+  }
+  return lines;
+}
+
+/** Write notes in a line. @param {{text: string}[]} notes */
+export function inLine(notes) {
+  return notes.map(({ text }) => text).join(" · ");
+}
+
+/** Say that a picture is a preview, or nothing. @param {import("./types.js").Scene} scene */
+export function previewNote({ preview, x, total }) {
+  return preview ? `Preview on ${count(x.length)} of ${count(total)} rows` : "";
+}

@@ -60,6 +60,7 @@ function cut(frames, at) {
     values,
     sizes,
     means,
+    caveats: frames.caveats[at],
     weights: frames.weights && part(frames.weights),
     centers: frames.centers && part(frames.centers),
     micro: sum(means.map((mean, cluster) => mean * sizes[cluster])) / sum(sizes),

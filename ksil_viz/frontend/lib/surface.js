@@ -74,7 +74,7 @@ export function bottomAxis(x, [bottom, top], title, values) {
       line([x(value), top], [x(value), bottom], "grid"),
       text(tickLabel(value), middleOf(value), bottom + 13, "tick middle"),
     ]),
-    text(clipped(title, width + 60), (x.range[0] + x.range[1]) / 2, bottom + 28, "title middle"),
+    text(clipped(title, width + 20), (x.range[0] + x.range[1]) / 2, bottom + 28, "title middle"),
   ];
 }
 

@@ -1,13 +1,10 @@
-// The shapes that Python sends (see `ksil_viz/page`), after their arrays are decoded.
+// What crosses to Python and back, with arrays decoded. `page/messages.py` explains each.
 
 /**
- * @typedef {object} Model
- * @property {(name: string) => any} get
- * @property {(name: string, value: unknown) => void} set
- * @property {() => void} save_changes
- * @property {(event: string, listener: () => void) => void} on
- * @property {(event: string, listener: () => void) => void} off
- * @property {(message: object) => void} send
+ * @typedef {object} Note
+ * @property {string} kind
+ * @property {any[]} columns
+ * @property {string} text
  */
 
 /**
@@ -21,53 +18,149 @@
  * @property {number} step
  * @property {boolean} page_only
  * @property {[value: any, label: string][]} options
- * @property {{label: string, action: string}} [button]
- * @property {boolean} [share] the value is a share, or "auto"
- * @property {string} [other] the label of a value that is not among the options
- * @property {string | null} [stride] the setting by which a seed advances
+ * @property {{auto?: boolean, share?: boolean, other?: string, stride?: string | null}} extra
  */
 
-/** @typedef {{name: string, values: Float64Array | Int32Array, words: string[] | null}} Column */
-/** @typedef {{title: string, offset: number, factor: number}} Axis */
+/**
+ * @typedef {object} Shell
+ * @property {string} id
+ * @property {string} title
+ * @property {string} question
+ * @property {string[]} shown
+ * @property {string[]} folded
+ * @property {any} palette
+ * @property {Record<string, any>} scenarios
+ * @property {Record<string, any[]> | null} grid
+ */
 
 /**
- * The drawn rows. A "row" in the page is a position in these arrays.
+ * @typedef {object} Column
+ * @property {string} name
+ * @property {Float64Array | Int32Array} values
+ * @property {string[] | null} words
+ */
+
+/**
+ * @typedef {object} Axis
+ * @property {string} title
+ * @property {number} offset
+ * @property {number} factor
+ * @property {number | null} knee
+ * @property {number[]} extent
+ * @property {boolean} is_column
+ */
+
+/**
  * @typedef {object} Scene
- * @property {number} total all rows, drawn or not
+ * @property {number} total
+ * @property {boolean} preview
+ * @property {Int32Array} rows
  * @property {Float32Array} x
  * @property {Float32Array} y
  * @property {Axis[]} axes
- * @property {boolean} faithful distances in the plane are the true ones
+ * @property {boolean} faithful
  * @property {Column} index
  * @property {Column[]} columns
  */
 
 /**
- * `count` partitions of the drawn rows, one after another in each array.
  * @typedef {object} Frames
  * @property {number} count
+ * @property {number} best
+ * @property {boolean} converged
+ * @property {boolean[]} refused
  * @property {string[]} names
  * @property {string[]} colors
- * @property {number[]} order the clusters from the top down
- * @property {Int8Array | Int16Array} codes -1 for a row in no cluster
+ * @property {number[]} order
+ * @property {Int8Array | Int16Array} codes
  * @property {Int16Array} values
  * @property {Int32Array} sizes
  * @property {Float64Array} means
  * @property {Uint8Array | null} weights
  * @property {Float32Array | null} centers
- * @property {Int16Array | null} outlines bands from all rows, when only some are drawn
- * @property {string[]} caveats
+ * @property {Int16Array | null} outlines
+ * @property {Note[][]} caveats
  * @property {string} metric
- * @property {number} best
- * @property {boolean} converged
  */
 
 /**
- * @typedef {object} Curve
+ * @typedef {object} Marked
+ * @property {number} count
+ * @property {Int32Array} drawn
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} kind
+ * @property {any[]} columns
+ * @property {string} text
+ * @property {number} count
+ * @property {Int32Array} drawn
+ */
+
+/**
+ * @typedef {object} Profiles
+ * @property {string[]} features
+ * @property {number} total
+ * @property {number[][]} means
+ * @property {number[][]} deviations
+ * @property {number[]} overall
+ */
+
+/**
+ * @typedef {object} Comparison
  * @property {string} name
- * @property {(number | null)[]} values
- * @property {number | null} best
- * @property {(number | null)[] | null} error
+ * @property {string[]} values
+ * @property {Int32Array} counts
+ * @property {Int16Array} codes
+ * @property {Record<string, number>} scores
+ */
+
+/**
+ * @typedef {object} Labeling
+ * @property {string} name
+ * @property {number} k
+ * @property {number} micro
+ * @property {number} macro
+ * @property {Note[]} caveats
+ */
+
+/**
+ * @typedef {object} RunResult
+ * @property {Frames} frames
+ * @property {number} alpha
+ * @property {{micro: number, macro: number}} baseline
+ */
+
+/**
+ * @typedef {object} RaceResult
+ * @property {Frames} frames
+ * @property {number} alpha
+ * @property {Frames} kmeans
+ */
+
+/**
+ * @typedef {object} SelectorResult
+ * @property {Frames} frames
+ * @property {number} k
+ * @property {number} share
+ */
+
+/**
+ * @typedef {object} Working
+ * @property {Frames} frames
+ * @property {Float32Array} a
+ * @property {Float32Array} b
+ * @property {Int16Array} neighbors
+ */
+
+/**
+ * @typedef {object} LessonResult
+ * @property {Frames} frames
+ * @property {Float32Array} a
+ * @property {Float32Array} b
+ * @property {Int16Array} neighbors
+ * @property {boolean} own
  */
 
 /**
@@ -77,21 +170,104 @@
  * @property {Float32Array} b
  * @property {Int16Array} neighbors
  * @property {Record<string, number[]>} clusters
- * @property {Int32Array} leaning rows by cluster and neighbour
- * @property {Int32Array} crossing of those, the negative ones
- * @property {{text: string, count: number, drawn: Int32Array}[]} findings
- * @property {{features: string[], total: number, means: number[][], deviations: number[][],
- *   overall: number[]} | null} profiles
- * @property {{name: string, values: string[], counts: Int32Array, codes: Int16Array,
- *   scores: Record<string, number>} | null} comparison
+ * @property {Int32Array} leaning
+ * @property {Int32Array} crossing
+ * @property {Finding[]} findings
+ * @property {Profiles | null} profiles
+ * @property {Comparison | null} comparison
+ * @property {Labeling[]} labelings
+ */
+
+/**
+ * @typedef {object} Curve
+ * @property {string} name
+ * @property {(number | null)[]} values
+ * @property {number | null} best
+ * @property {(number | null)[] | null} low
+ * @property {(number | null)[] | null} high
+ */
+
+/**
+ * @typedef {object} Curves
+ * @property {number[]} ks
+ * @property {Curve[]} curves
+ * @property {string[]} notes
+ */
+
+/**
+ * @typedef {object} Flows
+ * @property {number[]} ks
+ * @property {number[][][]} counts
+ * @property {string[][]} colors
+ */
+
+/**
+ * @typedef {object} Verdict
+ * @property {string} kind
+ * @property {string} text
+ * @property {number[] | null} wider
+ */
+
+/**
+ * @typedef {object} Sweep
+ * @property {number[]} ks
+ * @property {Curve[]} curves
+ * @property {string[]} notes
+ * @property {Record<string, Curve>} criteria
+ * @property {number | null} truth
+ * @property {Verdict | null} verdict
+ * @property {Flows | null} flows
+ * @property {boolean} done
+ */
+
+/**
+ * @typedef {object} About
+ * @property {Record<string, Control>} controls
+ * @property {Note[]} notes
+ * @property {string} caption
+ * @property {string} code
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {string} turn
+ * @property {"" | "result" | "extras" | "picture"} next
+ * @property {boolean} busy
+ * @property {boolean} stopped
+ * @property {number | null} fraction
+ */
+
+/**
+ * @typedef {object} Message
+ * @property {"ping" | "change" | "step" | "stop" | "resume" | "select" | "drag" | "look"} action
+ * @property {string} turn
+ * @property {Record<string, any>} [values]
+ * @property {Record<string, any>} [query]
+ * @property {boolean} [add]
+ * @property {number} [cluster]
+ * @property {number[]} [to]
+ */
+
+// The page's own.
+
+/**
+ * @typedef {object} Model
+ * @property {(name: string) => any} get
+ * @property {(event: string, listener: () => void) => void} on
+ * @property {(event: string, listener: () => void) => void} off
+ * @property {(message: Message) => void} send
+ * @property {(name: string, value: unknown) => void} [set]
+ * @property {() => void} [save_changes]
  */
 
 /**
  * What one view of a widget shows.
  * @typedef {object} State
  * @property {Scene} scene
- * @property {any} result differs by widget, and always has `frames` and `code`
- * @property {any} later what slow work has found so far
+ * @property {any} result differs by widget, and always has `frames`
+ * @property {any} extras what slow work has found so far
+ * @property {About} about
+ * @property {Status} status
  * @property {Uint8Array | null} marked 1 for each selected row
  * @property {number} markedCount selected rows, drawn or not
  * @property {Hover | null} hover
@@ -102,13 +278,18 @@
 /**
  * What a panel may ask of the card that it is in.
  * @typedef {object} Card
- * @property {Model} model
+ * @property {Shell} shell
+ * @property {Record<string, any>} look the zoom and the like, which an export opens with
+ * @property {(patch: Record<string, unknown>) => void} remember change the look
+ * @property {(name: string) => any} get a setting, as it was last asked for
+ * @property {(request: Omit<Message, "turn">, midway?: boolean) => void} send
  * @property {State} state
  * @property {(patch?: Partial<State>) => void} update change the state, and draw next frame
- * @property {(settings: Record<string, unknown>) => void} change set traits
+ * @property {(values: Record<string, unknown>, midway?: boolean) => void} change ask for settings;
+ *   `midway` says that more of this gesture may follow
  * @property {(name: string, compact?: boolean) => HTMLElement} control
- * @property {(rows: Iterable<number>, query?: object) => void} select `query` describes the
- *   gesture, so that Python can find the rows that are not drawn
+ * @property {(rows: Iterable<number>, how?: {query?: object, add?: boolean}) => void} select
+ *   `query` describes the gesture, so that Python can find the rows that are not drawn
  * @property {(name: string, listener: () => void) => void} listen
  * @property {(cleanup: () => void) => void} onClose
  * @property {boolean} live whether there is a kernel

@@ -1,6 +1,6 @@
 import { box, button, html, refill, watcher } from "../lib/dom.js";
-import { counted, fixed } from "../lib/format.js";
-/** @import {Card, Diagnosis} from "../lib/types.js" */
+import { counted, fixed, inLine } from "../lib/format.js";
+/** @import {Card, Diagnosis, Labeling} from "../lib/types.js" */
 
 const UNFOLDED = 2;
 
@@ -18,7 +18,7 @@ export function findingList(card, onPick) {
   /** @param {Diagnosis["findings"][number]} finding @param {number} at */
   const item = ({ text, count, drawn }, at) => {
     const pick = () => {
-      card.select(drawn, { group: { finding: at } });
+      card.select(drawn, { query: { group: { finding: at } } });
       onPick();
     };
     const label = html("span", {}, text, " ", html("em", {}, `Show ${counted(count, "row")}`));
@@ -44,28 +44,28 @@ export function findingList(card, onPick) {
 export function labelingList(card) {
   const element = box("labelings");
   const isNew = watcher();
-  /** @param {{name: string, k: number, micro: number, macro: number, caveats: string[]}[]} all */
+  /** @param {Labeling[]} all */
   function update(all) {
-    const [chosen, { options }] = [
-      card.model.get("labeling"),
-      card.model.get("_card").controls.labeling,
-    ];
+    const [chosen, { options }] = [card.get("labeling"), card.state.about.controls.labeling];
     if (!isNew(all, chosen)) return;
-    element.hidden = all.length < 2;
-    const tiles = all.map(({ name, k, micro, macro, caveats }, at) => {
+    element.hidden = options.length < 2;
+    const tiles = options.map(([value, name], at) => {
+      // A preview has only the labeling that is shown.
+      const {
+        k,
+        micro = NaN,
+        macro = NaN,
+        caveats = [],
+      } = all.find((each) => each.name === name) ?? {};
       const label = html(
         "span",
         {},
         html("b", {}, name),
         ` micro ${fixed(micro)} · macro ${fixed(macro)}`,
-        box("hint", [counted(k, "cluster"), ...caveats].join(" · ")),
+        box("hint", inLine([{ text: k ? counted(k, "cluster") : "…" }, ...caveats])),
       );
-      const attributes = { "aria-pressed": String(options[at][0] === chosen), "data-key": at };
-      return button(
-        label,
-        () => card.change({ labeling: options[at][0], cluster: null }),
-        attributes,
-      );
+      const attributes = { "aria-pressed": String(value === chosen), "data-key": at };
+      return button(label, () => card.change({ labeling: value, cluster: null }), attributes);
     });
     refill(element, tiles);
   }

@@ -3,9 +3,7 @@ import { fill, svg, watcher } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { linear, range, sum } from "../lib/scale.js";
 import { surface, text } from "../lib/surface.js";
-/** @import {Card} from "../lib/types.js" */
-
-/** @typedef {{ks: number[], counts: number[][][], colors: string[][]}} Flows */
+/** @import {Card, Flows} from "../lib/types.js" */
 
 const [NODE, BOTTOM] = [8, 34];
 

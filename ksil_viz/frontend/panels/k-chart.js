@@ -1,6 +1,6 @@
 // Curves over k, each with the k that it picks. A click, or the arrow keys, choose a k.
 import { assign, fill, svg, watcher } from "../lib/dom.js";
-import { measure, textWidth } from "../lib/format.js";
+import { clipped, measure, textWidth } from "../lib/format.js";
 import { clamp, extent, linear, pathThrough } from "../lib/scale.js";
 import {
   bottomAxis,
@@ -18,7 +18,7 @@ import {
  * @property {number[]} ks
  * @property {Curve[]} curves the main one first
  * @property {string} title what the values are
- * @property {string} [note] follows the title of the k axis
+ * @property {string[]} [notes] the first follows the title of the k axis, and others go below it
  * @property {number} [chosen]
  * @property {number | null} [truth]
  * @property {boolean} [stale] the curves are about to be replaced
@@ -28,15 +28,21 @@ const STYLED = ["micro", "macro", "baseline"];
 const styleOf = (/** @type {string} */ name) =>
   `ksil-${STYLED.includes(name) ? name : "objective"}`;
 
-/** @param {Card} card @param {((k: number) => void) | null} pick @param {boolean} [compact] */
-export function kChart(card, pick, compact = false) {
+/**
+ * @param {Card} card
+ * @param {object} [options]
+ * @param {(k: number) => void} [options.pick]
+ * @param {boolean} [options.compact]
+ * @param {boolean} [options.holds] old curves stay, dimmed, until new ones have a point
+ */
+export function kChart(card, { pick, compact = false, holds = false } = {}) {
   const drawing = svg("g");
   const label = `Scores by number of clusters.${pick ? " Click, or use the arrow keys, to choose." : ""}`;
   const area = surface(card, "k-chart", label, drawing);
   const isNew = watcher();
   let view = /** @type {View} */ ({});
   const canPick = (/** @type {number} */ k) =>
-    pick && (card.live || card.model.get("_card").grid.n_clusters?.includes(k));
+    pick && (card.live || card.shell.grid?.n_clusters?.includes(k));
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
@@ -44,7 +50,7 @@ export function kChart(card, pick, compact = false) {
     if (!step) return;
     event.preventDefault();
     const ks = view.ks.filter(canPick);
-    const at = ks.indexOf(card.model.get("n_clusters"));
+    const at = ks.indexOf(card.get("n_clusters"));
     if (ks.length) pick?.(ks[clamp(at + step, 0, ks.length - 1)]);
   }
   if (pick) assign(area.element, { tabindex: 0, onkeydown });
@@ -53,7 +59,7 @@ export function kChart(card, pick, compact = false) {
   function legend() {
     let [x, y] = [0, 9];
     const entries = view.curves.map(({ name, best }) => {
-      const words = `${name === "baseline" ? "no structure" : name}${best ? `: k = ${best}` : ""}`;
+      const words = `${name === "baseline" ? "no structure" : name}${best && !view.stale ? `: k = ${best}` : ""}`;
       if (x > 0 && x + 20 + textWidth(words) > area.width) [x, y] = [0, y + 15];
       const key = svg("path", { d: `M${x},${y - 3.5}h15`, class: "ksil-curve" });
       const entry = svg("g", { class: styleOf(name) }, key, text(words, x + 19, y, "plain"));
@@ -64,14 +70,14 @@ export function kChart(card, pick, compact = false) {
   }
 
   function draw() {
-    const { ks, curves, title, note, chosen, truth, stale } = view;
+    const { ks, curves, title, notes = [], chosen, truth, stale } = view;
     const key = legend();
-    const up = [area.height - (compact ? 16 : 34), key.height];
-    const reach = curves.flatMap(({ values, error }) =>
-      values.flatMap((v, at) =>
-        v === null ? [] : [v - (error?.[at] ?? 0), v + (error?.[at] ?? 0)],
-      ),
-    );
+    const up = [area.height - (compact ? 16 : 34 + 14 * notes.slice(1).length), key.height];
+    const reach = curves.flatMap(({ values, low, high }) => [
+      ...values,
+      ...(low ?? []),
+      ...(high ?? []),
+    ]);
     const y = linear(extent(reach, compact ? 0.14 : 0.08, 0.01), up);
     const marks = leftTicks(y.domain, (up[0] - up[1]) * (compact ? 3 : 1));
     const across = [leftMargin(marks, !compact), area.width - 2];
@@ -88,18 +94,18 @@ export function kChart(card, pick, compact = false) {
       };
       return svg("rect", attributes, svg("title", {}, `k = ${k}: ${scores.join(", ")}`));
     });
-    const series = curves.toReversed().map(({ name, values, best, error }) => {
-      const points = (/** @type {number} */ side) =>
-        values.map((v, at) => (v === null ? null : [x(ks[at]), y(v + side * (error?.[at] ?? 0))]));
-      const band = [...points(1), ...points(-1).reverse()].filter((point) => point);
-      const peak = best ? points(0)[ks.indexOf(best)] : null;
+    const points = (/** @type {(number | null)[]} */ values) =>
+      values.map((value, at) => (value === null ? null : [x(ks[at]), y(value)]));
+    const series = curves.toReversed().map(({ name, values, best, low, high }) => {
+      const band = [...points(high ?? []), ...points(low ?? []).reverse()].filter((point) => point);
+      const peak = best ? points(values)[ks.indexOf(best)] : null;
       const dotted = name === curves[0].name || ks.length === 1;
       return svg(
         "g",
         { class: styleOf(name), "data-curve": name, opacity: stale ? 0.3 : 1 },
-        error && svg("path", { d: pathThrough(band), class: "ksil-error-band" }),
-        svg("path", { d: pathThrough(points(0)), class: "ksil-curve" }),
-        dotted && points(0).map((p) => p && svg("circle", { cx: p[0], cy: p[1], r: 2.3 })),
+        low && svg("path", { d: pathThrough(band), class: "ksil-error-band" }),
+        svg("path", { d: pathThrough(points(values)), class: "ksil-curve" }),
+        dotted && points(values).map((p) => p && svg("circle", { cx: p[0], cy: p[1], r: 2.3 })),
         peak && svg("circle", { cx: peak[0], cy: peak[1], r: 5.5, class: "ksil-best" }),
       );
     });
@@ -109,11 +115,21 @@ export function kChart(card, pick, compact = false) {
       bottomAxis(
         x,
         [up[0], up[0]],
-        compact ? "" : ["k", note].filter(Boolean).join(" · "),
+        compact ? "" : ["k", notes[0]].filter(Boolean).join(" · "),
         labelled,
       ),
+      notes
+        .slice(1)
+        .map((note, at) =>
+          text(
+            clipped(note, across[1] - across[0] + 16),
+            x((ks[0] + ks[ks.length - 1]) / 2),
+            up[0] + 42 + 14 * at,
+            "title middle",
+          ),
+        ),
       compact && text("k", across[0] - 5, up[0] + 13, "title end"),
-      leftAxis(y, across, compact ? "" : title, reach.length ? marks : []),
+      leftAxis(y, across, compact ? "" : title, reach.some((value) => value !== null) ? marks : []),
       line([across[0], up[0]], [across[1], up[0]], "zero"),
       known !== null && [
         line([known, up[0]], [known, up[1]], "truth"),
@@ -129,9 +145,8 @@ export function kChart(card, pick, compact = false) {
     element: area.element,
     /** @param {View} next */
     update(next) {
-      // Until the new curves have a point, the old ones stay, dimmed, so that nothing flickers.
       const empty = !next.curves.some(({ values }) => values.some((value) => value !== null));
-      const held = empty && view.curves && String(view.ks) === String(next.ks);
+      const held = holds && empty && view.curves && String(view.ks) === String(next.ks);
       view = held ? { ...view, chosen: next.chosen, stale: true } : next;
       if (area.width && isNew(JSON.stringify(view), area.width, area.height)) draw();
     },

@@ -55,3 +55,9 @@ export function evenOut(domains, size) {
     [-0.5, 0.5].map((side) => (low + high) / 2 + side * coarsest * size[axis]),
   );
 }
+
+/** Leave a little room around the data. @param {number[]} extent */
+export function padded([low, high]) {
+  const room = (high - low) * 0.06 || 0.5;
+  return [low - room, high + room];
+}

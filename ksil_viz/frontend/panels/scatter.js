@@ -1,23 +1,17 @@
 // The rows in a plane, with centroids, hover, the lasso, zoom and pan.
 import { assign, fill, html, svg, watcher } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, previewNote } from "../lib/format.js";
 import { centerAt, frameAt, rowsWhere } from "../lib/frames.js";
-import { clamp, extent, linear, mix, pathThrough, range } from "../lib/scale.js";
-import {
-  bottomAxis,
-  drag,
-  leftAxis,
-  leftMargin,
-  leftTicks,
-  surface,
-  text,
-} from "../lib/surface.js";
+import { clamp, linear, mix, pathThrough, range } from "../lib/scale.js";
+import { bottomAxis, drag, leftAxis, leftMargin, surface, text } from "../lib/surface.js";
 import { cellBorders, middles, names, toPixels, trails } from "./centroids.js";
 import { colouring } from "./colouring.js";
 import { painter } from "./paint.js";
-import { evenOut, inside } from "./plane.js";
+import { evenOut, inside, padded } from "./plane.js";
+import { labelling } from "./ticks.js";
 import { viewport } from "./viewport.js";
 /** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Scale} from "../lib/scale.js" */
 /** @import {Scales} from "./centroids.js" */
 
 /**
@@ -40,7 +34,8 @@ import { viewport } from "./viewport.js";
  */
 
 const [TOP, RIGHT, BOTTOM, REACH] = [4, 4, 34, 14];
-const LABEL = "Scatter plot. Drag to lasso rows. Plus and minus zoom, arrows pan, and 0 resets.";
+const LABEL =
+  "Scatter plot. Drag to lasso rows, with Ctrl to add. Plus and minus zoom, arrows pan, and 0 resets.";
 
 /** @param {Card} card @param {Options} [options] */
 export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
@@ -53,6 +48,8 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
   area.element.prepend(canvas);
   area.element.append(port.buttons());
   const [newPlane, newAxis, newPoints, newMarks, newCursor] = range(5).map(watcher);
+  const titles = () => card.state.scene.axes.map(({ title }) => title);
+  newPlane(...titles());
   let view = /** @type {Required<View>} */ ({});
   let scales = { x: linear([0, 1], [0, 1]), y: linear([0, 1], [0, 1]) };
   const placeOf = (/** @type {number} */ row) =>
@@ -71,7 +68,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     };
     const { scene, marked, hover } = card.state;
     if (!area.width) return;
-    if (newPlane(...scene.axes.map(({ title }) => title))) port.reset();
+    if (newPlane(...titles())) port.reset();
     if (newAxis(scene, port.shown, area.width, area.height)) drawAxes();
     const looks = [frames, view.shown, colorBy, weighed, focus, marked, devicePixelRatio];
     if (newPoints(scales, ...looks)) drawPoints();
@@ -85,12 +82,14 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
   function drawAxes() {
     const { scene } = card.state;
     const height = area.height - TOP - BOTTOM;
-    const inTicks = (/** @type {number[]} */ domain, /** @type {number} */ at) =>
-      domain.map((value) => scene.axes[at].offset + value * scene.axes[at].factor);
-    const outline = options.domains ?? [extent(scene.x, 0.06), extent(scene.y, 0.07)];
+    const outline = options.domains ?? scene.axes.map(({ extent }) => padded(extent));
+    // Two columns of many have no common unit, so each fills its axis.
+    const even = scene.faithful || !scene.axes.some((each) => each.is_column);
     const fitted = (/** @type {number} */ left) =>
-      port.apply(evenOut(outline, [area.width - left - RIGHT, height]));
-    const left = leftMargin(leftTicks(inTicks(fitted(44)[1], 1), height));
+      port.apply(even ? evenOut(outline, [area.width - left - RIGHT, height]) : outline);
+    const labels = (/** @type {number} */ at, /** @type {Scale} */ scale) =>
+      labelling(scene.axes[at], scale, outline[at]);
+    const left = leftMargin(labels(1, linear(fitted(44)[1], [height, 0])).values);
     const [xs, ys] = fitted(left);
     const [across, up] = [
       [left, area.width - RIGHT],
@@ -99,11 +98,11 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     scales = { x: linear(xs, across), y: linear(ys, up) };
     const size = { x: left, y: TOP, width: across[1] - left, height };
     assign(window, { ...size, viewBox: Object.values(size).join(" ") });
-    const labelled = linear(inTicks(ys, 1), up);
+    const [below, beside] = [labels(0, scales.x), labels(1, scales.y)];
     fill(
       axis,
-      bottomAxis(linear(inTicks(xs, 0), across), up, scene.axes[0].title),
-      leftAxis(labelled, across, scene.axes[1].title, leftTicks(labelled.domain, height)),
+      bottomAxis(below.scale, up, scene.axes[0].title, below.values),
+      leftAxis(beside.scale, across, scene.axes[1].title, beside.values),
     );
   }
 
@@ -111,7 +110,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     const { scene, marked } = card.state;
     const { frames, shown, colorBy, weighed, focus } = view;
     const [frame, { x, y }, length] = [frameAt(frames, shown), scales, scene.x.length];
-    const { colorOf, key } = colouring(colorBy, frames, frame, card.model.get("_card").palette);
+    const { colorOf, key } = colouring(colorBy, frames, frame, card.shell.palette);
     const base = clamp((52 * port.shown.zoom ** 0.4) / Math.sqrt(length), 1.1, 3.4);
     const isFront = (/** @type {number} */ row) =>
       marked
@@ -131,10 +130,11 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       }
     }
     paint.show();
-    const sample = `${count(length)} of ${count(scene.total)} rows drawn`;
+    const sample = previewNote(scene) || `${count(length)} of ${count(scene.total)} rows drawn`;
     fill(
       notes,
-      length < scene.total && text(sample, x.range[0] + 4, TOP + 12, "tick halo"),
+      length < scene.total &&
+        text(sample, x.range[0] + 4, TOP + 12, scene.preview ? "preview halo" : "tick halo"),
       key(x.range[1] - 4, y.range[0] - 12),
     );
   }
@@ -182,6 +182,11 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     linear(scales.y.range, [0, 1])(y),
   ];
 
+  /** A click also turns the wheel on, and two reset the zoom, so it never wipes a selection. */
+  function click(/** @type {number} */ row, /** @type {boolean} */ add) {
+    if (row >= 0 && (add || card.state.markedCount <= 1)) card.select([row], { add });
+  }
+
   /** @param {PointerEvent} down */
   function onpointerdown(down) {
     if (down.button) return;
@@ -199,12 +204,13 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     drag(down, move, (moved) => {
       const { x, y } = card.state.scene;
       assign(lasso, { d: null });
-      if (!moved) card.select([nearest(path[0], x.length)].filter((row) => row >= 0));
+      const add = down.ctrlKey || down.metaKey;
+      if (!moved) click(nearest(path[0], x.length), add);
       if (!moved || handle >= 0 || panning) return;
       const polygon = path.map(toData);
       card.select(
         rowsWhere(x.length, (row) => inside(polygon, x[row], y[row])),
-        { lasso: polygon },
+        { query: { lasso: polygon }, add },
       );
     });
   }

@@ -1,5 +1,5 @@
 import { box, fill, html, watcher } from "../lib/dom.js";
-import { fixed, signed } from "../lib/format.js";
+import { fixed, inLine, signed } from "../lib/format.js";
 
 /** @typedef {{name: string, value: number, note?: string, gain?: number}} Score */
 
@@ -20,12 +20,12 @@ export function scores() {
   };
   return {
     element,
-    /** @param {Score[]} shown @param {string[]} caveats */
-    update(shown, caveats) {
-      if (!isNew(JSON.stringify([shown, caveats]))) return;
-      const estimated = caveats.some((caveat) => /^(estimated|scored on)/.test(caveat));
+    /** @param {Score[]} shown @param {import("../lib/types.js").Note[]} caveats */
+    update(shown, caveats, preview = false) {
+      if (!isNew(JSON.stringify([shown, caveats, preview]))) return;
+      const estimated = preview || caveats.some(({ kind }) => kind === "estimate");
       const tiles = shown.map((score) => tile(score, estimated));
-      fill(element, box("tiles", tiles), caveats.length > 0 && box("caveats", caveats.join(" · ")));
+      fill(element, box("tiles", tiles), caveats.length > 0 && box("caveats", inLine(caveats)));
     },
   };
 }

@@ -17,9 +17,10 @@ import { LABEL_HEIGHT, axisFloor, bandPath, lanes } from "./bands.js";
  */
 
 const [TOP, BOTTOM, MOST_LABELS] = [22, 34, 45];
+const FEW_MARKED = 20;
 const LABEL =
-  "Silhouette plot. Drag to select rows, or move with the arrow keys, extend with Shift and " +
-  "select with Enter.";
+  "Silhouette plot. Drag to select rows: left of zero for the negative ones, and with Shift to " +
+  "add. Or move with the arrow keys, extend with Shift and select with Enter.";
 
 /** @param {Card} card */
 export function silhouettePlot(card) {
@@ -54,7 +55,9 @@ export function silhouettePlot(card) {
     x = linear([axisFloor(values), 1], [left, area.width - right]);
     const ends = [area.height - BOTTOM, TOP - 3];
     const zero = line([x(0), ends[0]], [x(0), ends[1]], "zero");
-    fill(axis, bottomAxis(x, ends, `silhouette (${metric})`), zero);
+    const preview =
+      card.state.scene.preview && text("Preview", x.range[1] - 2, ends[0] - 6, "preview end halo");
+    fill(axis, bottomAxis(x, ends, `silhouette (${metric})`), zero, preview);
   }
 
   function drawBands() {
@@ -126,18 +129,26 @@ export function silhouettePlot(card) {
     );
   }
 
-  /** The selected rows in full colour, at most one bar for each half pixel. @param {Lane} lane */
-  function markedBars({ cluster, top, height }) {
+  /** The selected rows in full colour: each pixel as strongly as its rows are selected. */
+  function markedBars(/** @type {Lane} */ { cluster, top, height }) {
     const [now, deep] = [frame(), depths(view.frames, frame(), cluster)];
-    const thick = Math.max(height / now.sizes[cluster], 1);
-    let [d, last] = ["", -1];
-    now.rows()[cluster].forEach((row, at) => {
-      const y = top + deep[at] * height;
-      if (!card.state.marked?.[row] || (y - last < 0.5 && at < deep.length - 1)) return;
-      d += `M${x(0)},${y - thick / 2}H${x(now.silhouette(row))}v${thick + 0.2}H${x(0)}Z`;
-      last = y;
+    const rows = now.rows()[cluster];
+    const slices = clamp(Math.round(height), 1, rows.length);
+    const bars = Array.from({ length: slices }, () => ({ rows: 0, marked: 0, value: 0 }));
+    rows.forEach((row, at) => {
+      const bar = bars[Math.min(Math.floor(deep[at] * slices), slices - 1)];
+      bar.rows++;
+      if (!card.state.marked?.[row]) return;
+      bar.marked++;
+      bar.value = now.silhouette(row);
     });
-    return svg("path", { d, fill: view.frames.colors[cluster] });
+    const few = card.state.markedCount <= FEW_MARKED; // then each one must show
+    const drawn = bars.map(({ rows, marked, value }, at) => {
+      const [y, thick] = [top + (at * height) / slices, Math.max(height / slices, 1)];
+      const d = `M${x(0)},${y}H${x(value)}v${thick}H${x(0)}Z`;
+      return marked > 0 && svg("path", { d, opacity: few ? 1 : Math.max(marked / rows, 0.12) });
+    });
+    return svg("g", { fill: view.frames.colors[cluster], class: "ksil-marked" }, drawn);
   }
 
   /** Where a row's bar ends. @param {number} row */
@@ -174,7 +185,7 @@ export function silhouettePlot(card) {
   }
 
   /** @param {number} low @param {number} high */
-  function selectBetween(low, high) {
+  function selectBetween(low, high, { negative = false, add = false } = {}) {
     const spans = placed
       .map(({ cluster, top, height }) => [
         cluster,
@@ -185,24 +196,29 @@ export function silhouettePlot(card) {
       const deep = depths(view.frames, frame(), cluster);
       return [...frame().rows()[cluster]].filter((_, at) => deep[at] >= start && deep[at] <= stop);
     });
-    card.select(rows, { bands: spans, frame: frame().at });
+    const picked = negative ? rows.filter((row) => frame().silhouette(row) < 0) : rows;
+    card.select(picked, { query: { bands: spans, frame: frame().at, negative }, add });
   }
 
   /** @param {PointerEvent} down */
   function onpointerdown(down) {
     if (down.button) return;
-    const start = area.locate(down)[1];
-    let ends = [start, start];
+    const [from, start] = area.locate(down);
+    const add = down.shiftKey || down.ctrlKey || down.metaKey;
+    let [ends, negative] = [[start, start], false];
     const move = (/** @type {PointerEvent} */ event) => {
-      ends = [start, area.locate(event)[1]].sort((a, b) => a - b);
-      const width = x.range[1] - x.range[0];
+      const [to, end] = area.locate(event);
+      ends = [start, end].sort((a, b) => a - b);
+      // A box that lies mostly left of zero, and not just over the names.
+      negative = (from + to) / 2 < x(0) && Math.max(from, to) > x.range[0];
+      const width = (negative ? x(0) : x.range[1]) - x.range[0];
       assign(brush, { x: x.range[0], width, y: ends[0], height: ends[1] - ends[0] });
       card.update({ hover: null });
     };
     drag(down, move, (moved) => {
       assign(brush, { height: 0 });
-      if (moved) selectBetween(ends[0], ends[1]);
-      else card.select([rowAt(start) ?? []].flat());
+      if (moved) selectBetween(ends[0], ends[1], { negative, add });
+      else card.select([rowAt(start) ?? []].flat(), { add });
     });
   }
 
@@ -220,10 +236,10 @@ export function silhouettePlot(card) {
       Home: -1e9,
     };
     const step = { ...steps, Enter: 0 }[event.key];
-    if (step === undefined) return;
+    if (step === undefined || event.ctrlKey || (step === 0 && event.shiftKey)) return;
     event.preventDefault();
     const at = clamp(rows.indexOf(card.state.hover?.row ?? -1) + step, 0, rows.length - 1);
-    if (!event.shiftKey || anchor < 0) anchor = at;
+    if ((step !== 0 && !event.shiftKey) || anchor < 0) anchor = at;
     hoverOn(rows[at], tipOf(rows[at]) ?? [0, 0]);
     if (at !== anchor) {
       const ys = [anchor, at].map((each) => tipOf(rows[each])?.[1] ?? 0);

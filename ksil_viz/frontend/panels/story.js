@@ -4,10 +4,9 @@ import { box, button, html, refill, watcher } from "../lib/dom.js";
 
 /** @param {Card} card */
 export function story(card) {
-  const { model } = card;
   const element = box("story");
   const isNew = watcher();
-  const scenario = () => model.get("_card").scenarios[model.get("scenario")];
+  const scenario = () => card.shell.scenarios[card.get("scenario")];
   let revealed = false;
   const reveal = () => {
     revealed = true;
@@ -24,7 +23,7 @@ export function story(card) {
     if (!scenario()) return;
     const { preset, story, question, answer } = scenario();
     const moved = Object.keys(preset).some(
-      (name) => name !== "sampling" && model.get(name) !== preset[name],
+      (name) => name !== "sampling" && card.get(name) !== preset[name],
     );
     if (!isNew(story, moved, revealed)) return;
     const action = { "data-key": "action" };

@@ -45,7 +45,7 @@ function table(heads, rows, caption) {
   return [box("scroll", whole), box("hint", caption)];
 }
 
-/** A row that starts with its cluster's name, which puts it in focus. */
+/** A cluster's line. A click on it, other than on a count, focuses the cluster and selects it. */
 function clusterRow(
   /** @type {Context} */ { result, focus, toggleFocus },
   /** @type {number} */ cluster,
@@ -55,9 +55,11 @@ function clusterRow(
     "data-key": `cluster ${cluster}`,
     "aria-pressed": String(cluster === focus),
   };
-  const name = button(named(result.frames, cluster), () => toggleFocus(cluster), attributes);
+  const name = button(named(result.frames, cluster), () => {}, attributes);
+  const onclick = (/** @type {{target: Element}} */ { target }) =>
+    target.closest("td button") || toggleFocus(cluster);
   const faded = focus >= 0 && cluster !== focus && "ksil-faded";
-  return html("tr", { class: faded }, html("th", { scope: "row" }, name), cells);
+  return html("tr", { class: faded, onclick }, html("th", { scope: "row" }, name), cells);
 }
 
 /** @param {string} color @param {number} strength from 0 to 1 */
@@ -84,7 +86,7 @@ function countCell({ card, result: { frames } }, group, rows, test, extra) {
   const select = () =>
     card.select(
       rowsWhere(codes.length, (row) => codes[row] === group.cluster && test(row)),
-      { group },
+      { query: { group } },
     );
   const label = html("span", {}, count(rows), extra);
   const style = tint(frames.colors[group.cluster], rows / frames.sizes[group.cluster]);
@@ -110,7 +112,7 @@ export function clusterTable(context) {
     );
     return clusterRow(context, cluster, cells);
   });
-  return table(heads, rows, "Click a cluster to focus every panel on it, or a heading to sort.");
+  return table(heads, rows, "Click a cluster to focus on it and select it, or a heading to sort.");
 }
 
 /** @param {Context} context */
@@ -139,7 +141,7 @@ export function neighborMatrix(context) {
 export function profileTable(context) {
   const { frames, profiles } = context.result;
   if (!profiles) return [box("hint", "A matrix of distances has no features to profile.")];
-  const [low, , high] = context.card.model.get("_card").palette.diverging;
+  const [low, , high] = context.card.shell.palette.diverging;
   const rows = frames.order.map((cluster) => {
     const cells = profiles.deviations[cluster].map((z, at) => {
       const title = `${fixed(Math.abs(z), 1)} standard deviations ${z < 0 ? "below" : "above"} the overall mean`;

@@ -11,6 +11,7 @@ import { line, surface, text } from "../lib/surface.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [58, 18, 17, 17];
 const [STEP_SECONDS, LONGEST_PLAY] = [0.5, 12];
+const RETURN_SECONDS = 0.9;
 const ICONS = {
   play: "M5 3l8 5-8 5z",
   pause: "M5.5 3v10M10.5 3v10",
@@ -19,37 +20,53 @@ const ICONS = {
 };
 
 /** What a frame is to its run. @param {Frames} frames @param {number} at */
-export function roleOf({ best, count }, at) {
-  const roles = [at === 0 && "start", at === best && "best", at >= count - 1 && "last"];
+export function roleOf({ best, count, refused }, at) {
+  const roles = [
+    at === 0 && "start",
+    at === best && "best",
+    at >= count - 1 && "last",
+    refused[at] && "refused",
+  ];
   return roles.filter(Boolean).join(", ");
 }
 
-/** @param {Card} card @param {number} [phases] steps in each iteration */
-export function timeline(card, phases = 1) {
-  const { model } = card;
+/**
+ * @param {Card} card
+ * @param {{phases?: number, tools?: HTMLElement[]}} [options] `phases` are the steps in an iteration
+ */
+export function timeline(card, { phases = 1, tools = [] } = {}) {
   let [last, playing] = [0, false];
   const iteration = () => Math.floor(Math.ceil(place.value - 1e-9) / phases);
-  const place = glider(card, model.get("iteration") * phases, () => {
-    playing = false;
-    if (model.get("iteration") !== iteration()) card.change({ iteration: iteration() });
+  const best = () => (runs.at(-1)?.frames.best ?? 0) * phases;
+  const opening = phases > 1 && card.look.step;
+  const place = glider(card, opening || card.get("iteration") * phases, () => {
+    if (playing) return toResult(RETURN_SECONDS); // the run goes on past its best frame
+    if (card.get("iteration") !== iteration()) card.change({ iteration: iteration() });
+    if (phases > 1) card.remember({ step: place.value });
   });
-  const goTo = (/** @type {number} */ step) => {
+  /** Go to a step. `ended` says that this is the result, and no mere step on the way. */
+  const goTo = (/** @type {number} */ step, seconds = phases > 1 ? 0.45 : 0.22, ended = false) => {
     playing = false;
-    place.glide(clamp(step, 0, last), phases > 1 ? 0.45 : 0.22);
+    if (phases > 1 && ended !== Boolean(card.look.ended)) card.remember({ ended });
+    place.glide(clamp(step, 0, last), seconds);
   };
+  const toResult = (seconds = 0.22) => goTo(best(), seconds, true);
   const play = () => {
     if (playing) return goTo(Math.ceil(place.value));
-    if (place.value >= last || iteration() === runs.at(-1)?.frames.best) place.jump(0);
+    if (place.value >= last || isOnResult()) place.jump(0);
     const seconds = (last - place.value) * STEP_SECONDS;
     place.glide(last, phases > 1 ? 1.6 * seconds : Math.min(seconds, LONGEST_PLAY), true);
     playing = true;
   };
+  const isOnResult = () => place.target === best() && (phases === 1 || Boolean(card.look.ended));
   const neighbour = (/** @type {number} */ by) =>
     goTo(Math.round(playing ? place.value : place.target) + by);
   const tool = (/** @type {keyof typeof ICONS} */ name, /** @type {string} */ title, act = play) =>
     button(icon(ICONS[name]), act, { title, "aria-label": title });
   const toggle = tool("play", "Play");
   const status = box("status");
+  const back = button("Show the result", () => toResult(), { class: "ksil-button ksil-small" });
+  const away = box("away", "This frame is not the result.", back);
   const transport = box(
     "transport",
     box(
@@ -70,13 +87,13 @@ export function timeline(card, phases = 1) {
     "aria-label": "Iteration",
     oninput,
   });
-  area.element.append(scrubber);
+  area.element.append(scrubber, away);
   const [newResult, newChart, newHead, newToggle] = range(4).map(watcher);
   let x = linear([0, 1], [0, 1]);
   /** @type {Run[]} */
   let runs = [];
   card.listen("iteration", () => {
-    const told = model.get("iteration");
+    const told = card.get("iteration");
     if (!playing && told !== Math.floor(place.target / phases)) place.glide(told * phases, 0.22);
   });
 
@@ -100,7 +117,11 @@ export function timeline(card, phases = 1) {
           "data-best": frames.best,
         },
         svg("path", { d: pathThrough(points), class: "ksil-curve" }),
-        points.length <= 60 && points.map(([cx, cy]) => svg("circle", { cx, cy, r: 2 })),
+        points.map(([cx, cy], at) =>
+          frames.refused[at]
+            ? svg("path", { d: `M${cx - 3},${cy - 3}l6,6m0,-6l-6,6`, class: "ksil-refused" })
+            : points.length <= 60 && svg("circle", { cx, cy, r: 2 }),
+        ),
         svg("circle", { cx: bx, cy: by, r: 5.5, class: "ksil-best" }),
         main && text("best", bx + (frames.best ? 0 : 14), by - 9, "name middle halo"),
       );
@@ -119,8 +140,9 @@ export function timeline(card, phases = 1) {
   }
 
   return {
-    element: box("timeline-row", transport, area.element),
+    element: box("timeline-row", transport, area.element, tools),
     goTo,
+    isOnResult,
     /**
      * @param {Run[]} shown @param {number} alpha micro's share of the objective
      * @returns {number} the position, in steps
@@ -131,9 +153,11 @@ export function timeline(card, phases = 1) {
       if (newResult(frames)) {
         last = Math.max(...runs.map((run) => run.frames.count)) * phases - 1;
         playing = false;
-        // A single run opens on its winner; in a saved page no kernel says so.
-        const start = card.live ? model.get("iteration") : frames.best;
-        place.jump(Math.min(phases > 1 ? Math.round(place.value) : start, last));
+        // The player stays on its step, so that a slider's effect on that very step can be seen.
+        const kept = card.look.ended ? best() : Math.round(place.value);
+        place.jump(Math.min(phases > 1 ? kept : card.get("iteration"), last));
+        if (phases > 1 && card.get("iteration") !== iteration())
+          card.change({ iteration: iteration() });
         assign(scrubber, { min: 0, max: last });
       }
       if (area.width && newChart(frames, area.width, area.height)) drawChart(alpha);
@@ -146,6 +170,7 @@ export function timeline(card, phases = 1) {
         fill(status, html("b", {}, `Iteration ${now}`), role && ` ${role}${stalled}`);
         scrubber.value = String(Math.round(playing ? place.value : place.target));
       }
+      away.hidden = playing || isOnResult();
       if (newToggle(playing)) {
         const title = playing ? "Pause" : "Play";
         fill(

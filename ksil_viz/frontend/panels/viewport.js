@@ -18,7 +18,7 @@ const ICONS = {
 export function viewport(card) {
   const whole = { zoom: 1, corner: [0, 0] };
   const port = {
-    shown: whole,
+    shown: /** @type {typeof whole} */ (card.look.zoom ?? whole),
     panning: false,
     /** @param {number[][]} domains */
     apply: (domains) =>
@@ -78,7 +78,8 @@ export function viewport(card) {
   /** @param {typeof whole} shown */
   function show(shown) {
     port.shown = shown;
-    card.update({ hover: null });
+    card.state.hover = null;
+    card.remember({ zoom: shown });
   }
   return port;
 }

@@ -1,11 +1,11 @@
 // The lesson's arithmetic, written out: the two sums, and one row's silhouette.
 import { box, fill, html, svg, watcher } from "../lib/dom.js";
-import { count, fixed, measure } from "../lib/format.js";
+import { count, fixed, inLine, measure } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { pathThrough, sum } from "../lib/scale.js";
 import { text } from "../lib/surface.js";
 import { toPixels } from "./centroids.js";
-/** @import {Diagnosis, State} from "../lib/types.js" */
+/** @import {Working, State} from "../lib/types.js" */
 /** @import {Scales} from "./centroids.js" */
 
 const MOST_SPOKES = 60;
@@ -19,10 +19,10 @@ function pickedRow({ marked, markedCount, result }) {
 export function sums() {
   const element = box("sums");
   const isNew = watcher();
-  /** @param {Diagnosis} result @param {string} counting */
+  /** @param {Working} result @param {string} counting */
   function update({ frames }, counting) {
     if (!isNew(frames, counting)) return;
-    const { sizes, means, micro, macro } = frameAt(frames, 0);
+    const { sizes, means, micro, macro, caveats } = frameAt(frames, 0);
     /** @param {string} name @param {number} value @param {number[]} weights @param {boolean} active */
     const written = (name, value, weights, active) => {
       const terms = frames.order.flatMap((c, at) => {
@@ -50,7 +50,7 @@ export function sums() {
         Array.from(sizes, () => 1),
         counting !== "rows",
       ),
-      frames.caveats.length > 0 && box("caveats", frames.caveats.join(" · ")),
+      caveats.length > 0 && box("caveats", inLine(caveats)),
     );
   }
   return { element, update };
@@ -70,7 +70,7 @@ export function rowWorking() {
       );
       return;
     }
-    const { frames, a, b, neighbors } = /** @type {Diagnosis} */ (state.result);
+    const { frames, a, b, neighbors } = /** @type {Working} */ (state.result);
     const cluster = frames.codes[row];
     const [own, other, larger] = [a[row], b[row], Math.max(a[row], b[row])].map((v) =>
       measure(v, 3),
@@ -110,7 +110,7 @@ export function spokes(state, scales) {
   const row = pickedRow(state);
   if (row < 0) return [];
   const { scene } = state;
-  const { frames, a, b, neighbors } = /** @type {Diagnosis} */ (state.result);
+  const { frames, a, b, neighbors } = /** @type {Working} */ (state.result);
   const place = (/** @type {number} */ at) => toPixels(scales, [scene.x[at], scene.y[at]]);
   const [cx, cy] = place(row);
   const sides = [

@@ -1,6 +1,6 @@
 import { widget } from "../card/widget.js";
 import { box, button, refill, watcher } from "../lib/dom.js";
-import { frameAt } from "../lib/frames.js";
+import { frameAt, rowsWhere } from "../lib/frames.js";
 import { findingList, labelingList } from "../panels/findings.js";
 import { panel } from "../panels/panel.js";
 import { scatterPlot } from "../panels/scatter.js";
@@ -13,6 +13,7 @@ import {
   profileTable,
   rowTable,
 } from "../panels/tables.js";
+/** @import {Diagnosis} from "../lib/types.js" */
 
 const TABLES = {
   Clusters: clusterTable,
@@ -21,19 +22,14 @@ const TABLES = {
   Compare: crossTable,
   "Worst rows": rowTable,
 };
+const BY_NAME = { by: "name", sign: 1 };
 
 export default widget((card) => {
-  const { model } = card;
-  let open = "Clusters";
-  let sort = { by: "name", sign: 1 };
-  const show = (/** @type {string} */ name) => {
-    open = name;
-    card.update();
-  };
-  const sortBy = (/** @type {string} */ by) => {
-    sort = { by, sign: sort.by === by ? -sort.sign : 1 };
-    card.update();
-  };
+  /** @type {{open: string, sort: {by: string, sign: number}}} */
+  const look = Object.assign(card.look, { open: "Clusters", sort: BY_NAME, ...card.look });
+  const show = (/** @type {string} */ open) => card.remember({ open });
+  const sortBy = (/** @type {string} */ by) =>
+    card.remember({ sort: { by, sign: look.sort.by === by ? -look.sort.sign : 1 } });
   const [numbers, bands, points] = [scores(), silhouettePlot(card), scatterPlot(card)];
   const [findings, labelings] = [findingList(card, () => show("Worst rows")), labelingList(card)];
   const offered = Object.entries(TABLES).filter(
@@ -55,20 +51,24 @@ export default widget((card) => {
       ),
       panel(null, sheet, box("tabs", tabs)),
     ],
-    draw({ result, marked, markedCount }) {
-      const { frames } = result;
-      /** @type {unknown[]} */
-      const labels = result.options.cluster
-        .slice(1)
-        .map((/** @type {unknown[]} */ [value]) => value);
-      const focus = labels.indexOf(model.get("cluster"));
-      const toggleFocus = (/** @type {number} */ cluster) =>
-        card.change({ cluster: cluster === focus ? null : labels[cluster] });
+    draw({ result, about, scene, marked, markedCount }) {
+      const [{ frames }, { open, sort }] = [/** @type {Diagnosis} */ (result), look];
+      const labels = about.controls.cluster.options.slice(1).map(([value]) => value);
+      const focus = labels.indexOf(card.get("cluster"));
+      /** A second click lets the cluster go, unless other rows have been selected since. */
+      const toggleFocus = (/** @type {number} */ cluster) => {
+        const rows = rowsWhere(frames.codes.length, (row) => frames.codes[row] === cluster);
+        const { marked: now, markedCount: count } = card.state;
+        const whole = count <= frames.sizes[cluster] && rows.every((row) => now?.[row]);
+        const off = cluster === focus && whole;
+        card.change({ cluster: off ? null : labels[cluster] });
+        card.select(off ? [] : rows, off ? {} : { query: { group: { cluster } } });
+      };
       labelings.update(result.labelings);
-      numbers.update(averages(frameAt(frames, 0)), frames.caveats);
+      numbers.update(averages(frameAt(frames, 0)), frames.caveats[0], scene.preview);
       findings.update(result);
       bands.update({ frames, focus });
-      points.update({ frames, focus, colorBy: model.get("color_by") });
+      points.update({ frames, focus, colorBy: card.get("color_by") });
       if (isNew(result, open, sort, focus, open === "Worst rows" && marked, markedCount)) {
         offered.forEach(([name, table], at) => {
           tabs[at].ariaPressed = String(name === open);

@@ -7,6 +7,7 @@ import { scatterPlot } from "../panels/scatter.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 import { story } from "../panels/story.js";
 import { rowWorking, spokes, sums } from "../panels/working.js";
+/** @import {Curves} from "../lib/types.js" */
 
 // Holds every place that the sliders can put a point, so that the axes never move.
 const STAGE = [
@@ -16,15 +17,14 @@ const STAGE = [
 const MORPH_SECONDS = 0.7;
 
 export default widget((card) => {
-  const { model } = card;
-  const equal = () => Number(model.get("counting") === "clusters");
+  const equal = () => Number(card.get("counting") === "clusters");
   const morph = glider(card, equal());
   card.listen("counting", () => morph.glide(equal(), MORPH_SECONDS));
   const points = scatterPlot(card, {
     domains: card.state.result.own ? undefined : STAGE,
     annotate: (scales) => spokes(card.state, scales),
   });
-  const [bands, curves] = [silhouettePlot(card), kChart(card, null)];
+  const [bands, curves] = [silhouettePlot(card), kChart(card, { holds: true })];
   const [text, totals, working] = [story(card), sums(), rowWorking()];
 
   return {
@@ -39,17 +39,12 @@ export default widget((card) => {
       box("summary arithmetic", totals.element, working.element),
     ],
     draw(state) {
-      const { result, later } = state;
+      const { result, extras } = state;
       text.update();
       points.update({ frames: result.frames });
       bands.update({ frames: result.frames, equal: morph.value });
-      curves.update({
-        ks: later.ks,
-        curves: later.curves,
-        title: "mean silhouette",
-        note: later.note,
-      });
-      totals.update(result, model.get("counting"));
+      curves.update({ .../** @type {Curves} */ (extras), title: "mean silhouette" });
+      totals.update(result, card.get("counting"));
       working.update(state);
     },
   };

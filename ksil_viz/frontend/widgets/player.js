@@ -8,6 +8,7 @@ import { scatterPlot } from "../panels/scatter.js";
 import { roleOf, timeline } from "../panels/timeline.js";
 import { viewport } from "../panels/viewport.js";
 import { weightCurve } from "../panels/weights.js";
+/** @import {RaceResult} from "../lib/types.js" */
 
 const PHASES = [
   ["Assign", "Every row joins its nearest centroid."],
@@ -18,35 +19,22 @@ const PHASES = [
   ],
   ["Move", "Each centroid moves to the weighted mean of its rows."],
 ];
-const DRAG_TIMEOUT_MS = 1000;
-
-/** Send a drag's latest place whenever the result for the one before has arrived. */
-function dragSender(/** @type {import("../lib/types.js").Card} */ card) {
-  /** @type {object | null} */
-  let waiting = null;
-  let timer = 0;
-  const flush = () => {
-    clearTimeout(timer);
-    timer = waiting ? setTimeout(flush, DRAG_TIMEOUT_MS) : 0;
-    if (waiting) card.model.send(waiting);
-    waiting = null;
-  };
-  card.listen("_result", flush);
-  card.onClose(() => clearTimeout(timer));
-  return (/** @type {number} */ cluster, /** @type {number[]} */ to) => {
-    waiting = { action: "drag", cluster, to };
-    if (!timer) flush();
-  };
-}
+const ENDED = "The result: each side shows its best frame, which need not be its last.";
 
 export default widget((card) => {
-  const options = { port: viewport(card), cells: true, onDragStart: dragSender(card) };
+  const onDragStart = (/** @type {number} */ cluster, /** @type {number[]} */ to) =>
+    card.send({ action: "drag", cluster, to }, true);
+  const options = { port: viewport(card), cells: true, onDragStart };
   const sides = ["k-means", "K-Sil"].map((name) => ({
     name,
     plot: scatterPlot(card, options),
     score: html("span", { class: "ksil-side-score", "data-side": name }),
   }));
-  const [time, weights, caption] = [timeline(card, PHASES.length), weightCurve(card), html("p")];
+  const [time, weights, caption] = [
+    timeline(card, { phases: PHASES.length }),
+    weightCurve(card),
+    html("p"),
+  ];
   let iteration = 0;
   const steps = PHASES.map(([name], at) =>
     button(`${at + 1} ${name}`, () => time.goTo(iteration * PHASES.length + at)),
@@ -67,7 +55,8 @@ export default widget((card) => {
         panel("Weights in K-Sil", weights.element),
       ),
     ],
-    draw({ result: { frames, kmeans, alpha }, scene }) {
+    draw({ result, scene }) {
+      const { frames, kmeans, alpha } = /** @type {RaceResult} */ (result);
       const runs = [kmeans, frames].map((each, side) => ({ name: sides[side].name, frames: each }));
       const step = time.update(runs, alpha);
       // A phase plays out on the way to its own step, so each step shows one phase complete.
@@ -75,33 +64,35 @@ export default widget((card) => {
       const phase = reached % PHASES.length;
       iteration = Math.floor(reached / PHASES.length);
       const within = step - iteration * PHASES.length;
-      const fresh = isNew(frames, reached);
+      const ended = time.isOnResult() && step === frames.best * PHASES.length;
+      const fresh = isNew(frames, reached, ended);
       runs.forEach(({ frames: own }, side) => {
-        const over = iteration >= own.count;
+        const [shown, over] = [ended ? own.best : iteration, iteration >= own.count];
         sides[side].plot.update({
           frames: own,
-          shown: iteration,
-          position: iteration + clamp(within - 2, 0, 1),
+          shown,
+          position: shown + clamp(within - 2, 0, 1),
           colorBy: phase === 1 && !over ? "silhouette" : "cluster",
           weighed: side === 1 && !over ? clamp(Math.max(within - 1, -within), 0, 1) : 0,
         });
         if (!fresh) return;
-        const frame = frameAt(own, iteration);
+        const frame = frameAt(own, shown);
         const role = roleOf(own, frame.at);
         const value = html("b", {}, fixed(objectiveOf(frame, alpha)));
         const words = [
           `iteration ${frame.at}${role && ` (${role})`}`,
-          ...own.caveats,
+          ...frame.caveats.map(({ text }) => text),
           "objective ",
         ];
         fill(sides[side].score, words.join(" · "), value);
       });
       weights.update(frames, iteration);
       if (fresh) {
-        steps.forEach((each, at) => (each.ariaPressed = String(at === phase)));
+        steps.forEach((each, at) => (each.ariaPressed = String(at === phase && !ended)));
         const draggable = reached === 0 && scene.faithful && card.live;
         caption.textContent =
-          PHASES[phase][1] + (draggable ? " Drag a centroid to change the start." : "");
+          (ended ? ENDED : PHASES[phase][1]) +
+          (draggable ? " Drag a centroid to change the start." : "");
       }
     },
   };

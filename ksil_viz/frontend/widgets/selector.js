@@ -1,12 +1,13 @@
 import { widget } from "../card/widget.js";
-import { box, button, html } from "../lib/dom.js";
-import { fixed } from "../lib/format.js";
+import { box, button, html, say } from "../lib/dom.js";
+import { fixed, inLine } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { flowPanel } from "../panels/flow.js";
 import { kChart } from "../panels/k-chart.js";
 import { panel } from "../panels/panel.js";
 import { scatterPlot } from "../panels/scatter.js";
 import { silhouettePlot } from "../panels/silhouette.js";
+/** @import {SelectorResult, Sweep} from "../lib/types.js" */
 
 const KSIL_SETTINGS = ["sensitivity", "weighting", "alpha"];
 /** @type {Record<string, [title: string, note: string]>} */
@@ -18,19 +19,14 @@ const CRITERIA = {
 };
 
 export default widget((card) => {
-  const { model } = card;
-  const chart = kChart(card, (k) => card.change({ n_clusters: k }));
+  const chart = kChart(card, { pick: (k) => card.change({ n_clusters: k }) });
   const [flow, bands, points] = [flowPanel(card), silhouettePlot(card), scatterPlot(card)];
   const verdict = html("p", { class: "ksil-verdict", role: "status" });
-  const progress = html("progress", { "aria-label": "Sweep" });
-  const stop = button("Stop", () =>
-    model.send({ action: card.state.later.stopped ? "resume" : "stop" }),
-  );
-  const working = box("row", progress, stop);
+  const widen = button("", () => card.change({ k_values: card.state.extras.verdict.wider }));
   const [heading, caveats] = [html("span"), html("span", { class: "ksil-caveats" })];
   const axes = ["x", "y"].map((name) => card.control(name, true));
   const body = [
-    box("banner", verdict, working),
+    box("banner", verdict, widen),
     box(
       "panels wide-first short",
       panel(null, chart.element, card.control("criterion", true)),
@@ -43,45 +39,38 @@ export default widget((card) => {
     ),
     caveats,
   ];
-  /** @param {Element} element @param {string} words */
-  const say = (element, words) => element.textContent !== words && (element.textContent = words);
 
   return {
     body,
-    countsLater: true,
-    draw({ result: { frames, k }, later }) {
+    countsExtras: true,
+    draw({ result, extras, scene, status }) {
+      const [{ frames, k }, sweep] = [
+        /** @type {SelectorResult} */ (result),
+        /** @type {Sweep} */ (extras),
+      ];
       for (const name of KSIL_SETTINGS) {
         const control = verdict.closest(".ksil-card")?.querySelector(`[data-setting="${name}"]`);
-        control?.toggleAttribute("hidden", model.get("clusterer") !== "k-sil");
+        control?.toggleAttribute("hidden", card.get("clusterer") !== "k-sil");
       }
-      const waiting = later.stopped ? "Stopped early." : "Working…";
+      const criterion = card.get("criterion");
+      const [title, ...notes] = CRITERIA[criterion] ?? ["mean silhouette", ...sweep.notes];
+      const curves =
+        criterion in CRITERIA ? [sweep.criteria[criterion] ?? []].flat() : sweep.curves;
+      chart.update({ ks: sweep.ks, curves, title, notes, chosen: k, truth: sweep.truth });
+
+      const waiting = status.stopped ? "Stopped early." : "Working…";
       say(
         verdict,
-        later.verdict || `${waiting} ${later.curves.length ? "The curves so far are below." : ""}`,
+        sweep.verdict?.text ?? `${waiting} ${curves.length ? "The curves so far are below." : ""}`,
       );
-      say(stop, later.stopped ? "Resume" : "Stop");
-      working.hidden = later.fraction === 1;
-      progress.value = later.fraction;
+      widen.hidden = !card.live || !sweep.verdict?.wider;
+      say(widen, `Try up to k = ${sweep.verdict?.wider?.at(-1)}`);
+      flow.update(sweep.flows, k, sweep.done ? "This needs two k or more, up to 30." : waiting);
 
-      const criterion = model.get("criterion");
-      const [title, note] = CRITERIA[criterion] ?? ["mean silhouette", later.note];
-      const other = [later.criteria[criterion] ?? []].flat();
-      const curves = criterion in CRITERIA ? other : later.curves;
-      chart.update({ ks: later.ks, curves, title, note, chosen: k, truth: later.truth });
-      flow.update(
-        later.flows,
-        k,
-        later.fraction === 1 ? "This needs two k or more, up to 30." : waiting,
-      );
-
-      const { micro, macro } = frameAt(frames, 0);
-      say(heading, `k = ${k}, all rows: micro ${fixed(micro)}, macro ${fixed(macro)}`);
-      say(
-        caveats,
-        frames.caveats
-          .filter((/** @type {string} */ text) => !text.endsWith("missing values"))
-          .join(" · "),
-      );
+      const { micro, macro, caveats: all } = frameAt(frames, 0);
+      const rows = scene.preview ? "preview" : "all rows";
+      say(heading, `k = ${k}, ${rows}: micro ${fixed(micro)}, macro ${fixed(macro)}`);
+      say(caveats, inLine(all.filter(({ kind }) => kind !== "dropped"))); // the notes say that
       bands.update({ frames });
       points.update({ frames });
     },

@@ -5,13 +5,13 @@ import zlib
 import pytest
 
 from ksil_viz import KSilExplorer, MicroMacroLesson, SilhouetteInspector
-from ksil_viz.page import export
-from tests.oracles import MEASUREMENTS
+from ksil_viz.page import archive
+from tests.oracles import MEASUREMENTS, customers
 
 
 def contents(path):
-    archive = re.search(r'"([\w+/=]+)"\]\);\n</script>', path.read_text(encoding="utf-8"))[1]
-    return zlib.decompress(base64.b64decode(archive))
+    packed = re.search(r'"([\w+/=]+)"\]\);\n</script>', path.read_text(encoding="utf-8"))[1]
+    return zlib.decompress(base64.b64decode(packed))
 
 
 def test_a_page_holds_only_the_columns_shown(penguins, tmp_path):
@@ -35,7 +35,7 @@ def test_refusals_say_how_to_shrink_the_grid(penguins, tmp_path, monkeypatch):
         explorer.to_html(path, {"n_clusters": range(2, 102), "random_state": range(100)})
     with pytest.raises(ValueError, match="grid must map settings"):
         explorer.to_html(path, {"k": [2]})
-    monkeypatch.setattr(export, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(archive, "MAX_BYTES", 20_000)
     with pytest.raises(ValueError, match=r"more than .* MB. Shrink the grid"):
         explorer.to_html(path)
     assert not path.exists()
@@ -58,3 +58,10 @@ def test_each_result_has_its_own_notes(penguins, tmp_path):
 def test_a_scenario_in_the_grid_brings_its_slider_stops(tmp_path):
     path = MicroMacroLesson().to_html(tmp_path / "a.html", {"scenario": ["macro_misleads"]})
     assert re.search(rb'"outliers": ?\[3, ?0\]', contents(path))
+
+
+def test_without_hover_no_finding_quotes_a_value(tmp_path):
+    table, segments = customers(600)
+    for hover, quoted in ((None, True), ([], False)):
+        inspector = SilhouetteInspector(table, segments, scale="balanced", hover=hover)
+        assert (b"'age' is 999" in contents(inspector.to_html(tmp_path / "a"))) == quoted

@@ -15,6 +15,7 @@ from scipy import sparse
 import ksil_viz as viz
 from ksil_core import prepare
 from tests import oracles
+from tests.viz import page_side
 
 X, LABELS = oracles.blobs(90, 3, 3)
 TABLE_WIDGETS = {
@@ -50,7 +51,7 @@ def table(index=None):
 def test_results_line_up_with_the_input(make, index):
     frame = table(index)
     widget = make(frame)
-    widget.selection = np.array([7, 4, 2])
+    widget.update(selection=np.array([7, 4, 2]), iteration=widget.result.clustering.best)
     assert widget.labels.index.equals(frame.index)
     assert widget.report.rows.index.equals(frame.index)
     assert list(np.flatnonzero(np.isnan(widget.report.values))) == [4]
@@ -100,7 +101,7 @@ def test_pictures_and_repr(make):
 
 @every_widget
 def test_bad_keywords_and_selections_raise(make):
-    with pytest.raises(TypeError, match="no setting 'colour'"):
+    with pytest.raises(TypeError, match="'colour'"):
         make(X, colour="red")
     widget = make(X, selection=X[:, 0] > 0)
     for bad in ([90], [-1], [0.5], ["a"]):
@@ -114,16 +115,16 @@ def test_bad_keywords_and_selections_raise(make):
 @every_widget
 def test_every_setting_has_an_ipywidget(make):
     widget = make(table())
-    before = widget._values()
-    assert len(widget.controls(*widget._settings).children) == len(before)
-    assert widget._values() == before
+    before = widget.result.settings
+    assert len(widget.controls(*before.declared()).children) == len(before.declared())
+    assert widget.result.settings == before
 
 
 @every_widget
 def test_closing_frees_the_data(make):
-    widget = make(table())
+    widget = make(table().assign(note="of this test alone"))
     widget.figure()
-    held = [weakref.ref(widget.dataset), weakref.ref(widget._current.scene.table)]
+    held = [weakref.ref(widget.dataset), weakref.ref(widget.dataset.source)]
     widget.close()
     gc.collect()
     assert [each() for each in held] == [None, None]
@@ -139,7 +140,7 @@ def test_columns_switch_and_a_failure_keeps_the_last_result(make):
     good = widget.report.micro
     widget.features = ["nothing"]
     assert "'nothing', which is not a column" in widget.error
-    assert widget.report.micro == good
+    assert (widget.report.micro, widget.features) == (good, oracles.HOSTILE[1:])
     widget.features = oracles.HOSTILE
     assert widget.error == ""
 
@@ -174,7 +175,7 @@ def test_notes_on_columns_left_out_last_until_the_columns_are_chosen(make):
     for data in (table(), prepare(table())):
         widget = make(data)
         widget.scale = "robust"
-        assert "Left out as text: 'note'." in widget._result["notes"]
+        assert "Left out as text: 'note'." in page_side.notes(widget)
 
 
 @table_widgets
@@ -192,3 +193,13 @@ def test_code_for_a_pivot_table(make):
     widget = make(namespace["data"])
     exec(widget.to_code(), namespace)
     np.testing.assert_array_equal(namespace["dataset"].X, widget.dataset.X)
+
+
+@every_widget
+def test_an_index_selects_by_label(make):
+    frame = table(np.random.default_rng(0).permutation(90))
+    widget = make(frame)
+    widget.selection = frame.index[[7, 2]]
+    assert widget.selection == [2, 7]
+    with pytest.raises(traitlets.TraitError, match="'90', which is not in the index"):
+        widget.selection = pd.Index([90])

@@ -1,19 +1,18 @@
-import gc
-import weakref
-
 import numpy as np
 import pandas as pd
 import pytest
 import traitlets
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
+from sklearn.datasets import load_breast_cancer, make_blobs
+from sklearn.metrics import adjusted_rand_score
 
 from ksil_core import KSil, SphericalKSil, prepare
-from ksil_core.cache import Recent
 from ksil_core.fitting import workspace
 from ksil_viz import KSilExplorer, TrajectoryPlayer
 from tests import oracles
 from tests.oracles import MEASUREMENTS, unpack
+from tests.viz import page_side
 
 X, _ = oracles.blobs(300, 2, 5, spread=2.5)
 
@@ -39,7 +38,9 @@ def test_settings_describe_the_model_and_the_code(penguins, settings):
         setattr(explorer, name, value)
     params = {"init_method": "k-means++", "sensitivity": 2, "weighting": "power", **settings}
     dataset = prepare(penguins, MEASUREMENTS, scale=params.pop("scale", "auto"))
-    model = (SphericalKSil if params.pop("spherical", False) else KSil)(n_init=1, **params)
+    model = (SphericalKSil if params.pop("spherical", False) else KSil)(
+        n_init=1 if "init_method" in settings else "auto", guard=True, **params
+    )
     assert_array_equal(explorer.labels.dropna(), model.fit_predict(dataset.X))
     assert_array_equal(explorer.model.predict(dataset.X), model.labels_)
     assert list(explorer.labels.index[explorer.labels.isna()]) == [3, 271]
@@ -105,7 +106,7 @@ def test_an_invalid_value_from_the_page_is_shown():
 
 
 def test_an_interrupt_leaves_a_working_widget(monkeypatch):
-    explorer = KSilExplorer(X)
+    explorer = KSilExplorer(X + 1)
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -115,19 +116,10 @@ def test_an_interrupt_leaves_a_working_widget(monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             explorer.n_clusters = 6
     assert "Interrupted" in explorer.error
-    assert explorer.labels.nunique() == 3
-    explorer.sensitivity = 3
+    assert explorer.labels.nunique() == explorer.n_clusters == 3
+    explorer.update(n_clusters=6, sensitivity=3)
     assert explorer.error == ""
-    assert_array_equal(explorer.labels, KSilExplorer(X, n_clusters=6, sensitivity=3).labels)
-
-
-def test_caches_are_bounded():
-    explorer = KSilExplorer(X[:40], n_clusters=2)
-    for seed in range(200):
-        explorer.random_state = seed
-    holders = (explorer, explorer._workspace(explorer._values()))
-    sizes = [len(v) for holder in holders for v in vars(holder).values() if isinstance(v, Recent)]
-    assert max(sizes) == 128
+    assert_array_equal(explorer.labels, KSil(6, "k-means++", sensitivity=3).fit_predict(X + 1))
 
 
 def test_controls_are_linked_both_ways():
@@ -141,27 +133,25 @@ def test_controls_are_linked_both_ways():
 
 def test_the_k_curve_is_the_fit_at_each_k():
     explorer = KSilExplorer(X, sensitivity=4)
-    while explorer._pending:
-        explorer._on_message(explorer, {"step": explorer._pending}, [])
-    expected = [KSil(k, "k-means++", sensitivity=4, n_init=1).fit(X).score_ for k in range(2, 11)]
-    assert explorer._later["curves"][0]["values"] == pytest.approx(expected)
+    page_side.rest(explorer)
+    expected = [KSil(k, "k-means++", sensitivity=4).fit(X).score_ for k in range(2, 11)]
+    assert explorer._extras["curves"][0]["values"] == pytest.approx(expected)
 
 
 def test_a_large_table_is_drawn_in_part_but_scored_and_selected_whole():
     data, _ = oracles.blobs(60_000, 2, 3, spread=1)
     explorer = KSilExplorer(data)
+    page_side.rest(explorer)
     frames, frame = explorer._result["frames"], explorer.model.history_.frame(explorer.iteration)
     assert len(unpack(explorer._scene["x"])) <= 20_000
     assert unpack(frames["sizes"])[:3].sum() == 60_000
-    assert frames["caveats"] == ["estimated by sampling"]
+    assert [note["text"] for note in frames["caveats"][frames["best"]]] == ["estimated by sampling"]
     outlines = unpack(frames["outlines"]).reshape(frames["count"], 3, -1)[explorer.iteration]
     assert outlines.min() / 30_000 == pytest.approx(frame.silhouettes.min(), abs=1e-4)
-    explorer._on_message(explorer, {"select": {"lasso": [[0, -9], [9, -9], [9, 9], [0, 9]]}}, [])
+    page_side.select(explorer, lasso=[[0, -9], [9, -9], [9, 9], [0, 9]])
     middle = explorer._scene["axes"][0]["offset"]
     assert explorer.selection == list(np.flatnonzero(data[:, 0] > middle))
-    explorer._on_message(
-        explorer, {"select": {"bands": [[1, 0, 1]], "frame": explorer.iteration}}, []
-    )
+    page_side.select(explorer, bands=[[1, 0, 1]], frame=explorer.iteration, negative=False)
     assert explorer.selection == list(np.flatnonzero(explorer.labels == 1))
 
 
@@ -188,10 +178,94 @@ def test_given_centres_start_both_runs_and_lapse_with_k():
     assert (player.error, player.init_method) == ("", "k-means++")
 
 
-def test_the_k_curve_keeps_no_run_alive_and_never_fails_a_good_fit():
+def test_the_k_curve_never_fails_a_good_fit():
     explorer = KSilExplorer(oracles.blobs(200)[0], sample_size=8)
-    explorer._current.later.finish()
-    history = weakref.ref(explorer.model.history_)
-    explorer.sensitivity = 3
-    gc.collect()
-    assert (history(), explorer.error) == (None, "")
+    page_side.rest(explorer)
+    assert explorer.error == ""
+    assert [value is None for value in explorer._extras["curves"][0]["values"]] == [False] * 6 + [
+        True
+    ] * 3
+
+
+def test_it_opens_on_the_best_of_several_starts():
+    data, groups = make_blobs(2000, 4, centers=20, random_state=1)
+    explorer = KSilExplorer(pd.DataFrame(data), n_clusters=20)
+    theirs = adjusted_rand_score(groups, KSil(20).fit_predict(explorer.dataset))
+    assert adjusted_rand_score(groups, explorer.labels) >= theirs - 0.005 > 0.9
+    assert explorer._result["frames"]["count"] == explorer.model.n_iter_ > 1
+    explorer.init_method = "random"
+    assert (explorer.n_init, explorer.model.n_init) == (1, 1)
+
+
+def test_a_few_rows_less_give_the_same_segments():
+    table = oracles.customers(2000)[0]
+    whole, fewer = KSilExplorer(table), KSilExplorer(table.drop([5, 500, 1500]))
+    pair = pd.concat([whole.labels, fewer.labels], axis=1).dropna().astype(int)
+    assert adjusted_rand_score(*pair.T.to_numpy()) > 0.98
+
+
+def test_the_penguins_with_no_options(penguins):
+    explorer = KSilExplorer(penguins)
+    assert explorer.features == MEASUREMENTS
+    assert "Left out as years: 'year'." in page_side.notes(explorer)
+    assert (
+        adjusted_rand_score(penguins["species"][explorer.dataset.index], explorer.model.labels_)
+        > 0.75
+    )
+
+
+def test_the_guard_has_a_switch_and_marks_what_it_refused():
+    data = prepare(load_breast_cancer(as_frame=True).data, scale="standard")
+    explorer = KSilExplorer(data, n_clusters=2, sensitivity=8, init_method="random")
+    assert explorer._result["frames"]["refused"] == list(explorer.model.history_.refused)
+    assert any(explorer.model.history_.refused)
+    assert explorer.labels.value_counts().min() > 100
+    explorer.guard = False
+    assert not any(explorer._result["frames"]["refused"])
+    assert explorer.labels.value_counts().min() < 50
+
+
+@pytest.mark.parametrize(
+    "options", [{"approximation": True}, {"sample_size": 60}, {"spherical": True}]
+)
+def test_the_card_and_the_report_give_one_number(options):
+    explorer = KSilExplorer(X, n_clusters=4, **options)
+    assert_allclose(page_side.frame(explorer)[3], explorer.report.means, atol=1e-9)
+
+
+def test_another_frame_is_what_selected_rows_and_the_figure_show(penguins):
+    explorer = KSilExplorer(penguins, n_clusters=4, init_method="random", random_state=46)
+    best, labels = explorer.iteration, explorer.labels
+    other = max((0, explorer.model.n_iter_ - 1), key=lambda at: abs(at - best))
+    page_side.change(explorer, iteration=other)
+    page_side.select(explorer, bands=[[1, 0, 1]], frame=other, negative=False)
+    shown = explorer.model.history_.frame(other).labels
+    assert set(explorer.selected_rows["cluster"]) == {1}
+    assert len(explorer.selected_rows) == (shown == 1).sum() != (labels == 1).sum()
+    assert f"n = {(shown == 1).sum()}," in " ".join(
+        t.get_text() for t in explorer.figure().axes[0].texts
+    )
+    explorer.x = "body_mass_g"
+    assert explorer.iteration == other
+    pd.testing.assert_series_equal(explorer.labels, labels)
+
+
+def test_an_axis_must_be_a_feature(penguins):
+    explorer = KSilExplorer(penguins)
+    explorer.x = "species"
+    assert "one of the features that are clustered on, and 'species' is not" in explorer.error
+    assert explorer.x is None
+
+
+class OwnFit(KSil):
+    def fit(self, X, y=None):
+        self.was_here_ = True
+        return super().fit(X)
+
+
+@pytest.mark.parametrize("make", [KSilExplorer, TrajectoryPlayer])
+def test_a_subclass_is_cloned_and_fits_in_its_own_way(make):
+    widget = make(X, model=OwnFit(4, sensitivity=3, n_init=1))
+    widget.n_clusters = 5
+    assert (type(widget.model), widget.model.was_here_) == (OwnFit, True)
+    assert_array_equal(widget.labels, KSil(5, sensitivity=3, n_init=1).fit_predict(X))

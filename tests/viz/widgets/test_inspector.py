@@ -3,15 +3,18 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
-from sklearn.cluster import KMeans
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.datasets import load_iris, load_wine
+from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale, scale
 
-from ksil_core import prepare
+from ksil_core import KSil, prepare
 from ksil_viz import MicroMacroLesson, SilhouetteInspector
 from tests import oracles
 from tests.oracles import MEASUREMENTS, unpack
+from tests.viz import page_side
 
 
 @pytest.fixture
@@ -44,9 +47,12 @@ def test_a_model_labels_rows_as_it_would_itself(birds, last, scale):
     model = make_pipeline(StandardScaler(), last).fit(table)
     inspector = SilhouetteInspector(birds, model, MEASUREMENTS, scale=scale)
     assert_array_equal(inspector.labels, model.predict(table))
-    namespace = {"data": birds, "labels": inspector.labels}
+    namespace = {"data": birds, "labels": inspector.labels, "model": model}
     exec(inspector.to_code(), namespace)
     assert namespace["report"].micro == inspector.report.micro
+    seen = model[0].transform(table)
+    assert inspector.report.micro == pytest.approx(metrics.silhouette_score(seen, inspector.labels))
+    assert f"in the space that {type(last).__name__} saw" in page_side.notes(inspector)
 
 
 def test_a_model_without_labels_keeps_its_answer_when_the_scale_changes(birds):
@@ -123,7 +129,9 @@ def frame_of_blobs():
 
 def test_a_model_of_as_many_other_rows_predicts():
     model = KMeans(4, random_state=0).fit(BLOBS[:100])
-    assert list(SilhouetteInspector(BLOBS[100:], model).labels) == list(model.predict(BLOBS[100:]))
+    inspector = SilhouetteInspector(BLOBS[100:], model)
+    assert list(inspector.labels) == list(model.predict(BLOBS[100:]))
+    assert "KMeans's predictions for these rows" in page_side.notes(inspector)
     model, ordered = (
         KMeans(4, random_state=0).fit(frame_of_blobs()),
         frame_of_blobs().sort_values("a"),
@@ -172,3 +180,78 @@ def test_labels_for_the_kept_rows_stay_with_those_rows():
 def test_a_labeling_without_silhouettes_is_named():
     with pytest.raises(ValueError, match=r"Labeling 'lump'.*only one cluster"):
         SilhouetteInspector(BLOBS, {"fine": GROUPS, "lump": GROUPS * 0})
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_column_that_the_clusters_split_on_stays_a_feature(named):
+    rng = np.random.default_rng(0)
+    member = rng.integers(2, size=300)
+    table = pd.DataFrame({"member": member, "visits": rng.random(300), "spend": rng.random(300)})
+    fits = (KMeans(2, random_state=s).fit(table if named else table.to_numpy()) for s in range(20))
+    model = next(fit for fit in fits if np.array_equal(fit.labels_, member))
+    for labels in (model, model.labels_):
+        inspector = SilhouetteInspector(table, labels)
+        assert inspector.report.micro == pytest.approx(metrics.silhouette_score(table, member))
+
+
+@pytest.mark.parametrize("n_components", [2, 4])
+@pytest.mark.parametrize("shown", ["none", "standard"])
+def test_a_model_of_whitened_components_keeps_its_labels(n_components, shown):
+    table = load_iris(as_frame=True).data
+    model = KMeans(3, random_state=0).fit(PCA(n_components, whiten=True).fit_transform(table))
+    inspector = SilhouetteInspector(table, model, scale=shown)
+    assert_array_equal(inspector.labels, model.labels_)
+    assert "those of KMeans's own fit, scored on the table's columns" in page_side.notes(inspector)
+
+
+@pytest.mark.parametrize(
+    "model", [DBSCAN(0.8), AgglomerativeClustering(3), KMeans(3, random_state=0)], ids=repr
+)
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda table: table.sample(frac=1, random_state=0),
+        lambda table: table.sample(frac=1, random_state=1).to_numpy(),
+        lambda table: table.sort_values(table.columns[0]),
+    ],
+    ids=["shuffled", "shuffled array", "sorted"],
+)
+def test_a_table_reordered_after_the_fit_is_refused(model, reorder):
+    table = load_iris(as_frame=True).data
+    model.fit(scale(table))
+    assert_array_equal(SilhouetteInspector(table, model).labels, model.labels_)
+    with pytest.raises(ValueError, match="shuffled, sorted or changed after the fit"):
+        SilhouetteInspector(reorder(table), model)
+
+
+def test_a_mixture_of_scaled_rows_is_right_or_refused():
+    for table in (load_iris(as_frame=True).data, oracles.three_groups()[0]):
+        model = GaussianMixture(3, random_state=0).fit(scale(table))
+        with pytest.raises(ValueError, match="fitted on another scale"):
+            SilhouetteInspector(table, model)
+        scaled = SilhouetteInspector(table, model, scale="standard")
+        assert_array_equal(scaled.labels, model.predict(scale(table)))
+
+
+def test_a_model_of_a_dataset_is_scored_in_that_space():
+    table = oracles.customers(400)[0]
+    model = KSil(sensitivity=2).fit(prepare(table))
+    inspector = SilhouetteInspector(table, model)
+    assert inspector.report.macro == pytest.approx(model.score_)
+
+
+def test_the_lesson_scores_a_table_as_it_is():
+    table = load_wine(as_frame=True).data
+    labels = KMeans(3, n_init=10, random_state=0).fit_predict(table)
+    assert MicroMacroLesson(table, labels).report.micro == pytest.approx(0.571, abs=5e-4)
+
+
+def test_a_power_for_minkowski():
+    inspector = SilhouetteInspector(BLOBS, GROUPS, metric="minkowski", p=3)
+    assert_allclose(inspector.report.values, oracles.silhouettes(BLOBS, GROUPS, "minkowski", p=3))
+
+
+def test_too_many_clusters_are_refused_before_any_is_scored(monkeypatch):
+    monkeypatch.setattr("ksil_viz.study.labelled.scoring", pytest.fail)
+    with pytest.raises(ValueError, match="1,001 clusters"):
+        SilhouetteInspector(np.arange(20_020.0), np.arange(20_020) // 20)

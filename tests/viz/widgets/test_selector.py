@@ -1,13 +1,18 @@
+import pickle
+
 import ipywidgets
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering
+from sklearn.datasets import make_blobs
 
 from ksil_core import CompSil, KSil
 from ksil_viz import KSelector, KSilExplorer
-from ksil_viz.widgets.selector import CLUSTERERS
+from ksil_viz.study.selector import CLUSTERERS
 from tests import oracles
+from tests.viz import page_side
 
 X, _ = oracles.blobs(240, k=4, spread=0.3)
 QUICK = {"k_values": range(2, 6), "num_samples": 3}
@@ -15,7 +20,7 @@ QUICK = {"k_values": range(2, 6), "num_samples": 3}
 
 def test_reading_a_result_finishes_the_sweep_without_a_page():
     selector = KSelector(X)
-    assert selector._later["fraction"] == 0
+    assert (selector._extras["curves"], selector._status["busy"]) == ([], True)
     assert selector.best_k == selector.n_clusters == selector.labels.nunique() == 4
     pd.testing.assert_frame_equal(selector.results, CompSil(X).get_results_dataframe())
     assert selector.verdict.startswith("k = 4 is best")
@@ -25,11 +30,10 @@ def test_reading_a_result_finishes_the_sweep_without_a_page():
 def test_steps_give_the_same_table_and_a_picked_k_stays():
     selector = KSelector(X, **QUICK)
     selector.n_clusters = 3
-    while selector._pending:
-        selector._on_message(selector, {"step": selector._pending}, [])
+    page_side.rest(selector)
     expected = CompSil(X, **QUICK)
-    assert selector._later["curves"][0]["values"] == list(expected.results_df["S_mM"])
-    assert selector._later["verdict"] == expected.verdict
+    assert selector._extras["curves"][0]["values"] == list(expected.results_df["S_mM"])
+    assert selector._extras["verdict"]["text"] == expected.verdict
     assert (selector.best_k, selector.n_clusters, selector.model.n_clusters) == (4, 3, 3)
 
 
@@ -76,6 +80,7 @@ def test_ksil_sliders_drive_the_curves():
         weighting="exponential",
         sensitivity=6,
         n_init=1,
+        guard=True,
     )
     expected = CompSil(X, clusterer=model, **QUICK).get_results_dataframe()
     pd.testing.assert_frame_equal(selector.results, expected)
@@ -86,7 +91,7 @@ def test_an_undefined_k_is_an_error_in_the_card():
     assert selector.best_k == 3
     selector.n_clusters = 4
     assert "k = 4 is undefined" in selector.error
-    assert selector.labels.nunique() == 3
+    assert selector.labels.nunique() == selector.n_clusters == 3
 
 
 FOUR = oracles.blobs(200, 6, 4, spread=0.6)[0]
@@ -113,3 +118,35 @@ def test_a_later_edit_of_the_clusterer_changes_nothing():
     selector = KSelector(noise, clusterer=clusterer, **options)
     clusterer.set_params(linkage="single")
     pd.testing.assert_frame_equal(selector.results, expected)
+
+
+def test_drawing_does_no_work():
+    selector = KSelector(FOUR + 1)
+    selector._repr_mimebundle_()
+    assert selector._extras["curves"] == []
+
+
+def test_a_range_that_is_too_short_comes_with_a_wider_one():
+    selector = KSelector(FOUR, k_values=[2, 3], num_samples=3)
+    assert "range may be too short" in selector.verdict
+    page_side.change(selector, k_values=selector._extras["verdict"]["wider"])
+    assert (selector.k_values, selector.best_k, selector.n_clusters) == ([2, 3, 4, 5, 6], 4, 4)
+    assert selector._extras["verdict"] is None or selector._extras["verdict"]["wider"] is None
+
+
+def test_a_far_row_takes_no_cluster_and_is_named():
+    rows = np.r_[make_blobs(57, centers=[[0, 0], [6, 0], [3, 5]], random_state=0)[0], [[25, 25]]]
+    selector = KSelector(pd.DataFrame(rows, columns=["x", "y"]))
+    assert selector.best_k == 3
+    assert "'x' is 25 in row 57" in selector.report.findings[0]
+
+
+@pytest.mark.parametrize("clusterer", ["k-means", "k-sil", "gaussian mixture"])
+def test_its_model_labels_the_raw_table(penguins, clusterer):
+    selector = KSelector(penguins, clusterer=clusterer, n_clusters=3)
+    model, raw = selector.model, penguins.loc[selector.dataset.index]
+    for each in (model, pickle.loads(pickle.dumps(model))):
+        for rows in (raw, selector.dataset.X):
+            assert list(each.predict(rows)) == list(selector.labels.dropna())
+    table = raw[oracles.MEASUREMENTS]
+    assert list(model.fit(table).predict(table)) == list(clone(model).fit(table).predict(table))

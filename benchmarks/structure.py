@@ -1,0 +1,46 @@
+"""How often the test for structure is right: on noise, and on tables with known classes."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from benchmarks.measure import print_table
+from benchmarks.tables import labelled_tables
+from ksil_core import CompSil, prepare
+from tests import oracles
+
+SEEDS = range(10)
+NOISE_ROWS = 500
+
+
+def _has_structure(make: Callable[[int], pd.DataFrame], scale: str, seed: int) -> bool:
+    dataset = prepare(make(seed), scale=scale)
+    return CompSil(dataset, random_state=100 * seed, n_jobs=1, progress=False).has_structure
+
+
+def _found(make: Callable[[int], pd.DataFrame]) -> list[str]:
+    runs = Parallel(-1)
+    return [
+        str(sum(runs(delayed(_has_structure)(make, scale, s) for s in SEEDS)))
+        for scale in ("auto", "none")
+    ]
+
+
+def _noise(kind: str, seed: int) -> pd.DataFrame:
+    return pd.DataFrame(oracles.NOISE[kind](np.random.default_rng(seed), NOISE_ROWS))
+
+
+def rows() -> Iterator[tuple[str, ...]]:
+    """Count the seeds in which structure is found."""
+    for kind in oracles.NOISE:
+        yield f"noise: {kind}", *_found(partial(_noise, kind))
+    far = pd.DataFrame(np.r_[oracles.three_groups(150)[0], [[25, 25, 25]]])
+    for name, table, *_ in (("three groups, with a far row", far), *labelled_tables()):
+        yield name, *_found(lambda _, table=table: table)
+
+
+if __name__ == "__main__":
+    print_table(("data", "structure found, of 10 seeds", "unscaled"), rows())

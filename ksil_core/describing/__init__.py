@@ -1,0 +1,1 @@
+"""What sets a cluster apart."""

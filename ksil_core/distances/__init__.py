@@ -1,0 +1,1 @@
+"""The kernels: sums of distances by cluster, exact, pruned, incremental or sampled."""

@@ -1,0 +1,74 @@
+"""Cut the rows into the blocks between which exact distances are taken."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ksil_core.arrays import Array, members
+
+BLOCK_ROWS = 1700
+SMALL_CLUSTER = 32  # smaller clusters share a block, or Python's overhead would dominate
+MIXED_ROWS = 256
+POOLED_CLUSTER, POOLED_ROWS = 400, 1024  # the same, where mixing costs no speed
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Rows that lie together, and how to add up distances to them by cluster.
+
+    With several labelings, many clusters hold the very same rows of a block. Each distinct set of
+    rows is one column of ``indicator``; ``clusters[j]`` is summed by column ``columns[j]``.
+    """
+
+    rows: Array
+    start: int
+    mixed: bool
+    indicator: Array
+    clusters: Array
+    columns: Array
+
+    @property
+    def span(self) -> slice:
+        """Where the block lies in block order."""
+        return slice(self.start, self.start + len(self.rows))
+
+
+def cut_blocks(
+    labelings: Sequence[Array], counts: Sequence[int], pooled: bool = False
+) -> list[Block]:
+    """Cut along the finest labeling. Cluster numbers run on from one labeling to the next."""
+    least, mixed_rows = (POOLED_CLUSTER, POOLED_ROWS) if pooled else (SMALL_CLUSTER, MIXED_ROWS)
+    finest = int(np.argmax(counts))
+    numbered = np.stack(labelings) + np.cumsum([0, *counts[:-1]])[:, None]
+    pieces: list[tuple[Array, bool]] = []
+    small = []
+    for rows in members(labelings[finest], counts[finest]):
+        if len(rows) < least:
+            small.append(rows)
+            continue
+        if len(labelings) > 1:
+            rows = rows[np.lexsort(numbered[::-1, rows])]
+        pieces += [(piece, False) for piece in _even_pieces(rows, BLOCK_ROWS)]
+    if small:
+        # Mixed blocks come last: a pair of blocks is centred on the first, which must be compact.
+        pieces += [(piece, True) for piece in _even_pieces(np.concatenate(small), mixed_rows)]
+    starts = np.cumsum([0, *(len(rows) for rows, _ in pieces)])
+    return [
+        Block(rows, int(start), mixed, *_summing_plan(numbered[:, rows]))
+        for (rows, mixed), start in zip(pieces, starts, strict=False)
+    ]
+
+
+def _even_pieces(rows: Array, most: int) -> list[Array]:
+    return np.array_split(rows, -(-len(rows) // most))
+
+
+def _summing_plan(numbered: Array) -> tuple[Array, Array, Array]:
+    clusters = np.flatnonzero(np.bincount(numbered.ravel()))
+    holds = np.zeros((len(clusters), numbered.shape[1]), dtype=bool)
+    holds[np.searchsorted(clusters, numbered), np.arange(numbered.shape[1])] = True
+    distinct: dict[bytes, int] = {}
+    columns = np.array([distinct.setdefault(row.tobytes(), len(distinct)) for row in holds])
+    firsts = np.unique(columns, return_index=True)[1]
+    return holds[firsts], clusters, columns

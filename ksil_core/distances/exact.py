@@ -1,0 +1,125 @@
+"""Exact distance sums: each pair of rows once, a cache-sized tile at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ksil_core.arrays import Array, slices
+from ksil_core.distances.blocks import Block, cut_blocks
+from ksil_core.distances.metrics import MetricSpace
+from ksil_core.distances.points import Points, extend, flip, is_lumpy, middle, product, tile_height
+from ksil_core.parallel import SERIAL, Workers
+from ksil_core.steps import Steps
+
+Space: TypeAlias = Points | MetricSpace
+# Distances from some rows of one block to some other rows, from a given row on.
+Tiles: TypeAlias = Callable[[slice, int], Array]
+
+THREADED_PAIRS = 10_000_000
+
+
+def exact_sums(
+    space: Space,
+    labelings: Sequence[Array],
+    counts: Sequence[int],
+    workers: Workers = SERIAL,
+) -> Steps[list[Array]]:
+    """Give each labeling's (clusters, rows) table of distance sums, from one pass."""
+    # Only dense Euclidean tiles are centred, and so gain from a block of one cluster.
+    blocks = cut_blocks(labelings, counts, isinstance(space, MetricSpace) or space.is_sparse)
+    n_rows = len(labelings[0])
+    sums = np.zeros((sum(counts), n_rows))
+
+    def add(first: int, found: tuple[Array, Array]) -> None:
+        block, (to_later, from_later) = blocks[first], found
+        sums[: len(to_later), block.span] += to_later
+        sums[block.clusters, block.start :] += from_later[block.columns]
+
+    for done in workers.gather(
+        strip, (space, blocks), range(len(blocks)), add, small=is_small(space)
+    ):
+        yield 1 - (1 - done) ** 2  # the strips get shorter
+    place = np.empty(n_rows, dtype=np.intp)
+    place[np.concatenate([block.rows for block in blocks])] = np.arange(n_rows)
+    for row in sums:
+        row[:] = row[place]
+    return np.split(sums, np.cumsum(counts)[:-1])
+
+
+def is_small(space: Space) -> bool:
+    """Tell whether all the distances take less time than threads would to start."""
+    return space.X.shape[0] ** 2 * (1 + space.n_features / 32) < 2 * THREADED_PAIRS
+
+
+def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, Array]]:
+    """Sum the distances between one block and all from it on, along both axes."""
+    block = blocks[first]
+    size = len(block.rows)
+    n_clusters = 1 + max(other.clusters[-1] for other in blocks[first:])
+    to_later = np.zeros((n_clusters, size))
+    from_later = np.zeros((len(block.indicator), blocks[-1].span.stop - block.start))
+    own = block.indicator.astype(np.float64)
+    tiles_to = tiler(space, block)
+    for other in blocks[first:]:
+        down = from_later[:, other.start - block.start : other.span.stop - block.start]
+        with np.errstate(invalid="ignore"):
+            across = _across(
+                tiles_to(other.rows), own, other, down, other is block, space.n_features
+            )
+        to_later[other.clusters] += across.T[other.columns]
+        yield (other.span.stop - block.start) / from_later.shape[1]
+    return to_later, from_later
+
+
+def _across(
+    tiles: Tiles, own: Array, other: Block, down: Array, diagonal: bool, n_features: int
+) -> Array:
+    """Sum a pair of blocks by the other's clusters, and add to ``down`` its sums by one's own."""
+    size, theirs = own.shape[1], other.indicator.T.astype(np.float64)
+    across = np.empty((size, theirs.shape[1]))
+    for rows in slices(size, tile_height(len(other.rows), n_features)):
+        # On the diagonal only the upper triangle is taken, in steps of a tile.
+        skip, square = (rows.start, rows.stop - rows.start) if diagonal else (0, 0)
+        tile = tiles(rows, skip)
+        if square:
+            np.fill_diagonal(tile, 0)
+        across[rows] = tile @ theirs[skip:]
+        if np.isnan(across[rows].sum()):
+            # Rounding made a zero distance's square negative: too rare to clip every tile.
+            across[rows] = np.fmax(tile, 0, out=tile) @ theirs[skip:]
+        down[:, skip + square :] += own[:, rows] @ tile[:, square:]
+    return across
+
+
+def _has_a_centre(block: Block, rows: Array) -> bool:
+    """A block without one point near all its rows takes plain differences, which are slower."""
+    return not block.mixed and not is_lumpy(rows, middle(rows))
+
+
+def tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
+    """Make the function that, given other rows' positions, gives tiles from the block to them."""
+    rows = space.X[block.rows]
+    if isinstance(space, MetricSpace) or not (space.is_sparse or _has_a_centre(block, rows)):
+        measure = space.between if isinstance(space, MetricSpace) else cdist
+
+        def direct(others: Array) -> Tiles:
+            theirs = space.X[others]
+            return lambda span, skip: measure(rows[span], theirs[skip:])
+
+        return direct
+
+    origin = space.origin_near(rows)
+    left = flip(extend(rows, origin))
+
+    def by_product(others: Array) -> Tiles:
+        right = extend(space.X[others], origin)
+
+        def tile(span: slice, skip: int) -> Array:
+            squared = product(left[span], right[skip:] if skip else right)
+            return np.sqrt(squared, out=squared)
+
+        return tile
+
+    return by_product

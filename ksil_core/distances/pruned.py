@@ -1,0 +1,86 @@
+"""Exact sums to only those clusters that a silhouette needs: a row's own and its neighbour.
+
+A row's mean distance to a cluster lies between its distance to the cluster's mean and its
+root-mean-square distance, both known in closed form. A cluster whose lower bound is above another's
+upper bound cannot be the neighbour, and is never measured.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ksil_core.arrays import Array, members, slices
+from ksil_core.distances.blocks import BLOCK_ROWS, Block, cut_blocks
+from ksil_core.distances.exact import exact_sums, is_small, strip, tiler
+from ksil_core.distances.points import Points, own_places, tile_height
+from ksil_core.distances.values import cluster_means
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps, stage
+
+CLUSTER_COST = 200_000  # Python's overhead for one cluster, in pairs of rows
+RELATIVE_SLACK, CENTER_SLACK = 1e-6, 1e-12  # far above the bounds' own rounding
+
+
+def pruned_sums(points: Points, codes: Array, sizes: Array, workers: Workers) -> Steps[Array]:
+    """Give the (clusters, rows) distance sums, with inf for a cluster that was ruled out."""
+    n_clusters = len(sizes)
+    budget = points.n_rows**2 / 2 - (sizes**2).sum() / 2 - CLUSTER_COST * n_clusters
+    # Sparse rows would need dense centres, and text lies too evenly apart for the bounds to bite.
+    rivals = None if budget <= 0 or points.is_sparse else _rivals(points, codes, n_clusters)
+    if rivals is None or rivals.sum(axis=1) @ sizes > budget:
+        return (yield from exact_sums(points, [codes], [n_clusters], workers))[0]
+
+    clusters = [
+        (_blocks_of(rows), np.flatnonzero(rivals[cluster]))
+        for cluster, rows in enumerate(members(codes, n_clusters))
+    ]
+    tasks = [(c, first) for c, (blocks, _) in enumerate(clusters) for first in range(len(blocks))]
+    sums = np.where(rivals, 0, np.inf)
+    sums.put(own_places(codes), 0)
+
+    def add(task: tuple[int, int], found: tuple[Array, Array, Array]) -> None:
+        (cluster, first), (to_later, from_later, to_visitors) = task, found
+        blocks, visitors = clusters[cluster]
+        sums[cluster, blocks[first].rows] += to_later[0]
+        sums[cluster, np.concatenate([block.rows for block in blocks[first:]])] += from_later[0]
+        sums[cluster, visitors] += to_visitors
+
+    yield from workers.gather(_measure, (points, clusters), tasks, add, small=is_small(points))
+    return sums
+
+
+def _rivals(points: Points, codes: Array, n_clusters: int) -> Array:
+    """Tell, for each cluster and row, whether the cluster may be the row's neighbour."""
+    centers = points.means(codes, n_clusters)
+    spreads = cluster_means(points.squared_to_own(centers, codes), codes, n_clusters)
+    slack = CENTER_SLACK * (np.linalg.norm(centers, axis=1).max() + np.linalg.norm(points.origin))
+    rivals = np.empty((n_clusters, points.n_rows), dtype=bool)
+    for span, squared in points.squared_chunks(centers):
+        squared.put(own_places(codes[span]), np.inf)
+        at_most = np.sqrt((squared + spreads[:, None]).min(axis=0))
+        rivals[:, span] = squared <= (at_most * (1 + RELATIVE_SLACK) + slack) ** 2
+    return rivals
+
+
+def _blocks_of(rows: Array) -> list[Block]:
+    alone = cut_blocks([np.zeros(len(rows), dtype=np.intp)], [1])
+    return [replace(block, rows=rows[block.rows]) for block in alone]
+
+
+def _measure(
+    points: Points, clusters: list[tuple[list[Block], Array]], task: tuple[int, int]
+) -> Steps[tuple[Array, Array, Array]]:
+    """Sum one block's distances within its cluster, and to the rows that it may neighbour."""
+    (blocks, visitors), first = clusters[task[0]], task[1]
+    tiles_to, ones = tiler(points, blocks[first]), np.ones(len(blocks[first].rows))
+    to_visitors = np.zeros(len(visitors))
+    for span in slices(len(visitors), BLOCK_ROWS):
+        tiles = tiles_to(visitors[span])
+        with np.errstate(invalid="ignore"):
+            for rows in slices(len(ones), tile_height(span.stop - span.start, points.n_features)):
+                tile = tiles(rows, 0)
+                down = ones[rows] @ tile
+                to_visitors[span] += np.nansum(tile, axis=0) if np.isnan(down.sum()) else down
+        yield span.stop / len(visitors) / 2
+    to_later, from_later = yield from stage(strip(points, blocks, first), 0.5, 1)
+    return to_later, from_later, to_visitors

@@ -1,0 +1,106 @@
+"""Choose the few members of each cluster that stand in for it in a sampled estimate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ksil_core.arrays import Array, members, spread_rows
+from ksil_core.distances.exact import Space
+from ksil_core.distances.points import Points
+from ksil_core.steps import Steps
+
+REFERENCES = 256  # drawn from each cluster, on average
+PLAIN_REFERENCES = 1024  # other metrics have no closed form to correct the sample with
+GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """Each cluster as rows that are all measured and a body that is sampled.
+
+    Small clusters and far outliers are measured whole. ``chance`` is each body row's probability
+    of being drawn; ``centers`` and ``spreads`` are the bodies' means and mean squared radii, or
+    for a cluster without a body its own.
+    """
+
+    whole: list[Array]
+    bodies: list[Array]
+    chance: Array
+    centers: Array
+    spreads: Array
+
+
+def stratify(space: Space, codes: Array, sizes: Array) -> Steps[Strata]:
+    """Split each cluster, favouring outlying rows: missing one would bias every distance."""
+    n_clusters = len(sizes)
+    if not isinstance(space, Points):
+        in_body = sizes[codes] > PLAIN_REFERENCES
+        chance = PLAIN_REFERENCES / sizes[codes]
+        return _strata(codes, in_body, chance, np.empty((n_clusters, 0)), np.empty(n_clusters))
+    is_small = sizes[codes] <= 2 * REFERENCES
+    in_body = ~is_small
+    for rounds_left in (3, 2, 1, 0):
+        weights = (in_body | is_small).astype(np.float64)
+        centers = space.means(codes, n_clusters, weights)
+        squared = space.squared_to_own(centers, codes) * weights
+        counts = np.maximum(np.bincount(codes, weights, n_clusters), 1)
+        totals = np.bincount(codes, squared, n_clusters)
+        share = squared / np.where(totals > 0, totals, 1)[codes]
+        outlying = (share * REFERENCES > 2) & in_body
+        yield 1 - rounds_left / 4
+        if not rounds_left or not outlying.any():
+            break
+        in_body &= ~outlying
+    chance = np.minimum(REFERENCES * (share + 1 / counts[codes]) / 2, 1)
+    return _strata(codes, in_body, chance, centers, totals / counts)
+
+
+def spares_work(space: Space, sizes: Array) -> bool:
+    """Tell whether a sample would measure fewer pairs than the exact sums, which take each once."""
+    most = 2 * REFERENCES if isinstance(space, Points) else PLAIN_REFERENCES
+    return bool(np.minimum(sizes, most).sum() < sizes.sum() / 2)
+
+
+def _strata(codes: Array, in_body: Array, chance: Array, centers: Array, spreads: Array) -> Strata:
+    groups = members(codes, len(spreads))
+    whole = [rows[~in_body[rows]] for rows in groups]
+    return Strata(whole, [rows[in_body[rows]] for rows in groups], chance, centers, spreads)
+
+
+def draw(strata: Strata, tickets: Array) -> list[Array]:
+    """Draw each body's references: the rows whose ticket is under their chance."""
+    drawn = []
+    for body in strata.bodies:
+        odds = tickets[body] / strata.chance[body]
+        drawn.append(body[odds <= max(1, odds.min())] if len(body) else body)
+    return drawn
+
+
+def lottery(space: Space, seed: int) -> Array:
+    """Give each row a lasting ticket in [0, 1).
+
+    Tickets do not depend on the labels, so nearly equal partitions draw nearly equal samples and
+    K-Sil can converge. Neighbouring rows get tickets far apart, so a draw covers a cluster evenly.
+    """
+    rng = np.random.default_rng(seed)
+    n_rows = space.X.shape[0]
+    if not isinstance(space, Points) or space.is_sparse:
+        return rng.random(n_rows)
+    tickets = np.empty(n_rows)
+    tickets[_z_order(space)] = (np.arange(n_rows) * GOLDEN + rng.random()) % 1
+    return tickets
+
+
+def _z_order(points: Points) -> Array:
+    """Sort rows along a Z-shaped curve through the plane of their two widest directions."""
+    sample = points.X[spread_rows(points.n_rows, 256)] - points.origin
+    axes = np.linalg.svd(sample, full_matrices=False)[2][:2]
+    width = 2 * np.median(np.abs(sample @ axes[0])) or 1.0
+    plane = np.vstack([chunk[:, :-2] @ axes.T for _, chunk in points.chunks()])
+    cells = ((plane / (np.abs(plane) + width) + 1) * 32767).astype(np.uint32)
+    for shift, mask in ((8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
+        cells = (cells | (cells << np.uint32(shift))) & np.uint32(mask)
+    key = (cells[:, 0] * 2 + cells[:, -1]).astype(np.uint64)
+    # The row number in the low bits makes the order of ties the same on every machine.
+    numbered = (key << np.uint64(32)) | np.arange(points.n_rows, dtype=np.uint64)
+    return (np.sort(numbered) & np.uint64(0xFFFFFFFF)).astype(np.intp)

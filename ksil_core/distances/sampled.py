@@ -1,0 +1,166 @@
+"""Estimate every row's silhouette in linear time, from a few members of each cluster."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ksil_core.arrays import Array, Matrix, members, slices, spread_rows
+from ksil_core.distances.exact import Space
+from ksil_core.distances.points import Points, distances, extend, flip, product
+from ksil_core.distances.references import Strata, draw, lottery, stratify
+from ksil_core.distances.values import RowScores, cluster_means, from_sums, joined
+from ksil_core.parallel import SERIAL, Workers
+from ksil_core.steps import Steps, stage
+
+TASK_ROWS = 16_384
+TASK_VALUES = 2**21
+TILE_ROWS = 768
+THREADED_ROWS = 30_000
+REPLICATES = 6
+PROBE_ROWS = 128  # rows of each cluster on which the replicates are compared
+STUDENT_95 = 2.57  # for five degrees of freedom
+POOLED_BIAS = REPLICATES**-0.5  # of one draw's bias, at most, is left in the draws' pooled sums
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """What a task needs to know of the clusters."""
+
+    sizes: Array
+    body_sizes: Array
+    whole: list[Array]
+    drawn: list[Array]
+    weights: list[Array]
+    centers: Array
+    spreads: Array
+
+
+def _sample(strata: Strata, sizes: Array, tickets: Array) -> _Sample:
+    drawn = draw(strata, tickets)
+    weights = [1 / strata.chance[rows] / (1 / strata.chance[rows]).sum() for rows in drawn]
+    body_sizes = np.array([len(body) for body in strata.bodies])
+    return _Sample(sizes, body_sizes, strata.whole, drawn, weights, strata.centers, strata.spreads)
+
+
+class SampledScores:
+    """Sampled silhouettes of one data matrix, for any labels."""
+
+    def __init__(self, space: Space, seed: int) -> None:
+        self.space = space
+        self.tickets = lottery(space, seed)
+        self.nbytes = self.tickets.nbytes
+
+    def scores(self, codes: Array, sizes: Array, workers: Workers = SERIAL) -> Steps[RowScores]:
+        """Estimate every row's scores."""
+        strata = yield from stage(stratify(self.space, codes, sizes), 0, 0.1)
+        width = len(sizes) + (0 if _is_sparse(self.space) else self.space.n_features)
+        step = int(np.clip(TASK_VALUES // width, 512, TASK_ROWS))
+        tasks = [(span, codes[span]) for span in slices(len(codes), step)]
+        shared = (self.space, _sample(strata, sizes, self.tickets))
+        pieces: list[RowScores] = []
+        work = workers.gather(
+            _score_rows,
+            shared,
+            tasks,
+            lambda _, piece: pieces.append(piece),
+            small=len(codes) < THREADED_ROWS,
+        )
+        yield from stage(work, 0.1, 1)
+        return joined(pieces)
+
+    def margins(self, codes: Array, sizes: Array) -> Steps[tuple[float, float]]:
+        """Give 95% margins for micro and macro, from how much other draws disagree."""
+        strata = yield from stage(stratify(self.space, codes, sizes), 0, 0.5)
+        groups = members(codes, len(sizes))
+        probe = np.concatenate([rows[spread_rows(len(rows), PROBE_ROWS)] for rows in groups])
+
+        def averages(sums: Array) -> Array:
+            means = cluster_means(
+                from_sums(sums, codes[probe], sizes).values, codes[probe], len(sizes)
+            )
+            return np.array([np.average(means, weights=sizes), means.mean()])
+
+        draws, pooled = [], np.zeros((len(sizes), len(probe)))
+        for shift in np.arange(REPLICATES) / REPLICATES:
+            sample = _sample(strata, sizes, (self.tickets + shift) % 1)
+            sums = _sums(self.space, sample, self.space.X[probe], codes[probe])
+            pooled += sums / REPLICATES
+            draws.append(averages(sums))
+            yield 0.5 + shift / 2
+        # Where neighbours nearly tie, the least of several estimates errs low in every draw alike.
+        bias = np.abs(np.mean(draws, axis=0) - averages(pooled)) / (1 - POOLED_BIAS)
+        micro, macro = STUDENT_95 * np.std(draws, axis=0, ddof=1) + bias
+        return float(micro), float(macro)
+
+
+def _is_sparse(space: Space) -> bool:
+    return not isinstance(space.X, np.ndarray)
+
+
+def _score_rows(space: Space, sample: _Sample, task: tuple[slice, Array]) -> RowScores:
+    span, codes = task
+    return from_sums(_sums(space, sample, space.X[span], codes), codes, sample.sizes)
+
+
+def _sums(space: Space, sample: _Sample, rows: Matrix, codes: Array) -> Array:
+    sums = np.zeros((len(sample.sizes), len(codes)))
+    for cluster, whole in enumerate(sample.whole):
+        if len(whole) and (sample.body_sizes[cluster] or not isinstance(space, Points)):
+            sums[cluster] = _weighted_distances(space, rows, whole, np.ones(len(whole)))
+    if isinstance(space, Points):
+        return sums + _bounded_sums(space, sample, rows, codes, sums)
+    for cluster in np.flatnonzero(sample.body_sizes).tolist():
+        weights = sample.weights[cluster] * sample.body_sizes[cluster]
+        sums[cluster] += _weighted_distances(space, rows, sample.drawn[cluster], weights)
+    return sums
+
+
+def _weighted_distances(space: Space, rows: Matrix, references: Array, weights: Array) -> Array:
+    others = space.X[references]
+    spans = slices(rows.shape[0], TILE_ROWS // 2)
+    if not isinstance(space, Points):
+        return np.concatenate([space.between(rows[span], others) @ weights for span in spans])
+    origin = space.origin_near(others)
+    right, left = flip(extend(others, origin)), extend(rows, origin)
+    return np.concatenate([distances(left[span], right) @ weights for span in spans])
+
+
+def _bounded_sums(
+    points: Points, sample: _Sample, rows: Matrix, codes: Array, known: Array
+) -> Array:
+    """Give the sums to bodies and small clusters, skipping any that cannot be a row's neighbour."""
+    squared = Points(rows).squared_to(sample.centers)
+    # A mean distance lies between the distance to the centre and the root-mean-square distance.
+    least, most = np.sqrt(squared), np.sqrt(squared + sample.spreads[:, None])
+    counts = np.where(sample.body_sizes, sample.body_sizes, sample.sizes)[:, None]
+    own = codes, np.arange(len(codes))
+    ceilings = (known + counts * most) / sample.sizes[:, None]
+    ceilings[own] = np.inf
+    needed = (known + counts * least) / sample.sizes[:, None] <= ceilings.min(axis=0)
+    needed[own] = True
+    for cluster in np.flatnonzero((sample.spreads > 0) & needed.any(axis=1)).tolist():
+        chosen, whole = np.flatnonzero(needed[cluster]), sample.whole[cluster]
+        if sample.body_sizes[cluster]:
+            mean = most[cluster, chosen] * _mean_over_rms(points, sample, cluster, rows[chosen])
+        else:
+            mean = _weighted_distances(
+                points, rows[chosen], whole, np.ones(len(whole)) / len(whole)
+            )
+        most[cluster, chosen] = np.maximum(mean, least[cluster, chosen])
+    return counts * most
+
+
+def _mean_over_rms(points: Points, sample: _Sample, cluster: int, rows: Matrix) -> Array:
+    """Give the mean over the root-mean-square distance, a ratio that samples estimate well."""
+    origin = points.origin if points.is_sparse else sample.centers[cluster]
+    unit = float(np.sqrt(sample.spreads[cluster]))
+    # About the cluster's centre float32 errs far less than the sample does, at twice the speed.
+    dtype = np.float64 if points.is_sparse else np.float32
+    weights = sample.weights[cluster].astype(dtype)
+    with np.errstate(all="ignore"):
+        right = flip(extend(points.X[sample.drawn[cluster]], origin, dtype, unit))
+        left = extend(rows, origin, dtype, unit)
+        spans = slices(left.shape[0], TILE_ROWS)
+        mean = np.concatenate([distances(left[span], right) @ weights for span in spans])
+        ratio = mean / np.sqrt(product(left, (weights @ right)[None])[:, 0])
+    return np.fmin(ratio, 1)  # a row too far away for float32 sees the cluster as one point

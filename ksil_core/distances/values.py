@@ -1,0 +1,54 @@
+"""From the table of distance sums to each row's a, b, neighbour and silhouette."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.distances.points import first_least, own_entries, own_places
+
+ROUNDING = 1e-14  # a row with a = b must not count as misplaced by its last digit
+
+
+@dataclass(frozen=True, eq=False)
+class RowScores:
+    """Each row's mean distance to its own cluster and to the nearest other one."""
+
+    a: Array
+    b: Array
+    neighbor: Array
+    values: Array
+
+
+def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
+    """Score rows from (clusters, rows) mean distances, which are overwritten, and their a."""
+    means.put(own_places(codes), np.inf)
+    neighbor, b = first_least(means)
+    alone = sizes[codes] < 2
+    a = np.where(alone, 0.0, own)
+    larger = np.maximum(a, b)
+    differ = (np.abs(b - a) > ROUNDING * larger) & ~alone
+    values = np.divide(b - a, larger, out=np.zeros_like(a), where=differ)
+    return RowScores(a, b, neighbor, values)
+
+
+def from_sums(sums: Array, codes: Array, sizes: Array) -> RowScores:
+    """Score rows from ``sums[c, i]``, the sum of distances from row i to cluster c."""
+    own = own_entries(sums, codes) / np.maximum(sizes - 1, 1)[codes]
+    return from_means(sums / sizes[:, None], own, codes, sizes)
+
+
+def joined(pieces: Sequence[RowScores]) -> RowScores:
+    """Put the scores of consecutive pieces of the rows together."""
+    return RowScores(
+        np.concatenate([piece.a for piece in pieces]),
+        np.concatenate([piece.b for piece in pieces]),
+        np.concatenate([piece.neighbor for piece in pieces]),
+        np.concatenate([piece.values for piece in pieces]),
+    )
+
+
+def cluster_means(values: Array, codes: Array, n_clusters: int) -> Array:
+    """Average ``values`` within each cluster."""
+    return np.bincount(codes, values, n_clusters) / np.bincount(codes, minlength=n_clusters)

@@ -1,0 +1,198 @@
+"""Fit a large table without paying for rows that do not move the centres.
+
+Starts and sensitivities compete on a small sample, and the best few run again on a larger one. The
+winner's path is then followed on all rows, and its best step scored there.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.fitting import all_rows, sampling
+from ksil_core.fitting.run import Run
+from ksil_core.fitting.search import Contest, Found, contests, nothing_allowed, table
+from ksil_core.fitting.settings import Goal, Settings
+from ksil_core.fitting.starts import Recipe, assign, recipes, reference
+from ksil_core.fitting.workspace import Workspace
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps, stage
+
+SEARCH_ROWS, RUN_ROWS = 2_000, 8_000
+ROWS_PER_CLUSTER = 20
+LEAST_ROWS = 100  # from each cluster that has as many
+FINALISTS = 3
+CONTENDS = 0.004  # a run this close to the best may be the better one on more rows
+PAYS = 0.002  # a gain in the objective that is worth four times the rows once more
+POLISHED_SHARE = 1 / 25  # of the table, at most: beyond that, moving costs more than scoring
+CLEARLY_ABOVE = 0.003  # a gain over k-means that the larger sample does not give by chance
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """Some rows of every cluster, as a table of their own."""
+
+    rows: Array
+    workspace: Workspace
+
+    @property
+    def nbytes(self) -> int:
+        return self.workspace.nbytes
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    """A run on a sample, with the objective of its best step that all rows allow."""
+
+    recipe: Recipe
+    path: Run
+    sample: _Sample
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    """One fit, with each of its starts' centres."""
+
+    workspace: Workspace
+    settings: Settings
+    workers: Workers
+    centers: dict[Recipe, Array]
+    kmeans: Recipe | None  # what the guard goes by, and the result must be no worse than
+
+    def sample(self, count: int) -> _Sample:
+        """Give a sample that keeps every cluster of k-means, or else of the first start."""
+        points, memo = self.workspace.points, self.workspace.memo
+        k, recipe = self.settings.n_clusters, self.kmeans or next(iter(self.centers))
+
+        def make() -> _Sample:
+            codes = memo.get(("strata", recipe), lambda: assign(points, self.centers[recipe])[0])
+            rng, total = np.random.default_rng(recipe.seed), max(count, ROWS_PER_CLUSTER * k)
+            rows = sampling.proportional(codes, k, total, rng, LEAST_ROWS).astype(np.uint32)
+            return _Sample(rows, Workspace(points.X[rows], self.workspace.spherical))
+
+        return memo.get(("sample", recipe, count), make)
+
+    def settings_for(self, sample: _Sample) -> Settings:
+        """Give the settings as they apply to a sample."""
+        given, share = self.settings, len(sample.rows) / self.workspace.points.n_rows
+        goal = Goal(given.goal.alpha, max(int(given.goal.min_rows * share), 1))
+        if given.guard and self.kmeans:
+            goal = sample.workspace.guarded(goal, self.centers[self.kmeans])
+        scoring = replace(given.scoring, approximation=given.scoring.approximation is True)
+        return replace(given, goal=goal, scoring=scoring)
+
+    def resting(self, sample: _Sample, centers: Array, sensitivity: float) -> Steps[Run]:
+        """Give a run on a sample that only scores some centres."""
+        settings = self.settings_for(sample)
+        once = replace(settings, rules=replace(settings.rules, max_iter=1))
+        return sample.workspace.run(_given(centers), once, sensitivity, self.workers)
+
+    def scored(self, whole: Run, at: int) -> Steps[Run]:
+        """Score one step on all rows."""
+        scoring, weighting = self.settings.scoring, self.settings.rules.weighting
+        return all_rows.scored(self.workspace, whole, at, scoring, weighting, self.workers)
+
+    def entry(self, recipe: Recipe, sensitivity: float, count: int) -> Steps[_Entry]:
+        """Run from a start on a sample of about ``count`` rows."""
+        sample, start = self.sample(count), _given(self.centers[recipe])
+        settings = self.settings_for(sample)
+        running = sample.workspace.run(start, settings, sensitivity, self.workers, settings.goal)
+        path = yield from stage(running, 0, 0.8)
+        best = all_rows.best_allowed(self.workspace.points, path, self.settings.goal)
+        return _Entry(recipe, path, sample, (yield from stage(best, 0.8, 1)))
+
+
+def _given(centers: Array) -> Recipe:
+    return Recipe(len(centers), "given", 0, centers.tobytes())
+
+
+def search_on_samples(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[Found]:
+    """Find the winning run."""
+    listed = recipes(settings)
+    job = yield from stage(_job(workspace, listed, settings, workers), 0, 0.2)
+    held = yield from stage(_heats(job, listed), 0.2, 0.3)
+    entry = yield from stage(_final(job, held), 0.3, 0.45)
+    entry = yield from stage(_polished(job, entry, held), 0.45, 0.5)
+    goal = job.settings.goal
+    whole = yield from stage(all_rows.lifted(workspace, entry.path, entry.sample.rows), 0.5, 0.6)
+    best, score = whole.winner(goal)
+    if score == -math.inf:
+        raise nothing_allowed(whole, goal)
+    whole = yield from stage(job.scored(whole, best), 0.6, 1)
+    found = Found(whole, best, goal, entry.recipe, table(held))
+    return (yield from stage(_or_kmeans(job, found, entry), 1, 1))
+
+
+def _job(
+    workspace: Workspace, listed: list[Recipe], settings: Settings, workers: Workers
+) -> Steps[_Job]:
+    kmeans = reference(listed) if settings.guard or settings.n_init is None else None
+    centers = {}
+    for recipe in [*listed, *([kmeans] if kmeans else [])]:
+        centers[recipe] = yield from workspace.centers(recipe)
+    if settings.guard and kmeans:
+        settings = replace(settings, goal=workspace.guarded(settings.goal, centers[kmeans]))
+    return _Job(workspace, settings, workers, centers, kmeans)
+
+
+def _heats(job: _Job, listed: list[Recipe]) -> Steps[list[Contest]]:
+    sample = job.sample(SEARCH_ROWS)
+    starts = [_given(job.centers[recipe]) for recipe in listed]
+    held = yield from contests(sample.workspace, starts, job.settings_for(sample), job.workers)
+    return [replace(contest, recipe=recipe) for contest, recipe in zip(held, listed, strict=True)]
+
+
+def _final(job: _Job, held: list[Contest]) -> Steps[_Entry]:
+    """Run the best few again on more rows, and from k-means if all rows allow none of them."""
+    runs = [(each.recipe, line) for each in held for line in each.lines]
+    runs.sort(key=lambda run: -np.nan_to_num(run[1]["score"], nan=-2))
+    top, entries = runs[0][1], []
+    # Equal scores are one and the same partition, as on clean data they nearly all are.
+    close = {
+        line["score"]: (recipe, line)
+        for recipe, line in runs[::-1]
+        if line["score"] > top["score"] - CONTENDS
+    }
+    finalists = [close[score] for score in sorted(close, reverse=True)[:FINALISTS]] or runs[:1]
+    for at, (recipe, line) in enumerate(finalists):
+        running = job.entry(recipe, line["sensitivity"], RUN_ROWS)
+        entries.append((yield from stage(running, at / len(finalists), (at + 1) / len(finalists))))
+    if job.kmeans and all(entry.score == -math.inf for entry in entries):
+        entries.append(
+            (yield from stage(job.entry(job.kmeans, top["sensitivity"], RUN_ROWS), 1, 1))
+        )
+    return max(entries, key=lambda entry: entry.score)
+
+
+def _polished(job: _Job, entry: _Entry, held: list[Contest]) -> Steps[_Entry]:
+    """Run on four times the rows again, for as long as the last such step paid."""
+    earlier = next((each.winner for each in held if each.recipe == entry.recipe), entry.path)
+    count, goal = 4 * RUN_ROWS, Goal(job.settings.goal.alpha, 1)
+    while count <= POLISHED_SHARE * job.workspace.points.n_rows:
+        # The smaller sample's winner, judged on these rows, shows what the added rows were worth.
+        centers = earlier.steps[earlier.winner(goal)[0]].centers
+        judged = yield from stage(job.resting(entry.sample, centers, 0), 0, 0)
+        if entry.score - judged.objective(goal)[0] < PAYS:
+            break
+        larger = yield from job.entry(entry.recipe, entry.path.sensitivity, count)
+        if larger.score == -math.inf:
+            break
+        earlier, entry, count = entry.path, larger, 4 * count
+    return entry
+
+
+def _or_kmeans(job: _Job, found: Found, entry: _Entry) -> Steps[Found]:
+    """Give k-means' own partition instead, if it turns out better on all rows."""
+    if job.kmeans is None or job.settings.n_init == 1:
+        return found
+    start = yield from job.resting(entry.sample, job.centers[job.kmeans], found.run.sensitivity)
+    start = yield from all_rows.lifted(job.workspace, start, entry.sample.rows)
+    same = np.array_equal(start.first_labels, found.run.labels_at(found.best))
+    if same or entry.score > start.winner(found.goal)[1] + CLEARLY_ABOVE:
+        return found
+    start = yield from job.scored(start, 0)
+    if start.objective(found.goal)[0] <= found.run.objective(found.goal)[found.best]:
+        return found
+    return replace(found, run=start, best=0, recipe=job.kmeans)

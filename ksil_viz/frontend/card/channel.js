@@ -1,0 +1,147 @@
+// The page's one way to Python. There is one for each widget, however many views it has.
+//
+// Settings go as messages and not as traits: a host holds a trait back while the kernel is busy,
+// and a cell that is run next would overtake it.
+/** @import {Message, Model, Status} from "../lib/types.js" */
+
+/** @typedef {Omit<Message, "turn">} Request */
+/** @typedef {ReturnType<typeof channel>} Channel */
+
+const TRAITS = ["_shell", "_scene", "_result", "_extras", "_marked", "_about", "_status", "_look"];
+// How long the controls must rest before each kind of slow work is asked for.
+const REST_MS = { result: 80, extras: 300, picture: 500 };
+const LATEST_MS = 150; // a value that waits behind another is sent after this at the latest
+const SILENT_MS = 3000;
+
+/** @param {Model} model */
+export function channel(model) {
+  const client = Math.random().toString(36).slice(2);
+  /** @type {Set<() => void>} */
+  const listeners = new Set();
+  /** @type {Message[]} sent, and not yet answered */
+  let flying = [];
+  /** @type {Request | null} the latest of a gesture, while an earlier one is being answered */
+  let waiting = null;
+  let [sent, touched] = [0, -Infinity];
+  let [silent, doubted, untold] = [false, false, false];
+  const timers = { step: 0, latest: 0, silence: 0 };
+  /** @returns {Status | undefined} */
+  const status = () => model.get("_status");
+  const unanswered = () => [...flying, ...(waiting ? [waiting] : [])];
+  const awaitsResult = () => unanswered().some(changesResult);
+
+  /** @param {Request} request */
+  function post(request) {
+    const message = { ...request, turn: `${client}:${++sent}` };
+    flying.push(message);
+    try {
+      model.send(message);
+    } catch {
+      doubted = true; // the kernel has gone, and the silence will say so
+    }
+  }
+
+  function flush() {
+    const request = waiting;
+    waiting = null;
+    if (request) post(request);
+  }
+
+  /** Set the timers for what is now known, and tell the views. */
+  function settle() {
+    clearTimeout(timers.step);
+    const next = status()?.next;
+    if (next && !unanswered().length) {
+      const wait = touched + REST_MS[next] - performance.now();
+      if (wait > 0) timers.step = setTimeout(settle, wait);
+      else post({ action: "step" });
+    }
+    if (flying.length && (doubted || awaitsResult() || status()?.busy)) {
+      timers.silence ||= setTimeout(() => {
+        silent = true;
+        settle();
+      }, SILENT_MS);
+    }
+    listeners.forEach((listener) => listener());
+  }
+
+  function onStatus() {
+    clearTimeout(timers.silence);
+    [timers.silence, silent, doubted] = [0, false, false];
+    untold ||= flying.some(changesResult);
+    flying = flying.slice(flying.findIndex(({ turn }) => turn === status()?.turn) + 1);
+    if (!flying.some(({ action }) => action === waiting?.action)) flush();
+    if (untold && !awaitsResult() && !status()?.busy) tellHost();
+    settle();
+  }
+
+  /** marimo runs the cells that depend on a widget only when the page sets one of its traits. */
+  function tellHost() {
+    untold = false;
+    model.set?.("_seen", { turn: status()?.turn });
+    model.save_changes?.();
+  }
+
+  function doubt() {
+    doubted = true;
+    post({ action: "ping" });
+    settle();
+  }
+
+  /** @type {[event: string, listener: () => void][]} */
+  const events = [
+    ["change:_status", onStatus],
+    ["comm_live_update", doubt], // Jupyter's word that the kernel has gone, or come back
+  ];
+  const watch = (/** @type {string[]} */ names) =>
+    names.forEach((name) => {
+      events.push([`change:${name}`, settle]);
+      model.on(`change:${name}`, settle);
+    });
+  events.forEach(([event, listener]) => model.on(event, listener));
+  watch([...TRAITS, "iteration", "error"]);
+  post({ action: "ping" });
+
+  return {
+    /** A trait's value or, until Python has answered, the one that was asked for. */
+    get(/** @type {string} */ name) {
+      const asking = unanswered().findLast(
+        ({ action, values }) => action === "change" && values && name in values,
+      );
+      return asking ? asking.values?.[name] : model.get(name);
+    },
+    /** @param {Request} request @param {boolean} [midway] more of this gesture may follow */
+    send(request, midway = false) {
+      if (waiting?.action !== request.action) flush();
+      const values = request.values && { ...waiting?.values, ...request.values };
+      waiting = values ? { ...request, values } : request;
+      if (changesResult(request)) touched = performance.now();
+      clearTimeout(timers.latest);
+      if (midway && flying.some(({ action }) => action === request.action)) {
+        timers.latest = setTimeout(flush, LATEST_MS);
+      } else {
+        flush();
+      }
+      settle();
+    },
+    /** The gesture is over, so its last value goes now, ahead of any cell. */
+    flush,
+    awaitsResult,
+    isSilent: () => silent,
+    /** @param {() => void} listener @returns {() => void} stops listening */
+    listen(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    close() {
+      Object.values(timers).forEach(clearTimeout);
+      events.forEach(([event, listener]) => model.off(event, listener));
+    },
+  };
+}
+
+/** @param {Request} request */
+function changesResult({ action, values = {} }) {
+  const names = Object.keys(values).filter((name) => name !== "iteration");
+  return action === "drag" || (action === "change" && names.length > 0);
+}

@@ -1,0 +1,75 @@
+"""One clustering of some rows, as both renderers draw it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ksil_core import SilhouetteReport
+from ksil_core.arrays import Array
+from ksil_core.data.notes import Note
+from ksil_viz.geometry import bands
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Each row's cluster as a code into ``names``, or -1, with the silhouettes.
+
+    ``values`` and ``weights`` are for all rows or, if given, for those at ``scored``.
+    """
+
+    names: pd.Index
+    codes: Array
+    values: Array
+    sizes: Array
+    means: Array
+    metric: str
+    caveats: tuple[Note, ...]
+    scored: Array | None = None
+    weights: Array | None = None
+    centers: Array | None = None
+
+    @classmethod
+    def of_report(cls, report: SilhouetteReport, rows: Array | slice = slice(None)) -> Self:
+        """Give a report's partition of some of its rows."""
+        labeling = report.labeling
+        codes, values = labeling.codes[rows], report.values[rows]
+        return cls(
+            labeling.names,
+            codes,
+            values,
+            labeling.sizes,
+            report.means,
+            report.metric,
+            report.qualifiers,
+        )
+
+    @property
+    def micro(self) -> float:
+        """The mean over rows."""
+        return float(np.average(self.means, weights=self.sizes))
+
+    @property
+    def macro(self) -> float:
+        """The mean of the cluster means."""
+        return float(self.means.mean())
+
+    @property
+    def all_values(self) -> Array:
+        """Every row's silhouette, with NaN for one that was not scored."""
+        return (
+            self.values if self.scored is None else self.at(self.values, np.arange(len(self.codes)))
+        )
+
+    def at(self, values: Array, rows: Array) -> Array:
+        """Pick ``values`` or ``weights`` for some rows, with NaN for one that was not scored."""
+        if self.scored is None:
+            return values[rows]
+        places = np.searchsorted(self.scored, rows).clip(max=len(self.scored) - 1)
+        return np.where(self.scored[places] == rows, values[places], np.nan)
+
+    def outlines(self, most: int) -> list[Array]:
+        """Give each cluster's band, thinned to ``most`` values."""
+        codes = self.codes if self.scored is None else self.codes[self.scored]
+        return bands.outlines(self.values, codes, len(self.names), most)

@@ -1,0 +1,122 @@
+"""Read what a widget is given beside the table: labels, fitted models and an embedding."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core import Dataset
+from ksil_core.arrays import Array, scatter_into
+from ksil_core.data.features import check_columns
+from ksil_core.data.labels import by_index, line_up
+from ksil_core.data.matrix import read_matrix
+from ksil_core.scoring.model_labels import fitted_columns, labels_of_model, own_labels
+
+NAMED_LABELS = re.compile(r"(?i)cluster|label|segment|class|group|target|pred|kmeans|^y$")
+
+
+@dataclass(frozen=True, eq=False)
+class GivenLabels:
+    """Labels on the input's index, copied, with the column or the model that they came from."""
+
+    labels: pd.Series
+    column: Any = None
+    model: Any = None
+    predicted: bool = False
+
+
+def is_model(given: Any) -> bool:
+    """Tell a clusterer from labels."""
+    return hasattr(given, "get_params") or callable(getattr(given, "fit", None))
+
+
+def reserved_columns(
+    source: Any, picking: bool, labelings: Sequence[Any], embedding: Any = None
+) -> tuple[Any, ...]:
+    """List the columns that hold labels or coordinates, and so must not be features.
+
+    While features are picked automatically, that includes copies that were put in the table.
+    """
+    given = [each for each in labelings if each is not None]
+    names = [each for each in given if pd.api.types.is_scalar(each)]
+    names += list(embedding) if is_names(embedding) else []
+    if not isinstance(source, pd.DataFrame):
+        if names:
+            raise ValueError(f"{names[0]!r} would name a column, but the data is not a DataFrame.")
+        return ()
+    for each in given:
+        if is_model(each) and picking:
+            names += _copies_of_fit(source, each)
+        elif pd.api.types.is_list_like(each):
+            own = getattr(each, "name", None)
+            copies = _copies(source, [name for name in source if picking or name == own], each)
+            names += [name for name in copies if name == own or _holds_labels(source[name])]
+    if picking and isinstance(embedding, pd.DataFrame):
+        axes = [n for n in embedding if n in source and _copies(source, [n], embedding[n])]
+        names += axes if set(source.select_dtypes("number")) - {*names, *axes} else []
+    return tuple(check_columns(source, names, "labels, compare or embedding")) if names else ()
+
+
+def _copies_of_fit(frame: pd.DataFrame, model: Any) -> list[Any]:
+    copies, fitted = _copies(frame, list(frame), own_labels(model)), fitted_columns(model)
+    if fitted is not None:
+        return [name for name in copies if name not in fitted]
+    return [name for name in copies if _holds_labels(frame[name])]
+
+
+def _holds_labels(copy: pd.Series) -> bool:
+    """Two clusters that split on a column of 0 and 1 equal it half of the time. More never do."""
+    return copy.nunique() > 2 or bool(NAMED_LABELS.search(str(copy.name)))
+
+
+def _copies(frame: pd.DataFrame, names: list[Any], values: Any) -> list[Any]:
+    """Give those of the named columns that hold just these values, gaps aside."""
+    if isinstance(values, pd.Series) and values.index.is_unique and frame.index.is_unique:
+        values = values.reindex(frame.index)
+    flat = np.asarray(values, dtype=object).ravel()
+    flat = flat[pd.notna(flat)]
+
+    def holds(column: pd.Series) -> bool:
+        known = column.dropna()
+        parts = (slice(20), slice(None))  # the first few rule out nearly every column
+        return all(np.array_equal(known.iloc[at].to_numpy(object), flat[at]) for at in parts)
+
+    return [name for name in names if len(flat) and holds(frame[name])]
+
+
+def is_names(embedding: Any) -> bool:
+    """Tell two column names from coordinates."""
+    return isinstance(embedding, list | tuple) and all(map(pd.api.types.is_scalar, embedding))
+
+
+def labels_of(given: Any, table: Any, dataset: Dataset, indexed: bool) -> GivenLabels:
+    """Read labels of any accepted kind."""
+    index = dataset.input_index
+    if pd.api.types.is_scalar(given):
+        return GivenLabels(table[given], column=given)
+    if is_model(given):
+        found = labels_of_model(given, table, dataset)
+        return GivenLabels(found.labels.copy(), model=given, predicted=found.predicted)
+    return GivenLabels(line_up(given, index, indexed, dataset.positions).set_axis(index))
+
+
+def coordinates_of(embedding: Any, table: Any, dataset: Dataset) -> tuple[Array, tuple[str, str]]:
+    """Copy the user's coordinates, given for all rows or the kept ones, in line with the input."""
+    if is_names(embedding):
+        embedding = table[list(embedding)]
+    n_rows, kept_only = table.shape[0], len(embedding) == len(dataset.positions)
+    if isinstance(embedding, pd.DataFrame) and isinstance(table, pd.DataFrame):
+        embedding = by_index(embedding, dataset.index if kept_only else table.index, "embedding")
+    given = read_matrix(embedding)
+    if given.X.shape[1] != 2 or not (kept_only or len(given.X) == n_rows):
+        raise ValueError(f"embedding must have shape ({n_rows}, 2); got {given.X.shape}.")
+    rows = dataset.positions if kept_only else np.arange(n_rows)
+    axes = [scatter_into(axis.astype(np.float64), rows, n_rows, np.nan) for axis in given.X.T]
+    first, second = (
+        name if isinstance(name, str) else f"embedding {at}"
+        for at, name in enumerate(given.features, 1)
+    )
+    return np.column_stack(axes), (first, second)

@@ -1,0 +1,120 @@
+"""A user's table, held once, with all that has been worked out from it."""
+
+import weakref
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ksil_core import Dataset
+from ksil_core.arrays import Array
+from ksil_core.cache import Memo
+from ksil_core.data.dataset import prepare_own
+from ksil_core.data.table import as_source
+from ksil_core.fitting.workspace import Workspace
+
+MAX_ROWS = 5_000_000
+
+_tables: "weakref.WeakSet[Table]" = weakref.WeakSet()
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows of a dataset that a result is for: all, or a sample as a dataset of its own.
+
+    All that is worked out from a dataset is in its ``memo``, and goes when the dataset does.
+    """
+
+    dataset: Dataset
+    whole: Dataset
+    memo: Memo
+    picked: Array | None = None  # a sample's positions in ``whole.X``
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        """Take all the rows."""
+        return cls(dataset, dataset, Memo())
+
+    def sample(self, picked: Array) -> Self:
+        """Take some of the whole's rows, in order. Nothing about them grows with the table."""
+        whole, none = self.whole, np.empty(0, np.intp)
+        source = (whole.source.iloc if whole.preparation.named else whole.source)[
+            whole.positions[picked]
+        ]
+        X, positions = whole.X[picked], np.arange(len(picked))
+        small = replace(whole, X=X, positions=positions, source=source, pulled_in=(none, none))
+        return replace(self, dataset=small, picked=picked)
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it adds to the table's."""
+        return self.dataset.nbytes
+
+    def workspace(self, spherical: bool = False) -> Workspace:
+        """Give what fits to these rows share."""
+        return self.memo.get(
+            ("workspace", self, spherical), lambda: Workspace(self.dataset.X, spherical)
+        )
+
+    def in_whole(self, rows: Array) -> Array:
+        """Turn positions in ``dataset.X`` into those in ``whole.X``."""
+        return rows if self.picked is None else self.picked[rows]
+
+    def in_input(self, rows: Array) -> Array:
+        """Turn positions in ``dataset.source`` into those in the user's table."""
+        return rows if self.picked is None else self.whole.positions[self.picked[rows]]
+
+
+class Table:
+    """A copy of a table, so that later edits cannot reach a result. Equal tables share one."""
+
+    def __init__(self, source: Any) -> None:
+        self.source, self._memo = source, Memo()
+        self.is_frame = isinstance(source, pd.DataFrame)
+        self.columns = list(source.columns if self.is_frame else range(source.shape[1]))
+
+    @staticmethod
+    def of(data: Any) -> "Table":
+        """Give the table that equals ``data``, copying it if there is none yet."""
+        source = data.source if isinstance(data, Dataset) else as_source(data)
+        if source.shape[0] > MAX_ROWS:
+            raise ValueError(
+                f"{source.shape[0]:,} rows are past a widget's limit of {MAX_ROWS:,}. "
+                "Pass a sample, or use ksil_core, which has no such limit."
+            )
+        table = next((each for each in list(_tables) if _are_equal(each.source, source)), None)
+        table = table or Table(source.copy())
+        _tables.add(table)
+        return table
+
+    def rows(self, features: Any, scale: str, missing: str, reserved: tuple[Any, ...]) -> Rows:
+        """Prepare the table without the ``reserved`` columns."""
+        usable = self.source
+        if reserved:
+            usable = self._memo.get(
+                ("usable", reserved), lambda: usable.drop(columns=list(reserved))
+            )
+        if scale == "auto":
+            scale = "balanced" if self.is_frame else "none"
+        key = features, scale, missing, reserved
+        return self._memo.get(key, lambda: Rows.of(prepare_own(usable, features, scale, missing)))
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if type(first) is not type(second) or first.shape != second.shape:
+        return False
+    if isinstance(first, pd.DataFrame):
+        same_axes = first.index.identical(second.index) and first.columns.identical(second.columns)
+        try:
+            return same_axes and first.dtypes.equals(second.dtypes) and first.equals(second)
+        except ValueError:  # cells that hold arrays
+            return False
+    if first.dtype != second.dtype:
+        return False
+    if sparse.issparse(first):
+        parts = ("indptr", "indices", "data")
+        return all(np.array_equal(getattr(first, part), getattr(second, part)) for part in parts)
+    # Compared as bits, gaps are equal too.
+    return np.array_equal(*(each.view(f"u{each.itemsize}") for each in (first, second)))
