@@ -49,7 +49,7 @@ class Memo:
         entry, size = (weakref.ref(self), id(value)), max(getattr(value, "nbytes", 0), LEAST_BYTES)
         with _lock:
             self._alive[key] = value
-            if size <= BUDGET_BYTES:
+            if size <= BUDGET_BYTES / 4:  # a larger one would push out all that goes with it
                 self._kept[id(value)], _recent[entry] = value, size
                 _recent.move_to_end(entry)
                 _make_room()

@@ -23,6 +23,7 @@ HOW_TO_READ = (
     "cleaning it for pandas.to_numeric, or leave it out with features=."
 )
 MOSTLY = 0.8  # a text column with this share of numbers was meant to be numbers
+TRUTHS = {"true": 1.0, "false": 0.0, "": np.nan}
 NOT_VALUES = (bytes, bytearray, list, dict, set, np.ndarray)
 
 
@@ -86,6 +87,9 @@ def _numbers(name: Any, values: Array, conversion: str = "") -> Column:
 def _read_text(column: pd.Series) -> Column:
     codes, distinct = pd.factorize(as_words(column))
     words, counts = pd.Series(distinct, dtype=object), np.bincount(codes)
+    if len(words) <= 2 * len(TRUTHS) and words.str.lower().isin(TRUTHS).all():
+        truths = words.str.lower().map(TRUTHS).to_numpy(float)
+        return _numbers(column.name, truths[codes], "as 0 and 1")
     if not words.iloc[:2000].str.match(r"\W*(?:[A-Z]{3}\s*)?\d|$").any():
         return Column("text")  # spares a million names the slow patterns below
     numbers = pd.to_numeric(words.str.replace("−", "-"), errors="coerce").to_numpy(float)

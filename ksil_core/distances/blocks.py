@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from ksil_core.arrays import Array, members
 
 BLOCK_ROWS = 1700
-SMALL_CLUSTER = 32  # smaller clusters share a block, or Python's overhead would dominate
-MIXED_ROWS = 256
-POOLED_CLUSTER, POOLED_ROWS = 400, 1024  # the same, where mixing costs no speed
+SMALL_CLUSTER = 256  # smaller clusters share a block, or Python's overhead would dominate
+MIXED_ROWS = 768
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,25 +35,24 @@ class Block:
         return slice(self.start, self.start + len(self.rows))
 
 
-def cut_blocks(
-    labelings: Sequence[Array], counts: Sequence[int], pooled: bool = False
-) -> list[Block]:
+def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]:
     """Cut along the finest labeling. Cluster numbers run on from one labeling to the next."""
-    least, mixed_rows = (POOLED_CLUSTER, POOLED_ROWS) if pooled else (SMALL_CLUSTER, MIXED_ROWS)
     finest = int(np.argmax(counts))
     numbered = np.stack(labelings) + np.cumsum([0, *counts[:-1]])[:, None]
     pieces: list[tuple[Array, bool]] = []
     small = []
     for rows in members(labelings[finest], counts[finest]):
-        if len(rows) < least:
+        if len(rows) < SMALL_CLUSTER:
             small.append(rows)
             continue
         if len(labelings) > 1:
             rows = rows[np.lexsort(numbered[::-1, rows])]
         pieces += [(piece, False) for piece in _even_pieces(rows, BLOCK_ROWS)]
-    if small:
-        # Mixed blocks come last: a pair of blocks is centred on the first, which must be compact.
-        pieces += [(piece, True) for piece in _even_pieces(np.concatenate(small), mixed_rows)]
+    # Mixed blocks come last: a pair of blocks is centred on the first, which must be compact.
+    firsts = np.cumsum([0, *map(len, small)])[:-1] // MIXED_ROWS
+    for _, group in groupby(zip(firsts, small, strict=True), itemgetter(0)):
+        if len(rows := np.concatenate([each for _, each in group])):
+            pieces.append((rows, True))
     starts = np.cumsum([0, *(len(rows) for rows, _ in pieces)])
     return [
         Block(rows, int(start), mixed, *_summing_plan(numbered[:, rows]))

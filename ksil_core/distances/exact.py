@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from ksil_core.arrays import Array, slices
+from ksil_core.arrays import Array, Matrix, slices
 from ksil_core.distances.blocks import Block, cut_blocks
 from ksil_core.distances.metrics import MetricSpace
 from ksil_core.distances.points import Points, extend, flip, is_lumpy, middle, product, tile_height
@@ -18,6 +19,8 @@ Space: TypeAlias = Points | MetricSpace
 Tiles: TypeAlias = Callable[[slice, int], Array]
 
 THREADED_PAIRS = 10_000_000
+TIGHT = 1e-4  # a cluster's mean squared radius, beside its squared distance from the block's middle
+DENSE_FEATURES = 256  # a sparse block with no more is quicker to multiply as a dense one
 
 
 def exact_sums(
@@ -27,8 +30,7 @@ def exact_sums(
     workers: Workers = SERIAL,
 ) -> Steps[list[Array]]:
     """Give each labeling's (clusters, rows) table of distance sums, from one pass."""
-    # Only dense Euclidean tiles are centred, and so gain from a block of one cluster.
-    blocks = cut_blocks(labelings, counts, isinstance(space, MetricSpace) or space.is_sparse)
+    blocks = cut_blocks(labelings, counts)
     n_rows = len(labelings[0])
     sums = np.zeros((sum(counts), n_rows))
 
@@ -95,26 +97,42 @@ def _across(
 
 def _has_a_centre(block: Block, rows: Array) -> bool:
     """A block without one point near all its rows takes plain differences, which are slower."""
-    return not block.mixed and not is_lumpy(rows, middle(rows))
+    origin = middle(rows)
+    if is_lumpy(rows, origin):
+        return False
+    if not block.mixed:
+        return True
+    shares = block.indicator / block.indicator.sum(axis=1, keepdims=True)
+    moved = rows - origin
+    squares = shares @ (moved * moved).sum(axis=1)
+    radii = squares - ((shares @ moved) ** 2).sum(axis=1)
+    return bool(((radii > TIGHT * squares) | (shares.max(axis=1) == 1)).all())
 
 
 def tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
     """Make the function that, given other rows' positions, gives tiles from the block to them."""
-    rows = space.X[block.rows]
-    if isinstance(space, MetricSpace) or not (space.is_sparse or _has_a_centre(block, rows)):
+    narrow = isinstance(space, Points) and space.is_sparse and space.n_features <= DENSE_FEATURES
+
+    def read(positions: Array) -> Matrix:
+        return space.X[positions].toarray() if narrow else space.X[positions]
+
+    rows = read(block.rows)
+    if isinstance(space, MetricSpace) or not (sparse.issparse(rows) or _has_a_centre(block, rows)):
         measure = space.between if isinstance(space, MetricSpace) else cdist
 
         def direct(others: Array) -> Tiles:
-            theirs = space.X[others]
+            theirs = read(others)
             return lambda span, skip: measure(rows[span], theirs[skip:])
 
         return direct
 
-    origin = space.origin_near(rows)
+    origin = space.origin if sparse.issparse(rows) else middle(rows)
     left = flip(extend(rows, origin))
 
     def by_product(others: Array) -> Tiles:
-        right = extend(space.X[others], origin)
+        right = extend(read(others), origin)
+        if sparse.issparse(right):
+            return _sparse_tiles(left, right)
 
         def tile(span: slice, skip: int) -> Array:
             squared = product(left[span], right[skip:] if skip else right)
@@ -123,3 +141,12 @@ def tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
         return tile
 
     return by_product
+
+
+def _sparse_tiles(left: Matrix, right: Matrix) -> Tiles:
+    """Take the whole pair at once: slicing sparse rows costs more than their product does."""
+    # The two full columns of the extended rows would fill a sparse product, so they go apart.
+    squared = product(left[:, :-2], right[:, :-2])
+    squared += left[:, -2:].toarray() @ right[:, -2:].toarray().T
+    apart = np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
+    return lambda span, skip: apart[span, skip:]

@@ -24,7 +24,7 @@ ROWS_PER_CLUSTER = 20
 LEAST_ROWS = 100  # from each cluster that has as many
 FINALISTS = 3
 CONTENDS = 0.004  # a run this close to the best may be the better one on more rows
-PAYS = 0.002  # a gain in the objective that is worth four times the rows once more
+PAYS = 0.004  # each step up gains about a quarter of what the last one did
 POLISHED_SHARE = 1 / 25  # of the table, at most: beyond that, moving costs more than scoring
 CLEARLY_ABOVE = 0.003  # a gain over k-means that the larger sample does not give by chance
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import checks
-from ksil_core.fitting.settings import WHOLE_ROWS
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, stage
 from ksil_viz.study import ksil
@@ -20,7 +19,6 @@ from ksil_viz.study.table import Rows
 from ksil_viz.study.tabular import color_by
 
 CURVE_KS = 9
-CURVE_VALUES, CURVE_ROWS = 400_000, (1_000, WHOLE_ROWS)
 SCORES = ["objective", "micro", "macro"]
 FULL_GRID_ROWS = 1_000
 
@@ -94,11 +92,8 @@ class ExplorerStudy(RunStudy[ExplorerSettings]):
         curve, settings = result.extras, result.settings
         if curve.done:
             return
-        X, rows = result.dataset.X, result.clustering.rows
-        count = int(np.clip(CURVE_VALUES * X.shape[0] // max(X.size, 1), *CURVE_ROWS))
-        if X.shape[0] > count:
-            rows = self.sample(rows, settings, count)
-            curve = replace(curve, sample_rows=len(rows.dataset.positions))
+        rows = self.few(result.clustering.rows, settings)  # so a new k's preview is known already
+        curve = replace(curve, sample_rows=0 if rows.picked is None else len(rows.picked))
         for at, k in enumerate(curve.scores.index.tolist()):
             scores = curve.scores.copy()
             scores.loc[k] = yield from stage(

@@ -101,6 +101,8 @@ class RunStudy(TableStudy[S]):
             self.fitted(rows, self.estimator(rows, settings), workers), begun, half
         )
         model = self.estimator(rows, plain).set_params(min_cluster_size=1)
+        if model.n_init == "auto":
+            model.set_params(max_iter=1, guard=True)  # one start is the best of ten k-means already
         kmeans = yield from stage(
             rows.memo.steps(key, lambda: self.fitted(rows, model, workers)), half, 1
         )

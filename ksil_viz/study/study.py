@@ -74,17 +74,21 @@ class Study(Generic[S]):
 
     def preview(self, whole: Rows, settings: S, workers: Workers) -> Result | None:
         """Give the result on a fixed sample, unless the whole is as quick or is known already."""
-        n_rows, X = whole.dataset.X.shape[0], whole.dataset.X
-        count = int(np.clip(PREVIEW_VALUES * n_rows // max(X.size, 1), *PREVIEW_ROWS))
-        if n_rows <= 2 * count or self._key(whole, settings) in whole.memo:
+        if self._key(whole, settings) in whole.memo:
             return None
         try:
-            clustering = finish(
-                self._clustering(self.sample(whole, settings, count), settings, workers)
-            )
+            if (few := self.few(whole, settings)) is whole:
+                return None
+            clustering = finish(self._clustering(few, settings, workers))
         except ValueError:  # the sample may be too small for these settings; the whole will tell
             return None
         return self._result(settings, clustering, final=False)
+
+    def few(self, whole: Rows, settings: S) -> Rows:
+        """Give the fixed sample that previews are made on, or all the rows of a small table."""
+        X = whole.dataset.X
+        count = int(np.clip(PREVIEW_VALUES * X.shape[0] // max(X.size, 1), *PREVIEW_ROWS))
+        return whole if X.shape[0] <= 2 * count else self.sample(whole, settings, count)
 
     def final(self, whole: Rows, settings: S, workers: Workers) -> Steps[Result]:
         """Give the result on all rows."""
@@ -131,7 +135,7 @@ class Study(Generic[S]):
         raise NotImplementedError
 
     def sample(self, whole: Rows, settings: S, count: int) -> Rows:
-        """Give the fixed sample that previews are made on."""
+        """Draw about ``count`` rows, the same ones every time."""
         raise NotImplementedError
 
     def cluster(self, rows: Rows, settings: S, workers: Workers) -> Steps[Clustering]:

@@ -192,7 +192,7 @@ class StudyWidget(anywidget.AnyWidget):
         with self._working() as session:
             return session.finish(extras)
 
-    def _seen(self, extras: bool = False) -> tuple[Result, View]:
+    def _result_and_view(self, extras: bool = False) -> tuple[Result, View]:
         with self._working() as session:
             return session.finish(extras), session.view
 
@@ -225,7 +225,7 @@ class StudyWidget(anywidget.AnyWidget):
     @property
     def selected_rows(self) -> pd.DataFrame:
         """The selected rows, with cluster, a, b, neighbor and silhouette in the frame shown."""
-        result, view = self._seen()
+        result, view = self._result_and_view()
         return result.rows_at(view.selection, view.frame)
 
     def controls(self, *names: str) -> ipywidgets.VBox:
@@ -261,7 +261,7 @@ class StudyWidget(anywidget.AnyWidget):
         -------
         Figure
         """
-        return figure_of(*self._seen(self.study_type.waits_for_extras))
+        return figure_of(*self._result_and_view(self.study_type.waits_for_extras))
 
     def to_code(self) -> str:
         """Write Python that gives the current result. It reads your table from ``data``.

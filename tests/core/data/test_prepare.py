@@ -146,6 +146,11 @@ def test_gaps_in_a_text_feature_are_counted_once_under_its_own_name(penguins):
     )
 
 
+def test_true_and_false_as_text():
+    typed = prepare(table(flag=[" True", "FALSE", "false", None, "True"] * 2))
+    assert_array_equal(typed.X, prepare(table(flag=[True, False, False, None, True] * 2)).X)
+
+
 def test_a_typeset_minus_is_a_minus():
     assert prepare(pd.DataFrame({"x": ["−1.5", "2"]}), scale="none").X.tolist() == [[-1.5], [2]]
 

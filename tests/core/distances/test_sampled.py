@@ -59,3 +59,20 @@ def test_auto_switches_above_fifty_thousand_rows_and_says_so():
     assert "estimated by sampling" in repr(report)
     assert not silhouette(X[1:], labels[1:], progress=False).is_estimate
     assert not silhouette(X, labels, metric="cosine").is_estimate
+
+
+def test_the_margin_covers_the_error_when_neighbours_nearly_tie():
+    rng = np.random.default_rng(0)
+    X, labels = rng.normal(size=(12_000, 5)), rng.integers(8, size=12_000)
+    exact = silhouette(X, labels)
+    runs = [silhouette(X, labels, approximation="sampled", random_state=s) for s in range(10)]
+    assert sum(abs(run.micro - exact.micro) <= run.micro_error < 0.01 for run in runs) >= 9
+
+
+def test_auto_stays_exact_where_a_sample_would_spare_nothing():
+    X, labels = oracles.blobs(50_001, 8, 100, spread=1)
+    exact = silhouette(X, labels)
+    assert not exact.is_estimate
+    np.testing.assert_allclose(
+        silhouette(X, labels, approximation="sampled").values, exact.values, atol=1e-9
+    )

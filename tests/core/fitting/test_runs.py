@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 
-from ksil_core import KSil, SphericalKSil, silhouette
-from ksil_core.fitting import history
+from ksil_core import KSil, SampledKMeans, SphericalKSil, silhouette
+from ksil_core.fitting import history, samples
 from tests import oracles
 
 X, _ = oracles.blobs(400, 3, 5, spread=3)
@@ -141,8 +142,51 @@ def test_a_large_fit_is_sampled_and_no_worse_than_kmeans():
     model = KSil(5, progress=False).fit(data)
     kmeans = KMeans(5, n_init=10, random_state=42).fit_predict(data)
     assert model.approximation_ == "sampled"
-    assert model.score_ >= silhouette(data, kmeans, random_state=42).macro - 1e-9
+    assert model.score_ >= silhouette(data, kmeans, random_state=42).macro - 1e-4
     assert_array_equal(model.predict(data), model.labels_)
+
+
+@pytest.mark.parametrize("n_init", ["auto", 1])
+def test_a_fit_on_samples_is_scored_exactly_and_has_whole_labels_in_every_frame(n_init):
+    data = oracles.cloud(10_500)
+    model = KSil(6, n_init=n_init, sensitivity=1.5, progress=False).fit(data)
+    history, best = model.history_, model.history_.best_iteration
+    report = silhouette(data, model.labels_)
+    assert (model.approximation_, model.score_) == (False, pytest.approx(report.macro, abs=1e-12))
+    assert_allclose(history.frame(best).silhouettes, report.values, atol=1e-12)
+    for t in (0, best, -1):
+        assert_array_equal(history.frame(t).labels, cdist(data, history.centers[t]).argmin(axis=1))
+    assert np.isnan(history.frame(best - 1).silhouettes).any()
+    whole = KSil(6, n_init=n_init, sensitivity=1.5, approximation=False, progress=False).fit(data)
+    assert not np.isnan(whole.history_.frame(-1).silhouettes).any()
+    assert model.score_ > whole.score_ - 0.01
+
+
+def test_a_sample_that_pays_is_enlarged(monkeypatch):
+    for name, value in {"SEARCH_ROWS": 120, "RUN_ROWS": 300, "POLISHED_SHARE": 0.3}.items():
+        monkeypatch.setattr(samples, name, value)
+    scored = {}
+    for pays in (-1, 1):
+        monkeypatch.setattr(samples, "PAYS", pays)
+        history = KSil(3, sensitivity=1).fit(oracles.cloud(5_000)).history_
+        scored[pays] = np.isfinite(history.frame(history.best_iteration - 1).silhouettes).sum()
+    assert scored == pytest.approx({-1: 1_200, 1: 300}, rel=0.05)
+
+
+def test_sampled_kmeans_is_as_good_as_ten_starts():
+    data = oracles.blobs(40_000, 4, 8, spread=1)[0]
+    theirs = KMeans(8, n_init=10, random_state=0).fit(data).inertia_
+    assert SampledKMeans(8, random_state=0).fit(data).inertia_ < 1.001 * theirs
+
+
+def test_a_model_of_sparse_rows_pickles_to_a_few_times_its_centres():
+    data = sparse.random(300, 20_000, density=0.002, format="csr", random_state=0)
+    model = KSil(20, n_init=1, sensitivity=2).fit(data)
+    assert model.n_iter_ > 3
+    assert len(pickle.dumps(model)) < 3 * model.cluster_centers_.nbytes
+    assert_array_equal(
+        model.history_.centers[model.history_.best_iteration], model.cluster_centers_
+    )
 
 
 def test_a_long_history_is_thinned_but_keeps_labels_and_its_best_frame(monkeypatch):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
-from ksil_core import CompSil, prepare
+from ksil_core import CompSil, make_overlapping, prepare
 from tests import oracles
 
 
@@ -27,7 +27,7 @@ def test_the_verdict_tells_separate_groups_from_overlapping_ones(penguins):
     separate = CompSil(prepare(penguins)).judge()
     assert (separate.kind, separate.range_too_short) == ("separate", False)
     assert "separate groups" in separate.text
-    overlapping = CompSil(prepare(datasets.load_wine(as_frame=True).data)).judge()
+    overlapping = CompSil(make_overlapping(0.62, size=250)[0]).judge()
     assert overlapping.kind == "overlapping"
     assert "groups overlap" in overlapping.text
 

@@ -103,6 +103,8 @@ def test_all_memos_share_one_budget(monkeypatch):
     monkeypatch.setattr(cache, "BUDGET_BYTES", 4 * 2**20)
     memos, held = [cache.Memo(), cache.Memo()], np.ones(2**17)
     memos[0].get("held", lambda: held)
+    memos[0].get("huge", lambda: np.ones(2**18))
+    assert "huge" not in memos[0]
     for key in range(10):
         memos[key % 2].get(key, lambda: np.ones(2**17))
     assert [key for key in range(10) if key in memos[key % 2]] == [6, 7, 8, 9]
