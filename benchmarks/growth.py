@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
-from benchmarks.measure import blobs, peak_megabytes, print_table, timed
+from benchmarks.measure import KINDS, peak_megabytes, print_table, timed
 from ksil_core import CompSil, KSil, silhouette
 
 WORK: list[tuple[str, int, Callable[..., Any]]] = [
     ("exact silhouettes", 10_000, partial(silhouette, approximation=False, progress=False)),
     ("sampled silhouettes", 100_000, partial(silhouette, approximation="sampled", progress=False)),
-    ("default `KSil`, exact", 2_000, lambda X, _: KSil(8, progress=False).fit(X)),
-    ("default `KSil`, sampled", 100_000, lambda X, _: KSil(8, progress=False).fit(X)),
-    ("CompSil", 10_000, lambda X, _: CompSil(X, progress=False).evaluate()),
+    ("default `KSil`", 2_000, lambda X, _: KSil(8, progress=False).fit(X)),
+    ("default `KSil`", 100_000, lambda X, _: KSil(8, progress=False).fit(X)),
+    ("`CompSil(n_init=1)`", 10_000, lambda X, _: CompSil(X, n_init=1, progress=False).evaluate()),
 ]
 TEXT = """
 from scipy import sparse
@@ -24,14 +25,17 @@ where = rows.astype(np.int32), words.astype(np.int32)
 X = sparse.csr_array((rng.random(len(rows)), where), shape=(20_000, 50_000))
 """
 MEMORY = [
-    (
-        "exact silhouettes, 100,000 × 16",
-        "X, labels = blobs(100_000, 16)",
-        "silhouette(X, labels, approximation=False, progress=False)",
+    *(
+        (
+            f"exact silhouettes, {kind}, 100,000 × 16",
+            f"X, labels = {kind}(100_000, 16, 8)",
+            "silhouette(X, labels, approximation=False, progress=False)",
+        )
+        for kind in KINDS
     ),
     ("default `SphericalKSil`, sparse 20,000 × 50,000", TEXT, "SphericalKSil(8).fit(X)"),
     (
-        "sampled silhouettes, float32 200,000 × 384 (307 MB)",
+        "sampled silhouettes, float32 noise, 200,000 × 384 (307 MB)",
         "X = np.random.default_rng(0).random((200_000, 384), np.float32)",
         "silhouette(X, np.arange(len(X)) % 8, progress=False)",
     ),
@@ -40,9 +44,11 @@ MEMORY = [
 
 def times() -> Iterator[tuple[str, ...]]:
     """Time each kind of work on 16 features at two sizes."""
-    for name, n_rows, work in WORK:
-        small, large = (timed(partial(work, *blobs(n, 16)), 1)[0] for n in (n_rows, 10 * n_rows))
-        yield name, f"{n_rows:,}", f"{small:.3g} s", f"{large:.3g} s", f"{large / small:.1f}×"
+    for (name, n_rows, work), (kind, make) in product(WORK, KINDS.items()):
+        tables = (make(size, 16, 8) for size in (n_rows, 10 * n_rows))
+        small, large = (timed(partial(work, *table), 1)[0] for table in tables)
+        seconds = f"{small:.3g} s", f"{large:.3g} s"
+        yield name, f"{kind}, {n_rows:,}", *seconds, f"{large / small:.1f}×"
 
 
 def memory() -> Iterator[tuple[str, ...]]:

@@ -33,7 +33,7 @@ def photograph(card: Card) -> Image.Image:
 def settled(notebook: Notebook) -> Image.Image:
     """Take the card once its slow work is done."""
     card = notebook.card()
-    notebook.until("widget._pending == 0")
+    notebook.rested("widget")
     notebook.page.wait_for_timeout(SETTLE_MS)
     return photograph(card)
 

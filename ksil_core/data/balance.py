@@ -3,6 +3,7 @@
 A well-behaved column comes out standardised. ``docs/methods.md`` gives the rules.
 """
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +15,12 @@ FLAG_LENGTH = 2**0.5  # as far as two values of a text column lie from each othe
 TRIMMED = 0.005
 MOST_STRAY = 0.05
 MOST_IN_A_FAR_GROUP = 0.25  # a larger group no longer makes a column skewed
-GROUP_ROWS, GROUP_VALUES = 10, 4
+GROUP_ROWS = 10
+CODE = re.compile(r"9+[6-9](\.9+)?")  # as surveys and instruments write "unknown": 99, 998, 999.9
+MOST_CODES = 3  # "does not know", "refused" and "not asked"
 SKEWED, TAIL_RATIO = 1.5, 10
 FEW_VALUES = 10  # a rating has no long tail, however skewed it is
+RATING_VALUES = 11  # from 0 to 10
 FAR, EDGE = 0.5, 0.25  # beyond the usual values, in units of their range
 MOST_DEVIATIONS = 8  # that the usual values may span
 
@@ -47,6 +51,9 @@ def balanced(column: Array) -> ColumnScale:
     scale = replace(
         scale, low=float(min(edges[0], inside[0])), high=float(max(edges[1], inside[-1]))
     )
+    strays = ordered[len(ordered) - top.strays :], -ordered[: bottom.strays][::-1]
+    if any(map(_are_codes, strays)) and _count_values(kept) <= RATING_VALUES:
+        scale = replace(scale, unknown=float(np.median(kept)))
     if _count_values(kept) == 2:
         spread = float(np.ptp(kept)) / FLAG_LENGTH
         return replace(scale, center=float(kept[0]), spread=spread, is_flag=True)
@@ -66,7 +73,8 @@ def _top_end(ordered: Array) -> _End:
         beyond, gap, rest = highest[at + 1 :], highest[at + 1] - highest[at], highest[at] - bottom
         if _is_group(beyond, min(gap, 2 * rest)):
             return _End(strays, len(beyond))
-        if not 0 < rest < gap or strays + len(beyond) > MOST_STRAY * n_rows:
+        too_many = strays + len(beyond) > MOST_STRAY * n_rows and not _are_codes(beyond)
+        if too_many or not 0 < rest < gap:
             break
         strays += len(beyond)
     return _End(strays)
@@ -74,9 +82,14 @@ def _top_end(ordered: Array) -> _End:
 
 def _is_group(ordered: Array, widest: float) -> bool:
     """Placeholders repeat one value and slips scatter widely; a group does neither."""
-    if len(ordered) < GROUP_ROWS or _count_values(ordered) < GROUP_VALUES:
+    if len(ordered) < GROUP_ROWS or _count_values(ordered) == 1 or _are_codes(ordered):
         return False
     return bool(ordered[-1 - len(ordered) // 10] - ordered[0] < widest)
+
+
+def _are_codes(ordered: Array) -> bool:
+    few = len(ordered) > 0 and _count_values(ordered) <= MOST_CODES
+    return few and bool(CODE.fullmatch(f"{ordered[-1]:.10g}"))
 
 
 def _curve_for(usual: Array) -> ColumnScale:

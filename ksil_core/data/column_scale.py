@@ -19,6 +19,7 @@ class ColumnScale:
     knee: float = 1.0  # asinh is a line below about this value, and a logarithm above it
     low: float = -math.inf
     high: float = math.inf
+    unknown: float | None = None  # where values beyond the limits go, if they are codes for that
     is_flag: bool = False  # it has two values, and was not standardised
 
     def bend(self, values: Array) -> Array:
@@ -40,6 +41,8 @@ class ColumnScale:
     def apply(self, values: Array) -> Array:
         """Scale values."""
         within = np.clip(values.astype(np.float64, copy=False), self.low, self.high)
+        if self.unknown is not None:
+            within[(values < self.low) | (values > self.high)] = self.unknown
         return (self.bend(within) - self.center) / self.spread
 
     def undo(self, scaled: Array) -> Array:

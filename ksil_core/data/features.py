@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,13 @@ from ksil_core.data.notes import Note, about
 from ksil_core.data.readers import Reader, reader_for
 from ksil_core.wording import quoted
 
+MOST_GAPS = 0.5
 REASONS = {
     "identifier": "identifiers",
     "constant": "constant",
     "empty": "empty",
-    "date": "dates",
+    "mostly empty": "mostly empty",
+    "date": "dates or durations",
     "date serial": "dates written as numbers",
     "year": "years",
     "postcode": "postcodes",
@@ -62,7 +64,7 @@ def read_features(source: Any, wanted: Any) -> Features:
 
 
 def _measurements(frame: pd.DataFrame) -> tuple[dict[Any, Column], list[Note]]:
-    every = {name: read_column(frame[name]) for name in frame}
+    every = _marking_mostly_empty({name: read_column(frame[name]) for name in frame})
     chosen = {name: c for name, c in every.items() if c.kind in ("number", "unclear")}
     notes = []
     for kind, reason in REASONS.items():
@@ -76,6 +78,17 @@ def _measurements(frame: pd.DataFrame) -> tuple[dict[Any, Column], list[Note]]:
             "Name the columns to use with features=."
         )
     return chosen, notes
+
+
+def _marking_mostly_empty(every: dict[Any, Column]) -> dict[Any, Column]:
+    """Set aside the columns that would cost most of the rows, unless no other would be left."""
+    numbers = {name: column for name, column in every.items() if column.kind == "number"}
+    thin = {
+        name: replace(column, kind="mostly empty")
+        for name, column in numbers.items()
+        if np.isnan(column.values).mean() > MOST_GAPS
+    }
+    return every | thin if len(thin) < len(numbers) else every
 
 
 def _conversions(chosen: dict[Any, Column], readers: tuple[Reader, ...]) -> list[Note]:

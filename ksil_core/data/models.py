@@ -1,5 +1,6 @@
 """Keep a model that was fitted to prepared rows from being shown raw ones."""
 
+import copy
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,12 @@ def rows_for_model(rows: Any, preparation: Preparation | None) -> Any:
         return preparation.for_model(rows)
     kept = rows.source.iloc if rows.preparation.named else rows.source
     return preparation.transform(kept[rows.positions])
+
+
+def own_copy(model: Any) -> Any:
+    """Copy a fitted model, so that neither can be edited through the other."""
+    unchanging = [getattr(model, name, None) for name in ("history_", "preparation_")]
+    return copy.deepcopy(model, {id(part): part for part in unchanging})
 
 
 def with_preparation(model: Any, preparation: Preparation) -> Any:

@@ -12,30 +12,42 @@ NAMED_ID = re.compile(rf"^id\b|\bid$|^({OWNERS})id$")
 # Words that only happen to end as EMPID does.
 NOT_ID = "paid|humid|acid|fluid|liquid|solid|valid|lipid|oid|grid|covid|bid"
 NAMED_KEY = re.compile(
-    rf"\b(key|no|nr|index|number|code)$|^({OWNERS}|invoice)(key|no|nr|num|number)$|^unnamed 0$"
+    rf"\b(key|no|nr|num|number|code|ref|sku|ssn|mrn|serial|phone)$|^(account|ticket|respondent)$"
+    rf"|^({OWNERS}|invoice)(key|no|nr|num|number)$|^(({OWNERS}) )?index$|^unnamed 0$"
     rf"|^(?!.*({NOT_ID})$)\w{{3,}}id$"
 )
-NAMED_YEAR = re.compile(r"\b(year|yr|yob|cohort|vintage)\b|[a-z]year$|^year(?!s|ly)")
+NAMED_YEAR = re.compile(r"\b(year|yr|fy|yob|cohort|vintage)\b|[a-z]year$|^year(?!s|ly)")
 NAMED_POSTCODE = re.compile(r"\b(zip|zip ?code|post ?code|postal ?(code)?|pin ?code|plz)\d?\b")
 NAMED_DATE = re.compile(
-    r"(?<!to )date\b|^date|\b(dt|dob|timestamp|birthday|created|updated|joined)\b|\b(at|on)$"
+    r"(?<!to )(?<!candi)(?<!vali)(?<!man)date\b|^date|\b(dt|dob|timestamp|birthday|yyyymm(dd)?)\b"
+)
+# Often dates, but often not: a response time, or the revenue created.
+MAYBE_DATE = re.compile(r"\b(created|updated|joined)\b|\b(at|on)$")
+MAYBE_TIME = re.compile(r"\b(time|ts|epoch)$")
+MEASURES = "amount|count|income|revenue|salary|price|cost|sales|spend|population|hours|votes"
+NAMED_MEASURE = re.compile(
+    rf"^(avg|average|mean|median|total|sum)\b|\bper\b|\b({MEASURES})( (by|at|in|for) |$)"
 )
 MOSTLY_DISTINCT = 0.95  # a key stays one when a few rows were entered twice
 YEARS = (1800, 2100)
 POSTCODES = (100, 999_999_999)
-DATE_SERIALS = (
-    (5_000, 75_000),  # a spreadsheet's days, from 1913 to 2105
-    (1800_01, 2100_12),
-    (1800_01_01, 2100_12_31),
-    (1e8, 5e9),  # Unix seconds
-    (1e11, 5e12),  # and milliseconds
+SERIAL_DAYS = (5_000, 75_000)  # a spreadsheet's, from 1913 to 2105
+RECENT_DAYS = (25_000, 55_000)  # from 1968 to 2050
+DIGIT_DATES = ((1800_01, 2100_12), (1800_01_01, 2100_12_31))
+UNIX_TIMES = ((1e8, 5e9), (1e11, 5e12))  # seconds and milliseconds
+DATES = (
+    (NAMED_DATE, (SERIAL_DAYS, *DIGIT_DATES, *UNIX_TIMES)),
+    (MAYBE_DATE, (RECENT_DAYS, *DIGIT_DATES, *UNIX_TIMES)),
+    (MAYBE_TIME, UNIX_TIMES),
 )
 
 
 def role_of(name: Any, known: Array) -> str:
     """Classify a column's known values as number, identifier, year, postcode or date serial."""
     words = _words(name)
-    if NAMED_DATE.search(words) and any(_within(known, span) for span in DATE_SERIALS):
+    if NAMED_MEASURE.search(words):
+        return "number"
+    if any(_within(known, span) for sign, spans in DATES if sign.search(words) for span in spans):
         return "date serial"
     if NAMED_YEAR.search(words) and _within(known, YEARS) and _is_whole(known):
         return "year"

@@ -20,6 +20,7 @@ Tiles: TypeAlias = Callable[[slice, int], Array]
 
 THREADED_PAIRS = 10_000_000
 TIGHT = 1e-4  # a cluster's mean squared radius, beside its squared distance from the block's middle
+FEW_ROWS = 64  # plain differences are as quick, and give a worked example its round numbers
 DENSE_FEATURES = 256  # a sparse block with no more is quicker to multiply as a dense one
 
 
@@ -98,7 +99,7 @@ def _across(
 def _has_a_centre(block: Block, rows: Array) -> bool:
     """A block without one point near all its rows takes plain differences, which are slower."""
     origin = middle(rows)
-    if is_lumpy(rows, origin):
+    if len(rows) < FEW_ROWS or is_lumpy(rows, origin):
         return False
     if not block.mixed:
         return True

@@ -225,7 +225,9 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         X = validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=floats, ensure_all_finite=False
         )
-        check_finite(X, getattr(self, "feature_names_in_", range(X.shape[1])))
+        prepared = None if reset else self.preparation_
+        names = prepared.features if prepared else getattr(self, "feature_names_in_", None)
+        check_finite(X, range(X.shape[1]) if names is None else names)
         return as_floats(X) if sparse.issparse(X) else X
 
     def _points(self, X: Any) -> Points:

@@ -105,6 +105,8 @@ def context_of(
         name, value = table.features[feature], points.X[row, feature]
         given = Cell(table.positions[rows[row]], name, value)
         cell = _cell(table.dataset, rows[row], feature) if table.dataset else given
+        if table.dataset and _was_pulled_in(table.dataset, rows[row], feature):
+            continue  # its values may be equal only now
         if cell.column == name or value == 1:  # an indicator's 0 stands for all other values
             one_value.setdefault(cluster, cell)
     return Context(
@@ -134,6 +136,11 @@ def dominant_column(table: GivenMatrix, points: Points) -> tuple[Any, float] | N
 
 def _cell(dataset: Dataset, row: int, feature: int) -> Cell:
     return Cell(int(dataset.positions[row]), *dataset.cell(row, feature))
+
+
+def _was_pulled_in(dataset: Dataset, row: int, feature: int) -> bool:
+    rows, features = dataset.pulled_in
+    return bool(((rows == row) & (features == feature)).any())
 
 
 def _one_value(X: Array, codes: Array) -> Iterator[tuple[int, int, int]]:

@@ -65,10 +65,14 @@ def fitted_columns(model: Any) -> list[Any] | None:
     return list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
 
 
+def prepares_rows(model: Any) -> bool:
+    """Tell whether a model has a space of its own, to which it takes the rows that it is given."""
+    return isinstance(model, Pipeline) or bool(getattr(model, "preparation_", None))
+
+
 def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
     """Give a dataset's rows as a model that prepares its own rows clustered them, else None."""
-    prepares = isinstance(model, Pipeline) or getattr(model, "preparation_", None)
-    view = _best_view(model, table, dataset) if prepares else None
+    view = _best_view(model, table, dataset) if prepares_rows(model) else None
     if view is None:
         return None
     return replace(read_matrix(dataset), X=view.seen.X, features=view.seen.features, dataset=None)
@@ -150,6 +154,8 @@ def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
     readings = [dataset.X]
     if dataset.scaling.method != "none":
         readings.append(replace(dataset.preparation, scaling=Scaling("none")).transform(rows))
+    if is_frame and (numbers := rows.select_dtypes(["number", "bool"])).shape != dataset.X.shape:
+        readings.append(numbers.to_numpy(float, na_value=np.nan))  # with those that were left out
     for X in readings:
         yield pd.DataFrame(X, columns=names) if names and len(names) == X.shape[1] else X
 

@@ -18,13 +18,14 @@ from ksil_core.distances.points import Points, distances, extend, flip, own_entr
 Border: TypeAlias = Literal["gap", "cut", "unclear"]
 
 SAMPLE_ROWS, SAMPLE_VALUES = (1_000, 5_000), 2_000_000
-LEAST_ROWS = 6  # in each of the two clusters
+LEAST_ROWS = 4  # in each of the two clusters
 WINDOW = 0.35  # of the way from one centre to the other
 BETWEEN = np.array([0.35, 0.5, 0.65])  # a valley lies nearer to the smaller cluster
 TUBE = 0.8  # the share of the two clusters' rows that count as near the line
 OVERHANG = 0.3  # how far past the two clusters' borders other rows still count
 CHANCE = 0.005  # in a level cloud; nearly all clouds are thicker in the middle than that
 DEEP, LEVEL = 0.5, 0.75  # a valley's count over the lower end's: a gap below, none above
+WIDE = 0.6  # an empty stretch this long, of the two clusters' whole reach, needs no counting
 CUT_ROWS = 12  # on the border, without which a level count means nothing
 TOUCHING_ROWS = 60
 
@@ -56,8 +57,10 @@ class Valleys:
 
     def is_gap(self, first: int, second: int) -> bool:
         """Tell whether clearly fewer rows lie between two clusters than in either."""
-        valley, end = self._counts(self._places(first, second)[0])
-        return bool(valley <= DEEP * end and bdtr(valley, valley + end, 0.5) < CHANCE)
+        places = self._places(first, second)[0]
+        valley, end = self._counts(places)
+        is_deep = valley <= DEEP * end and bdtr(valley, valley + end, 0.5) < CHANCE
+        return bool(is_deep) or _is_far_apart(places)
 
     def border(self, first: int, second: int) -> Border:
         """Say what lies between two clusters."""
@@ -102,6 +105,15 @@ class Valleys:
         apart = distances(flip(extend(X[rows], origin)), extend(X[pair], origin))
         nearest = pair[np.argpartition(apart, 4, axis=1)[:, :4]]
         return bool((self._codes[nearest] != self._codes[rows, None]).any())
+
+
+def _is_far_apart(places: Array) -> bool:
+    """Tell a gap among too few rows to count, by an empty stretch that no level cloud has."""
+    below, above = places[places < 0.5], places[places >= 0.5]
+    if min(len(below), len(above)) < LEAST_ROWS - 1:
+        return False
+    empty = (above.min() - below.max()) / np.ptp(places)
+    return bool(empty > WIDE and (len(places) - 1) * (1 - empty) ** (len(places) - 2) < CHANCE / 5)
 
 
 def most_rows(X: Matrix) -> int:

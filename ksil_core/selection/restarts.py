@@ -35,7 +35,10 @@ class Restarts:
         self._weighted = self._extended[:, :-1] * self._weights[:, None]
 
     def best_centers(self, k: int, n_starts: int) -> Array:
-        """Give the centres of the start that ends with the least sum of squares."""
+        """Give the centres of the start that ends with the least sum of squares.
+
+        One that spends a cluster on a lone row comes last, or every outlier would add one to k.
+        """
         rng = np.random.default_rng([self._seed, k])
         together = max(MOST_VALUES // (k * len(self._X)), 1)
         counts = np.diff([*range(0, n_starts, together), n_starts])
@@ -64,8 +67,8 @@ class Restarts:
             nearest = after[best, starts]
         return np.stack(centers)
 
-    def _improved(self, centers: Array) -> tuple[float, Array]:
-        """Take k-means' steps from every start, and give the best one's cost and labels."""
+    def _improved(self, centers: Array) -> tuple[tuple[bool, float], Array]:
+        """Take k-means' steps from every start, and give the best one's rank and labels."""
         k, n_starts, _ = centers.shape
         members = np.zeros((k, n_starts * len(self._X)), dtype=bool)
         for _ in range(STEPS):
@@ -78,5 +81,7 @@ class Restarts:
             sums = (squared.reshape(k * n_starts, -1) @ self._weighted).reshape(k, n_starts, -1)
             np.divide(sums[..., :-1], sums[..., -1:], out=centers, where=sums[..., -1:] > 0)
         costs = least.reshape(n_starts, -1) @ self._weights
-        best = costs.argmin()
-        return float(costs[best]), members.reshape(k, n_starts, -1)[:, best].argmax(axis=0)
+        members = members.reshape(k, n_starts, -1)
+        lone = ((members @ self._weights).round() == 1).any(axis=0)
+        best = np.lexsort((costs, lone))[0]
+        return (bool(lone[best]), float(costs[best])), members[:, best].argmax(axis=0)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from ksil_core.selection.baseline import HANDFUL
 from ksil_core.selection.tables import best_k, ranking
-from ksil_core.wording import count
 
 WITHIN_ERROR = 2.0  # standard errors of the difference
 CLOSE = 0.01
+FEW_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,20 @@ def judge(results: pd.DataFrame, structure: pd.DataFrame, use_lcb: bool) -> Verd
         return Verdict(
             "cloud", "No k could be scored: each needs more distinct rows than the data has."
         )
+    few = table["sample_size"][best] < FEW_ROWS
+    caution = ["With so few rows, groups and gaps are hard to tell from chance."] if few else []
     if not structure["beats_baseline"].any() and not gaps.any():
-        return Verdict("cloud", _one_cloud(best, table["S_mM"][best], structure["bar"][best]))
+        cloud = _one_cloud(best, table["S_mM"][best], structure["bar"][best])
+        return Verdict("cloud", " ".join([*caution, cloud]))
     largest = scores.index.max()
     # The most groups that gaps part from one another, which the silhouette may rank lower.
     parted = gaps.index[gaps == gaps.index - 1]
     finest = int(parted.max()) if len(parted) else None
     too_short = len(scores) > 1 and largest in (best, finest)
     sentences = [_standing(table, scores, best, at_the_end=too_short and best == largest)]
-    sentences.append(_borders(best, structure))
+    sentences += [_borders(best, structure), *([] if best in parted else caution)]
     if finest is not None and finest > best:
-        sentences.append(f"At k = {finest}, a gap lies between all neighbours.")
+        sentences.append(f"Gaps part as many as {finest} groups, so look at k = {finest} too.")
     if too_short:
         sentences.append(f"The range may be too short, since it ends at k = {largest}.")
     return Verdict("separate" if best in parted else "overlapping", " ".join(sentences), too_short)
@@ -50,8 +53,9 @@ def judge(results: pd.DataFrame, structure: pd.DataFrame, use_lcb: bool) -> Verd
 def _one_cloud(best: int, score: float, bar: float) -> str:
     return (
         f"No k beats data without structure: the best, k = {best}, scores {score:.2f}, and such "
-        f"data can reach {bar:.2f}. The rows form one cloud. Segments of it can still be useful, "
-        "but their borders are a choice, so take the k that you can use."
+        f"data can reach {f'{bar:.2f}' if bar < 1 else 'as much'}. The rows form one cloud. "
+        "Segments of it can still be useful, but their borders are a choice, so take the k that "
+        "you can use."
     )
 
 
@@ -80,7 +84,7 @@ def _borders(best: int, structure: pd.DataFrame) -> str:
     if gaps == best - 1:
         return "These are separate groups, with a gap between all neighbours."
     if smallest <= HANDFUL:
-        return f"One cluster has only about {count(int(smallest), 'row')}, which may be outliers."
+        return "One cluster has just a handful of rows or fewer, which may be outliers."
     if gaps or (structure["gaps"].loc[:best] > 0).any():
         return "Some of these groups are separate, and some overlap."
     if structure["beats_baseline"][best]:

@@ -27,11 +27,10 @@ def to_html(
         raise archive.too_large(f"{size:,} results, past the limit of {archive.MAX_GRID:,}")
     store, current, stored = archive.Archive(), result.settings.values(), []
     for point in itertools.product(*axes.values()):
-        changes = {
-            name: value for name, value in zip(axes, point, strict=True) if value != current[name]
-        }
+        values = dict(zip(axes, point, strict=True))
         try:
-            other = study.result(result.settings, **changes) if changes else result
+            is_current = all(value == current[name] for name, value in values.items())
+            other = result if is_current else study.result(result.settings, **values)
             parts = _parts(other, other.view(after=(result, view)), axes)
         except ValueError as error:
             parts = {"error": str(error)}

@@ -13,7 +13,13 @@ from ksil_core.arrays import Array, scatter_into
 from ksil_core.data.features import check_columns
 from ksil_core.data.labels import by_index, line_up
 from ksil_core.data.matrix import read_matrix
-from ksil_core.scoring.model_labels import fitted_columns, labels_of_model, own_labels
+from ksil_core.data.models import own_copy
+from ksil_core.scoring.model_labels import (
+    fitted_columns,
+    labels_of_model,
+    own_labels,
+    prepares_rows,
+)
 
 NAMED_LABELS = re.compile(r"(?i)cluster|label|segment|class|group|target|pred|kmeans|^y$")
 
@@ -26,6 +32,7 @@ class GivenLabels:
     column: Any = None
     model: Any = None
     predicted: bool = False
+    preparer: Any = None  # a copy of a model that prepares its rows: the user may refit theirs
 
 
 def is_model(given: Any) -> bool:
@@ -99,7 +106,8 @@ def labels_of(given: Any, table: Any, dataset: Dataset, indexed: bool) -> GivenL
         return GivenLabels(table[given], column=given)
     if is_model(given):
         found = labels_of_model(given, table, dataset)
-        return GivenLabels(found.labels.copy(), model=given, predicted=found.predicted)
+        preparer = own_copy(given) if prepares_rows(given) else None
+        return GivenLabels(found.labels.copy(), None, given, found.predicted, preparer)
     return GivenLabels(line_up(given, index, indexed, dataset.positions).set_axis(index))
 
 

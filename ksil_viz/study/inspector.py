@@ -227,7 +227,7 @@ class InspectorStudy(TableStudy[InspectorSettings]):
         """Write the call of `silhouette`."""
         settings, source = result.settings, self.table.source
         shown = self.labelled[settings.labeling]
-        given, space = shown.given, shown.own_space(result.clustering.rows)
+        given, (scored, needed) = shown.given, shown.scored_in_code(result.clustering.rows)
         labels = (
             f"labels[{snippets.literal(settings.labeling)}]"
             if self._several and given.model is None
@@ -241,17 +241,11 @@ class InspectorStudy(TableStudy[InspectorSettings]):
             {} if settings.metric == "minkowski" else {"p": None}
         )
         written = [f"{k}={snippets.literal(v)}" for k, v in options.items() if v != defaults[k]]
-        imports = [("ksil_core", "prepare"), ("ksil_core", "silhouette")]
-        lines = [
-            "# `data` and `labels` are as given to the inspector (for a model, its labels).",
-            snippets.prepare_line(result.dataset, source),
-        ]
-        if space:
-            imports.append(("ksil_core.scoring.model_labels", "own_space"))
-            lines.append("space = own_space(model, data, dataset)  # as `model` clustered the rows")
-        scored = "space" if space else "dataset"
         return snippets.script(
-            imports, *lines, snippets.call("silhouette", scored, labels, *written, target="report")
+            [("ksil_core", "prepare"), ("ksil_core", "silhouette"), *needed],
+            "# `data` and `labels` are as given to the inspector (for a `model`, its labels).",
+            snippets.prepare_line(result.dataset, source),
+            snippets.call("silhouette", scored, labels, *written, target="report"),
         )
 
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
@@ -263,7 +257,7 @@ class InspectorStudy(TableStudy[InspectorSettings]):
         _, written = super().arguments(result, named)
         source, scale = self.table.source, result.settings.scale
         written.pop("scale", None)  # here it is "none" unless named
-        written |= {} if scale == "none" else {"scale": repr(scale)}
+        written |= {} if scale == self.settings.scale == "none" else {"scale": repr(scale)}
 
         def text(given: reading.GivenLabels, variable: str) -> str:
             return variable if given.column is None else snippets.column(given.column, source)

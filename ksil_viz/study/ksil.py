@@ -64,6 +64,8 @@ def sample_size(everything: Any, control: Control) -> Any:
         if value is None or (np.isscalar(value) and value == everything):
             return everything
         checks.row_count(name, value, 1, f"{everything!r}, ")
+        if checks.is_whole(value) and value == 1:  # it would also pass for the share 1.0
+            checks.refuse(name, "more than 1 row, or the share 1.0", value)
         return int(value) if checks.is_whole(value) else float(value)
 
     return Setting(everything, control, check).field()

@@ -66,7 +66,7 @@ class Labelled:
 
     def own_space(self, rows: Rows) -> GivenMatrix | None:
         """Give the rows as the model clustered them, if it prepares its own."""
-        model = self.given.model
+        model = self.given.preparer
         return (
             None
             if model is None
@@ -82,6 +82,12 @@ class Labelled:
             X = space.X if rows.picked is None else space.X[rows.picked]
             table = replace(table, X=X, features=space.features, dataset=None)
         return scoring(table, self.labeling(rows), method, workers)
+
+    def scored_in_code(self, rows: Rows) -> tuple[str, list[tuple[str, str]]]:
+        """Write what `silhouette` is to score, given ``dataset``, with the imports that needs."""
+        if self.own_space(rows) is None:
+            return "dataset", []
+        return "own_space(model, data, dataset)", [(own_space.__module__, "own_space")]
 
     def notes(self, rows: Rows) -> tuple[Note, ...]:
         """Say whether a model's labels are its fit's or predictions, and where they are scored."""

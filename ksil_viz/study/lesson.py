@@ -213,6 +213,7 @@ class LessonStudy(Study[LessonSettings]):
         settings, sampled = result.settings, result.settings.sampling != "all rows"
         rows = f"rows = {result.report.labeling.kept.tolist()}" if sampled else ""
         if self.own:
+            scored, needed = self._points(settings).labels.scored_in_code(result.clustering.rows)
             sample = [
                 rows,
                 "labels = Series(labels).reset_index(drop=True).convert_dtypes()",
@@ -223,11 +224,12 @@ class LessonStudy(Study[LessonSettings]):
                     ("ksil_core", "prepare"),
                     ("ksil_core", "silhouette"),
                     *[("pandas", "Series")] * sampled,
+                    *needed,
                 ],
                 "# `data` is your table, and `labels` has a label for each of its rows.",
                 snippets.prepare_line(result.dataset, self.own.table.source),
                 *(sample if sampled else []),
-                "report = silhouette(dataset, labels)",
+                f"report = silhouette({scored}, labels)",
             )
         arguments = [f"{name}={getattr(settings, name)!r}" for name in SLIDERS]
         return snippets.script(

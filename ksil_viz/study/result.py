@@ -1,6 +1,5 @@
 """The one result, and the view of it. All that is read, drawn or saved is a function of the two."""
 
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +10,7 @@ import pandas as pd
 
 from ksil_core import Dataset, SilhouetteReport
 from ksil_core.arrays import Array
-from ksil_core.data.models import with_preparation
+from ksil_core.data.models import own_copy, with_preparation
 from ksil_core.data.notes import Note
 from ksil_core.scoring.diagnosis import overlap
 from ksil_viz.geometry import palette
@@ -95,7 +94,7 @@ class Result:
         model = self.clustering.model
         if model is None or not self.study.fits:
             return model
-        return with_preparation(copy.copy(model), self.dataset.preparation)
+        return with_preparation(own_copy(model), self.dataset.preparation)
 
     @property
     def notes(self) -> tuple[Note, ...]:

@@ -133,15 +133,16 @@ class SelectorStudy(TableStudy[SelectorSettings]):
         self, data: Any, *, ground_truth: int | None = None, hover: Any = None, **given: Any
     ) -> None:
         self._latest: CompSil | None = None
-        self.ground_truth, defaults, model = (
-            ground_truth,
-            SelectorSettings(),
-            given.get("clusterer"),
-        )
+        self.ground_truth = ground_truth
+        super().__init__(Table.of(data), SelectorSettings(), preparing(data, given), hover)
+
+    def changed(self, settings: SelectorSettings, changes: Values) -> SelectorSettings:
+        """Put a configured K-Sil's parameters on the sliders."""
+        model = changes.get("clusterer")
         if isinstance(model, KSil) and model.sensitivity != "auto":
-            given = {**ksil.settings_of(model, KSIL_SLIDERS, given), "clusterer": "k-sil"}
-            defaults = replace(defaults, prototype=clone(model))
-        super().__init__(Table.of(data), defaults, preparing(data, given), hover)
+            changes = {**ksil.settings_of(model, KSIL_SLIDERS, changes), "clusterer": "k-sil"}
+            settings = replace(settings, prototype=clone(model))
+        return super().changed(settings, changes)
 
     def implied(self, changes: Values, settings: SelectorSettings) -> Values:
         """A k that is set stays, even the one that was shown already."""

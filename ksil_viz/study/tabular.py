@@ -173,7 +173,9 @@ class TableStudy(Study[S]):
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
         """Name the table, and leave out what `prepare` would choose by itself."""
         written, source = super().arguments(result, named)[1], self.table.source
-        if named.get("scale") == ("balanced" if self.table.is_frame else "none"):
+        # The scaling that it opened with may have been a Dataset's, so a change is always written.
+        usual = "balanced" if self.table.is_frame else "none"
+        if named.get("scale") == usual and self.settings.scale in ("auto", usual):
             del written["scale"]
         written.pop("features", None)
         if not result.dataset.automatic:

@@ -35,7 +35,7 @@ def _change(session: Session, message: Message) -> None:
 
 
 def _select(session: Session, message: Message) -> None:
-    rows = _rows_for(session.result, message["query"])
+    rows, session.error = _rows_for(session.result, message["query"]), ""
     session.look(
         selection=np.union1d(rows, session.view.selection) if message["add"] else np.unique(rows)
     )
@@ -44,11 +44,14 @@ def _select(session: Session, message: Message) -> None:
 def _rows_for(result: Result, query: dict[str, Any]) -> Array:
     if "lasso" in query:
         return gestures.in_lasso(result, query["lasso"])
+    if "rows" in query:
+        return np.array(query["rows"], dtype=np.intp)
+    if result.clustering.rows.picked is not None:
+        raise ValueError("A preview's clusters hold only a sample. Select from the final result.")
     if "bands" in query:
         return gestures.in_bands(result, query["frame"], query["bands"], query["negative"])
-    if "group" in query and isinstance(result.clustering, Inspection):
-        return result.clustering.group(query["group"])
-    return np.array(query["rows"], dtype=np.intp)
+    assert isinstance(result.clustering, Inspection)
+    return result.clustering.group(query["group"])
 
 
 def _drag(session: Session, message: Message) -> None:

@@ -1,9 +1,9 @@
 """TrajectoryPlayer: how does K-Sil move its centroids, beside k-means from the same start?"""
 
-import copy
 from typing import Any
 
 from ksil_core import KSil
+from ksil_core.data.models import own_copy
 from ksil_viz.study.player import PlayerStudy
 from ksil_viz.study.runs import Race
 from ksil_viz.widgets.base import StudyWidget
@@ -67,7 +67,8 @@ class TrajectoryPlayer(StudyWidget):
         """The k-means side: the same model at sensitivity 0."""
         race = self.result.clustering
         assert isinstance(race, Race)
-        return copy.copy(race.kmeans.model)
+        model: KSil = own_copy(race.kmeans.model)
+        return model
 
     def search_sensitivity(self) -> None:
         """Find the sensitivity with the best objective from this start, and move the slider."""

@@ -113,3 +113,39 @@ def test_the_order_is_kept_the_unit_does_not_matter_and_the_way_back_holds(value
     assert_allclose(prepare(X * unit, scale="balanced").X, dataset.X, atol=1e-6)
     back = dataset.to_original(dataset.X).to_numpy()
     assert_allclose(*(np.delete(each, dataset.pulled_in[0]) for each in (back, X)), atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_far_row_in_an_empty_corner_adds_no_cluster(seed):
+    X = make_blobs(57, centers=[[0, 0], [6, 0], [0, 6]], random_state=seed)[0]
+    dataset = prepare(pd.DataFrame(np.r_[X, [[25, 25]]]))
+    assert CompSil(dataset, k_values=range(2, 6)).get_optimal_k() == 3
+
+
+@pytest.mark.parametrize("code", [99, -999])
+def test_a_surveys_code_for_unknown_counts_as_the_median(code):
+    rng = np.random.default_rng(0)
+    ratings = rng.integers(1, 6, (600, 2))
+    unknown = rng.random(ratings.shape) < 0.12
+    dataset = prepare(pd.DataFrame(np.where(unknown, code, ratings)))
+    assert_allclose(dataset.X, scale(np.where(unknown, 3, ratings)), atol=1e-9)
+    assert f"Pulled in {unknown.sum()} far values" in dataset.notes[0]
+
+
+def test_a_far_group_may_have_few_values():
+    rng = np.random.default_rng(0)
+    counts = np.r_[rng.integers(1, 6, 960), rng.integers(50, 53, 40)]
+    dataset = prepare(pd.DataFrame({"count": counts, "noise": rng.normal(size=1000)}))
+    assert agreement(dataset, (counts > 5).astype(int)) == 1
+
+
+def test_values_that_were_pulled_in_together_are_not_called_one_value():
+    X, groups = make_blobs([600, 600, 9], centers=[[0, 0], [6, 6], [50, 50]], random_state=0)
+    kinds = {each.kind for each in silhouette(prepare(pd.DataFrame(X)), groups).evidence}
+    assert "far" in kinds
+    assert "value" not in kinds
+
+
+def test_a_models_error_names_the_tables_column(penguins):
+    with pytest.raises(ValueError, match="'bill_length_mm' has a missing value"):
+        KSil(n_init=1, sensitivity=2).fit(prepare(penguins)).predict(penguins)

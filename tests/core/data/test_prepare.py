@@ -66,7 +66,15 @@ def test_every_output_lines_up_with_the_index(penguins, index):
         ("zip", [f"0{n}134" for n in range(10)]),
         *[
             (name, np.arange(10) ** 2 + 500)
-            for name in ("EmployeeNumber", "InvoiceNo", "CustomerKey", "EMPID", "PassengerId")
+            for name in (
+                "EmployeeNumber",
+                "InvoiceNo",
+                "CustomerKey",
+                "EMPID",
+                "PassengerId",
+                "acct_num",
+                "SKU",
+            )
         ],
         ("year", [2007, 2008] * 5),
         ("YearBuilt", np.arange(10) * 7 + 1950),
@@ -74,6 +82,7 @@ def test_every_output_lines_up_with_the_index(penguins, index):
         ("order_date", np.arange(10) * 11.5 + 45_000),
         ("DateKey2", np.arange(10) * 100 + 20240105),
         ("created_at", np.arange(10) ** 5 + 1_700_000_000),
+        ("time", np.arange(10) ** 5 + 1_700_000_000),
         ("constant", 4.0),
         ("when", pd.date_range("2024-01-01", periods=10)),
         ("city", [*"ababababcc"]),
@@ -92,6 +101,23 @@ def test_non_measurements_are_left_out_unless_asked_for(name, values):
 @pytest.mark.parametrize("name", ["paid", "HUMID", "age", "years_at_company", "zip_ties"])
 def test_distinct_integers_are_not_always_an_identifier(name):
     assert prepare(table(**{name: np.arange(10) ** 2 + 20})).features == ["x", name]
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("votes_for_candidate", 6_000),
+        ("add_on", 6_000),
+        ("response_time", 30_000),
+        ("salary_at_hire_date", 30_000),
+        ("median_income_zip", 30_000),
+        ("zip_population", 30_000),
+        ("hours_per_year", 1_900),
+        ("price_index", 100),
+    ],
+)
+def test_a_measurement_may_be_named_after_a_date_or_a_place(name, least):
+    assert prepare(table(**{name: np.arange(10) ** 2 + least})).features == ["x", name]
 
 
 @pytest.mark.parametrize("dates", [["2024-01-02", "2024-03-04"] * 5, ["01.02.2024", "3/4/24"] * 5])
@@ -170,9 +196,13 @@ def test_a_row_of_totals():
 
 def test_a_mostly_missing_column():
     frame = table(rare=[1, 2, 6] + [np.nan] * 7)
-    assert "7 of 10 rows for missing values in 'rare'" in notes(prepare(frame))
-    assert 'missing="impute"' in notes(prepare(frame))
-    filled = prepare(frame, missing="impute", scale="none")
+    assert prepare(frame).X.shape == (10, 1)
+    assert "Left out as mostly empty: 'rare'" in notes(prepare(frame))
+    assert prepare(frame[["rare"]]).features == ["rare"]
+    asked = prepare(frame, ["x", "rare"])
+    assert "7 of 10 rows for missing values in 'rare'" in notes(asked)
+    assert 'missing="impute"' in notes(asked)
+    filled = prepare(frame, ["x", "rare"], missing="impute", scale="none")
     assert list(filled.X[:, 1]) == [1, 2, 6] + [2] * 7
     assert "Filled 7" in notes(filled)
 

@@ -50,3 +50,11 @@ def test_a_range_that_stops_short_of_five_groups(seed):
     assert (short.range_too_short, long.range_too_short) == (True, False)
     assert "range may be too short" in short.text
     assert "k = 4 is best (" not in short.text
+
+
+def test_few_rows_far_apart_are_separate_groups_and_few_others_are_not():
+    apart = datasets.make_blobs(15, centers=100 * np.eye(3), random_state=0)[0]
+    assert CompSil(apart, k_values=range(2, 5)).judge().kind == "separate"
+    noise = CompSil(np.random.default_rng(0).normal(size=(15, 3)), k_values=range(2, 5))
+    assert not noise.has_structure
+    assert "so few rows" in noise.verdict

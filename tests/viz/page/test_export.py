@@ -2,9 +2,10 @@ import base64
 import re
 import zlib
 
+import numpy as np
 import pytest
 
-from ksil_viz import KSilExplorer, MicroMacroLesson, SilhouetteInspector
+from ksil_viz import KSelector, KSilExplorer, MicroMacroLesson, SilhouetteInspector
 from ksil_viz.page import archive
 from tests.oracles import MEASUREMENTS, customers
 
@@ -65,3 +66,18 @@ def test_without_hover_no_finding_quotes_a_value(tmp_path):
     for hover, quoted in ((None, True), ([], False)):
         inspector = SilhouetteInspector(table, segments, scale="balanced", hover=hover)
         assert (b"'age' is 999" in contents(inspector.to_html(tmp_path / "a"))) == quoted
+
+
+def test_every_k_of_the_selectors_grid_is_stored_under_both_rules(tmp_path, monkeypatch):
+    stored, add = [], archive.Archive.add
+
+    def spy(self, part):
+        stored.append(part)
+        return add(self, part)
+
+    monkeypatch.setattr(archive.Archive, "add", spy)
+    noise = np.random.default_rng(9).normal(size=(200, 2))
+    selector = KSelector(noise, k_values=range(3, 7), num_samples=3)
+    selector.to_html(tmp_path / "page.html")
+    results = [part for part in stored if isinstance(part, dict) and "frames" in part]
+    assert [len(part["frames"]["colors"]) for part in results] == [3, 3, 4, 4, 5, 5, 6, 6]

@@ -203,3 +203,21 @@ def test_an_index_selects_by_label(make):
     assert widget.selection == [2, 7]
     with pytest.raises(traitlets.TraitError, match="'90', which is not in the index"):
         widget.selection = pd.Index([90])
+
+
+@pytest.mark.parametrize("name", ["explorer", "selector", "player"])
+def test_editing_a_model_changes_no_other_widget(name):
+    edited = WIDGETS[name](X).model
+    centers, labels = edited.cluster_centers_.copy(), edited.labels_.copy()
+    edited.cluster_centers_ *= 100
+    edited.labels_[:] = 0
+    other = WIDGETS[name](X)
+    assert np.array_equal(other.model.cluster_centers_, centers)
+    assert np.array_equal(other.labels, labels)
+
+
+@pytest.mark.parametrize(("name", "scale"), [("explorer", "balanced"), ("inspector", "none")])
+def test_the_reopening_line_overrides_a_datasets_own_scaling(name, scale):
+    widget = WIDGETS[name](prepare(table(), scale="robust"))
+    widget.scale = scale
+    assert f"scale={scale!r}" in widget.to_code().partition("To reopen")[2]

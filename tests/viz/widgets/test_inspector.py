@@ -255,3 +255,30 @@ def test_too_many_clusters_are_refused_before_any_is_scored(monkeypatch):
     monkeypatch.setattr("ksil_viz.study.labelled.scoring", pytest.fail)
     with pytest.raises(ValueError, match="1,001 clusters"):
         SilhouetteInspector(np.arange(20_020.0), np.arange(20_020) // 20)
+
+
+def test_a_pipeline_fitted_to_all_the_numbers_as_an_array(birds):
+    numbers = birds.select_dtypes("number")  # with the year, which `prepare` leaves out
+    pipeline = make_pipeline(StandardScaler(), KMeans(3, random_state=0)).fit(numbers.to_numpy())
+    expected = metrics.silhouette_score(scale(numbers), pipeline[-1].labels_)
+    assert SilhouetteInspector(numbers, pipeline).report.micro == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", [SilhouetteInspector, MicroMacroLesson])
+def test_a_pipelines_space_is_in_the_code(kind, birds):
+    data = birds[MEASUREMENTS]
+    model = make_pipeline(StandardScaler(), KMeans(3, random_state=0)).fit(data)
+    widget = kind(data, model)
+    names = {"data": data, "model": model, "labels": model[-1].labels_}
+    exec(widget.to_code(), names)
+    assert names["report"].macro == pytest.approx(widget.report.macro)
+
+
+def test_a_later_refit_of_the_users_pipeline_changes_nothing(birds):
+    data = birds[MEASUREMENTS]
+    pipeline = make_pipeline(StandardScaler(), KMeans(3, random_state=0)).fit(data)
+    inspector = SilhouetteInspector(data, pipeline)
+    before = inspector.report.macro
+    pipeline.fit(data * [1, 50, 1, 1])
+    inspector.scale = "standard"
+    assert inspector.report.macro == pytest.approx(before)

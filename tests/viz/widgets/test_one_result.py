@@ -129,6 +129,8 @@ class Person(RuleBasedStateMachine):
         frame = self.widget.iteration
         rows, codes, *_ = page_side.frame(self.widget, frame)
         expected = set(rows[codes == cluster]) | set(self.widget.selection if add else ())
+        if self.widget._scene["preview"]:  # its bands lack most of their rows
+            expected = set(self.widget.selection)
         page_side.select(self.widget, add, bands=[[cluster, 0, 1]], frame=frame, negative=False)
         assert set(self.widget.selection) == expected
 

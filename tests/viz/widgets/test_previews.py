@@ -109,3 +109,12 @@ def test_all_memos_share_one_budget(monkeypatch):
         memos[key % 2].get(key, lambda: np.ones(2**17))
     assert [key for key in range(10) if key in memos[key % 2]] == [6, 7, 8, 9]
     assert memos[0].get("held", pytest.fail) is held
+
+
+def test_no_selection_holds_only_a_previews_rows(data):
+    inspector = WIDGETS["inspector"](data)
+    page_side.select(inspector, group={"cluster": 1})
+    assert (inspector.selection, "only a sample" in inspector.error) == ([], True)
+    page_side.rest(inspector)
+    page_side.select(inspector, group={"cluster": 1})
+    assert (inspector.selection, inspector.error) == (np.flatnonzero(LABELS == 1).tolist(), "")

@@ -150,3 +150,9 @@ def test_its_model_labels_the_raw_table(penguins, clusterer):
             assert list(each.predict(rows)) == list(selector.labels.dropna())
     table = raw[oracles.MEASUREMENTS]
     assert list(model.fit(table).predict(table)) == list(clone(model).fit(table).predict(table))
+
+
+def test_a_ksil_that_is_set_later_moves_the_sliders_too():
+    selector = KSelector(X, clusterer=KSil(sensitivity=3, n_init=1), k_values=[2, 3], num_samples=1)
+    selector.clusterer = KSil(sensitivity=5, n_init=1)
+    assert selector.sensitivity == selector.model.sensitivity == 5
