@@ -62,6 +62,9 @@ def _make_room() -> None:
     for entry in [entry for entry in _recent if entry[0]() is None]:
         del _recent[entry]
     while sum(_recent.values()) > BUDGET_BYTES:
-        (owner, number), _ = _recent.popitem(last=False)
+        # Large values age quicker, or a few large results would push out every preview.
+        ages = enumerate(reversed(_recent.items()))
+        owner, number = entry = max(ages, key=lambda aged: aged[0] * aged[1][1] ** 0.5)[1][0]
+        del _recent[entry]
         if (memo := owner()) is not None:
             del memo._kept[number]

@@ -57,7 +57,7 @@ EXECUTE = """async (code) => {
     if (content.status !== "ok") throw new Error(`${content.ename}: ${content.evalue}`);
     return printed;
 }"""
-expect.set_options(timeout=float(os.environ.get("PAT", PATIENCE / 2)))
+expect.set_options(timeout=PATIENCE / 2)
 
 
 def eventually(look, failure="never happened", patience=PATIENCE):
