@@ -79,9 +79,18 @@ def fits(make: Make, shapes: tuple = ((5_000, 8, 6), (10_000, 2, 5))) -> Iterato
         X, _ = make(n_rows, n_features, k)
         theirs, peer = timed(partial(ksil.KSil(k).fit, X), repeats=1)
         ours, model = timed(partial(KSil(k, n_init=1, progress=False).fit, X))
-        np.testing.assert_array_equal(model.labels_, peer.labels_)
+        # Our search for the sensitivity can try a value that the peer's does not.
+        same = np.array_equal(model.labels_, peer.labels_)
+        gain = model.score_ - quietly(X, peer.labels_).macro
+        assert same or gain > 0
         work = f"`KSil(n_init=1)`, {n_rows:,} × {n_features}, k = {k}"
-        yield ratio(work, "k-silhouette", theirs, ours, "same labels")
+        yield ratio(
+            work,
+            "k-silhouette",
+            theirs,
+            ours,
+            "same labels" if same else f"macro higher by {gain:.4f}",
+        )
 
 
 def sweeps(make: Make, shapes: tuple = ((1_000, 8, 8), (10_000, 8, 8))) -> Iterator[Row]:

@@ -42,11 +42,11 @@ def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]
     pieces: list[tuple[Array, bool]] = []
     small = []
     for rows in members(labelings[finest], counts[finest]):
+        if len(labelings) > 1:
+            rows = rows[np.lexsort(numbered[::-1, rows])]
         if len(rows) < SMALL_CLUSTER:
             small.append(rows)
             continue
-        if len(labelings) > 1:
-            rows = rows[np.lexsort(numbered[::-1, rows])]
         pieces += [(piece, False) for piece in _even_pieces(rows, BLOCK_ROWS)]
     # Mixed blocks come last: a pair of blocks is centred on the first, which must be compact.
     firsts = np.cumsum([0, *map(len, small)])[:-1] // MIXED_ROWS

@@ -24,6 +24,16 @@ FEW_ROWS = 64  # plain differences are as quick, and give a worked example its r
 DENSE_FEATURES = 256  # a sparse block with no more is quicker to multiply as a dense one
 
 
+class _Runs:
+    """A block's runs of rows that share all their clusters. A tile's rows hold only a few."""
+
+    def __init__(self, indicator: Array) -> None:
+        begins = np.r_[True, (indicator[:, 1:] != indicator[:, :-1]).any(axis=0)]
+        self.of_row = np.cumsum(begins) - 1
+        self.rows = (self.of_row == np.arange(begins.sum())[:, None]).astype(np.float64)
+        self.columns = indicator[:, begins].astype(np.float64)
+
+
 def exact_sums(
     space: Space,
     labelings: Sequence[Array],
@@ -63,7 +73,7 @@ def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, A
     n_clusters = 1 + max(other.clusters[-1] for other in blocks[first:])
     to_later = np.zeros((n_clusters, size))
     from_later = np.zeros((len(block.indicator), blocks[-1].span.stop - block.start))
-    own = block.indicator.astype(np.float64)
+    own = _Runs(block.indicator)
     tiles_to = tiler(space, block)
     for other in blocks[first:]:
         down = from_later[:, other.start - block.start : other.span.stop - block.start]
@@ -77,11 +87,11 @@ def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, A
 
 
 def _across(
-    tiles: Tiles, own: Array, other: Block, down: Array, diagonal: bool, n_features: int
+    tiles: Tiles, own: _Runs, other: Block, down: Array, diagonal: bool, n_features: int
 ) -> Array:
     """Sum a pair of blocks by the other's clusters, and add to ``down`` its sums by one's own."""
-    size, theirs = own.shape[1], other.indicator.T.astype(np.float64)
-    across = np.empty((size, theirs.shape[1]))
+    size, theirs = len(own.of_row), other.indicator.T.astype(np.float64)
+    across, by_run = np.empty((size, theirs.shape[1])), np.zeros((len(own.rows), len(theirs)))
     for rows in slices(size, tile_height(len(other.rows), n_features)):
         # On the diagonal only the upper triangle is taken, in steps of a tile.
         skip, square = (rows.start, rows.stop - rows.start) if diagonal else (0, 0)
@@ -92,7 +102,9 @@ def _across(
         if np.isnan(across[rows].sum()):
             # Rounding made a zero distance's square negative: too rare to clip every tile.
             across[rows] = np.fmax(tile, 0, out=tile) @ theirs[skip:]
-        down[:, skip + square :] += own[:, rows] @ tile[:, square:]
+        runs = slice(own.of_row[rows.start], own.of_row[rows.stop - 1] + 1)
+        by_run[runs, skip + square :] += own.rows[runs, rows] @ tile[:, square:]
+    down += own.columns @ by_run
     return across
 
 

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ksil_core.arrays import Array, slices
+from ksil_core.arrays import Array, Matrix, slices
 from ksil_core.distances.exact import exact_sums
-from ksil_core.distances.points import Points, distances, extend, flip, tile_height
+from ksil_core.distances.points import Points, extend, flip, product
 from ksil_core.steps import Steps
 
 STEP_PAIRS = 10_000_000
-TILE_WIDTH = 1700
+TILE_WIDTH, TILE_HEIGHT = 1700, 256  # past the cache, but threads wait less for the interpreter
 START_AFRESH = 0.35  # past this share of moved rows the symmetric full pass is quicker
 FAR_OUT = 100  # a row this many times farther from the origin than from its cluster loses digits
 COLLAPSED = 1e-5  # a sum that shrinks this much, as when an outlier leaves, is mostly rounding
@@ -54,9 +54,21 @@ def _add_distances(sums: Array, points: Points, rows: Array, signs: Array, direc
         # Narrower tiles can be taller, which spreads the cost of adding them up over more rows.
         for columns in slices(width, width if len(rows) <= 16 else TILE_WIDTH):
             right = chunk[columns]
-            for group in slices(len(rows), tile_height(right.shape[0], points.n_features)):
+            for group in slices(len(rows), TILE_HEIGHT):
                 if direct and not points.is_sparse:
                     tile = cdist(points.X[rows[group]], points.X[span][columns])
+                    own[:, columns] += signs[:, group] @ tile
                 else:
-                    tile = distances(left[group], right)
-                own[:, columns] += signs[:, group] @ tile
+                    selves = rows[group] - span.start - columns.start
+                    own[:, columns] += _signed_sums(left[group], right, signs[:, group], selves)
+
+
+def _signed_sums(left: Matrix, right: Matrix, signs: Array, selves: Array) -> Array:
+    """Give ``signs @ distances``. ``selves`` are the left rows' own places among the right."""
+    tile = product(left, right)
+    among = np.flatnonzero((selves >= 0) & (selves < tile.shape[1]))
+    tile[among, selves[among]] = 0
+    with np.errstate(invalid="ignore"):
+        sums = signs @ np.sqrt(tile, out=tile)
+    # Rounding makes the square negative between equal rows: too rare to clip every tile.
+    return signs @ np.fmax(tile, 0, out=tile) if np.isnan(sums[0].sum()) else sums
