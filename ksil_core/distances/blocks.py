@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 
@@ -33,6 +34,22 @@ class Block:
     def span(self) -> slice:
         """Where the block lies in block order."""
         return slice(self.start, self.start + len(self.rows))
+
+    @cached_property
+    def runs(self) -> Array:
+        """Where each run of rows begins that share all their clusters. There are few."""
+        changes = (self.indicator[:, 1:] != self.indicator[:, :-1]).any(axis=0)
+        return np.flatnonzero(np.r_[True, changes])
+
+    @cached_property
+    def run_of_row(self) -> Array:
+        """Each row's run."""
+        return np.searchsorted(self.runs, np.arange(len(self.rows)), side="right") - 1
+
+    @cached_property
+    def by_run(self) -> Array:
+        """`indicator`, with a run in place of each row."""
+        return self.indicator[:, self.runs].astype(np.float64)
 
 
 def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]:

@@ -24,16 +24,6 @@ FEW_ROWS = 64  # plain differences are as quick, and give a worked example its r
 DENSE_FEATURES = 256  # a sparse block with no more is quicker to multiply as a dense one
 
 
-class _Runs:
-    """A block's runs of rows that share all their clusters. A tile's rows hold only a few."""
-
-    def __init__(self, indicator: Array) -> None:
-        begins = np.r_[True, (indicator[:, 1:] != indicator[:, :-1]).any(axis=0)]
-        self.of_row = np.cumsum(begins) - 1
-        self.rows = (self.of_row == np.arange(begins.sum())[:, None]).astype(np.float64)
-        self.columns = indicator[:, begins].astype(np.float64)
-
-
 def exact_sums(
     space: Space,
     labelings: Sequence[Array],
@@ -73,39 +63,43 @@ def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, A
     n_clusters = 1 + max(other.clusters[-1] for other in blocks[first:])
     to_later = np.zeros((n_clusters, size))
     from_later = np.zeros((len(block.indicator), blocks[-1].span.stop - block.start))
-    own = _Runs(block.indicator)
     tiles_to = tiler(space, block)
     for other in blocks[first:]:
         down = from_later[:, other.start - block.start : other.span.stop - block.start]
         with np.errstate(invalid="ignore"):
-            across = _across(
-                tiles_to(other.rows), own, other, down, other is block, space.n_features
-            )
+            across = _across(tiles_to(other.rows), block, other, down, space.n_features)
         to_later[other.clusters] += across.T[other.columns]
         yield (other.span.stop - block.start) / from_later.shape[1]
     return to_later, from_later
 
 
-def _across(
-    tiles: Tiles, own: _Runs, other: Block, down: Array, diagonal: bool, n_features: int
-) -> Array:
+def _across(tiles: Tiles, own: Block, other: Block, down: Array, n_features: int) -> Array:
     """Sum a pair of blocks by the other's clusters, and add to ``down`` its sums by one's own."""
-    size, theirs = len(own.of_row), other.indicator.T.astype(np.float64)
-    across, by_run = np.empty((size, theirs.shape[1])), np.zeros((len(own.rows), len(theirs)))
-    for rows in slices(size, tile_height(len(other.rows), n_features)):
+    across = np.zeros((len(own.rows), len(other.runs)))
+    by_run = np.zeros((len(own.runs), len(other.rows)))
+    in_run = (own.run_of_row == np.arange(len(own.runs))[:, None]).astype(np.float64)
+    for rows in slices(len(own.rows), tile_height(len(other.rows), n_features)):
         # On the diagonal only the upper triangle is taken, in steps of a tile.
-        skip, square = (rows.start, rows.stop - rows.start) if diagonal else (0, 0)
-        tile = tiles(rows, skip)
+        skip, square = (rows.start, rows.stop - rows.start) if other is own else (0, 0)
+        tile, first = tiles(rows, skip), other.run_of_row[skip]
         if square:
             np.fill_diagonal(tile, 0)
-        across[rows] = tile @ theirs[skip:]
-        if np.isnan(across[rows].sum()):
+        begins = np.maximum(other.runs[first:] - skip, 0) if skip else other.runs
+        sums = _run_sums(tile, begins)
+        if np.isnan(sums.sum()):
             # Rounding made a zero distance's square negative: too rare to clip every tile.
-            across[rows] = np.fmax(tile, 0, out=tile) @ theirs[skip:]
-        runs = slice(own.of_row[rows.start], own.of_row[rows.stop - 1] + 1)
-        by_run[runs, skip + square :] += own.rows[runs, rows] @ tile[:, square:]
-    down += own.columns @ by_run
-    return across
+            sums = _run_sums(np.fmax(tile, 0, out=tile), begins)
+        across[rows, first:] = sums
+        runs = slice(own.run_of_row[rows.start], own.run_of_row[rows.stop - 1] + 1)
+        by_run[runs, skip + square :] += in_run[runs, rows] @ tile[:, square:]
+    down += own.by_run @ by_run
+    return across @ other.by_run.T
+
+
+def _run_sums(tile: Array, begins: Array) -> Array:
+    if len(begins) == 1:
+        return tile @ np.ones((tile.shape[1], 1))  # twice as quick as NumPy's own sum
+    return np.add.reduceat(tile, begins, axis=1)
 
 
 def _has_a_centre(block: Block, rows: Array) -> bool:

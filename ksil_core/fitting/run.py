@@ -1,7 +1,7 @@
 """One K-Sil run from one start at one sensitivity."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ksil_core.distances.values import cluster_means
 from ksil_core.fitting.guard import Explained
 from ksil_core.fitting.scorer import Scorer
 from ksil_core.fitting.settings import Goal, MoveRules
-from ksil_core.fitting.starts import Start, assign
+from ksil_core.fitting.starts import Landmark, Start, assign
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.limits import EXACT_ROWS
 from ksil_core.parallel import SERIAL, Workers
@@ -20,6 +20,7 @@ from ksil_core.steps import Steps, stage
 
 TIE = 1e-11  # objectives this close differ by rounding only
 PATIENCE = 5
+SCOUTED_ROWS, SCOUTED_STEPS, SCOUTED_VALUES = 2_000, 6, 2**22
 REVISIT = 1e-9  # centres this close to earlier ones, in units of the data's spread, close a cycle
 
 
@@ -109,10 +110,12 @@ def run(
     sensitivity: float,
     workers: Workers = SERIAL,
     hopeless_for: Goal | None = None,
+    trail: list[Landmark] | None = None,
 ) -> Steps[Run]:
     """Score, weigh, move and assign until the centres rest or come round again.
 
     Given a goal, the run also ends once its guard has refused several steps that get no better.
+    A ``trail`` gets each step's sums.
     """
     centers, n_clusters = start.centers, len(start.centers)
     spread = float(np.sqrt(points.variances.mean()))
@@ -127,6 +130,8 @@ def run(
     while True:
         done = _fraction(len(steps), rules), _fraction(len(steps) + 1, rules)
         values = yield from stage(scorer.silhouettes(labels, centers), *done)
+        if trail is not None:
+            trail.append(scorer.landmark())
         weights = _weigh(scorer, values, n_clusters, rules.weighting, sensitivity)
         targets = scorer.points.means(scorer.codes, n_clusters, weights)
         targets = unit_rows(targets) if rules.spherical else targets
@@ -156,6 +161,19 @@ def run(
         visited.add(centers)
         centers, previous = targets, labels
         labels, sizes, refilled = assign(points, centers)
+
+
+def scouted(points: Points, start: Start, rules: MoveRules, sensitivity: float) -> Steps[Start]:
+    """Give a start with the first steps of one run as landmarks.
+
+    Runs at other sensitivities move much the same rows at first, which are then measured once.
+    """
+    if start.sums is None or start.rows is not None or points.n_rows <= SCOUTED_ROWS:
+        return start
+    n_steps = min(SCOUTED_STEPS, rules.max_iter, 1 + SCOUTED_VALUES // start.sums.size)
+    trail: list[Landmark] = []
+    yield from run(points, start, replace(rules, max_iter=n_steps), sensitivity, trail=trail)
+    return replace(start, landmarks=tuple(trail[1:]))
 
 
 def _fraction(n_steps: int, rules: MoveRules) -> float:

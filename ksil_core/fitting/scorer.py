@@ -9,7 +9,7 @@ from ksil_core.distances.incremental import updated_sums
 from ksil_core.distances.points import Points
 from ksil_core.distances.sampled import SampledScores
 from ksil_core.distances.values import from_sums
-from ksil_core.fitting.starts import Start
+from ksil_core.fitting.starts import Landmark, Start
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
 
@@ -21,7 +21,7 @@ class Scorer:
         self._everything, self._scoring, self._workers = everything, start.scoring, workers
         self._n_clusters = len(start.centers)
         self._look_at(start.rows, labels)
-        self._sums = start.sums
+        self._sums, self._landmarks = start.sums, start.landmarks
 
     def _look_at(self, rows: Array | None, labels: Array) -> None:
         self.rows = rows
@@ -44,8 +44,17 @@ class Scorer:
         if self._sums is None:
             self._sums = (yield from exact_sums(self.points, [self.codes], [self._n_clusters]))[0]
         else:
-            self._sums = yield from updated_sums(self.points, self._sums, before, self.codes)
+            known = (Landmark(before, self._sums), *self._landmarks)
+            nearest = min(known, key=lambda each: np.count_nonzero(each.codes != self.codes))
+            self._sums = yield from updated_sums(
+                self.points, nearest.sums, nearest.codes, self.codes
+            )
         return from_sums(self._sums, self.codes, sizes).values
+
+    def landmark(self) -> Landmark:
+        """Give the partition that was last scored exactly."""
+        assert self._sums is not None
+        return Landmark(self.codes, self._sums)
 
     def _cover(self, rows: Array, labels: Array) -> None:
         """Add rows to the sample for any cluster that has lost all of its own."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ksil_core.arrays import Array
 from ksil_core.distances.points import Points
-from ksil_core.fitting.run import TIE, Run, run
+from ksil_core.fitting.run import TIE, Run, run, scouted
 from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
 from ksil_core.fitting.starts import CONVERGED, Recipe, Start, make_start, recipes, reference
 from ksil_core.fitting.workspace import Workspace
@@ -155,6 +155,10 @@ def _tune(
     """Try the coarse grid of sensitivities from one start, then the best one's neighbours."""
     points = workspace.points
     start = yield from stage(workspace.start(contest.recipe, settings, workers), 0, 0.05)
+    grid = ON_SAMPLES if settings.on_samples else COARSE
+    start = yield from stage(
+        scouted(points, start, settings.rules, grid[len(grid) // 2]), 0.05, 0.1
+    )
 
     def keep(_: Any, entry: Run) -> None:
         contest.enter(entry)
@@ -164,7 +168,7 @@ def _tune(
         return workers.gather(_run_at, (points, start), tasks, keep, small=_is_small(points))
 
     # On a sample, finer differences between sensitivities would be the sample's own.
-    yield from stage(enter(ON_SAMPLES if settings.on_samples else COARSE), 0.05, 0.75)
+    yield from stage(enter(grid), 0.1, 0.75)
     near = [] if settings.on_samples else [contest.winner.sensitivity + by for by in FINE_STEPS]
     yield from stage(enter([value for value in near if LOWEST <= value <= HIGHEST]), 0.75, 1)
 

@@ -1,6 +1,7 @@
 """Where runs begin."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,13 @@ class Recipe:
     on_samples: bool = False
 
 
+class Landmark(NamedTuple):
+    """A partition with its exact distance sums."""
+
+    codes: Array
+    sums: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Start:
     """Starting centres, the rows to score, and the exact sums that all runs from it share."""
@@ -37,6 +45,7 @@ class Start:
     scoring: Scoring
     rows: Array | None
     sums: Array | None
+    landmarks: tuple[Landmark, ...] = ()  # partitions that runs from here are likely to pass near
 
     @property
     def nbytes(self) -> int:
