@@ -3,6 +3,7 @@
 import gc
 import logging
 import tracemalloc
+from collections import OrderedDict
 
 import numpy as np
 import pandas as pd
@@ -99,8 +100,21 @@ def test_running_a_cell_again_holds_nothing_twice():
     assert len({id(each.result.clustering) for each in widgets}) == 1
 
 
-def test_all_memos_share_one_budget(monkeypatch):
+@pytest.fixture
+def small_budget(monkeypatch):
     monkeypatch.setattr(cache, "BUDGET_BYTES", 4 * 2**20)
+    monkeypatch.setattr(cache, "_recent", OrderedDict())
+
+
+def test_a_small_value_outlasts_large_ones_that_came_later(small_budget):
+    memo = cache.Memo()
+    memo.get("preview", lambda: np.ones(10))
+    for key in range(5):
+        memo.get(key, lambda: np.ones(2**17))
+    assert ("preview" in memo, 0 in memo) == (True, False)
+
+
+def test_all_memos_share_one_budget(small_budget):
     memos, held = [cache.Memo(), cache.Memo()], np.ones(2**17)
     memos[0].get("held", lambda: held)
     memos[0].get("huge", lambda: np.ones(2**18))
