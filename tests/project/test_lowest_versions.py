@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-FOR_TESTS = ("compsil", "hypothesis", "k-silhouette", "polars", "pyarrow", "pytest")
+FOR_TESTS = ("compsil", "hypothesis", "k-silhouette", "polars", "pytest")
+ARROW = "pyarrow<19"  # the latest needs NumPy 2
 
 
 @pytest.mark.release
@@ -17,7 +18,7 @@ def test_unit_tests_pass_on_the_lowest_versions(tmp_path):
     extras = project["optional-dependencies"]
     declared = [*project["dependencies"], *extras["dask"], *extras["lab"]]
     lowest = [each.replace(">=", "==") for each in declared if not each.startswith("jupyterlab")]
-    tools = [each for each in extras["dev"] if each.startswith(FOR_TESTS)]
+    tools = [ARROW, *(each for each in extras["dev"] if each.startswith(FOR_TESTS))]
     python = tmp_path / "bin" / "python"
     subprocess.run([sys.executable, "-m", "venv", tmp_path], check=True)
     subprocess.run([python, "-m", "pip", "install", "--quiet", *lowest, *tools], check=True)
