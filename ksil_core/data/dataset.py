@@ -1,6 +1,6 @@
 """From a user's table to a clean matrix, with notes on all that was done to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,15 @@ from ksil_core.data.finite import check_finite
 from ksil_core.data.notes import Note
 from ksil_core.data.preparation import Preparation, features_of
 from ksil_core.data.scaling import SCALES, Scaling, learn_scaling, scaling_notes
+from ksil_core.data.sources import (
+    columns_of,
+    index_of,
+    matrix_of,
+    positions_of,
+    rows_of,
+    values_of,
+    with_names,
+)
 from ksil_core.data.table import as_source
 from ksil_core.wording import count, listing, quoted
 
@@ -47,6 +56,7 @@ class Dataset:
     record: tuple[Note, ...]
     pulled_in: tuple[Array, Array]  # the row of `X` and the feature of each far value
     automatic: bool  # whether the choice of columns was left to `prepare`
+    excluded: tuple[int, ...] = ()  # the positions of the rows that the user left out
 
     @property
     def features(self) -> list[Any]:
@@ -76,8 +86,7 @@ class Dataset:
     @property
     def input_index(self) -> pd.Index:
         """The index of every input row, kept or not."""
-        named = isinstance(self.source, pd.DataFrame)
-        return self.source.index if named else pd.RangeIndex(self.source.shape[0])
+        return index_of(self.source)
 
     @property
     def index(self) -> pd.Index:
@@ -87,7 +96,7 @@ class Dataset:
     @property
     def nbytes(self) -> int:
         """Roughly the memory that it adds to the source's."""
-        return self.positions.nbytes + (0 if self.X is self.source else 8 * self.X.size)
+        return self.positions.nbytes + (0 if self.X is matrix_of(self.source) else 8 * self.X.size)
 
     def transform(self, rows: Any) -> Matrix:
         """Prepare new rows exactly as these were.
@@ -117,10 +126,11 @@ class Dataset:
         -------
         tuple
         """
-        column, position = self.preparation.column_of(feature), self.positions[row]
-        if isinstance(self.source, pd.DataFrame):
-            return column, self.source[column].iloc[position]
-        return column, self.source[position, column]
+        if self.preparation.readers[0].width:
+            value = self.source.spaces[self.columns[0]][self.positions[row], feature]
+            return self.features[feature], value
+        column = self.preparation.column_of(feature)
+        return column, values_of(rows_of(self.source, self.positions[[row]]), column).iloc[0]
 
     def to_original(self, X: Any) -> pd.DataFrame:
         """Take scaled rows, such as centroids, back to the original units.
@@ -164,23 +174,31 @@ class Dataset:
 
 
 def prepare(
-    data: Any, features: Any = None, *, scale: str = "auto", missing: str = "drop"
+    data: Any,
+    features: Any = None,
+    *,
+    scale: str = "auto",
+    missing: str = "drop",
+    excluded: Any = None,
 ) -> Dataset:
     """Turn a table into a matrix that can be clustered.
 
     Parameters
     ----------
-    data : DataFrame, array or sparse matrix
+    data : DataFrame, array, sparse matrix or AnnData
         A frame of pandas, polars, Arrow or any library that narwhals knows. A flat list is one
         feature.
     features : list, optional
         The columns to use. By default, all that hold measurements: identifiers, dates, years,
-        postcodes, text, and constant or empty columns are left out unless named here.
+        postcodes, text, and constant or empty columns are left out unless named here. For a bare
+        matrix, a name for every column names them. For an AnnData, it may be a key of ``obsm``.
     scale : {"auto", "balanced", "standard", "robust", "log", "none"}
         "auto" is "balanced" for a DataFrame, and leaves an array as it is. "balanced" standardises,
         but keeps long tails, far values and rare flags from taking over the distances.
     missing : {"drop", "impute"}
         Drop the rows that lack a feature, or fill each gap with its column's median.
+    excluded : list of int, mask or Index, optional
+        Rows to leave out, by position, by a mask, or by a pandas Index of their labels.
 
     Returns
     -------
@@ -192,13 +210,28 @@ def prepare(
     [[-1.22], [0.0], [1.22]]
     """
     if isinstance(data, Dataset):
+        excluded = data.excluded if excluded is None else excluded
         data, features = data.source, data.columns if features is None else features
     # A copy, so that a later edit of the user's table cannot put results out of step with it.
-    return prepare_own(as_source(data).copy(), features, scale, missing)
+    source, features = with_names(as_source(data).copy(), features)
+    left_out = tuple(positions_of(excluded, source, "excluded").tolist())
+    return prepare_own(source, features, scale, missing, left_out)
 
 
-def prepare_own(source: Any, features: Any, scale: str, missing: str) -> Dataset:
-    """Prepare a frame or a float matrix that nobody else can edit, without copying it."""
+def prepare_own(
+    source: Any, features: Any, scale: str, missing: str, excluded: tuple[int, ...] = ()
+) -> Dataset:
+    """Prepare a source that nobody else can edit, without copying it."""
+    if not excluded:
+        return _prepared(source, features, scale, missing)
+    kept = np.delete(np.arange(source.shape[0]), excluded)
+    if len(kept) == 0:
+        raise ValueError("Every row is excluded.")
+    rest = _prepared(rows_of(source, kept), features, scale, missing)
+    return replace(rest, positions=kept[rest.positions], source=source, excluded=excluded)
+
+
+def _prepared(source: Any, features: Any, scale: str, missing: str) -> Dataset:
     checks.one_of("scale", scale, SCALES)
     checks.one_of("missing", missing, MISSING)
     named = isinstance(source, pd.DataFrame)
@@ -213,7 +246,7 @@ def prepare_own(source: Any, features: Any, scale: str, missing: str) -> Dataset
     X = scaling.apply(values)
     preparation = Preparation(
         readers=chosen.readers,
-        fitted_columns=tuple(source.columns if named else range(source.shape[1])),
+        fitted_columns=tuple(columns_of(source)),
         named=named,
         fills=_medians(values) if missing == "impute" else None,
         scaling=scaling,

@@ -12,6 +12,8 @@ from ksil_core.arrays import Array, Matrix
 from ksil_core.data.columns import Column, read_column
 from ksil_core.data.notes import Note, about
 from ksil_core.data.readers import Reader, reader_for
+from ksil_core.data.sources import columns_of, matrix_of
+from ksil_core.data.table import as_floats
 from ksil_core.wording import quoted
 
 MOST_GAPS = 0.5
@@ -41,10 +43,7 @@ class Features:
 def read_features(source: Any, wanted: Any) -> Features:
     """Read the ``wanted`` columns or, given None, every column that holds measurements."""
     if not isinstance(source, pd.DataFrame):
-        every = list(range(source.shape[1]))
-        places = every if wanted is None else check_columns(every, wanted)
-        values = source if places == every else source[:, places]
-        return Features(values, tuple(map(Reader, places)), [])
+        return _of_matrix(source, wanted)
     _check_layout(source)
     if wanted is None:
         chosen, notes = _measurements(source)
@@ -61,6 +60,21 @@ def read_features(source: Any, wanted: Any) -> Features:
     matrix = np.column_stack(parts)
     _check_totals(matrix, source.index)
     return Features(matrix, readers, notes + _conversions(chosen, readers))
+
+
+def _of_matrix(source: Any, wanted: Any) -> Features:
+    every, spaces = columns_of(source), getattr(source, "spaces", {})
+    names = list(every) if wanted is None else check_columns([*every, *spaces], wanted)
+    if names[0] in spaces and len(names) == 1:
+        space = as_floats(spaces[names[0]])
+        return Features(space, (Reader(names[0], width=space.shape[1]),), [])
+    if mixed := [name for name in names if name not in every]:
+        raise ValueError(
+            f"{quoted(mixed[0])} is a space of its own, so features must name it alone."
+        )
+    X = matrix_of(source)
+    values = X if names == list(every) else X[:, every.get_indexer(names)]
+    return Features(values, tuple(map(Reader, names)), [])
 
 
 def _measurements(frame: pd.DataFrame) -> tuple[dict[Any, Column], list[Note]]:
@@ -113,7 +127,7 @@ def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "feature
         if name not in real and isinstance(name, str) and list(real) == list(range(len(real))):
             raise ValueError(
                 f"{parameter} names {quoted(name)}, but the columns have no names. "
-                f"Give positions from 0 to {len(real) - 1}, or pass a DataFrame."
+                f"Give positions from 0 to {len(real) - 1}, or a name for every column."
             )
         if name not in real:
             by_text = {str(column): column for column in real}

@@ -1,6 +1,7 @@
 """Read cluster labels of any type, lined up with the rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -87,7 +88,12 @@ def by_index(labels: Any, index: pd.Index, what: str = "labels") -> Any:
 
 
 def read_labels(
-    labels: Any, index: pd.Index, has_index: bool, noise_label: Any, positions: Array
+    labels: Any,
+    index: pd.Index,
+    has_index: bool,
+    noise_label: Any,
+    positions: Array,
+    excluded: Sequence[int] = (),
 ) -> Labeling:
     """Encode labels, leaving out noise, unlabelled rows and rows not among ``positions``."""
     given = _whole_numbers(line_up(labels, index, has_index, positions))
@@ -104,10 +110,13 @@ def read_labels(
     renumbered[present] = np.arange(len(present))
 
     _check_count(len(present), int(kept.sum()), noise_label if noise.any() else None)
+    unwanted = np.zeros(len(index), dtype=bool)
+    unwanted[list(excluded)] = True
     reasons = {
         "noise": ("are noise", noise),
         "unlabelled": ("have no label", unlabelled),
-        "dropped": ("have missing values", ~usable),
+        "dropped": ("have missing values", ~usable & ~unwanted),
+        "excluded": ("are excluded", unwanted),
     }
     left_out = tuple(
         Note(kind, (), f"{rows.sum():,} of {len(index):,} rows {reason}")

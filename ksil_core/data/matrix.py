@@ -10,7 +10,9 @@ import pandas as pd
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.columns import read_column
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.table import as_floats, as_frame
+from ksil_core.data.labels import Labeling, read_labels
+from ksil_core.data.sources import has_index
+from ksil_core.data.table import as_floats, as_frame, as_named
 from ksil_core.wording import quoted
 
 
@@ -24,6 +26,13 @@ class GivenMatrix:
     has_index: bool
     positions: Array
     dataset: Dataset | None = None
+    excluded: tuple[int, ...] = ()
+
+    def labeling(self, labels: Any, noise_label: Any = -1) -> Labeling:
+        """Encode labels of all the input's rows, or of just these."""
+        return read_labels(
+            labels, self.index, self.has_index, noise_label, self.positions, self.excluded
+        )
 
 
 def read_matrix(data: Any) -> GivenMatrix:
@@ -31,8 +40,14 @@ def read_matrix(data: Any) -> GivenMatrix:
     if isinstance(data, GivenMatrix):
         return data
     if isinstance(data, Dataset):
-        has_index = isinstance(data.source, pd.DataFrame)
-        return GivenMatrix(data.X, data.features, data.input_index, has_index, data.positions, data)
+        indexed = has_index(data.source)
+        return GivenMatrix(
+            data.X, data.features, data.input_index, indexed, data.positions, data, data.excluded
+        )
+    if (named := as_named(data)) is not None:
+        return GivenMatrix(
+            named.X, list(named.columns), named.index, True, np.arange(len(named.index))
+        )
     frame = as_frame(data)
     if frame is None:
         X = as_floats(data)
@@ -46,5 +61,5 @@ def read_matrix(data: Any) -> GivenMatrix:
                 or f"Column {quoted(name)} is not numeric. Leave it out, or pass prepare(data)."
             )
     X = np.column_stack([column.values for column in columns])
-    has_index = isinstance(data, pd.DataFrame | pd.Series)
-    return GivenMatrix(X, list(frame), frame.index, has_index, np.arange(len(frame)))
+    indexed = isinstance(data, pd.DataFrame | pd.Series)
+    return GivenMatrix(X, list(frame), frame.index, indexed, np.arange(len(frame)))

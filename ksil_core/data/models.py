@@ -6,6 +6,8 @@ from typing import Any
 
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.preparation import Preparation
+from ksil_core.data.sources import rows_of
+from ksil_core.data.table import as_named
 
 READING = ("predict", "predict_proba", "transform", "score", "score_samples")
 FITTING = ("fit", "fit_predict", "fit_transform")
@@ -14,11 +16,11 @@ FITTING = ("fit", "fit_predict", "fit_transform")
 def rows_for_model(rows: Any, preparation: Preparation | None) -> Any:
     """Give rows in the space of a model's fit, which was to data prepared this way, if any."""
     if preparation is None:
-        return rows.X if isinstance(rows, Dataset) else rows
+        holder = rows if isinstance(rows, Dataset) else as_named(rows)
+        return rows if holder is None else holder.X
     if not isinstance(rows, Dataset):
         return preparation.for_model(rows)
-    kept = rows.source.iloc if rows.preparation.named else rows.source
-    return preparation.transform(kept[rows.positions])
+    return preparation.transform(rows_of(rows.source, rows.positions))
 
 
 def own_copy(model: Any) -> Any:

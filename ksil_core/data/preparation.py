@@ -11,9 +11,11 @@ from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, spread_rows
 from ksil_core.data.finite import check_finite
+from ksil_core.data.named import NamedMatrix
 from ksil_core.data.readers import Reader
 from ksil_core.data.scaling import Scaling
-from ksil_core.data.table import as_source
+from ksil_core.data.sources import has_index, rows_of
+from ksil_core.data.table import as_floats, as_source
 from ksil_core.wording import listing, quoted
 
 CHECKED_ROWS = 500
@@ -30,7 +32,7 @@ class Preparation:
 
     readers: tuple[Reader, ...]
     fitted_columns: tuple[Any, ...]  # all that the table had, used or not
-    named: bool  # whether it was a table, and not a bare matrix
+    named: bool  # whether it was a table, and not a matrix
     fills: Array | None  # None where gaps are left as they are
     scaling: Scaling
     extent: Array | None  # each scaled feature's lowest and highest value
@@ -67,14 +69,15 @@ class Preparation:
         say otherwise, since a model would label them without complaint, and wrongly.
         """
         source = as_source(rows)
-        if not isinstance(source, pd.DataFrame):
+        if not has_index(source):
             if self._is_mistaken(source, raw=False):
                 raise ValueError(
                     "These rows look raw, but the model was fitted to scaled ones. Pass them as a "
                     "DataFrame, or prepare them with dataset.transform(rows)."
                 )
             return source
-        if self._is_mistaken(self._read(source.iloc[spread_rows(len(source), CHECKED_ROWS)]), True):
+        few = rows_of(source, spread_rows(source.shape[0], CHECKED_ROWS))
+        if self._is_mistaken(self._read(few), raw=True):
             raise ValueError(
                 "This table looks scaled already, but the model prepares a table by itself. "
                 "Pass the raw rows, or the scaled ones as an array."
@@ -91,11 +94,25 @@ class Preparation:
         return _share_within(few, meant) < 0.5 < _share_within(few, other)
 
     def _read(self, source: Any) -> Matrix:
-        if self.named and isinstance(source, pd.DataFrame):
-            if absent := [quoted(name) for name in self.columns if name not in source]:
-                raise ValueError(f"The rows lack {listing(absent)}, which the fitted table had.")
-            return np.column_stack([reader.read(source[reader.column]) for reader in self.readers])
-        # Without names on one side or the other, columns go by position.
+        if self.readers[0].width:
+            return self._space_of(source)
+        knows_names = self.named or self.fitted_columns != tuple(range(len(self.fitted_columns)))
+        if isinstance(source, NamedMatrix) and not (knows_names and source.has_names):
+            source = source.X
+        if not (knows_names and has_index(source)):
+            source = self._by_position(source)
+        if absent := [quoted(name) for name in self.columns if name not in source.columns]:
+            raise ValueError(f"The rows lack {listing(absent)}, which the fitted table had.")
+        if isinstance(source, NamedMatrix):
+            same = list(source.columns) == self.columns
+            X = source.X if same else source.X[:, source.columns.get_indexer(self.columns)]
+            if not self.named:
+                return X
+            source = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=self.columns)
+        return np.column_stack([reader.read(source[reader.column]) for reader in self.readers])
+
+    def _by_position(self, source: Any) -> pd.DataFrame | NamedMatrix:
+        """Without names on one side or the other, give the columns the fitted ones'."""
         layouts = [self.fitted_columns, *([self.columns] if self.named else [])]
         names = next((each for each in layouts if len(each) == source.shape[1]), None)
         if names is None:
@@ -103,10 +120,17 @@ class Preparation:
                 f"The rows have {source.shape[1]} columns, but the fitted ones had "
                 f"{len(self.fitted_columns)}."
             )
-        if isinstance(source, pd.DataFrame) or self.named:
-            frame = pd.DataFrame(source).set_axis(pd.Index(names, tupleize_cols=False), axis=1)
-            return np.column_stack([reader.read(frame[reader.column]) for reader in self.readers])
-        return source if list(names) == self.columns else source[:, self.columns]
+        columns = pd.Index(names, tupleize_cols=False)
+        if isinstance(source, pd.DataFrame):
+            return source.set_axis(columns, axis=1)
+        return NamedMatrix(source, columns, pd.DataFrame())
+
+    def _space_of(self, source: Any) -> Matrix:
+        name, width = self.readers[0].column, self.readers[0].width
+        space = source.spaces.get(name) if isinstance(source, NamedMatrix) else source
+        if space is None or space.shape[1] != width:
+            raise ValueError(f"The rows lack {quoted(name)} with {width} columns, as was fitted.")
+        return as_floats(space)
 
     def _filled(self, values: Matrix) -> Matrix:
         check_finite(values, self.features, allow_missing=not sparse.issparse(values))

@@ -15,15 +15,21 @@ MAX_CATEGORIES = 100
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads numbers; or text, given its ``categories``; or dates, given the ``earliest``."""
+    """Reads numbers; or text, given its ``categories``; or dates, given the ``earliest``.
+
+    With a ``width``, it reads all the coordinates that an AnnData holds under that name.
+    """
 
     column: Any
     categories: tuple[str, ...] = ()
     earliest: pd.Timestamp | pd.Timedelta | None = None
+    width: int = 0
 
     @property
     def features(self) -> list[Any]:
         """The names of the columns that it makes."""
+        if self.width:
+            return [f"{self.column} {at + 1}" for at in range(self.width)]
         return [f"{self.column} = {category}" for category in self.categories] or [self.column]
 
     def read(self, column: pd.Series) -> Array:

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Matrix
+from ksil_core.data.named import NamedMatrix
 from ksil_core.wording import quoted
 
 
@@ -22,12 +23,18 @@ def as_frame(data: Any) -> pd.DataFrame | None:
         data = _from_another_library(data)
     if not isinstance(data, pd.DataFrame):
         return None
-    if data.columns.has_duplicates:
-        name = data.columns[data.columns.duplicated()][0]
-        raise ValueError(f"More than one column is named {quoted(name)}. Rename or drop one.")
+    check_distinct(data.columns)
     if data.empty:
         raise ValueError(f"The table is empty: {len(data)} rows and {data.shape[1]} columns.")
     return data
+
+
+def check_distinct(columns: pd.Index) -> pd.Index:
+    """Refuse column names that repeat."""
+    if columns.has_duplicates:
+        name = columns[columns.duplicated()][0]
+        raise ValueError(f"More than one column is named {quoted(name)}. Rename or drop one.")
+    return columns
 
 
 def _from_another_library(data: Any) -> pd.DataFrame | None:
@@ -51,9 +58,43 @@ def _values_of(column: Any) -> Any:
 
 
 def as_source(data: Any) -> Any:
-    """Give a table as a DataFrame, and anything else as a matrix of floats."""
+    """Give a table as a DataFrame, a matrix with names as such, and all else as bare floats."""
+    if (named := as_named(data)) is not None:
+        return named
     frame = as_frame(data)
     return as_floats(data) if frame is None else frame
+
+
+def as_named(data: Any) -> NamedMatrix | None:
+    """Read an AnnData, or a frame whose columns are all sparse. Give None for anything else."""
+    if isinstance(data, NamedMatrix):
+        return data
+    if isinstance(data, pd.DataFrame):
+        return _from_sparse_frame(data)
+    if not all(hasattr(type(data), part) for part in ("obs", "obsm", "var_names")):
+        return None
+    data = data.to_memory() if data.isbacked else data
+    if data.X is None:
+        raise ValueError("This AnnData has no X. Pass one of its obsm, with about=adata.obs.")
+    if data.var_names.has_duplicates:
+        raise ValueError("Some var_names repeat. Call adata.var_names_make_unique() first.")
+    spaces = {
+        name: np.asarray(each) for name, each in data.obsm.items() if not sparse.issparse(each)
+    }
+    return NamedMatrix(as_floats(data.X), data.var_names, data.obs, spaces)
+
+
+def _from_sparse_frame(frame: pd.DataFrame) -> NamedMatrix | None:
+    kinds = set(frame.dtypes)
+    if frame.empty or not all(isinstance(kind, pd.SparseDtype) for kind in kinds):
+        return None
+    # pandas marks the unstored cells of a float matrix from SciPy as NaN, though they were zeros.
+    # Where most cells are stored, the rest are more likely real gaps.
+    zeros = all(kind.fill_value == 0 or pd.isna(kind.fill_value) for kind in kinds)
+    if not zeros or frame.sparse.density > 0.5:
+        return None
+    X = as_floats(frame.sparse.to_coo())
+    return NamedMatrix(X, check_distinct(frame.columns), pd.DataFrame(index=frame.index))
 
 
 def as_floats(data: Any) -> Matrix:

@@ -157,9 +157,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         -------
         self
         """
-        workspace = Workspace(
-            self._read(X.X if isinstance(X, Dataset) else X, True), self.spherical
-        )
+        workspace = Workspace(self._read(rows_for_model(X, None), True), self.spherical)
         _warn_of_zero_rows(workspace)
         preparation = X.preparation if isinstance(X, Dataset) else None
         tracked(fitting(workspace, self, Workers(self.n_jobs), preparation), self.progress, "K-Sil")

@@ -29,7 +29,7 @@ class Comparison:
     codes: Array
 
 
-def compare(labeling: Labeling, other: pd.Series, name: Any) -> Comparison:
+def cross_table(labeling: Labeling, other: pd.Series, name: Any) -> Comparison:
     """Compare over the rows that have both a cluster and a value of ``other``."""
     codes, values = encode(other)
     if len(values) > MAX_COMPARED_VALUES:

@@ -20,6 +20,7 @@ from ksil_core.arrays import Array, Matrix, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.scaling import Scaling
+from ksil_core.data.sources import rows_of
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 
@@ -146,7 +147,7 @@ def _best_view(model: Any, table: Any, dataset: Dataset) -> _View | None:
 def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
     """Yield each form of the rows that the model may have been fitted to."""
     names, is_frame = fitted_columns(model), isinstance(table, pd.DataFrame)
-    rows = (table.iloc if is_frame else table)[dataset.positions]
+    rows = rows_of(table, dataset.positions)
     if (names and is_frame) or getattr(model, "preparation_", None):
         if names is None or not is_frame or set(names) <= set(table):
             yield rows[names] if names and is_frame else rows

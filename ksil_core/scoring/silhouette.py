@@ -10,7 +10,7 @@ from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen, scatter_into
 from ksil_core.checks import Approximation
 from ksil_core.data.finite import check_finite
-from ksil_core.data.labels import Labeling, read_labels
+from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.distances import metrics
 from ksil_core.distances.centroid import centroid_scores
@@ -113,7 +113,7 @@ def silhouette(
     """
     method = Method(metric, approximation, checks.seed_from(random_state), metric_options)
     table = read_matrix(metrics.square_if_condensed(X, labels) if metric == "precomputed" else X)
-    labeling = read_labels(labels, table.index, table.has_index, noise_label, table.positions)
+    labeling = table.labeling(labels, noise_label)
     return tracked(scoring(table, labeling, method, Workers(n_jobs)), progress, "Silhouettes")
 
 

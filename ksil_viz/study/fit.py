@@ -8,7 +8,6 @@ import pandas as pd
 from ksil_core import KSil, SilhouetteReport, checks
 from ksil_core.arrays import Array, scatter_into
 from ksil_core.cache import Memo
-from ksil_core.data.labels import read_labels
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.notes import Note
 from ksil_core.distances.metrics import unit_rows
@@ -53,7 +52,7 @@ class Fit(Clustering):
             table, shown = read_matrix(self.rows.dataset), self.partition(frame)
             if self.model.spherical:
                 table = replace(table, X=unit_rows(table.X), dataset=None)
-            labeling = read_labels(shown.codes.astype(int), table.index, False, -1, table.positions)
+            labeling = table.labeling(shown.codes.astype(int))
             method = Method(
                 "euclidean", self.scoring.approximation, self.scoring.seed, centers=shown.centers
             )

@@ -13,12 +13,12 @@ from ksil_core.arrays import Array
 from ksil_core.data.labels import Labeling
 from ksil_core.data.notes import Note, about
 from ksil_core.parallel import Workers
-from ksil_core.scoring.diagnosis import Comparison, compare
+from ksil_core.scoring import given as reading
+from ksil_core.scoring.diagnosis import Comparison, cross_table
 from ksil_core.scoring.silhouette import Method
 from ksil_core.steps import Steps, stage
 from ksil_core.wording import quoted
 from ksil_viz.geometry.projection import Projection, given_plane, project
-from ksil_viz.study import given as reading
 from ksil_viz.study import snippets
 from ksil_viz.study.clustering import Scored
 from ksil_viz.study.labelled import Labelled
@@ -192,7 +192,7 @@ class InspectorStudy(TableStudy[InspectorSettings]):
             other = (
                 other if rows.picked is None else other.iloc[rows.in_input(rows.dataset.positions)]
             )
-            comparison = compare(report.labeling, other, other.name or "compare")
+            comparison = cross_table(report.labeling, other, other.name or "compare")
         return Inspection(
             rows=rows,
             model=shown.given.model,

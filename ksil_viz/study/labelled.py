@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from ksil_core import SilhouetteReport
-from ksil_core.data.labels import Labeling, read_labels
+from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.notes import Note
 from ksil_core.fitting import sampling
 from ksil_core.parallel import Workers
+from ksil_core.scoring.given import GivenLabels
 from ksil_core.scoring.model_labels import last_step, own_space
 from ksil_core.scoring.silhouette import Method, scoring
 from ksil_core.steps import Steps
 from ksil_viz.study.clustering import check_cluster_count
-from ksil_viz.study.given import GivenLabels
 from ksil_viz.study.table import Rows
 
 LEAST_ROWS = 20  # of each cluster, in a preview
@@ -46,9 +46,7 @@ class Labelled:
             labels = (
                 labels if rows.picked is None else labels.iloc[rows.in_input(dataset.positions)]
             )
-            labeling = read_labels(
-                labels.array, dataset.input_index, False, self.noise_label, dataset.positions
-            )
+            labeling = read_matrix(dataset).labeling(labels.array, self.noise_label)
             check_cluster_count(len(labeling.names))
             return labeling
 

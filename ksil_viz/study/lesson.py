@@ -13,13 +13,13 @@ from ksil_core.cache import Memo
 from ksil_core.data.labels import Labeling
 from ksil_core.data.notes import Note
 from ksil_core.parallel import Workers
+from ksil_core.scoring.given import GivenLabels
 from ksil_core.scoring.silhouette import Method
 from ksil_core.steps import Steps
 from ksil_viz.geometry.projection import Projection, fixed_plane
 from ksil_viz.lessons import scenarios
 from ksil_viz.study import snippets
 from ksil_viz.study.clustering import Scored
-from ksil_viz.study.given import GivenLabels
 from ksil_viz.study.inspector import InspectorStudy
 from ksil_viz.study.labelled import Labelled
 from ksil_viz.study.result import NO_ROWS, Result

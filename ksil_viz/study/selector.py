@@ -11,7 +11,6 @@ from sklearn.mixture import GaussianMixture
 
 from ksil_core import CompSil, Dataset, KSil, checks
 from ksil_core.arrays import Array, from_zero
-from ksil_core.data.labels import read_labels
 from ksil_core.data.matrix import read_matrix
 from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import overlap
@@ -181,7 +180,7 @@ class SelectorStudy(TableStudy[SelectorSettings]):
         fitted = yield from stage(self._fitted(rows, settings, k, workers), 0, 0.4)
         if fitted.labels is None:
             raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
-        labeling = read_labels(fitted.labels, table.index, False, -1, table.positions)
+        labeling = table.labeling(fitted.labels)
         report = yield from stage(scoring(table, labeling, Method(), workers), 0.4, 1)
         return Scored(rows=rows, model=fitted.model, report=report, fitted=fitted.labels)
 

@@ -4,7 +4,8 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from ksil_viz.study import gestures, snippets
+from ksil_core.data.sources import positions_of
+from ksil_viz.study import snippets
 from ksil_viz.study.job import Job, Listener
 from ksil_viz.study.result import Result
 from ksil_viz.study.setting import Values, whole
@@ -39,7 +40,9 @@ class Session:
         if changes := {k: v for k, v in values.items() if k not in ("selection", "iteration")}:
             self._change(changes)
         if "selection" in values:
-            self.look(selection=gestures.positions_of(values["selection"], self.result.dataset))
+            self.look(
+                selection=positions_of(values["selection"], self.result.dataset.source, "selection")
+            )
         if "iteration" in values:
             last = self.study.last_frame(self.finish())
             self.look(frame=whole(0, last)("iteration", values["iteration"]))

@@ -1,4 +1,4 @@
-"""Read what a widget is given beside the table: labels, fitted models and an embedding."""
+"""Read what is given beside the table: labels, fitted models and an embedding."""
 
 import re
 from collections.abc import Sequence
@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core import Dataset
 from ksil_core.arrays import Array, scatter_into
+from ksil_core.data.dataset import Dataset
 from ksil_core.data.features import check_columns
 from ksil_core.data.labels import by_index, line_up
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.models import own_copy
+from ksil_core.data.sources import has_index, table_of
 from ksil_core.scoring.model_labels import (
     fitted_columns,
     labels_of_model,
@@ -47,13 +48,13 @@ def reserved_columns(
 
     While features are picked automatically, that includes copies that were put in the table.
     """
-    given = [each for each in labelings if each is not None]
+    given, what = [each for each in labelings if each is not None], "labels, compare or embedding"
     names = [each for each in given if pd.api.types.is_scalar(each)]
     names += list(embedding) if is_names(embedding) else []
     if not isinstance(source, pd.DataFrame):
-        if names:
+        if names and table_of(source).shape[1] == 0:
             raise ValueError(f"{names[0]!r} would name a column, but the data is not a DataFrame.")
-        return ()
+        return tuple(check_columns(table_of(source), names, what)) if names else ()
     for each in given:
         if is_model(each) and picking:
             names += _copies_of_fit(source, each)
@@ -64,7 +65,7 @@ def reserved_columns(
     if picking and isinstance(embedding, pd.DataFrame):
         axes = [n for n in embedding if n in source and _copies(source, [n], embedding[n])]
         names += axes if set(source.select_dtypes("number")) - {*names, *axes} else []
-    return tuple(check_columns(source, names, "labels, compare or embedding")) if names else ()
+    return tuple(check_columns(source, names, what)) if names else ()
 
 
 def _copies_of_fit(frame: pd.DataFrame, model: Any) -> list[Any]:
@@ -103,7 +104,7 @@ def labels_of(given: Any, table: Any, dataset: Dataset, indexed: bool) -> GivenL
     """Read labels of any accepted kind."""
     index = dataset.input_index
     if pd.api.types.is_scalar(given):
-        return GivenLabels(table[given], column=given)
+        return GivenLabels(table_of(table)[given], column=given)
     if is_model(given):
         found = labels_of_model(given, table, dataset)
         preparer = own_copy(given) if prepares_rows(given) else None
@@ -113,10 +114,19 @@ def labels_of(given: Any, table: Any, dataset: Dataset, indexed: bool) -> GivenL
 
 def coordinates_of(embedding: Any, table: Any, dataset: Dataset) -> tuple[Array, tuple[str, str]]:
     """Copy the user's coordinates, given for all rows or the kept ones, in line with the input."""
-    if is_names(embedding):
-        embedding = table[list(embedding)]
+    if isinstance(embedding, str):
+        spaces = getattr(table, "spaces", {})
+        if embedding not in spaces:
+            raise ValueError(
+                f"embedding={embedding!r} would name one of an AnnData's obsm, which are "
+                f"{list(spaces)}. For a table, give the names of two columns."
+            )
+        names = [f"{embedding} {at}" for at in (1, 2)]
+        embedding = pd.DataFrame(spaces[embedding][:, :2], table.index, names)
+    elif is_names(embedding):
+        embedding = table_of(table)[list(embedding)]
     n_rows, kept_only = table.shape[0], len(embedding) == len(dataset.positions)
-    if isinstance(embedding, pd.DataFrame) and isinstance(table, pd.DataFrame):
+    if isinstance(embedding, pd.DataFrame) and has_index(table):
         embedding = by_index(embedding, dataset.index if kept_only else table.index, "embedding")
     given = read_matrix(embedding)
     if given.X.shape[1] != 2 or not (kept_only or len(given.X) == n_rows):

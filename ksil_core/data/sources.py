@@ -1,0 +1,124 @@
+"""The three kinds of source alike: a DataFrame, a `NamedMatrix` and a bare matrix."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ksil_core.arrays import Array
+from ksil_core.data.labels import by_index
+from ksil_core.data.named import NamedMatrix
+from ksil_core.data.table import as_frame, check_distinct
+from ksil_core.wording import quoted
+
+
+def has_index(source: Any) -> bool:
+    """Tell whether rows go by an index of their own, and not by position."""
+    return isinstance(source, pd.DataFrame | NamedMatrix)
+
+
+def index_of(source: Any) -> pd.Index:
+    """Give the rows' index."""
+    return source.index if has_index(source) else pd.RangeIndex(source.shape[0])
+
+
+def columns_of(source: Any) -> pd.Index:
+    """Give the columns that can be clustered on: names, or else positions."""
+    return source.columns if has_index(source) else pd.RangeIndex(source.shape[1])
+
+
+def table_of(source: Any) -> pd.DataFrame:
+    """Give the part that is a table. A bare matrix has one without columns."""
+    if isinstance(source, pd.DataFrame):
+        return source
+    return source.table if has_index(source) else pd.DataFrame(index=index_of(source))
+
+
+def matrix_of(source: Any) -> Any:
+    """Give the part that is a matrix, which a DataFrame does not have."""
+    if isinstance(source, pd.DataFrame):
+        return None
+    return source.X if isinstance(source, NamedMatrix) else source
+
+
+def rows_of(source: Any, positions: Array) -> Any:
+    """Take some rows, as a source of the same kind."""
+    return (source.iloc if isinstance(source, pd.DataFrame) else source)[positions]
+
+
+def values_of(source: Any, column: Any) -> pd.Series:
+    """Give one column of the table or, failing that, of the matrix."""
+    if column in (table := table_of(source)):
+        return table[column]
+    values = matrix_of(source)[:, [columns_of(source).get_loc(column)]]
+    flat = np.ravel(values.toarray() if sparse.issparse(values) else values)
+    return pd.Series(flat, table.index, name=column)
+
+
+def every_column(source: Any) -> list[Any]:
+    """List all that `values_of` can give, the table's columns first."""
+    return list(dict.fromkeys([*table_of(source), *columns_of(source)]))
+
+
+def positions_of(given: Any, source: Any, what: str) -> Array:
+    """Read some rows given as positions, a mask, or a pandas Index of labels."""
+    index = index_of(source)
+    if isinstance(given, pd.Index) and given.dtype != bool:
+        if len(absent := given[~given.isin(index)]):
+            raise ValueError(f"{what} holds {quoted(absent[0])}, which is not in the index.")
+        return np.flatnonzero(index.isin(given))
+    if isinstance(given, pd.Series) and pd.api.types.is_bool_dtype(given):
+        given = by_index(given, index, what) if has_index(source) else given
+        given = given.to_numpy(bool, na_value=False)
+    rows = np.atleast_1d([] if given is None else given)
+    rows = np.array(list(rows)) if rows.dtype == object else rows
+    if rows.dtype == bool and len(rows) == len(index):
+        return np.flatnonzero(rows)
+    if len(rows) and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(index)):
+        raise ValueError(
+            f"{what} must be row positions from 0 to {len(index) - 1}, a mask, or an Index."
+        )
+    return np.unique(rows).astype(np.intp)
+
+
+def with_names(source: Any, features: Any) -> tuple[Any, Any]:
+    """Take a name for each of a matrix's columns, given as ``features``, as their names."""
+    unnamed = isinstance(columns_of(source), pd.RangeIndex) and matrix_of(source) is not None
+    if not (unnamed and pd.api.types.is_list_like(features) and len(features) == source.shape[1]):
+        return source, features
+    if not all(isinstance(name, str) for name in features):
+        return source, features
+    names = check_distinct(pd.Index([str(name) for name in features]))
+    if isinstance(source, NamedMatrix):
+        return replace(source, columns=names), None
+    return NamedMatrix(source, names, table_of(source)), None
+
+
+def with_about(source: Any, about: Any) -> tuple[Any, tuple[Any, ...]]:
+    """Put a table beside a source, and name the columns that it adds."""
+    if about is None:
+        return source, ()
+    frame = as_frame(about)
+    if frame is None:
+        raise ValueError("about must be a table, with a row for each row of the data.")
+    if len(frame) != source.shape[0]:
+        raise ValueError(f"about has {len(frame):,} rows, but the data has {source.shape[0]:,}.")
+    table = table_of(source)
+    positional = isinstance(table.index, pd.RangeIndex) and not isinstance(source, pd.DataFrame)
+    if positional:
+        table = table.set_axis(frame.index)
+    elif isinstance(about, pd.DataFrame | pd.Series):
+        frame = by_index(frame, table.index, "about")
+    frame = frame.set_axis(table.index)
+    for name in frame.columns.intersection(table.columns):
+        if not frame[name].equals(table[name]):
+            raise ValueError(f"about and the data differ in {quoted(name)}. Rename or drop one.")
+    added = tuple(name for name in frame if name not in table)
+    joined = pd.concat([table, frame[list(added)]], axis=1)
+    if isinstance(source, pd.DataFrame):
+        return joined, added
+    if isinstance(source, NamedMatrix):
+        return replace(source, table=joined), added
+    return NamedMatrix(source, columns_of(source), joined), added
