@@ -3,9 +3,11 @@
 from ksil_core.data.dataset import Dataset, prepare
 from ksil_core.data.lessons import make_elongated, make_imbalanced, make_outliers, make_overlapping
 from ksil_core.data.preparer import Preparer
+from ksil_core.describing.describe import describe
 from ksil_core.fitting.estimators import KSil, SphericalKSil
 from ksil_core.fitting.history import Frame, History
 from ksil_core.fitting.kmeans import SampledKMeans
+from ksil_core.saving.saved import SavedClustering, load
 from ksil_core.scoring.report import SilhouetteReport
 from ksil_core.scoring.scorers import macro_score, micro_score
 from ksil_core.scoring.silhouette import silhouette
@@ -19,8 +21,11 @@ __all__ = [
     "KSil",
     "Preparer",
     "SampledKMeans",
+    "SavedClustering",
     "SilhouetteReport",
     "SphericalKSil",
+    "load",
+    "describe",
     "macro_score",
     "make_elongated",
     "make_imbalanced",

@@ -47,6 +47,11 @@ class Preparation:
         """The columns that it reads."""
         return [reader.column for reader in self.readers]
 
+    @cached_property
+    def knows_names(self) -> bool:
+        """Whether it finds its columns by name, in rows that have names."""
+        return self.named or self.fitted_columns != tuple(range(len(self.fitted_columns)))
+
     def column_of(self, feature: int) -> Any:
         """Name the column that a feature is made from."""
         return [reader.column for reader in self.readers for _ in reader.features][feature]
@@ -94,13 +99,19 @@ class Preparation:
         return _share_within(few, meant) < 0.5 < _share_within(few, other)
 
     def _read(self, source: Any) -> Matrix:
+        found = self.find(source)
+        if not isinstance(found, pd.DataFrame):
+            return found
+        return np.column_stack([reader.read(found[reader.column]) for reader in self.readers])
+
+    def find(self, source: Any) -> Any:
+        """Give a table that has the columns to read or, with nothing to read, just their matrix."""
         if self.readers[0].width:
             return self._space_of(source)
-        knows_names = self.named or self.fitted_columns != tuple(range(len(self.fitted_columns)))
-        if isinstance(source, NamedMatrix) and not (knows_names and source.has_names):
+        if isinstance(source, NamedMatrix) and not (self.knows_names and source.has_names):
             source = source.X
-        if not (knows_names and has_index(source)):
-            source = self._by_position(source)
+        if not (self.knows_names and has_index(source)):
+            source = self.by_position(source)
         if absent := [quoted(name) for name in self.columns if name not in source.columns]:
             raise ValueError(f"The rows lack {listing(absent)}, which the fitted table had.")
         if isinstance(source, NamedMatrix):
@@ -109,9 +120,9 @@ class Preparation:
             if not self.named:
                 return X
             source = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=self.columns)
-        return np.column_stack([reader.read(source[reader.column]) for reader in self.readers])
+        return source
 
-    def _by_position(self, source: Any) -> pd.DataFrame | NamedMatrix:
+    def by_position(self, source: Any) -> pd.DataFrame | NamedMatrix:
         """Without names on one side or the other, give the columns the fitted ones'."""
         layouts = [self.fitted_columns, *([self.columns] if self.named else [])]
         names = next((each for each in layouts if len(each) == source.shape[1]), None)

@@ -1,6 +1,7 @@
 """Turn one column into numbers, the same way for the rows that were fitted and for new ones."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -66,9 +67,18 @@ def reader_for(column: pd.Series, found: Column) -> Reader:
 
 
 def _categories_of(column: pd.Series) -> pd.Series:
-    # Codes such as 1 and 2 turn into 1.0 and 2.0 in a table that has a gap.
-    plain = column.astype(object).infer_objects()
-    return as_words(plain.convert_dtypes() if plain.dtype.kind == "f" else column)
+    """Spell each value by itself, so that its category does not depend on the other rows."""
+    if pd.api.types.infer_dtype(column) == "string":
+        return as_words(column)
+    values = column if isinstance(column.dtype, pd.CategoricalDtype) else column.astype(object)
+    return as_words(values.map(_spelling, na_action="ignore").astype(object))
+
+
+def _spelling(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        # Codes such as 1 and 2 turn into 1.0 and 2.0 in a table that has a gap.
+        return str(float(value)).removesuffix(".0")
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
 
 
 def _numbers_of(column: pd.Series) -> Array:

@@ -16,6 +16,7 @@ LAYERS = [
         f"ksil_core.{name}"
         for name in ("data", "distances", "scoring", "fitting", "selection", "describing")
     ),
+    "ksil_core.saving",
     "ksil_core",
     *(f"ksil_viz.{name}" for name in ("geometry", "lessons", "study", "plots", "page", "widgets")),
     "ksil_viz",

@@ -1,0 +1,65 @@
+"""The file around a saved clustering: strict JSON that says what it is, written all or nothing."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from ksil_core.wording import quoted
+
+FORMAT, VERSION = "ksil-clustering", 1
+T = TypeVar("T")
+
+
+def write_document(document: dict[str, Any], path: str | os.PathLike[str]) -> Path:
+    """Write beside the target and then take its place, so that no reader sees half a file."""
+    whole = {"format": FORMAT, "version": VERSION, **document}
+    content = f"{json.dumps(whole, ensure_ascii=False, allow_nan=False, indent=1)}\n".encode()
+    given = Path(path).expanduser()
+    target = given.resolve()  # a link keeps pointing at the file
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {quoted(given.parent)} to save in.")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.is_file():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+    return given
+
+
+def read_document(path: str | os.PathLike[str], interpret: Callable[[dict[str, Any]], T]) -> T:
+    """Give what ``interpret`` makes of a file. Its ValueError says what is damaged."""
+    content, name = Path(path).expanduser().read_bytes(), quoted(path)
+    try:
+        document = json.loads(content, parse_constant=_refuse)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(
+            f"{name} is damaged, or is not a saved clustering: it is not valid JSON ({error})."
+        ) from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f'{name} is not a saved clustering: it lacks "format": "{FORMAT}".')
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise ValueError(f'{name} is damaged: "version" must be a whole number from 1.')
+    if version > VERSION:
+        raise ValueError(
+            f"{name} was saved by a newer ksil-viz, in version {version} of the format; this one "
+            f"reads up to version {VERSION}. Upgrade ksil-viz."
+        )
+    try:
+        return interpret(document)
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise ValueError(f"{name} is damaged: {str(error).rstrip('.')}.") from None
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"it holds {constant}")

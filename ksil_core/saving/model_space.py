@@ -1,0 +1,140 @@
+"""Find a `Space` that does to rows what a model's own steps do."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import Normalizer
+
+from ksil_core.arrays import Array, Matrix, slices, spread_rows
+from ksil_core.data.dataset import Dataset, prepare_own
+from ksil_core.data.preparation import Preparation
+from ksil_core.data.scaling import Scaling
+from ksil_core.data.sources import rows_of
+from ksil_core.saving.space import Affine, Space
+from ksil_core.scoring.model_labels import fitted_columns, own_space
+from ksil_core.wording import listing
+
+CHECKED_ROWS, PROBES_AT_ONCE = 5_000, 500
+MOST_WEIGHTS = 10_000_000
+SAME = 1e-4  # of a column's largest value, which leaves room for steps that work in float32
+
+
+def unscaled(preparation: Preparation) -> Preparation:
+    """Give a preparation that only reads and fills."""
+    return replace(preparation, scaling=Scaling("none"))
+
+
+def space_of_model(model: Any, source: Any, dataset: Dataset) -> Space:
+    """Give the space of a model that prepares its own rows, checked on the dataset's."""
+    *steps, last = _steps_of(model)
+    spherical = bool(getattr(last, "spherical", False))
+    if not steps and getattr(last, "preparation_", None):
+        return Space(last.preparation_, spherical=spherical)
+    seen = own_space(model, source, dataset)
+    if seen is None:
+        raise ValueError("This model cannot be saved: it was fitted to other columns than these.")
+    few = spread_rows(len(dataset.positions), CHECKED_ROWS)
+    rows, target = rows_of(source, dataset.positions[few]), seen.X[few]
+    for space in _candidates(model, steps, dataset, rows, target):
+        X, kept = space.place(rows)
+        if len(kept) and _are_same(X, target[kept]):
+            return replace(space, spherical=spherical or space.spherical)
+    raise ValueError(
+        f"This pipeline cannot be saved: what {listing([type(step).__name__ for step in steps])} "
+        "do to the rows is not a preparation followed by a linear map, which is all that the file "
+        "can hold. Use Preparer, scalers and PCA, or keep the pipeline itself with joblib.dump."
+    )
+
+
+def _steps_of(model: Any) -> list[Any]:
+    if not isinstance(model, Pipeline):
+        return [] if model in (None, "passthrough") else [model]
+    return [inner for _, step in model.steps for inner in _steps_of(step)]
+
+
+def _candidates(
+    model: Any, steps: list[Any], dataset: Dataset, rows: Any, target: Matrix
+) -> Iterator[Space]:
+    own = getattr(steps[0], "preparation_", None) if steps else None
+    bases = [own] if own else _bases(model, dataset)
+    steps = steps[1:] if own else steps
+    spherical = bool(steps) and isinstance(steps[-1], Normalizer) and steps[-1].norm == "l2"
+    steps = steps[:-1] if spherical else steps
+    for base in bases:
+        # A step may refuse made-up rows, and the rows may not suit this base.
+        with suppress(ValueError, TypeError, KeyError):
+            X = Space(base).place(rows)[0]
+            yield Space(base, _probed(partial(_through, steps), X) if steps else None, spherical)
+    for base in bases:
+        X, kept = Space(base).place(rows)
+        if not sparse.issparse(X) and len(X) > 2 * (X.shape[1] + 1):
+            yield Space(base, _regressed(X, target[kept]))
+
+
+def _bases(model: Any, dataset: Dataset) -> list[Preparation]:
+    """List the preparations whose rows a pipeline may have been fitted to."""
+    bases, source = [unscaled(dataset.preparation), dataset.preparation], dataset.source
+    if isinstance(source, pd.DataFrame):
+        columns = fitted_columns(model) or list(source.select_dtypes(["number", "bool"]))
+        with suppress(ValueError):  # some of these cannot be features
+            if columns != dataset.columns:
+                bases.append(prepare_own(source, columns, "none", dataset.missing).preparation)
+    return bases
+
+
+def _through(steps: list[Any], X: Any) -> Matrix:
+    if (names := getattr(steps[0], "feature_names_in_", None)) is not None:
+        X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=names)
+    with warnings.catch_warnings(action="ignore"):  # about rows that the user never gave
+        for step in steps:
+            X = step.transform(X)
+    return X if sparse.issparse(X) else np.asarray(X, dtype=np.float64)
+
+
+def _probed(transform: Callable[[Matrix], Matrix], X: Matrix) -> Affine:
+    """Move one column at a time. Unlike a regression, this also holds off the fitted rows' span."""
+    width, is_sparse = X.shape[1], sparse.issparse(X)
+    origin = np.zeros(width) if is_sparse else X.mean(axis=0, dtype=np.float64)
+    strides = np.ones(width) if is_sparse else np.ptp(X, axis=0).astype(np.float64)
+    strides[strides == 0] = 1
+    moves = sparse.diags_array(strides, format="csr")
+    start = _dense(transform(sparse.csr_array((1, width)) if is_sparse else origin[None]))[0]
+    pieces = []
+    for span in slices(width, PROBES_AT_ONCE):
+        moved = transform(moves[span] if is_sparse else moves[span].toarray() + origin)
+        pieces.append(sparse.csr_array(_dense(moved) - start if start.any() else moved))
+    weights = sparse.diags_array(1 / strides) @ sparse.vstack(pieces, format="csr")
+    offset = start - origin @ weights
+    if len(start) == width and weights.count_nonzero() == np.count_nonzero(weights.diagonal()):
+        return Affine(weights.diagonal(), offset)
+    if width * len(start) > MOST_WEIGHTS:
+        raise ValueError("The map is too large for a file.")
+    return Affine(weights.toarray(), offset)
+
+
+def _regressed(X: Array, target: Matrix) -> Affine:
+    """Learn the map from the rows, for steps that need words, as a one-hot encoder does."""
+    target, middle, spread = _dense(target), X.mean(axis=0), X.std(axis=0)
+    spread[spread == 0] = 1
+    solved = np.linalg.lstsq((X - middle) / spread, target - target.mean(axis=0), rcond=1e-10)[0]
+    weights = solved / spread[:, None]
+    return Affine(weights, target.mean(axis=0) - middle @ weights)
+
+
+def _are_same(X: Matrix, target: Matrix) -> bool:
+    if X.shape != target.shape:
+        return False
+    errors, sizes = (np.ravel(_dense(abs(each).max(axis=0))) for each in (X - target, target))
+    return bool((errors <= SAME * sizes + 1e-9 * sizes.max()).all())
+
+
+def _dense(X: Matrix) -> Array:
+    return X.toarray() if sparse.issparse(X) else X

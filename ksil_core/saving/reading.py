@@ -1,0 +1,195 @@
+"""A saved clustering from plain JSON values, none of which is trusted."""
+
+import math
+from types import NoneType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array, frozen
+from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.preparation import Preparation
+from ksil_core.data.readers import Reader
+from ksil_core.data.scaling import SCALES, Scaling
+from ksil_core.limits import MAX_MAGNITUDE
+from ksil_core.saving.space import Affine
+
+KINDS = ("number", "category", "date", "duration", "space")
+CURVES = ("line", "log", "signed log", "asinh")
+MOST_COLUMNS = 2**24  # a damaged count must not exhaust the memory
+WORDS: dict[type, str] = {
+    dict: "an object",
+    list: "a list",
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    NoneType: "null",
+}
+
+
+def fields_of(document: dict[str, Any]) -> dict[str, Any]:
+    """Give the fields of a `SavedClustering`, or say which part of the document is wrong."""
+    clusters = _items(document, "clusters", dict)
+    labels = tuple(_field(cluster, "label", int, str, bool) for cluster in clusters)
+    _check(0 < len(labels) == len(set(labels)), "clusters", "hold clusters with distinct labels")
+    names = [_field(cluster, "name", str, NoneType) for cluster in clusters]
+    preparation = preparation_from(_field(document, "preparation", dict))
+    width = _width(preparation.readers)
+    mapping = _field(document, "affine", dict, NoneType)
+    affine = None if mapping is None else _affine(mapping, width)
+    excluded = _items(document, "excluded", int)
+    _check(min(excluded, default=0) >= 0, "excluded", "hold positions from 0")
+    return {
+        "labels": labels,
+        "names": {label: name for label, name in zip(labels, names, strict=True) if name},
+        "centers": _array(
+            document, "centers", len(labels), len(affine.offset) if affine else width
+        ),
+        "preparation": preparation,
+        "affine": affine,
+        "spherical": _field(document, "spherical", bool),
+        "settings": _field(document, "settings", dict),
+        "excluded": tuple(excluded),
+        "digest": _field(document, "digest", str),
+    }
+
+
+def preparation_from(part: dict[str, Any]) -> Preparation:
+    """Rebuild a preparation."""
+    columns = _items(part, "columns", dict)
+    readers = tuple(map(_reader, columns))
+    distinct = {reader.column for reader in readers}
+    _check(0 < len(readers) == len(distinct), "columns", "hold columns with distinct names")
+    is_space = any(reader.width for reader in readers)
+    _check(len(readers) == 1 or not is_space, "columns", "hold a space alone")
+    width, method = _width(readers), _choice(part, "scale", SCALES)
+    scales = tuple(map(_scale, _items(part, "scales", dict)))
+    expected = 0 if method == "none" else width
+    _check(len(scales) == expected, "scales", f"have {expected:,} entries")
+    named, n_columns = _field(part, "table", bool), _count(part, "n_columns")
+    return Preparation(
+        readers=readers,
+        fitted_columns=_layout([] if is_space else columns, n_columns),
+        named=named,
+        fills=None
+        if _field(part, "fills", list, NoneType) is None
+        else _array(part, "fills", width),
+        scaling=Scaling(method, scales),
+        extent=None,
+    )
+
+
+def _width(readers: tuple[Reader, ...]) -> int:
+    return sum(reader.width or len(reader.features) for reader in readers)
+
+
+def _layout(columns: list[dict[str, Any]], n_columns: int) -> tuple[Any, ...]:
+    """Put the used columns where they were, with stand-ins for those whose names were not kept."""
+    used = {_field(column, "position", int): _name(column["name"]) for column in columns}
+    fits = len(used) == len(columns) and all(0 <= at < n_columns for at in used)
+    _check(fits, "position", f"differ for each column, and lie from 0 to {n_columns - 1}")
+    if all(at == name for at, name in used.items()):
+        return tuple(range(n_columns))
+    return tuple(used[at] if at in used else object() for at in range(n_columns))
+
+
+def _reader(column: dict[str, Any]) -> Reader:
+    name = _name(_field(column, "name", str, int, float, bool, list, dict))
+    kind = _choice(column, "kind", KINDS)
+    if kind == "number":
+        return Reader(name)
+    if kind == "space":
+        return Reader(name, width=_count(column, "width"))
+    if kind == "category":
+        categories = _items(column, "categories", str)
+        _check(0 < len(categories) == len(set(categories)), "categories", "hold distinct words")
+        return Reader(name, tuple(categories))
+    return Reader(name, earliest=_time(column, "earliest", kind))
+
+
+def _name(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_name, value))
+    return _time(value, "timestamp", "date") if isinstance(value, dict) else value
+
+
+def _time(part: dict[str, Any], key: str, kind: str) -> Any:
+    text = _field(part, key, str)
+    if kind == "date":
+        time = pd.to_datetime(text, format="ISO8601", errors="coerce")
+    else:
+        time = pd.to_timedelta(text, errors="coerce")
+    _check(time is not pd.NaT, key, f"be a {kind} in ISO 8601")
+    return time
+
+
+def _scale(part: dict[str, Any]) -> ColumnScale:
+    low, high, unknown = (
+        None if _field(part, key, float, int, NoneType) is None else _number(part, key)
+        for key in ("low", "high", "unknown")
+    )
+    scale = ColumnScale(
+        center=_number(part, "center"),
+        spread=_number(part, "spread"),
+        curve=_choice(part, "curve", CURVES),
+        knee=_number(part, "knee"),
+        low=-math.inf if low is None else low,
+        high=math.inf if high is None else high,
+        unknown=unknown,
+        is_flag=_field(part, "is_flag", bool),
+    )
+    _check(scale.spread > 0, "spread", "be above 0")
+    _check(scale.knee > 0, "knee", "be above 0")
+    _check(scale.low <= scale.high, "low", 'not be above "high"')
+    return scale
+
+
+def _affine(part: dict[str, Any], width: int) -> Affine:
+    n_outputs = len(_field(part, "offset", list))
+    _check(n_outputs > 0, "offset", "not be empty")
+    is_flat = n_outputs == width and list not in map(type, _field(part, "weights", list))
+    shape = (width,) if is_flat else (width, n_outputs)
+    return Affine(_array(part, "weights", *shape), _array(part, "offset", n_outputs))
+
+
+def _check(holds: bool, key: str, demand: str) -> None:
+    if not holds:
+        raise ValueError(f'"{key}" must {demand}')
+
+
+def _field(part: dict[str, Any], key: str, *kinds: type) -> Any:
+    _check(key in part, key, "be there")
+    _check(type(part[key]) in kinds, key, f"be {' or '.join(WORDS[kind] for kind in kinds)}")
+    return part[key]
+
+
+def _items(part: dict[str, Any], key: str, kind: type) -> list[Any]:
+    items = _field(part, key, list)
+    _check(set(map(type, items)) <= {kind}, key, f"be a list in which each entry is {WORDS[kind]}")
+    return items
+
+
+def _choice(part: dict[str, Any], key: str, choices: tuple[str, ...]) -> Any:
+    _check(_field(part, key, str) in choices, key, f"be one of {', '.join(choices)}")
+    return part[key]
+
+
+def _count(part: dict[str, Any], key: str) -> int:
+    _check(0 < _field(part, key, int) <= MOST_COLUMNS, key, f"be from 1 to {MOST_COLUMNS:,}")
+    return part[key]
+
+
+def _number(part: dict[str, Any], key: str) -> float:
+    _check(math.isfinite(_field(part, key, float, int)), key, "be finite")
+    return float(part[key])
+
+
+def _array(part: dict[str, Any], key: str, *shape: int) -> Array:
+    cells = np.array(_field(part, key, list), dtype=object)
+    is_sound = cells.shape == shape and set(map(type, cells.flat)) <= {float, int}
+    _check(is_sound, key, f"hold {' × '.join(map(str, shape))} numbers")
+    values = cells.astype(np.float64)
+    _check(bool((np.abs(values) <= MAX_MAGNITUDE).all()), key, "hold finite numbers")
+    return frozen(values)

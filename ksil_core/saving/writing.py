@@ -1,0 +1,73 @@
+"""A saved clustering as plain JSON values. `reading` is the way back."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.preparation import Preparation
+from ksil_core.data.readers import Reader
+
+
+def document_of(saved: Any) -> dict[str, Any]:
+    """Give all of a `SavedClustering` that goes in its file."""
+    affine = saved.affine
+    return {
+        "clusters": [{"label": label, "name": saved.names.get(label)} for label in saved.labels],
+        "settings": saved.settings,
+        "preparation": preparation_as_json(saved.preparation),
+        "affine": affine and {"weights": affine.weights.tolist(), "offset": affine.offset.tolist()},
+        "spherical": saved.spherical,
+        "centers": saved.centers.tolist(),
+        "excluded": list(saved.excluded),
+        "digest": saved.digest,
+    }
+
+
+def preparation_as_json(preparation: Preparation) -> dict[str, Any]:
+    """Give a preparation without its extent, and without the names of unused columns."""
+    places = {column: at for at, column in enumerate(preparation.fitted_columns)}
+    return {
+        "table": preparation.named,
+        "n_columns": len(preparation.fitted_columns),
+        "columns": [_column(reader, places) for reader in preparation.readers],
+        "fills": None if preparation.fills is None else preparation.fills.tolist(),
+        "scale": preparation.scaling.method,
+        "scales": [_scale(scale) for scale in preparation.scaling.columns],
+    }
+
+
+def _column(reader: Reader, places: dict[Any, int]) -> dict[str, Any]:
+    name = _name(reader.column)
+    if reader.width:
+        return {"name": name, "kind": "space", "width": reader.width}
+    column = {"name": name, "position": places[reader.column]}
+    if reader.categories:
+        return {**column, "kind": "category", "categories": list(reader.categories)}
+    if reader.earliest is None:
+        return {**column, "kind": "number"}
+    kind = "date" if isinstance(reader.earliest, pd.Timestamp) else "duration"
+    return {**column, "kind": kind, "earliest": reader.earliest.isoformat()}
+
+
+def _name(name: Any) -> Any:
+    if isinstance(name, tuple):
+        return [_name(part) for part in name]
+    if isinstance(name, pd.Timestamp):
+        return {"timestamp": name.isoformat()}
+    name = name.item() if isinstance(name, np.number | np.bool_) else name
+    if isinstance(name, str | int) or (isinstance(name, float) and math.isfinite(name)):
+        return name
+    raise ValueError(
+        f"The column name {name!r} cannot be saved: a name must be text, a number, a Timestamp "
+        "or a tuple of these. Rename it, as with data.rename(columns=str)."
+    )
+
+
+def _scale(scale: ColumnScale) -> dict[str, Any]:
+    fields = {key: np.asarray(value).item() for key, value in asdict(scale).items()}
+    # JSON has no infinity, so no limit is null.
+    return fields | {key: None for key in ("low", "high") if math.isinf(fields[key])}

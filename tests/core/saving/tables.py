@@ -1,0 +1,41 @@
+"""A table with every kind of column, and a clustering of it."""
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+
+from ksil_core import prepare
+from ksil_core.saving.saved import saved_from
+
+FEATURES = ["income", "age", "visits", "member", "plan", "grade", "joined", "wait"]
+
+
+def customers(n_rows=90):
+    rng = np.random.default_rng(0)
+    group = np.arange(n_rows) % 3
+    days = pd.to_timedelta(400 * group + rng.integers(200, size=n_rows), unit="D")
+    return pd.DataFrame(
+        {
+            "email": [f"person{at}@example.org" for at in range(n_rows)],
+            "income": np.exp(9 + group + rng.normal(0, 0.3, n_rows)),
+            "age": 25 + 18 * group + rng.integers(10, size=n_rows),
+            "visits": (1 + 5 * group + rng.integers(4, size=n_rows)).astype(str),
+            "member": rng.random(n_rows) < 0.1 + 0.4 * group,
+            "plan": np.array(["basic", "plus", "über"])[group],
+            "grade": pd.Categorical(np.array([1.0, 2.5, 4.0])[group]),
+            "joined": pd.Timestamp("2020-01-01") + days,
+            "wait": pd.to_timedelta(1 + 9 * group + rng.integers(5, size=n_rows), unit="h"),
+        },
+        index=pd.Index([f"c{at}" for at in range(n_rows)]),
+    )
+
+
+def clustered(data, features=None, names=None, k=3, **options):
+    """Give a saved k-means clustering, and the labels of its fit."""
+    dataset = prepare(data, features, **options)
+    model = KMeans(k, n_init=3, random_state=0).fit(dataset.X)
+    labels = dataset.align(model.labels_)
+    saved = saved_from(
+        dataset, labels, names=names or {}, settings={"k": k}, centers=model.cluster_centers_
+    )
+    return saved, labels

@@ -1,0 +1,169 @@
+"""The file: exact, without rows, safe to write and to read."""
+
+import copy
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ksil_core import load, prepare
+from ksil_core.saving.saved import saved_from
+from tests.core.saving.tables import FEATURES, clustered, customers
+
+# Never write this file again: it stands for those that users have kept.
+VERSION_1 = Path(__file__).with_name("version1.json")
+DOCUMENT = json.loads(VERSION_1.read_bytes())
+NEXT_MONTH = {
+    "income": [8000, 21000, 60000, None, 0, 9000, 20000],
+    "age": [28, 47, 66, 48, 30, 29, 46],
+    "visits": ["2", "7", "12", "8", "2", "3", "7"],
+    "member": [False, True, True, None, False, False, False],
+    "plan": ["basic", "plus", "über", "plus", "basic", "unheard of", "plus"],
+    "grade": [1, 2.5, 4, 2.5, 1, 1, None],
+    "joined": ["2020-03-01", "2021-05-01", "2022-06-01", None, "2020-03-01", "2020-02-01", None],
+    "wait": ["2h", "12h", "21h", "12h", "2h", "3h", None],
+}
+NAMES = ["Starters", "Loyal ★", "Loyal ★", "Loyal ★", pd.NA, "Starters", "Loyal ★"]
+
+
+def test_a_file_of_version_1_predicts_the_same_for_ever():
+    saved = load(VERSION_1)
+    assert saved.predict(NEXT_MONTH).tolist() == NAMES
+    assert replace(saved, names={}).predict(NEXT_MONTH).tolist() == [0, 1, 2, 1, pd.NA, 0, 1]
+    assert (saved.settings, saved.excluded) == ({"k": 3}, (5,))
+
+
+def test_a_new_process_predicts_without_any_widget():
+    code = (
+        "import sys, json, ksil_core\n"
+        "names = ksil_core.load(sys.argv[1]).predict(json.loads(sys.argv[2]))\n"
+        "print(json.dumps([names.dropna().tolist(), 'ksil_viz' in sys.modules]))"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code, VERSION_1, json.dumps(NEXT_MONTH)]
+    )
+    assert json.loads(printed) == [[name for name in NAMES if name is not pd.NA], False]
+
+
+@pytest.mark.parametrize("scale", ["balanced", "log", "robust", "none"])
+def test_everything_comes_back_exactly(scale, tmp_path):
+    table = customers()
+    table.loc["c0", "age"] = 99_999
+    table["joined"] = table.joined.dt.tz_localize("Asia/Tokyo")
+    names = {0: "</script>", 1: "=1+1"}
+    saved, _ = clustered(table, FEATURES, names, scale=scale, missing="impute")
+    loaded = load(saved.save(tmp_path / "first.json"))
+    assert (loaded.labels, loaded.names, loaded.digest) == (saved.labels, names, saved.digest)
+    assert loaded.preparation.readers == saved.preparation.readers
+    assert loaded.preparation.scaling.columns == saved.preparation.scaling.columns
+    assert (loaded.centers == saved.centers).all()
+    assert (
+        loaded.save(tmp_path / "again.json").read_bytes() == (tmp_path / "first.json").read_bytes()
+    )
+
+
+def test_it_holds_no_rows_and_no_unused_names(tmp_path):
+    table = customers()
+    text = clustered(table)[0].save(tmp_path / "fit.json").read_text("utf-8")
+    assert not [word for word in ("email", "example", "plan", '"c1"', "extent") if word in text]
+    assert sum(repr(value) in text for value in table.income.tolist()) == 0
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [7, 0],
+        [0.5, "0.5"],
+        pd.MultiIndex.from_tuples([("a", 1), ("a", 2)]),
+        pd.date_range("2024-01-01", periods=2),
+        pd.date_range("2024-01-01", periods=2, tz="Europe/Paris"),
+    ],
+)
+def test_column_names_of_any_usual_type(columns, tmp_path):
+    table = customers()[["income", "age"]].set_axis(columns, axis=1)
+    saved, labels = clustered(table)
+    loaded = load(saved.save(tmp_path / "fit.json"))
+    assert loaded.preparation.columns == list(columns)
+    assert loaded.predict(table.iloc[:, ::-1]).equals(labels)
+    for row in (table.iloc[1], table.iloc[1].to_dict(), table.iloc[1].tolist()):
+        assert loaded.predict(row).tolist() == [labels.iloc[1]]
+
+
+def test_what_json_cannot_hold_is_refused(tmp_path):
+    months = pd.period_range("2024-01", periods=2, freq="M")
+    table = customers()[["income", "age"]].set_axis(months, axis=1)
+    saved, labels = clustered(table)
+    with pytest.raises(ValueError, match=r"column name Period.*cannot be saved"):
+        saved.save(tmp_path / "fit.json")
+    for value in (np.nan, object()):
+        with pytest.raises(ValueError, match="settings must be plain"):
+            saved_from(prepare(table), labels, names={}, settings={"x": value})
+
+
+def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError("No space left on device")
+
+    path = tmp_path / "fit.json"
+    path.write_text("old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        load(VERSION_1).save(path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (VERSION_1.read_bytes()[:900], "not valid JSON"),
+        (b"", "not valid JSON"),
+        (b"\x80\x04\x95 a pickle", "not valid JSON"),
+        (b"[1, 2]", "not a saved clustering"),
+        (b'{"cells": []}', "not a saved clustering"),
+        ({"version": 2}, "newer ksil-viz"),
+        ({"centers": [[np.nan]]}, "holds NaN"),
+        ({"centers": DOCUMENT["centers"][:2]}, '"centers" must hold 3 × 12 numbers'),
+        ({"centers": [[1e300] * 12] * 3}, "finite"),
+        ({"affine": {"weights": [[1]], "offset": [0]}}, '"weights" must hold 12 × 1'),
+        ({"clusters": [DOCUMENT["clusters"][0]] * 3}, "distinct labels"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_damaged_or_newer_file_says_so(content, message, tmp_path):
+    content = content if isinstance(content, bytes) else json.dumps(DOCUMENT | content).encode()
+    (tmp_path / "bad.json").write_bytes(content)
+    with pytest.raises(ValueError, match=f"bad.json.*{message}"):
+        load(tmp_path / "bad.json")
+
+
+def places(part, path=()):
+    keys = part if isinstance(part, dict) else range(len(part)) if isinstance(part, list) else ()
+    for key in keys:
+        if path[-1:] == ("columns",) or not isinstance(key, int) or key == 0:
+            yield (*path, key)
+            yield from places(part[key], (*path, key))
+
+
+@pytest.mark.parametrize("wrong", [None, "x", -1, 10**400, [], [[]], {}, True, "removed"], ids=type)
+def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, tmp_path):
+    path, refusals = tmp_path / "bad.json", []
+    for *parents, key in places(DOCUMENT):
+        part = document = copy.deepcopy(DOCUMENT)
+        for parent in parents:
+            part = part[parent]
+        part[key] = wrong
+        if wrong == "removed":
+            del part[key]
+        path.write_text(json.dumps(document))
+        try:
+            load(path)
+        except ValueError as error:
+            refusals.append(str(error))
+    assert len(refusals) > 50
+    assert all("bad.json" in refusal for refusal in refusals)
