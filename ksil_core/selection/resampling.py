@@ -1,0 +1,120 @@
+"""How many rows a refit gets, and which of a model's settings must shrink with them."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn import cluster, mixture
+
+from ksil_core.arrays import Array, members
+from ksil_core.checks import is_whole
+from ksil_core.scoring.model_labels import last_step
+from ksil_core.selection.estimators import last_prefix, parameters, seeded
+
+# Half of the rows, drawn without repeats, vary as much as a bootstrap sample does. Repeats would
+# pass for dense spots, and for close neighbours in a silhouette.
+HALF = 0.5
+MOST = 0.8  # a model that finds its own k reads density, so it is thinned as little as will do
+MOST_ROWS = 2_000  # in one refit, which is often a single step
+ROWS_FOR = {  # for models that are quicker or slower than k-means
+    cluster.DBSCAN: 6_000,
+    cluster.AgglomerativeClustering: 1_600,
+    mixture.GaussianMixture: 1_200,
+    mixture.BayesianGaussianMixture: 800,
+    cluster.SpectralClustering: 600,
+    cluster.AffinityPropagation: 400,
+    cluster.OPTICS: 240,
+    cluster.MeanShift: 120,
+}
+ROWS_PER_CLUSTER = 30
+LEAST_ROWS = 10  # of each cluster, where it has twice as many
+LEAST_COUNT = 8  # a count of neighbours thinned below this is mostly chance
+COUNTS = ("min_samples", "min_cluster_size", "max_cluster_size", "min_bin_freq")
+FRESH_STARTS = {
+    "init": "k-means++",
+    "init_method": "k-means++",
+    **dict.fromkeys(["means_init", "weights_init", "precisions_init"]),
+}
+
+
+def has_k(model: Any) -> bool:
+    """Tell whether a model is told its number of clusters."""
+    settings = parameters(last_step(model))
+    return is_whole(settings.get("n_clusters", settings.get("n_components")))
+
+
+def takes_pairs(model: Any) -> bool:
+    """Tell whether a model takes a square matrix, whose columns are rows too."""
+    settings = parameters(model)
+    return any(str(settings.get(name)).startswith("precomputed") for name in ("metric", "affinity"))
+
+
+def share_for(model: Any, n_rows: int, n_clusters: int) -> float:
+    """Choose the share of the rows in a resample, or refuse if no quick refit would be fair."""
+    last = last_step(model)
+    name, settings = type(last).__name__, parameters(last)
+    if hasattr(settings.get("connectivity"), "shape"):
+        raise ValueError(f"This {name} has a connectivity matrix, which fits no other rows.")
+    most = next((rows for kind, rows in ROWS_FOR.items() if isinstance(last, kind)), MOST_ROWS)
+    if has_k(model):
+        # A tiny table has too few rows in a half to fill the clusters.
+        share = HALF if n_rows >= 6 * n_clusters else MOST
+        return min(share, max(most, ROWS_PER_CLUSTER * n_clusters) / n_rows)
+    if MOST * n_rows <= most:
+        return MOST
+    if min(_counts(settings).values(), default=0) * most / n_rows >= LEAST_COUNT:
+        return most / n_rows
+    raise ValueError(
+        f"What {name} finds depends on how densely the rows lie, so with these settings a sample "
+        f"cannot stand for {n_rows:,} rows, and refitting them all would take too long. "
+        f"Stability is tested up to {int(most / MOST):,} rows."
+    )
+
+
+def drawn_sizes(sizes: Array, share: float, keep_small: bool) -> Array:
+    """Count the rows to draw from groups of these sizes."""
+    least = np.minimum(np.ceil(sizes * HALF), LEAST_ROWS if keep_small else 1)
+    return np.maximum(np.round(sizes * share), least).astype(np.intp)
+
+
+def resamples(groups: Array, counts: Array, seed: int) -> Iterator[Array]:
+    """Yield without end ``counts[g]`` rows of each group.
+
+    Rows are dealt like cards, so that all have been drawn before the pack is shuffled again.
+    """
+    rng = np.random.default_rng(seed)
+    hands = [
+        _dealt(rows, count, rng)
+        for rows, count in zip(members(groups, len(counts)), counts, strict=True)
+        if count
+    ]
+    while True:
+        yield np.sort(np.concatenate([next(hand) for hand in hands]))
+
+
+def _dealt(rows: Array, count: int, rng: np.random.Generator) -> Iterator[Array]:
+    while True:
+        pack = rng.permutation(rows)
+        for start in range(0, len(pack), count):
+            yield pack.take(np.arange(start, start + count), mode="wrap")
+
+
+def for_resample(model: Any, share: float, seed: int) -> Any:
+    """Copy a model, to ask of a share of the rows what it asked of all, from a start of its own."""
+    settings = parameters(last_step(model))
+    # A row counts itself, and only its neighbours are thinned.
+    changes: dict[str, Any] = {
+        name: max(1 + round((count - 1) * share), min(count, 2))
+        for name, count in _counts(settings).items()
+    }
+    if settings.get("linkage") == "ward" and settings.get("distance_threshold"):
+        changes["distance_threshold"] = settings["distance_threshold"] * math.sqrt(share)
+    # Given centres are often the answer itself, and every refit would stay by them.
+    changes |= {name: new for name, new in FRESH_STARTS.items() if np.ndim(settings.get(name, 0))}
+    fresh, prefix = seeded(model, seed, keep_own=False), last_prefix(model)
+    return fresh.set_params(**{prefix + n: v for n, v in changes.items()}) if changes else fresh
+
+
+def _counts(settings: dict[str, Any]) -> dict[str, int]:
+    return {name: settings[name] for name in COUNTS if is_whole(settings.get(name))}

@@ -1,0 +1,227 @@
+"""The stability of each cluster: how well refits to resamples find it again (Hennig, 2007)."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from ksil_core.arrays import Array, frozen, slices
+from ksil_core.checks import SEED_LIMIT
+from ksil_core.data.labels import Labeling
+from ksil_core.data.sources import rows_of
+from ksil_core.parallel import SERIAL, Workers, one_thread
+from ksil_core.scoring.findings import Finding
+from ksil_core.scoring.model_labels import last_step
+from ksil_core.selection import resampling
+from ksil_core.selection.estimators import fit_labels
+from ksil_core.steps import Steps, stage
+from ksil_core.wording import listing
+
+STABLE, DISSOLVED = 0.75, 0.5
+RESAMPLES = 20
+PREDICTED_VALUES = 400_000  # in one step
+THREADED_ROWS = 1_500  # below this the fits hold the interpreter lock most of the time
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    """What the refits found.
+
+    Attributes
+    ----------
+    clusters : ndarray
+        By cluster code, the mean Jaccard overlap with the closest cluster of a refit.
+    company : ndarray
+        By row, the share of refits that put it in that closest cluster. NaN for noise, and for a
+        row that no refit placed.
+    resamples, sample_rows : int
+        The refits that succeeded, and the rows in each.
+    """
+
+    clusters: Array
+    company: Array
+    resamples: int
+    sample_rows: int
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return self.clusters.nbytes + self.company.nbytes
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    """What the refits share. ``weights`` are by code, noise last: the rows that one stands for."""
+
+    X: Any
+    codes: Array
+    merged: Array
+    weights: Array
+    model: Any
+    share: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Refit:
+    """Each final cluster's overlap, and whether each of the rows that were placed is with it."""
+
+    jaccard: Array
+    placed: Array | slice
+    stayed: Array
+
+
+def stability(
+    X: Any,
+    codes: Array,
+    n_clusters: int,
+    model: Any,
+    workers: Workers,
+    *,
+    merged: Array | None = None,
+    seed: int = 0,
+) -> Steps[Stability]:
+    """Refit copies of a model to resamples, and see which of its clusters come back.
+
+    Parameters
+    ----------
+    X : matrix or DataFrame
+        What the model's ``fit`` was given: prepared rows, or raw ones for a Pipeline.
+    codes : ndarray
+        Each row's cluster from 0 on, or -1 for noise.
+    n_clusters : int
+        The number of codes, before any merging.
+    model : clusterer or Pipeline
+        Fitted or not. It is left as it is.
+    workers : Workers
+    merged : ndarray, optional
+        The final code of each cluster, if some have been merged. Results are by final code.
+    seed : int
+
+    Raises
+    ------
+    ValueError
+        With the reason, if no fair refit is quick enough, or if most refits fail.
+    """
+    codes = np.asarray(codes, dtype=np.intp)
+    if len(codes) != X.shape[0]:
+        raise ValueError(f"There are {len(codes):,} labels for {X.shape[0]:,} rows.")
+    merged = np.arange(n_clusters) if merged is None else np.asarray(merged, dtype=np.intp)
+    share = resampling.share_for(model, len(codes), n_clusters)
+    groups = np.where(codes < 0, n_clusters, codes)
+    sizes = np.bincount(groups, minlength=n_clusters + 1)
+    # More than their share of rows would make small clusters look denser than they are.
+    counts = resampling.drawn_sizes(sizes, share, keep_small=resampling.has_k(model))
+    job = _Job(X, codes, merged, sizes / np.maximum(counts, 1), model, share)
+    seeds = np.random.default_rng([seed, 1]).integers(SEED_LIMIT, size=RESAMPLES).tolist()
+    tasks = []
+    for rows in islice(resampling.resamples(groups, counts, seed), RESAMPLES):
+        tasks.append((rows, seeds.pop()))
+        yield 0
+    overlaps, failures = [], []
+    looks, stays = np.zeros((2, len(codes)), np.uint8)
+
+    def take(_: Any, refit: _Refit | str) -> None:
+        if isinstance(refit, str):
+            failures.append(refit)
+            return
+        overlaps.append(refit.jaccard)
+        looks[refit.placed] += 1
+        stays[refit.placed] += refit.stayed
+
+    small = counts.sum() < THREADED_ROWS
+    yield from workers.gather(_attempt, (job,), tasks, take, small=small)
+    if len(failures) > RESAMPLES / 2:
+        name = type(last_step(model)).__name__
+        raise ValueError(f"{name} could not be refitted to a resample. {failures[0]}")
+    company = np.where((looks > 0) & (codes >= 0), stays / np.maximum(looks, 1), np.nan)
+    clusters = np.mean(overlaps, axis=0)
+    return Stability(frozen(clusters), frozen(company), len(overlaps), int(counts.sum()))
+
+
+def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
+    steps = _refit(job, *task)
+    try:
+        while True:
+            with one_thread():  # so small a fit only loses by threads
+                fraction = next(steps)
+            yield fraction
+    except StopIteration as end:
+        return end.value
+    except (ValueError, TypeError) as error:
+        return str(error)
+
+
+def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
+    model, pairs = resampling.for_resample(job.model, job.share, seed), False
+    sample = rows_of(job.X, rows)
+    if not isinstance(model, Pipeline) and (pairs := resampling.takes_pairs(model)):
+        sample = (
+            np.asarray(sample)[:, rows] if isinstance(sample, pd.DataFrame) else sample[:, rows]
+        )
+    labels = yield from stage(fit_labels(model, sample, SERIAL), 0, 0.8)
+    names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]
+    found = names.get_indexer(labels)
+    # The last line and column are noise, which -1 indexes.
+    shared = np.zeros((len(job.merged) + 1, len(names) + 1))
+    np.add.at(shared, (own, found), job.weights[own])
+    jaccard, holds = _matches(shared, job.merged)
+    final = np.append(job.merged, -1)
+    if pairs or not hasattr(model, "predict"):
+        return _Refit(jaccard, rows, holds[final[own], found])
+    everywhere = yield from stage(_placed(model, job.X, names), 0.8, 1)
+    everywhere[rows] = found
+    return _Refit(jaccard, slice(None), holds[final[job.codes], everywhere])
+
+
+def _placed(model: Any, X: Any, names: pd.Index) -> Steps[Array]:
+    """Predict every row, as a position in ``names``."""
+    n_rows, pieces = X.shape[0], []
+    for span in slices(n_rows, max(PREDICTED_VALUES * n_rows // max(X.size, 8 * n_rows), 256)):
+        yield span.start / n_rows
+        rows = X.iloc[span] if isinstance(X, pd.DataFrame) else X[span]
+        pieces.append(names.get_indexer(model.predict(rows)))
+    return np.concatenate(pieces)
+
+
+def _matches(shared: Array, merged: Array) -> tuple[Array, Array]:
+    """Give each final cluster's overlap with its match, and mark the refit's clusters in that.
+
+    A merged cluster's match is the closest of each of its parts, with all that are closest to one.
+    """
+    n_final, n_found = merged.max() + 1, shared.shape[1] - 1
+    holds = np.zeros((n_final + 1, n_found + 1), dtype=bool)
+    if n_found:
+        either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+        overlap = (shared / np.where(either > 0, either, 1))[:-1, :-1]
+        meets = overlap.max(axis=1) > 0
+        holds[merged[meets], overlap.argmax(axis=1)[meets]] = True
+        home = merged[overlap.argmax(axis=0)]
+        joins = (np.bincount(merged)[home] > 1) & (overlap.max(axis=0) > 0)
+        holds[home[joins], np.flatnonzero(joins)] = True
+    by_final = np.zeros(holds.shape)
+    np.add.at(by_final, merged, shared[:-1])
+    both = (by_final * holds).sum(axis=1)
+    union = by_final.sum(axis=1) + holds @ shared.sum(axis=0) - both
+    return (both / np.where(union > 0, union, 1))[:-1], holds
+
+
+def finding(stability: Stability, labeling: Labeling) -> Finding | None:
+    """Name the clusters that dissolve, if any do. ``labeling`` has the final codes."""
+    gone = np.flatnonzero(stability.clusters <= DISSOLVED)
+    if len(gone) == 0:
+        return None
+    names = listing(list(labeling.names[gone]))
+    subject, them = (
+        (f"Cluster {names} dissolves", "it")
+        if len(gone) == 1
+        else (f"Clusters {names} dissolve", "them")
+    )
+    values = listing([f"{value:.2f}" for value in stability.clusters[gone]])
+    text = (
+        f"{subject} when the model is refitted to other samples of the rows (stability {values}; "
+        f"from {STABLE} a cluster is stable). Do not rely on {them}."
+    )
+    return Finding("unstable", text, 2.3, np.flatnonzero(np.isin(labeling.codes, gone)))
