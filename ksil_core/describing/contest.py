@@ -1,0 +1,70 @@
+"""Keep each cluster's strongest traits as the columns go by, and word only those."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ksil_core.arrays import Array, Matrix
+from ksil_core.describing.sample import Sample
+from ksil_core.describing.traits import Trait
+from ksil_core.wording import percent
+
+
+class Contest:
+    """Sets each cluster against all the others or, given ``rivals``, against one."""
+
+    def __init__(
+        self, sample: Sample, n_columns: int, places: int, rivals: Array | None = None
+    ) -> None:
+        self.sample, self.n_columns, self.places, self.rivals = sample, n_columns, places, rivals
+        self.where = "in the rest" if rivals is None else "there"
+        self._leaders: list[list[tuple[Any, Callable[[], Trait]]]] = [[] for _ in sample.groups]
+
+    def weights_against(self, cluster: int) -> Array:
+        """Give the weight of each cluster's rows on the other side."""
+        every = np.arange(len(self.sample.groups))
+        if self.rivals is None:
+            return self.sample.weights * (every != cluster)
+        return 1.0 * (every == self.rivals[cluster])
+
+    def other(self, counts: Matrix, total: Array, block: slice = slice(None)) -> Array:
+        """Give the other side's weighted counts. ``total`` is that of all the clusters."""
+        weights = self.sample.weights[:, None]
+        if self.rivals is None:
+            return np.maximum(total - weights[block] * dense(counts[block]), 0)
+        return weights[self.rivals[block]] * dense(counts[self.rivals[block]])
+
+    def other_sizes(self, known: Array) -> tuple[Array, Array]:
+        """Give the other side's weight, and the number of equal rows that it is as sure as."""
+        weights = self.sample.weights
+        if self.rivals is None:
+            weight, squares = (each.sum() - each for each in (weights * known, weights**2 * known))
+            return np.maximum(weight, 1), weight**2 / np.maximum(squares, 1)
+        return np.maximum(weights * known, 1)[self.rivals], known[self.rivals]
+
+    def shares(self, own: float, other: float) -> str:
+        """Write "in 82%, against 11% in the rest"."""
+        # Weighted sums leave a trace where there should be exactly none or all.
+        first, second = (percent(round(float(share), 9)) for share in (own, other))
+        return f"in {first}, against {second} {self.where}"
+
+    def enter(
+        self, cluster: int, strength: float, clustered: bool, tell: Callable[[], Trait]
+    ) -> None:
+        """Offer a trait. Of two that are as strong, one that was clustered on goes first."""
+        leaders, rank = self._leaders[cluster], (-round(float(strength), 4), not clustered)
+        if len(leaders) < self.places or rank < leaders[-1][0]:
+            leaders.append((rank, tell))
+            leaders.sort(key=lambda leader: leader[0])
+            del leaders[self.places :]
+
+    def winners(self, cluster: int) -> tuple[Trait, ...]:
+        """Word a cluster's traits, the strongest first."""
+        return tuple(tell() for _, tell in self._leaders[cluster])
+
+
+def dense(block: Matrix) -> Array:
+    """Give a small block as an array."""
+    return block.toarray() if sparse.issparse(block) else block

@@ -1,0 +1,122 @@
+"""Say what sets each cluster apart."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.data.columns import read_column
+from ksil_core.data.dataset import Dataset, prepare_own
+from ksil_core.data.labels import line_up, read_labels
+from ksil_core.data.sources import has_index, index_of, table_of, with_about, with_names
+from ksil_core.data.table import as_source
+from ksil_core.describing.copies import copies_of
+from ksil_core.describing.portraits import Portrait, as_table
+from ksil_core.describing.sample import sample_of
+from ksil_core.describing.search import search
+from ksil_core.scoring.given import is_model, labels_of, reserved_columns
+from ksil_core.scoring.model_labels import fitted_columns
+from ksil_core.steps import finish
+
+
+def describe(
+    data: Any, labels: Any, about: Any = None, *, features: Any = None, noise_label: Any = -1
+) -> pd.DataFrame:
+    """Say what sets each cluster apart from the rest, in plain words and original units.
+
+    Parameters
+    ----------
+    data : DataFrame, array, sparse matrix, Dataset or AnnData
+        Traits come from every column, clustered on or not: numbers, dates, categories and the
+        words of free text. Identifiers and the labels themselves are never traits.
+    labels : sequence, Series, column name or fitted model
+        A Series is aligned with a frame by index. A name is that of a column of the table, of
+        ``about`` or of an AnnData's ``obs``. Rows without a label are left out.
+    about : DataFrame, optional
+        More columns for the same rows, which were not clustered on.
+    features : list, optional
+        The columns that were clustered on, as in `prepare`. For a bare matrix, a name for every
+        column names them.
+    noise_label : object
+        Rows with this label are left out. None describes them as a cluster.
+
+    Returns
+    -------
+    DataFrame
+        Up to six rows for each cluster, the most telling first, with ``cluster``, ``column``,
+        ``text``, ``clustered`` and ``strength`` (from 0 to 1). A cluster that nothing sets apart
+        has none. A plain figure is a median. On a large table, figures come from a sample of each
+        cluster.
+
+    See Also
+    --------
+    silhouette : How well the clusters are separated.
+
+    Examples
+    --------
+    >>> table = {
+    ...     "income": [74_000, 78_000, 85_000] * 4 + [42_000, 49_000, 51_000] * 4,
+    ...     "plan": ["Gold"] * 10 + ["Basic"] * 14,
+    ... }
+    >>> for text in describe(table, [0] * 12 + [1] * 12).query("cluster == 0")["text"]:
+    ...     print(text)
+    income 78k, against 49k in the rest
+    plan is Gold in 83%, against 0% in the rest
+    """
+    if isinstance(data, Dataset) and features is not None:
+        raise ValueError("A Dataset has its features already. Pass features= to prepare().")
+    given = data if isinstance(data, Dataset) else None
+    own, features = (given.source, None) if given else with_names(as_source(data), features)
+    source, _ = with_about(own, about)
+    table, index, indexed = table_of(source), index_of(source), has_index(own) or about is not None
+    is_column = pd.api.types.is_scalar(labels)
+    if is_column and labels is not None:
+        reserved_columns(source, False, [labels])  # refuses a name that is no column's
+        labels = table[labels]
+    dataset = given or _dataset(own, features, labels)
+    every = np.arange(len(index))
+    kept = every if dataset is None else dataset.positions
+    if is_model(labels) and dataset is not None:
+        labels = labels_of(labels, own, dataset, indexed).labels.array
+    name = getattr(labels, "name", None)
+    lined_up = line_up(labels, index, indexed, kept).rename(name)
+    # A row with a gap is described by its other columns, unless a Dataset has left it out.
+    labeling = read_labels(lined_up, index, False, noise_label, kept if given else every)
+    sample = sample_of(source, labeling.codes, len(labeling.names))
+    clustered = [] if dataset is None else dataset.columns
+    traits, _ = finish(search(source, sample, clustered, copies_of(lined_up, table, is_column)))
+    return as_table([Portrait(each) for each in traits], labeling.names)
+
+
+def _dataset(source: Any, features: Any, labels: Any) -> Dataset | None:
+    """Work out what was clustered on. Only a model's labels cannot do without that."""
+    is_frame, by_model = isinstance(source, pd.DataFrame), is_model(labels)
+    scale = "auto" if by_model else "none"
+    if features is None and by_model and is_frame:
+        fitted = fitted_columns(labels)
+        features = fitted if fitted and set(fitted) <= set(source) else None
+    if features is not None:
+        return prepare_own(source, features, scale, "drop")
+    if by_model:
+        reserved = reserved_columns(source, True, [labels])
+        return prepare_own(_readable(source, reserved), None, scale, "drop")
+    with suppress(ValueError):
+        return prepare_own(source, None, scale, "drop")
+    with suppress(ValueError):
+        return prepare_own(_readable(source), None, scale, "drop")
+    return None
+
+
+def _readable(source: Any, reserved: tuple[Any, ...] = ()) -> Any:
+    """Leave out the columns for which `prepare` would refuse the whole table."""
+    if not isinstance(source, pd.DataFrame):
+        return source
+    found = {name: read_column(source[name]) for name in source if name not in reserved}
+    return source[
+        [
+            name
+            for name, column in found.items()
+            if not column.problem and (column.values is None or not np.isinf(column.values).any())
+        ]
+    ]

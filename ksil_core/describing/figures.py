@@ -1,0 +1,59 @@
+"""Write a column's values as briefly as they can be told apart."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+SHORTENED = (1e4, 1e15)
+MOST_DIGITS = 15
+WRITTEN = {"day": 10, "minute": 16, "second": 19}  # characters of a date and time
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What a column's numbers stand for. A date is a count of seconds since 1970."""
+
+    kind: str = "number"  # or "year", "day", "minute" or "second"
+    suffix: str = ""
+
+    @property
+    def is_time(self) -> bool:
+        """Whether more means later."""
+        return self.kind != "number"
+
+    def rounded(self, value: float, digits: int) -> float:
+        """Give the value that `write` shows."""
+        if self.is_time:
+            return value
+        return round(float(value), _decimals(value, digits))
+
+    def write(self, value: float, digits: int) -> str:
+        """Write a value to some significant digits."""
+        if self.kind == "year":
+            return f"{value:g}"
+        if self.is_time:
+            return str(np.datetime64(int(value), "s")).replace("T", " ")[: WRITTEN[self.kind]]
+        return _number(self.rounded(value, digits)) + self.suffix
+
+    def pair(self, first: float, second: float) -> tuple[str, str]:
+        """Write two values with enough digits to show how far apart they are."""
+        largest, gap = max(abs(first), abs(second)), abs(first - second)
+        digits = 2 if largest >= SHORTENED[0] else 3
+        while digits < MOST_DIGITS and 10.0 ** -_decimals(largest, digits) > gap / 4:
+            digits += 1
+        return self.write(first, digits), self.write(second, digits)
+
+
+def _decimals(value: float, digits: int) -> int:
+    decimals = digits - 1 - math.floor(math.log10(abs(value))) if value else 0
+    return max(decimals, 0) if abs(value) < SHORTENED[0] else decimals
+
+
+def _number(value: float) -> str:
+    if SHORTENED[0] <= abs(value) < SHORTENED[1]:
+        size, suffix = next(each for each in SUFFIXES if abs(value) >= each[0])
+        if len(short := f"{value / size:.15g}") <= 5:
+            return short + suffix
+    return f"{value + 0.0:,.15g}"  # the sum turns -0 into 0

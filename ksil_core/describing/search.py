@@ -1,0 +1,74 @@
+"""Go through every column of a source for the traits of each cluster."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array
+from ksil_core.data.sources import columns_of, matrix_of, table_of
+from ksil_core.describing.contest import Contest
+from ksil_core.describing.matrices import enter_matrix
+from ksil_core.describing.sample import Sample
+from ksil_core.describing.tables import enter_column
+from ksil_core.describing.traits import Subject, Trait
+from ksil_core.steps import Steps, stage
+
+MOST_TRAITS = 6
+Traits = list[tuple[Trait, ...]]
+
+
+def search(
+    source: Any,
+    sample: Sample,
+    clustered: Collection[Any],
+    skipped: Collection[Any] = (),
+    only: Collection[Any] | None = None,
+    rivals: Array | None = None,
+) -> Steps[tuple[Traits, Traits]]:
+    """Give each cluster's traits against the rest, and its best one, if any, against its rival."""
+    table, X, used = table_of(source), matrix_of(source), set(clustered)
+    names = table.columns[_allowed(table.columns, skipped, only)]
+    columns = pd.Index([]) if X is None else columns_of(source)
+    # A gene may share its name with the column of labels.
+    wanted = np.flatnonzero(
+        _allowed(columns, [name for name in skipped if name not in table], only)
+    )
+    n_columns, n_clusters = len(names) + len(wanted), len(sample.groups)
+    if n_columns == 0 or np.count_nonzero(sample.sizes) < 2:
+        return [()] * n_clusters, [()] * n_clusters
+    contests = [Contest(sample, n_columns, MOST_TRAITS)]
+    contests += [] if rivals is None else [Contest(sample, n_columns, 1, rivals)]
+
+    def of_matrix(at: int) -> Subject:
+        return _subject(columns[int(at)], columns[int(at)] in used)
+
+    split = 0.8 * len(names) / (len(names) + min(len(wanted), 50))
+    for at, name in enumerate(names):
+        for _ in enter_column(contests, _subject(name, X is None and name in used), table[name]):
+            yield split * at / len(names)
+    if len(wanted):
+        yield from stage(enter_matrix(contests, X, wanted, of_matrix), split, 0.8)
+    traits, contrasts = [], []
+    for cluster in range(n_clusters):
+        traits.append(contests[0].winners(cluster))
+        contrasts.append(() if rivals is None else contests[1].winners(cluster))
+        yield 0.8 + 0.2 * cluster / n_clusters
+    return traits, contrasts
+
+
+def _allowed(columns: pd.Index, skipped: Collection[Any], only: Collection[Any] | None) -> Array:
+    unwanted, allowed = set(skipped), None if only is None else set(only)
+    return np.array(
+        [
+            name not in unwanted and (allowed is None or name in allowed)
+            for name in columns.tolist()
+        ],
+        dtype=bool,
+    )
+
+
+def _subject(column: Any, clustered: bool) -> Subject:
+    is_position = isinstance(column, int | np.integer)
+    return Subject(column, f"column {column}" if is_position else str(column), clustered)

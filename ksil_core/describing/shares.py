@@ -1,0 +1,113 @@
+"""Traits that a row either has or lacks: a category, a word, a gap, an entry of a sparse matrix."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from ksil_core.arrays import Array, Matrix, slices
+from ksil_core.describing.contest import Contest, dense
+from ksil_core.describing.evidence import LOWERED, is_large, is_sure
+from ksil_core.describing.sample import Sample
+from ksil_core.describing.traits import Subject, Trait
+
+CELLS_A_STEP = 100_000
+YES, NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
+VAGUE = ("other", "none", "unknown", "low", "medium", "high")
+
+
+@dataclass(frozen=True)
+class Mark:
+    """How to speak of one thing that is counted."""
+
+    subject: Subject
+    kind: str
+    claim: str  # such as "is Gold"
+    tag: str
+    lacking: str  # the tag of a cluster that has it less often
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """How many sampled rows of each cluster bear each mark."""
+
+    counts: Matrix  # clusters × marks
+    known: Array  # the rows of each cluster that could
+    mark: Callable[[int], Mark]
+    n_tests: int = 1  # for each column that it covers
+    exclusive: bool = False  # one mark says it all, as a category does
+    lowered: float = LOWERED
+
+
+def enter_shares(contests: Sequence[Contest], tally: Tally) -> Iterator[None]:
+    """Offer each cluster's most telling marks."""
+    n_clusters, n_marks = tally.counts.shape
+    if n_marks == 0:
+        return
+    total = tally.counts.T @ contests[0].sample.weights
+    for contest in contests:
+        for block in slices(n_clusters, max(CELLS_A_STEP // n_marks, 1)):
+            _enter_block(contest, tally, total, block)
+            yield
+
+
+def _enter_block(contest: Contest, tally: Tally, total: Array, block: slice) -> None:
+    known = tally.known[block]
+    weight, n_other = (each[block] for each in contest.other_sizes(tally.known))
+    own = dense(tally.counts[block]) / np.maximum(known, 1)[:, None]
+    other = contest.other(tally.counts, total, block) / weight[:, None]
+    rows, marks = np.nonzero(is_large(own, other))
+    own, other = own[rows, marks], other[rows, marks]
+    sure = is_sure(own, other, known[rows], n_other[rows], contest.n_columns * tally.n_tests)
+    # Between two clusters, what one lacks is what the other has.
+    lowered = tally.lowered if contest.rivals is None else 0.99
+    strengths = sure * np.where(own > other, own - other, lowered * (other - own))
+    order = np.lexsort((-strengths, rows))
+    place = np.arange(len(order)) - np.searchsorted(rows, rows)
+    places = 1 if tally.exclusive else contest.places
+    for at in order[(place < places) & (strengths[order] > 0)]:
+        mark = tally.mark(marks[at])
+        tell = partial(_tell, contest, mark, strengths[at], own[at], other[at])
+        contest.enter(block.start + rows[at], strengths[at], mark.subject.clustered, tell)
+
+
+def _tell(contest: Contest, mark: Mark, strength: float, own: float, other: float) -> Trait:
+    detail = f"{mark.claim} {contest.shares(own, other)}"
+    tag = mark.tag if own > other else mark.lacking
+    return mark.subject.trait(mark.kind, detail, strength, [own], [other], tag)
+
+
+def count_pairs(clusters: Array, marks: Array, shape: tuple[int, int]) -> Matrix:
+    """Count how often each cluster goes with each mark."""
+    return sparse.csr_array((np.ones(len(marks), np.int32), (clusters, marks)), shape)
+
+
+def tally_categories(
+    sample: Sample, subject: Subject, codes: Array, levels: Sequence[str]
+) -> Tally:
+    """Count a column's values, given as codes with -1 for a gap."""
+    known = codes >= 0
+    counts = count_pairs(sample.codes[known], codes[known], (len(sample.groups), len(levels)))
+
+    def mark(level: int) -> Mark:
+        tag = _tag(subject.name, levels[level])
+        return Mark(subject, "category", f"is {levels[level]}", tag, f"not {tag}")
+
+    n_tests = len(levels) if len(levels) > 2 else 1
+    return Tally(counts, sample.count(known), mark, n_tests, exclusive=True)
+
+
+def _tag(name: str, level: str) -> str:
+    """Name the column too where the value alone would say nothing."""
+    if level.lower() in YES + NO:
+        return name if level.lower() in YES else f"not {name}"
+    speaks = len(level) > 2 and level[0].isalpha() and level.lower() not in VAGUE
+    return level if speaks else f"{name} {level}"
+
+
+def tally_gaps(sample: Sample, subject: Subject, gaps: Array) -> Tally:
+    """Count the rows that lack a value, which every other figure leaves out."""
+    mark = Mark(subject, "category", "is missing", f"no {subject.name}", f"with {subject.name}")
+    return Tally(sample.count(gaps)[:, None], sample.sizes, lambda _: mark)

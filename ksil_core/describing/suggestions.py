@@ -1,0 +1,47 @@
+"""Suggest a short name for each cluster."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ksil_core.describing.traits import Trait
+
+SHORT = 28  # characters; a third trait goes into a name only within these
+MINOR = 0.5  # a trait with under this share of the first's strength is no part of a name
+DEGREES = ("high ", "low ", "mid ", "early ", "late ", "no ", "not ", "with ")
+
+
+def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
+    """Name clusters after their first traits. No two names are equal, since those would merge."""
+    tags = [list(dict.fromkeys(trait.tag for trait in each)) for each in traits]
+    lengths = [_length(each) for each in traits]
+    for _ in range(2):
+        keys = [frozenset(each[:length]) for each, length in zip(tags, lengths, strict=True)]
+        uses = Counter(keys)
+        lengths = [length + (uses[key] > 1) for key, length in zip(keys, lengths, strict=True)]
+    names = [_name(each[:length]) for each, length in zip(tags, lengths, strict=True)]
+    return _numbered(names)
+
+
+def _length(traits: Sequence[Trait]) -> int:
+    major = [trait.tag for trait in traits[:3] if trait.strength >= MINOR * traits[0].strength]
+    is_terse = len(", ".join(major)) <= SHORT and not any(tag.startswith(DEGREES) for tag in major)
+    return len(major) if is_terse else min(len(major), 2)
+
+
+def _name(tags: Sequence[str]) -> str:
+    """Give our own first word a capital, and leave the data's as they are."""
+    name = ", ".join(tags)
+    return name[0].upper() + name[1:] if name.startswith(DEGREES) else name
+
+
+def _numbered(names: Sequence[str]) -> list[str]:
+    distinct: list[str] = []
+    taken, last = set(), Counter[str]()
+    for name in names:
+        free = name
+        while name and free.casefold() in taken:
+            last[name] += 1
+            free = f"{name} ({last[name] + 1})"
+        taken.add(free.casefold())
+        distinct.append(free)
+    return distinct
