@@ -11,6 +11,8 @@ from ksil_core.saving.saved import SavedClustering, load
 from ksil_core.scoring.report import SilhouetteReport
 from ksil_core.scoring.scorers import macro_score, micro_score
 from ksil_core.scoring.silhouette import silhouette
+from ksil_core.selection.candidates import candidates
+from ksil_core.selection.comparing import compare
 from ksil_core.selection.compsil import CompSil
 
 __all__ = [
@@ -24,8 +26,10 @@ __all__ = [
     "SavedClustering",
     "SilhouetteReport",
     "SphericalKSil",
-    "load",
+    "candidates",
+    "compare",
     "describe",
+    "load",
     "macro_score",
     "make_elongated",
     "make_imbalanced",

@@ -18,6 +18,9 @@ Metric: TypeAlias = str | Callable[[Array, Array], float]
 EUCLIDEAN = ("euclidean", "l2")
 MANHATTAN = ("manhattan", "cityblock", "l1")
 CLOSED_FORMS = ("sqeuclidean", "cosine", "precomputed")
+STANDARDISED = ("seuclidean", "se", "s")
+MAHALANOBIS = ("mahalanobis", "mahal", "mah")
+FITTED = (*STANDARDISED, *MAHALANOBIS)  # their distance between two rows depends on all others
 
 
 def metric_name(metric: Metric) -> str:
@@ -60,9 +63,9 @@ class MetricSpace:
 
 def _whole_data_options(X: Matrix, metric: Metric) -> dict[str, Any]:
     # Left to itself, SciPy would estimate these anew from each tile.
-    if metric in ("seuclidean", "se", "s"):
+    if metric in STANDARDISED:
         return {"V": np.var(X, axis=0, ddof=1, dtype=np.float64)}
-    if metric in ("mahalanobis", "mahal", "mah"):
+    if metric in MAHALANOBIS:
         covariance = np.atleast_2d(np.cov(X.T))
         if np.linalg.cond(covariance) > 1 / np.finfo(float).eps:
             raise ValueError("metric='mahalanobis' needs columns that are not collinear.")

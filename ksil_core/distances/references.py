@@ -55,9 +55,9 @@ def stratify(space: Space, codes: Array, sizes: Array) -> Steps[Strata]:
     return _strata(codes, in_body, chance, centers, totals / counts)
 
 
-def spares_work(space: Space, sizes: Array) -> bool:
+def spares_work(sizes: Array, *, euclidean: bool) -> bool:
     """Tell whether a sample would measure fewer pairs than the exact sums, which take each once."""
-    most = 2 * REFERENCES if isinstance(space, Points) else PLAIN_REFERENCES
+    most = 2 * REFERENCES if euclidean else PLAIN_REFERENCES
     return bool(np.minimum(sizes, most).sum() < sizes.sum() / 2)
 
 

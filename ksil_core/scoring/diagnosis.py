@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from sklearn.metrics import adjusted_rand_score, homogeneity_completeness_v_measure
 
 from ksil_core.arrays import Array
 from ksil_core.data.labels import Labeling, encode
 
 MAX_COMPARED_VALUES = 1_000
+NOISE = "noise"
 
 
 def overlap(first: Array, second: Array, shape: tuple[int, int]) -> Array:
@@ -21,34 +24,86 @@ def overlap(first: Array, second: Array, shape: tuple[int, int]) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """Clusters against other labels: the cross-table, the scores, and each row's other code."""
+class Agreement:
+    """The adjusted Rand index of two labelings, and the positions of the rows that differ."""
 
-    table: pd.DataFrame
-    scores: pd.Series
-    codes: Array
+    ari: float
+    differing: Array
 
 
-def cross_table(labeling: Labeling, other: pd.Series, name: Any) -> Comparison:
-    """Compare over the rows that have both a cluster and a value of ``other``."""
-    codes, values = encode(other)
-    if len(values) > MAX_COMPARED_VALUES:
-        raise ValueError(
-            f"compare has {len(values):,} different values, past the limit of "
-            f"{MAX_COMPARED_VALUES:,}. Bin it first, with pandas.cut."
-        )
-    both = (codes >= 0) & (labeling.codes >= 0)
-    if not both.any():
-        raise ValueError("compare has no value for any row that is in a cluster.")
-    pair = codes[both], labeling.codes[both]
+def agreement(codes_a: Array, codes_b: Array, positions: Array | None = None) -> Agreement:
+    """Compare two labelings over all rows, or those at ``positions``, with -1 as noise.
+
+    Clusters are paired so that the most rows agree. Noise pairs only with noise.
+    """
+    rows = np.arange(len(codes_a)) if positions is None else positions
+    first, second = codes_a[rows].astype(np.intp), codes_b[rows].astype(np.intp)
+    partners = np.append(_partners(first, second), -1)
+    return Agreement(float(adjusted_rand_score(first, second)), rows[partners[first] != second])
+
+
+def _partners(first: Array, second: Array) -> Array:
+    """Give each of the first's clusters a code of the second's, or one past them all."""
+    both, shape = (first >= 0) & (second >= 0), (first.max() + 1, max(second.max() + 1, 1))
+    if shape[0] == 0:
+        return np.empty(0, np.intp)
+    shared = sparse.csr_matrix((np.ones(both.sum()), (first[both], second[both])), shape)
+    shared.data += 1
+    # Each has a partner of its own to fall back on, which is worth no row.
+    choices = sparse.hstack([shared, sparse.identity(shape[0])], format="csr")
+    return min_weight_full_bipartite_matching(choices, maximize=True)[1]
+
+
+def class_scores(classes: Array, codes: Array) -> dict[str, float]:
+    """Score clusters against classes, over the rows that have a class. Noise is one more group."""
+    pair = classes[classes >= 0], codes[classes >= 0]
     homogeneity, completeness, v_measure = homogeneity_completeness_v_measure(*pair)
-    scores = {
+    return {
         "ARI": adjusted_rand_score(*pair),
         "NMI": v_measure,  # with the usual arithmetic normalisation they are the same number
         "homogeneity": homogeneity,
         "completeness": completeness,
         "V-measure": v_measure,
     }
-    counts = overlap(labeling.codes, codes, (len(labeling.names), len(values)))
-    table = pd.DataFrame(counts, labeling.names.rename("cluster"), values.rename(name))
-    return Comparison(table, pd.Series(scores), codes)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Clusters against other labels: the cross-table, the scores, and each row's place in it.
+
+    ``codes`` are the rows' columns of the table and ``lines`` their lines, with -1 for none.
+    """
+
+    table: pd.DataFrame
+    scores: pd.Series
+    codes: Array
+    lines: Array
+
+
+def cross_table(
+    labeling: Labeling, other: pd.Series, name: Any, positions: Array | None = None
+) -> Comparison:
+    """Compare over the rows that have a value of ``other``, with a last line for any noise.
+
+    ``positions`` are the rows that were clustered. Without them, a row that was dropped or excluded
+    cannot be told from noise, where there is some.
+    """
+    codes, values = encode(other)
+    if len(values) > MAX_COMPARED_VALUES:
+        raise ValueError(
+            f"compare has {len(values):,} different values, past the limit of "
+            f"{MAX_COMPARED_VALUES:,}. Bin it first, with pandas.cut."
+        )
+    if not ((codes >= 0) & (labeling.codes >= 0)).any():
+        raise ValueError("compare has no value for any row that is in a cluster.")
+    if positions is None:
+        has_noise = any(note.kind in ("noise", "unlabelled") for note in labeling.left_out)
+        positions = np.arange(len(codes)) if has_noise else labeling.kept
+    names, lines = labeling.names, labeling.codes.copy()
+    noise = positions[(lines[positions] < 0) & (codes[positions] >= 0)]
+    if len(noise):
+        lines[noise], names = len(names), pd.Index([*names, NOISE], tupleize_cols=False)
+    counts = overlap(lines, codes, (len(names), len(values)))
+    table = pd.DataFrame(counts, names.rename("cluster"), values.rename(name))
+    scores = class_scores(codes[positions], labeling.codes[positions])
+    return Comparison(table, pd.Series(scores), codes, lines)

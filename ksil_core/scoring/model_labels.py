@@ -135,6 +135,8 @@ def _agreement(X: Matrix, labels: Array) -> float:
 
 
 def _best_view(model: Any, table: Any, dataset: Dataset) -> _View | None:
+    if isinstance(model, Pipeline) and len(model) > 1 and not hasattr(model[:-1], "transform"):
+        return None  # as after t-SNE, which places no rows but those of its fit
     views = []
     for rows in _readings(model, table, dataset):
         try:
@@ -154,7 +156,9 @@ def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
         return
     readings = [dataset.X]
     if dataset.scaling.method != "none":
-        readings.append(replace(dataset.preparation, scaling=Scaling("none")).transform(rows))
+        unscaled = replace(dataset.preparation, scaling=Scaling("none")).transform(rows)
+        # Where no centres tell the readings apart the first is taken, and a Pipeline's is raw.
+        readings.insert(0 if isinstance(model, Pipeline) else 1, unscaled)
     if is_frame and (numbers := rows.select_dtypes(["number", "bool"])).shape != dataset.X.shape:
         readings.append(numbers.to_numpy(float, na_value=np.nan))  # with those that were left out
     for X in readings:

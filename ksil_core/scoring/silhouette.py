@@ -55,9 +55,16 @@ class Method:
         ):
             raise ValueError("approximation=True is a Euclidean formula. Use 'sampled' or False.")
 
-    def approximation_for(self, space: Space, sizes: Array) -> Approximation:
+    def space(self, points: Points) -> Space:
+        """Give the rows under the metric."""
+        if self.metric in IN_POINTS:
+            return points
+        return MetricSpace(points.X, self.metric, self.options)
+
+    def approximation_for(self, sizes: Array) -> Approximation:
         """Decide "auto" for clusters of these sizes."""
-        no_gain = checks.is_word(self.approximation, "auto") and not spares_work(space, sizes)
+        is_auto = checks.is_word(self.approximation, "auto")
+        no_gain = is_auto and not spares_work(sizes, euclidean=self.metric in IN_POINTS)
         if no_gain or self.metric in metrics.CLOSED_FORMS:
             return False
         return checks.approximation_for(self.approximation, int(sizes.sum()))
@@ -130,8 +137,8 @@ def scoring(
     matrix = table.X if len(rows) == table.X.shape[0] else table.X[rows]
     check_finite(matrix, table.features, allow_missing=metric == "nan_euclidean")
     points = Points(matrix)
-    space = points if metric in IN_POINTS else MetricSpace(matrix, metric, method.options)
-    approximation, margins = method.approximation_for(space, sizes), (0.0, 0.0)
+    space = method.space(points)
+    approximation, margins = method.approximation_for(sizes), (0.0, 0.0)
     yield 0
     if approximation == "sampled":
         sampled = SampledScores(space, method.seed)

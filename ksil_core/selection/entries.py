@@ -1,0 +1,87 @@
+"""One labeling in a comparison: its clusters, and whether it deserves a rank."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array, frozen, scatter_into
+from ksil_core.data.labels import Labeling, encode
+from ksil_core.data.matrix import GivenMatrix
+from ksil_core.scoring.diagnosis import class_scores
+from ksil_core.scoring.findings import TINY
+from ksil_core.scoring.given import GivenLabels
+from ksil_core.wording import count, percent
+
+NEARLY_ALL = 0.9
+PAIR = 2
+REAL_CLUSTER = 50  # rows that are a cluster, however large the table
+MANY_CLUSTERS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A labeling as read. What it lacks, ``problem`` explains."""
+
+    given: GivenLabels | None = None
+    codes: Array | None = None  # by input row
+    labeling: Labeling | None = None  # if it has silhouettes
+    figures: dict[str, float] = field(default_factory=dict)  # those that need no distances
+    problem: str = ""
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return 0 if self.codes is None else 5 * self.codes.nbytes
+
+
+def read_entry(
+    given: GivenLabels, table: GivenMatrix, noise_label: object, classes: Array | None
+) -> Entry:
+    """Encode labels, and count their clusters. ``classes`` are codes by input row."""
+    try:
+        labeling = table.labeling(given.labels.array, noise_label)
+        codes, refusal = labeling.codes, ""
+    except ValueError as error:
+        labeling, refusal = None, str(error)
+        codes = _codes(given.labels, table.positions, noise_label)
+    own = codes[table.positions]
+    sizes = np.bincount(own[own >= 0])
+    if refusal and not _without_silhouettes(sizes):
+        return Entry(problem=refusal)
+    figures = {
+        "clusters": len(sizes),
+        "noise": float(np.mean(own < 0)),
+        "smallest": int(sizes.min()) if len(sizes) else np.nan,
+    }
+    if classes is not None:
+        figures |= class_scores(classes[table.positions], own)
+    return Entry(given, codes, labeling, figures, _without_silhouettes(sizes) or _gaming(sizes))
+
+
+def _codes(labels: pd.Series, positions: Array, noise_label: object) -> Array:
+    """Encode labels that have no silhouettes, which a `Labeling` refuses."""
+    codes, names = encode(labels.iloc[positions].convert_dtypes())
+    left_out = {"", *([] if noise_label is None else [str(noise_label)])}
+    real = np.array([*(str(name).strip() not in left_out for name in names), False])
+    renumbered = np.where(real, np.cumsum(real) - 1, -1)
+    return frozen(scatter_into(renumbered[codes], positions, len(labels), -1))
+
+
+def _without_silhouettes(sizes: Array) -> str:
+    if len(sizes) < 2:
+        return "There is only one cluster." if len(sizes) else "Every row is noise."
+    return "Every row is its own cluster." if sizes.max() == 1 else ""
+
+
+def _gaming(sizes: Array) -> str:
+    """Say how clusters of these sizes get a high silhouette without dividing the rows."""
+    total, (second, largest) = sizes.sum(), np.sort(sizes)[-2:]
+    if largest >= NEARLY_ALL * total and second < np.clip(TINY * total, PAIR + 1, REAL_CLUSTER):
+        return (
+            f"One cluster holds {percent(largest / total)} of the clustered rows, "
+            f"and no other has more than {count(second, 'row')}."
+        )
+    if len(sizes) > MANY_CLUSTERS and sizes[sizes <= PAIR].sum() > total / 2:
+        return "Most clustered rows are alone or in pairs."
+    return ""

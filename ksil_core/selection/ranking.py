@@ -1,0 +1,258 @@
+"""A comparison of labelings that fills in, a step at a time."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+
+from ksil_core.arrays import Array, Matrix
+from ksil_core.data.dataset import Dataset
+from ksil_core.data.labels import encode
+from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.sources import has_index
+from ksil_core.distances.exact import is_small
+from ksil_core.distances.points import Points
+from ksil_core.parallel import SERIAL, Workers
+from ksil_core.scoring import given as reading
+from ksil_core.scoring.given import GivenLabels
+from ksil_core.scoring.model_labels import own_space
+from ksil_core.scoring.silhouette import Method
+from ksil_core.selection.averages import Averages, averaging
+from ksil_core.selection.candidates import swept_parameter
+from ksil_core.selection.entries import Entry, read_entry
+from ksil_core.selection.estimators import fit_labels, is_unfitted, raw_rows, seeded
+from ksil_core.selection.sweep import THREADED_ROWS
+from ksil_core.steps import Steps, stage
+
+COLUMNS = ("score", "clusters", "noise", "smallest", "micro", "macro")
+WITH_CLASSES = ("ARI", "NMI")
+log = logging.getLogger(__name__)
+
+
+class Ranking:
+    """Labelings of one dataset, with all that is known of them so far. Making it fits nothing.
+
+    Parameters
+    ----------
+    dataset : Dataset
+    labelings : mapping
+        By name: labels, a column's name, a model that is fitted or not, or `GivenLabels`.
+    source : table, optional
+        The whole table, if it has columns of labels that the dataset's source lacks.
+    indexed : bool, optional
+        Whether a Series is lined up by its index. By default, if the source has one.
+    classes : optional
+        Known classes, in any form that a labeling can have but an unfitted model.
+    method : Method, optional
+    noise_label : object
+
+    Attributes
+    ----------
+    names : list
+        In the order given.
+    swept : (str, dict) or None
+        The one numeric parameter in which the labelings' estimators differ, and its values by name.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        labelings: Mapping[Any, Any],
+        *,
+        source: Any = None,
+        indexed: bool | None = None,
+        classes: Any = None,
+        method: Method | None = None,
+        noise_label: Any = -1,
+    ) -> None:
+        self.names = list(labelings)
+        self._dataset, self._table = dataset, read_matrix(dataset)
+        self._source = dataset.source if source is None else source
+        self._indexed = has_index(self._source) if indexed is None else indexed
+        self._method, self._noise_label = method or Method(), noise_label
+        self._classes = None if classes is None else self._class_codes(classes)
+        self._waiting: dict[Any, Any] = {}  # models to fit, and labels to encode
+        self._entries: dict[Any, Entry] = {}
+        self._averages: dict[Any, Averages] = {}
+        for name, each in labelings.items():
+            try:  # copies, since the work is done later, and the user may edit theirs meanwhile
+                unfitted = is_unfitted(each)
+                self._waiting[name] = (
+                    seeded(each, 0, keep_own=True) if unfitted else self._read(each)
+                )
+            except Exception as error:
+                self._entries[name] = Entry(problem=_reason(error))
+        models = {n: e.model if isinstance(e, GivenLabels) else e for n, e in labelings.items()}
+        self.swept = (
+            swept_parameter(models) if all(map(reading.is_model, models.values())) else None
+        )
+        # Whether all may yet turn out to have one space of their own, and that space.
+        self._may_share = all(map(_prepares, self._waiting.values()))
+        self._own: GivenMatrix | None = None
+
+    @property
+    def done(self) -> bool:
+        """Whether nothing is left to fit or to score."""
+        return not self._waiting and not self._unscored()
+
+    @property
+    def in_own_space(self) -> bool:
+        """Whether the scores are in a space that all the models share, and not in the table's."""
+        return self._own is not None
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds, or will once all are fitted."""
+        own = self._own.X.size if self._own else 0
+        return 8 * (5 * len(self.names) * len(self._table.index) + own)
+
+    def codes(self, name: Any) -> Array | None:
+        """Give each input row's cluster, with -1 for none. None if it failed or is pending."""
+        return self._entries.get(name, Entry()).codes
+
+    def labels_of(self, name: Any, workers: Workers) -> Steps[GivenLabels]:
+        """Give one labeling, fitting it first if need be. Raise the reason if that fails."""
+        yield from self._entering([name], workers)
+        entry = self._entries[name]
+        if entry.given is None:
+            raise ValueError(entry.problem)
+        return entry.given
+
+    def steps(self, workers: Workers, *, gradually: bool = True) -> Steps[None]:
+        """Fit and score all that is left. Stopping loses only the fit or the pass in hand.
+
+        With one worker, and unless ``gradually`` is off, scores come as fits end: after each where
+        a pass is quick, and otherwise after twice as many each time.
+        """
+        batch, quick = 1, is_small(Points(self._table.X))
+        while not self.done:
+            ready = [name for name, each in self._waiting.items() if isinstance(each, GivenLabels)]
+            if not gradually or workers.n_jobs != 1:
+                names = list(self._waiting)
+            elif ready or self._unscored():
+                names = ready
+            else:
+                names, batch = list(self._waiting)[:batch], batch if quick else 2 * batch
+            start = self._share_done()
+            stop = 1 - (len(self._waiting) - len(names)) / len(self.names)
+            middle = start + (stop - start) * (0.5 if len(names) > len(ready) else 0.05)
+            yield from stage(self._entering(names, workers), start, middle)
+            yield from stage(self._scoring(workers), middle, stop)
+            yield stop
+
+    def table(self) -> pd.DataFrame:
+        """Give a row a labeling: the best first, then those with a problem, then the pending."""
+        lines = [self._line(name) for name in self.names]
+        columns = [*COLUMNS, *(() if self._classes is None else WITH_CLASSES), "problem"]
+        index = pd.Index(self.names, name="labeling", tupleize_cols=False)
+        table = pd.DataFrame(lines, index, columns)
+        order = np.lexsort((table["problem"] == "", -table["score"].fillna(-np.inf)))
+        estimated = [name for name, each in self._averages.items() if each.is_estimate]
+        table.attrs = {"space": "own" if self.in_own_space else "table", "estimated": estimated}
+        return table.iloc[order]
+
+    def _line(self, name: Any) -> dict[str, Any]:
+        entry, found = self._entries.get(name, Entry()), self._averages.get(name, Averages())
+        problem = entry.problem or found.problem
+        score = np.nan if problem else found.micro * (1 - entry.figures.get("noise", 0))
+        scores = {"score": score, "micro": found.micro, "macro": found.macro}
+        return {**entry.figures, **scores, "problem": problem}
+
+    def _read(self, given: Any) -> GivenLabels:
+        if isinstance(given, GivenLabels):
+            return given
+        return reading.labels_of(given, self._source, self._dataset, self._indexed)
+
+    def _class_codes(self, classes: Any) -> Array:
+        codes = encode(self._read(classes).labels)[0]
+        if (codes[self._table.positions] < 0).all():
+            raise ValueError("classes has no value for any row that is clustered.")
+        return codes
+
+    def _share_done(self) -> float:
+        return 1 - (len(self._waiting) + len(self._unscored())) / len(self.names)
+
+    def _unscored(self) -> dict[Any, Any]:
+        return {
+            name: entry.labeling
+            for name, entry in self._entries.items()
+            if entry.labeling is not None and name not in self._averages
+        }
+
+    def _entering(self, names: Iterable[Any], workers: Workers) -> Steps[None]:
+        """Encode the labels among these that are waiting, and fit the models."""
+        tasks = [(name, self._waiting[name]) for name in names if name in self._waiting]
+        for name, each in tasks:
+            if isinstance(each, GivenLabels):
+                self._enter(name, each)
+                yield 0
+        yield from workers.gather(
+            _fitted,
+            (self._dataset,),
+            [task for task in tasks if task[0] in self._waiting],
+            lambda task, found: self._enter(task[0], found),
+            small=len(self._table.positions) < THREADED_ROWS,
+        )
+
+    def _enter(self, name: Any, found: GivenLabels | str) -> None:
+        if name not in self._waiting:  # other steps have done it meanwhile
+            return
+        try:
+            entry = Entry(problem=found) if isinstance(found, str) else self._entry(found)
+        except Exception as error:
+            entry = Entry(problem=_reason(error))
+        self._entries[name] = entry
+        del self._waiting[name]
+
+    def _entry(self, given: GivenLabels) -> Entry:
+        entry = read_entry(given, self._table, self._noise_label, self._classes)
+        if self._may_share and entry.labeling is not None:
+            self._join_space(own_space(given.preparer, self._source, self._dataset))
+        return entry
+
+    def _join_space(self, space: GivenMatrix | None) -> None:
+        """Keep to the models' own space until one has another, and then start over in the table."""
+        if space is not None and (self._own is None or _are_close(self._own.X, space.X)):
+            self._own = self._own or space
+        else:
+            self._may_share, self._own, self._averages = False, None, {}
+
+    def _scoring(self, workers: Workers) -> Steps[None]:
+        # Bound now, so that a pass is not kept if the space changes while it is paused.
+        take = self._averages.__setitem__
+        return averaging(self._own or self._table, self._unscored(), self._method, workers, take)
+
+
+def _fitted(dataset: Dataset, task: tuple[Any, Any]) -> Steps[GivenLabels | str]:
+    """Fit a copy of a model, and give its labels or the reason that it failed."""
+    model = seeded(task[1], 0, keep_own=True)
+    is_pipeline = isinstance(model, Pipeline)
+    try:
+        rows = raw_rows(dataset, model) if is_pipeline else dataset.X
+        labels = dataset.align((yield from fit_labels(model, rows, SERIAL)))
+    except Exception as error:
+        return _reason(error)
+    return GivenLabels(labels, model=model, preparer=model if is_pipeline else None)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, ValueError):
+        return str(error).strip().partition("\n")[0] or "ValueError"
+    log.warning("A labeling failed.", exc_info=error)
+    return f"{type(error).__name__}: {error}".partition("\n")[0]
+
+
+def _prepares(waiting: Any) -> bool:
+    if isinstance(waiting, GivenLabels):
+        return waiting.preparer is not None
+    return isinstance(waiting, Pipeline)
+
+
+def _are_close(first: Matrix, second: Matrix) -> bool:
+    if first.shape != second.shape or sparse.issparse(first) != sparse.issparse(second):
+        return False
+    return bool(abs(first - second).max() <= 1e-9 * (first.max() - first.min()))
