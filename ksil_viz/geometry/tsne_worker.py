@@ -1,0 +1,99 @@
+"""Run t-SNE on the rows in a folder. It is started by path, so it imports nothing of this package.
+
+After each report it waits for a byte on its standard input, and it ends once that is closed.
+"""
+
+import io
+import re
+import shutil
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.manifold import TSNE
+from sklearn.utils.extmath import randomized_svd
+
+COMPONENTS, PERPLEXITY, ITERATIONS = 50, 30, 600
+FEWEST_ROWS = 5
+
+
+def report(folder: Path, fraction: float) -> None:
+    """Add a byte, the percentage done, to the reports. Then wait for leave to go on."""
+    with (folder / "reports").open("ab") as reports:
+        reports.write(bytes([int(100 * fraction)]))
+    if not sys.stdin.buffer.read(1):
+        shutil.rmtree(folder, ignore_errors=True)  # nobody is left to do so
+        sys.exit(1)
+
+
+class Listener(io.StringIO):
+    """Stands in for standard output, since what scikit-learn prints is its only sign of life."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder = folder
+
+    def write(self, text: str) -> int:
+        """Report each iteration that is announced."""
+        if found := re.search(r"Iteration (\d+)", text):
+            report(self.folder, int(found[1]) / ITERATIONS)
+        return len(text)
+
+
+def read_rows(folder: Path) -> Any:
+    """Join the pieces of the sample, and take them off the disk."""
+    paths = sorted(folder.glob("rows*"))
+    pieces = [sparse.load_npz(path) if path.suffix == ".npz" else np.load(path) for path in paths]
+    for path in paths:
+        path.unlink()
+    rows = sparse.vstack(pieces, format="csr") if sparse.issparse(pieces[0]) else np.vstack(pieces)
+    return rows.astype(np.float64)
+
+
+def reduction(rows: Any) -> tuple[Any, Any]:
+    """Give ``basis`` and ``shift`` so that ``rows @ basis - shift`` is narrow and of size 1."""
+    mean = np.ravel(rows.mean(axis=0))
+    if rows.shape[1] <= COMPONENTS:
+        basis = np.eye(rows.shape[1])
+    else:
+        centred = rows if sparse.issparse(rows) else rows - mean
+        basis = randomized_svd(centred, min(COMPONENTS, rows.shape[0]), random_state=0)[2].T
+    basis = np.ascontiguousarray(basis / ((rows @ basis - mean @ basis).std() or 1))
+    return basis, mean @ basis
+
+
+def embed(rows: Any) -> Any:
+    """Lay out distinct rows. A handful have no neighbourhoods, and are only turned to face us."""
+    if len(rows) < FEWEST_ROWS:
+        left, spreads, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+        return np.pad(left * spreads, [(0, 0), (0, 1)])[:, :2]
+    return TSNE(
+        perplexity=min(PERPLEXITY, (len(rows) - 1) / 3),
+        # The default is at least 50, which throws a few dozen rows about.
+        learning_rate=min(len(rows) / 12, max(len(rows) / 48, 50)),
+        init="pca" if rows.shape[1] > 1 else "random",
+        max_iter=ITERATIONS,
+        random_state=0,
+        verbose=2,
+    ).fit_transform(rows)
+
+
+def main(folder: Path) -> None:
+    """Turn the folder's rows into its result."""
+    rows = read_rows(folder)
+    report(folder, 0)
+    basis, shift = reduction(rows)
+    # Rounded, since a product may give equal rows different last digits.
+    anchors, twins = np.unique((rows @ basis - shift).round(12), axis=0, return_inverse=True)
+    with redirect_stdout(Listener(folder)):
+        places = embed(anchors).astype(np.float64)
+    result = {"basis": basis, "shift": shift, "anchors": anchors, "places": places}
+    np.savez(folder / "result.npz", twins=twins.ravel(), **result)
+    report(folder, 1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
