@@ -7,14 +7,11 @@ from typing import Any, Self
 import pandas as pd
 
 from ksil_core import checks
-from ksil_core.data.dataset import Dataset
-from ksil_core.data.finite import check_finite
-from ksil_core.data.matrix import read_matrix
-from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import dominant_column
 from ksil_core.selection import criteria, structure, tables
+from ksil_core.selection.seen import as_seen
 from ksil_core.selection.sweep import Sweep, make_plan
 from ksil_core.selection.verdict import Verdict, judge
 from ksil_core.wording import dominance
@@ -47,6 +44,10 @@ class CompSil:
         Guards the weights' division.
     clusterer : estimator, optional
         Any scikit-learn clusterer with ``n_clusters`` or ``n_components``. k-means by default.
+        A Pipeline's earlier steps are fitted once, to all rows (a Dataset's raw ones), and its
+        last step is swept and scored in the space that they lead to.
+    spherical : bool
+        Cluster and score the rows at unit length, as suits embeddings. All-zero rows are left out.
     n_init : "auto" or int
         The default k-means' starts on each subsample. "auto" is ten; 1 gives the published table.
     approximation : {"auto", False, True, "sampled"}
@@ -72,19 +73,20 @@ class CompSil:
         eps: float = 1e-12,
         *,
         clusterer: Any = None,
+        spherical: bool = False,
         n_init: int | str = "auto",
         approximation: bool | str = "auto",
         progress: Progress = "auto",
     ) -> None:
-        given = read_matrix(data)
-        check_finite(given.X, given.features)
+        seed = checks.seed_from(random_state)
+        self.seen = seen = as_seen(data, clusterer, spherical=spherical, seed=seed)
         plan = make_plan(
-            given.X.shape[0],
+            seen.points.n_rows,
             k_values,
             num_samples,
             sample_size,
-            random_state,
-            clusterer,
+            seed,
+            seen.clusterer,
             n_init,
             approximation,
         )
@@ -93,9 +95,8 @@ class CompSil:
         self.ground_truth = ground_truth
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
-        # A copy, since the work is done later, and the caller may edit the rows meanwhile.
-        self.sweep = Sweep(Points(given.X if isinstance(data, Dataset) else given.X.copy()), plan)
-        self._dominant = dominant_column(given, self.sweep.data)
+        self.sweep = Sweep(seen.points, replace(plan, spherical=seen.spherical))
+        self._dominant = dominant_column(seen.table, seen.points)
 
     def evaluate(self, *, baseline: bool = False) -> Self:
         """Cluster and score every subsample.

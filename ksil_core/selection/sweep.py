@@ -11,6 +11,7 @@ from sklearn.utils import resample
 from ksil_core import checks
 from ksil_core.arrays import Array
 from ksil_core.checks import SEED_LIMIT, Approximation
+from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.limits import MAX_K_VALUES, check_size
 from ksil_core.parallel import Workers
@@ -38,6 +39,7 @@ class Plan:
     clusterer: Any
     n_init: int
     approximation: Approximation
+    spherical: bool = False
 
     def seed_of(self, number: int) -> int:
         """Give a trial's seed."""
@@ -55,7 +57,9 @@ class Plan:
             points = data.take(self.rows_of(number))
         else:
             kind = KINDS[(number - self.num_samples) % len(KINDS)]
-            points = Points(structureless(data.X, self.sample_rows, kind, seed))
+            reference = structureless(data.X, self.sample_rows, kind, seed)
+            # Rows on a sphere score otherwise than those within it, groups or no groups.
+            points = Points(unit_rows(reference) if self.spherical else reference)
         return Subsample(points, self.clusterer, self.n_init, self.k_values[-1], seed)
 
 

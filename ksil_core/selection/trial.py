@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import clone
 from sklearn.cluster import KMeans
+from sklearn.pipeline import Pipeline
 
 from ksil_core.arrays import Array, from_zero
 from ksil_core.checks import Approximation
+from ksil_core.data.matrix import read_matrix
 from ksil_core.distances.centroid import centroid_scores
 from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.points import Points
@@ -22,6 +23,8 @@ from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
 from ksil_core.parallel import SERIAL, Workers, one_thread
+from ksil_core.scoring.model_labels import last_step
+from ksil_core.selection.estimators import fit_front, last_prefix, seeded
 from ksil_core.selection.restarts import Restarts
 from ksil_core.steps import Steps, stage
 
@@ -39,24 +42,28 @@ class Trial:
 
 
 def count_parameter(clusterer: Any) -> str:
-    """Name the parameter through which a clusterer takes k."""
-    params = clusterer.get_params() if hasattr(clusterer, "fit_predict") else {}
+    """Name the parameter through which a clusterer, or a Pipeline's last step, takes k."""
+    last = last_step(clusterer)
+    params = last.get_params() if hasattr(last, "fit_predict") else {}
     for name in ("n_clusters", "n_components"):
         if name in params:
-            return name
+            return last_prefix(clusterer) + name
     raise ValueError(
-        "clusterer must be a scikit-learn clusterer with n_clusters or n_components; "
-        f"got {clusterer!r}."
+        "clusterer must be a scikit-learn clusterer with n_clusters or n_components, or a "
+        f"Pipeline that ends in one; got {clusterer!r}."
     )
 
 
 def configured(clusterer: Any, k: int, seed: int) -> Any:
-    """Give an unfitted copy of the clusterer, or the default k-means, with this k and seed."""
+    """Give an unfitted copy of the clusterer, or the default k-means, with this k and seed.
+
+    A Pipeline's earlier steps keep their own seeds, and take this one if they have none.
+    """
     if clusterer is None:
         return KMeans(k, n_init=1, random_state=seed)
-    model = clone(clusterer).set_params(**{count_parameter(clusterer): k})
-    if "random_state" in model.get_params():
-        model.set_params(random_state=seed)
+    model = seeded(clusterer, seed, keep_own=True).set_params(**{count_parameter(clusterer): k})
+    if "random_state" in last_step(model).get_params():
+        last_step(model).set_params(random_state=seed)
     return model
 
 
@@ -99,7 +106,10 @@ def all_rows_model(clusterer: Any, n_rows: int, k: int, seed: int) -> Any:
 def fit_all_rows(
     points: Points, clusterer: Any, k: int, seed: int, workers: Workers = SERIAL
 ) -> Steps[tuple[Any, Array] | None]:
-    """Give a model fitted to all rows and its labels, or None if this k has no silhouette."""
+    """Give a model fitted to all rows and its labels, or None if this k has no silhouette.
+
+    A Pipeline is fitted whole. `Seen.fit` also gives the space to score in, and takes raw rows.
+    """
     model = all_rows_model(clusterer, points.n_rows, k, seed)
     labels = (yield from _labels(points, model, workers)) if _is_divisible(points, k) else None
     return None if labels is None else (model, labels)
@@ -111,6 +121,8 @@ def _is_divisible(points: Points, k: int) -> bool:
 
 def _labels(points: Points, model: Any, workers: Workers) -> Steps[Array | None]:
     """Fit a model: in steps if it is one of ours that fits as we do, and otherwise at one go."""
+    if isinstance(model, Pipeline):
+        points, model = Points(read_matrix(fit_front(model, points.X)).X), last_step(model)
     try:
         if type(model).fit is KSil.fit:
             yield from fitting(Workspace(points.X, model.spherical), model, workers)

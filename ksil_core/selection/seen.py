@@ -1,0 +1,121 @@
+"""The rows as a clusterer sees them: after a Pipeline's earlier steps, and at unit length."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import Normalizer
+
+from ksil_core import checks
+from ksil_core.arrays import Array, scatter_into
+from ksil_core.data.dataset import Dataset
+from ksil_core.data.finite import check_finite
+from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.named import NamedMatrix
+from ksil_core.data.sources import has_index, index_of
+from ksil_core.data.table import as_source
+from ksil_core.distances.points import Points
+from ksil_core.fitting.workspace import on_sphere
+from ksil_core.parallel import SERIAL, Workers
+from ksil_core.scoring.model_labels import last_step
+from ksil_core.selection import trial
+from ksil_core.selection.estimators import fit_front, raw_rows, seeded
+from ksil_core.steps import Steps
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """The space in which every k is clustered and scored. `as_seen` makes it.
+
+    Attributes
+    ----------
+    table : GivenMatrix
+        The rows that are clustered, to be scored.
+    points : Points
+        The same rows.
+    kept : ndarray
+        Their positions among the ``n_rows`` that were given: all but those without a direction.
+    clusterer : estimator or None
+        The last step alone.
+    pipeline : Pipeline or None
+        With its earlier steps fitted.
+    """
+
+    table: GivenMatrix
+    points: Points
+    kept: Array
+    n_rows: int
+    clusterer: Any
+    pipeline: Pipeline | None
+    spherical: bool
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return 2 * self.points.nbytes
+
+    def fit(self, k: int, seed: int, workers: Workers = SERIAL) -> Steps[tuple[Any, Array] | None]:
+        """Give a model fitted to all rows and its labels, or None if this k has no silhouette.
+
+        The model takes rows as they were given, and a row without a direction is labelled -1.
+        """
+        found = yield from trial.fit_all_rows(self.points, self.clusterer, k, seed, workers)
+        if found is None:
+            return None
+        model = self._around(found[0], copy.deepcopy(self.pipeline))
+        if self.spherical and self.pipeline is None and isinstance(model, Pipeline):
+            model[0].fit(self.points.X[:1])  # it learns only the number of columns
+        return model, scatter_into(found[1], self.kept, self.n_rows, -1)
+
+    def model(self, k: int, seed: int) -> Any:
+        """Give the model of `fit`, unfitted."""
+        last = trial.all_rows_model(self.clusterer, self.points.n_rows, k, seed)
+        return self._around(last, self.pipeline and seeded(self.pipeline, seed, keep_own=True))
+
+    def _around(self, last: Any, pipeline: Pipeline | None) -> Any:
+        """Put before a clusterer the steps that lead to this space."""
+        scales = self.spherical and not getattr(last, "spherical", False)
+        unit = [("unit_length", Normalizer())] if scales else []
+        if pipeline is None:
+            return Pipeline([*unit, ("clusterer", last)]) if unit else last
+        inner = pipeline
+        while isinstance(inner[-1], Pipeline):
+            inner = inner[-1]
+        inner.steps[-1:] = [*unit, (inner.steps[-1][0], last)]
+        return pipeline
+
+
+def as_seen(data: Any, clusterer: Any, *, spherical: bool = False, seed: int = 0) -> Seen:
+    """Take rows to where a clusterer works. A Pipeline's earlier steps are fitted now, to all.
+
+    They do not depend on k, and subsamples in spaces of their own could not be compared.
+    """
+    if not isinstance(spherical, bool | np.bool_):
+        checks.refuse("spherical", "True or False", spherical)
+    if clusterer is not None:
+        trial.count_parameter(clusterer)
+    pipeline = seeded(clusterer, seed, keep_own=True) if isinstance(clusterer, Pipeline) else None
+    table = read_matrix(data) if pipeline is None else _transformed(data, pipeline)
+    check_finite(table.X, table.features)
+    n_rows = table.X.shape[0]
+    kept = np.arange(n_rows)
+    if spherical:
+        X, kept = on_sphere(table.X)
+        table = replace(table, X=X, positions=table.positions[kept], dataset=None)
+    elif table.dataset is None:
+        table = replace(table, X=table.X.copy())  # the caller may edit the rows before the work
+    last = None if clusterer is None else seeded(last_step(clusterer), seed, keep_own=True)
+    return Seen(table, Points(table.X), kept, n_rows, last, pipeline, bool(spherical))
+
+
+def _transformed(data: Any, pipeline: Pipeline) -> GivenMatrix:
+    if isinstance(data, Dataset):
+        seen = read_matrix(fit_front(pipeline, raw_rows(data, pipeline)))
+        return replace(read_matrix(data), X=seen.X, features=seen.features, dataset=None)
+    if isinstance(data, list | tuple) and all(isinstance(row, str) for row in data):
+        return read_matrix(fit_front(pipeline, data))  # texts, for a vectoriser
+    source = as_source(data)
+    seen = read_matrix(fit_front(pipeline, source.X if isinstance(source, NamedMatrix) else source))
+    return replace(seen, index=index_of(source), has_index=has_index(source))
