@@ -1,6 +1,6 @@
 """Cut the rows into the blocks between which exact distances are taken."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -8,11 +8,12 @@ from operator import itemgetter
 
 import numpy as np
 
-from ksil_core.arrays import Array, members
+from ksil_core.arrays import Array, members, slices
 
 BLOCK_ROWS = 1700
 SMALL_CLUSTER = 256  # smaller clusters share a block, or Python's overhead would dominate
 MIXED_ROWS = 768
+SHORT_RUN = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,27 @@ class Block:
     def by_run(self) -> Array:
         """`indicator`, with a run in place of each row."""
         return self.indicator[:, self.runs].astype(np.float64)
+
+    @cached_property
+    def is_scattered(self) -> bool:
+        """Whether unlike labelings leave such short runs that a product sums them quicker."""
+        return len(self.runs) > max(len(self.rows) / SHORT_RUN, SHORT_RUN * len(self.indicator))
+
+    @cached_property
+    def by_row(self) -> Array:
+        """`indicator`, ready to multiply a tile by."""
+        return np.ascontiguousarray(self.indicator.T, dtype=np.float64)
+
+    def bands(self, height: int) -> Iterator[tuple[slice, slice, Array]]:
+        """Yield each band of rows, the runs that it touches, and which row is in which of those."""
+        one_run = np.ones((1, height))
+        for rows in slices(len(self.rows), height):
+            own = self.run_of_row[rows]
+            runs = slice(own[0], own[-1] + 1)
+            if runs.stop - runs.start == 1:
+                yield rows, runs, one_run[:, : len(own)]
+            else:
+                yield rows, runs, 1.0 * (own == np.arange(runs.start, runs.stop)[:, None])
 
 
 def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from ksil_core.arrays import Array, Matrix, slices
+from ksil_core.arrays import Array, Matrix
 from ksil_core.distances.blocks import Block, cut_blocks
 from ksil_core.distances.metrics import MetricSpace
 from ksil_core.distances.points import Points, extend, flip, is_lumpy, middle, product, tile_height
@@ -75,28 +75,29 @@ def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, A
 
 def _across(tiles: Tiles, own: Block, other: Block, down: Array, n_features: int) -> Array:
     """Sum a pair of blocks by the other's clusters, and add to ``down`` its sums by one's own."""
-    across = np.zeros((len(own.rows), len(other.runs)))
+    across = np.zeros((len(own.rows), len(other.indicator if other.is_scattered else other.runs)))
     by_run = np.zeros((len(own.runs), len(other.rows)))
-    in_run = (own.run_of_row == np.arange(len(own.runs))[:, None]).astype(np.float64)
-    for rows in slices(len(own.rows), tile_height(len(other.rows), n_features)):
+    for rows, runs, in_run in own.bands(tile_height(len(other.rows), n_features)):
         # On the diagonal only the upper triangle is taken, in steps of a tile.
         skip, square = (rows.start, rows.stop - rows.start) if other is own else (0, 0)
-        tile, first = tiles(rows, skip), other.run_of_row[skip]
+        tile = tiles(rows, skip)
         if square:
             np.fill_diagonal(tile, 0)
-        begins = np.maximum(other.runs[first:] - skip, 0) if skip else other.runs
-        sums = _run_sums(tile, begins)
+        sums = _row_sums(tile, other, skip)
         if np.isnan(sums.sum()):
             # Rounding made a zero distance's square negative: too rare to clip every tile.
-            sums = _run_sums(np.fmax(tile, 0, out=tile), begins)
-        across[rows, first:] = sums
-        runs = slice(own.run_of_row[rows.start], own.run_of_row[rows.stop - 1] + 1)
-        by_run[runs, skip + square :] += in_run[runs, rows] @ tile[:, square:]
+            sums = _row_sums(np.fmax(tile, 0, out=tile), other, skip)
+        across[rows, -sums.shape[1] :] = sums
+        by_run[runs, skip + square :] += in_run @ tile[:, square:]
     down += own.by_run @ by_run
-    return across @ other.by_run.T
+    return across if other.is_scattered else across @ other.by_run.T
 
 
-def _run_sums(tile: Array, begins: Array) -> Array:
+def _row_sums(tile: Array, other: Block, skip: int) -> Array:
+    """Sum each line of a tile by the other block's runs from ``skip`` on, or else by its sets."""
+    if other.is_scattered:
+        return tile @ other.by_row[skip:]
+    begins = np.maximum(other.runs[other.run_of_row[skip] :] - skip, 0) if skip else other.runs
     if len(begins) == 1:
         return tile @ np.ones((tile.shape[1], 1))  # twice as quick as NumPy's own sum
     return np.add.reduceat(tile, begins, axis=1)

@@ -1,6 +1,6 @@
 """Micro and macro of several labelings of one table, from as few passes as will do."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,22 +31,24 @@ class Averages:
     problem: str = ""
 
 
-Take = Callable[[Any, Averages], Any]
-
-
 def averaging(
     table: GivenMatrix,
     labelings: Mapping[Any, Labeling],
     method: Method,
     workers: Workers,
-    take: Take,
+    found: dict[Any, Averages],
 ) -> Steps[None]:
-    """Call ``take(name, averages)`` for each labeling, with what `silhouette` would give."""
-    done = 0
+    """Put in ``found`` what `silhouette` would give for each labeling, as each pass ends."""
+    done, total = 0, len(labelings)
     for names in _passes(table, labelings, method):
-        span = done / len(labelings), (done := done + len(names)) / len(labelings)
-        group = {name: labelings[name] for name in names}
-        yield from stage(_one_pass(table, group, method, workers, take), *span)
+        sharing = _shared(table, [labelings[name] for name in names], method, workers)
+        if shared := (yield from stage(sharing, done / total, (done + len(names)) / total)):
+            found.update(zip(names, shared, strict=True))
+        else:
+            for at, name in enumerate(names, done):
+                alone = _alone(table, labelings[name], method, workers)
+                found[name] = yield from stage(alone, at / total, (at + 1) / total)
+        done += len(names)
 
 
 def _passes(
@@ -72,28 +74,18 @@ def _passes(
         yield group
 
 
-def _one_pass(
-    table: GivenMatrix,
-    labelings: Mapping[Any, Labeling],
-    method: Method,
-    workers: Workers,
-    take: Take,
-) -> Steps[None]:
-    codes = [labeling.codes[table.positions] for labeling in labelings.values()]
+def _shared(
+    table: GivenMatrix, labelings: list[Labeling], method: Method, workers: Workers
+) -> Steps[list[Averages]]:
+    """Score labelings in one pass, or give nothing if they are better scored apart."""
+    codes = [labeling.codes[table.positions] for labeling in labelings]
     rows = np.flatnonzero(np.any([own >= 0 for own in codes], axis=0))
-    # Labelings that each keep a few other rows are quicker apart.
-    if len(rows) ** 2 < sum(len(labeling.kept) ** 2 for labeling in labelings.values()):
-        try:
-            found = yield from _together(table.X, rows, codes, method, workers)
-        except ValueError:
-            pass  # the metric may be undefined only for rows that some labelings leave out
-        else:
-            for name, averages in zip(labelings, found, strict=True):
-                take(name, averages)
-            return
-    for at, (name, labeling) in enumerate(labelings.items()):
-        alone = _alone(table, labeling, method, workers)
-        take(name, (yield from stage(alone, at / len(codes), (at + 1) / len(codes))))
+    if len(rows) ** 2 >= sum(len(labeling.kept) ** 2 for labeling in labelings):
+        return []  # there is just one, or each keeps a few other rows
+    try:
+        return (yield from _together(table.X, rows, codes, method, workers))
+    except ValueError:
+        return []  # the metric may be undefined only for rows that some of them leave out
 
 
 def _alone(

@@ -222,9 +222,9 @@ class Ranking:
             self._may_share, self._own, self._averages = False, None, {}
 
     def _scoring(self, workers: Workers) -> Steps[None]:
-        # Bound now, so that a pass is not kept if the space changes while it is paused.
-        take = self._averages.__setitem__
-        return averaging(self._own or self._table, self._unscored(), self._method, workers, take)
+        # If the space changes while a pass is paused, its scores go to a dict that is not read.
+        space = self._own or self._table
+        return averaging(space, self._unscored(), self._method, workers, self._averages)
 
 
 def _fitted(dataset: Dataset, task: tuple[Any, Any]) -> Steps[GivenLabels | str]:

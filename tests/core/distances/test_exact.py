@@ -204,3 +204,13 @@ def test_progress_rises_to_the_end_and_can_interrupt():
     with pytest.raises(KeyboardInterrupt):
         silhouette(X, labels, progress=interrupt)
     assert_allclose(silhouette(X, labels).values, expected, atol=0)
+
+
+def test_unlike_labelings_share_a_pass():
+    rng = np.random.default_rng(0)
+    X, counts = rng.normal(size=(1_500, 3)).round(), [2, 3, 4, 4, 5, 5]
+    labelings = [rng.integers(count, size=len(X)) for count in counts]
+    assert any(block.is_scattered for block in blocks.cut_blocks(labelings, counts))
+    tables = finish(exact_sums(Points(X), labelings, counts))
+    for sums, codes in zip(tables, labelings, strict=True):
+        assert_allclose(sums, np.eye(len(sums))[codes].T @ cdist(X, X), rtol=1e-7)
