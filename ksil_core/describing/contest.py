@@ -1,7 +1,7 @@
 """Keep each cluster's strongest traits as the columns go by, and word only those."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +12,12 @@ from ksil_core.describing.traits import Trait
 from ksil_core.wording import percent
 
 
+class _Entry(NamedTuple):
+    rank: tuple[float, bool]
+    word: str
+    tell: Callable[[], Trait]
+
+
 class Contest:
     """Sets each cluster against all the others or, given ``rivals``, against one."""
 
@@ -20,7 +26,7 @@ class Contest:
     ) -> None:
         self.sample, self.n_columns, self.places, self.rivals = sample, n_columns, places, rivals
         self.where = "in the rest" if rivals is None else "there"
-        self._leaders: list[list[tuple[Any, Callable[[], Trait]]]] = [[] for _ in sample.groups]
+        self._leaders: list[list[_Entry]] = [[] for _ in sample.groups]
 
     def weights_against(self, cluster: int) -> Array:
         """Give the weight of each cluster's rows on the other side."""
@@ -51,18 +57,19 @@ class Contest:
         return f"in {first}, against {second} {self.where}"
 
     def enter(
-        self, cluster: int, strength: float, clustered: bool, tell: Callable[[], Trait]
+        self, cluster: int, strength: float, clustered: bool, tell: Callable[[], Trait], word: str
     ) -> None:
-        """Offer a trait. Of two that are as strong, one that was clustered on goes first."""
+        """Offer a trait. A tie goes to a clustered column, and a ``word`` takes only one place."""
         leaders, rank = self._leaders[cluster], (-round(float(strength), 4), not clustered)
-        if len(leaders) < self.places or rank < leaders[-1][0]:
-            leaders.append((rank, tell))
-            leaders.sort(key=lambda leader: leader[0])
-            del leaders[self.places :]
+        twin = next((each for each in leaders if word and each.word == word), None)
+        to_beat = twin or (leaders[-1] if len(leaders) == self.places else None)
+        if to_beat is None or rank < to_beat.rank:
+            kept = [each for each in leaders if each is not to_beat]
+            leaders[:] = sorted([*kept, _Entry(rank, word, tell)], key=lambda each: each.rank)
 
     def winners(self, cluster: int) -> tuple[Trait, ...]:
         """Word a cluster's traits, the strongest first."""
-        return tuple(tell() for _, tell in self._leaders[cluster])
+        return tuple(each.tell() for each in self._leaders[cluster])
 
 
 def dense(block: Matrix) -> Array:

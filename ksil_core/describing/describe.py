@@ -16,7 +16,7 @@ from ksil_core.describing.portraits import Portrait, as_table
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.scoring.given import is_model, labels_of, reserved_columns
-from ksil_core.scoring.model_labels import fitted_columns
+from ksil_core.scoring.model_labels import fitted_columns, own_labels
 from ksil_core.steps import finish
 
 
@@ -77,30 +77,38 @@ def describe(
     dataset = given or _dataset(own, features, labels)
     every = np.arange(len(index))
     kept = every if dataset is None else dataset.positions
-    if is_model(labels) and dataset is not None:
-        labels = labels_of(labels, own, dataset, indexed).labels.array
+    if is_model(labels):
+        labels = _labels_of(labels, own, dataset)
     name = getattr(labels, "name", None)
     lined_up = line_up(labels, index, indexed, kept).rename(name)
     # A row with a gap is described by its other columns, unless a Dataset has left it out.
     labeling = read_labels(lined_up, index, False, noise_label, kept if given else every)
-    sample = sample_of(source, labeling.codes, len(labeling.names))
+    sample = finish(sample_of(source, labeling.codes, len(labeling.names)))
     clustered = [] if dataset is None else dataset.columns
     traits, _ = finish(search(source, sample, clustered, copies_of(lined_up, table, is_column)))
     return as_table([Portrait(each) for each in traits], labeling.names)
 
 
+def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
+    """Take a model's own labels on trust where there are no numbers to check them by."""
+    if dataset is not None:
+        return labels_of(model, source, dataset, has_index(source)).labels.array
+    if len(own_labels(model)) != source.shape[0]:
+        raise ValueError("This model holds no labels for these rows. Pass the labels themselves.")
+    return own_labels(model)
+
+
 def _dataset(source: Any, features: Any, labels: Any) -> Dataset | None:
-    """Work out what was clustered on. Only a model's labels cannot do without that."""
-    is_frame, by_model = isinstance(source, pd.DataFrame), is_model(labels)
-    scale = "auto" if by_model else "none"
-    if features is None and by_model and is_frame:
+    """Work out what was clustered on, or give None if the source holds nothing that could be."""
+    by_model = is_model(labels)
+    scale = "auto" if by_model else "none"  # only a model looks at the scaled rows
+    if features is None and by_model and isinstance(source, pd.DataFrame):
         fitted = fitted_columns(labels)
         features = fitted if fitted and set(fitted) <= set(source) else None
     if features is not None:
         return prepare_own(source, features, scale, "drop")
-    if by_model:
-        reserved = reserved_columns(source, True, [labels])
-        return prepare_own(_readable(source, reserved), None, scale, "drop")
+    if by_model and (reserved := reserved_columns(source, True, [labels])):
+        source = source.drop(columns=list(reserved))
     with suppress(ValueError):
         return prepare_own(source, None, scale, "drop")
     with suppress(ValueError):
@@ -108,11 +116,11 @@ def _dataset(source: Any, features: Any, labels: Any) -> Dataset | None:
     return None
 
 
-def _readable(source: Any, reserved: tuple[Any, ...] = ()) -> Any:
+def _readable(source: Any) -> Any:
     """Leave out the columns for which `prepare` would refuse the whole table."""
     if not isinstance(source, pd.DataFrame):
         return source
-    found = {name: read_column(source[name]) for name in source if name not in reserved}
+    found = {name: read_column(source[name]) for name in source}
     return source[
         [
             name

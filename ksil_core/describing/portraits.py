@@ -45,8 +45,7 @@ def portraits(
 
     ``codes`` and ``neighbors`` give each input row's own and next-nearest cluster, or -1.
     """
-    sample = sample_of(source, codes, n_clusters)
-    yield 0
+    sample = yield from sample_of(source, codes, n_clusters)
     typical, centers = yield from stage(middles(dataset, sample), 0, 0.1)
     if neighbors is None:
         nearest = yield from stage(nearest_centers(centers), 0.1, 0.15)

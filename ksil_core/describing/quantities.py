@@ -46,6 +46,7 @@ def enter_quantity(contests: Sequence[Contest], quantity: Quantity) -> None:
     cuts, counts = _counts_up_to(quantity, len(sample.groups))
     known, total, every = counts[:, -1], sample.weights @ counts, np.arange(len(counts))
     own = counts / np.maximum(known, 1)[:, None]
+    word = quantity.subject.name if quantity.sparse else ""
     for contest in contests:
         weight, n_other = contest.other_sizes(known)
         other = contest.other(counts, total) / weight[:, None]
@@ -62,7 +63,7 @@ def enter_quantity(contests: Sequence[Contest], quantity: Quantity) -> None:
         for at in np.flatnonzero(telling).tolist():
             cut = None if amid[at] else cuts[best[at]]
             tell = partial(_tell, contest, quantity, at, strengths[at], cut)
-            contest.enter(at, strengths[at], quantity.subject.clustered, tell)
+            contest.enter(at, strengths[at], quantity.subject.clustered, tell, word)
 
 
 def _counts_up_to(quantity: Quantity, n_clusters: int) -> tuple[Array, Array]:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, members
+from ksil_core.arrays import Array, Matrix, members, slices
 from ksil_core.data.sources import matrix_of, table_of
+from ksil_core.steps import Steps
 
 MOST_ROWS, FEWEST_ROWS, FEWEST_OF_A_CLUSTER = 50_000, 5_000, 50
 MOST_VALUES = 5_000_000
+CLUSTERS_A_STEP = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ def values_a_row(matrix: Matrix) -> float:
     return matrix.nnz / matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]
 
 
-def sample_of(source: Any, codes: Array, n_clusters: int) -> Sample:
+def sample_of(source: Any, codes: Array, n_clusters: int) -> Steps[Sample]:
     """Take every row of a small source. Of a large one, a small cluster still gives all its own."""
     matrix = matrix_of(source)
     width = table_of(source).shape[1] + (0 if matrix is None else values_a_row(matrix))
@@ -59,7 +61,10 @@ def sample_of(source: Any, codes: Array, n_clusters: int) -> Sample:
     whole = members(codes, n_clusters)
     sizes = np.array([len(rows) for rows in whole])
     most = budget if sizes.sum() <= budget else max(budget // n_clusters, FEWEST_OF_A_CLUSTER)
-    groups = [at_most(rows, most) for rows in whole]
+    groups: list[Array] = []
+    for block in slices(n_clusters, CLUSTERS_A_STEP):
+        yield 0
+        groups += [at_most(rows, most) for rows in whole[block]]
     return Sample(groups, np.maximum(sizes / most, 1))
 
 

@@ -27,6 +27,7 @@ class Mark:
     claim: str  # such as "is Gold"
     tag: str
     lacking: str  # the tag of a cluster that has it less often
+    word: str = ""  # what a text and a matrix made from it would both count
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,9 @@ def _enter_block(contest: Contest, tally: Tally, total: Array, block: slice) -> 
     for at in order[(place < places) & (strengths[order] > 0)]:
         mark = tally.mark(marks[at])
         tell = partial(_tell, contest, mark, strengths[at], own[at], other[at])
-        contest.enter(block.start + rows[at], strengths[at], mark.subject.clustered, tell)
+        contest.enter(
+            block.start + rows[at], strengths[at], mark.subject.clustered, tell, mark.word
+        )
 
 
 def _tell(contest: Contest, mark: Mark, strength: float, own: float, other: float) -> Trait:
@@ -92,19 +95,20 @@ def tally_categories(
     counts = count_pairs(sample.codes[known], codes[known], (len(sample.groups), len(levels)))
 
     def mark(level: int) -> Mark:
-        tag = _tag(subject.name, levels[level])
-        return Mark(subject, "category", f"is {levels[level]}", tag, f"not {tag}")
+        tags = _tags(subject.name, levels[level], len(levels))
+        return Mark(subject, "category", f"is {levels[level]}", *tags)
 
     n_tests = len(levels) if len(levels) > 2 else 1
     return Tally(counts, sample.count(known), mark, n_tests, exclusive=True)
 
 
-def _tag(name: str, level: str) -> str:
-    """Name the column too where the value alone would say nothing."""
-    if level.lower() in YES + NO:
-        return name if level.lower() in YES else f"not {name}"
-    speaks = len(level) > 2 and level[0].isalpha() and level.lower() not in VAGUE
-    return level if speaks else f"{name} {level}"
+def _tags(name: str, level: str, n_levels: int) -> tuple[str, str]:
+    """Name those with and without a value, by the column too where the value alone says nothing."""
+    if n_levels <= 2 and level.lower() in YES + NO:
+        return (name, f"not {name}") if level.lower() in YES else (f"not {name}", name)
+    speaks = len(level) > 2 and level[0].isalpha() and level.lower() not in (*VAGUE, *YES, *NO)
+    tag = level if speaks else f"{name} {level}"
+    return tag, f"not {tag}"
 
 
 def tally_gaps(sample: Sample, subject: Subject, gaps: Array) -> Tally:

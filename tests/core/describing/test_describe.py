@@ -106,6 +106,17 @@ def test_unreadable_columns_are_passed_over(table):
 
 def test_a_table_needs_no_numbers(table):
     assert flags(describe(table[["plan"]], LABELS)) == {"plan": False}
+    model = KMeans(3, random_state=0).fit(np.eye(3)[LABELS])
+    assert flags(describe(table[["plan"]], model)) == {"plan": False}
+    with pytest.raises(ValueError, match="no labels for these rows"):
+        describe(table[["plan"]][:50], model)
+
+
+def test_a_word_in_both_a_matrix_and_its_texts_is_said_once():
+    words = ["refund", "parcel", "login"]
+    about = pd.DataFrame({"text": [f"it is all about the {words[at]}" for at in LABELS]})
+    found = describe(sparse.csr_array(np.eye(3)[LABELS]), LABELS, about, features=words)
+    assert found.query("cluster == 0")["text"].str.contains("refund").sum() == 1
 
 
 def test_mistakes_are_named(table):

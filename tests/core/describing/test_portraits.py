@@ -132,3 +132,9 @@ def test_names_grow_until_they_differ():
         "",
         "",
     ]
+
+
+def test_a_value_that_says_nothing_alone_is_named_with_its_column(table):
+    about = pd.DataFrame({"floor": pd.Categorical(CODES), "member": CODES > 0})
+    found = finish(portraits(prepare(table), about, CODES, 3))
+    assert [each.suggestion for each in found[:2]] == ["floor 0, not member", "floor 1, member"]
