@@ -11,6 +11,7 @@ from ksil_core.data.dataset import Dataset, prepare_own
 from ksil_core.data.sources import with_names
 from ksil_core.data.table import as_source
 from ksil_core.distances.metrics import Metric
+from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.given import reserved_columns
@@ -85,8 +86,10 @@ def compare(
     usable = source.drop(columns=list(reserved)) if is_frame else source
     # Only a Series or a frame of pandas has an index that the user meant.
     is_pandas = isinstance(data, pd.DataFrame | pd.Series | Dataset)
+    dataset = _prepared(data, usable, reserved, features, scale, missing)
+    method.space(Points(dataset.X))  # a wrong metric is no one labeling's problem
     ranking = Ranking(
-        _prepared(data, usable, reserved, features, scale, missing),
+        dataset,
         named,
         source=source,
         indexed=is_pandas if is_frame else None,

@@ -229,3 +229,8 @@ def test_candidates():
 def test_labelings_need_names(labelings):
     with pytest.raises(ValueError, match="labelings must be a dict"):
         compare(X, labelings)
+
+
+def test_an_unknown_metric_is_refused():
+    with pytest.raises(ValueError, match="nope"):
+        compare(X, LABELINGS, metric="nope")
