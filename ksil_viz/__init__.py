@@ -2,6 +2,7 @@
 
 from ksil_viz.plots.aggregation import plot_aggregation
 from ksil_viz.plots.animation import animate_trajectories
+from ksil_viz.plots.comparison import plot_comparison
 from ksil_viz.plots.convergence import plot_convergence
 from ksil_viz.plots.grid import plot_silhouette_grid
 from ksil_viz.plots.k_selection import plot_k_selection
@@ -23,6 +24,7 @@ __all__ = [
     "TrajectoryPlayer",
     "animate_trajectories",
     "plot_aggregation",
+    "plot_comparison",
     "plot_convergence",
     "plot_k_selection",
     "plot_profiles",
