@@ -75,7 +75,12 @@ def _scores(ax: Axes, shown: pd.DataFrame) -> None:
 
 def _remarks(ax: Axes, place: int, line: pd.Series) -> None:
     """Write a labeling's figures beside the plot, and in place of a bar why it has none."""
-    style = AS_TYPED | {"textcoords": "offset points", "va": "center", "size": SMALL}
+    style: dict[str, Any] = {
+        **AS_TYPED,
+        "textcoords": "offset points",
+        "va": "center",
+        "size": SMALL,
+    }
     ax.annotate(_figures(line), (1, place), (5, 0), ax.get_yaxis_transform(), **style)
     if pd.isna(line["score"]):
         text = shortened(line["problem"] or "Not scored yet.", PROBLEM_WIDTH)
