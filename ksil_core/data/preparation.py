@@ -113,7 +113,10 @@ class Preparation:
         if not (self.knows_names and has_index(source)):
             source = self.by_position(source)
         if absent := [quoted(name) for name in self.columns if name not in source.columns]:
-            raise ValueError(f"The rows lack {listing(absent)}, which the fitted table had.")
+            # The others show a header in another case, or a file read with the wrong separator.
+            others = [quoted(name) for name in source.columns.difference(self.columns, sort=False)]
+            hint = f" They have {listing(others)}." if others else ""
+            raise ValueError(f"The rows lack {listing(absent)}, which the fitted table had.{hint}")
         if isinstance(source, NamedMatrix):
             same = list(source.columns) == self.columns
             X = source.X if same else source.X[:, source.columns.get_indexer(self.columns)]

@@ -20,7 +20,7 @@ def as_rows(rows: Any, preparation: Preparation) -> Any:
         rows = rows.to_frame().T if _is_one_row(rows, preparation) else rows.to_frame()
     elif sparse.issparse(rows):
         rows = rows.reshape(1, -1) if rows.ndim == 1 else rows
-    elif isinstance(rows, Mapping) and not any(map(pd.api.types.is_list_like, rows.values())):
+    elif isinstance(rows, Mapping) and _holds_one_row(rows, preparation):
         rows = pd.DataFrame([dict(rows)])
     elif isinstance(rows, list) and rows and all(isinstance(row, Mapping) for row in rows):
         rows = pd.DataFrame(rows)
@@ -28,6 +28,11 @@ def as_rows(rows: Any, preparation: Preparation) -> Any:
         rows = _from_cells(rows, preparation)
     is_empty = isinstance(rows, pd.DataFrame | np.ndarray) and len(rows) == 0
     return rows if is_empty else as_source(rows)
+
+
+def _holds_one_row(values: Mapping[Any, Any], preparation: Preparation) -> bool:
+    used = [values[column] for column in preparation.columns if column in values]
+    return not any(map(pd.api.types.is_list_like, used or values.values()))
 
 
 def _reads_one_column(preparation: Preparation) -> bool:

@@ -7,9 +7,9 @@ import pytest
 from scipy import sparse
 
 from ksil_core import SphericalKSil, load, prepare
-from ksil_core.data.named import NamedMatrix
 from ksil_core.saving.saved import saved_from
 from ksil_core.saving.space import Space
+from tests.annotated import Annotated
 from tests.core.saving.tables import FEATURES, clustered, customers
 
 TABLE = customers()
@@ -51,6 +51,7 @@ def test_one_row_alone_is_read_exactly_as_in_the_batch(fit, at):
     row = TABLE.iloc[at]
     for alone in (TABLE.iloc[[at]], row, row.to_dict(), row.tolist(), row[FEATURES].tolist()):
         assert saved.predict(alone).tolist() == [labels.iloc[at]]
+    assert len(saved.predict({**row, "tags": ["a", "b"]})) == 1
     assert saved.predict(row).index.tolist() == [row.name]
     placed = Space(saved.preparation).place(row.to_frame().T)[0]
     np.testing.assert_allclose(placed[0], prepare(TABLE, FEATURES, scale="log").X[at])
@@ -98,6 +99,8 @@ def test_a_missing_column_is_named(fit):
     for rows in (TABLE.drop(columns="age"), TABLE.iloc[0].drop("age")):
         with pytest.raises(ValueError, match="lack 'age'"):
             fit[0].predict(rows)
+    with pytest.raises(ValueError, match=r"lack 'age'.* have 'email' and ' Age'"):
+        fit[0].predict(TABLE.rename(columns={"age": " Age"}))
 
 
 def test_names_merge_and_turn_the_other_labels_into_text():
@@ -138,7 +141,7 @@ def test_cells_are_read_by_gene_name_or_from_their_coordinates(features, tmp_pat
     rng, genes = np.random.default_rng(0), pd.Index([f"g{at}" for at in range(6)])
     X, obs = sparse.csr_array(rng.poisson(1, (40, 6)).astype(float)), TABLE[:40]
     spaces = {"X_pca": rng.normal(size=(40, 3))}
-    saved, labels = clustered(NamedMatrix(X, genes, obs, spaces), features)
+    saved, labels = clustered(Annotated(X, obs, genes, spaces), features)
     saved = load(saved.save(tmp_path / "cells.json"))
-    reordered = NamedMatrix(X[:, ::-1], genes[::-1], obs, spaces)
+    reordered = Annotated(X[:, ::-1], obs, genes[::-1], spaces)
     pd.testing.assert_series_equal(saved.predict(reordered), labels)
