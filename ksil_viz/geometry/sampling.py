@@ -6,6 +6,8 @@ from ksil_core.arrays import Array, slices
 from ksil_core.steps import Steps
 
 CHUNK_ROWS = 500_000
+# Not 0: labels simulated from the same stream would decide which rows are drawn.
+SEED = 7_341_977
 RESERVED = 0.25  # of the sample, to be shared equally among the clusters
 
 
@@ -20,7 +22,7 @@ def sampling(codes: Array, size: int) -> Steps[Array]:
     least = np.minimum(sizes, RESERVED * size / np.count_nonzero(sizes))
     quotas = least + (size - least.sum()) * (sizes - least) / (sizes - least).sum()
     chances = np.roll(quotas / np.maximum(sizes, 1), -1)  # the last is then that of code -1
-    rng, picks = np.random.default_rng(0), []
+    rng, picks = np.random.default_rng(SEED), []
     for span in spans:
         drawn = rng.random(span.stop - span.start) < chances[codes[span]]
         picks.append(span.start + np.flatnonzero(drawn))

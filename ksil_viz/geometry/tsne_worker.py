@@ -72,8 +72,9 @@ def embed(rows: Any) -> Any:
         return np.pad(left * spreads, [(0, 0), (0, 1)])[:, :2]
     return TSNE(
         perplexity=min(PERPLEXITY, (len(rows) - 1) / 3),
-        # The default is at least 50, which throws a few dozen rows about.
-        learning_rate=min(len(rows) / 12, max(len(rows) / 48, 50)),
+        # The defaults throw a few dozen rows about, or crush them into one point.
+        early_exaggeration=float(np.clip(len(rows) / 100, 1, 12)),
+        learning_rate=min(len(rows) / 4, max(len(rows) / 48, 50)),
         init="pca" if rows.shape[1] > 1 else "random",
         max_iter=ITERATIONS,
         random_state=0,
