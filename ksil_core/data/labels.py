@@ -112,6 +112,7 @@ def read_labels(
     _check_count(len(present), int(kept.sum()), noise_label if noise.any() else None)
     unwanted = np.zeros(len(index), dtype=bool)
     unwanted[list(excluded)] = True
+    given = given.convert_dtypes().mask(unwanted) if len(excluded) else given
     reasons = {
         "noise": ("are noise", noise),
         "unlabelled": ("have no label", unlabelled),

@@ -36,6 +36,7 @@ class Finding:
     importance: float
     rows: Array
     columns: tuple[Any, ...] = ()  # those that the sentence names
+    halves: tuple[int, ...] = ()  # the two clusters, if it says that they are one cloud
 
 
 def find(
@@ -51,7 +52,7 @@ def find(
         *_tiny_clusters(labeling, means, context),
         *_weak_clusters(labeling, means, context.weak_below),
         *_gap(labeling, means),
-        *(replace(f, text=f.text + BETWEEN[borders[pair]]) for pair, f in overlaps.items()),
+        *(_with_border(finding, pair, borders[pair]) for pair, finding in overlaps.items()),
         *_cuts(labeling, [p for p, kind in borders.items() if kind == "cut" and p not in overlaps]),
         *_misplaced(labeling, values, neighbors),
     ]
@@ -190,6 +191,11 @@ def _overlaps(
     return found
 
 
+def _with_border(overlap: Finding, pair: Pair, border: Border) -> Finding:
+    halves = pair if border == "cut" else ()
+    return replace(overlap, text=overlap.text + BETWEEN[border], halves=halves)
+
+
 def _borders(context: Context, more: list[Pair]) -> dict[Pair, Border]:
     """Judge the borders between neighbours, and between some ``more`` pairs."""
     if (valleys := context.valleys) is None:
@@ -208,7 +214,7 @@ def _cuts(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
     for pair in pairs:
         names = listing(list(labeling.names[list(pair)]))
         text = f"No gap lies between clusters {names}: they are one cloud, cut in two."
-        yield Finding("cut", text, 1.5, _rows_of(labeling, pair))
+        yield Finding("cut", text, 1.5, _rows_of(labeling, pair), halves=pair)
 
 
 def _parted(labeling: Labeling, borders: dict[Pair, Border]) -> str:

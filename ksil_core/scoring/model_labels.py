@@ -79,6 +79,22 @@ def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
     return replace(read_matrix(dataset), X=view.seen.X, features=view.seen.features, dataset=None)
 
 
+def seen_by(model: Any, table: Any, dataset: Dataset) -> Matrix:
+    """Give a dataset's rows as a model's last step was shown them, or say why that is unknown."""
+    view = _best_view(model, table, dataset)
+    if view is None or view.misfit > SIMILAR_SPACE:
+        raise ValueError(not_these_rows(model))
+    return view.seen.X
+
+
+def not_these_rows(model: Any) -> str:
+    """Say that a model cannot be refitted, since its rows were prepared in some other way."""
+    return (
+        f"The {type(last_step(model)).__name__} was fitted to other columns or on another scale, "
+        "so it cannot be refitted here. Pass the rows as they were fitted, or a Pipeline."
+    )
+
+
 def labels_of_model(model: Any, table: Any, dataset: Dataset) -> ModelLabels:
     """Label the rows of ``table`` that ``dataset`` keeps."""
     check_is_fitted(model)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ksil_core import checks
+from ksil_core.arrays import Array
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import dominant_column
@@ -156,6 +157,23 @@ class CompSil:
     def is_estimate(self) -> bool:
         """Whether the silhouettes come from an approximation."""
         return self.sweep.plan.approximation is not False
+
+    def get_labels(self, k: int) -> Array:
+        """Cluster all the rows, as the subsamples were.
+
+        Parameters
+        ----------
+        k : int
+
+        Returns
+        -------
+        ndarray
+            A label for each row, with -1 for an all-zero row if ``spherical``.
+        """
+        fit = self.seen.fit(checks.whole("k", k, 2), self.sweep.plan.seed, Workers(self.n_jobs))
+        if (found := tracked(fit, self.progress, f"k = {k}")) is None:
+            raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
+        return found[1]
 
     def get_optimal_k(self, use_lcb: bool = False) -> int:
         """Choose k. A tie goes to the smallest, and an undefined k is never chosen.

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer
 
 from ksil_core import checks
-from ksil_core.arrays import Array, scatter_into
+from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
 from ksil_core.data.matrix import GivenMatrix, read_matrix
@@ -56,6 +57,12 @@ class Seen:
         """Roughly the memory that it holds."""
         return 2 * self.points.nbytes
 
+    @property
+    def all_rows(self) -> Matrix:
+        """A row for each that was given, with zeros for one that has no direction."""
+        ones, shape = np.ones(len(self.kept), self.points.X.dtype), (self.n_rows, len(self.kept))
+        return sparse.csr_array((ones, (self.kept, np.arange(shape[1]))), shape) @ self.points.X
+
     def fit(self, k: int, seed: int, workers: Workers = SERIAL) -> Steps[tuple[Any, Array] | None]:
         """Give a model fitted to all rows and its labels, or None if this k has no silhouette.
 
@@ -68,11 +75,6 @@ class Seen:
         if self.spherical and self.pipeline is None and isinstance(model, Pipeline):
             model[0].fit(self.points.X[:1])  # it learns only the number of columns
         return model, scatter_into(found[1], self.kept, self.n_rows, -1)
-
-    def model(self, k: int, seed: int) -> Any:
-        """Give the model of `fit`, unfitted."""
-        last = trial.all_rows_model(self.clusterer, self.points.n_rows, k, seed)
-        return self._around(last, self.pipeline and seeded(self.pipeline, seed, keep_own=True))
 
     def _around(self, last: Any, pipeline: Pipeline | None) -> Any:
         """Put before a clusterer the steps that lead to this space."""

@@ -23,7 +23,14 @@ async function readParts(base64) {
 function standInModel(state, lookUp) {
   const events = new EventTarget();
   let shown = lookUp(state);
-  const status = { turn: "", next: "", busy: false, stopped: false, fraction: null };
+  const status = {
+    turn: "",
+    next: "",
+    busy: false,
+    stopped: false,
+    can_undo: false,
+    fraction: null,
+  };
   Object.assign(state, shown, { _status: status });
   /** @param {import("./lib/types.js").Message} message */
   function answer({ action, turn, values }) {

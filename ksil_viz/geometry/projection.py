@@ -1,20 +1,25 @@
 """The plane in which rows and centroids are drawn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA
 
 from ksil_core.arrays import Array, Matrix, slices, spread_rows
+from ksil_core.data.balance import balanced
+from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.features import check_columns
 from ksil_core.distances.metrics import unit_rows
-from ksil_core.wording import listing, percent, quoted
+from ksil_core.wording import count, percent, quoted
 
 PCA_ROWS = 20_000
+WIDEST = "The two directions of most spread. Clusters that overlap here may part along others."
+TWO_OF_MANY = "Clusters that overlap here may part along other columns."
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,7 @@ class Axis:
     offset: float = 0.0
     factor: float = 1.0
     knee: float | None = None
+    is_column: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +45,13 @@ class Projection:
     origin: Array
     points: Array
     faithful: bool  # the plane is the whole space, so distances in it are the true ones
+    note: str = ""  # what it is, and what it distorts
+    linear: bool = True  # whether `place` can put a centroid in it
 
     @cached_property
     def extent(self) -> Array:
         """The lowest and the highest coordinate along each axis."""
-        return np.array([(along.min(), along.max()) for along in self.points.T])
+        return np.array([(np.nanmin(along), np.nanmax(along)) for along in self.points.T])
 
     @property
     def nbytes(self) -> int:
@@ -75,11 +83,6 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
     origin = np.ravel(sample.mean(axis=0))
 
     def column(name: Any, parameter: str) -> Axis:
-        if name not in dataset.features and name in getattr(dataset.source, "columns", ()):
-            raise ValueError(
-                f"{parameter} must be one of the features that are clustered on, and "
-                f"{quoted(name)} is not: they are {listing([quoted(f) for f in dataset.features])}."
-            )
         at = dataset.features.index(check_columns(dataset.features, [name], parameter)[0])
         return _column_axis(dataset, at, origin[at], spherical)
 
@@ -98,20 +101,44 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
     if not basis[:, 1].any():
         points[:, 1] = np.random.default_rng(0).uniform(-1, 1, n_rows) * np.ptp(points[:, 0]) / 12
     faithful = n_features == 2 and bool(basis[:, 0] @ basis[:, 1] == 0)
-    return Projection(axes, origin, points, faithful)
+    principal = not any(axis.is_column for axis in axes)
+    note = "" if n_features <= 2 else WIDEST if principal else TWO_OF_MANY
+    return Projection(axes, origin, points, faithful, note)
+
+
+def with_column(plane: Projection, at: int, column: pd.Series) -> Projection:
+    """Put a column that is not clustered on along one axis. A row without a value is not drawn."""
+    values = column.to_numpy(np.float64, na_value=np.nan)
+    values = np.where(np.isfinite(values), values, np.nan)
+    known = values[~np.isnan(values)]
+    if len(known) == 0:
+        raise ValueError(f"Column {quoted(column.name)} has no value to plot.")
+    scale = replace(balanced(known), unknown=None) if np.ptp(known) else ColumnScale(known[0])
+    points, axes = plane.points.copy(), list(plane.axes)
+    points[:, at] = scale.apply(values)
+    axes[at] = _scaled_axis(str(column.name), np.zeros_like(plane.origin), scale, 0)
+    gaps = len(values) - len(known)
+    note = f"{quoted(column.name)} is not clustered on."
+    note += f" {count(gaps, 'row')} without a value cannot be drawn." if gaps else ""
+    return Projection((axes[0], axes[1]), plane.origin, points, False, note, linear=False)
 
 
 def given_plane(points: Array, titles: tuple[str, str]) -> Projection:
     """Wrap the user's own coordinates, into which nothing else can be projected."""
     middle = np.median(points, axis=0)
     first, second = (Axis(titles[at], np.zeros(1), middle[at]) for at in (0, 1))
-    return Projection((first, second), np.zeros(1), points - middle, faithful=False)
+    return Projection((first, second), np.zeros(1), points - middle, faithful=False, linear=False)
 
 
 def fixed_plane(X: Array) -> Projection:
     """Show two features as they are, so that a point stays put when others come and go."""
     first, second = np.eye(2)
-    return Projection((Axis("x", first), Axis("y", second)), np.zeros(2), X, faithful=True)
+    return Projection(
+        (Axis("x", first, is_column=True), Axis("y", second, is_column=True)),
+        np.zeros(2),
+        X,
+        faithful=True,
+    )
 
 
 def _column_axis(dataset: Dataset, at: int, middle: float, spherical: bool) -> Axis:
@@ -120,11 +147,17 @@ def _column_axis(dataset: Dataset, at: int, middle: float, spherical: bool) -> A
     direction = np.zeros(len(dataset.features))
     direction[at] = 1
     if spherical:
-        return Axis(f"{title} (rows at unit length)", direction, middle)
+        return Axis(f"{title} (rows at unit length)", direction, middle, is_column=True)
+    return _scaled_axis(title, direction, scale, middle)
+
+
+def _scaled_axis(title: str, direction: Array, scale: ColumnScale, middle: float) -> Axis:
+    titles = {"line": title, "asinh": f"{title} (log scale)"}
+    knee = scale.knee if scale.curve == "asinh" else None
     offset = scale.center + middle * scale.spread
-    if scale.curve == "asinh":
-        return Axis(f"{title} (log scale)", direction, offset, scale.spread, scale.knee)
-    return Axis(title if scale.curve == "line" else f"log {title}", direction, offset, scale.spread)
+    return Axis(
+        titles.get(scale.curve, f"log {title}"), direction, offset, scale.spread, knee, True
+    )
 
 
 def _principal_axes(sample: Matrix) -> list[Axis]:

@@ -79,7 +79,7 @@ def sweep(survey: Survey, settings: SelectorSettings, slots: Sequence[int]) -> m
             "text": verdict.text,
             "wider": wider if verdict.range_too_short else None,
         },
-        "flows": _flows(survey.flows, settings.n_clusters, list(slots)) if survey.flows else None,
+        "flows": _flows_over_k(survey.flows, settings.n_clusters, slots) if survey.flows else None,
         "done": survey.done,
     }
 
@@ -96,18 +96,38 @@ def _other_curves(survey: Survey) -> dict[str, messages.Curve]:
     return {name: curve(CRITERIA[name], table[name], k) for name, k in picks.items()}
 
 
-def _flows(flows: Mapping[tuple[int, int], Array], k: int, shown: list[int]) -> messages.Flows:
-    ks, counts = [*(pair[0] for pair in flows), max(flows)[1]], list(flows.values())
-    # Colours spread outward from the k that is shown, so that they agree with its plots.
-    at = ks.index(k) if k in ks else 0
-    size = counts[at].shape[0] if at < len(counts) else counts[-1].shape[1]
-    slots = {at: shown if k in ks and size == len(shown) else list(range(size))}
-    for later in range(at + 1, len(ks)):
-        slots[later] = palette.inherit_slots(counts[later - 1], slots[later - 1])
-    for earlier in range(at - 1, -1, -1):
-        slots[earlier] = palette.inherit_slots(counts[earlier].T, slots[earlier + 1])
+def _flows_over_k(
+    found: Mapping[tuple[int, int], Array], k: int, slots: Sequence[int]
+) -> messages.Flows:
+    ks, counts = [*(pair[0] for pair in found), max(found)[1]], list(found.values())
+    at = ks.index(k) if k in ks else None
+    return flows(counts, [str(each) for each in ks], "k", at, slots, [[] for _ in ks])
+
+
+def flows(
+    counts: Sequence[Array],
+    ticks: list[str],
+    axis: str,
+    at: int | None,
+    shown: Sequence[int] | None,
+    rests: list[list[str]],
+) -> messages.Flows:
+    """Give a flow whose colours spread outward from the level ``at``, which has the ``shown``."""
+    sizes = [counts[0].shape[0], *(table.shape[1] for table in counts)]
+    ks = [size - len(rest) for size, rest in zip(sizes, rests, strict=True)]
+    shared = [table[: ks[level], : ks[level + 1]] for level, table in enumerate(counts)]
+    start = at or 0
+    own = list(shown) if shown and at is not None and len(shown) == ks[at] else None
+    slots = {start: own or list(range(ks[start]))}
+    for later in range(start + 1, len(ks)):
+        slots[later] = palette.inherit_slots(shared[later - 1], slots[later - 1])
+    for earlier in range(start - 1, -1, -1):
+        slots[earlier] = palette.inherit_slots(shared[earlier].T, slots[earlier + 1])
     return {
-        "ks": ks,
+        "ticks": ticks,
+        "axis": axis,
+        "chosen": at,
         "counts": [table.tolist() for table in counts],
         "colors": [palette.colors(slots[level]) for level in range(len(ks))],
+        "rests": rests,
     }

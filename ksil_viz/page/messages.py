@@ -33,6 +33,14 @@ class Control(TypedDict):
     extra: dict[str, Any]
 
 
+class Report(TypedDict):
+    """The head of an exported page that is to be read from the top."""
+
+    title: str
+    notes: str
+    summary: list[str]
+
+
 class Shell(TypedDict):
     """What never changes about a card. An exported page has a ``grid``."""
 
@@ -44,6 +52,7 @@ class Shell(TypedDict):
     palette: dict[str, Any]
     scenarios: dict[str, Any]
     grid: dict[str, list[Any]] | None
+    report: Report | None
 
 
 class Column(TypedDict):
@@ -75,6 +84,7 @@ class Scene(TypedDict):
     y: Packed
     axes: list[Axis]
     faithful: bool
+    note: str
     index: Column
     columns: list[Column]
 
@@ -87,6 +97,7 @@ class Frames(TypedDict):
     converged: bool
     refused: list[bool]
     names: list[str]
+    members: list[list[Any]]  # the labels in each cluster, which are several after a merge
     colors: list[str]
     order: list[int]
     codes: Packed
@@ -108,17 +119,53 @@ class Marked(TypedDict):
 
 
 class Finding(Note, Marked):
-    """A finding, with its rows."""
+    """A finding, with its rows, and the two clusters that it calls one cloud, if it does."""
+
+    halves: list[int]
 
 
-class Profiles(TypedDict):
-    """The most telling features' means."""
+class Trait(TypedDict):
+    """What sets a cluster apart in one column, with its distribution there and the rest's."""
 
-    features: list[str]
-    total: int
-    means: list[list[float]]
-    deviations: list[list[float]]
-    overall: list[float]
+    subject: str
+    detail: str
+    clustered: bool
+    own: list[float]
+    rest: list[float]
+
+
+class Example(TypedDict):
+    """A typical row: its position in the input, its index, and what hovering would show."""
+
+    row: int
+    name: str
+    cells: list[list[str]]
+
+
+class Portrait(TypedDict):
+    """What one cluster is."""
+
+    traits: list[Trait]
+    suggestion: str
+    typical: list[Example]
+    neighbor: int
+    contrast: Trait | None
+
+
+class Account(TypedDict):
+    """What is said of the clusters. There are no portraits until the controls have rested."""
+
+    portraits: list[Portrait]
+    findings: list[Finding]
+    sampled: bool  # whether the traits' figures are estimates
+    stability: list[float | None] | None
+    stability_note: str
+
+
+class Shading(TypedDict):
+    """The drawn rows' values in the column that they are coloured by, if any."""
+
+    column: Column | None
 
 
 class Comparison(TypedDict):
@@ -128,17 +175,8 @@ class Comparison(TypedDict):
     values: list[str]
     counts: Packed
     codes: Packed
+    has_noise: bool  # then it has the last line of ``counts``
     scores: dict[str, float]
-
-
-class Labeling(TypedDict):
-    """One of several labelings, in a line."""
-
-    name: str
-    k: int
-    micro: float
-    macro: float
-    caveats: list[Note]
 
 
 class RunResult(TypedDict):
@@ -146,7 +184,7 @@ class RunResult(TypedDict):
 
     frames: Frames
     alpha: float
-    baseline: dict[str, float]
+    baseline: dict[str, float] | None
 
 
 class RaceResult(TypedDict):
@@ -186,10 +224,7 @@ class Diagnosis(Working):
     clusters: dict[str, list[float]]
     leaning: Packed
     crossing: Packed
-    findings: list[Finding]
-    profiles: Profiles | None
     comparison: Comparison | None
-    labelings: list[Labeling]
 
 
 class Curve(TypedDict):
@@ -211,11 +246,47 @@ class Curves(TypedDict):
 
 
 class Flows(TypedDict):
-    """The rows that go from each cluster to each at the next k."""
+    """The rows that go from each stream to each at the next level.
 
-    ks: list[int]
+    A level's streams are its clusters, with their ``colors``, then its ``rests``, such as noise.
+    """
+
+    ticks: list[str]
+    axis: str
+    chosen: int | None
     counts: list[list[list[int]]]
     colors: list[list[str]]
+    rests: list[list[str]]
+
+
+class Standing(TypedDict):
+    """One of several labelings, and how it agrees with the one that is shown."""
+
+    labeling: Any
+    name: str
+    figures: dict[str, float | None]
+    problem: str
+    agreement: float | None
+    differing: Marked | None
+
+
+class ParameterSweep(TypedDict):
+    """Curves over labelings that differ in one parameter. A ``best`` counts them from 1."""
+
+    parameter: str
+    labelings: list[Any]
+    ticks: list[str]
+    curves: list[Curve]
+
+
+class Standings(TypedDict):
+    """The inspector's labelings, best first."""
+
+    lines: list[Standing]
+    note: str
+    sweep: ParameterSweep | None
+    flows: Flows | None
+    done: bool
 
 
 class Verdict(TypedDict):
@@ -236,11 +307,19 @@ class Sweep(Curves):
     done: bool
 
 
+class Edit(TypedDict):
+    """One thing that the user did to the clustering, and the labels that it named, if any."""
+
+    text: str
+    labels: list[Any]
+
+
 class About(TypedDict):
     """The words around a result, and the controls as they now are."""
 
     controls: dict[str, Control]
     notes: list[Note]
+    edits: list[Edit]
     caption: str
     code: str
 
@@ -252,16 +331,31 @@ class Status(TypedDict):
     next: Literal["", "result", "extras", "picture"]
     busy: bool
     stopped: bool
+    can_undo: bool
     fraction: float | None
 
 
 class Message(TypedDict):
     """From the page. Which other keys it has depends on the action."""
 
-    action: Literal["ping", "change", "step", "stop", "resume", "select", "drag", "look"]
+    action: Literal[
+        "ping",
+        "change",
+        "step",
+        "stop",
+        "resume",
+        "select",
+        "drag",
+        "look",
+        "name",
+        "exclude",
+        "undo",
+    ]
     turn: str
     values: NotRequired[dict[str, Any]]
     query: NotRequired[dict[str, Any]]
     add: NotRequired[bool]
     cluster: NotRequired[int]
     to: NotRequired[list[float]]
+    labels: NotRequired[list[Any]]
+    text: NotRequired[str]

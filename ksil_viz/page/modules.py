@@ -40,5 +40,6 @@ def linked(entry: str) -> str:
 def stylesheet() -> str:
     """Give all the CSS."""
     return "\n".join(
-        source(f"styles/{name}.css") for name in ("card", "panels", "controls", "plots", "tables")
+        source(f"styles/{name}.css")
+        for name in ("card", "panels", "controls", "plots", "tables", "clusters", "report")
     )

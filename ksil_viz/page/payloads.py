@@ -6,9 +6,10 @@ from typing import Any
 
 from ksil_viz.geometry import palette
 from ksil_viz.lessons import scenarios
-from ksil_viz.page import curves, diagnosis, messages, rows
+from ksil_viz.page import curves, diagnosis, messages, portraits, rows, standings
 from ksil_viz.page.codec import plain
 from ksil_viz.study.lesson import LessonStudy
+from ksil_viz.study.names import groups_of
 from ksil_viz.study.result import Result, View
 from ksil_viz.study.runs import Race
 from ksil_viz.study.setting import Setting, thawed
@@ -19,17 +20,21 @@ Part = Callable[[Result, View], Any]
 
 def shell(study: Study[Any], card_id: str) -> messages.Shell:
     """Give what never changes about a card."""
-    named, colors = (*study.shown, *study.placed), ("noise", "micro", "macro", "diverging")
+    named, colors = (
+        (*study.shown, *study.placed),
+        ("noise", "micro", "macro", "diverging", "sequential", "classes"),
+    )
     teaches = isinstance(study, LessonStudy) and study.own is None
     return {
         "id": card_id,
         "title": study.title,
         "question": study.question,
         "shown": list(study.shown),
-        "folded": [name for name in study.settings_type.declared() if name not in named],
+        "folded": [name for name in study.settings.controlled() if name not in named],
         "palette": {name: getattr(palette, name.upper()) for name in colors},
         "scenarios": scenarios.texts() if teaches else {},
         "grid": None,
+        "report": None,
     }
 
 
@@ -41,6 +46,14 @@ def parts(result: Result, view: View, before: tuple[Result, View] | None = None)
         "_scene": (lambda r, _: rows.scene(r), lambda r, _: (r.scene,)),
         "_result": (clustering, lambda r, v: (r.clustering, r.scene, r.final, v.slots)),
         "_extras": (extras, lambda r, v: (r.extras, r.clustering, v.slots)),
+        "_account": (
+            lambda r, _: portraits.account(r),
+            lambda r, _: (r.account, r.steadiness, r.clustering, r.scene),
+        ),
+        "_shading": (
+            lambda r, _: portraits.shading(r),
+            lambda r, _: (r.scene, portraits.shaded_by(r)),
+        ),
         "_marked": (_marked, lambda r, v: (r.scene, v.selection)),
         "_about": (lambda r, _: about(r), lambda r, _: (r.settings, r.clustering)),
     }
@@ -52,15 +65,18 @@ def parts(result: Result, view: View, before: tuple[Result, View] | None = None)
 
 
 def _differ(now: Any, before: Any) -> bool:
-    return now is not before
+    return now is not before and not (isinstance(now, str) and now == before)
 
 
 def about(result: Result) -> messages.About:
     """Give the words around a result, and the controls with their present options."""
     declared = result.settings.declared()
     return {
-        "controls": {name: _control(name, each, result) for name, each in declared.items()},
+        "controls": {
+            name: _control(name, declared[name], result) for name in result.settings.controlled()
+        },
         "notes": rows.notes(result.notes),
+        "edits": portraits.edits(result),
         "caption": result.study.caption(result),
         "code": result.code,
     }
@@ -99,12 +115,13 @@ def _marked(result: Result, view: View) -> messages.Marked:
 
 
 def _run(result: Result, view: View) -> messages.RunResult:
-    assert isinstance(result.clustering, Race)
-    kmeans = result.clustering.kmeans.answer
+    # Merged clusters are fewer than k-means', so a gain over it would mean nothing.
+    found, same = result.found, len(view.slots) == len(result.found.answer.names)
+    kmeans = found.kmeans.answer if isinstance(found, Race) and same else None
     return {
         "frames": rows.frames(result.clustering, result.scene, view.slots),
         "alpha": result.settings.alpha,
-        "baseline": {"micro": kmeans.micro, "macro": kmeans.macro},
+        "baseline": {"micro": kmeans.micro, "macro": kmeans.macro} if kmeans else None,
     }
 
 
@@ -136,11 +153,19 @@ def _lesson_curves(result: Result, _: View) -> messages.Curves:
     }
 
 
+def _found_slots(result: Result, view: View) -> list[int]:
+    """Give a colour to each cluster as it was before any merge."""
+    return [view.slots[group] for group in groups_of(result.clustering)]
+
+
 # For each study, its clustering's payload and its extras'.
 KINDS: dict[str, tuple[Part, Part]] = {
     "explorer": (_run, lambda r, _: curves.k_curve(r.extras)),
     "player": (_race, lambda r, _: {}),
-    "selector": (_one_k, lambda r, v: curves.sweep(r.extras, r.settings, v.slots)),
-    "inspector": (lambda r, v: diagnosis.diagnosis(r, v.slots), lambda r, _: {}),
+    "selector": (_one_k, lambda r, v: curves.sweep(r.extras, r.settings, _found_slots(r, v))),
+    "inspector": (
+        lambda r, v: diagnosis.diagnosis(r, v.slots),
+        lambda r, v: standings.standings(r, _found_slots(r, v)),
+    ),
     "lesson": (_lesson, _lesson_curves),
 }

@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ksil_core.arrays import Array, code_type
 from ksil_core.data.notes import Note
+from ksil_core.data.sources import table_of, values_of
 from ksil_viz.geometry import bands, palette
 from ksil_viz.page import messages
 from ksil_viz.page.codec import pack, pack_silhouettes, plain
 from ksil_viz.study.clustering import Clustering
-from ksil_viz.study.fit import Fit
+from ksil_viz.study.names import members_of
 from ksil_viz.study.result import Result, Scene
 
-HOVER_FEATURES = 8
-LONGEST_TEXT = 200
+TEXT_LENGTHS, LETTERS_IN_A_COLUMN = (24, 200), 400_000
 OUTLINE_POINTS = 200
 
 
@@ -53,39 +52,46 @@ def scene(result: Result) -> messages.Scene:
                 "factor": float(axis.factor),
                 "knee": axis.knee,
                 "extent": extent.tolist(),
-                "is_column": bool(np.count_nonzero(axis.direction) == 1),
+                "is_column": axis.is_column,
             }
             for axis, extent in zip(projection.axes, projection.extent, strict=True)
         ],
         "faithful": projection.faithful,
-        "index": _column(index.name or "row", index[shown.input_rows].to_flat_index()),
-        "columns": [_column(name, values) for name, values in _hovered(result)],
+        "note": projection.note,
+        "index": column(index.name or "row", index[shown.input_rows].to_flat_index()),
+        "columns": [column(name, values) for name, values in hovered(result, shown.input_rows)],
     }
 
 
-def hovered_columns(result: Result) -> list[Any]:
-    """Name the columns whose values the page holds."""
-    hover = result.study.hover
-    return result.dataset.columns[:HOVER_FEATURES] if hover is None else hover
+def hovered(result: Result, rows: Array) -> list[tuple[Any, pd.Series]]:
+    """Give some input rows' values in the columns that hovering shows."""
+    names = result.study.hovered(result)
+    return [(title_of(result, name), values_at(result, name, rows)) for name in names]
 
 
-def _hovered(result: Result) -> list[tuple[Any, Any]]:
-    table, rows = result.study.source_of(result), result.scene.input_rows
-    if isinstance(table, pd.DataFrame):
-        return [(name, table[name].iloc[rows]) for name in hovered_columns(result)]
-    if sparse.issparse(table):
-        return []
-    return [(f"feature {name}", table[rows, name]) for name in hovered_columns(result)]
+def title_of(result: Result, name: Any) -> str:
+    """Write a column's name, or for a bare matrix its position."""
+    source = result.study.source_of(result)
+    return (
+        f"feature {name}" if name not in table_of(source) and isinstance(name, int) else str(name)
+    )
 
 
-def _column(name: Any, values: Any) -> messages.Column:
+def values_at(result: Result, name: Any, rows: Array) -> pd.Series:
+    """Give some input rows' values in one column."""
+    return values_of(result.study.source_of(result), name).iloc[rows]
+
+
+def column(name: Any, values: Any) -> messages.Column:
+    """Give values as numbers, or else as words."""
     series = pd.Series(values)
     if series.dtype.kind in "iuf":
         numbers = series.to_numpy(np.float64, na_value=np.nan)
         if series.dtype.kind == "f" or not (np.abs(numbers) > 2**53).any():
             return {"name": str(name), "values": pack(numbers, np.float64), "words": None}
-    codes, words = pd.factorize(series.astype(object).map(str).mask(series.isna(), ""))
-    texts = [word[:LONGEST_TEXT] for word in words]
+    codes, words = pd.factorize(series.astype(object).map(str).mask(series.isna(), ""), sort=True)
+    longest = int(np.clip(LETTERS_IN_A_COLUMN // len(words), *TEXT_LENGTHS))
+    texts = [word if len(word) <= longest else f"{word[:longest]}…" for word in words]
     return {"name": str(name), "values": pack(codes, np.int32), "words": texts}
 
 
@@ -102,26 +108,26 @@ def frames(clustering: Clustering, shown: Scene, slots: Sequence[int]) -> messag
         caveats.append(notes(each.caveats))
         if each.weights is not None:
             weights.append(np.rint(np.nan_to_num(each.at(each.weights, drawn)) * 255))
-        if each.centers is not None:
+        if each.centers is not None and shown.projection.linear:
             centers.append(shown.projection.place(each.centers))
         if len(drawn) < len(each.codes):  # the page cannot sort rows that it does not have
             whole = each.outlines(OUTLINE_POINTS)
             outlines.append([bands.resampled(band, OUTLINE_POINTS) for band in whole])
-    is_run = isinstance(clustering, Fit)
     return {
         "count": len(codes),
         "best": clustering.best,
-        "converged": clustering.run.converged if isinstance(clustering, Fit) else True,
-        "refused": list(clustering.refused) if isinstance(clustering, Fit) else [False],
+        "converged": clustering.converged,
+        "refused": list(clustering.refused),
         "names": [str(name) for name in answer.names],
+        "members": plain(members_of(clustering)),
         "colors": palette.colors(slots),
         "order": np.argsort(slots).tolist(),
         "codes": pack(codes, code_type(len(slots))),
         "values": pack_silhouettes(values),
         "sizes": pack(sizes, np.int32),
         "means": pack(means, np.float64),
-        "weights": pack(weights, np.uint8) if is_run else None,
-        "centers": pack(centers, np.float32) if is_run else None,
+        "weights": pack(weights, np.uint8) if weights else None,
+        "centers": pack(centers, np.float32) if centers else None,
         "outlines": pack_silhouettes(outlines) if outlines else None,
         "caveats": caveats,
         "metric": answer.metric,

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from ksil_core import SilhouetteReport
 from ksil_viz.geometry import palette
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, shortened
+from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, told_apart
 
 MACRO_LEFT = 1.12
 NAMED_WIDTH = 0.035
@@ -39,9 +39,10 @@ def plot_aggregation(report: SilhouetteReport, *, ax: Axes | None = None) -> Axe
         ax.plot(
             [left, left + 1], [score] * 2, dashes, color=color, lw=2, label=f"{name} {score:.3f}"
         )
-        for label, middle, width in zip(clusters.index, middles, widths, strict=True):
+        for text, middle, width in zip(
+            told_apart(clusters.index, 16), middles, widths, strict=True
+        ):
             if width >= NAMED_WIDTH:
-                text = shortened(label, 16)
                 turned = 90 if len(text) > 30 * width else 0
                 ax.text(
                     middle,

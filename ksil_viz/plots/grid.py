@@ -6,12 +6,11 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ksil_core import Dataset, checks, prepare, silhouette
-from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.progress import tracked
 from ksil_core.scoring.diagnosis import overlap
+from ksil_core.selection.seen import as_seen
 from ksil_core.selection.sweep import read_k_values
-from ksil_core.selection.trial import fit_all_rows
 from ksil_viz.geometry import palette
 from ksil_viz.plots.silhouette import plot_silhouette
 
@@ -49,7 +48,7 @@ def plot_silhouette_grid(
     ks, seed = read_k_values(k_values), checks.seed_from(random_state)
     if not isinstance(data, Dataset):
         data = prepare(data, features, scale=scale, missing=missing)
-    points = Points(data.X)
+    seen = as_seen(data, clusterer, seed=seed)
     columns = 2 if len(ks) == 4 else min(COLUMNS, len(ks))
     rows = math.ceil(len(ks) / columns)
     figure = plt.figure(figsize=(4.3 * columns, 3.3 * rows), layout="constrained")
@@ -57,12 +56,12 @@ def plot_silhouette_grid(
     for at, k in enumerate(ks):
         ax = figure.add_subplot(rows, columns, at + 1)
         ax.set_title(f"k = {k}", loc="left", weight="bold", size=10, pad=20)
-        fitted = tracked(fit_all_rows(points, clusterer, k, seed, Workers(-1)), "auto", f"k = {k}")
+        fitted = tracked(seen.fit(k, seed, Workers(-1)), "auto", f"k = {k}")
         if fitted is None:
             ax.text(0.5, 0.5, "undefined: too few distinct rows", ha="center")
             ax.set_axis_off()
             continue
-        report = silhouette(data, fitted[1])
+        report = silhouette(seen.table, fitted[1])
         codes, found = report.labeling.codes, len(report.means)
         if previous is None:
             slots = list(range(found))

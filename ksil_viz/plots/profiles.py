@@ -13,7 +13,7 @@ from ksil_core.data.labels import read_labels
 from ksil_core.data.table import as_frame
 from ksil_core.describing.profiles import profiles
 from ksil_viz.geometry import palette
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, shortened
+from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, told_apart
 
 REACH = 2.5  # standard deviations at which the colour is full
 
@@ -55,10 +55,10 @@ def plot_profiles(
     for (row, column), mean in np.ndenumerate(shown.means.to_numpy()):
         text = f"{mean:,.0f}" if 1000 <= abs(mean) < 1e7 else f"{mean:.3g}"
         ax.text(column, row, text, ha="center", va="center", size=SMALL, color="black")
-    titles = [shortened(name) for name in shown.means.columns]
+    titles = told_apart(shown.means.columns)
     ax.set_xticks(range(n_features), titles, rotation=30, ha="right", **AS_TYPED)
-    sized = zip(labeling.names, labeling.sizes, strict=True)
-    ax.set_yticks(range(n_clusters), [f"{shortened(c)} (n = {n:,})" for c, n in sized], **AS_TYPED)
+    sized = zip(told_apart(labeling.names), labeling.sizes, strict=True)
+    ax.set_yticks(range(n_clusters), [f"{c} (n = {n:,})" for c, n in sized], **AS_TYPED)
     ax.set(ylabel="Cluster", xlabel="Mean, in original units")
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)

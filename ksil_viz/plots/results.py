@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -43,11 +44,11 @@ def _rows(ax: Axes, result: Result, view: View, shown: Partition) -> Axes:
     return ax
 
 
-def _named_rows(ax: Axes, result: Result, view: View) -> None:
-    shown, scene = result.shown(view), result.scene
+def _named_rows(ax: Axes, result: Result, view: View, shown: Partition | None = None) -> None:
+    shown, scene = shown or result.shown(view), result.scene
     groups = members(shown.codes[scene.drawn], len(shown.names))
     drawn = [at for at, rows in enumerate(groups) if len(rows)]
-    middles = np.array([np.median(scene.points[groups[at]], axis=0) for at in drawn])
+    middles = np.array([np.nanmedian(scene.points[groups[at]], axis=0) for at in drawn])
     scatter.name_clusters(
         _rows(ax, result, view, shown), scene.projection.in_ticks(middles), shown.names[drawn]
     )
@@ -55,21 +56,29 @@ def _named_rows(ax: Axes, result: Result, view: View) -> None:
 
 def _run(ax: Axes, result: Result, view: View, fit: Fit, frame: int) -> Partition:
     frame = min(frame, fit.n_frames - 1)
-    shown = fit.partition(frame)
+    shown, names = fit.partition(frame), result.clustering.answer.names
+    if not result.scene.projection.linear:
+        _named_rows(ax, result, view, shown=replace(shown, names=names))
+        return shown
     draw_run(
         _rows(ax, result, view, shown),
         fit.model.history_,
         result.scene.projection,
         view.slots,
         frame,
+        names,
     )
     return shown
 
 
 def _explorer(figure: Figure, result: Result, view: View) -> None:
-    assert isinstance(result.clustering, Fit)
     left, right = figure.subplots(1, 2, width_ratios=(4, 5))
-    draw_silhouettes(_run(right, result, view, result.clustering, view.frame), left, view.slots)
+    shown, fit = result.shown(view), result.found
+    draw_silhouettes(shown, left, view.slots)
+    if isinstance(fit, Fit) and shown.centers is not None:
+        _run(right, result, view, fit, view.frame)
+    else:
+        _named_rows(right, result, view)
 
 
 def _player(figure: Figure, result: Result, view: View) -> None:

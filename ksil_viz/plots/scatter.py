@@ -12,7 +12,7 @@ from matplotlib.patheffects import withStroke
 from ksil_core.arrays import Array
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.projection import Projection
-from ksil_viz.plots.style import AS_TYPED, SMALL, ink, shortened
+from ksil_viz.plots.style import AS_TYPED, SMALL, ink, shortened, told_apart
 
 MOST_NAMED = 40
 
@@ -45,7 +45,7 @@ def name_clusters(ax: Axes, places: Array, names: Sequence[Any]) -> list[Any]:
     halo = [withStroke(linewidth=2.5, foreground=ax.get_facecolor())]
     style = {"size": SMALL + 1, "weight": "bold", "color": ink(), "path_effects": halo, **AS_TYPED}
     return [
-        ax.annotate(shortened(name), tuple(place), (7, 6), textcoords="offset points", **style)
-        for name, place in zip(names, places, strict=True)
+        ax.annotate(name, tuple(place), (7, 6), textcoords="offset points", **style)
+        for name, place in zip(told_apart(names, 24), places, strict=True)
         if len(names) <= MOST_NAMED
     ]

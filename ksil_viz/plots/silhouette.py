@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from ksil_core import SilhouetteReport
 from ksil_viz.geometry import bands, palette
 from ksil_viz.geometry.partition import Partition
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, shortened
+from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, told_apart
 
 STEPS = 1500  # a band is drawn with at most this many steps
 LABEL_POINTS = 11
@@ -55,7 +55,7 @@ def draw_silhouettes(shown: Partition, ax: Axes | None, slots: Sequence[int] | N
         )
 
     named = slice(None, None, int(np.ceil(len(names) * label_height * 0.85)))
-    ax.set_yticks(middles[named], [shortened(names[c]) for c in order[named]], **AS_TYPED)
+    ax.set_yticks(middles[named], told_apart(names[order])[named], **AS_TYPED)
     for cluster, middle in zip(order[named], middles[named], strict=True):
         text = f"n = {sizes[cluster]:,}, mean {shown.means[cluster]:.2f}"
         ax.text(1.02, middle, text, transform=ax.get_yaxis_transform(), va="center", size=SMALL - 1)

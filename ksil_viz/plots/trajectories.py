@@ -82,6 +82,7 @@ def draw_run(
     projection: Projection,
     slots: Sequence[int],
     frame: int | None = None,
+    names: Any = None,
 ) -> Axes:
     """Draw the centroids' paths, with their start and one frame marked: by default the best."""
     frame = history.best_iteration if frame is None else frame
@@ -91,7 +92,7 @@ def draw_run(
     ends = paths[frame]
     ax.plot(*paths[0].T, "o", color=ink(), markerfacecolor=ax.get_facecolor(), markersize=5)
     draw_centers(ax, ends, colors)
-    name_clusters(ax, ends, range(len(ends)))
+    name_clusters(ax, ends, range(len(ends)) if names is None else names)
     key: dict[str, Any] = {"color": ink(), "linestyle": "", "markerfacecolor": "none"}
     ax.plot([], [], marker="o", label="start", **key)
     best = f"best (iteration {history.best_iteration})"

@@ -10,7 +10,13 @@ import pandas as pd
 
 from ksil_core import SilhouetteReport
 from ksil_core.arrays import Array
+from ksil_core.data.labels import Labeling
+from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.notes import Note
+from ksil_core.parallel import Workers
+from ksil_core.progress import tracked
+from ksil_core.scoring.silhouette import Method, scoring
+from ksil_core.steps import Steps
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.thinning import drawn_rows
 from ksil_viz.study.setting import Values
@@ -36,6 +42,8 @@ class Clustering:
     model: Any = None
     best: int = 0
     n_frames: int = 1
+    refused: tuple[bool, ...] = (False,)  # by the guard, for each frame
+    converged: bool = True
     notes: tuple[Note, ...] = ()
     decided: Values = field(default_factory=dict)  # what a setting of "auto" turned out to be
 
@@ -43,9 +51,21 @@ class Clustering:
         """Give one frame."""
         raise NotImplementedError
 
+    def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
+        """Work out one frame's silhouettes on all its rows."""
+        raise NotImplementedError
+
+    def scoring_of(self, labeling: Labeling, workers: Workers) -> Steps[SilhouetteReport]:
+        """Score other labels of its rows, just as its own were."""
+        raise NotImplementedError
+
+    def labeling_at(self, frame: int) -> Labeling:
+        """Give one frame's labels for the input's rows."""
+        return read_matrix(self.rows.dataset).labeling(self.partition(frame).codes.astype(int))
+
     def report_at(self, frame: int) -> SilhouetteReport:
         """Give one frame's silhouettes on all its rows."""
-        raise NotImplementedError
+        return tracked(self.scoring_at(frame, Workers(-1)), "auto", "Silhouettes")
 
     def partitions(self) -> Iterator[Partition]:
         """Yield the frames one at a time, since all of a large run's would not fit."""
@@ -77,15 +97,26 @@ class Scored(Clustering):
     """Labels from anywhere, with their report. ``fitted`` are a model's own, if it made them."""
 
     report: SilhouetteReport
+    space: GivenMatrix  # the rows as they were scored
+    method: Method
     fitted: Array | None = None
 
     def partition(self, frame: int) -> Partition:
         """Give the one frame."""
         return Partition.of_report(self.report, self.rows.dataset.positions)
 
-    def report_at(self, frame: int) -> SilhouetteReport:
-        """Give the report."""
+    def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
+        """Give the report, which takes no step."""
+        yield from ()
         return self.report
+
+    def scoring_of(self, labeling: Labeling, workers: Workers) -> Steps[SilhouetteReport]:
+        """Score other labels in the same space."""
+        return scoring(self.space, labeling, self.method, workers)
+
+    def labeling_at(self, frame: int) -> Labeling:
+        """Give the report's labels."""
+        return self.report.labeling
 
     @property
     def labels(self) -> pd.Series:
@@ -94,3 +125,16 @@ class Scored(Clustering):
             return self.rows.dataset.align(self.fitted)
         labeling = self.report.labeling
         return pd.Series(labeling.given, labeling.index, name="cluster", copy=True)
+
+
+def scored(
+    rows: Rows,
+    space: GivenMatrix,
+    labeling: Labeling,
+    method: Method,
+    workers: Workers,
+    **more: Any,
+) -> Steps[Scored]:
+    """Score some labels, and give them as a clustering."""
+    report = yield from scoring(space, labeling, method, workers)
+    return Scored(rows=rows, report=report, space=space, method=method, **more)

@@ -11,12 +11,12 @@ from ksil_core import checks
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, stage
 from ksil_viz.study import ksil
+from ksil_viz.study.described import PLACED, DescribedSettings, DescribedStudy, color_by
 from ksil_viz.study.result import Result
 from ksil_viz.study.runs import RunSettings, RunStudy
-from ksil_viz.study.setting import Control, Setting, Values, labelled
+from ksil_viz.study.setting import Control, Setting, Values
 from ksil_viz.study.study import Results
 from ksil_viz.study.table import Rows
-from ksil_viz.study.tabular import color_by
 
 CURVE_KS = 9
 SCORES = ["objective", "micro", "macro"]
@@ -28,7 +28,7 @@ def _n_init(name: str, value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class ExplorerSettings(RunSettings):
+class ExplorerSettings(RunSettings, DescribedSettings):
     """The settings of `KSilExplorer`."""
 
     init_method: Any = ksil.init_method("k-means++", "start")
@@ -46,12 +46,8 @@ class ExplorerSettings(RunSettings):
     sample_size: float = ksil.sample_size(
         -1, Control("number", "Sample size", "Rows or a share; -1 is all")
     )
-    spherical: bool = Setting(
-        False,
-        Control("toggle", "Spherical", "By direction, as for text"),
-        options=labelled(False, True),
-    ).field()
-    color_by: str = color_by("silhouette", "weight")
+    spherical: bool = ksil.spherical()
+    color_by: Any = color_by("weight")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +59,14 @@ class KCurve:
     sample_rows: int = 0
 
 
-class ExplorerStudy(RunStudy[ExplorerSettings]):
+class ExplorerStudy(RunStudy[ExplorerSettings], DescribedStudy[ExplorerSettings]):
     """K-Sil at some settings. Its extras are a `KCurve`."""
 
     settings_type = ExplorerSettings
     widget, entry, title = "KSilExplorer", "explorer", "K-Sil explorer"
     question = "What do k, sensitivity, weighting and objective do to my clusters?"
     shown = ("n_clusters", "sensitivity", "weighting", "alpha", "init_method", "random_state")
-    placed = ("x", "y", "color_by", "silhouette_objective", "guard", "n_init")
+    placed = (*PLACED, "silhouette_objective", "guard", "n_init")
 
     def implied(self, changes: Values, settings: ExplorerSettings) -> Values:
         """Whoever names a start wants to see that one."""
@@ -81,6 +77,10 @@ class ExplorerStudy(RunStudy[ExplorerSettings]):
         """Name the count of starts wherever the start would imply another."""
         counted = {"n_init": result.settings.n_init} if "init_method" in named else {}
         return super().arguments(result, {**named, **counted})
+
+    def script(self, result: Result) -> str:
+        """Write the fit, and the names."""
+        return "\n".join([super().script(result).rstrip(), *self.naming_lines(result), ""])
 
     def known_extras(self, rows: Rows, settings: ExplorerSettings) -> KCurve:
         """Give the curve if it has been worked out, and else an empty one."""
@@ -106,7 +106,7 @@ class ExplorerStudy(RunStudy[ExplorerSettings]):
     def _curve_key(self, settings: ExplorerSettings) -> tuple[Any, ...]:
         k = settings.n_clusters
         first = 2 if k < 2 + CURVE_KS else k - CURVE_KS // 2
-        return "curve", range(first, first + CURVE_KS), settings.without("n_clusters", "x", "y")
+        return "curve", range(first, first + CURVE_KS), settings.key("n_clusters")
 
     def _scores(
         self, rows: Rows, settings: ExplorerSettings, k: int, workers: Workers

@@ -1,23 +1,21 @@
 """A K-Sil fit as a clustering, whose frames are the steps of the winning run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from ksil_core import KSil, SilhouetteReport, checks
 from ksil_core.arrays import Array, scatter_into
 from ksil_core.cache import Memo
-from ksil_core.data.matrix import read_matrix
+from ksil_core.data.labels import Labeling
 from ksil_core.data.notes import Note
-from ksil_core.distances.metrics import unit_rows
 from ksil_core.fitting import all_rows
 from ksil_core.fitting.estimators import fitting
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Scoring
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
-from ksil_core.progress import tracked
 from ksil_core.scoring.silhouette import Method, scoring
 from ksil_core.steps import Steps, stage
 from ksil_viz.geometry.partition import Partition
@@ -32,7 +30,6 @@ class Fit(Clustering):
     """A fitted model with its whole run, which a large model's history would have thinned."""
 
     run: Run
-    refused: tuple[bool, ...]
     scoring: Scoring  # of the best frame, on all rows
     kept: Array | None  # the rows that have a direction, if some have none
     reports: Memo = field(default_factory=Memo)
@@ -45,20 +42,20 @@ class Fit(Clustering):
         """Yield the frames, each from the one before."""
         return (self._partition(step, labels) for step, labels in self.run.replay())
 
-    def report_at(self, frame: int) -> SilhouetteReport:
+    def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
         """Score a frame just as the fit scored its best one."""
 
-        def make() -> SilhouetteReport:
-            table, shown = read_matrix(self.rows.dataset), self.partition(frame)
-            if self.model.spherical:
-                table = replace(table, X=unit_rows(table.X), dataset=None)
-            labeling = table.labeling(shown.codes.astype(int))
-            method = Method(
-                "euclidean", self.scoring.approximation, self.scoring.seed, centers=shown.centers
-            )
-            return tracked(scoring(table, labeling, method, Workers(-1)), "auto", "Silhouettes")
+        def make() -> Steps[SilhouetteReport]:
+            return self.scoring_of(self.labeling_at(frame), workers, self.run.steps[frame].centers)
 
-        return self.reports.get(frame, make)
+        return self.reports.steps(frame, make)
+
+    def scoring_of(
+        self, labeling: Labeling, workers: Workers, centers: Array | None = None
+    ) -> Steps[SilhouetteReport]:
+        """Score some labels in the fit's space, and by its method."""
+        method = Method("euclidean", self.scoring.approximation, self.scoring.seed, centers=centers)
+        return scoring(self.rows.space(self.model.spherical), labeling, method, workers)
 
     def _partition(self, step: Step, labels: Array) -> Partition:
         n_rows, scored = len(self.rows.dataset.positions), step.rows
@@ -117,6 +114,7 @@ def fit(rows: Rows, workspace: Workspace, model: KSil, workers: Workers) -> Step
         notes=tuple(notes),
         run=run,
         refused=model.history_.refused,
+        converged=run.converged,
         scoring=on_all,
         kept=None if n_rows == workspace.n_input else workspace.kept,
     )

@@ -1,11 +1,13 @@
 """Which input rows a gesture in the page, or a value set in Python, selects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.path import Path
 
 from ksil_core.arrays import Array
+from ksil_viz.study.inspector import InspectorStudy
 from ksil_viz.study.result import NO_ROWS, Result
 
 
@@ -28,3 +30,21 @@ def in_bands(result: Result, frame: int, spans: Sequence[Sequence[float]], negat
         picked.append(ranked[int(start * len(own)) : int(np.ceil(stop * len(own)))])
     found = np.concatenate(picked)
     return rows.in_input(rows.dataset.positions[found[values[found] < 0] if negative else found])
+
+
+def in_group(result: Result, group: Mapping[str, Any]) -> Array:
+    """Give the rows behind a finding, a cluster, or a count in one of the inspector's tables."""
+    if "finding" in group:
+        return next((f.rows for f in result.findings if f.text == group["finding"]), NO_ROWS)
+    if set(group) == {"cluster"}:  # which needs no report
+        return result.dataset.positions[result.clustering.answer.codes == group["cluster"]]
+    if "differing" in group:
+        by_text = {str(name): each for name, each in result.extras.agreements.items()}
+        return by_text[group["differing"]].differing
+    if "neighbor" in group:
+        own = result.report.labeling.codes == group["cluster"]
+        return np.flatnonzero(own & (result.report.neighbors == group["neighbor"]))
+    assert isinstance(result.study, InspectorStudy)
+    table = result.study.comparison(result)
+    assert table is not None
+    return np.flatnonzero((table.lines == group["cluster"]) & (table.codes == group["value"]))

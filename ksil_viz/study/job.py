@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any
 
 from ksil_core.parallel import Workers, as_a_guest
-from ksil_viz.study.result import Result
+from ksil_viz.study.result import Result, Stage
 
 if TYPE_CHECKING:
     from ksil_viz.study.study import Study
@@ -18,7 +18,11 @@ class Job:
     """The work on one set of settings. Dropping it cancels it; the memos keep what was finished."""
 
     def __init__(self, study: "Study[Any]", settings: Any, previews: bool = True) -> None:
-        self._study, self._settings, self._previews = study, settings, previews
+        self._study, self._settings, self._previews = (
+            study,
+            settings,
+            previews and study.can_preview(settings),
+        )
         self._workers = Workers(1)
         self._steps: Generator[Result | float, None, None] | None = None
         self.result: Result | None = None
@@ -28,7 +32,11 @@ class Job:
     @property
     def final(self) -> bool:
         """Whether the final clustering is in."""
-        return self.result is not None and self.result.final
+        return self.has_reached(Stage.FINAL)
+
+    def has_reached(self, stage: Stage) -> bool:
+        """Tell whether the work has got this far."""
+        return self.result is not None and self.result.stage >= stage
 
     def start(self, listen: Listener = float) -> Result:
         """Work until there is a first result."""
@@ -39,9 +47,9 @@ class Job:
         was_final = self.final
         return self._advance(lambda: self.final != was_final, seconds, float)
 
-    def finish(self, extras: bool, listen: Listener = float) -> Result:
-        """Work until the final result is in, and its extras too if asked."""
-        return self._advance(lambda: self.final and not extras, math.inf, listen)
+    def finish(self, until: Stage, listen: Listener = float) -> Result:
+        """Work until a stage is reached."""
+        return self._advance(lambda: self.has_reached(until), math.inf, listen)
 
     def _advance(self, enough: Callable[[], bool], seconds: float, listen: Listener) -> Result:
         deadline = time.monotonic() + seconds

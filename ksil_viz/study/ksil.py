@@ -51,6 +51,12 @@ def guard(default: bool) -> Any:
     return Setting(default, control, options=labelled(False, True)).field()
 
 
+def spherical() -> Any:
+    """Declare whether rows are clustered by their direction."""
+    control = Control("toggle", "Spherical", "By direction, as for text")
+    return Setting(False, control, options=labelled(False, True)).field()
+
+
 def random_state(label: str, hint: str, stride: str | None = None) -> Any:
     """Declare the seed, which a button advances by 1 or by the setting ``stride``."""
     control = Control("advance", label, hint, extra={"stride": stride})

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core import SilhouetteReport
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.notes import Note
@@ -13,9 +12,9 @@ from ksil_core.fitting import sampling
 from ksil_core.parallel import Workers
 from ksil_core.scoring.given import GivenLabels
 from ksil_core.scoring.model_labels import last_step, own_space
-from ksil_core.scoring.silhouette import Method, scoring
+from ksil_core.scoring.silhouette import Method
 from ksil_core.steps import Steps
-from ksil_viz.study.clustering import check_cluster_count
+from ksil_viz.study.clustering import Scored, check_cluster_count, scored
 from ksil_viz.study.table import Rows
 
 LEAST_ROWS = 20  # of each cluster, in a preview
@@ -73,13 +72,14 @@ class Labelled:
             ).table
         )
 
-    def scoring(self, rows: Rows, method: Method, workers: Workers) -> Steps[SilhouetteReport]:
+    def scoring(self, rows: Rows, method: Method, workers: Workers) -> Steps[Scored]:
         """Score some rows, in the model's own space if it has one."""
         table = read_matrix(rows.dataset)
         if space := self.own_space(rows):
             X = space.X if rows.picked is None else space.X[rows.picked]
             table = replace(table, X=X, features=space.features, dataset=None)
-        return scoring(table, self.labeling(rows), method, workers)
+        own = {"model": self.given.model, "notes": self.notes(rows)}
+        return scored(rows, table, self.labeling(rows), method, workers, **own)
 
     def scored_in_code(self, rows: Rows) -> tuple[str, list[tuple[str, str]]]:
         """Write what `silhouette` is to score, given ``dataset``, with the imports that needs."""

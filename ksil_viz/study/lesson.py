@@ -15,11 +15,11 @@ from ksil_core.data.notes import Note
 from ksil_core.parallel import Workers
 from ksil_core.scoring.given import GivenLabels
 from ksil_core.scoring.silhouette import Method
-from ksil_core.steps import Steps
+from ksil_core.steps import Steps, finish
 from ksil_viz.geometry.projection import Projection, fixed_plane
 from ksil_viz.lessons import scenarios
 from ksil_viz.study import snippets
-from ksil_viz.study.clustering import Scored
+from ksil_viz.study.clustering import Clustering, Scored
 from ksil_viz.study.inspector import InspectorStudy
 from ksil_viz.study.labelled import Labelled
 from ksil_viz.study.result import NO_ROWS, Result
@@ -110,7 +110,7 @@ class LessonStudy(Study[LessonSettings]):
         def make() -> _Points:
             if self.own:
                 return _Points(
-                    self.own.rows(self.own.settings), self.own.labelled[self.own.settings.labeling]
+                    self.own.rows(self.own.settings), finish(self.own.labelled(self.own.settings))
                 )
             X, names = scenarios.lesson_data(*settings.sliders)
             dataset = prepare(pd.DataFrame(X, columns=["x", "y"]), scale="none")
@@ -145,7 +145,8 @@ class LessonStudy(Study[LessonSettings]):
             )
         if settings.sampling != "all rows":
             labels = _sampled(labels, labeling, settings.sampling)
-        report = yield from labels.scoring(rows, Method(), workers)
+        found = yield from labels.scoring(rows, Method(), workers)
+        report = found.report
         if settings.sampling != "all rows":
             caveat = Note(
                 "estimate",
@@ -153,12 +154,13 @@ class LessonStudy(Study[LessonSettings]):
                 f"scored on {len(report.labeling.kept)} of {len(labeling.codes):,} rows",
             )
             report = replace(report, labeling=replace(report.labeling, left_out=(caveat,)))
-        return Scored(rows=rows, model=labels.given.model, notes=notes, report=report)
+        return replace(found, notes=notes, report=report)
 
-    def plane(self, rows: Rows, settings: LessonSettings) -> Projection:
+    def plane(self, clustering: Clustering, settings: LessonSettings) -> Projection:
         """Show a scenario's points as they are, so that each stays put as others come and go."""
         if self.own:
-            return self.own.plane(rows, self.own.settings)
+            return self.own.plane(clustering, self.own.settings)
+        rows = clustering.rows
         return rows.memo.get("plane", lambda: fixed_plane(rows.whole.X))
 
     def known_extras(self, rows: Rows, settings: LessonSettings) -> Survey | None:
@@ -204,6 +206,10 @@ class LessonStudy(Study[LessonSettings]):
         """Say what was done to a teacher's table."""
         return self.own.table_notes(dataset) if self.own else ()
 
+    def hovered(self, result: Result) -> list[Any]:
+        """Show of a teacher's table what the inspector would."""
+        return self.own.hovered(result) if self.own else super().hovered(result)
+
     def source_of(self, result: Result) -> Any:
         """Give the teacher's table, or the points."""
         return self.own.table.source if self.own else result.dataset.source
@@ -227,7 +233,7 @@ class LessonStudy(Study[LessonSettings]):
                     *needed,
                 ],
                 "# `data` is your table, and `labels` has a label for each of its rows.",
-                snippets.prepare_line(result.dataset, self.own.table.source),
+                self.own.prepare_line(result.dataset),
                 *(sample if sampled else []),
                 f"report = silhouette({scored}, labels)",
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +11,14 @@ import pandas as pd
 
 from ksil_core import Dataset, SilhouetteReport
 from ksil_core.arrays import Array
-from ksil_core.data.models import own_copy, with_preparation
 from ksil_core.data.notes import Note
+from ksil_core.data.sources import table_of
 from ksil_core.scoring.diagnosis import overlap
+from ksil_core.scoring.findings import Finding
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
+from ksil_viz.study.account import Account, Steadiness
 from ksil_viz.study.clustering import Clustering
 from ksil_viz.study.table import Rows
 
@@ -23,6 +26,17 @@ if TYPE_CHECKING:
     from ksil_viz.study.study import Study
 
 NO_ROWS: Array = np.empty(0, np.intp)
+
+
+class Stage(IntEnum):
+    """How far the work on some settings has got. Each stage has all that the earlier ones have."""
+
+    PREVIEW = 0
+    FINAL = 1
+    MAPPED = 2  # a slow map is in
+    DESCRIBED = 3
+    EXTENDED = 4  # the extras are complete
+    TESTED = 5  # each cluster's stability is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +77,35 @@ class View:
 class Result:
     """A clustering, with the settings that made it.
 
-    Until ``final``, it is a preview. After that only ``extras`` get better, such as a curve over k.
+    Until ``final``, it is a preview. After that the clustering stays, and the rest gets better.
     """
 
     study: "Study[Any]"
     settings: Any
-    clustering: Clustering
+    found: Clustering  # as it was fitted or given
+    clustering: Clustering  # the same with the user's names, and so with their merges
     scene: Scene
-    final: bool
-    extras: Any = None
+    stage: Stage
+    extras: Any = None  # the study's own, such as a curve over k
+    account: Account | None = None
+    steadiness: Steadiness | None = None
+
+    @property
+    def final(self) -> bool:
+        """Whether it is of all rows, and of the settings as they will stay."""
+        return self.stage >= Stage.FINAL
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What stands out, as far as that is known without work."""
+        if self.account is None:
+            return ()
+        report = self.report
+        unstable = self.steadiness and self.steadiness.finding(report.labeling)
+        if not unstable:
+            return report.evidence
+        rest = [each for each in report.evidence if each.kind != "sound"]
+        return tuple(sorted([*rest, unstable], key=lambda each: -each.importance))
 
     @property
     def dataset(self) -> Dataset:
@@ -90,11 +124,8 @@ class Result:
 
     @cached_property
     def model(self) -> Any:
-        """The model. One that the study fitted is a copy, and prepares a raw table by itself."""
-        model = self.clustering.model
-        if model is None or not self.study.fits:
-            return model
-        return with_preparation(own_copy(model), self.dataset.preparation)
+        """The model, or None if there are only labels."""
+        return self.study.model_of(self)
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -119,9 +150,7 @@ class Result:
         table, scores = self.study.source_of(self), report.rows.iloc[positions]
         if isinstance(table, np.ndarray):
             table = pd.DataFrame(table, copy=False)
-        if not isinstance(table, pd.DataFrame):
-            return scores
-        own = table.iloc[positions]
+        own = table_of(table).iloc[positions]
         own = own.rename(columns={name: f"{name} (input)" for name in scores if name in own})
         both = pd.concat([own.reset_index(drop=True), scores.reset_index(drop=True)], axis=1)
         return both.set_axis(scores.index)

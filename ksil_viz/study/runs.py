@@ -10,11 +10,12 @@ from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, stage
 from ksil_viz.study import ksil, snippets
+from ksil_viz.study.clustering import Clustering
 from ksil_viz.study.fit import Fit, fit
 from ksil_viz.study.result import Result
 from ksil_viz.study.setting import Values
-from ksil_viz.study.table import Rows, Table
-from ksil_viz.study.tabular import TableStudy, preparing
+from ksil_viz.study.table import Rows
+from ksil_viz.study.tabular import TableStudy
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,13 @@ S = TypeVar("S", bound=RunSettings)
 class RunStudy(TableStudy[S]):
     """Fits K-Sil. ``model`` is a configured estimator to take the settings from."""
 
-    def __init__(
-        self, data: Any, *, model: KSil | None = None, hover: Any = None, **given: Any
-    ) -> None:
+    def __init__(self, data: Any, *, model: Any = None, **given: Any) -> None:
         defaults: Any = self.settings_type()
         if model is not None:
             given = ksil.settings_of(model, defaults.declared(), given)
             defaults = replace(defaults, prototype=clone(model).set_params(progress="auto"))
         self._workspace: Workspace | None = None
-        super().__init__(Table.of(data), defaults, preparing(data, given), hover)
+        super().__init__(data, defaults, given)
 
     def implied(self, changes: Values, settings: S) -> Values:
         """Given centres fix k, and lapse when k, the seed or the space changes."""
@@ -85,7 +84,7 @@ class RunStudy(TableStudy[S]):
             self._workspace = workspace  # a slider's next move needs it, however large it is
         return fit(rows, workspace, model, workers)
 
-    def cluster(self, rows: Rows, settings: S, workers: Workers) -> Steps[Race]:
+    def cluster(self, rows: Rows, settings: S, workers: Workers) -> Steps[Clustering]:
         """Fit both sides, after a search for the sensitivity if that is "auto"."""
         decided, begun = {}, 0.0
         if checks.is_word(settings.sensitivity, "auto"):
@@ -95,7 +94,7 @@ class RunStudy(TableStudy[S]):
             decided, begun = {"sensitivity": search.model.sensitivity_}, 0.8
             settings = replace(settings, **decided)
         plain = replace(settings, sensitivity=0.0)
-        key = "k-means", rows, plain.without("x", "y")
+        key = "k-means", rows, plain.key()
         half = 1.0 if key in rows.memo else (1 + begun) / 2
         own = yield from stage(
             self.fitted(rows, self.estimator(rows, settings), workers), begun, half
@@ -116,9 +115,8 @@ class RunStudy(TableStudy[S]):
     def script(self, result: Result) -> str:
         """Write the fit."""
         whole = self.rows(result.settings)
-        return snippets.fit_script(
-            result.dataset, self.table.source, self.estimator(whole, result.settings)
-        )
+        model = self.estimator(whole, result.settings)
+        return snippets.fit_script(self.prepare_line(result.dataset), model)
 
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
         """With a model, name every setting that it would otherwise supply."""

@@ -8,24 +8,29 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering, BisectingKMeans, MiniBatchKMeans
 from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import Pipeline
 
-from ksil_core import CompSil, Dataset, KSil, checks
+from ksil_core import CompSil, Dataset, KSil, SavedClustering, checks, prepare
 from ksil_core.arrays import Array, from_zero
 from ksil_core.data.matrix import read_matrix
+from ksil_core.data.models import own_copy
 from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import overlap
-from ksil_core.scoring.silhouette import Method, scoring
+from ksil_core.scoring.model_labels import last_step
+from ksil_core.scoring.silhouette import Method
+from ksil_core.selection.seen import Seen, as_seen
+from ksil_core.selection.stability import Stability
 from ksil_core.selection.sweep import read_k_values
-from ksil_core.selection.trial import all_rows_model, count_parameter, fit_all_rows
+from ksil_core.selection.trial import all_rows_model, count_parameter
 from ksil_core.steps import Steps, stage
 from ksil_viz.study import ksil, snippets
-from ksil_viz.study.clustering import Scored
-from ksil_viz.study.result import Result
+from ksil_viz.study.clustering import Scored, scored
+from ksil_viz.study.described import PLACED, DescribedSettings, DescribedStudy, refitting
+from ksil_viz.study.result import Result, Stage
 from ksil_viz.study.setting import Control, Items, Options, Setting, Values, whole
 from ksil_viz.study.study import Results
 from ksil_viz.study.survey import Survey
-from ksil_viz.study.table import Rows, Table
-from ksil_viz.study.tabular import TableStudy, preparing
+from ksil_viz.study.table import Rows
 
 CLUSTERERS = {
     "k-means": None,
@@ -46,7 +51,7 @@ AGGLOMERATIVE_ROWS = 30_000  # it holds all n²/2 distances: 3.6 GB at this size
 FLOW_KS = 30  # more than this cannot be told apart in the flow panel
 KSIL_SLIDERS = ("sensitivity", "weighting", "alpha", "silhouette_objective")
 SWEPT = ("k_values", "num_samples", "sample_size", "random_state")
-NOT_SWEPT = ("n_clusters", "use_lcb", "x", "y")
+NOT_SWEPT = ("n_clusters", "use_lcb")
 
 
 def _clusterer(name: str, value: Any) -> Any:
@@ -63,7 +68,7 @@ def _clusterers(study: Any, settings: Any) -> Options:
 
 
 @dataclass(frozen=True)
-class SelectorSettings(ksil.WeighingSettings):
+class SelectorSettings(ksil.WeighingSettings, DescribedSettings):
     """The settings of `KSelector`."""
 
     k_values: Items = Setting(
@@ -95,6 +100,7 @@ class SelectorSettings(ksil.WeighingSettings):
         "k-means", Control("select", "Clusterer", "What makes the groups"), _clusterer, _clusterers
     ).field()
     random_state: int = ksil.random_state("Resample", "Draw afresh", stride="num_samples")
+    spherical: bool = ksil.spherical()
     sensitivity: float = ksil.sensitivity(searchable=False)
     n_clusters: int = ksil.n_clusters(2)
     criterion: str = Setting(
@@ -102,7 +108,7 @@ class SelectorSettings(ksil.WeighingSettings):
         Control("tabs", "Criterion", "The evidence shown", page_only=True),
         options=list(CRITERIA.items()),
     ).field()
-    follows_best: bool = True  # until a k is picked
+    follows_best: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,23 +123,20 @@ class _Fitted:
         return 0 if self.labels is None else 2 * self.labels.nbytes
 
 
-class SelectorStudy(TableStudy[SelectorSettings]):
+class SelectorStudy(DescribedStudy[SelectorSettings]):
     """A fit at one k. Its extras are a `Survey` of all."""
 
     settings_type = SelectorSettings
     widget, entry, title = "KSelector", "selector", "k selector"
     question = "How many clusters are there, and how sure is that?"
     shown = (*SWEPT[:3], "use_lcb", "clusterer", "random_state", *KSIL_SLIDERS[:3])
-    placed = ("n_clusters", "criterion", "x", "y", "silhouette_objective")
-    looks = NOT_SWEPT
-    waits_for_extras = True
+    placed = ("n_clusters", "criterion", "silhouette_objective", *PLACED)
+    looks = (*DescribedStudy.looks, *NOT_SWEPT)
 
-    def __init__(
-        self, data: Any, *, ground_truth: int | None = None, hover: Any = None, **given: Any
-    ) -> None:
+    def __init__(self, data: Any, *, ground_truth: int | None = None, **given: Any) -> None:
         self._latest: CompSil | None = None
         self.ground_truth = ground_truth
-        super().__init__(Table.of(data), SelectorSettings(), preparing(data, given), hover)
+        super().__init__(data, SelectorSettings(), given)
 
     def changed(self, settings: SelectorSettings, changes: Values) -> SelectorSettings:
         """Put a configured K-Sil's parameters on the sliders."""
@@ -164,10 +167,7 @@ class SelectorStudy(TableStudy[SelectorSettings]):
             settings = self.as_prepared(settings, whole.dataset)
             compsil, look = self._compsil(whole, settings), None
             if previews and compsil.sweep.remaining(baseline=False):
-                look = self.preview(whole, settings, workers) or (
-                    yield from self.final(whole, settings, workers)
-                )
-                yield (look := replace(look, final=False))
+                yield (look := (yield from self.first_look(whole, settings, workers)))
             yield from _sweeping(compsil, look, workers, baseline=False)
             best = Survey.of(compsil).best_k(settings.use_lcb)
             settings = replace(settings, n_clusters=best or settings.n_clusters)
@@ -176,13 +176,17 @@ class SelectorStudy(TableStudy[SelectorSettings]):
     def cluster(self, rows: Rows, settings: SelectorSettings, workers: Workers) -> Steps[Scored]:
         """Fit and score the k that is shown."""
         self._compsil(rows, settings)  # its checks come before any work
-        k, table = settings.n_clusters, read_matrix(rows.dataset)
+        k, table = settings.n_clusters, self._seen(rows, settings).table
         fitted = yield from stage(self._fitted(rows, settings, k, workers), 0, 0.4)
         if fitted.labels is None:
             raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
-        labeling = table.labeling(fitted.labels)
-        report = yield from stage(scoring(table, labeling, Method(), workers), 0.4, 1)
-        return Scored(rows=rows, model=fitted.model, report=report, fitted=fitted.labels)
+        labeling = read_matrix(rows.dataset).labeling(fitted.labels)
+        own = {"model": fitted.model, "fitted": fitted.labels}
+        return (yield from stage(scored(rows, table, labeling, Method(), workers, **own), 0.4, 1))
+
+    def awaited(self, settings: SelectorSettings) -> Stage:
+        """The card is for the sweep."""
+        return Stage.EXTENDED
 
     def known_extras(self, rows: Rows, settings: SelectorSettings) -> Survey:
         """Give the sweep as far as it has got."""
@@ -224,23 +228,59 @@ class SelectorStudy(TableStudy[SelectorSettings]):
                 rows.whole,
                 self.ground_truth,
                 clusterer=self._estimator(rows.whole, settings),
+                spherical=settings.spherical,
                 **swept,
             )
 
-        swept = replace(settings.without(*NOT_SWEPT), follows_best=True)
+        swept = settings.key(*NOT_SWEPT)
         # The study holds the latest, so that a stopped sweep is never lost to other work.
         self._latest = rows.memo.get(("sweep", swept, self.ground_truth), make)
         return self._latest
+
+    def _seen(self, rows: Rows, settings: SelectorSettings) -> Seen:
+        """Give some rows as the clusterer sees them."""
+        if rows.picked is None:
+            return self._compsil(rows, settings).seen
+        clusterer, seed = self._estimator(rows.whole, settings), settings.random_state
+        return rows.memo.get(
+            (Seen, rows, settings.key(*NOT_SWEPT)),
+            lambda: as_seen(rows.dataset, clusterer, spherical=settings.spherical, seed=seed),
+        )
+
+    def is_spherical(self, settings: SelectorSettings) -> bool:
+        """Go by the setting."""
+        return settings.spherical
+
+    def space(self, rows: Rows, settings: SelectorSettings) -> Dataset:
+        """Give the rows as a Pipeline's last step sees them."""
+        if not isinstance(settings.clusterer, Pipeline):
+            return super().space(rows, settings)
+        seen = self._compsil(rows, settings).seen
+        return rows.memo.get(("space", seen), lambda: prepare(seen.all_rows, scale="none"))
+
+    def model_of(self, result: Result) -> Any:
+        """The user's own Pipeline takes raw rows already."""
+        is_own = isinstance(result.settings.clusterer, Pipeline)
+        return own_copy(result.found.model) if is_own else super().model_of(result)
+
+    def tested(self, result: Result, workers: Workers) -> Steps[Stability]:
+        """Refit the clusterer in the space that it saw."""
+        X = self.space(result.found.rows, result.settings).X
+        return refitting(result, last_step(result.found.model), X, workers)
+
+    def saved(self, result: Result, **more: Any) -> SavedClustering:
+        """Unit length is saved as such, and not as a step of a Pipeline."""
+        is_own, model = isinstance(result.settings.clusterer, Pipeline), result.found.model
+        return super().saved(result, model=model if is_own else last_step(model), **more)
 
     def _fitted(
         self, rows: Rows, settings: SelectorSettings, k: int, workers: Workers
     ) -> Steps[_Fitted]:
         def make() -> Steps[_Fitted]:
-            points, clusterer = rows.workspace().points, self._estimator(rows.whole, settings)
-            found = yield from fit_all_rows(points, clusterer, k, settings.random_state, workers)
+            found = yield from self._seen(rows, settings).fit(k, settings.random_state, workers)
             return _Fitted(*found) if found else _Fitted(None, None)
 
-        fitting = replace(settings.without(*NOT_SWEPT, *SWEPT[:3]), follows_best=True)
+        fitting = settings.key(*NOT_SWEPT, *SWEPT[:3])
         return rows.memo.steps(("fit", rows, fitting, k), make)
 
     def _flows(
@@ -265,15 +305,31 @@ class SelectorStudy(TableStudy[SelectorSettings]):
         settings, dataset = result.settings, result.dataset
         clusterer = self._estimator(dataset, settings)
         arguments = [f"{name}={snippets.literal(getattr(settings, name))}" for name in SWEPT]
+        best = f"best_k = compsil.get_optimal_k({'use_lcb=True' if settings.use_lcb else ''})"
+        if settings.spherical or isinstance(clusterer, Pipeline):
+            own = clusterer is None or isinstance(clusterer, Pipeline)
+            arguments += [f"clusterer={_written(clusterer)}", f"spherical={settings.spherical}"]
+            return snippets.script(
+                [
+                    ("ksil_core", "CompSil"),
+                    ("ksil_core", "prepare"),
+                    *([] if own else [snippets.import_of(clusterer)]),
+                ],
+                "# `data` is your table, and any `clusterer` is as given to the selector.",
+                self.prepare_line(dataset),
+                snippets.call("CompSil", "dataset", *arguments, target="compsil"),
+                f"labels = dataset.align(compsil.get_labels({settings.n_clusters}))",
+                *self.naming_lines(result),
+                best,
+            )
         arguments += [] if clusterer is None else ["clusterer=model"]
+        n_rows, k = len(dataset.positions), settings.n_clusters
         return snippets.fit_script(
-            dataset,
-            self.table.source,
-            all_rows_model(
-                clusterer, len(dataset.positions), settings.n_clusters, settings.random_state
-            ),
+            self.prepare_line(dataset),
+            all_rows_model(clusterer, n_rows, k, settings.random_state),
+            *self.naming_lines(result),
             snippets.call("CompSil", "dataset", *arguments, target="compsil"),
-            f"best_k = compsil.get_optimal_k({'use_lcb=True' if settings.use_lcb else ''})",
+            best,
             imports=[("ksil_core", "CompSil")],
         )
 
@@ -285,7 +341,9 @@ class SelectorStudy(TableStudy[SelectorSettings]):
             named["clusterer"] = self._estimator(result.dataset, settings)
         if self.ground_truth is not None:
             named["ground_truth"] = self.ground_truth
-        return super().arguments(result, named)
+        positional, written = super().arguments(result, named)
+        own = {"clusterer": _written(named["clusterer"])} if "clusterer" in named else {}
+        return positional, written | own
 
     def stated(self, settings: SelectorSettings) -> tuple[str, ...]:
         """Name the settings that a picture states even at their defaults."""
@@ -295,6 +353,11 @@ class SelectorStudy(TableStudy[SelectorSettings]):
     def default_grid(self, result: Result) -> Mapping[str, Sequence[Any]]:
         """Let every k be looked at, by either rule."""
         return {"n_clusters": result.settings.k_values, "use_lcb": (False, True)}
+
+
+def _written(clusterer: Any) -> str:
+    """A Pipeline can hold anything, so code names it and does not spell it out."""
+    return "clusterer" if isinstance(clusterer, Pipeline) else snippets.literal(clusterer)
 
 
 def _sweeping(compsil: CompSil, shown: Result | None, workers: Workers, baseline: bool) -> Results:

@@ -4,10 +4,12 @@ import logging
 from dataclasses import replace
 from typing import Any
 
+from pandas.api.types import is_list_like
+
 from ksil_core.data.sources import positions_of
 from ksil_viz.study import snippets
 from ksil_viz.study.job import Job, Listener
-from ksil_viz.study.result import Result
+from ksil_viz.study.result import Result, Stage
 from ksil_viz.study.setting import Values, whole
 from ksil_viz.study.study import Study
 
@@ -26,11 +28,17 @@ class Session:
         self.view = self.result.view()
         self.error, self.stopped = "", False
         self._last_final = self.settings if self.result.final else None
+        self._before_edits: list[Values] = []
 
     @property
     def settings(self) -> Any:
         """What was last asked for."""
         return self.result.settings
+
+    @property
+    def awaited(self) -> Stage:
+        """The stage that the card is for."""
+        return self.study.awaited(self.settings)
 
     def update(self, values: Values) -> None:
         """Change settings, the ``selection`` or the ``iteration``.
@@ -55,17 +63,42 @@ class Session:
             before, self.result = self.result, replace(self.result, settings=settings)
             self.look(selection=self.study.carried(self.view.selection, before, self.result))
             return
+        edits = self.study.edits
+        earlier = {name: getattr(self.settings, name) for name in edits}
+        is_edit = any(
+            name in changes and getattr(settings, name) != earlier[name] for name in edits
+        )
+        if self._begin(settings, self._asked(changes), set(changes)) and is_edit:
+            self._before_edits.append(earlier)
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether an edit has been made, and not yet taken back."""
+        return bool(self._before_edits)
+
+    def undo(self) -> None:
+        """Take back the last edit: of the names, or of the rows that are excluded."""
+        if not self.can_undo:
+            raise ValueError("There is no edit to undo.")
+        before, self.error = self._before_edits[-1], ""
+        changed = {name for name, value in before.items() if getattr(self.settings, name) != value}
+        if self._begin(self.study.restored(self.settings, before), "Undo", changed):
+            self._before_edits.pop()
+
+    def _begin(self, settings: Any, asked: str, changed: set[str]) -> bool:
+        """Move on to some settings, and tell whether there was a result to show for them."""
         job = Job(self.study, settings)
         try:
             job.start(self._listen)
         except BaseException as error:
-            self.error = f"{self._asked(changes)} was not applied. {explained(error)}"
+            self.error = f"{asked} was not applied. {explained(error)}"
             if not isinstance(error, Exception):
                 raise
-        else:
-            self.job = job
-            self.stopped = self.stopped and set(changes) <= set(self.study.looks)
-            self._take(settings.page_only())
+            return False
+        self.job = job
+        self.stopped = self.stopped and changed <= set(self.study.looks)
+        self._take(settings.page_only())
+        return True
 
     def step(self) -> None:
         """Work for a moment."""
@@ -77,10 +110,10 @@ class Session:
                 raise
         self._take(self.settings.page_only())
 
-    def finish(self, extras: bool = False) -> Result:
+    def finish(self, until: Stage = Stage.FINAL) -> Result:
         """Give the final result, waiting for it if need be."""
         try:
-            self.job.finish(extras, self._listen)
+            self.job.finish(until, self._listen)
         except BaseException as error:
             self._fail(error)
             raise
@@ -114,7 +147,7 @@ class Session:
             self.job.start(self._listen)
 
     def _asked(self, changes: Values) -> str:
-        if len(changes) > 1 or isinstance(value := next(iter(changes.values())), list):
+        if len(changes) > 1 or is_list_like(value := next(iter(changes.values()))):
             return f"The change of {' and '.join(changes)}"
         return f"{next(iter(changes))} = {snippets.brief(value)}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from ksil_core import checks
 
@@ -11,19 +11,27 @@ Values = dict[str, Any]
 Check = Callable[[str, Any], Any]
 Options = Sequence[tuple[Any, str]]  # (value, label)
 
+EDIT = "edit"  # a setting that has no control: the page changes it by actions
+
 
 class Items(tuple[Any, ...]):
     """A list, frozen. A plain tuple would not do, since a column's name can be one."""
 
 
+class Pairs(tuple[tuple[Any, Any], ...]):
+    """A dict, frozen."""
+
+
 def thawed(value: Any) -> Any:
-    """Give a setting's value as users write it, with lists."""
+    """Give a setting's value as users write it, with lists and dicts."""
+    if isinstance(value, Pairs):
+        return dict(value)
     return [thawed(item) for item in value] if isinstance(value, Items) else value
 
 
 @dataclass(frozen=True)
 class Control:
-    """How a setting appears. ``kind`` names a factory in ``frontend/controls``."""
+    """How a setting appears. ``kind`` names a factory in ``frontend/controls``, or is EDIT."""
 
     kind: str
     label: str
@@ -66,6 +74,9 @@ class Setting:
 class Settings:
     """Everything that a result depends on, other than the study's data."""
 
+    after_fit: ClassVar[tuple[str, ...]] = ("exported", "x", "y")  # no clustering depends on these
+    exported: bool = False  # for a page that others will see, with only the columns meant for it
+
     @classmethod
     @cache
     def declared(cls) -> dict[str, Setting]:
@@ -76,16 +87,25 @@ class Settings:
         """Give those fields' values."""
         return {name: getattr(self, name) for name in self.declared()}
 
+    def controlled(self) -> Values:
+        """Give the values that the page has a control for."""
+        declared = self.declared().items()
+        return {name: getattr(self, name) for name, each in declared if each.control.kind != EDIT}
+
     def page_only(self) -> Values:
         """Give the values that no result depends on."""
         declared = self.declared().items()
         return {name: getattr(self, name) for name, each in declared if each.control.page_only}
 
     def without(self, *names: str) -> Self:
-        """Give the settings with these, and the page's own, at their defaults: a key for a memo."""
-        declared = self.declared()
-        reset = [name for name in (*names, *self.page_only()) if name in declared]
-        return replace(self, **{name: declared[name].default for name in reset})
+        """Give the settings with these, and the page's own, at their defaults."""
+        reset = {*names, *self.page_only()}
+        defaults: Values = {each.name: each.default for each in fields(self) if each.name in reset}
+        return replace(self, **defaults)
+
+    def key(self, *names: str) -> Self:
+        """Give only what a clustering depends on, less some more: a key for a memo."""
+        return self.without(*self.after_fit, *names)
 
 
 def labelled(*values: Any) -> Options:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import Dataset
-from ksil_viz.study.setting import Items
+from ksil_core.data.sources import columns_of, table_of
+from ksil_viz.study.setting import Items, Pairs
 
 WIDTH = 88
 
@@ -20,13 +21,15 @@ def literal(value: Any) -> str:
         value = value.tolist()
     if isinstance(value, list | Items):
         return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, Pairs | dict):
+        return f"{{{', '.join(f'{literal(k)}: {literal(v)}' for k, v in dict(value).items())}}}"
     if isinstance(value, tuple):
         return f"({''.join(literal(item) + ', ' for item in value)})"
     if isinstance(value, float) and not math.isfinite(value):
         return f"float('{value}')"
     if isinstance(value, str):
         return repr(str(value))
-    if value is None or isinstance(value, int | float | range | dict):
+    if value is None or isinstance(value, int | float | range):
         return repr(value)
     if hasattr(value, "get_params"):
         return f"{type(value).__name__}({', '.join(changed_params(value))})"
@@ -36,7 +39,7 @@ def literal(value: Any) -> str:
 def column(name: Any, table: Any) -> str:
     """Write a column's name, or its position if the name is a date or some other object."""
     text = literal(name)
-    return f"data.columns[{table.columns.get_loc(name)}]" if "\n" in text else text
+    return f"data.columns[{table_of(table).columns.get_loc(name)}]" if "\n" in text else text
 
 
 def columns(names: Iterable[Any], table: Any) -> str:
@@ -71,13 +74,14 @@ def import_of(model: Any) -> tuple[str, str]:
     return ".".join(public) or "__main__", type(model).__name__
 
 
-def prepare_line(dataset: Dataset, table: Any) -> str:
+def prepare_line(dataset: Dataset, table: Any, data: str) -> str:
     """Write the call that prepares ``data``."""
-    arguments = ["data"]
-    if isinstance(table, pd.DataFrame) or len(dataset.columns) < table.shape[1]:
+    arguments = [data]
+    if isinstance(table, pd.DataFrame) or dataset.columns != list(columns_of(table)):
         arguments.append(f"features={columns(dataset.columns, table)}")
     arguments.append(f"scale={dataset.scaling.method!r}")
     arguments += [] if dataset.missing == "drop" else [f"missing={dataset.missing!r}"]
+    arguments += [f"excluded={list(dataset.excluded)}"] if dataset.excluded else []
     return call("prepare", *arguments, target="dataset")
 
 
@@ -91,13 +95,13 @@ def script(imports: Iterable[tuple[str, str]], *lines: str) -> str:
 
 
 def fit_script(
-    dataset: Dataset, table: Any, model: Any, *more: str, imports: Iterable[tuple[str, str]] = ()
+    preparing: str, model: Any, *more: str, imports: Iterable[tuple[str, str]] = ()
 ) -> str:
     """Write the code that prepares ``data``, fits a model and lines up its labels."""
     return script(
         [("ksil_core", "prepare"), import_of(model), *imports],
         "# `data` is your table.",
-        prepare_line(dataset, table),
+        preparing,
         call(type(model).__name__, *changed_params(model), target="model"),
         "labels = dataset.align(model.fit_predict(dataset.X))",
         *more,

@@ -12,7 +12,10 @@ from ksil_core import Dataset
 from ksil_core.arrays import Array
 from ksil_core.cache import Memo
 from ksil_core.data.dataset import prepare_own
-from ksil_core.data.table import as_source
+from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.named import NamedMatrix
+from ksil_core.data.sources import columns_of, rows_of
+from ksil_core.distances.metrics import unit_rows
 from ksil_core.fitting.workspace import Workspace
 
 MAX_ROWS = 5_000_000
@@ -40,11 +43,11 @@ class Rows:
     def sample(self, picked: Array) -> Self:
         """Take some of the whole's rows, in order. Nothing about them grows with the table."""
         whole, none = self.whole, np.empty(0, np.intp)
-        source = (whole.source.iloc if whole.preparation.named else whole.source)[
-            whole.positions[picked]
-        ]
+        source = rows_of(whole.source, whole.positions[picked])
         X, positions = whole.X[picked], np.arange(len(picked))
-        small = replace(whole, X=X, positions=positions, source=source, pulled_in=(none, none))
+        small = replace(
+            whole, X=X, positions=positions, source=source, pulled_in=(none, none), excluded=()
+        )
         return replace(self, dataset=small, picked=picked)
 
     @property
@@ -57,6 +60,11 @@ class Rows:
         return self.memo.get(
             ("workspace", self, spherical), lambda: Workspace(self.dataset.X, spherical)
         )
+
+    def space(self, spherical: bool = False) -> GivenMatrix:
+        """Give the rows as they are scored: at unit length, if they are clustered by direction."""
+        table = read_matrix(self.dataset)
+        return replace(table, X=unit_rows(table.X), dataset=None) if spherical else table
 
     def in_whole(self, rows: Array) -> Array:
         """Turn positions in ``dataset.X`` into those in ``whole.X``."""
@@ -73,12 +81,11 @@ class Table:
     def __init__(self, source: Any) -> None:
         self.source, self._memo = source, Memo()
         self.is_frame = isinstance(source, pd.DataFrame)
-        self.columns = list(source.columns if self.is_frame else range(source.shape[1]))
+        self.columns = list(columns_of(source))  # those that can be clustered on
 
     @staticmethod
-    def of(data: Any) -> "Table":
-        """Give the table that equals ``data``, copying it if there is none yet."""
-        source = data.source if isinstance(data, Dataset) else as_source(data)
+    def of(source: Any) -> "Table":
+        """Give the table that equals a source, copying it if there is none yet."""
         if source.shape[0] > MAX_ROWS:
             raise ValueError(
                 f"{source.shape[0]:,} rows are past a widget's limit of {MAX_ROWS:,}. "
@@ -89,8 +96,10 @@ class Table:
         _tables.add(table)
         return table
 
-    def rows(self, features: Any, scale: str, missing: str, reserved: tuple[Any, ...]) -> Rows:
-        """Prepare the table without the ``reserved`` columns."""
+    def rows(
+        self, features: Any, scale: str, missing: str, reserved: tuple[Any, ...], excluded: Any
+    ) -> Rows:
+        """Prepare the table without the ``reserved`` columns and the ``excluded`` rows."""
         usable = self.source
         if reserved:
             usable = self._memo.get(
@@ -98,13 +107,22 @@ class Table:
             )
         if scale == "auto":
             scale = "balanced" if self.is_frame else "none"
-        key = features, scale, missing, reserved
-        return self._memo.get(key, lambda: Rows.of(prepare_own(usable, features, scale, missing)))
+        return self._memo.get(
+            (features, scale, missing, reserved, excluded),
+            lambda: Rows.of(prepare_own(usable, features, scale, missing, tuple(excluded))),
+        )
 
 
 def _are_equal(first: Any, second: Any) -> bool:
     if type(first) is not type(second) or first.shape != second.shape:
         return False
+    if isinstance(first, NamedMatrix):
+        return (
+            first.columns.identical(second.columns)
+            and list(first.spaces) == list(second.spaces)
+            and all(map(_are_equal, (first.X, first.table), (second.X, second.table)))
+            and all(map(np.array_equal, first.spaces.values(), second.spaces.values()))
+        )
     if isinstance(first, pd.DataFrame):
         same_axes = first.index.identical(second.index) and first.columns.identical(second.columns)
         try:

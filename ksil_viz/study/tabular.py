@@ -5,16 +5,32 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ksil_core import Dataset
 from ksil_core.data.dataset import MISSING
 from ksil_core.data.features import check_columns
-from ksil_core.data.scaling import SCALES
+from ksil_core.data.notes import Note, about
+from ksil_core.data.scaling import SCALES, Scaling
+from ksil_core.data.sources import (
+    columns_of,
+    every_column,
+    positions_of,
+    table_of,
+    values_of,
+    with_about,
+    with_names,
+)
+from ksil_core.data.table import as_source
+from ksil_core.distances.metrics import unit_rows
 from ksil_core.fitting import sampling
-from ksil_viz.geometry.projection import Projection, project
+from ksil_core.wording import quoted
+from ksil_viz.geometry.projection import Projection, project, with_column
 from ksil_viz.study import snippets
+from ksil_viz.study.clustering import Clustering
 from ksil_viz.study.result import Result
 from ksil_viz.study.setting import (
+    EDIT,
     Control,
     Items,
     Options,
@@ -24,16 +40,11 @@ from ksil_viz.study.setting import (
     anything,
     labelled,
 )
-from ksil_viz.study.study import Study
+from ksil_viz.study.study import HOVER_COLUMNS, Study
 from ksil_viz.study.table import Rows, Table
 
+NAMED_DATA = "prepare(data, features).source"  # a bare matrix, with the names that it was given
 MOST_LISTED = 300  # wider data is an embedding or text, whose columns nobody picks by hand
-
-
-def color_by(*measures: str) -> Any:
-    """Declare what the points' colour shows."""
-    control = Control("select", "colour", "What the points' colour shows", page_only=True)
-    return Setting("cluster", control, options=labelled("cluster", *measures)).field()
 
 
 def _column_list(name: str, value: Any) -> Items | None:
@@ -43,14 +54,18 @@ def _column_list(name: str, value: Any) -> Items | None:
 
 
 def _columns(study: "TableStudy[Any]", settings: Any) -> Options:
-    offered = [name for name in study.table.columns if name not in study.reserved]
+    offered = [name for name in study.table.columns if name not in study.unclustered]
+    if spaces := list(getattr(study.table.source, "spaces", ())):
+        return labelled(*spaces) if set(settings.features or ()) & set(spaces) else []
     return labelled(*offered) if len(offered) <= MOST_LISTED else []
 
 
 def _axis(name: str, hint: str, place: int) -> Any:
     def options(study: "TableStudy[Any]", settings: Any) -> Options:
         features = study.rows(settings).dataset.features
-        listed = labelled(*features) if len(features) <= MOST_LISTED and study.has_axes else []
+        numbers = [name for name in study.listed_columns(settings) if study.has_numbers(name)]
+        own = features if len(features) <= MOST_LISTED else []
+        listed = labelled(*dict.fromkeys([*own, *numbers]))
         return [(None, f"PC {place}" if len(features) > 2 else "auto"), *listed]
 
     return Setting(None, Control("select", name, hint), anything, options).field()
@@ -73,6 +88,9 @@ class TableSettings(Settings):
         Control("select", "Missing values", "Drop rows or fill with medians"),
         options=labelled(*MISSING),
     ).field()
+    excluded: Items = Setting(
+        Items(), Control(EDIT, "Excluded", "The rows that are left out"), anything
+    ).field()
     x: Any = _axis("x", "The horizontal axis", 1)
     y: Any = _axis("y", "The vertical axis", 2)
 
@@ -85,7 +103,12 @@ def preparing(data: Any, given: Values) -> Values:
     if not isinstance(data, Dataset):
         return given
     features = None if data.automatic else data.columns
-    own = {"features": features, "scale": data.scaling.method, "missing": data.missing}
+    own = {
+        "features": features,
+        "scale": data.scaling.method,
+        "missing": data.missing,
+        "excluded": data.excluded,
+    }
     return {
         **own,
         **{name: value for name, value in given.items() if value is not None or name not in own},
@@ -95,31 +118,77 @@ def preparing(data: Any, given: Values) -> Values:
 class TableStudy(Study[S]):
     """Takes the arguments of `prepare`, or a `Dataset`."""
 
-    has_axes = True  # false when the plane is the user's own
-
-    def __init__(
-        self,
-        table: Table,
-        defaults: S,
-        given: Values,
-        hover: Any = None,
-        reserved: tuple[Any, ...] = (),
-    ) -> None:
-        self.table, self.reserved = table, reserved
+    def __init__(self, data: Any, defaults: S, given: Values) -> None:
+        given = dict(preparing(data, given))
+        hover, extra = given.pop("hover", None), given.pop("about", None)
+        source = data.source if isinstance(data, Dataset) else as_source(data)
+        named, features = with_names(source, given.get("features"))
+        self._takes_names, self._takes_about = named is not source, extra is not None
+        given |= {"features": features} if "features" in given else {}
+        source, self._beside = with_about(named, extra)
+        self.table = Table.of(source)
+        self.reserved = self.reserve()
+        self.unclustered = (
+            tuple(dict.fromkeys([*self.reserved, *self._beside])) if self.table.is_frame else ()
+        )
         self._automatic: Items | None = None  # the columns that `prepare` picks by itself
         if hover is not None:
             names = list(hover) if pd.api.types.is_list_like(hover) else [hover]
-            self.hover = names and check_columns(table.columns, names, "hover")
+            self.hover = names and check_columns(every_column(source), names, "hover")
         super().__init__(defaults, given)
+
+    def reserve(self) -> tuple[Any, ...]:
+        """Name the table's columns that hold something other than features."""
+        return ()
+
+    def changed(self, settings: S, changes: Values) -> S:
+        """Take the excluded rows in any form that a selection has."""
+        if "excluded" in changes:
+            rows = positions_of(changes["excluded"], self.table.source, "excluded")
+            changes = {**changes, "excluded": Items(rows.tolist())}
+        return super().changed(settings, changes)
+
+    def listed_columns(self, settings: S) -> list[Any]:
+        """Name the columns that menus offer."""
+        source = self.table.source
+        few = len(self.table.columns) <= MOST_LISTED
+        return (every_column(source) if few else list(table_of(source)))[:MOST_LISTED]
+
+    def check_column(self, name: Any, parameter: str) -> None:
+        """Refuse a name that is no column's."""
+        check_columns(every_column(self.table.source), [name], parameter)
+
+    def has_numbers(self, name: Any) -> bool:
+        """Tell whether a column can be an axis, though it is not clustered on."""
+        table = table_of(self.table.source)
+        if name in table:
+            return table[name].dtype.kind in "iufb"
+        return name in columns_of(self.table.source)
+
+    def hovered(self, result: Result) -> list[Any]:
+        """By default, the first features and what was given about the rows.
+
+        An exported page holds no column but those that are clustered on, or named in ``hover``.
+        """
+        if self.hover is not None:
+            return self.hover
+        source, dataset = self.table.source, result.dataset
+        readable = not sparse.issparse(dataset.X) and not dataset.preparation.readers[0].width
+        own = dataset.columns if readable else []
+        beside = self.unclustered if self.table.is_frame else table_of(source)
+        told = [] if result.settings.exported else [n for n in beside if n not in self.reserved]
+        return [*told[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own][:HOVER_COLUMNS]
 
     def rows(self, settings: S) -> Rows:
         """Prepare the table."""
         wanted = settings.features
         if wanted is not None:
-            wanted = Items(name for name in wanted if name not in self.reserved)
+            wanted = Items(name for name in wanted if name not in self.unclustered)
         # While the columns are those that `prepare` picked, its notes say why others were not.
         wanted = None if wanted == self._automatic else wanted
-        rows = self.table.rows(wanted, settings.scale, settings.missing, self.reserved)
+        rows = self.table.rows(
+            wanted, settings.scale, settings.missing, self.unclustered, settings.excluded
+        )
         if wanted is None and self._automatic is None:
             self._automatic = Items(rows.dataset.columns)
         return rows
@@ -134,19 +203,16 @@ class TableStudy(Study[S]):
         return replace(settings, features=features, scale=dataset.scaling.method)
 
     def implied(self, changes: Values, settings: S) -> Values:
-        """An axis goes back to its default when its column is switched off."""
-        axes = [
-            name
-            for name in ("x", "y")
-            if name not in changes and getattr(settings, name) is not None
-        ]
+        """An axis goes back to its default when its feature is no more, and is no column either."""
+        axes = {name: getattr(settings, name) for name in ("x", "y") if name not in changes}
+        axes = {k: v for k, v in axes.items() if v is not None and not self.has_numbers(v)}
         if "features" not in changes or not axes:
             return {}
         try:
             features = self.rows(settings).dataset.features
         except ValueError:  # computing will show it
             return {}
-        return {name: None for name in axes if getattr(settings, name) not in features}
+        return {name: None for name, feature in axes.items() if feature not in features}
 
     def sample(self, whole: Rows, settings: S, count: int) -> Rows:
         """Give a fixed sample that keeps small far clusters."""
@@ -157,10 +223,35 @@ class TableStudy(Study[S]):
 
         return whole.memo.get(("sample", count), make)
 
-    def plane(self, rows: Rows, settings: S) -> Projection:
-        """Project on the chosen features, or on principal components."""
-        choice = settings.x, settings.y, self.is_spherical(settings)
-        return rows.memo.get(("plane", *choice), lambda: project(rows.whole, *choice))
+    def plane(self, clustering: Clustering, settings: S) -> Projection:
+        """Project on the chosen columns, or on principal components."""
+        rows, axes = clustering.rows, (settings.x, settings.y)
+        dataset = self.space(rows, settings) if axes == (None, None) else rows.whole
+        spherical = self.is_spherical(settings) and dataset is rows.whole
+
+        def make() -> Projection:
+            others = [name not in dataset.features and self.has_numbers(name) for name in axes]
+            own = [None if other else name for name, other in zip(axes, others, strict=True)]
+            for name, parameter in zip(own, "xy", strict=True):
+                if name not in dataset.features and name in table_of(self.table.source):
+                    raise ValueError(f"{parameter} must hold numbers, and {quoted(name)} does not.")
+            plane = project(dataset, own[0], own[1], spherical)
+            for at in np.flatnonzero(others).tolist():
+                values = values_of(self.table.source, axes[at]).iloc[rows.whole.positions]
+                plane = with_column(plane, at, values)
+            return plane
+
+        return rows.memo.get(("plane", dataset, *axes, spherical), make)
+
+    def space(self, rows: Rows, settings: S) -> Dataset:
+        """Give the whole dataset with its rows as they are scored."""
+        whole = rows.whole
+        if not self.is_spherical(settings):
+            return whole
+        unscaled = replace(whole.preparation, scaling=Scaling("none"))
+        return rows.memo.get(
+            "sphere", lambda: replace(whole, X=unit_rows(whole.X), preparation=unscaled)
+        )
 
     def is_spherical(self, settings: S) -> bool:
         """Tell whether rows are clustered by their direction."""
@@ -169,6 +260,21 @@ class TableStudy(Study[S]):
     def source_of(self, result: Result) -> Any:
         """Give the user's table, with the reserved columns too."""
         return self.table.source
+
+    def table_notes(self, dataset: Dataset) -> tuple[Note, ...]:
+        """Also name the columns that hold labels or coordinates."""
+        reserved = list(self.reserved) if self.table.is_frame else []
+        return (*about("reserved", reserved, "Kept out of the features: {}."), *dataset.record)
+
+    def column_in_code(self, name: Any) -> str:
+        """Write the code that gives one of the table's columns."""
+        holder = "about" if name in self._beside else "data" if self.table.is_frame else "data.obs"
+        return f"{holder}[{snippets.column(name, self.table.source)}]"
+
+    def prepare_line(self, dataset: Dataset) -> str:
+        """Write the code that makes ``dataset`` of ``data``."""
+        data = NAMED_DATA if self._takes_names else "data"
+        return snippets.prepare_line(dataset, self.table.source, data)
 
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
         """Name the table, and leave out what `prepare` would choose by itself."""
@@ -185,4 +291,7 @@ class TableStudy(Study[S]):
         written |= {
             name: snippets.column(named[name], source) for name in ("x", "y") if name in named
         }
-        return ["data"], written
+        written |= {"about": "about"} if self._takes_about else {}
+        if self._takes_names and result.dataset.automatic:
+            return ["data"], {"features": "features", **written}
+        return [NAMED_DATA if self._takes_names else "data"], written

@@ -7,11 +7,11 @@ import numpy as np
 
 from ksil_core.arrays import Array
 from ksil_viz.page import payloads
+from ksil_viz.page.codec import plain
 from ksil_viz.page.messages import Message
 from ksil_viz.study import gestures
-from ksil_viz.study.inspector import Inspection
 from ksil_viz.study.player import PlayerStudy
-from ksil_viz.study.result import Result
+from ksil_viz.study.result import NO_ROWS, Result
 from ksil_viz.study.session import Session, explained
 
 
@@ -50,13 +50,28 @@ def _rows_for(result: Result, query: dict[str, Any]) -> Array:
         raise ValueError("A preview's clusters hold only a sample. Select from the final result.")
     if "bands" in query:
         return gestures.in_bands(result, query["frame"], query["bands"], query["negative"])
-    assert isinstance(result.clustering, Inspection)
-    return result.clustering.group(query["group"])
+    return gestures.in_group(result, query["group"])
 
 
 def _drag(session: Session, message: Message) -> None:
     assert isinstance(session.study, PlayerStudy)
     session.update(session.study.dragged(session.result, message["cluster"], message["to"]))
+
+
+def _name(session: Session, message: Message) -> None:
+    result = session.result
+    if not result.final:
+        raise ValueError("A preview's clusters may still change. Name those of the final result.")
+    labels = {plain(label): label for label in result.found.answer.names}
+    named = {labels[label]: message["text"] for label in message["labels"]}
+    session.update({"names": dict(result.settings.names) | named})
+
+
+def _exclude(session: Session, message: Message) -> None:
+    before = np.array(session.settings.excluded, dtype=np.intp)
+    session.update({"excluded": np.union1d(before, session.view.selection)})
+    if not session.error:
+        session.look(selection=NO_ROWS)
 
 
 ACTIONS: dict[str, Callable[[Session, Message], Any]] = {
@@ -68,4 +83,7 @@ ACTIONS: dict[str, Callable[[Session, Message], Any]] = {
     "select": _select,
     "drag": _drag,
     "look": lambda session, message: session.look(page=message["values"]),
+    "name": _name,
+    "exclude": _exclude,
+    "undo": lambda session, _: session.undo(),
 }

@@ -19,9 +19,9 @@ from matplotlib.figure import Figure
 from ksil_core import Dataset, SilhouetteReport
 from ksil_viz.page import export, messages, modules, payloads
 from ksil_viz.plots.results import figure_of
-from ksil_viz.study.result import Result, View
+from ksil_viz.study.result import Result, Stage, View
 from ksil_viz.study.session import Session
-from ksil_viz.study.setting import Values, thawed
+from ksil_viz.study.setting import EDIT, Values, thawed
 from ksil_viz.study.study import Study
 from ksil_viz.widgets import actions, dashboard, host, still
 from ksil_viz.widgets.traits import Mirror
@@ -32,6 +32,8 @@ PAGE_TRAITS = (
     "_scene",
     "_result",
     "_extras",
+    "_account",
+    "_shading",
     "_marked",
     "_about",
     "_status",
@@ -48,7 +50,7 @@ class StudyWidget(anywidget.AnyWidget):
     error = traitlets.Unicode("", help="Why the last change failed, or empty.").tag(sync=True)
     selection: Any = Mirror([], "The selected rows' positions in the input.", sync=False)
     iteration: Any = Mirror(0, "The frame shown.")
-    _shell, _scene, _result, _extras, _marked, _about, _status, _look, _seen = (
+    _shell, _scene, _result, _extras, _account, _shading, _marked, _about, _status, _look, _seen = (
         traitlets.Dict().tag(sync=True) for _ in PAGE_TRAITS
     )
 
@@ -56,7 +58,9 @@ class StudyWidget(anywidget.AnyWidget):
         super().__init_subclass__(**options)
         if "study_type" in vars(cls):
             for name, setting in cls.study_type.settings_type.declared().items():
-                setattr(cls, name, trait := Mirror(thawed(setting.default), setting.control.hint))
+                control = setting.control
+                trait = Mirror(thawed(setting.default), control.hint, sync=control.kind != EDIT)
+                setattr(cls, name, trait)
                 trait.class_init(cls, name)
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> "StudyWidget":
@@ -82,12 +86,15 @@ class StudyWidget(anywidget.AnyWidget):
         self._shown: tuple[Result, View] | None = None
         self._turn, self._began = "", 0.0
         self._unseen = host.is_unattended()  # then traits would be saved with no page to show them
-        self._session: Session | None = Session(self.study_type(**given), self._show_progress)
+        self._session: Session | None = Session(self._study_of(given), self._show_progress)
         self._shell = dict(payloads.shell(self._session.study, secrets.token_hex(6)))
         self._still = still.Still(self._shell["id"])
         self.update(**looks)
         super().__init__(**layout)
         self.on_msg(self._on_message)
+
+    def _study_of(self, given: Values) -> Study[Any]:
+        return self.study_type(**given)
 
     @contextmanager
     def _working(self) -> Iterator[Session]:
@@ -104,7 +111,7 @@ class StudyWidget(anywidget.AnyWidget):
 
     def _mirror(self, session: Session) -> None:
         if self._unseen and self._still.is_stale(session.result, session.view):
-            self._still.update(session.finish(extras=session.study.waits_for_extras), session.view)
+            self._still.update(session.finish(session.awaited), session.view)
         before, self._shown = self._shown, (session.result, session.view)
         with self.hold_sync():
             for name, payload in payloads.parts(*self._shown, before).items():
@@ -123,13 +130,14 @@ class StudyWidget(anywidget.AnyWidget):
 
     def _status_of(self, session: Session) -> messages.Status:
         job, stale = session.job, self._still.is_stale(session.result, session.view)
-        unfinished = not job.final or (session.study.waits_for_extras and not job.done)
+        unfinished = not job.has_reached(session.awaited)
         idle = job.done or session.stopped
         return {
             "turn": self._turn,
             "next": ("picture" if stale else "") if idle else "extras" if job.final else "result",
             "busy": unfinished and not session.stopped,
             "stopped": unfinished and session.stopped,
+            "can_undo": session.can_undo,
             "fraction": round(job.fraction, 2) if unfinished else None,
         }
 
@@ -188,13 +196,9 @@ class StudyWidget(anywidget.AnyWidget):
             with self._working() as session:
                 session.error = str(error)
 
-    def _final(self, extras: bool = False) -> Result:
+    def _final(self, until: Stage = Stage.FINAL) -> Result:
         with self._working() as session:
-            return session.finish(extras)
-
-    def _result_and_view(self, extras: bool = False) -> tuple[Result, View]:
-        with self._working() as session:
-            return session.finish(extras), session.view
+            return session.finish(until)
 
     @property
     def result(self) -> Result:
@@ -225,8 +229,8 @@ class StudyWidget(anywidget.AnyWidget):
     @property
     def selected_rows(self) -> pd.DataFrame:
         """The selected rows, with cluster, a, b, neighbor and silhouette in the frame shown."""
-        result, view = self._result_and_view()
-        return result.rows_at(view.selection, view.frame)
+        with self._working() as session:
+            return session.finish().rows_at(session.view.selection, session.view.frame)
 
     def controls(self, *names: str) -> ipywidgets.VBox:
         """Give settings as linked ipywidgets, for a dashboard of your own.
@@ -243,9 +247,9 @@ class StudyWidget(anywidget.AnyWidget):
         """
         with self._working() as session:
             study, settings = session.study, session.settings
-        declared = settings.declared()
+        declared = {name: settings.declared()[name] for name in settings.controlled()}
         if unknown := [name for name in names if name not in declared]:
-            raise ValueError(f"There is no setting {unknown[0]!r}. Choose from {list(declared)}.")
+            raise ValueError(f"There is no control {unknown[0]!r}. Choose from {list(declared)}.")
         wanted = {name: declared[name] for name in names or study.shown}
         return ipywidgets.VBox(
             [
@@ -261,7 +265,8 @@ class StudyWidget(anywidget.AnyWidget):
         -------
         Figure
         """
-        return figure_of(*self._result_and_view(self.study_type.waits_for_extras))
+        with self._working() as session:
+            return figure_of(session.finish(session.awaited), session.view)
 
     def to_code(self) -> str:
         """Write Python that gives the current result. It reads your table from ``data``.
@@ -288,9 +293,7 @@ class StudyWidget(anywidget.AnyWidget):
         Path
         """
         with self._working() as session:
-            return export.to_html(
-                session.study.result(session.finish().settings), path, grid, session.view
-            )
+            return export.to_html(session.finish(), path, grid, session.view)
 
     def close(self) -> None:
         """Remove the widget from the page and let go of its data."""
@@ -303,7 +306,7 @@ class StudyWidget(anywidget.AnyWidget):
     def _ipython_display_(self, **_: Any) -> None:
         with self._working() as session:
             if self._unseen:  # no page will ask for the rest
-                session.finish(extras=session.study.waits_for_extras)
+                session.finish(session.awaited)
         data, metadata = anywidget.AnyWidget._repr_mimebundle_(self) or ({}, {})
         display(data, raw=True, metadata=metadata)
         with self._working() as session:

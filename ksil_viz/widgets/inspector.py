@@ -5,23 +5,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ksil_core.parallel import Workers
+from ksil_core.progress import tracked
 from ksil_core.scoring.diagnosis import Comparison
-from ksil_viz.study.inspector import Inspection, InspectorStudy
-from ksil_viz.widgets.base import StudyWidget
+from ksil_viz.study.inspector import InspectorStudy
+from ksil_viz.widgets.described import DescribedWidget
 
 
-class SilhouetteInspector(StudyWidget):
+class SilhouetteInspector(DescribedWidget):
     """Diagnose any clustering, cluster by cluster and row by row.
 
     Parameters
     ----------
-    data : DataFrame, array, sparse matrix or Dataset
-    labels : array, Series, column name, fitted clusterer, or a dict of these by name
-        A column of labels is never used as a feature.
+    data : DataFrame, array, sparse matrix, AnnData or Dataset
+    labels : array, Series, column name, clusterer, or a dict of these by name
+        A column of labels is never used as a feature. A copy of an unfitted estimator or Pipeline
+        is fitted. A dict, as from `candidates`, is ranked.
     features, scale, missing
         As in `prepare`. The scale here defaults to "none", so the numbers equal `silhouette`'s.
-    embedding : array or frame of shape (rows, 2), or two column names, optional
-        Your own coordinates for the scatter, as from UMAP or t-SNE.
     compare : column name, array or Series, optional
         Known classes to cross-tabulate. The column is not used as a feature.
     metric, noise_label, approximation
@@ -34,6 +35,8 @@ class SilhouetteInspector(StudyWidget):
     ----------
     worst_rows : DataFrame
         The rows that sit closer to another cluster, worst first.
+    ranking : DataFrame
+        The labelings, best first.
     comparison : Comparison or None
         With ``table`` and ``scores``.
 
@@ -52,19 +55,23 @@ class SilhouetteInspector(StudyWidget):
         labels: Any,
         features: Any = None,
         *,
-        embedding: Any = None,
         compare: Any = None,
         metric: Any = "euclidean",
         p: float | None = None,
         noise_label: Any = -1,
         approximation: bool | str = "auto",
         labeling: Any = None,
-        cluster: Any = None,
         scale: str = "none",
         missing: str = "drop",
+        about: Any = None,
+        embedding: Any = None,
+        names: Any = None,
+        excluded: Any = None,
+        cluster: Any = None,
+        projection: str = "pca",
         x: Any = None,
         y: Any = None,
-        color_by: str = "cluster",
+        color_by: Any = "cluster",
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,
@@ -79,8 +86,20 @@ class SilhouetteInspector(StudyWidget):
         return result.rows_at(np.argsort(values, kind="stable")[: (values < 0).sum()], 0)
 
     @property
+    def ranking(self) -> pd.DataFrame:
+        """The labelings, best first, as `compare` gives them."""
+        with self._working() as session:
+            result = session.finish(session.awaited)
+            assert isinstance(result.study, InspectorStudy)
+            ranking = result.study.ranking(result.settings)
+            tracked(
+                ranking.steps(Workers(-1)), "auto", "Comparing"
+            )  # one labeling has no table yet
+            return ranking.table()
+
+    @property
     def comparison(self) -> Comparison | None:
         """The cross-table against ``compare`` and its scores, or None."""
-        found = self.result.clustering
-        assert isinstance(found, Inspection)
-        return found.comparison
+        result = self.result
+        assert isinstance(result.study, InspectorStudy)
+        return result.study.comparison(result)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ksil_viz.lessons import scenarios
 from ksil_viz.study.lesson import LessonStudy
+from ksil_viz.study.result import Stage
 from ksil_viz.widgets.base import StudyWidget
 
 
@@ -73,4 +74,4 @@ class MicroMacroLesson(StudyWidget):
     @property
     def results(self) -> pd.DataFrame:
         """The CompSil table behind the curves, indexed by k."""
-        return self._final(extras=True).extras.results.set_index("k")
+        return self._final(Stage.EXTENDED).extras.results.set_index("k")

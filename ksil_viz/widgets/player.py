@@ -53,6 +53,7 @@ class TrajectoryPlayer(StudyWidget):
         random_state: Any = 42,
         scale: str = "auto",
         missing: str = "drop",
+        excluded: Any = None,
         x: Any = None,
         y: Any = None,
         hover: Any = None,

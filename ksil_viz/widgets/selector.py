@@ -4,26 +4,27 @@ from typing import Any
 
 import pandas as pd
 
+from ksil_viz.study.result import Stage
 from ksil_viz.study.selector import SelectorStudy
 from ksil_viz.study.survey import Survey
-from ksil_viz.widgets.base import StudyWidget
+from ksil_viz.widgets.described import DescribedWidget
 
 
-class KSelector(StudyWidget):
+class KSelector(DescribedWidget):
     """Choose k: CompSil's curves with a no-structure baseline, and a look at each candidate.
 
     The sweep fills in while the page is open. Reading a result in Python finishes it.
 
     Parameters
     ----------
-    data : DataFrame, array, sparse matrix or Dataset
+    data : DataFrame, array, sparse matrix, AnnData or Dataset
     ground_truth : int, optional
         The true k, which is marked.
-    k_values, num_samples, sample_size, random_state
+    k_values, num_samples, sample_size, spherical, random_state
         As in `CompSil`.
     use_lcb : bool
         Choose by the mean less one standard error.
-    clusterer : estimator or str
+    clusterer : estimator, Pipeline or str
         Or one of "k-means", "k-sil", "mini-batch", "bisecting", "agglomerative" and "gaussian
         mixture". ``sensitivity``, ``weighting``, ``silhouette_objective`` and ``alpha`` are
         K-Sil's.
@@ -59,6 +60,7 @@ class KSelector(StudyWidget):
         sample_size: float | str | None = "auto",
         use_lcb: bool = False,
         clusterer: Any = "k-means",
+        spherical: bool = False,
         random_state: Any = 42,
         sensitivity: float = 2.0,
         weighting: str = "power",
@@ -68,8 +70,15 @@ class KSelector(StudyWidget):
         criterion: str = "composite",
         scale: str = "auto",
         missing: str = "drop",
+        about: Any = None,
+        embedding: Any = None,
+        names: Any = None,
+        excluded: Any = None,
+        cluster: Any = None,
+        projection: str = "pca",
         x: Any = None,
         y: Any = None,
+        color_by: Any = "cluster",
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,
@@ -78,12 +87,14 @@ class KSelector(StudyWidget):
 
     @property
     def _survey(self) -> Survey:
-        return self._final(extras=True).extras
+        return self._final(Stage.EXTENDED).extras
 
     @property
     def best_k(self) -> int:
         """The k with the best composite score, or lower bound if ``use_lcb``."""
-        result = self._final(extras=self.result.extras.subsamples < self.num_samples)
+        result = self.result
+        if result.extras.subsamples < self.num_samples:
+            result = self._final(Stage.EXTENDED)
         if (best := result.extras.best_k(self.use_lcb)) is None:
             raise ValueError("No k could be scored: each needs more distinct rows than there are.")
         return best

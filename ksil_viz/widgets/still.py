@@ -10,7 +10,7 @@ from typing import Any
 from IPython.display import display, update_display
 
 from ksil_viz.plots.results import figure_of
-from ksil_viz.study.result import Result, View
+from ksil_viz.study.result import Result, Stage, View
 
 # JupyterLab would say "model not found" in the output above.
 HIDE_DEAD_CARD = (
@@ -58,5 +58,6 @@ class Still:
 
 
 def _subject(result: Result, view: View) -> tuple[Any, ...]:
-    extras = id(result.extras) if result.study.waits_for_extras else None
-    return result.settings, result.final, extras, view.slots, view.frame
+    awaited = result.study.awaited(result.settings)
+    extras = id(result.extras) if awaited == Stage.EXTENDED else None
+    return result.settings, min(result.stage, awaited), extras, view.slots, view.frame

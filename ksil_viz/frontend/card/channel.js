@@ -7,7 +7,19 @@
 /** @typedef {Omit<Message, "turn">} Request */
 /** @typedef {ReturnType<typeof channel>} Channel */
 
-const TRAITS = ["_shell", "_scene", "_result", "_extras", "_marked", "_about", "_status", "_look"];
+const TRAITS = [
+  "_shell",
+  "_scene",
+  "_result",
+  "_extras",
+  "_account",
+  "_shading",
+  "_marked",
+  "_about",
+  "_status",
+  "_look",
+];
+const CHANGING = ["drag", "name", "exclude", "undo"];
 // How long the controls must rest before each kind of slow work is asked for.
 const REST_MS = { result: 80, extras: 300, picture: 500 };
 const LATEST_MS = 150; // a value that waits behind another is sent after this at the latest
@@ -143,5 +155,5 @@ export function channel(model) {
 /** @param {Request} request */
 function changesResult({ action, values = {} }) {
   const names = Object.keys(values).filter((name) => name !== "iteration");
-  return action === "drag" || (action === "change" && names.length > 0);
+  return CHANGING.includes(action) || (action === "change" && names.length > 0);
 }

@@ -1,6 +1,6 @@
 // What surrounds the panels: the heading, the controls, errors, progress, notes and the selection.
 import { assign, box, button, fill, html, say, watcher } from "../lib/dom.js";
-import { counted } from "../lib/format.js";
+import { selectionBar } from "../panels/selection.js";
 import { activity } from "./activity.js";
 import { saveFigure } from "./save.js";
 /** @import {Card, Note} from "../lib/types.js" */
@@ -12,7 +12,7 @@ const GUESSED = ["left out: year", "left out: postcode", "left out: date serial"
 const MOST_OFFERED = 3;
 
 /** @param {Card} card @param {HTMLElement} root @param {Channel} python */
-export function chrome(card, root, python) {
+export function chrome(card, root, python, withSelection = true) {
   const { id, title, question, shown, folded, palette } = card.shell;
   for (const name of ["micro", "macro", "noise"]) {
     root.style.setProperty(`--ksil-${name}`, palette[name]);
@@ -24,7 +24,7 @@ export function chrome(card, root, python) {
   const hidden = `.ksil-still-${id}`;
   const style = html("style", {}, `${hidden},.jp-OutputArea-child:has(${hidden}){display:none}`);
   const code = html("pre", { class: "ksil-code", tabindex: 0, hidden: true });
-  const [selection, notes] = [box("selection"), box("notes")];
+  const [selection, notes] = [selectionBar(card), box("notes")];
   const more = box("controls more", folded.map(control));
   const fold = button("More settings", () => unfold(more.hidden === true));
   const unfold = (/** @type {boolean} */ open) => {
@@ -49,7 +49,7 @@ export function chrome(card, root, python) {
   );
   const heading = box("heading", html("strong", {}, title), html("span", {}, question));
   const actions = box("actions", folded.length > 0 && fold, copy, saves);
-  const [newNotes, newCount] = [watcher(), watcher()];
+  const newNotes = watcher();
 
   /** @param {Note} note */
   const written = ({ kind, columns, text }) => {
@@ -60,10 +60,6 @@ export function chrome(card, root, python) {
     });
     return html("span", {}, `${text} `, uses);
   };
-  const clear = button("Clear", () => {
-    root.focus({ preventScroll: true }); // the button is about to go, and the keys would be lost
-    card.select([]);
-  });
 
   return {
     top: [
@@ -73,9 +69,9 @@ export function chrome(card, root, python) {
       error,
       work.notice,
     ],
-    bottom: [box("footer", notes, selection), code, style],
+    bottom: [box("footer", notes, withSelection && selection.element), code, style],
     update() {
-      const { about, markedCount } = card.state;
+      const { about } = card.state;
       const message = card.get("error") && `${card.get("error")} Showing the last good result.`;
       say(error, message);
       error.hidden = !message;
@@ -85,10 +81,7 @@ export function chrome(card, root, python) {
         const offline = !card.live && "Saved page: any dimmed control needs Python.";
         fill(notes, about.notes.map(written), offline);
       }
-      if (newCount(markedCount)) {
-        const count = `${counted(markedCount, "row")} selected`;
-        fill(selection, markedCount > 0 && [html("span", { role: "status" }, count), clear]);
-      }
+      selection.update();
     },
   };
 }

@@ -6,7 +6,8 @@ const PADDING = 14;
 const LINE = 16;
 const PNG_SCALE = 2;
 // The plots, and the words without which they could mislead.
-const SAVED = `.ksil-plot > :is(canvas, svg), .ksil-panel-head > :not(.ksil-control, .ksil-tabs),
+const SAVED = `.ksil-plot > :is(canvas, svg), .ksil-panels .ksil-panel-head > :not(.ksil-control, .ksil-tabs),
+  .ksil-map-note,
   .ksil-scores, .ksil-caveats, .ksil-corner, .ksil-verdict, .ksil-status, .ksil-sums`;
 const STYLES = [
   ...["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray"],
@@ -58,7 +59,7 @@ function lettering(element) {
 /** @param {HTMLElement} root @param {string} caption the settings, to go above the plots */
 function compose(root, caption) {
   const parts = [...root.querySelectorAll(SAVED)]
-    .filter((element) => !element.parentElement?.closest(SAVED))
+    .filter((element) => !element.parentElement?.closest(`${SAVED}, .ksil-report`))
     .map((element) => ({ element, bounds: element.getBoundingClientRect() }))
     .filter(({ bounds }) => bounds.width > 0);
   const left = Math.min(...parts.map(({ bounds }) => bounds.left)) - PADDING;

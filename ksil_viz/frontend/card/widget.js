@@ -5,11 +5,15 @@ import { makeControl } from "../controls/control.js";
 import { channel } from "./channel.js";
 import { chrome } from "./chrome.js";
 import { shareKeys } from "./keys.js";
+import { reportOf } from "./report.js";
 import { tooltip } from "./tooltip.js";
 /** @import {Card, Model, State} from "../lib/types.js" */
 /** @import {Channel} from "./channel.js" */
 
-/** @typedef {{body: HTMLElement[], draw: (state: State) => void, countsExtras?: boolean}} Layout */
+const MOVING = ["scene", "result"]; // after which another row may be under the pointer
+
+/** @typedef {{body: HTMLElement[], draw: (state: State) => void, countsExtras?: boolean,
+ *   showsSelection?: boolean}} Layout */
 
 /** Make a widget from a function that lays out panels. @param {(card: Card) => Layout} layOut */
 export function widget(layOut) {
@@ -94,9 +98,11 @@ function mount(python, host, layOut) {
   });
   const onKey = (/** @type {KeyboardEvent} */ event) => {
     repeating = event.repeat;
-    if (event.key === "Escape") card.select([]);
+    if (event.key === "Escape" && !(event.target instanceof HTMLTextAreaElement)) card.select([]);
   };
-  const [layout, frame, tip] = [layOut(card), chrome(card, root, python), tooltip(card, root)];
+  const layout = layOut(card);
+  const [frame, tip] = [chrome(card, root, python, !layout.showsSelection), tooltip(card, root)];
+  if (shell.report) root.append(reportOf(shell.report, state));
   root.append(box("card", frame.top, layout.body, frame.bottom), tip.element);
   const isNew = watcher();
   const isBusy = () => python.awaitsResult() || python.get("_status").busy;
@@ -133,14 +139,19 @@ function mount(python, host, layOut) {
 
 /** Make the function that decodes whichever payloads have changed. */
 function receiver(/** @type {Channel} */ { get }, /** @type {State} */ state) {
-  const [scene, result, extras, marked] = [watcher(), watcher(), watcher(), watcher()];
+  const marked = watcher();
+  const parts = ["scene", "result", "extras", "account", "shading"];
+  const changes = parts.map(watcher);
   return () => {
     Object.assign(state, { about: get("_about"), status: get("_status") });
-    if (scene(get("_scene"))) Object.assign(state, { scene: decode(get("_scene")), hover: null });
-    if (extras(get("_extras"))) state.extras = decode(get("_extras"));
-    if (result(get("_result"))) {
-      Object.assign(state, { result: decode(get("_result")), hover: null });
-    }
+    parts.forEach((name, at) => {
+      if (!changes[at](get(`_${name}`))) return;
+      Object.assign(
+        state,
+        { [name]: decode(get(`_${name}`)) },
+        MOVING.includes(name) && { hover: null },
+      );
+    });
     if (marked(get("_marked"), state.scene)) {
       const { drawn, count } = decode(get("_marked"));
       Object.assign(state, { marked: mask(drawn, state.scene.x.length), markedCount: count });

@@ -72,6 +72,32 @@ export function clipped(text, width) {
   return `${letters.join("")}…`;
 }
 
+/**
+ * Cut names to fit. One that would lose what tells it from another loses its beginning instead.
+ * @param {string[]} names @param {number} width
+ */
+export function shortNames(names, width) {
+  const sorted = names.toSorted();
+  return names.map((name) => {
+    const cut = clipped(name, width);
+    if (cut === name) return name;
+    const at = sorted.indexOf(name);
+    const shared = Math.max(...[-1, 1].map((by) => sharedLength(name, sorted[at + by] ?? "")));
+    if (shared + 4 < cut.length) return cut;
+    const words = [...name.matchAll(/[\p{L}\p{N}]+/gu)].filter(({ index }) => index <= shared);
+    const endings = words.slice(1).map(({ index }) => `…${name.slice(index)}`);
+    const last = endings.at(-1) ?? `…${name.slice(Math.max(shared - 2, 0))}`;
+    return endings.find((ending) => textWidth(ending) <= width) ?? clipped(last, width);
+  });
+}
+
+/** @param {string} one @param {string} other */
+function sharedLength(one, other) {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}
+
 /** Break a text into lines that fit. @param {string} text @param {string} at @param {number} width */
 export function wrapped(text, at, width) {
   const lines = [""];

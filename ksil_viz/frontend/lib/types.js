@@ -22,6 +22,13 @@
  */
 
 /**
+ * @typedef {object} Report
+ * @property {string} title
+ * @property {string} notes
+ * @property {string[]} summary
+ */
+
+/**
  * @typedef {object} Shell
  * @property {string} id
  * @property {string} title
@@ -31,6 +38,7 @@
  * @property {any} palette
  * @property {Record<string, any>} scenarios
  * @property {Record<string, any[]> | null} grid
+ * @property {Report | null} report
  */
 
 /**
@@ -59,6 +67,7 @@
  * @property {Float32Array} y
  * @property {Axis[]} axes
  * @property {boolean} faithful
+ * @property {string} note
  * @property {Column} index
  * @property {Column[]} columns
  */
@@ -70,6 +79,7 @@
  * @property {boolean} converged
  * @property {boolean[]} refused
  * @property {string[]} names
+ * @property {any[][]} members
  * @property {string[]} colors
  * @property {number[]} order
  * @property {Int8Array | Int16Array} codes
@@ -96,15 +106,46 @@
  * @property {string} text
  * @property {number} count
  * @property {Int32Array} drawn
+ * @property {number[]} halves
  */
 
 /**
- * @typedef {object} Profiles
- * @property {string[]} features
- * @property {number} total
- * @property {number[][]} means
- * @property {number[][]} deviations
- * @property {number[]} overall
+ * @typedef {object} Trait
+ * @property {string} subject
+ * @property {string} detail
+ * @property {boolean} clustered
+ * @property {number[]} own
+ * @property {number[]} rest
+ */
+
+/**
+ * @typedef {object} Example
+ * @property {number} row
+ * @property {string} name
+ * @property {string[][]} cells
+ */
+
+/**
+ * @typedef {object} Portrait
+ * @property {Trait[]} traits
+ * @property {string} suggestion
+ * @property {Example[]} typical
+ * @property {number} neighbor
+ * @property {Trait | null} contrast
+ */
+
+/**
+ * @typedef {object} Account
+ * @property {Portrait[]} portraits
+ * @property {Finding[]} findings
+ * @property {boolean} sampled
+ * @property {(number | null)[] | null} stability
+ * @property {string} stability_note
+ */
+
+/**
+ * @typedef {object} Shading
+ * @property {Column | null} column
  */
 
 /**
@@ -113,23 +154,15 @@
  * @property {string[]} values
  * @property {Int32Array} counts
  * @property {Int16Array} codes
+ * @property {boolean} has_noise
  * @property {Record<string, number>} scores
- */
-
-/**
- * @typedef {object} Labeling
- * @property {string} name
- * @property {number} k
- * @property {number} micro
- * @property {number} macro
- * @property {Note[]} caveats
  */
 
 /**
  * @typedef {object} RunResult
  * @property {Frames} frames
  * @property {number} alpha
- * @property {{micro: number, macro: number}} baseline
+ * @property {{micro: number, macro: number} | null} baseline
  */
 
 /**
@@ -172,10 +205,7 @@
  * @property {Record<string, number[]>} clusters
  * @property {Int32Array} leaning
  * @property {Int32Array} crossing
- * @property {Finding[]} findings
- * @property {Profiles | null} profiles
  * @property {Comparison | null} comparison
- * @property {Labeling[]} labelings
  */
 
 /**
@@ -196,9 +226,39 @@
 
 /**
  * @typedef {object} Flows
- * @property {number[]} ks
+ * @property {string[]} ticks
+ * @property {string} axis
+ * @property {number | null} chosen
  * @property {number[][][]} counts
  * @property {string[][]} colors
+ * @property {string[][]} rests
+ */
+
+/**
+ * @typedef {object} Standing
+ * @property {any} labeling
+ * @property {string} name
+ * @property {Record<string, number | null>} figures
+ * @property {string} problem
+ * @property {number | null} agreement
+ * @property {Marked | null} differing
+ */
+
+/**
+ * @typedef {object} ParameterSweep
+ * @property {string} parameter
+ * @property {any[]} labelings
+ * @property {string[]} ticks
+ * @property {Curve[]} curves
+ */
+
+/**
+ * @typedef {object} Standings
+ * @property {Standing[]} lines
+ * @property {string} note
+ * @property {ParameterSweep | null} sweep
+ * @property {Flows | null} flows
+ * @property {boolean} done
  */
 
 /**
@@ -221,9 +281,16 @@
  */
 
 /**
+ * @typedef {object} Edit
+ * @property {string} text
+ * @property {any[]} labels
+ */
+
+/**
  * @typedef {object} About
  * @property {Record<string, Control>} controls
  * @property {Note[]} notes
+ * @property {Edit[]} edits
  * @property {string} caption
  * @property {string} code
  */
@@ -234,18 +301,21 @@
  * @property {"" | "result" | "extras" | "picture"} next
  * @property {boolean} busy
  * @property {boolean} stopped
+ * @property {boolean} can_undo
  * @property {number | null} fraction
  */
 
 /**
  * @typedef {object} Message
- * @property {"ping" | "change" | "step" | "stop" | "resume" | "select" | "drag" | "look"} action
+ * @property {"ping" | "change" | "step" | "stop" | "resume" | "select" | "drag" | "look" | "name" | "exclude" | "undo"} action
  * @property {string} turn
  * @property {Record<string, any>} [values]
  * @property {Record<string, any>} [query]
  * @property {boolean} [add]
  * @property {number} [cluster]
  * @property {number[]} [to]
+ * @property {any[]} [labels]
+ * @property {string} [text]
  */
 
 // The page's own.
@@ -266,6 +336,8 @@
  * @property {Scene} scene
  * @property {any} result differs by widget, and always has `frames`
  * @property {any} extras what slow work has found so far
+ * @property {Account} account
+ * @property {Shading} shading
  * @property {About} about
  * @property {Status} status
  * @property {Uint8Array | null} marked 1 for each selected row

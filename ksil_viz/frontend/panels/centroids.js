@@ -1,6 +1,6 @@
 // What the scatter draws over its points: centroids with their trails, cells, and names.
 import { svg } from "../lib/dom.js";
-import { clipped, textWidth } from "../lib/format.js";
+import { shortNames, textWidth } from "../lib/format.js";
 import { centerAt, frameAt } from "../lib/frames.js";
 import { clamp, pathThrough, range } from "../lib/scale.js";
 import { text } from "../lib/surface.js";
@@ -46,12 +46,13 @@ export function cellBorders(frames, scales, position = 0) {
 
 /** Each cluster's median drawn point, for frames without centroids. */
 export function middles(/** @type {Frames} */ frames, /** @type {Scene} */ scene) {
-  return frameAt(frames, 0)
+  return frameAt(frames, frames.best)
     .rows()
     .map((rows) =>
-      [scene.x, scene.y].map(
-        (axis) => Float32Array.from(rows, (row) => axis[row]).sort()[rows.length >> 1],
-      ),
+      [scene.x, scene.y].map((axis) => {
+        const known = Float32Array.from(rows, (row) => axis[row]).filter(Number.isFinite);
+        return known.sort()[known.length >> 1];
+      }),
     );
 }
 
@@ -63,10 +64,11 @@ export function names(frames, scales, places) {
   /** @type {number[][]} */
   const taken = [];
   const [[left, right], [bottom, top]] = [scales.x.range, scales.y.range];
+  const labels = shortNames(frames.names, 110);
   return frames.order.flatMap((cluster) => {
     const [px, py] = toPixels(scales, places[cluster]);
     if (!(px >= left && px <= right && py >= top && py <= bottom)) return [];
-    const label = clipped(frames.names[cluster], 110);
+    const label = labels[cluster];
     const width = textWidth(label) * 1.1;
     const x = clamp(frames.centers ? px + 9 : px - width / 2, left + 2, right - width - 2);
     const y = [-7, 16]

@@ -1,73 +1,68 @@
-import { box, button, html, refill, watcher } from "../lib/dom.js";
-import { counted, fixed, inLine } from "../lib/format.js";
-/** @import {Card, Diagnosis, Labeling} from "../lib/types.js" */
+import { button, html, refill, say, watcher } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+/** @import {Card, Finding, Frames} from "../lib/types.js" */
 
-const UNFOLDED = 2;
+const EXCLUDABLE = ["far", "single", "tiny"];
 
-/** The findings. A click selects a finding's rows. @param {Card} card @param {() => void} onPick */
-export function findingList(card, onPick) {
-  const [first, rest, summary] = [html("ul"), html("ul"), html("summary")];
-  const more = html("details", {}, summary, rest);
-  const element = html(
-    "section",
-    { class: "ksil-findings", "aria-label": "Findings" },
-    first,
-    more,
-  );
-  const isNew = watcher();
-  /** @param {Diagnosis["findings"][number]} finding @param {number} at */
-  const item = ({ text, count, drawn }, at) => {
-    const pick = () => {
-      card.select(drawn, { query: { group: { finding: at } } });
-      onPick();
-    };
-    const label = html("span", {}, text, " ", html("em", {}, `Show ${counted(count, "row")}`));
-    return html(
-      "li",
-      {},
-      count ? button(label, pick, { "data-key": at }) : box("plain-finding", text),
-    );
-  };
-  /** @param {Diagnosis} diagnosis */
-  function update({ findings }) {
-    if (!isNew(findings)) return;
-    const items = findings.map(item);
-    refill(first, items.slice(0, UNFOLDED));
-    refill(rest, items.slice(UNFOLDED));
-    more.hidden = items.length <= UNFOLDED;
-    summary.textContent = counted(items.length - UNFOLDED, "more finding");
+/** What can be done about a finding, with its label. @param {Card} card @param {Finding} finding */
+function remedy(card, { kind, columns, halves }, /** @type {() => void} */ select) {
+  const { names, members } = /** @type {Frames} */ (card.state.result.frames);
+  const features = card.get("features") ?? [];
+  if (EXCLUDABLE.includes(kind)) {
+    return { label: "Exclude them", act: () => (select(), card.send({ action: "exclude" })) };
   }
-  return { element, update };
+  if (halves.length && names.length > 2) {
+    const labels = halves.flatMap((cluster) => members[cluster]);
+    const text = halves
+      .map((cluster) => names[cluster])
+      .join(" + ")
+      .slice(0, 200);
+    return { label: "Merge them", act: () => card.send({ action: "name", labels, text }) };
+  }
+  if (kind === "value" && features.length > 1 && features.includes(columns[0])) {
+    const others = features.filter((/** @type {unknown} */ each) => each !== columns[0]);
+    return { label: "Leave it out", act: () => card.change({ features: others }) };
+  }
+  return null;
 }
 
-/** Several labelings' scores side by side. A click switches to one. @param {Card} card */
-export function labelingList(card) {
-  const element = box("labelings");
+/**
+ * The findings, each with a way to its rows and to a remedy.
+ * @param {Card} card @param {{unfolded?: number, onPick?: () => void}} [options]
+ */
+export function findingList(card, { unfolded = 1, onPick } = {}) {
+  const list = html("ul");
+  const fold = () => card.remember({ findings: !card.look.findings });
+  const more = button("", fold, { class: "ksil-link" });
+  const element = html("section", { class: "ksil-findings", "aria-label": "Findings" }, list, more);
   const isNew = watcher();
-  /** @param {Labeling[]} all */
-  function update(all) {
-    const [chosen, { options }] = [card.get("labeling"), card.state.about.controls.labeling];
-    if (!isNew(all, chosen)) return;
-    element.hidden = options.length < 2;
-    const tiles = options.map(([value, name], at) => {
-      // A preview has only the labeling that is shown.
-      const {
-        k,
-        micro = NaN,
-        macro = NaN,
-        caveats = [],
-      } = all.find((each) => each.name === name) ?? {};
-      const label = html(
-        "span",
-        {},
-        html("b", {}, name),
-        ` micro ${fixed(micro)} · macro ${fixed(macro)}`,
-        box("hint", inLine([{ text: k ? counted(k, "cluster") : "…" }, ...caveats])),
-      );
-      const attributes = { "aria-pressed": String(value === chosen), "data-key": at };
-      return button(label, () => card.change({ labeling: value, cluster: null }), attributes);
-    });
-    refill(element, tiles);
+
+  /** @param {Finding} finding @param {number} at */
+  const item = (finding, at) => {
+    const { text, count, drawn } = finding;
+    const select = () => card.select(drawn, { query: { group: { finding: text } } });
+    const offered = card.live && remedy(card, finding, select);
+    const link = (/** @type {string} */ label, /** @type {() => void} */ act) =>
+      button(label, act, { class: "ksil-link", "data-key": `${at} ${label}` });
+    return html(
+      "li",
+      { "data-finding": finding.kind },
+      `${text} `,
+      count > 0 && link(`Show ${counted(count, "row")}`, () => (select(), onPick?.())),
+      offered && link(offered.label, offered.act),
+    );
+  };
+
+  function update() {
+    const { findings } = card.state.account;
+    const open = Boolean(card.look.findings);
+    if (!isNew(findings, open)) return;
+    // The last ones stay, faintly, so that nothing jumps while a slider moves.
+    element.inert = !findings.length;
+    if (!findings.length && list.childElementCount) return;
+    refill(list, findings.slice(0, open ? Infinity : unfolded).map(item));
+    more.hidden = findings.length <= unfolded;
+    say(more, open ? "Fewer" : counted(findings.length - unfolded, "more finding"));
   }
   return { element, update };
 }

@@ -1,4 +1,4 @@
-// Curves over k, each with the k that it picks. A click, or the arrow keys, choose a k.
+// Curves over k, or over another parameter, each with its best. A click or the arrow keys choose.
 import { assign, fill, svg, watcher } from "../lib/dom.js";
 import { clipped, measure, textWidth } from "../lib/format.js";
 import { clamp, extent, linear, pathThrough } from "../lib/scale.js";
@@ -16,6 +16,8 @@ import {
 /**
  * @typedef {object} View
  * @property {number[]} ks
+ * @property {string} [axis] the parameter, if it is not k
+ * @property {string[]} [ticks] its value at each of `ks`, which are then mere places
  * @property {Curve[]} curves the main one first
  * @property {string} title what the values are
  * @property {string[]} [notes] the first follows the title of the k axis, and others go below it
@@ -24,7 +26,7 @@ import {
  * @property {boolean} [stale] the curves are about to be replaced
  */
 
-const STYLED = ["micro", "macro", "baseline"];
+const STYLED = ["micro", "macro", "baseline", "noise"];
 const styleOf = (/** @type {string} */ name) =>
   `ksil-${STYLED.includes(name) ? name : "objective"}`;
 
@@ -32,17 +34,20 @@ const styleOf = (/** @type {string} */ name) =>
  * @param {Card} card
  * @param {object} [options]
  * @param {(k: number) => void} [options.pick]
+ * @param {(k: number) => unknown} [options.saved] whether an exported page has that result
  * @param {boolean} [options.compact]
  * @param {boolean} [options.holds] old curves stay, dimmed, until new ones have a point
  */
-export function kChart(card, { pick, compact = false, holds = false } = {}) {
+export function kChart(card, { pick, saved, compact = false, holds = false } = {}) {
   const drawing = svg("g");
-  const label = `Scores by number of clusters.${pick ? " Click, or use the arrow keys, to choose." : ""}`;
+  const label = `Scores along a sweep.${pick ? " Click, or use the arrow keys, to choose." : ""}`;
   const area = surface(card, "k-chart", label, drawing);
   const isNew = watcher();
   let view = /** @type {View} */ ({});
   const canPick = (/** @type {number} */ k) =>
-    pick && (card.live || card.shell.grid?.n_clusters?.includes(k));
+    pick && (card.live || (saved ? saved(k) : card.shell.grid?.n_clusters?.includes(k)));
+  const tickOf = (/** @type {number} */ k) => view.ticks?.[view.ks.indexOf(k)] ?? String(k);
+  const nameOf = (/** @type {number} */ k) => `${view.axis ?? "k"} = ${tickOf(k)}`;
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
@@ -50,7 +55,7 @@ export function kChart(card, { pick, compact = false, holds = false } = {}) {
     if (!step) return;
     event.preventDefault();
     const ks = view.ks.filter(canPick);
-    const at = ks.indexOf(card.get("n_clusters"));
+    const at = ks.indexOf(view.ticks ? view.chosen : card.get("n_clusters"));
     if (ks.length) pick?.(ks[clamp(at + step, 0, ks.length - 1)]);
   }
   if (pick) assign(area.element, { tabindex: 0, onkeydown });
@@ -59,7 +64,7 @@ export function kChart(card, { pick, compact = false, holds = false } = {}) {
   function legend() {
     let [x, y] = [0, 9];
     const entries = view.curves.map(({ name, best }) => {
-      const words = `${name === "baseline" ? "no structure" : name}${best && !view.stale ? `: k = ${best}` : ""}`;
+      const words = `${name === "baseline" ? "no structure" : name}${best && !view.stale ? `: ${nameOf(best)}` : ""}`;
       if (x > 0 && x + 20 + textWidth(words) > area.width) [x, y] = [0, y + 15];
       const key = svg("path", { d: `M${x},${y - 3.5}h15`, class: "ksil-curve" });
       const entry = svg("g", { class: styleOf(name) }, key, text(words, x + 19, y, "plain"));
@@ -82,7 +87,9 @@ export function kChart(card, { pick, compact = false, holds = false } = {}) {
     const marks = leftTicks(y.domain, (up[0] - up[1]) * (compact ? 3 : 1));
     const across = [leftMargin(marks, !compact), area.width - 2];
     const x = linear([ks[0] - 0.5, ks[ks.length - 1] + 0.5], across);
-    const every = Math.ceil(22 / (x(1) - x(0)));
+    const every = Math.ceil(
+      Math.max(22, ...ks.map((k) => textWidth(tickOf(k)) + 7)) / (x(1) - x(0)),
+    );
     const labelled = ks.filter((k) => (k - ks[0]) % every === 0);
     const columns = ks.map((k, at) => {
       const scores = curves.map(({ name, values }) => `${name} ${measure(values[at] ?? NaN, 3)}`);
@@ -92,7 +99,7 @@ export function kChart(card, { pick, compact = false, holds = false } = {}) {
         "data-k": k,
         onclick: () => canPick(k) && pick?.(k),
       };
-      return svg("rect", attributes, svg("title", {}, `k = ${k}: ${scores.join(", ")}`));
+      return svg("rect", attributes, svg("title", {}, `${nameOf(k)}: ${scores.join(", ")}`));
     });
     const points = (/** @type {(number | null)[]} */ values) =>
       values.map((value, at) => (value === null ? null : [x(ks[at]), y(value)]));
@@ -115,9 +122,10 @@ export function kChart(card, { pick, compact = false, holds = false } = {}) {
       bottomAxis(
         x,
         [up[0], up[0]],
-        compact ? "" : ["k", notes[0]].filter(Boolean).join(" · "),
-        labelled,
+        compact ? "" : [view.axis ?? "k", notes[0]].filter(Boolean).join(" · "),
+        [],
       ),
+      labelled.map((k) => text(tickOf(k), x(k), up[0] + 13, "tick middle")),
       notes
         .slice(1)
         .map((note, at) =>

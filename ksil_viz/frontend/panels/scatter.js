@@ -66,11 +66,11 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       weighed,
       focus,
     };
-    const { scene, marked, hover } = card.state;
+    const { scene, marked, hover, shading } = card.state;
     if (!area.width) return;
     if (newPlane(...titles())) port.reset();
     if (newAxis(scene, port.shown, area.width, area.height)) drawAxes();
-    const looks = [frames, view.shown, colorBy, weighed, focus, marked, devicePixelRatio];
+    const looks = [frames, view.shown, colorBy, shading, weighed, focus, marked, devicePixelRatio];
     if (newPoints(scales, ...looks)) drawPoints();
     if (newMarks(scales, frames, position, marked)) drawMarks();
     if (newCursor(scales, hover)) {
@@ -110,7 +110,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     const { scene, marked } = card.state;
     const { frames, shown, colorBy, weighed, focus } = view;
     const [frame, { x, y }, length] = [frameAt(frames, shown), scales, scene.x.length];
-    const { colorOf, key } = colouring(colorBy, frames, frame, card.shell.palette);
+    const { colorOf, key } = colouring(card, colorBy, frames, frame);
     const base = clamp((52 * port.shown.zoom ** 0.4) / Math.sqrt(length), 1.1, 3.4);
     const isFront = (/** @type {number} */ row) =>
       marked

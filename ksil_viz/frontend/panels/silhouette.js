@@ -1,6 +1,6 @@
 // The silhouette plot: sorted bands, the two averages, hover and the brush.
 import { assign, fill, svg, watcher } from "../lib/dom.js";
-import { clipped, count, fixed, textWidth } from "../lib/format.js";
+import { count, fixed, shortNames, textWidth } from "../lib/format.js";
 import { between, depths, frameAt } from "../lib/frames.js";
 import { clamp, linear, mix, sum } from "../lib/scale.js";
 import { bottomAxis, drag, line, surface, text } from "../lib/surface.js";
@@ -32,6 +32,8 @@ export function silhouettePlot(card) {
   let x = linear([0, 1], [0, 1]);
   /** @type {Lane[]} */
   let placed = [];
+  /** @type {string[]} */
+  let labels = [];
   const frame = () => frameAt(view.frames, view.position);
 
   /** @param {View} next */
@@ -51,6 +53,7 @@ export function silhouettePlot(card) {
     const rows = Math.min(names.length, MOST_LABELS);
     area.element.style.minHeight = `${TOP + BOTTOM + rows * (LABEL_HEIGHT + 3)}px`;
     const left = Math.min(Math.max(...names.map(textWidth)) + 10, area.width * 0.3);
+    labels = shortNames(names, left - 9);
     const right = 44 + Math.max(22, textWidth(count(sizes.reduce((a, b) => Math.max(a, b)))));
     x = linear([axisFloor(values), 1], [left, area.width - right]);
     const ends = [area.height - BOTTOM, TOP - 3];
@@ -87,13 +90,9 @@ export function silhouettePlot(card) {
           class: "ksil-band",
           opacity: faded ? 0.28 : 1,
         }),
+        labels[cluster] !== frames.names[cluster] && svg("title", {}, frames.names[cluster]),
         roomy && [
-          text(
-            clipped(frames.names[cluster], x.range[0] - 9),
-            x.range[0] - 6,
-            middle + 4,
-            "name end",
-          ),
+          text(labels[cluster], x.range[0] - 6, middle + 4, "name end"),
           text(count(now.sizes[cluster]), area.width - 38, middle + 4, "tick end"),
           text(fixed(now.means[cluster], 2), area.width - 1, middle + 4, "end"),
         ],

@@ -1,26 +1,26 @@
 // The inspector's tables. Each takes the card and gives elements for its current result.
 import { box, button, html, swatch } from "../lib/dom.js";
-import { cell, count, counted, fixed, measure, percent } from "../lib/format.js";
+import { cell, count, counted, fixed, measure, percent, shortNames } from "../lib/format.js";
 import { frameAt, rowsWhere } from "../lib/frames.js";
 import { clamp, range, sum } from "../lib/scale.js";
+import { focusOf, toggleFocus } from "./focus.js";
+import { sortable, table } from "./table.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Card, Diagnosis, Frames} from "../lib/types.js" */
 
-/**
- * @typedef {object} Context
- * @property {Card} card
- * @property {Diagnosis} result
- * @property {number} focus the cluster in focus, or -1
- * @property {(cluster: number) => void} toggleFocus
- * @property {{by: string, sign: number}} sort
- * @property {(by: string) => void} sortBy
- */
+/** @typedef {{card: Card, result: Diagnosis, focus: number}} Context */
 
-const [MOST_CELLS, MOST_ROWS] = [40, 50];
+/** @param {Card} card @returns {Context} */
+const contextOf = (card) => ({ card, result: card.state.result, focus: focusOf(card) });
+
+const [MOST_CELLS, MOST_ROWS, NAME_WIDTH] = [40, 50, 190];
+/** @type {WeakMap<Frames, string[]>} */
+const shortened = new WeakMap();
 /** @type {[key: string, title: string, write: (value: number) => string][]} */
 const CLUSTER_COLUMNS = [
   ["size", "rows", count],
   ["mean", "mean", fixed],
+  ["stability", "stability", (value) => fixed(value, 2)],
   ["median", "median", fixed],
   ["min", "lowest", fixed],
   ["negative_share", "negative", percent],
@@ -30,24 +30,15 @@ const CLUSTER_COLUMNS = [
 
 /** @param {Frames} frames @param {number} cluster */
 function named(frames, cluster) {
-  const name = frames.names[cluster];
-  return html("span", { class: "ksil-named", title: name }, swatch(frames.colors[cluster]), name);
-}
-
-/** @param {Child[]} heads @param {HTMLElement[]} rows @param {string} caption */
-function table(heads, rows, caption) {
-  const head = html(
-    "tr",
-    {},
-    heads.map((each) => html("th", { scope: "col" }, each)),
-  );
-  const whole = html("table", {}, html("thead", {}, head), html("tbody", {}, rows));
-  return [box("scroll", whole), box("hint", caption)];
+  const labels = shortened.get(frames) ?? shortNames(frames.names, NAME_WIDTH);
+  shortened.set(frames, labels);
+  const attributes = { class: "ksil-named", title: frames.names[cluster] };
+  return html("span", attributes, swatch(frames.colors[cluster]), labels[cluster]);
 }
 
 /** A cluster's line. A click on it, other than on a count, focuses the cluster and selects it. */
 function clusterRow(
-  /** @type {Context} */ { result, focus, toggleFocus },
+  /** @type {Context} */ { card, result, focus },
   /** @type {number} */ cluster,
   /** @type {HTMLElement[]} */ cells,
 ) {
@@ -57,7 +48,7 @@ function clusterRow(
   };
   const name = button(named(result.frames, cluster), () => {}, attributes);
   const onclick = (/** @type {{target: Element}} */ { target }) =>
-    target.closest("td button") || toggleFocus(cluster);
+    target.closest("td button") || toggleFocus(card, cluster);
   const faded = focus >= 0 && cluster !== focus && "ksil-faded";
   return html("tr", { class: faded, onclick }, html("th", { scope: "row" }, name), cells);
 }
@@ -78,18 +69,19 @@ function listed({ result: { frames }, focus }) {
 /**
  * A count that selects its rows.
  * @param {Context} context @param {{cluster: number, neighbor?: number, value?: number}} group
- * @param {number} rows @param {(row: number) => boolean} test @param {Child} [extra]
+ * @param {number[]} counts its own and its line's @param {(row: number) => boolean} test @param {Child} [extra]
  */
-function countCell({ card, result: { frames } }, group, rows, test, extra) {
+function countCell({ card, result: { frames } }, group, [rows, total], test, extra) {
   if (!rows) return html("td", { class: "ksil-faded" }, "·");
-  const { codes } = frames;
+  const { codes, colors } = frames;
+  const code = group.cluster < colors.length ? group.cluster : -1; // the last line may be noise
   const select = () =>
     card.select(
-      rowsWhere(codes.length, (row) => codes[row] === group.cluster && test(row)),
+      rowsWhere(codes.length, (row) => codes[row] === code && test(row)),
       { query: { group } },
     );
   const label = html("span", {}, count(rows), extra);
-  const style = tint(frames.colors[group.cluster], rows / frames.sizes[group.cluster]);
+  const style = tint(colors[code] ?? card.shell.palette.noise, rows / total);
   return html(
     "td",
     { style },
@@ -97,26 +89,26 @@ function countCell({ card, result: { frames } }, group, rows, test, extra) {
   );
 }
 
-/** @param {Context} context */
-export function clusterTable(context) {
-  const { result, sort, sortBy } = context;
-  const values = result.clusters[sort.by] ?? range(result.frames.names.length);
-  const order = result.frames.order.toSorted((a, b) => sort.sign * (values[a] - values[b]));
-  const heads = [["name", "cluster"], ...CLUSTER_COLUMNS].map(([key, title]) => {
-    const arrow = sort.by === key ? (sort.sign > 0 ? " ↑" : " ↓") : "";
-    return button(title + arrow, () => sortBy(key), { "data-key": key });
-  });
-  const rows = order.map((cluster) => {
-    const cells = CLUSTER_COLUMNS.map(([key, , write]) =>
-      html("td", {}, write(result.clusters[key][cluster])),
+/** @param {Card} card */
+export function scoreTable(card) {
+  const [context, { stability }] = [contextOf(card), card.state.account];
+  const { clusters, frames } = context.result;
+  /** @type {Record<string, (number | null)[]>} */
+  const values = { ...clusters, name: range(frames.names.length), ...(stability && { stability }) };
+  const columns = CLUSTER_COLUMNS.filter(([key]) => key in values);
+  const { heads, sorted } = sortable(card, "sort", [["name", "cluster"], ...columns]);
+  const rows = sorted(frames.order, (cluster, key) => values[key]?.[cluster]).map((cluster) => {
+    const cells = columns.map(([key, , write]) =>
+      html("td", {}, write(values[key][cluster] ?? NaN)),
     );
     return clusterRow(context, cluster, cells);
   });
   return table(heads, rows, "Click a cluster to focus on it and select it, or a heading to sort.");
 }
 
-/** @param {Context} context */
-export function neighborMatrix(context) {
+/** @param {Card} card */
+export function neighborMatrix(card) {
+  const context = contextOf(card);
   const { frames, leaning, crossing, neighbors } = context.result;
   const { clusters, cut } = listed(context);
   const rows = clusters.map((cluster) => {
@@ -126,7 +118,7 @@ export function neighborMatrix(context) {
       return countCell(
         context,
         { cluster, neighbor },
-        leaning[at],
+        [leaning[at], frames.sizes[cluster]],
         (row) => neighbors[row] === neighbor,
         closer,
       );
@@ -137,57 +129,36 @@ export function neighborMatrix(context) {
   return table(["leans toward →", ...clusters.map((c) => named(frames, c))], rows, caption);
 }
 
-/** @param {Context} context */
-export function profileTable(context) {
-  const { frames, profiles } = context.result;
-  if (!profiles) return [box("hint", "A matrix of distances has no features to profile.")];
-  const [low, , high] = context.card.shell.palette.diverging;
-  const rows = frames.order.map((cluster) => {
-    const cells = profiles.deviations[cluster].map((z, at) => {
-      const title = `${fixed(Math.abs(z), 1)} standard deviations ${z < 0 ? "below" : "above"} the overall mean`;
-      const style = tint(z < 0 ? low : high, Math.abs(z) / 2);
-      return html("td", { style, title }, measure(profiles.means[cluster][at], 3));
-    });
-    return clusterRow(context, cluster, cells);
-  });
-  const overall = html(
-    "tr",
-    {},
-    html("th", {}, "all rows"),
-    profiles.overall.map((mean) => html("td", {}, measure(mean, 3))),
-  );
-  const cut =
-    profiles.total > profiles.features.length
-      ? ` ${profiles.features.length} of ${count(profiles.total)} features.`
-      : "";
-  const caption = `Means in original units, most telling first: blue is above the overall mean, orange below.${cut}`;
-  return table(["cluster", ...profiles.features], [...rows, overall], caption);
-}
-
-/** @param {Context} context */
-export function crossTable(context) {
+/** @param {Card} card */
+export function crossTable(card) {
+  const context = contextOf(card);
   const { comparison, frames } = context.result;
   if (!comparison) return [];
   const { name, values, counts, codes, scores } = comparison;
   const totals = values.map((_, at) =>
-    sum(frames.order.map((c) => counts[c * values.length + at])),
+    sum(range(counts.length / values.length).map((line) => counts[line * values.length + at])),
   );
   const shown = range(values.length)
     .sort((a, b) => totals[b] - totals[a])
     .slice(0, MOST_CELLS)
     .sort((a, b) => a - b);
   const { clusters, cut } = listed(context);
-  const rows = clusters.map((cluster) => {
-    const cells = shown.map((value) =>
+  const cellsOf = (/** @type {number} */ cluster) => {
+    const line = counts.subarray(cluster * values.length, (cluster + 1) * values.length);
+    return shown.map((value) =>
       countCell(
         context,
         { cluster, value },
-        counts[cluster * values.length + value],
+        [line[value], sum(line)],
         (row) => codes[row] === value,
       ),
     );
-    return clusterRow(context, cluster, cells);
-  });
+  };
+  const rows = clusters.map((cluster) => clusterRow(context, cluster, cellsOf(cluster)));
+  if (comparison.has_noise) {
+    const name = html("th", { scope: "row" }, swatch(card.shell.palette.noise), "noise");
+    rows.push(html("tr", {}, name, cellsOf(frames.names.length)));
+  }
   const agreement = Object.entries(scores).map(([key, score]) =>
     html("span", {}, `${key} `, html("b", {}, fixed(score))),
   );
@@ -199,13 +170,14 @@ export function crossTable(context) {
     ...table(
       heads,
       rows,
-      `Over the ${count(sum(totals))} rows that have both a cluster and a value, so without noise. Click a count to select its rows.${cut}${rare}`,
+      `Over the ${count(sum(totals))} rows that have a value${comparison.has_noise ? ", with noise as one more group" : ""}. Click a count to select its rows.${cut}${rare}`,
     ),
   ];
 }
 
-/** The lowest silhouettes: of the selection, else of the focus, else of all. @param {Context} context */
-export function rowTable({ card, result, focus }) {
+/** The lowest silhouettes: of the selection, else of the focus, else of all. @param {Card} card */
+export function rowTable(card) {
+  const { result, focus } = contextOf(card);
   const { scene, marked, markedCount } = card.state;
   const { frames, a, b, neighbors } = result;
   const frame = frameAt(frames, 0);
@@ -238,7 +210,10 @@ export function rowTable({ card, result, focus }) {
     "silhouette",
     "a",
     "b",
-    ...scene.columns.map(({ name }) => name),
+    ...shortNames(
+      scene.columns.map(({ name }) => name),
+      NAME_WIDTH,
+    ).map((short, at) => html("span", { title: scene.columns[at].name }, short)),
   ];
   const of = marked
     ? ` of the ${count(markedCount)} selected`

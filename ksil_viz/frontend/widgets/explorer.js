@@ -1,47 +1,61 @@
 import { widget } from "../card/widget.js";
 import { box, html, say } from "../lib/dom.js";
 import { frameAt, objectiveOf } from "../lib/frames.js";
+import { findingList } from "../panels/findings.js";
+import { focusOf } from "../panels/focus.js";
 import { kChart } from "../panels/k-chart.js";
+import { mapPanel } from "../panels/map.js";
 import { panel } from "../panels/panel.js";
-import { scatterPlot } from "../panels/scatter.js";
-import { scores } from "../panels/scores.js";
+import { averages, scores } from "../panels/scores.js";
+import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 import { timeline } from "../panels/timeline.js";
 /** @import {Curves, RunResult} from "../lib/types.js" */
 
 export default widget((card) => {
-  const [numbers, bands, points] = [scores(), silhouettePlot(card), scatterPlot(card)];
+  const [numbers, bands, points] = [scores(), silhouettePlot(card), mapPanel(card)];
+  const [findings, sheet] = [findingList(card), clusterSheet(card)];
   const refusals = box("hint refusals");
   const time = timeline(card, { tools: [box("guard", card.control("guard", true), refusals)] });
   const pick = (/** @type {number} */ k) => card.change({ n_clusters: k });
   const curve = kChart(card, { pick, compact: true, holds: true });
   const curveNote = html("div", { class: "ksil-hint ksil-corner" });
-  const axes = ["x", "y", "color_by"].map((name) => card.control(name, true));
   return {
+    showsSelection: true,
     body: [
       box("summary", numbers.element, box("mini", curve.element, curveNote)),
-      box(
-        "panels",
-        panel("Silhouettes", bands.element),
-        panel("Centroids", points.element, ...axes),
-      ),
+      box("panels high", panel("Silhouettes", bands.element), points.element),
       time.element,
+      findings.element,
+      sheet.element,
     ],
     draw({ result, extras, scene }) {
       const { frames, alpha, baseline } = /** @type {RunResult} */ (result);
       const { ks, curves, notes } = /** @type {Curves} */ (extras);
       const position = time.update([{ name: "K-Sil", frames }], alpha);
       const frame = frameAt(frames, position);
-      const shown = Object.entries({ micro: 1, macro: 0, objective: alpha }).map(
+      const gains = Object.entries({ micro: 1, macro: 0, objective: alpha }).map(
         ([name, share]) => {
           const value = objectiveOf(frame, share);
-          return { name, value, gain: value - objectiveOf(baseline, share), note: "vs k-means" };
+          return (
+            baseline && {
+              name,
+              value,
+              gain: value - objectiveOf(baseline, share),
+              note: "vs k-means",
+            }
+          );
         },
       );
+      // Merged or saved clusters are no run, and have no k-means beside them.
+      const shown = baseline ? gains.filter((each) => each !== null) : averages(frame);
+      time.element.hidden = !baseline;
       numbers.update(shown, frame.caveats, scene.preview);
-      bands.update({ frames, position });
-      points.update({ frames, position, colorBy: card.get("color_by") });
-      curve.update({ ks, curves, title: "", chosen: frames.names.length });
+      bands.update({ frames, position, focus: focusOf(card) });
+      points.update(frames, position);
+      findings.update();
+      sheet.update();
+      curve.update({ ks, curves, title: "", chosen: frames.members.flat().length });
       say(curveNote, notes.join(" "));
       const refused = frames.refused.filter(Boolean).length;
       say(refusals, refused ? `× ${refused} refused` : "");

@@ -2,10 +2,13 @@ import { widget } from "../card/widget.js";
 import { box, button, html, say } from "../lib/dom.js";
 import { fixed, inLine } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
+import { findingList } from "../panels/findings.js";
 import { flowPanel } from "../panels/flow.js";
+import { focusOf } from "../panels/focus.js";
 import { kChart } from "../panels/k-chart.js";
+import { mapPanel } from "../panels/map.js";
 import { panel } from "../panels/panel.js";
-import { scatterPlot } from "../panels/scatter.js";
+import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 /** @import {SelectorResult, Sweep} from "../lib/types.js" */
 
@@ -20,11 +23,11 @@ const CRITERIA = {
 
 export default widget((card) => {
   const chart = kChart(card, { pick: (k) => card.change({ n_clusters: k }) });
-  const [flow, bands, points] = [flowPanel(card), silhouettePlot(card), scatterPlot(card)];
+  const [flow, bands, points] = [flowPanel(card), silhouettePlot(card), mapPanel(card)];
+  const [findings, sheet] = [findingList(card), clusterSheet(card)];
   const verdict = html("p", { class: "ksil-verdict", role: "status" });
   const widen = button("", () => card.change({ k_values: card.state.extras.verdict.wider }));
   const [heading, caveats] = [html("span"), html("span", { class: "ksil-caveats" })];
-  const axes = ["x", "y"].map((name) => card.control(name, true));
   const body = [
     box("banner", verdict, widen),
     box(
@@ -35,14 +38,17 @@ export default widget((card) => {
     box(
       "panels short",
       panel(heading, bands.element, card.control("n_clusters", true)),
-      panel("Rows", points.element, ...axes),
+      points.element,
     ),
     caveats,
+    findings.element,
+    sheet.element,
   ];
 
   return {
     body,
     countsExtras: true,
+    showsSelection: true,
     draw({ result, extras, scene, status }) {
       const [{ frames, k }, sweep] = [
         /** @type {SelectorResult} */ (result),
@@ -65,14 +71,16 @@ export default widget((card) => {
       );
       widen.hidden = !card.live || !sweep.verdict?.wider;
       say(widen, `Try up to k = ${sweep.verdict?.wider?.at(-1)}`);
-      flow.update(sweep.flows, k, sweep.done ? "This needs two k or more, up to 30." : waiting);
+      flow.update(sweep.flows, sweep.done ? "This needs two k or more, up to 30." : waiting);
 
       const { micro, macro, caveats: all } = frameAt(frames, 0);
       const rows = scene.preview ? "preview" : "all rows";
       say(heading, `k = ${k}, ${rows}: micro ${fixed(micro)}, macro ${fixed(macro)}`);
       say(caveats, inLine(all.filter(({ kind }) => kind !== "dropped"))); // the notes say that
-      bands.update({ frames });
-      points.update({ frames });
+      bands.update({ frames, focus: focusOf(card) });
+      points.update(frames);
+      findings.update();
+      sheet.update();
     },
   };
 });

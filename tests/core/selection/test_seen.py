@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
@@ -53,7 +54,7 @@ def test_the_fitted_pipeline_takes_raw_rows(last, spherical):
     seen = as_seen(dataset, make_pipeline(StandardScaler(), last), spherical=spherical)
     model, labels = finish(seen.fit(3, 0))
     assert_array_equal(model.predict(rows), labels)
-    assert_array_equal(seen.model(3, 0).fit_predict(rows), labels)
+    assert_array_equal(clone(model).fit_predict(rows), labels)
     assert_allclose(own_space(model, FRAME, dataset).X, seen.table.X)
 
 

@@ -81,3 +81,15 @@ def test_every_k_of_the_selectors_grid_is_stored_under_both_rules(tmp_path, monk
     selector.to_html(tmp_path / "page.html")
     results = [part for part in stored if isinstance(part, dict) and "frames" in part]
     assert [len(part["frames"]["colors"]) for part in results] == [3, 3, 4, 4, 5, 5, 6, 6]
+
+
+def test_columns_that_are_not_clustered_on_are_described_only_if_hovered(tmp_path):
+    table, segments = customers(300)
+    private = {"diagnosis": np.array(["flu", "gout", "mumps"])[segments], "debt": 7.0 * segments}
+    for about, data in [(private, table), (None, table.assign(**private))]:
+        for hover in (None, [], ["diagnosis", "debt"]):
+            explorer = KSilExplorer(data, ["age", "spend"], about=about, hover=hover, n_init=1)
+            assert "diagnosis" in set(explorer.descriptions["column"])
+            held = contents(explorer.to_html(tmp_path / "a", title="Patients"))
+            assert bool(re.search(rb"diagnosis|gout|debt", held)) == bool(hover)
+            assert (b'"cells"' in held) == (hover != [])

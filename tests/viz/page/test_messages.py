@@ -5,8 +5,10 @@ import types
 import typing
 
 import pytest
+from sklearn.cluster import KMeans
 
 import ksil_viz as viz
+from ksil_core import candidates
 from ksil_viz.page import messages, modules
 from ksil_viz.widgets.actions import ACTIONS
 from tests import oracles
@@ -62,18 +64,22 @@ def test_every_action_is_declared_on_both_sides_and_another_is_refused():
 
 
 def test_real_payloads_have_the_pages_types():
-    table, segments = oracles.customers(200)
+    table, sweep = oracles.customers(200)[0], candidates(KMeans(), n_clusters=[1, 2, 3])
     for widget, result, extras in [
-        (viz.KSilExplorer(table, x="spend"), "RunResult", "Curves"),
+        (
+            viz.KSilExplorer(table, x="spend", color_by="channel", names={0: "A"}),
+            "RunResult",
+            "Curves",
+        ),
         (viz.TrajectoryPlayer(table), "RaceResult", "any"),
         (viz.KSelector(table, k_values=[2, 3], num_samples=2), "SelectorResult", "Sweep"),
-        (viz.SilhouetteInspector(table, segments, compare="channel"), "Diagnosis", "any"),
+        (viz.SilhouetteInspector(table, sweep, compare="channel"), "Diagnosis", "Standings"),
         (viz.MicroMacroLesson(), "LessonResult", "Curves"),
     ]:
         page_side.rest(widget)
         names = {
             name: name.strip("_").title()
-            for name in ("_shell", "_scene", "_marked", "_about", "_status")
+            for name in ("_shell", "_scene", "_account", "_shading", "_marked", "_about", "_status")
         }
         for trait, written in {**names, "_result": result, "_extras": extras}.items():
             check(getattr(widget, trait), written, trait)

@@ -116,7 +116,7 @@ def test_bad_keywords_and_selections_raise(make):
 def test_every_setting_has_an_ipywidget(make):
     widget = make(table())
     before = widget.result.settings
-    assert len(widget.controls(*before.declared()).children) == len(before.declared())
+    assert len(widget.controls(*before.controlled()).children) == len(before.controlled())
     assert widget.result.settings == before
 
 
@@ -136,7 +136,7 @@ def test_closing_frees_the_data(make):
 def test_columns_switch_and_a_failure_keeps_the_last_result(make):
     widget = make(table(), x=oracles.HOSTILE[0])
     widget.features = oracles.HOSTILE[1:]
-    assert (widget.error, widget.x, widget.dataset.X.shape) == ("", None, (90, 2))
+    assert (widget.error, widget.x, widget.dataset.X.shape) == ("", oracles.HOSTILE[0], (90, 2))
     good = widget.report.micro
     widget.features = ["nothing"]
     assert "'nothing', which is not a column" in widget.error

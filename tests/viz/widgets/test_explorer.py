@@ -250,10 +250,10 @@ def test_another_frame_is_what_selected_rows_and_the_figure_show(penguins):
     pd.testing.assert_series_equal(explorer.labels, labels)
 
 
-def test_an_axis_must_be_a_feature(penguins):
+def test_an_axis_must_hold_numbers(penguins):
     explorer = KSilExplorer(penguins)
     explorer.x = "species"
-    assert "one of the features that are clustered on, and 'species' is not" in explorer.error
+    assert "x must hold numbers, and 'species' does not" in explorer.error
     assert explorer.x is None
 
 

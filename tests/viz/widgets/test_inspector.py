@@ -96,7 +96,7 @@ def test_several_labelings_and_the_focus(birds):
     inspector.labeling = "place"
     assert inspector.cluster is None
     assert list(inspector.labels) == list(birds["island"])
-    assert [each["name"] for each in inspector._result["labelings"]] == ["kind", "place"]
+    assert set(inspector.ranking.index) == {"kind", "place"}
     with pytest.raises(ValueError, match="'Biscoe'"):
         inspector.cluster = "Gentoo"
 
@@ -179,7 +179,7 @@ def test_labels_for_the_kept_rows_stay_with_those_rows():
 
 def test_a_labeling_without_silhouettes_is_named():
     with pytest.raises(ValueError, match=r"Labeling 'lump'.*only one cluster"):
-        SilhouetteInspector(BLOBS, {"fine": GROUPS, "lump": GROUPS * 0})
+        SilhouetteInspector(BLOBS, {"fine": GROUPS, "lump": GROUPS * 0}, labeling="lump")
 
 
 @pytest.mark.parametrize("named", [True, False])
@@ -252,7 +252,7 @@ def test_a_power_for_minkowski():
 
 
 def test_too_many_clusters_are_refused_before_any_is_scored(monkeypatch):
-    monkeypatch.setattr("ksil_viz.study.labelled.scoring", pytest.fail)
+    monkeypatch.setattr("ksil_viz.study.clustering.scoring", pytest.fail)
     with pytest.raises(ValueError, match="1,001 clusters"):
         SilhouetteInspector(np.arange(20_020.0), np.arange(20_020) // 20)
 

@@ -26,6 +26,11 @@ TABULAR = {
     "missing": ["drop", "impute"],
     "x": [None, "spend", "channel"],
 }
+EDITING = {
+    "excluded": [[], [3, 9], [999]],
+    "projection": ["pca", "separating", "neighbour"],
+    "color_by": ["cluster", "channel", "nothing"],
+}
 FITTING = {
     **TABULAR,
     "n_clusters": [2, 3, 5, 1, 500],
@@ -38,13 +43,14 @@ FITTING = {
 WIDGETS = {
     "explorer": (
         lambda: ksil_viz.KSilExplorer(TABLE),
-        {**FITTING, "n_init": ["auto", 1], "sample_size": [-1, 60, 2], "color_by": ["weight"]},
+        {**FITTING, **EDITING, "n_init": ["auto", 1], "sample_size": [-1, 60, 2]},
     ),
     "player": (lambda: ksil_viz.TrajectoryPlayer(TABLE), FITTING),
     "selector": (
         lambda: ksil_viz.KSelector(TABLE, k_values=[2, 3, 4], num_samples=2),
         {
             **TABULAR,
+            **EDITING,
             "n_clusters": [2, 4, 500],
             "k_values": [[2, 3], [3, 4], [1]],
             "clusterer": ["k-means", "agglomerative", "dbscan"],
@@ -56,6 +62,7 @@ WIDGETS = {
         lambda: ksil_viz.SilhouetteInspector(TABLE, LABELS),
         {
             **TABULAR,
+            **EDITING,
             "labeling": [*LABELS, "none"],
             "cluster": [None, 1, "web"],
             "metric": ["cosine", "x"],
@@ -112,9 +119,14 @@ class Person(RuleBasedStateMachine):
             if self.widget._status["next"]:
                 page_side.send(self.widget, "step")
 
-    @rule(action=st.sampled_from(["stop", "resume", "juggle"]))
+    @rule(action=st.sampled_from(["stop", "resume", "juggle", "undo"]))
     def press(self, action):
         page_side.send(self.widget, action)
+
+    @rule(cluster=st.integers(0, 1), text=st.sampled_from(["A", "B", ""]))
+    def name(self, cluster, text):
+        labels = self.widget._result["frames"]["members"][cluster]
+        page_side.send(self.widget, "name", labels=labels, text=text)
 
     @rule(frame=st.integers(0, 6), in_page=st.booleans())
     def show_frame(self, frame, in_page):
@@ -142,7 +154,7 @@ class Person(RuleBasedStateMachine):
         else:
             self.compare(widget._session.result, fresh=False)
         if hasattr(widget, "n_clusters"):
-            assert len(widget._result["frames"]["names"]) == widget.n_clusters
+            assert sum(map(len, widget._result["frames"]["members"])) == widget.n_clusters
 
     @rule()
     def read(self):

@@ -1,0 +1,127 @@
+// A card for each cluster, where it is read, named and brought into focus.
+import { assign, box, button, fill, html, refill, swatch, watcher } from "../lib/dom.js";
+import { frameAt } from "../lib/frames.js";
+import { focusOf, toggleFocus } from "./focus.js";
+import { cellsOf, figures, nearest, titleOf, traitList } from "./portrait.js";
+/** @import {Card, Example, Frames} from "../lib/types.js" */
+
+const FOLDED_TRAITS = 3;
+const MOST_CARDS = 100;
+const SENTENCE = 30; // letters, from which a value is a text that is worth reading at once
+
+/** A name that is typed in place. It wraps, so that a long one can be read to its end. */
+function nameField(/** @type {(text: string) => void} */ commit) {
+  let shown = "";
+  const input = html("textarea", { rows: 1, maxlength: 200, spellcheck: "false", name: "names" });
+  const element = box("name-field", input);
+  const fit = () => (element.dataset.value = input.value || input.placeholder);
+  assign(input, {
+    oninput: fit,
+    onchange: () => commit((shown = input.value.replace(/\s+/g, " ").trim())),
+    onkeydown(/** @type {KeyboardEvent} */ event) {
+      if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+      if (event.key === "Escape") input.value = shown;
+      event.preventDefault();
+      input.blur(); // which commits it
+      input.focus();
+      fit();
+    },
+  });
+  /** @param {string} name @param {string} placeholder @param {boolean} readonly */
+  function update(name, placeholder, readonly) {
+    const typing = input.matches(":focus") && input.value !== shown;
+    if (!typing) input.value = shown = name;
+    assign(input, { placeholder, readonly, "aria-label": `Name of ${placeholder}` });
+    fit();
+  }
+  return { element, update };
+}
+
+/** @param {Card} card @param {Example[]} examples @param {boolean} open */
+function typical(card, examples, open) {
+  const pick = (/** @type {Example} */ example) => {
+    const drawn = card.state.scene.rows.indexOf(example.row);
+    const select = () => card.select(drawn < 0 ? [] : [drawn], { query: { rows: [example.row] } });
+    const attributes = { class: "ksil-link", title: cellsOf(example), "data-key": example.row };
+    return button(example.name, select, attributes);
+  };
+  if (!examples.length) return [];
+  if (open) return examples.map((each) => box("example", pick(each), ` ${cellsOf(each)}`));
+  const text = examples[0].cells.find(([, value]) => value.length >= SENTENCE)?.[1];
+  return [box("example brief", "Typical rows ", examples.map(pick), text && html("q", {}, text))];
+}
+
+/** One cluster's card. It outlives refits, so that typing in it is never cut short. */
+function clusterCard(/** @type {Card} */ card) {
+  let cluster = 0;
+  const rename = (/** @type {string} */ text) =>
+    card.send({ action: "name", labels: card.state.result.frames.members[cluster], text });
+  const name = nameField(rename);
+  const focus = button(null, () => toggleFocus(card, cluster), { class: "ksil-focus" });
+  const suggestion = () => card.state.account.portraits[cluster]?.suggestion;
+  const suggest = button("Suggest", () => rename(suggestion()), { class: "ksil-link" });
+  const [numbers, body] = [box("hint"), box("portrait")];
+  const head = box("cluster-head", focus, name.element, suggest);
+  const onclick = (/** @type {{target: Element}} */ { target }) =>
+    target.closest("button, textarea") || String(getSelection()) || toggleFocus(card, cluster);
+  const element = html("article", { class: "ksil-cluster", onclick }, head, numbers, body);
+
+  /** @param {Frames} frames @param {number} at @param {boolean} open */
+  function update(frames, at, open) {
+    cluster = at;
+    const { account, scene } = card.state;
+    const [portrait, labels, color] = [
+      account.portraits[at],
+      frames.members[at],
+      frames.colors[at],
+    ];
+    const own = labels.length > 1 || frames.names[at] !== String(labels[0]);
+    const plain = titleOf(String(labels[0]));
+    name.update(own ? frames.names[at] : "", plain, !card.live || scene.preview);
+    assign(element, { style: `--ksil-own:${color}`, "data-portrait": frames.names[at] });
+    const about = { "aria-pressed": String(open), "aria-label": `Focus on ${frames.names[at]}` };
+    fill(
+      assign(focus, { ...about, title: "Focus on it, select it, and read more" }),
+      swatch(color),
+    );
+    suggest.hidden = !card.live || own || !suggestion();
+    suggest.title = `Call it “${suggestion()}”`;
+    fill(numbers, figures(frameAt(frames, frames.best), account, at));
+    // The last words stay, faintly, so that nothing jumps while a slider moves.
+    body.inert = !portrait;
+    if (!portrait) return;
+    refill(
+      body,
+      traitList(portrait.traits.slice(0, open ? Infinity : FOLDED_TRAITS), color),
+      nearest(portrait, frames),
+      typical(card, portrait.typical, open),
+    );
+  }
+  return { element, update };
+}
+
+/** @param {Card} card */
+export function clusterCards(card) {
+  const [grid, rest] = [box("clusters"), box("hint")];
+  /** @type {ReturnType<typeof clusterCard>[]} */
+  const cards = [];
+  const isNew = watcher();
+  function update() {
+    const { result, account, status } = card.state;
+    const [frames, focus] = [/** @type {Frames} */ (result.frames), focusOf(card)];
+    if (!isNew(frames, account, focus, card.get("error"), status.can_undo)) return;
+    const shown = frames.order.filter((cluster, at) => at < MOST_CARDS || cluster === focus);
+    while (cards.length > shown.length) cards.pop()?.element.remove();
+    shown.forEach((cluster, at) => {
+      if (!cards[at]) grid.append((cards[at] = clusterCard(card)).element);
+      cards[at].update(frames, cluster, cluster === focus);
+    });
+    const more = frames.order.length - shown.length;
+    fill(
+      rest,
+      more > 0 && `${more} more are in .descriptions, or set .cluster to see one here. `,
+      !account.stability && account.stability_note && `No stability: ${account.stability_note}`,
+    );
+  }
+  return { element: box("cluster-list", grid, rest), update };
+}

@@ -1,0 +1,23 @@
+// The scatter with its choice of plane and of colour, and a line on what the plane distorts.
+import { box, say } from "../lib/dom.js";
+import { focusOf } from "./focus.js";
+import { scatterPlot } from "./scatter.js";
+/** @import {Card, Frames} from "../lib/types.js" */
+
+/** @param {Card} card */
+export function mapPanel(card) {
+  const points = scatterPlot(card);
+  const [plane, x, y, colour] = ["projection", "x", "y", "color_by"].map((name) =>
+    card.control(name, true),
+  );
+  const note = box("hint map-note");
+  return {
+    element: box("panel map", box("panel-head", plane, x, y, colour), points.element, note),
+    /** @param {Frames} frames */
+    update(frames, position = 0) {
+      x.hidden = y.hidden = card.get("projection") !== "pca";
+      say(note, card.state.scene.note);
+      points.update({ frames, position, focus: focusOf(card), colorBy: card.get("color_by") });
+    },
+  };
+}

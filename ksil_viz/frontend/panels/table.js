@@ -1,0 +1,53 @@
+// What all tables share: their frame, and headings that sort.
+import { box, button, html, refill } from "../lib/dom.js";
+/** @import {Child} from "../lib/dom.js" */
+/** @import {Card} from "../lib/types.js" */
+
+/** @param {Child[]} heads @param {HTMLElement[]} rows @param {string} caption */
+export function table(heads, rows, caption) {
+  const head = html(
+    "tr",
+    {},
+    heads.map((each) => html("th", { scope: "col" }, each)),
+  );
+  const whole = html("table", {}, html("thead", {}, head), html("tbody", {}, rows));
+  return [box("scroll", whole), box("hint", caption)];
+}
+
+/**
+ * Put a table in its place. If the same one was there, it stays scrolled as it was.
+ * @param {HTMLElement} sheet @param {string} name @param {Child[]} content
+ */
+export function redraw(sheet, name, content) {
+  const scrolled = sheet.dataset.table === name && sheet.querySelector(".ksil-scroll");
+  const place = scrolled ? [scrolled.scrollLeft, scrolled.scrollTop] : [0, 0];
+  refill(sheet, content);
+  sheet.dataset.table = name;
+  sheet.querySelector(".ksil-scroll")?.scrollTo(place[0], place[1]);
+}
+
+/**
+ * Headings that sort a table, and a function that puts its lines in that order.
+ * @param {Card} card @param {string} memory where in the card's look the order is kept
+ * @param {[key: string, title: string, ...unknown[]][]} columns
+ */
+export function sortable(card, memory, columns) {
+  const { by, sign } = card.look[memory] ?? { by: null, sign: 1 };
+  const heads = columns.map(([key, title]) => {
+    const sort = () => card.remember({ [memory]: { by: key, sign: key === by ? -sign : 1 } });
+    const arrow = key === by ? (sign > 0 ? " ↑" : " ↓") : "";
+    return button(title + arrow, sort, { "data-key": key });
+  });
+  /**
+   * @template T
+   * @param {T[]} lines @param {(line: T, key: string) => number | null | undefined} valueOf
+   */
+  function sorted(lines, valueOf) {
+    const rank = (/** @type {T} */ line) => {
+      const value = valueOf(line, by);
+      return typeof value === "number" ? sign * value : Number.MAX_VALUE;
+    };
+    return lines.toSorted((a, b) => Math.sign(rank(a) - rank(b)));
+  }
+  return { heads, sorted };
+}
