@@ -39,6 +39,15 @@ def either_lab(request, lab, browser):
             assert notebook.errors + notebook.outside == []
 
 
+# anywidget gives up on a widget that takes two seconds to start.
+DELAY_LINKING = """() => {
+    const linked = ksilModules;
+    const get = (_, digest) => new Promise((resolve) => setTimeout(resolve, 2500, linked[digest]));
+    globalThis.ksilModules = new Proxy(linked, { get });
+    return () => (globalThis.ksilModules = linked);
+}"""
+
+
 def test_python_reads_what_was_last_asked_for_and_the_work_can_be_stopped(either_lab):
     notebook = either_lab(CLOUD)
     card = notebook.card()
@@ -76,16 +85,13 @@ def test_a_refused_k_goes_back(lab):
 
 
 def test_a_card_survives_a_slow_start(lab):
-    notebook = lab("")
-    notebook.page.evaluate("delete globalThis.ksilModules")
-    devtools = notebook.context.new_cdp_session(notebook.page)
-    notebook.page.evaluate(driver.REPLACE_CELLS, ["e = KSilExplorer(penguins); e"])
-    devtools.send("Emulation.setCPUThrottlingRate", {"rate": 40})
+    notebook = lab("KSilExplorer(penguins)")
+    notebook.card()
+    restore = notebook.page.evaluate_handle(DELAY_LINKING)
     try:
-        notebook.command("notebook:run-all-cells")
-        card = notebook.card()
+        card = lab("KSilExplorer(penguins)").card()
     finally:
-        devtools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
+        restore.evaluate("(restore) => restore()")
     card.control("n_clusters").press("ArrowRight")
     expect(card.find("[data-cluster]")).to_have_count(4)
 

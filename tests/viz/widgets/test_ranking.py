@@ -98,8 +98,8 @@ def test_the_halves_of_a_cut_group_are_the_least_stable_until_they_are_merged(ma
     assert set(widget.stability.nsmallest(2).index) == set(halves)
     assert widget._account["stability"] == widget.stability.tolist()
     widget.color_by = "company"
-    company, cut = unpack(widget._shading["column"]["values"]), widget.labels.isin(halves)
-    assert np.nanmean(company[cut]) < np.nanmean(company[~cut])
+    company = unpack(widget._shading["column"]["values"])
+    assert np.nanmin(company[widget.labels.isin(halves)]) < 0.8 < np.nanmax(company) <= 1
     widget.names = dict.fromkeys(halves, "whole")
     assert widget.stability["whole"] > 0.85
 

@@ -1,0 +1,89 @@
+"""From a raw table to named clusters that label new rows, and to a report."""
+
+import json
+import subprocess
+import sys
+
+from playwright.sync_api import expect
+
+from tests.oracles import HOSTILE
+
+TOMORROW = """import json, pandas as pd, ksil_core
+saved, rows = ksil_core.load("segments.json"), pd.read_csv("customers.csv")
+ways = [rows, rows[rows.columns[::-1]], rows.iloc[[5]]]
+print(json.dumps([saved.predict(each).astype(object).fillna("").tolist() for each in ways]))
+"""
+
+
+def name(card, cluster, text):
+    card.find(f'[data-portrait="{cluster}"] textarea').click()
+    card.page.keyboard.press("Control+a")
+    card.page.keyboard.type(text)
+    card.page.keyboard.press("Enter")
+    expect(card.find(f'[data-portrait="{cluster}"]')).to_have_count(0)
+
+
+def test_read_exclude_name_merge_undo_and_predict_in_a_new_process(lab, server):
+    notebook = lab(
+        "table = oracles.three_groups()[0].set_axis(['age', 'visits', 'spend'], axis=1) + 20\n"
+        "table.loc[7, 'age'], table.loc[9, 'visits'] = 9999, None\n"
+        "table.to_csv('customers.csv', index=False); e = KSilExplorer(table); e"
+    )
+    card = notebook.card()
+    cards = card.find(".ksil-cluster")
+    firsts = notebook.value("e.descriptions.groupby('cluster').text.first().to_dict()")
+    for cluster, text in firsts.items():
+        expect(card.find(f'[data-portrait="{cluster}"] li').first).to_have_text(text)
+
+    card.find('[data-finding="far"]').get_by_role("button", name="Exclude them").press("Enter")
+    expect(card.find(".ksil-edits li")).to_have_count(1)
+    assert notebook.value("[list(e.excluded), np.flatnonzero(e.labels.isna()).tolist()]") == [
+        [7],
+        [7, 9],
+    ]
+    for cluster, text in enumerate(["Savers", "Regulars", "Big spenders"]):
+        name(card, cluster, text)
+    named = notebook.value("e.labels.astype(object).fillna('').tolist()")
+    macro = card.score("macro").text_content()
+
+    name(card, "Regulars", "Savers")
+    expect(cards).to_have_count(2)
+    expect(card.score("macro")).not_to_have_text(macro)
+    assert notebook.value("e.labels.value_counts().to_dict()") == {
+        "Savers": named.count("Savers") + named.count("Regulars"),
+        "Big spenders": named.count("Big spenders"),
+    }
+    card.button("Undo").press("Enter")
+    expect(cards).to_have_count(3)
+    expect(card.score("macro")).to_have_text(macro)
+    expect(card.find('[data-portrait="Regulars"]')).to_contain_text(
+        f"{named.count('Regulars')} rows"
+    )
+
+    notebook.run("e.save('segments.json')")
+    printed = subprocess.check_output([sys.executable, "-c", TOMORROW], cwd=server.folder)
+    whole, reordered, alone = json.loads(printed)
+    assert whole == reordered
+    assert whole[:7] + whole[8:] == named[:7] + named[8:]
+    assert alone == [named[5]]
+
+
+def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(own_lab, server):
+    texts = [*HOSTILE, "=1+1"]
+    notebook = own_lab("e = KSilExplorer(penguins, n_clusters=4); e")
+    card = notebook.card()
+    for cluster, text in enumerate(texts):
+        name(card, cluster, text)
+    assert notebook.value("sorted(e.labels.dropna().unique())") == sorted(texts)
+    notebook.rested("e")
+    everything = " ".join(texts)
+    notebook.run(f"e.to_html('report.html', title={everything!r}, notes={everything!r})")
+    assert notebook.page.locator('img[src="x"], mjx-container').count() == 0
+
+    notebook.page.goto((server.folder / "report.html").as_uri())
+    report = notebook.card().find(".ksil-report")
+    assert notebook.page.title() == everything
+    expect(report.locator("h1, .ksil-foreword")).to_have_text([everything] * 2)
+    assert sorted(report.locator("h3").all_text_contents()) == sorted(texts)
+    expect(report.locator(".ksil-section table")).to_have_count(4)
+    assert notebook.page.locator('img[src="x"]').count() == 0
