@@ -43,6 +43,12 @@ class Unit:
         digits = 2 if largest >= SHORTENED[0] else 3
         while digits < MOST_DIGITS and 10.0 ** -_decimals(largest, digits) > gap / 4:
             digits += 1
+        if not self.is_time:  # beside 4.72, a value of 0.000242 is 0
+            decimals = max(_decimals(largest, digits), 2)
+            first, second = (
+                each if _decimals(each, digits) <= decimals else round(each, decimals)
+                for each in (first, second)
+            )
         return self.write(first, digits), self.write(second, digits)
 
 

@@ -243,7 +243,7 @@ def _misplaced(labeling: Labeling, values: Array, neighbors: Array) -> Iterator[
         sit = "sits" if len(rows) == 1 else "sit"
         text = (
             f"{count(len(rows), 'row')} ({percent(share)}) {sit} closer to another cluster, "
-            f"{'' if len(moves) == 1 else f'{counts.max():,} of them '}in {source} "
+            f"{'' if len(moves) == 1 else f'{counts.max():,} of them '}in cluster {source} "
             f"leaning toward {target}."
         )
         yield Finding("misplaced", text, 1 + share, rows)

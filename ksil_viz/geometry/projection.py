@@ -18,7 +18,7 @@ from ksil_core.distances.metrics import unit_rows
 from ksil_core.wording import count, percent, quoted
 
 PCA_ROWS = 20_000
-WIDEST = "The two directions of most spread. Clusters that overlap here may part along others."
+WIDEST = "The directions of most spread. Clusters may only seem to overlap."
 TWO_OF_MANY = "Clusters that overlap here may part along other columns."
 
 
