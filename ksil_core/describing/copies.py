@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ksil_core.arrays import spread_rows
-from ksil_core.scoring.given import NAMED_LABELS
+from ksil_core.scoring.given import NAMED_LABELS, are_same
 
 PROBED = 50
 
@@ -21,7 +21,7 @@ def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -
         for name in table
         if all(_same(table[name].iloc[rows], labels.iloc[rows]) for rows in (few, some))
     ]
-    if is_column or not copies or set(_as_text(labels.iloc[some])) != {"0", "1"}:
+    if is_column or not copies or not are_same(sorted(labels.iloc[some].unique(), key=str), [0, 1]):
         return copies
     # Two clusters that split on a flag equal it half of the time, and it is their best trait.
     return [name for name in copies if name == labels.name or NAMED_LABELS.search(str(name))]
@@ -29,8 +29,4 @@ def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -
 
 def _same(column: pd.Series, labels: pd.Series) -> bool:
     known = column.notna().to_numpy()
-    return known.mean() > 0.5 and _as_text(column[known]) == _as_text(labels[known])
-
-
-def _as_text(values: pd.Series) -> list[str]:
-    return [str(value).removesuffix(".0") for value in values.tolist()]
+    return known.mean() > 0.5 and are_same(column[known], labels[known])

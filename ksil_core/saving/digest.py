@@ -1,6 +1,7 @@
 """Tell whether a table is the one that was fitted, without keeping any of it."""
 
 import hashlib
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,21 @@ from ksil_core.data.table import as_source
 CHUNK_ROWS = 8192
 
 
-def digest_of(source: Any) -> str:
-    """Hash every value in row order. The index and the order of a table's columns do not count."""
+def digest_of(source: Any, columns: Collection[Any]) -> str:
+    """Hash a matrix, or some columns of a table in any order, row by row and without the index."""
     source = as_source(source)
-    X = matrix_of(source)
+    X, used = matrix_of(source), set(columns)
     if X is None:
-        parts = sorted(_hashed([_row_hashes(column)]) for _, column in table_of(source).items())
+        parts = sorted(
+            _hashed([_row_hashes(column)])
+            for name, column in table_of(source).items()
+            if name in used
+        )
     elif sparse.issparse(X):
         parts = [_hashed([X.data, X.indices, X.indptr])]
     else:
         parts = [_hashed([X[span] for span in slices(len(X), CHUNK_ROWS)])]
-    return hashlib.sha256(f"{source.shape} {parts}".encode()).hexdigest()
+    return hashlib.sha256(f"{source.shape[0]} {parts}".encode()).hexdigest()
 
 
 def _row_hashes(column: pd.Series) -> Array:

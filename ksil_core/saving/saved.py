@@ -185,7 +185,7 @@ def saved_from(
         spherical=space.spherical,
         settings=_plain_settings(settings),
         excluded=tuple(map(int, dataset.excluded)),
-        digest=digest_of(source),
+        digest=digest_of(source, dataset.columns),
     )
 
 

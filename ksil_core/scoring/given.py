@@ -90,9 +90,21 @@ def _copies(frame: pd.DataFrame, names: list[Any], values: Any) -> list[Any]:
     def holds(column: pd.Series) -> bool:
         known = column.dropna()
         parts = (slice(20), slice(None))  # the first few rule out nearly every column
-        return all(np.array_equal(known.iloc[at].to_numpy(object), flat[at]) for at in parts)
+        return all(are_same(known.iloc[at], flat[at]) for at in parts)
 
     return [name for name in names if len(flat) and holds(frame[name])]
+
+
+def are_same(first: Any, second: Any) -> bool:
+    """Compare two runs of labels, as values or else as text: 1, 1.0 and "1" are one label."""
+    one, other = np.asarray(first, dtype=object), np.asarray(second, dtype=object)
+    return len(one) == len(other) and (
+        np.array_equal(one, other)
+        or all(
+            str(a).removesuffix(".0") == str(b).removesuffix(".0")
+            for a, b in zip(one, other, strict=True)
+        )
+    )
 
 
 def is_names(embedding: Any) -> bool:
@@ -103,6 +115,8 @@ def is_names(embedding: Any) -> bool:
 def labels_of(given: Any, table: Any, dataset: Dataset, indexed: bool) -> GivenLabels:
     """Read labels of any accepted kind."""
     index = dataset.input_index
+    if given is None:
+        raise ValueError("Give labels, the name of a column or a model; got None.")
     if pd.api.types.is_scalar(given):
         return GivenLabels(table_of(table)[given], column=given)
     if is_model(given):

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 from sklearn.cluster import KMeans
-from sklearn.pipeline import Pipeline
 
 from ksil_core.arrays import Array, from_zero
 from ksil_core.checks import Approximation
-from ksil_core.data.matrix import read_matrix
 from ksil_core.distances.centroid import centroid_scores
 from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.points import Points
@@ -24,7 +22,7 @@ from ksil_core.fitting.workspace import Workspace
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
 from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.scoring.model_labels import last_step
-from ksil_core.selection.estimators import fit_front, last_prefix, seeded
+from ksil_core.selection.estimators import last_prefix, seeded
 from ksil_core.selection.restarts import Restarts
 from ksil_core.steps import Steps, stage
 
@@ -106,10 +104,7 @@ def all_rows_model(clusterer: Any, n_rows: int, k: int, seed: int) -> Any:
 def fit_all_rows(
     points: Points, clusterer: Any, k: int, seed: int, workers: Workers = SERIAL
 ) -> Steps[tuple[Any, Array] | None]:
-    """Give a model fitted to all rows and its labels, or None if this k has no silhouette.
-
-    A Pipeline is fitted whole. `Seen.fit` also gives the space to score in, and takes raw rows.
-    """
+    """Give a model fitted to all rows and its labels, or None if this k has no silhouette."""
     model = all_rows_model(clusterer, points.n_rows, k, seed)
     labels = (yield from _labels(points, model, workers)) if _is_divisible(points, k) else None
     return None if labels is None else (model, labels)
@@ -121,8 +116,6 @@ def _is_divisible(points: Points, k: int) -> bool:
 
 def _labels(points: Points, model: Any, workers: Workers) -> Steps[Array | None]:
     """Fit a model: in steps if it is one of ours that fits as we do, and otherwise at one go."""
-    if isinstance(model, Pipeline):
-        points, model = Points(read_matrix(fit_front(model, points.X)).X), last_step(model)
     try:
         if type(model).fit is KSil.fit:
             yield from fitting(Workspace(points.X, model.spherical), model, workers)

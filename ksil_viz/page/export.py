@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 
 from ksil_core.data.sources import every_column
-from ksil_viz.page import archive, messages, modules, payloads
+from ksil_viz.page import archive, messages, modules, payloads, portraits
 from ksil_viz.page.codec import plain
+from ksil_viz.study.account import Steadiness
 from ksil_viz.study.described import COMPANY, MEASURES
 from ksil_viz.study.job import Job
 from ksil_viz.study.result import Result, Stage, View
@@ -29,7 +30,7 @@ def to_html(
     report: messages.Report | None = None,
 ) -> Path:
     """Save a page that opens on a result, and has one for every point of the grid."""
-    study, view = result.study, view or result.view()
+    study, view, result = result.study, view or result.view(), _coloured_as_allowed(result)
     opening = _exported(result)
     axes = _axes(result, study.default_grid(result) if grid is None else grid)
     if (size := math.prod(map(len, axes.values()))) > archive.MAX_GRID:
@@ -56,6 +57,14 @@ def to_html(
     )
     Path(path).write_text(text, encoding="utf-8")
     return Path(path)
+
+
+def _coloured_as_allowed(result: Result) -> Result:
+    """Colours give a column's values away, so a ``hover`` that leaves it out rules them out."""
+    column, allowed = portraits.shaded_by(result), result.study.hover
+    if allowed is None or column is None or isinstance(column, Steadiness) or column in allowed:
+        return result
+    return replace(result, settings=replace(result.settings, color_by="cluster"))
 
 
 def _exported(result: Result) -> Result:

@@ -72,16 +72,21 @@ class DescribedSettings(TableSettings):
     after_fit = (
         *TableSettings.after_fit,
         "names",
-        "anchor",
+        "anchors",
+        "renamed",
         "cluster",
         "projection",
         "follows_best",
     )
 
     names: Pairs = Setting(
-        Pairs(), Control(EDIT, "Names", "Each cluster's name, by label"), names.read_names
+        Pairs(),
+        Control(EDIT, "Names", "Each cluster's name, by label"),
+        names.read_names,
+        by_label=True,
     ).field()
-    anchor: Any = None  # the rows that the names were given to
+    anchors: tuple[Any, ...] = ()  # the rows that names were given to, the latest first
+    renamed: bool = False  # `names` is new, and has no anchor yet
     cluster: Any = Setting(
         None,
         Control("select", "Focus", "One cluster in every panel", page_only=True),
@@ -108,7 +113,7 @@ S = TypeVar("S", bound=DescribedSettings)
 class DescribedStudy(TableStudy[S]):
     """Names, maps, describes and saves whatever clusters a subclass finds."""
 
-    edits = ("names", "anchor", "excluded")
+    edits = ("names", "anchors", "renamed", "excluded")
     looks: ClassVar[tuple[str, ...]] = ("x", "y", "cluster", "names")
     labelings: Sequence[Any] = ()  # labels given beside the table, which no trait may be made of
     classes: Any = None
@@ -146,6 +151,9 @@ class DescribedStudy(TableStudy[S]):
 
     def changed(self, settings: S, changes: Values) -> S:
         """Check the focus and the colour last, since other changes decide what they can be."""
+        if "names" in changes:  # these replace the names that are shown, but none that has lapsed
+            lapsed = names.without(settings.anchors, settings.names)
+            settings = replace(settings, anchors=lapsed, renamed=True)
         settings = super().changed(settings, changes)
         if "color_by" in changes:
             offered = settings.declared()["color_by"].offered(
@@ -162,10 +170,8 @@ class DescribedStudy(TableStudy[S]):
         return replace(settings, cluster=known[settings.cluster])
 
     def implied(self, changes: Values, settings: S) -> Values:
-        """New names are for the clusters to come, and an axis needs the plane that has axes."""
+        """An axis needs the plane that has axes, and a focus needs its cluster."""
         implied = super().implied(changes, settings)
-        if "names" in changes:
-            implied["anchor"] = None
         if "projection" not in changes and any(changes.get(axis) is not None for axis in "xy"):
             implied["projection"] = "pca"
         if "cluster" not in changes and not self.keeps_focus(changes, settings):
@@ -183,18 +189,20 @@ class DescribedStudy(TableStudy[S]):
 
     def can_preview(self, settings: S) -> bool:
         """New names go by the final result's labels, which a preview's are not."""
-        return not settings.names or settings.anchor is not None
+        return not (settings.names and settings.renamed)
 
     def edited(
         self, found: Clustering, settings: S, workers: Workers
     ) -> Steps[tuple[S, Clustering]]:
         """Give the names to the clusters that are mostly the rows that were named."""
-        anchor = settings.anchor
-        if anchor is None and not settings.names:
-            return settings, found
-        anchor = anchor or names.Anchor.of(found, settings.names)
-        given = anchor.names_in(found)
-        settings = replace(settings, names=given, anchor=anchor, follows_best=False)
+        anchors = settings.anchors
+        if settings.names and settings.renamed:
+            anchors = (names.Anchor.of(found, settings.names), *anchors)
+        given = names.names_in(found, anchors)
+        follows_best = settings.follows_best and not anchors
+        settings = replace(
+            settings, names=given, anchors=anchors, renamed=False, follows_best=follows_best
+        )
         if not given:
             return settings, found
         making = found.rows.memo.steps((found, given), lambda: names.named(found, given, workers))
@@ -260,9 +268,7 @@ class DescribedStudy(TableStudy[S]):
 
         def make() -> Steps[Account]:
             report = yield from stage(clustering.scoring_at(clustering.best, workers), 0, 0.5)
-            copies = (
-                [] if self.fits else copies_of(result.found.labels, table_of(self.table.source))
-            )
+            copies = copies_of(result.found.labels, table_of(self.table.source))
             making = portraits(
                 dataset,
                 self.table.source,

@@ -1,7 +1,7 @@
 """The inspector's study: the silhouettes of labels from anywhere, and which of several is best."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -86,13 +86,15 @@ class InspectorStudy(DescribedStudy[InspectorSettings]):
         own = getattr(data, "source", data)
         indexed = has_index(own) or isinstance(own, pd.Series) or isinstance(source, NamedMatrix)
 
-        def read(each: Any) -> Any:
+        def read(name: Any, each: Any) -> Any:
             if is_unfitted(each):
                 return seeded(each, 0, keep_own=True)
-            given = reading.labels_of(each, source, dataset, indexed)
+            with self._naming(name):
+                given = reading.labels_of(each, source, dataset, indexed)
             return Labelled(given, source, self._options["noise_label"])
 
-        self.given, self.labelings = {name: read(each) for name, each in self.given.items()}, ()
+        self.given = {name: read(name, each) for name, each in self.given.items()}
+        self.labelings = ()
         if self.classes is not None:
             self.classes = reading.labels_of(self.classes, source, dataset, indexed)
 
@@ -134,11 +136,16 @@ class InspectorStudy(DescribedStudy[InspectorSettings]):
         )
 
     def _labeling(self, rows: Rows, settings: InspectorSettings) -> Labeling:
-        """Encode the labels that are shown, and name them in any error."""
-        try:
+        with self._naming(settings.labeling):
             return finish(self.labelled(settings)).labeling(rows)
+
+    @contextmanager
+    def _naming(self, labeling: Any) -> Iterator[None]:
+        """Say in any error which labeling it is about."""
+        try:
+            yield
         except ValueError as error:
-            name = f"Labeling {quoted(settings.labeling)}: " if self.several else ""
+            name = f"Labeling {quoted(labeling)}: " if self.several else ""
             raise ValueError(f"{name}{error}") from None
 
     def _first_usable(self, settings: InspectorSettings) -> Any:

@@ -110,7 +110,10 @@ def implied_objective(changes: Values, settings: WeighingSettings) -> Values:
 def settings_of(model: Any, names: Any, given: Values) -> Values:
     """Give the named settings as a configured estimator has them, under the ``given`` ones."""
     if not isinstance(model, KSil):
-        raise TypeError(f"model must be a KSil or a SphericalKSil; got {model!r}.")
+        raise TypeError(
+            f"model must be a KSil or a SphericalKSil; got {model!r}. "
+            "The explorer also takes what ksil_core.load(path) gives."
+        )
     params = {**model.get_params(), "spherical": model.spherical}
     params["alpha"] = micro_share(params["silhouette_objective"], params["alpha"])
     params["guard"] = guard_is_on(params["guard"], params["n_init"])

@@ -1,6 +1,6 @@
 """The user's names for clusters: how they follow a refit, and how equal ones merge."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -57,8 +57,8 @@ class Anchor:
         whole = scatter_into(codes, dataset.positions, len(dataset.input_index), -1)
         return cls(whole, {by_text[str(label)]: name for label, name in names})
 
-    def names_in(self, found: Clustering) -> Pairs:
-        """Give each name to the cluster that is mostly the same rows, if there is one."""
+    def matches(self, found: Clustering) -> dict[int, str]:
+        """Give each name to the code of the cluster that is mostly the same rows, if any is."""
         rows, labels = found.rows, found.answer.names
         before = self.codes[rows.in_input(rows.dataset.positions)]
         n_before = int(self.codes.max()) + 1
@@ -74,7 +74,7 @@ class Anchor:
             # A name such as "2" must not swallow whichever cluster the refit happens to call 2.
             taken = {str(label) for code, label in enumerate(labels) if code not in kept}
             kept = {code: name for code, name in kept.items() if name not in taken}
-        return Pairs((labels.tolist()[code], kept[code]) for code in sorted(kept))
+        return kept
 
     def _groups(self) -> Iterator[tuple[str, list[int]]]:
         """Yield each merged group, which a refit may find as one, and then each cluster alone."""
@@ -83,6 +83,24 @@ class Anchor:
             by_name.setdefault(name, []).append(code)
         yield from by_name.items()
         yield from ((name, [code]) for code, name in self.names.items())
+
+
+def names_in(found: Clustering, anchors: Sequence[Anchor]) -> Pairs:
+    """Name a clustering's labels. An earlier anchor never renames a cluster, or merges two."""
+    kept: dict[int, str] = {}
+    for anchor in anchors:
+        free = {c: name for c, name in anchor.matches(found).items() if name not in kept.values()}
+        kept = free | kept
+    return Pairs((found.answer.names.tolist()[code], kept[code]) for code in sorted(kept))
+
+
+def without(anchors: Sequence[Anchor], shown: Pairs) -> tuple[Anchor, ...]:
+    """Keep of some anchors only the names that are not shown."""
+    taken = set(dict(shown).values())
+    rests = [{c: name for c, name in each.names.items() if name not in taken} for each in anchors]
+    return tuple(
+        Anchor(each.codes, rest) for each, rest in zip(anchors, rests, strict=True) if rest
+    )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -147,9 +165,12 @@ def named(found: Clustering, given: Pairs, workers: Workers) -> Steps[Named]:
     texts = [by_label.get(label, str(label)) for label in found.answer.names]
     groups, names = pd.Index(texts).factorize()
     if len(names) < 2:
-        raise ValueError("That name would merge all the clusters, and silhouettes need two.")
+        raise ValueError("All the clusters would have one name, and silhouettes need two clusters.")
     parts: dict[str, Any] = {"rows": found.rows, "model": found.model, "notes": found.notes}
     plain = Named(found=found, given=given, groups=groups, names=names, **parts)
+    unclustered = (text for label, text in plain.mapping.items() if label not in found.answer.names)
+    if taken := names.intersection(list(unclustered)).tolist():
+        raise ValueError(f"{taken[0]!r} is the label of the noise, so it cannot name a cluster.")
     if len(names) == len(texts):
         run = ("best", "n_frames", "refused", "converged")
         return replace(plain, **{name: getattr(found, name) for name in run})

@@ -40,7 +40,7 @@ class ReopenedStudy(ExplorerStudy):
             name: given.pop(name) for name in ("hover", "about", "embedding") if name in given
         }
         super().__init__(source, **beside, **_settings_of(model))
-        if digest_of(self.table.source) == model.digest:
+        if digest_of(self.table.source, model.preparation.columns) == model.digest:
             self.settings = self.changed(self.settings, {"excluded": model.excluded})
         self._rows = Rows.of(_prepared_as(model, self.table.source, self.settings.excluded))
         self._as_saved = self._fit_of(self.settings)

@@ -51,6 +51,7 @@ class Setting:
     control: Control
     check: Check | None = None
     options: Options | Callable[[Any, Any], Options] = ()
+    by_label: bool = False  # its value refers to clusters, which a preview may number otherwise
 
     def field(self) -> Any:
         """Make it a field of a `Settings` class."""

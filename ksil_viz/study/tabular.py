@@ -126,6 +126,7 @@ class TableStudy(Study[S]):
         self._takes_names, self._takes_about = named is not source, extra is not None
         given |= {"features": features} if "features" in given else {}
         source, self._beside = with_about(named, extra)
+        self._takes_index = not table_of(source).index.equals(table_of(named).index)
         self.table = Table.of(source)
         self.reserved = self.reserve()
         self.unclustered = (
@@ -274,7 +275,12 @@ class TableStudy(Study[S]):
     def prepare_line(self, dataset: Dataset) -> str:
         """Write the code that makes ``dataset`` of ``data``."""
         data = NAMED_DATA if self._takes_names else "data"
-        return snippets.prepare_line(dataset, self.table.source, data)
+        if not self._takes_index:
+            return snippets.prepare_line(dataset, self.table.source, data)
+        indexed = snippets.prepare_line(dataset, self.table.source, f"with_about({data}, about)[0]")
+        return (
+            f"from {with_about.__module__} import with_about  # `about` gives the index\n{indexed}"
+        )
 
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
         """Name the table, and leave out what `prepare` would choose by itself."""

@@ -24,7 +24,7 @@ from ksil_viz.study.session import Session
 from ksil_viz.study.setting import EDIT, Values, thawed
 from ksil_viz.study.study import Study
 from ksil_viz.widgets import actions, dashboard, host, still
-from ksil_viz.widgets.traits import Mirror
+from ksil_viz.widgets.traits import FinalMirror, Mirror
 
 QUIET_SECONDS = 0.25  # quicker work shows no progress
 PAGE_TRAITS = (
@@ -58,8 +58,8 @@ class StudyWidget(anywidget.AnyWidget):
         super().__init_subclass__(**options)
         if "study_type" in vars(cls):
             for name, setting in cls.study_type.settings_type.declared().items():
-                control = setting.control
-                trait = Mirror(thawed(setting.default), control.hint, sync=control.kind != EDIT)
+                control, kind = setting.control, FinalMirror if setting.by_label else Mirror
+                trait = kind(thawed(setting.default), control.hint, sync=control.kind != EDIT)
                 setattr(cls, name, trait)
                 trait.class_init(cls, name)
 

@@ -29,3 +29,13 @@ class Mirror(traitlets.TraitType):
     def show(self, obj: Any, value: Any) -> None:
         """Take a value, and tell the page and any observers."""
         super().set(obj, value)
+
+
+class FinalMirror(Mirror):
+    """A trait that goes by the clusters' labels, which are not a preview's. Reading it waits."""
+
+    def get(self, obj: Any, cls: Any = None) -> Any:
+        """Give the value as the final result has it."""
+        if super().get(obj, cls) and obj._session:
+            obj._final()
+        return super().get(obj, cls)

@@ -127,14 +127,16 @@ def test_excluded_rows_are_tied_to_their_table():
     table = customers().assign(tags=[["a"]] * 90)
     saved, _ = clustered(table, excluded=[4, 2])
     assert saved.excluded == (2, 4)
-    assert saved.digest == digest_of(table[table.columns[::-1]])
-    assert saved.digest != digest_of(table[::-1])
+    assert saved.digest == digest_of(
+        table[table.columns[::-1]].assign(more=1), saved.preparation.columns
+    )
+    assert saved.digest != digest_of(table[::-1], saved.preparation.columns)
 
 
 @pytest.mark.parametrize("form", [np.array, np.asfortranarray, sparse.csr_array, pd.DataFrame])
 def test_one_changed_value_changes_the_digest(form):
     X = OLD.to_numpy().copy()
-    before = digest_of(form(X))
-    assert before == digest_of(form(X.copy()))
+    before = digest_of(form(X), range(X.shape[1]))
+    assert before == digest_of(form(X.copy()), range(X.shape[1]))
     X[117, 1] += 1
-    assert before != digest_of(form(X))
+    assert before != digest_of(form(X), range(X.shape[1]))

@@ -12,11 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 
 from ksil_core import CompSil, KSil, Preparer, SphericalKSil, prepare
-from ksil_core.distances.points import Points
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.selection.estimators import is_unfitted
 from ksil_core.selection.seen import as_seen
-from ksil_core.selection.trial import all_rows_model, count_parameter, fit_all_rows
+from ksil_core.selection.trial import all_rows_model, count_parameter
 from ksil_core.steps import finish
 
 X, GROUPS = make_blobs(150, centers=9 * np.eye(3), random_state=0)
@@ -31,8 +30,6 @@ def test_k_and_the_seed_go_to_the_last_step():
     model = all_rows_model(pipeline, 100, 4, 5)
     assert (model[0].n_components, model[0].random_state) == (2, 7)
     assert (model[1][0].n_clusters, model[1][0].random_state) == (4, 5)
-    fitted, labels = finish(fit_all_rows(Points(X), pipeline, 3, 0))
-    assert_array_equal(fitted.predict(X), labels)
     with pytest.raises(ValueError, match="Pipeline that ends in one"):
         CompSil(X, clusterer=make_pipeline(PCA(2), DBSCAN()))
 

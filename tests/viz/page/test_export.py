@@ -93,3 +93,9 @@ def test_columns_that_are_not_clustered_on_are_described_only_if_hovered(tmp_pat
             held = contents(explorer.to_html(tmp_path / "a", title="Patients"))
             assert bool(re.search(rb"diagnosis|gout|debt", held)) == bool(hover)
             assert (b'"cells"' in held) == (hover != [])
+
+
+@pytest.mark.parametrize(("hover", "held"), [(None, True), (["island"], True), ([], False)])
+def test_hover_can_keep_the_colours_of_a_column_out(penguins, tmp_path, hover, held):
+    explorer = KSilExplorer(penguins, MEASUREMENTS, color_by="island", hover=hover)
+    assert (b"Torgersen" in contents(explorer.to_html(tmp_path / "a.html", {}))) == held

@@ -234,3 +234,24 @@ def test_the_selector_clusters_embeddings_by_direction():
     assert_array_equal(selector.predict(7 * X[1:]), labels)
     assert_array_equal(rerun(selector, data=X)[0], selector.labels)
     assert selector.stability.min() > 0.9
+
+
+def test_the_code_lines_labels_up_by_the_index_that_about_gave():
+    X, labels = oracles.blobs(90)
+    about = pd.DataFrame({"note": "x"}, [f"r{n}" for n in range(90)])
+    given = {"data": X, "about": about, "labels": pd.Series(labels, about.index)[::-1]}
+    exec(SilhouetteInspector(**given).to_code(), given)
+    assert given["report"].micro == pytest.approx(metrics.silhouette_score(X, labels))
+
+
+def test_a_table_with_its_labels_added_reopens_as_it_was(tmp_path):
+    explorer = KSilExplorer(TABLE, excluded=[3])
+    saved = ksil_core.load(explorer.save(tmp_path / "saved.json"))
+    again = KSilExplorer(TABLE.assign(segment=explorer.labels), model=saved)
+    assert again.excluded == [3]
+    assert "segment" not in set(again.descriptions["column"])
+
+
+def test_labels_as_text_keep_their_column_of_numbers_out_of_the_features():
+    inspector = SilhouetteInspector(TABLE.assign(kind=SEGMENTS), SEGMENTS.astype(str))
+    assert "kind" not in inspector.dataset.columns

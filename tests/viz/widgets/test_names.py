@@ -125,7 +125,7 @@ def test_a_number_as_a_name_merges_nothing_by_chance():
 
 @pytest.mark.parametrize(
     ("names", "cause"),
-    [({7: "A"}, "no cluster's label"), (dict.fromkeys(range(3), "A"), "merge all the clusters")],
+    [({7: "A"}, "no cluster's label"), (dict.fromkeys(range(3), "A"), "would have one name")],
 )
 def test_names_that_cannot_hold_leave_the_last_ones(names, cause):
     explorer = ksil_viz.KSilExplorer(TABLE, names={0: "Kept"})
@@ -164,3 +164,33 @@ def test_any_name_stays_text(make, tmp_path):
         "utf-8"
     )
     assert page.count("</script>") == 1
+
+
+def test_names_that_are_read_during_a_preview_go_by_the_final_labels():
+    X = oracles.blobs(3300)[0]
+    for seed in range(4):
+        explorer = ksil_viz.KSilExplorer(X, random_state=seed, init_method="k-means++")
+        explorer.names = {0: "a", 1: "b"}
+        before = explorer.labels.str.upper()
+        explorer.random_state = seed + 10
+        explorer.names = {label: name.upper() for label, name in explorer.names.items()}
+        named = before.isin(["A", "B"])
+        assert (explorer.labels == before)[named].mean() > 0.95
+
+
+def test_naming_one_labeling_keeps_the_names_of_another():
+    other = np.where(SEGMENTS == 2, 2, np.arange(400) % 2)
+    inspector = ksil_viz.SilhouetteInspector(TABLE, {"one": SEGMENTS, "two": other})
+    inspector.names = {0: "A", 1: "B", 2: "C"}
+    inspector.labeling = "two"
+    inspector.names = {0: "P"}
+    inspector.labeling = "one"
+    assert inspector.names == {0: "A", 1: "B"}
+    inspector.labeling = "two"
+    assert inspector.names == {0: "P"}
+
+
+def test_the_label_of_the_noise_names_no_cluster():
+    inspector = ksil_viz.SilhouetteInspector(TABLE, np.where(np.arange(400) < 9, -1, SEGMENTS))
+    inspector.names = {0: "-1"}
+    assert ("label of the noise" in inspector.error, inspector.names) == (True, {})
