@@ -36,7 +36,9 @@ function standInModel(state, lookUp) {
   function answer({ action, turn, values }) {
     if (action === "change") {
       const found = lookUp({ ...state, ...values });
-      // As in Python, a change that fails is taken back.
+      // As in Python, a change that fails is taken back, and other clusters end a focus.
+      if (!found.error && found._result !== shown._result && "cluster" in state)
+        state.cluster = null;
       Object.assign(state, !found.error && values, found === shown ? { error: "" } : found);
       shown = found.error ? shown : found;
     }

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from math import comb
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import KMeans
 
 from ksil_core import CompSil, SilhouetteReport, make_imbalanced, silhouette
@@ -18,6 +19,9 @@ SMALL = 30  # rows in each small cluster
 SAMPLE = 24
 NAMES = np.array(["A", "B", "C", "outliers"], dtype=object)
 SAMPLE_SEED = 1  # a draw in which the uniform sample does lose a cluster
+SLIDERS = ("imbalance", "overlap", "outliers")
+ALL_ROWS = "all rows"
+AVERAGES = ("Micro", "Macro", "Both the same")
 
 
 def lesson_data(imbalance: float, overlap: float, outliers: int) -> tuple[Array, Array]:
@@ -28,10 +32,11 @@ def lesson_data(imbalance: float, overlap: float, outliers: int) -> tuple[Array,
 
 def sampled_rows(codes: Array, how: str) -> Array:
     """Give the rows of the lesson's "uniform" or "per cluster" sample."""
-    rng, count = np.random.default_rng(SAMPLE_SEED), min(SAMPLE, len(codes))
+    rng, n_clusters = np.random.default_rng(SAMPLE_SEED), codes.max() + 1
+    count = min(max(SAMPLE, 2 * n_clusters), len(codes))
     if how == "uniform":
         return np.sort(rng.choice(len(codes), count, replace=False))
-    return sampling.balanced(codes, codes.max() + 1, count, rng)
+    return sampling.balanced(codes, n_clusters, count, rng)
 
 
 def lesson_sweep(data: Any, most: int = 6) -> CompSil:
@@ -40,102 +45,145 @@ def lesson_sweep(data: Any, most: int = 6) -> CompSil:
     return CompSil(data, k_values=range(2, most + 1), num_samples=3, clusterer=clusterer)
 
 
+class Screen(NamedTuple):
+    """What the card shows. ``sweep`` is CompSil's table by k, or None until that is known."""
+
+    report: SilhouetteReport
+    sampling: str = ALL_ROWS
+    sweep: pd.DataFrame | None = None
+
+
+class Answer(NamedTuple):
+    """Which of the choices is right, and why."""
+
+    right: int
+    text: str
+
+
 @dataclass(frozen=True)
 class Scenario:
-    """A setting of the sliders, with a question to predict and an answer to reveal."""
+    """A setting of the sliders, with a question to guess at and an answer to reveal."""
 
     title: str
-    preset: dict[str, Any]
+    sliders: tuple[float, float, int]
     story: str
     question: str
-    explain: Callable[[Array, Array, SilhouetteReport], str]
+    choices: tuple[str, ...]
+    explain: Callable[[Screen], Answer | None]
     shows: dict[str, Any] = field(default_factory=dict)  # settings that come with the answer
 
+    @property
+    def preset(self) -> dict[str, Any]:
+        """The settings that it opens with."""
+        return {**dict(zip(SLIDERS, self.sliders, strict=True)), "sampling": ALL_ROWS}
 
-def _preset(
-    imbalance: float, overlap: float, outliers: int, how: str = "all rows"
-) -> dict[str, Any]:
-    return {"imbalance": imbalance, "overlap": overlap, "outliers": outliers, "sampling": how}
+    def holds(self, settings: dict[str, Any]) -> bool:
+        """Tell whether it is about the rows that these settings score."""
+        return all(settings[k] == v for k, v in self.preset.items() if k not in self.shows)
 
 
-def _balanced(X: Array, labels: Array, report: SilhouetteReport) -> str:
-    return (
-        f"They agree: both are {report.micro:.2f}. With equal sizes, counting rows equally and "
-        "counting clusters equally are the same sum."
+def _higher(micro: float, macro: float) -> int:
+    """Pick one of the AVERAGES, going by the digits that are shown."""
+    return 2 if round(micro, 3) == round(macro, 3) else int(macro > micro)
+
+
+def _balanced(screen: Screen) -> Answer:
+    report = screen.report
+    return Answer(
+        _higher(report.micro, report.macro),
+        f"They agree: both are {report.micro:.3f}. With equal sizes, counting rows equally and "
+        "counting clusters equally are the same sum.",
     )
 
 
-def _hidden(X: Array, labels: Array, report: SilhouetteReport) -> str:
+def _hidden(screen: Screen) -> Answer:
+    report = screen.report
     a, b, c = report.means
-    return (
-        f"Micro misleads: it says {report.micro:.2f}, though B and C average only {b:.2f} and "
-        f"{c:.2f}. A holds {report.clusters['micro_weight']['A']:.0%} of the rows, so micro is "
-        f"nearly A's own {a:.2f}. Macro, at {report.macro:.2f}, shows the trouble."
+    return Answer(
+        _higher(-report.micro, -report.macro),
+        f"Macro, at {report.macro:.3f}, shows that B and C average only {b:.2f} and {c:.2f}. Micro "
+        f"misleads: A holds {report.clusters['micro_weight']['A']:.0%} of the rows, so micro, at "
+        f"{report.micro:.3f}, is near A's own {a:.2f}.",
     )
 
 
-def _inflated(X: Array, labels: Array, report: SilhouetteReport) -> str:
-    return (
-        f"Macro misleads: three rows that score {report.means[-1]:.2f} get a quarter of its weight "
-        f"and lift it to {report.macro:.2f}, while the real clusters average "
-        f"{report.means[:-1].mean():.2f}. Micro, at {report.micro:.2f}, hardly notices them."
+def _inflated(screen: Screen) -> Answer:
+    report = screen.report
+    real = report.means[:-1].mean()
+    return Answer(
+        _higher(abs(report.micro - real), abs(report.macro - real)),
+        f"Macro misleads. A, B and C average {real:.2f}, but three rows that score "
+        f"{report.means[-1]:.2f} get a quarter of macro's weight and lift it to "
+        f"{report.macro:.3f}. Micro, at {report.micro:.3f}, hardly notices them.",
     )
 
 
-def _disagree(X: Array, labels: Array, report: SilhouetteReport) -> str:
-    table = lesson_sweep(X).get_results_dataframe()
-    return (
-        f"No: micro picks k = {best_k(table['avg S_micro'])} and macro picks "
-        f"k = {best_k(table['avg S_macro'])}. At k = 2, B and C merge into one loose "
-        "cluster, which is two thirds of micro but only half of macro, so micro minds it more."
+def _disagree(screen: Screen) -> Answer | None:
+    if screen.sweep is None:
+        return None
+    micro, macro = (best_k(screen.sweep[f"avg S_{name}"]) for name in ("micro", "macro"))
+    return Answer(
+        int(micro != macro),
+        f"Here micro picks k = {micro} and macro picks k = {macro}. At k = 2, B and C merge into "
+        "one loose cluster, which is two thirds of micro but only half of macro, so micro minds "
+        "it more.",
     )
 
 
-def _sampled(X: Array, labels: Array, report: SilhouetteReport) -> str:
-    codes, n = report.labeling.codes, len(labels)
-    lost = sorted(set(labels) - set(labels[sampled_rows(codes, "uniform")]))
+def _sampled(screen: Screen) -> Answer:
+    n, sizes = len(screen.report.values), screen.report.clusters["size"]
     chance = (2 * comb(n - SMALL, SAMPLE) - comb(n - 2 * SMALL, SAMPLE)) / comb(n, SAMPLE)
-    return (
-        f"No: this uniform sample has no row of {' or '.join(lost)}, and {chance:.0%} of such "
-        f"samples lose a small cluster. Sampling per cluster keeps {SAMPLE // 3} rows of each. "
-        "Switch the sample to see that."
+    lost = " or ".join(name for name in "ABC" if name not in sizes)
+    shown = {
+        ALL_ROWS: "The card scores all the rows now, and so has every cluster.",
+        "uniform": f"This one has no row of {lost}. Sampling per cluster would keep all three.",
+        "per cluster": f"This sample is drawn per cluster, and keeps {sizes.min()} rows of each.",
+    }
+    return Answer(
+        int(np.digitize(chance, [0.05, 0.25])),
+        f"Of all such samples, {chance:.0%} lose a small cluster. {shown[screen.sampling]}",
     )
 
 
 SCENARIOS = {
     "balanced": Scenario(
         "Balanced clusters",
-        _preset(1.0, 0.2, 0),
-        "Three clusters of the same size.",
-        "Will micro or macro be higher?",
+        (1.0, 0.2, 0),
+        "Three clusters have the same size.",
+        "Which average will be higher?",
+        AVERAGES,
         _balanced,
     ),
     "micro_misleads": Scenario(
-        "A big cluster hides small ones",
-        _preset(15.0, 0.85, 0),
+        "One big cluster, two small",
+        (15.0, 0.85, 0),
         "A is large and clean; B and C are small and run into each other.",
         "Two of the three clusters are poor. Which average will tell you?",
+        AVERAGES,
         _hidden,
     ),
     "macro_misleads": Scenario(
-        "Outliers inflate macro",
-        _preset(1.0, 0.85, 3),
+        "A few far outliers",
+        (1.0, 0.85, 3),
         "B and C run into each other, and three far outliers have a cluster of their own.",
         "Which average will the three outliers move more?",
+        AVERAGES,
         _inflated,
     ),
     "different_k": Scenario(
-        "They choose different k",
-        _preset(1.0, 0.45, 0),
+        "Choosing k",
+        (1.0, 0.45, 0),
         "k-means is run at each k, and each average picks the k at which it is highest.",
         "Will they pick the same k?",
+        ("Yes", "No"),
         _disagree,
     ),
     "sampling": Scenario(
-        "A sample loses a cluster",
-        _preset(20.0, 0.2, 0),
+        "Scoring a sample",
+        (20.0, 0.2, 0),
         f"To save time, only {SAMPLE} of the rows are to be scored.",
-        "Will a uniform sample include all three clusters?",
+        "How often does a uniform sample miss a whole cluster?",
+        ("Hardly ever", "Now and then", "About half the time"),
         _sampled,
         {"sampling": "uniform"},
     ),
@@ -144,10 +192,19 @@ SCENARIOS = {
 
 @cache
 def texts() -> dict[str, dict[str, Any]]:
-    """Give each scenario's title, preset, story, question and answer."""
+    """Give each scenario's texts, with the answer as the card reveals it."""
     written = {}
-    for name, scenario in SCENARIOS.items():
-        X, labels = lesson_data(*(scenario.preset[s] for s in ("imbalance", "overlap", "outliers")))
-        fields = {key: value for key, value in vars(scenario).items() if key != "explain"}
-        written[name] = {**fields, "answer": scenario.explain(X, labels, silhouette(X, labels))}
+    for name, each in SCENARIOS.items():
+        X, labels = lesson_data(*each.sliders)
+        how = each.shows.get("sampling", ALL_ROWS)
+        if how != ALL_ROWS:
+            kept = sampled_rows(pd.factorize(labels)[0], how)
+            labels = np.where(np.isin(np.arange(len(X)), kept), labels, None)  # type: ignore[call-overload]
+        screen = Screen(silhouette(X, labels), how)
+        answer = each.explain(screen) or each.explain(
+            screen._replace(sweep=lesson_sweep(X).get_results_dataframe())
+        )
+        assert answer is not None
+        fields = ("title", "preset", "story", "question", "shows")
+        written[name] = {**{key: getattr(each, key) for key in fields}, "answer": answer.text}
     return written

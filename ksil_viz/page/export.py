@@ -89,7 +89,7 @@ def _axes(result: Result, grid: Grid) -> dict[str, list[Any]]:
             # The page acts on such a setting by itself, but needs results for those that follow it.
             needed = (
                 [each for each in after if after[each] != current[each]]
-                if name in page_only
+                if name in page_only or result.settings.declared()[name].control.presets
                 else [name]
             )
             for each in needed:

@@ -29,6 +29,7 @@ class Control(TypedDict):
     max: float
     step: float
     page_only: bool
+    presets: dict[str, dict[str, Any]]  # what each option sets as well
     options: list[list[Any]]
     extra: dict[str, Any]
 
@@ -50,7 +51,6 @@ class Shell(TypedDict):
     shown: list[str]
     folded: list[str]
     palette: dict[str, Any]
-    scenarios: dict[str, Any]
     grid: dict[str, list[Any]] | None
     report: Report | None
 
@@ -80,6 +80,7 @@ class Scene(TypedDict):
     total: int
     preview: bool
     rows: Packed
+    keys: Packed | None  # a number that each row keeps, if rows come and go with the settings
     x: Packed
     y: Packed
     axes: list[Axis]
@@ -193,6 +194,8 @@ class RaceResult(TypedDict):
     frames: Frames
     alpha: float
     kmeans: Frames
+    verdict: str
+    reasons: str
 
 
 class SelectorResult(TypedDict):
@@ -243,6 +246,24 @@ class Curves(TypedDict):
     ks: list[int]
     curves: list[Curve]
     notes: list[str]
+
+
+class Puzzle(TypedDict):
+    """A scenario's question. Until its answer is known, ``right`` is None."""
+
+    scenario: str
+    story: str
+    question: str
+    choices: list[str]
+    right: int | None
+    answer: str
+    shows: dict[str, Any]
+
+
+class LessonExtras(Curves):
+    """The lesson's curves, and the scenario that these very rows are, if any."""
+
+    puzzle: Puzzle | None
 
 
 class Flows(TypedDict):

@@ -41,5 +41,5 @@ def stylesheet() -> str:
     """Give all the CSS."""
     return "\n".join(
         source(f"styles/{name}.css")
-        for name in ("card", "panels", "controls", "plots", "tables", "clusters", "report")
+        for name in ("card", "panels", "controls", "plots", "tables", "clusters", "report", "phone")
     )

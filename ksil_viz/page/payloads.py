@@ -5,10 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from ksil_viz.geometry import palette
-from ksil_viz.lessons import scenarios
-from ksil_viz.page import curves, diagnosis, messages, portraits, rows, standings
+from ksil_viz.page import classroom, curves, diagnosis, messages, portraits, rows, standings
 from ksil_viz.page.codec import plain
-from ksil_viz.study.lesson import LessonStudy
 from ksil_viz.study.names import groups_of
 from ksil_viz.study.result import Result, View
 from ksil_viz.study.runs import Race
@@ -24,7 +22,6 @@ def shell(study: Study[Any], card_id: str) -> messages.Shell:
         (*study.shown, *study.placed),
         ("noise", "micro", "macro", "diverging", "sequential", "classes"),
     )
-    teaches = isinstance(study, LessonStudy) and study.own is None
     return {
         "id": card_id,
         "title": study.title,
@@ -32,7 +29,6 @@ def shell(study: Study[Any], card_id: str) -> messages.Shell:
         "shown": list(study.shown),
         "folded": [name for name in study.settings.controlled() if name not in named],
         "palette": {name: getattr(palette, name.upper()) for name in colors},
-        "scenarios": scenarios.texts() if teaches else {},
         "grid": None,
         "report": None,
     }
@@ -125,32 +121,9 @@ def _run(result: Result, view: View) -> messages.RunResult:
     }
 
 
-def _race(result: Result, view: View) -> messages.RaceResult:
-    assert isinstance(result.clustering, Race)
-    return {
-        "frames": rows.frames(result.clustering, result.scene, view.slots),
-        "alpha": result.settings.alpha,
-        "kmeans": rows.frames(result.clustering.kmeans, result.scene, view.slots),
-    }
-
-
 def _one_k(result: Result, view: View) -> messages.SelectorResult:
     frames = rows.frames(result.clustering, result.scene, view.slots)
     return {"frames": frames, "k": result.settings.n_clusters, "share": result.extras.share}
-
-
-def _lesson(result: Result, view: View) -> messages.LessonResult:
-    assert isinstance(result.study, LessonStudy)
-    return {**diagnosis.working(result, view.slots), "own": result.study.own is not None}
-
-
-def _lesson_curves(result: Result, _: View) -> messages.Curves:
-    assert isinstance(result.study, LessonStudy)
-    return {
-        "ks": list(range(2, result.study.largest_k(result.settings) + 1)),
-        "curves": curves.silhouette_curves(result.extras) if result.extras else [],
-        "notes": ["by k-means"],
-    }
 
 
 def _found_slots(result: Result, view: View) -> list[int]:
@@ -161,11 +134,11 @@ def _found_slots(result: Result, view: View) -> list[int]:
 # For each study, its clustering's payload and its extras'.
 KINDS: dict[str, tuple[Part, Part]] = {
     "explorer": (_run, lambda r, _: curves.k_curve(r.extras)),
-    "player": (_race, lambda r, _: {}),
+    "player": (classroom.race, lambda r, _: {}),
     "selector": (_one_k, lambda r, v: curves.sweep(r.extras, r.settings, _found_slots(r, v))),
     "inspector": (
         lambda r, v: diagnosis.diagnosis(r, v.slots),
         lambda r, v: standings.standings(r, _found_slots(r, v)),
     ),
-    "lesson": (_lesson, _lesson_curves),
+    "lesson": (classroom.lesson, lambda r, _: classroom.lesson_extras(r)),
 }

@@ -39,10 +39,12 @@ def scene(result: Result) -> messages.Scene:
     """Give the rows' places, and what hovering shows of them."""
     shown, index = result.scene, result.dataset.input_index
     projection, points = shown.projection, shown.points
+    keys = result.study.row_keys(result)
     return {
         "total": len(projection.points),
         "preview": shown.rows.picked is not None,
         "rows": pack(shown.input_rows, np.int32),
+        "keys": None if keys is None else pack(keys[shown.input_rows], np.int32),
         "x": pack(points[:, 0], np.float32),
         "y": pack(points[:, 1], np.float32),
         "axes": [

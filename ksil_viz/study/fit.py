@@ -63,6 +63,8 @@ class Fit(Clustering):
         if scored is not None:
             estimate = f"this frame is scored on a sample of {len(scored):,} rows"
         caveats = [Note("estimate", (), estimate)] if estimate else []
+        if step.refilled:
+            caveats.append(Note("refilled", (), "an empty cluster took a far row"))
         if self.kept is not None:
             labels = scatter_into(labels, self.kept, n_rows, -1)
             scored = self.kept if scored is None else self.kept[scored]

@@ -16,8 +16,10 @@ from ksil_core.parallel import Workers
 from ksil_core.scoring.given import GivenLabels
 from ksil_core.scoring.silhouette import Method
 from ksil_core.steps import Steps, finish
+from ksil_core.wording import listing
 from ksil_viz.geometry.projection import Projection, fixed_plane
 from ksil_viz.lessons import scenarios
+from ksil_viz.lessons.scenarios import ALL_ROWS, SCENARIOS, SLIDERS
 from ksil_viz.study import snippets
 from ksil_viz.study.clustering import Clustering, Scored
 from ksil_viz.study.inspector import InspectorStudy
@@ -29,8 +31,9 @@ from ksil_viz.study.study import Results, Study
 from ksil_viz.study.survey import Survey
 from ksil_viz.study.table import Rows
 
-SLIDERS = ("imbalance", "overlap", "outliers")
-SAMPLES = ("all rows", "uniform", "per cluster")
+SAMPLES = (ALL_ROWS, "uniform", "per cluster")
+SAMPLED = "estimate"
+MOST_NAMED = 5
 MAX_CLUSTERS = 40  # the sums are written out term by term
 
 
@@ -40,8 +43,14 @@ class LessonSettings(Settings):
 
     scenario: str = Setting(
         "micro_misleads",
-        Control("select", "Scenario", "A case to predict", page_only=True),
-        options=[(name, each.title) for name, each in scenarios.SCENARIOS.items()],
+        Control(
+            "select",
+            "Scenario",
+            "A case to predict",
+            page_only=True,
+            presets={name: each.preset for name, each in SCENARIOS.items()},
+        ),
+        options=[(name, each.title) for name, each in SCENARIOS.items()],
     ).field()
     imbalance: float = Setting(
         15.0, Control("slider", "Imbalance", "A's size over B's or C's", 1, 20, 0.5), number(1, 500)
@@ -53,8 +62,8 @@ class LessonSettings(Settings):
         0, Control("slider", "Outliers", "Rows in a far group", 0, 8), whole_number(0, 30)
     ).field()
     sampling: str = Setting(
-        "all rows",
-        Control("select", "Sample", f"All, or just {scenarios.SAMPLE} rows"),
+        ALL_ROWS,
+        Control("select", "Sample", "Score all rows, or a few"),
         options=labelled(*SAMPLES),
     ).field()
     counting: str = Setting(
@@ -103,7 +112,7 @@ class LessonStudy(Study[LessonSettings]):
 
     def implied(self, changes: Values, settings: LessonSettings) -> Values:
         """A scenario sets the sliders."""
-        preset = scenarios.SCENARIOS[changes["scenario"]].preset if "scenario" in changes else {}
+        preset = SCENARIOS[changes["scenario"]].preset if "scenario" in changes else {}
         return {name: value for name, value in preset.items() if name not in changes}
 
     def _points(self, settings: LessonSettings) -> _Points:
@@ -131,7 +140,7 @@ class LessonStudy(Study[LessonSettings]):
 
     def sample(self, whole: Rows, settings: LessonSettings, count: int) -> Rows:
         """Give a fixed sample with rows of every cluster."""
-        if settings.sampling != "all rows":
+        if settings.sampling != ALL_ROWS:
             raise ValueError("The lesson's own sample is quicker than any preview.")
         return self._points(settings).labels.sample(whole, count)
 
@@ -143,17 +152,16 @@ class LessonStudy(Study[LessonSettings]):
             raise ValueError(
                 f"The lesson takes up to {MAX_CLUSTERS} clusters; got {len(labeling.names):,}."
             )
-        if settings.sampling != "all rows":
-            labels = _sampled(labels, labeling, settings.sampling)
-        found = yield from labels.scoring(rows, Method(), workers)
-        report = found.report
-        if settings.sampling != "all rows":
-            caveat = Note(
-                "estimate",
-                (),
-                f"scored on {len(report.labeling.kept)} of {len(labeling.codes):,} rows",
-            )
-            report = replace(report, labeling=replace(report.labeling, left_out=(caveat,)))
+        if settings.sampling == ALL_ROWS:
+            return replace((yield from labels.scoring(rows, Method(), workers)), notes=notes)
+        sample = labeling.kept[
+            scenarios.sampled_rows(labeling.codes[labeling.kept], settings.sampling)
+        ]
+        is_scored, caveat = _about_sample(labeling, sample)
+        found = yield from (_only(labels, sample) if is_scored else labels).scoring(
+            rows, Method(), workers
+        )
+        report = replace(found.report, labeling=replace(found.report.labeling, left_out=(caveat,)))
         return replace(found, notes=notes, report=report)
 
     def plane(self, clustering: Clustering, settings: LessonSettings) -> Projection:
@@ -192,15 +200,17 @@ class LessonStudy(Study[LessonSettings]):
             self._names(result.settings).get_indexer(result.clustering.answer.names).tolist()
         )
 
+    def row_keys(self, result: Result) -> Array | None:
+        """Number each point by its cluster and its place there, which no slider changes."""
+        if self.own:
+            return None
+        codes = pd.Series(pd.factorize(scenarios.lesson_data(*result.settings.sliders)[1])[0])
+        return (codes.groupby(codes).cumcount() * len(scenarios.NAMES) + codes).to_numpy()
+
     def carried(self, selection: Array, before: Result, after: Result) -> Array:
-        """Follow the selected points to their new positions, as clusters grow and shrink."""
-        if self.own or len(selection) == 0:
-            return selection
-        if before.settings.scenario != after.settings.scenario:
-            return NO_ROWS
-        return np.flatnonzero(
-            _point_names(after.settings).isin(_point_names(before.settings)[selection])
-        )
+        """A new scenario begins with nothing selected."""
+        same = before.settings.scenario == after.settings.scenario
+        return super().carried(selection, before, after) if same else NO_ROWS
 
     def table_notes(self, dataset: Dataset) -> tuple[Note, ...]:
         """Say what was done to a teacher's table."""
@@ -216,7 +226,10 @@ class LessonStudy(Study[LessonSettings]):
 
     def script(self, result: Result) -> str:
         """Write the call of `silhouette`, with the sample if one is taken."""
-        settings, sampled = result.settings, result.settings.sampling != "all rows"
+        settings, sampled = (
+            result.settings,
+            any(n.kind == SAMPLED for n in result.report.labeling.left_out),
+        )
         rows = f"rows = {result.report.labeling.kept.tolist()}" if sampled else ""
         if self.own:
             scored, needed = self._points(settings).labels.scored_in_code(result.clustering.rows)
@@ -250,7 +263,7 @@ class LessonStudy(Study[LessonSettings]):
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
         """Name the teacher's table, or every slider that the scenario would set otherwise."""
         if self.own is None:
-            preset = scenarios.SCENARIOS[result.settings.scenario].preset
+            preset = SCENARIOS[result.settings.scenario].preset
             moved = {
                 name: value
                 for name, value in result.settings.values().items()
@@ -274,16 +287,22 @@ class LessonStudy(Study[LessonSettings]):
         return {**({} if self.own else sliders), "sampling": SAMPLES}
 
 
-def _sampled(labels: Labelled, labeling: Labeling, how: str) -> Labelled:
-    """Take the labels away from all rows but a sample of those that are in a cluster."""
-    sample = labeling.kept[scenarios.sampled_rows(labeling.codes[labeling.kept], how)]
-    kept = labels.given.labels.convert_dtypes().where(
-        np.isin(np.arange(len(labeling.codes)), sample)
-    )
+def _about_sample(labeling: Labeling, sample: Array) -> tuple[bool, Note]:
+    """Tell whether a sample has silhouettes, and say which clusters it lost."""
+    sizes = np.bincount(labeling.codes[sample], minlength=len(labeling.names))
+    lost = listing([str(name) for name in labeling.names[sizes == 0]], MOST_NAMED)
+    size = f"{len(sample)} of {len(labeling.kept):,} rows"
+    if np.count_nonzero(sizes) > 1 and sizes.max() > 1:
+        losing = f"; the sample lost {lost}" if sizes.min() == 0 else ""
+        return True, Note(SAMPLED, (), f"scored on {size}{losing}")
+    fault = "leaves one cluster" if sizes.max() > 1 else "leaves no cluster two rows"
+    losing = f"lost {lost}, and " if sizes.min() == 0 else ""
+    text = f"A sample of {size} {losing}{fault}. That has no silhouette, so all rows are scored."
+    return False, Note("lost", (), text)
+
+
+def _only(labels: Labelled, sample: Array) -> Labelled:
+    """Take the labels away from all rows but some."""
+    given = labels.given.labels.convert_dtypes()
+    kept = given.where(np.isin(np.arange(len(given)), sample))
     return replace(labels, given=replace(labels.given, labels=kept))
-
-
-def _point_names(settings: LessonSettings) -> pd.MultiIndex:
-    """Name each point by its cluster and its number there, which no slider changes."""
-    labels = pd.Series(scenarios.lesson_data(*settings.sliders)[1])
-    return pd.MultiIndex.from_arrays([labels, labels.groupby(labels).cumcount()])

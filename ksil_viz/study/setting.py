@@ -40,6 +40,7 @@ class Control:
     max: float = 1
     step: float = 1
     page_only: bool = False  # the page alone acts on it, so nothing is recomputed
+    presets: Mapping[Any, Values] = field(default_factory=dict)  # what each option sets as well
     extra: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -256,9 +256,16 @@ class Study(Generic[S]):
         """Give the clusters' colours, if they are fixed."""
         return ()
 
+    def row_keys(self, result: Result) -> Array | None:
+        """Give each input row a number that it keeps, if rows come and go with the settings."""
+        return None
+
     def carried(self, selection: Array, before: Result, after: Result) -> Array:
         """Follow selected rows from one result to the next."""
-        return selection
+        old, new = self.row_keys(before), self.row_keys(after)
+        if old is None or new is None:
+            return selection
+        return np.flatnonzero(np.isin(new, old[selection]))
 
     def default_grid(self, result: Result) -> Mapping[str, Sequence[Any]]:
         """Give the settings that work in an exported page."""

@@ -180,6 +180,10 @@ class TableStudy(Study[S]):
         told = [] if result.settings.exported else [n for n in beside if n not in self.reserved]
         return [*told[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own][:HOVER_COLUMNS]
 
+    def table_for(self, settings: S) -> Table:
+        """Give the table that some settings are about."""
+        return self.table
+
     def rows(self, settings: S) -> Rows:
         """Prepare the table."""
         wanted = settings.features
@@ -187,7 +191,7 @@ class TableStudy(Study[S]):
             wanted = Items(name for name in wanted if name not in self.unclustered)
         # While the columns are those that `prepare` picked, its notes say why others were not.
         wanted = None if wanted == self._automatic else wanted
-        rows = self.table.rows(
+        rows = self.table_for(settings).rows(
             wanted, settings.scale, settings.missing, self.unclustered, settings.excluded
         )
         if wanted is None and self._automatic is None:
@@ -260,7 +264,7 @@ class TableStudy(Study[S]):
 
     def source_of(self, result: Result) -> Any:
         """Give the user's table, with the reserved columns too."""
-        return self.table.source
+        return self.table_for(result.settings).source
 
     def table_notes(self, dataset: Dataset) -> tuple[Note, ...]:
         """Also name the columns that hold labels or coordinates."""

@@ -4,8 +4,9 @@ from typing import Any
 
 from ksil_core import KSil
 from ksil_core.data.models import own_copy
-from ksil_viz.study.player import PlayerStudy
+from ksil_viz.study.player import PlayerStudy, SceneStudy
 from ksil_viz.study.runs import Race
+from ksil_viz.study.setting import Values
 from ksil_viz.widgets.base import StudyWidget
 
 
@@ -16,32 +17,38 @@ class TrajectoryPlayer(StudyWidget):
 
     Parameters
     ----------
-    data : DataFrame, array, sparse matrix or Dataset
+    data : DataFrame, array, sparse matrix or Dataset, optional
+        Without it, the player shows its own scenes.
+    scene : {"win", "tie", "guard"}, optional
+        In the first K-Sil beats k-means, in the second they agree, and in the third K-Sil splits
+        off two stray rows and the guard refuses that. A scene sets what is not named with it.
     init_method : str or array
         A drag sets it to the centres, in the scaled space.
     guard : bool
-        Off, so that the published method can be watched. The rest is as in `KSilExplorer`.
+        Off on your own data, so that the published method can be watched. The rest is as in
+        `KSilExplorer`.
 
     Attributes
     ----------
     model, kmeans : KSil
         The two fits. ``kmeans`` has sensitivity 0, and like ``model`` holds its best frame.
+        Where k-means stops is ``kmeans.history_.frame(-1)``.
 
     Examples
     --------
-    >>> from ksil_core import make_elongated
-    >>> player = TrajectoryPlayer(make_elongated()[0], sensitivity=4)
-    >>> player.model.sensitivity_, player.kmeans.sensitivity_
-    (4.0, 0.0)
+    >>> player = TrajectoryPlayer(scene="win")
+    >>> round(player.model.score_, 2), round(player.kmeans.score_, 2)
+    (0.51, 0.39)
     """
 
     study_type = PlayerStudy
 
     def __init__(
         self,
-        data: Any,
+        data: Any = None,
         features: Any = None,
         *,
+        scene: str | None = None,
         model: KSil | None = None,
         n_clusters: int = 3,
         sensitivity: float | str = 2.0,
@@ -62,6 +69,13 @@ class TrajectoryPlayer(StudyWidget):
         layout: Any = None,
     ) -> None:
         self._open(locals())
+
+    def _study_of(self, given: Values) -> PlayerStudy:
+        if "data" not in given:
+            return SceneStudy(**given)
+        if "scene" in given:
+            raise ValueError("A scene brings its own data. Pass data or scene, not both.")
+        return PlayerStudy(**given)
 
     @property
     def kmeans(self) -> KSil:

@@ -64,7 +64,7 @@ export function chrome(card, root, python, withSelection = true) {
   return {
     top: [
       box("header", heading, work.element, actions),
-      box("controls", shown.map(control)),
+      box("controls main", shown.map(control)),
       more,
       error,
       work.notice,

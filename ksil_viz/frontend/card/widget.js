@@ -1,13 +1,15 @@
 // The shell that every widget shares: state, one draw an animation frame, and the card around it.
 import { decode } from "../lib/codec.js";
 import { assign, box, html, watcher } from "../lib/dom.js";
+import { rowsWhere } from "../lib/frames.js";
+import { isTouch } from "../lib/pointer.js";
 import { makeControl } from "../controls/control.js";
 import { channel } from "./channel.js";
 import { chrome } from "./chrome.js";
 import { shareKeys } from "./keys.js";
 import { reportOf } from "./report.js";
 import { tooltip } from "./tooltip.js";
-/** @import {Card, Model, State} from "../lib/types.js" */
+/** @import {Card, Model, Scene, State} from "../lib/types.js" */
 /** @import {Channel} from "./channel.js" */
 
 const MOVING = ["scene", "result"]; // after which another row may be under the pointer
@@ -55,6 +57,13 @@ function mount(python, host, layOut) {
       request ||= requestAnimationFrame(draw);
     },
     change: (values, midway) => python.send({ action: "change", values }, midway || repeating),
+    canShow: (values) =>
+      card.live ||
+      Object.entries(values).every(
+        ([name, value]) =>
+          state.about.controls[name].page_only ||
+          (shell.grid[name] ?? [python.get(name)]).includes(value),
+      ),
     remember(patch) {
       python.send({ action: "look", values: Object.assign(card.look, patch) }, true);
       card.update();
@@ -91,6 +100,8 @@ function mount(python, host, layOut) {
     "aria-busy": "true",
     onchange: () => repeating || python.flush(),
     onpointerup: python.flush,
+    onpointerdown: (/** @type {PointerEvent} */ event) =>
+      isTouch(event) && card.update({ hover: null }),
     onkeyup() {
       repeating = false;
       python.flush();
@@ -143,6 +154,7 @@ function receiver(/** @type {Channel} */ { get }, /** @type {State} */ state) {
   const parts = ["scene", "result", "extras", "account", "shading"];
   const changes = parts.map(watcher);
   return () => {
+    const before = state.scene;
     Object.assign(state, { about: get("_about"), status: get("_status") });
     parts.forEach((name, at) => {
       if (!changes[at](get(`_${name}`))) return;
@@ -152,11 +164,22 @@ function receiver(/** @type {Channel} */ { get }, /** @type {State} */ state) {
         MOVING.includes(name) && { hover: null },
       );
     });
-    if (marked(get("_marked"), state.scene)) {
+    if (before && get("_shell").grid) {
+      if (before !== state.scene) Object.assign(state, carried(state, before));
+    } else if (marked(get("_marked"), state.scene)) {
       const { drawn, count } = decode(get("_marked"));
       Object.assign(state, { marked: mask(drawn, state.scene.x.length), markedCount: count });
     }
   };
+}
+
+/** A saved page has no Python to keep the selection. @param {State} state @param {Scene} before */
+function carried({ scene, marked, markedCount }, before) {
+  const kept = new Set((before.keys ?? before.rows).filter((_, row) => marked?.[row]));
+  const keys = scene.keys ?? scene.rows;
+  const rows = rowsWhere(keys.length, (row) => kept.has(keys[row]));
+  const isWhole = scene.total === keys.length;
+  return { marked: mask(rows, keys.length), markedCount: isWhole ? rows.length : markedCount };
 }
 
 /** @param {number[] | Int32Array} rows @param {number} length @param {Uint8Array | null} [before] */

@@ -6,7 +6,7 @@ const SEVERAL = "auto";
 const SEEDS = 2 ** 32;
 
 /** @param {Binding} binding @returns {Parts} */
-export function select({ spec, value, set, grid }) {
+export function select({ card, spec, value, set, grid }) {
   const isNew = watcher();
   const onchange = () => {
     set(spec().options[input.selectedIndex][0]);
@@ -14,12 +14,13 @@ export function select({ spec, value, set, grid }) {
   };
   const input = html("select", { onchange });
   const update = () => {
-    const { options, extra } = spec();
+    const { options, extra, presets } = spec();
     const at = options.findIndex(([each]) => each === value());
     if (!isNew(JSON.stringify(options), at, at < 0 && value())) return;
-    const listed = options.map(([each, label]) =>
-      html("option", { value: String(each ?? ""), disabled: grid && !grid.includes(each) }, label),
-    );
+    const listed = options.map(([each, label]) => {
+      const disabled = (grid && !grid.includes(each)) || !card.canShow(presets[each] ?? {});
+      return html("option", { value: String(each ?? ""), disabled }, label);
+    });
     fill(
       input,
       listed,

@@ -20,10 +20,14 @@ export function makeControl(card, name, compact) {
   const grid = card.shell.grid?.[name];
   const value = () => card.get(name);
   /** @type {Binding["set"]} */
-  const set = (next, midway) => card.change({ [name]: next }, midway);
-  const { kind, label, hint, page_only: pageOnly } = spec();
+  const set = (next, midway) =>
+    card.change({ ...spec().presets[String(next)], [name]: next }, midway);
+  const { kind, label, hint, page_only: pageOnly, presets } = spec();
   const { input, beside = [], update } = KINDS[kind]({ card, spec, value, set, grid });
-  const off = !card.live && !pageOnly && (grid ?? []).length < 2;
+  const reached = Object.values(presets).filter(card.canShow);
+  const isPreset = Object.keys(presets).length > 0;
+  const off =
+    !card.live && ((!pageOnly && (grid ?? []).length < 2) || (isPreset && reached.length < 2));
   const element = html(
     "fieldset",
     {

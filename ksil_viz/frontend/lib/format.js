@@ -39,7 +39,9 @@ export function percent(share) {
 export function measure(value, digits = 4) {
   if (!Number.isFinite(value)) return "–";
   const size = Math.abs(value);
-  if (size !== 0 && (size < 1e-4 || size >= 1e15)) return value.toExponential(2).replace(/^-/, "−");
+  if (size !== 0 && (size < 1e-4 || size >= 1e15)) {
+    return Number(value.toPrecision(digits)).toExponential().replace(/^-/, "−");
+  }
   const rounded = size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits));
   return (size >= 1e4 ? GROUPED.format(rounded) : String(rounded)).replace("-", "−");
 }

@@ -19,7 +19,7 @@ export function surface(card, name, label, ...layers) {
     element,
     width: 0,
     height: 0,
-    /** Where a pointer is, in the plot's pixels. @param {MouseEvent} event */
+    /** Where a pointer is, in the plot's pixels. @param {MouseEvent | Touch} event */
     locate(event) {
       const { left, top } = element.getBoundingClientRect();
       return [event.clientX - left, event.clientY - top];
@@ -103,28 +103,4 @@ export function leftAxis(y, [left, right], title, values) {
     ]),
     text(clipped(title, height + 30), 0, 0, "title middle", turned),
   ];
-}
-
-/**
- * Follow a drag that began with `down`. `end` is told whether the pointer went anywhere.
- * @param {PointerEvent} down
- * @param {(event: PointerEvent) => void} move
- * @param {(moved: boolean) => void} end
- */
-export function drag(down, move, end) {
-  const target = /** @type {HTMLElement} */ (down.currentTarget);
-  const over = new AbortController();
-  let moved = false;
-  target.setPointerCapture(down.pointerId);
-  const onMove = (/** @type {PointerEvent} */ event) => {
-    moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
-    if (moved) move(event);
-  };
-  const onEnd = () => {
-    over.abort();
-    end(moved);
-  };
-  target.addEventListener("pointermove", onMove, { signal: over.signal });
-  target.addEventListener("pointerup", onEnd, { signal: over.signal });
-  target.addEventListener("pointercancel", onEnd, { signal: over.signal });
 }

@@ -17,6 +17,7 @@
  * @property {number} max
  * @property {number} step
  * @property {boolean} page_only
+ * @property {Record<string, Record<string, any>>} presets what each option sets as well
  * @property {[value: any, label: string][]} options
  * @property {{auto?: boolean, share?: boolean, other?: string, stride?: string | null}} extra
  */
@@ -36,7 +37,6 @@
  * @property {string[]} shown
  * @property {string[]} folded
  * @property {any} palette
- * @property {Record<string, any>} scenarios
  * @property {Record<string, any[]> | null} grid
  * @property {Report | null} report
  */
@@ -63,6 +63,7 @@
  * @property {number} total
  * @property {boolean} preview
  * @property {Int32Array} rows
+ * @property {Int32Array | null} keys a number that each row keeps, if rows come and go
  * @property {Float32Array} x
  * @property {Float32Array} y
  * @property {Axis[]} axes
@@ -170,6 +171,8 @@
  * @property {Frames} frames
  * @property {number} alpha
  * @property {Frames} kmeans
+ * @property {string} verdict
+ * @property {string} reasons
  */
 
 /**
@@ -222,6 +225,25 @@
  * @property {number[]} ks
  * @property {Curve[]} curves
  * @property {string[]} notes
+ */
+
+/**
+ * @typedef {object} Puzzle
+ * @property {string} scenario
+ * @property {string} story
+ * @property {string} question
+ * @property {string[]} choices
+ * @property {number | null} right
+ * @property {string} answer
+ * @property {Record<string, any>} shows
+ */
+
+/**
+ * @typedef {object} LessonExtras
+ * @property {number[]} ks
+ * @property {Curve[]} curves
+ * @property {string[]} notes
+ * @property {Puzzle | null} puzzle
  */
 
 /**
@@ -359,6 +381,8 @@
  * @property {(patch?: Partial<State>) => void} update change the state, and draw next frame
  * @property {(values: Record<string, unknown>, midway?: boolean) => void} change ask for settings;
  *   `midway` says that more of this gesture may follow
+ * @property {(values: Record<string, unknown>) => boolean} canShow whether there is a result
+ *   for some settings, which in a saved page depends on its grid
  * @property {(name: string, compact?: boolean) => HTMLElement} control
  * @property {(rows: Iterable<number>, how?: {query?: object, add?: boolean}) => void} select
  *   `query` describes the gesture, so that Python can find the rows that are not drawn

@@ -99,7 +99,11 @@ export function kChart(card, { pick, saved, compact = false, holds = false } = {
         "data-k": k,
         onclick: () => canPick(k) && pick?.(k),
       };
-      return svg("rect", attributes, svg("title", {}, `${nameOf(k)}: ${scores.join(", ")}`));
+      return svg(
+        "rect",
+        attributes,
+        !stale && svg("title", {}, `${nameOf(k)}: ${scores.join(", ")}`),
+      );
     });
     const points = (/** @type {(number | null)[]} */ values) =>
       values.map((value, at) => (value === null ? null : [x(ks[at]), y(value)]));

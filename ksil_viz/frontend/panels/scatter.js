@@ -2,8 +2,9 @@
 import { assign, fill, html, svg, watcher } from "../lib/dom.js";
 import { count, previewNote } from "../lib/format.js";
 import { centerAt, frameAt, rowsWhere } from "../lib/frames.js";
+import { drag, isTouch } from "../lib/pointer.js";
 import { clamp, linear, mix, pathThrough, range } from "../lib/scale.js";
-import { bottomAxis, drag, leftAxis, leftMargin, surface, text } from "../lib/surface.js";
+import { bottomAxis, leftAxis, leftMargin, surface, text } from "../lib/surface.js";
 import { cellBorders, middles, names, toPixels, trails } from "./centroids.js";
 import { colouring } from "./colouring.js";
 import { painter } from "./paint.js";
@@ -122,10 +123,10 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       for (let row = 0; row < length; row++) {
         if (isFront(row) !== front) continue;
         const weight = weighed && frame.weights ? frame.weights[row] / 255 : 1;
-        let radius = weighed ? base * mix(1, 0.3 + Math.sqrt(weight), weighed) : base;
         // Among thousands, a selected row or one of a tiny cluster would be lost at the usual size.
         const rare = marked ? card.state.markedCount < 500 : frame.sizes[frame.codes[row]] < 20;
-        if (front && rare && !weighed) radius = Math.max(radius, 2.8);
+        const full = front && rare ? Math.max(base, 2.8) : base;
+        const radius = weight < 1 ? full * mix(1, 0.25 + 0.75 * Math.sqrt(weight), weighed) : full;
         paint.dot(x(scene.x[row]), y(scene.y[row]), radius, colorOf(row), front ? 0.75 : back);
       }
     }
@@ -201,18 +202,31 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       else if (panning) port.panBy(toShares(before).map((at, axis) => at - toShares(now)[axis]));
       else assign(lasso, { d: `${pathThrough(path)}Z` });
     };
-    drag(down, move, (moved) => {
+    const end = (/** @type {boolean} */ moved) => {
       const { x, y } = card.state.scene;
-      assign(lasso, { d: null });
       const add = down.ctrlKey || down.metaKey;
       if (!moved) click(nearest(path[0], x.length), add);
+      if (!moved && isTouch(down)) hoverOn(nearest(path[0], x.length), down);
       if (!moved || handle >= 0 || panning) return;
       const polygon = path.map(toData);
       card.select(
         rowsWhere(x.length, (row) => inside(polygon, x[row], y[row])),
         { query: { lasso: polygon }, add },
       );
-    });
+    };
+    drag(down, { move, end, over: () => assign(lasso, { d: null }) });
+  }
+
+  /** A finger on a centroid, or while panning, may set off in any direction. */
+  function ontouchstart(/** @type {TouchEvent} */ event) {
+    const onTool = /** @type {Element} */ (event.target).closest("button");
+    const held = port.panning || handleAt(area.locate(event.touches[0])) >= 0;
+    if (held && !onTool && event.touches.length === 1) event.preventDefault();
+  }
+
+  /** @param {number} row @param {PointerEvent} event */
+  function hoverOn(row, { clientX: x, clientY: y }) {
+    card.update({ hover: row < 0 ? null : { row, frames: view.frames, frame: view.shown, x, y } });
   }
 
   /** @param {PointerEvent} event */
@@ -221,10 +235,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     const grabbing = handleAt(area.locate(event)) >= 0;
     const row = grabbing ? -1 : nearest(area.locate(event), card.state.scene.x.length);
     area.element.style.cursor = grabbing || port.panning ? "grab" : "";
-    const place = { x: event.clientX, y: event.clientY };
-    card.update({
-      hover: row < 0 ? null : { row, frames: view.frames, frame: view.shown, ...place },
-    });
+    hoverOn(row, event);
   }
 
   /** A plain wheel scrolls the notebook, unless the plot has been clicked. */
@@ -234,8 +245,9 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     port.zoomBy(2 ** (-clamp(event.deltaY, -100, 100) / 250), toShares(area.locate(event)));
   }
 
-  const onpointerleave = () => card.update({ hover: null });
-  const listeners = { onpointerdown, onpointermove, onpointerleave, onwheel };
+  const onpointerleave = (/** @type {PointerEvent} */ event) =>
+    isTouch(event) || card.update({ hover: null });
+  const listeners = { onpointerdown, onpointermove, onpointerleave, ontouchstart, onwheel };
   assign(area.element, {
     tabindex: 0,
     ...listeners,

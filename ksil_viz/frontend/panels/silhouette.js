@@ -2,8 +2,9 @@
 import { assign, fill, svg, watcher } from "../lib/dom.js";
 import { count, fixed, shortNames, textWidth } from "../lib/format.js";
 import { between, depths, frameAt } from "../lib/frames.js";
+import { drag, isTouch } from "../lib/pointer.js";
 import { clamp, linear, mix, sum } from "../lib/scale.js";
-import { bottomAxis, drag, line, surface, text } from "../lib/surface.js";
+import { bottomAxis, line, surface, text } from "../lib/surface.js";
 import { LABEL_HEIGHT, axisFloor, bandPath, lanes } from "./bands.js";
 /** @import {Card, Frames} from "../lib/types.js" */
 /** @import {Lane} from "./bands.js" */
@@ -13,6 +14,7 @@ import { LABEL_HEIGHT, axisFloor, bandPath, lanes } from "./bands.js";
  * @property {Frames} frames
  * @property {number} [position] may lie between two frames
  * @property {number} [equal] from 0, heights by size, to 1, equal heights
+ * @property {boolean} [averages] whether to draw micro and macro
  * @property {number} [focus] a cluster to bring forward, or -1
  */
 
@@ -37,13 +39,13 @@ export function silhouettePlot(card) {
   const frame = () => frameAt(view.frames, view.position);
 
   /** @param {View} next */
-  function update({ frames, position = 0, equal = NaN, focus = -1 }) {
-    view = { frames, position, equal, focus };
+  function update({ frames, position = 0, equal = NaN, focus = -1, averages = true }) {
+    view = { frames, position, equal, focus, averages };
     const { width, height } = area;
     const { marked, hover } = card.state;
     if (!width) return;
     if (newAxis(frames, width, height)) drawAxis();
-    const moved = newBands(frames, position, String(equal), focus, marked, width, height);
+    const moved = newBands(frames, position, String(equal), focus, averages, marked, width, height);
     if (moved) drawBands();
     if (newCursor(hover) || moved) drawCursor();
   }
@@ -119,10 +121,12 @@ export function silhouettePlot(card) {
     const level = x(mix(micro, macro, view.equal));
     fill(
       lines,
-      !Number.isNaN(level) && line([level, TOP - 6], [level, bottom + 3], "level"),
-      [micro, macro].map((value) => line([x(value), TOP], [x(value), bottom], "backing")),
-      average("micro", micro, micro < macro),
-      average("macro", macro, macro <= micro),
+      view.averages && [
+        !Number.isNaN(level) && line([level, TOP - 6], [level, bottom + 3], "level"),
+        ...[micro, macro].map((value) => line([x(value), TOP], [x(value), bottom], "backing")),
+        ...average("micro", micro, micro < macro),
+        ...average("macro", macro, macro <= micro),
+      ],
       text("rows", area.width - 38, TOP - 10, "tick end"),
       text("mean", area.width - 1, TOP - 10, "tick end"),
     );
@@ -214,11 +218,12 @@ export function silhouettePlot(card) {
       assign(brush, { x: x.range[0], width, y: ends[0], height: ends[1] - ends[0] });
       card.update({ hover: null });
     };
-    drag(down, move, (moved) => {
-      assign(brush, { height: 0 });
-      if (moved) selectBetween(ends[0], ends[1], { negative, add });
-      else card.select([rowAt(start) ?? []].flat(), { add });
-    });
+    const end = (/** @type {boolean} */ moved) => {
+      if (moved) return selectBetween(ends[0], ends[1], { negative, add });
+      card.select([rowAt(start) ?? []].flat(), { add });
+      if (isTouch(down)) hoverOn(rowAt(start), [from, start]);
+    };
+    drag(down, { move, end, over: () => assign(brush, { height: 0 }) });
   }
 
   let anchor = -1;
@@ -256,7 +261,8 @@ export function silhouettePlot(card) {
       if (!event.buttons && placed.length)
         hoverOn(rowAt(area.locate(event)[1]), area.locate(event));
     },
-    onpointerleave: () => card.update({ hover: null }),
+    onpointerleave: (/** @type {PointerEvent} */ event) =>
+      isTouch(event) || card.update({ hover: null }),
     onblur: () => card.update({ hover: null }),
   });
   return { element: area.element, update };

@@ -32,9 +32,9 @@ export function roleOf({ best, count, refused }, at) {
 
 /**
  * @param {Card} card
- * @param {{phases?: number, tools?: HTMLElement[]}} [options] `phases` are the steps in an iteration
+ * @param {{phases?: number}} [options] `phases` are the steps in an iteration
  */
-export function timeline(card, { phases = 1, tools = [] } = {}) {
+export function timeline(card, { phases = 1 } = {}) {
   let [last, playing] = [0, false];
   const iteration = () => Math.floor(Math.ceil(place.value - 1e-9) / phases);
   const best = () => (runs.at(-1)?.frames.best ?? 0) * phases;
@@ -64,9 +64,9 @@ export function timeline(card, { phases = 1, tools = [] } = {}) {
   const tool = (/** @type {keyof typeof ICONS} */ name, /** @type {string} */ title, act = play) =>
     button(icon(ICONS[name]), act, { title, "aria-label": title });
   const toggle = tool("play", "Play");
-  const status = box("status");
+  const [status, refusals] = [box("status"), box("hint refusals")];
   const back = button("Show the result", () => toResult(), { class: "ksil-button ksil-small" });
-  const away = box("away", "This frame is not the result.", back);
+  const away = box("away", html("span", {}, "This frame is not the result."), back);
   const transport = box(
     "transport",
     box(
@@ -104,7 +104,7 @@ export function timeline(card, { phases = 1, tools = [] } = {}) {
     const [low, high] = extent(series.flat(), 0, 0.002);
     const bottom = area.height - BOTTOM;
     x = linear([0, Math.max(last / phases, 1e-9)], [LEFT, area.width - RIGHT]);
-    const y = linear([low, high], [bottom - 6, TOP + 4]);
+    const y = linear([low, high], [bottom - 6, TOP + (phases > 1 ? 16 : 4)]);
     const drawn = runs.map(({ name, frames }, run) => {
       const points = series[run].map((value, at) => [x(at), y(value)]);
       const [bx, by] = points[frames.best];
@@ -140,7 +140,12 @@ export function timeline(card, { phases = 1, tools = [] } = {}) {
   }
 
   return {
-    element: box("timeline-row", transport, area.element, tools),
+    element: box(
+      "timeline-row",
+      transport,
+      area.element,
+      box("guard", card.control("guard", true), refusals),
+    ),
     goTo,
     isOnResult,
     /**
@@ -159,6 +164,8 @@ export function timeline(card, { phases = 1, tools = [] } = {}) {
         if (phases > 1 && card.get("iteration") !== iteration())
           card.change({ iteration: iteration() });
         assign(scrubber, { min: 0, max: last });
+        const refused = frames.refused.filter(Boolean).length;
+        fill(refusals, refused > 0 && `× ${refused} refused`);
       }
       if (area.width && newChart(frames, area.width, area.height)) drawChart(alpha);
       if (newHead(x, place.value)) {

@@ -3,9 +3,11 @@ import { box, fill, html, svg, watcher } from "../lib/dom.js";
 import { count, fixed, inLine, measure } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { pathThrough, sum } from "../lib/scale.js";
+import { distanceDigits, meanDigits, silhouetteFrom } from "../lib/sums.js";
 import { text } from "../lib/surface.js";
 import { toPixels } from "./centroids.js";
 /** @import {Working, State} from "../lib/types.js" */
+/** @import {Child} from "../lib/dom.js" */
 /** @import {Scales} from "./centroids.js" */
 
 const MOST_SPOKES = 60;
@@ -19,15 +21,16 @@ function pickedRow({ marked, markedCount, result }) {
 export function sums() {
   const element = box("sums");
   const isNew = watcher();
-  /** @param {Working} result @param {string} counting */
-  function update({ frames }, counting) {
-    if (!isNew(frames, counting)) return;
+  /** @param {Working} result @param {string} counting @param {boolean} veiled */
+  function update({ frames }, counting, veiled) {
+    if (!isNew(frames, counting, veiled)) return;
     const { sizes, means, micro, macro, caveats } = frameAt(frames, 0);
+    const digits = meanDigits([...means], [...sizes]);
     /** @param {string} name @param {number} value @param {number[]} weights @param {boolean} active */
     const written = (name, value, weights, active) => {
       const terms = frames.order.flatMap((c, at) => {
         const style = `border-color:${frames.colors[c]}`;
-        const term = `${count(weights[c])} × ${fixed(means[c], 2)}`;
+        const term = `${count(weights[c])} × ${fixed(means[c], digits)}`;
         return [
           at ? " + " : "",
           html("span", { class: "ksil-term", style, title: frames.names[c] }, term),
@@ -37,8 +40,8 @@ export function sums() {
         "div",
         { class: "ksil-sum", "data-score": name, "aria-current": String(active) },
         box(`score-name key-${name}`, name),
-        box("score-value", fixed(value)),
-        html("span", {}, "= (", terms, `) / ${count(sum(weights))}`),
+        box("score-value", veiled ? "?" : fixed(value)),
+        html("span", {}, "= (", terms, `) /\u00a0${count(sum(weights))}`),
       );
     };
     fill(
@@ -66,37 +69,28 @@ export function rowWorking() {
     if (row < 0) {
       fill(
         element,
-        box("hint", "Click a point to see its a and its b, and how they give its silhouette."),
+        box("hint", "Pick a point to see its a and its b, and how they give its silhouette."),
       );
       return;
     }
     const { frames, a, b, neighbors } = /** @type {Working} */ (state.result);
-    const cluster = frames.codes[row];
-    const [own, other, larger] = [a[row], b[row], Math.max(a[row], b[row])].map((v) =>
-      measure(v, 3),
+    const [cluster, digits] = [frames.codes[row], distanceDigits(a[row], b[row])];
+    const [own, other, larger] = [a[row], b[row], Math.max(a[row], b[row])].map((distance) =>
+      measure(distance, digits),
     );
     const alone = frames.sizes[cluster] === 1;
-    const value = html("b", {}, fixed(frameAt(frames, 0).silhouette(row), 2));
+    const [name, neighbour] = [frames.names[cluster], frames.names[neighbors[row]]];
+    const working = alone
+      ? "Alone in its cluster, so s = "
+      : a[row] + b[row] === 0
+        ? "Both are 0, so s = "
+        : `s = (${other} − ${own}) / ${larger} = `;
+    const line = (/** @type {Child[]} */ ...parts) => html("div", {}, parts);
     fill(
       element,
-      html(
-        "div",
-        {},
-        html("b", {}, `a = ${own}`),
-        `, its mean distance to the rest of ${frames.names[cluster]}`,
-      ),
-      html(
-        "div",
-        {},
-        html("b", {}, `b = ${other}`),
-        `, to its neighbour ${frames.names[neighbors[row]]}`,
-      ),
-      html(
-        "div",
-        {},
-        alone ? "Alone in its cluster, so s = " : `s = (${other} − ${own}) / ${larger} = `,
-        value,
-      ),
+      !alone && line(html("b", {}, `a = ${own}`), `, its mean distance to the rest of ${name}`),
+      line(html("b", {}, `b = ${other}`), `, to its neighbour ${neighbour}`),
+      line(working, html("b", {}, fixed(alone ? 0 : silhouetteFrom(a[row], b[row]), 2))),
     );
   }
   return { element, update };

@@ -15,8 +15,7 @@ import { timeline } from "../panels/timeline.js";
 export default widget((card) => {
   const [numbers, bands, points] = [scores(), silhouettePlot(card), mapPanel(card)];
   const [findings, sheet] = [findingList(card), clusterSheet(card)];
-  const refusals = box("hint refusals");
-  const time = timeline(card, { tools: [box("guard", card.control("guard", true), refusals)] });
+  const time = timeline(card);
   const pick = (/** @type {number} */ k) => card.change({ n_clusters: k });
   const curve = kChart(card, { pick, compact: true, holds: true });
   const curveNote = html("div", { class: "ksil-hint ksil-corner" });
@@ -57,8 +56,6 @@ export default widget((card) => {
       sheet.update();
       curve.update({ ks, curves, title: "", chosen: frames.members.flat().length });
       say(curveNote, notes.join(" "));
-      const refused = frames.refused.filter(Boolean).length;
-      say(refusals, refused ? `× ${refused} refused` : "");
     },
   };
 });

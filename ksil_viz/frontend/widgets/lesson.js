@@ -7,7 +7,7 @@ import { scatterPlot } from "../panels/scatter.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 import { story } from "../panels/story.js";
 import { rowWorking, spokes, sums } from "../panels/working.js";
-/** @import {Curves} from "../lib/types.js" */
+/** @import {LessonExtras} from "../lib/types.js" */
 
 // Holds every place that the sliders can put a point, so that the axes never move.
 const STAGE = [
@@ -26,25 +26,32 @@ export default widget((card) => {
   });
   const [bands, curves] = [silhouettePlot(card), kChart(card, { holds: true })];
   const [text, totals, working] = [story(card), sums(), rowWorking()];
+  const veil = box("veil", "The curves appear with the answer.");
+  if (!card.live) card.listen("scenario", () => card.select([])); // as Python would
 
   return {
     body: [
       text.element,
       box(
-        "panels three",
-        panel("The rows", points.element),
-        panel(null, bands.element, card.control("counting", true)),
-        panel("Which k?", curves.element),
+        "lesson",
+        box(
+          "panels three",
+          panel("The rows", points.element),
+          panel(null, bands.element, card.control("counting", true)),
+          panel("Which k?", [curves.element, veil]),
+        ),
+        box("summary arithmetic", totals.element, working.element),
       ),
-      box("summary arithmetic", totals.element, working.element),
     ],
     draw(state) {
       const { result, extras } = state;
-      text.update();
+      const veiled = text.update();
+      const { ks, curves: known, notes } = /** @type {LessonExtras} */ (extras);
       points.update({ frames: result.frames });
-      bands.update({ frames: result.frames, equal: morph.value });
-      curves.update({ .../** @type {Curves} */ (extras), title: "mean silhouette" });
-      totals.update(result, card.get("counting"));
+      bands.update({ frames: result.frames, equal: morph.value, averages: !veiled });
+      [curves.element.hidden, veil.hidden] = [veiled, !veiled];
+      if (!veiled) curves.update({ ks, curves: known, notes, title: "mean silhouette" });
+      totals.update(result, card.get("counting"), veiled);
       working.update(state);
     },
   };

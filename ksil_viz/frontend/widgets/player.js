@@ -13,12 +13,12 @@ import { weightCurve } from "../panels/weights.js";
 const PHASES = [
   ["Assign", "Every row joins its nearest centroid."],
   ["Score", "Each row gets its silhouette. k-means makes no use of it."],
-  [
-    "Weigh",
-    "K-Sil gives well-placed rows more weight, shown as size. In k-means all weigh the same.",
-  ],
+  ["Weigh", "K-Sil gives doubtful rows less weight, shown as size. In k-means all weigh the same."],
   ["Move", "Each centroid moves to the weighted mean of its rows."],
 ];
+const REFILLED =
+  "Every row joins its nearest centroid, but one that wins no row is given a far one.";
+const EVEN = "At sensitivity 0 every row weighs the same, as it does in k-means.";
 const ENDED = "The result: each side shows its best frame, which need not be its last.";
 
 export default widget((card) => {
@@ -39,8 +39,9 @@ export default widget((card) => {
   const steps = PHASES.map(([name], at) =>
     button(`${at + 1} ${name}`, () => time.goTo(iteration * PHASES.length + at)),
   );
-  const key = box("hint", "Solid: K-Sil. Dashed: k-means. A ring marks the best.");
-  const isNew = watcher();
+  const key = box("hint", "Solid: K-Sil. Dashed: k-means. Ring: its best frame.");
+  const outcome = html("p", { class: "ksil-outcome", role: "status" });
+  const [isNew, newOutcome] = [watcher(), watcher()];
 
   return {
     body: [
@@ -49,14 +50,16 @@ export default widget((card) => {
         "panels even",
         sides.map(({ name, plot, score }) => panel(name, plot.element, score)),
       ),
+      outcome,
       box(
-        "panels wide-first low",
+        "panels low",
         panel("Both runs", time.element, key),
         panel("Weights in K-Sil", weights.element),
       ),
     ],
     draw({ result, scene }) {
-      const { frames, kmeans, alpha } = /** @type {RaceResult} */ (result);
+      const { frames, kmeans, alpha, verdict, reasons } = /** @type {RaceResult} */ (result);
+      if (newOutcome(result)) fill(outcome, html("b", {}, `${verdict} `), reasons);
       const runs = [kmeans, frames].map((each, side) => ({ name: sides[side].name, frames: each }));
       const step = time.update(runs, alpha);
       // A phase plays out on the way to its own step, so each step shows one phase complete.
@@ -90,8 +93,14 @@ export default widget((card) => {
       if (fresh) {
         steps.forEach((each, at) => (each.ariaPressed = String(at === phase && !ended)));
         const draggable = reached === 0 && scene.faithful && card.live;
+        const caveats = runs.flatMap((run) => frameAt(run.frames, iteration).caveats);
+        const special = [
+          caveats.some(({ kind }) => kind === "refilled") && REFILLED,
+          false,
+          frames.weights?.every((weight) => weight === 255) && EVEN,
+        ];
         caption.textContent =
-          (ended ? ENDED : PHASES[phase][1]) +
+          (ended ? ENDED : special[phase] || PHASES[phase][1]) +
           (draggable ? " Drag a centroid to change the start." : "");
       }
     },

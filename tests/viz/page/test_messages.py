@@ -74,7 +74,7 @@ def test_real_payloads_have_the_pages_types():
         (viz.TrajectoryPlayer(table), "RaceResult", "any"),
         (viz.KSelector(table, k_values=[2, 3], num_samples=2), "SelectorResult", "Sweep"),
         (viz.SilhouetteInspector(table, sweep, compare="channel"), "Diagnosis", "Standings"),
-        (viz.MicroMacroLesson(), "LessonResult", "Curves"),
+        (viz.MicroMacroLesson(), "LessonResult", "LessonExtras"),
     ]:
         page_side.rest(widget)
         names = {

@@ -1,0 +1,50 @@
+// Sums that a calculator agrees with: the terms get as many digits as that takes.
+import { fixed } from "./format.js";
+import { range, sum } from "./scale.js";
+
+const MOST_DIGITS = 12;
+const DOUBT = 1e-9; // a total this near to half a digit could be rounded either way
+
+/** Whether a value plainly rounds as the exact one does. @param {number} value @param {number} exact @param {number} decimals */
+function roundsAlike(value, exact, decimals) {
+  return [-DOUBT, DOUBT].every((by) => fixed(value + by, decimals) === fixed(exact, decimals));
+}
+
+/** @param {(digits: number) => boolean} areEnough */
+function fewestDigits(areEnough) {
+  return range(MOST_DIGITS).find((digits) => digits >= 3 && areEnough(digits)) ?? MOST_DIGITS;
+}
+
+/**
+ * The decimals that the clusters' means need for micro and macro to come out, to three decimals,
+ * and to round to the two that stand beside the bands.
+ * @param {number[]} means @param {number[]} sizes
+ */
+export function meanDigits(means, sizes) {
+  const micro = (/** @type {number[]} */ values) =>
+    sum(values.map((value, at) => value * sizes[at])) / sum(sizes);
+  const macro = (/** @type {number[]} */ values) => sum(values) / values.length;
+  return fewestDigits((digits) => {
+    const terms = means.map((mean) => Number(mean.toFixed(digits)));
+    return (
+      [micro, macro].every((average) => roundsAlike(average(terms), average(means), 3)) &&
+      terms.every((term, at) => roundsAlike(term, means[at], 2))
+    );
+  });
+}
+
+/** @param {number} a @param {number} b */
+export function silhouetteFrom(a, b) {
+  return (b - a) / Math.max(a, b) || 0;
+}
+
+/**
+ * The significant digits that a and b need for their silhouette to come out, to two decimals.
+ * @param {number} a @param {number} b
+ */
+export function distanceDigits(a, b) {
+  return fewestDigits((digits) => {
+    const [own, other] = [a, b].map((distance) => Number(distance.toPrecision(digits)));
+    return roundsAlike(silhouetteFrom(own, other), silhouetteFrom(a, b), 2);
+  });
+}

@@ -1,0 +1,90 @@
+"""Say how a race between K-Sil and k-means came out, and why, from its numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.fitting.guard import LEAST_EXPLAINED, LEAST_SIZE
+from ksil_core.fitting.run import Run
+from ksil_core.scoring.diagnosis import agreement
+from ksil_core.wording import count, percent
+
+CLEARLY = 0.02  # a smaller difference in the objective is no win to speak of
+DOUBTFUL = 0.25  # a silhouette under this is a row near a border
+
+
+class Side(NamedTuple):
+    """One run, with the frame that it returned and those that the guard refused."""
+
+    run: Run
+    best: int
+    refused: tuple[bool, ...]
+
+    def scores(self, alpha: float) -> Array:
+        """Give the objective, frame by frame."""
+        return alpha * self.run.micro + (1 - alpha) * self.run.macro
+
+
+def outcome(own: Side, kmeans: Side, alpha: float) -> tuple[str, str]:
+    """Give a verdict in a few words, and its reasons."""
+    scores, plain = own.scores(alpha), kmeans.scores(alpha)
+    score, against, top = scores[own.best], plain[kmeans.best], int(scores.argmax())
+    figures = f"K-Sil returns {score:.3f}, and k-means {against:.3f}."
+    if own.refused[top] and scores[top] > score + CLEARLY:
+        price = _price(own, top, kmeans) or "it fits the rows worse than k-means does"
+        verdict = "The guard steps in."
+        reasons = [
+            f"At iteration {top} K-Sil reaches {scores[top]:.3f}, but {price}.",
+            f"The guard refuses that frame, and marks it with a cross. {figures}",
+        ]
+    elif score > against + CLEARLY and (price := _price(own, own.best, kmeans)):
+        verdict = "K-Sil scores higher, at a price."
+        reasons = [f"It returns {score:.3f} against {against:.3f}, but {price}."]
+    else:
+        differing = len(agreement(*(s.run.labels_at(s.best) for s in (own, kmeans))).differing)
+        verdict = _verdict(score - against, differing)
+        ending = f"they differ on {count(differing, 'row')}" if differing else "no row differs"
+        reasons = [figures, _pull(own), f"In the end {ending}."]
+    if f"{plain[-1]:.3f}" != f"{against:.3f}":
+        reasons.append(
+            f"k-means returns its best frame, number {kmeans.best}; it stops at {plain[-1]:.3f}."
+        )
+    return verdict, " ".join(filter(None, reasons))
+
+
+def _verdict(gain: float, differing: int) -> str:
+    if abs(gain) > CLEARLY:
+        return "K-Sil wins." if gain > 0 else "k-means wins."
+    return "Nearly a tie." if differing else "A tie."
+
+
+def _price(own: Side, frame: int, kmeans: Side) -> str:
+    """Say what a frame gave up, against where k-means stops, as the guard judges it."""
+    step, plain = own.run.steps[frame], kmeans.run.steps[-1]
+    faults = []
+    if step.sizes.min() < LEAST_SIZE * plain.sizes.min():
+        faults.append(
+            f"it splits off a cluster of {count(step.sizes.min(), 'row')}, where the smallest of "
+            f"k-means has {plain.sizes.min():,}"
+        )
+    if step.explained < LEAST_EXPLAINED * plain.explained:
+        faults.append(
+            f"it explains {step.explained:.1%} of the variance, against {plain.explained:.1%}"
+        )
+    return ", and ".join(faults)
+
+
+def _pull(own: Side) -> str:
+    """Say how much the rows near a border count in the first move."""
+    first = own.run.steps[0]
+    doubtful, weights = first.silhouettes < DOUBTFUL, first.weights.astype(np.float64)
+    if own.run.sensitivity == 0:
+        return "At sensitivity 0 all rows weigh the same, so the two take the same steps."
+    if not doubtful.any():
+        return "From the start, every row sits well in its cluster."
+    return (
+        f"At the start, {percent(doubtful.mean())} of the rows have a silhouette under {DOUBTFUL}. "
+        f"k-means lets them pull like any other, while K-Sil gives them "
+        f"{percent(weights[doubtful].sum() / weights.sum())} of the weight."
+    )

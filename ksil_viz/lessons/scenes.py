@@ -1,0 +1,49 @@
+"""The player's scenes: data on which K-Sil wins, ties, and is stopped by the guard."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ksil_core import make_elongated, make_outliers, make_overlapping
+from ksil_core.arrays import Array
+
+# Every scene is told with these settings. The data's seeds were searched to suit them.
+SETTINGS = {
+    "n_clusters": 3,
+    "sensitivity": 4.0,
+    "weighting": "power",
+    "alpha": 0.0,
+    "silhouette_objective": "macro",
+    "init_method": "random",
+    "random_state": 42,
+    "scale": "none",
+}
+
+
+class Staging(NamedTuple):
+    """A scene's title, and the call that makes its rows."""
+
+    title: str
+    make: Callable[..., tuple[Array, Array]]
+    arguments: dict[str, Any]
+    guard: bool = False
+
+    @property
+    def preset(self) -> dict[str, Any]:
+        """The settings that it opens with."""
+        return {**SETTINGS, "guard": self.guard}
+
+
+SCENES = {
+    "win": Staging(
+        "Three long clusters", make_elongated, {"stretch": 2.5, "size": 70, "random_state": 21}
+    ),
+    "tie": Staging(
+        "Three round clusters", make_overlapping, {"overlap": 0.15, "size": 70, "random_state": 0}
+    ),
+    "guard": Staging(
+        "Two clusters and strays",
+        make_outliers,
+        {"outliers": 10, "n_clusters": 2, "random_state": 84},
+        guard=True,
+    ),
+}
