@@ -5,13 +5,14 @@ export PATH := $(BIN):$(PATH)
 # Packages are installed uncompiled, as most modules are never imported; the rest compile once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab test lint bench pictures release-check chromium
+.PHONY: lab test lint bench pictures release-check browsers
 
 lab: .venv/lab.installed
 	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/01_explore.ipynb $(LAB_FLAGS)
 
 # Each worker has a core to itself, so library threads would only get in each other's way.
-test: lint chromium
+test: lint browsers
+	npm test --silent
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev.installed node_modules/installed
@@ -20,22 +21,24 @@ lint: .venv/dev.installed node_modules/installed
 	$(BIN)/mypy
 	npm run --silent check
 
-bench: .venv/bench.installed chromium
+bench: .venv/bench.installed browsers
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.large
+	$(BIN)/python -m benchmarks.describing
+	$(BIN)/python -m benchmarks.comparing
 	$(BIN)/python -m benchmarks.page
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.structure
 
-pictures: chromium
+pictures: browsers
 	$(BIN)/python -m scripts.pictures
 
-release-check: chromium
+release-check: browsers
 	$(BIN)/pytest -q -m release
 
-chromium: .venv/dev.installed
-	sh scripts/install-chromium.sh
+browsers: .venv/dev.installed
+	sh scripts/install-browsers.sh
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

@@ -39,6 +39,16 @@ def watched():
 
 
 @pytest.fixture
+def exported(browser, watched, tmp_path):
+    def open_page(widget, grid=None, **options):
+        tab = watched(driver.Tab(browser, offline=True, **options))
+        tab.page.goto(widget.to_html(tmp_path / "page.html", grid).as_uri())
+        return tab.card()
+
+    return open_page
+
+
+@pytest.fixture
 def own_lab(browser, server, watched):
     """Open a notebook with a page and a kernel to itself, for a test that disturbs them."""
 

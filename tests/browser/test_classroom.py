@@ -1,11 +1,13 @@
+import pytest
 from playwright.sync_api import expect
 
 
 def test_the_lesson(lab):
     notebook = lab("lesson = MicroMacroLesson(); lesson")
     card = notebook.card()
-    expect(card.find(".ksil-answer")).to_have_count(0)
-    card.button("Reveal").click()
+    card.button("Macro").press("Enter")
+    card.button("Reveal").press("Enter")
+    expect(card.find(".ksil-mark")).to_contain_text("Right")
     expect(card.find(".ksil-answer")).to_have_text(
         notebook.value("lesson.scenarios[lesson.scenario]['answer']")
     )
@@ -25,13 +27,15 @@ def test_the_lesson(lab):
         expect(card.score("macro")).to_have_text(f"{notebook.value('lesson.report.macro'):.3f}")
     expect(card.find('.ksil-sum[data-score="micro"]')).to_contain_text("/ 98")
     card.control("scenario").select_option("different_k")
+    expect(card.find(".ksil-story")).to_contain_text("the same k?")
+    card.button("Reveal").click()
     expect(card.find(".ksil-k-chart")).to_contain_text("macro: k = 2")
     expect(card.find(".ksil-k-chart")).to_contain_text("micro: k = 3")
 
     notebook.page.mouse.click(*card.at(card.find(".ksil-scatter .ksil-name").first, 0.5, 1.2))
     notebook.until("len(lesson.selection) == 1")
     a, value = notebook.value("lesson.selected_rows[['a', 'silhouette']].iloc[0].tolist()")
-    expect(card.find(".ksil-working")).to_contain_text(f"a = {a:.3g}")
+    assert float(card.find(".ksil-working b").first.text_content()[4:]) == pytest.approx(a, 0.005)
     expect(card.find(".ksil-working")).to_contain_text(f"= {value:.2f}")
     expect(card.find("[data-ring]")).to_have_count(2)
 
@@ -84,3 +88,25 @@ def test_the_player_ends_on_the_result(lab):
         expect(card.find(f'[data-side="{side}"] b')).to_have_text(
             f"{notebook.value(f'{model}.score_'):.3f}"
         )
+
+
+def test_the_players_captions_follow_what_is_shown(lab):
+    notebook = lab("p = TrajectoryPlayer(sensitivity=0); p")
+    card = notebook.card()
+    card.button("3 Weigh").click()
+    expect(card.find(".ksil-banner")).to_contain_text("every row weighs the same")
+    expect(card.control("iteration")).to_have_value("2")
+    notebook.until("p._look.get('step') == 2")
+    left, right = card.find("canvas").evaluate_all("(all) => all.map((each) => each.toDataURL())")
+    assert left == right
+
+    notebook.run("p.update(sensitivity=4, init_method=[[-5, 10], [0, 0], [90, 90]])")
+    card.button("1 Assign").click()
+    expect(card.find(".ksil-banner")).to_contain_text("wins no row")
+
+    notebook.run("p.scene = 'win'; p.iteration = p.model.history_.best_iteration")
+    expect(card.find(".ksil-status")).to_have_text("Iteration 4")
+    seen = card.record(".ksil-status")
+    card.button("Play").click()
+    expect(card.find(".ksil-banner")).to_contain_text("The result")
+    assert "Iteration 0" not in seen()

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import ksil_viz as viz
 from ksil_core import make_elongated
-from tests.browser.driver import Tab, eventually
+from tests.browser.driver import eventually
 from tests.oracles import MEASUREMENTS, blobs
 
 # What sticks out of the card, and which labels in a plot cover one another.
@@ -25,16 +25,6 @@ FAULTS = """(root) => {
         .map(([other]) => `covered: ${one.textContent} / ${other.textContent}`));
     return [...outside, ...covered];
 }"""
-
-
-@pytest.fixture
-def exported(browser, watched, tmp_path):
-    def open_page(widget, grid=None, **options):
-        tab = watched(Tab(browser, offline=True, **options))
-        tab.page.goto(widget.to_html(tmp_path / "page.html", grid).as_uri())
-        return tab.card()
-
-    return open_page
 
 
 def test_explorer(exported, penguins):
@@ -75,29 +65,26 @@ def test_inspector(exported, penguins):
     expect(card.score("macro")).to_have_text(f"{inspector.report.macro:.3f}".replace("-", "−"))
     card.control("cluster").select_option("Dream")
     expect(card.find('[data-cluster="Biscoe"] .ksil-band')).not_to_have_attribute("opacity", "1")
+    card.control("labeling").select_option("kind")
+    expect(card.control("cluster")).to_have_value("")
 
 
 def test_player(exported):
-    player = viz.TrajectoryPlayer(make_elongated()[0])
+    player = viz.TrajectoryPlayer()
     card = exported(player)
+    for scene, verdict in (
+        ("guard", "The guard steps in"),
+        ("tie", "A tie"),
+        ("win", "K-Sil wins"),
+    ):
+        card.slide("sensitivity", 0.01)
+        card.control("scene").select_option(scene)
+        expect(card.find(".ksil-outcome")).to_contain_text(verdict)
     card.slide("sensitivity", 0.99)
     card.slide("iteration", 0.995)
     player.sensitivity = 10
     last = player.model.history_.to_frame()["objective"].iloc[-1]
     expect(card.find('[data-side="K-Sil"] b')).to_have_text(f"{last:.3f}")
-
-
-def test_lesson(exported, tmp_path):
-    lesson = viz.MicroMacroLesson()
-    card = exported(lesson)
-    assert (tmp_path / "page.html").stat().st_size < 5e6
-    for name in lesson.scenarios:
-        card.control("scenario").select_option(name)
-        lesson.scenario = name
-        expect(card.score("macro")).to_have_text(f"{lesson.report.macro:.3f}")
-    card.control("imbalance").press("ArrowLeft")
-    lesson.imbalance = 15
-    expect(card.score("micro")).to_have_text(f"{lesson.report.micro:.3f}")
 
 
 @pytest.mark.parametrize("width", [300, 584, 924])

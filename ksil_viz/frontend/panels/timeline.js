@@ -157,9 +157,9 @@ export function timeline(card, { phases = 1 } = {}) {
       const { frames } = runs[runs.length - 1];
       if (newResult(frames)) {
         last = Math.max(...runs.map((run) => run.frames.count)) * phases - 1;
-        playing = false;
         // The player stays on its step, so that a slider's effect on that very step can be seen.
-        const kept = card.look.ended ? best() : Math.round(place.value);
+        const kept = card.look.ended ? best() : Math.round(playing ? place.value : place.target);
+        playing = false;
         place.jump(Math.min(phases > 1 ? kept : card.get("iteration"), last));
         if (phases > 1 && card.get("iteration") !== iteration())
           card.change({ iteration: iteration() });

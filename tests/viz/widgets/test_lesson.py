@@ -1,5 +1,7 @@
 """Each scenario's claim, checked against plainly computed scores."""
 
+import re
+
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
@@ -19,7 +21,7 @@ class Case:
         self.micro, self.macro = values.mean(), np.mean(list(self.means.values()))
 
     def quotes(self, *numbers):
-        return all(f"{number:.2f}" in self.answer for number in numbers)
+        return all(re.search(rf"({n:.2f}|{n:.3f})\b", self.answer) for n in numbers)
 
 
 def test_balanced_clusters_agree():
@@ -96,3 +98,15 @@ def test_a_teachers_own_table(penguins):
     assert list(lesson.report.clusters["size"]) == [151, 68, 123]
     with pytest.raises(ValueError, match="both data and labels"):
         MicroMacroLesson(penguins)
+
+
+@pytest.mark.parametrize(("sizes", "scored"), [((600, 300, 3), 24), ((900, 3), 903)])
+def test_a_sample_that_loses_a_teachers_cluster_says_so(sizes, scored):
+    labels = np.repeat(["big", "middling", "rare"][-len(sizes) :], sizes)
+    X = np.random.default_rng(0).normal(size=(len(labels), 2))
+    lesson = MicroMacroLesson(X, labels, sampling="uniform")
+    assert (lesson.error, lesson.report.clusters["size"].sum()) == ("", scored)
+    assert "lost rare" in lesson.report.caveats[0]
+    namespace = {"data": X, "labels": labels}
+    exec(lesson.to_code(), namespace)
+    assert namespace["report"].macro == pytest.approx(lesson.report.macro)

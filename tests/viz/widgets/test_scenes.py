@@ -1,0 +1,94 @@
+"""The player's scenes show what their names promise, and their captions hold the true numbers."""
+
+import re
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+from ksil_viz import TrajectoryPlayer
+from ksil_viz.lessons.scenes import SCENES
+from tests import oracles
+
+
+def macro(player, labels):
+    return oracles.macro(oracles.silhouettes(player.dataset.X, labels), labels)
+
+
+def caption(player):
+    reasons = player._result["reasons"]
+    return player._result["verdict"], [float(n) for n in re.findall(r"\d+(?:\.\d+)?", reasons)]
+
+
+def lloyd(player):
+    return KMeans(3, init=player.model.history_.centers[0], tol=0).fit(player.dataset.X).labels_
+
+
+def test_k_sil_finds_the_long_clusters_that_k_means_cuts_across():
+    player, scene = TrajectoryPlayer(), SCENES["win"]
+    classes = scene.make(**scene.arguments)[1]
+    assert adjusted_rand_score(classes, player.labels) > 0.95
+    assert adjusted_rand_score(classes, lloyd(player)) < 0.5
+    start = player.model.history_.frame(0)
+    doubtful = oracles.silhouettes(player.dataset.X, start.labels) < 0.25
+    verdict, numbers = caption(player)
+    assert verdict == "K-Sil wins."
+    assert numbers == [
+        round(macro(player, player.model.labels_), 3),
+        round(macro(player, player.kmeans.labels_), 3),
+        round(100 * doubtful.mean()),
+        0.25,
+        round(100 * start.weights[doubtful].sum() / start.weights.sum()),
+        (player.model.labels_ != player.kmeans.labels_).sum(),
+        player.kmeans.history_.best_iteration,
+        round(macro(player, lloyd(player)), 3),
+    ]
+
+
+def test_on_round_clusters_they_tie():
+    player = TrajectoryPlayer(scene="tie")
+    assert (caption(player)[0], adjusted_rand_score(player.labels, lloyd(player))) == ("A tie.", 1)
+
+
+def test_the_guard_refuses_the_frame_that_would_win():
+    player = TrajectoryPlayer(scene="guard")
+    guarded, (verdict, numbers) = player.model, caption(player)
+    player.guard = False
+    gamed, X = player.model.labels_, player.dataset.X
+
+    def explained(labels):
+        within = sum(X[labels == c].var(axis=0).sum() * (labels == c).mean() for c in range(3))
+        return round(100 * (1 - within / X.var(axis=0).sum()), 1)
+
+    assert verdict == "The guard steps in."
+    assert numbers[:7] == [
+        player.model.history_.best_iteration,
+        round(macro(player, gamed), 3),
+        np.bincount(gamed).min(),
+        np.bincount(lloyd(player)).min(),
+        explained(gamed),
+        explained(lloyd(player)),
+        round(macro(player, guarded.labels_), 3),
+    ]
+    assert "at a price" in caption(player)[0]
+
+
+def test_a_scene_sets_the_controls_and_has_its_own_code():
+    player = TrajectoryPlayer(n_clusters=5, selection=[1], silhouette_objective="micro")
+    assert (player.n_clusters, player.alpha) == (5, 1)
+    player.update(scene="guard", sensitivity=2)
+    assert (player.n_clusters, player.sensitivity, player.guard, player.selection) == (
+        3,
+        2,
+        True,
+        [],
+    )
+    namespace = {"TrajectoryPlayer": TrajectoryPlayer}
+    exec(player.to_code(), namespace)
+    again = eval(player.to_code().splitlines()[-1].removeprefix("# "), namespace)
+    assert namespace["labels"].tolist() == again.labels.tolist() == player.labels.tolist()
+    with pytest.raises(ValueError, match="data or scene"):
+        TrajectoryPlayer(player.dataset.X, scene="tie")
+    with pytest.raises(ValueError, match="scene must be"):
+        TrajectoryPlayer(scene="loss")
