@@ -27,6 +27,7 @@ bench: .venv/bench.installed browsers
 	$(BIN)/python -m benchmarks.describing
 	$(BIN)/python -m benchmarks.comparing
 	$(BIN)/python -m benchmarks.page
+	$(BIN)/python -m benchmarks.resting
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.structure

@@ -200,9 +200,9 @@ def texts() -> dict[str, dict[str, Any]]:
         if how != ALL_ROWS:
             kept = sampled_rows(pd.factorize(labels)[0], how)
             labels = np.where(np.isin(np.arange(len(X)), kept), labels, None)  # type: ignore[call-overload]
-        screen = Screen(silhouette(X, labels), how)
-        answer = each.explain(screen) or each.explain(
-            screen._replace(sweep=lesson_sweep(X).get_results_dataframe())
+        report = silhouette(X, labels)
+        answer = each.explain(Screen(report, how)) or each.explain(
+            Screen(report, how, lesson_sweep(X).get_results_dataframe())
         )
         assert answer is not None
         fields = ("title", "preset", "story", "question", "shows")

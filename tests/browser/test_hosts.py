@@ -78,17 +78,19 @@ def test_make_lab_opens_the_first_notebook(browser, tmp_path, monkeypatch, fresh
     assert tab.errors + tab.outside == []
 
 
-def test_marimo(browser, watched):
+def test_marimo(browser):
     def command(port, token, folder):
         (folder / "app.py").write_text(MARIMO)
         address = ("--host", "127.0.0.1", "--port", str(port), "--token-password", token)
         return [sys.executable, "-m", "marimo", "run", "app.py", "--headless", "--token", *address]
 
     with driver.serve(command) as server:
-        tab = watched(driver.Tab(browser))
+        tab = driver.Tab(browser)
         tab.page.goto(f"{server.url}/?access_token={server.token}")
         assert_a_slider_refits(tab)
         expect(tab.page.get_by_text("downstream: 4 clusters")).to_be_visible()
+        tab.close()  # before the server, whose going is an error in marimo's page
+    assert tab.errors + tab.outside == []
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.release)])

@@ -1,0 +1,46 @@
+"""Whether the work that is done while the controls rest delays the next move of a slider."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.measure import machine, overlapping, print_table
+from benchmarks.page import MOVE, explorer_on
+from ksil_viz.study.result import Stage
+
+# The stage that has been reached while each kind of work is going on.
+DURING = {"at rest": Stage.TESTED, "describing": Stage.MAPPED, "stability": Stage.EXTENDED}
+REST_MS = 320  # the page asks for this work once the controls have rested for 300 ms
+MOVES = 7
+
+
+def rows() -> Iterator[tuple[str, ...]]:
+    """Give the median time from the slider to the first pixels, at values not seen yet."""
+    for n_rows in (20_000, 1_000_000):
+        seconds: dict[str, list[float]] = {name: [] for name in DURING}
+        values = iter(np.round(2.1 + 0.1 * np.arange(3 * MOVES), 1).tolist())
+        with explorer_on(overlapping(n_rows, 16, 6)[0]) as (notebook, card):
+            for _ in range(MOVES):
+                for name, stage in DURING.items():
+                    notebook.page.wait_for_timeout(REST_MS)
+                    notebook.until(f"explorer._session.result.stage >= {stage.value}")
+                    if stage == Stage.TESTED:
+                        notebook.rested("explorer")
+                    reached = notebook.value("explorer._session.result.stage")
+                    first, _ = card.root.evaluate(MOVE, ["sensitivity", next(values)])
+                    seconds[name] += [first] * (reached == stage)  # else the work was over
+        rested = np.median(seconds["at rest"])
+        yield (
+            f"overlapping, {n_rows:,}",
+            *(
+                f"{np.median(each) * 1000:.0f} ms, **{np.median(each) / rested:.2f}×**"
+                if each
+                else "over too soon"
+                for each in seconds.values()
+            ),
+        )
+
+
+if __name__ == "__main__":
+    print(f"{machine()}\n")
+    print_table(("rows × 16", *DURING), rows())
