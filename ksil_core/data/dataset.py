@@ -130,7 +130,7 @@ class Dataset:
             value = self.source.spaces[self.columns[0]][self.positions[row], feature]
             return self.features[feature], value
         column = self.preparation.column_of(feature)
-        return column, values_of(rows_of(self.source, self.positions[[row]]), column).iloc[0]
+        return column, values_of(self.source, column, self.positions[[row]]).iloc[0]
 
     def to_original(self, X: Any) -> pd.DataFrame:
         """Take scaled rows, such as centroids, back to the original units.

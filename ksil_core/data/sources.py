@@ -1,6 +1,7 @@
 """The three kinds of source alike: a DataFrame, a `NamedMatrix` and a bare matrix."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,12 @@ def table_of(source: Any) -> pd.DataFrame:
     """Give the part that is a table. A bare matrix has one without columns."""
     if isinstance(source, pd.DataFrame):
         return source
-    return source.table if has_index(source) else pd.DataFrame(index=index_of(source))
+    return source.table if has_index(source) else _without_columns(source.shape[0])
+
+
+@lru_cache(8)  # a card asks for it dozens of times at each move of a slider
+def _without_columns(n_rows: int) -> pd.DataFrame:
+    return pd.DataFrame(index=pd.RangeIndex(n_rows))
 
 
 def matrix_of(source: Any) -> Any:
@@ -48,13 +54,13 @@ def rows_of(source: Any, positions: Array) -> Any:
     return (source.iloc if isinstance(source, pd.DataFrame) else source)[positions]
 
 
-def values_of(source: Any, column: Any) -> pd.Series:
-    """Give one column of the table or, failing that, of the matrix."""
+def values_of(source: Any, column: Any, rows: Array) -> pd.Series:
+    """Give some rows of one column of the table or, failing that, of the matrix."""
     if column in (table := table_of(source)):
-        return table[column]
-    values = matrix_of(source)[:, [columns_of(source).get_loc(column)]]
-    flat = np.ravel(values.toarray() if sparse.issparse(values) else values)
-    return pd.Series(flat, table.index, name=column)
+        return table[column].iloc[rows]
+    X, at = matrix_of(source), columns_of(source).get_loc(column)
+    values = X[rows][:, [at]].toarray().ravel() if sparse.issparse(X) else X[rows, at]
+    return pd.Series(values, table.index[rows], name=column)
 
 
 def every_column(source: Any) -> list[Any]:

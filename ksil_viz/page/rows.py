@@ -81,7 +81,7 @@ def title_of(result: Result, name: Any) -> str:
 
 def values_at(result: Result, name: Any, rows: Array) -> pd.Series:
     """Give some input rows' values in one column."""
-    return values_of(result.study.source_of(result), name).iloc[rows]
+    return values_of(result.study.source_of(result), name, rows)
 
 
 def column(name: Any, values: Any) -> messages.Column:
