@@ -32,7 +32,7 @@ def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
         scores = subsample_table(sweep.plan.k_values, trials, eps).groupby("k")["composite"]
         mean, deviation = scores.mean(), scores.std()
         # So few draws give a shaky deviation at any one k, so none is taken as less than typical.
-        margin = deviations * deviation.clip(lower=deviation.median()).fillna(0)
+        margin = deviations * deviation.clip(lower=deviation.dropna().median()).fillna(0)
         bar = (mean + margin.clip(lower=LEAST_MARGIN)).clip(upper=1)
         kinds.append(pd.DataFrame({"baseline": mean, "baseline_std": deviation, "bar": bar}))
     harder = pd.concat(kinds).sort_values("bar", na_position="first").groupby("k").tail(1)

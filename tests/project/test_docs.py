@@ -3,7 +3,10 @@
 import doctest
 import inspect
 import re
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import anywidget
 import pytest
@@ -11,9 +14,10 @@ import pytest
 import ksil_core
 import ksil_viz
 from ksil_viz.widgets.base import StudyWidget
+from tests.annotated import Annotated
 
 ROOT = Path(__file__).parents[2]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 PUBLIC = {name: getattr(p, name) for p in (ksil_core, ksil_viz) for name in p.__all__}
 # `make test` is this very run, and tests/browser/test_hosts.py runs the other two.
 TESTED_COMMANDS = {"make test", "make lab", 'pip install ".[lab]"'}
@@ -23,6 +27,8 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @every_page
 def test_code_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # anndata itself would hold the whole test run to an older pandas.
+    monkeypatch.setitem(sys.modules, "anndata", SimpleNamespace(AnnData=Annotated))
     namespace = {}
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
     for language, code in blocks:
@@ -74,3 +80,13 @@ def test_docstring_examples():
             runner.run(example)
     failed, attempted = runner.summarize(verbose=False)
     assert failed == 0 < attempted
+
+
+def test_the_site_builds_without_a_warning_and_has_every_public_name(tmp_path):
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, check=True)
+    reference = "".join(page.read_text("utf-8") for page in tmp_path.glob("reference/*.html"))
+    assert [name for name in PUBLIC if f'.{name}"' not in reference] == []
+    for page in tmp_path.glob("**/*.html"):
+        for source in re.findall(r'<(?:img|iframe) [^>]*src="([^"]+)"', page.read_text("utf-8")):
+            assert (page.parent / source).exists(), (page.name, source)
+    assert "<iframe" in (tmp_path / "how-to" / "teaching.html").read_text("utf-8")
