@@ -40,7 +40,9 @@ def longest_step(data: Any, labels: np.ndarray) -> float:
     """Give the longest time for which describing would keep a widget from answering."""
     dataset = prepare(data, scale="none")
     times = [time.perf_counter()]
-    times += [time.perf_counter() for _ in portraits(dataset, dataset.source, labels, K)]
+    times += [
+        time.perf_counter() for _ in portraits(dataset, dataset.source, labels, (labels + 1) % K, K)
+    ]
     return float(np.diff([*times, time.perf_counter()]).max())
 
 

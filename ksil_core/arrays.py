@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a 2-D float array, or a SciPy CSR matrix
@@ -50,3 +51,8 @@ def frozen(values: Array) -> Array:
     view = values.view()
     view.flags.writeable = False
     return view
+
+
+def dense(X: Matrix) -> Array:
+    """Give a matrix, which had better be small, as an array."""
+    return X.toarray() if sparse.issparse(X) else np.asarray(X)

@@ -81,6 +81,8 @@ def on_files(files: Files, config: Any) -> Files:
 
 def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
     """Put each live example where a comment asks for it."""
+    if "<!-- live:" in markdown:
+        page.meta["hide"] = ["toc"]  # the card needs the width
     return re.sub(
         r"<!-- live: (\w+) -->",
         lambda found: FRAME.format(url=get_relative_url(f"live/{found[1]}.html", page.url)),

@@ -114,14 +114,14 @@ def read_labels(
     unwanted[list(excluded)] = True
     given = given.convert_dtypes().mask(unwanted) if len(excluded) else given
     reasons = {
-        "noise": ("are noise", noise),
-        "unlabelled": ("have no label", unlabelled),
-        "dropped": ("have missing values", ~usable & ~unwanted),
-        "excluded": ("are excluded", unwanted),
+        "noise": ("is noise", "are noise", noise),
+        "unlabelled": ("has no label", "have no label", unlabelled),
+        "dropped": ("has missing values", "have missing values", ~usable & ~unwanted),
+        "excluded": ("is excluded", "are excluded", unwanted),
     }
     left_out = tuple(
-        Note(kind, (), f"{rows.sum():,} of {len(index):,} rows {reason}")
-        for kind, (reason, rows) in reasons.items()
+        Note(kind, (), f"{rows.sum():,} of {len(index):,} rows {one if rows.sum() == 1 else many}")
+        for kind, (one, many, rows) in reasons.items()
         if rows.any()
     )
     codes = frozen(np.where(kept, renumbered[codes], -1))

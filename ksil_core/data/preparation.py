@@ -1,9 +1,9 @@
 """What was learnt from one table, so that any rows can be prepared the same way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -55,6 +55,10 @@ class Preparation:
     def column_of(self, feature: int) -> Any:
         """Name the column that a feature is made from."""
         return [reader.column for reader in self.readers for _ in reader.features][feature]
+
+    def unscaled(self) -> Self:
+        """Give a preparation that only reads and fills."""
+        return replace(self, scaling=Scaling("none"))
 
     def transform(self, rows: Any) -> Matrix:
         """Give a prepared row for each raw one."""

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import Array, Matrix, dense
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.traits import Trait
 from ksil_core.wording import percent
@@ -70,8 +69,3 @@ class Contest:
     def winners(self, cluster: int) -> tuple[Trait, ...]:
         """Word a cluster's traits, the strongest first."""
         return tuple(each.tell() for each in self._leaders[cluster])
-
-
-def dense(block: Matrix) -> Array:
-    """Give a small block as an array."""
-    return block.toarray() if sparse.issparse(block) else block

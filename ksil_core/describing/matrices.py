@@ -44,7 +44,7 @@ def _enter_sparse(
 
     def mark(at: int) -> Mark:
         about = subject(rare[at])
-        return Mark(about, "number", "is present", about.name, f"low {about.name}", about.name)
+        return Mark(about, "is present", about.name, f"low {about.name}", about.name)
 
     for _ in enter_shares(contests, Tally(counts[:, rare], sample.sizes, mark)):
         yield 0.3

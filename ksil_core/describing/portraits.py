@@ -9,7 +9,7 @@ import pandas as pd
 
 from ksil_core.arrays import Array
 from ksil_core.data.dataset import Dataset
-from ksil_core.describing.middles import commonest_neighbors, middles, nearest_centers
+from ksil_core.describing.middles import commonest_neighbors, typical_rows
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.describing.suggestions import suggestions
@@ -35,22 +35,19 @@ def portraits(
     dataset: Dataset,
     source: Any,
     codes: Array,
+    neighbors: Array,
     n_clusters: int,
     *,
     skipped: Collection[Any] = (),
     only: Collection[Any] | None = None,
-    neighbors: Array | None = None,
 ) -> Steps[tuple[Portrait, ...]]:
     """Portray each cluster from the columns of ``source`` that are in ``only`` and not ``skipped``.
 
     ``codes`` and ``neighbors`` give each input row's own and next-nearest cluster, or -1.
     """
     sample = yield from sample_of(source, codes, n_clusters)
-    typical, centers = yield from stage(middles(dataset, sample), 0, 0.1)
-    if neighbors is None:
-        nearest = yield from stage(nearest_centers(centers), 0.1, 0.15)
-    else:
-        nearest = commonest_neighbors(codes, neighbors, n_clusters)
+    typical = yield from stage(typical_rows(dataset, sample), 0, 0.1)
+    nearest = commonest_neighbors(codes, neighbors, n_clusters)
     yield 0.15
     rivals = np.where(nearest < 0, np.arange(n_clusters), nearest)  # nothing parts it from itself
     steps = search(source, sample, dataset.columns, skipped, only, rivals)

@@ -15,14 +15,13 @@ class Profiles:
     """Cluster means in original units, and as standard deviations from the overall mean."""
 
     means: pd.DataFrame
-    overall: pd.Series
     deviations: pd.DataFrame
 
     def most_telling(self, most: int) -> "Profiles":
         """Keep the features that set some cluster apart the most, in that order."""
         order = np.argsort(-self.deviations.abs().max().to_numpy(), kind="stable")[:most]
         means, deviations = self.means.iloc[:, order], self.deviations.iloc[:, order]
-        return Profiles(means, self.overall.iloc[order], deviations)
+        return Profiles(means, deviations)
 
 
 def profiles(dataset: Dataset, labeling: Labeling) -> Profiles:
@@ -37,8 +36,4 @@ def profiles(dataset: Dataset, labeling: Labeling) -> Profiles:
         "index": labeling.names.rename("cluster"),
         "columns": pd.Index(dataset.features, tupleize_cols=False),
     }
-    return Profiles(
-        pd.DataFrame(means, **axes),
-        pd.Series(overall, axes["columns"]),
-        pd.DataFrame(deviations, **axes),
-    )
+    return Profiles(pd.DataFrame(means, **axes), pd.DataFrame(deviations, **axes))

@@ -87,7 +87,7 @@ def _tell(
     values, unit, name = quantity.values, quantity.unit, quantity.subject.name
     own = spread_of(values, quantity.codes == cluster)
     other = spread_of(values, contest.weights_against(cluster).take(quantity.codes))
-    trait = partial(quantity.subject.trait, "number", strength=strength)
+    trait = partial(quantity.subject.trait, strength=strength)
     bars = histograms(own, other)
     pictured = partial(trait, own=bars[0], rest=bars[1])
     if cut is None:

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, slices
-from ksil_core.describing.contest import Contest, dense
+from ksil_core.arrays import Array, Matrix, dense, slices
+from ksil_core.describing.contest import Contest
 from ksil_core.describing.evidence import LOWERED, is_large, is_sure
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.traits import Subject, Trait
@@ -23,7 +23,6 @@ class Mark:
     """How to speak of one thing that is counted."""
 
     subject: Subject
-    kind: str
     claim: str  # such as "is Gold"
     tag: str
     lacking: str  # the tag of a cluster that has it less often
@@ -79,7 +78,7 @@ def _enter_block(contest: Contest, tally: Tally, total: Array, block: slice) -> 
 def _tell(contest: Contest, mark: Mark, strength: float, own: float, other: float) -> Trait:
     detail = f"{mark.claim} {contest.shares(own, other)}"
     tag = mark.tag if own > other else mark.lacking
-    return mark.subject.trait(mark.kind, detail, strength, [own], [other], tag)
+    return mark.subject.trait(detail, strength, [own], [other], tag)
 
 
 def count_pairs(clusters: Array, marks: Array, shape: tuple[int, int]) -> Matrix:
@@ -96,7 +95,7 @@ def tally_categories(
 
     def mark(level: int) -> Mark:
         tags = _tags(subject.name, levels[level], len(levels))
-        return Mark(subject, "category", f"is {levels[level]}", *tags)
+        return Mark(subject, f"is {levels[level]}", *tags)
 
     n_tests = len(levels) if len(levels) > 2 else 1
     return Tally(counts, sample.count(known), mark, n_tests, exclusive=True)
@@ -113,5 +112,5 @@ def _tags(name: str, level: str, n_levels: int) -> tuple[str, str]:
 
 def tally_gaps(sample: Sample, subject: Subject, gaps: Array) -> Tally:
     """Count the rows that lack a value, which every other figure leaves out."""
-    mark = Mark(subject, "category", "is missing", f"no {subject.name}", f"with {subject.name}")
+    mark = Mark(subject, "is missing", f"no {subject.name}", f"with {subject.name}")
     return Tally(sample.count(gaps)[:, None], sample.sizes, lambda _: mark)

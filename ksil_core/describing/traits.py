@@ -9,7 +9,6 @@ class Trait:
     """A cluster against other rows, in one column. It never holds a cluster's name."""
 
     column: Any  # for a matrix, a name or a position
-    kind: str  # "number", "category" or "word"
     subject: str
     detail: str
     clustered: bool
@@ -32,10 +31,8 @@ class Subject:
     name: str
     clustered: bool
 
-    def trait(
-        self, kind: str, detail: str, strength: float, own: Any, rest: Any, tag: str
-    ) -> Trait:
+    def trait(self, detail: str, strength: float, own: Any, rest: Any, tag: str) -> Trait:
         """Make a trait of this column."""
         own, rest = (tuple(round(float(share), 4) for share in side) for side in (own, rest))
         strength = round(float(strength), 4)
-        return Trait(self.column, kind, self.name, detail, self.clustered, strength, own, rest, tag)
+        return Trait(self.column, self.name, detail, self.clustered, strength, own, rest, tag)

@@ -45,6 +45,6 @@ def tally_words(sample: Sample, subject: Subject, texts: Array) -> Generator[Non
 
     def mark(at: int) -> Mark:
         word = vocabulary[at]
-        return Mark(subject, "word", f"says “{word}”", word, f"no {word}", word)
+        return Mark(subject, f"says “{word}”", word, f"no {word}", word)
 
     return Tally(counts, sample.count(lengths > 0), mark, counts.shape[1], lowered=0)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core import checks
-from ksil_core.arrays import Array, Matrix, frozen, scatter_into, spread_rows
+from ksil_core.arrays import Array, dense, frozen, scatter_into, spread_rows
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Goal
 
@@ -58,7 +58,7 @@ class History:
     @property
     def centers(self) -> Array:
         """The centres in each frame."""
-        return frozen(np.stack([_dense(step.centers) for step in self._run.steps]))
+        return frozen(np.stack([dense(step.centers) for step in self._run.steps]))
 
     @property
     def refused(self) -> tuple[bool, ...]:
@@ -69,7 +69,7 @@ class History:
     def run(self) -> Run:
         """The steps, as the fit made them."""
         return replace(
-            self._run, steps=tuple(replace(s, centers=_dense(s.centers)) for s in self._run.steps)
+            self._run, steps=tuple(replace(s, centers=dense(s.centers)) for s in self._run.steps)
         )
 
     def __len__(self) -> int:
@@ -101,7 +101,7 @@ class History:
             for values in (step.silhouettes, step.weights)
         )
         labels = lined_up(labels.astype(np.intp), -1)
-        return Frame(frozen(_dense(step.centers)), labels, silhouettes, weights)
+        return Frame(frozen(dense(step.centers)), labels, silhouettes, weights)
 
     def to_frame(self) -> pd.DataFrame:
         """Tabulate the run.
@@ -150,7 +150,3 @@ def _compact(run: Run) -> Run:
         return run
     steps = tuple(replace(step, centers=sparse.csr_array(step.centers)) for step in run.steps)
     return replace(run, steps=steps)
-
-
-def _dense(centers: Matrix) -> Array:
-    return centers.toarray() if sparse.issparse(centers) else centers

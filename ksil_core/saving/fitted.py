@@ -12,7 +12,7 @@ from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.saving.centers import NEARLY, count_strays, nudged
-from ksil_core.saving.model_space import space_of_model, unscaled
+from ksil_core.saving.model_space import space_of_model
 from ksil_core.saving.space import Space
 from ksil_core.scoring.model_labels import last_step, prepares_rows
 from ksil_core.wording import count
@@ -74,7 +74,7 @@ def _trials(
         spaces = [space_of_model(model, source, dataset)]
     else:
         # A model does not record whether it was shown the raw rows or the scaled ones.
-        raw = [unscaled(dataset.preparation)] if dataset.scaling.columns else []
+        raw = [dataset.preparation.unscaled()] if dataset.scaling.columns else []
         on_sphere = bool(getattr(last, "spherical", False))
         spaces = [Space(each, spherical=on_sphere) for each in [dataset.preparation, *raw]]
     if spherical:

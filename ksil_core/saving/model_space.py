@@ -13,10 +13,9 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer
 
-from ksil_core.arrays import Array, Matrix, slices, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
 from ksil_core.data.dataset import Dataset, prepare_own
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.scaling import Scaling
 from ksil_core.data.sources import rows_of
 from ksil_core.saving.space import Affine, Space
 from ksil_core.scoring.model_labels import fitted_columns, own_space
@@ -25,11 +24,6 @@ from ksil_core.wording import listing
 CHECKED_ROWS, PROBES_AT_ONCE = 5_000, 500
 MOST_WEIGHTS = 10_000_000
 SAME = 1e-4  # of a column's largest value, which leaves room for steps that work in float32
-
-
-def unscaled(preparation: Preparation) -> Preparation:
-    """Give a preparation that only reads and fills."""
-    return replace(preparation, scaling=Scaling("none"))
 
 
 def space_of_model(model: Any, source: Any, dataset: Dataset) -> Space:
@@ -81,7 +75,7 @@ def _candidates(
 
 def _bases(model: Any, dataset: Dataset) -> list[Preparation]:
     """List the preparations whose rows a pipeline may have been fitted to."""
-    bases, source = [unscaled(dataset.preparation), dataset.preparation], dataset.source
+    bases, source = [dataset.preparation.unscaled(), dataset.preparation], dataset.source
     if isinstance(source, pd.DataFrame):
         columns = fitted_columns(model) or list(source.select_dtypes(["number", "bool"]))
         with suppress(ValueError):  # some of these cannot be features
@@ -106,11 +100,11 @@ def _probed(transform: Callable[[Matrix], Matrix], X: Matrix) -> Affine:
     strides = np.ones(width) if is_sparse else np.ptp(X, axis=0).astype(np.float64)
     strides[strides == 0] = 1
     moves = sparse.diags_array(strides, format="csr")
-    start = _dense(transform(sparse.csr_array((1, width)) if is_sparse else origin[None]))[0]
+    start = dense(transform(sparse.csr_array((1, width)) if is_sparse else origin[None]))[0]
     pieces = []
     for span in slices(width, PROBES_AT_ONCE):
         moved = transform(moves[span] if is_sparse else moves[span].toarray() + origin)
-        pieces.append(sparse.csr_array(_dense(moved) - start if start.any() else moved))
+        pieces.append(sparse.csr_array(dense(moved) - start if start.any() else moved))
     weights = sparse.diags_array(1 / strides) @ sparse.vstack(pieces, format="csr")
     offset = start - origin @ weights
     if len(start) == width and weights.count_nonzero() == np.count_nonzero(weights.diagonal()):
@@ -122,7 +116,7 @@ def _probed(transform: Callable[[Matrix], Matrix], X: Matrix) -> Affine:
 
 def _regressed(X: Array, target: Matrix) -> Affine:
     """Learn the map from the rows, for steps that need words, as a one-hot encoder does."""
-    target, middle, spread = _dense(target), X.mean(axis=0), X.std(axis=0)
+    target, middle, spread = dense(target), X.mean(axis=0), X.std(axis=0)
     spread[spread == 0] = 1
     solved = np.linalg.lstsq((X - middle) / spread, target - target.mean(axis=0), rcond=1e-10)[0]
     weights = solved / spread[:, None]
@@ -132,9 +126,5 @@ def _regressed(X: Array, target: Matrix) -> Affine:
 def _are_same(X: Matrix, target: Matrix) -> bool:
     if X.shape != target.shape:
         return False
-    errors, sizes = (np.ravel(_dense(abs(each).max(axis=0))) for each in (X - target, target))
+    errors, sizes = (np.ravel(dense(abs(each).max(axis=0))) for each in (X - target, target))
     return bool((errors <= SAME * sizes + 1e-9 * sizes.max()).all())
-
-
-def _dense(X: Matrix) -> Array:
-    return X.toarray() if sparse.issparse(X) else X

@@ -80,13 +80,10 @@ class Comparison:
     lines: Array
 
 
-def cross_table(
-    labeling: Labeling, other: pd.Series, name: Any, positions: Array | None = None
-) -> Comparison:
+def cross_table(labeling: Labeling, other: pd.Series, name: Any, positions: Array) -> Comparison:
     """Compare over the rows that have a value of ``other``, with a last line for any noise.
 
-    ``positions`` are the rows that were clustered. Without them, a row that was dropped or excluded
-    cannot be told from noise, where there is some.
+    ``positions`` are the rows that were clustered.
     """
     codes, values = encode(other)
     if len(values) > MAX_COMPARED_VALUES:
@@ -96,9 +93,6 @@ def cross_table(
         )
     if not ((codes >= 0) & (labeling.codes >= 0)).any():
         raise ValueError("compare has no value for any row that is in a cluster.")
-    if positions is None:
-        has_noise = any(note.kind in ("noise", "unlabelled") for note in labeling.left_out)
-        positions = np.arange(len(codes)) if has_noise else labeling.kept
     names, lines = labeling.names, labeling.codes.copy()
     noise = positions[(lines[positions] < 0) & (codes[positions] >= 0)]
     if len(noise):

@@ -19,7 +19,6 @@ from sklearn.utils.validation import check_is_fitted
 from ksil_core.arrays import Array, Matrix, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix, read_matrix
-from ksil_core.data.scaling import Scaling
 from ksil_core.data.sources import rows_of
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -172,7 +171,7 @@ def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
         return
     readings = [dataset.X]
     if dataset.scaling.method != "none":
-        unscaled = replace(dataset.preparation, scaling=Scaling("none")).transform(rows)
+        unscaled = dataset.preparation.unscaled().transform(rows)
         # Where no centres tell the readings apart the first is taken, and a Pipeline's is raw.
         readings.insert(0 if isinstance(model, Pipeline) else 1, unscaled)
     if is_frame and (numbers := rows.select_dtypes(["number", "bool"])).shape != dataset.X.shape:

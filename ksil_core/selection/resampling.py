@@ -9,8 +9,7 @@ from sklearn import cluster, mixture
 
 from ksil_core.arrays import Array, members
 from ksil_core.checks import is_whole
-from ksil_core.scoring.model_labels import last_step
-from ksil_core.selection.estimators import last_prefix, parameters, seeded
+from ksil_core.selection.estimators import parameters, seeded
 
 # Half of the rows, drawn without repeats, vary as much as a bootstrap sample does. Repeats would
 # pass for dense spots, and for close neighbours in a silhouette.
@@ -40,7 +39,7 @@ FRESH_STARTS = {
 
 def has_k(model: Any) -> bool:
     """Tell whether a model is told its number of clusters."""
-    settings = parameters(last_step(model))
+    settings = parameters(model)
     return is_whole(settings.get("n_clusters", settings.get("n_components")))
 
 
@@ -52,11 +51,10 @@ def takes_pairs(model: Any) -> bool:
 
 def share_for(model: Any, n_rows: int, n_clusters: int) -> float:
     """Choose the share of the rows in a resample, or refuse if no quick refit would be fair."""
-    last = last_step(model)
-    name, settings = type(last).__name__, parameters(last)
+    name, settings = type(model).__name__, parameters(model)
     if hasattr(settings.get("connectivity"), "shape"):
         raise ValueError(f"This {name} has a connectivity matrix, which fits no other rows.")
-    most = next((rows for kind, rows in ROWS_FOR.items() if isinstance(last, kind)), MOST_ROWS)
+    most = next((rows for kind, rows in ROWS_FOR.items() if isinstance(model, kind)), MOST_ROWS)
     if has_k(model):
         # A tiny table has too few rows in a half to fill the clusters.
         share = HALF if n_rows >= 6 * n_clusters else MOST
@@ -102,7 +100,7 @@ def _dealt(rows: Array, count: int, rng: np.random.Generator) -> Iterator[Array]
 
 def for_resample(model: Any, share: float, seed: int) -> Any:
     """Copy a model, to ask of a share of the rows what it asked of all, from a start of its own."""
-    settings = parameters(last_step(model))
+    settings = parameters(model)
     # A row counts itself, and only its neighbours are thinned.
     changes: dict[str, Any] = {
         name: max(1 + round((count - 1) * share), min(count, 2))
@@ -112,8 +110,8 @@ def for_resample(model: Any, share: float, seed: int) -> Any:
         changes["distance_threshold"] = settings["distance_threshold"] * math.sqrt(share)
     # Given centres are often the answer itself, and every refit would stay by them.
     changes |= {name: new for name, new in FRESH_STARTS.items() if np.ndim(settings.get(name, 0))}
-    fresh, prefix = seeded(model, seed, keep_own=False), last_prefix(model)
-    return fresh.set_params(**{prefix + n: v for n, v in changes.items()}) if changes else fresh
+    fresh = seeded(model, seed, keep_own=False)
+    return fresh.set_params(**changes) if changes else fresh
 
 
 def _counts(settings: dict[str, Any]) -> dict[str, int]:

@@ -6,15 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from ksil_core.arrays import Array, frozen, slices
 from ksil_core.checks import SEED_LIMIT
 from ksil_core.data.labels import Labeling
-from ksil_core.data.sources import rows_of
 from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.scoring.findings import Finding
-from ksil_core.scoring.model_labels import last_step
 from ksil_core.selection import resampling
 from ksil_core.selection.estimators import fit_labels
 from ksil_core.steps import Steps, stage
@@ -81,24 +78,22 @@ def stability(
     workers: Workers,
     *,
     merged: Array | None = None,
-    seed: int = 0,
 ) -> Steps[Stability]:
     """Refit copies of a model to resamples, and see which of its clusters come back.
 
     Parameters
     ----------
-    X : matrix or DataFrame
-        What the model's ``fit`` was given: prepared rows, or raw ones for a Pipeline.
+    X : matrix
+        What the model's ``fit`` was given.
     codes : ndarray
         Each row's cluster from 0 on, or -1 for noise.
     n_clusters : int
         The number of codes, before any merging.
-    model : clusterer or Pipeline
+    model : clusterer
         Fitted or not. It is left as it is.
     workers : Workers
     merged : ndarray, optional
         The final code of each cluster, if some have been merged. Results are by final code.
-    seed : int
 
     Raises
     ------
@@ -115,9 +110,9 @@ def stability(
     # More than their share of rows would make small clusters look denser than they are.
     counts = resampling.drawn_sizes(sizes, share, keep_small=resampling.has_k(model))
     job = _Job(X, codes, merged, sizes / np.maximum(counts, 1), model, share)
-    seeds = np.random.default_rng([seed, 1]).integers(SEED_LIMIT, size=RESAMPLES).tolist()
+    seeds = np.random.default_rng([0, 1]).integers(SEED_LIMIT, size=RESAMPLES).tolist()
     tasks = []
-    for rows in islice(resampling.resamples(groups, counts, seed), RESAMPLES):
+    for rows in islice(resampling.resamples(groups, counts, 0), RESAMPLES):
         tasks.append((rows, seeds.pop()))
         yield 0
     overlaps, failures = [], []
@@ -134,7 +129,7 @@ def stability(
     small = counts.sum() < THREADED_ROWS
     yield from workers.gather(_attempt, (job,), tasks, take, small=small)
     if len(failures) > RESAMPLES / 2:
-        name = type(last_step(model)).__name__
+        name = type(model).__name__
         raise ValueError(f"{name} could not be refitted to a resample. {failures[0]}")
     company = np.where((looks > 0) & (codes >= 0), stays / np.maximum(looks, 1), np.nan)
     clusters = np.mean(overlaps, axis=0)
@@ -155,12 +150,9 @@ def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
 
 
 def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
-    model, pairs = resampling.for_resample(job.model, job.share, seed), False
-    sample = rows_of(job.X, rows)
-    if not isinstance(model, Pipeline) and (pairs := resampling.takes_pairs(model)):
-        sample = (
-            np.asarray(sample)[:, rows] if isinstance(sample, pd.DataFrame) else sample[:, rows]
-        )
+    model = resampling.for_resample(job.model, job.share, seed)
+    pairs = resampling.takes_pairs(model)
+    sample = job.X[rows][:, rows] if pairs else job.X[rows]
     labels = yield from stage(fit_labels(model, sample, SERIAL), 0, 0.8)
     names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]
     found = names.get_indexer(labels)
@@ -181,8 +173,7 @@ def _placed(model: Any, X: Any, names: pd.Index) -> Steps[Array]:
     n_rows, pieces = X.shape[0], []
     for span in slices(n_rows, max(PREDICTED_VALUES * n_rows // max(X.size, 8 * n_rows), 256)):
         yield span.start / n_rows
-        rows = X.iloc[span] if isinstance(X, pd.DataFrame) else X[span]
-        pieces.append(names.get_indexer(model.predict(rows)))
+        pieces.append(names.get_indexer(model.predict(X[span])))
     return np.concatenate(pieces)
 
 

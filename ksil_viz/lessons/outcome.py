@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ksil_core.arrays import Array
 from ksil_core.fitting.guard import LEAST_EXPLAINED, LEAST_SIZE
 from ksil_core.fitting.run import Run
+from ksil_core.fitting.settings import Goal
 from ksil_core.scoring.diagnosis import agreement
 from ksil_core.wording import count, percent
 
@@ -21,17 +21,19 @@ class Side(NamedTuple):
     best: int
     refused: tuple[bool, ...]
 
-    def scores(self, alpha: float) -> Array:
-        """Give the objective, frame by frame."""
-        return alpha * self.run.micro + (1 - alpha) * self.run.macro
 
-
-def outcome(own: Side, kmeans: Side, alpha: float) -> tuple[str, str]:
-    """Give a verdict in a few words, and its reasons."""
-    scores, plain = own.scores(alpha), kmeans.scores(alpha)
+def outcome(own: Side, kmeans: Side, alpha: float, restarted: bool) -> tuple[str, str]:
+    """Give a verdict and its reasons. A run is ``restarted`` if the guard refused all of it."""
+    scores, plain = (side.run.objective(Goal(alpha, min_rows=1)) for side in (own, kmeans))
     score, against, top = scores[own.best], plain[kmeans.best], int(scores.argmax())
     figures = f"K-Sil returns {score:.3f}, and k-means {against:.3f}."
-    if own.refused[top] and scores[top] > score + CLEARLY:
+    if restarted:
+        verdict = "The guard steps in."
+        reasons = [
+            "It refused every frame from this start, so K-Sil begins where k-means stops.",
+            figures,
+        ]
+    elif own.refused[top] and scores[top] > score + CLEARLY:
         price = _price(own, top, kmeans) or "it fits the rows worse than k-means does"
         verdict = "The guard steps in."
         reasons = [
@@ -81,10 +83,13 @@ def _pull(own: Side) -> str:
     doubtful, weights = first.silhouettes < DOUBTFUL, first.weights.astype(np.float64)
     if own.run.sensitivity == 0:
         return "At sensitivity 0 all rows weigh the same, so the two take the same steps."
-    if not doubtful.any():
+    if first.rows is None and not doubtful.any():
         return "From the start, every row sits well in its cluster."
+    share, pull = doubtful.mean(), weights[doubtful].sum() / weights.sum()
+    if first.rows is not None or pull > 0.8 * share:  # only a sample's figures, or no reason at all
+        return ""
     return (
-        f"At the start, {percent(doubtful.mean())} of the rows have a silhouette under {DOUBTFUL}. "
+        f"At the start, {percent(share)} of the rows have a silhouette under {DOUBTFUL}. "
         f"k-means lets them pull like any other, while K-Sil gives them "
-        f"{percent(weights[doubtful].sum() / weights.sum())} of the weight."
+        f"{percent(pull)} of the weight."
     )

@@ -13,12 +13,12 @@ def race(result: Result, view: View) -> messages.RaceResult:
     own, alpha = result.clustering, result.settings.alpha
     assert isinstance(own, Race)
     sides = [Side(fit.run, fit.best, fit.refused) for fit in (own, own.kmeans)]
-    verdict, reasons = outcome(sides[0], sides[1], alpha)
+    verdict, reasons = outcome(sides[0], sides[1], alpha, any(n.kind == "guard" for n in own.notes))
     return {
         "frames": rows.frames(own, result.scene, view.slots),
         "alpha": alpha,
         "kmeans": rows.frames(own.kmeans, result.scene, view.slots),
-        "verdict": verdict,
+        "verdict": verdict if result.final else f"In this preview: {verdict}",
         "reasons": reasons,
     }
 

@@ -1,6 +1,5 @@
 """Several labelings of one table, ranked."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,15 @@ from matplotlib.axes import Axes
 
 from ksil_core.wording import count, percent
 from ksil_viz.geometry import palette
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, shortened
+from ksil_viz.plots.style import (
+    AS_TYPED,
+    SMALL,
+    axes_or_new,
+    ink,
+    legend_above,
+    shortened,
+    told_apart,
+)
 
 NEEDED = ("score", "clusters", "noise", "micro", "macro", "problem")
 MOST_LINES = 40
@@ -49,7 +56,7 @@ def plot_comparison(ranking: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     _scores(ax, shown)
     for place, (_, line) in enumerate(shown.iterrows()):
         _remarks(ax, place, line)
-    ax.set_yticks(range(len(shown)), _names(shown.index), **AS_TYPED)
+    ax.set_yticks(range(len(shown)), told_apart(shown.index, NAME_WIDTH), **AS_TYPED)
     ax.set_ylim(len(shown) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
@@ -95,25 +102,6 @@ def _figures(line: pd.Series) -> str:
     parts += [f"{percent(line['noise'])} noise"] if line["noise"] else []
     parts += [f"ARI {line['ARI']:z.2f}"] if "ARI" in line else []
     return ", ".join(parts)
-
-
-def _names(names: Sequence[Any]) -> list[str]:
-    """Cut long names, keeping the part in which each differs from the one most like it."""
-    texts = [str(name) for name in names]
-
-    def cut(text: str) -> str:
-        alike = [_shared_length(text, other) for other in texts if other != text]
-        shared, head = max(alike, default=0), NAME_WIDTH // 3
-        if len(text) > NAME_WIDTH and shared > 2 * head:
-            text = f"{text[:head]}…{text[min(shared - head, len(text) - 2 * head) :]}"
-        return shortened(text, NAME_WIDTH)
-
-    return [cut(text) for text in texts]
-
-
-def _shared_length(first: str, second: str) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
 
 
 def _caveats(ranking: pd.DataFrame) -> list[str]:

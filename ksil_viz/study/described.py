@@ -6,6 +6,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from ksil_core import Dataset, SavedClustering, checks
 from ksil_core.arrays import Matrix
@@ -151,8 +152,9 @@ class DescribedStudy(TableStudy[S]):
 
     def changed(self, settings: S, changes: Values) -> S:
         """Check the focus and the colour last, since other changes decide what they can be."""
-        if "names" in changes:  # these replace the names that are shown, but none that has lapsed
-            lapsed = names.without(settings.anchors, settings.names)
+        if "names" in changes:  # these replace the names that are shown, and {} the lapsed too
+            clears = not is_list_like(changes["names"]) or len(changes["names"]) == 0
+            lapsed = () if clears else names.without(settings.anchors, settings.names)
             settings = replace(settings, anchors=lapsed, renamed=True)
         settings = super().changed(settings, changes)
         if "color_by" in changes:
@@ -273,10 +275,10 @@ class DescribedStudy(TableStudy[S]):
                 dataset,
                 self.table.source,
                 report.labeling.codes,
+                report.neighbors,
                 len(report.means),
                 skipped=[*self._untold, *copies],
                 only=self._told(result),
-                neighbors=report.neighbors,
             )
             return Account((yield from stage(making, 0.5, 1)), report)
 

@@ -300,7 +300,7 @@ class InspectorStudy(DescribedStudy[InspectorSettings]):
         naming = self.naming_lines(result, 'report.rows["cluster"]')
         return snippets.script(
             [("ksil_core", "prepare"), ("ksil_core", "silhouette"), *needed],
-            "# `data` and `labels` are as given to the inspector (for a `model`, its labels).",
+            snippets.GIVEN_LABELS,
             self.prepare_line(result.dataset),
             *fitting,
             snippets.call("silhouette", scored, labels, *written, target="report"),

@@ -154,15 +154,13 @@ class LessonStudy(Study[LessonSettings]):
             )
         if settings.sampling == ALL_ROWS:
             return replace((yield from labels.scoring(rows, Method(), workers)), notes=notes)
-        sample = labeling.kept[
-            scenarios.sampled_rows(labeling.codes[labeling.kept], settings.sampling)
-        ]
+        kept = labeling.kept
+        sample = kept[scenarios.sampled_rows(labeling.codes[kept], settings.sampling)]
         is_scored, caveat = _about_sample(labeling, sample)
-        found = yield from (_only(labels, sample) if is_scored else labels).scoring(
-            rows, Method(), workers
-        )
-        report = replace(found.report, labeling=replace(found.report.labeling, left_out=(caveat,)))
-        return replace(found, notes=notes, report=report)
+        labels = _only(labels, sample) if is_scored else labels
+        found = yield from labels.scoring(rows, Method(), workers)
+        qualified = replace(found.report.labeling, left_out=(caveat, *labeling.left_out))
+        return replace(found, notes=notes, report=replace(found.report, labeling=qualified))
 
     def plane(self, clustering: Clustering, settings: LessonSettings) -> Projection:
         """Show a scenario's points as they are, so that each stays put as others come and go."""
@@ -178,14 +176,12 @@ class LessonStudy(Study[LessonSettings]):
     def refinements(self, result: Result, workers: Workers) -> Results:
         """Sweep over k."""
         if result.extras is None:
-            compsil = scenarios.lesson_sweep(result.dataset, self.largest_k(result.settings))
+            rows = result.clustering.rows
+            space = self.own.space(rows, self.own.settings) if self.own else rows.whole
+            compsil = scenarios.lesson_sweep(space, self.largest_k(result.settings))
             yield from compsil.sweep.steps(workers, baseline=False)
-            yield replace(
-                result,
-                extras=result.clustering.rows.memo.get(
-                    ("survey", self.identity), lambda: Survey.of(compsil)
-                ),
-            )
+            survey = rows.memo.get(("survey", self.identity), lambda: Survey.of(compsil))
+            yield replace(result, extras=survey)
 
     def largest_k(self, settings: LessonSettings) -> int:
         """Give the last k of the sweep."""
@@ -226,13 +222,13 @@ class LessonStudy(Study[LessonSettings]):
 
     def script(self, result: Result) -> str:
         """Write the call of `silhouette`, with the sample if one is taken."""
-        settings, sampled = (
-            result.settings,
-            any(n.kind == SAMPLED for n in result.report.labeling.left_out),
-        )
+        settings = result.settings
+        sampled = any(note.kind == SAMPLED for note in result.report.labeling.left_out)
         rows = f"rows = {result.report.labeling.kept.tolist()}" if sampled else ""
         if self.own:
-            scored, needed = self._points(settings).labels.scored_in_code(result.clustering.rows)
+            shown = self._points(settings).labels
+            scored, needed = shown.scored_in_code(result.clustering.rows)
+            column = shown.given.column
             sample = [
                 rows,
                 "labels = Series(labels).reset_index(drop=True).convert_dtypes()",
@@ -245,7 +241,8 @@ class LessonStudy(Study[LessonSettings]):
                     *[("pandas", "Series")] * sampled,
                     *needed,
                 ],
-                "# `data` is your table, and `labels` has a label for each of its rows.",
+                snippets.GIVEN_LABELS,
+                *([] if column is None else [f"labels = {self.own.column_in_code(column)}"]),
                 self.own.prepare_line(result.dataset),
                 *(sample if sampled else []),
                 f"report = silhouette({scored}, labels)",

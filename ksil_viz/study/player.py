@@ -95,6 +95,7 @@ class SceneStudy(PlayerStudy):
         if "scene" not in changes:
             return super().changed(settings, changes)
         preset = SCENES[checks.one_of("scene", changes["scene"], tuple(SCENES))].preset
+        preset |= {} if changes["scene"] == settings.scene else {"excluded": ()}
         if {"alpha", "silhouette_objective"} & set(changes):  # each implies the other
             preset = {k: v for k, v in preset.items() if k not in ("alpha", "silhouette_objective")}
         return super().changed(settings, {**preset, **changes})
@@ -115,9 +116,10 @@ class SceneStudy(PlayerStudy):
         making = f'data = DataFrame({make.__name__}({written})[0], columns=["x", "y"])'
         model = self.estimator(self.rows(result.settings), result.settings)
         return snippets.fit_script(
-            f"{making}\n{self.prepare_line(result.dataset)}",
+            self.prepare_line(result.dataset),
             model,
             imports=[("ksil_core", make.__name__), ("pandas", "DataFrame")],
+            data=making,
         )
 
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
@@ -126,9 +128,12 @@ class SceneStudy(PlayerStudy):
         own = {name: value for name, value in named.items() if name not in preset}
         moved = {name: values[name] for name in preset if values[name] != preset[name]}
         written = super().arguments(result, own | moved)[1]
-        return [], written
+        return [], written | ({"scale": repr(moved["scale"])} if "scale" in moved else {})
 
     def default_grid(self, result: Result) -> Mapping[str, Sequence[Any]]:
-        """Let every scene be shown, with and without the guard."""
+        """Let every scene be shown, unless that would add settings that the grid lacks."""
         grid = {k: v for k, v in super().default_grid(result).items() if k != "n_clusters"}
-        return {**grid, "scene": list(SCENES), "guard": (True, False)}
+        grid["guard"], values = (True, False), result.settings.values()
+        preset = SCENES[result.settings.scene].preset
+        as_staged = all(name in grid or values[name] == value for name, value in preset.items())
+        return {**grid, "scene": list(SCENES)} if as_staged else grid

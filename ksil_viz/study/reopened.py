@@ -9,7 +9,6 @@ import pandas as pd
 from ksil_core import Dataset, SavedClustering
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.notes import Note
-from ksil_core.data.scaling import Scaling
 from ksil_core.data.sources import rows_of, with_names
 from ksil_core.data.table import as_source
 from ksil_core.distances.points import Points
@@ -153,7 +152,7 @@ def _prepared_as(model: SavedClustering, source: Any, excluded: tuple[int, ...])
     X, kept = Space(preparation).place(rows_of(source, wanted))
     if len(kept) == 0:
         raise ValueError("The saved clustering can place no row: each lacks a value that it needs.")
-    unscaled = Space(replace(preparation, scaling=Scaling("none")))
+    unscaled = Space(preparation.unscaled())
     far = preparation.scaling.pulled_in(unscaled.place(rows_of(source, wanted[kept]))[0])
     text = f"Dropped {len(wanted) - len(kept):,} of {len(wanted):,} rows that cannot be placed."
     notes = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()

@@ -57,6 +57,9 @@ class Session:
 
     def _change(self, changes: Values) -> None:
         """Work until there is something to show for some changes."""
+        declared = self.settings.declared()
+        if any(each.by_label for name, each in declared.items() if name in changes):
+            self.finish()
         settings = self.study.changed(self.settings, changes)
         self.error = ""
         if settings.without() == self.settings.without():

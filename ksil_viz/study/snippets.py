@@ -13,6 +13,7 @@ from ksil_core.data.sources import columns_of, table_of
 from ksil_viz.study.setting import Items, Pairs
 
 WIDTH = 88
+GIVEN_LABELS = "# `data` and `labels` are as you gave them (for a `model`, its labels)."
 
 
 def literal(value: Any) -> str:
@@ -95,12 +96,16 @@ def script(imports: Iterable[tuple[str, str]], *lines: str) -> str:
 
 
 def fit_script(
-    preparing: str, model: Any, *more: str, imports: Iterable[tuple[str, str]] = ()
+    preparing: str,
+    model: Any,
+    *more: str,
+    imports: Iterable[tuple[str, str]] = (),
+    data: str = "# `data` is your table.",
 ) -> str:
     """Write the code that prepares ``data``, fits a model and lines up its labels."""
     return script(
         [("ksil_core", "prepare"), import_of(model), *imports],
-        "# `data` is your table.",
+        data,
         preparing,
         call(type(model).__name__, *changed_params(model), target="model"),
         "labels = dataset.align(model.fit_predict(dataset.X))",

@@ -11,7 +11,7 @@ from ksil_core import Dataset
 from ksil_core.data.dataset import MISSING
 from ksil_core.data.features import check_columns
 from ksil_core.data.notes import Note, about
-from ksil_core.data.scaling import SCALES, Scaling
+from ksil_core.data.scaling import SCALES
 from ksil_core.data.sources import (
     columns_of,
     every_column,
@@ -253,7 +253,7 @@ class TableStudy(Study[S]):
         whole = rows.whole
         if not self.is_spherical(settings):
             return whole
-        unscaled = replace(whole.preparation, scaling=Scaling("none"))
+        unscaled = whole.preparation.unscaled()
         return rows.memo.get(
             "sphere", lambda: replace(whole, X=unit_rows(whole.X), preparation=unscaled)
         )

@@ -36,6 +36,6 @@ class FinalMirror(Mirror):
 
     def get(self, obj: Any, cls: Any = None) -> Any:
         """Give the value as the final result has it."""
-        if super().get(obj, cls) and obj.comm is not None:  # a closed widget has none
+        if obj.comm is not None:  # a widget has none until it is made, and once it is closed
             _ = obj.result
         return super().get(obj, cls)

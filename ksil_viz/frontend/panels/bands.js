@@ -34,7 +34,7 @@ export function lanes(order, sizes, top, bottom) {
 }
 
 /** A band's silhouette at a depth from 0 to 1. @param {Int16Array} band @param {number} depth */
-export function valueAt(band, depth) {
+function valueAt(band, depth) {
   return silhouetteOf(band[clamp(Math.floor(depth * band.length), 0, band.length - 1)] ?? 0);
 }
 

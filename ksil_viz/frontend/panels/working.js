@@ -21,8 +21,8 @@ function pickedRow({ marked, markedCount, result }) {
 export function sums() {
   const element = box("sums");
   const isNew = watcher();
-  /** @param {Working} result @param {string} counting @param {boolean} veiled */
-  function update({ frames }, counting, veiled) {
+  /** @param {Working} result @param {string} counting @param {boolean} veiled @param {string} preview */
+  function update({ frames }, counting, veiled, preview) {
     if (!isNew(frames, counting, veiled)) return;
     const { sizes, means, micro, macro, caveats } = frameAt(frames, 0);
     const digits = meanDigits([...means], [...sizes]);
@@ -53,7 +53,7 @@ export function sums() {
         Array.from(sizes, () => 1),
         counting !== "rows",
       ),
-      caveats.length > 0 && box("caveats", inLine(caveats)),
+      box("caveats", inLine(preview ? [{ text: preview }, ...caveats] : caveats)),
     );
   }
   return { element, update };

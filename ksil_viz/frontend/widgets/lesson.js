@@ -1,5 +1,6 @@
 import { widget } from "../card/widget.js";
 import { box } from "../lib/dom.js";
+import { previewNote } from "../lib/format.js";
 import { glider } from "../lib/motion.js";
 import { kChart } from "../panels/k-chart.js";
 import { panel } from "../panels/panel.js";
@@ -51,7 +52,7 @@ export default widget((card) => {
       bands.update({ frames: result.frames, equal: morph.value, averages: !veiled });
       [curves.element.hidden, veil.hidden] = [veiled, !veiled];
       if (!veiled) curves.update({ ks, curves: known, notes, title: "mean silhouette" });
-      totals.update(result, card.get("counting"), veiled);
+      totals.update(result, card.get("counting"), veiled, previewNote(state.scene));
       working.update(state);
     },
   };

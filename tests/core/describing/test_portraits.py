@@ -16,9 +16,10 @@ from ksil_core.steps import finish
 CODES = np.arange(300) % 3
 
 
-def portray(data, codes=CODES, k=3, **options):
+def portray(data, codes=CODES, k=3, neighbors=None, **options):
     dataset = prepare(data)
-    return finish(portraits(dataset, dataset.source, codes, k, **options))
+    neighbors = silhouette(dataset, codes).neighbors if neighbors is None else neighbors
+    return finish(portraits(dataset, dataset.source, codes, neighbors, k, **options))
 
 
 @pytest.fixture
@@ -38,8 +39,6 @@ def test_neighbours_and_what_parts_them(table):
     assert [each.neighbor for each in found] == [1, 0, 1]
     assert found[0].contrast.text == "income 30k, against 45k there"
     assert found[2].suggestion == "High income, high age"
-    report = silhouette(prepare(table), CODES)
-    assert portray(table, neighbors=report.neighbors) == found
     assert [each.neighbor for each in portray(table, neighbors=(CODES + 2) % 3)] == [2, 0, 1]
 
 
@@ -71,7 +70,7 @@ def test_skipped_and_unlisted_columns_appear_nowhere(table):
 def test_a_cluster_without_rows_or_without_others(table):
     empty = portray(table, k=4)[3]
     assert (empty.traits, empty.typical, empty.neighbor, empty.contrast) == ((), (), -1, None)
-    [alone] = portray(table, 0 * CODES, 1)
+    [alone] = portray(table, 0 * CODES, 1, 0 * CODES - 1)
     assert (alone.traits, alone.neighbor, len(alone.typical)) == ((), -1, 3)
 
 
@@ -103,7 +102,7 @@ def test_a_thousand_clusters_get_a_thousand_names():
     codes = np.arange(8_000) % 1_000
     dataset = prepare(codes + np.random.default_rng(0).normal(0, 0.1, 8_000))
     fractions = []
-    found = finish(portraits(dataset, dataset.source, codes, 1_000), fractions.append)
+    found = finish(portraits(dataset, dataset.source, codes, codes ^ 1, 1_000), fractions.append)
     names = [each.suggestion for each in found if each.traits]
     assert len(set(names)) == len(names) > 0
     assert all(abs(each.neighbor - code) == 1 for code, each in enumerate(found))
@@ -112,7 +111,7 @@ def test_a_thousand_clusters_get_a_thousand_names():
 
 def test_names_grow_until_they_differ():
     def traits(*tags):
-        return [Subject("x", "x", True).trait("number", "", 1, [], [], tag) for tag in tags]
+        return [Subject("x", "x", True).trait("", 1, [], [], tag) for tag in tags]
 
     given = [
         traits("high a", "low b", "low c"),
@@ -136,5 +135,5 @@ def test_names_grow_until_they_differ():
 
 def test_a_value_that_says_nothing_alone_is_named_with_its_column(table):
     about = pd.DataFrame({"floor": pd.Categorical(CODES), "member": CODES > 0})
-    found = finish(portraits(prepare(table), about, CODES, 3))
+    found = finish(portraits(prepare(table), about, CODES, (CODES + 1) % 3, 3))
     assert [each.suggestion for each in found[:2]] == ["floor 0, not member", "floor 1, member"]

@@ -70,7 +70,7 @@ def test_noise_is_left_out_and_counted():
 def test_missing_labels_are_left_out_and_counted(labels):
     report = silhouette([0, 1, 10, 11, np.nan], labels)
     assert report.micro == approx(0.8997, abs=1e-4)
-    assert report.caveats == ["1 of 5 rows have no label"]
+    assert report.caveats == ["1 of 5 rows has no label"]
 
 
 def test_minus_one_and_one_point_to_noise_label():

@@ -1,13 +1,11 @@
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
-from sklearn.pipeline import make_pipeline
 
-from ksil_core import KSil, Preparer
+from ksil_core import KSil
 from ksil_core.data.matrix import read_matrix
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.selection.resampling import for_resample
@@ -73,15 +71,9 @@ def test_dbscan(metric):
 
 
 def test_counts_of_rows_shrink_with_the_sample_or_it_is_refused():
-    assert for_resample(make_pipeline(DBSCAN(min_samples=41)), 0.25, 0)[-1].min_samples == 11
+    assert for_resample(DBSCAN(min_samples=41), 0.25, 0).min_samples == 11
     with pytest.raises(ValueError, match="how densely"):
         refitted(np.zeros((50_000, 2)), DBSCAN(), np.arange(50_000) % 2)
-
-
-def test_a_pipeline_is_refitted_to_raw_rows():
-    frame = pd.DataFrame(BLOBS[:, :2] * [1, 1000], columns=["a", "b"]).assign(note="text")
-    model = make_pipeline(Preparer(), KMeans(3, random_state=0))
-    assert refitted(frame, model)[0].clusters.min() > 0.9
 
 
 def test_a_large_table_is_sampled_with_its_small_cluster_and_every_row_is_placed():

@@ -73,7 +73,7 @@ def test_one_negative_row_in_very_many_and_the_estimate_both_show():
 def test_the_plot_names_its_metric_and_counts_noise():
     ax = viz.plot_silhouette(silhouette(X, [-1, *LABELS[1:]], metric="cosine"))
     assert "cosine" in ax.get_xlabel()
-    assert "1 of 120 rows are noise" in ax.get_xlabel()
+    assert "1 of 120 rows is noise" in ax.get_xlabel()
 
 
 def test_forty_clusters_have_names_that_do_not_touch():

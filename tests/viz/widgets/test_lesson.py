@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from ksil_viz import MicroMacroLesson
 from tests import oracles
@@ -96,6 +98,9 @@ def test_a_selected_point_stays_selected_as_the_sliders_move():
 def test_a_teachers_own_table(penguins):
     lesson = MicroMacroLesson(penguins, "species", oracles.MEASUREMENTS)
     assert list(lesson.report.clusters["size"]) == [151, 68, 123]
+    namespace = {"data": penguins}
+    exec(lesson.to_code(), namespace)
+    assert namespace["report"].macro == pytest.approx(lesson.report.macro)
     with pytest.raises(ValueError, match="both data and labels"):
         MicroMacroLesson(penguins)
 
@@ -110,3 +115,9 @@ def test_a_sample_that_loses_a_teachers_cluster_says_so(sizes, scored):
     namespace = {"data": X, "labels": labels}
     exec(lesson.to_code(), namespace)
     assert namespace["report"].macro == pytest.approx(lesson.report.macro)
+
+
+def test_the_curves_are_in_the_space_of_a_teachers_pipeline():
+    X = oracles.three_groups(150)[0] * [1, 1000, 1]
+    lesson = MicroMacroLesson(X, make_pipeline(StandardScaler(), KMeans(3, n_init=5)).fit(X))
+    assert lesson.results["avg S_micro"][3] == pytest.approx(lesson.report.micro, abs=0.02)

@@ -194,3 +194,15 @@ def test_the_label_of_the_noise_names_no_cluster():
     inspector = ksil_viz.SilhouetteInspector(TABLE, np.where(np.arange(400) < 9, -1, SEGMENTS))
     inspector.names = {0: "-1"}
     assert ("label of the noise" in inspector.error, inspector.names) == (True, {})
+
+
+def test_an_empty_dict_clears_every_name_even_during_a_preview():
+    X = np.random.default_rng(0).normal(size=(3200, 4))
+    explorer = ksil_viz.KSilExplorer(X, n_clusters=4, n_init=1, names={0: "A"})
+    explorer.n_clusters = 8
+    explorer.n_clusters = 4
+    assert explorer.names == {0: "A"}
+    explorer.n_clusters = 8
+    explorer.names = {}
+    explorer.n_clusters = 4
+    assert "A" not in set(explorer.labels)

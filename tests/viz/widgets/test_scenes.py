@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
+from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score
 
 from ksil_viz import TrajectoryPlayer
@@ -84,6 +85,7 @@ def test_a_scene_sets_the_controls_and_has_its_own_code():
         True,
         [],
     )
+    player.scale = "balanced"
     namespace = {"TrajectoryPlayer": TrajectoryPlayer}
     exec(player.to_code(), namespace)
     again = eval(player.to_code().splitlines()[-1].removeprefix("# "), namespace)
@@ -92,3 +94,10 @@ def test_a_scene_sets_the_controls_and_has_its_own_code():
         TrajectoryPlayer(player.dataset.X, scene="tie")
     with pytest.raises(ValueError, match="scene must be"):
         TrajectoryPlayer(scene="loss")
+
+
+def test_a_run_that_the_guard_refused_whole_is_told_as_such():
+    wine = load_wine(as_frame=True).data
+    player = TrajectoryPlayer(wine, n_clusters=5, sensitivity=6, guard=True, random_state=3)
+    assert "refused every frame" in player._result["reasons"]
+    assert "At the start" not in player._result["reasons"]
