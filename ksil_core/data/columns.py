@@ -103,6 +103,14 @@ def _read_text(column: pd.Series) -> Column:
     if numeric == 0 or numeric < meant / 2:
         return Column("text")
     odd = words[unread].iloc[0]
-    remedy = "Drop the row of totals first." if TOTAL.match(odd) else HOW_TO_READ
-    problem = f"Column {quoted(column.name)} looks like numbers but holds {quoted(odd)}. {remedy}"
+    holds = f"Column {quoted(column.name)} looks like numbers but holds {quoted(odd)}."
+    problem = f"{holds} {_remedy(odd)}"
     return Column("unclear" if numeric >= MOSTLY * meant else "text", problem=problem)
+
+
+def _remedy(odd: str) -> str:
+    if TOTAL.match(odd):
+        return "Drop the row of totals first."
+    if signs := "".join(dict.fromkeys(re.findall(r"[$€£¥%]", odd))):  # no reader takes these off
+        return f"Take the sign off with .str.strip({signs!r}), and remove any thousands separators."
+    return HOW_TO_READ

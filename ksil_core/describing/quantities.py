@@ -115,7 +115,8 @@ def _medians_tell(own: Spread, other: Spread, gap: float) -> bool:
     halfway = own.median / 2 + other.median / 2
     shown = other.up_to(halfway) - own.up_to(halfway)
     beyond = 0.5 - (own.up_to(other.median) + own.below(other.median)) / 2
-    return shown / gap >= 0.4 and beyond * np.sign(gap) >= 0.55 * min(abs(gap), 0.6)
+    tells = shown / gap >= 0.4 and beyond * np.sign(gap) >= 0.55 * min(abs(gap), 0.6)
+    return tells and own.median != other.median
 
 
 def _between(contest: Contest, unit: Unit, own: Spread, other: Spread) -> str:

@@ -50,7 +50,7 @@ def outcome(own: Side, kmeans: Side, alpha: float, restarted: bool) -> tuple[str
         reasons = [figures, _pull(own), f"In the end {ending}."]
     if f"{plain[-1]:.3f}" != f"{against:.3f}":
         reasons.append(
-            f"k-means returns its best frame, number {kmeans.best}; it stops at {plain[-1]:.3f}."
+            f"(k-means is at its best in iteration {kmeans.best}, and ends at {plain[-1]:.3f}.)"
         )
     return verdict, " ".join(filter(None, reasons))
 

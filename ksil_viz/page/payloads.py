@@ -71,7 +71,7 @@ def about(result: Result) -> messages.About:
         "controls": {
             name: _control(name, declared[name], result) for name in result.settings.controlled()
         },
-        "notes": rows.notes(result.notes),
+        "notes": rows.notes((*portraits.lapsed(result), *result.notes)),
         "edits": portraits.edits(result),
         "caption": result.study.caption(result),
         "code": result.code,

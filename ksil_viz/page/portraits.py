@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ksil_core.data.notes import Note
 from ksil_core.describing.portraits import Portrait, Trait
 from ksil_core.scoring.model_labels import last_step
 from ksil_core.selection.stability import DISSOLVED, STABLE
@@ -13,7 +14,7 @@ from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import plain
 from ksil_viz.study.account import Steadiness
 from ksil_viz.study.described import COMPANY, MEASURES
-from ksil_viz.study.names import members_of
+from ksil_viz.study.names import members_of, without
 from ksil_viz.study.result import Result
 
 MOST_NAMED_ROWS = 4
@@ -129,6 +130,17 @@ def edits(result: Result) -> list[messages.Edit]:
             did = "Named {} “{}”" if len(labels) == 1 else "Merged {} as “{}”"
             found.append({"text": did.format(listing(labels), name), "labels": plain(labels)})
     return found
+
+
+def lapsed(result: Result) -> list[Note]:
+    """Say which of the user's names no cluster has now."""
+    settings = result.settings
+    if settings.exported or not result.final or not hasattr(settings, "anchors"):
+        return []
+    rests = without(settings.anchors, settings.names)
+    names = list(dict.fromkeys(f"“{name}”" for each in rests for name in each.names.values()))
+    text = f"No cluster is now mostly the rows that were named {listing(names)}."
+    return [Note("lapsed", (), text)] if names else []
 
 
 def report(result: Result, title: str | None, notes: str | None) -> messages.Report:

@@ -29,8 +29,8 @@ def test_the_lesson(lab):
     card.control("scenario").select_option("different_k")
     expect(card.find(".ksil-story")).to_contain_text("the same k?")
     card.button("Reveal").click()
-    expect(card.find(".ksil-k-chart")).to_contain_text("macro: k = 2")
-    expect(card.find(".ksil-k-chart")).to_contain_text("micro: k = 3")
+    expect(card.find(".ksil-k-chart")).to_contain_text("macro: best k = 2")
+    expect(card.find(".ksil-k-chart")).to_contain_text("micro: best k = 3")
 
     notebook.page.mouse.click(*card.at(card.find(".ksil-scatter .ksil-name").first, 0.5, 1.2))
     notebook.until("len(lesson.selection) == 1")

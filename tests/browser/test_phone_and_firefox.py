@@ -59,6 +59,13 @@ def test_on_a_phone(exported, penguins, name):
     expect(card.find(".ksil-selection")).to_be_empty()
 
 
+def test_on_a_phone_both_runs_can_be_seen_while_they_play(exported):
+    card = exported(viz.TrajectoryPlayer(), {"sensitivity": [0, 4]}, **PHONE)
+    card.button("Play").evaluate("(each) => each.scrollIntoView({ block: 'end' })")
+    for plot in card.find(".ksil-scatter").all():
+        expect(plot).to_be_in_viewport(ratio=0.99)
+
+
 def test_in_firefox(penguins, tmp_path):
     with firefox() as tab:
         for name, (make, grid, effect) in PAGES.items():

@@ -35,7 +35,7 @@ def test_every_control(lab):
     notebook = lab("s = KSelector(penguins, features, k_values=range(2, 5), num_samples=3); s")
     card = notebook.card()
     card.button("Elbow").click()
-    expect(card.find(".ksil-k-chart")).to_contain_text("Elbow: k = 2")
+    expect(card.find(".ksil-k-chart")).to_contain_text("Elbow: best k = 2")
     card.button("Silhouette").click()
     card.control("k_values").last.fill("6")
     card.control("k_values").last.press("Enter")

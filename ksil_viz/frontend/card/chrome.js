@@ -48,7 +48,7 @@ export function chrome(card, root, python, withSelection = true) {
     }),
   );
   const heading = box("heading", html("strong", {}, title), html("span", {}, question));
-  const actions = box("actions", folded.length > 0 && fold, copy, saves);
+  const actions = box("actions", more.querySelector("fieldset:enabled") && fold, copy, saves);
   const newNotes = watcher();
 
   /** @param {Note} note */

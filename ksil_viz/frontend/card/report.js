@@ -1,9 +1,12 @@
 // The head of an exported report. It is of the result that was saved, whatever the card then shows.
 import { box, html, swatch } from "../lib/dom.js";
+import { count, percent } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
+import { sum } from "../lib/scale.js";
 import { figures, legendOf, nearest, titleOf, traitList } from "../panels/portrait.js";
 import { averages, scores } from "../panels/scores.js";
-/** @import {Example, Frames, Report, State} from "../lib/types.js" */
+/** @import {Child} from "../lib/dom.js" */
+/** @import {Account, Example, Frames, Report, State} from "../lib/types.js" */
 
 const SILHOUETTE =
   "A row's silhouette runs from −1 to 1. It is near 1 when the row is much closer to its own " +
@@ -21,20 +24,39 @@ function list(lines) {
   );
 }
 
-/** @param {Example[]} examples */
-function exampleTable(examples) {
-  if (!examples.length) return null;
-  const line = (/** @type {"th" | "td"} */ tag, /** @type {string[]} */ texts) =>
+/** @param {string[]} heads @param {Child[][]} lines */
+function table(heads, lines) {
+  const line = (/** @type {"th" | "td"} */ tag, /** @type {Child[]} */ cells) =>
     html(
       "tr",
       {},
-      texts.map((each) => html(tag, {}, each)),
+      cells.map((each) => html(tag, {}, each)),
     );
-  const head = line("th", ["typical row", ...examples[0].cells.map(([name]) => name)]);
-  const rows = examples.map(({ name, cells }) =>
-    line("td", [name, ...cells.map(([, value]) => value)]),
+  const body = lines.map((cells) => line("td", cells));
+  return box("examples", html("table", {}, line("th", heads), body));
+}
+
+/** @param {Example[]} examples */
+function exampleTable(examples) {
+  if (!examples.length) return null;
+  return table(
+    ["typical row", ...examples[0].cells.map(([name]) => name)],
+    examples.map(({ name, cells }) => [name, ...cells.map(([, value]) => value)]),
   );
-  return box("examples", html("table", {}, head, rows));
+}
+
+/** A line for each cluster. @param {Frames} frames @param {Account} account */
+function overview(frames, { portraits }) {
+  const { sizes } = frameAt(frames, frames.best);
+  const lines = frames.order.map((cluster) => [
+    html("b", {}, swatch(frames.colors[cluster]), titleOf(frames.names[cluster])),
+    `${count(sizes[cluster])}\u00a0(${percent(sizes[cluster] / sum(sizes))})`,
+    portraits[cluster].traits
+      .slice(0, 1)
+      .map(({ subject, detail }) => `${subject} ${detail}`)
+      .join(""),
+  ]);
+  return table(["cluster", "rows", "what sets it apart most"], lines);
 }
 
 /** @param {Report} report @param {State} state */
@@ -59,9 +81,14 @@ export function reportOf({ title, notes, summary }, { result, account, about }) 
     { class: "ksil-report" },
     html("h1", {}, title),
     notes && html("p", { class: "ksil-foreword" }, notes),
+    overview(frames, account),
     html("h2", {}, "What was clustered, and how"),
     summary.map((line) => html("p", {}, line)),
-    list([...about.notes, ...about.edits].map(({ text }) => text)),
+    list(
+      [...about.notes, ...about.edits.filter(({ labels }) => labels.length !== 1)].map(
+        ({ text }) => text,
+      ),
+    ),
     box("hint", about.caption),
     html("h2", {}, "How clear the clusters are"),
     numbers.element,

@@ -37,7 +37,8 @@ export function tooltip(card, root) {
     const [x, y] = [hover.x - bounds.left, hover.y - bounds.top];
     const { offsetWidth: width, offsetHeight: height } = element;
     const left = x + GAP + width > bounds.width ? x - GAP - width : x + GAP;
-    const top = y + GAP + height > bounds.height ? y - GAP - height : y + GAP;
+    const underHand = matchMedia("(pointer: coarse)").matches;
+    const top = underHand || y + GAP + height > bounds.height ? y - GAP - height : y + GAP;
     element.style.transform = `translate(${Math.max(0, left)}px, ${Math.max(0, top)}px)`;
   }
   return { element, update };

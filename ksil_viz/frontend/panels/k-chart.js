@@ -64,7 +64,7 @@ export function kChart(card, { pick, saved, compact = false, holds = false } = {
   function legend() {
     let [x, y] = [0, 9];
     const entries = view.curves.map(({ name, best }) => {
-      const words = `${name === "baseline" ? "no structure" : name}${best && !view.stale ? `: ${nameOf(best)}` : ""}`;
+      const words = `${name === "baseline" ? "no structure" : name}${best && !view.stale ? `: best ${nameOf(best)}` : ""}`;
       if (x > 0 && x + 20 + textWidth(words) > area.width) [x, y] = [0, y + 15];
       const key = svg("path", { d: `M${x},${y - 3.5}h15`, class: "ksil-curve" });
       const entry = svg("g", { class: styleOf(name) }, key, text(words, x + 19, y, "plain"));

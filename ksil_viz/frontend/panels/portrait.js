@@ -56,7 +56,7 @@ export function traitList(traits, color) {
 /** @param {Portrait} portrait @param {Frames} frames */
 export function nearest({ neighbor, contrast }, frames) {
   const name = html("b", {}, swatch(frames.colors[neighbor]), titleOf(frames.names[neighbor]));
-  return box("nearest", "Nearest ", name, contrast ? [": ", ...words(contrast)] : ".");
+  return box("nearest", "Nearest ", name, contrast ? [". Here ", ...words(contrast)] : ".");
 }
 
 /** A row's values in a line. @param {Example} example */

@@ -12,6 +12,9 @@ import { line, surface, text } from "../lib/surface.js";
 const [LEFT, RIGHT, TOP, BOTTOM] = [58, 18, 17, 17];
 const [STEP_SECONDS, LONGEST_PLAY] = [0.5, 12];
 const RETURN_SECONDS = 0.9;
+const REFUSING =
+  "The guard refuses a frame that fits the rows worse than k-means, as early ones often do, or " +
+  "that splits off a tiny cluster.";
 const ICONS = {
   play: "M5 3l8 5-8 5z",
   pause: "M5.5 3v10M10.5 3v10",
@@ -64,7 +67,7 @@ export function timeline(card, { phases = 1 } = {}) {
   const tool = (/** @type {keyof typeof ICONS} */ name, /** @type {string} */ title, act = play) =>
     button(icon(ICONS[name]), act, { title, "aria-label": title });
   const toggle = tool("play", "Play");
-  const [status, refusals] = [box("status"), box("hint refusals")];
+  const [status, refusals] = [box("status"), assign(box("hint refusals"), { title: REFUSING })];
   const back = button("Show the result", () => toResult(), { class: "ksil-button ksil-small" });
   const away = box("away", html("span", {}, "This frame is not the result."), back);
   const transport = box(
@@ -79,7 +82,7 @@ export function timeline(card, { phases = 1 } = {}) {
   );
 
   const [chart, head] = [svg("g"), svg("g")];
-  const area = surface(card, "timeline", "Objective by iteration", chart, head);
+  const area = surface(card, "timeline", "Objective by iteration", head, chart);
   const oninput = () => goTo(scrubber.valueAsNumber);
   const scrubber = html("input", {
     type: "range",

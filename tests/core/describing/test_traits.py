@@ -178,3 +178,10 @@ def test_one_far_row_is_described(rng):
 )
 def test_figures_have_the_digits_to_differ(values, written):
     assert Unit().pair(*values) == written
+
+
+def test_equal_medians_are_never_the_figures():
+    rating = np.repeat([1, 3, 3, 5], [45, 55, 55, 45])
+    texts = describe({"rating": rating}, np.repeat([0, 1], 100))["text"]
+    assert len(texts) == 2
+    assert all("%" in text for text in texts)

@@ -183,6 +183,7 @@ def test_naming_one_labeling_keeps_the_names_of_another():
     inspector = ksil_viz.SilhouetteInspector(TABLE, {"one": SEGMENTS, "two": other})
     inspector.names = {0: "A", 1: "B", 2: "C"}
     inspector.labeling = "two"
+    assert "were named “A” and “B”" in page_side.notes(inspector)
     inspector.names = {0: "P"}
     inspector.labeling = "one"
     assert inspector.names == {0: "A", 1: "B"}
