@@ -1,5 +1,7 @@
 """The card, Python and the saved notebook agree, whatever happens between them."""
 
+from contextlib import suppress
+
 import nbformat
 import pytest
 from playwright.sync_api import expect
@@ -7,7 +9,7 @@ from playwright.sync_api import expect
 from tests.browser import driver
 from tests.browser.conftest import PRELUDE
 
-CLOUD = "e = KSilExplorer(oracles.cloud(24_000)); e"
+CLOUD = "e = KSilExplorer(oracles.cloud(21_000)); e"
 KERNEL = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
 SLIDE = """async (slider, values) => {
     for (const value of values) {
@@ -70,9 +72,9 @@ def test_python_reads_what_was_last_asked_for_and_the_work_can_be_stopped(either
     notebook.run("e.approximation = 'auto'")
     slider.evaluate(SLIDE, [2])
     expect(card.finished().find("[data-cluster]")).to_have_count(2)
-    expect(card.find(".ksil-scatter")).to_contain_text("of 24,000 rows drawn")
+    expect(card.find(".ksil-scatter")).to_contain_text("of 21,000 rows drawn")
     card.drag(card.find(".ksil-silhouette"), (0.5, 0.01), (0.5, 0.95))
-    expect(card.find(".ksil-selection")).to_contain_text("24,000 rows selected")
+    expect(card.find(".ksil-selection")).to_contain_text("21,000 rows selected")
 
 
 def test_a_refused_k_goes_back(lab):
@@ -105,8 +107,9 @@ def test_the_saved_notebook_keeps_the_result_and_a_dead_card_says_so(own_lab, se
     card.control("n_clusters").press("Control+s")
 
     def saved():
-        outputs = nbformat.read(server.folder / notebook.path, 4).cells[0].outputs
-        return outputs and outputs[-1].data
+        with suppress(nbformat.reader.NotJSONError):  # while the server is writing it
+            outputs = nbformat.read(server.folder / notebook.path, 4).cells[0].outputs
+            return outputs and outputs[-1].data
 
     assert driver.eventually(saved)["text/plain"] == "KSilExplorer(data, n_clusters=6)"
     assert saved()["image/png"] == notebook.value(

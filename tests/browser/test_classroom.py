@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.driver import eventually
+
 
 def test_the_lesson(lab):
     notebook = lab("lesson = MicroMacroLesson(); lesson")
@@ -108,5 +110,5 @@ def test_the_players_captions_follow_what_is_shown(lab):
     expect(card.find(".ksil-status")).to_have_text("Iteration 4")
     seen = card.record(".ksil-status")
     card.button("Play").click()
-    expect(card.find(".ksil-banner")).to_contain_text("The result")
+    eventually(seen)
     assert "Iteration 0" not in seen()

@@ -6,6 +6,7 @@ import sys
 
 from playwright.sync_api import expect
 
+from tests.browser.driver import Tab
 from tests.oracles import HOSTILE
 
 TOMORROW = """import json, pandas as pd, ksil_core
@@ -68,9 +69,9 @@ def test_read_exclude_name_merge_undo_and_predict_in_a_new_process(lab, server):
     assert alone == [named[5]]
 
 
-def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(own_lab, server):
+def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(lab, server, browser, watched):
     texts = [*HOSTILE, "=1+1"]
-    notebook = own_lab("e = KSilExplorer(penguins, n_clusters=4); e")
+    notebook = lab("e = KSilExplorer(penguins, n_clusters=4); e")
     card = notebook.card()
     for cluster, text in enumerate(texts):
         name(card, cluster, text)
@@ -80,10 +81,11 @@ def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(own_lab, se
     notebook.run(f"e.to_html('report.html', title={everything!r}, notes={everything!r})")
     assert notebook.page.locator('img[src="x"], mjx-container').count() == 0
 
-    notebook.page.goto((server.folder / "report.html").as_uri())
-    report = notebook.card().find(".ksil-report")
-    assert notebook.page.title() == everything
+    tab = watched(Tab(browser))
+    tab.page.goto((server.folder / "report.html").as_uri())
+    report = tab.card().find(".ksil-report")
+    assert tab.page.title() == everything
     expect(report.locator("h1, .ksil-foreword")).to_have_text([everything] * 2)
     assert sorted(report.locator("h3").all_text_contents()) == sorted(texts)
     expect(report.locator(".ksil-section table")).to_have_count(4)
-    assert notebook.page.locator('img[src="x"]').count() == 0
+    assert tab.page.locator('img[src="x"]').count() == 0

@@ -1,11 +1,9 @@
 """Pages opened from disk, with the network off."""
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 import ksil_viz as viz
-from ksil_core import make_elongated
 from tests.browser.driver import eventually
 from tests.oracles import MEASUREMENTS, blobs
 
@@ -25,11 +23,18 @@ FAULTS = """(root) => {
         .map(([other]) => `covered: ${one.textContent} / ${other.textContent}`));
     return [...outside, ...covered];
 }"""
+SETTLED = """async () => {
+    for (let frame = 0; frame < 6; frame++) await new Promise(requestAnimationFrame);
+}"""
 
 
 def test_explorer(exported, penguins):
     explorer = viz.KSilExplorer(penguins, MEASUREMENTS)
-    card = exported(explorer, reduced_motion="reduce")
+    card = exported(
+        explorer,
+        {"n_clusters": [6, 10], "sensitivity": [7], "alpha": [0.5]},
+        reduced_motion="reduce",
+    )
     card.slide("n_clusters", 0.4)
     card.slide("sensitivity", 0.75)
     card.control("alpha").press("ArrowRight")
@@ -87,8 +92,7 @@ def test_player(exported):
     expect(card.find('[data-side="K-Sil"] b')).to_have_text(f"{last:.3f}")
 
 
-@pytest.mark.parametrize("width", [300, 584, 924])
-def test_nothing_is_clipped_or_covered(exported, penguins, width):
+def test_nothing_is_clipped_or_covered(exported, penguins):
     X, labels = blobs(1500, 3, 40, spread=0.6)
     long = [f"a very long name that goes on and on and on, number {n}" for n in range(40)]
     crowded = dict(zip(long, X.T, strict=False))
@@ -97,7 +101,11 @@ def test_nothing_is_clipped_or_covered(exported, penguins, width):
         viz.KSilExplorer(crowded, n_clusters=40, x=long[0]),
         viz.KSelector(penguins, MEASUREMENTS, num_samples=2),
         viz.SilhouetteInspector(crowded, np.array(long)[labels], selection=[]),
-        viz.TrajectoryPlayer(make_elongated()[0]),
+        viz.TrajectoryPlayer(),
         viz.MicroMacroLesson(),
     ):
-        assert exported(widget, {}, width=width).root.evaluate(FAULTS) == [], repr(widget)
+        card = exported(widget, {})
+        for width in (300, 584, 924):
+            card.page.set_viewport_size({"width": width, "height": 1100})
+            card.page.evaluate(SETTLED)
+            assert card.root.evaluate(FAULTS) == [], (repr(widget), width)

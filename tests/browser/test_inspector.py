@@ -2,6 +2,7 @@ import numpy as np
 from playwright.sync_api import expect
 from sklearn.cluster import DBSCAN
 
+from tests.browser.driver import Tab
 from tests.oracles import HOSTILE, three_groups
 
 COUNT_PENDING = """() => {
@@ -88,8 +89,8 @@ def test_a_sweep_fills_in_and_two_labelings_give_the_rows_on_which_they_differ(l
     expect(card.find(".ksil-selection")).to_contain_text(f"{len(differing)} rows selected")
 
 
-def test_markup_stays_text_in_the_card_the_repr_and_the_export(own_lab, server):
-    notebook = own_lab(
+def test_markup_stays_text_in_the_card_the_repr_and_the_export(lab, server, browser, watched):
+    notebook = lab(
         f"names = {HOSTILE!r}\n"
         "X, codes = make_blobs(30, 3, random_state=0, cluster_std=4)\n"
         "frame = pd.DataFrame(X, [f'{n}{at}' for at, n in enumerate(names * 10)], names)\n"
@@ -99,8 +100,10 @@ def test_markup_stays_text_in_the_card_the_repr_and_the_export(own_lab, server):
     report = notebook.page.locator(".jp-RenderedHTML table")
     for name in HOSTILE:
         expect(report).to_contain_text(name)
-    for _ in ("live", "exported"):
-        card = notebook.card()
+    exported = watched(Tab(browser))
+    exported.page.goto((server.folder / "markup.html").as_uri())
+    for tab in (notebook, exported):
+        card = tab.card()
         for name in HOSTILE:
             expect(card.find(".ksil-clusters")).to_contain_text(name)
         for table in ("Scores", "Neighbours", "Worst rows"):
@@ -109,5 +112,4 @@ def test_markup_stays_text_in_the_card_the_repr_and_the_export(own_lab, server):
                 expect(card.find(f'[data-table="{table}"]')).to_contain_text(name)
         card.find(".ksil-silhouette").press("Home")
         expect(card.find(".ksil-tooltip")).to_contain_text(HOSTILE[0])
-        assert notebook.page.locator('img[src="x"], mjx-container').count() == 0
-        notebook.page.goto((server.folder / "markup.html").as_uri())
+        assert tab.page.locator('img[src="x"], mjx-container').count() == 0

@@ -145,7 +145,7 @@ def test_unclear_numbers_are_never_guessed(odd, features):
     with pytest.raises(ValueError, match="'price'") as raised:
         prepare(table(price=[*map(str, VALUES[:9]), odd]), features)
     assert f"'{odd}'" in str(raised.value)
-    assert "decimal=" in str(raised.value)
+    assert (".str.strip" if odd in ("$3", "12%") else "decimal=") in str(raised.value)
 
 
 def test_a_whole_column_of_decimal_commas():

@@ -28,10 +28,12 @@ OPTIONS = {
 
 
 @pytest.mark.parametrize("name", DATA)
-def test_a_fixed_sensitivity_gives_the_same_run(name):
+@pytest.mark.parametrize("every", [False, pytest.param(True, marks=pytest.mark.release)])
+def test_a_fixed_sensitivity_gives_the_same_run(name, every):
     X, k = DATA[name]
-    X = scale(X)
-    for seed, choice in enumerate(itertools.product(*OPTIONS.values())):
+    X, choices = scale(X), list(enumerate(itertools.product(*OPTIONS.values())))
+    # The peer is slow, so each table usually takes a third of the choices.
+    for seed, choice in choices if every else choices[list(DATA).index(name) % 3 :: 3]:
         params = dict(zip(OPTIONS, choice, strict=True), n_clusters=k, random_state=seed, alpha=0.3)
         params["sensitivity"] = [0.5, 2, 3.7, 9, 1][seed % 5]
         params["max_iter"] = 30  # the peer spends all of them on a run that cycles

@@ -99,3 +99,13 @@ def test_columns_that_are_not_clustered_on_are_described_only_if_hovered(tmp_pat
 def test_hover_can_keep_the_colours_of_a_column_out(penguins, tmp_path, hover, held):
     explorer = KSilExplorer(penguins, MEASUREMENTS, color_by="island", hover=hover)
     assert (b"Torgersen" in contents(explorer.to_html(tmp_path / "a.html", {}))) == held
+
+
+def test_by_default_the_explorers_main_controls_work_in_a_page(penguins):
+    result = KSilExplorer(penguins).result
+    grid = result.study.default_grid(result)
+    assert {"n_clusters", "sensitivity", "alpha"} <= set(grid)
+    for name, values in grid.items():
+        assert [
+            getattr(result.study.changed(result.settings, {name: v}), name) for v in values
+        ] == list(values)
