@@ -1,5 +1,6 @@
 """Other places than the development JupyterLab in which a widget must work."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -66,7 +67,7 @@ def test_make_lab_opens_the_first_notebook(browser, tmp_path, monkeypatch, fresh
         make = ["make", "-C", clone, "-f", ROOT / "Makefile", *([] if fresh else installed)]
         return [*make, "lab", f"LAB_FLAGS={flags}"]
 
-    with driver.serve(command, patience=10 * driver.PATIENCE):
+    with driver.serve(command, patience=10 * driver.PATIENCE) as server:
         tab = driver.Tab(browser)
         tab.page.goto(driver.eventually(lambda: opened.exists() and opened.read_text().strip()))
         tab.page.wait_for_function(driver.KERNEL_READY)
@@ -74,8 +75,10 @@ def test_make_lab_opens_the_first_notebook(browser, tmp_path, monkeypatch, fresh
             "async () => { await jupyterapp.commands.execute('notebook:run-all-cells'); }"
         )
         assert_a_slider_refits(tab)
+        log = (server.folder.parent / "log").read_text()
         tab.close()
     assert tab.errors + tab.outside == []
+    assert not re.findall(r"^(?:Fail|Error|Traceback).*", log, re.M)
 
 
 def test_marimo(browser):
