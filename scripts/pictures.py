@@ -76,7 +76,7 @@ def main() -> None:
         notebook = opened(EXPLORER)
         frames, durations = zip(*tour(notebook), strict=True)
         notebook.close()
-        size = max(each.size for each in frames)  # a GIF's frames have one size
+        size = frames[-1].size  # a GIF's frames have one size, so a second row of cards is cut off
         frames = [
             ImageOps.expand(each, (0, 0, 0, size[1] - each.height), "white") for each in frames
         ]
