@@ -242,7 +242,7 @@ class TableStudy(Study[S]):
                     raise ValueError(f"{parameter} must hold numbers, and {quoted(name)} does not.")
             plane = project(dataset, own[0], own[1], spherical)
             for at in np.flatnonzero(others).tolist():
-                values = values_of(self.table.source, axes[at], rows.whole.positions)
+                values = values_of(self.table_for(settings).source, axes[at], rows.whole.positions)
                 plane = with_column(plane, at, values)
             return plane
 

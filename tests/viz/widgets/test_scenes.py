@@ -101,3 +101,11 @@ def test_a_run_that_the_guard_refused_whole_is_told_as_such():
     player = TrajectoryPlayer(wine, n_clusters=5, sensitivity=6, guard=True, random_state=3)
     assert "refused every frame" in player._result["reasons"]
     assert "At the start" not in player._result["reasons"]
+
+
+def test_a_column_that_is_only_plotted_is_the_scenes_own():
+    player, scene = TrajectoryPlayer(scene="tie", features=["x"], y="y"), SCENES["tie"]
+    plane = player.result.scene.projection
+    assert plane.in_ticks(plane.points)[:, 1] == pytest.approx(
+        scene.make(**scene.arguments)[0][:, 1]
+    )
