@@ -41,7 +41,9 @@ function picture({ own, rest }, color) {
 /** @param {Trait} trait */
 function words({ subject, detail, clustered }) {
   const mark = html("span", { class: "ksil-aside", title: "Not clustered on" }, " ○");
-  return [html("b", {}, subject), !clustered && mark, ` ${detail}`];
+  // A long column name breaks after an underscore, and not in the middle of a word.
+  const pieces = subject.split(/(?<=_)/).flatMap((piece) => [html("wbr"), piece]);
+  return [html("b", {}, pieces), !clustered && mark, ` ${detail}`];
 }
 
 /** @param {Trait[]} traits @param {string} color */
