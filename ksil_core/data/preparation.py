@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, spread_rows
 from ksil_core.data.finite import check_finite
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.readers import Reader
@@ -126,7 +126,7 @@ class Preparation:
             X = source.X if same else source.X[:, source.columns.get_indexer(self.columns)]
             if not self.named:
                 return X
-            source = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=self.columns)
+            source = pd.DataFrame(dense(X), columns=self.columns)
         return source
 
     def by_position(self, source: Any) -> pd.DataFrame | NamedMatrix:

@@ -86,7 +86,7 @@ def _bases(model: Any, dataset: Dataset) -> list[Preparation]:
 
 def _through(steps: list[Any], X: Any) -> Matrix:
     if (names := getattr(steps[0], "feature_names_in_", None)) is not None:
-        X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=names)
+        X = pd.DataFrame(dense(X), columns=names)
     with warnings.catch_warnings(action="ignore"):  # about rows that the user never gave
         for step in steps:
             X = step.transform(X)

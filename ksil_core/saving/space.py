@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import Array, Matrix, dense
 from ksil_core.data.preparation import Preparation
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.limits import MAX_MAGNITUDE
@@ -57,7 +57,7 @@ class Space:
         if isinstance(values, pd.DataFrame):
             values = np.column_stack([read_cells(each, values[each.column]) for each in readers])
         if self.preparation.scaling.columns:
-            values = values.toarray() if sparse.issparse(values) else values
+            values = dense(values)
             values = values.astype(np.float64, copy=False)
         return _filled(values, self.preparation.fills)
 

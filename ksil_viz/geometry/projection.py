@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA
 
-from ksil_core.arrays import Array, Matrix, slices, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
 from ksil_core.data.balance import balanced
 from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.dataset import Dataset
@@ -164,7 +164,7 @@ def _principal_axes(sample: Matrix) -> list[Axis]:
     if sparse.issparse(sample) and sample.shape[0] > 2:
         pca = PCA(2, svd_solver="arpack", random_state=0).fit(sample)
     else:
-        rows = sample.toarray() if sparse.issparse(sample) else sample
+        rows = dense(sample)
         with np.errstate(invalid="ignore"):
             pca = PCA(2, random_state=0).fit(rows - rows.mean(axis=0))
     shares = np.nan_to_num(pca.explained_variance_ratio_)

@@ -79,14 +79,16 @@ def _price(own: Side, frame: int, kmeans: Side) -> str:
 
 def _pull(own: Side) -> str:
     """Say how much the rows near a border count in the first move."""
-    first = own.run.steps[0]
-    doubtful, weights = first.silhouettes < DOUBTFUL, first.weights.astype(np.float64)
     if own.run.sensitivity == 0:
         return "At sensitivity 0 all rows weigh the same, so the two take the same steps."
-    if first.rows is None and not doubtful.any():
+    first = own.run.steps[0]
+    if first.rows is not None:  # these would be only a sample's figures
+        return ""
+    doubtful, weights = first.silhouettes < DOUBTFUL, first.weights.astype(np.float64)
+    if not doubtful.any():
         return "From the start, every row sits well in its cluster."
     share, pull = doubtful.mean(), weights[doubtful].sum() / weights.sum()
-    if first.rows is not None or pull > 0.8 * share:  # only a sample's figures, or no reason at all
+    if pull > 0.8 * share:  # so slight a difference explains nothing
         return ""
     return (
         f"At the start, {percent(share)} of the rows have a silhouette under {DOUBTFUL}. "

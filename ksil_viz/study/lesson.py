@@ -200,7 +200,8 @@ class LessonStudy(Study[LessonSettings]):
         """Number each point by its cluster and its place there, which no slider changes."""
         if self.own:
             return None
-        codes = pd.Series(pd.factorize(scenarios.lesson_data(*result.settings.sliders)[1])[0])
+        points = self._points(result.settings)
+        codes = pd.Series(points.labels.labeling(points.rows).codes, dtype=np.intp)
         return (codes.groupby(codes).cumcount() * len(scenarios.NAMES) + codes).to_numpy()
 
     def carried(self, selection: Array, before: Result, after: Result) -> Array:

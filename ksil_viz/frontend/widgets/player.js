@@ -8,7 +8,7 @@ import { scatterPlot } from "../panels/scatter.js";
 import { roleOf, timeline } from "../panels/timeline.js";
 import { viewport } from "../panels/viewport.js";
 import { weightCurve } from "../panels/weights.js";
-/** @import {RaceResult} from "../lib/types.js" */
+/** @import {Frames, RaceResult} from "../lib/types.js" */
 
 const PHASES = [
   ["Assign", "Every row joins its nearest centroid."],
@@ -20,6 +20,16 @@ const REFILLED =
   "Every row joins its nearest centroid, but one that wins no row is given a far one.";
 const EVEN = "At sensitivity 0 every row weighs the same, as it does in k-means.";
 const ENDED = "The result: each side shows its best frame, which need not be its last.";
+
+/** @param {number} phase @param {number} iteration @param {Frames} kmeans @param {Frames} own */
+function captionOf(phase, iteration, kmeans, own) {
+  const [name, usual] = PHASES[phase];
+  const isRefilled = (/** @type {Frames} */ frames) =>
+    frameAt(frames, iteration).caveats.some(({ kind }) => kind === "refilled");
+  if (name === "Assign" && [kmeans, own].some(isRefilled)) return REFILLED;
+  if (name === "Weigh" && own.weights?.every((weight) => weight === 255)) return EVEN;
+  return usual;
+}
 
 export default widget((card) => {
   const onDragStart = (/** @type {number} */ cluster, /** @type {number[]} */ to) =>
@@ -93,14 +103,8 @@ export default widget((card) => {
       if (fresh) {
         steps.forEach((each, at) => (each.ariaPressed = String(at === phase && !ended)));
         const draggable = reached === 0 && scene.faithful && card.live;
-        const caveats = runs.flatMap((run) => frameAt(run.frames, iteration).caveats);
-        const special = [
-          caveats.some(({ kind }) => kind === "refilled") && REFILLED,
-          false,
-          frames.weights?.every((weight) => weight === 255) && EVEN,
-        ];
         caption.textContent =
-          (ended ? ENDED : special[phase] || PHASES[phase][1]) +
+          (ended ? ENDED : captionOf(phase, iteration, kmeans, frames)) +
           (draggable ? " Drag a centroid to change the start." : "");
       }
     },
