@@ -26,7 +26,7 @@ from ksil_core.data.sources import (
 from ksil_core.data.table import as_source
 from ksil_core.wording import count, listing, quoted
 
-MISSING = ("drop", "impute")
+MISSING = ("auto", "impute", "drop")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

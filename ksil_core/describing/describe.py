@@ -16,7 +16,8 @@ from ksil_core.describing.portraits import Portrait, as_table
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.scoring.given import is_model, labels_of, reserved_columns
-from ksil_core.scoring.model_labels import fitted_columns, own_labels
+from ksil_core.scoring.model_columns import input_of
+from ksil_core.scoring.model_labels import own_labels
 from ksil_core.steps import finish
 
 
@@ -103,8 +104,7 @@ def _dataset(source: Any, features: Any, labels: Any) -> Dataset | None:
     by_model = is_model(labels)
     scale = "auto" if by_model else "none"  # only a model looks at the scaled rows
     if features is None and by_model and isinstance(source, pd.DataFrame):
-        fitted = fitted_columns(labels)
-        features = fitted if fitted and set(fitted) <= set(source) else None
+        features = (read := input_of([labels], source)) and read.columns
     if features is not None:
         return prepare_own(source, features, scale, "drop")
     if by_model and (reserved := reserved_columns(source, True, [labels])):

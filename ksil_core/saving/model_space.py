@@ -18,7 +18,8 @@ from ksil_core.data.dataset import Dataset, prepare_own
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import rows_of
 from ksil_core.saving.space import Affine, Space
-from ksil_core.scoring.model_labels import fitted_columns, own_space
+from ksil_core.scoring.model_columns import fitted_columns
+from ksil_core.scoring.model_labels import own_space
 from ksil_core.wording import listing
 
 CHECKED_ROWS, PROBES_AT_ONCE = 5_000, 500

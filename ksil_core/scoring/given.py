@@ -15,12 +15,8 @@ from ksil_core.data.labels import by_index, line_up
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.models import own_copy
 from ksil_core.data.sources import has_index, table_of
-from ksil_core.scoring.model_labels import (
-    fitted_columns,
-    labels_of_model,
-    own_labels,
-    prepares_rows,
-)
+from ksil_core.scoring.model_columns import fitted_columns
+from ksil_core.scoring.model_labels import labels_of_model, own_labels, prepares_rows
 
 NAMED_LABELS = re.compile(r"(?i)cluster|label|segment|class|group|target|pred|kmeans|^y$")
 

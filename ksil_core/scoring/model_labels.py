@@ -22,6 +22,7 @@ from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.sources import rows_of
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
+from ksil_core.scoring.model_columns import fitted_columns
 
 PROBE_ROWS, NEIGHBOUR_ROWS = 1_000, 5_000
 # How far the predicted clusters' means lie from the model's, as a share of the rows' variance.
@@ -55,14 +56,6 @@ def last_step(model: Any) -> Any:
 def own_labels(model: Any) -> Array:
     """Give the labels of a model's fit, which are empty if it keeps none."""
     return np.asarray(getattr(last_step(model), "labels_", ()))
-
-
-def fitted_columns(model: Any) -> list[Any] | None:
-    """Name the columns that a model was fitted to, if it knows them."""
-    first = model[0] if isinstance(model, Pipeline) else model
-    if preparation := getattr(first, "preparation_", None):
-        return preparation.columns if preparation.named else None
-    return list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
 
 
 def prepares_rows(model: Any) -> bool:

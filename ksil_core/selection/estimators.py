@@ -22,6 +22,7 @@ from ksil_core.fitting.kmeans import SampledKMeans, fitting_sampled
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
 from ksil_core.scoring.given import is_model
+from ksil_core.scoring.model_columns import input_of
 from ksil_core.scoring.model_labels import last_step
 from ksil_core.steps import Steps
 
@@ -67,12 +68,15 @@ def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
 def raw_rows(dataset: Dataset, pipeline: Pipeline) -> Any:
     """Give a dataset's rows as they were before scaling, for a Pipeline to prepare.
 
-    It gets the dataset's columns, or all of them if none were named and it picks its own.
+    It gets the dataset's columns, or all of them if it picks its own and none of those was
+    left out on purpose.
     """
     rows = rows_of(dataset.source, dataset.positions)
     if isinstance(rows, pd.DataFrame):
-        picks = isinstance(pipeline[0], ColumnTransformer | Preparer)
-        return rows if picks and dataset.automatic else rows[dataset.columns]
+        if isinstance(pipeline[0], ColumnTransformer | Preparer) and dataset.automatic:
+            return rows
+        read = input_of([pipeline], rows)
+        return rows if read and set(read.columns) <= set(dataset.columns) else rows[dataset.columns]
     if isinstance(rows, NamedMatrix) and dataset.columns[0] in rows.spaces:
         return rows.spaces[dataset.columns[0]]
     X = rows.X if isinstance(rows, NamedMatrix) else rows

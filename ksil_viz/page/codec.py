@@ -31,4 +31,6 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if hasattr(value, "get_params"):  # a model's text can name columns that are not shown
+        return type(value).__name__
     return value if value is None or isinstance(value, str | int) else str(value)

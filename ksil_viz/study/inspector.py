@@ -72,6 +72,7 @@ class InspectorStudy(DescribedStudy[InspectorSettings]):
         self.shown = (*["labeling"] * self.several, "cluster", "metric", "scale")
         self._options = {name: given.pop(name, default) for name, default in SCORING.items()}
         self.labelings, self.classes = list(self.given.values()), compare
+        self._models = self.labelings if all(map(reading.is_model, self.labelings)) else []
         self._identity = object()
         sweeps = self.several and any(map(is_unfitted, self.labelings))
         defaults = InspectorSettings(labeling=next(iter(self.given)), follows_best=sweeps)
@@ -97,6 +98,10 @@ class InspectorStudy(DescribedStudy[InspectorSettings]):
         self.labelings = ()
         if self.classes is not None:
             self.classes = reading.labels_of(self.classes, source, dataset, indexed)
+
+    def models(self, settings: InspectorSettings) -> Sequence[Any]:
+        """Plain labels may have come from any column."""
+        return self._models
 
     @property
     def identity(self) -> Any:

@@ -128,7 +128,7 @@ class SceneStudy(PlayerStudy):
         own = {name: value for name, value in named.items() if name not in preset}
         moved = {name: values[name] for name in preset if values[name] != preset[name]}
         written = super().arguments(result, own | moved)[1]
-        return [], written | ({"scale": repr(moved["scale"])} if "scale" in moved else {})
+        return [], {k: text for k, text in written.items() if k in moved or k not in preset}
 
     def default_grid(self, result: Result) -> Mapping[str, Sequence[Any]]:
         """Let every scene be shown, unless that would add settings that the grid lacks."""

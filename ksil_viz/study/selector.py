@@ -58,7 +58,8 @@ def _clusterer(name: str, value: Any) -> Any:
     if value is None or isinstance(value, str):
         return checks.one_of(name, (value or "k-means").lower(), list(CLUSTERERS))
     count_parameter(value)
-    return clone(value)  # the work is done later, and the user may edit it meanwhile
+    # The work is done later, and the user may edit it meanwhile. A fit tells a Pipeline's columns.
+    return own_copy(value) if isinstance(value, Pipeline) else clone(value)
 
 
 def _clusterers(study: Any, settings: Any) -> Options:
@@ -145,6 +146,10 @@ class SelectorStudy(DescribedStudy[SelectorSettings]):
             changes = {**ksil.settings_of(model, KSIL_SLIDERS, changes), "clusterer": "k-sil"}
             settings = replace(settings, prototype=clone(model))
         return super().changed(settings, changes)
+
+    def models(self, settings: SelectorSettings) -> Sequence[Any]:
+        """A Pipeline may pick its own columns."""
+        return [settings.clusterer] if isinstance(settings.clusterer, Pipeline) else []
 
     def implied(self, changes: Values, settings: SelectorSettings) -> Values:
         """A k that is set stays, even the one that was shown already."""

@@ -96,15 +96,19 @@ class Table:
         _tables.add(table)
         return table
 
+    def without(self, reserved: tuple[Any, ...]) -> Any:
+        """Give the source less some of its columns."""
+        if not reserved:
+            return self.source
+        return self._memo.get(
+            ("usable", reserved), lambda: self.source.drop(columns=list(reserved))
+        )
+
     def rows(
         self, features: Any, scale: str, missing: str, reserved: tuple[Any, ...], excluded: Any
     ) -> Rows:
         """Prepare the table without the ``reserved`` columns and the ``excluded`` rows."""
-        usable = self.source
-        if reserved:
-            usable = self._memo.get(
-                ("usable", reserved), lambda: usable.drop(columns=list(reserved))
-            )
+        usable = self.without(reserved)
         if scale == "auto":
             scale = "balanced" if self.is_frame else "none"
         return self._memo.get(

@@ -1,5 +1,6 @@
 """A study of a user's table: the columns, the scaling and the plane are settings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ from ksil_core.data.sources import (
 from ksil_core.data.table import as_source
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.fitting import sampling
+from ksil_core.scoring.model_columns import ModelInput, input_of
 from ksil_core.wording import quoted
 from ksil_viz.geometry.projection import Projection, project, with_column
 from ksil_viz.study import snippets
@@ -44,6 +46,8 @@ from ksil_viz.study.study import HOVER_COLUMNS, Study
 from ksil_viz.study.table import Rows, Table
 
 NAMED_DATA = "prepare(data, features).source"  # a bare matrix, with the names that it was given
+# The values that leave the choice to `prepare`.
+OPEN: Values = {"features": None, "scale": "auto", "missing": "auto"}
 MOST_LISTED = 300  # wider data is an embedding or text, whose columns nobody picks by hand
 
 
@@ -75,6 +79,10 @@ def _axis(name: str, hint: str, place: int) -> Any:
 class TableSettings(Settings):
     """The arguments of `prepare`, and the features to plot."""
 
+    after_fit = (*Settings.after_fit, "left_open")
+
+    # These show what `prepare` chose, but nobody has set them, so it chooses again each time.
+    left_open: tuple[str, ...] = tuple(OPEN)
     features: Items | None = Setting(
         None, Control("columns", "Columns", "What is clustered on"), _column_list, _columns
     ).field()
@@ -84,8 +92,8 @@ class TableSettings(Settings):
         options=labelled(*SCALES),
     ).field()
     missing: str = Setting(
-        "drop",
-        Control("select", "Missing values", "Drop rows or fill with medians"),
+        "auto",
+        Control("select", "Missing values", "Fill the gaps, or drop their rows"),
         options=labelled(*MISSING),
     ).field()
     excluded: Items = Setting(
@@ -132,7 +140,8 @@ class TableStudy(Study[S]):
         self.unclustered = (
             tuple(dict.fromkeys([*self.reserved, *self._beside])) if self.table.is_frame else ()
         )
-        self._automatic: Items | None = None  # the columns that `prepare` picks by itself
+        self._picked: dict[str, Items] = {}  # the columns that `prepare` picks, by the scaling
+        self._inputs: dict[tuple[int, ...], tuple[Any, ModelInput | None]] = {}
         if hover is not None:
             names = list(hover) if pd.api.types.is_list_like(hover) else [hover]
             self.hover = names and check_columns(every_column(source), names, "hover")
@@ -184,30 +193,61 @@ class TableStudy(Study[S]):
         """Give the table that some settings are about."""
         return self.table
 
+    def models(self, settings: S) -> Sequence[Any]:
+        """List the user's models that may read only some of the columns."""
+        return ()
+
     def rows(self, settings: S) -> Rows:
         """Prepare the table."""
-        wanted = settings.features
+        table, left_open = self.table_for(settings), settings.left_open
+        wanted, scale, missing = (
+            value if name in left_open else getattr(settings, name) for name, value in OPEN.items()
+        )
         if wanted is not None:
             wanted = Items(name for name in wanted if name not in self.unclustered)
-        # While the columns are those that `prepare` picked, its notes say why others were not.
-        wanted = None if wanted == self._automatic else wanted
-        rows = self.table_for(settings).rows(
-            wanted, settings.scale, settings.missing, self.unclustered, settings.excluded
-        )
-        if wanted is None and self._automatic is None:
-            self._automatic = Items(rows.dataset.columns)
+        elif (read := self._read_by_models(settings)) is not None:
+            wanted, missing = read.columns, "impute" if read.fill and missing == "auto" else missing
+        rows = table.rows(wanted, scale, missing, self.unclustered, settings.excluded)
+        if "features" in left_open:
+            self._picked[rows.dataset.scaling.method] = Items(rows.dataset.columns)
         return rows
 
+    def _read_by_models(self, settings: S) -> ModelInput | None:
+        if not (self.table.is_frame and (models := self.models(settings))):
+            return None
+        key = tuple(map(id, models))
+        if key not in self._inputs:  # the models are held too, so that no other takes their ids
+            self._inputs[key] = models, input_of(models, self.table.without(self.unclustered))
+        return self._inputs[key][1]
+
     def as_prepared(self, settings: S, dataset: Dataset) -> S:
-        """Put the columns and the scaling in place of None and "auto"."""
+        """Put what `prepare` chose in place of None and "auto"."""
         unnamed = (
             not self.table.is_frame
             and len(dataset.columns) == len(self.table.columns) > MOST_LISTED
         )
         features = None if unnamed else Items(dataset.columns)
-        return replace(settings, features=features, scale=dataset.scaling.method)
+        return replace(
+            settings, features=features, scale=dataset.scaling.method, missing=dataset.missing
+        )
 
     def implied(self, changes: Values, settings: S) -> Values:
+        """A setting that is given stays, but for the very columns that `prepare` picks."""
+        # While it picks them, its notes say why it left others out.
+        picked = OPEN | {"features": self._picked.get(settings.scale)}
+        left_open = tuple(
+            name
+            for name in OPEN
+            if (
+                changes[name] in (OPEN[name], picked[name])
+                if name in changes
+                else name in settings.left_open
+            )
+        )
+        settings = replace(settings, left_open=left_open)
+        return {"left_open": left_open, **self._lapsed_axes(changes, settings)}
+
+    def _lapsed_axes(self, changes: Values, settings: S) -> Values:
         """An axis goes back to its default when its feature is no more, and is no column either."""
         axes = {name: getattr(settings, name) for name in ("x", "y") if name not in changes}
         axes = {k: v for k, v in axes.items() if v is not None and not self.has_numbers(v)}
@@ -289,19 +329,17 @@ class TableStudy(Study[S]):
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
         """Name the table, and leave out what `prepare` would choose by itself."""
         written, source = super().arguments(result, named)[1], self.table.source
-        # The scaling that it opened with may have been a Dataset's, so a change is always written.
-        usual = "balanced" if self.table.is_frame else "none"
-        if named.get("scale") == usual and self.settings.scale in ("auto", usual):
-            del written["scale"]
-        written.pop("features", None)
-        if not result.dataset.automatic:
-            written["features"] = snippets.columns(result.dataset.columns, source)
+        written = {name: text for name, text in written.items() if name not in OPEN}
+        settings, picks = result.settings, "features" in result.settings.left_open
+        written |= {} if picks else {"features": snippets.columns(result.dataset.columns, source)}
+        given = [name for name in ("scale", "missing") if name not in settings.left_open]
+        written |= {name: repr(getattr(settings, name)) for name in given}
         if self.hover is not None:
             written["hover"] = snippets.columns(self.hover, source)
         written |= {
             name: snippets.column(named[name], source) for name in ("x", "y") if name in named
         }
         written |= {"about": "about"} if self._takes_about else {}
-        if self._takes_names and result.dataset.automatic:
+        if self._takes_names and picks:
             return ["data"], {"features": "features", **written}
         return [NAMED_DATA if self._takes_names else "data"], written

@@ -87,7 +87,7 @@ class KSilExplorer(DescribedWidget):
         sample_size: float = -1,
         spherical: bool = False,
         scale: str = "auto",
-        missing: str = "drop",
+        missing: str = "auto",
         about: Any = None,
         embedding: Any = None,
         names: Any = None,

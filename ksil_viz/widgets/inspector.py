@@ -62,7 +62,7 @@ class SilhouetteInspector(DescribedWidget):
         approximation: bool | str = "auto",
         labeling: Any = None,
         scale: str = "none",
-        missing: str = "drop",
+        missing: str = "auto",
         about: Any = None,
         embedding: Any = None,
         names: Any = None,

@@ -59,7 +59,7 @@ class MicroMacroLesson(StudyWidget):
         sampling: str = "all rows",
         counting: str = "rows",
         scale: str = "none",
-        missing: str = "drop",
+        missing: str = "auto",
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,

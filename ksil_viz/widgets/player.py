@@ -59,7 +59,7 @@ class TrajectoryPlayer(StudyWidget):
         guard: bool = False,
         random_state: Any = 42,
         scale: str = "auto",
-        missing: str = "drop",
+        missing: str = "auto",
         excluded: Any = None,
         x: Any = None,
         y: Any = None,

@@ -69,7 +69,7 @@ class KSelector(DescribedWidget):
         n_clusters: int | None = None,
         criterion: str = "composite",
         scale: str = "auto",
-        missing: str = "drop",
+        missing: str = "auto",
         about: Any = None,
         embedding: Any = None,
         names: Any = None,

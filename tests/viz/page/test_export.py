@@ -4,10 +4,15 @@ import zlib
 
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
+from ksil_core import Preparer
 from ksil_viz import KSelector, KSilExplorer, MicroMacroLesson, SilhouetteInspector
 from ksil_viz.page import archive
-from tests.oracles import MEASUREMENTS, customers
+from tests.oracles import MEASUREMENTS, customers, three_groups
 
 
 def contents(path):
@@ -109,3 +114,38 @@ def test_by_default_the_explorers_main_controls_work_in_a_page(penguins):
         assert [
             getattr(result.study.changed(result.settings, {name: v}), name) for v in values
         ] == list(values)
+
+
+def picking(selector, remainder="drop"):
+    return make_pipeline(make_column_transformer(selector, remainder=remainder), KMeans(3))
+
+
+PICKING = {
+    "by name": lambda _: picking((StandardScaler(), ["a", "b"])),
+    "by position": lambda _: picking((StandardScaler(), [1, 2])),
+    "by pattern": lambda _: picking((StandardScaler(), make_column_selector("^[ab]$"))),
+    "by dropping": lambda _: picking(("drop", ["salary", "c"]), "passthrough"),
+    "by a function": lambda _: make_pipeline(
+        FunctionTransformer(lambda rows: rows[["a", "b"]].to_numpy()), KMeans(3)
+    ),
+    "by a Preparer": lambda _: make_pipeline(Preparer(["a", "b"]), KMeans(3)),
+    "by its fit": lambda rows: make_pipeline(StandardScaler(), KMeans(3)).fit(rows[["a", "b"]]),
+    "fitted": lambda rows: picking((StandardScaler(), ["a", "b"])).fit(rows),
+    "the explorer's": lambda rows: KSilExplorer(rows, ["a", "b"]).model,
+}
+
+
+@pytest.mark.parametrize("kind", PICKING)
+def test_a_column_that_the_model_does_not_read_stays_in_the_notebook(kind, tmp_path):
+    table = three_groups(120)[0]
+    table.insert(0, "salary", np.r_[[np.nan] * 9, 51_234.5 + 7 * np.arange(111)])
+    model = PICKING[kind](table)
+    widgets = [SilhouetteInspector(table, model)]
+    if isinstance(model, Pipeline):
+        widgets += [KSelector(table, k_values=[3], num_samples=1, clusterer=model)]
+    for widget in widgets:
+        assert (widget.features, widget.labels.count(), widget.error) == (["a", "b"], 120, "")
+        held = contents(widget.to_html(tmp_path / "page.html", title="Staff"))
+        assert b"Rows are compared on a and b" in held
+        assert b"salary" not in held
+        assert np.float64(51_234.5).tobytes() not in held

@@ -1,0 +1,104 @@
+"""Which of a table's columns a model reads, so that no other is taken for a feature."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import _safe_indexing  # documented, despite its name
+
+from ksil_core.arrays import dense, spread_rows
+from ksil_core.data.preparer import Preparer
+
+PROBED_ROWS = 200
+
+
+def fitted_columns(model: Any) -> list[Any] | None:
+    """Name the columns that a model was given in its fit, if it knows them."""
+    if preparation := getattr(_first_step(model), "preparation_", None):
+        return preparation.columns if preparation.named else None
+    return list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
+
+
+@dataclass(frozen=True)
+class ModelInput:
+    """The columns that some models read, and whether they place the rows that have gaps there."""
+
+    columns: tuple[Any, ...]
+    fill: bool
+
+
+def input_of(models: Sequence[Any], frame: pd.DataFrame) -> ModelInput | None:
+    """Say what some models take of a table. Give None if any of them may take all."""
+    columns: list[Any] = []
+    for model in models:
+        if not (read := _read_by(model, frame)) or not set(read) <= set(frame):
+            return None
+        columns += read
+    used = frame[list(dict.fromkeys(columns))]
+    fill = used.isna().any(axis=None) and all(_takes_gaps(model, used) for model in models)
+    return ModelInput(tuple(used), bool(fill))
+
+
+def _takes_gaps(model: Any, frame: pd.DataFrame) -> bool:
+    parts = [model, *(model.get_params().values() if isinstance(model, Pipeline) else ())]
+    if any(map(_fills, parts)):
+        return True
+    # An encoder takes a missing word for one more category.
+    encodes = any(hasattr(part, "handle_unknown") for part in parts)
+    return encodes and not frame.select_dtypes("number").isna().any(axis=None)
+
+
+def _fills(step: Any) -> bool:
+    if preparation := getattr(step, "preparation_", None):
+        return preparation.fills is not None
+    if isinstance(step, Preparer):
+        return step.missing == "impute"
+    return hasattr(step, "missing_values")  # as every imputer has
+
+
+def _first_step(model: Any) -> Any:
+    return _first_step(model[0]) if isinstance(model, Pipeline) else model
+
+
+def _read_by(model: Any, frame: pd.DataFrame) -> list[Any] | None:
+    first, fitted = _first_step(model), fitted_columns(model)
+    if fitted is not None and not set(fitted) <= set(frame):
+        return fitted
+    given = frame if fitted is None else frame[fitted]
+    try:
+        if isinstance(first, ColumnTransformer):
+            return list(_transformed(first, given))
+        if isinstance(first, FunctionTransformer):
+            return list(_affecting(first, given))
+        if isinstance(first, Preparer) and fitted is None:
+            return clone(first).fit(given).preparation_.columns
+    except (KeyError, IndexError, TypeError, ValueError):
+        return None  # it does not suit this table, as fitting or predicting will say
+    return fitted
+
+
+def _transformed(transformer: ColumnTransformer, frame: pd.DataFrame) -> Iterator[Any]:
+    rest = list(frame)
+    for _, step, selector in transformer.transformers:
+        wanted = selector(frame) if callable(selector) else selector
+        picked = pd.DataFrame(_safe_indexing(frame.iloc[:1], wanted, axis=1)).columns
+        rest = [name for name in rest if name not in picked]
+        yield from () if step == "drop" else picked
+    yield from () if transformer.remainder == "drop" else rest
+
+
+def _affecting(function: FunctionTransformer, frame: pd.DataFrame) -> Iterator[Any]:
+    """A function declares nothing, so see which columns change what it gives."""
+    rows = frame.iloc[spread_rows(len(frame), PROBED_ROWS)]
+    usual = pd.DataFrame(dense(function.transform(rows.copy())))
+    for name, column in rows.items():
+        changed = rows.copy()
+        changed[name] = column.array.take(np.roll(np.arange(len(rows)), 1))
+        if not usual.equals(pd.DataFrame(dense(function.transform(changed)))):
+            yield name
