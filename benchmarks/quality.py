@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from benchmarks.measure import print_table
-from benchmarks.tables import labelled_tables
+from benchmarks.tables import labelled_tables, mixed_tables
 from ksil_core import KSil, macro_score, prepare
 
 SEEDS = range(10)
@@ -53,6 +53,34 @@ def quality() -> Iterator[tuple[str, ...]]:
     yield line("all 16", np.concatenate(every))
 
 
+def _mixed_runs(table: pd.DataFrame, classes: np.ndarray, seed: int) -> list[float]:
+    """Give the ARI of an analyst's k-means, and of k-means and K-Sil on the prepared table."""
+    k, dataset = classes.max() + 1, prepare(table)
+    kmeans = KMeans(k, n_init=10, random_state=seed)
+    dummies = pd.get_dummies(table.fillna(table.median(numeric_only=True)))
+    own = [
+        each.fit_predict(dataset.X) for each in (kmeans, KSil(k, random_state=seed, progress=False))
+    ]
+    # A row without a cluster counts as one more group.
+    placed = [dataset.align(labels).fillna(-1) for labels in own]
+    return [adjusted_rand_score(classes, e) for e in (kmeans.fit_predict(scale(dummies)), *placed)]
+
+
+def mixed_quality() -> Iterator[tuple[str, ...]]:
+    """Average over the seeds, at the true k. A loss to the analyst is in bold."""
+
+    def line(name: str, means: np.ndarray) -> tuple[str, ...]:
+        analyst, kmeans, ksil = (f"{mean:z.3f}" for mean in means)
+        return name, analyst, kmeans, f"**{ksil}**" if float(ksil) < float(analyst) else ksil
+
+    means = {}
+    for name, table, classes in mixed_tables():
+        means[name] = np.mean([_mixed_runs(table, classes, seed) for seed in SEEDS], axis=0)
+        yield line(f"{name}, k = {classes.max() + 1}", means[name])
+    yield line("all 8", np.mean(list(means.values()), axis=0))
+    yield line("without splice", np.mean([e for n, e in means.items() if n != "splice"], axis=0))
+
+
 def authors_comparison() -> Iterator[tuple[str, ...]]:
     """Give the mean relative gain in macro silhouette over k = 2 … 10, from one random start."""
     for name, published in PUBLISHED_GAINS.items():
@@ -83,4 +111,5 @@ if __name__ == "__main__":
         "macro gain (least)",
     )
     print_table(("table", *heads), quality())
+    print_table(("table", "the analyst", "k-means, prepared", "default K-Sil"), mixed_quality())
     print_table(("data", "published gain", "measured gain", "runs lost"), authors_comparison())

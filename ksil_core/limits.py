@@ -4,6 +4,7 @@ EXACT_ROWS = 50_000  # approximation="auto" is exact up to here: about a second 
 MAX_CLUSTERS = 20_000
 MAX_K_VALUES = 1_000  # in one sweep
 MAX_ROWS_TIMES_CLUSTERS = 250_000_000  # the table of distance sums is then 2 GB
+MAX_PREPARED_VALUES = 1_000_000_000  # rows × levels of categories; the matrix is then 8 GB
 MAX_MAGNITUDE = 1e140  # sums of squares must stay finite
 
 

@@ -72,6 +72,56 @@ def customers(n_rows=1500, seed=0):
     return table, segment
 
 
+AGREEMENT = [
+    "Strongly disagree",
+    "Disagree",
+    "Neither agree nor disagree",
+    "Agree",
+    "Strongly agree",
+]
+FREQUENCY = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+
+
+def survey(n_rows=900, seed=0):
+    """Three segments, with an ID, a weight, refusals, skipped questions and one irrelevant one."""
+    rng = np.random.default_rng(seed)
+    segment = rng.choice(3, n_rows, p=[0.45, 0.35, 0.2])
+
+    def steps(*middles):
+        return np.clip(np.rint(rng.normal(np.take(middles, segment), 0.8)), 1, 5).astype(int)
+
+    def yes(*chances):
+        return np.where(rng.random(n_rows) < np.take(chances, segment), "Yes", "No")
+
+    def pick(levels):
+        return np.take(levels, np.where(rng.random(n_rows) < 0.7, segment, rng.choice(4, n_rows)))
+
+    answers = pd.DataFrame(
+        {
+            "owns_car": yes(0.9, 0.15, 0.5),
+            "has_season_ticket": yes(0.1, 0.9, 0.2),
+            "owns_bike": yes(0.2, 0.3, 0.95),
+            "works_from_home": yes(0.15, 0.2, 0.7),
+            "parking_is_too_dear": np.take(AGREEMENT, steps(4.5, 2.5, 2) - 1),
+            "buses_are_reliable": np.take(AGREEMENT, steps(2, 4.3, 3) - 1),
+            "streets_feel_safe": np.take(AGREEMENT, steps(3.8, 3.5, 1.6) - 1),
+            "takes_the_train": np.take(FREQUENCY, steps(1.5, 4.5, 2.5) - 1),
+            "cycles": np.take(FREQUENCY, steps(1.4, 2, 4.6) - 1),
+            "rates_the_council": np.where(rng.random(n_rows) < 0.08, 9, steps(2, 4, 2.5)),
+            "rates_air_quality": np.where(rng.random(n_rows) < 0.08, -1, steps(4, 3, 1.7)),
+            "lives_in": pick(["Suburb", "Centre", "Inner ring", "Village"]),
+            "favourite_colour": rng.choice(["Red", "Green", "Blue"], n_rows),
+        }
+    )
+    worded = answers.columns[:9]
+    answers[worded] = answers[worded].mask(rng.random((n_rows, 9)) < 0.04, "Prefer not to say")
+    skipped = rng.random(answers.shape) < 0.07
+    skipped[:: n_rows // 6, 3:] = True  # these gave up after three questions
+    weight = rng.lognormal(0, 0.5, n_rows)
+    about = pd.DataFrame({"respondent_id": 1000 + np.arange(n_rows), "weight": weight})
+    return about.join(answers.mask(skipped)), segment
+
+
 def _correlated(rng, n_rows):
     return 0.8 * rng.normal(size=(n_rows, 1)) + 0.6 * rng.normal(size=(n_rows, 4))
 

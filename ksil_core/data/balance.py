@@ -20,7 +20,6 @@ CODE = re.compile(r"9+[6-9](\.9+)?")  # as surveys and instruments write "unknow
 MOST_CODES = 3  # "does not know", "refused" and "not asked"
 SKEWED, TAIL_RATIO = 1.5, 10
 FEW_VALUES = 10  # a rating has no long tail, however skewed it is
-RATING_VALUES = 11  # from 0 to 10
 FAR, EDGE = 0.5, 0.25  # beyond the usual values, in units of their range
 MOST_DEVIATIONS = 8  # that the usual values may span
 
@@ -51,9 +50,6 @@ def balanced(column: Array) -> ColumnScale:
     scale = replace(
         scale, low=float(min(edges[0], inside[0])), high=float(max(edges[1], inside[-1]))
     )
-    strays = ordered[len(ordered) - top.strays :], -ordered[: bottom.strays][::-1]
-    if any(map(_are_codes, strays)) and _count_values(kept) <= RATING_VALUES:
-        scale = replace(scale, unknown=float(np.median(kept)))
     if _count_values(kept) == 2:
         spread = float(np.ptp(kept)) / FLAG_LENGTH
         return replace(scale, center=float(kept[0]), spread=spread, is_flag=True)

@@ -1,8 +1,8 @@
 """The scaling of one column, there and back."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -19,8 +19,12 @@ class ColumnScale:
     knee: float = 1.0  # asinh is a line below about this value, and a logarithm above it
     low: float = -math.inf
     high: float = math.inf
-    unknown: float | None = None  # where values beyond the limits go, if they are codes for that
+    unknown: float | None = None  # where format 1 put values beyond the limits, if they were codes
     is_flag: bool = False  # it has two values, and was not standardised
+
+    def times(self, weight: float) -> Self:
+        """Give the scaling whose values are so many times as large."""
+        return self if weight == 1 else replace(self, spread=self.spread / float(weight))
 
     def bend(self, values: Array) -> Array:
         """Apply the curve alone."""

@@ -1,6 +1,7 @@
 """From a user's table to a clean matrix, with notes on all that was done to it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ from scipy import sparse
 
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen
-from ksil_core.data.features import Features, read_features
-from ksil_core.data.finite import check_finite
+from ksil_core.data.columns.levels import Category
+from ksil_core.data.features import read_weights
+from ksil_core.data.gaps import MISSING
+from ksil_core.data.learning import learn
 from ksil_core.data.notes import Note
-from ksil_core.data.preparation import Preparation, features_of
-from ksil_core.data.scaling import SCALES, Scaling, learn_scaling, scaling_notes
+from ksil_core.data.preparation import Preparation
+from ksil_core.data.scaling import SCALES, Scaling
 from ksil_core.data.sources import (
-    columns_of,
     index_of,
     matrix_of,
     positions_of,
@@ -24,9 +26,14 @@ from ksil_core.data.sources import (
     with_names,
 )
 from ksil_core.data.table import as_source
-from ksil_core.wording import count, listing, quoted
+from ksil_core.wording import count, listing, percent
 
-MISSING = ("auto", "impute", "drop")
+
+class Share(float):
+    """A share of the rows, which shows as a percentage."""
+
+    def __repr__(self) -> str:
+        return percent(round(self, 9))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +45,9 @@ class Dataset:
     X : ndarray or CSR matrix
         The kept rows, scaled.
     features : list
-        The names of the columns of `X`; positions, for an array.
+        The names of the columns of `X`; positions, for an array. A category has one for each level.
+    columns : list
+        The table's columns behind them.
     index : Index
         The kept rows' index.
     positions : ndarray
@@ -57,6 +66,7 @@ class Dataset:
     pulled_in: tuple[Array, Array]  # the row of `X` and the feature of each far value
     automatic: bool  # whether the choice of columns was left to `prepare`
     excluded: tuple[int, ...] = ()  # the positions of the rows that the user left out
+    n_filled: Array | None = None  # each row's gaps, if any were filled
 
     @property
     def features(self) -> list[Any]:
@@ -77,6 +87,11 @@ class Dataset:
     def missing(self) -> str:
         """What is done about gaps: "drop" or "impute"."""
         return "drop" if self.preparation.fills is None else "impute"
+
+    @property
+    def column_weights(self) -> dict[Any, float]:
+        """The weights that were given."""
+        return dict(self.preparation.weights)
 
     @property
     def notes(self) -> list[str]:
@@ -109,8 +124,8 @@ class Dataset:
         Returns
         -------
         ndarray or CSR matrix
-            A row for each of ``rows``. A gap is filled with ``missing="impute"``, and otherwise
-            stays NaN. A category not seen before has 0 in all its column's indicators.
+            A row for each of ``rows``. A gap stays NaN if the row would have been dropped. A level
+            not seen before joins its column's rare ones, or has 0 in all its indicators.
         """
         return self.preparation.transform(rows.source if isinstance(rows, Dataset) else rows)
 
@@ -126,7 +141,7 @@ class Dataset:
         -------
         tuple
         """
-        if self.preparation.readers[0].width:
+        if self.preparation.is_space:
             value = self.source.spaces[self.columns[0]][self.positions[row], feature]
             return self.features[feature], value
         column = self.preparation.column_of(feature)
@@ -142,9 +157,20 @@ class Dataset:
         Returns
         -------
         DataFrame
-            With `features` as its columns.
+            With a column for each of the table's that is clustered on. A category's cell is a dict
+            of its levels' shares, largest first. A flag gives its share of yes, and a scale its
+            mean rank.
         """
-        return pd.DataFrame(self.scaling.undo(np.atleast_2d(X)), columns=self.features)
+        values, preparation = self.scaling.undo(np.atleast_2d(X)), self.preparation
+        if not preparation.has_categories:
+            return pd.DataFrame(values, columns=self.features)
+        columns = [
+            [_shares(reader, row) for row in values[:, span]]
+            if isinstance(reader, Category)
+            else values[:, span.start]
+            for reader, span in zip(preparation.readers, preparation.spans, strict=True)
+        ]
+        return pd.DataFrame(dict(enumerate(columns))).set_axis(self.columns, axis=1)
 
     def align(self, labels: Any, name: str = "cluster") -> pd.Series:
         """Line up a value for each kept row with the input.
@@ -169,8 +195,14 @@ class Dataset:
         return values.set_axis(self.input_index)
 
     def __repr__(self) -> str:
-        size = f"{count(self.X.shape[0], 'row')} × {count(self.X.shape[1], 'feature')}"
-        return "\n- ".join([f"Dataset({size}: {listing(self.features)})", *self.notes])
+        names = self.features if self.preparation.is_space else self.columns
+        size = f"{count(self.X.shape[0], 'row')} × {count(len(names), 'column')}"
+        return "\n- ".join([f"Dataset({size}: {listing(names)})", *self.notes])
+
+
+def _shares(reader: Category, shares: Array) -> dict[str, float]:
+    order = np.argsort(-shares, kind="stable").tolist()
+    return {reader.names[at]: Share(shares[at]) for at in order if shares[at] > 1e-12}
 
 
 def prepare(
@@ -178,7 +210,8 @@ def prepare(
     features: Any = None,
     *,
     scale: str = "auto",
-    missing: str = "drop",
+    missing: str = "auto",
+    column_weights: Mapping[Any, float] | None = None,
     excluded: Any = None,
 ) -> Dataset:
     """Turn a table into a matrix that can be clustered.
@@ -189,14 +222,19 @@ def prepare(
         A frame of pandas, polars, Arrow or any library that narwhals knows. A flat list is one
         feature.
     features : list, optional
-        The columns to use. By default, all that hold measurements: identifiers, dates, years,
-        postcodes, text, and constant or empty columns are left out unless named here. For a bare
+        The columns to use. By default, the measurements, the flags and the scales, and the
+        categories where those are half of the table. Identifiers, dates, years, postcodes, known
+        classes, sampling weights and constant columns are left out unless named here. For a bare
         matrix, a name for every column names them. For an AnnData, it may be a key of ``obsm``.
     scale : {"auto", "balanced", "standard", "robust", "log", "none"}
         "auto" is "balanced" for a DataFrame, and leaves an array as it is. "balanced" standardises,
         but keeps long tails, far values and rare flags from taking over the distances.
-    missing : {"drop", "impute"}
-        Drop the rows that lack a feature, or fill each gap with its column's median.
+    missing : {"auto", "impute", "drop"}
+        Fill each gap with its column's average, or drop the rows that have one. "auto" fills under
+        balanced scaling, and otherwise drops. A row that is over half empty is always dropped.
+    column_weights : dict, optional
+        By column, a number that multiplies it once it is scaled; 1 for the others. A column with a
+        weight is clustered on unless ``features`` leaves it out, and one with 0 only describes.
     excluded : list of int, mask or Index, optional
         Rows to leave out, by position, by a mask, or by a pandas Index of their labels.
 
@@ -211,80 +249,49 @@ def prepare(
     """
     if isinstance(data, Dataset):
         excluded = data.excluded if excluded is None else excluded
+        column_weights = data.column_weights if column_weights is None else column_weights
         data, features = data.source, data.columns if features is None else features
     # A copy, so that a later edit of the user's table cannot put results out of step with it.
     source, features = with_names(as_source(data).copy(), features)
     left_out = tuple(positions_of(excluded, source, "excluded").tolist())
-    return prepare_own(source, features, scale, missing, left_out)
+    return prepare_own(source, features, scale, missing, left_out, column_weights)
 
 
 def prepare_own(
-    source: Any, features: Any, scale: str, missing: str, excluded: tuple[int, ...] = ()
+    source: Any,
+    features: Any,
+    scale: str,
+    missing: str,
+    excluded: tuple[int, ...] = (),
+    column_weights: Any = None,
 ) -> Dataset:
     """Prepare a source that nobody else can edit, without copying it."""
-    if not excluded:
-        return _prepared(source, features, scale, missing)
+    scale, missing = settled(source, scale, missing)
     kept = np.delete(np.arange(source.shape[0]), excluded)
     if len(kept) == 0:
         raise ValueError("Every row is excluded.")
-    rest = _prepared(rows_of(source, kept), features, scale, missing)
-    return replace(rest, positions=kept[rest.positions], source=source, excluded=excluded)
-
-
-def _prepared(source: Any, features: Any, scale: str, missing: str) -> Dataset:
-    checks.one_of("scale", scale, SCALES)
-    checks.one_of("missing", missing, MISSING)
-    named = isinstance(source, pd.DataFrame)
-    chosen = read_features(source, features)
-    names, dense = features_of(chosen.readers), not sparse.issparse(chosen.values)
-    check_finite(chosen.values, names, allow_missing=dense)
-    values, positions, gap_notes = _complete(chosen, missing)
-    if scale == "auto":
-        scale = "balanced" if named else "none"
-    indicators = [bool(reader.categories) for reader in chosen.readers for _ in reader.features]
-    scaling = learn_scaling(values, scale, indicators)
-    X = scaling.apply(values)
-    preparation = Preparation(
-        readers=chosen.readers,
-        fitted_columns=tuple(columns_of(source)),
-        named=named,
-        fills=_medians(values) if missing == "impute" else None,
-        scaling=scaling,
-        extent=np.array([X.min(axis=0), X.max(axis=0)]) if scaling.columns else None,
+    rest, weights = (
+        rows_of(source, kept) if excluded else source,
+        read_weights(source, column_weights),
     )
-    record = (*chosen.notes, *gap_notes, *scaling_notes(scaling, values, names))
-    far = scaling.pulled_in(values)
+    found = learn(rest, features, scale, missing == "impute", weights)
     return Dataset(
-        frozen(X) if dense else X, positions, source, preparation, record, far, features is None
+        found.X if sparse.issparse(found.X) else frozen(found.X),
+        kept[found.positions],
+        source,
+        found.preparation,
+        found.notes,
+        found.pulled_in,
+        automatic=features is None,
+        excluded=excluded,
+        n_filled=found.n_filled,
     )
 
 
-def _medians(values: Matrix) -> Array:
-    return np.zeros(values.shape[1]) if sparse.issparse(values) else np.nanmedian(values, axis=0)
-
-
-def _complete(chosen: Features, missing: str) -> tuple[Matrix, Array, list[Note]]:
-    values, n_rows = chosen.values, chosen.values.shape[0]
-    if sparse.issparse(values) or not np.isnan(values.min()):
-        return values, np.arange(n_rows), []
-    gaps = np.isnan(values)
-    counts = gaps.sum(axis=0)[np.cumsum([len(reader.features) for reader in chosen.readers]) - 1]
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    worst = {chosen.readers[at].column: counts[at] for at in order}
-    first = quoted(next(iter(worst)))
-    if counts.max() == n_rows:
-        raise ValueError(f"Column {first} is empty. Leave it out.")
-    where = listing([f"{quoted(name)} ({n:,})" for name, n in worst.items()])
-    if missing == "impute":
-        text = (
-            f"Filled {count(counts.sum(), 'missing value')} with the column's median, in {where}."
-        )
-        filled = np.where(gaps, _medians(values), values)
-        return filled, np.arange(n_rows), [Note("filled", tuple(worst), text)]
-    kept = np.flatnonzero(~gaps.any(axis=1))
-    text = f"Dropped {n_rows - len(kept):,} of {n_rows:,} rows for missing values in {where}."
-    if len(kept) < 0.9 * n_rows:
-        text += f' To keep them, use missing="impute" or leave {first} out.'
-    if len(kept) == 0:
-        raise ValueError(text)
-    return values[kept], kept, [Note("dropped", tuple(worst), text)]
+def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:
+    """Check ``scale`` and ``missing``, and say what "auto" means for each."""
+    if checks.one_of("scale", scale, SCALES) == "auto":
+        scale = "balanced" if isinstance(source, pd.DataFrame) else "none"
+    if checks.one_of("missing", missing, MISSING) == "auto":
+        missing = "impute" if scale == "balanced" else "drop"
+    return scale, missing

@@ -1,125 +1,159 @@
-"""Choose the columns to cluster on, and say what was left out or converted."""
+"""Read the columns to cluster on, and say what was left out or converted."""
 
 import difflib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ksil_core import checks
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.columns import Column, read_column
+from ksil_core.data.choice import MOST_NAMED, choose
+from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.levels import Category, Ordinal
+from ksil_core.data.columns.numbers import Number
+from ksil_core.data.columns.reader import Coordinates, Reader
+from ksil_core.data.columns.recognition import Column, as_category, recognise
 from ksil_core.data.notes import Note, about
-from ksil_core.data.readers import Reader, reader_for
 from ksil_core.data.sources import columns_of, matrix_of
 from ksil_core.data.table import as_floats
-from ksil_core.wording import quoted
+from ksil_core.wording import listing, quoted
 
-MOST_GAPS = 0.5
-REASONS = {
-    "identifier": "identifiers",
-    "constant": "constant",
-    "empty": "empty",
-    "mostly empty": "mostly empty",
-    "date": "dates or durations",
-    "date serial": "dates written as numbers",
-    "year": "years",
-    "postcode": "postcodes",
-    "text": "text",
-    "other": "lists or bytes",
-}
+MOST_WEIGHT = 1e6
+MOST_PROBLEMS = 10
+
+
+class ModelColumns(tuple[Any, ...]):
+    """Features that a model reads in its own way, so none is refused for what it holds."""
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """The chosen columns as a matrix, and how to read the same from other rows."""
+    """The chosen columns with one number a cell, and how to read the same from other rows."""
 
     values: Matrix
     readers: tuple[Reader, ...]
     notes: list[Note]
 
 
-def read_features(source: Any, wanted: Any) -> Features:
-    """Read the ``wanted`` columns or, given None, every column that holds measurements."""
+def read_features(source: Any, wanted: Any, weights: Mapping[Any, float], scaled: bool) -> Features:
+    """Read the ``wanted`` columns or, given None, those worth it. A weight of 0 leaves one out."""
+    unused = [name for name, weight in weights.items() if weight == 0]
+    notes = about("left out: weight 0", unused, "Left out by a weight of 0: {}.", MOST_NAMED)
+    if isinstance(source, pd.DataFrame):
+        _check_layout(source)
+    if wanted is None and not isinstance(source, pd.DataFrame):
+        wanted = columns_of(source)
+    names = list(source) if wanted is None else check_columns(_offered(source), wanted)
+    idle = [name for name in weights if name not in names and name not in unused]
+    notes += about("idle weight", idle, "Not among the features, so without effect: {}.")
+    if not (names := [name for name in names if weights.get(name) != 0]):
+        raise ValueError("Every column has a weight of 0, so nothing is left to cluster on.")
     if not isinstance(source, pd.DataFrame):
-        return _of_matrix(source, wanted)
-    _check_layout(source)
+        return Features(*_of_matrix(source, names), notes)
+    chosen = {name: recognise(source[name]) for name in names}
     if wanted is None:
-        chosen, notes = _measurements(source)
-    else:
-        chosen, notes = (
-            {name: read_column(source[name]) for name in check_columns(source, wanted)},
-            [],
+        names, reasons = choose(chosen, weights, scaled)
+        chosen, notes = {name: chosen[name] for name in names}, reasons + notes
+    if isinstance(wanted, ModelColumns):
+        opaque = [name for name, column in chosen.items() if column.problem]
+        chosen |= {name: as_category(name, Cells.of(source[name])) for name in opaque}
+        notes += about("opaque", opaque, "Left the reading of {} to the model.")
+    _check_readable(chosen, notes)
+    readers = tuple(column.reader for column in chosen.values() if column.reader)
+    # Each column lies in one piece, since nearly all that follows goes column by column.
+    values = np.array([column.values for column in chosen.values()]).T
+    _check_totals(values, readers, source.index)
+    return Features(values, readers, notes + _conversions(chosen))
+
+
+def read_weights(source: Any, given: Any) -> dict[Any, float]:
+    """Check ``column_weights``."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping | pd.Series):
+        checks.refuse("column_weights", "a dict from columns to numbers", given)
+    names = (
+        check_columns(_offered(source), list(given.keys()), "column_weights") if len(given) else []
+    )
+    return {
+        name: checks.number(
+            f"The weight of {quoted(name)} in column_weights", weight, 0, MOST_WEIGHT
         )
-    readers = tuple(reader_for(source[name], column) for name, column in chosen.items())
-    parts = [
-        reader.read(source[name]) if column.values is None else column.values
-        for reader, (name, column) in zip(readers, chosen.items(), strict=True)
+        for name, (_, weight) in zip(names, given.items(), strict=True)
+    }
+
+
+def _offered(source: Any) -> list[Any]:
+    return [
+        *columns_of(source),
+        *(() if matrix_of(source) is None else getattr(source, "spaces", ())),
     ]
-    matrix = np.column_stack(parts)
-    _check_totals(matrix, source.index)
-    return Features(matrix, readers, notes + _conversions(chosen, readers))
 
 
-def _of_matrix(source: Any, wanted: Any) -> Features:
+def _of_matrix(source: Any, names: list[Any]) -> tuple[Matrix, tuple[Reader, ...]]:
     every, spaces = columns_of(source), getattr(source, "spaces", {})
-    names = list(every) if wanted is None else check_columns([*every, *spaces], wanted)
     if names[0] in spaces and len(names) == 1:
         space = as_floats(spaces[names[0]])
-        return Features(space, (Reader(names[0], width=space.shape[1]),), [])
+        return space, (Coordinates(names[0], width=space.shape[1]),)
     if mixed := [name for name in names if name not in every]:
         raise ValueError(
             f"{quoted(mixed[0])} is a space of its own, so features must name it alone."
         )
     X = matrix_of(source)
-    values = X if names == list(every) else X[:, every.get_indexer(names)]
-    return Features(values, tuple(map(Reader, names)), [])
+    return X if names == list(every) else X[:, every.get_indexer(names)], tuple(map(Number, names))
 
 
-def _measurements(frame: pd.DataFrame) -> tuple[dict[Any, Column], list[Note]]:
-    every = _marking_mostly_empty({name: read_column(frame[name]) for name in frame})
-    chosen = {name: c for name, c in every.items() if c.kind in ("number", "unclear")}
-    notes = []
-    for kind, reason in REASONS.items():
-        names = [name for name, column in every.items() if column.kind == kind]
-        notes += about(f"left out: {kind}", names, f"Left out as {reason}: {{}}.")
-    doubtful = {name: c.problem for name, c in every.items() if c.problem and c.kind == "text"}
-    notes += [Note("unread", (name,), problem) for name, problem in doubtful.items()]
+def _check_readable(chosen: Mapping[Any, Column], notes: Sequence[Note]) -> None:
     if not chosen:
         raise ValueError(
-            f"The table has no column of measurements. {' '.join(note.text for note in notes)} "
-            "Name the columns to use with features=."
+            "The table has no column of measurements or categories. "
+            f"{' '.join(note.text for note in notes)} Name the columns to use with features=."
         )
-    return chosen, notes
+    problems = [
+        column.problem + (" Leave it out." if column.role in ("empty", "other", "text") else "")
+        for column in chosen.values()
+        if column.problem
+    ]
+    others = [quoted(name) for name, column in chosen.items() if column.problem][MOST_PROBLEMS:]
+    more = [f"Nor can {listing(others, len(others))} be read."] if others else []
+    if problems:
+        raise ValueError("\n".join(problems[:MOST_PROBLEMS] + more))
 
 
-def _marking_mostly_empty(every: dict[Any, Column]) -> dict[Any, Column]:
-    """Set aside the columns that would cost most of the rows, unless no other would be left."""
-    numbers = {name: column for name, column in every.items() if column.kind == "number"}
-    thin = {
-        name: replace(column, kind="mostly empty")
-        for name, column in numbers.items()
-        if np.isnan(column.values).mean() > MOST_GAPS
-    }
-    return every | thin if len(thin) < len(numbers) else every
+def _conversions(chosen: Mapping[Any, Column]) -> list[Note]:
+    by_sentence: dict[tuple[str, str], list[Any]] = {}
+    for name, column in chosen.items():
+        for key in _said_of(column):
+            by_sentence.setdefault(key, []).append(name)
+    notes = [
+        note for (kind, text), names in by_sentence.items() for note in about(kind, names, text, 3)
+    ]
+    gaps = {name: c.reader.gaps for name, c in chosen.items() if c.reader and c.reader.gaps}
+    words = sorted({quoted(word) for each in gaps.values() for word in each})
+    return notes + about("no answer", list(gaps), f"Read {listing(words)} as gaps, in {{}}.", 3)
 
 
-def _conversions(chosen: dict[Any, Column], readers: tuple[Reader, ...]) -> list[Note]:
-    notes = []
-    for reader in readers:
-        if reader.categories:
-            how = f"as {len(reader.categories)} columns of 0 and 1, one a value"
-            notes += about("converted", [reader.column], f"Read {{}} {how}.")
-    for how in dict.fromkeys(column.conversion for column in chosen.values() if column.conversion):
-        converted = [name for name, column in chosen.items() if column.conversion == how]
-        notes += about("converted", converted, f"Read {{}} {how}.")
-    return notes
+def _said_of(column: Column) -> Iterable[tuple[str, str]]:
+    reader = column.reader
+    if column.conversion:
+        yield "converted", f"Read {{}} {column.conversion}."
+    if isinstance(reader, Ordinal):
+        low, *_, high = 2 * list(reader.names.values())
+        yield "converted", f"Read {{}} as ranks, from {quoted(low)} up to {quoted(high)}."
+    if isinstance(reader, Category):
+        yield "converted", "Read {} as categories."
+    if isinstance(reader, Category) and reader.pooled:
+        yield "pooled", "Pooled the rare levels of {}."
+    if column.respelled:
+        yield "respelled", "Joined the levels of {} that differ only in case or spaces."
 
 
 def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "features") -> list[Any]:
     """Give ``wanted`` as a list of real column names, suggesting the nearest for a wrong one."""
-    listed = list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
+    listed = as_names(wanted, parameter)
     if not listed:
         raise ValueError(f"{parameter} must name at least one column.")
     real = {name: name for name in columns}
@@ -139,9 +173,19 @@ def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "feature
     return list(dict.fromkeys(real[name] for name in listed))
 
 
+def as_names(wanted: Any, parameter: str = "features") -> list[Any]:
+    """Give one name or several as a list."""
+    if isinstance(wanted, Mapping):
+        raise ValueError(
+            f"{parameter} takes a list of columns, not a dict. To say how much each column counts, "
+            "pass the dict as column_weights=."
+        )
+    return list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
+
+
 def _check_layout(frame: pd.DataFrame) -> None:
     """Catch a file that was read with the wrong separator or header row."""
-    text = [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
+    text = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
     if frame.shape[1] == 1:
         name, first = frame.columns[0], frame.iloc[:20, 0].dropna().map(str)
         for separator in ";\t|":
@@ -157,13 +201,15 @@ def _check_layout(frame: pd.DataFrame) -> None:
         )
 
 
-def _check_totals(matrix: Array, index: Sequence[Any]) -> None:
+def _check_totals(values: Array, readers: Sequence[Reader], index: Sequence[Any]) -> None:
     """A spreadsheet's row of totals would pass for a far outlier and take a cluster."""
-    if len(matrix) < 8 or matrix.shape[1] < 2 or not np.isfinite(matrix[-1]).all():
+    numbers = np.array([isinstance(reader, Number) for reader in readers])
+    last = values[-1, numbers]
+    if len(values) < 8 or len(last) < 2 or not np.isfinite(last).all():
         return
-    totals = np.nansum(matrix[:-1], axis=0)
+    totals = np.array([np.nansum(values[:-1, at]) for at in np.flatnonzero(numbers)])
     # In centred data every row is minus the sum of the others, never plus.
-    if totals.all() and np.allclose(matrix[-1], totals, rtol=1e-6, atol=0):
+    if totals.all() and np.allclose(last, totals, rtol=1e-6, atol=0):
         raise ValueError(
             f"The last row ({index[-1]}) is the total of the rows above it. "
             "Drop it first: data.iloc[:-1]."

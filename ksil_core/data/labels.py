@@ -136,12 +136,13 @@ def encode(values: pd.Series) -> tuple[Array, pd.Index]:
         return codes, pd.Index(distinct.tolist(), tupleize_cols=False)
     codes, distinct = pd.factorize(values)
     names = distinct.tolist()
-    order = sorted(range(len(names)), key=lambda code: _natural(names[code]))
+    order = sorted(range(len(names)), key=lambda code: natural(names[code]))
     ranks = np.append(np.argsort(order), -1).astype(np.intp)
     return ranks[codes], pd.Index([names[code] for code in order], tupleize_cols=False)
 
 
-def _natural(name: Any) -> tuple[Any, ...]:
+def natural(name: Any) -> tuple[Any, ...]:
+    """Give the key that sorts 2 before 10, in text too."""
     if isinstance(name, Real):
         return (0, name)
     pieces = re.split(r"([0-9]{1,18})", str(name))

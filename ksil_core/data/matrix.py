@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.columns import read_column
+from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import Labeling, read_labels
 from ksil_core.data.sources import has_index
@@ -53,12 +53,13 @@ def read_matrix(data: Any) -> GivenMatrix:
         X = as_floats(data)
         rows = pd.RangeIndex(X.shape[0])
         return GivenMatrix(X, range(X.shape[1]), rows, False, np.arange(len(rows)))
-    columns = [read_column(frame[name]) for name in frame]
+    columns = [recognise(frame[name]) for name in frame]
     for name, column in zip(frame, columns, strict=True):
-        if column.values is None or column.kind == "date":
+        if not column.is_numeric:
             raise ValueError(
                 column.problem
-                or f"Column {quoted(name)} is not numeric. Leave it out, or pass prepare(data)."
+                if column.role in ("unclear", "unread")
+                else f"Column {quoted(name)} is not numeric. Leave it out, or pass prepare(data)."
             )
     X = np.column_stack([column.values for column in columns])
     indexed = isinstance(data, pd.DataFrame | pd.Series)

@@ -4,10 +4,12 @@ import copy
 from functools import partial
 from typing import Any
 
+from ksil_core.arrays import Array
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import rows_of
 from ksil_core.data.table import as_named
+from ksil_core.ordering import renumber
 
 READING = ("predict", "predict_proba", "transform", "score", "score_samples")
 FITTING = ("fit", "fit_predict", "fit_transform")
@@ -35,19 +37,32 @@ def with_preparation(model: Any, preparation: Preparation) -> Any:
     It stays an instance of its own class, and pickles. A new fit or a clone is plain again.
     """
     if not hasattr(model, "preparation_"):
-        for names, wrapper in ((READING, _on_prepared), (FITTING, _afresh)):
-            for name in filter(partial(hasattr, model), names):
-                setattr(model, name, partial(wrapper, model, name))
+        _wrap(model)
     model.preparation_ = preparation
     return model
 
 
-def _on_prepared(model: Any, method: str, X: Any, *more: Any, **options: Any) -> Any:
-    rows = rows_for_model(X, model.preparation_)
-    return getattr(type(model), method)(model, rows, *more, **options)
+def with_numbers(model: Any, numbers: Array) -> Any:
+    """In the same way, make it predict its clusters under other numbers."""
+    _wrap(model)
+    model.numbers_ = numbers
+    return model
+
+
+def _wrap(model: Any) -> None:
+    for names, wrapper in ((READING, _reading), (FITTING, _afresh)):
+        for name in filter(partial(hasattr, model), names):
+            setattr(model, name, partial(wrapper, model, name))
+
+
+def _reading(model: Any, method: str, X: Any, *more: Any, **options: Any) -> Any:
+    rows = rows_for_model(X, getattr(model, "preparation_", None))
+    found = getattr(type(model), method)(model, rows, *more, **options)
+    is_renumbered = method == "predict" and hasattr(model, "numbers_")
+    return renumber(found, model.numbers_) if is_renumbered else found
 
 
 def _afresh(model: Any, method: str, *arguments: Any, **options: Any) -> Any:
-    for name in (*READING, *FITTING, "preparation_"):
+    for name in (*READING, *FITTING, "preparation_", "numbers_"):
         vars(model).pop(name, None)
     return getattr(model, method)(*arguments, **options)

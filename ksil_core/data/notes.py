@@ -18,4 +18,4 @@ class Note:
 def about(kind: str, columns: list[Any], sentence: str, most: int | None = None) -> list[Note]:
     """Write a note with the columns' names in place of ``{}``, or none if there are no columns."""
     names = listing([quoted(name) for name in columns], most or len(columns))
-    return [Note(kind, tuple(columns), sentence.format(names))] if columns else []
+    return [Note(kind, tuple(columns), sentence.replace("{}", names, 1))] if columns else []

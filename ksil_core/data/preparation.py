@@ -1,8 +1,9 @@
 """What was learnt from one table, so that any rows can be prepared the same way."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -10,20 +11,24 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, dense, spread_rows
+from ksil_core.data.columns.levels import Category
+from ksil_core.data.columns.numbers import Number
+from ksil_core.data.columns.reader import Coordinates, Reader
 from ksil_core.data.finite import check_finite
+from ksil_core.data.gaps import MOST_GAPS
 from ksil_core.data.named import NamedMatrix
-from ksil_core.data.readers import Reader
 from ksil_core.data.scaling import Scaling
 from ksil_core.data.sources import has_index, rows_of
 from ksil_core.data.table import as_floats, as_source
 from ksil_core.wording import listing, quoted
 
 CHECKED_ROWS = 500
+OnUnread = Callable[[str, int, int], None]  # given why, and for how many of how many rows
 
 
-def features_of(readers: Sequence[Reader]) -> list[Any]:
-    """List the names of the columns that these readers make."""
-    return [name for reader in readers for name in reader.features]
+def refuse_unread(problem: str, n_unread: int, n_rows: int) -> None:
+    """Take no column that has a value which cannot be read."""
+    raise ValueError(problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +40,30 @@ class Preparation:
     named: bool  # whether it was a table, and not a matrix
     fills: Array | None  # None where gaps are left as they are
     scaling: Scaling
-    extent: Array | None  # each scaled feature's lowest and highest value
+    weights: Mapping[Any, float] = field(default_factory=dict)  # the user's, which `scaling` holds
+    most_gaps: float = MOST_GAPS  # the share of a row's cells that can be filled
+    extent: Array | None = None  # each scaled feature's lowest and highest value
 
     @cached_property
     def features(self) -> list[Any]:
         """The names of the columns that it makes."""
-        return features_of(self.readers)
+        return [name for reader in self.readers for name in reader.features]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where each reader's features lie."""
+        ends = np.cumsum([len(reader.features) for reader in self.readers]).tolist()
+        return [slice(*pair) for pair in pairwise([0, *ends])]
+
+    @property
+    def is_space(self) -> bool:
+        """Whether it reads an entry of an AnnData's ``obsm``."""
+        return isinstance(self.readers[0], Coordinates)
+
+    @cached_property
+    def has_categories(self) -> bool:
+        """Whether some column becomes indicators."""
+        return any(isinstance(reader, Category) for reader in self.readers)
 
     @cached_property
     def columns(self) -> list[Any]:
@@ -61,8 +84,9 @@ class Preparation:
         return replace(self, scaling=Scaling("none"))
 
     def transform(self, rows: Any) -> Matrix:
-        """Give a prepared row for each raw one."""
-        values = self._filled(self._read(as_source(rows)))
+        """Give a prepared row for each raw one. One that cannot be placed keeps its NaN."""
+        values = self.filled(self.read(as_source(rows)))
+        check_finite(values, self.features, allow_missing=not sparse.issparse(values))
         for at, scale in enumerate(self.scaling.columns):
             if scale.curve == "log" and (values[:, at] <= 0).any():
                 raise ValueError(
@@ -86,12 +110,14 @@ class Preparation:
                 )
             return source
         few = rows_of(source, spread_rows(source.shape[0], CHECKED_ROWS))
-        if self._is_mistaken(self._read(few), raw=True):
+        if self._is_mistaken(self.filled(self.read(few)), raw=True):
             raise ValueError(
                 "This table looks scaled already, but the model prepares a table by itself. "
                 "Pass the raw rows, or the scaled ones as an array."
             )
-        return self.transform(source)
+        X = self.transform(source)
+        check_finite(X, self.features)
+        return X
 
     def _is_mistaken(self, values: Matrix, raw: bool) -> bool:
         """Tell whether the values fit the fitted rows only when taken the other way."""
@@ -102,15 +128,38 @@ class Preparation:
         meant, other = (raw_extent, self.extent) if raw else (self.extent, raw_extent)
         return _share_within(few, meant) < 0.5 < _share_within(few, other)
 
-    def _read(self, source: Any) -> Matrix:
+    def read(self, source: Any, on_unread: OnUnread = refuse_unread) -> Matrix:
+        """Give one number for each cell that is used, with NaN for a gap."""
         found = self.find(source)
-        if not isinstance(found, pd.DataFrame):
-            return found
-        return np.column_stack([reader.read(found[reader.column]) for reader in self.readers])
+        if isinstance(found, pd.DataFrame):
+            columns = [_read(each, found[each.column], on_unread) for each in self.readers]
+            return np.array(columns).T
+        found = found if self.scaling.method == "none" else dense(found)
+        coded = [(at, r) for at, r in enumerate(self.readers) if isinstance(r, Number) and r.codes]
+        found = found.copy() if coded else found
+        for at, reader in coded:
+            found[:, at] = reader.without_codes(found[:, at])
+        return found
+
+    def filled(self, values: Matrix) -> Matrix:
+        """Turn cells into unscaled features, and fill the gaps of the rows that can be placed."""
+        fills = self.fills
+        if sparse.issparse(values):
+            if fills is None or not np.isnan(values.data).any():
+                return values
+            stored = np.where(np.isnan(values.data), fills[values.indices], values.data)
+            return sparse.csr_array((stored, values.indices, values.indptr), values.shape)
+        X = values
+        if self.has_categories:
+            X = np.vstack([r.expand(c).T for r, c in zip(self.readers, values.T, strict=True)]).T
+        if fills is None or not (gaps := np.isnan(values)).any():
+            return X
+        can_fill = gaps.sum(axis=1) <= self.most_gaps * gaps.shape[1]
+        return np.where(np.isnan(X) & can_fill[:, None], fills.astype(X.dtype), X)
 
     def find(self, source: Any) -> Any:
         """Give a table that has the columns to read or, with nothing to read, just their matrix."""
-        if self.readers[0].width:
+        if self.is_space:
             return self._space_of(source)
         if isinstance(source, NamedMatrix) and not (self.knows_names and source.has_names):
             source = source.X
@@ -144,17 +193,19 @@ class Preparation:
         return NamedMatrix(source, columns, pd.DataFrame())
 
     def _space_of(self, source: Any) -> Matrix:
-        name, width = self.readers[0].column, self.readers[0].width
+        name, width = self.columns[0], len(self.features)
         space = source.spaces.get(name) if isinstance(source, NamedMatrix) else source
         if space is None or space.shape[1] != width:
             raise ValueError(f"The rows lack {quoted(name)} with {width} columns, as was fitted.")
         return as_floats(space)
 
-    def _filled(self, values: Matrix) -> Matrix:
-        check_finite(values, self.features, allow_missing=not sparse.issparse(values))
-        if self.fills is None or sparse.issparse(values):
-            return values
-        return np.where(np.isnan(values), self.fills.astype(values.dtype), values)
+
+def _read(reader: Reader, column: pd.Series, on_unread: OnUnread) -> Array:
+    values, unread = reader.read(column)
+    if len(unread):
+        on_unread(reader.refusal(column.iloc[unread[0]]), len(unread), len(column))
+        values[unread] = np.inf  # no gap, so it is never filled in as if it were unknown
+    return values
 
 
 def _share_within(values: Array, extent: Array) -> float:

@@ -1,5 +1,6 @@
 """`prepare` as a scikit-learn transformer."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,9 +23,9 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    features, scale, missing
-        As in `prepare`. A transformer cannot drop rows, so with ``missing="drop"`` a row with a
-        gap takes no part in the fit and keeps its NaN. Use "impute" in a pipeline that has gaps.
+    features, scale, missing, column_weights
+        As in `prepare`. A transformer cannot drop rows, so one that `prepare` would drop takes no
+        part in the fit. It keeps its NaN if gaps are dropped, and is filled if they are filled.
 
     Attributes
     ----------
@@ -44,10 +45,17 @@ class Preparer(TransformerMixin, BaseEstimator):
     [[0.0]]
     """
 
-    def __init__(self, features: Any = None, scale: str = "auto", missing: str = "drop") -> None:
+    def __init__(
+        self,
+        features: Any = None,
+        scale: str = "auto",
+        missing: str = "auto",
+        column_weights: Any = None,
+    ) -> None:
         self.features = features
         self.scale = scale
         self.missing = missing
+        self.column_weights = column_weights
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the columns, and learn how to fill and scale them.
@@ -63,7 +71,9 @@ class Preparer(TransformerMixin, BaseEstimator):
         """
         frame = as_frame(X)
         source = as_floats(check_array(X, **MATRIX)) if frame is None else frame
-        dataset = prepare_own(source, self.features, self.scale, self.missing)
+        dataset = prepare_own(
+            source, self.features, self.scale, self.missing, (), self.column_weights
+        )
         self.preparation_, self.notes_ = dataset.preparation, dataset.notes
         self.n_features_in_ = source.shape[1]
         self.__dict__.pop("feature_names_in_", None)
@@ -86,7 +96,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         rows = as_frame(X)
         if rows is None:
             rows = validate_data(self, X, reset=False, **MATRIX)
-        return self.preparation_.transform(rows)
+        return replace(self.preparation_, most_gaps=1).transform(rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns that `transform` gives.

@@ -26,7 +26,7 @@ AS_IT_IS = ColumnScale()
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """A method's scaling of each column. With "none" there are no ``columns``."""
+    """A method's scaling of each column. With "none" there are ``columns`` only for weights."""
 
     method: str
     columns: tuple[ColumnScale, ...] = ()
@@ -39,7 +39,9 @@ class Scaling:
         """Scale a matrix, keeping its float type. The input is not changed."""
         if not self.columns:
             return X
-        _check_dense(X, self.method)
+        if sparse.issparse(X):
+            check_dense(X, self.method)
+            return X @ sparse.diags_array([1 / each.spread for each in self.columns], dtype=X.dtype)
         scaled = np.empty(X.shape, X.dtype)
         for feature, column in enumerate(self.columns):
             scaled[:, feature] = column.apply(X[:, feature])
@@ -61,43 +63,32 @@ class Scaling:
         return rows, features
 
 
-def learn_scaling(X: Matrix, method: str, indicators: Sequence[bool]) -> Scaling:
-    """Work out each column's scaling. A text column's ``indicators`` stay 0 and 1."""
-    if method == "none":
-        return Scaling(method)
-    _check_dense(X, method)
-    columns = [
-        AS_IT_IS if is_indicator else _scale_of(X[:, feature].astype(np.float64), method)
-        for feature, is_indicator in enumerate(indicators)
-    ]
-    return Scaling(method, tuple(columns))
-
-
-def scaling_notes(scaling: Scaling, X: Matrix, features: Sequence[Any]) -> list[Note]:
-    """Say what a scaling does to which of these unscaled columns."""
+def scaling_notes(
+    scaling: Scaling, far: Array, features: Sequence[Any], is_level: Sequence[bool]
+) -> list[Note]:
+    """Say what a scaling does to which features, given the feature of each ``far`` value."""
     if scaling.method != "balanced":
         return [Note("scaled", (), NOTES[scaling.method])] if scaling.method in NOTES else []
     logged = [n for n, c in zip(features, scaling.columns, strict=True) if c.curve == "asinh"]
-    far = np.bincount(scaling.pulled_in(X)[1], minlength=len(features))
-    flags = [n for n, c in zip(features, scaling.columns, strict=True) if c.is_flag]
-    pulled = f"Pulled in {count(far.sum(), 'far value')} of {{}}."
-    rest = "the other columns" if flags else "each column"
-    measured = sum(column is not AS_IT_IS for column in scaling.columns) > len(flags)
+    pulled = f"Pulled in {count(len(far), 'far value')} of {{}}."
+    n_levels = sum(is_level) + sum(column.is_flag for column in scaling.columns)
+    rest = "the measurements" if n_levels else "each column"
     return [
         *about("logged", logged, "Took logarithms of the long-tailed {}.", MOST_NAMED),
-        *about("far", [features[at] for at in far.nonzero()[0].tolist()], pulled, MOST_NAMED),
-        *about("flags", flags, "Kept the two values of {} a fixed distance apart.", MOST_NAMED),
-        *([Note("scaled", (), f"Standardised {rest}.")] if measured else []),
+        *about("far", [features[at] for at in np.unique(far).tolist()], pulled, MOST_NAMED),
+        *([Note("scaled", (), f"Standardised {rest}.")] if n_levels < len(features) else []),
     ]
 
 
-def _check_dense(X: Matrix, method: str) -> None:
-    if sparse.issparse(X):
+def check_dense(X: Matrix, method: str) -> None:
+    """Refuse to scale a sparse matrix."""
+    if sparse.issparse(X) and method != "none":
         raise ValueError(f'scale={method!r} would make sparse data dense. Use scale="none".')
 
 
-def _scale_of(column: Array, method: str) -> ColumnScale:
-    scale = ColumnScale()
+def scale_of(known: Array, method: str) -> ColumnScale:
+    """Work out one column's scaling, to the last digit the same in any order of the rows."""
+    scale, column = ColumnScale(), np.sort(known).astype(np.float64, copy=False)
     if method == "log":
         scale = ColumnScale(curve="log" if column.min() > 0 else "signed log")
     bent = scale.bend(column)

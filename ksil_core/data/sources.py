@@ -1,5 +1,6 @@
 """The three kinds of source alike: a DataFrame, a `NamedMatrix` and a bare matrix."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -94,7 +95,7 @@ def with_names(source: Any, features: Any) -> tuple[Any, Any]:
     unnamed = isinstance(columns_of(source), pd.RangeIndex) and matrix_of(source) is not None
     if not (unnamed and pd.api.types.is_list_like(features) and len(features) == source.shape[1]):
         return source, features
-    if not all(isinstance(name, str) for name in features):
+    if isinstance(features, Mapping) or not all(isinstance(name, str) for name in features):
         return source, features
     names = check_distinct(pd.Index([str(name) for name in features]))
     if isinstance(source, NamedMatrix):

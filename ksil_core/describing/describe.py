@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.data.columns import read_column
+from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.dataset import Dataset, prepare_own
 from ksil_core.data.labels import line_up, read_labels
 from ksil_core.data.sources import has_index, index_of, table_of, with_about, with_names
@@ -102,17 +102,16 @@ def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
 def _dataset(source: Any, features: Any, labels: Any) -> Dataset | None:
     """Work out what was clustered on, or give None if the source holds nothing that could be."""
     by_model = is_model(labels)
-    scale = "auto" if by_model else "none"  # only a model looks at the scaled rows
     if features is None and by_model and isinstance(source, pd.DataFrame):
         features = (read := input_of([labels], source)) and read.columns
     if features is not None:
-        return prepare_own(source, features, scale, "drop")
+        return prepare_own(source, features, "auto", "auto")
     if by_model and (reserved := reserved_columns(source, True, [labels])):
         source = source.drop(columns=list(reserved))
     with suppress(ValueError):
-        return prepare_own(source, None, scale, "drop")
+        return prepare_own(source, None, "auto", "auto")
     with suppress(ValueError):
-        return prepare_own(_readable(source), None, scale, "drop")
+        return prepare_own(_readable(source), None, "auto", "auto")
     return None
 
 
@@ -120,7 +119,7 @@ def _readable(source: Any) -> Any:
     """Leave out the columns for which `prepare` would refuse the whole table."""
     if not isinstance(source, pd.DataFrame):
         return source
-    found = {name: read_column(source[name]) for name in source}
+    found = {name: recognise(source[name]) for name in source}
     return source[
         [
             name

@@ -1,25 +1,24 @@
 """Tell how a column of a table can describe a cluster: by numbers, categories or words, or not."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from ksil_core.arrays import Array, spread_rows
-from ksil_core.data.columns import MOSTLY, PLACEHOLDER, as_words, read_column
-from ksil_core.data.roles import MOSTLY_DISTINCT
+from ksil_core.data.columns.cells import Cells, is_no_answer
+from ksil_core.data.columns.recognition import MOSTLY, Column, recognise
+from ksil_core.data.columns.roles import FEW, MOSTLY_DISTINCT, NAMED_PERSONAL, words_of
+from ksil_core.data.columns.times import Duration
 
 PROBED = 1_000
-FEW = 20  # so few different values are categories, whatever the column is called
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d.*)?"
 EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
-NAMED_PERSONAL = re.compile(
-    r"(?i)^(first|last|full|given|family|sur|user|customer|client|contact|patient)?[ _.-]?name$"
-    r"|e-?mail([ _]?address)?$|phone|^((street|home|billing|shipping)[ _]?)?address"
-)
-# What each of `read_column`'s kinds is read as. The others say nothing of a cluster.
-READ_AS = {"number": "number", "year": "year", "postcode": "code", "date": "date"}
+# What numbers of each role are read as. The others say nothing of a cluster.
+READ_AS = {
+    **dict.fromkeys(["number", "flag"], "number"),
+    **dict.fromkeys(["postcode", "class", "constant"], "code"),  # a constant can still be missing
+    "year": "year",
+}
 
 
 def kind_of(column: pd.Series, clustered: bool) -> str | None:
@@ -33,7 +32,9 @@ def kind_of(column: pd.Series, clustered: bool) -> str | None:
     if types.is_complex_dtype(column):
         return None
     if types.is_numeric_dtype(column):
-        return _kind_of_numbers(column, clustered)  # whole, as a sample would hide a row counter
+        return _kind_of_numbers(
+            recognise(column), clustered
+        )  # whole, as a sample would hide a row counter
     return _kind_of_objects(_probe(column), clustered)
 
 
@@ -43,14 +44,11 @@ def _probe(column: pd.Series) -> pd.Series:
     return some.iloc[spread_rows(len(some), PROBED)]
 
 
-def _kind_of_numbers(column: pd.Series, clustered: bool) -> str | None:
-    found = read_column(column)
-    if found.kind == "number" and _is_serial(found.values):
+def _kind_of_numbers(found: Column, clustered: bool) -> str | None:
+    if found.role == "number" and _is_serial(found.values):
         return None
-    if found.kind == "date serial" and clustered:
-        return "number"
-    # A column with one value can still be missing in one cluster.
-    return "code" if found.kind == "constant" else READ_AS.get(found.kind)
+    is_measured = clustered and found.role in ("date serial", "weight")
+    return "number" if is_measured else READ_AS.get(found.role)
 
 
 def _is_serial(values: Array) -> bool:
@@ -63,23 +61,29 @@ def _is_serial(values: Array) -> bool:
 
 
 def _kind_of_objects(probe: pd.Series, clustered: bool) -> str | None:
-    is_categorical = isinstance(probe.dtype, pd.CategoricalDtype)
-    plain = probe.astype(object)
-    found = read_column(plain)
-    if found.kind in ("empty", "other"):
+    found = recognise(probe)
+    if found.role in ("empty", "other"):
         return None
-    if found.kind == "date":
-        return "duration" if isinstance(found.earliest, pd.Timedelta) else "date"
-    texts = as_words(plain)
+    if found.role == "date" and not found.problem:
+        return "duration" if isinstance(found.reader, Duration) else "date"
+    if found.role in ("flag", "ordinal"):
+        return "category"
+    texts = as_words(probe)
     texts = texts[texts != ""]
-    meant = texts[~texts.str.fullmatch(PLACEHOLDER)]
-    if len(meant) and not is_categorical:
+    meant = texts[[not is_no_answer(text) for text in texts]]
+    if len(meant) and not isinstance(probe.dtype, pd.CategoricalDtype):
+        # A fit takes no unreadable value for a gap, but a description can pass over a few.
         if meant.str.fullmatch(ISO_DATE).mean() >= MOSTLY:
             return "date"
-        # Numbers such as 1,200 are never guessed at, but "n/a" among plain ones is a gap.
-        if pd.to_numeric(meant, errors="coerce").notna().mean() > 0.99:
-            return _kind_of_numbers(meant, clustered)
-    return _kind_of_text(texts, str(probe.name), clustered) if len(texts) else None
+        if (is_number := pd.to_numeric(meant, errors="coerce").notna()).mean() > 0.99:
+            return _kind_of_numbers(recognise(meant[is_number]), clustered)
+    return _kind_of_text(texts, words_of(probe.name), clustered) if len(texts) else None
+
+
+def as_words(column: pd.Series) -> pd.Series:
+    """Give a column as trimmed text, with "" for a gap."""
+    cells = Cells.of(column)
+    return pd.Series(cells.by_row(cells.words.to_numpy(), ""), dtype=object, name=column.name)
 
 
 def _kind_of_text(texts: pd.Series, name: str, clustered: bool) -> str | None:

@@ -101,6 +101,22 @@ def tally_categories(
     return Tally(counts, sample.count(known), mark, n_tests, exclusive=True)
 
 
+def tally_steps(sample: Sample, subject: Subject, codes: Array, steps: Sequence[str]) -> Tally:
+    """Count the answers on either side of each cut through a scale."""
+    plain = tally_categories(sample, subject, codes, steps)
+    up_to = np.cumsum(dense(plain.counts), axis=1)[:, :-1]
+    high, low = f"high {subject.name}", f"low {subject.name}"
+
+    def mark(at: int) -> Mark:
+        is_above, cut = divmod(at, len(steps) - 1)
+        side = list(steps[cut + 1 :] if is_above else steps[: cut + 1])
+        claim = " or ".join(side) if len(side) <= 2 else f"{side[0]} to {side[-1]}"
+        return Mark(subject, f"is {claim}", *((high, low) if is_above else (low, high)))
+
+    counts = np.hstack([up_to, plain.known[:, None] - up_to])
+    return Tally(counts, plain.known, mark, len(steps), exclusive=True, lowered=0)
+
+
 def _tags(name: str, level: str, n_levels: int) -> tuple[str, str]:
     """Name those with and without a value, by the column too where the value alone says nothing."""
     if n_levels <= 2 and level.lower() in YES + NO:

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, slices
-from ksil_core.data.columns import as_words
+from ksil_core.data.columns.codes import codes_in
+from ksil_core.data.columns.tidying import as_levels
 from ksil_core.describing.contest import Contest
 from ksil_core.describing.figures import Unit
-from ksil_core.describing.kinds import kind_of
+from ksil_core.describing.kinds import as_words, kind_of
 from ksil_core.describing.quantities import Quantity, enter_quantity, in_order
-from ksil_core.describing.shares import enter_shares, tally_categories, tally_gaps
+from ksil_core.describing.shares import enter_shares, tally_categories, tally_gaps, tally_steps
 from ksil_core.describing.traits import Subject
 from ksil_core.describing.words import tally_words
 
@@ -30,18 +31,26 @@ def enter_column(
         yield
         if kind is None:
             return
-        values = yield from _read(column, sample.rows, kind)
+        if kind == "category":
+            values = as_levels(column.iloc[sample.rows])
+        else:
+            values = yield from _read(column, sample.rows, kind)
     except (TypeError, ValueError, OverflowError):
         return  # objects that cannot be read are no reason to leave the other columns undescribed
-    gaps = values == "" if values.dtype == object else np.isnan(values)
+    if kind == "number":
+        values = np.where(np.isin(values, codes_in(values)), np.nan, values)
+    gaps = values == "" if kind == "words" else pd.isna(values)
     if gaps.any():
         yield from enter_shares(contests, tally_gaps(sample, subject, gaps))
     if gaps.all():
         return
     if kind == "words":
         yield from enter_shares(contests, (yield from tally_words(sample, subject, values)))
-    elif kind in ("category", "code"):
-        yield from _enter_categories(contests, subject, pd.Series(values).mask(gaps).to_numpy())
+    elif kind == "category":
+        tally = tally_steps if values.ordered else tally_categories
+        yield from enter_shares(contests, tally(sample, subject, values.codes, values.categories))
+    elif kind == "code":
+        yield from _enter_codes(contests, subject, values)
     elif kind in ("number", "year"):
         yield from enter_numbers(contests, subject, values, Unit(kind))
     else:
@@ -55,17 +64,15 @@ def enter_numbers(
     """Offer a column of numbers, as two categories if it has just two values."""
     ordered, codes = in_order(contests[0].sample, values)
     if np.count_nonzero(ordered[1:] != ordered[:-1]) == 1:
-        yield from _enter_categories(contests, subject, values)
+        yield from _enter_codes(contests, subject, values)
     else:
         enter_quantity(contests, Quantity(subject, ordered, codes, unit, lowered))
         yield
 
 
-def _enter_categories(
-    contests: Sequence[Contest], subject: Subject, values: Array
-) -> Iterator[None]:
+def _enter_codes(contests: Sequence[Contest], subject: Subject, values: Array) -> Iterator[None]:
     codes, distinct = pd.factorize(values)
-    levels = [each if isinstance(each, str) else f"{each:.10g}" for each in distinct]
+    levels = [f"{each:.10g}" for each in distinct]
     yield from enter_shares(contests, tally_categories(contests[0].sample, subject, codes, levels))
 
 
@@ -79,8 +86,8 @@ def _read(column: pd.Series, rows: Array, kind: str) -> Generator[None, None, Ar
 
 def _values(column: pd.Series, kind: str) -> Array:
     """Give text with "" for a gap, or numbers with NaN. Dates and durations come in seconds."""
-    if kind in ("category", "words"):
-        return as_words(column.astype(object)).to_numpy(object)
+    if kind == "words":
+        return as_words(column).to_numpy(object)
     if kind == "date":
         moments = pd.to_datetime(column, errors="coerce", utc=_is_text(column), format="ISO8601")
         column = pd.Series(pd.DatetimeIndex(moments).tz_localize(None).as_unit("s"))

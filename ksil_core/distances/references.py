@@ -6,7 +6,8 @@ import numpy as np
 
 from ksil_core.arrays import Array, members, spread_rows
 from ksil_core.distances.exact import Space
-from ksil_core.distances.points import Points
+from ksil_core.distances.points import Points, middle
+from ksil_core.ordering import canonical_order
 from ksil_core.steps import Steps
 
 REFERENCES = 256  # drawn from each cluster, on average
@@ -79,28 +80,33 @@ def draw(strata: Strata, tickets: Array) -> list[Array]:
 def lottery(space: Space, seed: int) -> Array:
     """Give each row a lasting ticket in [0, 1).
 
-    Tickets do not depend on the labels, so nearly equal partitions draw nearly equal samples and
-    K-Sil can converge. Neighbouring rows get tickets far apart, so a draw covers a cluster evenly.
+    Tickets depend neither on the rows' order nor on the labels, so nearly equal partitions draw
+    nearly equal samples and K-Sil can converge. Neighbouring rows get tickets far apart, so a draw
+    covers a cluster evenly.
     """
     rng = np.random.default_rng(seed)
     n_rows = space.X.shape[0]
+    order, tickets = canonical_order(space.X), np.empty(n_rows)
     if not isinstance(space, Points) or space.is_sparse:
-        return rng.random(n_rows)
-    tickets = np.empty(n_rows)
-    tickets[_z_order(space)] = (np.arange(n_rows) * GOLDEN + rng.random()) % 1
+        tickets[order] = rng.random(n_rows)
+    else:
+        tickets[_z_order(space, order)] = (np.arange(n_rows) * GOLDEN + rng.random()) % 1
     return tickets
 
 
-def _z_order(points: Points) -> Array:
+def _z_order(points: Points, order: Array) -> Array:
     """Sort rows along a Z-shaped curve through the plane of their two widest directions."""
-    sample = points.X[spread_rows(points.n_rows, 256)] - points.origin
+    sample = points.X[order[spread_rows(points.n_rows, 256)]]
+    origin = middle(sample)
+    sample = sample - origin
     axes = np.linalg.svd(sample, full_matrices=False)[2][:2]
     width = 2 * np.median(np.abs(sample @ axes[0])) or 1.0
     plane = np.vstack([chunk[:, :-2] @ axes.T for _, chunk in points.chunks()])
+    plane += (points.origin - origin) @ axes.T
     cells = ((plane / (np.abs(plane) + width) + 1) * 32767).astype(np.uint32)
     for shift, mask in ((8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
         cells = (cells | (cells << np.uint32(shift))) & np.uint32(mask)
-    key = (cells[:, 0] * 2 + cells[:, -1]).astype(np.uint64)
-    # The row number in the low bits makes the order of ties the same on every machine.
+    key = (cells[:, 0] * 2 + cells[:, -1]).astype(np.uint64)[order]
+    # A row's place in the low bits makes the order of ties the same on every machine.
     numbered = (key << np.uint64(32)) | np.arange(points.n_rows, dtype=np.uint64)
-    return (np.sort(numbered) & np.uint64(0xFFFFFFFF)).astype(np.intp)
+    return order[(np.sort(numbered) & np.uint64(0xFFFFFFFF)).astype(np.intp)]

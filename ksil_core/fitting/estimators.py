@@ -1,6 +1,7 @@
 """K-Sil as scikit-learn estimators."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,6 +24,8 @@ from ksil_core.data.table import as_floats
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.fitting.history import History
+from ksil_core.fitting.renumbering import by_size, with_rows_at
+from ksil_core.fitting.run import Run
 from ksil_core.fitting.samples import search_on_samples
 from ksil_core.fitting.search import Found, search
 from ksil_core.fitting.settings import micro_share, read_settings
@@ -67,8 +70,9 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     tol : float
         Stop once the centres move less than this, in units of the data's spread.
     n_init : "auto" or int
-        "auto" runs from the ``init_method`` start and from converged k-means. An int is that many
-        ``init_method`` starts.
+        "auto" runs from the ``init_method`` start and from converged k-means, gives the same
+        clusters in any order of the rows, and numbers them from the largest down. An int is that
+        many ``init_method`` starts, and 1 is the published method.
     guard : "auto" or bool
         Refuse partitions that explain under 99% of the variance that k-means does, or whose
         smallest cluster is under half of k-means' smallest. "auto" is on with ``n_init="auto"``.
@@ -157,7 +161,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         -------
         self
         """
-        workspace = Workspace(self._read(rows_for_model(X, None), True), self.spherical)
+        workspace = workspace_for(self, self._read(rows_for_model(X, None), True))
         _warn_of_zero_rows(workspace)
         preparation = X.preparation if isinstance(X, Dataset) else None
         tracked(fitting(workspace, self, Workers(self.n_jobs), preparation), self.progress, "K-Sil")
@@ -283,15 +287,34 @@ class SphericalKSil(KSil):
         super().__init__(**{name: given[name] for name in KSil().get_params()})
 
 
+def is_canonical(model: KSil) -> bool:
+    """Tell whether a fit ignores the rows' order. A count of starts is the published method."""
+    return checks.is_word(model.n_init, "auto")
+
+
+def workspace_for(model: KSil, X: Matrix) -> Workspace:
+    """Give a model the rows as it is to see them."""
+    return Workspace(X, model.spherical, is_canonical(model))
+
+
 def fitting(
-    workspace: Workspace, model: KSil, workers: Workers, preparation: Preparation | None = None
+    workspace: Workspace,
+    model: KSil,
+    workers: Workers,
+    preparation: Preparation | None = None,
+    numbered: bool = False,
 ) -> Steps[Found]:
-    """Fit ``model`` to a workspace's data, reusing its work, and give the winning run whole."""
+    """Fit ``model`` to a workspace's data, reusing its work, and give the winning run whole.
+
+    Its rows stay in the workspace's order. Its clusters are ``numbered`` by size if asked, and
+    always after a fit that ignores the order.
+    """
     workspace.check_divisible(checks.whole("n_clusters", model.n_clusters, 2))
     settings = read_settings(model.get_params(), workspace.points.X.shape, model.spherical)
     how = search_on_samples if settings.on_samples else search
     found = yield from how(workspace, settings, workers)
     run, best = found.run, found.best
+    run = by_size(run, best, workspace.points) if numbered or workspace.canonical else run
     model.score_ = float(run.objective(found.goal)[best])
     labels = run.labels_at(best)
     model.labels_ = scatter_into(labels.astype(np.intp), workspace.kept, workspace.n_input, -1)
@@ -304,8 +327,14 @@ def fitting(
     model.sensitivity_ = run.sensitivity
     model.sensitivity_search_ = found.tried
     model.approximation_ = settings.scoring.approximation
-    model.history_ = History(run, found.goal, best, workspace.kept, workspace.n_input)
-    return found
+    kept = np.sort(workspace.kept)
+    model.history_ = History(as_given(run, workspace), found.goal, best, kept, workspace.n_input)
+    return replace(found, run=run)
+
+
+def as_given(run: Run, workspace: Workspace) -> Run:
+    """Put a run's rows back in the order in which they were given."""
+    return with_rows_at(run, workspace.places) if workspace.canonical else run
 
 
 def _zero_rows_warning(n_zero: int) -> str:

@@ -1,9 +1,11 @@
 """One data matrix with the starts and runs already worked out for it."""
 
+from functools import cached_property
+
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.cache import Memo
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -11,6 +13,7 @@ from ksil_core.fitting.guard import guarded
 from ksil_core.fitting.run import Run, run
 from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
 from ksil_core.fitting.starts import Recipe, Start, make_start, starting_centers
+from ksil_core.ordering import canonical_order
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, stage
 
@@ -25,14 +28,26 @@ def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
 
 
 class Workspace:
-    """What fits to the same data share. A widget keeps one, so a slider refits little."""
+    """What fits to the same data share. A widget keeps one, so a slider refits little.
 
-    def __init__(self, X: Matrix, spherical: bool) -> None:
-        self.n_input, self.spherical = X.shape[0], spherical
+    ``kept`` gives the input's row behind each of the ``points``.
+    """
+
+    def __init__(self, X: Matrix, spherical: bool, canonical: bool = False) -> None:
+        self.n_input, self.spherical, self.canonical = X.shape[0], spherical, canonical
         X, self.kept = on_sphere(X) if spherical else (X, np.arange(self.n_input))
+        if canonical:
+            order = canonical_order(X)
+            X, self.kept = X[order], self.kept[order]
         self.points = Points(X)
         self.nbytes = self.points.nbytes
         self.memo = Memo()
+
+    @cached_property
+    def places(self) -> Array:
+        """Where each of the points comes among them in the input's order."""
+        is_kept = scatter_into(np.ones(len(self.kept), np.intp), self.kept, self.n_input, 0)
+        return np.cumsum(is_kept)[self.kept] - 1
 
     def check_divisible(self, n_clusters: int) -> None:
         """Refuse data that has no silhouette at this number of clusters."""

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeVar
 
 from ksil_core.wording import quoted
 
-FORMAT, VERSION = "ksil-clustering", 1
+FORMAT, VERSION = "ksil-clustering", 2
 T = TypeVar("T")
 
 

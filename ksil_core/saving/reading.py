@@ -1,6 +1,7 @@
 """A saved clustering from plain JSON values, none of which is trusted."""
 
 import math
+from dataclasses import fields
 from types import NoneType
 from typing import Any
 
@@ -9,13 +10,16 @@ import pandas as pd
 
 from ksil_core.arrays import Array, frozen
 from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.columns.levels import Category, Ordinal
+from ksil_core.data.columns.numbers import Flag, Number
+from ksil_core.data.columns.reader import Coordinates, Reader
+from ksil_core.data.columns.times import Date, Duration
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.readers import Reader
 from ksil_core.data.scaling import SCALES, Scaling
 from ksil_core.limits import MAX_MAGNITUDE
 from ksil_core.saving.space import Affine
 
-KINDS = ("number", "category", "date", "duration", "space")
+KINDS = {each.kind: each for each in (Number, Flag, Ordinal, Category, Date, Duration, Coordinates)}
 CURVES = ("line", "log", "signed log", "asinh")
 MOST_COLUMNS = 2**24  # a damaged count must not exhaust the memory
 WORDS: dict[type, str] = {
@@ -35,7 +39,8 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     labels = tuple(_field(cluster, "label", int, str, bool) for cluster in clusters)
     _check(0 < len(labels) == len(set(labels)), "clusters", "hold clusters with distinct labels")
     names = [_field(cluster, "name", str, NoneType) for cluster in clusters]
-    preparation = preparation_from(_field(document, "preparation", dict))
+    part = _field(document, "preparation", dict)
+    preparation = preparation_from(_from_version_1(part) if document["version"] == 1 else part)
     width = _width(preparation.readers)
     mapping = _field(document, "affine", dict, NoneType)
     affine = None if mapping is None else _affine(mapping, width)
@@ -56,17 +61,28 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _from_version_1(part: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 took words as spelled, knew no codes or weights, and filled any row."""
+    added = {"literal": True, "gaps": [], "codes": [], "pooled": False, "weight": 1}
+    columns = [
+        {**each, **added, **({"levels": each["categories"]} if "categories" in each else {})}
+        for each in _items(part, "columns", dict)
+    ]
+    return {**part, "columns": columns, "most_gaps": 1}
+
+
 def preparation_from(part: dict[str, Any]) -> Preparation:
     """Rebuild a preparation."""
     columns = _items(part, "columns", dict)
     readers = tuple(map(_reader, columns))
     distinct = {reader.column for reader in readers}
     _check(0 < len(readers) == len(distinct), "columns", "hold columns with distinct names")
-    is_space = any(reader.width for reader in readers)
+    is_space = any(isinstance(reader, Coordinates) for reader in readers)
     _check(len(readers) == 1 or not is_space, "columns", "hold a space alone")
     width, method = _width(readers), _choice(part, "scale", SCALES)
     scales = tuple(map(_scale, _items(part, "scales", dict)))
-    expected = 0 if method == "none" else width
+    expected = 0 if method == "none" and not scales else width
+    weights = {r.column: _number(each, "weight") for r, each in zip(readers, columns, strict=True)}
     _check(len(scales) == expected, "scales", f"have {expected:,} entries")
     named, n_columns = _field(part, "table", bool), _count(part, "n_columns")
     return Preparation(
@@ -77,12 +93,13 @@ def preparation_from(part: dict[str, Any]) -> Preparation:
         if _field(part, "fills", list, NoneType) is None
         else _array(part, "fills", width),
         scaling=Scaling(method, scales),
-        extent=None,
+        weights={name: weight for name, weight in weights.items() if weight != 1},
+        most_gaps=_number(part, "most_gaps"),
     )
 
 
 def _width(readers: tuple[Reader, ...]) -> int:
-    return sum(reader.width or len(reader.features) for reader in readers)
+    return sum(getattr(reader, "width", 0) or len(reader.features) for reader in readers)
 
 
 def _layout(columns: list[dict[str, Any]], n_columns: int) -> tuple[Any, ...]:
@@ -97,16 +114,25 @@ def _layout(columns: list[dict[str, Any]], n_columns: int) -> tuple[Any, ...]:
 
 def _reader(column: dict[str, Any]) -> Reader:
     name = _name(_field(column, "name", str, int, float, bool, list, dict))
-    kind = _choice(column, "kind", KINDS)
-    if kind == "number":
-        return Reader(name)
-    if kind == "space":
-        return Reader(name, width=_count(column, "width"))
-    if kind == "category":
-        categories = _items(column, "categories", str)
-        _check(0 < len(categories) == len(set(categories)), "categories", "hold distinct words")
-        return Reader(name, tuple(categories))
-    return Reader(name, earliest=_time(column, "earliest", kind))
+    kind = KINDS[_choice(column, "kind", tuple(KINDS))]
+    reader = kind(name, **{each.name: _own(column, each.name) for each in fields(kind)[1:]})
+    if isinstance(reader, Category | Ordinal):
+        is_distinct = len(reader.levels) == len(set(reader.levels))
+        _check(is_distinct and len(reader.features) > 0, "levels", "hold distinct words")
+    if isinstance(reader, Ordinal):
+        _check(len(reader.ranks) == len(reader.levels), "ranks", "hold a number for each level")
+    return reader
+
+
+def _own(column: dict[str, Any], key: str) -> Any:
+    """Read one of a reader's fields."""
+    if key in ("gaps", "levels"):
+        return tuple(_items(column, key, str))
+    if key in ("codes", "ranks"):
+        return tuple(_array(column, key, len(_field(column, key, list))).tolist())
+    if key == "earliest":
+        return _time(column, key, column["kind"])
+    return _count(column, key) if key == "width" else _field(column, key, bool)
 
 
 def _name(value: Any) -> Any:

@@ -36,7 +36,7 @@ def _holds_one_row(values: Mapping[Any, Any], preparation: Preparation) -> bool:
 
 
 def _reads_one_column(preparation: Preparation) -> bool:
-    return len(preparation.readers) == 1 and preparation.readers[0].width <= 1
+    return len(preparation.features if preparation.is_space else preparation.readers) == 1
 
 
 def _is_one_row(values: pd.Series, preparation: Preparation) -> bool:

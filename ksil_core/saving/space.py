@@ -1,17 +1,17 @@
 """The way from raw rows to the space in which the centres lie."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, dense
+from ksil_core.arrays import Array, Matrix
 from ksil_core.data.preparation import Preparation
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.limits import MAX_MAGNITUDE
-from ksil_core.saving.cells import read_cells
+from ksil_core.wording import count
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,10 @@ class Space:
 
     def place(self, source: Any) -> tuple[Matrix, Array]:
         """Give the rows that can be placed in this space, and their positions."""
-        values = self._values(source)
+        values = self.preparation.read(source, _warn_or_refuse)
+        values = self.preparation.filled(values)
+        if self.preparation.scaling.columns:
+            values = values.astype(np.float64, copy=False)
         X, kept = _keeping(values, np.arange(values.shape[0]), _is_usable(values))
         with np.errstate(all="ignore"):  # what a logarithm cannot take is left out below
             X = self.preparation.scaling.apply(X)
@@ -52,23 +55,11 @@ class Space:
             X, kept = _keeping(X, kept, np.ravel(abs(X).sum(axis=1)) > 0)
         return unit_rows(X) if self.spherical and len(kept) else X, kept
 
-    def _values(self, source: Any) -> Matrix:
-        values, readers = self.preparation.find(source), self.preparation.readers
-        if isinstance(values, pd.DataFrame):
-            values = np.column_stack([read_cells(each, values[each.column]) for each in readers])
-        if self.preparation.scaling.columns:
-            values = dense(values)
-            values = values.astype(np.float64, copy=False)
-        return _filled(values, self.preparation.fills)
 
-
-def _filled(values: Matrix, fills: Array | None) -> Matrix:
-    if fills is None:
-        return values
-    if not sparse.issparse(values):
-        return np.where(np.isnan(values), fills, values)
-    stored = np.where(np.isnan(values.data), fills[values.indices], values.data)
-    return sparse.csr_array((stored, values.indices, values.indptr), values.shape)
+def _warn_or_refuse(problem: str, n_unread: int, n_rows: int) -> None:
+    if n_unread > max(1, n_rows / 2):  # the column is wrong, rather than some rows
+        raise ValueError(problem)
+    warnings.warn(f"Left {count(n_unread, 'row')} without a cluster. {problem}", stacklevel=2)
 
 
 def _is_usable(X: Matrix) -> Array:

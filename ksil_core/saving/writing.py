@@ -1,15 +1,15 @@
 """A saved clustering as plain JSON values. `reading` is the way back."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.columns.reader import Reader
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.readers import Reader
 
 
 def document_of(saved: Any) -> dict[str, Any]:
@@ -33,24 +33,25 @@ def preparation_as_json(preparation: Preparation) -> dict[str, Any]:
     return {
         "table": preparation.named,
         "n_columns": len(preparation.fitted_columns),
-        "columns": [_column(reader, places) for reader in preparation.readers],
+        "columns": [
+            _column(reader, places, preparation.weights.get(reader.column, 1.0))
+            for reader in preparation.readers
+        ],
+        "most_gaps": preparation.most_gaps,
         "fills": None if preparation.fills is None else preparation.fills.tolist(),
         "scale": preparation.scaling.method,
         "scales": [_scale(scale) for scale in preparation.scaling.columns],
     }
 
 
-def _column(reader: Reader, places: dict[Any, int]) -> dict[str, Any]:
-    name = _name(reader.column)
-    if reader.width:
-        return {"name": name, "kind": "space", "width": reader.width}
-    column = {"name": name, "position": places[reader.column]}
-    if reader.categories:
-        return {**column, "kind": "category", "categories": list(reader.categories)}
-    if reader.earliest is None:
-        return {**column, "kind": "number"}
-    kind = "date" if isinstance(reader.earliest, pd.Timestamp) else "duration"
-    return {**column, "kind": kind, "earliest": reader.earliest.isoformat()}
+def _column(reader: Reader, places: dict[Any, int], weight: float) -> dict[str, Any]:
+    own = {
+        each.name: getattr(reader, each.name) for each in fields(reader) if each.name != "column"
+    }
+    if "earliest" in own:
+        own["earliest"] = own["earliest"].isoformat()
+    place = {"position": places[reader.column]} if reader.column in places else {}
+    return {"name": _name(reader.column), **place, "kind": reader.kind, "weight": weight, **own}
 
 
 def _name(name: Any) -> Any:
@@ -68,6 +69,6 @@ def _name(name: Any) -> Any:
 
 
 def _scale(scale: ColumnScale) -> dict[str, Any]:
-    fields = {key: np.asarray(value).item() for key, value in asdict(scale).items()}
+    plain = {key: np.asarray(value).item() for key, value in asdict(scale).items()}
     # JSON has no infinity, so no limit is null.
-    return fields | {key: None for key in ("low", "high") if math.isinf(fields[key])}
+    return plain | {key: None for key in ("low", "high") if math.isinf(plain[key])}

@@ -107,7 +107,8 @@ def context_of(
         cell = _cell(table.dataset, rows[row], feature) if table.dataset else given
         if table.dataset and _was_pulled_in(table.dataset, rows[row], feature):
             continue  # its values may be equal only now
-        if cell.column == name or value == 1:  # an indicator's 0 stands for all other values
+        # An indicator's 0 stands for all other values, and a filled gap for none.
+        if (cell.column == name or value != 0) and not pd.isna(cell.value):
             one_value.setdefault(cluster, cell)
     return Context(
         sample=metrics.unit_rows(sample) if metric == "cosine" else sample,
@@ -122,7 +123,7 @@ def context_of(
 
 def dominant_column(table: GivenMatrix, points: Points) -> tuple[Any, float] | None:
     """Give the unscaled column that holds most of the variance, and its share."""
-    if points.is_sparse or (table.dataset and table.dataset.scaling.method != "none"):
+    if points.is_sparse or (table.dataset and table.dataset.scaling.columns):
         return None
     shares = points.variances / (points.variances.sum() or 1)
     # With two columns one always holds half, so the bar is higher there.

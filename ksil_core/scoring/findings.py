@@ -16,6 +16,7 @@ BORDER = 0.4  # of a weak mean: a row under this lies between its cluster and it
 OVERLAP = 0.15  # share of the smaller cluster's size that lies on a pair's border
 TINY = 0.01
 GAP = 0.05
+GAPPIER = 0.4  # by so much must a cluster's share of rows with gaps exceed the rest's
 MOST_OF_A_KIND = 3
 MOST_CELLS = 4
 BETWEEN = {
@@ -49,6 +50,8 @@ def find(
         *_dominant_column(context),
         *_far_rows(labeling, context),
         *_one_value(labeling, context),
+        *_unrelated(context),
+        *_made_by_gaps(labeling, context),
         *_tiny_clusters(labeling, means, context),
         *_weak_clusters(labeling, means, context.weak_below),
         *_gap(labeling, means),
@@ -105,6 +108,31 @@ def _one_value(labeling: Labeling, context: Context) -> Iterator[Finding]:
             "To look past that, leave the column out."
         )
         yield Finding("value", text, 2.4, _rows_of(labeling, list(values)), (column,))
+
+
+def _unrelated(context: Context) -> Iterator[Finding]:
+    for note in context.dataset.record if context.dataset else ():
+        if note.kind == "unrelated":
+            yield Finding("unrelated", note.text, 2.5, NO_ROWS, note.columns)
+
+
+def _made_by_gaps(labeling: Labeling, context: Context) -> Iterator[Finding]:
+    """Filled rows are alike in being average, which can be all that holds a cluster together."""
+    if context.dataset is None or (n_filled := context.dataset.n_filled) is None:
+        return
+    positions, usual = context.dataset.positions, int(np.quantile(n_filled, 0.25))
+    codes, sizes = labeling.codes[positions], labeling.sizes
+    has_gaps = (n_filled > 2 * usual) & (codes >= 0)
+    counts = np.bincount(codes[has_gaps], minlength=len(sizes))
+    own, rest = counts / sizes, (counts.sum() - counts) / (sizes.sum() - sizes)
+    gaps = f"more than {count(2 * usual, 'gap')}" if usual else "gaps"
+    for cluster in np.flatnonzero((own > 0.5) & (own - rest > GAPPIER) & (counts >= 5)).tolist():
+        text = (
+            f"Cluster {labeling.names[cluster]} is mainly rows that had {gaps}: "
+            f"{percent(own[cluster])} of it, against {percent(rest[cluster])} of the rest. "
+            "It may show who left cells empty, and not a group."
+        )
+        yield Finding("filled", text, 2.6, positions[has_gaps & (codes == cluster)])
 
 
 def _tiny_clusters(labeling: Labeling, means: Array, context: Context) -> Iterator[Finding]:

@@ -81,14 +81,17 @@ def _copies(frame: pd.DataFrame, names: list[Any], values: Any) -> list[Any]:
     if isinstance(values, pd.Series) and values.index.is_unique and frame.index.is_unique:
         values = values.reindex(frame.index)
     flat = np.asarray(values, dtype=object).ravel()
-    flat = flat[pd.notna(flat)]
+    known = flat[pd.notna(flat)]
 
     def holds(column: pd.Series) -> bool:
-        known = column.dropna()
+        own, other = column.dropna(), known
+        if len(flat) == len(column) and len(own) > len(column) / 2:  # then either may have gaps
+            both = column.notna().to_numpy() & pd.notna(flat)
+            own, other = column[both], flat[both]
         parts = (slice(20), slice(None))  # the first few rule out nearly every column
-        return all(are_same(known.iloc[at], flat[at]) for at in parts)
+        return len(other) > 0 and all(are_same(own.iloc[at], other[at]) for at in parts)
 
-    return [name for name in names if len(flat) and holds(frame[name])]
+    return [name for name in names if len(known) and holds(frame[name])]
 
 
 def are_same(first: Any, second: Any) -> bool:

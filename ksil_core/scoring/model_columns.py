@@ -13,6 +13,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing  # documented, despite its name
 
 from ksil_core.arrays import dense, spread_rows
+from ksil_core.data.dataset import settled
+from ksil_core.data.features import ModelColumns
 from ksil_core.data.preparer import Preparer
 
 PROBED_ROWS = 200
@@ -29,7 +31,7 @@ def fitted_columns(model: Any) -> list[Any] | None:
 class ModelInput:
     """The columns that some models read, and whether they place the rows that have gaps there."""
 
-    columns: tuple[Any, ...]
+    columns: ModelColumns
     fill: bool
 
 
@@ -42,7 +44,7 @@ def input_of(models: Sequence[Any], frame: pd.DataFrame) -> ModelInput | None:
         columns += read
     used = frame[list(dict.fromkeys(columns))]
     fill = used.isna().any(axis=None) and all(_takes_gaps(model, used) for model in models)
-    return ModelInput(tuple(used), bool(fill))
+    return ModelInput(ModelColumns(used), bool(fill))
 
 
 def _takes_gaps(model: Any, frame: pd.DataFrame) -> bool:
@@ -58,7 +60,7 @@ def _fills(step: Any) -> bool:
     if preparation := getattr(step, "preparation_", None):
         return preparation.fills is not None
     if isinstance(step, Preparer):
-        return step.missing == "impute"
+        return settled(pd.DataFrame(), step.scale, step.missing)[1] == "impute"
     return hasattr(step, "missing_values")  # as every imputer has
 
 

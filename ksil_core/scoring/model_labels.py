@@ -163,7 +163,7 @@ def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
             yield rows[names] if names and is_frame else rows
         return
     readings = [dataset.X]
-    if dataset.scaling.method != "none":
+    if dataset.scaling.columns:
         unscaled = dataset.preparation.unscaled().transform(rows)
         # Where no centres tell the readings apart the first is taken, and a Pipeline's is raw.
         readings.insert(0 if isinstance(model, Pipeline) else 1, unscaled)

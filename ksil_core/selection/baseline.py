@@ -14,13 +14,12 @@ FEW_VALUES = 20
 HANDFUL, FAR_OUT = 5, 2.5
 
 
-def structureless(X: Matrix, n_rows: int, kind: str, seed: int) -> Matrix:
-    """Draw one reference of a kind.
+def structureless(sample: Matrix, kind: str, seed: int) -> Matrix:
+    """Draw one reference of a kind, like a sample of the rows.
 
     Either kind would make sparse data dense, so there each column is shuffled on its own instead.
     """
     rng = np.random.default_rng(seed)
-    sample = X[np.sort(rng.choice(X.shape[0], min(n_rows, REFERENCE_ROWS), replace=False))]
     if sparse.issparse(sample):
         return _shuffled_columns(sample, rng)
     centered = sample - sample.mean(axis=0, dtype=np.float64)

@@ -111,11 +111,12 @@ def _prepared(
 ) -> Dataset:
     """Prepare the ``usable`` columns as asked, and otherwise as a Dataset was."""
     if not isinstance(data, Dataset):
-        return prepare_own(usable, features, scale or "none", missing or "drop")
+        return prepare_own(usable, features, scale or "none", missing or "auto")
     columns = [name for name in data.columns if name not in reserved]
     if features is None and scale is None and missing is None and columns == data.columns:
         return replace(data, source=usable)
     if features is None and not data.automatic:
         features = columns
+    weights = {name: each for name, each in data.column_weights.items() if name not in reserved}
     scale, missing = scale or data.scaling.method, missing or data.missing
-    return prepare_own(usable, features, scale, missing, data.excluded)
+    return prepare_own(usable, features, scale, missing, data.excluded, weights)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ksil_core import checks
 from ksil_core.arrays import Array
+from ksil_core.ordering import canonical_order
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import dominant_column
@@ -50,7 +51,8 @@ class CompSil:
     spherical : bool
         Cluster and score the rows at unit length, as suits embeddings. All-zero rows are left out.
     n_init : "auto" or int
-        The default k-means' starts on each subsample. "auto" is ten; 1 gives the published table.
+        The default k-means' starts on each subsample. "auto" is ten, and draws the same subsamples
+        in any order of the rows. 1 gives the published table.
     approximation : {"auto", False, True, "sampled"}
         As in `silhouette`, by the subsample's size.
     progress : "auto", False or callable
@@ -96,7 +98,8 @@ class CompSil:
         self.ground_truth = ground_truth
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
-        self.sweep = Sweep(seen.points, replace(plan, spherical=seen.spherical))
+        order = canonical_order(seen.points.X) if checks.is_word(n_init, "auto") else None
+        self.sweep = Sweep(seen.points, replace(plan, spherical=seen.spherical, order=order))
         self._dominant = dominant_column(seen.table, seen.points)
 
     def evaluate(self, *, baseline: bool = False) -> Self:
@@ -168,7 +171,8 @@ class CompSil:
         Returns
         -------
         ndarray
-            A label for each row, with -1 for an all-zero row if ``spherical``.
+            A label for each row, from the largest cluster down. If ``spherical``, an all-zero row
+            has -1.
         """
         fit = self.seen.fit(checks.whole("k", k, 2), self.sweep.plan.seed, Workers(self.n_jobs))
         if (found := tracked(fit, self.progress, f"k = {k}")) is None:
@@ -241,9 +245,10 @@ class CompSil:
             With ``kind`` ("separate", "overlapping" or "cloud"), ``range_too_short`` and ``text``.
         """
         found = judge(self.results_df, self.structure_df, use_lcb)
-        if self._dominant is None:
-            return found
-        return replace(found, text=f"{found.text} {dominance(*self._dominant)}")
+        causes = [] if self._dominant is None else [dominance(*self._dominant)]
+        record = self.seen.table.dataset.record if self.seen.table.dataset else ()
+        causes += [note.text for note in record if note.kind == "unrelated"]
+        return replace(found, text=" ".join([found.text, *causes]))
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.

@@ -17,9 +17,8 @@ from ksil_core.data.named import NamedMatrix
 from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import columns_of, rows_of
 from ksil_core.distances.points import Points
-from ksil_core.fitting.estimators import KSil, fitting
+from ksil_core.fitting.estimators import KSil, fitting, workspace_for
 from ksil_core.fitting.kmeans import SampledKMeans, fitting_sampled
-from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
 from ksil_core.scoring.given import is_model
 from ksil_core.scoring.model_columns import input_of
@@ -109,7 +108,7 @@ def fit_labels(model: Any, rows: Any, workers: Workers) -> Steps[Array]:
     table = read_matrix(seen)
     check_finite(table.X, table.features)
     if isinstance(last, KSil):
-        yield from fitting(Workspace(table.X, last.spherical), last, workers)
+        yield from fitting(workspace_for(last, table.X), last, workers)
     else:
         yield from fitting_sampled(last, Points(table.X))
     validate_data(last, seen, skip_check_array=True)  # notes the columns' names, as `fit` would

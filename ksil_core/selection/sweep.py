@@ -16,7 +16,7 @@ from ksil_core.distances.points import Points
 from ksil_core.limits import MAX_K_VALUES, check_size
 from ksil_core.parallel import Workers
 from ksil_core.selection import trial
-from ksil_core.selection.baseline import KINDS, structureless
+from ksil_core.selection.baseline import KINDS, REFERENCE_ROWS, structureless
 from ksil_core.selection.trial import Subsample, Trial
 from ksil_core.steps import Steps, stage
 
@@ -40,6 +40,7 @@ class Plan:
     n_init: int
     approximation: Approximation
     spherical: bool = False
+    order: Array | None = None  # in which rows are drawn, if not as they were given
 
     def seed_of(self, number: int) -> int:
         """Give a trial's seed."""
@@ -47,7 +48,10 @@ class Plan:
 
     def rows_of(self, number: int) -> Array:
         """Give a subsample's row positions."""
-        seed, every = self.seed_of(number), np.arange(self.n_rows)
+        seed, every = (
+            self.seed_of(number),
+            np.arange(self.n_rows) if self.order is None else self.order,
+        )
         return resample(every, replace=False, n_samples=self.sample_rows, random_state=seed)
 
     def subsample(self, data: Points, number: int) -> Subsample:
@@ -57,7 +61,7 @@ class Plan:
             points = data.take(self.rows_of(number))
         else:
             kind = KINDS[(number - self.num_samples) % len(KINDS)]
-            reference = structureless(data.X, self.sample_rows, kind, seed)
+            reference = structureless(data.X[self.rows_of(number)[:REFERENCE_ROWS]], kind, seed)
             # Rows on a sphere score otherwise than those within it, groups or no groups.
             points = Points(unit_rows(reference) if self.spherical else reference)
         return Subsample(points, self.clusterer, self.n_init, self.k_values[-1], seed)

@@ -15,14 +15,16 @@ from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.points import Points
 from ksil_core.distances.sampled import SampledScores
 from ksil_core.distances.values import cluster_means, from_sums
-from ksil_core.fitting.estimators import KSil, fitting
+from ksil_core.fitting.estimators import KSil, fitting, is_canonical
 from ksil_core.fitting.kmeans import SampledKMeans, fitting_sampled, threads_for
 from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
+from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.scoring.model_labels import last_step
 from ksil_core.selection.estimators import last_prefix, seeded
+from ksil_core.selection.numbering import REORDERABLE, numbered_by_size, put_back
 from ksil_core.selection.restarts import Restarts
 from ksil_core.steps import Steps, stage
 
@@ -104,21 +106,36 @@ def all_rows_model(clusterer: Any, n_rows: int, k: int, seed: int) -> Any:
 def fit_all_rows(
     points: Points, clusterer: Any, k: int, seed: int, workers: Workers = SERIAL
 ) -> Steps[tuple[Any, Array] | None]:
-    """Give a model fitted to all rows and its labels, or None if this k has no silhouette."""
+    """Give a model fitted to all rows and its labels, or None if this k has no silhouette.
+
+    The rows' order does not matter to the usual models, and the largest cluster is 0.
+    """
     model = all_rows_model(clusterer, points.n_rows, k, seed)
-    labels = (yield from _labels(points, model, workers)) if _is_divisible(points, k) else None
-    return None if labels is None else (model, labels)
+    if not _is_divisible(points, k):
+        return None
+    if type(model).fit is KSil.fit:
+        labels = yield from _labels(points, model, workers, canonical=True)
+        return None if labels is None else (model, labels)
+    is_reorderable = isinstance(model, REORDERABLE)
+    order = canonical_order(points.X) if is_reorderable else np.arange(points.n_rows)
+    labels = yield from _labels(points.take(order) if is_reorderable else points, model, workers)
+    if labels is None:
+        return None
+    return numbered_by_size(model, put_back(model, labels, order), points.X)
 
 
 def _is_divisible(points: Points, k: int) -> bool:
     return k < points.n_rows and points.count_distinct(k) >= k
 
 
-def _labels(points: Points, model: Any, workers: Workers) -> Steps[Array | None]:
+def _labels(
+    points: Points, model: Any, workers: Workers, canonical: bool = False
+) -> Steps[Array | None]:
     """Fit a model: in steps if it is one of ours that fits as we do, and otherwise at one go."""
     try:
         if type(model).fit is KSil.fit:
-            yield from fitting(Workspace(points.X, model.spherical), model, workers)
+            workspace = Workspace(points.X, model.spherical, canonical or is_canonical(model))
+            yield from fitting(workspace, model, workers)
         elif type(model) is SampledKMeans:
             yield from fitting_sampled(model, points)
         else:

@@ -1,6 +1,6 @@
 """The plane in which rows and centroids are drawn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,15 @@ from sklearn.decomposition import PCA
 from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
 from ksil_core.data.balance import balanced
 from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.columns.cells import spelling
+from ksil_core.data.columns.tidying import tidied
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.features import check_columns
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.wording import count, percent, quoted
 
 PCA_ROWS = 20_000
+MOST_LANES, LANE = 100, 0.3
 WIDEST = "The directions of most spread. Clusters may only seem to overlap."
 TWO_OF_MANY = "Clusters that overlap here may part along other columns."
 
@@ -35,6 +38,7 @@ class Axis:
     factor: float = 1.0
     knee: float | None = None
     is_column: bool = False
+    levels: tuple[str, ...] = ()  # the words at the ticks 0, 1, 2 and so on, if it has words
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +79,25 @@ class Projection:
         return ticks
 
 
+def axis_columns(dataset: Dataset) -> list[Any]:
+    """Name the clustered columns, any of which can be an axis."""
+    return dataset.features if dataset.preparation.is_space else dataset.columns
+
+
+def linear_columns(dataset: Dataset) -> list[Any]:
+    """Name those that are a direction in the clustered space, with numbers for ticks."""
+    readers = dataset.preparation.readers
+    worded = {reader.column for reader in readers if reader.names}
+    return [name for name in axis_columns(dataset) if name not in worded]
+
+
+def has_own_axes(dataset: Dataset) -> bool:
+    """Tell whether the features are so few that they are themselves the plane."""
+    return len(dataset.features) == 1 or (
+        len(dataset.features) == 2 and not dataset.preparation.has_categories
+    )
+
+
 def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = False) -> Projection:
     """Project on chosen features; by default on the only two, or else on principal components."""
     X = unit_rows(dataset.X) if spherical else dataset.X
@@ -83,12 +106,15 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
     origin = np.ravel(sample.mean(axis=0))
 
     def column(name: Any, parameter: str) -> Axis:
-        at = dataset.features.index(check_columns(dataset.features, [name], parameter)[0])
+        at = dataset.features.index(check_columns(axis_columns(dataset), [name], parameter)[0])
         return _column_axis(dataset, at, origin[at], spherical)
 
     if n_features == 1:
-        defaults = [column(dataset.features[0], "x"), Axis("spread out at random", np.zeros(1))]
-    elif n_features == 2:
+        defaults = [
+            _column_axis(dataset, 0, origin[0], spherical),
+            Axis("spread out at random", np.zeros(1)),
+        ]
+    elif has_own_axes(dataset):
         defaults = [column(name, "x") for name in dataset.features]
     else:
         defaults = _principal_axes(sample) if x is None or y is None else []
@@ -102,25 +128,47 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
         points[:, 1] = np.random.default_rng(0).uniform(-1, 1, n_rows) * np.ptp(points[:, 0]) / 12
     faithful = n_features == 2 and bool(basis[:, 0] @ basis[:, 1] == 0)
     principal = not any(axis.is_column for axis in axes)
-    note = "" if n_features <= 2 else WIDEST if principal else TWO_OF_MANY
+    note = "" if has_own_axes(dataset) else WIDEST if principal else TWO_OF_MANY
     return Projection(axes, origin, points, faithful, note)
 
 
-def with_column(plane: Projection, at: int, column: pd.Series) -> Projection:
-    """Put a column that is not clustered on along one axis. A row without a value is not drawn."""
+def with_column(plane: Projection, at: int, column: pd.Series, clustered: bool) -> Projection:
+    """Put any of the table's columns along one axis. A row without a value is not drawn."""
+    column, direction = tidied(column), np.zeros_like(plane.origin)
+    if column.isna().all():
+        raise ValueError(f"Column {quoted(column.name)} has no value to plot.")
+    is_worded = isinstance(column.dtype, pd.CategoricalDtype) or column.dropna().isin([0, 1]).all()
+    points, axes = plane.points.copy(), list(plane.axes)
+    points[:, at], axes[at] = (_lanes if is_worded else _line)(column, direction, at)
+    gaps = int(np.isnan(points[:, at]).sum())
+    notes = [plane.note] * (not plane.linear)
+    notes += [f"{quoted(column.name)} is not clustered on."] * (not clustered)
+    notes += [f"{count(gaps, 'row')} without a value cannot be drawn."] * bool(gaps)
+    return Projection(
+        (axes[0], axes[1]), plane.origin, points, False, " ".join(notes).strip(), False
+    )
+
+
+def _line(column: pd.Series, direction: Array, seed: int) -> tuple[Array, Axis]:
     values = column.to_numpy(np.float64, na_value=np.nan)
     values = np.where(np.isfinite(values), values, np.nan)
     known = values[~np.isnan(values)]
-    if len(known) == 0:
-        raise ValueError(f"Column {quoted(column.name)} has no value to plot.")
-    scale = replace(balanced(known), unknown=None) if np.ptp(known) else ColumnScale(known[0])
-    points, axes = plane.points.copy(), list(plane.axes)
-    points[:, at] = scale.apply(values)
-    axes[at] = _scaled_axis(str(column.name), np.zeros_like(plane.origin), scale, 0)
-    gaps = len(values) - len(known)
-    note = f"{quoted(column.name)} is not clustered on."
-    note += f" {count(gaps, 'row')} without a value cannot be drawn." if gaps else ""
-    return Projection((axes[0], axes[1]), plane.origin, points, False, note, linear=False)
+    scale = balanced(known) if np.ptp(known) else ColumnScale(known[0])
+    return scale.apply(values), _scaled_axis(str(column.name), direction, scale, 0)
+
+
+def _lanes(column: pd.Series, direction: Array, seed: int) -> tuple[Array, Axis]:
+    """Give each level a lane and spread its rows across it, so that the shares can be seen."""
+    levels = pd.Categorical(column)
+    if len(levels.categories) > MOST_LANES:
+        raise ValueError(
+            f"An axis takes numbers or up to {MOST_LANES} levels, and {quoted(column.name)} has "
+            f"{len(levels.categories):,}."
+        )
+    across = np.random.default_rng(seed).uniform(-LANE, LANE, len(column))
+    names = tuple(map(spelling, levels.categories.tolist()))
+    axis = Axis(str(column.name), direction, is_column=True, levels=names)
+    return np.where(levels.codes < 0, np.nan, levels.codes + across), axis
 
 
 def given_plane(points: Array, titles: tuple[str, str]) -> Projection:

@@ -72,6 +72,7 @@ class Axis(TypedDict):
     knee: float | None
     extent: list[float]
     is_column: bool
+    levels: list[str]
 
 
 class Scene(TypedDict):

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ksil_core.data.columns.tidying import tidied
 from ksil_core.data.notes import Note
 from ksil_core.describing.portraits import Portrait, Trait
 from ksil_core.scoring.model_labels import last_step
 from ksil_core.selection.stability import DISSOLVED, STABLE
 from ksil_core.wording import as_typed, count, listing
+from ksil_viz.geometry.projection import axis_columns
 from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import plain
 from ksil_viz.study.account import Steadiness
@@ -114,7 +116,7 @@ def shading(result: Result) -> messages.Shading:
     if isinstance(by, Steadiness):
         return {"column": rows.column(COMPANY, by.found.company[scene.drawn]) if by.found else None}
     values = rows.values_at(result, by, scene.input_rows)
-    return {"column": rows.column(rows.title_of(result, by), values)}
+    return {"column": rows.column(rows.title_of(result, by), tidied(values))}
 
 
 def edits(result: Result) -> list[messages.Edit]:
@@ -148,7 +150,7 @@ def report(result: Result, title: str | None, notes: str | None) -> messages.Rep
     dataset, model = result.dataset, result.found.model
     answer, columns = result.clustering.answer, listing(dataset.columns, MOST_NAMED_COLUMNS)
     by_name = isinstance(dataset.columns[0], str) and len(dataset.columns) <= 300
-    what = columns if by_name else count(len(dataset.features), "column")
+    what = columns if by_name else count(len(axis_columns(dataset)), "column")
     by = "" if model is None else f", found by {type(last_step(model)).__name__}"
     total, kept = len(dataset.input_index), int(answer.sizes.sum())
     rows_text = count(kept, "row") if kept == total else f"{kept:,} of {total:,} rows"

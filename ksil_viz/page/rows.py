@@ -55,6 +55,7 @@ def scene(result: Result) -> messages.Scene:
                 "knee": axis.knee,
                 "extent": extent.tolist(),
                 "is_column": axis.is_column,
+                "levels": list(axis.levels),
             }
             for axis, extent in zip(projection.axes, projection.extent, strict=True)
         ],
@@ -92,6 +93,9 @@ def column(name: Any, values: Any) -> messages.Column:
         if series.dtype.kind == "f" or not (np.abs(numbers) > 2**53).any():
             return {"name": str(name), "values": pack(numbers, np.float64), "words": None}
     codes, words = pd.factorize(series.astype(object).map(str).mask(series.isna(), ""), sort=True)
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
+        order = np.argsort(series.cat.codes.groupby(codes).first().to_numpy())
+        codes, words = np.argsort(order)[codes], words[order]
     longest = int(np.clip(LETTERS_IN_A_COLUMN // len(words), *TEXT_LENGTHS))
     texts = [word if len(word) <= longest else f"{word[:longest]}…" for word in words]
     return {"name": str(name), "values": pack(codes, np.int32), "words": texts}

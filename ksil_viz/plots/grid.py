@@ -24,7 +24,7 @@ def plot_silhouette_grid(
     clusterer: Any = None,
     features: Any = None,
     scale: str = "auto",
-    missing: str = "drop",
+    missing: str = "auto",
     random_state: Any = 42,
 ) -> Figure:
     """Cluster at each k and draw the silhouette plots on one scale, with colours matched.

@@ -34,6 +34,11 @@ def draw_rows(
     for axis, set_scale in zip(projection.axes, (ax.set_xscale, ax.set_yscale), strict=True):
         if axis.knee:
             set_scale("asinh", linear_width=axis.knee)
+    for axis, set_ticks in zip(projection.axes, (ax.set_xticks, ax.set_yticks), strict=True):
+        if axis.levels:
+            set_ticks(range(len(axis.levels)), told_apart(axis.levels, 18), **AS_TYPED)
+    if len(projection.axes[0].levels) > 3:
+        ax.tick_params("x", labelrotation=30)
     sample = f"\n{len(points):,} of {total:,} rows drawn" if len(points) < total else ""
     ax.set_xlabel(shortened(projection.axes[0].title, 60) + sample, **AS_TYPED)
     ax.set_ylabel(shortened(projection.axes[1].title, 48), **AS_TYPED)

@@ -83,8 +83,13 @@ class Clustering:
 
     @property
     def labels(self) -> pd.Series:
-        """The answer on the input's index, missing for a row that was dropped."""
-        return self.rows.dataset.align(self.answer.codes.astype(np.intp))
+        """The answer on the input's index, missing for a row that is not placed."""
+        return self.lined_up(self.answer.codes)
+
+    def lined_up(self, codes: Array) -> pd.Series:
+        """Put a fit's labels on the input's index. Its -1 is for a row without a direction."""
+        labels = self.rows.dataset.align(codes.astype(np.intp))
+        return labels.convert_dtypes().mask(labels == -1) if codes.min() < 0 else labels
 
     @property
     def nbytes(self) -> int:
@@ -122,7 +127,7 @@ class Scored(Clustering):
     def labels(self) -> pd.Series:
         """The labels as they were given, on the input's index."""
         if self.fitted is not None:
-            return self.rows.dataset.align(self.fitted)
+            return self.lined_up(self.fitted)
         labeling = self.report.labeling
         return pd.Series(labeling.given, labeling.index, name="cluster", copy=True)
 

@@ -37,7 +37,7 @@ from ksil_viz.study.study import Results, Work
 from ksil_viz.study.table import Rows
 from ksil_viz.study.tabular import TableSettings, TableStudy, preparing
 
-PREPARING = ("features", "scale", "missing", "hover", "about")
+PREPARING = ("features", "scale", "missing", "column_weights", "hover", "about")
 MEASURES = ("cluster", "silhouette", "weight")  # what the page can colour by with no column
 COMPANY = "company"
 PLACED = ("projection", "x", "y", "color_by", "cluster")  # beside the scatter, or in the cards
@@ -325,6 +325,11 @@ class DescribedStudy(TableStudy[S]):
             centers=found.answer.centers,
             **{"model": found.model, "spherical": self.is_spherical(settings), **more},
         )
+
+    def placing_lines(self, result: Result) -> list[str]:
+        """Write what follows a fit: the line for rows without a direction, and the names."""
+        unplaced = ["labels = labels.convert_dtypes().mask(labels == -1)  # all-zero rows"]
+        return unplaced * bool(result.found.answer.codes.min() < 0) + self.naming_lines(result)
 
     def naming_lines(self, result: Result, labels: str = "labels") -> list[str]:
         """Write the line that turns the labels into names, if there are any."""

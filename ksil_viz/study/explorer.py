@@ -80,7 +80,7 @@ class ExplorerStudy(RunStudy[ExplorerSettings], DescribedStudy[ExplorerSettings]
 
     def script(self, result: Result) -> str:
         """Write the fit, and the names."""
-        return "\n".join([super().script(result).rstrip(), *self.naming_lines(result), ""])
+        return "\n".join([super().script(result).rstrip(), *self.placing_lines(result), ""])
 
     def known_extras(self, rows: Rows, settings: ExplorerSettings) -> KCurve:
         """Give the curve if it has been worked out, and else an empty one."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from ksil_core import KSil, SilhouetteReport, checks
@@ -11,7 +12,7 @@ from ksil_core.cache import Memo
 from ksil_core.data.labels import Labeling
 from ksil_core.data.notes import Note
 from ksil_core.fitting import all_rows
-from ksil_core.fitting.estimators import fitting
+from ksil_core.fitting.estimators import as_given, fitting
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Scoring
 from ksil_core.fitting.workspace import Workspace
@@ -83,15 +84,18 @@ class Fit(Clustering):
         )
 
 
-def fit(rows: Rows, workspace: Workspace, model: KSil, workers: Workers) -> Steps[Fit]:
+def fit(
+    rows: Rows, workspace: Workspace, model: KSil, workers: Workers, numbered: bool
+) -> Steps[Fit]:
     """Fit a model to some rows, whose workspace is given."""
     if type(model).fit is KSil.fit:
         found = yield from stage(
-            fitting(workspace, model, workers, rows.whole.preparation), 0, 0.95
+            fitting(workspace, model, workers, rows.whole.preparation, numbered), 0, 0.95
         )
         run = found.run
     else:
         run = model.fit(rows.dataset.X).history_.run
+        workspace = rows.workspace(model.spherical, canonical=False)
     best, n_rows = model.history_.best_iteration, workspace.points.n_rows
     approximation = checks.approximation_for(model.approximation, n_rows)
     on_all = Scoring(approximation, None, False, checks.seed_from(model.random_state))
@@ -114,9 +118,9 @@ def fit(rows: Rows, workspace: Workspace, model: KSil, workers: Workers) -> Step
         best=best,
         n_frames=len(run.steps),
         notes=tuple(notes),
-        run=run,
+        run=as_given(run, workspace),
         refused=model.history_.refused,
         converged=run.converged,
         scoring=on_all,
-        kept=None if n_rows == workspace.n_input else workspace.kept,
+        kept=None if n_rows == workspace.n_input else np.sort(workspace.kept),
     )

@@ -101,7 +101,7 @@ class LessonStudy(Study[LessonSettings]):
             raise ValueError("Pass both data and labels, or neither for the built-in scenarios.")
         reading = {
             name: given.pop(name)
-            for name in ("features", "scale", "missing", "hover")
+            for name in ("features", "scale", "missing", "column_weights", "hover")
             if name in given
         }
         # A teacher's table is read just as the inspector reads it.

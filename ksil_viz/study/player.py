@@ -50,6 +50,7 @@ class PlayerStudy(RunStudy[PlayerSettings]):
         "random_state",
     )
     placed = ("silhouette_objective", "guard", "scene")
+    numbers_by_size = False  # each cluster goes by its starting centroid, the same on both sides
     scenes: ClassVar[Options] = ((None, "your data"),)
 
     def last_frame(self, result: Result) -> int:

@@ -144,6 +144,7 @@ def _settings_of(model: SavedClustering) -> Values:
         "features": preparation.columns,
         "scale": preparation.scaling.method,
         "missing": "drop" if preparation.fills is None else "impute",
+        "column_weights": preparation.weights,
     }
 
 

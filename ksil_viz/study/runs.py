@@ -1,11 +1,12 @@
 """What the explorer and the player share: K-Sil beside k-means, from the same starts."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from sklearn.base import clone
 
 from ksil_core import KSil, checks
+from ksil_core.fitting.estimators import is_canonical
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, stage
@@ -42,6 +43,8 @@ S = TypeVar("S", bound=RunSettings)
 class RunStudy(TableStudy[S]):
     """Fits K-Sil. ``model`` is a configured estimator to take the settings from."""
 
+    numbers_by_size: ClassVar[bool] = True
+
     def __init__(self, data: Any, *, model: Any = None, **given: Any) -> None:
         defaults: Any = self.settings_type()
         if model is not None:
@@ -64,7 +67,9 @@ class RunStudy(TableStudy[S]):
                 if "n_clusters" in changes
                 else {**implied, "n_clusters": len(settings.init_method)}
             )
-        lapsed = {"n_clusters", "random_state", "features", "scale"} & set(changes)
+        lapsed = {"n_clusters", "random_state", "features", "scale", "column_weights"} & set(
+            changes
+        )
         return {**implied, "init_method": "k-means++"} if lapsed else implied
 
     def estimator(self, rows: Rows, settings: S) -> KSil:
@@ -79,10 +84,10 @@ class RunStudy(TableStudy[S]):
 
     def fitted(self, rows: Rows, model: KSil, workers: Workers) -> Steps[Fit]:
         """Fit an estimator to some rows."""
-        workspace = rows.workspace(model.spherical)
+        workspace = rows.workspace(model.spherical, is_canonical(model))
         if rows.picked is None:
             self._workspace = workspace  # a slider's next move needs it, however large it is
-        return fit(rows, workspace, model, workers)
+        return fit(rows, workspace, model, workers, self.numbers_by_size)
 
     def cluster(self, rows: Rows, settings: S, workers: Workers) -> Steps[Clustering]:
         """Fit both sides, after a search for the sensitivity if that is "auto"."""
@@ -116,7 +121,8 @@ class RunStudy(TableStudy[S]):
         """Write the fit."""
         whole = self.rows(result.settings)
         model = self.estimator(whole, result.settings)
-        return snippets.fit_script(self.prepare_line(result.dataset), model)
+        renumbers = self.numbers_by_size and not is_canonical(model)
+        return snippets.fit_script(self.prepare_line(result.dataset), model, renumbers=renumbers)
 
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
         """With a model, name every setting that it would otherwise supply."""

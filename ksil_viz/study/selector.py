@@ -21,7 +21,7 @@ from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.seen import Seen, as_seen
 from ksil_core.selection.stability import Stability
 from ksil_core.selection.sweep import read_k_values
-from ksil_core.selection.trial import all_rows_model, count_parameter
+from ksil_core.selection.trial import count_parameter
 from ksil_core.steps import Steps, stage
 from ksil_viz.study import ksil, snippets
 from ksil_viz.study.clustering import Scored, scored
@@ -311,31 +311,18 @@ class SelectorStudy(DescribedStudy[SelectorSettings]):
         clusterer = self._estimator(dataset, settings)
         arguments = [f"{name}={snippets.literal(getattr(settings, name))}" for name in SWEPT]
         best = f"best_k = compsil.get_optimal_k({'use_lcb=True' if settings.use_lcb else ''})"
-        if settings.spherical or isinstance(clusterer, Pipeline):
-            own = clusterer is None or isinstance(clusterer, Pipeline)
-            arguments += [f"clusterer={_written(clusterer)}", f"spherical={settings.spherical}"]
-            return snippets.script(
-                [
-                    ("ksil_core", "CompSil"),
-                    ("ksil_core", "prepare"),
-                    *([] if own else [snippets.import_of(clusterer)]),
-                ],
-                "# `data` is your table, and any `clusterer` is as given to the selector.",
-                self.prepare_line(dataset),
-                snippets.call("CompSil", "dataset", *arguments, target="compsil"),
-                f"labels = dataset.align(compsil.get_labels({settings.n_clusters}))",
-                *self.naming_lines(result),
-                best,
-            )
-        arguments += [] if clusterer is None else ["clusterer=model"]
-        n_rows, k = len(dataset.positions), settings.n_clusters
-        return snippets.fit_script(
+        arguments += [] if clusterer is None else [f"clusterer={_written(clusterer)}"]
+        arguments += ["spherical=True"] * settings.spherical
+        is_own = isinstance(clusterer, Pipeline)
+        needed = [] if clusterer is None or is_own else [snippets.import_of(clusterer)]
+        return snippets.script(
+            [("ksil_core", "CompSil"), ("ksil_core", "prepare"), *needed],
+            f"# `data` is your table{', and `clusterer` your Pipeline' * is_own}.",
             self.prepare_line(dataset),
-            all_rows_model(clusterer, n_rows, k, settings.random_state),
-            *self.naming_lines(result),
             snippets.call("CompSil", "dataset", *arguments, target="compsil"),
+            f"labels = dataset.align(compsil.get_labels({settings.n_clusters}))",
+            *self.placing_lines(result),
             best,
-            imports=[("ksil_core", "CompSil")],
         )
 
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:

@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import Dataset
+from ksil_core.data.dataset import settled
+from ksil_core.data.features import ModelColumns
 from ksil_core.data.sources import columns_of, table_of
+from ksil_core.ordering import largest_first
 from ksil_viz.study.setting import Items, Pairs
 
 WIDTH = 88
@@ -75,15 +78,27 @@ def import_of(model: Any) -> tuple[str, str]:
     return ".".join(public) or "__main__", type(model).__name__
 
 
+def weights(given: Iterable[tuple[Any, float]], table: Any) -> str:
+    """Write a dict of weights by column."""
+    return f"{{{', '.join(f'{column(name, table)}: {weight!r}' for name, weight in given)}}}"
+
+
 def prepare_line(dataset: Dataset, table: Any, data: str) -> str:
     """Write the call that prepares ``data``."""
-    arguments = [data]
+    arguments, scale, head = [data], dataset.scaling.method, ""
     if isinstance(table, pd.DataFrame) or dataset.columns != list(columns_of(table)):
-        arguments.append(f"features={columns(dataset.columns, table)}")
-    arguments.append(f"scale={dataset.scaling.method!r}")
-    arguments += [] if dataset.missing == "drop" else [f"missing={dataset.missing!r}"]
+        features = columns(dataset.columns, table)
+        if any(note.kind == "opaque" for note in dataset.record):
+            head = f"from {ModelColumns.__module__} import ModelColumns  # the model reads them\n"
+            features = f"ModelColumns({features})"
+        arguments.append(f"features={features}")
+    arguments.append(f"scale={scale!r}")
+    if dataset.missing != settled(table, scale, "auto")[1]:
+        arguments.append(f"missing={dataset.missing!r}")
+    if given := [(n, w) for n, w in dataset.column_weights.items() if n in dataset.columns]:
+        arguments.append(f"column_weights={weights(given, table)}")
     arguments += [f"excluded={list(dataset.excluded)}"] if dataset.excluded else []
-    return call("prepare", *arguments, target="dataset")
+    return head + call("prepare", *arguments, target="dataset")
 
 
 def script(imports: Iterable[tuple[str, str]], *lines: str) -> str:
@@ -98,18 +113,24 @@ def script(imports: Iterable[tuple[str, str]], *lines: str) -> str:
 def fit_script(
     preparing: str,
     model: Any,
-    *more: str,
+    *,
+    renumbers: bool = False,
     imports: Iterable[tuple[str, str]] = (),
     data: str = "# `data` is your table.",
 ) -> str:
     """Write the code that prepares ``data``, fits a model and lines up its labels."""
+    labels = "model.fit_predict(dataset.X)"
+    if renumbers:
+        imports, labels = (
+            [*imports, (largest_first.__module__, "largest_first")],
+            f"largest_first({labels})",
+        )
     return script(
         [("ksil_core", "prepare"), import_of(model), *imports],
         data,
         preparing,
         call(type(model).__name__, *changed_params(model), target="model"),
-        "labels = dataset.align(model.fit_predict(dataset.X))",
-        *more,
+        f"labels = dataset.align({labels})",
     )
 
 

@@ -2,6 +2,7 @@
 
 import weakref
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +12,18 @@ from scipy import sparse
 from ksil_core import Dataset
 from ksil_core.arrays import Array
 from ksil_core.cache import Memo
-from ksil_core.data.dataset import prepare_own
+from ksil_core.data.dataset import prepare_own, settled
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.sources import columns_of, rows_of
+from ksil_core.data.units import is_one_unit
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.fitting.workspace import Workspace
+from ksil_core.ordering import even_sample
+from ksil_viz.study.setting import Pairs
 
 MAX_ROWS = 5_000_000
+SHAPE_ROWS = 1_000
 
 _tables: "weakref.WeakSet[Table]" = weakref.WeakSet()
 
@@ -45,8 +50,15 @@ class Rows:
         whole, none = self.whole, np.empty(0, np.intp)
         source = rows_of(whole.source, whole.positions[picked])
         X, positions = whole.X[picked], np.arange(len(picked))
+        n_filled = None if whole.n_filled is None else whole.n_filled[picked]
         small = replace(
-            whole, X=X, positions=positions, source=source, pulled_in=(none, none), excluded=()
+            whole,
+            X=X,
+            positions=positions,
+            source=source,
+            pulled_in=(none, none),
+            excluded=(),
+            n_filled=n_filled,
         )
         return replace(self, dataset=small, picked=picked)
 
@@ -55,10 +67,20 @@ class Rows:
         """Roughly the memory that it adds to the table's."""
         return self.dataset.nbytes
 
-    def workspace(self, spherical: bool = False) -> Workspace:
+    @cached_property
+    def have_shapes(self) -> bool:
+        """Whether the rows are numbers of one kind, whose direction any scaling would spoil."""
+        preparation = self.dataset.preparation
+        if preparation.scaling.method == "none" or any(r.names for r in preparation.readers):
+            return False
+        sample = preparation.scaling.undo(even_sample(self.dataset.X, SHAPE_ROWS))
+        return is_one_unit(preparation.features, sample)
+
+    def workspace(self, spherical: bool = False, canonical: bool = True) -> Workspace:
         """Give what fits to these rows share."""
         return self.memo.get(
-            ("workspace", self, spherical), lambda: Workspace(self.dataset.X, spherical)
+            ("workspace", self, spherical, canonical),
+            lambda: Workspace(self.dataset.X, spherical, canonical),
         )
 
     def space(self, spherical: bool = False) -> GivenMatrix:
@@ -105,15 +127,22 @@ class Table:
         )
 
     def rows(
-        self, features: Any, scale: str, missing: str, reserved: tuple[Any, ...], excluded: Any
+        self,
+        features: Any,
+        scale: str,
+        missing: str,
+        weights: Pairs,
+        reserved: tuple[Any, ...],
+        excluded: Any,
     ) -> Rows:
         """Prepare the table without the ``reserved`` columns and the ``excluded`` rows."""
         usable = self.without(reserved)
-        if scale == "auto":
-            scale = "balanced" if self.is_frame else "none"
+        scale, missing = settled(usable, scale, missing)
         return self._memo.get(
-            (features, scale, missing, reserved, excluded),
-            lambda: Rows.of(prepare_own(usable, features, scale, missing, tuple(excluded))),
+            (features, scale, missing, weights, reserved, excluded),
+            lambda: Rows.of(
+                prepare_own(usable, features, scale, missing, tuple(excluded), dict(weights))
+            ),
         )
 
 

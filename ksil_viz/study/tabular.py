@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core import Dataset
-from ksil_core.data.dataset import MISSING
-from ksil_core.data.features import check_columns
+from ksil_core.data.features import as_names, check_columns, read_weights
+from ksil_core.data.gaps import MISSING
 from ksil_core.data.notes import Note, about
 from ksil_core.data.scaling import SCALES
 from ksil_core.data.sources import (
@@ -26,8 +26,14 @@ from ksil_core.data.table import as_source
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.fitting import sampling
 from ksil_core.scoring.model_columns import ModelInput, input_of
-from ksil_core.wording import quoted
-from ksil_viz.geometry.projection import Projection, project, with_column
+from ksil_viz.geometry.projection import (
+    Projection,
+    axis_columns,
+    has_own_axes,
+    linear_columns,
+    project,
+    with_column,
+)
 from ksil_viz.study import snippets
 from ksil_viz.study.clustering import Clustering
 from ksil_viz.study.result import Result
@@ -36,11 +42,13 @@ from ksil_viz.study.setting import (
     Control,
     Items,
     Options,
+    Pairs,
     Setting,
     Settings,
     Values,
     anything,
     labelled,
+    thawed,
 )
 from ksil_viz.study.study import HOVER_COLUMNS, Study
 from ksil_viz.study.table import Rows, Table
@@ -52,9 +60,7 @@ MOST_LISTED = 300  # wider data is an embedding or text, whose columns nobody pi
 
 
 def _column_list(name: str, value: Any) -> Items | None:
-    if value is None:
-        return None
-    return Items(value if pd.api.types.is_list_like(value) else [value])
+    return None if value is None else Items(as_names(value))
 
 
 def _columns(study: "TableStudy[Any]", settings: Any) -> Options:
@@ -66,11 +72,11 @@ def _columns(study: "TableStudy[Any]", settings: Any) -> Options:
 
 def _axis(name: str, hint: str, place: int) -> Any:
     def options(study: "TableStudy[Any]", settings: Any) -> Options:
-        features = study.rows(settings).dataset.features
+        dataset = study.rows(settings).dataset
+        own = axis_columns(dataset)
         numbers = [name for name in study.listed_columns(settings) if study.has_numbers(name)]
-        own = features if len(features) <= MOST_LISTED else []
-        listed = labelled(*dict.fromkeys([*own, *numbers]))
-        return [(None, f"PC {place}" if len(features) > 2 else "auto"), *listed]
+        listed = labelled(*dict.fromkeys([*(own if len(own) <= MOST_LISTED else []), *numbers]))
+        return [(None, "auto" if has_own_axes(dataset) else f"PC {place}"), *listed]
 
     return Setting(None, Control("select", name, hint), anything, options).field()
 
@@ -96,6 +102,9 @@ class TableSettings(Settings):
         Control("select", "Missing values", "Fill the gaps, or drop their rows"),
         options=labelled(*MISSING),
     ).field()
+    column_weights: Pairs = Setting(
+        Pairs(), Control(EDIT, "Weights", "How much each column counts"), anything
+    ).field()
     excluded: Items = Setting(
         Items(), Control(EDIT, "Excluded", "The rows that are left out"), anything
     ).field()
@@ -115,6 +124,7 @@ def preparing(data: Any, given: Values) -> Values:
         "features": features,
         "scale": data.scaling.method,
         "missing": data.missing,
+        "column_weights": data.column_weights,
         "excluded": data.excluded,
     }
     return {
@@ -152,7 +162,10 @@ class TableStudy(Study[S]):
         return ()
 
     def changed(self, settings: S, changes: Values) -> S:
-        """Take the excluded rows in any form that a selection has."""
+        """Take the excluded rows in any form that a selection has, and check weights."""
+        if "column_weights" in changes:
+            weights = read_weights(self.table.source, thawed(changes["column_weights"]))
+            changes = {**changes, "column_weights": Pairs(weights.items())}
         if "excluded" in changes:
             rows = positions_of(changes["excluded"], self.table.source, "excluded")
             changes = {**changes, "excluded": Items(rows.tolist())}
@@ -183,7 +196,7 @@ class TableStudy(Study[S]):
         if self.hover is not None:
             return self.hover
         source, dataset = self.table.source, result.dataset
-        readable = not sparse.issparse(dataset.X) and not dataset.preparation.readers[0].width
+        readable = not sparse.issparse(dataset.X) and not dataset.preparation.is_space
         own = dataset.columns if readable else []
         beside = self.unclustered if self.table.is_frame else table_of(source)
         told = [] if result.settings.exported else [n for n in beside if n not in self.reserved]
@@ -207,7 +220,11 @@ class TableStudy(Study[S]):
             wanted = Items(name for name in wanted if name not in self.unclustered)
         elif (read := self._read_by_models(settings)) is not None:
             wanted, missing = read.columns, "impute" if read.fill and missing == "auto" else missing
-        rows = table.rows(wanted, scale, missing, self.unclustered, settings.excluded)
+        weights = Pairs(pair for pair in settings.column_weights if pair[0] not in self.unclustered)
+        rest = weights, self.unclustered, settings.excluded
+        rows = table.rows(wanted, scale, missing, *rest)
+        if scale == "auto" and self.is_spherical(settings) and rows.have_shapes:
+            rows = table.rows(wanted, "none", rows.dataset.missing, *rest)
         if "features" in left_open:
             self._picked[rows.dataset.scaling.method] = Items(rows.dataset.columns)
         return rows
@@ -226,7 +243,10 @@ class TableStudy(Study[S]):
             not self.table.is_frame
             and len(dataset.columns) == len(self.table.columns) > MOST_LISTED
         )
-        features = None if unnamed else Items(dataset.columns)
+        # A column with a weight of 0 stays among those that were named, for when it gets another.
+        idle = [n for n, weight in settings.column_weights if weight == 0 and not dataset.automatic]
+        named = [name for name in settings.features or () if name in idle]
+        features = None if unnamed else Items([*dataset.columns, *named])
         return replace(
             settings, features=features, scale=dataset.scaling.method, missing=dataset.missing
         )
@@ -254,7 +274,7 @@ class TableStudy(Study[S]):
         if "features" not in changes or not axes:
             return {}
         try:
-            features = self.rows(settings).dataset.features
+            features = axis_columns(self.rows(settings).dataset)
         except ValueError:  # computing will show it
             return {}
         return {name: None for name, feature in axes.items() if feature not in features}
@@ -263,8 +283,10 @@ class TableStudy(Study[S]):
         """Give a fixed sample that keeps small far clusters."""
 
         def make() -> Rows:
-            rng = np.random.default_rng(0)
-            return whole.sample(sampling.with_remote(whole.workspace().points, count, rng))
+            rng, workspace = np.random.default_rng(0), whole.workspace()
+            return whole.sample(
+                np.sort(workspace.kept[sampling.with_remote(workspace.points, count, rng)])
+            )
 
         return whole.memo.get(("sample", count), make)
 
@@ -275,15 +297,13 @@ class TableStudy(Study[S]):
         spherical = self.is_spherical(settings) and dataset is rows.whole
 
         def make() -> Projection:
-            others = [name not in dataset.features and self.has_numbers(name) for name in axes]
+            source, linear = self.table_for(settings).source, linear_columns(dataset)
+            others = [name not in linear and name in every_column(source) for name in axes]
             own = [None if other else name for name, other in zip(axes, others, strict=True)]
-            for name, parameter in zip(own, "xy", strict=True):
-                if name not in dataset.features and name in table_of(self.table.source):
-                    raise ValueError(f"{parameter} must hold numbers, and {quoted(name)} does not.")
             plane = project(dataset, own[0], own[1], spherical)
             for at in np.flatnonzero(others).tolist():
-                values = values_of(self.table_for(settings).source, axes[at], rows.whole.positions)
-                plane = with_column(plane, at, values)
+                values = values_of(source, axes[at], rows.whole.positions)
+                plane = with_column(plane, at, values, axes[at] in dataset.columns)
             return plane
 
         return rows.memo.get(("plane", dataset, *axes, spherical), make)
@@ -308,8 +328,9 @@ class TableStudy(Study[S]):
 
     def table_notes(self, dataset: Dataset) -> tuple[Note, ...]:
         """Also name the columns that hold labels or coordinates."""
+        said = [note for note in dataset.record if note.kind != "unrelated"]  # a finding says that
         reserved = list(self.reserved) if self.table.is_frame else []
-        return (*about("reserved", reserved, "Kept out of the features: {}."), *dataset.record)
+        return (*about("reserved", reserved, "Kept out of the features: {}."), *said)
 
     def column_in_code(self, name: Any) -> str:
         """Write the code that gives one of the table's columns."""
@@ -331,7 +352,13 @@ class TableStudy(Study[S]):
         written, source = super().arguments(result, named)[1], self.table.source
         written = {name: text for name, text in written.items() if name not in OPEN}
         settings, picks = result.settings, "features" in result.settings.left_open
-        written |= {} if picks else {"features": snippets.columns(result.dataset.columns, source)}
+        written |= (
+            {}
+            if picks
+            else {"features": snippets.columns(settings.features or result.dataset.columns, source)}
+        )
+        if settings.column_weights:
+            written["column_weights"] = snippets.weights(settings.column_weights, source)
         given = [name for name in ("scale", "missing") if name not in settings.left_open]
         written |= {name: repr(getattr(settings, name)) for name in given}
         if self.hover is not None:

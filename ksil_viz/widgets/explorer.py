@@ -15,7 +15,7 @@ class KSilExplorer(DescribedWidget):
     Parameters
     ----------
     data : DataFrame, array, sparse matrix, AnnData or Dataset
-    features, scale, missing, excluded
+    features, scale, missing, column_weights, excluded
         As in `prepare`.
     model : KSil, SphericalKSil or SavedClustering, optional
         A configured estimator to take the settings from, which is cloned, or what `load` gave.
@@ -88,6 +88,7 @@ class KSilExplorer(DescribedWidget):
         spherical: bool = False,
         scale: str = "auto",
         missing: str = "auto",
+        column_weights: Any = None,
         about: Any = None,
         embedding: Any = None,
         names: Any = None,

@@ -21,7 +21,7 @@ class SilhouetteInspector(DescribedWidget):
     labels : array, Series, column name, clusterer, or a dict of these by name
         A column of labels is never used as a feature. A copy of an unfitted estimator or Pipeline
         is fitted. A dict, as from `candidates`, is ranked.
-    features, scale, missing
+    features, scale, missing, column_weights
         As in `prepare`. The scale here defaults to "none", so the numbers equal `silhouette`'s.
     compare : column name, array or Series, optional
         Known classes to cross-tabulate. The column is not used as a feature.
@@ -63,6 +63,7 @@ class SilhouetteInspector(DescribedWidget):
         labeling: Any = None,
         scale: str = "none",
         missing: str = "auto",
+        column_weights: Any = None,
         about: Any = None,
         embedding: Any = None,
         names: Any = None,

@@ -16,7 +16,7 @@ class MicroMacroLesson(StudyWidget):
 
     Parameters
     ----------
-    data, labels, features, scale, missing, hover : optional
+    data, labels, features, scale, missing, column_weights, hover : optional
         Your own table and its clusters, as in `SilhouetteInspector`, in place of the scenarios.
     scenario : str
         It sets the sliders that are not named.
@@ -60,6 +60,7 @@ class MicroMacroLesson(StudyWidget):
         counting: str = "rows",
         scale: str = "none",
         missing: str = "auto",
+        column_weights: Any = None,
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,

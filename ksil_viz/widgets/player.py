@@ -60,6 +60,7 @@ class TrajectoryPlayer(StudyWidget):
         random_state: Any = 42,
         scale: str = "auto",
         missing: str = "auto",
+        column_weights: Any = None,
         excluded: Any = None,
         x: Any = None,
         y: Any = None,

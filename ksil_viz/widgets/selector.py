@@ -70,6 +70,7 @@ class KSelector(DescribedWidget):
         criterion: str = "composite",
         scale: str = "auto",
         missing: str = "auto",
+        column_weights: Any = None,
         about: Any = None,
         embedding: Any = None,
         names: Any = None,

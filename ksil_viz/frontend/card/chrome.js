@@ -7,8 +7,10 @@ import { saveFigure } from "./save.js";
 /** @import {Channel} from "./channel.js" */
 
 const FLASH_MS = 1500;
-// Columns of numbers that were left out on a guess, which the person may know better than.
-const GUESSED = ["left out: year", "left out: postcode", "left out: date serial"];
+// Columns that were left out on a guess, which the person may know better than.
+const GUESSED = ["year", "postcode", "date serial", "class", "weight", "unrelated"].map(
+  (why) => `left out: ${why}`,
+);
 const MOST_OFFERED = 3;
 
 /** @param {Card} card @param {HTMLElement} root @param {Channel} python */

@@ -63,16 +63,16 @@ const tickLabel = (value) => measure(value, 12);
  * @param {Scale} x @param {number[]} between the plot's bottom and top, in pixels
  * @param {string} title @param {number[]} [values]
  */
-export function bottomAxis(x, [bottom, top], title, values) {
+export function bottomAxis(x, [bottom, top], title, values, label = tickLabel) {
   const width = x.range[1] - x.range[0];
   const room = Math.max(56, 2 * textWidth(measure(x.domain[1], 2)));
   // The margin on the left belongs to the other axis, whose lowest label may be in the corner.
   const middleOf = (/** @type {number} */ value) =>
-    Math.max(x(value), x.range[0] - 3 + textWidth(tickLabel(value)) / 2);
+    Math.max(x(value), x.range[0] - 3 + textWidth(label(value)) / 2);
   return [
     ...(values ?? ticks(x.domain, width / room)).flatMap((value) => [
       line([x(value), top], [x(value), bottom], "grid"),
-      text(tickLabel(value), middleOf(value), bottom + 13, "tick middle"),
+      text(label(value), middleOf(value), bottom + 13, "tick middle"),
     ]),
     text(clipped(title, width + 20), (x.range[0] + x.range[1]) / 2, bottom + 28, "title middle"),
   ];
@@ -84,8 +84,8 @@ export function leftTicks(domain, height) {
 }
 
 /** The margin that a left axis needs. @param {number[]} values */
-export function leftMargin(values, titled = true) {
-  return (titled ? 24 : 8) + Math.max(12, ...values.map((value) => textWidth(tickLabel(value))));
+export function leftMargin(values, titled = true, label = tickLabel) {
+  return (titled ? 24 : 8) + Math.max(12, ...values.map((value) => textWidth(label(value))));
 }
 
 /**
@@ -93,13 +93,13 @@ export function leftMargin(values, titled = true) {
  * @param {Scale} y @param {number[]} between the plot's left and right, in pixels
  * @param {string} title @param {number[]} values
  */
-export function leftAxis(y, [left, right], title, values) {
+export function leftAxis(y, [left, right], title, values, label = tickLabel) {
   const [middle, height] = [(y.range[0] + y.range[1]) / 2, y.range[0] - y.range[1]];
   const turned = { transform: `translate(11,${middle}) rotate(-90)` };
   return [
     ...values.flatMap((value) => [
       line([left, y(value)], [right, y(value)], "grid"),
-      text(tickLabel(value), left - 5, y(value) + 3.5, "tick end"),
+      text(label(value), left - 5, y(value) + 3.5, "tick end"),
     ]),
     text(clipped(title, height + 30), 0, 0, "title middle", turned),
   ];

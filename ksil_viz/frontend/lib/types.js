@@ -56,6 +56,7 @@
  * @property {number | null} knee
  * @property {number[]} extent
  * @property {boolean} is_column
+ * @property {string[]} levels the words at the ticks 0, 1, 2 and so on, if it has words
  */
 
 /**

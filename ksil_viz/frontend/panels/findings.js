@@ -2,7 +2,8 @@ import { button, html, refill, say, watcher } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 /** @import {Card, Finding, Frames} from "../lib/types.js" */
 
-const EXCLUDABLE = ["far", "single", "tiny"];
+const EXCLUDABLE = ["far", "single", "tiny", "filled"];
+const LEAVABLE = ["value", "unrelated"];
 
 /** What can be done about a finding, with its label. @param {Card} card @param {Finding} finding */
 function remedy(card, { kind, columns, halves }, /** @type {() => void} */ select) {
@@ -19,7 +20,7 @@ function remedy(card, { kind, columns, halves }, /** @type {() => void} */ selec
       .slice(0, 200);
     return { label: "Merge them", act: () => card.send({ action: "name", labels, text }) };
   }
-  if (kind === "value" && features.length > 1 && features.includes(columns[0])) {
+  if (LEAVABLE.includes(kind) && features.length > 1 && features.includes(columns[0])) {
     const others = features.filter((/** @type {unknown} */ each) => each !== columns[0]);
     return { label: "Leave it out", act: () => card.change({ features: others }) };
   }

@@ -90,7 +90,8 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       port.apply(even ? evenOut(outline, [area.width - left - RIGHT, height]) : outline);
     const labels = (/** @type {number} */ at, /** @type {Scale} */ scale) =>
       labelling(scene.axes[at], scale, outline[at]);
-    const left = leftMargin(labels(1, linear(fitted(44)[1], [height, 0])).values);
+    const sketch = labels(1, linear(fitted(44)[1], [height, 0]));
+    const left = leftMargin(sketch.values, true, sketch.label);
     const [xs, ys] = fitted(left);
     const [across, up] = [
       [left, area.width - RIGHT],
@@ -102,8 +103,8 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     const [below, beside] = [labels(0, scales.x), labels(1, scales.y)];
     fill(
       axis,
-      bottomAxis(below.scale, up, scene.axes[0].title, below.values),
-      leftAxis(beside.scale, across, scene.axes[1].title, beside.values),
+      bottomAxis(below.scale, up, scene.axes[0].title, below.values, below.label),
+      leftAxis(beside.scale, across, scene.axes[1].title, beside.values, beside.label),
     );
   }
 

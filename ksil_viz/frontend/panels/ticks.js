@@ -1,8 +1,10 @@
 // A scatter's ticks, in the units of the person's own columns.
-import { measure, textWidth } from "../lib/format.js";
+import { measure, shortNames, textWidth } from "../lib/format.js";
 import { range, ticks } from "../lib/scale.js";
 /** @import {Scale} from "../lib/scale.js" */
 /** @import {Axis} from "../lib/types.js" */
+
+const LEVEL_WIDTH = 110;
 
 /**
  * Give an axis' tick values, and the scale that places them.
@@ -10,7 +12,8 @@ import { range, ticks } from "../lib/scale.js";
  * @param {Scale} scale from the plane's coordinates to pixels
  * @param {number[]} outline where the data lies. A column gets no ticks beyond it.
  */
-export function labelling({ offset, factor, knee, is_column: isColumn }, scale, outline) {
+export function labelling({ offset, factor, knee, levels, is_column: isColumn }, scale, outline) {
+  if (levels.length) return lanes(levels, scale);
   const own = (/** @type {number} */ coordinate) => {
     const bent = offset + coordinate * factor;
     return knee ? knee * Math.sinh(bent) : bent;
@@ -24,7 +27,21 @@ export function labelling({ offset, factor, knee, is_column: isColumn }, scale, 
   const spaced = knee ? apart(decades(domain, knee), place, 0.6 * room) : [];
   const [low, high] = isColumn ? outline.map(own) : [-Infinity, Infinity];
   const values = (spaced.length > 2 ? spaced : even).filter((each) => each >= low && each <= high);
-  return { scale: Object.assign(place, { ...scale, domain }), values };
+  return { scale: Object.assign(place, { ...scale, domain }), values, label: undefined };
+}
+
+/** A tick for each level in view that has room. @param {string[]} levels @param {Scale} scale */
+function lanes(levels, scale) {
+  const upright = scale.range[0] > scale.range[1];
+  const inView = range(levels.length).filter(
+    (at) => at >= scale.domain[0] && at <= scale.domain[1],
+  );
+  const values = apart(inView, scale, upright ? 14 : 36);
+  const room = upright
+    ? LEVEL_WIDTH
+    : Math.abs(scale(values[1] ?? values[0] + 1) - scale(values[0])) - 4;
+  const names = shortNames(levels, room || LEVEL_WIDTH);
+  return { scale, values, label: (/** @type {number} */ at) => names[at] };
 }
 
 /** Round values within a domain, the roundest first. @param {number[]} domain @param {number} knee */

@@ -1,0 +1,71 @@
+"""Find the numbers that a survey writes for "does not know", "refused" and "not asked"."""
+
+import re
+
+import numpy as np
+
+from ksil_core.arrays import Array, spread_rows
+
+NEGATIVE = (*range(-9, 0), -77, -88, -97, -98, -99, -998, -999, -9998, -9999)
+HIGH = (77, 88, *(10**digits - less for digits in range(2, 8) for less in (3, 2, 1)), 777, 888)
+SMALL = (7, 8, 9)
+WRITTEN = re.compile("|".join(map(str, (*NEGATIVE, *HIGH, *SMALL))))  # among words
+TOP_RATING = 10
+LEAST_ROWS = 20
+POPULATED = 0.02  # a rating's top step has this share of the rows, where a count thins out
+COMMON, LEAST_CODED = 0.03, 5  # fewer far values are slips, which a finding points to instead
+
+
+def is_rating(values: Array) -> bool:
+    """Tell whole numbers that run from 0 or 1, or about 0, to at most 10 without a break."""
+    probe = values[spread_rows(len(values), 50)]
+    if (np.abs(probe) > TOP_RATING).any() or (probe % 1 > 0).any():
+        return False
+    return _are_steps(np.unique(values[~np.isnan(values)]))
+
+
+def codes_in(values: Array) -> tuple[float, ...]:
+    """List the numbers that mean no answer in a column, those that new rows may bring too."""
+    if (values[spread_rows(len(values), 50)] % 1 > 0).any():
+        return ()
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if counts.sum() < LEAST_ROWS or (distinct % 1).any():
+        return ()
+    usual = ~np.isin(distinct, NEGATIVE + HIGH)
+    found = _of_rating(distinct, counts, usual) or _of_measurement(distinct, counts, usual)
+    return tuple(map(float, sorted(found)))
+
+
+def _are_steps(distinct: Array) -> bool:
+    if len(distinct) < 2 or distinct[-1] > TOP_RATING:
+        return False
+    return bool(distinct[0] in (0, 1, -distinct[-1]) and (np.diff(distinct) == 1).all())
+
+
+def _of_rating(distinct: Array, counts: Array, usual: Array) -> list[int]:
+    small = usual & np.isin(distinct, SMALL) & (not _are_steps(distinct[usual]))
+    if distinct[usual & ~small].max(initial=0) == SMALL[0] - 1:  # then 7 is the scale's own
+        small &= distinct != SMALL[0]
+    steps, rows = distinct[usual & ~small], counts[usual & ~small]
+    if not _are_steps(steps) or steps[0] < 0 or distinct[small].tolist() == [SMALL[0]]:
+        return []
+    if small.any() and rows[-1] < POPULATED * counts.sum() and counts[small].max() <= rows[-1]:
+        return []
+    # A scale may run from -2 to 2, with or without a 0. Beside a 0, only -1 can be a code.
+    negative = distinct[distinct < 0]
+    if -steps[-1] in negative or (steps[0] == 0 and {-1, -2} <= set(negative)):
+        return []
+    if steps[0] == 0 and usual.all() and not small.any() and steps[-1] > 1:
+        return []  # as likely a count, of which 99 is just many
+    return [*NEGATIVE, *HIGH, *(code for code in SMALL if small.any() and code > steps[-1] + 1)]
+
+
+def _of_measurement(distinct: Array, counts: Array, usual: Array) -> list[int]:
+    if usual.sum() <= TOP_RATING or distinct[usual][0] < 0:
+        return []
+    low, high = distinct[usual][[0, -1]]
+    # Beside values down to 0, a few negative ones may be the end of their tail.
+    is_apart = distinct[distinct < 0].max(initial=-99) < low - 1
+    far = ~usual & ((distinct > 2 * high) | ((distinct < 0) & is_apart))
+    is_common = counts[far].sum() >= max(COMMON * counts.sum(), LEAST_CODED)
+    return distinct[far].tolist() if is_common else []

@@ -1,0 +1,63 @@
+"""What becomes of gaps: which rows can be placed, and what fills the rest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.data.columns.codes import is_rating
+from ksil_core.data.columns.levels import Category, Ordinal
+from ksil_core.data.columns.reader import Reader
+from ksil_core.data.notes import Note
+from ksil_core.wording import count, listing, quoted
+
+MISSING = ("auto", "impute", "drop")
+MOST_GAPS = 0.5
+
+
+def fill_for(reader: Reader, values: Array) -> Array:
+    """Give the features of a gap. The median of a few levels would be one of them, so not that."""
+    known = values[~np.isnan(values)]
+    if isinstance(reader, Category):
+        return np.bincount(known.astype(np.intp), minlength=len(reader.names)) / len(known)
+    is_level = isinstance(reader, Ordinal) or is_rating(known) or has_two_values(known)
+    return np.array([np.sort(known).mean(dtype=np.float64) if is_level else np.median(known)])
+
+
+def has_two_values(known: Array) -> bool:
+    """Tell a flag, whatever its two values."""
+    if len(set(known[:50].tolist())) > 2:
+        return False
+    return bool(((known == known.min()) | (known == known.max())).all() and np.ptp(known))
+
+
+def placed_rows(gaps: Array, readers: Sequence[Reader], fill: bool) -> tuple[Array, list[Note]]:
+    """Give the positions of the rows that get a cluster, and say what happened to the gaps."""
+    n_rows, n_columns = gaps.shape
+    if gaps.all(axis=0).any():
+        empty = readers[int(gaps.all(axis=0).argmax())].column
+        raise ValueError(f"Column {quoted(empty)} is empty. Leave it out.")
+    kept = np.flatnonzero(gaps.sum(axis=1) <= fill * MOST_GAPS * n_columns)
+    lost = f"{n_rows - len(kept):,} of {n_rows:,} rows"
+    worst, where = _worst(gaps[kept] if fill else gaps, readers)
+    if fill:
+        empty_note = Note("dropped", (), f"Dropped {lost} as mostly empty.")
+        text = (
+            f"Filled {count(int(gaps[kept].sum()), 'gap')} with the column's average, in {where}."
+        )
+        notes = [empty_note] * (len(kept) < n_rows) + [Note("filled", worst, text)] * bool(worst)
+    else:
+        text = f"Dropped {lost} for missing values in {where}."
+        if len(kept) < 0.9 * n_rows:
+            text += f' To keep them, use missing="impute" or leave {quoted(worst[0])} out.'
+        notes = [Note("dropped", worst, text)]
+    if len(kept) == 0:
+        raise ValueError(notes[0].text)
+    return kept, notes
+
+
+def _worst(gaps: Array, readers: Sequence[Reader]) -> tuple[tuple[object, ...], str]:
+    counts = gaps.sum(axis=0)
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    where = [f"{quoted(readers[at].column)} ({counts[at]:,})" for at in order]
+    return tuple(readers[at].column for at in order), listing(where, 3) if where else ""

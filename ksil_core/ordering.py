@@ -1,0 +1,48 @@
+"""An order of the rows that depends on their values alone, and one of the clusters by size."""
+
+import numpy as np
+from scipy import sparse
+
+from ksil_core.arrays import Array, Matrix, slices, spread_rows
+
+CHUNK_VALUES = 2**19
+
+
+def canonical_order(X: Matrix) -> Array:
+    """Sort rows along a fixed slanted line, on which only equal rows share a place.
+
+    Whatever is drawn or summed in this order is the same however the rows came.
+    """
+    direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
+    if sparse.issparse(X):
+        return np.argsort(X @ direction)
+    spans = slices(len(X), CHUNK_VALUES // X.shape[1] + 1)
+    return np.argsort(np.concatenate([_gaps_apart(X[span]) @ direction for span in spans]))
+
+
+def even_sample(X: Array, count: int) -> Array:
+    """Take at most ``count`` rows, the same ones in any order."""
+    return X[canonical_order(X)[spread_rows(len(X), count)]]
+
+
+def numbers_by_size(labels: Array) -> Array:
+    """Give each label from 0 its number when the largest cluster is 0. The last entry is -1."""
+    order = np.argsort(-np.bincount(labels[labels >= 0]), kind="stable")
+    return np.append(np.argsort(order), -1)
+
+
+def renumber(labels: Array, numbers: Array) -> Array:
+    """Apply such numbers. A cluster that had no row then keeps its own."""
+    return np.where(
+        labels < len(numbers) - 1, numbers[np.minimum(labels, len(numbers) - 1)], labels
+    )
+
+
+def largest_first(labels: Array) -> Array:
+    """Renumber labels from the largest cluster down. -1 stays."""
+    return numbers_by_size(labels)[labels]
+
+
+def _gaps_apart(rows: Array) -> Array:
+    gaps = np.isnan(rows)
+    return np.where(gaps, -np.pi, rows) if gaps.any() else rows

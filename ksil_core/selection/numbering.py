@@ -1,0 +1,61 @@
+"""Fit anybody's clusterer whatever the rows' order, and number its clusters by size."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from sklearn import cluster, mixture
+
+from ksil_core.arrays import Array, Matrix, scatter_into, spread_rows
+from ksil_core.data.models import with_numbers
+from ksil_core.ordering import numbers_by_size, renumber
+
+# Other models may keep more about each row than can be put back in its place.
+REORDERABLE = (
+    cluster.KMeans,
+    cluster.MiniBatchKMeans,
+    cluster.BisectingKMeans,
+    cluster.AgglomerativeClustering,
+    mixture.GaussianMixture,
+    mixture.BayesianGaussianMixture,
+)
+BY_CLUSTER = ("cluster_centers_", "means_", "weights_")
+UNLESS_TIED = ("covariances_", "precisions_", "precisions_cholesky_")
+CHECKED_ROWS = 500
+
+
+def put_back(model: Any, labels: Array, order: Array) -> Array:
+    """Line up with the given rows a model that was fitted to them in some ``order``."""
+    labels = scatter_into(labels, order, len(order), -1)
+    if hasattr(model, "labels_"):
+        model.labels_ = labels
+    if hasattr(model, "children_"):
+        model.children_ = np.r_[order, len(order) : 2 * len(order)][model.children_]
+    return labels
+
+
+def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
+    """Give a model fitted to ``X``, and its labels, with the largest cluster as 0.
+
+    A model that would then disagree with itself keeps its own numbers.
+    """
+    numbers, rows = numbers_by_size(labels), X[spread_rows(len(labels), CHECKED_ROWS)]
+    renumbered = _with_order(model, np.argsort(numbers[:-1]))
+    if hasattr(model, "predict"):
+        before, after = model.predict(rows), renumbered.predict(rows)
+        if not np.array_equal(after, renumber(before, numbers)):
+            if not np.array_equal(after, before):
+                return model, labels
+            renumbered = with_numbers(renumbered, numbers)  # it predicts by more than its centres
+    if hasattr(model, "labels_"):
+        renumbered.labels_ = numbers[labels].astype(labels.dtype)
+    return renumbered, numbers[labels]
+
+
+def _with_order(model: Any, order: Array) -> Any:
+    changed = copy.copy(model)
+    is_tied = getattr(model, "covariance_type", None) == "tied"
+    for name in BY_CLUSTER if is_tied else BY_CLUSTER + UNLESS_TIED:
+        if isinstance(values := vars(model).get(name), np.ndarray):
+            setattr(changed, name, values[np.r_[order, len(order) : len(values)]])
+    return changed
