@@ -8,7 +8,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from benchmarks.measure import print_table
-from benchmarks.tables import labelled_tables
+from benchmarks.tables import labelled_tables, mixed_tables
 from ksil_core import CompSil, prepare
 from tests import oracles
 
@@ -29,6 +29,11 @@ def _found(make: Callable[[int], pd.DataFrame]) -> list[str]:
     ]
 
 
+def _in_random_answers(kind: str, seed: int) -> bool:
+    data = oracles.RANDOM_ANSWERS[kind](np.random.default_rng(seed), NOISE_ROWS)
+    return CompSil(data, random_state=100 * seed, n_jobs=1, progress=False).has_structure
+
+
 def _noise(kind: str, seed: int) -> pd.DataFrame:
     return pd.DataFrame(oracles.NOISE[kind](np.random.default_rng(seed), NOISE_ROWS))
 
@@ -37,8 +42,12 @@ def rows() -> Iterator[tuple[str, ...]]:
     """Count the seeds in which structure is found."""
     for kind in oracles.NOISE:
         yield f"noise: {kind}", *_found(partial(_noise, kind))
+    for kind in oracles.RANDOM_ANSWERS:
+        found = Parallel(-1)(delayed(_in_random_answers)(kind, seed) for seed in SEEDS)
+        yield f"random: {kind}", str(sum(found)), ""
     far = pd.DataFrame(np.r_[oracles.three_groups(150)[0], [[25, 25, 25]]])
-    for name, table, *_ in (("three groups, with a far row", far), *labelled_tables()):
+    mixed = [(f"{name}, mixed", table) for name, table, _ in mixed_tables()]
+    for name, table, *_ in (("three groups, with a far row", far), *labelled_tables(), *mixed):
         yield name, *_found(lambda _, table=table: table)
 
 

@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
-from sklearn.preprocessing import scale
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import OneHotEncoder, scale
+
+from ksil_core import prepare
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 HOSTILE = ["<img src=x onerror=alert(1)>", "</script>", "$a_{$"]
@@ -34,6 +37,11 @@ def from_distances(distances, labels):
 
 def macro(values, labels):
     return np.mean([values[labels == name].mean() for name in np.unique(labels)])
+
+
+def by_size(labels):
+    largest = sorted(set(labels), key=lambda label: (-np.sum(labels == label), label))
+    return np.array([largest.index(label) for label in labels])
 
 
 def unpack(packed):
@@ -122,6 +130,14 @@ def survey(n_rows=900, seed=0):
     return about.join(answers.mask(skipped)), segment
 
 
+def loads(n_rows=300, sizes=0.0):
+    """Households' use by the hour, with a peak in the morning, at noon or in the evening."""
+    rng, shape = np.random.default_rng(0), np.arange(n_rows) % 3
+    peaks = np.exp(-((np.arange(24) - np.take([7, 13, 19], shape)[:, None]) ** 2) / 8)
+    use = (0.4 + peaks + rng.uniform(-0.1, 0.1, peaks.shape)) * rng.lognormal(0, sizes, (n_rows, 1))
+    return pd.DataFrame(use).add_prefix("h"), shape
+
+
 def _correlated(rng, n_rows):
     return 0.8 * rng.normal(size=(n_rows, 1)) + 0.6 * rng.normal(size=(n_rows, 4))
 
@@ -142,6 +158,30 @@ NOISE = {
         rng.random((n, 3)) @ np.linalg.qr(rng.normal(size=(3, 3)))[0]
     ),
     "t(3)": lambda rng, n: rng.standard_t(3, (n, 3)),
+}
+
+
+def _answers(rng, n_rows, count, levels, gaps=0.0):
+    table = pd.DataFrame(rng.choice(levels, (n_rows, count))).add_prefix("q")
+    return prepare(table.mask(rng.random(table.shape) < gaps))
+
+
+def _texts(rng, n_rows, n_words, length):
+    texts = [
+        " ".join(f"w{at}" for at in row) for row in rng.integers(n_words, size=(n_rows, length))
+    ]
+    return TfidfVectorizer().fit_transform(texts)
+
+
+RANDOM_ANSWERS = {
+    "three of yes and no": lambda rng, n: _answers(rng, n, 3, ["Yes", "No"]),
+    "yes and no, with gaps": lambda rng, n: _answers(rng, n, 4, ["Yes", "No"], 0.1),
+    "scales, with gaps": lambda rng, n: _answers(rng, n, 3, AGREEMENT, 0.1),
+    "two categories": lambda rng, n: _answers(rng, n, 2, [*"uvw"]),
+    "eight categories, with gaps": lambda rng, n: _answers(rng, n, 8, [*"uuuvwx"], 0.1),
+    "sparse indicators": lambda rng, n: OneHotEncoder().fit_transform(rng.integers(4, size=(n, 3))),
+    "texts of 50 words": lambda rng, n: _texts(rng, n, 50, 8),
+    "short texts of 5,000 words": lambda rng, n: _texts(rng, n, 5_000, 5),
 }
 
 

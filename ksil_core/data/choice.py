@@ -18,6 +18,7 @@ FEW_ROWS = 50  # among so few, real relations pass for chance too
 REASONS = {
     "identifier": "Left out as identifiers: {}.",
     "constant": "Left out as constant: {}.",
+    "ticks": "Left out as one value and blanks: {}. If a blank means no, use the column's notna().",
     "empty": "Left out as empty: {}.",
     "mostly empty": "Left out as mostly empty: {}.",
     "date": "Left out as dates or durations: {}.",

@@ -41,11 +41,10 @@ def placed_rows(gaps: Array, readers: Sequence[Reader], fill: bool) -> tuple[Arr
     lost = f"{n_rows - len(kept):,} of {n_rows:,} rows"
     worst, where = _worst(gaps[kept] if fill else gaps, readers)
     if fill:
-        empty_note = Note("dropped", (), f"Dropped {lost} as mostly empty.")
-        text = (
-            f"Filled {count(int(gaps[kept].sum()), 'gap')} with the column's average, in {where}."
-        )
-        notes = [empty_note] * (len(kept) < n_rows) + [Note("filled", worst, text)] * bool(worst)
+        filled = count(int(gaps[kept].sum()), "missing value")
+        notes = [Note("dropped", (), f"Dropped {lost} as mostly empty.")] * (len(kept) < n_rows)
+        if worst:
+            notes.append(Note("filled", worst, f"Filled {filled} with averages, in {where}."))
     else:
         text = f"Dropped {lost} for missing values in {where}."
         if len(kept) < 0.9 * n_rows:

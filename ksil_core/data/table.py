@@ -50,7 +50,9 @@ def _from_another_library(data: Any) -> pd.DataFrame | None:
 
 
 def _values_of(column: Any) -> Any:
-    if column.dtype in (nw.Categorical, nw.Enum):
+    if column.dtype == nw.Enum:  # its levels are in the order in which they were declared
+        return pd.Categorical(column.to_list(), list(column.dtype.categories), ordered=True)
+    if column.dtype == nw.Categorical:
         return pd.Categorical(column.to_list())
     if column.dtype.is_nested() or getattr(column.dtype, "time_zone", None):
         return pd.Series(column.to_list())

@@ -22,7 +22,8 @@ from ksil_core.data.units import Block, blocks_in
 from ksil_core.ordering import even_sample
 
 SAMPLE_ROWS, SAMPLE_VALUES, LEAST_ROWS = 3_000, 3_000_000, 30
-COPY, COPY_OF_ONE, COPY_WITHIN = 0.9, 0.98, 0.5  # correlations
+IDENTICAL, SAME, ALIKE, RELATED = 0.999, 0.98, 0.9, 0.5  # correlations
+MANY = 4
 SAME_LEVELS = 0.9
 SHARPNESS, LEAST_WEIGHT, MOST_WEIGHT = 0.25, 0.25, 2
 MOST_NAMED = 4
@@ -110,27 +111,44 @@ def _correlations(X: Array) -> Array:
 
 
 def _near_copies(X: Array, blocks: Sequence[Block]) -> list[Array]:
-    """Group the columns that say the same thing. A block goes whole or not at all."""
-    likeness = _correlations(X)
-    groups = connected_components(likeness >= COPY, directed=False)[1]
-    found = []
-    for number in np.flatnonzero(np.bincount(groups) > 1):
-        group = np.flatnonzero(groups == number)
-        splits = any(set() < set(b.members) & set(group) < set(b.members) for b in blocks)
-        if not splits and _are_copies(X[:, group]):
+    """Group the columns that say the same thing. A block goes whole or not at all.
+
+    A few columns that go with the others too may be several signs of one grouping. So the more
+    they are, or the more they stand apart, the less alike they need be.
+    """
+    likeness, found = _correlations(X), []
+    for group in _linked(likeness >= ALIKE):
+        inside = likeness[np.ix_(group, group)]
+        is_apart = np.delete(likeness[group], group, axis=1).max(initial=0) < RELATED
+        if is_apart and _mean_of_pairs(inside) >= (ALIKE if len(group) > 2 else SAME):
             found.append(group)
-    return found
+        else:
+            many = [part for part in _linked(inside >= SAME) if len(part) >= MANY]
+            few = [p for p in _linked(inside >= IDENTICAL) if not any(p[0] in m for m in many)]
+            found += [group[part] for part in many + few]
+    return [
+        group
+        for group in found
+        if _agree_closely(X[:, group])
+        and not any(set() < set(b.members) & set(group) < set(b.members) for b in blocks)
+    ]
 
 
-def _are_copies(X: Array) -> bool:
+def _linked(links: Array) -> list[Array]:
+    groups = connected_components(links, directed=False)[1]
+    return [np.flatnonzero(groups == each) for each in np.flatnonzero(np.bincount(groups) > 1)]
+
+
+def _mean_of_pairs(likeness: Array) -> float:
+    return float(likeness[np.triu_indices(len(likeness), 1)].mean())
+
+
+def _agree_closely(X: Array) -> bool:
     """Two far clusters make columns agree too, but copies also agree within either."""
-    pairs = np.triu_indices(X.shape[1], 1)
-    if _correlations(X)[pairs].mean() < (COPY if X.shape[1] > 2 else COPY_OF_ONE):
-        return False
     centered = X - X.mean(axis=0)
     is_high = centered @ np.sign(centered[:, 0] @ centered) > 0
     within = np.vstack([X[half] - X[half].mean(axis=0) for half in (is_high, ~is_high)])
-    return bool(_correlations(within)[pairs].mean() >= COPY_WITHIN)
+    return _mean_of_pairs(_correlations(within)) >= RELATED
 
 
 def _relevance(values: Array, readers: Sequence[Reader]) -> Array | None:

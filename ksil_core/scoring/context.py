@@ -17,7 +17,8 @@ from ksil_core.data.matrix import GivenMatrix
 from ksil_core.distances import metrics
 from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points, product
-from ksil_core.scoring.valleys import Valleys, most_rows, spread_ties
+from ksil_core.scoring.discreteness import spread_ties
+from ksil_core.scoring.valleys import Valleys, most_rows
 
 # The metrics in which a column with larger numbers counts for more.
 SCALE_BOUND = (*metrics.EUCLIDEAN, *metrics.MANHATTAN, "sqeuclidean", "chebyshev", "minkowski")

@@ -7,7 +7,6 @@ both ends. So rows are counted at each centre and between them, and the counts c
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from scipy.special import bdtr
@@ -119,23 +118,3 @@ def _is_far_apart(places: Array) -> bool:
 def most_rows(X: Matrix) -> int:
     """Say how many of a matrix's rows are enough to judge its borders by."""
     return int(np.clip(SAMPLE_VALUES * X.shape[0] // max(X.size, 1), *SAMPLE_ROWS))
-
-
-def spread_ties(X: Matrix) -> Matrix:
-    """Spread equal values evenly over their step, or every step would be a gap."""
-    if sparse.issparse(X):
-        return X
-    rng, spread = np.random.default_rng(0), X.astype(np.float64)
-    for column in spread.T:
-        values, places = np.unique(column, return_inverse=True)
-        if not 1 < len(values) <= len(column) / 2:
-            continue
-        steps = np.diff(values)
-        below, above = np.r_[steps[0], steps], np.r_[steps, steps[-1]]
-        # A step far wider than its neighbours is a real gap, and stays one.
-        if len(steps) > 1:
-            below[0] = above[0] = min(steps[0], 2 * steps[1])
-            below[-1] = above[-1] = min(steps[-1], 2 * steps[-2])
-        below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
-        column += rng.uniform(-below[places], above[places]) / 2
-    return spread

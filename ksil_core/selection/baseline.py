@@ -7,6 +7,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from ksil_core.arrays import Array, Matrix
+from ksil_core.scoring.discreteness import categories_in, with_levels_dense
 
 REFERENCE_ROWS = 1_000  # the score of structureless data hardly changes beyond this
 KINDS = ("box", "hump")
@@ -17,16 +18,23 @@ HANDFUL, FAR_OUT = 5, 2.5
 def structureless(sample: Matrix, kind: str, seed: int) -> Matrix:
     """Draw one reference of a kind, like a sample of the rows.
 
-    Either kind would make sparse data dense, so there each column is shuffled on its own instead.
+    Either would make sparse data dense. There one shuffles each column on its own, and the other
+    deals the entries out again.
     """
     rng = np.random.default_rng(seed)
-    if sparse.issparse(sample):
-        return _shuffled_columns(sample, rng)
+    if sparse.issparse(sample := with_levels_dense(sample)):
+        return _as_long(sample, (_shuffled_columns if kind == "box" else _dealt)(sample, rng))
     centered = sample - sample.mean(axis=0, dtype=np.float64)
     if kind == "box":
         return _box(centered, rng)
-    far = _far_rows(centered)
-    return np.vstack([_hump(centered[~far], rng), centered[far]])
+    is_level = np.zeros(sample.shape[1], dtype=bool)
+    for span in categories_in(sample):
+        centered[:, span], is_level[span] = rng.permutation(centered[:, span]), True
+    if not is_level.all():
+        numbers = centered[:, ~is_level]
+        far = _far_rows(numbers)
+        centered[:, ~is_level] = np.vstack([_hump(numbers[~far], rng), numbers[far]])
+    return centered
 
 
 def _far_rows(X: Array) -> Array:
@@ -70,8 +78,19 @@ def _shuffled_columns(X: Matrix, rng: np.random.Generator) -> Matrix:
         if stop > start:
             columns.indices[start:stop] = np.sort(rng.choice(X.shape[0], stop - start, False))
             rng.shuffle(columns.data[start:stop])
-    shuffled = columns.tocsr()
-    # Rows get the data's lengths back, or their differing lengths would pass for structure.
+    return columns.tocsr()
+
+
+def _dealt(X: Matrix, rng: np.random.Generator) -> Matrix:
+    """Give each row as many entries as it had, as a text of its length would draw its words."""
+    order = rng.permutation(X.nnz)
+    dealt = sparse.csr_array((X.data[order], X.indices[order], X.indptr.copy()), X.shape)
+    dealt.sum_duplicates()
+    return dealt
+
+
+def _as_long(X: Matrix, shuffled: Matrix) -> Matrix:
+    """Give rows the data's lengths back, or their differing lengths would pass for structure."""
     lengths = [np.sqrt(np.ravel(rows.multiply(rows).sum(axis=1))) for rows in (X, shuffled)]
     factors = lengths[0] / np.where(lengths[1] > 0, lengths[1], 1)
     shuffled.data *= np.repeat(factors, np.diff(shuffled.indptr)).astype(shuffled.dtype)

@@ -89,3 +89,23 @@ def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(lab, server
     assert sorted(report.locator("h3").all_text_contents()) == sorted(texts)
     expect(report.locator(".ksil-section table")).to_have_count(4)
     assert tab.page.locator('img[src="x"]').count() == 0
+
+
+def test_a_survey_with_no_options_shows_its_segments_and_places_its_respondents(lab):
+    notebook = lab("survey, segments = oracles.survey()\nwidget = KSilExplorer(survey)\nwidget")
+    card = notebook.card().finished()
+    traits = ["Agree or Strongly agree", "takes_the_train is Often or Always", "cycles is Often or"]
+    for at, trait in enumerate(traits):
+        expect(card.find(".ksil-cluster").nth(at)).to_contain_text(trait)
+    for left_out in ("'respondent_id'", "count equally: 'weight'", "column: 'favourite_colour'"):
+        expect(card.find(".ksil-notes")).to_contain_text(left_out)
+    notebook.run(
+        "from sklearn.metrics import adjusted_rand_score\n"
+        "placed, answers = widget.labels.notna(), survey[widget.features]\n"
+        "answered = answers.notna() & ~answers.isin(['Prefer not to say', 9, -1])"
+    )
+    assert notebook.value("placed.equals(answered.mean(axis=1) >= 0.5)")
+    assert notebook.value("adjusted_rand_score(segments[placed], widget.labels[placed])") > 0.95
+    with card.redrawing():
+        card.control("x").select_option("lives_in")
+    expect(card.find(".ksil-scatter")).to_contain_text("Suburb")

@@ -16,20 +16,25 @@ POPULATED = 0.02  # a rating's top step has this share of the rows, where a coun
 COMMON, LEAST_CODED = 0.03, 5  # fewer far values are slips, which a finding points to instead
 
 
+def has_fractions(values: Array) -> bool:
+    """Tell whether any value is no whole number, gaps aside."""
+    return bool((np.floor(values) < values).any())
+
+
 def is_rating(values: Array) -> bool:
     """Tell whole numbers that run from 0 or 1, or about 0, to at most 10 without a break."""
     probe = values[spread_rows(len(values), 50)]
-    if (np.abs(probe) > TOP_RATING).any() or (probe % 1 > 0).any():
+    if (np.abs(probe) > TOP_RATING).any() or has_fractions(probe):
         return False
     return _are_steps(np.unique(values[~np.isnan(values)]))
 
 
 def codes_in(values: Array) -> tuple[float, ...]:
     """List the numbers that mean no answer in a column, those that new rows may bring too."""
-    if (values[spread_rows(len(values), 50)] % 1 > 0).any():
+    if has_fractions(values[spread_rows(len(values), 50)]):
         return ()
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if counts.sum() < LEAST_ROWS or (distinct % 1).any():
+    if counts.sum() < LEAST_ROWS or has_fractions(distinct):
         return ()
     usual = ~np.isin(distinct, NEGATIVE + HIGH)
     found = _of_rating(distinct, counts, usual) or _of_measurement(distinct, counts, usual)

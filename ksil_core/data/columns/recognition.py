@@ -96,7 +96,9 @@ def as_category(name: Any, cells: Cells) -> Column:
     words = tuple(sorted((level.word for level in kept), key=natural))
     reader = Category(name, _spellings(cells, is_gap), levels=words, pooled=kept is not levels)
     repeats = 2 * len(levels) <= n_rows <= 2 * sum(level.rows for level in kept)
-    role = "constant" if len(levels) < 2 else "category" if repeats else "text"
+    role = "category" if repeats else "text"
+    if len(levels) < 2:
+        role = "ticks" if n_rows < MOSTLY * len(cells.codes) else "constant"
     respelled = any(level.spellings > 1 for level in levels)
     return Column(role, reader, reader.read_cells(cells)[0], True, respelled=respelled)
 
@@ -239,7 +241,7 @@ def _as_numbers(name: Any, cells: Cells) -> Column | None:
         return None
     example = cells.words[odd].iloc[0]
     problem = f"Column {quoted(name)} looks like numbers but holds {quoted(example)}."
-    is_code = cells.matching(CODE)[odd].all() and not np.nansum(numbers % 1)
+    is_code = cells.matching(CODE)[odd].all() and not codes.has_fractions(numbers)
     role = "identifier" if is_code else "unclear" if share >= MOSTLY else "unread"
     return Column(role, problem=f"{problem} {_remedy(example)}")
 

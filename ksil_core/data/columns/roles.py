@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array
+from ksil_core.data.columns.codes import has_fractions
 
 OWNERS = "customer|cust|user|client|order|patient|product|employee|emp|member|account|store|row"
 NAMED_ID = re.compile(rf"^id\b|\bid$|^({OWNERS})id$")
@@ -68,15 +69,15 @@ def role_of(name: Any, known: Array) -> str:
     words = words_of(name)
     if NAMED_SAMPLING_WEIGHT.search(words) and known.min() >= 0:
         return "weight"
-    if NAMED_CLASS.search(words) and _is_whole(known) and _count(known) <= MOST_CLASSES:
+    if NAMED_CLASS.search(words) and not has_fractions(known) and _count(known) <= MOST_CLASSES:
         return "class"
     if NAMED_MEASURE.search(words):
         return "number"
     if any(_within(known, span) for sign, spans in DATES if sign.search(words) for span in spans):
         return "date serial"
-    if NAMED_YEAR.search(words) and _within(known, YEARS) and _is_whole(known):
+    if NAMED_YEAR.search(words) and _within(known, YEARS) and not has_fractions(known):
         return "year"
-    if NAMED_POSTCODE.search(words) and _within(known, POSTCODES) and _is_whole(known):
+    if NAMED_POSTCODE.search(words) and _within(known, POSTCODES) and not has_fractions(known):
         return "postcode"
     return "identifier" if _is_identifier(words, known) else "number"
 
@@ -86,7 +87,9 @@ def role_of_words(name: Any, role: str, n_distinct: int) -> str:
     words, is_varied = words_of(name), n_distinct > FEW
     if role in ("flag", "ordinal", "category") and (NAMED_CLASS.search(words) or words == "y"):
         return "class"
-    if role not in ("category", "text", "unclear", "unread") or NAMED_MEASURE.search(words):
+    if role not in ("category", "text", "unclear", "unread", "identifier") or NAMED_MEASURE.search(
+        words
+    ):
         return role
     if NAMED_POSTCODE.search(words):
         return "postcode"
@@ -113,15 +116,11 @@ def _within(known: Array, span: tuple[float, float]) -> bool:
     return bool(np.mean((known >= span[0]) & (known <= span[1])) >= 0.9)
 
 
-def _is_whole(known: Array) -> bool:
-    return bool((known == np.round(known)).all())
-
-
 def _is_identifier(words: str, known: Array) -> bool:
     counts_rows = len(known) > 4 and known.min() in (0, 1) and np.ptp(known) == len(known) - 1
     named_id, is_shared = NAMED_ID.search(words), NAMED_SHARED_KEY.search(words)
     named_key = is_shared or NAMED_KEY.search(words)
-    if not (counts_rows or named_id or named_key) or not _is_whole(known):
+    if not (counts_rows or named_id or named_key) or has_fractions(known):
         return False
     least = len(known) * (MOSTLY_DISTINCT if named_key else 1)
     return bool(named_id) or _count(known) >= (min(least, FEW) if is_shared else least)

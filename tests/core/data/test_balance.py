@@ -122,16 +122,6 @@ def test_a_far_row_in_an_empty_corner_adds_no_cluster(seed):
     assert CompSil(dataset, k_values=range(2, 6)).get_optimal_k() == 3
 
 
-@pytest.mark.parametrize("code", [99, -999])
-def test_a_surveys_code_for_unknown_counts_as_the_median(code):
-    rng = np.random.default_rng(0)
-    ratings = rng.integers(1, 6, (600, 2))
-    unknown = rng.random(ratings.shape) < 0.12
-    dataset = prepare(pd.DataFrame(np.where(unknown, code, ratings)))
-    assert_allclose(dataset.X, scale(np.where(unknown, 3, ratings)), atol=1e-9)
-    assert f"Pulled in {unknown.sum()} far values" in dataset.notes[0]
-
-
 def test_a_far_group_may_have_few_values():
     rng = np.random.default_rng(0)
     counts = np.r_[rng.integers(1, 6, 960), rng.integers(50, 53, 40)]

@@ -75,8 +75,9 @@ def test_rows_that_cannot_be_prepared(rows, message):
 
 def test_in_a_pipeline_on_a_raw_table(penguins):
     pipeline = make_pipeline(Preparer(missing="impute"), KSil(sensitivity=2))
-    expected = KSil(sensitivity=2).fit_predict(prepare(penguins, missing="impute"))
-    assert_array_equal(pipeline.fit(penguins).predict(penguins), expected)
+    dataset = prepare(penguins)
+    assert_array_equal(pipeline.fit(penguins)[0].transform(penguins)[dataset.positions], dataset.X)
+    assert_array_equal(pipeline.predict(penguins), pipeline[-1].labels_)  # the two empty rows too
     assert list(pipeline[0].set_output(transform="pandas").transform(penguins)) == MEASUREMENTS
 
 

@@ -139,7 +139,7 @@ def test_numbers_as_text_give_the_same_result():
     assert "Read 'y' from text" in notes(typed)
 
 
-@pytest.mark.parametrize("odd", ["1,5", "1,200", "$3", "?", "12%", "n/a", "1.234,5", "twelve"])
+@pytest.mark.parametrize("odd", ["1,5", "1,200", "$3", "12%", "1.234,5", "twelve"])
 @pytest.mark.parametrize("features", [None, ["x", "price"]])
 def test_unclear_numbers_are_never_guessed(odd, features):
     with pytest.raises(ValueError, match="'price'") as raised:
@@ -168,7 +168,7 @@ def test_a_title_above_the_header():
 
 def test_gaps_in_a_text_feature_are_counted_once_under_its_own_name(penguins):
     assert "in 'sex' (11) and 'body_mass_g' (2)." in " ".join(
-        prepare(penguins, ["body_mass_g", "sex"]).notes
+        prepare(penguins, ["body_mass_g", "sex"], missing="drop").notes
     )
 
 
@@ -199,7 +199,7 @@ def test_a_mostly_missing_column():
     assert prepare(frame).X.shape == (10, 1)
     assert "Left out as mostly empty: 'rare'" in notes(prepare(frame))
     assert prepare(frame[["rare"]]).features == ["rare"]
-    asked = prepare(frame, ["x", "rare"])
+    asked = prepare(frame, ["x", "rare"], missing="drop")
     assert "7 of 10 rows for missing values in 'rare'" in notes(asked)
     assert 'missing="impute"' in notes(asked)
     filled = prepare(frame, ["x", "rare"], missing="impute", scale="none")

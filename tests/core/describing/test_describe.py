@@ -105,11 +105,11 @@ def test_unreadable_columns_are_passed_over(table):
 
 
 def test_a_table_needs_no_numbers(table):
-    assert flags(describe(table[["plan"]], LABELS)) == {"plan": False}
+    assert flags(describe(table[["plan"]], LABELS)) == {"plan": True}
     model = KMeans(3, random_state=0).fit(np.eye(3)[LABELS])
-    assert flags(describe(table[["plan"]], model)) == {"plan": False}
+    assert flags(describe(table[["plan"]], model)) == {"plan": True}
     with pytest.raises(ValueError, match="no labels for these rows"):
-        describe(table[["plan"]][:50], model)
+        describe(pd.DataFrame({"note": [f"row {at}" for at in range(50)]}), model)
 
 
 def test_a_word_in_both_a_matrix_and_its_texts_is_said_once():

@@ -25,7 +25,10 @@ def test_the_default_does_not_split_off_a_handful_of_rows(seed):
 
 
 def test_the_published_method_is_one_keyword_away():
-    for options in ({"n_init": 1}, {"guard": False}):
+    for options in (
+        {"n_init": 1},
+        {"guard": False, "init_method": KSil(2, n_init=1).fit(X).history_.centers[0]},
+    ):
         model = KSil(2, **options).fit(X)
         assert np.bincount(model.labels_).min() == 25
         assert not model.history_.to_frame()["refused"].any()

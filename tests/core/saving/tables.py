@@ -39,3 +39,27 @@ def clustered(data, features=None, names=None, k=3, **options):
         dataset, labels, names=names or {}, settings={"k": k}, centers=model.cluster_centers_
     )
     return saved, labels
+
+
+def answers(n_rows, seed):
+    """Rows with two spellings of a level, codes, placeholders and gaps. Some are nearly empty."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "rating": rng.choice([1, 2, 3, 4, 5, 99], n_rows),
+            "stars": rng.choice([1, 2, 3, 4, 5, 9], n_rows),
+            "region": rng.choice(["North", "north", "South", "n/a", "Refused"], n_rows),
+            "agrees": rng.choice(["Yes", "No"], n_rows),
+            "member": rng.choice([0, 1], n_rows),
+        }
+    )
+    return table.mask(rng.random(table.shape) < rng.choice([0, 0.2, 0.9], (n_rows, 1)))
+
+
+def later_answers():
+    """The same with other spellings, other codes and words among the numbers."""
+    table = answers(120, 1).astype(object)
+    table.loc[::7, "region"], table.loc[::11, "agrees"] = "SOUTH", "yes"
+    table.loc[::13, "rating"], table.loc[::17, "stars"] = -1, "Don't know"
+    table.loc[::19, "member"], table.loc[::23, "stars"] = "Yes", "n/a"
+    return table

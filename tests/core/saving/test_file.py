@@ -14,7 +14,9 @@ import pytest
 
 from ksil_core import load, prepare
 from ksil_core.saving.saved import saved_from
-from tests.core.saving.tables import FEATURES, clustered, customers
+from ksil_viz import KSilExplorer
+from tests import oracles
+from tests.core.saving.tables import FEATURES, answers, clustered, customers, later_answers
 
 # Never write this file again: it stands for those that users have kept.
 VERSION_1 = Path(__file__).with_name("version1.json")
@@ -37,6 +39,33 @@ def test_a_file_of_version_1_predicts_the_same_for_ever():
     assert saved.predict(NEXT_MONTH).tolist() == NAMES
     assert replace(saved, names={}).predict(NEXT_MONTH).tolist() == [0, 1, 2, 1, pd.NA, 0, 1]
     assert (saved.settings, saved.excluded) == ({"k": 3}, (5,))
+
+
+# What release 0.2.0 gave with the file, a row a digit. Never write these again either.
+ANSWERS_1 = Path(__file__).with_name("version1_answers.json")
+LATER_LABELS = (
+    "-2522342375032205-0-51022712235203-552-532222262523-02124-6012220222-222232"
+    "4-20610422-112011215-071122-25221064222-1226-"
+)
+FITTED_LABELS = (
+    "22-636333122252022222243202221467025622223236202351222254254255226121226212"
+    "532214262011222643622374222322103242252222622011652024322572265135522442065"
+    "320142221112120122206204212335424506617120262222226466256206222260121122221"
+    "022242421632122003240324362316322252222423122425120105462746106022452250120"
+)
+
+
+def digits(labels):
+    return "".join(labels.astype("string").fillna("-"))
+
+
+def test_version_1_reads_words_and_gaps_as_it_did_also_once_saved_again(tmp_path):
+    again = load(ANSWERS_1).save(tmp_path / "again.json")
+    assert json.loads(again.read_bytes())["version"] == 2
+    for saved in map(load, (ANSWERS_1, again)):
+        with pytest.warns(UserWarning, match="without a cluster"):
+            assert digits(saved.predict(later_answers())) == LATER_LABELS
+        assert digits(KSilExplorer(answers(300, 0), model=saved).labels) == FITTED_LABELS
 
 
 def test_a_new_process_predicts_without_any_widget():
@@ -70,7 +99,7 @@ def test_everything_comes_back_exactly(scale, tmp_path):
 
 def test_it_holds_no_rows_and_no_unused_names(tmp_path):
     table = customers()
-    text = clustered(table)[0].save(tmp_path / "fit.json").read_text("utf-8")
+    text = clustered(table, ["income", "age"])[0].save(tmp_path / "fit.json").read_text("utf-8")
     assert not [word for word in ("email", "example", "plan", '"c1"', "extent") if word in text]
     assert sum(repr(value) in text for value in table.income.tolist()) == 0
 
@@ -126,7 +155,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
         (b"\x80\x04\x95 a pickle", "not valid JSON"),
         (b"[1, 2]", "not a saved clustering"),
         (b'{"cells": []}', "not a saved clustering"),
-        ({"version": 2}, "newer ksil-viz"),
+        ({"version": 3}, "newer ksil-viz"),
         ({"centers": [[np.nan]]}, "holds NaN"),
         ({"centers": DOCUMENT["centers"][:2]}, '"centers" must hold 3 × 12 numbers'),
         ({"centers": [[1e300] * 12] * 3}, "finite"),
@@ -151,10 +180,14 @@ def places(part, path=()):
 
 
 @pytest.mark.parametrize("wrong", [None, "x", -1, 10**400, [], [[]], {}, True, "removed"], ids=type)
-def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, tmp_path):
-    path, refusals = tmp_path / "bad.json", []
-    for *parents, key in places(DOCUMENT):
-        part = document = copy.deepcopy(DOCUMENT)
+@pytest.mark.parametrize("version", [1, 2])
+def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, version, tmp_path):
+    path, refusals, sound = tmp_path / "bad.json", [], DOCUMENT
+    if version == 2:
+        kinds = ["owns_car", "cycles", "lives_in", "rates_the_council"]
+        sound = json.loads(clustered(oracles.survey(90)[0], kinds)[0].save(path).read_bytes())
+    for *parents, key in places(sound):
+        part = document = copy.deepcopy(sound)
         for parent in parents:
             part = part[parent]
         part[key] = wrong
@@ -167,3 +200,13 @@ def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, tmp_path):
             refusals.append(str(error))
     assert len(refusals) > 50
     assert all("bad.json" in refusal for refusal in refusals)
+
+
+def test_a_survey_comes_back_with_its_scales_codes_and_weights(tmp_path):
+    table = oracles.survey(300)[0]
+    saved, labels = clustered(table, column_weights={"cycles": 2.5, "owns_car": 0})
+    loaded = load(saved.save(tmp_path / "survey.json"))
+    assert loaded.preparation.readers == saved.preparation.readers
+    assert loaded.preparation.weights == {"cycles": 2.5}
+    pd.testing.assert_series_equal(loaded.predict(table.drop(columns="owns_car")), labels)
+    assert labels.isna().any()

@@ -96,7 +96,7 @@ def test_one_subsample_has_no_standard_error():
     ids=lambda clusterer: type(clusterer).__name__,
 )
 def test_any_clusterer_is_cloned_with_each_k_and_seed(clusterer):
-    sweep = CompSil(X, k_values=[3, 5], num_samples=2, sample_size=120, clusterer=clusterer)
+    sweep = CompSil(X, None, [3, 5], num_samples=2, sample_size=120, clusterer=clusterer, n_init=1)
     line = sweep.subsamples_df.iloc[-1]
     rows = resample(X, replace=False, n_samples=120, random_state=43)
     wanted = {"n_clusters": 5, "n_components": 5, "random_state": 43}

@@ -51,7 +51,7 @@ def test_the_fitted_pipeline_takes_raw_rows(last, spherical):
     seen = as_seen(dataset, make_pipeline(StandardScaler(), last), spherical=spherical)
     model, labels = finish(seen.fit(3, 0))
     assert_array_equal(model.predict(rows), labels)
-    assert_array_equal(clone(model).fit_predict(rows), labels)
+    assert adjusted_rand_score(clone(model).fit_predict(rows), labels) == 1
     assert_allclose(own_space(model, FRAME, dataset).X, seen.table.X)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ksil_core import CompSil, make_overlapping, prepare
 from tests import oracles
@@ -16,6 +17,22 @@ def test_noise_is_one_cloud(kind):
         sweep = CompSil(data)
         assert not sweep.has_structure
         assert "one cloud. Segments of it can still be useful" in sweep.verdict
+
+
+@pytest.mark.parametrize("kind", oracles.RANDOM_ANSWERS)
+def test_random_answers_are_one_cloud(kind):
+    data = oracles.RANDOM_ANSWERS[kind](np.random.default_rng(0), 400)
+    assert not CompSil(data, k_values=[2, 3, 4, 8], num_samples=4).has_structure
+
+
+def test_planted_segments_and_topics_are_found():
+    rng = np.random.default_rng(0)
+    words = np.c_[rng.integers(300, size=(600, 8)), rng.integers(300, 330, (600, 4))]
+    words[:, 8:] += 30 * (np.arange(600)[:, None] % 3)
+    texts = TfidfVectorizer().fit_transform(" ".join(f"w{at}" for at in row) for row in words)
+    for data in (prepare(oracles.survey(400)[0]), texts):
+        sweep = CompSil(data, k_values=range(2, 6), num_samples=4)
+        assert (sweep.has_structure, sweep.get_optimal_k()) == (True, 3)
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "digits"])

@@ -56,9 +56,11 @@ def test_after_a_failed_change_the_page_holds_the_last_good_settings(penguins, t
 
 
 def test_each_result_has_its_own_notes(penguins, tmp_path):
-    path = KSilExplorer(penguins, MEASUREMENTS).to_html(tmp_path / "a", {"missing": ["impute"]})
-    assert b"Filled 8 missing values" in contents(path)
-    assert b"Dropped 2 of 344" in contents(path)
+    path = KSilExplorer(penguins, [*MEASUREMENTS, "sex"]).to_html(
+        tmp_path / "a", {"missing": ["drop"]}
+    )
+    assert b"Filled 9 missing values" in contents(path)
+    assert b"Dropped 11 of 344" in contents(path)
 
 
 def test_a_scenario_in_the_grid_brings_its_slider_stops(tmp_path):

@@ -35,7 +35,11 @@ def test_a_signature_lists_every_setting_with_its_default(widget):
     assert all(each.kind != each.VAR_KEYWORD for each in parameters.values())
     special = {"KSelector": ["n_clusters", "k_values"], "SilhouetteInspector": ["scale"]}
     for name, setting in widget.study_type.settings_type.declared().items():
-        if name in ("names", "excluded"):  # an empty dict or list is no safe default
+        if name in (
+            "names",
+            "excluded",
+            "column_weights",
+        ):  # an empty dict or list is no safe default
             assert parameters[name].default is None
             continue
         assert parameters[name].default == setting.default or name in special[widget.__name__]

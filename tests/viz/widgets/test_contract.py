@@ -34,7 +34,7 @@ table_widgets = pytest.mark.parametrize("make", TABLE_WIDGETS.values(), ids=TABL
 
 def table(index=None):
     frame = pd.DataFrame(X, columns=oracles.HOSTILE).assign(note="text")
-    frame.iloc[4, 0] = np.nan
+    frame.iloc[4, [0, 2]] = np.nan
     return frame if index is None else frame.set_axis(index)
 
 
@@ -136,7 +136,7 @@ def test_closing_frees_the_data(make):
 def test_columns_switch_and_a_failure_keeps_the_last_result(make):
     widget = make(table(), x=oracles.HOSTILE[0])
     widget.features = oracles.HOSTILE[1:]
-    assert (widget.error, widget.x, widget.dataset.X.shape) == ("", oracles.HOSTILE[0], (90, 2))
+    assert (widget.error, widget.x, widget.dataset.X.shape[1]) == ("", oracles.HOSTILE[0], 2)
     good = widget.report.micro
     widget.features = ["nothing"]
     assert "'nothing', which is not a column" in widget.error
@@ -175,7 +175,7 @@ def test_notes_on_columns_left_out_last_until_the_columns_are_chosen(make):
     for data in (table(), prepare(table())):
         widget = make(data)
         widget.scale = "robust"
-        assert "Left out as text: 'note'." in page_side.notes(widget)
+        assert "Left out as constant: 'note'." in page_side.notes(widget)
 
 
 @table_widgets

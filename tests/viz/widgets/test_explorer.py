@@ -41,8 +41,9 @@ def test_settings_describe_the_model_and_the_code(penguins, settings):
     model = (SphericalKSil if params.pop("spherical", False) else KSil)(
         n_init=1 if "init_method" in settings else "auto", guard=True, **params
     )
-    assert_array_equal(explorer.labels.dropna(), model.fit_predict(dataset.X))
-    assert_array_equal(explorer.model.predict(dataset.X), model.labels_)
+    expected = oracles.by_size(model.fit_predict(dataset.X))
+    assert_array_equal(explorer.labels.dropna(), expected)
+    assert_array_equal(explorer.model.predict(dataset.X), expected)
     assert list(explorer.labels.index[explorer.labels.isna()]) == [3, 271]
     assert explorer.iteration == model.history_.best_iteration
     namespace = {"data": penguins}
@@ -54,7 +55,7 @@ def test_a_configured_model_is_copied_and_auto_moves_the_slider():
     model = KSil(6, weighting="exponential", silhouette_objective="micro", tol=1e-3, n_init=1)
     explorer = KSilExplorer(X, model=model)
     assert not hasattr(model, "labels_")
-    assert_array_equal(explorer.labels, model.fit_predict(X))
+    assert_array_equal(explorer.labels, oracles.by_size(model.fit_predict(X)))
     assert (explorer.sensitivity, explorer.alpha, explorer.model.tol) == (
         model.sensitivity_,
         1,
@@ -250,11 +251,16 @@ def test_another_frame_is_what_selected_rows_and_the_figure_show(penguins):
     pd.testing.assert_series_equal(explorer.labels, labels)
 
 
-def test_an_axis_must_hold_numbers(penguins):
-    explorer = KSilExplorer(penguins)
-    explorer.x = "species"
-    assert "x must hold numbers, and 'species' does not" in explorer.error
-    assert explorer.x is None
+def test_an_axis_takes_numbers_or_a_few_levels(penguins):
+    explorer = KSilExplorer(penguins.assign(ring=[f"N{at}" for at in range(344)]), x="species")
+    scene = explorer._scene
+    lanes = np.take(scene["axes"][0]["levels"], unpack(scene["x"]).round().astype(int))
+    assert list(lanes) == list(penguins["species"].iloc[unpack(scene["rows"])])
+    ticks = [[each.get_text() for each in ax.get_xticklabels()] for ax in explorer.figure().axes]
+    assert ["Adelie", "Chinstrap", "Gentoo"] in ticks
+    explorer.x = "ring"
+    assert "up to 100 levels, and 'ring' has 342" in explorer.error
+    assert explorer.x == "species"
 
 
 class OwnFit(KSil):

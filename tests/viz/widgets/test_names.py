@@ -145,10 +145,10 @@ def test_noise_keeps_its_label_and_stays_out_of_the_scores():
 
 
 def test_a_finding_says_which_clusters_are_one_cloud():
-    explorer = ksil_viz.KSilExplorer(oracles.blobs(900)[0], n_clusters=5)
+    explorer = ksil_viz.KSilExplorer(oracles.blobs(1800, spread=1)[0], n_clusters=5)
     page_side.rest(explorer)
     halves = next(each["halves"] for each in explorer._account["findings"] if each["halves"])
-    truth = pd.Series(oracles.blobs(900)[1])[explorer.labels.isin(halves).to_numpy()]
+    truth = pd.Series(oracles.blobs(1800, spread=1)[1])[explorer.labels.isin(halves).to_numpy()]
     assert truth.value_counts(normalize=True).max() > 0.95
 
 

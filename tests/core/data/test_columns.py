@@ -1,0 +1,240 @@
+"""Each kind of column, however it was typed, in the fit and in new rows."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.preprocessing import scale
+
+from ksil_core import describe, prepare
+from tests import oracles
+from tests.oracles import AGREEMENT, FREQUENCY
+
+N = 300
+GROUPS = oracles.three_groups(N)[0]
+STEPS = np.random.default_rng(0).integers(5, size=N)
+GAPS = np.arange(N) % 10 == 3
+
+
+def beside(values, name="answer", **options):
+    return prepare(GROUPS.assign(**{name: values}), **options)
+
+
+def notes(dataset):
+    return " ".join(dataset.notes)
+
+
+@pytest.mark.parametrize(
+    "words", [("No", "Yes"), ("n", "y"), (" FALSE", "True "), ("f", "t"), (False, True), ("0", "1")]
+)
+def test_yes_and_no_are_1_and_0(words):
+    flags = STEPS % 2
+    plain, typed = beside(flags), beside(np.take(words, flags))
+    assert_array_equal(typed.X, plain.X)
+    assert_array_equal(beside(pd.Categorical(np.take(words, flags))).X, plain.X)
+    assert_array_equal(plain.transform(typed.source), typed.transform(plain.source))
+
+
+@pytest.mark.parametrize(
+    "scale_",
+    [
+        AGREEMENT,
+        FREQUENCY,
+        [word.upper().replace(" ", "_") for word in AGREEMENT],
+        ["Strongly disagree", "Somewhat disagree", "Neutral", "Somewhat agree", "Strongly agree"],
+        ["Disagree strongly", "Disagree a little", "Neither", "Agree a little", "Agree strongly"],
+        ["Very dissatisfied", "Dissatisfied", "Neutral", "Satisfied", "Very satisfied"],
+        [f"{how} likely" for how in ("Not at all", "Slightly", "Moderately", "Very", "Extremely")],
+        ["Never", "Once a year", "Monthly", "Weekly", "Daily"],
+        ["Poor", "Fair", "Good", "Very good", "Excellent"],
+        ["1 - Strongly disagree", "2", "3", "4", "5 - Strongly agree"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_a_worded_scale_is_its_ranks(scale_):
+    worded = beside(np.take(scale_, STEPS))
+    assert_array_equal(worded.X, beside(STEPS + 1).X)
+    assert f"as ranks, from '{scale_[0]}' up to '{scale_[-1]}'" in notes(worded)
+
+
+def test_an_ordered_categorical_is_its_ranks():
+    sizes = pd.Categorical.from_codes(STEPS % 3, ["tall", "grande", "venti"], ordered=True)
+    assert_array_equal(beside(sizes).X, beside(STEPS % 3 + 1).X)
+    enum = pl.Series(np.asarray(sizes), dtype=pl.Enum(["tall", "grande", "venti"]))
+    assert_array_equal(prepare(pl.from_pandas(GROUPS).with_columns(answer=enum)).X, beside(sizes).X)
+
+
+def test_a_step_that_the_fit_lacked_lies_between_its_neighbours():
+    dataset = beside(np.take(AGREEMENT, np.where(STEPS == 3, 4, STEPS)))
+    new = dataset.transform(GROUPS[:5].assign(answer=[word.lower() for word in AGREEMENT]))
+    assert (np.diff(new[:, -1]) > 0).all()
+    with pytest.raises(ValueError, match=r"'answer' must hold the steps of its scale.*'Often'"):
+        dataset.transform(GROUPS.assign(answer="Often"))
+
+
+@pytest.mark.parametrize("word", ["n/a", "?", " ", "Don’t know", "REFUSED", "Prefer not to say"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        STEPS * 1.5,
+        np.take(AGREEMENT, STEPS),
+        np.take(["No", "Yes"], STEPS % 2),
+        np.take([*"vwxyz"], STEPS),
+    ],
+    ids=["number", "scale", "flag", "category"],
+)
+def test_no_answer_is_a_gap_in_the_fit_and_in_new_rows(values, word):
+    column, features = pd.Series(values, dtype=object), ["a", "b", "answer"]
+    clean, typed = (beside(column.mask(GAPS, gap), features=features) for gap in (None, word))
+    assert_array_equal(typed.X, clean.X)
+    assert_array_equal(clean.transform(typed.source), clean.X)
+
+
+@pytest.mark.parametrize("codes", [[-1], [9], [8, 9], [99], [-9, 98], [-999]], ids=str)
+def test_a_surveys_codes_are_gaps(codes):
+    coded = beside(np.where(GAPS, np.resize(codes, N), STEPS + 1))
+    clean = beside(np.where(GAPS, np.nan, STEPS + 1))
+    assert_array_equal(coded.X, clean.X)
+    assert_array_equal(coded.transform(coded.source), clean.X)
+    assert f"{codes[-1]} as gaps, in 'answer'" in notes(coded)
+    assert beside(coded.source["answer"], scale="none").X[:, -1].tolist() == list(
+        coded.source["answer"]
+    )
+
+
+def test_a_code_that_only_new_rows_have_and_a_common_one_in_a_measurement():
+    dataset = beside(STEPS + 1)
+    coded, empty = (dataset.transform(GROUPS.assign(answer=each)) for each in (99, np.nan))
+    assert_array_equal(coded, empty)
+    ages = 18 + np.arange(N) % 60
+    for code in (999, -1):
+        assert_array_equal(
+            beside(np.where(GAPS, code, ages)).X, beside(np.where(GAPS, np.nan, ages)).X
+        )
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        STEPS - 2,
+        STEPS % 3 - 1,
+        np.take([-2, -1, 1, 2, 2], STEPS),
+        np.arange(N) % 9 + 1,
+        np.arange(N) % 11,
+        np.arange(N) % 100,
+        np.r_[np.random.default_rng(0).poisson(1.5, N - 1).clip(max=6), 9],
+        np.take([3, 4, 5, 6, 8], STEPS),
+    ],
+    ids=["-2 to 2", "-1 to 1", "no middle", "1 to 9", "0 to 10", "to 99", "a count", "cylinders"],
+)
+def test_real_values_are_no_codes(values):
+    assert "gaps" not in notes(beside(values))
+
+
+def test_gaps_are_filled_without_favouring_a_level():
+    table = pd.DataFrame(
+        {
+            "kind": np.take([*"aaabc"], STEPS),
+            "flag": STEPS > 0,
+            "rating": np.take([1, 2, 3, 3, 3], STEPS),
+        }
+    ).mask(np.arange(N)[:, None] % 10 == np.arange(3))
+    dataset = prepare(table, list(table))
+    filled = dataset.to_original(dataset.X[:3])
+    assert filled["kind"][0] == pytest.approx(table["kind"].value_counts(normalize=True).to_dict())
+    assert_allclose(
+        [filled["flag"][1], filled["rating"][2]], table[["flag", "rating"]].astype(float).mean()
+    )
+
+
+def test_levels_that_differ_in_case_or_spaces_are_one():
+    clean = np.take(["North", "North", "North", "Far south", "Far south"], STEPS)
+    typed = np.where(
+        GAPS, np.take(["north", "North ", "NORTH", " far  south", "FAR SOUTH"], STEPS), clean
+    )
+    plain, messy = (beside(each, features=["a", "answer"]) for each in (clean, typed))
+    assert messy.features == ["a", "answer = Far south", "answer = North"]
+    assert_array_equal(messy.X, plain.X)
+    assert_array_equal(plain.transform(messy.source), plain.X)
+    assert "differ only in case or spaces" in notes(messy)
+    traits = describe(messy.source[["answer"]], STEPS > 2)
+    assert traits["text"][0] == "answer is North in 100%, against 0% in the rest"
+
+
+@pytest.mark.parametrize("power", [0, 1])
+def test_rare_levels_are_pooled(power):
+    odds = 1 / np.arange(1, 301) ** power
+    towns = np.random.default_rng(0).choice(
+        [f"town {n}" for n in range(300)], 900, p=odds / odds.sum()
+    )
+    table = oracles.three_groups(900)[0].assign(town=towns)
+    dataset = prepare(table, list(table))
+    assert "Pooled the rare levels of 'town'." in dataset.notes
+    assert len(dataset.features) <= 34
+    assert_array_equal(dataset.X[:, 3:].sum(axis=1), 1)
+    assert dataset.transform(table[:1].assign(town="Atlantis"))[0, -1] == 1
+
+
+def test_dates_as_text_are_dates_and_never_categories():
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(STEPS * 40, "D")
+    for written in ("%Y-%m-%d", "%d/%m/%Y", "%b %d, %Y"):
+        table = pd.DataFrame({"kind": np.take([*"vwxyz"], STEPS), "when": days.strftime(written)})
+        assert prepare(table).columns == ["kind"]
+    named = {"features": ["a", "answer"]}
+    assert_allclose(beside(days.strftime("%Y-%m-%d"), **named).X, beside(days, **named).X)
+    with pytest.raises(ValueError, match=r"must hold dates.*2024-12-31"):
+        beside(days.strftime("%d/%m/%Y"), **named)
+
+
+def test_one_slip_does_not_turn_a_scale_into_categories():
+    typed = beside(np.r_[["Agre"], np.take(AGREEMENT, STEPS[1:])])
+    assert_array_equal(typed.X, beside(np.r_[np.nan, STEPS[1:] + 1]).X)
+    assert "Read 'Agre' as gaps, in 'answer'." in typed.notes
+
+
+def test_one_error_names_every_unreadable_column():
+    with pytest.raises(ValueError, match=r"(?s)'price'.*'\$1,200'.*'share'.*'12%'"):
+        prepare(GROUPS.assign(price="$1,200", share="12%"))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "why"),
+    [
+        ("ORDERNUMBER", 10_100 + np.arange(N) // 8, "identifiers"),
+        ("signup", 44_000 + 3 * np.arange(N), "dates written as numbers"),
+        ("cluster", STEPS, "earlier clusters"),
+        ("kmeans_label", STEPS, "earlier clusters"),
+        ("target", STEPS % 2, "known classes or earlier clusters"),
+        ("Class", np.take(["No", "Yes"], STEPS % 2), "known classes or earlier clusters"),
+        ("postcode", np.where(GAPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "postcodes"),
+        ("where", np.where(GAPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "identifiers"),
+        ("sample_weight", 100.5 + STEPS, "all rows count equally"),
+        ("weight", 0.6 + 0.2 * STEPS, "all rows count equally"),
+        ("email_ticked", np.where(STEPS > 2, "x", None), "one value and blanks"),
+    ],
+)
+def test_what_is_no_measurement_is_left_out_and_noted(name, values, why):
+    dataset = beside(values, name)
+    assert dataset.columns == ["a", "b", "c"]
+    assert f"{why}: '{name}'" in notes(dataset)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("target", STEPS * 1.37),
+        ("sales_target", 1000 * STEPS),
+        ("passenger_class", STEPS),
+        ("cluster_size", STEPS),
+        ("signup_bonus", 30_000 + STEPS),
+        ("weight", 60.5 + 5 * STEPS),
+    ],
+)
+def test_a_measurement_may_have_such_a_name(name, values):
+    assert_allclose(beside(values, name).X[:, -1], scale(values))
+
+
+def test_a_body_weight_stays_in_a_survey():
+    table = oracles.survey(N)[0].assign(weight=60.5 + 5 * STEPS)
+    assert "weight" in prepare(table).columns
