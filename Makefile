@@ -27,6 +27,7 @@ docs: .venv/docs.installed
 bench: .venv/bench.installed browsers
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.large
+	$(BIN)/python -m benchmarks.preparing
 	$(BIN)/python -m benchmarks.describing
 	$(BIN)/python -m benchmarks.comparing
 	$(BIN)/python -m benchmarks.page

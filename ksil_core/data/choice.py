@@ -8,8 +8,8 @@ import numpy as np
 
 from ksil_core.data.association import Association
 from ksil_core.data.columns.codes import is_rating
-from ksil_core.data.columns.recognition import MEASURED, Column
-from ksil_core.data.columns.roles import is_sampling_weight
+from ksil_core.data.columns.column import MEASURED, Column
+from ksil_core.data.columns.roles import NAMED_METADATA, is_sampling_weight, words_of
 from ksil_core.data.gaps import MOST_GAPS
 from ksil_core.data.notes import Note, about
 
@@ -27,6 +27,7 @@ REASONS = {
     "postcode": "Left out as postcodes: {}.",
     "class": "Left out as known classes or earlier clusters: {}.",
     "weight": "Left out as sampling weights, so all rows count equally: {}.",
+    "metadata": "Left out as the survey tool's own records: {}.",
     "unrelated": "Left out as unrelated to every other column: {}.",
     "few": "Left out as the few categories among numbers, to describe the clusters: {}.",
     "unscaled": "Left out as words, since nothing is scaled: {}.",
@@ -38,7 +39,12 @@ MOST_NAMED = 12
 
 def choose(every: Columns, wanted: Collection[Any], scaled: bool) -> tuple[list[Any], list[Note]]:
     """Name the columns that are measured or ``wanted``, and say why each other one is not."""
-    for rule in (_mostly_empty, _sampling_weights, _words if scaled else _words_unscaled):
+    for rule in (
+        _metadata,
+        _mostly_empty,
+        _sampling_weights,
+        _words if scaled else _words_unscaled,
+    ):
         usable = {name: column for name, column in every.items() if column.role in MEASURED}
         reasons = rule(usable) if usable else {}
         every = {
@@ -53,6 +59,13 @@ def choose(every: Columns, wanted: Collection[Any], scaled: bool) -> tuple[list[
         notes += about(f"left out: {role}", names, sentence, MOST_NAMED)
     notes += [Note("unread", (n,), c.problem) for n, c in left_out.items() if c.role == "unread"]
     return [name for name in every if name not in left_out], notes
+
+
+def _metadata(usable: Columns) -> dict[Any, str]:
+    """Any one of these names may be a measurement's, but not beside the tool's own timing."""
+    named = [name for name in usable if NAMED_METADATA.fullmatch(words_of(name))]
+    is_export = any(words_of(name) == "duration in seconds" for name in named) and len(named) > 1
+    return dict.fromkeys(named if is_export else [], "metadata")
 
 
 def _mostly_empty(usable: Columns) -> dict[Any, str]:

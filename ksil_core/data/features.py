@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import checks
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import Matrix
 from ksil_core.data.choice import MOST_NAMED, choose
+from ksil_core.data.columns.as_words import as_category
 from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.column import Column
 from ksil_core.data.columns.levels import Category, Ordinal
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Coordinates, Reader
-from ksil_core.data.columns.recognition import Column, as_category, recognise
-from ksil_core.data.notes import Note, about
+from ksil_core.data.columns.recognition import recognise
+from ksil_core.data.notes import Note, about, briefly
 from ksil_core.data.sources import columns_of, matrix_of
 from ksil_core.data.table import as_floats
 from ksil_core.wording import listing, quoted
@@ -54,6 +56,7 @@ def read_features(source: Any, wanted: Any, weights: Mapping[Any, float], scaled
     if not isinstance(source, pd.DataFrame):
         return Features(*_of_matrix(source, names), notes)
     chosen = {name: recognise(source[name]) for name in names}
+    _check_totals(chosen.values(), source.index)
     if wanted is None:
         names, reasons = choose(chosen, weights, scaled)
         chosen, notes = {name: chosen[name] for name in names}, reasons + notes
@@ -65,7 +68,6 @@ def read_features(source: Any, wanted: Any, weights: Mapping[Any, float], scaled
     readers = tuple(column.reader for column in chosen.values() if column.reader)
     # Each column lies in one piece, since nearly all that follows goes column by column.
     values = np.array([column.values for column in chosen.values()]).T
-    _check_totals(values, readers, source.index)
     return Features(values, readers, notes + _conversions(chosen))
 
 
@@ -129,11 +131,11 @@ def _conversions(chosen: Mapping[Any, Column]) -> list[Note]:
         for key in _said_of(column):
             by_sentence.setdefault(key, []).append(name)
     notes = [
-        note for (kind, text), names in by_sentence.items() for note in about(kind, names, text, 3)
+        note for (kind, text), names in by_sentence.items() for note in briefly(kind, names, text)
     ]
     gaps = {name: c.reader.gaps for name, c in chosen.items() if c.reader and c.reader.gaps}
     words = sorted({quoted(word) for each in gaps.values() for word in each})
-    return notes + about("no answer", list(gaps), f"Read {listing(words)} as gaps, in {{}}.", 3)
+    return notes + briefly("no answer", list(gaps), f"Read {listing(words)} as gaps, in {{}}.")
 
 
 def _said_of(column: Column) -> Iterable[tuple[str, str]]:
@@ -201,15 +203,14 @@ def _check_layout(frame: pd.DataFrame) -> None:
         )
 
 
-def _check_totals(values: Array, readers: Sequence[Reader], index: Sequence[Any]) -> None:
-    """A spreadsheet's row of totals would pass for a far outlier and take a cluster."""
-    numbers = np.array([isinstance(reader, Number) for reader in readers])
-    last = values[-1, numbers]
-    if len(values) < 8 or len(last) < 2 or not np.isfinite(last).all():
-        return
-    totals = np.array([np.nansum(values[:-1, at]) for at in np.flatnonzero(numbers)])
+def _check_totals(columns: Iterable[Column], index: Sequence[Any]) -> None:
+    """A spreadsheet's row of totals would pass for a far outlier, and hide what its columns are."""
+    numbers = [c.values for c in columns if c.is_numeric and np.isfinite(c.values[-1])]
     # In centred data every row is minus the sum of the others, never plus.
-    if totals.all() and np.allclose(last, totals, rtol=1e-6, atol=0):
+    sums = [
+        abs(np.nansum(each[:-1]) / each[-1] - 1) < 1e-6 for each in numbers if abs(each[-1]) > 1
+    ]
+    if len(index) >= 8 and sum(sums) >= max(2, len(sums) / 2):
         raise ValueError(
             f"The last row ({index[-1]}) is the total of the rows above it. "
             "Drop it first: data.iloc[:-1]."

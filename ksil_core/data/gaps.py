@@ -59,4 +59,4 @@ def _worst(gaps: Array, readers: Sequence[Reader]) -> tuple[tuple[object, ...], 
     counts = gaps.sum(axis=0)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     where = [f"{quoted(readers[at].column)} ({counts[at]:,})" for at in order]
-    return tuple(readers[at].column for at in order), listing(where, 3) if where else ""
+    return tuple(readers[at].column for at in order), listing(where, 2) if where else ""

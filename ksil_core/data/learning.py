@@ -10,14 +10,14 @@ from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.association import Association
-from ksil_core.data.columns.codes import codes_in
+from ksil_core.data.columns.codes import codes_of_table
 from ksil_core.data.columns.levels import Category
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Coordinates, Reader
 from ksil_core.data.features import Features, read_features
 from ksil_core.data.finite import check_finite
 from ksil_core.data.gaps import fill_for, placed_rows
-from ksil_core.data.notes import Note, about
+from ksil_core.data.notes import Note, about, briefly
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.scaling import AS_IT_IS, Scaling, check_dense, scale_of, scaling_notes
 from ksil_core.data.sources import columns_of
@@ -73,6 +73,7 @@ def learn(
     is_level = [isinstance(each, Category) for each in cells for _ in each.features]
     notes += scaling_notes(scaling, far[1], preparation.features, is_level) + weighing_notes
     notes += _unrelated(values, cells) if features is not None or weights else []
+    notes.sort(key=lambda note: not note.kind.startswith(("left out", "dropped", "filled")))
     return Learnt(preparation, X, positions, tuple(notes), far, n_filled)
 
 
@@ -95,15 +96,16 @@ def _check_size(n_rows: int, readers: Sequence[Reader]) -> None:
 def _with_codes(chosen: Features) -> Features:
     """Make gaps of the numbers that mean no answer."""
     values, readers, found = chosen.values, list(chosen.readers), {}
-    for at, reader in enumerate(readers):
-        if isinstance(reader, Number) and (codes := codes_in(values[:, at])):
-            readers[at] = replace(reader, codes=codes)
+    numbers = {at: reader for at, reader in enumerate(readers) if isinstance(reader, Number)}
+    for at, codes in zip(numbers, codes_of_table([values[:, at] for at in numbers]), strict=True):
+        if codes:
+            readers[at] = replace(numbers[at], codes=codes)
             if (is_code := np.isin(values[:, at], codes)).any():
-                found[reader.column] = np.unique(values[is_code, at]).tolist()
+                found[readers[at].column] = np.unique(values[is_code, at]).tolist()
                 values = values.copy(order="F") if values is chosen.values else values
                 values[is_code, at] = np.nan
     written = listing([as_typed(code) for code in sorted(set().union(*found.values()))])
-    notes = about("no answer", list(found), f"Read the codes {written} as gaps, in {{}}.", 3)
+    notes = briefly("no answer", list(found), f"Read the codes {written} as gaps, in {{}}.")
     return Features(values, tuple(readers), chosen.notes + notes)
 
 

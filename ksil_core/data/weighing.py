@@ -51,7 +51,7 @@ def weighed(values: Array, readers: Sequence[Reader], scales: Sequence[ColumnSca
         notes += own.notes
     if (weights := _relevance(values, readers)) is None:
         return Weighing(scales, notes)
-    text = "Gave more weight to the categories that go with the other columns."
+    text = "Weighed categories by how well they go with the rest."
     return Weighing(
         list(map(ColumnScale.times, scales, weights)), [*notes, Note("weighed", (), text)]
     )

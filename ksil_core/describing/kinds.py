@@ -6,7 +6,8 @@ from pandas.api import types
 
 from ksil_core.arrays import Array, spread_rows
 from ksil_core.data.columns.cells import Cells, is_no_answer
-from ksil_core.data.columns.recognition import MOSTLY, Column, recognise
+from ksil_core.data.columns.column import MOSTLY, Column
+from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.columns.roles import FEW, MOSTLY_DISTINCT, NAMED_PERSONAL, words_of
 from ksil_core.data.columns.times import Duration
 
@@ -16,7 +17,7 @@ EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
 # What numbers of each role are read as. The others say nothing of a cluster.
 READ_AS = {
     **dict.fromkeys(["number", "flag"], "number"),
-    **dict.fromkeys(["postcode", "class", "constant"], "code"),  # a constant can still be missing
+    **dict.fromkeys(["postcode", "class", "constant", "ticks"], "code"),  # one value can be missing
     "year": "year",
 }
 

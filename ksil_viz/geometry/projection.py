@@ -21,6 +21,7 @@ from ksil_core.wording import count, percent, quoted
 
 PCA_ROWS = 20_000
 MOST_LANES, LANE = 100, 0.3
+NO_ANSWER = "(missing)"
 WIDEST = "The directions of most spread. Clusters may only seem to overlap."
 TWO_OF_MANY = "Clusters that overlap here may part along other columns."
 
@@ -140,9 +141,8 @@ def with_column(plane: Projection, at: int, column: pd.Series, clustered: bool) 
     is_worded = isinstance(column.dtype, pd.CategoricalDtype) or column.dropna().isin([0, 1]).all()
     points, axes = plane.points.copy(), list(plane.axes)
     points[:, at], axes[at] = (_lanes if is_worded else _line)(column, direction, at)
-    gaps = int(np.isnan(points[:, at]).sum())
-    notes = [plane.note] * (not plane.linear)
-    notes += [f"{quoted(column.name)} is not clustered on."] * (not clustered)
+    gaps = int(np.isnan(points).any(axis=1).sum())
+    notes = [f"{quoted(column.name)} is not clustered on."] * (not clustered)
     notes += [f"{count(gaps, 'row')} without a value cannot be drawn."] * bool(gaps)
     return Projection(
         (axes[0], axes[1]), plane.origin, points, False, " ".join(notes).strip(), False
@@ -166,9 +166,9 @@ def _lanes(column: pd.Series, direction: Array, seed: int) -> tuple[Array, Axis]
             f"{len(levels.categories):,}."
         )
     across = np.random.default_rng(seed).uniform(-LANE, LANE, len(column))
-    names = tuple(map(spelling, levels.categories.tolist()))
+    names = tuple(map(spelling, levels.categories.tolist())) + (NO_ANSWER,) * column.hasnans
     axis = Axis(str(column.name), direction, is_column=True, levels=names)
-    return np.where(levels.codes < 0, np.nan, levels.codes + across), axis
+    return np.where(levels.codes < 0, len(names) - 1, levels.codes) + across, axis
 
 
 def given_plane(points: Array, titles: tuple[str, str]) -> Projection:

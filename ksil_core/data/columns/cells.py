@@ -16,11 +16,13 @@ PLACEHOLDER = re.compile(r"(?i)|[-–—?.*_]+|#?n[/.]?a\.?|nan|null|none|missin
 _NO_ANSWER = (
     r"(i )?(don'?t|do not) know|dk|(i am |i'm )?(not sure|unsure)|(can'?t|cannot) (say|choose)"
     r"|no (answer|response|opinion|data)|not (applicable|asked|answered|stated|specified|available)"
-    r"|(does not|doesn'?t) apply|refus(ed|al)( to answer)?|skipped|blank|unanswered|n/?a|<na>"
+    r"|(does not|doesn'?t) apply( to me)?|no experience|(i )?(haven'?t|have not|never) used.*"
+    r"|refus(ed|al)( to answer)?|skipped|blank|unanswered|n/?a|<na>"
     r"|(i |i'd |i would |would )?(prefer|rather) not( to)? (say|answer|disclose)"
     r"|declined? to (answer|say|state)"
 )
-NO_ANSWER = re.compile(rf"({_NO_ANSWER})( ?[/,] ?({_NO_ANSWER}))*( \(.*\))?")
+_CODE = r"\(?-?\d+\)? ?[-–.:=]? ?"  # as in "9 - Refused"
+NO_ANSWER = re.compile(rf"({_CODE})?({_NO_ANSWER})( ?[/,] ?({_NO_ANSWER}))*( \(.*\))?")
 
 
 class Level(NamedTuple):
@@ -63,6 +65,10 @@ class Cells:
     def by_row(self, by_word: Any, missing: Any) -> Array:
         """Give each row the entry of its word."""
         return np.append(by_word, missing)[self.codes]
+
+    def spellings(self, which: Array) -> tuple[str, ...]:
+        """List some of the words, each once, and without the blank."""
+        return tuple(sorted(set(self.words[which]) - {""}))
 
     def levels(self, wanted: Array) -> list[Level]:
         """Group the ``wanted`` words that differ only in case and spaces, the commonest first."""

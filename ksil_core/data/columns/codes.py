@@ -1,6 +1,7 @@
 """Find the numbers that a survey writes for "does not know", "refused" and "not asked"."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +12,7 @@ HIGH = (77, 88, *(10**digits - less for digits in range(2, 8) for less in (3, 2,
 SMALL = (7, 8, 9)
 WRITTEN = re.compile("|".join(map(str, (*NEGATIVE, *HIGH, *SMALL))))  # among words
 TOP_RATING = 10
-LEAST_ROWS = 20
+LEAST_ROWS, PROBED = 20, 1_000
 POPULATED = 0.02  # a rating's top step has this share of the rows, where a count thins out
 COMMON, LEAST_CODED = 0.03, 5  # fewer far values are slips, which a finding points to instead
 
@@ -31,14 +32,51 @@ def is_rating(values: Array) -> bool:
 
 def codes_in(values: Array) -> tuple[float, ...]:
     """List the numbers that mean no answer in a column, those that new rows may bring too."""
-    if has_fractions(values[spread_rows(len(values), 50)]):
+    probe = values[spread_rows(len(values), PROBED)]
+    if has_fractions(probe) and not np.isin(probe, NEGATIVE + HIGH).any():
         return ()
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if counts.sum() < LEAST_ROWS or has_fractions(distinct):
+    if counts.sum() < LEAST_ROWS:
         return ()
     usual = ~np.isin(distinct, NEGATIVE + HIGH)
     found = _of_rating(distinct, counts, usual) or _of_measurement(distinct, counts, usual)
     return tuple(map(float, sorted(found)))
+
+
+def codes_of_table(columns: Sequence[Array]) -> list[tuple[float, ...]]:
+    """Do the same for several columns. A code that is plain in one is plausible in the others."""
+    found = list(map(codes_in, columns))
+    plain = {
+        code
+        for column, codes in zip(columns, found, strict=True)
+        for code in (np.unique(column[np.isin(column, codes)]).tolist() if codes else ())
+    }
+    ends = [
+        () if codes else _odd_ends(column) for column, codes in zip(columns, found, strict=True)
+    ]
+    # So is -1 below a whole battery of ratings from 0.
+    if (
+        sum(
+            -1 in end and np.nanmax(c) > 3 and is_rating(c + 1)
+            for c, end in zip(columns, ends, strict=True)
+        )
+        > 2
+    ):
+        plain.add(-1)
+    return [
+        codes or tuple(sorted(plain.intersection(end)))
+        for codes, end in zip(found, ends, strict=True)
+    ]
+
+
+def _odd_ends(values: Array) -> tuple[float, ...]:
+    """Give the lowest and the highest of some whole numbers, where they could be codes."""
+    if has_fractions(values[spread_rows(len(values), 50)]) or np.isnan(values).all():
+        return ()
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    is_low = low in NEGATIVE and not ((values > low) & (values < 0)).any()
+    is_high = high in HIGH and not ((values < high) & (values > 0.9 * high)).any()
+    return (low,) * is_low + (high,) * is_high
 
 
 def _are_steps(distinct: Array) -> bool:
@@ -54,23 +92,26 @@ def _of_rating(distinct: Array, counts: Array, usual: Array) -> list[int]:
     steps, rows = distinct[usual & ~small], counts[usual & ~small]
     if not _are_steps(steps) or steps[0] < 0 or distinct[small].tolist() == [SMALL[0]]:
         return []
-    if small.any() and rows[-1] < POPULATED * counts.sum() and counts[small].max() <= rows[-1]:
+    is_populated = rows[-1] >= POPULATED * counts.sum()
+    if small.any() and not is_populated and counts[small].max() <= rows[-1]:
         return []
-    # A scale may run from -2 to 2, with or without a 0. Beside a 0, only -1 can be a code.
+    # A scale may run from -2 to 2, with or without a 0, and a change from -1 through 0.
     negative = distinct[distinct < 0]
-    if -steps[-1] in negative or (steps[0] == 0 and {-1, -2} <= set(negative)):
+    if -steps[-1] in negative or (steps[0] == 0 and -1 in negative and steps[-1] < TOP_RATING):
         return []
     if steps[0] == 0 and usual.all() and not small.any() and steps[-1] > 1:
         return []  # as likely a count, of which 99 is just many
-    return [*NEGATIVE, *HIGH, *(code for code in SMALL if small.any() and code > steps[-1] + 1)]
+    has_room = small.any() or (is_populated and steps[-1] > 1)
+    return [*NEGATIVE, *HIGH, *(code for code in SMALL if has_room and code > steps[-1] + 1)]
 
 
 def _of_measurement(distinct: Array, counts: Array, usual: Array) -> list[int]:
-    if usual.sum() <= TOP_RATING or distinct[usual][0] < 0:
+    if usual.sum() <= TOP_RATING:
         return []
     low, high = distinct[usual][[0, -1]]
     # Beside values down to 0, a few negative ones may be the end of their tail.
-    is_apart = distinct[distinct < 0].max(initial=-99) < low - 1
-    far = ~usual & ((distinct > 2 * high) | ((distinct < 0) & is_apart))
+    lowest = min(0, low - 1) if low >= 0 and not has_fractions(distinct) else 2 * low - high
+    is_apart = distinct[~usual & (distinct < min(low, 0))].max(initial=-np.inf) < lowest
+    far = ~usual & ((distinct > 2 * high - min(low, 0)) | ((distinct < min(low, 0)) & is_apart))
     is_common = counts[far].sum() >= max(COMMON * counts.sum(), LEAST_CODED)
     return distinct[far].tolist() if is_common else []

@@ -10,7 +10,7 @@ import numpy as np
 from ksil_core.arrays import Array
 from ksil_core.data.columns.cells import Cells, fold, is_no_answer
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.scales import plain_step
+from ksil_core.data.columns.scales import plain_step, synonyms
 
 OTHER = "(other)"
 UNSEEN = -1.0
@@ -36,9 +36,8 @@ class Ordinal(Reader):
 
     def parse(self, cells: Cells) -> Array:
         """Give each word's rank."""
-        exact, loose = (
-            dict(zip(map(form, self.levels), self.ranks, strict=True)) for form in (str, plain_step)
-        )
+        exact = dict(zip(self.levels, self.ranks, strict=True))
+        loose = {} if cells.words.isin([*exact, *self.gaps]).all() else synonyms(exact)
         return np.array([exact.get(w, loose.get(plain_step(w), np.nan)) for w in cells.words])
 
 

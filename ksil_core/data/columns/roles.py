@@ -15,6 +15,7 @@ NAMED_ID = re.compile(rf"^id\b|\bid$|^({OWNERS})id$")
 NOT_ID = "paid|humid|acid|fluid|liquid|solid|valid|lipid|oid|grid|covid|bid"
 NAMED_KEY = re.compile(
     rf"\b(key|no|nr|num|number|code|ref|sku|ssn|mrn|serial|phone)$|^(account|ticket|respondent)$"
+    r"|^(customer|record|case|caseno|seqn|row ?names?|participant|subject)$"
     rf"|^(({OWNERS}) )?index$|^unnamed 0$|^(?!.*({NOT_ID})$)\w{{3,}}id$"
 )
 # The key of something that several rows can share, as the lines of an order do.
@@ -26,11 +27,17 @@ NAMED_PERSONAL = re.compile(
 NAMED_CLASS = re.compile(
     r"^((true|known|actual|predicted|pred|target|class) )?(class|label|target)s?( (id|name))?$"
     r"|(^| )(cluster|segment|kmeans|k means)s?( ?(id|label|name|no|number|k? ?\d+)s?)?$"
-    r"|^(prediction|ground truth|y true|y pred)$"
+    r"|^(qcl \d+|tsc \d+|prediction|ground truth|y true|y pred)$"
 )
 NAMED_SAMPLING_WEIGHT = re.compile(
     r"^(sampl(e|ing)|survey|design|final|person|respondent|household|population|case|raking|"
     r"post ?strat\w*) ?(weight|wgt|wght|wt)s?$|^([pd]weight|anweight|pspwght|fnlwgt|wtss\w*)$"
+    r"|^(per|hh)wt$"
+)
+# What a survey tool adds to every export.
+NAMED_METADATA = re.compile(
+    r"(start|end|recorded) date|status|ip address|progress|duration in seconds|finished|response id"
+    r"|location (latitude|longitude)|distribution channel|user language"
 )
 NAMED_WEIGHT = re.compile(r"^(weight|wgt|wght|wt)s?( ?w?\d+)?$")
 NAMED_YEAR = re.compile(r"\b(year|yr|fy|yob|cohort|vintage)\b|[a-z]year$|^year(?!s|ly)")

@@ -1,7 +1,7 @@
 """The worded scales of English questionnaires."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,7 +12,10 @@ MIDDLE = ["neutral", "neither", "undecided"]
 STRONG = ["extremely/completely/totally/definitely", "very/strongly/highly"]
 STRONG_VERB = ["completely/totally/definitely", "strongly/very much/very"]
 MILDER = ["mostly", "", "moderately/fairly/quite", "somewhat/tend to/partly", "slightly/a little"]
-NUMBERED = re.compile(r"\(?(\d{1,2})\)?(?: (.*))?")  # as in "1 - Strongly disagree"
+# As in "1 - Strongly disagree", "2" and "Agree (4)".
+NUMBERED = re.compile(
+    r"\(?(?P<first>\d{1,2})\)?(?: (?P<after>.*))?|(?P<before>.*) \((?P<last>\d)\)"
+)
 
 
 def _two_sided(high: str, *lows: str, strong: Sequence[str] = STRONG) -> Scale:
@@ -71,6 +74,22 @@ SCALES: list[Scale] = [
         "terrible, very poor/very bad, poor/bad, below average, fair, average/neutral/ok/okay, "
         "above average, good, very good, excellent"
     ),
+    _steps("not at all, several days, more than half the days, nearly every day"),
+    _steps("none/none at all, a little, some, a moderate amount, a lot, a great deal"),
+    _steps("none, minimal, mild, moderate, severe, very severe"),
+    _steps(
+        "definitely not, probably not, might or might not/maybe/possibly, probably yes/probably, "
+        "definitely yes/definitely"
+    ),
+    _steps(
+        "much worse, worse, somewhat worse, slightly worse/a little worse, "
+        "about the same/the same, slightly better/a little better, somewhat better, better, "
+        "much better"
+    ),
+    _steps(
+        "far below average, below average, somewhat below average, average, "
+        "somewhat above average, above average, far above average"
+    ),
     _steps("very low, low, medium/mid/middle/moderate/average, high, very high"),
 ]
 STEPS = [{word: at for at, words in enumerate(scale) for word in words} for scale in SCALES]
@@ -86,20 +105,35 @@ def ranks_of(words: Sequence[str]) -> dict[str, float]:
 
     The scale's other steps follow, with ranks between those, since new rows may have them.
     """
-    plain = {word: plain_step(word) for word in words}
-    numbered = {word: found for word in words if (found := NUMBERED.fullmatch(plain[word]))}
-    texts = {word: numbered[word][2] if word in numbered else plain[word] for word in words}
-    at = max(range(len(SCALES)), key=lambda at: sum(text in STEPS[at] for text in texts.values()))
-    steps = {word: STEPS[at][text] for word, text in texts.items() if text in STEPS[at]}
+    at = _scale_of(words)
+    steps = {word: STEPS[at][text] for word in words if (text := _parts(word)[1]) in STEPS[at]}
     seen = sorted(set(steps.values()))
-    if len(seen) > 1 and set(steps) <= set(numbered):  # between the ends may be bare numbers
-        return {word: float(found[1]) for word, found in numbered.items()}
+    numbers = {word: float(number) for word in words if (number := _parts(word)[0])}
+    if len(seen) > 1 and set(steps) <= set(numbers):  # between the ends may be bare numbers
+        return numbers
     if len(seen) < 3:  # two levels lie the same way in any order
         return {}
-    places = np.interp(
-        range(len(SCALES[at])), [-1, *seen, len(SCALES[at])], np.arange(len(seen) + 2)
-    ).round(3)
-    unseen = {
-        each[0]: float(places[step]) for step, each in enumerate(SCALES[at]) if step not in seen
-    }
-    return {word: float(places[step]) for word, step in steps.items()} | unseen
+    scale = SCALES[at]
+    places = np.interp(range(len(scale)), [-1, *seen, len(scale)], range(len(seen) + 2)).round(3)
+    unseen = {ways[0]: step for step, ways in enumerate(scale) if step not in seen}
+    return {word: float(places[step]) for word, step in (steps | unseen).items()}
+
+
+def synonyms(ranks: Mapping[str, float]) -> dict[str, float]:
+    """Give the ranks of every way to say these steps, in its plain form."""
+    at = _scale_of(list(ranks))
+    steps = ((STEPS[at].get(_parts(word)[1]), rank) for word, rank in ranks.items())
+    found = {way: rank for step, rank in steps if step is not None for way in SCALES[at][step]}
+    return found | {plain_step(word): rank for word, rank in ranks.items()}
+
+
+def _parts(word: str) -> tuple[str, str]:
+    """Split a step into its number and its plain words, either of which may be empty."""
+    if found := NUMBERED.fullmatch(plain := plain_step(word)):
+        return found["first"] or found["last"], found["after"] or found["before"] or ""
+    return "", plain
+
+
+def _scale_of(words: Sequence[str]) -> int:
+    texts = [_parts(word)[1] for word in words]
+    return max(range(len(SCALES)), key=lambda at: sum(text in STEPS[at] for text in texts))

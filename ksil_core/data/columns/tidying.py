@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ksil_core.data.columns.as_words import as_answers, level_gaps
 from ksil_core.data.columns.cells import Cells, fold
 from ksil_core.data.columns.codes import codes_in
 from ksil_core.data.columns.levels import Ordinal
-from ksil_core.data.columns.recognition import as_answers, level_gaps
 
 
 def as_levels(column: pd.Series) -> pd.Categorical:

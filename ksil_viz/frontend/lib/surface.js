@@ -57,6 +57,8 @@ export function line([x1, y1], [x2, y2], classes) {
 
 /** Tick labels need every digit that tells them apart. @param {number} value */
 const tickLabel = (value) => measure(value, 12);
+/** The further room below an axis whose ticks are words. */
+export const SECOND_LINE = 11;
 
 /**
  * Grid lines, tick labels and a title below the plot.
@@ -67,14 +69,19 @@ export function bottomAxis(x, [bottom, top], title, values, label = tickLabel) {
   const width = x.range[1] - x.range[0];
   const room = Math.max(56, 2 * textWidth(measure(x.domain[1], 2)));
   // The margin on the left belongs to the other axis, whose lowest label may be in the corner.
-  const middleOf = (/** @type {number} */ value) =>
-    Math.max(x(value), x.range[0] - 3 + textWidth(label(value)) / 2);
+  const middleOf = (/** @type {number} */ value, /** @type {string} */ words) =>
+    Math.max(x(value), x.range[0] - 3 + textWidth(words) / 2);
+  const below = bottom + 28 + (label === tickLabel ? 0 : SECOND_LINE);
   return [
     ...(values ?? ticks(x.domain, width / room)).flatMap((value) => [
       line([x(value), top], [x(value), bottom], "grid"),
-      text(label(value), middleOf(value), bottom + 13, "tick middle"),
+      ...label(value)
+        .split("\n")
+        .map((each, at) =>
+          text(each, middleOf(value, each), bottom + 13 + at * SECOND_LINE, "tick middle"),
+        ),
     ]),
-    text(clipped(title, width + 20), (x.range[0] + x.range[1]) / 2, bottom + 28, "title middle"),
+    text(clipped(title, width + 20), (x.range[0] + x.range[1]) / 2, below, "title middle"),
   ];
 }
 

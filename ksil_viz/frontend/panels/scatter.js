@@ -4,7 +4,7 @@ import { count, previewNote } from "../lib/format.js";
 import { centerAt, frameAt, rowsWhere } from "../lib/frames.js";
 import { drag, isTouch } from "../lib/pointer.js";
 import { clamp, linear, mix, pathThrough, range } from "../lib/scale.js";
-import { bottomAxis, leftAxis, leftMargin, surface, text } from "../lib/surface.js";
+import { SECOND_LINE, bottomAxis, leftAxis, leftMargin, surface, text } from "../lib/surface.js";
 import { cellBorders, middles, names, toPixels, trails } from "./centroids.js";
 import { colouring } from "./colouring.js";
 import { painter } from "./paint.js";
@@ -82,7 +82,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
 
   function drawAxes() {
     const { scene } = card.state;
-    const height = area.height - TOP - BOTTOM;
+    const height = area.height - TOP - BOTTOM - (scene.axes[0].levels.length ? SECOND_LINE : 0);
     const outline = options.domains ?? scene.axes.map(({ extent }) => padded(extent));
     // Two columns of many have no common unit, so each fills its axis.
     const even = scene.faithful || !scene.axes.some((each) => each.is_column);

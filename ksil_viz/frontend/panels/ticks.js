@@ -1,5 +1,5 @@
 // A scatter's ticks, in the units of the person's own columns.
-import { measure, shortNames, textWidth } from "../lib/format.js";
+import { clipped, measure, shortNames, textWidth } from "../lib/format.js";
 import { range, ticks } from "../lib/scale.js";
 /** @import {Scale} from "../lib/scale.js" */
 /** @import {Axis} from "../lib/types.js" */
@@ -37,11 +37,18 @@ function lanes(levels, scale) {
     (at) => at >= scale.domain[0] && at <= scale.domain[1],
   );
   const values = apart(inView, scale, upright ? 14 : 36);
-  const room = upright
-    ? LEVEL_WIDTH
-    : Math.abs(scale(values[1] ?? values[0] + 1) - scale(values[0])) - 4;
-  const names = shortNames(levels, room || LEVEL_WIDTH);
+  const room = Math.abs(scale(values[1] ?? values[0] + 1) - scale(values[0])) - 4;
+  const names = upright
+    ? shortNames(levels, LEVEL_WIDTH)
+    : levels.map((level) => inTwoLines(level, room || LEVEL_WIDTH));
   return { scale, values, label: (/** @type {number} */ at) => names[at] };
+}
+
+/** @param {string} level @param {number} width */
+function inTwoLines(level, width) {
+  if (textWidth(level) <= width) return level;
+  const [first, ...rest] = level.split(" ");
+  return [first, rest.join(" ")].map((line) => clipped(line, width)).join("\n");
 }
 
 /** Round values within a domain, the roundest first. @param {number[]} domain @param {number} knee */

@@ -48,6 +48,9 @@ def test_yes_and_no_are_1_and_0(words):
         [f"{how} likely" for how in ("Not at all", "Slightly", "Moderately", "Very", "Extremely")],
         ["Never", "Once a year", "Monthly", "Weekly", "Daily"],
         ["Poor", "Fair", "Good", "Very good", "Excellent"],
+        [f"{word} ({at})" for at, word in enumerate(AGREEMENT, 1)],
+        ["Much worse", "Somewhat worse", "About the same", "Somewhat better", "Much better"],
+        ["None at all", "A little", "A moderate amount", "A lot", "A great deal"],
         ["1 - Strongly disagree", "2", "3", "4", "5 - Strongly agree"],
     ],
     ids=lambda words: words[0],
@@ -73,7 +76,9 @@ def test_a_step_that_the_fit_lacked_lies_between_its_neighbours():
         dataset.transform(GROUPS.assign(answer="Often"))
 
 
-@pytest.mark.parametrize("word", ["n/a", "?", " ", "Don’t know", "REFUSED", "Prefer not to say"])
+@pytest.mark.parametrize(
+    "word", ["n/a", "?", " ", "Don’t know", "REFUSED", "9 - Don't know", "Prefer not to say"]
+)
 @pytest.mark.parametrize(
     "values",
     [
@@ -105,7 +110,7 @@ def test_a_surveys_codes_are_gaps(codes):
 
 def test_a_code_that_only_new_rows_have_and_a_common_one_in_a_measurement():
     dataset = beside(STEPS + 1)
-    coded, empty = (dataset.transform(GROUPS.assign(answer=each)) for each in (99, np.nan))
+    coded, empty = (dataset.transform(GROUPS.assign(answer=each)) for each in (9, np.nan))
     assert_array_equal(coded, empty)
     ages = 18 + np.arange(N) % 60
     for code in (999, -1):
@@ -119,6 +124,7 @@ def test_a_code_that_only_new_rows_have_and_a_common_one_in_a_measurement():
     [
         STEPS - 2,
         STEPS % 3 - 1,
+        STEPS - 1,
         np.take([-2, -1, 1, 2, 2], STEPS),
         np.arange(N) % 9 + 1,
         np.arange(N) % 11,
@@ -126,7 +132,17 @@ def test_a_code_that_only_new_rows_have_and_a_common_one_in_a_measurement():
         np.r_[np.random.default_rng(0).poisson(1.5, N - 1).clip(max=6), 9],
         np.take([3, 4, 5, 6, 8], STEPS),
     ],
-    ids=["-2 to 2", "-1 to 1", "no middle", "1 to 9", "0 to 10", "to 99", "a count", "cylinders"],
+    ids=[
+        "-2 to 2",
+        "-1 to 1",
+        "a change",
+        "no middle",
+        "1 to 9",
+        "0 to 10",
+        "to 99",
+        "a count",
+        "cylinders",
+    ],
 )
 def test_real_values_are_no_codes(values):
     assert "gaps" not in notes(beside(values))
@@ -211,6 +227,8 @@ def test_one_error_names_every_unreadable_column():
         ("where", np.where(GAPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "identifiers"),
         ("sample_weight", 100.5 + STEPS, "all rows count equally"),
         ("weight", 0.6 + 0.2 * STEPS, "all rows count equally"),
+        ("rownames", 61_617 + 3 * np.arange(N), "identifiers"),
+        ("post_ticked", np.where(STEPS > 2, 1, np.nan), "one value and blanks"),
         ("email_ticked", np.where(STEPS > 2, "x", None), "one value and blanks"),
     ],
 )
@@ -238,3 +256,55 @@ def test_a_measurement_may_have_such_a_name(name, values):
 def test_a_body_weight_stays_in_a_survey():
     table = oracles.survey(N)[0].assign(weight=60.5 + 5 * STEPS)
     assert "weight" in prepare(table).columns
+
+
+def test_a_code_that_is_plain_in_one_column_counts_in_the_others():
+    answers = {"rating": STEPS + 1, "age": 18 + np.arange(N) % 48, "owns": STEPS % 2}
+    table = pd.DataFrame(answers).join(GROUPS)
+    codes = pd.Series({"rating": 99, "age": 99, "owns": -1})
+    coded, empty = table.copy(), table.astype(float)
+    coded.loc[GAPS, codes.index], empty.loc[GAPS, codes.index] = codes.to_numpy(), np.nan
+    coded.loc[0, "rating"], empty.loc[0, "rating"] = -1, np.nan
+    assert_array_equal(prepare(coded).X, prepare(empty).X)
+
+
+def test_a_common_placeholder_among_signed_measurements_is_a_gap():
+    assert_array_equal(beside(GROUPS["a"].mask(GAPS, -999) + 0).X, beside(GROUPS["a"].mask(GAPS)).X)
+
+
+def test_a_scale_keeps_its_order_beside_an_opt_out_and_in_an_alphabetical_categorical():
+    words = pd.Series(np.take(AGREEMENT, STEPS))
+    assert_array_equal(beside(words.mask(GAPS, "Not my area")).X, beside(words.mask(GAPS)).X)
+    dataset = beside(pd.Categorical(words, ordered=True))
+    assert_array_equal(dataset.X, beside(STEPS + 1).X)
+    assert_array_equal(
+        dataset.transform(dataset.source.assign(answer=words.replace(AGREEMENT[2], "Neutral"))),
+        dataset.X,
+    )
+
+
+@pytest.mark.parametrize("levels", [["Approved", "Refused"], ["0", "1", "2", "3", "4 or more"]])
+def test_words_that_are_real_levels(levels):
+    dataset = beside(np.take(levels, STEPS % len(levels)), features=["answer"])
+    assert dataset.features == [f"answer = {level}" for level in levels]
+
+
+def test_points_between_thousands_are_not_taken_for_decimals():
+    amounts = np.random.default_rng(0).gamma(3, 900, N).round()
+    with pytest.raises(ValueError, match="a point parts the thousands"):
+        beside([float(f"{each:,.0f}".replace(",", ".")) for each in amounts])
+
+
+def test_a_survey_tools_export():
+    own = {"Progress": 100 - STEPS, "Duration (in seconds)": 60.0 + np.arange(N) ** 1.1}
+    assert prepare(GROUPS.assign(**own)).columns == ["a", "b", "c"]
+    headed = pd.concat([pd.DataFrame([["How old?"] * 3], columns=[*"abc"]), GROUPS.astype(str)])
+    with pytest.raises(ValueError, match="more headings"):
+        prepare(headed)
+
+
+def test_a_row_of_totals_below_a_survey():
+    table = oracles.survey(N)[0]
+    table.loc[N] = table[["weight", "rates_the_council"]].sum()
+    with pytest.raises(ValueError, match="total of the rows above"):
+        prepare(table)

@@ -165,7 +165,8 @@ def test_a_category_is_one_axis_and_one_colour_with_its_levels_joined():
     explorer = KSilExplorer(table, x="cycles", y="lives_in", color_by="lives_in")
     page_side.rest(explorer)
     places = ["Centre", "Inner ring", "Suburb", "Village"]
-    assert [axis["levels"] for axis in explorer._scene["axes"]] == [oracles.FREQUENCY, places]
+    lanes = [axis["levels"] for axis in explorer._scene["axes"]]
+    assert lanes == [[*oracles.FREQUENCY, "(missing)"], [*places, "(missing)"]]
     assert explorer._shading["column"]["words"] == ["", *places]
     assert [name for name, _ in explorer._about["controls"]["x"]["options"]].count("lives_in") == 1
 
