@@ -42,6 +42,7 @@ nav:
   - concepts.md
   - How to:
       - how-to/customers.md
+      - how-to/surveys.md
       - how-to/texts.md
       - how-to/single-cell.md
       - how-to/teaching.md

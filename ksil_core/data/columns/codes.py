@@ -9,6 +9,7 @@ from ksil_core.arrays import Array, spread_rows
 
 NEGATIVE = (*range(-9, 0), -77, -88, -97, -98, -99, -998, -999, -9998, -9999)
 HIGH = (77, 88, *(10**digits - less for digits in range(2, 8) for less in (3, 2, 1)), 777, 888)
+CODES = frozenset(NEGATIVE + HIGH)
 SMALL = (7, 8, 9)
 WRITTEN = re.compile("|".join(map(str, (*NEGATIVE, *HIGH, *SMALL))))  # among words
 TOP_RATING = 10
@@ -33,7 +34,7 @@ def is_rating(values: Array) -> bool:
 def codes_in(values: Array) -> tuple[float, ...]:
     """List the numbers that mean no answer in a column, those that new rows may bring too."""
     probe = values[spread_rows(len(values), PROBED)]
-    if has_fractions(probe) and not np.isin(probe, NEGATIVE + HIGH).any():
+    if has_fractions(probe) and CODES.isdisjoint(probe[np.floor(probe) == probe].tolist()):
         return ()
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if counts.sum() < LEAST_ROWS:
