@@ -26,6 +26,7 @@ from ksil_core.data.sources import (
     with_names,
 )
 from ksil_core.data.table import as_source
+from ksil_core.parallel import one_blas_thread
 from ksil_core.wording import count, listing, percent
 
 
@@ -274,7 +275,8 @@ def prepare_own(
         rows_of(source, kept) if excluded else source,
         read_weights(source, column_weights),
     )
-    found = learn(rest, features, scale, missing == "impute", weights)
+    with one_blas_thread:  # its products are small, and waking threads costs more than they give
+        found = learn(rest, features, scale, missing == "impute", weights)
     return Dataset(
         found.X if sparse.issparse(found.X) else frozen(found.X),
         kept[found.positions],
