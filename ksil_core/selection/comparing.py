@@ -14,7 +14,8 @@ from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
-from ksil_core.scoring.given import reserved_columns
+from ksil_core.scoring.given import is_model, reserved_columns
+from ksil_core.scoring.model_columns import input_of
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.ranking import Ranking
 
@@ -86,6 +87,12 @@ def compare(
     usable = source.drop(columns=list(reserved)) if is_frame else source
     # Only a Series or a frame of pandas has an index that the user meant.
     is_pandas = isinstance(data, pd.DataFrame | pd.Series | Dataset)
+    if picking and is_frame and all(map(is_model, named.values())):
+        read = input_of(list(named.values()), usable)
+        features, missing = (
+            read and read.columns,
+            missing or ("impute" if read and read.fill else None),
+        )
     dataset = _prepared(data, usable, reserved, features, scale, missing)
     method.space(Points(dataset.X))  # a wrong metric is no one labeling's problem
     ranking = Ranking(

@@ -134,7 +134,10 @@ class Session:
         if latest is None or latest is self._taken:
             return
         result = replace(latest, settings=replace(latest.settings, **page_only))
-        self.view = result.view(after=(self.result, self.view))
+        before, self.view = self.view, result.view(after=(self.result, self.view))
+        # A first look at another k was nobody's choice, so it does not decide the places.
+        if self._last_final is None and len(before.slots) != len(self.view.slots):
+            self.view = replace(self.view, slots=result.view().slots)
         self.result, self._taken = result, latest
         self._last_final = result.settings if result.final else self._last_final
 

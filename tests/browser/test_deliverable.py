@@ -27,7 +27,7 @@ def name(card, cluster, text):
 def test_read_exclude_name_merge_undo_and_predict_in_a_new_process(lab, server):
     notebook = lab(
         "table = oracles.three_groups()[0].set_axis(['age', 'visits', 'spend'], axis=1) + 20\n"
-        "table.loc[7, 'age'], table.loc[9, 'visits'] = 9999, None\n"
+        "table.loc[7, 'age'], table.loc[9, ['visits', 'spend']] = 9999, None\n"
         "table.to_csv('customers.csv', index=False); e = KSilExplorer(table); e"
     )
     card = notebook.card()

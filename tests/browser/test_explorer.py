@@ -54,7 +54,7 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
             lambda: card.control("scale").select_option("robust"),
             "e.dataset.scaling.method == 'robust'",
         ),
-        (lambda: card.control("missing").select_option("impute"), "e.labels.notna().all()"),
+        (lambda: card.control("missing").select_option("impute"), "e.dataset.missing == 'impute'"),
         (lambda: card.control("spherical").click(), "type(e.model) is SphericalKSil"),
         (
             lambda: card.find('[name=features][value="year"]').click(),

@@ -12,7 +12,11 @@ const LEVEL_WIDTH = 110;
  * @param {Scale} scale from the plane's coordinates to pixels
  * @param {number[]} outline where the data lies. A column gets no ticks beyond it.
  */
-export function labelling({ offset, factor, knee, levels, is_column: isColumn }, scale, outline) {
+export function labelling(
+  { offset, factor, knee, levels = [], is_column: isColumn },
+  scale,
+  outline,
+) {
   if (levels.length) return lanes(levels, scale);
   const own = (/** @type {number} */ coordinate) => {
     const bent = offset + coordinate * factor;

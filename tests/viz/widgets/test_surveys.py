@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 import ksil_viz
-from ksil_core import KSil, load, prepare, silhouette
+from ksil_core import KSil, compare, load, prepare, silhouette
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector, plot_profiles
 from ksil_viz.study.selector import CLUSTERERS
 from tests import oracles
@@ -114,6 +114,7 @@ def test_weights_are_a_setting_and_are_saved(tmp_path):
         explorer.features = {"a": 3, "b": 1}
 
 
+@pytest.mark.filterwarnings("ignore:1 all-zero row")
 @pytest.mark.parametrize("make", [KSilExplorer, selector])
 def test_profiles_are_clustered_by_shape_and_an_empty_one_is_not_placed(make):
     loads, shapes = oracles.loads(sizes=1)
@@ -178,3 +179,16 @@ def test_profiles_use_what_each_column_has():
     drawn = np.reshape([float(each.get_text()) for each in ax.texts], (3, 3))
     assert_allclose(drawn, table.groupby(TRUTH).mean()[order], rtol=0.01)
     assert ax.get_yticklabels()[0].get_text() == "0 (n = 100)"
+
+
+def test_the_selector_opens_with_its_clusters_in_order():
+    widget = KSelector(SURVEY, k_values=[2, 3], num_samples=2)
+    page_side.rest(widget)
+    assert widget._result["frames"]["order"] == [0, 1, 2]
+
+
+def test_a_gap_in_a_column_that_no_model_reads_costs_no_row_in_a_ranking():
+    pipeline = make_pipeline(make_column_transformer(("passthrough", ["a", "b"])), KMeans(3))
+    table = GROUPS.assign(salary=np.where(TRUTH == 0, np.nan, 1.5 * np.arange(300)))
+    with_salary, without = (compare(each, {"own": pipeline}) for each in (table, GROUPS))
+    pd.testing.assert_frame_equal(with_salary, without)
