@@ -41,7 +41,7 @@ function lanes(levels, scale) {
     (at) => at >= scale.domain[0] && at <= scale.domain[1],
   );
   const values = apart(inView, scale, upright ? 14 : 36);
-  const room = Math.abs(scale(values[1] ?? values[0] + 1) - scale(values[0])) - 4;
+  const room = Math.abs(scale(values[1] ?? values[0] + 1) - scale(values[0])) + 2;
   const names = upright
     ? shortNames(levels, LEVEL_WIDTH)
     : levels.map((level) => inTwoLines(level, room || LEVEL_WIDTH));
