@@ -1,13 +1,15 @@
 """Say what sets each cluster apart."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.dataset import Dataset, prepare_own
+from ksil_core.data.features import read_features
 from ksil_core.data.labels import line_up, read_labels
 from ksil_core.data.sources import has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
@@ -19,6 +21,8 @@ from ksil_core.scoring.given import is_model, labels_of, reserved_columns
 from ksil_core.scoring.model_columns import input_of
 from ksil_core.scoring.model_labels import own_labels
 from ksil_core.steps import finish
+
+T = TypeVar("T")
 
 
 def describe(
@@ -75,8 +79,10 @@ def describe(
     if is_column and labels is not None:
         reserved_columns(source, False, [labels])  # refuses a name that is no column's
         labels = table[labels]
-    dataset = given or _dataset(own, features, labels)
     every = np.arange(len(index))
+    # Scaling the rows matters only to a model, or to labels of just the rows that it keeps.
+    is_whole = not is_model(labels) and hasattr(labels, "__len__") and len(labels) == len(index)
+    dataset = given or (None if is_whole else _as_fitted(_prepared, own, features, labels))
     kept = every if dataset is None else dataset.positions
     if is_model(labels):
         labels = _labels_of(labels, own, dataset)
@@ -85,7 +91,7 @@ def describe(
     # A row with a gap is described by its other columns, unless a Dataset has left it out.
     labeling = read_labels(lined_up, index, False, noise_label, kept if given else every)
     sample = finish(sample_of(source, labeling.codes, len(labeling.names)))
-    clustered = [] if dataset is None else dataset.columns
+    clustered = dataset.columns if dataset else _as_fitted(_chosen, own, features, labels) or []
     traits, _ = finish(search(source, sample, clustered, copies_of(lined_up, table, is_column)))
     return as_table([Portrait(each) for each in traits], labeling.names)
 
@@ -99,20 +105,34 @@ def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
     return own_labels(model)
 
 
-def _dataset(source: Any, features: Any, labels: Any) -> Dataset | None:
+def _as_fitted(
+    read: Callable[[Any, Any, Any], T], source: Any, features: Any, labels: Any
+) -> T | None:
     """Work out what was clustered on, or give None if the source holds nothing that could be."""
     by_model = is_model(labels)
     if features is None and by_model and isinstance(source, pd.DataFrame):
-        features = (read := input_of([labels], source)) and read.columns
+        features = (taken := input_of([labels], source)) and taken.columns
     if features is not None:
-        return prepare_own(source, features, "auto", "auto")
+        return read(source, features, labels)
     if by_model and (reserved := reserved_columns(source, True, [labels])):
         source = source.drop(columns=list(reserved))
     with suppress(ValueError):
-        return prepare_own(source, None, "auto", "auto")
+        return read(source, None, labels)
     with suppress(ValueError):
-        return prepare_own(_readable(source), None, "auto", "auto")
+        return read(_readable(source), None, labels)
     return None
+
+
+def _chosen(source: Any, features: Any, labels: Any) -> list[Any]:
+    return [reader.column for reader in read_features(source, features, {}, scaled=True).readers]
+
+
+def _prepared(source: Any, features: Any, labels: Any) -> Dataset:
+    """Fill the gaps, unless the labels are too few for that."""
+    dataset = prepare_own(source, features, "auto", "auto")
+    n_labels = np.size(own_labels(labels) if is_model(labels) else labels)
+    is_short = 0 < n_labels < len(dataset.positions) and dataset.n_filled is not None
+    return prepare_own(source, features, "auto", "drop") if is_short else dataset
 
 
 def _readable(source: Any) -> Any:

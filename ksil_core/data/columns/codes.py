@@ -55,15 +55,9 @@ def codes_of_table(columns: Sequence[Array]) -> list[tuple[float, ...]]:
     ends = [
         () if codes else _odd_ends(column) for column, codes in zip(columns, found, strict=True)
     ]
-    # So is -1 below a whole battery of ratings from 0.
-    if (
-        sum(
-            -1 in end and np.nanmax(c) > 3 and is_rating(c + 1)
-            for c, end in zip(columns, ends, strict=True)
-        )
-        > 2
-    ):
-        plain.add(-1)
+    with_minus_one = [column for column, end in zip(columns, ends, strict=True) if -1 in end]
+    if sum(np.nanmax(column) > 3 and is_rating(column + 1) for column in with_minus_one) > 2:
+        plain.add(-1)  # below a whole battery of ratings from 0
     return [
         codes or tuple(sorted(plain.intersection(end)))
         for codes, end in zip(found, ends, strict=True)
@@ -86,12 +80,23 @@ def _are_steps(distinct: Array) -> bool:
     return bool(distinct[0] in (0, 1, -distinct[-1]) and (np.diff(distinct) == 1).all())
 
 
+def _lacks_steps(steps: Array, distinct: Array) -> bool:
+    """Tell a rating to 5 or 7 beside a plain code, though nobody chose some of its steps."""
+    if len(steps) < 2 or steps[0] < 1 or steps[-1] not in (5, 7) or has_fractions(steps):
+        return False
+    return bool(np.isin(distinct, [*CODES, SMALL[-1]]).any() and np.ptp(np.diff(distinct)))
+
+
 def _of_rating(distinct: Array, counts: Array, usual: Array) -> list[int]:
     small = usual & np.isin(distinct, SMALL) & (not _are_steps(distinct[usual]))
     if distinct[usual & ~small].max(initial=0) == SMALL[0] - 1:  # then 7 is the scale's own
         small &= distinct != SMALL[0]
     steps, rows = distinct[usual & ~small], counts[usual & ~small]
-    if not _are_steps(steps) or steps[0] < 0 or distinct[small].tolist() == [SMALL[0]]:
+    if (
+        not (_are_steps(steps) or _lacks_steps(steps, distinct))
+        or steps[0] < 0
+        or distinct[small].tolist() == [SMALL[0]]
+    ):
         return []
     is_populated = rows[-1] >= POPULATED * counts.sum()
     if small.any() and not is_populated and counts[small].max() <= rows[-1]:

@@ -131,6 +131,7 @@ def test_a_code_that_only_new_rows_have_and_a_common_one_in_a_measurement():
         np.arange(N) % 100,
         np.r_[np.random.default_rng(0).poisson(1.5, N - 1).clip(max=6), 9],
         np.take([3, 4, 5, 6, 8], STEPS),
+        np.take([1, 3, 5, 7, 9], STEPS),
     ],
     ids=[
         "-2 to 2",
@@ -142,6 +143,7 @@ def test_a_code_that_only_new_rows_have_and_a_common_one_in_a_measurement():
         "to 99",
         "a count",
         "cylinders",
+        "odd",
     ],
 )
 def test_real_values_are_no_codes(values):
@@ -308,3 +310,12 @@ def test_a_row_of_totals_below_a_survey():
     table.loc[N] = table[["weight", "rates_the_council"]].sum()
     with pytest.raises(ValueError, match="total of the rows above"):
         prepare(table)
+
+
+@pytest.mark.parametrize("code", [-1, 9, 99])
+@pytest.mark.parametrize("chosen", [[1, 2, 4, 5], [2, 3, 4, 5], [1, 2, 6, 7]], ids=str)
+def test_codes_beside_a_rating_with_a_step_that_nobody_chose(chosen, code):
+    ratings = np.take(chosen, STEPS % 4)
+    assert_array_equal(
+        beside(np.where(GAPS, code, ratings)).X, beside(np.where(GAPS, np.nan, ratings)).X
+    )

@@ -11,7 +11,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
-from ksil_core import CompSil, KSil, Preparer, prepare, silhouette
+from ksil_core import CompSil, KSil, Preparer, describe, prepare, silhouette
 from ksil_core.data.association import Association
 from tests import oracles
 
@@ -221,3 +221,11 @@ def test_naming_the_chosen_columns_gives_the_same_matrix():
     chosen = prepare(table)
     assert_array_equal(prepare(table, chosen.columns).X, chosen.X)
     assert_array_equal(chosen.transform(table)[chosen.positions], chosen.X)
+
+
+@pytest.mark.parametrize("missing", ["impute", "drop"])
+def test_labels_of_just_the_kept_rows_can_be_described(missing):
+    table = GROUPS.mask(np.eye(N, 3, dtype=bool)).reindex(range(N + 1))
+    dataset = prepare(table, missing=missing)
+    labels = TRUTH[dataset.positions]
+    pd.testing.assert_frame_equal(describe(table, labels), describe(table, dataset.align(labels)))
