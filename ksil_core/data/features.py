@@ -189,9 +189,9 @@ def _check_layout(frame: pd.DataFrame) -> None:
     """Catch a file that was read with the wrong separator or header row."""
     text = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
     if frame.shape[1] == 1:
-        name, first = frame.columns[0], frame.iloc[:20, 0].dropna().map(str)
+        name, first = frame.columns[0], [str(each) for each in frame.iloc[:20, 0].dropna()]
         for separator in ";\t|":
-            if separator in str(name) or first.str.contains(separator, regex=False).mean() > 0.5:
+            if separator in str(name) or 2 * sum(separator in each for each in first) > len(first):
                 raise ValueError(
                     f"The table is one column, {quoted(name)}, that holds {separator!r}. "
                     f"Read the file again with sep={separator!r}."

@@ -34,9 +34,7 @@ def has_two_values(known: Array) -> bool:
 def placed_rows(gaps: Array, readers: Sequence[Reader], fill: bool) -> tuple[Array, list[Note]]:
     """Give the positions of the rows that get a cluster, and say what happened to the gaps."""
     n_rows, n_columns = gaps.shape
-    if gaps.all(axis=0).any():
-        empty = readers[int(gaps.all(axis=0).argmax())].column
-        raise ValueError(f"Column {quoted(empty)} is empty. Leave it out.")
+    _check_answered(gaps, readers, "")
     kept = np.flatnonzero(gaps.sum(axis=1) <= fill * MOST_GAPS * n_columns)
     lost = f"{n_rows - len(kept):,} of {n_rows:,} rows"
     worst, where = _worst(gaps[kept] if fill else gaps, readers)
@@ -52,7 +50,14 @@ def placed_rows(gaps: Array, readers: Sequence[Reader], fill: bool) -> tuple[Arr
         notes = [Note("dropped", worst, text)]
     if len(kept) == 0:
         raise ValueError(notes[0].text)
+    _check_answered(gaps[kept], readers, " but in rows that are mostly empty")
     return kept, notes
+
+
+def _check_answered(gaps: Array, readers: Sequence[Reader], where: str) -> None:
+    if (is_empty := gaps.all(axis=0)).any():
+        column = readers[int(is_empty.argmax())].column
+        raise ValueError(f"Column {quoted(column)} is empty{where}. Leave it out.")
 
 
 def _worst(gaps: Array, readers: Sequence[Reader]) -> tuple[tuple[object, ...], str]:

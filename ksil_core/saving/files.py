@@ -1,13 +1,12 @@
-"""The file around a saved clustering: strict JSON that says what it is, written all or nothing."""
+"""The file around a saved clustering: strict JSON that says what it is."""
 
 import json
 import os
-import shutil
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from ksil_core.saving.atomic import write_whole
 from ksil_core.wording import quoted
 
 FORMAT, VERSION = "ksil-clustering", 2
@@ -15,25 +14,11 @@ T = TypeVar("T")
 
 
 def write_document(document: dict[str, Any], path: str | os.PathLike[str]) -> Path:
-    """Write beside the target and then take its place, so that no reader sees half a file."""
+    """Write a document under the format's name and version."""
     whole = {"format": FORMAT, "version": VERSION, **document}
-    content = f"{json.dumps(whole, ensure_ascii=False, allow_nan=False, indent=1)}\n".encode()
-    given = Path(path).expanduser()
-    target = given.resolve()  # a link keeps pointing at the file
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {quoted(given.parent)} to save in.")
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.is_file():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
-    return given
+    return write_whole(
+        path, lambda: f"{json.dumps(whole, ensure_ascii=False, allow_nan=False, indent=1)}\n"
+    )
 
 
 def read_document(path: str | os.PathLike[str], interpret: Callable[[dict[str, Any]], T]) -> T:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ksil_core.data.sources import every_column
+from ksil_core.saving.atomic import write_whole
 from ksil_viz.page import archive, messages, modules, payloads, portraits
 from ksil_viz.page.codec import plain
 from ksil_viz.study.account import Steadiness
@@ -30,6 +31,12 @@ def to_html(
     report: messages.Report | None = None,
 ) -> Path:
     """Save a page that opens on a result, and has one for every point of the grid."""
+    return write_whole(path, lambda: _page(result, grid, view, report))
+
+
+def _page(
+    result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
+) -> str:
     study, view, result = result.study, view or result.view(), _coloured_as_allowed(result)
     opening = _exported(result)
     axes = _axes(result, study.default_grid(result) if grid is None else grid)
@@ -47,16 +54,14 @@ def to_html(
         stored.append({name: store.add(part) for name, part in parts.items()})
     shown = {name: [payloads.to_page(value) for value in values] for name, values in axes.items()}
     state = {
-        **{name: payloads.to_page(value) for name, value in result.settings.controlled().items()},
+        **{name: payloads.to_page(value) for name, value in opening.settings.controlled().items()},
         "_shell": {**payloads.shell(study, "page"), "grid": shown, "report": report},
         "_look": dict(view.page),
     }
     manifest = {"state": state, "results": stored}
-    text = archive.document(
+    return archive.document(
         report["title"] if report else study.title, modules.linked(study.entry), store, manifest
     )
-    Path(path).write_text(text, encoding="utf-8")
-    return Path(path)
 
 
 def _coloured_as_allowed(result: Result) -> Result:

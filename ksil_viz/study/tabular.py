@@ -244,7 +244,8 @@ class TableStudy(Study[S]):
             and len(dataset.columns) == len(self.table.columns) > MOST_LISTED
         )
         # A column with a weight of 0 stays among those that were named, for when it gets another.
-        idle = [n for n, weight in settings.column_weights if weight == 0 and not dataset.automatic]
+        is_kept = not (dataset.automatic or settings.exported)
+        idle = [name for name, weight in settings.column_weights if weight == 0 and is_kept]
         named = [name for name in settings.features or () if name in idle]
         features = None if unnamed else Items([*dataset.columns, *named])
         return replace(
@@ -350,15 +351,20 @@ class TableStudy(Study[S]):
     def arguments(self, result: Result, named: Values) -> tuple[list[str], dict[str, str]]:
         """Name the table, and leave out what `prepare` would choose by itself."""
         written, source = super().arguments(result, named)[1], self.table.source
-        written = {name: text for name, text in written.items() if name not in OPEN}
-        settings, picks = result.settings, "features" in result.settings.left_open
+        written = {
+            name: text for name, text in written.items() if name not in (*OPEN, "column_weights")
+        }
+        settings, used = result.settings, result.dataset.columns
+        # A page names no column that it does not use, so it lists those that it does.
+        weights = [
+            each for each in settings.column_weights if each[0] in used or not settings.exported
+        ]
+        picks = "features" in settings.left_open and len(weights) == len(settings.column_weights)
         written |= (
-            {}
-            if picks
-            else {"features": snippets.columns(settings.features or result.dataset.columns, source)}
+            {} if picks else {"features": snippets.columns(settings.features or used, source)}
         )
-        if settings.column_weights:
-            written["column_weights"] = snippets.weights(settings.column_weights, source)
+        if weights:
+            written["column_weights"] = snippets.weights(weights, source)
         given = [name for name in ("scale", "missing") if name not in settings.left_open]
         written |= {name: repr(getattr(settings, name)) for name in given}
         if self.hover is not None:

@@ -151,3 +151,26 @@ def test_a_column_that_the_model_does_not_read_stays_in_the_notebook(kind, tmp_p
         assert b"Rows are compared on a and b" in held
         assert b"salary" not in held
         assert np.float64(51_234.5).tobytes() not in held
+
+
+@pytest.mark.parametrize("features", [None, ["a", "b", "salary"]])
+def test_a_column_with_a_weight_of_0_stays_in_the_notebook(features, tmp_path):
+    table = three_groups(120)[0].rename(columns={"c": "salary"})
+    explorer = KSilExplorer(table, features, column_weights={"a": 2, "salary": 0})
+    assert "salary" in set(explorer.descriptions["column"])
+    assert b"salary" not in contents(explorer.to_html(tmp_path / "page.html", title="Staff"))
+
+
+def test_a_page_never_spoils_an_earlier_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    explorer, path = KSilExplorer(three_groups(60)[0]), tmp_path / "page.html"
+    assert explorer.to_html("~/page.html", {}) == path
+    path.write_text("earlier")
+    with pytest.raises(UnicodeError):
+        explorer.to_html(path, title="\ud800")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        explorer.to_html(path, {})
+    with pytest.raises(FileNotFoundError, match="no folder"):  # before the grid is looked at
+        explorer.to_html(tmp_path / "absent" / "page.html", {"k": [2]})
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
