@@ -138,8 +138,8 @@ def walk(card):
         card.find(".ksil-guesses button").first.click()
         check(card, revealed=False)
         card.button("Reveal").click()
-        assert len(check(card)["answer"]) == 1
         expect(card.find(".ksil-mark")).to_contain_text("Not quite")  # the first is never right
+        assert len(check(card)["answer"]) == 1
         for sampling in [each for each in SAMPLES if each in offered(card, "sampling")]:
             choose(card, "sampling", sampling)
             assert len(check(card)["answer"]) == (sampling == "all rows" or scenario == "sampling")
