@@ -10,6 +10,9 @@ from scipy import sparse
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a 2-D float array, or a SciPy CSR matrix
 
+NO_ROWS: Array = np.empty(0, np.intp)
+CHUNK_VALUES = 2**19  # 4 MB of float64 at a time
+
 
 def slices(length: int, step: int) -> Iterator[slice]:
     """Cut ``range(length)`` into slices of at most ``step``."""

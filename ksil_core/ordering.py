@@ -3,9 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, slices, spread_rows
-
-CHUNK_VALUES = 2**19
+from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spread_rows
 
 
 def canonical_order(X: Matrix) -> Array:

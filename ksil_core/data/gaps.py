@@ -20,11 +20,11 @@ def fill_for(reader: Reader, values: Array) -> Array:
     known = values[~np.isnan(values)]
     if isinstance(reader, Category):
         return np.bincount(known.astype(np.intp), minlength=len(reader.names)) / len(known)
-    is_level = isinstance(reader, Ordinal) or is_rating(known) or has_two_values(known)
+    is_level = isinstance(reader, Ordinal) or is_rating(known) or _has_two_values(known)
     return np.array([np.sort(known).mean(dtype=np.float64) if is_level else np.median(known)])
 
 
-def has_two_values(known: Array) -> bool:
+def _has_two_values(known: Array) -> bool:
     """Tell a flag, whatever its two values."""
     if len(set(known[:50].tolist())) > 2:
         return False

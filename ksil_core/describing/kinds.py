@@ -33,9 +33,8 @@ def kind_of(column: pd.Series, clustered: bool) -> str | None:
     if types.is_complex_dtype(column):
         return None
     if types.is_numeric_dtype(column):
-        return _kind_of_numbers(
-            recognise(column), clustered
-        )  # whole, as a sample would hide a row counter
+        # The whole column is read, as a sample would hide a row counter.
+        return _kind_of_numbers(recognise(column), clustered)
     return _kind_of_objects(_probe(column), clustered)
 
 

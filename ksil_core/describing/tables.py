@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, slices
-from ksil_core.data.columns.codes import codes_in
+from ksil_core.data.columns.codes import codes_in, without
 from ksil_core.data.columns.tidying import as_levels
 from ksil_core.describing.contest import Contest
 from ksil_core.describing.figures import Unit
@@ -38,7 +38,7 @@ def enter_column(
     except (TypeError, ValueError, OverflowError):
         return  # objects that cannot be read are no reason to leave the other columns undescribed
     if kind == "number":
-        values = np.where(np.isin(values, codes_in(values)), np.nan, values)
+        values = without(values, codes_in(values))
     gaps = values == "" if kind == "words" else pd.isna(values)
     if gaps.any():
         yield from enter_shares(contests, tally_gaps(sample, subject, gaps))

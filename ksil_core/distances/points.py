@@ -14,10 +14,9 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from ksil_core.arrays import Array, Matrix, slices, spread_rows
+from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spread_rows
 
 CHUNK_ROWS = 8192
-CHUNK_VALUES = 2**19  # 4 MB of float64 at a time
 KEEP_VALUES = 2**22  # float32 data larger than this is never held whole in float64
 WIDE = 64  # from this many features on, the product costs more than all else
 ERR_LOW = 1 - 2**-48  # errs low by a few roundings, so equal rows clip to a distance of exactly 0

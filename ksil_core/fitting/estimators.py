@@ -1,7 +1,6 @@
 """K-Sil as scikit-learn estimators."""
 
 import warnings
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,7 +26,7 @@ from ksil_core.fitting.history import History
 from ksil_core.fitting.renumbering import by_size, with_rows_at
 from ksil_core.fitting.run import Run
 from ksil_core.fitting.samples import search_on_samples
-from ksil_core.fitting.search import Found, search
+from ksil_core.fitting.search import search
 from ksil_core.fitting.settings import micro_share, read_settings
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
@@ -303,11 +302,11 @@ def fitting(
     workers: Workers,
     preparation: Preparation | None = None,
     numbered: bool = False,
-) -> Steps[Found]:
+) -> Steps[tuple[Run, Run]]:
     """Fit ``model`` to a workspace's data, reusing its work, and give the winning run whole.
 
-    Its rows stay in the workspace's order. Its clusters are ``numbered`` by size if asked, and
-    always after a fit that ignores the order.
+    It comes with its rows in the workspace's order, and then `as_given`. Its clusters are
+    ``numbered`` by size if asked, and always after a fit that ignores the order.
     """
     workspace.check_divisible(checks.whole("n_clusters", model.n_clusters, 2))
     settings = read_settings(model.get_params(), workspace.points.X.shape, model.spherical)
@@ -327,9 +326,9 @@ def fitting(
     model.sensitivity_ = run.sensitivity
     model.sensitivity_search_ = found.tried
     model.approximation_ = settings.scoring.approximation
-    kept = np.sort(workspace.kept)
-    model.history_ = History(as_given(run, workspace), found.goal, best, kept, workspace.n_input)
-    return replace(found, run=run)
+    given = as_given(run, workspace)
+    model.history_ = History(given, found.goal, best, workspace.directed, workspace.n_input)
+    return run, given
 
 
 def as_given(run: Run, workspace: Workspace) -> Run:

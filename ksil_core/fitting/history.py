@@ -49,11 +49,11 @@ class History:
         The frame that the fit returned.
     """
 
-    def __init__(self, run: Run, goal: Goal, best: int, kept: Array, n_input: int) -> None:
+    def __init__(self, run: Run, goal: Goal, best: int, kept: Array | None, n_input: int) -> None:
         self.best_iteration = best
         self._run = _compact(_thinned(run, best))
         self._goal, self._n_input = goal, n_input
-        self._kept = None if len(kept) == n_input else kept
+        self._kept = kept
 
     @property
     def centers(self) -> Array:

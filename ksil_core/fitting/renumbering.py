@@ -38,6 +38,8 @@ def by_size(run: Run, best: int, points: Points) -> Run:
     labels = run.labels_at(best)
     numbers = numbers_by_size(labels)[:-1].astype(labels.dtype)
     order = np.argsort(numbers)
+    if (order == np.arange(len(order))).all():
+        return run
     # A row midway between two centres goes to the first, which must stay the first.
     if (points.nearest(run.steps[best].centers[order]) != numbers[labels]).any():
         return run

@@ -30,12 +30,14 @@ def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
 class Workspace:
     """What fits to the same data share. A widget keeps one, so a slider refits little.
 
-    ``kept`` gives the input's row behind each of the ``points``.
+    ``kept`` gives the input's row behind each of the ``points``. If some rows have no direction,
+    ``directed`` lists the others in the input's order.
     """
 
     def __init__(self, X: Matrix, spherical: bool, canonical: bool = False) -> None:
         self.n_input, self.spherical, self.canonical = X.shape[0], spherical, canonical
         X, self.kept = on_sphere(X) if spherical else (X, np.arange(self.n_input))
+        self.directed = None if len(self.kept) == self.n_input else self.kept
         if canonical:
             order = canonical_order(X)
             X, self.kept = X[order], self.kept[order]

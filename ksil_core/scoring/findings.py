@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.labels import Labeling
 from ksil_core.scoring.context import Context
 from ksil_core.scoring.valleys import Border
@@ -24,7 +24,6 @@ BETWEEN = {
     "cut": " No gap lies between them: they are one cloud, cut in two.",
     "unclear": "",
 }
-NO_ROWS: Array = np.empty(0, dtype=np.intp)
 Pair = tuple[int, int]
 
 

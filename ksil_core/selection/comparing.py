@@ -89,10 +89,9 @@ def compare(
     is_pandas = isinstance(data, pd.DataFrame | pd.Series | Dataset)
     if picking and is_frame and all(map(is_model, named.values())):
         read = input_of(list(named.values()), usable)
-        features, missing = (
-            read and read.columns,
-            missing or ("impute" if read and read.fill else None),
-        )
+        if read is not None:
+            features = read.columns
+            missing = missing or ("impute" if read.fill else None)
     dataset = _prepared(data, usable, reserved, features, scale, missing)
     method.space(Points(dataset.X))  # a wrong metric is no one labeling's problem
     ranking = Ranking(

@@ -47,9 +47,8 @@ def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
         mean, deviation = scores.mean(), scores.std()
         # So few draws give a shaky deviation at any one k, so none is taken as less than typical.
         margin = deviations * deviation.clip(lower=deviation.dropna().median()).fillna(0)
-        bar = (mean + margin.clip(lower=(LEAST_LEAD * mean.abs()).clip(upper=LEAST_MARGIN))).clip(
-            upper=1
-        )
+        least = (LEAST_LEAD * mean.abs()).clip(upper=LEAST_MARGIN)
+        bar = (mean + margin.clip(lower=least)).clip(upper=1)
         kinds.append(pd.DataFrame({"baseline": mean, "baseline_std": deviation, "bar": bar}))
     harder = pd.concat(kinds).sort_values("bar", na_position="first").groupby("k").tail(1)
     return harder.reindex(pd.Index(sweep.plan.k_values, name="k"))

@@ -48,10 +48,8 @@ class Plan:
 
     def rows_of(self, number: int) -> Array:
         """Give a subsample's row positions."""
-        seed, every = (
-            self.seed_of(number),
-            np.arange(self.n_rows) if self.order is None else self.order,
-        )
+        seed = self.seed_of(number)
+        every = np.arange(self.n_rows) if self.order is None else self.order
         return resample(every, replace=False, n_samples=self.sample_rows, random_state=seed)
 
     def subsample(self, data: Points, number: int) -> Subsample:

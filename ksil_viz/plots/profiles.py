@@ -67,12 +67,10 @@ def plot_profiles(
     ax.set_xticks(range(n_features), titles, rotation=30, ha="right", **AS_TYPED)
     sized = zip(told_apart(labeling.names), labeling.sizes, strict=True)
     ax.set_yticks(range(n_clusters), [f"{c} (n = {n:,})" for c, n in sized], **AS_TYPED)
-    ax.set(
-        ylabel="Cluster",
-        xlabel="Mean in original units, or share of the rows"
-        if shares
-        else "Mean, in original units",
+    meaning = (
+        "Mean in original units, or share of the rows" if shares else "Mean, in original units"
     )
+    ax.set(xlabel=meaning, ylabel="Cluster")
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     bar = ax.figure.colorbar(image, ax=ax, aspect=18)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
 from ksil_core import KSil, SilhouetteReport, checks
@@ -89,12 +88,11 @@ def fit(
 ) -> Steps[Fit]:
     """Fit a model to some rows, whose workspace is given."""
     if type(model).fit is KSil.fit:
-        found = yield from stage(
+        run, given = yield from stage(
             fitting(workspace, model, workers, rows.whole.preparation, numbered), 0, 0.95
         )
-        run = found.run
     else:
-        run = model.fit(rows.dataset.X).history_.run
+        run = given = model.fit(rows.dataset.X).history_.run
         workspace = rows.workspace(model.spherical, canonical=False)
     best, n_rows = model.history_.best_iteration, workspace.points.n_rows
     approximation = checks.approximation_for(model.approximation, n_rows)
@@ -107,6 +105,7 @@ def fit(
         run = yield from stage(
             all_rows.scored(workspace, run, best, on_all, model.weighting, workers), 0.95, 1
         )
+        given = as_given(run, workspace)
     if model.n_init == 1 and model.sensitivity_search_["start"].max() > 0:
         text = (
             "The guard refused every frame from this start, so the run begins where k-means ends."
@@ -118,9 +117,9 @@ def fit(
         best=best,
         n_frames=len(run.steps),
         notes=tuple(notes),
-        run=as_given(run, workspace),
+        run=given,
         refused=model.history_.refused,
         converged=run.converged,
         scoring=on_all,
-        kept=None if n_rows == workspace.n_input else np.sort(workspace.kept),
+        kept=workspace.directed,
     )

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.path import Path
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import NO_ROWS, Array
 from ksil_viz.study.inspector import InspectorStudy
-from ksil_viz.study.result import NO_ROWS, Result
+from ksil_viz.study.result import Result
 
 
 def in_lasso(result: Result, polygon: Sequence[Sequence[float]]) -> Array:

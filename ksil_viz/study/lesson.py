@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import Dataset, prepare
-from ksil_core.arrays import Array
+from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.cache import Memo
 from ksil_core.data.labels import Labeling
 from ksil_core.data.notes import Note
@@ -24,7 +24,7 @@ from ksil_viz.study import snippets
 from ksil_viz.study.clustering import Clustering, Scored
 from ksil_viz.study.inspector import InspectorStudy
 from ksil_viz.study.labelled import Labelled
-from ksil_viz.study.result import NO_ROWS, Result
+from ksil_viz.study.result import Result
 from ksil_viz.study.setting import Control, Setting, Settings, Values, labelled, number
 from ksil_viz.study.setting import whole as whole_number
 from ksil_viz.study.study import Results, Study

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import Dataset, SilhouetteReport
-from ksil_core.arrays import Array
+from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.notes import Note
 from ksil_core.data.sources import table_of
 from ksil_core.scoring.diagnosis import overlap
@@ -24,8 +24,6 @@ from ksil_viz.study.table import Rows
 
 if TYPE_CHECKING:
     from ksil_viz.study.study import Study
-
-NO_ROWS: Array = np.empty(0, np.intp)
 
 
 class Stage(IntEnum):

@@ -67,10 +67,8 @@ class RunStudy(TableStudy[S]):
                 if "n_clusters" in changes
                 else {**implied, "n_clusters": len(settings.init_method)}
             )
-        lapsed = {"n_clusters", "random_state", "features", "scale", "column_weights"} & set(
-            changes
-        )
-        return {**implied, "init_method": "k-means++"} if lapsed else implied
+        outdating = {"n_clusters", "random_state", "features", "scale", "column_weights"}
+        return implied if outdating.isdisjoint(changes) else {**implied, "init_method": "k-means++"}
 
     def estimator(self, rows: Rows, settings: S) -> KSil:
         """Build the estimator for some rows."""

@@ -121,10 +121,8 @@ def fit_script(
     """Write the code that prepares ``data``, fits a model and lines up its labels."""
     labels = "model.fit_predict(dataset.X)"
     if renumbers:
-        imports, labels = (
-            [*imports, (largest_first.__module__, "largest_first")],
-            f"largest_first({labels})",
-        )
+        imports = [*imports, (largest_first.__module__, "largest_first")]
+        labels = f"largest_first({labels})"
     return script(
         [("ksil_core", "prepare"), import_of(model), *imports],
         data,

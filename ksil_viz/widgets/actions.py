@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import NO_ROWS, Array
 from ksil_viz.page import payloads
 from ksil_viz.page.codec import plain
 from ksil_viz.page.messages import Message
 from ksil_viz.study import gestures
 from ksil_viz.study.player import PlayerStudy
-from ksil_viz.study.result import NO_ROWS, Result
+from ksil_viz.study.result import Result
 from ksil_viz.study.session import Session, explained
 
 

@@ -44,6 +44,11 @@ def codes_in(values: Array) -> tuple[float, ...]:
     return tuple(map(float, sorted(found)))
 
 
+def without(values: Array, codes: Sequence[float]) -> Array:
+    """Make gaps of some codes."""
+    return np.where(np.isin(values, codes), np.nan, values) if codes else values
+
+
 def codes_of_table(columns: Sequence[Array]) -> list[tuple[float, ...]]:
     """Do the same for several columns. A code that is plain in one is plausible in the others."""
     found = list(map(codes_in, columns))

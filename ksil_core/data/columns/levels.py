@@ -65,17 +65,13 @@ class Category(Reader):
         form = str if self.literal else fold
         known = {form(level): float(at) for at, level in enumerate(self.levels)}
         other = len(self.levels) if self.pooled else UNSEEN
-        return np.array(
-            [
-                known[key]
-                if (key := form(word)) in known
-                else np.nan
-                if self.is_gap(word)
-                else other
-                for word in cells.words
-            ],
-            dtype=float,
-        )
+
+        def number_of(word: str) -> float:
+            if (key := form(word)) in known:
+                return known[key]
+            return np.nan if self.is_gap(word) else other
+
+        return np.array(list(map(number_of, cells.words)), dtype=float)
 
     def is_gap(self, word: str) -> bool:
         """Tell whether a word that is no level stands for no answer."""

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.columns.cells import Cells
-from ksil_core.data.columns.reader import NO_ROWS, Reader
+from ksil_core.data.columns.codes import without
+from ksil_core.data.columns.reader import Reader
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 ANSWERS = {
@@ -47,7 +48,7 @@ class Number(Reader):
 
     def without_codes(self, values: Array) -> Array:
         """Make gaps of the codes."""
-        return np.where(np.isin(values, self.codes), np.nan, values) if self.codes else values
+        return without(values, self.codes)
 
 
 @dataclass(frozen=True)

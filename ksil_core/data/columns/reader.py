@@ -7,11 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.columns.cells import PLACEHOLDER, Cells, fold, is_no_answer
 from ksil_core.wording import quoted
-
-NO_ROWS: Array = np.empty(0, np.intp)
 
 
 @dataclass(frozen=True)

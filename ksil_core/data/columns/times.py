@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.columns.cells import Cells
-from ksil_core.data.columns.reader import NO_ROWS, Reader
+from ksil_core.data.columns.reader import Reader
 
 UNIT = "us"  # nanoseconds overflow after the year 2262
 
