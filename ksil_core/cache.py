@@ -26,7 +26,11 @@ class Memo:
 
     def __init__(self) -> None:
         self._kept: dict[int, Any] = {}
+        self.held: dict[Hashable, Any] = {}  # what its owner keeps, however large it is
         self._alive: weakref.WeakValueDictionary[Hashable, Any] = weakref.WeakValueDictionary()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memo, ()  # a copy starts empty
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._alive

@@ -12,6 +12,7 @@ from scipy import sparse
 from ksil_core.arrays import Array
 from ksil_core.data.labels import by_index
 from ksil_core.data.named import NamedMatrix
+from ksil_core.data.row_set import RowSet, unpacked
 from ksil_core.data.table import as_frame, check_distinct
 from ksil_core.wording import quoted
 
@@ -70,8 +71,12 @@ def every_column(source: Any) -> list[Any]:
 
 
 def positions_of(given: Any, source: Any, what: str) -> Array:
-    """Read some rows given as positions, a mask, or a pandas Index of labels."""
+    """Read some rows given as positions, a mask, a pandas Index of labels, or packed text."""
     index = index_of(source)
+    if isinstance(given, RowSet):
+        return given.positions
+    if isinstance(given, str) and (rows := unpacked(given, len(index))) is not None:
+        given = rows
     if isinstance(given, pd.Index) and given.dtype != bool:
         if len(absent := given[~given.isin(index)]):
             raise ValueError(f"{what} holds {quoted(absent[0])}, which is not in the index.")

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ksil_core.arrays import spread_rows
-from ksil_core.scoring.given import NAMED_LABELS, are_same
+from ksil_core.scoring.given_labels import NAMED_LABELS, are_same
 
 PROBED = 50
 

@@ -17,7 +17,7 @@ from ksil_core.describing.copies import copies_of
 from ksil_core.describing.portraits import Portrait, as_table
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
-from ksil_core.scoring.given import is_model, labels_of, reserved_columns
+from ksil_core.scoring.given_labels import is_model, labels_of, reserved_columns
 from ksil_core.scoring.model_columns import input_of
 from ksil_core.scoring.model_labels import own_labels
 from ksil_core.steps import finish

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, slices
-from ksil_core.describing.contest import Contest
 from ksil_core.describing.evidence import LOWERED
 from ksil_core.describing.figures import Unit
 from ksil_core.describing.quantities import Quantity, enter_quantity, in_order
 from ksil_core.describing.sample import Sample, values_a_row
 from ksil_core.describing.shares import Mark, Tally, enter_shares
+from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.tables import enter_numbers
 from ksil_core.describing.traits import Subject
 from ksil_core.steps import Steps, stage
@@ -22,22 +22,22 @@ WIDE = 100  # so many columns are words or genes, of which the raised ones tell 
 
 
 def enter_matrix(
-    contests: Sequence[Contest], X: Matrix, wanted: Array, subject: Callable[[int], Subject]
+    shortlists: Sequence[Shortlist], X: Matrix, wanted: Array, subject: Callable[[int], Subject]
 ) -> Steps[None]:
     """Offer the traits of the columns at the positions ``wanted``."""
     if sparse.issparse(X):
-        return (yield from _enter_sparse(contests, X, wanted, subject))
-    rows, lowered = contests[0].sample.rows, LOWERED if X.shape[1] >= WIDE else 1
+        return (yield from _enter_sparse(shortlists, X, wanted, subject))
+    rows, lowered = shortlists[0].sample.rows, LOWERED if X.shape[1] >= WIDE else 1
     for block in slices(len(wanted), max(VALUES_A_STEP // len(rows), 1)):
         for at, values in zip(wanted[block], X[np.ix_(rows, wanted[block])].T, strict=True):
-            for _ in enter_numbers(contests, subject(at), values, Unit(), lowered):
+            for _ in enter_numbers(shortlists, subject(at), values, Unit(), lowered):
                 yield block.start / len(wanted)
 
 
 def _enter_sparse(
-    contests: Sequence[Contest], X: Matrix, wanted: Array, subject: Callable[[int], Subject]
+    shortlists: Sequence[Shortlist], X: Matrix, wanted: Array, subject: Callable[[int], Subject]
 ) -> Steps[None]:
-    sample = contests[0].sample
+    sample = shortlists[0].sample
     counts = yield from stage(_presence(sample, X), 0, 0.3)
     is_common = (counts.T @ np.ones(counts.shape[0]))[wanted] > COMMON * len(sample.rows)
     rare = wanted[~is_common]
@@ -46,10 +46,10 @@ def _enter_sparse(
         about = subject(rare[at])
         return Mark(about, "is present", about.name, f"low {about.name}", about.name)
 
-    for _ in enter_shares(contests, Tally(counts[:, rare], sample.sizes, mark)):
+    for _ in enter_shares(shortlists, Tally(counts[:, rare], sample.sizes, mark)):
         yield 0.3
     if is_common.any():
-        yield from stage(_enter_common(contests, X, wanted[is_common], subject), 0.4, 1)
+        yield from stage(_enter_common(shortlists, X, wanted[is_common], subject), 0.4, 1)
 
 
 def _row_blocks(sample: Sample, X: Matrix) -> Iterator[slice]:
@@ -70,9 +70,9 @@ def _presence(sample: Sample, X: Matrix) -> Steps[Matrix]:
 
 
 def _enter_common(
-    contests: Sequence[Contest], X: Matrix, wanted: Array, subject: Callable[[int], Subject]
+    shortlists: Sequence[Shortlist], X: Matrix, wanted: Array, subject: Callable[[int], Subject]
 ) -> Steps[None]:
-    sample, parts = contests[0].sample, []
+    sample, parts = shortlists[0].sample, []
     for block in _row_blocks(sample, X):
         parts.append(X[sample.rows[block]][:, wanted].tocsc())
         yield 0
@@ -80,5 +80,5 @@ def _enter_common(
         few = np.vstack([part[:, block].toarray() for part in parts])
         for at, values in zip(wanted[block], few.T, strict=True):
             ordered, codes = in_order(sample, values)
-            enter_quantity(contests, Quantity(subject(at), ordered, codes, Unit(), LOWERED, True))
+            enter_quantity(shortlists, Quantity(subject(at), ordered, codes, Unit(), LOWERED, True))
             yield block.start / len(wanted)

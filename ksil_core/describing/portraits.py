@@ -9,11 +9,11 @@ import pandas as pd
 
 from ksil_core.arrays import Array
 from ksil_core.data.dataset import Dataset
-from ksil_core.describing.middles import commonest_neighbors, typical_rows
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.describing.suggestions import suggestions
 from ksil_core.describing.traits import Trait
+from ksil_core.describing.typical_rows import commonest_neighbors, typical_rows
 from ksil_core.steps import Steps, stage
 
 __all__ = ["Portrait", "Trait", "as_table", "portraits"]

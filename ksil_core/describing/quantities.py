@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from ksil_core.arrays import Array, spread_rows
-from ksil_core.describing.contest import Contest
 from ksil_core.describing.evidence import LEAST_GAP, is_large, is_sure
 from ksil_core.describing.figures import MOST_DIGITS, Unit
 from ksil_core.describing.sample import Sample
+from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.spread import Spread, histograms, spread_of
 from ksil_core.describing.traits import Subject, Trait
 
@@ -38,32 +38,32 @@ def in_order(sample: Sample, values: Array) -> tuple[Array, Array]:
     return values[order].astype(np.float64), sample.codes[order].astype(np.int16)
 
 
-def enter_quantity(contests: Sequence[Contest], quantity: Quantity) -> None:
+def enter_quantity(shortlists: Sequence[Shortlist], quantity: Quantity) -> None:
     """Offer the column to each cluster that some cut through it sets apart."""
-    values, sample = quantity.values, contests[0].sample
+    values, sample = quantity.values, shortlists[0].sample
     if len(values) == 0 or values[0] == values[-1]:
         return
     cuts, counts = _counts_up_to(quantity, len(sample.groups))
     known, total, every = counts[:, -1], sample.weights @ counts, np.arange(len(counts))
     own = counts / np.maximum(known, 1)[:, None]
     word = quantity.subject.name if quantity.sparse else ""
-    for contest in contests:
-        weight, n_other = contest.other_sizes(known)
-        other = contest.other(counts, total) / weight[:, None]
+    for shortlist in shortlists:
+        weight, n_other = shortlist.other_sizes(known)
+        other = shortlist.other(counts, total) / weight[:, None]
         gaps = other - own  # positive where the cluster lies higher
         rise, fall = gaps.argmax(axis=1), gaps.argmin(axis=1)
         up, down = gaps[every, rise], -gaps[every, fall]
         best = np.where(up >= down, rise, fall)
         above = 1 - own[every, best], 1 - other[every, best]
-        telling = is_large(*above) & is_sure(*above, known, n_other, contest.n_columns)
+        telling = is_large(*above) & is_sure(*above, known, n_other, shortlist.n_columns)
         greater, lesser = np.maximum(up, down), np.minimum(up, down)
         amid = (lesser >= TWO_SIDED * greater) & (lesser >= LEAST_GAP) & (rise < fall)
-        lowered = quantity.lowered if contest.rivals is None else 1
+        lowered = quantity.lowered if shortlist.rivals is None else 1
         strengths = (greater + amid * lesser / 2) * np.where((up >= down) & ~amid, 1, lowered)
         for at in np.flatnonzero(telling).tolist():
             cut = None if amid[at] else cuts[best[at]]
-            tell = partial(_tell, contest, quantity, at, strengths[at], cut)
-            contest.enter(at, strengths[at], quantity.subject.clustered, tell, word)
+            tell = partial(_tell, shortlist, quantity, at, strengths[at], cut)
+            shortlist.enter(at, strengths[at], quantity.subject.clustered, tell, word)
 
 
 def _counts_up_to(quantity: Quantity, n_clusters: int) -> tuple[Array, Array]:
@@ -82,16 +82,16 @@ def _counts_up_to(quantity: Quantity, n_clusters: int) -> tuple[Array, Array]:
 
 
 def _tell(
-    contest: Contest, quantity: Quantity, cluster: int, strength: float, cut: float | None
+    shortlist: Shortlist, quantity: Quantity, cluster: int, strength: float, cut: float | None
 ) -> Trait:
     values, unit, name = quantity.values, quantity.unit, quantity.subject.name
     own = spread_of(values, quantity.codes == cluster)
-    other = spread_of(values, contest.weights_against(cluster).take(quantity.codes))
+    other = spread_of(values, shortlist.weights_against(cluster).take(quantity.codes))
     trait = partial(quantity.subject.trait, strength=strength)
     bars = histograms(own, other)
     pictured = partial(trait, own=bars[0], rest=bars[1])
     if cut is None:
-        return pictured(_between(contest, unit, own, other), tag=f"mid {name}")
+        return pictured(_between(shortlist, unit, own, other), tag=f"mid {name}")
     gap = other.up_to(cut) - own.up_to(cut)
     tag = f"{(('low', 'high'), ('early', 'late'))[unit.is_time][int(gap > 0)]} {name}"
     tag = name if quantity.sparse and gap > 0 else tag
@@ -99,14 +99,14 @@ def _tell(
     mostly_zero = values[0] == 0 and (max if quantity.sparse else min)(zeros) > 0.5
     if mostly_zero and (zeros[1] - zeros[0]) / gap >= 0.75:
         shares = 1 - zeros[0], 1 - zeros[1]
-        detail = f"{'is present' if quantity.sparse else 'is above 0'} {contest.shares(*shares)}"
+        detail = f"{'is present' if quantity.sparse else 'is above 0'} {shortlist.shares(*shares)}"
         return trait(detail, own=shares[:1], rest=shares[1:], tag=tag)
     if _medians_tell(own, other, gap):
         first, second = unit.pair(own.median, other.median)
-        return pictured(f"{first}, against {second} {contest.where}", tag=tag)
+        return pictured(f"{first}, against {second} {shortlist.where}", tag=tag)
     cut, text = _round_cut(unit, cut, own, other)
     shares = 1 - own.up_to(cut), 1 - other.up_to(cut)
-    detail = f"is {'after' if unit.is_time else 'above'} {text} {contest.shares(*shares)}"
+    detail = f"is {'after' if unit.is_time else 'above'} {text} {shortlist.shares(*shares)}"
     return pictured(detail, tag=tag)
 
 
@@ -119,12 +119,12 @@ def _medians_tell(own: Spread, other: Spread, gap: float) -> bool:
     return tells and own.median != other.median
 
 
-def _between(contest: Contest, unit: Unit, own: Spread, other: Spread) -> str:
+def _between(shortlist: Shortlist, unit: Unit, own: Spread, other: Spread) -> str:
     low, first = _round_cut(unit, own.quantile(0.05), own, other)
     high, second = _round_cut(unit, own.quantile(0.95), own, other)
     shares = (side.up_to(high) - side.below(low) for side in (own, other))
     claim = f"is {first}" if low == high else f"is {first} to {second}"
-    return f"{claim} {contest.shares(*shares)}"
+    return f"{claim} {shortlist.shares(*shares)}"
 
 
 def _round_cut(unit: Unit, cut: float, own: Spread, other: Spread) -> tuple[float, str]:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ksil_core.arrays import Array
 from ksil_core.data.sources import columns_of, matrix_of, table_of
-from ksil_core.describing.contest import Contest
 from ksil_core.describing.matrices import enter_matrix
 from ksil_core.describing.sample import Sample
+from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.tables import enter_column
 from ksil_core.describing.traits import Subject, Trait
 from ksil_core.steps import Steps, stage
@@ -38,22 +38,22 @@ def search(
     n_columns, n_clusters = len(names) + len(wanted), len(sample.groups)
     if n_columns == 0 or np.count_nonzero(sample.sizes) < 2:
         return [()] * n_clusters, [()] * n_clusters
-    contests = [Contest(sample, n_columns, MOST_TRAITS)]
-    contests += [] if rivals is None else [Contest(sample, n_columns, 1, rivals)]
+    shortlists = [Shortlist(sample, n_columns, MOST_TRAITS)]
+    shortlists += [] if rivals is None else [Shortlist(sample, n_columns, 1, rivals)]
 
     def of_matrix(at: int) -> Subject:
         return _subject(columns[int(at)], columns[int(at)] in used)
 
     split = 0.8 * len(names) / (len(names) + min(len(wanted), 50))
     for at, name in enumerate(names):
-        for _ in enter_column(contests, _subject(name, X is None and name in used), table[name]):
+        for _ in enter_column(shortlists, _subject(name, X is None and name in used), table[name]):
             yield split * at / len(names)
     if len(wanted):
-        yield from stage(enter_matrix(contests, X, wanted, of_matrix), split, 0.8)
+        yield from stage(enter_matrix(shortlists, X, wanted, of_matrix), split, 0.8)
     traits, contrasts = [], []
     for cluster in range(n_clusters):
-        traits.append(contests[0].winners(cluster))
-        contrasts.append(() if rivals is None else contests[1].winners(cluster))
+        traits.append(shortlists[0].winners(cluster))
+        contrasts.append(() if rivals is None else shortlists[1].winners(cluster))
         yield 0.8 + 0.2 * cluster / n_clusters
     return traits, contrasts
 

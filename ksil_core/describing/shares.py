@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, dense, slices
-from ksil_core.describing.contest import Contest
 from ksil_core.describing.evidence import LOWERED, is_large, is_sure
 from ksil_core.describing.sample import Sample
+from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.traits import Subject, Trait
 
 CELLS_A_STEP = 100_000
@@ -41,42 +41,42 @@ class Tally:
     lowered: float = LOWERED
 
 
-def enter_shares(contests: Sequence[Contest], tally: Tally) -> Iterator[None]:
+def enter_shares(shortlists: Sequence[Shortlist], tally: Tally) -> Iterator[None]:
     """Offer each cluster's most telling marks."""
     n_clusters, n_marks = tally.counts.shape
     if n_marks == 0:
         return
-    total = tally.counts.T @ contests[0].sample.weights
-    for contest in contests:
+    total = tally.counts.T @ shortlists[0].sample.weights
+    for shortlist in shortlists:
         for block in slices(n_clusters, max(CELLS_A_STEP // n_marks, 1)):
-            _enter_block(contest, tally, total, block)
+            _enter_block(shortlist, tally, total, block)
             yield
 
 
-def _enter_block(contest: Contest, tally: Tally, total: Array, block: slice) -> None:
+def _enter_block(shortlist: Shortlist, tally: Tally, total: Array, block: slice) -> None:
     known = tally.known[block]
-    weight, n_other = (each[block] for each in contest.other_sizes(tally.known))
+    weight, n_other = (each[block] for each in shortlist.other_sizes(tally.known))
     own = dense(tally.counts[block]) / np.maximum(known, 1)[:, None]
-    other = contest.other(tally.counts, total, block) / weight[:, None]
+    other = shortlist.other(tally.counts, total, block) / weight[:, None]
     rows, marks = np.nonzero(is_large(own, other))
     own, other = own[rows, marks], other[rows, marks]
-    sure = is_sure(own, other, known[rows], n_other[rows], contest.n_columns * tally.n_tests)
+    sure = is_sure(own, other, known[rows], n_other[rows], shortlist.n_columns * tally.n_tests)
     # Between two clusters, what one lacks is what the other has.
-    lowered = tally.lowered if contest.rivals is None else 0.99
+    lowered = tally.lowered if shortlist.rivals is None else 0.99
     strengths = sure * np.where(own > other, own - other, lowered * (other - own))
     order = np.lexsort((-strengths, rows))
     place = np.arange(len(order)) - np.searchsorted(rows, rows)
-    places = 1 if tally.exclusive else contest.places
+    places = 1 if tally.exclusive else shortlist.places
     for at in order[(place < places) & (strengths[order] > 0)]:
         mark = tally.mark(marks[at])
-        tell = partial(_tell, contest, mark, strengths[at], own[at], other[at])
-        contest.enter(
+        tell = partial(_tell, shortlist, mark, strengths[at], own[at], other[at])
+        shortlist.enter(
             block.start + rows[at], strengths[at], mark.subject.clustered, tell, mark.word
         )
 
 
-def _tell(contest: Contest, mark: Mark, strength: float, own: float, other: float) -> Trait:
-    detail = f"{mark.claim} {contest.shares(own, other)}"
+def _tell(shortlist: Shortlist, mark: Mark, strength: float, own: float, other: float) -> Trait:
+    detail = f"{mark.claim} {shortlist.shares(own, other)}"
     tag = mark.tag if own > other else mark.lacking
     return mark.subject.trait(detail, strength, [own], [other], tag)
 

@@ -8,11 +8,11 @@ import pandas as pd
 from ksil_core.arrays import Array, slices
 from ksil_core.data.columns.codes import codes_in, without
 from ksil_core.data.columns.tidying import as_levels
-from ksil_core.describing.contest import Contest
 from ksil_core.describing.figures import Unit
 from ksil_core.describing.kinds import as_words, kind_of
 from ksil_core.describing.quantities import Quantity, enter_quantity, in_order
 from ksil_core.describing.shares import enter_shares, tally_categories, tally_gaps, tally_steps
+from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.traits import Subject
 from ksil_core.describing.words import tally_words
 
@@ -22,10 +22,10 @@ DURATIONS = ((DAY, " days"), (3_600, " h"), (60, " min"), (1, " s"))
 
 
 def enter_column(
-    contests: Sequence[Contest], subject: Subject, column: pd.Series
+    shortlists: Sequence[Shortlist], subject: Subject, column: pd.Series
 ) -> Iterator[None]:
     """Offer a column's traits, if it is of a kind that has any."""
-    sample = contests[0].sample
+    sample = shortlists[0].sample
     try:
         kind = kind_of(column, subject.clustered)
         yield
@@ -41,39 +41,43 @@ def enter_column(
         values = without(values, codes_in(values))
     gaps = values == "" if kind == "words" else pd.isna(values)
     if gaps.any():
-        yield from enter_shares(contests, tally_gaps(sample, subject, gaps))
+        yield from enter_shares(shortlists, tally_gaps(sample, subject, gaps))
     if gaps.all():
         return
     if kind == "words":
-        yield from enter_shares(contests, (yield from tally_words(sample, subject, values)))
+        yield from enter_shares(shortlists, (yield from tally_words(sample, subject, values)))
     elif kind == "category":
         tally = tally_steps if values.ordered else tally_categories
-        yield from enter_shares(contests, tally(sample, subject, values.codes, values.categories))
+        yield from enter_shares(shortlists, tally(sample, subject, values.codes, values.categories))
     elif kind == "code":
-        yield from _enter_codes(contests, subject, values)
+        yield from _enter_codes(shortlists, subject, values)
     elif kind in ("number", "year"):
-        yield from enter_numbers(contests, subject, values, Unit(kind))
+        yield from enter_numbers(shortlists, subject, values, Unit(kind))
     else:
         values, unit = (_as_dates if kind == "date" else _as_durations)(values)
-        enter_quantity(contests, Quantity(subject, *in_order(sample, values), unit))
+        enter_quantity(shortlists, Quantity(subject, *in_order(sample, values), unit))
 
 
 def enter_numbers(
-    contests: Sequence[Contest], subject: Subject, values: Array, unit: Unit, lowered: float = 1
+    shortlists: Sequence[Shortlist], subject: Subject, values: Array, unit: Unit, lowered: float = 1
 ) -> Iterator[None]:
     """Offer a column of numbers, as two categories if it has just two values."""
-    ordered, codes = in_order(contests[0].sample, values)
+    ordered, codes = in_order(shortlists[0].sample, values)
     if np.count_nonzero(ordered[1:] != ordered[:-1]) == 1:
-        yield from _enter_codes(contests, subject, values)
+        yield from _enter_codes(shortlists, subject, values)
     else:
-        enter_quantity(contests, Quantity(subject, ordered, codes, unit, lowered))
+        enter_quantity(shortlists, Quantity(subject, ordered, codes, unit, lowered))
         yield
 
 
-def _enter_codes(contests: Sequence[Contest], subject: Subject, values: Array) -> Iterator[None]:
+def _enter_codes(
+    shortlists: Sequence[Shortlist], subject: Subject, values: Array
+) -> Iterator[None]:
     codes, distinct = pd.factorize(values)
     levels = [f"{each:.10g}" for each in distinct]
-    yield from enter_shares(contests, tally_categories(contests[0].sample, subject, codes, levels))
+    yield from enter_shares(
+        shortlists, tally_categories(shortlists[0].sample, subject, codes, levels)
+    )
 
 
 def _read(column: pd.Series, rows: Array, kind: str) -> Generator[None, None, Array]:

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.arrays import DatetimeArray, TimedeltaArray
 from scipy import sparse
 
 from ksil_core.arrays import Array, slices
@@ -15,13 +17,23 @@ from ksil_core.data.table import as_source
 CHUNK_ROWS = 8192
 
 
-def digest_of(source: Any, columns: Collection[Any]) -> str:
-    """Hash a matrix, or some columns of a table in any order, row by row and without the index."""
+def has_digest(source: Any, columns: Collection[Any], digest: str) -> bool:
+    """Tell whether a table has a digest, which in a file of version 1 is of dates in any unit."""
+    has_times = any(kind.kind in "mM" for kind in table_of(source).dtypes)
+    units = ("us", None, "ns", "ms", "s") if has_times else (None,)
+    return any(digest_of(source, columns, unit) == digest for unit in units)
+
+
+def digest_of(source: Any, columns: Collection[Any], time_unit: str | None = "us") -> str:
+    """Hash a matrix, or some columns of a table in any order, row by row and without the index.
+
+    Times are hashed in one unit, since versions of pandas read the same file in different ones.
+    """
     source = as_source(source)
     X, used = matrix_of(source), set(columns)
     if X is None:
         parts = sorted(
-            _hashed([_row_hashes(column)])
+            _hashed([_row_hashes(_in_unit(column, time_unit))])
             for name, column in table_of(source).items()
             if name in used
         )
@@ -30,6 +42,13 @@ def digest_of(source: Any, columns: Collection[Any]) -> str:
     else:
         parts = [_hashed([X[span] for span in slices(len(X), CHUNK_ROWS)])]
     return hashlib.sha256(f"{source.shape[0]} {parts}".encode()).hexdigest()
+
+
+def _in_unit(column: pd.Series, unit: str | None) -> pd.Series:
+    if unit and isinstance(column.array, DatetimeArray | TimedeltaArray):
+        with suppress(ValueError):  # too far off for this unit
+            return column.dt.as_unit(unit)
+    return column
 
 
 def _row_hashes(column: pd.Series) -> Array:

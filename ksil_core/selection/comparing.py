@@ -14,7 +14,7 @@ from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
-from ksil_core.scoring.given import is_model, reserved_columns
+from ksil_core.scoring.given_labels import is_model, reserved_columns
 from ksil_core.scoring.model_columns import input_of
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.ranking import Ranking

@@ -13,7 +13,7 @@ from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import dominant_column
 from ksil_core.selection import criteria, structure, tables
-from ksil_core.selection.seen import as_seen
+from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.sweep import Sweep, make_plan
 from ksil_core.selection.verdict import Verdict, judge
 from ksil_core.wording import dominance
@@ -82,14 +82,16 @@ class CompSil:
         progress: Progress = "auto",
     ) -> None:
         seed = checks.seed_from(random_state)
-        self.seen = seen = as_seen(data, clusterer, spherical=spherical, seed=seed)
+        if not isinstance(data, ClustererSpace):
+            data = clusterer_space(data, clusterer, spherical=spherical, seed=seed)
+        self.space = space = data
         plan = make_plan(
-            seen.points.n_rows,
+            space.points.n_rows,
             k_values,
             num_samples,
             sample_size,
             seed,
-            seen.clusterer,
+            space.clusterer,
             n_init,
             approximation,
         )
@@ -98,9 +100,9 @@ class CompSil:
         self.ground_truth = ground_truth
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
-        order = canonical_order(seen.points.X) if checks.is_word(n_init, "auto") else None
-        self.sweep = Sweep(seen.points, replace(plan, spherical=seen.spherical, order=order))
-        self._dominant = dominant_column(seen.table, seen.points)
+        order = canonical_order(space.points.X) if checks.is_word(n_init, "auto") else None
+        self.sweep = Sweep(space.points, replace(plan, spherical=space.spherical, order=order))
+        self._dominant = dominant_column(space.table, space.points)
 
     def evaluate(self, *, baseline: bool = False) -> Self:
         """Cluster and score every subsample.
@@ -174,7 +176,7 @@ class CompSil:
             A label for each row, from the largest cluster down. If ``spherical``, an all-zero row
             has -1.
         """
-        fit = self.seen.fit(checks.whole("k", k, 2), self.sweep.plan.seed, Workers(self.n_jobs))
+        fit = self.space.fit(checks.whole("k", k, 2), self.sweep.plan.seed, Workers(self.n_jobs))
         if (found := tracked(fit, self.progress, f"k = {k}")) is None:
             raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
         return found[1]
@@ -246,7 +248,7 @@ class CompSil:
         """
         found = judge(self.results_df, self.structure_df, use_lcb)
         causes = [] if self._dominant is None else [dominance(*self._dominant)]
-        record = self.seen.table.dataset.record if self.seen.table.dataset else ()
+        record = self.space.table.dataset.record if self.space.table.dataset else ()
         causes += [note.text for note in record if note.kind == "unrelated"]
         return replace(found, text=" ".join([found.text, *causes]))
 

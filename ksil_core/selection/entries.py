@@ -10,7 +10,7 @@ from ksil_core.data.labels import Labeling, encode
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.scoring.diagnosis import class_scores
 from ksil_core.scoring.findings import TINY
-from ksil_core.scoring.given import GivenLabels
+from ksil_core.scoring.given_labels import GivenLabels
 from ksil_core.wording import count, percent
 
 NEARLY_ALL = 0.9

@@ -17,10 +17,9 @@ from ksil_core.data.named import NamedMatrix
 from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import columns_of, rows_of
 from ksil_core.distances.points import Points
-from ksil_core.fitting.estimators import KSil, fitting, workspace_for
-from ksil_core.fitting.kmeans import SampledKMeans, fitting_sampled
+from ksil_core.fitting.stepwise import fit_in_steps, fits_in_steps
 from ksil_core.parallel import Workers
-from ksil_core.scoring.given import is_model
+from ksil_core.scoring.given_labels import is_model
 from ksil_core.scoring.model_columns import input_of
 from ksil_core.scoring.model_labels import last_step
 from ksil_core.steps import Steps
@@ -98,7 +97,7 @@ def fit_labels(model: Any, rows: Any, workers: Workers) -> Steps[Array]:
     last, seen = last_step(model), fit_front(model, rows)
     if last is not model:
         yield 0
-    if getattr(type(last), "fit", None) is not KSil.fit and type(last) is not SampledKMeans:
+    if not fits_in_steps(last):
         if hasattr(last, "fit_predict"):
             return np.asarray(last.fit_predict(seen))
         last.fit(seen)
@@ -107,9 +106,6 @@ def fit_labels(model: Any, rows: Any, workers: Workers) -> Steps[Array]:
         return np.asarray(last.labels_ if hasattr(last, "labels_") else last.predict(seen))
     table = read_matrix(seen)
     check_finite(table.X, table.features)
-    if isinstance(last, KSil):
-        yield from fitting(workspace_for(last, table.X), last, workers)
-    else:
-        yield from fitting_sampled(last, Points(table.X))
+    yield from fit_in_steps(last, Points(table.X), workers)
     validate_data(last, seen, skip_check_array=True)  # notes the columns' names, as `fit` would
     return last.labels_

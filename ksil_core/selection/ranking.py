@@ -1,15 +1,17 @@
 """A comparison of labelings that fills in, a step at a time."""
 
+import copy
 import logging
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import encode
 from ksil_core.data.matrix import GivenMatrix, read_matrix
@@ -17,8 +19,8 @@ from ksil_core.data.sources import has_index
 from ksil_core.distances.exact import is_small
 from ksil_core.distances.points import Points
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.scoring import given as reading
-from ksil_core.scoring.given import GivenLabels
+from ksil_core.scoring import given_labels as reading
+from ksil_core.scoring.given_labels import GivenLabels
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.averages import Averages, averaging
@@ -121,6 +123,17 @@ class Ranking:
         if entry.given is None:
             raise ValueError(entry.problem)
         return entry.given
+
+    def merged(self, groups: Mapping[Any, Array]) -> Self:
+        """Return a copy in which some labelings are merged, and are yet to be scored again.
+
+        ``groups`` has, for each of those labelings, the group that each of its clusters is in.
+        """
+        other = copy.copy(self)
+        other._entries = {n: e for n, e in self._entries.items() if n not in groups}
+        other._averages = {n: e for n, e in self._averages.items() if n not in groups}
+        other._waiting = self._waiting | {n: _merged(self._entries[n], groups[n]) for n in groups}
+        return other
 
     def steps(self, workers: Workers, *, gradually: bool = True) -> Steps[None]:
         """Fit and score all that is left. Stopping loses only the fit or the pass in hand.
@@ -237,6 +250,18 @@ def _fitted(dataset: Dataset, task: tuple[Any, Any]) -> Steps[GivenLabels | str]
     except Exception as error:
         return _reason(error)
     return GivenLabels(labels, model=model, preparer=model if is_pipeline else None)
+
+
+def _merged(entry: Entry, groups: Array) -> GivenLabels:
+    """Give each row the label of the first cluster in its group."""
+    assert entry.given is not None
+    assert entry.codes is not None
+    codes, labels = entry.codes, entry.given.labels
+    rows, placed = np.arange(len(codes)), codes >= 0
+    row_of = scatter_into(rows[placed], codes[placed], len(groups), 0)
+    first = np.unique(groups, return_index=True)[1][groups]
+    taken = np.where(placed, row_of[first][codes], rows)
+    return replace(entry.given, labels=labels.iloc[taken].set_axis(labels.index))
 
 
 def _reason(error: Exception) -> str:

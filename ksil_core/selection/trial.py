@@ -15,10 +15,10 @@ from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.points import Points
 from ksil_core.distances.sampled import SampledScores
 from ksil_core.distances.values import cluster_means, from_sums
-from ksil_core.fitting.estimators import KSil, fitting, is_canonical
-from ksil_core.fitting.kmeans import SampledKMeans, fitting_sampled, threads_for
+from ksil_core.fitting.estimators import KSil
+from ksil_core.fitting.kmeans import SampledKMeans, threads_for
 from ksil_core.fitting.settings import NoPartitionError
-from ksil_core.fitting.workspace import Workspace
+from ksil_core.fitting.stepwise import fit_in_steps, fits_in_steps
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers, one_thread
@@ -113,7 +113,7 @@ def fit_all_rows(
     model = all_rows_model(clusterer, points.n_rows, k, seed)
     if not _is_divisible(points, k):
         return None
-    if type(model).fit is KSil.fit:
+    if isinstance(model, KSil) and fits_in_steps(model):
         labels = yield from _labels(points, model, workers, canonical=True)
         return None if labels is None else (model, labels)
     is_reorderable = isinstance(model, REORDERABLE)
@@ -133,14 +133,10 @@ def _labels(
 ) -> Steps[Array | None]:
     """Fit a model: in steps if it is one of ours that fits as we do, and otherwise at one go."""
     try:
-        if type(model).fit is KSil.fit:
-            workspace = Workspace(points.X, model.spherical, canonical or is_canonical(model))
-            yield from fitting(workspace, model, workers)
-        elif type(model) is SampledKMeans:
-            yield from fitting_sampled(model, points)
-        else:
+        if not fits_in_steps(model):
             with threads_for(points):
                 return _of_two_or_more(model.fit_predict(points.X))
+        yield from fit_in_steps(model, points, workers, canonical)
     except NoPartitionError:
         return None
     return _of_two_or_more(model.labels_)

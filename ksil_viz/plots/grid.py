@@ -9,7 +9,7 @@ from ksil_core import Dataset, checks, prepare, silhouette
 from ksil_core.parallel import Workers
 from ksil_core.progress import tracked
 from ksil_core.scoring.diagnosis import overlap
-from ksil_core.selection.seen import as_seen
+from ksil_core.selection.clusterer_space import clusterer_space
 from ksil_core.selection.sweep import read_k_values
 from ksil_viz.geometry import palette
 from ksil_viz.plots.silhouette import plot_silhouette
@@ -48,7 +48,7 @@ def plot_silhouette_grid(
     ks, seed = read_k_values(k_values), checks.seed_from(random_state)
     if not isinstance(data, Dataset):
         data = prepare(data, features, scale=scale, missing=missing)
-    seen = as_seen(data, clusterer, seed=seed)
+    seen = clusterer_space(data, clusterer, seed=seed)
     columns = 2 if len(ks) == 4 else min(COLUMNS, len(ks))
     rows = math.ceil(len(ks) / columns)
     figure = plt.figure(figsize=(4.3 * columns, 3.3 * rows), layout="constrained")

@@ -15,7 +15,7 @@ from ksil_core.describing.copies import copies_of
 from ksil_core.describing.portraits import portraits
 from ksil_core.parallel import Workers
 from ksil_core.saving.saved import saved_from
-from ksil_core.scoring import given as reading
+from ksil_core.scoring import given_labels as reading
 from ksil_core.selection.stability import Stability, stability
 from ksil_core.steps import Steps, stage
 from ksil_viz.geometry.projection import Projection

@@ -12,7 +12,7 @@ from ksil_core.data.labels import Labeling
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.sources import has_index
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.scoring import given as reading
+from ksil_core.scoring import given_labels as reading
 from ksil_core.scoring.diagnosis import Comparison, agreement, cross_table
 from ksil_core.scoring.model_labels import last_step, not_these_rows, seen_by
 from ksil_core.scoring.silhouette import Method

@@ -10,7 +10,7 @@ from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.notes import Note
 from ksil_core.fitting import sampling
 from ksil_core.parallel import Workers
-from ksil_core.scoring.given import GivenLabels
+from ksil_core.scoring.given_labels import GivenLabels
 from ksil_core.scoring.model_labels import last_step, own_space
 from ksil_core.scoring.silhouette import Method
 from ksil_core.steps import Steps

@@ -13,7 +13,7 @@ from ksil_core.cache import Memo
 from ksil_core.data.labels import Labeling
 from ksil_core.data.notes import Note
 from ksil_core.parallel import Workers
-from ksil_core.scoring.given import GivenLabels
+from ksil_core.scoring.given_labels import GivenLabels
 from ksil_core.scoring.silhouette import Method
 from ksil_core.steps import Steps, finish
 from ksil_core.wording import listing

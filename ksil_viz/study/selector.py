@@ -18,7 +18,7 @@ from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import overlap
 from ksil_core.scoring.model_labels import last_step
 from ksil_core.scoring.silhouette import Method
-from ksil_core.selection.seen import Seen, as_seen
+from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.stability import Stability
 from ksil_core.selection.sweep import read_k_values
 from ksil_core.selection.trial import count_parameter
@@ -242,14 +242,16 @@ class SelectorStudy(DescribedStudy[SelectorSettings]):
         self._latest = rows.memo.get(("sweep", swept, self.ground_truth), make)
         return self._latest
 
-    def _seen(self, rows: Rows, settings: SelectorSettings) -> Seen:
+    def _seen(self, rows: Rows, settings: SelectorSettings) -> ClustererSpace:
         """Give some rows as the clusterer sees them."""
         if rows.picked is None:
-            return self._compsil(rows, settings).seen
+            return self._compsil(rows, settings).space
         clusterer, seed = self._estimator(rows.whole, settings), settings.random_state
         return rows.memo.get(
-            (Seen, rows, settings.key(*NOT_SWEPT)),
-            lambda: as_seen(rows.dataset, clusterer, spherical=settings.spherical, seed=seed),
+            (ClustererSpace, rows, settings.key(*NOT_SWEPT)),
+            lambda: clusterer_space(
+                rows.dataset, clusterer, spherical=settings.spherical, seed=seed
+            ),
         )
 
     def is_spherical(self, settings: SelectorSettings) -> bool:
@@ -260,7 +262,7 @@ class SelectorStudy(DescribedStudy[SelectorSettings]):
         """Give the rows as a Pipeline's last step sees them."""
         if not isinstance(settings.clusterer, Pipeline):
             return super().space(rows, settings)
-        seen = self._compsil(rows, settings).seen
+        seen = self._compsil(rows, settings).space
         return rows.memo.get(("space", seen), lambda: prepare(seen.all_rows, scale="none"))
 
     def model_of(self, result: Result) -> Any:

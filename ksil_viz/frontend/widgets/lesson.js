@@ -7,7 +7,7 @@ import { panel } from "../panels/panel.js";
 import { scatterPlot } from "../panels/scatter.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 import { story } from "../panels/story.js";
-import { rowWorking, spokes, sums } from "../panels/working.js";
+import { rowWorking, spokes, sums } from "../panels/arithmetic.js";
 /** @import {LessonExtras} from "../lib/types.js" */
 
 // Holds every place that the sliders can put a point, so that the axes never move.

@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 from ksil_core import CompSil, KSil, Preparer, SphericalKSil, prepare
 from ksil_core.scoring.model_labels import own_space
+from ksil_core.selection.clusterer_space import clusterer_space
 from ksil_core.selection.estimators import is_unfitted
-from ksil_core.selection.seen import as_seen
 from ksil_core.selection.trial import all_rows_model, count_parameter
 from ksil_core.steps import finish
 
@@ -48,7 +48,7 @@ def test_a_pipeline_is_swept_where_its_last_step_works(data):
 @pytest.mark.parametrize("last", [KMeans(), KSil(sensitivity=1)])
 def test_the_fitted_pipeline_takes_raw_rows(last, spherical):
     dataset, rows = prepare(FRAME), FRAME[list("abc")]
-    seen = as_seen(dataset, make_pipeline(StandardScaler(), last), spherical=spherical)
+    seen = clusterer_space(dataset, make_pipeline(StandardScaler(), last), spherical=spherical)
     model, labels = finish(seen.fit(3, 0))
     assert_array_equal(model.predict(rows), labels)
     assert adjusted_rand_score(clone(model).fit_predict(rows), labels) == 1
@@ -65,7 +65,7 @@ def test_spherical_goes_by_direction_and_leaves_out_zero_rows(form):
 
 @pytest.mark.parametrize("clusterer", [None, SphericalKSil(sensitivity=1)])
 def test_a_spherical_fit(clusterer):
-    seen = as_seen(np.vstack([np.zeros(3), RAYS]), clusterer, spherical=True)
+    seen = clusterer_space(np.vstack([np.zeros(3), RAYS]), clusterer, spherical=True)
     model, labels = finish(seen.fit(3, 0))
     assert labels[0] == -1
     assert adjusted_rand_score(GROUPS, labels[1:]) == 1

@@ -27,8 +27,8 @@ from ksil_core.steps import Steps
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
-    """The space in which every k is clustered and scored. `as_seen` makes it.
+class ClustererSpace:
+    """The space in which every k is clustered and scored. `clusterer_space` makes it.
 
     Attributes
     ----------
@@ -89,7 +89,9 @@ class Seen:
         return pipeline
 
 
-def as_seen(data: Any, clusterer: Any, *, spherical: bool = False, seed: int = 0) -> Seen:
+def clusterer_space(
+    data: Any, clusterer: Any, *, spherical: bool = False, seed: int = 0
+) -> ClustererSpace:
     """Take rows to where a clusterer works. A Pipeline's earlier steps are fitted now, to all.
 
     They do not depend on k, and subsamples in spaces of their own could not be compared.
@@ -109,7 +111,7 @@ def as_seen(data: Any, clusterer: Any, *, spherical: bool = False, seed: int = 0
     elif table.dataset is None:
         table = replace(table, X=table.X.copy())  # the caller may edit the rows before the work
     last = None if clusterer is None else seeded(last_step(clusterer), seed, keep_own=True)
-    return Seen(table, Points(table.X), kept, n_rows, last, pipeline, bool(spherical))
+    return ClustererSpace(table, Points(table.X), kept, n_rows, last, pipeline, bool(spherical))
 
 
 def _transformed(data: Any, pipeline: Pipeline) -> GivenMatrix:

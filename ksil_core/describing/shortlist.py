@@ -17,7 +17,7 @@ class _Entry(NamedTuple):
     tell: Callable[[], Trait]
 
 
-class Contest:
+class Shortlist:
     """Sets each cluster against all the others or, given ``rivals``, against one."""
 
     def __init__(
