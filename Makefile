@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 # Packages are installed uncompiled, as most modules are never imported; the rest compile once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab test lint docs bench pictures release-check browsers
+.PHONY: lab test lint types docs bench pictures release-check browsers
 
 lab: .venv/lab.installed
 	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/01_explore.ipynb $(LAB_FLAGS)
@@ -20,6 +20,9 @@ lint: .venv/dev.installed node_modules/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	npm run --silent check
+
+types: .venv/dev.installed
+	$(BIN)/python -m scripts.page_types
 
 docs: .venv/docs.installed
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+from ksil_viz.study.result import Stage
 
 from benchmarks.measure import machine, overlapping, print_table
 from benchmarks.page import MOVE, explorer_on
-from ksil_viz.study.result import Stage
 
 # The stage that has been reached while each kind of work is going on.
 DURING = {"at rest": Stage.TESTED, "describing": Stage.MAPPED, "stability": Stage.EXTENDED}

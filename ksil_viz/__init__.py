@@ -1,5 +1,10 @@
 """JupyterLab widgets and static figures that show why a clustering is good or bad."""
 
+from ksil_viz.cards.explorer import KSilExplorer
+from ksil_viz.cards.inspector import SilhouetteInspector
+from ksil_viz.cards.lesson import MicroMacroLesson
+from ksil_viz.cards.player import TrajectoryPlayer
+from ksil_viz.cards.selector import KSelector
 from ksil_viz.plots.aggregation import plot_aggregation
 from ksil_viz.plots.animation import animate_trajectories
 from ksil_viz.plots.comparison import plot_comparison
@@ -10,11 +15,6 @@ from ksil_viz.plots.profiles import plot_profiles
 from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.trajectories import plot_trajectories
 from ksil_viz.plots.weights import plot_weights
-from ksil_viz.widgets.explorer import KSilExplorer
-from ksil_viz.widgets.inspector import SilhouetteInspector
-from ksil_viz.widgets.lesson import MicroMacroLesson
-from ksil_viz.widgets.player import TrajectoryPlayer
-from ksil_viz.widgets.selector import KSelector
 
 __all__ = [
     "KSelector",

@@ -1,24 +1,22 @@
 // The one module that anywidget loads. It returns at once, and links the others afterwards: a
 // widget that takes two seconds to start gets no more messages from the kernel.
-/** @import {Model} from "./lib/types.js" */
+/** @import {Model} from "./lib/card-types.js" */
 
 /**
  * anywidget loads from a blob URL, where relative imports cannot resolve. So Python sends every
  * source, dependencies first, and each becomes a blob URL of its own.
- * @param {[path: string, source: string][]} sources
+ * @param {string[]} sources each imports the earlier ones by their numbers
  * @returns {Promise<any>} the default export of the last
  */
 async function link(sources) {
-  /** @type {Map<string, string>} */
-  const urls = new Map();
-  let url = "";
-  for (const [path, source] of sources) {
-    const text = source.replace(/"ksil:([^"]+)"/g, (_, target) => `"${urls.get(target)}"`);
-    url = URL.createObjectURL(new Blob([text], { type: "text/javascript" }));
-    urls.set(path, url);
+  /** @type {string[]} */
+  const urls = [];
+  for (const source of sources) {
+    const text = source.replace(/"ksil:(\d+)"/g, (_, number) => `"${urls[number]}"`);
+    urls.push(URL.createObjectURL(new Blob([text], { type: "text/javascript" })));
   }
   try {
-    return (await import(url)).default;
+    return (await import(urls[urls.length - 1])).default;
   } finally {
     urls.forEach((each) => URL.revokeObjectURL(each));
   }

@@ -28,7 +28,7 @@ function standInModel(state, lookUp) {
     next: "",
     busy: false,
     stopped: false,
-    can_undo: false,
+    picture: 0,
     fraction: null,
   };
   Object.assign(state, shown, { _status: status });

@@ -12,7 +12,6 @@ SETTINGS = {
     "sensitivity": 4.0,
     "weighting": "power",
     "alpha": 0.0,
-    "silhouette_objective": "macro",
     "init_method": "random",
     "random_state": 42,
     "scale": "none",

@@ -1,18 +1,15 @@
 """Curves over k, and how clusters split along it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from ksil_core.arrays import Array
-from ksil_core.limits import MAX_K_VALUES
 from ksil_core.selection import tables
 from ksil_viz.geometry import palette
+from ksil_viz.geometry.sweep_table import SweepTable
 from ksil_viz.page import messages
 from ksil_viz.page.codec import plain
-from ksil_viz.study.explorer import SCORES, KCurve
-from ksil_viz.study.selector import CRITERIA, SelectorSettings
-from ksil_viz.study.survey import Survey
 
 
 def curve(
@@ -29,79 +26,22 @@ def curve(
     }
 
 
-def k_curve(found: KCurve) -> messages.Curves:
-    """Give the explorer's curves. A best k is marked only once all are in."""
-    scores = found.scores
-    best = tables.best_k(scores["objective"]) if found.done else None
-    return {
-        "ks": scores.index.tolist(),
-        "curves": [
-            curve(name, scores[name], best if name == "objective" else None) for name in SCORES
-        ],
-        "notes": [f"on a sample of {found.sample_rows:,} rows"] if found.sample_rows else [],
-    }
-
-
-def silhouette_curves(survey: Survey, use_lcb: bool = False) -> list[messages.Curve]:
+def silhouette_curves(sweep: SweepTable, use_lcb: bool = False) -> list[messages.Curve]:
     """Give the composite, micro, macro and the baseline, as far as they are known."""
-    if not survey.subsamples:
+    if not sweep.subsamples:
         return []
-    table = survey.results.set_index("k")
+    table = sweep.results.set_index("k")
     composite, error = table["S_mM"], table["se S_mM"].fillna(0)
     curves = [
-        curve(
-            "composite", composite, survey.best_k(use_lcb), (composite - error, composite + error)
-        )
+        curve("composite", composite, sweep.best_k(use_lcb), (composite - error, composite + error))
     ]
     for name in ("micro", "macro"):
         curves.append(curve(name, table[f"avg S_{name}"], tables.best_k(table[f"avg S_{name}"])))
-    if (baseline := survey.baseline) is not None:
+    if (baseline := sweep.baseline) is not None:
         curves.append(
             curve("baseline", baseline["baseline"], None, (baseline["baseline"], baseline["bar"]))
         )
     return curves
-
-
-def sweep(survey: Survey, settings: SelectorSettings, slots: Sequence[int]) -> messages.Sweep:
-    """Give the selector's sweep so far."""
-    ks, verdict = list(settings.k_values), survey.verdict
-    wider = [*ks, *range(ks[-1] + 1, min(2 * ks[-1], MAX_K_VALUES) + 1)]
-    return {
-        "ks": ks,
-        "curves": silhouette_curves(survey, settings.use_lcb),
-        "notes": list(survey.notes),
-        "criteria": _other_curves(survey),
-        "truth": survey.truth,
-        "verdict": None
-        if verdict is None
-        else {
-            "kind": verdict.kind,
-            "text": verdict.text,
-            "wider": wider if verdict.range_too_short else None,
-        },
-        "flows": _flows_over_k(survey.flows, settings.n_clusters, slots) if survey.flows else None,
-        "done": survey.done,
-    }
-
-
-def _other_curves(survey: Survey) -> dict[str, messages.Curve]:
-    if (table := survey.criteria) is None:
-        return {}
-    picks = {
-        "wcss": survey.elbow_k,
-        "calinski_harabasz": tables.best_k(table["calinski_harabasz"]),
-        "davies_bouldin": tables.best_k(-table["davies_bouldin"]),
-        "stability": tables.best_k(table["stability"]),
-    }
-    return {name: curve(CRITERIA[name], table[name], k) for name, k in picks.items()}
-
-
-def _flows_over_k(
-    found: Mapping[tuple[int, int], Array], k: int, slots: Sequence[int]
-) -> messages.Flows:
-    ks, counts = [*(pair[0] for pair in found), max(found)[1]], list(found.values())
-    at = ks.index(k) if k in ks else None
-    return flows(counts, [str(each) for each in ks], "k", at, slots, [[] for _ in ks])
 
 
 def flows(

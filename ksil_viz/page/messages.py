@@ -1,6 +1,9 @@
-"""What crosses to the page and back. ``frontend/lib/types.js`` declares the same, name for name."""
+"""What crosses to the page and back in every card. A part declares its own payloads.
 
-from typing import Any, Literal, NotRequired, TypedDict
+``frontend/lib/types.js`` is written from all of them, by ``make types``.
+"""
+
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 
 class Packed(TypedDict):
@@ -8,6 +11,13 @@ class Packed(TypedDict):
 
     dtype: str
     bytes: bytes
+
+
+Uint8 = Annotated[Packed, "Uint8Array"]
+Int16 = Annotated[Packed, "Int16Array"]
+Int32 = Annotated[Packed, "Int32Array"]
+Float32 = Annotated[Packed, "Float32Array"]
+Float64 = Annotated[Packed, "Float64Array"]
 
 
 class Note(TypedDict):
@@ -50,7 +60,8 @@ class Shell(TypedDict):
     question: str
     shown: list[str]
     folded: list[str]
-    palette: dict[str, Any]
+    payloads: list[str]
+    palette: Any
     grid: dict[str, list[Any]] | None
     report: Report | None
 
@@ -59,7 +70,7 @@ class Column(TypedDict):
     """The drawn rows' values: numbers, or codes into ``words``."""
 
     name: str
-    values: Packed
+    values: Annotated[Packed, "Float64Array | Int32Array"]
     words: list[str] | None
 
 
@@ -80,10 +91,10 @@ class Scene(TypedDict):
 
     total: int
     preview: bool
-    rows: Packed
-    keys: Packed | None  # a number that each row keeps, if rows come and go with the settings
-    x: Packed
-    y: Packed
+    rows: Int32
+    keys: Int32 | None  # a number that each row keeps, if rows come and go with the settings
+    x: Float32
+    y: Float32
     axes: list[Axis]
     faithful: bool
     note: str
@@ -100,135 +111,40 @@ class Frames(TypedDict):
     refused: list[bool]
     names: list[str]
     members: list[list[Any]]  # the labels in each cluster, which are several after a merge
+    slots: list[int]  # a number that each cluster keeps from one result to the next
     colors: list[str]
     order: list[int]
-    codes: Packed
-    values: Packed
-    sizes: Packed
-    means: Packed
-    weights: Packed | None
-    centers: Packed | None
-    outlines: Packed | None
+    codes: Annotated[Packed, "Int8Array | Int16Array"]
+    values: Int16
+    sizes: Int32
+    means: Float64
+    weights: Uint8 | None
+    centers: Float32 | None
+    outlines: Int16 | None
     caveats: list[list[Note]]
     metric: str
+
+
+class OnlyFrames(TypedDict):
+    """A clustering of which the card says no more."""
+
+    frames: Frames
 
 
 class Marked(TypedDict):
     """Some input rows: how many there are, and which of the drawn ones."""
 
     count: int
-    drawn: Packed
+    drawn: Int32
 
 
-class Finding(Note, Marked):
-    """A finding, with its rows, and the two clusters that it calls one cloud, if it does."""
-
-    halves: list[int]
-
-
-class Trait(TypedDict):
-    """What sets a cluster apart in one column, with its distribution there and the rest's."""
-
-    subject: str
-    detail: str
-    clustered: bool
-    own: list[float]
-    rest: list[float]
-
-
-class Example(TypedDict):
-    """A typical row: its position in the input, its index, and what hovering would show."""
-
-    row: int
-    name: str
-    cells: list[list[str]]
-
-
-class Portrait(TypedDict):
-    """What one cluster is."""
-
-    traits: list[Trait]
-    suggestion: str
-    typical: list[Example]
-    neighbor: int
-    contrast: Trait | None
-
-
-class Account(TypedDict):
-    """What is said of the clusters. There are no portraits until the controls have rested."""
-
-    portraits: list[Portrait]
-    findings: list[Finding]
-    sampled: bool  # whether the traits' figures are estimates
-    stability: list[float | None] | None
-    stability_note: str
-
-
-class Shading(TypedDict):
-    """The drawn rows' values in the column that they are coloured by, if any."""
-
-    column: Column | None
-
-
-class Comparison(TypedDict):
-    """The clusters against known classes."""
-
-    name: str
-    values: list[str]
-    counts: Packed
-    codes: Packed
-    has_noise: bool  # then it has the last line of ``counts``
-    scores: dict[str, float]
-
-
-class RunResult(TypedDict):
-    """The explorer's clustering, with k-means' scores beside it."""
-
-    frames: Frames
-    alpha: float
-    baseline: dict[str, float] | None
-
-
-class RaceResult(TypedDict):
-    """The player's two runs."""
-
-    frames: Frames
-    alpha: float
-    kmeans: Frames
-    verdict: str
-    reasons: str
-
-
-class SelectorResult(TypedDict):
-    """The selector's fit at one k."""
-
-    frames: Frames
-    k: int
-    share: float
-
-
-class Working(TypedDict):
+class RowScores(TypedDict):
     """A clustering with each drawn row's a, b and neighbour."""
 
     frames: Frames
-    a: Packed
-    b: Packed
-    neighbors: Packed
-
-
-class LessonResult(Working):
-    """The lesson's points: a scenario's, or the teacher's ``own``."""
-
-    own: bool
-
-
-class Diagnosis(Working):
-    """The inspector's tables."""
-
-    clusters: dict[str, list[float]]
-    leaning: Packed
-    crossing: Packed
-    comparison: Comparison | None
+    a: Float32
+    b: Float32
+    neighbors: Int16
 
 
 class Curve(TypedDict):
@@ -249,24 +165,6 @@ class Curves(TypedDict):
     notes: list[str]
 
 
-class Puzzle(TypedDict):
-    """A scenario's question. Until its answer is known, ``right`` is None."""
-
-    scenario: str
-    story: str
-    question: str
-    choices: list[str]
-    right: int | None
-    answer: str
-    shows: dict[str, Any]
-
-
-class LessonExtras(Curves):
-    """The lesson's curves, and the scenario that these very rows are, if any."""
-
-    puzzle: Puzzle | None
-
-
 class Flows(TypedDict):
     """The rows that go from each stream to each at the next level.
 
@@ -281,67 +179,11 @@ class Flows(TypedDict):
     rests: list[list[str]]
 
 
-class Standing(TypedDict):
-    """One of several labelings, and how it agrees with the one that is shown."""
-
-    labeling: Any
-    name: str
-    figures: dict[str, float | None]
-    problem: str
-    agreement: float | None
-    differing: Marked | None
-
-
-class ParameterSweep(TypedDict):
-    """Curves over labelings that differ in one parameter. A ``best`` counts them from 1."""
-
-    parameter: str
-    labelings: list[Any]
-    ticks: list[str]
-    curves: list[Curve]
-
-
-class Standings(TypedDict):
-    """The inspector's labelings, best first."""
-
-    lines: list[Standing]
-    note: str
-    sweep: ParameterSweep | None
-    flows: Flows | None
-    done: bool
-
-
-class Verdict(TypedDict):
-    """The verdict, and the range of k that it suggests instead, if any."""
-
-    kind: str
-    text: str
-    wider: list[int] | None
-
-
-class Sweep(Curves):
-    """The selector's sweep so far."""
-
-    criteria: dict[str, Curve]
-    truth: int | None
-    verdict: Verdict | None
-    flows: Flows | None
-    done: bool
-
-
-class Edit(TypedDict):
-    """One thing that the user did to the clustering, and the labels that it named, if any."""
-
-    text: str
-    labels: list[Any]
-
-
 class About(TypedDict):
     """The words around a result, and the controls as they now are."""
 
     controls: dict[str, Control]
     notes: list[Note]
-    edits: list[Edit]
     caption: str
     code: str
 
@@ -353,31 +195,20 @@ class Status(TypedDict):
     next: Literal["", "result", "extras", "picture"]
     busy: bool
     stopped: bool
-    can_undo: bool
+    picture: int  # how often the saved picture has been written
     fraction: float | None
 
 
 class Message(TypedDict):
     """From the page. Which other keys it has depends on the action."""
 
-    action: Literal[
-        "ping",
-        "change",
-        "step",
-        "stop",
-        "resume",
-        "select",
-        "drag",
-        "look",
-        "name",
-        "exclude",
-        "undo",
-    ]
+    action: str
     turn: str
     values: NotRequired[dict[str, Any]]
     query: NotRequired[dict[str, Any]]
     add: NotRequired[bool]
     cluster: NotRequired[int]
     to: NotRequired[list[float]]
-    labels: NotRequired[list[Any]]
+    rows: NotRequired[list[list[int]]]
+    number: NotRequired[int]
     text: NotRequired[str]

@@ -2,36 +2,51 @@
 
 import hashlib
 import json
-import posixpath
 import re
 from functools import cache
 from pathlib import Path
 
-FRONTEND = Path(__file__).parents[1] / "frontend"
-IMPORT = re.compile(r'^((?:import|\}) [^"\n]*")(\.[^"\n]+)(";)$', re.MULTILINE)
+from ksil_viz.engine.card import Card
+
+FRONTEND = Path(__file__).resolve().parents[1] / "frontend"
+PACKAGE = "ksil-viz/"  # how a module from elsewhere names that folder
+IMPORT = re.compile(rf'^((?:import|\}}) [^"\n]*")((?:\.|{PACKAGE})[^"\n]+)(";)$', re.MULTILINE)
 
 
-def source(path: str) -> str:
+def source(path: str | Path) -> str:
     """Read a front-end file."""
     return (FRONTEND / path).read_text(encoding="utf-8")
 
 
+def linked(card: Card) -> str:
+    """Return a module whose default export is a card's widget, with all its imports inside it."""
+    return _linked(card.layout, *(each.panel for each in card.addons if each.panel))
+
+
 @cache
-def linked(entry: str) -> str:
-    """Give a module whose default export is a widget's, with all its imports inside it."""
-    ordered: dict[str, str] = {}
+def _linked(*roots: Path) -> str:
+    numbers: dict[Path, int] = {}  # no path goes into a page
+    sources: list[str] = []
 
-    def visit(path: str) -> None:
+    def number(path: Path) -> int:
         def resolve(match: re.Match[str]) -> str:
-            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), match[2]))
-            if target not in ordered:
-                visit(target)
-            return f"{match[1]}ksil:{target}{match[3]}"
+            folder = FRONTEND if match[2].startswith(PACKAGE) else path.parent
+            return f"{match[1]}ksil:{number(folder / match[2].removeprefix(PACKAGE))}{match[3]}"
 
-        ordered[path] = IMPORT.sub(resolve, source(path))
+        if (path := path.resolve()) not in numbers:
+            text = IMPORT.sub(resolve, source(path))
+            numbers[path] = len(sources)
+            sources.append(text)
+        return numbers[path]
 
-    visit(f"widgets/{entry}.js")
-    text = json.dumps(list(ordered.items()))
+    names = [f"part{at}" for at in range(len(roots))]
+    lines = [
+        f'import {n} from "ksil:{number(root)}";' for n, root in zip(names, roots, strict=True)
+    ]
+    lines.append(f'import {{ widget }} from "ksil:{number(FRONTEND / "card/widget.js")}";')
+    text = json.dumps(
+        [*sources, "\n".join([*lines, f"export default widget({', '.join(names)});"])]
+    )
     digest = hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
     return f"{source('link.js')}\nexport default lazily({digest!r}, {json.dumps(text)});"
 

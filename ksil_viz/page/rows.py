@@ -1,6 +1,6 @@
 """The drawn rows as the page takes them: where they lie, and in which cluster at each frame."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,15 @@ import pandas as pd
 from ksil_core.arrays import Array, code_type
 from ksil_core.data.notes import Note
 from ksil_core.data.sources import table_of, values_of
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.result import Result, View
 from ksil_viz.geometry import bands, palette
 from ksil_viz.page import messages
 from ksil_viz.page.codec import pack, pack_silhouettes, plain
-from ksil_viz.study.clustering import Clustering
-from ksil_viz.study.names import members_of
-from ksil_viz.study.result import Result, Scene
 
 TEXT_LENGTHS, LETTERS_IN_A_COLUMN = (24, 200), 400_000
 OUTLINE_POINTS = 200
+FRAMES_NEED = ("clustering", "scene", "final", "slots")
 
 
 def notes(given: Iterable[Note]) -> list[messages.Note]:
@@ -28,18 +28,19 @@ def notes(given: Iterable[Note]) -> list[messages.Note]:
     ]
 
 
-def marked(drawn_rows: Array, rows: Array) -> messages.Marked:
-    """Say how many some rows are, and which of the drawn ones, both sorted, are among them."""
+def marked(result: Result, rows: Array) -> messages.Marked:
+    """Say how many some sorted input rows are, and which of the drawn ones are among them."""
+    drawn_rows = result.scene.input_rows
     places = np.searchsorted(rows, drawn_rows).clip(max=max(len(rows) - 1, 0))
     drawn = np.flatnonzero(rows[places] == drawn_rows) if len(rows) else rows
     return {"count": len(rows), "drawn": pack(drawn, np.int32)}
 
 
-def scene(result: Result) -> messages.Scene:
+def scene(result: Result, _: View) -> messages.Scene:
     """Give the rows' places, and what hovering shows of them."""
     shown, index = result.scene, result.dataset.input_index
     projection, points = shown.projection, shown.points
-    keys = result.study.row_keys(result)
+    keys = result.settings.data.keys
     return {
         "total": len(projection.points),
         "preview": shown.rows.picked is not None,
@@ -68,21 +69,13 @@ def scene(result: Result) -> messages.Scene:
 
 def hovered(result: Result, rows: Array) -> list[tuple[Any, pd.Series]]:
     """Give some input rows' values in the columns that hovering shows."""
-    names = result.study.hovered(result)
-    return [(title_of(result, name), values_at(result, name, rows)) for name in names]
+    return [(title_of(result, n), values_of(result.source, n, rows)) for n in result.hovered]
 
 
 def title_of(result: Result, name: Any) -> str:
     """Write a column's name, or for a bare matrix its position."""
-    source = result.study.source_of(result)
-    return (
-        f"feature {name}" if name not in table_of(source) and isinstance(name, int) else str(name)
-    )
-
-
-def values_at(result: Result, name: Any, rows: Array) -> pd.Series:
-    """Give some input rows' values in one column."""
-    return values_of(result.study.source_of(result), name, rows)
+    is_position = isinstance(name, int) and name not in table_of(result.source)
+    return f"feature {name}" if is_position else str(name)
 
 
 def column(name: Any, values: Any) -> messages.Column:
@@ -101,8 +94,9 @@ def column(name: Any, values: Any) -> messages.Column:
     return {"name": str(name), "values": pack(codes, np.int32), "words": texts}
 
 
-def frames(clustering: Clustering, shown: Scene, slots: Sequence[int]) -> messages.Frames:
-    """Give every frame of a clustering."""
+def frames(result: Result, view: View, other: Clustering | None = None) -> messages.Frames:
+    """Return every frame of a result, or of an ``other`` clustering of its rows."""
+    clustering, shown, slots = other or result.clustering, result.scene, view.slots
     drawn, answer = shown.drawn, clustering.answer
     codes, values, weights, centers = [], [], [], []
     outlines, sizes, means, caveats = [], [], [], []
@@ -125,7 +119,8 @@ def frames(clustering: Clustering, shown: Scene, slots: Sequence[int]) -> messag
         "converged": clustering.converged,
         "refused": list(clustering.refused),
         "names": [str(name) for name in answer.names],
-        "members": plain(members_of(clustering)),
+        "members": plain(result.members),
+        "slots": list(slots),
         "colors": palette.colors(slots),
         "order": np.argsort(slots).tolist(),
         "codes": pack(codes, code_type(len(slots))),
@@ -137,4 +132,15 @@ def frames(clustering: Clustering, shown: Scene, slots: Sequence[int]) -> messag
         "outlines": pack_silhouettes(outlines) if outlines else None,
         "caveats": caveats,
         "metric": answer.metric,
+    }
+
+
+def row_scores(result: Result, view: View) -> messages.RowScores:
+    """Return the frames with each drawn row's a, b and neighbour."""
+    report, drawn = result.report, result.scene.own_rows
+    return {
+        "frames": frames(result, view),
+        "a": pack(report.a[drawn], np.float32),
+        "b": pack(report.b[drawn], np.float32),
+        "neighbors": pack(report.neighbors[drawn], np.int16),
     }

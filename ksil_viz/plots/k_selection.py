@@ -7,8 +7,8 @@ from matplotlib.ticker import MaxNLocator
 from ksil_core import CompSil
 from ksil_core.selection import tables
 from ksil_viz.geometry import palette
+from ksil_viz.geometry.sweep_table import SweepTable
 from ksil_viz.plots.style import axes_or_new, ink, legend_above
-from ksil_viz.study.survey import Survey
 
 
 def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
@@ -27,12 +27,12 @@ def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
     """
     if not isinstance(compsil, CompSil):
         raise TypeError(f"plot_k_selection takes a CompSil; got {compsil!r}.")
-    return draw_sweep(axes_or_new(ax), Survey.of(compsil.evaluate()))
+    return draw_sweep(axes_or_new(ax), SweepTable.of(compsil.evaluate()))
 
 
-def draw_sweep(ax: Axes, survey: Survey, use_lcb: bool = False) -> Axes:
+def draw_sweep(ax: Axes, sweep: SweepTable, use_lcb: bool = False) -> Axes:
     """Draw as much of a sweep as is done."""
-    results = survey.results
+    results = sweep.results
     table = results.set_index("k")
     composite, error = table["S_mM"], table["se S_mM"].fillna(0)
     ax.fill_between(
@@ -41,15 +41,15 @@ def draw_sweep(ax: Axes, survey: Survey, use_lcb: bool = False) -> Axes:
     _curve(ax, table["avg S_micro"], table["avg S_micro"], "micro", palette.MICRO, "--")
     _curve(ax, table["avg S_macro"], table["avg S_macro"], "macro", palette.MACRO, ":")
     _curve(ax, composite, tables.ranking(results, use_lcb), "composite", ink(), ".-")
-    if (baseline := survey.baseline) is not None:
+    if (baseline := sweep.baseline) is not None:
         ax.plot(baseline["baseline"], "-.", color=palette.NOISE, label="no structure")
         ax.fill_between(
             table.index, baseline["baseline"], baseline["bar"], color=palette.NOISE, alpha=0.2, lw=0
         )
-    if (truth := survey.truth) is not None:
+    if (truth := sweep.truth) is not None:
         ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")
     ax.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
-    ax.set_xlabel("\n".join(["Number of clusters, k", *survey.notes]), size=9)
+    ax.set_xlabel("\n".join(["Number of clusters, k", *sweep.notes]), size=9)
     ax.set_ylabel("Mean silhouette")
     legend_above(ax, 3)
     return ax

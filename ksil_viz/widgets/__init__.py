@@ -1,1 +1,1 @@
-"""The widgets, one a file, on one thin base."""
+"""What every widget is made of: a base that mirrors a session in traits, and its helpers."""

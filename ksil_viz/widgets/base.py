@@ -5,9 +5,9 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from inspect import signature
+from inspect import cleandoc, signature
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import anywidget
 import ipywidgets
@@ -17,53 +17,64 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from ksil_core import Dataset, SilhouetteReport
+from ksil_viz.codegen import to_code
+from ksil_viz.engine.card import Card
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.session import Session
+from ksil_viz.engine.settings import Setting, Values, thawed
 from ksil_viz.page import export, messages, modules, payloads
 from ksil_viz.plots.results import figure_of
-from ksil_viz.study.result import Result, Stage, View
-from ksil_viz.study.session import Session
-from ksil_viz.study.setting import EDIT, Values, thawed
-from ksil_viz.study.study import Study
-from ksil_viz.widgets import actions, dashboard, host, still
+from ksil_viz.widgets import actions, dashboard, host
+from ksil_viz.widgets.saved_picture import SavedPicture, png_of
 from ksil_viz.widgets.traits import FinalMirror, Mirror
 
 QUIET_SECONDS = 0.25  # quicker work shows no progress
-PAGE_TRAITS = (
-    "_shell",
-    "_scene",
-    "_result",
-    "_extras",
-    "_account",
-    "_shading",
-    "_marked",
-    "_about",
-    "_status",
-    "_look",
-    "_seen",
+OWN_KEYWORDS = (
+    Setting("selection", doc="The rows that are selected, in any form that ``excluded`` takes."),
+    Setting("iteration", doc="The frame that is shown."),
+    Setting("layout", doc="An ipywidgets layout."),
 )
 
 
-class StudyWidget(anywidget.AnyWidget):
-    """A card over a study. A subclass names the study, and gives its settings a signature."""
+class CardWidget(anywidget.AnyWidget):
+    """A subclass names its ``card``, and writes an ``__init__`` that lists the card's keywords."""
 
-    study_type: ClassVar[type[Study[Any]]]
+    card: ClassVar[Card]
+    _page_traits: ClassVar[tuple[str, ...]]
 
     error = traitlets.Unicode("", help="Why the last change failed, or empty.").tag(sync=True)
     selection: Any = Mirror([], "The selected rows' positions in the input.", sync=False)
     iteration: Any = Mirror(0, "The frame shown.")
-    _shell, _scene, _result, _extras, _account, _shading, _marked, _about, _status, _look, _seen = (
-        traitlets.Dict().tag(sync=True) for _ in PAGE_TRAITS
-    )
+    _shell, _status, _look, _seen = (traitlets.Dict().tag(sync=True) for _ in range(4))
 
     def __init_subclass__(cls, **options: Any) -> None:
+        """Add the card's traits, and describe its keywords where the docstring asks for them."""
         super().__init_subclass__(**options)
-        if "study_type" in vars(cls):
-            for name, setting in cls.study_type.settings_type.declared().items():
-                control, kind = setting.control, FinalMirror if setting.by_label else Mirror
-                trait = kind(thawed(setting.default), control.hint, sync=control.kind != EDIT)
-                setattr(cls, name, trait)
-                trait.class_init(cls, name)
+        if "card" not in vars(cls):
+            return
+        own = [f"_{name}" for name in payloads.declared(cls.card)]
+        cls._page_traits = ("_shell", "_status", "_look", "_seen", *own)
+        traits: Values = {name: traitlets.Any().tag(sync=True) for name in own}
+        for name, each in cls.card.traits.items():
+            kind = FinalMirror if each.by_label else Mirror
+            traits[name] = kind(thawed(each.initial), each.doc, sync=each.control is not None)
+        for name, trait in traits.items():
+            setattr(cls, name, trait)
+            trait.class_init(cls, name)
+        declared = {each.name: each for each in OWN_KEYWORDS} | cls.card.settings
+        lines = [f"{name}\n    {declared[name].doc}" for name in cls._keywords()]
+        described = "\n".join(["Parameters", "-" * 10, *lines])
+        cls.__doc__ = cleandoc(cls.__doc__ or "").replace("{parameters}", described)
 
-    def __new__(cls, *arguments: Any, **keywords: Any) -> "StudyWidget":
+    @classmethod
+    def _keywords(cls) -> Values:
+        """Return the defaults in the signature of the class that names the card."""
+        owner: Any = next(each for each in cls.__mro__ if "card" in vars(each))
+        return {
+            name: e.default for name, e in list(signature(owner.__init__).parameters.items())[1:]
+        }
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> "CardWidget":
         """Note which keywords were written, since one may be given at its default on purpose."""
         self = super().__new__(cls, *arguments, **keywords)
         self._written = set(keywords)
@@ -71,34 +82,35 @@ class StudyWidget(anywidget.AnyWidget):
 
     def _open(self, arguments: Values) -> None:
         """Start on the arguments of the subclass's ``__init__``, leaving out mere defaults."""
-        owner = next(each for each in type(self).__mro__ if "study_type" in vars(each))
         given = {
             name: arguments[name]
-            for name, parameter in list(signature(owner.__init__).parameters.items())[1:]  # type: ignore[misc]
-            if arguments[name] is not parameter.default
+            for name, default in self._keywords().items()
+            if arguments[name] is not default
             or (name in self._written and arguments[name] is not None)
         }
         looks = {name: given.pop(name) for name in ("selection", "iteration") if name in given}
         layout = {"layout": given.pop("layout")} if "layout" in given else {}
-        self._esm, self._css = modules.linked(self.study_type.entry), modules.stylesheet()
+        card, given = self._card_for(given)
+        self._esm, self._css = modules.linked(card), modules.stylesheet()
         # Some hosts deliver the page's messages on a thread of their own, while a cell runs.
         self._lock, self._inbox = threading.RLock(), host.Inbox()
         self._shown: tuple[Result, View] | None = None
         self._turn, self._began = "", 0.0
         self._unseen = host.is_unattended()  # then traits would be saved with no page to show them
-        self._session: Session | None = Session(self._study_of(given), self._show_progress)
-        self._shell = dict(payloads.shell(self._session.study, secrets.token_hex(6)))
-        self._still = still.Still(self._shell["id"])
+        self._session: Session | None = Session(card, given, self._show_progress)
+        self._shell = dict(payloads.shell(card, secrets.token_hex(6)))
+        self._picture = SavedPicture(self._shell["id"])
         self.update(**looks)
         super().__init__(**layout)
         self.on_msg(self._on_message)
 
-    def _study_of(self, given: Values) -> Study[Any]:
-        return self.study_type(**given)
+    def _card_for(self, given: Values) -> tuple[Card, Values]:
+        """Choose among variants of the card, which have the same traits and payloads."""
+        return self.card, given
 
     @contextmanager
     def _working(self) -> Iterator[Session]:
-        """Give the session, once the page's earlier requests are in, and mirror it afterwards."""
+        """Yield the session, once the page's earlier requests are in, and mirror it afterwards."""
         self._inbox.wait()
         with self._lock:
             if (session := self._session) is None:
@@ -107,20 +119,29 @@ class StudyWidget(anywidget.AnyWidget):
             try:
                 yield session
             finally:
-                self._mirror(session)
+                try:
+                    self._mirror(session)
+                except KeyboardInterrupt:  # there is no telling what has reached the page
+                    self._shown = None
+                    self._mirror(session)
+                    self.send_state()
+                    raise
 
     def _mirror(self, session: Session) -> None:
-        if self._unseen and self._still.is_stale(session.result, session.view):
-            self._still.update(session.finish(session.awaited), session.view)
-        before, self._shown = self._shown, (session.result, session.view)
+        if self._unseen and self._picture.is_stale(session):
+            session.finish(session.awaited)
+            self._picture.update(session)
+        self._picture.keep_edits(session)
+        before, now = self._shown, (session.result, session.view)
+        changed, self._shown = payloads.traits(session.card, *now, before), now
         with self.hold_sync():
-            for name, payload in payloads.parts(*self._shown, before).items():
+            for name, payload in changed.items():
                 setattr(self, name, payload)
             self.error, self._look = session.error, dict(session.view.page)
             self._status = dict(self._status_of(session))
             # Observers run last, and may change the widget again, so each value is read afresh.
-            for name in session.settings.declared():
-                self._show(name, thawed(getattr(session.settings, name)))
+            for name in session.card.traits:
+                self._show(name, thawed(session.settings[name]))
             self._show("iteration", session.view.frame)
             if before is None or before[1].selection is not session.view.selection:
                 self._show("selection", session.view.selection.tolist())
@@ -129,17 +150,25 @@ class StudyWidget(anywidget.AnyWidget):
         getattr(type(self), name).show(self, value)
 
     def _status_of(self, session: Session) -> messages.Status:
-        job, stale = session.job, self._still.is_stale(session.result, session.view)
-        unfinished = not job.has_reached(session.awaited)
-        idle = job.done or session.stopped
+        job, unfinished = session.job, session.job.lacks(session.awaited)
         return {
             "turn": self._turn,
-            "next": ("picture" if stale else "") if idle else "extras" if job.final else "result",
+            "next": self._next_work(session),
             "busy": unfinished and not session.stopped,
-            "stopped": unfinished and session.stopped,
-            "can_undo": session.can_undo,
+            "stopped": job.lacks() and session.stopped,
+            "picture": self._picture.version,
             "fraction": round(job.fraction, 2) if unfinished else None,
         }
+
+    def _next_work(self, session: Session) -> Literal["", "result", "extras", "picture"]:
+        """Say what the page's next step is for. A picture of an edit goes before the extras."""
+        job, picture = session.job, self._picture
+        if session.stopped or not job.lacks():
+            return "picture" if picture.is_stale(session) else ""
+        if not job.final:
+            return "result"
+        is_urgent = picture.lacks_an_edit(session) and not job.lacks(session.awaited)
+        return "picture" if is_urgent else "extras"
 
     def _show_progress(self, fraction: float) -> None:
         if self._shown and time.monotonic() > self._began + QUIET_SECONDS:
@@ -152,10 +181,10 @@ class StudyWidget(anywidget.AnyWidget):
 
     def _on_message(self, _: Any, message: messages.Message, buffers: Any) -> None:
         with self._inbox, self._working() as session:
-            if message["action"] == "step" and (session.job.done or session.stopped):
-                if self._still.is_stale(session.result, session.view):
-                    self._still.update(session.result, session.view)
-            elif message["action"] != "step" or not self._inbox.is_awaited:
+            work = self._next_work(session) if message["action"] == "step" else None
+            if work == "picture":
+                self._picture.update(session)
+            elif work is None or (work and not self._inbox.is_awaited):
                 actions.act(session, message)
             self._turn = message["turn"]
             if self._unseen:
@@ -175,7 +204,9 @@ class StudyWidget(anywidget.AnyWidget):
 
     def set_state(self, sync_data: Values) -> None:
         """Take traits that a host has set for the page."""
-        if values := {name: value for name, value in sync_data.items() if name not in PAGE_TRAITS}:
+        if values := {
+            name: value for name, value in sync_data.items() if name not in self._page_traits
+        }:
             self._on_message(self, {"action": "change", "turn": self._turn, "values": values}, [])
             self.send_state(list(values))
 
@@ -184,7 +215,7 @@ class StudyWidget(anywidget.AnyWidget):
         state = super().get_state(key, drop_defaults)
         if not self._unseen:
             return state
-        own = (*PAGE_TRAITS, *self.study_type.settings_type.declared(), "error")
+        own = (*self._page_traits, *self.card.traits, "error")
         return {name: value for name, value in state.items() if name not in own}
 
     @contextmanager
@@ -196,9 +227,10 @@ class StudyWidget(anywidget.AnyWidget):
             with self._working() as session:
                 session.error = str(error)
 
-    def _final(self, until: Stage = Stage.FINAL) -> Result:
+    def _final(self, *addons: str) -> Result:
+        """Return the final result, with the values of some add-ons."""
         with self._working() as session:
-            return session.finish(until)
+            return session.finish(addons)
 
     @property
     def result(self) -> Result:
@@ -246,17 +278,13 @@ class StudyWidget(anywidget.AnyWidget):
             With a child for each setting, in order.
         """
         with self._working() as session:
-            study, settings = session.study, session.settings
-        declared = {name: settings.declared()[name] for name in settings.controlled()}
-        if unknown := [name for name in names if name not in declared]:
-            raise ValueError(f"There is no control {unknown[0]!r}. Choose from {list(declared)}.")
-        wanted = {name: declared[name] for name in names or study.shown}
-        return ipywidgets.VBox(
-            [
-                dashboard.linked_control(self, name, each.control, each.offered(study, settings))
-                for name, each in wanted.items()
-            ]
-        )
+            card, result = session.card, session.result
+        if unknown := [name for name in names if name not in card.controls]:
+            raise ValueError(
+                f"There is no control {unknown[0]!r}. Choose from {list(card.controls)}."
+            )
+        wanted = (card.controls[name] for name in names or card.shown)
+        return ipywidgets.VBox([dashboard.linked_control(self, each, result) for each in wanted])
 
     def figure(self) -> Figure:
         """Draw what the card shows with matplotlib, in the card's colours.
@@ -266,7 +294,7 @@ class StudyWidget(anywidget.AnyWidget):
         Figure
         """
         with self._working() as session:
-            return figure_of(session.finish(session.awaited), session.view)
+            return figure_of(session.card, session.finish(session.awaited), session.view)
 
     def to_code(self) -> str:
         """Write Python that gives the current result. It reads your table from ``data``.
@@ -276,7 +304,8 @@ class StudyWidget(anywidget.AnyWidget):
         str
             It ends with a comment that holds the line to reopen the card.
         """
-        return self.result.code
+        with self._working() as session:
+            return to_code(session.card, session.finish())
 
     def to_html(self, path: str | Path, grid: Mapping[str, Sequence[Any]] | None = None) -> Path:
         """Save one page that works offline, without Python. It contains the data that it shows.
@@ -293,14 +322,14 @@ class StudyWidget(anywidget.AnyWidget):
         Path
         """
         with self._working() as session:
-            return export.to_html(session.finish(), path, grid, session.view)
+            return export.to_html(session.card, session.finish(), path, grid, session.view)
 
     def close(self) -> None:
         """Remove the widget from the page and let go of its data."""
         super().close()
         self._session = self._shown = None
-        self._still = still.Still("")
-        for name in PAGE_TRAITS:
+        self._picture = SavedPicture("")
+        for name in self._page_traits:
             setattr(self, name, {})
 
     def _ipython_display_(self, **_: Any) -> None:
@@ -310,13 +339,19 @@ class StudyWidget(anywidget.AnyWidget):
         data, metadata = anywidget.AnyWidget._repr_mimebundle_(self) or ({}, {})
         display(data, raw=True, metadata=metadata)
         with self._working() as session:
-            self._still.display(session.result, session.view)
+            self._picture.display(session)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
         with self._working() as session:
-            return {**data, "image/png": still.picture(session.result, session.view)}, metadata
+            return {**data, "image/png": png_of(session)}, metadata
 
     def __repr__(self) -> str:
-        names = self._session.study.shown if self._session else ()
+        names = self._session.card.shown if self._session else ()
         return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in names)})"
+
+
+def search_sensitivity(self: CardWidget) -> None:
+    """Find the sensitivity with the best objective, and move the slider."""
+    self.update(sensitivity="auto")
+    self._final()

@@ -6,15 +6,18 @@ from typing import Any
 import ipywidgets
 
 from ksil_core import checks
-from ksil_viz.study.setting import Control, Options
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.settings import Control, Options, Setting
 
 TOOLTIP = "tooltip" if hasattr(ipywidgets.DOMWidget, "tooltip") else "description_tooltip"  # in 7
 Show = Callable[[Any], Any]  # from a setting's value to its control's
 
 
-def linked_control(widget: Any, name: str, spec: Control, options: Options) -> Any:
+def linked_control(widget: Any, setting: Setting, result: Result) -> Any:
     """Make a setting's ipywidget, and keep the two in step."""
-    control, show = _make(spec, options)
+    name, spec = setting.name, setting.control
+    assert spec is not None
+    control, show = _make(spec, setting.offered(result))
     showing = False
 
     def follow_setting(_: Any = None) -> None:

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser import driver
 from tests.browser.conftest import PRELUDE
+from tests.oracles import MEASUREMENTS
 
 CLOUD = "e = KSilExplorer(oracles.cloud(21_000)); e"
 KERNEL = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
@@ -102,6 +103,7 @@ def test_the_saved_notebook_keeps_the_result_and_a_dead_card_says_so(own_lab, se
     notebook = own_lab("data = penguins; e = KSilExplorer(data); e")
     card, still = notebook.card(), notebook.page.locator(".ksil-still")
     expect(still).to_be_hidden()
+    line = f"KSilExplorer(data, features={MEASUREMENTS}, n_clusters=6)"
     card.control("n_clusters").evaluate(SLIDE, [6])
     expect(still).to_contain_text("n_clusters=6")
     card.control("n_clusters").press("Control+s")
@@ -111,7 +113,7 @@ def test_the_saved_notebook_keeps_the_result_and_a_dead_card_says_so(own_lab, se
             outputs = nbformat.read(server.folder / notebook.path, 4).cells[0].outputs
             return outputs and outputs[-1].data
 
-    assert driver.eventually(saved)["text/plain"] == "KSilExplorer(data, n_clusters=6)"
+    assert driver.eventually(saved)["text/plain"] == line
     assert saved()["image/png"] == notebook.value(
         "__import__('base64').b64encode(e.figure()._repr_png_()).decode()"
     )
@@ -123,7 +125,7 @@ def test_the_saved_notebook_keeps_the_result_and_a_dead_card_says_so(own_lab, se
 
     notebook.reload()
     expect(still.locator("img")).to_be_visible()
-    expect(still.locator("pre")).to_have_text("KSilExplorer(data, n_clusters=6)")
+    expect(still.locator("pre")).to_have_text(line)
     expect(notebook.page.get_by_text("model not found")).to_be_hidden()
 
 

@@ -236,4 +236,4 @@ def test_saving_the_figure_and_copying_the_code(lab):
     card.button("Copy code").click()
     expect(card.button("Copied")).to_be_visible()
     assert notebook.page.evaluate("navigator.clipboard.readText()") == notebook.value("e.to_code()")
-    assert "KSilExplorer(data, n_clusters=5," in notebook.value("e.to_code()")
+    assert "'body_mass_g'], n_clusters=5," in notebook.value("e.to_code()")

@@ -11,7 +11,7 @@ from ksil_viz.geometry import bands
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Axis, Projection
 from ksil_viz.page.codec import pack_silhouettes
-from ksil_viz.study.gestures import in_lasso
+from ksil_viz.page.gestures import in_lasso
 from tests.oracles import unpack
 
 SHARED = json.loads((Path(__file__).parent / "shared.json").read_text())

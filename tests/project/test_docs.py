@@ -13,7 +13,7 @@ import pytest
 
 import ksil_core
 import ksil_viz
-from ksil_viz.widgets.base import StudyWidget
+from ksil_viz.widgets.base import CardWidget
 from tests.annotated import Annotated
 
 ROOT = Path(__file__).parents[2]
@@ -38,7 +38,7 @@ def test_code_blocks_run(page, tmp_path, monkeypatch):
         elif language == "sh":
             assert {line.split("#")[0].strip() for line in code.splitlines()} <= TESTED_COMMANDS
     assert not [
-        each.error for each in namespace.values() if isinstance(each, StudyWidget) and each.error
+        each.error for each in namespace.values() if isinstance(each, CardWidget) and each.error
     ]
 
 

@@ -18,7 +18,11 @@ LAYERS = [
     ),
     "ksil_core.saving",
     "ksil_core",
-    *(f"ksil_viz.{name}" for name in ("geometry", "lessons", "study", "plots", "page", "widgets")),
+    *(f"ksil_viz.{name}" for name in ("geometry", "lessons", "engine", "codegen", "plots", "page")),
+    *(
+        f"ksil_viz.{name}"
+        for name in ("sources", "clusterers", "edits", "addons", "widgets", "cards")
+    ),
     "ksil_viz",
 ]
 PAGE_LAYERS = ["lib", "controls", "panels", "card", "widgets"]

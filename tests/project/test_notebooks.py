@@ -12,8 +12,8 @@ from nbconvert import HTMLExporter
 from nbconvert.preprocessors import ExecutePreprocessor
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
-LAST_CELL = """from ksil_viz.widgets.base import StudyWidget
-assert not [w.error for w in globals().values() if isinstance(w, StudyWidget) and w.error]"""
+LAST_CELL = """from ksil_viz.widgets.base import CardWidget
+assert not [w.error for w in globals().values() if isinstance(w, CardWidget) and w.error]"""
 
 
 @pytest.fixture

@@ -17,6 +17,12 @@ def select(widget, add=False, **query):
     send(widget, "select", query=query, add=add)
 
 
+def name(widget, cluster, text):
+    """Type a name into the card of the cluster at some place in the frames."""
+    rows, codes, *_ = frame(widget)
+    send(widget, "name", rows=[rows[codes == cluster][:50].tolist()], text=text)
+
+
 def rest(widget):
     """Ask for steps until there is nothing left to do, and count them."""
     steps = 0

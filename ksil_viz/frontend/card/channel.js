@@ -2,24 +2,13 @@
 //
 // Settings go as messages and not as traits: a host holds a trait back while the kernel is busy,
 // and a cell that is run next would overtake it.
-/** @import {Message, Model, Status} from "../lib/types.js" */
+/** @import {Model} from "../lib/card-types.js" */
+/** @import {Message, Status} from "../lib/types.js" */
 
 /** @typedef {Omit<Message, "turn">} Request */
 /** @typedef {ReturnType<typeof channel>} Channel */
 
-const TRAITS = [
-  "_shell",
-  "_scene",
-  "_result",
-  "_extras",
-  "_account",
-  "_shading",
-  "_marked",
-  "_about",
-  "_status",
-  "_look",
-];
-const CHANGING = ["drag", "name", "exclude", "undo"];
+const LOOKING = ["ping", "step", "stop", "resume", "select", "look"]; // these change no result
 // How long the controls must rest before each kind of slow work is asked for.
 const REST_MS = { result: 80, extras: 300, picture: 500 };
 const LATEST_MS = 150; // a value that waits behind another is sent after this at the latest
@@ -103,15 +92,10 @@ export function channel(model) {
   /** @type {[event: string, listener: () => void][]} */
   const events = [
     ["change:_status", onStatus],
+    ["change", settle], // of any trait
     ["comm_live_update", doubt], // Jupyter's word that the kernel has gone, or come back
   ];
-  const watch = (/** @type {string[]} */ names) =>
-    names.forEach((name) => {
-      events.push([`change:${name}`, settle]);
-      model.on(`change:${name}`, settle);
-    });
   events.forEach(([event, listener]) => model.on(event, listener));
-  watch([...TRAITS, "iteration", "error"]);
   post({ action: "ping" });
 
   return {
@@ -155,5 +139,5 @@ export function channel(model) {
 /** @param {Request} request */
 function changesResult({ action, values = {} }) {
   const names = Object.keys(values).filter((name) => name !== "iteration");
-  return CHANGING.includes(action) || (action === "change" && names.length > 0);
+  return action === "change" ? names.length > 0 : !LOOKING.includes(action);
 }

@@ -3,7 +3,8 @@ import { assign, box, button, fill, html, say, watcher } from "../lib/dom.js";
 import { selectionBar } from "../panels/selection.js";
 import { activity } from "./activity.js";
 import { saveFigure } from "./save.js";
-/** @import {Card, Note} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Note} from "../lib/types.js" */
 /** @import {Channel} from "./channel.js" */
 
 const FLASH_MS = 1500;
@@ -69,7 +70,7 @@ export function chrome(card, root, python, withSelection = true) {
       box("controls main", shown.map(control)),
       more,
       error,
-      work.notice,
+      ...work.notices,
     ],
     bottom: [box("footer", notes, withSelection && selection.element), code, style],
     update() {

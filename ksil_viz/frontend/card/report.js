@@ -6,7 +6,8 @@ import { sum } from "../lib/scale.js";
 import { figures, legendOf, nearest, titleOf, traitList } from "../panels/portrait.js";
 import { averages, scores } from "../panels/scores.js";
 /** @import {Child} from "../lib/dom.js" */
-/** @import {Account, Example, Frames, Report, State} from "../lib/types.js" */
+/** @import {State} from "../lib/card-types.js" */
+/** @import {Descriptions, Example, Frames, Report} from "../lib/types.js" */
 
 const SILHOUETTE =
   "A row's silhouette runs from −1 to 1. It is near 1 when the row is much closer to its own " +
@@ -45,7 +46,7 @@ function exampleTable(examples) {
   );
 }
 
-/** A line for each cluster. @param {Frames} frames @param {Account} account */
+/** A line for each cluster. @param {Frames} frames @param {Descriptions} descriptions */
 function overview(frames, { portraits }) {
   const { sizes } = frameAt(frames, frames.best);
   const lines = frames.order.map((cluster) => [
@@ -60,17 +61,20 @@ function overview(frames, { portraits }) {
 }
 
 /** @param {Report} report @param {State} state */
-export function reportOf({ title, notes, summary }, { result, account, about }) {
+export function reportOf(
+  { title, notes, summary },
+  { result, descriptions, stability, edits, about },
+) {
   const frames = /** @type {Frames} */ (result.frames);
   const [frame, numbers] = [frameAt(frames, frames.best), scores()];
   numbers.update(averages(frame), frame.caveats);
   const sections = frames.order.map((cluster) => {
-    const [portrait, color] = [account.portraits[cluster], frames.colors[cluster]];
+    const [portrait, color] = [descriptions.portraits[cluster], frames.colors[cluster]];
     return html(
       "section",
       { class: "ksil-section", style: `--ksil-own:${color}` },
       html("h3", {}, swatch(color), titleOf(frames.names[cluster])),
-      box("hint", figures(frame, account, cluster)),
+      box("hint", figures(frame, stability, cluster)),
       traitList(portrait.traits, color),
       nearest(portrait, frames),
       exampleTable(portrait.typical),
@@ -81,11 +85,11 @@ export function reportOf({ title, notes, summary }, { result, account, about }) 
     { class: "ksil-report" },
     html("h1", {}, title),
     notes && html("p", { class: "ksil-foreword" }, notes),
-    overview(frames, account),
+    overview(frames, descriptions),
     html("h2", {}, "What was clustered, and how"),
     summary.map((line) => html("p", {}, line)),
     list(
-      [...about.notes, ...about.edits.filter(({ labels }) => labels.length !== 1)].map(
+      [...about.notes, ...edits.lines.filter(({ kind }) => kind !== "name")].map(
         ({ text }) => text,
       ),
     ),
@@ -93,9 +97,9 @@ export function reportOf({ title, notes, summary }, { result, account, about }) 
     html("h2", {}, "How clear the clusters are"),
     numbers.element,
     box("hint", SILHOUETTE),
-    list(account.findings.map(({ text }) => text)),
+    list(descriptions.findings.map(({ text }) => text)),
     html("h2", {}, "The clusters"),
-    box("hint", `${legendOf(account)} ${account.stability_note}`),
+    box("hint", `${legendOf(descriptions)} ${stability.note}`),
     sections,
     html("h2", {}, "Explore"),
   );

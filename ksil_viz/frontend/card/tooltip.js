@@ -1,7 +1,7 @@
 import { box, fill, html, swatch, watcher } from "../lib/dom.js";
 import { cell, fixed } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
-/** @import {Card} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
 
 const GAP = 14;
 

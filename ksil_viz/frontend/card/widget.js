@@ -9,16 +9,20 @@ import { chrome } from "./chrome.js";
 import { shareKeys } from "./keys.js";
 import { reportOf } from "./report.js";
 import { tooltip } from "./tooltip.js";
-/** @import {Card, Model, Scene, State} from "../lib/types.js" */
+/** @import {Card, Model, Panel, State} from "../lib/card-types.js" */
+/** @import {Scene} from "../lib/types.js" */
 /** @import {Channel} from "./channel.js" */
 
 const MOVING = ["scene", "result"]; // after which another row may be under the pointer
 
-/** @typedef {{body: HTMLElement[], draw: (state: State) => void, countsExtras?: boolean,
- *   showsSelection?: boolean}} Layout */
+/**
+ * Lays out a card's panels. A new value of the payload that it `counts` counts as a new result.
+ * @typedef {(card: Card) => {body: HTMLElement[], draw: (state: State) => void,
+ *   counts?: keyof State, showsSelection?: boolean}} LayOut
+ */
 
-/** Make a widget from a function that lays out panels. @param {(card: Card) => Layout} layOut */
-export function widget(layOut) {
+/** Make a widget. @param {LayOut} layOut @param {...(card: Card) => Panel} addOns */
+export function widget(layOut, ...addOns) {
   return (/** @type {Model} */ model) => {
     const python = channel(model);
     const arrived = new Promise((resolve) => {
@@ -28,13 +32,17 @@ export function widget(layOut) {
     });
     return {
       close: python.close,
-      mount: (/** @type {HTMLElement} */ host) => arrived.then(() => mount(python, host, layOut)),
+      mount: (/** @type {HTMLElement} */ host) =>
+        arrived.then(() => mount(python, host, layOut, addOns)),
     };
   };
 }
 
-/** @param {Channel} python @param {HTMLElement} host @param {(card: Card) => Layout} layOut */
-function mount(python, host, layOut) {
+/**
+ * @param {Channel} python @param {HTMLElement} host @param {LayOut} layOut
+ * @param {((card: Card) => Panel)[]} addOns
+ */
+function mount(python, host, layOut, addOns) {
   /** @type {(() => void)[]} */
   const cleanups = [];
   /** @type {(() => void)[]} */
@@ -52,6 +60,7 @@ function mount(python, host, layOut) {
     look: { ...python.get("_look") },
     get: python.get,
     send: python.send,
+    isAsking: python.awaitsResult,
     update(patch) {
       Object.assign(state, patch);
       request ||= requestAnimationFrame(draw);
@@ -74,10 +83,13 @@ function mount(python, host, layOut) {
       return element;
     },
     select(rows, { query, add = false } = {}) {
-      const { scene, marked } = state;
+      const { scene, selected } = state;
       const drawn = [...rows];
-      const now = mask(drawn, scene.x.length, add ? marked : null);
-      card.update({ marked: now, markedCount: now?.reduce((total, one) => total + one, 0) ?? 0 });
+      const now = mask(drawn, scene.x.length, add ? selected : null);
+      card.update({
+        selected: now,
+        selectedCount: now?.reduce((total, one) => total + one, 0) ?? 0,
+      });
       if (!query || scene.total === scene.x.length) {
         query = { rows: drawn.map((row) => scene.rows[row]) };
       }
@@ -96,6 +108,7 @@ function mount(python, host, layOut) {
     // The last two keep MathJax from reading dollar signs in users' text.
     class: "ksil-widget tex2jax_ignore mathjax_ignore",
     tabindex: -1,
+    "data-card": shell.id,
     "data-drawn": 0,
     "aria-busy": "true",
     onchange: () => repeating || python.flush(),
@@ -114,21 +127,31 @@ function mount(python, host, layOut) {
   const layout = layOut(card);
   const [frame, tip] = [chrome(card, root, python, !layout.showsSelection), tooltip(card, root)];
   if (shell.report) root.append(reportOf(shell.report, state));
-  root.append(box("card", frame.top, layout.body, frame.bottom), tip.element);
+  const panels = addOns.map((make) => make(card));
+  const [above, below] = [true, false].map((side) =>
+    panels.filter(({ atTop = false }) => atTop === side).map(({ element }) => element),
+  );
+  root.append(box("card", frame.top, above, layout.body, below, frame.bottom), tip.element);
   const isNew = watcher();
   const isBusy = () => python.awaitsResult() || python.get("_status").busy;
 
   function draw() {
     request = 0;
-    if (!python.get("_result").frames) return; // closed in Python
+    if (!python.get("_result")?.frames) return; // closed in Python
+    const focused = root.querySelector(":focus");
     receive();
     controls.forEach((update) => update());
     frame.update();
     layout.draw(state);
+    panels.forEach((panel) => panel.update());
     tip.update();
+    // An edit may take away what had the focus, and the keys would then go to the notebook.
+    const isLost =
+      focused && (!root.querySelector(":focus") || focused.closest("[hidden], [inert]"));
+    if (isLost) root.focus({ preventScroll: true });
     if (!root.querySelector(".ksil-plot > svg[width]:not([width='0'])")) return;
-    const { result, scene, about, extras } = state;
-    if (isNew(result, scene, about.caption, layout.countsExtras && extras)) {
+    const { result, scene, about } = state;
+    if (isNew(result, scene, about.caption, layout.counts && state[layout.counts])) {
       root.dataset.drawn = String(Number(root.dataset.drawn) + 1);
     }
     assign(root, { "aria-busy": String(Boolean(isBusy())) });
@@ -138,7 +161,7 @@ function mount(python, host, layOut) {
     if (isBusy()) assign(root, { "aria-busy": "true" });
     card.update();
   };
-  cleanups.push(python.listen(onNews), shareKeys(root, onKey));
+  cleanups.push(python.listen(onNews), shareKeys(root, python, onKey));
   host.append(root);
   card.update();
   return () => {
@@ -150,12 +173,13 @@ function mount(python, host, layOut) {
 
 /** Make the function that decodes whichever payloads have changed. */
 function receiver(/** @type {Channel} */ { get }, /** @type {State} */ state) {
-  const marked = watcher();
-  const parts = ["scene", "result", "extras", "account", "shading"];
+  const isNewSelection = watcher();
+  /** @type {string[]} */
+  const parts = get("_shell").payloads;
   const changes = parts.map(watcher);
   return () => {
     const before = state.scene;
-    Object.assign(state, { about: get("_about"), status: get("_status") });
+    state.status = get("_status");
     parts.forEach((name, at) => {
       if (!changes[at](get(`_${name}`))) return;
       Object.assign(
@@ -166,26 +190,29 @@ function receiver(/** @type {Channel} */ { get }, /** @type {State} */ state) {
     });
     if (before && get("_shell").grid) {
       if (before !== state.scene) Object.assign(state, carried(state, before));
-    } else if (marked(get("_marked"), state.scene)) {
-      const { drawn, count } = decode(get("_marked"));
-      Object.assign(state, { marked: mask(drawn, state.scene.x.length), markedCount: count });
+    } else if (isNewSelection(state.marked, state.scene)) {
+      const { drawn, count } = state.marked;
+      Object.assign(state, { selected: mask(drawn, state.scene.x.length), selectedCount: count });
     }
   };
 }
 
 /** A saved page has no Python to keep the selection. @param {State} state @param {Scene} before */
-function carried({ scene, marked, markedCount }, before) {
-  const kept = new Set((before.keys ?? before.rows).filter((_, row) => marked?.[row]));
+function carried({ scene, selected, selectedCount }, before) {
+  const kept = new Set((before.keys ?? before.rows).filter((_, row) => selected?.[row]));
   const keys = scene.keys ?? scene.rows;
   const rows = rowsWhere(keys.length, (row) => kept.has(keys[row]));
   const isWhole = scene.total === keys.length;
-  return { marked: mask(rows, keys.length), markedCount: isWhole ? rows.length : markedCount };
+  return {
+    selected: mask(rows, keys.length),
+    selectedCount: isWhole ? rows.length : selectedCount,
+  };
 }
 
 /** @param {number[] | Int32Array} rows @param {number} length @param {Uint8Array | null} [before] */
 function mask(rows, length, before = null) {
   if (!rows.length) return before;
-  const marked = before?.slice() ?? new Uint8Array(length);
-  for (const row of rows) marked[row] = 1;
-  return marked;
+  const selected = before?.slice() ?? new Uint8Array(length);
+  for (const row of rows) selected[row] = 1;
+  return selected;
 }

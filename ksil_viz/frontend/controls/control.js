@@ -2,7 +2,8 @@
 import { assign, box, html } from "../lib/dom.js";
 import { advance, columns, number, select, start, tabs, toggle } from "./choices.js";
 import { objective, slider, span } from "./sliders.js";
-/** @import {Card, Control} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Control} from "../lib/types.js" */
 
 /**
  * What a control knows of its setting. In a saved page, `grid` lists the values that have results.

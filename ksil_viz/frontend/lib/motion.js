@@ -1,4 +1,4 @@
-/** @import {Card} from "./types.js" */
+/** @import {Card} from "./card-types.js" */
 
 /**
  * A number that glides to its target, or goes there in whole steps if motion is to be reduced.

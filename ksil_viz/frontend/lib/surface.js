@@ -2,7 +2,7 @@ import { assign, html, svg } from "./dom.js";
 import { clipped, measure, textWidth } from "./format.js";
 import { ticks } from "./scale.js";
 /** @import {Scale} from "./scale.js" */
-/** @import {Card} from "./types.js" */
+/** @import {Card} from "./card-types.js" */
 
 /**
  * A plot's drawing area: an SVG that follows its box and asks for a redraw when that changes.

@@ -1,13 +1,54 @@
-// What crosses to Python and back, with arrays decoded. `page/messages.py` explains each.
+// What crosses to Python and back, with arrays decoded. `make types` writes this file.
 
 /**
- * @typedef {object} Note
- * @property {string} kind
- * @property {any[]} columns
- * @property {string} text
+ * The words around a result, and the controls as they now are.
+ * @typedef {object} About
+ * @property {Record<string, Control>} controls
+ * @property {Note[]} notes
+ * @property {string} caption
+ * @property {string} code
  */
 
 /**
+ * A clustering's two scores.
+ * @typedef {object} Averages
+ * @property {number} micro
+ * @property {number} macro
+ */
+
+/**
+ * An axis of the plane, and the whole table's `extent` along it.
+ * @typedef {object} Axis
+ * @property {string} title
+ * @property {number} offset
+ * @property {number} factor
+ * @property {number | null} knee
+ * @property {number[]} extent
+ * @property {boolean} is_column
+ * @property {string[]} levels
+ */
+
+/**
+ * The drawn rows' values: numbers, or codes into `words`.
+ * @typedef {object} Column
+ * @property {string} name
+ * @property {Float64Array | Int32Array} values
+ * @property {string[] | null} words
+ */
+
+/**
+ * The clusters against known classes.
+ * @typedef {object} Comparison
+ * @property {string} name
+ * @property {string[]} values
+ * @property {Int32Array} counts
+ * @property {Int16Array} codes
+ * @property {boolean} has_noise
+ * @property {Record<string, number>} scores
+ */
+
+/**
+ * A setting's control. `extra` holds what only its kind of control knows of.
  * @typedef {object} Control
  * @property {string} name
  * @property {string} kind
@@ -17,64 +58,98 @@
  * @property {number} max
  * @property {number} step
  * @property {boolean} page_only
- * @property {Record<string, Record<string, any>>} presets what each option sets as well
- * @property {[value: any, label: string][]} options
- * @property {{auto?: boolean, share?: boolean, other?: string, stride?: string | null}} extra
+ * @property {Record<string, Record<string, any>>} presets
+ * @property {any[][]} options
+ * @property {Record<string, any>} extra
  */
 
 /**
- * @typedef {object} Report
- * @property {string} title
- * @property {string} notes
- * @property {string[]} summary
- */
-
-/**
- * @typedef {object} Shell
- * @property {string} id
- * @property {string} title
- * @property {string} question
- * @property {string[]} shown
- * @property {string[]} folded
- * @property {any} palette
- * @property {Record<string, any[]> | null} grid
- * @property {Report | null} report
- */
-
-/**
- * @typedef {object} Column
+ * Values over k, with a band from `low` to `high`. `name` also picks the line's style.
+ * @typedef {object} Curve
  * @property {string} name
- * @property {Float64Array | Int32Array} values
- * @property {string[] | null} words
+ * @property {(number | null)[]} values
+ * @property {number | null} best
+ * @property {(number | null)[] | null} low
+ * @property {(number | null)[] | null} high
  */
 
 /**
- * @typedef {object} Axis
- * @property {string} title
- * @property {number} offset
- * @property {number} factor
- * @property {number | null} knee
- * @property {number[]} extent
- * @property {boolean} is_column
- * @property {string[]} levels the words at the ticks 0, 1, 2 and so on, if it has words
+ * Curves over k, the main one first.
+ * @typedef {object} Curves
+ * @property {number[]} ks
+ * @property {Curve[]} curves
+ * @property {string[]} notes
  */
 
 /**
- * @typedef {object} Scene
- * @property {number} total
- * @property {boolean} preview
- * @property {Int32Array} rows
- * @property {Int32Array | null} keys a number that each row keeps, if rows come and go
- * @property {Float32Array} x
- * @property {Float32Array} y
- * @property {Axis[]} axes
- * @property {boolean} faithful
- * @property {string} note
- * @property {Column} index
- * @property {Column[]} columns
+ * What is said of the clusters, which is nothing until the controls have rested.
+ * @typedef {object} Descriptions
+ * @property {Portrait[]} portraits
+ * @property {Finding[]} findings
+ * @property {boolean} sampled
  */
 
 /**
+ * The inspector's tables.
+ * @typedef {object} Diagnosis
+ * @property {Frames} frames
+ * @property {Float32Array} a
+ * @property {Float32Array} b
+ * @property {Int16Array} neighbors
+ * @property {Record<string, number[]>} clusters
+ * @property {Int32Array} leaning
+ * @property {Int32Array} crossing
+ * @property {Comparison | null} comparison
+ */
+
+/**
+ * A change that is in force, by its number in the log.
+ * @typedef {object} EditLine
+ * @property {number} number
+ * @property {string} kind
+ * @property {string} text
+ */
+
+/**
+ * What the user has done to the clustering.
+ * @typedef {object} Edits
+ * @property {EditLine[]} lines
+ * @property {boolean} can_undo
+ * @property {boolean} can_redo
+ */
+
+/**
+ * A typical row: its position in the input, its index, and what hovering would show.
+ * @typedef {object} Example
+ * @property {number} row
+ * @property {string} name
+ * @property {string[][]} cells
+ */
+
+/**
+ * A finding, with its rows, and the two clusters that it calls one cloud, if it does.
+ * @typedef {object} Finding
+ * @property {string} kind
+ * @property {any[]} columns
+ * @property {string} text
+ * @property {Marked} rows
+ * @property {number[]} halves
+ */
+
+/**
+ * The rows that go from each stream to each at the next level. A level's streams are its clusters,
+ * with their `colors`, then its `rests`, such as noise.
+ * @typedef {object} Flows
+ * @property {string[]} ticks
+ * @property {string} axis
+ * @property {number | null} chosen
+ * @property {number[][][]} counts
+ * @property {string[][]} colors
+ * @property {string[][]} rests
+ */
+
+/**
+ * `count` partitions of the drawn rows, one after another in each array.
  * @typedef {object} Frames
  * @property {number} count
  * @property {number} best
@@ -82,6 +157,7 @@
  * @property {boolean[]} refused
  * @property {string[]} names
  * @property {any[][]} members
+ * @property {number[]} slots
  * @property {string[]} colors
  * @property {number[]} order
  * @property {Int8Array | Int16Array} codes
@@ -96,102 +172,36 @@
  */
 
 /**
- * @typedef {object} Marked
- * @property {number} count
- * @property {Int32Array} drawn
+ * A card's edits and settings, under its table's `digest`. They hold no row's values.
+ * @typedef {object} Kept
+ * @property {string} digest
+ * @property {boolean} is_changed
+ * @property {number} n_changes
+ * @property {any[]} edits
+ * @property {Record<string, any>} settings
  */
 
 /**
- * @typedef {object} Finding
- * @property {string} kind
- * @property {any[]} columns
- * @property {string} text
- * @property {number} count
- * @property {Int32Array} drawn
- * @property {number[]} halves
+ * The inspector's labelings, best first.
+ * @typedef {object} Labelings
+ * @property {RankingLine[]} lines
+ * @property {string} note
+ * @property {ParameterSweep | null} sweep
+ * @property {Flows | null} flows
+ * @property {boolean} done
  */
 
 /**
- * @typedef {object} Trait
- * @property {string} subject
- * @property {string} detail
- * @property {boolean} clustered
- * @property {number[]} own
- * @property {number[]} rest
+ * The lesson's curves, and the scenario that these very rows are, if any.
+ * @typedef {object} Lesson
+ * @property {number[]} ks
+ * @property {Curve[]} curves
+ * @property {string[]} notes
+ * @property {Puzzle | null} puzzle
  */
 
 /**
- * @typedef {object} Example
- * @property {number} row
- * @property {string} name
- * @property {string[][]} cells
- */
-
-/**
- * @typedef {object} Portrait
- * @property {Trait[]} traits
- * @property {string} suggestion
- * @property {Example[]} typical
- * @property {number} neighbor
- * @property {Trait | null} contrast
- */
-
-/**
- * @typedef {object} Account
- * @property {Portrait[]} portraits
- * @property {Finding[]} findings
- * @property {boolean} sampled
- * @property {(number | null)[] | null} stability
- * @property {string} stability_note
- */
-
-/**
- * @typedef {object} Shading
- * @property {Column | null} column
- */
-
-/**
- * @typedef {object} Comparison
- * @property {string} name
- * @property {string[]} values
- * @property {Int32Array} counts
- * @property {Int16Array} codes
- * @property {boolean} has_noise
- * @property {Record<string, number>} scores
- */
-
-/**
- * @typedef {object} RunResult
- * @property {Frames} frames
- * @property {number} alpha
- * @property {{micro: number, macro: number} | null} baseline
- */
-
-/**
- * @typedef {object} RaceResult
- * @property {Frames} frames
- * @property {number} alpha
- * @property {Frames} kmeans
- * @property {string} verdict
- * @property {string} reasons
- */
-
-/**
- * @typedef {object} SelectorResult
- * @property {Frames} frames
- * @property {number} k
- * @property {number} share
- */
-
-/**
- * @typedef {object} Working
- * @property {Frames} frames
- * @property {Float32Array} a
- * @property {Float32Array} b
- * @property {Int16Array} neighbors
- */
-
-/**
+ * The lesson's points: a scenario's, or the teacher's `own`.
  * @typedef {object} LessonResult
  * @property {Frames} frames
  * @property {Float32Array} a
@@ -201,34 +211,74 @@
  */
 
 /**
- * @typedef {object} Diagnosis
- * @property {Frames} frames
- * @property {Float32Array} a
- * @property {Float32Array} b
- * @property {Int16Array} neighbors
- * @property {Record<string, number[]>} clusters
- * @property {Int32Array} leaning
- * @property {Int32Array} crossing
- * @property {Comparison | null} comparison
+ * Some input rows: how many there are, and which of the drawn ones.
+ * @typedef {object} Marked
+ * @property {number} count
+ * @property {Int32Array} drawn
  */
 
 /**
- * @typedef {object} Curve
- * @property {string} name
- * @property {(number | null)[]} values
- * @property {number | null} best
- * @property {(number | null)[] | null} low
- * @property {(number | null)[] | null} high
+ * From the page. Which other keys it has depends on the action.
+ * @typedef {object} Message
+ * @property {string} action
+ * @property {string} turn
+ * @property {Record<string, any>} [values]
+ * @property {Record<string, any>} [query]
+ * @property {boolean} [add]
+ * @property {number} [cluster]
+ * @property {number[]} [to]
+ * @property {number[][]} [rows]
+ * @property {number} [number]
+ * @property {string} [text]
  */
 
 /**
- * @typedef {object} Curves
- * @property {number[]} ks
+ * A sentence, with what kind it is and the columns that it names.
+ * @typedef {object} Note
+ * @property {string} kind
+ * @property {any[]} columns
+ * @property {string} text
+ */
+
+/**
+ * Curves over labelings that differ in one parameter. A `best` counts them from 1.
+ * @typedef {object} ParameterSweep
+ * @property {string} parameter
+ * @property {any[]} labelings
+ * @property {string[]} ticks
  * @property {Curve[]} curves
- * @property {string[]} notes
  */
 
 /**
+ * Every payload of any card, by its name. One that differs by card has no type here.
+ * @typedef {object} Payloads
+ * @property {About} about
+ * @property {Descriptions} descriptions
+ * @property {Edits} edits
+ * @property {Curves} k_curve
+ * @property {Kept | null} kept
+ * @property {Labelings | null} labelings
+ * @property {Lesson} lesson
+ * @property {Marked} marked
+ * @property {any} result
+ * @property {Scene} scene
+ * @property {Shading} shading
+ * @property {Stability} stability
+ * @property {Sweep} sweep
+ */
+
+/**
+ * What one cluster is.
+ * @typedef {object} Portrait
+ * @property {Trait[]} traits
+ * @property {string} suggestion
+ * @property {Example[]} typical
+ * @property {number} neighbor
+ * @property {Trait | null} contrast
+ */
+
+/**
+ * A scenario's question. Until its answer is known, `right` is None.
  * @typedef {object} Puzzle
  * @property {string} scenario
  * @property {string} story
@@ -240,25 +290,18 @@
  */
 
 /**
- * @typedef {object} LessonExtras
- * @property {number[]} ks
- * @property {Curve[]} curves
- * @property {string[]} notes
- * @property {Puzzle | null} puzzle
+ * The player's two runs, and how they came out.
+ * @typedef {object} RaceResult
+ * @property {Frames} frames
+ * @property {number} alpha
+ * @property {Frames} kmeans
+ * @property {string} verdict
+ * @property {string} reasons
  */
 
 /**
- * @typedef {object} Flows
- * @property {string[]} ticks
- * @property {string} axis
- * @property {number | null} chosen
- * @property {number[][][]} counts
- * @property {string[][]} colors
- * @property {string[][]} rests
- */
-
-/**
- * @typedef {object} Standing
+ * One of several labelings, and how it agrees with the one that is shown.
+ * @typedef {object} RankingLine
  * @property {any} labeling
  * @property {string} name
  * @property {Record<string, number | null>} figures
@@ -268,30 +311,85 @@
  */
 
 /**
- * @typedef {object} ParameterSweep
- * @property {string} parameter
- * @property {any[]} labelings
- * @property {string[]} ticks
- * @property {Curve[]} curves
+ * The head of an exported page that is to be read from the top.
+ * @typedef {object} Report
+ * @property {string} title
+ * @property {string} notes
+ * @property {string[]} summary
  */
 
 /**
- * @typedef {object} Standings
- * @property {Standing[]} lines
+ * The clustering, with k-means' scores beside it.
+ * @typedef {object} RunResult
+ * @property {Frames} frames
+ * @property {number} alpha
+ * @property {Averages | null} baseline
+ */
+
+/**
+ * The drawn rows. A "row" in the page is a place in these arrays; `rows` are input's.
+ * @typedef {object} Scene
+ * @property {number} total
+ * @property {boolean} preview
+ * @property {Int32Array} rows
+ * @property {Int32Array | null} keys
+ * @property {Float32Array} x
+ * @property {Float32Array} y
+ * @property {Axis[]} axes
+ * @property {boolean} faithful
  * @property {string} note
- * @property {ParameterSweep | null} sweep
- * @property {Flows | null} flows
- * @property {boolean} done
+ * @property {Column} index
+ * @property {Column[]} columns
  */
 
 /**
- * @typedef {object} Verdict
- * @property {string} kind
- * @property {string} text
- * @property {number[] | null} wider
+ * The selector's fit at one k.
+ * @typedef {object} SelectorResult
+ * @property {Frames} frames
+ * @property {number} k
+ * @property {number} share
  */
 
 /**
+ * The drawn rows' values in the column that they are coloured by, if any.
+ * @typedef {object} Shading
+ * @property {Column | null} column
+ */
+
+/**
+ * What never changes about a card. An exported page has a `grid`.
+ * @typedef {object} Shell
+ * @property {string} id
+ * @property {string} title
+ * @property {string} question
+ * @property {string[]} shown
+ * @property {string[]} folded
+ * @property {string[]} payloads
+ * @property {any} palette
+ * @property {Record<string, any[]> | null} grid
+ * @property {Report | null} report
+ */
+
+/**
+ * Each cluster's stability, once known. The note explains it, or says why there is none.
+ * @typedef {object} Stability
+ * @property {(number | null)[] | null} values
+ * @property {string} note
+ */
+
+/**
+ * Where the work stands. `turn` is that of the last message that Python has dealt with.
+ * @typedef {object} Status
+ * @property {string} turn
+ * @property {"" | "result" | "extras" | "picture"} next
+ * @property {boolean} busy
+ * @property {boolean} stopped
+ * @property {number} picture
+ * @property {number | null} fraction
+ */
+
+/**
+ * The selector's sweep so far.
  * @typedef {object} Sweep
  * @property {number[]} ks
  * @property {Curve[]} curves
@@ -304,92 +402,21 @@
  */
 
 /**
- * @typedef {object} Edit
+ * What sets a cluster apart in one column, with its distribution there and the rest's.
+ * @typedef {object} Trait
+ * @property {string} subject
+ * @property {string} detail
+ * @property {boolean} clustered
+ * @property {number[]} own
+ * @property {number[]} rest
+ */
+
+/**
+ * The verdict, and the range of k that it suggests instead, if any.
+ * @typedef {object} Verdict
+ * @property {string} kind
  * @property {string} text
- * @property {any[]} labels
- */
-
-/**
- * @typedef {object} About
- * @property {Record<string, Control>} controls
- * @property {Note[]} notes
- * @property {Edit[]} edits
- * @property {string} caption
- * @property {string} code
- */
-
-/**
- * @typedef {object} Status
- * @property {string} turn
- * @property {"" | "result" | "extras" | "picture"} next
- * @property {boolean} busy
- * @property {boolean} stopped
- * @property {boolean} can_undo
- * @property {number | null} fraction
- */
-
-/**
- * @typedef {object} Message
- * @property {"ping" | "change" | "step" | "stop" | "resume" | "select" | "drag" | "look" | "name" | "exclude" | "undo"} action
- * @property {string} turn
- * @property {Record<string, any>} [values]
- * @property {Record<string, any>} [query]
- * @property {boolean} [add]
- * @property {number} [cluster]
- * @property {number[]} [to]
- * @property {any[]} [labels]
- * @property {string} [text]
- */
-
-// The page's own.
-
-/**
- * @typedef {object} Model
- * @property {(name: string) => any} get
- * @property {(event: string, listener: () => void) => void} on
- * @property {(event: string, listener: () => void) => void} off
- * @property {(message: Message) => void} send
- * @property {(name: string, value: unknown) => void} [set]
- * @property {() => void} [save_changes]
- */
-
-/**
- * What one view of a widget shows.
- * @typedef {object} State
- * @property {Scene} scene
- * @property {any} result differs by widget, and always has `frames`
- * @property {any} extras what slow work has found so far
- * @property {Account} account
- * @property {Shading} shading
- * @property {About} about
- * @property {Status} status
- * @property {Uint8Array | null} marked 1 for each selected row
- * @property {number} markedCount selected rows, drawn or not
- * @property {Hover | null} hover
- */
-
-/** @typedef {{row: number, frames: Frames, frame: number, x: number, y: number}} Hover */
-
-/**
- * What a panel may ask of the card that it is in.
- * @typedef {object} Card
- * @property {Shell} shell
- * @property {Record<string, any>} look the zoom and the like, which an export opens with
- * @property {(patch: Record<string, unknown>) => void} remember change the look
- * @property {(name: string) => any} get a setting, as it was last asked for
- * @property {(request: Omit<Message, "turn">, midway?: boolean) => void} send
- * @property {State} state
- * @property {(patch?: Partial<State>) => void} update change the state, and draw next frame
- * @property {(values: Record<string, unknown>, midway?: boolean) => void} change ask for settings;
- *   `midway` says that more of this gesture may follow
- * @property {(values: Record<string, unknown>) => boolean} canShow whether there is a result
- *   for some settings, which in a saved page depends on its grid
- * @property {(name: string, compact?: boolean) => HTMLElement} control
- * @property {(rows: Iterable<number>, how?: {query?: object, add?: boolean}) => void} select
- *   `query` describes the gesture, so that Python can find the rows that are not drawn
- * @property {(name: string, listener: () => void) => void} listen
- * @property {(cleanup: () => void) => void} onClose
- * @property {boolean} live whether there is a kernel
+ * @property {number[] | null} wider
  */
 
 export {};

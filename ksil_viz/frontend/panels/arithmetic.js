@@ -6,22 +6,23 @@ import { pathThrough, sum } from "../lib/scale.js";
 import { distanceDigits, meanDigits, silhouetteFrom } from "../lib/sums.js";
 import { text } from "../lib/surface.js";
 import { toPixels } from "./centroids.js";
-/** @import {Working, State} from "../lib/types.js" */
+/** @import {State} from "../lib/card-types.js" */
+/** @import {LessonResult} from "../lib/types.js" */
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Scales} from "./centroids.js" */
 
 const MOST_SPOKES = 60;
 
 /** The row being worked out: the selection, if it is one scored row; else -1. @param {State} state */
-function pickedRow({ marked, markedCount, result }) {
-  const row = marked && markedCount === 1 ? marked.indexOf(1) : -1;
+function pickedRow({ selected, selectedCount, result }) {
+  const row = selected && selectedCount === 1 ? selected.indexOf(1) : -1;
   return result.frames.codes[row] >= 0 ? row : -1;
 }
 
 export function sums() {
   const element = box("sums");
   const isNew = watcher();
-  /** @param {Working} result @param {string} counting @param {boolean} veiled @param {string} preview */
+  /** @param {LessonResult} result @param {string} counting @param {boolean} veiled @param {string} preview */
   function update({ frames }, counting, veiled, preview) {
     if (!isNew(frames, counting, veiled)) return;
     const { sizes, means, micro, macro, caveats } = frameAt(frames, 0);
@@ -73,7 +74,7 @@ export function rowWorking() {
       );
       return;
     }
-    const { frames, a, b, neighbors } = /** @type {Working} */ (state.result);
+    const { frames, a, b, neighbors } = /** @type {LessonResult} */ (state.result);
     const [cluster, digits] = [frames.codes[row], distanceDigits(a[row], b[row])];
     const [own, other, larger] = [a[row], b[row], Math.max(a[row], b[row])].map((distance) =>
       measure(distance, digits),
@@ -104,7 +105,7 @@ export function spokes(state, scales) {
   const row = pickedRow(state);
   if (row < 0) return [];
   const { scene } = state;
-  const { frames, a, b, neighbors } = /** @type {Working} */ (state.result);
+  const { frames, a, b, neighbors } = /** @type {LessonResult} */ (state.result);
   const place = (/** @type {number} */ at) => toPixels(scales, [scene.x[at], scene.y[at]]);
   const [cx, cy] = place(row);
   const sides = [

@@ -1,13 +1,30 @@
 // A card for each cluster, where it is read, named and brought into focus.
 import { assign, box, button, fill, html, refill, swatch, watcher } from "../lib/dom.js";
-import { frameAt } from "../lib/frames.js";
+import { frameAt, rowsWhere } from "../lib/frames.js";
 import { focusOf, toggleFocus } from "./focus.js";
 import { cellsOf, figures, nearest, titleOf, traitList } from "./portrait.js";
-/** @import {Card, Example, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Example, Frames} from "../lib/types.js" */
 
 const FOLDED_TRAITS = 3;
 const MOST_CARDS = 100;
+const NAMING_ROWS = 50;
 const SENTENCE = 30; // letters, from which a value is a text that is worth reading at once
+
+/**
+ * Name some clusters. They go by their rows, since Python may have numbered them afresh by now.
+ * @param {Card} card @param {number[]} clusters @param {string} text
+ */
+export function giveName(card, clusters, text) {
+  const { result, scene } = card.state;
+  const { codes } = frameAt(result.frames, result.frames.best);
+  const rows = clusters.map((cluster) => {
+    const own = rowsWhere(codes.length, (row) => codes[row] === cluster);
+    const stride = Math.ceil(own.length / NAMING_ROWS);
+    return own.filter((_, at) => at % stride === 0).map((row) => scene.rows[row]);
+  });
+  card.send({ action: "name", rows, text });
+}
 
 /** A name that is typed in place. It wraps, so that a long one can be read to its end. */
 function nameField(/** @type {(text: string) => void} */ commit) {
@@ -17,13 +34,15 @@ function nameField(/** @type {(text: string) => void} */ commit) {
   const fit = () => (element.dataset.value = input.value || input.placeholder);
   assign(input, {
     oninput: fit,
-    onchange: () => commit((shown = input.value.replace(/\s+/g, " ").trim())),
+    onchange() {
+      const text = input.value.replace(/\s+/g, " ").trim();
+      if (text !== shown) commit((shown = text));
+    },
     onkeydown(/** @type {KeyboardEvent} */ event) {
       if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
       if (event.key === "Escape") input.value = shown;
       event.preventDefault();
-      input.blur(); // which commits it
-      input.focus();
+      input.dispatchEvent(new Event("change"));
       fit();
     },
   });
@@ -51,14 +70,13 @@ function typical(card, examples, open) {
   return [box("example brief", "Typical rows ", examples.map(pick), text && html("q", {}, text))];
 }
 
-/** One cluster's card. It outlives refits, so that typing in it is never cut short. */
+/** One cluster's card. It stays with its cluster through refits and merges, as typing in it must. */
 function clusterCard(/** @type {Card} */ card) {
   let cluster = 0;
-  const rename = (/** @type {string} */ text) =>
-    card.send({ action: "name", labels: card.state.result.frames.members[cluster], text });
+  const rename = (/** @type {string} */ text) => giveName(card, [cluster], text);
   const name = nameField(rename);
   const focus = button(null, () => toggleFocus(card, cluster), { class: "ksil-focus" });
-  const suggestion = () => card.state.account.portraits[cluster]?.suggestion;
+  const suggestion = () => card.state.descriptions.portraits[cluster]?.suggestion;
   const suggest = button("Suggest", () => rename(suggestion()), { class: "ksil-link" });
   const [numbers, body] = [box("hint"), box("portrait")];
   const head = box("cluster-head", focus, name.element, suggest);
@@ -69,15 +87,15 @@ function clusterCard(/** @type {Card} */ card) {
   /** @param {Frames} frames @param {number} at @param {boolean} open */
   function update(frames, at, open) {
     cluster = at;
-    const { account, scene } = card.state;
+    const { descriptions, stability } = card.state;
     const [portrait, labels, color] = [
-      account.portraits[at],
+      descriptions.portraits[at],
       frames.members[at],
       frames.colors[at],
     ];
     const own = labels.length > 1 || frames.names[at] !== String(labels[0]);
     const plain = titleOf(String(labels[0]));
-    name.update(own ? frames.names[at] : "", plain, !card.live || scene.preview);
+    name.update(own ? frames.names[at] : "", plain, !card.live);
     assign(element, { style: `--ksil-own:${color}`, "data-portrait": frames.names[at] });
     const about = { "aria-pressed": String(open), "aria-label": `Focus on ${frames.names[at]}` };
     fill(
@@ -86,7 +104,7 @@ function clusterCard(/** @type {Card} */ card) {
     );
     suggest.hidden = !card.live || own || !suggestion();
     suggest.title = `Call it “${suggestion()}”`;
-    fill(numbers, figures(frameAt(frames, frames.best), account, at));
+    fill(numbers, figures(frameAt(frames, frames.best), stability, at));
     // The last words stay, faintly, so that nothing jumps while a slider moves.
     body.inert = !portrait;
     if (!portrait) return;
@@ -103,24 +121,28 @@ function clusterCard(/** @type {Card} */ card) {
 /** @param {Card} card */
 export function clusterCards(card) {
   const [grid, rest] = [box("clusters"), box("hint")];
-  /** @type {ReturnType<typeof clusterCard>[]} */
-  const cards = [];
+  /** @type {Map<number, ReturnType<typeof clusterCard>>} */
+  const cards = new Map();
   const isNew = watcher();
   function update() {
-    const { result, account, status } = card.state;
+    const { result, descriptions, stability, edits } = card.state;
     const [frames, focus] = [/** @type {Frames} */ (result.frames), focusOf(card)];
-    if (!isNew(frames, account, focus, card.get("error"), status.can_undo)) return;
+    if (!isNew(frames, descriptions, stability, focus, card.get("error"), edits)) return;
     const shown = frames.order.filter((cluster, at) => at < MOST_CARDS || cluster === focus);
-    while (cards.length > shown.length) cards.pop()?.element.remove();
+    const slots = new Set(shown.map((cluster) => frames.slots[cluster]));
+    cards.forEach(({ element }, slot) => slots.has(slot) || (cards.delete(slot), element.remove()));
     shown.forEach((cluster, at) => {
-      if (!cards[at]) grid.append((cards[at] = clusterCard(card)).element);
-      cards[at].update(frames, cluster, cluster === focus);
+      const slot = frames.slots[cluster];
+      const own = cards.get(slot) ?? clusterCard(card);
+      if (!cards.has(slot)) grid.insertBefore(own.element, grid.children[at] ?? null);
+      cards.set(slot, own);
+      own.update(frames, cluster, cluster === focus);
     });
     const more = frames.order.length - shown.length;
     fill(
       rest,
       more > 0 && `${more} more are in .descriptions, or set .cluster to see one here. `,
-      !account.stability && account.stability_note && `No stability: ${account.stability_note}`,
+      !stability.values && stability.note && `No stability: ${stability.note}`,
     );
   }
   return { element: box("cluster-list", grid, rest), update };

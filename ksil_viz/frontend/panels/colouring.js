@@ -5,7 +5,8 @@ import { clamp, range } from "../lib/scale.js";
 import { text } from "../lib/surface.js";
 import { ramp, rgb } from "./paint.js";
 /** @import {Frame} from "../lib/frames.js" */
-/** @import {Card, Column, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Column, Frames} from "../lib/types.js" */
 
 /** @typedef {{colorOf: (row: number) => number[], key: (x: number, y: number) => SVGElement[]}} Colouring */
 /** @typedef {{noise: string, diverging: string[], sequential: string[], classes: string[]}} Palette */
@@ -28,7 +29,7 @@ export function colouring({ shell: { palette }, state }, by, frames, frame) {
     const steeper = shades.map((_, at) => shades[at < 32 ? Math.max(2 * at - 38, 0) : at]);
     return graded(by, [-1, 1], frame.silhouette, steeper, noise);
   }
-  const columns = [state.shading.column, ...state.scene.columns];
+  const columns = [state.shading?.column, ...state.scene.columns];
   const column = columns.find((each) => [String(by), `feature ${by}`].includes(each?.name ?? ""));
   if (column && by !== "cluster") return byColumn(column, palette);
   // Until the values are in, no colour must pass for them.

@@ -1,24 +1,25 @@
 import { button, html, refill, say, watcher } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-/** @import {Card, Finding, Frames} from "../lib/types.js" */
+import { giveName } from "./clusters.js";
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Finding, Frames} from "../lib/types.js" */
 
 const EXCLUDABLE = ["far", "single", "tiny", "filled"];
 const LEAVABLE = ["value", "unrelated"];
 
 /** What can be done about a finding, with its label. @param {Card} card @param {Finding} finding */
 function remedy(card, { kind, columns, halves }, /** @type {() => void} */ select) {
-  const { names, members } = /** @type {Frames} */ (card.state.result.frames);
+  const { names } = /** @type {Frames} */ (card.state.result.frames);
   const features = card.get("features") ?? [];
   if (EXCLUDABLE.includes(kind)) {
     return { label: "Exclude them", act: () => (select(), card.send({ action: "exclude" })) };
   }
   if (halves.length && names.length > 2) {
-    const labels = halves.flatMap((cluster) => members[cluster]);
     const text = halves
       .map((cluster) => names[cluster])
       .join(" + ")
       .slice(0, 200);
-    return { label: "Merge them", act: () => card.send({ action: "name", labels, text }) };
+    return { label: "Merge them", act: () => giveName(card, halves, text) };
   }
   if (LEAVABLE.includes(kind) && features.length > 1 && features.includes(columns[0])) {
     const others = features.filter((/** @type {unknown} */ each) => each !== columns[0]);
@@ -40,7 +41,7 @@ export function findingList(card, { unfolded = 1, onPick } = {}) {
 
   /** @param {Finding} finding @param {number} at */
   const item = (finding, at) => {
-    const { text, count, drawn } = finding;
+    const [text, { count, drawn }] = [finding.text, finding.rows];
     const select = () => card.select(drawn, { query: { group: { finding: text } } });
     const offered = card.live && remedy(card, finding, select);
     const link = (/** @type {string} */ label, /** @type {() => void} */ act) =>
@@ -55,7 +56,7 @@ export function findingList(card, { unfolded = 1, onPick } = {}) {
   };
 
   function update() {
-    const { findings } = card.state.account;
+    const { findings } = card.state.descriptions;
     const open = Boolean(card.look.findings);
     if (!isNew(findings, open)) return;
     // The last ones stay, faintly, so that nothing jumps while a slider moves.

@@ -3,7 +3,8 @@ import { fill, svg, watcher } from "../lib/dom.js";
 import { counted, shortNames, textWidth } from "../lib/format.js";
 import { clamp, linear, range, sum } from "../lib/scale.js";
 import { surface, text } from "../lib/surface.js";
-/** @import {Card, Flows} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Flows} from "../lib/types.js" */
 
 const [NODE, BOTTOM] = [8, 34];
 

@@ -1,6 +1,7 @@
 // The cluster in focus, which every panel brings forward.
 import { frameAt, rowsWhere } from "../lib/frames.js";
-/** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Frames} from "../lib/types.js" */
 
 /** Its place among the clusters, or -1. @param {Card} card */
 export function focusOf(card) {
@@ -13,11 +14,12 @@ export function focusOf(card) {
  * @param {Card} card @param {number} cluster
  */
 export function toggleFocus(card, cluster) {
-  const { result, marked, markedCount, scene } = card.state;
+  const { result, selected, selectedCount, scene } = card.state;
   const frames = /** @type {Frames} */ (result.frames);
   const { codes, sizes } = frameAt(frames, frames.best);
   const rows = rowsWhere(codes.length, (row) => codes[row] === cluster);
-  const whole = !marked || (markedCount <= sizes[cluster] && rows.every((row) => marked[row]));
+  const whole =
+    !selected || (selectedCount <= sizes[cluster] && rows.every((row) => selected[row]));
   const off = cluster === focusOf(card) && whole;
   card.change({ cluster: off ? null : frames.members[cluster][0] });
   if (off) card.select([]);

@@ -11,7 +11,8 @@ import {
   surface,
   text,
 } from "../lib/surface.js";
-/** @import {Card, Curve} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Curve} from "../lib/types.js" */
 
 /**
  * @typedef {object} View

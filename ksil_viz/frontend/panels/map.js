@@ -2,7 +2,8 @@
 import { box, say } from "../lib/dom.js";
 import { focusOf } from "./focus.js";
 import { scatterPlot } from "./scatter.js";
-/** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Frames} from "../lib/types.js" */
 
 /** @param {Card} card */
 export function mapPanel(card) {

@@ -3,11 +3,11 @@ import { box, html, svg, swatch } from "../lib/dom.js";
 import { counted, fixed, percent } from "../lib/format.js";
 import { sum } from "../lib/scale.js";
 /** @import {Frame} from "../lib/frames.js" */
-/** @import {Account, Example, Frames, Portrait, Trait} from "../lib/types.js" */
+/** @import {Descriptions, Example, Frames, Portrait, Stability, Trait} from "../lib/types.js" */
 
 const [WIDTH, HEIGHT] = [46, 15];
 
-/** Say how to read the traits. @param {Account} account */
+/** Say how to read the traits. @param {Descriptions} descriptions */
 export function legendOf({ portraits, sampled }) {
   const aside = portraits.some(({ traits }) => traits.some(({ clustered }) => !clustered));
   const medians = `Medians and shares${sampled ? " in a sample" : ""}; grey is the rest.`;
@@ -66,9 +66,9 @@ export function cellsOf({ cells }) {
   return cells.map(([name, value]) => `${name} ${value}`).join(" · ");
 }
 
-/** Size, mean and stability. @param {Frame} frame @param {Account} account @param {number} cluster */
-export function figures({ sizes, means }, { stability, stability_note: title }, cluster) {
-  const steady = stability?.[cluster];
+/** Size, mean and stability. @param {Frame} frame @param {Stability} stability @param {number} cluster */
+export function figures({ sizes, means }, { values, note: title }, cluster) {
+  const steady = values?.[cluster];
   return [
     `${counted(sizes[cluster], "row")} (${percent(sizes[cluster] / sum(sizes))})`,
     html("span", { title: "Its mean silhouette" }, ` · mean ${fixed(means[cluster], 2)}`),

@@ -6,7 +6,8 @@ import { flowPanel } from "./flow.js";
 import { kChart } from "./k-chart.js";
 import { panel } from "./panel.js";
 import { redraw, sortable, table } from "./table.js";
-/** @import {Card, Standing, Standings} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {RankingLine, Labelings} from "../lib/types.js" */
 
 /** @type {[key: string, title: string, write: (value: number) => string][]} */
 const COLUMNS = [
@@ -29,7 +30,7 @@ function show(card, labeling) {
   card.change({ labeling, cluster: null });
 }
 
-/** @param {Card} card @param {Standing} line */
+/** @param {Card} card @param {RankingLine} line */
 function againstShown(card, { name, agreement, differing }) {
   const select = () =>
     card.select(differing?.drawn ?? [], { query: { group: { differing: name } } });
@@ -46,7 +47,7 @@ function againstShown(card, { name, agreement, differing }) {
 
 /** @param {Card} card */
 function rankingTable(card) {
-  const { lines, note } = /** @type {Standings} */ (card.state.extras);
+  const { lines, note } = /** @type {Labelings} */ (card.state.labelings);
   const columns = COLUMNS.filter(([key]) => key in lines[0].figures);
   const { heads, sorted } = sortable(card, "ranking", [
     ["rank", "labeling"],
@@ -96,7 +97,7 @@ function rankingTable(card) {
 
 /** @param {Card} card */
 export function rankingPanels(card) {
-  const standings = () => /** @type {Standings} */ (card.state.extras);
+  const standings = () => /** @type {Labelings} */ (card.state.labelings);
   const labelingAt = (/** @type {number} */ place) => standings().sweep?.labelings[place - 1];
   const chart = kChart(card, {
     pick: (place) => show(card, labelingAt(place)),

@@ -11,7 +11,8 @@ import { painter } from "./paint.js";
 import { evenOut, inside, padded } from "./plane.js";
 import { labelling } from "./ticks.js";
 import { viewport } from "./viewport.js";
-/** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Frames} from "../lib/types.js" */
 /** @import {Scale} from "../lib/scale.js" */
 /** @import {Scales} from "./centroids.js" */
 
@@ -67,13 +68,22 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       weighed,
       focus,
     };
-    const { scene, marked, hover, shading } = card.state;
+    const { scene, selected, hover, shading } = card.state;
     if (!area.width) return;
     if (newPlane(...titles())) port.reset();
     if (newAxis(scene, port.shown, area.width, area.height)) drawAxes();
-    const looks = [frames, view.shown, colorBy, shading, weighed, focus, marked, devicePixelRatio];
+    const looks = [
+      frames,
+      view.shown,
+      colorBy,
+      shading,
+      weighed,
+      focus,
+      selected,
+      devicePixelRatio,
+    ];
     if (newPoints(scales, ...looks)) drawPoints();
-    if (newMarks(scales, frames, position, marked)) drawMarks();
+    if (newMarks(scales, frames, position, selected)) drawMarks();
     if (newCursor(scales, hover)) {
       const [cx, cy] = hover ? placeOf(hover.row) : [];
       fill(cursor, hover && svg("circle", { cx, cy, r: 6, class: "ksil-cursor" }));
@@ -109,23 +119,23 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
   }
 
   function drawPoints() {
-    const { scene, marked } = card.state;
+    const { scene, selected } = card.state;
     const { frames, shown, colorBy, weighed, focus } = view;
     const [frame, { x, y }, length] = [frameAt(frames, shown), scales, scene.x.length];
     const { colorOf, key } = colouring(card, colorBy, frames, frame);
     const base = clamp((52 * port.shown.zoom ** 0.4) / Math.sqrt(length), 1.1, 3.4);
     const isFront = (/** @type {number} */ row) =>
-      marked
-        ? marked[row] === 1
+      selected
+        ? selected[row] === 1
         : frame.codes[row] >= 0 && (focus < 0 || frame.codes[row] === focus);
-    const back = marked || focus >= 0 ? 0.16 : 0.45;
+    const back = selected || focus >= 0 ? 0.16 : 0.45;
     paint.clear(x.range, y.range);
     for (const front of [false, true]) {
       for (let row = 0; row < length; row++) {
         if (isFront(row) !== front) continue;
         const weight = weighed && frame.weights ? frame.weights[row] / 255 : 1;
         // Among thousands, a selected row or one of a tiny cluster would be lost at the usual size.
-        const rare = marked ? card.state.markedCount < 500 : frame.sizes[frame.codes[row]] < 20;
+        const rare = selected ? card.state.selectedCount < 500 : frame.sizes[frame.codes[row]] < 20;
         const full = front && rare ? Math.max(base, 2.8) : base;
         const radius = weight < 1 ? full * mix(1, 0.25 + 0.75 * Math.sqrt(weight), weighed) : full;
         paint.dot(x(scene.x[row]), y(scene.y[row]), radius, colorOf(row), front ? 0.75 : back);
@@ -186,7 +196,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
 
   /** A click also turns the wheel on, and two reset the zoom, so it never wipes a selection. */
   function click(/** @type {number} */ row, /** @type {boolean} */ add) {
-    if (row >= 0 && (add || card.state.markedCount <= 1)) card.select([row], { add });
+    if (row >= 0 && (add || card.state.selectedCount <= 1)) card.select([row], { add });
   }
 
   /** @param {PointerEvent} down */

@@ -6,7 +6,8 @@ import { drag, isTouch } from "../lib/pointer.js";
 import { clamp, linear, mix, sum } from "../lib/scale.js";
 import { bottomAxis, line, surface, text } from "../lib/surface.js";
 import { LABEL_HEIGHT, axisFloor, bandPath, lanes } from "./bands.js";
-/** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Frames} from "../lib/types.js" */
 /** @import {Lane} from "./bands.js" */
 
 /**
@@ -42,10 +43,19 @@ export function silhouettePlot(card) {
   function update({ frames, position = 0, equal = NaN, focus = -1, averages = true }) {
     view = { frames, position, equal, focus, averages };
     const { width, height } = area;
-    const { marked, hover } = card.state;
+    const { selected, hover } = card.state;
     if (!width) return;
     if (newAxis(frames, width, height)) drawAxis();
-    const moved = newBands(frames, position, String(equal), focus, averages, marked, width, height);
+    const moved = newBands(
+      frames,
+      position,
+      String(equal),
+      focus,
+      averages,
+      selected,
+      width,
+      height,
+    );
     if (moved) drawBands();
     if (newCursor(hover) || moved) drawCursor();
   }
@@ -79,7 +89,7 @@ export function silhouettePlot(card) {
       const { cluster, middle } = lane;
       const d = bandPath(from.bands()[cluster], to.bands()[cluster], share, lane, x);
       const color = frames.colors[cluster];
-      const faded = card.state.marked || (focus >= 0 && focus !== cluster);
+      const faded = card.state.selected || (focus >= 0 && focus !== cluster);
       const roomy = middle - labelled >= LABEL_HEIGHT - 3;
       if (roomy) labelled = middle;
       return svg(
@@ -101,7 +111,7 @@ export function silhouettePlot(card) {
       );
     });
     fill(bands, drawn);
-    fill(marks, card.state.marked && placed.map(markedBars));
+    fill(marks, card.state.selected && placed.map(markedBars));
     drawAverages(mix(from.micro, to.micro, share), mix(from.macro, to.macro, share), bottom);
   }
 
@@ -137,19 +147,19 @@ export function silhouettePlot(card) {
     const [now, deep] = [frame(), depths(view.frames, frame(), cluster)];
     const rows = now.rows()[cluster];
     const slices = clamp(Math.round(height), 1, rows.length);
-    const bars = Array.from({ length: slices }, () => ({ rows: 0, marked: 0, value: 0 }));
+    const bars = Array.from({ length: slices }, () => ({ rows: 0, selected: 0, value: 0 }));
     rows.forEach((row, at) => {
       const bar = bars[Math.min(Math.floor(deep[at] * slices), slices - 1)];
       bar.rows++;
-      if (!card.state.marked?.[row]) return;
-      bar.marked++;
+      if (!card.state.selected?.[row]) return;
+      bar.selected++;
       bar.value = now.silhouette(row);
     });
-    const few = card.state.markedCount <= FEW_MARKED; // then each one must show
-    const drawn = bars.map(({ rows, marked, value }, at) => {
+    const few = card.state.selectedCount <= FEW_MARKED; // then each one must show
+    const drawn = bars.map(({ rows, selected, value }, at) => {
       const [y, thick] = [top + (at * height) / slices, Math.max(height / slices, 1)];
       const d = `M${x(0)},${y}H${x(value)}v${thick}H${x(0)}Z`;
-      return marked > 0 && svg("path", { d, opacity: few ? 1 : Math.max(marked / rows, 0.12) });
+      return selected > 0 && svg("path", { d, opacity: few ? 1 : Math.max(selected / rows, 0.12) });
     });
     return svg("g", { fill: view.frames.colors[cluster], class: "ksil-marked" }, drawn);
   }

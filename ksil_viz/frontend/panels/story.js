@@ -1,6 +1,7 @@
 // A scenario's question: guess first, then reveal.
 import { box, button, html, refill, watcher } from "../lib/dom.js";
-/** @import {Card, LessonExtras, Puzzle} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Lesson, Puzzle} from "../lib/types.js" */
 
 const EXPLORING = "You are exploring: watch when the two averages part and when they meet.";
 
@@ -18,7 +19,7 @@ export function story(card) {
 
   /** The question about the rows on screen, unless the sliders have left the chosen scenario. */
   function current() {
-    const { puzzle } = /** @type {LessonExtras} */ (card.state.extras);
+    const { puzzle } = card.state.lesson;
     const asked = Object.entries(preset()).every(
       ([name, value]) => card.get(name) === value || name in (puzzle?.shows ?? {}),
     );
@@ -54,7 +55,7 @@ export function story(card) {
       { tabindex: -1, "data-key": "action" },
       judged &&
         html("b", { class: "ksil-mark" }, `${mark}: you said “${choices[attempt.guess]}”. `),
-      html("span", { class: "ksil-answer" }, answer || "Working it out…"),
+      html("span", { class: "ksil-answer" }, answer || "RowScores it out…"),
     );
   }
 

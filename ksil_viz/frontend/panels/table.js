@@ -1,7 +1,7 @@
 // What all tables share: their frame, and headings that sort.
 import { box, button, html, refill } from "../lib/dom.js";
 /** @import {Child} from "../lib/dom.js" */
-/** @import {Card} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
 
 /** @param {Child[]} heads @param {HTMLElement[]} rows @param {string} caption */
 export function table(heads, rows, caption) {

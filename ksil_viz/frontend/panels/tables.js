@@ -6,7 +6,8 @@ import { clamp, range, sum } from "../lib/scale.js";
 import { focusOf, toggleFocus } from "./focus.js";
 import { sortable, table } from "./table.js";
 /** @import {Child} from "../lib/dom.js" */
-/** @import {Card, Diagnosis, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Diagnosis, Frames} from "../lib/types.js" */
 
 /** @typedef {{card: Card, result: Diagnosis, focus: number}} Context */
 
@@ -91,7 +92,7 @@ function countCell({ card, result: { frames } }, group, [rows, total], test, ext
 
 /** @param {Card} card */
 export function scoreTable(card) {
-  const [context, { stability }] = [contextOf(card), card.state.account];
+  const [context, stability] = [contextOf(card), card.state.stability.values];
   const { clusters, frames } = context.result;
   /** @type {Record<string, (number | null)[]>} */
   const values = { ...clusters, name: range(frames.names.length), ...(stability && { stability }) };
@@ -178,11 +179,11 @@ export function crossTable(card) {
 /** The lowest silhouettes: of the selection, else of the focus, else of all. @param {Card} card */
 export function rowTable(card) {
   const { result, focus } = contextOf(card);
-  const { scene, marked, markedCount } = card.state;
+  const { scene, selected, selectedCount } = card.state;
   const { frames, a, b, neighbors } = result;
   const frame = frameAt(frames, 0);
   const among = (/** @type {number} */ row) =>
-    marked ? marked[row] : focus < 0 || frame.codes[row] === focus;
+    selected ? selected[row] : focus < 0 || frame.codes[row] === focus;
   const worst = rowsWhere(a.length, (row) => frame.codes[row] >= 0 && among(row))
     .sort((one, other) => frame.values[one] - frame.values[other])
     .slice(0, MOST_ROWS);
@@ -215,8 +216,8 @@ export function rowTable(card) {
       NAME_WIDTH,
     ).map((short, at) => html("span", { title: scene.columns[at].name }, short)),
   ];
-  const of = marked
-    ? ` of the ${count(markedCount)} selected`
+  const of = selected
+    ? ` of the ${count(selectedCount)} selected`
     : focus >= 0
       ? ` of cluster ${frames.names[focus]}`
       : "";

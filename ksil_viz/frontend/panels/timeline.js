@@ -5,7 +5,8 @@ import { frameAt, objectiveOf } from "../lib/frames.js";
 import { glider } from "../lib/motion.js";
 import { clamp, extent, linear, pathThrough, range, ticks } from "../lib/scale.js";
 import { line, surface, text } from "../lib/surface.js";
-/** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Frames} from "../lib/types.js" */
 
 /** @typedef {{name: string, frames: Frames}} Run the last one is the main one */
 

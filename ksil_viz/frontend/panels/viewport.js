@@ -1,7 +1,7 @@
 // Zoom and pan for the scatter.
 import { assign, box, button, icon } from "../lib/dom.js";
 import { clamp } from "../lib/scale.js";
-/** @import {Card} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
 
 const STEP = 1.5;
 const ICONS = {

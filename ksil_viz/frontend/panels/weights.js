@@ -4,7 +4,8 @@ import { frameAt } from "../lib/frames.js";
 import { linear, pathThrough } from "../lib/scale.js";
 import { bottomAxis, leftAxis, line, surface, text } from "../lib/surface.js";
 import { axisFloor } from "./bands.js";
-/** @import {Card, Frames} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Frames} from "../lib/types.js" */
 
 const MOST_POINTS = 150;
 

@@ -1,4 +1,3 @@
-import { widget } from "../card/widget.js";
 import { box, html, say } from "../lib/dom.js";
 import { frameAt, objectiveOf } from "../lib/frames.js";
 import { findingList } from "../panels/findings.js";
@@ -10,9 +9,11 @@ import { averages, scores } from "../panels/scores.js";
 import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 import { timeline } from "../panels/timeline.js";
-/** @import {Curves, RunResult} from "../lib/types.js" */
+/** @import {LayOut} from "../card/widget.js" */
+/** @import {RunResult} from "../lib/types.js" */
 
-export default widget((card) => {
+/** @type {LayOut} */
+export default (card) => {
   const [numbers, bands, points] = [scores(), silhouettePlot(card), mapPanel(card)];
   const [findings, sheet] = [findingList(card), clusterSheet(card)];
   const time = timeline(card);
@@ -28,9 +29,9 @@ export default widget((card) => {
       findings.element,
       sheet.element,
     ],
-    draw({ result, extras, scene }) {
+    draw({ result, k_curve: overK, scene }) {
       const { frames, alpha, baseline } = /** @type {RunResult} */ (result);
-      const { ks, curves, notes } = /** @type {Curves} */ (extras);
+      const { ks, curves, notes } = overK;
       const position = time.update([{ name: "K-Sil", frames }], alpha);
       const frame = frameAt(frames, position);
       const gains = Object.entries({ micro: 1, macro: 0, objective: alpha }).map(
@@ -58,4 +59,4 @@ export default widget((card) => {
       say(curveNote, notes.join(" "));
     },
   };
-});
+};

@@ -1,4 +1,3 @@
-import { widget } from "../card/widget.js";
 import { box } from "../lib/dom.js";
 import { frameAt } from "../lib/frames.js";
 import { findingList } from "../panels/findings.js";
@@ -10,9 +9,11 @@ import { averages, scores } from "../panels/scores.js";
 import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 import { crossTable, neighborMatrix, rowTable, scoreTable } from "../panels/tables.js";
+/** @import {LayOut} from "../card/widget.js" */
 /** @import {Diagnosis} from "../lib/types.js" */
 
-export default widget((card) => {
+/** @type {LayOut} */
+export default (card) => {
   const [numbers, bands, points] = [scores(), silhouettePlot(card), mapPanel(card)];
   const sheet = clusterSheet(card, {
     Scores: scoreTable,
@@ -22,10 +23,10 @@ export default widget((card) => {
   });
   const findings = findingList(card, { unfolded: 2, onPick: () => sheet.show("Worst rows") });
 
-  const ranking = card.state.extras.lines.length > 0 && rankingPanels(card);
+  const ranking = card.state.labelings && rankingPanels(card);
 
   return {
-    countsExtras: true,
+    counts: "labelings",
     showsSelection: true,
     body: [
       ...(ranking ? [ranking.element] : []),
@@ -43,4 +44,4 @@ export default widget((card) => {
       sheet.update();
     },
   };
-});
+};

@@ -1,4 +1,3 @@
-import { widget } from "../card/widget.js";
 import { box } from "../lib/dom.js";
 import { previewNote } from "../lib/format.js";
 import { glider } from "../lib/motion.js";
@@ -8,7 +7,7 @@ import { scatterPlot } from "../panels/scatter.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 import { story } from "../panels/story.js";
 import { rowWorking, spokes, sums } from "../panels/arithmetic.js";
-/** @import {LessonExtras} from "../lib/types.js" */
+/** @import {LayOut} from "../card/widget.js" */
 
 // Holds every place that the sliders can put a point, so that the axes never move.
 const STAGE = [
@@ -17,7 +16,8 @@ const STAGE = [
 ];
 const MORPH_SECONDS = 0.7;
 
-export default widget((card) => {
+/** @type {LayOut} */
+export default (card) => {
   const equal = () => Number(card.get("counting") === "clusters");
   const morph = glider(card, equal());
   card.listen("counting", () => morph.glide(equal(), MORPH_SECONDS));
@@ -45,9 +45,9 @@ export default widget((card) => {
       ),
     ],
     draw(state) {
-      const { result, extras } = state;
+      const { result, lesson } = state;
       const veiled = text.update();
-      const { ks, curves: known, notes } = /** @type {LessonExtras} */ (extras);
+      const { ks, curves: known, notes } = lesson;
       points.update({ frames: result.frames });
       bands.update({ frames: result.frames, equal: morph.value, averages: !veiled });
       [curves.element.hidden, veil.hidden] = [veiled, !veiled];
@@ -56,4 +56,4 @@ export default widget((card) => {
       working.update(state);
     },
   };
-});
+};

@@ -1,4 +1,3 @@
-import { widget } from "../card/widget.js";
 import { box, button, fill, html, watcher } from "../lib/dom.js";
 import { fixed } from "../lib/format.js";
 import { frameAt, objectiveOf } from "../lib/frames.js";
@@ -8,6 +7,7 @@ import { scatterPlot } from "../panels/scatter.js";
 import { roleOf, timeline } from "../panels/timeline.js";
 import { viewport } from "../panels/viewport.js";
 import { weightCurve } from "../panels/weights.js";
+/** @import {LayOut} from "../card/widget.js" */
 /** @import {Frames, RaceResult} from "../lib/types.js" */
 
 const PHASES = [
@@ -31,7 +31,8 @@ function captionOf(phase, iteration, kmeans, own) {
   return usual;
 }
 
-export default widget((card) => {
+/** @type {LayOut} */
+export default (card) => {
   const onDragStart = (/** @type {number} */ cluster, /** @type {number[]} */ to) =>
     card.send({ action: "drag", cluster, to }, true);
   const options = { port: viewport(card), cells: true, onDragStart };
@@ -109,4 +110,4 @@ export default widget((card) => {
       }
     },
   };
-});
+};

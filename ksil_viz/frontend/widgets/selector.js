@@ -1,4 +1,3 @@
-import { widget } from "../card/widget.js";
 import { box, button, html, say } from "../lib/dom.js";
 import { fixed, inLine } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
@@ -10,7 +9,8 @@ import { mapPanel } from "../panels/map.js";
 import { panel } from "../panels/panel.js";
 import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
-/** @import {SelectorResult, Sweep} from "../lib/types.js" */
+/** @import {LayOut} from "../card/widget.js" */
+/** @import {SelectorResult} from "../lib/types.js" */
 
 const KSIL_SETTINGS = ["sensitivity", "weighting", "alpha"];
 /** @type {Record<string, [title: string, note: string]>} */
@@ -21,12 +21,13 @@ const CRITERIA = {
   stability: ["ARI between subsamples", "higher is better"],
 };
 
-export default widget((card) => {
+/** @type {LayOut} */
+export default (card) => {
   const chart = kChart(card, { pick: (k) => card.change({ n_clusters: k }) });
   const [flow, bands, points] = [flowPanel(card), silhouettePlot(card), mapPanel(card)];
   const [findings, sheet] = [findingList(card), clusterSheet(card)];
   const verdict = html("p", { class: "ksil-verdict", role: "status" });
-  const widen = button("", () => card.change({ k_values: card.state.extras.verdict.wider }));
+  const widen = button("", () => card.change({ k_values: card.state.sweep.verdict?.wider }));
   const [heading, caveats] = [html("span"), html("span", { class: "ksil-caveats" })];
   const body = [
     box("banner", verdict, widen),
@@ -47,13 +48,10 @@ export default widget((card) => {
 
   return {
     body,
-    countsExtras: true,
+    counts: "sweep",
     showsSelection: true,
-    draw({ result, extras, scene, status }) {
-      const [{ frames, k }, sweep] = [
-        /** @type {SelectorResult} */ (result),
-        /** @type {Sweep} */ (extras),
-      ];
+    draw({ result, sweep, scene, status }) {
+      const { frames, k } = /** @type {SelectorResult} */ (result);
       for (const name of KSIL_SETTINGS) {
         const control = verdict.closest(".ksil-card")?.querySelector(`[data-setting="${name}"]`);
         control?.toggleAttribute("hidden", card.get("clusterer") !== "k-sil");
@@ -83,4 +81,4 @@ export default widget((card) => {
       sheet.update();
     },
   };
-});
+};

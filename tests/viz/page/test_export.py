@@ -109,13 +109,11 @@ def test_hover_can_keep_the_colours_of_a_column_out(penguins, tmp_path, hover, h
 
 
 def test_by_default_the_explorers_main_controls_work_in_a_page(penguins):
-    result = KSilExplorer(penguins).result
-    grid = result.study.default_grid(result)
+    result, card = KSilExplorer(penguins).result, KSilExplorer.card
+    grid = card.grid(result)
     assert {"n_clusters", "sensitivity", "alpha"} <= set(grid)
     for name, values in grid.items():
-        assert [
-            getattr(result.study.changed(result.settings, {name: v}), name) for v in values
-        ] == list(values)
+        assert [card.changed(result.settings, {name: v})[name] for v in values] == list(values)
 
 
 def picking(selector, remainder="drop"):

@@ -2,19 +2,17 @@
 
 import re
 import types
-import typing
 
-import pytest
 from sklearn.cluster import KMeans
 
 import ksil_viz as viz
 from ksil_core import candidates
-from ksil_viz.page import messages, modules
+from ksil_viz.page import modules, payloads
 from ksil_viz.widgets.actions import ACTIONS
+from scripts import page_types
 from tests import oracles
 from tests.viz import page_side
 
-DECLARED = {name: each for name, each in vars(messages).items() if typing.is_typeddict(each)}
 IN_PAGE = {
     name: dict(reversed(pair) for pair in re.findall(r"@property \{(.*)\} \[?(\w+)", body))
     for name, body in re.findall(
@@ -50,14 +48,15 @@ def check(value, written, place):
         assert isinstance(value, KINDS[written]), place
 
 
-@pytest.mark.parametrize("name", sorted(set(DECLARED) - {"Packed"}))
-def test_both_sides_declare_the_same_names(name):
-    assert set(typing.get_type_hints(DECLARED[name])) == set(IN_PAGE[name])
+def test_the_pages_types_are_current():
+    assert page_types.PATH.read_text("utf-8") == page_types.source(), "run `make types`"
 
 
-def test_every_action_is_declared_on_both_sides_and_another_is_refused():
-    declared = typing.get_args(typing.get_type_hints(messages.Message)["action"])
-    assert list(declared) == list(ACTIONS) == re.findall(r"\w+", IN_PAGE["Message"]["action"])
+def test_the_page_sends_only_actions_that_python_has_and_another_is_refused():
+    sources = "".join(path.read_text("utf-8") for path in modules.FRONTEND.glob("*/*.js"))
+    parts = (*viz.KSilExplorer.card.parts, *viz.TrajectoryPlayer.card.parts)
+    known = {*ACTIONS, *(name for part in parts for name in part.actions)}
+    assert {"name", "restore"} < set(re.findall(r'action: "(\w+)"', sources)) <= known
     explorer = viz.KSilExplorer(oracles.blobs(40)[0])
     page_side.send(explorer, "search")
     assert ("no action" in explorer.error, explorer.sensitivity) == (True, 2)
@@ -65,21 +64,17 @@ def test_every_action_is_declared_on_both_sides_and_another_is_refused():
 
 def test_real_payloads_have_the_pages_types():
     table, sweep = oracles.customers(200)[0], candidates(KMeans(), n_clusters=[1, 2, 3])
-    for widget, result, extras in [
-        (
-            viz.KSilExplorer(table, x="spend", color_by="channel", names={0: "A"}),
-            "RunResult",
-            "Curves",
-        ),
-        (viz.TrajectoryPlayer(table), "RaceResult", "any"),
-        (viz.KSelector(table, k_values=[2, 3], num_samples=2), "SelectorResult", "Sweep"),
-        (viz.SilhouetteInspector(table, sweep, compare="channel"), "Diagnosis", "Standings"),
-        (viz.MicroMacroLesson(), "LessonResult", "LessonExtras"),
+    for widget in [
+        viz.KSilExplorer(table, x="spend", color_by="channel", names={0: "A"}, excluded=[1]),
+        viz.TrajectoryPlayer(table),
+        viz.KSelector(table, k_values=[2, 3], num_samples=2),
+        viz.SilhouetteInspector(table, sweep, compare="channel"),
+        viz.MicroMacroLesson(),
     ]:
         page_side.rest(widget)
-        names = {
-            name: name.strip("_").title()
-            for name in ("_shell", "_scene", "_account", "_shading", "_marked", "_about", "_status")
+        kinds = {
+            name: page_types.written(make.__annotations__["return"], {})
+            for name, make, _ in payloads.declared(widget.card).values()
         }
-        for trait, written in {**names, "_result": result, "_extras": extras}.items():
-            check(getattr(widget, trait), written, trait)
+        for name, written in {**kinds, "shell": "Shell", "status": "Status"}.items():
+            check(getattr(widget, f"_{name}"), written, name)

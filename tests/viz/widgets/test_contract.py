@@ -116,7 +116,7 @@ def test_bad_keywords_and_selections_raise(make):
 def test_every_setting_has_an_ipywidget(make):
     widget = make(table())
     before = widget.result.settings
-    assert len(widget.controls(*before.controlled()).children) == len(before.controlled())
+    assert len(widget.controls(*widget.card.controls).children) == len(widget.card.controls)
     assert widget.result.settings == before
 
 

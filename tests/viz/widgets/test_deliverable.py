@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 import ksil_core
 import ksil_viz
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector
-from ksil_viz.study import maps
+from ksil_viz.addons import maps
 from tests import oracles
 from tests.annotated import Annotated
 from tests.oracles import unpack
@@ -109,11 +109,11 @@ def test_descriptions_are_what_describe_gives():
 
 def test_a_slider_waits_for_no_description_and_no_refit(monkeypatch):
     explorer = KSilExplorer(TABLE)
-    for name in ("portraits", "stability"):
-        monkeypatch.setattr(f"ksil_viz.study.described.{name}", pytest.fail)
+    for name in ("describing.portraits.portraits", "selection.stability.stability"):
+        monkeypatch.setattr(f"ksil_core.{name}", pytest.fail)
     page_side.change(explorer, n_clusters=4)
     assert (explorer.labels.nunique(), explorer._status["busy"], explorer.error) == (4, False, "")
-    assert explorer._account["portraits"] == []
+    assert explorer._descriptions["portraits"] == []
 
 
 @pytest.mark.parametrize("projection", ["separating", "neighbour"])

@@ -136,7 +136,7 @@ def test_the_k_curve_is_the_fit_at_each_k():
     explorer = KSilExplorer(X, sensitivity=4)
     page_side.rest(explorer)
     expected = [KSil(k, "k-means++", sensitivity=4).fit(X).score_ for k in range(2, 11)]
-    assert explorer._extras["curves"][0]["values"] == pytest.approx(expected)
+    assert explorer._k_curve["curves"][0]["values"] == pytest.approx(expected)
 
 
 def test_a_large_table_is_drawn_in_part_but_scored_and_selected_whole():
@@ -183,7 +183,7 @@ def test_the_k_curve_never_fails_a_good_fit():
     explorer = KSilExplorer(oracles.blobs(200)[0], sample_size=8)
     page_side.rest(explorer)
     assert explorer.error == ""
-    assert [value is None for value in explorer._extras["curves"][0]["values"]] == [False] * 6 + [
+    assert [value is None for value in explorer._k_curve["curves"][0]["values"]] == [False] * 6 + [
         True
     ] * 3
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from sklearn import metrics
 
 import ksil_viz
-from ksil_viz.study import study
+from ksil_viz.engine import rows
 from tests import oracles
 from tests.viz import page_side
 
@@ -24,7 +24,7 @@ every_widget = pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
 
 
 def edits(widget):
-    return [edit["text"] for edit in widget._about["edits"]]
+    return [edit["text"] for edit in widget._edits["lines"]]
 
 
 @every_widget
@@ -63,12 +63,10 @@ def test_edits_are_undone_one_by_one_and_stand_in_the_code(make):
     widget = make()
     states = [widget.labels]
     page_side.select(widget, rows=[1, 7])
-    for action, more in [
-        ("exclude", {}),
-        ("name", {"labels": [0], "text": "A"}),
-        ("name", {"labels": [1], "text": "A"}),
-    ]:
-        page_side.send(widget, action, **more)
+    page_side.send(widget, "exclude")
+    states.append(widget.labels)
+    for cluster in (0, 1):
+        page_side.name(widget, cluster, "A")
         states.append(widget.labels)
     assert (widget.error, widget.excluded, widget.selection) == ("", [1, 7], [])
     assert widget.labels[["c1", "c7"]].isna().all()
@@ -81,10 +79,10 @@ def test_edits_are_undone_one_by_one_and_stand_in_the_code(make):
     pd.testing.assert_series_equal(reopened.labels, widget.labels)
 
     for state in states[-2::-1]:
-        assert widget._status["can_undo"]
+        assert widget._edits["can_undo"]
         page_side.send(widget, "undo")
         pd.testing.assert_series_equal(widget.labels, state)
-    assert (edits(widget), widget._status["can_undo"]) == ([], False)
+    assert (edits(widget), widget._edits["can_undo"]) == ([], False)
     with pytest.raises(ValueError, match="no edit"):
         widget.undo()
 
@@ -100,7 +98,7 @@ def test_an_excluded_row_takes_no_part_in_the_scaling_or_the_fit():
 @pytest.mark.parametrize("previews", [False, True])
 def test_names_follow_their_rows_and_only_those(previews, monkeypatch):
     if previews:
-        monkeypatch.setattr(study, "PREVIEW_ROWS", (100, 100))
+        monkeypatch.setattr(rows, "PREVIEW_ROWS", (100, 100))
     explorer = ksil_viz.KSilExplorer(TABLE)
     explorer.names = {0: "A", 1: "B", 2: "C"}
     named = explorer.labels
@@ -147,7 +145,7 @@ def test_noise_keeps_its_label_and_stays_out_of_the_scores():
 def test_a_finding_says_which_clusters_are_one_cloud():
     explorer = ksil_viz.KSilExplorer(oracles.blobs(1800, spread=1)[0], n_clusters=5)
     page_side.rest(explorer)
-    halves = next(each["halves"] for each in explorer._account["findings"] if each["halves"])
+    halves = next(each["halves"] for each in explorer._descriptions["findings"] if each["halves"])
     truth = pd.Series(oracles.blobs(1800, spread=1)[1])[explorer.labels.isin(halves).to_numpy()]
     assert truth.value_counts(normalize=True).max() > 0.95
 
@@ -183,7 +181,7 @@ def test_naming_one_labeling_keeps_the_names_of_another():
     inspector = ksil_viz.SilhouetteInspector(TABLE, {"one": SEGMENTS, "two": other})
     inspector.names = {0: "A", 1: "B", 2: "C"}
     inspector.labeling = "two"
-    assert "were named “A” and “B”" in page_side.notes(inspector)
+    assert edits(inspector) == ["“A” waits for its rows", "“B” waits for its rows", "Named 2 “C”"]
     inspector.names = {0: "P"}
     inspector.labeling = "one"
     assert inspector.names == {0: "A", 1: "B"}

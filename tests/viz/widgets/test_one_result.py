@@ -13,7 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ksil_viz
-from ksil_viz.study import session, study, table
+from ksil_viz.codegen import to_code
+from ksil_viz.engine import rows, session, table
 from tests import oracles
 from tests.viz import page_side
 
@@ -119,14 +120,13 @@ class Person(RuleBasedStateMachine):
             if self.widget._status["next"]:
                 page_side.send(self.widget, "step")
 
-    @rule(action=st.sampled_from(["stop", "resume", "juggle", "undo"]))
+    @rule(action=st.sampled_from(["stop", "resume", "juggle", "undo", "redo"]))
     def press(self, action):
         page_side.send(self.widget, action)
 
     @rule(cluster=st.integers(0, 1), text=st.sampled_from(["A", "B", ""]))
     def name(self, cluster, text):
-        labels = self.widget._result["frames"]["members"][cluster]
-        page_side.send(self.widget, "name", labels=labels, text=text)
+        page_side.name(self.widget, cluster, text)
 
     @rule(frame=st.integers(0, 6), in_page=st.booleans())
     def show_frame(self, frame, in_page):
@@ -174,20 +174,19 @@ class Person(RuleBasedStateMachine):
         assert_array_equal(sizes, report.labeling.sizes)
         assert_allclose(means, report.means, atol=1e-9)
         assert list(map(str, labels.dropna())) == list(map(str, report.rows["cluster"].dropna()))
-        assert widget._about["code"] == result.code
+        code = to_code(widget._session.card, result)
+        assert widget._about["code"] == code
         if not fresh:
             return
-        assert widget.to_code() == result.code
-        if result.code not in self.fresh:
+        assert widget.to_code() == code
+        if code not in self.fresh:
             table._tables.clear()  # so that nothing is shared with the widget under test
-            reopened = run("widget = " + result.code.splitlines()[-1][2:])["widget"]
-            script = run(result.code.replace("best_k = ", "# "))
-            self.fresh[result.code] = reopened.result, script
+            reopened = run("widget = " + code.splitlines()[-1][2:])["widget"]
+            script = run(code.replace("best_k = ", "# "))
+            self.fresh[code] = reopened.result, script
             reopened.close()
-        other, script = self.fresh[result.code]
-        assert other.settings.values() == result.settings.values() or isinstance(
-            widget, ksil_viz.KSelector
-        )
+        other, script = self.fresh[code]
+        assert other.settings.only(widget.card.traits) == result.settings.only(widget.card.traits)
         pd.testing.assert_series_equal(other.labels, labels)
         if "report" in script:
             assert script["report"].macro == pytest.approx(report.macro)
@@ -200,7 +199,7 @@ class Person(RuleBasedStateMachine):
 def test_any_sequence_of_actions(name, previews, monkeypatch):
     monkeypatch.setattr(session, "STEP_SECONDS", 0)  # each step is then the shortest possible
     if previews:
-        monkeypatch.setattr(study, "PREVIEW_ROWS", (40, 40))
+        monkeypatch.setattr(rows, "PREVIEW_ROWS", (40, 40))
     make, choices = WIDGETS[name]
     machine = type(name, (Person,), {"make": staticmethod(make), "choices": choices, "fresh": {}})
     options = settings(

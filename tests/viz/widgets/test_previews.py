@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import ksil_viz as viz
 from ksil_core import KSil, cache
-from ksil_viz.study import session
+from ksil_viz.engine import session
 from tests import oracles
 from tests.viz import page_side
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 import ksil_viz
 from ksil_core import candidates, compare
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector
-from ksil_viz.study import session
+from ksil_viz.engine import session
 from tests.oracles import unpack
 from tests.viz import page_side
 
@@ -25,13 +25,15 @@ def test_a_sweep_fills_in_and_ends_on_the_best(monkeypatch):
     inspector, known = SilhouetteInspector(X, SWEEP, compare=GROUPS), set()
     assert inspector._status["busy"]
     while inspector._status["busy"]:
-        known.add(sum(line["figures"]["noise"] is not None for line in inspector._extras["lines"]))
+        known.add(
+            sum(line["figures"]["noise"] is not None for line in inspector._labelings["lines"])
+        )
         page_side.send(inspector, "step")
     assert known >= {2, 3, 4}
     assert inspector.labeling == "eps=2"
     pd.testing.assert_frame_equal(inspector.ranking, compare(X, SWEEP, classes=GROUPS))
     assert inspector.ranking["micro"].iloc[0] == pytest.approx(inspector.report.micro)
-    sweep = inspector._extras["sweep"]
+    sweep = inspector._labelings["sweep"]
     assert (sweep["parameter"], sweep["ticks"]) == ("eps", ["0.01", "0.6", "2", "30"])
     assert sweep["curves"][-1]["values"][::3] == [1, 0]
     assert not any(hasattr(model, "labels_") for model in SWEEP.values())
@@ -47,7 +49,7 @@ def test_a_labeling_without_clusters_stops_nothing():
 def test_the_flow_has_every_row_with_noise_as_a_stream():
     inspector = SilhouetteInspector(X, SWEEP)
     page_side.rest(inspector)
-    flows = inspector._extras["flows"]
+    flows = inspector._labelings["flows"]
     assert [np.sum(table) for table in flows["counts"]] == [450] * 3
     assert (flows["rests"][0], flows["rests"][-1], flows["chosen"]) == (["noise"], [], 2)
     assert np.array(flows["counts"][0])[:, -1].sum() == (DBSCAN(0.6).fit_predict(X) == -1).sum()
@@ -59,7 +61,7 @@ def test_the_rows_on_which_two_differ():
     other[:5], other[5:8] = GROUPS[:5], -1
     inspector = SilhouetteInspector(X, {"one": GROUPS, "other": other})
     page_side.rest(inspector)
-    line = next(line for line in inspector._extras["lines"] if line["name"] == "other")
+    line = next(line for line in inspector._labelings["lines"] if line["name"] == "other")
     assert line["agreement"] == pytest.approx(metrics.adjusted_rand_score(GROUPS, other))
     page_side.select(inspector, group={"differing": "other"})
     assert inspector.selection == unpack(line["differing"]["drawn"]).tolist() == list(range(8))
@@ -96,7 +98,7 @@ def test_the_halves_of_a_cut_group_are_the_least_stable_until_they_are_merged(ma
     widget = make()
     halves = widget.labels.value_counts().index[-2:]
     assert set(widget.stability.nsmallest(2).index) == set(halves)
-    assert widget._account["stability"] == widget.stability.tolist()
+    assert widget._stability["values"] == widget.stability.tolist()
     widget.color_by = "company"
     company = unpack(widget._shading["column"]["values"])
     assert np.nanmin(company[widget.labels.isin(halves)]) < 0.8 < np.nanmax(company) <= 1
@@ -108,7 +110,10 @@ def test_a_finding_names_the_clusters_that_dissolve():
     ball = np.random.default_rng(0).normal(size=(500, 6))
     inspector = SilhouetteInspector(ball, KMeans(5))
     assert inspector.stability.mean() < 0.7
-    (finding,) = [each for each in inspector._account["findings"] if each["kind"] == "unstable"]
+    page_side.rest(inspector)
+    (finding,) = [
+        each for each in inspector._descriptions["findings"] if each["kind"] == "unstable"
+    ]
     dissolved = inspector.stability.index[inspector.stability <= 0.5]
     page_side.select(inspector, group={"finding": finding["text"]})
     assert inspector.selection == np.flatnonzero(inspector.labels.isin(dissolved)).tolist()
@@ -121,7 +126,7 @@ def test_stability_needs_a_model_and_the_rows_as_it_saw_them():
         inspector = SilhouetteInspector(X, model.fit(X / 10))
         with pytest.raises(ValueError, match="on another scale"):
             _ = inspector.stability
-        assert (inspector.error, "another scale" in inspector._account["stability_note"]) == (
+        assert (inspector.error, "another scale" in inspector._stability["note"]) == (
             "",
             True,
         )

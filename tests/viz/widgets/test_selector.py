@@ -10,7 +10,7 @@ from sklearn.datasets import make_blobs
 
 from ksil_core import CompSil, KSil
 from ksil_viz import KSelector, KSilExplorer
-from ksil_viz.study.selector import CLUSTERERS
+from ksil_viz.clusterers.any_estimator import CLUSTERERS
 from tests import oracles
 from tests.viz import page_side
 
@@ -20,7 +20,7 @@ QUICK = {"k_values": range(2, 6), "num_samples": 3}
 
 def test_reading_a_result_finishes_the_sweep_without_a_page():
     selector = KSelector(X)
-    assert (selector._extras["curves"], selector._status["busy"]) == ([], True)
+    assert (selector._sweep["curves"], selector._status["busy"]) == ([], True)
     assert selector.best_k == selector.n_clusters == selector.labels.nunique() == 4
     pd.testing.assert_frame_equal(selector.results, CompSil(X).get_results_dataframe())
     assert selector.verdict.startswith("k = 4 is best")
@@ -32,8 +32,8 @@ def test_steps_give_the_same_table_and_a_picked_k_stays():
     selector.n_clusters = 3
     page_side.rest(selector)
     expected = CompSil(X, **QUICK)
-    assert selector._extras["curves"][0]["values"] == list(expected.results_df["S_mM"])
-    assert selector._extras["verdict"]["text"] == expected.verdict
+    assert selector._sweep["curves"][0]["values"] == list(expected.results_df["S_mM"])
+    assert selector._sweep["verdict"]["text"] == expected.verdict
     assert (selector.best_k, selector.n_clusters, selector.model.n_clusters) == (4, 3, 3)
 
 
@@ -123,15 +123,15 @@ def test_a_later_edit_of_the_clusterer_changes_nothing():
 def test_drawing_does_no_work():
     selector = KSelector(FOUR + 1)
     selector._repr_mimebundle_()
-    assert selector._extras["curves"] == []
+    assert selector._sweep["curves"] == []
 
 
 def test_a_range_that_is_too_short_comes_with_a_wider_one():
     selector = KSelector(FOUR, k_values=[2, 3], num_samples=3)
     assert "range may be too short" in selector.verdict
-    page_side.change(selector, k_values=selector._extras["verdict"]["wider"])
+    page_side.change(selector, k_values=selector._sweep["verdict"]["wider"])
     assert (selector.k_values, selector.best_k, selector.n_clusters) == ([2, 3, 4, 5, 6], 4, 4)
-    assert selector._extras["verdict"] is None or selector._extras["verdict"]["wider"] is None
+    assert selector._sweep["verdict"] is None or selector._sweep["verdict"]["wider"] is None
 
 
 def test_a_far_row_takes_no_cluster_and_is_named():

@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 import ksil_viz
 from ksil_core import KSil, compare, load, prepare, silhouette
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector, plot_profiles
-from ksil_viz.study.selector import CLUSTERERS
+from ksil_viz.clusterers.any_estimator import CLUSTERERS
 from tests import oracles
 from tests.viz import page_side
 

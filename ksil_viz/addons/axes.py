@@ -1,0 +1,85 @@
+"""Any two columns as the map's axes."""
+
+import numpy as np
+
+from ksil_core.data.sources import every_column, values_of
+from ksil_viz import codegen
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Control, Options, Setting, Settings, Values, labelled
+from ksil_viz.engine.table import MOST_LISTED
+from ksil_viz.geometry.projection import (
+    Projection,
+    axis_columns,
+    has_own_axes,
+    linear_columns,
+    project,
+    with_column,
+)
+from ksil_viz.sources.table import prepared_rows
+
+
+def _axis(name: str, which: str, place: int) -> Setting:
+    def options(result: Result) -> Options:
+        own, table = axis_columns(result.dataset), result.settings.data.table
+        numbers = filter(table.has_numbers, table.listed_columns())
+        listed = labelled(*dict.fromkeys([*(own if len(own) <= MOST_LISTED else []), *numbers]))
+        return [(None, "auto" if has_own_axes(result.dataset) else f"PC {place}"), *listed]
+
+    return Setting(
+        name,
+        doc=f"The column on the map's {which} axis. By default, a principal component.",
+        control=Control("select", name, f"The {which} axis"),
+        options=options,
+        incidental=True,
+        exportable=lambda result: [None, *axis_columns(result.dataset), *result.hovered],
+    )
+
+
+def _follow(settings: Settings, change: Change) -> Values:
+    """An axis goes back to its default when its feature is no more, and is no column either."""
+    axes = {name: settings[name] for name in "xy" if name not in change}
+    axes = {k: v for k, v in axes.items() if not (v is None or settings.data.table.has_numbers(v))}
+    if "features" not in change or not axes:
+        return {}
+    try:
+        features = axis_columns(prepared_rows(settings).dataset)
+    except ValueError:  # computing will show it
+        return {}
+    return {name: None for name, feature in axes.items() if feature not in features}
+
+
+@cached("data", "x", "y")
+def _on_columns(rows: Rows, settings: Settings, spherical: bool) -> Projection:
+    dataset, source, axes = rows.dataset, settings.data.source, (settings.x, settings.y)
+    linear = linear_columns(dataset)
+    others = [name not in linear and name in every_column(source) for name in axes]
+    own = [None if other else name for name, other in zip(axes, others, strict=True)]
+    plane = project(dataset, own[0], own[1], spherical)
+    for at in np.flatnonzero(others).tolist():
+        values = values_of(source, axes[at], dataset.positions)
+        plane = with_column(plane, at, values, axes[at] in dataset.columns)
+    return plane
+
+
+def _plane(shown: Revision, _: Values) -> Projection | None:
+    settings, found = shown.settings, shown.found
+    if settings.x is None and settings.y is None:
+        return None
+    return _on_columns(found.rows.all_rows, settings, found.origin.spherical)
+
+
+def _arguments(result: Result) -> Arguments:
+    named = (name for name in "xy" if result.settings[name] is not None)
+    return {name: codegen.column(result.settings[name], result.source) for name in named}
+
+
+AXES = AddOn(
+    name="axes",
+    settings=(_axis("x", "horizontal", 1), _axis("y", "vertical", 2)),
+    follow=_follow,
+    plane=_plane,
+    arguments=_arguments,
+)

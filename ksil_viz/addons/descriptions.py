@@ -1,0 +1,193 @@
+"""What each cluster is, and the findings about them all."""
+
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core import SilhouetteReport
+from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.data.sources import table_of
+from ksil_core.describing import portraits as core
+from ksil_core.describing.copies import copies_of
+from ksil_core.parallel import Workers
+from ksil_core.scoring import findings
+from ksil_core.selection import stability
+from ksil_core.steps import Steps, stage
+from ksil_core.wording import as_typed
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.parts import AddOn, Payload
+from ksil_viz.engine.result import Result, View, hovered_columns
+from ksil_viz.engine.settings import Settings, Values
+from ksil_viz.page import messages, rows
+from ksil_viz.page.codec import plain
+
+QUOTING_VALUES = ("far", "value")  # the findings that quote a column's values
+
+
+class Finding(messages.Note):
+    """A finding, with its rows, and the two clusters that it calls one cloud, if it does."""
+
+    rows: messages.Marked
+    halves: list[int]
+
+
+class Trait(TypedDict):
+    """What sets a cluster apart in one column, with its distribution there and the rest's."""
+
+    subject: str
+    detail: str
+    clustered: bool
+    own: list[float]
+    rest: list[float]
+
+
+class Example(TypedDict):
+    """A typical row: its position in the input, its index, and what hovering would show."""
+
+    row: int
+    name: str
+    cells: list[list[str]]
+
+
+class Portrait(TypedDict):
+    """What one cluster is."""
+
+    traits: list[Trait]
+    suggestion: str
+    typical: list[Example]
+    neighbor: int
+    contrast: Trait | None
+
+
+class Descriptions(TypedDict):
+    """What is said of the clusters, which is nothing until the controls have rested."""
+
+    portraits: list[Portrait]
+    findings: list[Finding]
+    sampled: bool  # whether the traits' figures are estimates
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """A portrait of each cluster. No name is in it, so a new name needs no new one."""
+
+    portraits: tuple[core.Portrait, ...]
+    report: SilhouetteReport  # held, so that findings never wait for it to be worked out again
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return self.report.nbytes
+
+
+def _describe(
+    found: Clustering, merged: Clustering, settings: Settings, workers: Workers
+) -> Steps[Described]:
+    dataset, source = found.rows.whole, settings.data.source
+    report = yield from stage(merged.scoring_at(merged.best, workers), 0, 0.5)
+    hovered = hovered_columns(dataset, settings)
+    only = [*dataset.columns, *hovered] if settings.exported else None
+    if found.answer.metric == "precomputed":
+        only = list(hovered if settings.exported else table_of(source))
+    making = core.portraits(
+        dataset,
+        source,
+        report.labeling.codes,
+        report.neighbors,
+        len(report.means),
+        skipped=[*settings.data.undescribed, *copies_of(found.labels, table_of(source))],
+        only=only,
+    )
+    return Described((yield from stage(making, 0.5, 1)), report)
+
+
+def _findings(result: Result) -> list[findings.Finding]:
+    """List what stands out, as far as that is known without work."""
+    if result.extras["descriptions"] is None:
+        return []
+    report, tested = result.report, getattr(result.extras.get("stability"), "found", None)
+    found = list(report.evidence)
+    if unstable := tested and stability.finding(tested, report.labeling):
+        found = [*(each for each in found if each.kind != "sound"), unstable]
+        found.sort(key=lambda each: -each.importance)
+    if not result.settings.exported:
+        return found
+    allowed = set(result.hovered)
+    return [f for f in found if f.kind not in QUOTING_VALUES or allowed.issuperset(f.columns)]
+
+
+def _rows_of_finding(result: Result, query: Values) -> Array:
+    return next((each.rows for each in _findings(result) if each.text == query["finding"]), NO_ROWS)
+
+
+def _payload(result: Result, _: View) -> Descriptions:
+    portraits = getattr(result.extras["descriptions"], "portraits", ())
+    examples = _examples(result, [row for each in portraits for row in each.typical])
+    return {
+        "portraits": [
+            {
+                "traits": [_trait(trait) for trait in each.traits],
+                "suggestion": each.suggestion,
+                "typical": [examples[row] for row in each.typical if row in examples],
+                "neighbor": int(each.neighbor),
+                "contrast": _trait(each.contrast) if each.contrast else None,
+            }
+            for each in portraits
+        ],
+        "findings": [
+            {
+                "kind": each.kind,
+                "columns": plain(list(each.columns)),
+                "text": each.text,
+                "halves": list(each.halves),
+                "rows": rows.marked(result, np.sort(each.rows)),
+            }
+            for each in _findings(result)
+        ],
+        "sampled": any(each.sampled for each in portraits),
+    }
+
+
+def _trait(trait: core.Trait) -> Trait:
+    return {
+        "subject": trait.subject,
+        "detail": trait.detail,
+        "clustered": bool(trait.clustered),
+        "own": plain(np.round(trait.own, 4)),
+        "rest": plain(np.round(trait.rest, 4)),
+    }
+
+
+def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
+    """With ``hover=[]``, no row is to be shown."""
+    if not typical or result.settings.hover == ():
+        return {}
+    columns = [(name, values.tolist()) for name, values in rows.hovered(result, np.array(typical))]
+    return {
+        row: {
+            "row": int(row),
+            "name": str(result.dataset.input_index[row]),
+            "cells": [[name, _cell(values[at])] for name, values in columns],
+        }
+        for at, row in enumerate(typical)
+    }
+
+
+def _cell(value: Any) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "–"
+    return as_typed(value) if isinstance(value, float) else str(value)[: rows.TEXT_LENGTHS[1]]
+
+
+DESCRIPTIONS = AddOn(
+    name="descriptions",
+    compute=_describe,
+    needs=("found", "merged"),
+    reads=("data", "hover", "exported"),
+    payloads=(
+        Payload("descriptions", _payload, ("descriptions", "stability", "clustering", "scene")),
+    ),
+    queries={"finding": _rows_of_finding},
+)

@@ -1,0 +1,102 @@
+"""The inspector's tables: the clusters' scores, who leans toward whom, and the known classes."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.parallel import Workers
+from ksil_core.scoring import diagnosis
+from ksil_core.scoring.given_labels import GivenLabels
+from ksil_viz.clusterers.given_labels import report_code
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.parts import AddOn, Payload, Revision
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.settings import Values
+from ksil_viz.page import messages, rows
+from ksil_viz.page.codec import pack, plain
+
+
+class Comparison(TypedDict):
+    """The clusters against known classes."""
+
+    name: str
+    values: list[str]
+    counts: messages.Int32
+    codes: messages.Int16
+    has_noise: bool  # then it has the last line of ``counts``
+    scores: dict[str, float]
+
+
+class Diagnosis(messages.RowScores):
+    """The inspector's tables."""
+
+    clusters: dict[str, list[float]]
+    leaning: messages.Int32
+    crossing: messages.Int32
+    comparison: Comparison | None
+
+
+@cached()
+def _crossed(clustering: Clustering, classes: GivenLabels) -> diagnosis.Comparison:
+    own, other = clustering.rows, classes.labels
+    positions, labeling = own.dataset.positions, clustering.report_at(clustering.best).labeling
+    other = other if own.picked is None else other.iloc[own.in_input(positions)]
+    return diagnosis.cross_table(labeling, other, other.name or "compare", positions)
+
+
+def comparison_of(shown: Result | Revision) -> diagnosis.Comparison | None:
+    """Cross the clusters with the known classes, if there are any."""
+    return shown.settings.compare and _crossed(shown.clustering, shown.settings.compare)
+
+
+def _revise(shown: Revision, _: Workers) -> Revision:
+    """Refuse at once known classes that cannot be compared."""
+    comparison_of(shown)
+    return shown
+
+
+def _payload(result: Result, view: View) -> Diagnosis:
+    report = result.report
+    codes, clusters = report.labeling.codes, report.clusters
+    shape, misplaced = (len(clusters), len(clusters)), np.where(report.values < 0, codes, -1)
+    return {
+        **rows.row_scores(result, view),
+        "clusters": {name: plain(clusters[name].to_numpy()) for name in clusters},
+        "leaning": pack(diagnosis.overlap(codes, report.neighbors, shape), np.int32),
+        "crossing": pack(diagnosis.overlap(misplaced, report.neighbors, shape), np.int32),
+        "comparison": _comparison(result),
+    }
+
+
+def _comparison(result: Result) -> Comparison | None:
+    if (found := comparison_of(result)) is None:
+        return None
+    return {
+        "name": str(found.table.columns.name),
+        "values": [str(value) for value in found.table.columns],
+        "counts": pack(found.table, np.int32),
+        "codes": pack(found.codes[result.scene.own_rows], np.int16),
+        "has_noise": len(found.table) > len(result.members),
+        "scores": {name: float(score) for name, score in found.scores.items()},
+    }
+
+
+def _leaning(result: Result, query: Values) -> Array:
+    own = result.report.labeling.codes == query["cluster"]
+    return np.flatnonzero(own & (result.report.neighbors == query["neighbor"]))
+
+
+def _of_class(result: Result, query: Values) -> Array:
+    table = _crossed(result.clustering, result.settings.compare)
+    return np.flatnonzero((table.lines == query["cluster"]) & (table.codes == query["value"]))
+
+
+DIAGNOSIS = AddOn(
+    name="diagnosis",
+    revise=_revise,
+    payloads=(Payload("result", _payload, rows.FRAMES_NEED),),
+    queries={"neighbor": _leaning, "value": _of_class},
+    code=lambda result: report_code(result) if result.settings.get("names") else (),
+)

@@ -1,0 +1,254 @@
+"""Naming, merging and excluding, as one log of which ``names`` and ``excluded`` are views."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core import checks
+from ksil_core.arrays import NO_ROWS
+from ksil_core.data.row_set import RowSet
+from ksil_core.data.sources import positions_of
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps
+from ksil_core.wording import count, listing
+from ksil_viz import codegen
+from ksil_viz.edits.log import Edit, Exclusion, Log, checked_name, read_log
+from ksil_viz.edits.making import excluding_edit, naming_edit
+from ksil_viz.edits.matching import Clusters, Matches, matches
+from ksil_viz.edits.named import Named, merged, named
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.parts import AddOn, Arguments, Change, Code, Payload, Revision
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.session import Session
+from ksil_viz.engine.settings import Pairs, Setting, Settings, Values
+from ksil_viz.page.messages import Message
+from ksil_viz.sources.row_rules import rows_in_code
+from ksil_viz.sources.table import EXCLUDED
+
+MOST_NAMED_ROWS = 4
+
+
+class EditLine(TypedDict):
+    """A change that is in force, by its number in the log."""
+
+    number: int
+    kind: str  # "name", "merge", "exclude" or "resting"
+    text: str
+
+
+class Edits(TypedDict):
+    """What the user has done to the clustering."""
+
+    lines: list[EditLine]
+    can_undo: bool
+    can_redo: bool
+
+
+def _read_names(parameter: str, value: Any, _: Settings) -> Pairs:
+    """Check a mapping from label to name. A blank name is none."""
+    if not isinstance(value, Mapping | pd.Series | Pairs | None):
+        checks.refuse(parameter, "a dict from each cluster's label to its name", value)
+    given = dict(() if value is None else value).items()
+    names = ((label, checked_name(parameter, name)) for label, name in given if name is not None)
+    return Pairs(pair for pair in names if pair[1])
+
+
+SETTINGS = (
+    replace(EXCLUDED, waits=True),
+    Setting(
+        "names",
+        doc="A dict from a cluster's label to its name. Clusters with one name are merged.",
+        check=_read_names,
+        start=Pairs(),
+        incidental=True,
+        by_label=True,
+    ),
+    Setting(
+        "edits",
+        doc="The log of names, merges and exclusions, from the ``edits`` of a card on this table.",
+        start=Log(),
+        incidental=True,
+    ),
+    Setting("undone", (), incidental=True),  # the edits that Redo brings back, the next one last
+    Setting("merges", Pairs()),  # those in the log, for work that no mere name changes
+)
+
+
+def _with_k(before: Settings, log: Log) -> Values:
+    """Ask for another log, and for the k that its exclusions leave."""
+    drop = log.dropped_clusters - before.edits.dropped_clusters
+    has_k = drop and "n_clusters" in before
+    return {"edits": log} | ({"n_clusters": max(before.n_clusters - drop, 2)} if has_k else {})
+
+
+def _expand(change: Change) -> Values:
+    asked, before = change.asked, change.before
+    source = asked.get("data", before.data).source
+    log = read_log(asked["edits"], source) if "edits" in asked else before.edits
+    if "excluded" not in asked:
+        views = {} if log.excluded == before.excluded else {"excluded": log.excluded}
+        return views | ({"edits": log} if "edits" in asked else {})
+    rows, shown = RowSet(positions_of(asked["excluded"], source, "excluded")), change.shown
+    moves_k = "n_clusters" in before and "n_clusters" not in asked and "edits" not in asked
+    refitted = shown.found if moves_k and shown and shown.found.origin.can_refit else None
+    log = log.then(excluding_edit(log, rows, refitted))
+    return {"excluded": rows} | (_with_k(before, log) if moves_k else {"edits": log})
+
+
+def _following(log: Log) -> Values:
+    merges = Pairs(pair for pair in log.namings.items() if len(pair[1].clusters) > 1)
+    return {"edits": log, "merges": merges, "undone": ()}
+
+
+def _follow(settings: Settings, change: Change) -> Values:
+    if settings.edits == change.before.edits:
+        return {}
+    return _following(settings.edits) | ({"undone": settings.undone} if "undone" in change else {})
+
+
+@cached()
+def _clusters(found: Clustering) -> Clusters:
+    answer = found.answer
+    outside = found.labels.iloc[found.rows.dataset.positions[answer.codes < 0]]
+    noise = [str(label) for label in outside.dropna().drop_duplicates()]
+    return Clusters(found.rows, answer.codes, answer.names.tolist(), noise)
+
+
+@cached()
+def _matches(found: Clustering, log: Log) -> Matches:
+    return matches(log.namings, _clusters(found))
+
+
+def _revise(shown: Revision, workers: Workers) -> Steps[Revision]:
+    """Tie new names to their rows, and then apply the log."""
+    settings, found = shown.settings, shown.found
+    if "names" in settings.asked:
+        log = settings.edits.then(naming_edit(settings.edits, _clusters(found), settings.names))
+        settings = settings if log is settings.edits else settings.replace(**_following(log))
+    if not settings.edits.namings:
+        return shown._replace(settings=settings.replace(names=Pairs()))
+    now, labels = _matches(found, settings.edits), found.answer.names.tolist()
+    names = Pairs((labels[code], name) for code, name in sorted(now.names.items()))
+    # Clusters that have been named must not give way to a better candidate's.
+    settings = settings.replace(
+        names=names, **dict.fromkeys(settings.only(["follows_best"]), False)
+    )
+    is_merged = max(now.groups) + 1 < len(labels)
+    whole = (yield from merged(found, now.groups, workers)) if is_merged else found
+    return Revision(settings, found, whole, named(whole, tuple(now.texts)) if names else found)
+
+
+def undo(session: Session, _: Any = None) -> None:
+    """Drop the log's last edit."""
+    settings = session.settings
+    if not settings.edits:
+        raise ValueError("There is no edit to undo.")
+    *kept, last = settings.edits.edits
+    session.change(
+        _with_k(settings, Log(tuple(kept))) | {"undone": (*settings.undone, last)}, "Undo"
+    )
+
+
+def redo(session: Session, _: Any = None) -> None:
+    """Put back the edit that was last undone."""
+    settings = session.settings
+    if not settings.undone:
+        raise ValueError("There is no edit to redo.")
+    log = settings.edits.then(settings.undone[-1])
+    session.change(_with_k(settings, log) | {"undone": settings.undone[:-1]}, "Redo")
+
+
+def _revert(session: Session, message: Message) -> None:
+    settings = session.settings
+    if message["number"] in settings.edits.in_force:
+        log = settings.edits.then(Edit((), (message["number"],)))
+        session.change(_with_k(settings, log), "Taking the edit back")
+
+
+def _name(session: Session, message: Message) -> None:
+    """Name the clusters that some rows are mostly in. Labels might be of an earlier result."""
+    result = session.finish()
+    names, clusters = dict(result.settings.names), _clusters(result.found)
+    for rows in message["rows"]:
+        codes = clusters.codes_at(np.array(rows, dtype=np.intp))
+        if not (codes >= 0).any():
+            raise ValueError(f"“{message['text']}” was not given, since that cluster has gone.")
+        shown = np.bincount(np.take(result.groups, codes[codes >= 0])).argmax()
+        names |= dict.fromkeys(result.members[shown], message["text"])
+    if any(names.values()):
+        session.change({"names": names})
+    else:  # no names at all would clear the resting ones too
+        applied = tuple(_matches(result.found, result.settings.edits).fitting)
+        session.change({"edits": result.settings.edits.then(Edit((), applied))})
+
+
+def _exclude(session: Session, _: Message) -> None:
+    before = session.settings.excluded.positions
+    session.change({"excluded": np.union1d(before, session.view.selection)})
+    if not session.error:
+        session.look(selection=NO_ROWS)
+
+
+def _line(result: Result, number: int) -> EditLine | None:
+    log, found = result.settings.edits, result.found
+    if isinstance(change := log.in_force[number], Exclusion):
+        few = listing(result.dataset.input_index[change.rows.positions], MOST_NAMED_ROWS)
+        text = f"Excluded {count(len(change.rows), 'row')}: {few}"
+        return {"number": number, "kind": "exclude", "text": text}
+    now, name = _matches(found, log), f"“{change.name}”" if change.name else ""
+    if codes := now.applied.get(number):
+        labels = listing([found.answer.names[code] for code in sorted(codes)])
+        if len(codes) == 1:
+            return {"number": number, "kind": "name", "text": f"Named {labels} {name}"}
+        text = f"Merged {labels} as {name}" if name else f"Merged {labels}"
+        return {"number": number, "kind": "merge", "text": text}
+    is_covered = number in now.fitting and len({now.texts[c] for c in now.fitting[number]}) == 1
+    is_covered = is_covered and change.name in (None, now.texts[now.fitting[number][0]])
+    if is_covered or result.settings.exported or not result.final:
+        return None
+    what = f"The merge {name}".strip() if len(change.clusters) > 1 else name
+    return {"number": number, "kind": "resting", "text": f"{what} waits for its rows"}
+
+
+def _payload(result: Result, _: View) -> Edits:
+    settings = result.settings
+    lines = filter(None, (_line(result, number) for number in settings.edits.in_force))
+    is_live = not settings.exported
+    return {
+        "lines": list(lines),
+        "can_undo": is_live and bool(settings.edits),
+        "can_redo": is_live and bool(settings.undone),
+    }
+
+
+def _code(result: Result) -> Code:
+    if isinstance(result.clustering, Named):
+        yield f"labels = labels.map({codegen.literal(result.clustering.mapping)})"
+
+
+def _arguments(result: Result) -> Arguments:
+    """A page gets what is in force and shown, and not what was typed and taken back."""
+    settings = result.settings
+    has_own = settings.data.excluded or settings.get("saved")  # edits that no log would bring back
+    if settings.exported:
+        return {"edits": "[]" if has_own else None}
+    log = settings.edits.as_plain(lambda rows: rows_in_code(rows, settings))
+    written = codegen.literal(log) if log or has_own else None
+    return {"names": None, "excluded": None, "edits": written}
+
+
+EDITS = AddOn(
+    name="edits",
+    settings=SETTINGS,
+    expand=_expand,
+    follow=_follow,
+    revise=_revise,
+    payloads=(Payload("edits", _payload, ("settings", "clustering", "final")),),
+    actions={"name": _name, "exclude": _exclude, "revert": _revert, "undo": undo, "redo": redo},
+    code=_code,
+    arguments=_arguments,
+)

@@ -1,0 +1,47 @@
+"""The one cluster that every panel brings forward."""
+
+from pandas.api.types import is_hashable
+
+from ksil_core import checks
+from ksil_core.parallel import Workers
+from ksil_viz.engine.parts import AddOn, Change, Revision
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.settings import Control, Options, Setting, Settings, Values
+
+
+def _options(result: Result) -> Options:
+    shown = zip(result.members, result.clustering.answer.names, strict=True)
+    return [(None, "all"), *((labels[0], str(name)) for labels, name in shown)]
+
+
+def _follow(settings: Settings, change: Change) -> Values:
+    """A refit numbers the clusters afresh. Given labels stay, unless others are shown."""
+    is_renumbered = "labeling" in change if "labeling" in settings else change.refits
+    return {"cluster": None} if is_renumbered and "cluster" not in change else {}
+
+
+def _revise(shown: Revision, _: Workers) -> Revision:
+    """Take a name for its label, and let go of a cluster that has lost all its rows."""
+    settings, labels = shown.settings, [None, *shown.found.answer.names.tolist()]
+    known = {name: label for label, name in settings.get("names", ())} | {e: e for e in labels}
+    is_known = is_hashable(settings.cluster) and settings.cluster in known
+    if "cluster" in settings.asked and not is_known:
+        checks.refuse("cluster", f"one of {labels[:21]}", settings.cluster)
+    return shown._replace(settings=settings.replace(cluster=known.get(settings.cluster)))
+
+
+FOCUS = AddOn(
+    name="focus",
+    settings=(
+        Setting(
+            "cluster",
+            doc="The cluster in focus, by its label or its name.",
+            control=Control("select", "Focus", "One cluster in every panel"),
+            options=_options,
+            incidental=True,
+            page_only=lambda settings: settings.get("projection") != "neighbour",
+        ),
+    ),
+    follow=_follow,
+    revise=_revise,
+)

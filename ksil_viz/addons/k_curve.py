@@ -1,0 +1,87 @@
+"""A K-Sil run's scores at other k."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.parallel import Workers
+from ksil_core.selection import tables
+from ksil_core.steps import Steps, stage
+from ksil_viz.clusterers import ksil_run
+from ksil_viz.clusterers.fit import fitted
+from ksil_viz.engine.parts import AddOn, Change, Payload
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Setting, Settings, Values
+from ksil_viz.page import curves, messages
+
+N_KS = 9
+SCORES = ["objective", "micro", "macro"]
+
+
+@dataclass(frozen=True, eq=False)
+class KCurve:
+    """The scores by k, NaN where undefined or not yet known, and the sample's size if any."""
+
+    scores: pd.DataFrame
+    done: bool = False
+    sample_rows: int = 0
+
+
+def _follow(settings: Settings, _: Change) -> Values:
+    k = settings.n_clusters
+    first = 2 if k < 2 + N_KS else k - N_KS // 2
+    return {"curve_ks": range(first, first + N_KS)}
+
+
+def _empty(_: Rows, settings: Settings) -> KCurve:
+    return KCurve(pd.DataFrame(np.nan, settings.curve_ks, SCORES))
+
+
+def _compute(
+    whole: Rows, settings: Settings, workers: Workers
+) -> Generator[float | KCurve, None, KCurve]:
+    rows, curve = whole.for_preview(), _empty(whole, settings)  # so a new k's preview is quick
+    for at, k in enumerate(settings.curve_ks):
+        scores, span = curve.scores.copy(), (at / N_KS, (at + 1) / N_KS)
+        scores.loc[k] = yield from stage(_scores(rows, settings, k, workers), *span)
+        yield (
+            curve := KCurve(scores, at + 1 == N_KS, 0 if rows is whole else rows.dataset.X.shape[0])
+        )
+    return curve
+
+
+def _scores(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps[list[float]]:
+    start = settings.init_method if isinstance(settings.init_method, str) else "k-means++"
+    model = ksil_run.estimator(settings.replace(n_clusters=k, init_method=start))
+    try:
+        answer = (yield from fitted(rows, model, settings.by_size, workers)).answer
+    except ValueError:  # the settings suit another k, so it is this k that they cannot serve
+        return [np.nan] * len(SCORES)
+    objective = settings.alpha * answer.micro + (1 - settings.alpha) * answer.macro
+    return [objective, answer.micro, answer.macro]
+
+
+def _payload(result: Result, _: View) -> messages.Curves:
+    """A best k is marked only once all are in."""
+    found = result.extras["k_curve"]
+    scores, best = found.scores, tables.best_k(found.scores["objective"]) if found.done else None
+    return {
+        "ks": scores.index.tolist(),
+        "curves": [curves.curve(n, scores[n], best if n == "objective" else None) for n in SCORES],
+        "notes": [f"on a sample of {found.sample_rows:,} rows"] if found.sample_rows else [],
+    }
+
+
+K_CURVE = AddOn(
+    name="k_curve",
+    settings=(Setting("curve_ks"),),
+    follow=_follow,
+    compute=_compute,
+    initial=_empty,
+    needs=("rows",),
+    reads=("curve_ks", *(name for name in ksil_run.NAMES if name != "n_clusters")),
+    payloads=(Payload("k_curve", _payload, ("k_curve",)),),
+)

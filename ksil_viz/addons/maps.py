@@ -1,0 +1,170 @@
+"""The planes that rows can be drawn in, each with a line on what it is and what it distorts."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ksil_core import Dataset
+from ksil_core.arrays import Array, scatter_into
+from ksil_core.parallel import Workers
+from ksil_core.scoring.given_labels import coordinates_of, is_names
+from ksil_core.steps import Steps
+from ksil_viz import codegen
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Control, Setting, Settings, Values, among
+from ksil_viz.geometry.projection import Projection, given_plane
+from ksil_viz.geometry.separating import neighbour_plane, separating_plane
+from ksil_viz.geometry.tsne import tsne_points
+from ksil_viz.sources.table import principal_plane, rows_as_given
+
+TITLES = {
+    "pca": "PCA or columns",
+    "separating": "Best separation",
+    "neighbour": "Toward neighbour",
+    "tsne": "t-SNE",
+    "embedding": "Your embedding",
+}
+NOTES = {
+    "separating": "Chosen to part these clusters, so it flatters them and stretches distances.",
+    "neighbour": "Chosen to part these two, so it flatters them. Others may only seem to overlap.",
+    "tsne": "It keeps near rows near. Sizes, and the gaps between clumps, mean nothing.",
+    "embedding": "Your own coordinates. The scores come from the clustered columns.",
+}
+WAITING = "t-SNE is not ready. This is PCA meanwhile."
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """The user's coordinates for all the input's rows, and the keyword's value as code."""
+
+    coordinates: Array
+    titles: tuple[str, str]
+    written: str
+
+
+def _read_embedding(name: str, given: Any, settings: Settings) -> Embedding:
+    source = settings.data.source
+    coordinates, titles = coordinates_of(given, source, rows_as_given(settings))
+    written = codegen.literal(given) if isinstance(given, str) else name
+    return Embedding(
+        coordinates, titles, codegen.columns(given, source) if is_names(given) else written
+    )
+
+
+def _kinds(settings: Settings) -> list[str]:
+    return [name for name in TITLES if settings.embedding or name != "embedding"]
+
+
+SETTINGS = (
+    Setting(
+        "embedding",
+        doc="Your own map: two numbers a row, two column names, or a key of ``obsm``.",
+        check=_read_embedding,
+        fixed=True,
+    ),
+    Setting(
+        "projection",
+        "pca",
+        f"The plane that the rows are drawn in: one of {', '.join(map(repr, TITLES))}.",
+        Control("select", "Map", "The plane that rows are drawn in"),
+        lambda name, value, settings: among(name, value, _kinds(settings)),
+        lambda result: [(name, TITLES[name]) for name in _kinds(result.settings)],
+        incidental=True,
+    ),
+)
+
+
+def _follow(settings: Settings, change: Change) -> Values:
+    """An axis needs the plane that has axes, and an embedding is given to be seen."""
+    if "projection" in change:
+        return {}
+    if any(change.asked.get(axis) is not None for axis in "xy"):
+        return {"projection": "pca"}
+    return {"projection": "embedding"} if "embedding" in change else {}
+
+
+def _codes(clustering: Clustering) -> Array:
+    """Return a code for each row of the whole dataset, which is -1 outside a preview's sample."""
+    rows, codes = clustering.rows, clustering.answer.codes
+    if rows.picked is None:
+        return codes
+    return scatter_into(codes, rows.picked, len(rows.whole.positions), -1)
+
+
+@cached()
+def _separating(clustering: Clustering) -> Projection:
+    plane = separating_plane(clustering.space.X, _codes(clustering), len(clustering.answer.names))
+    return replace(plane, note=NOTES["separating"])
+
+
+@cached()
+def _toward_neighbour(clustering: Clustering, cluster: int) -> Projection:
+    """Return the plane through a cluster and the one that most of its rows are next nearest to."""
+    report, names = clustering.report_at(clustering.best), clustering.answer.names
+    other = int(np.bincount(report.neighbors[report.labeling.codes == cluster]).argmax())
+    pair = str(names[cluster]), str(names[other])
+    plane = neighbour_plane(clustering.space.X, _codes(clustering), cluster, other, pair)
+    return replace(plane, note=NOTES["neighbour"])
+
+
+@cached()
+def _embedded(rows: Rows, embedding: Embedding) -> Projection:
+    points = embedding.coordinates[rows.dataset.positions]
+    if not np.isfinite(points).all():
+        raise ValueError("embedding has a missing or infinite value for a row that is scored.")
+    return replace(given_plane(points, embedding.titles), note=NOTES["embedding"])
+
+
+@cached()
+def _waiting(rows: Rows, space: Dataset) -> Projection:
+    return replace(principal_plane(rows, space), note=WAITING)
+
+
+def _tsne(space: Dataset, merged: Clustering, _: Settings, workers: Workers) -> Steps[Projection]:
+    points = yield from tsne_points(space.X, _codes(merged))
+    return replace(given_plane(points, ("t-SNE 1", "t-SNE 2")), note=NOTES["tsne"])
+
+
+def _plane(shown: Revision, extras: Values) -> Projection | None:
+    settings, found, merged, clustering = shown
+    if settings.projection == "embedding":
+        return _embedded(found.rows.all_rows, settings.embedding)
+    if settings.projection == "tsne":
+        return extras["tsne"] or _waiting(found.rows.all_rows, found.space)
+    if settings.projection == "separating":
+        return _separating(merged)
+    if settings.projection != "neighbour":
+        return None
+    if settings.get("cluster") is None:
+        return _toward_neighbour(clustering, int(clustering.answer.means.argmin()))
+    code = found.answer.names.tolist().index(settings.cluster)
+    return _toward_neighbour(clustering, merged.groups[code] if merged.groups else code)
+
+
+def _arguments(result: Result) -> Arguments:
+    """Name the map wherever another would be implied."""
+    settings = result.settings
+    is_implied = settings.embedding or settings.x is not None or settings.y is not None
+    return {
+        "embedding": settings.embedding and settings.embedding.written,
+        **(codegen.stated(result, "projection") if is_implied else {}),
+    }
+
+
+MAPS = AddOn(
+    name="tsne",
+    settings=SETTINGS,
+    follow=_follow,
+    plane=_plane,
+    compute=_tsne,
+    needs=("space",),
+    hints=("merged",),  # which only keeps small clusters in a large table's sample
+    when=lambda settings: settings.projection == "tsne",
+    awaited=True,
+    arguments=_arguments,
+)

@@ -1,0 +1,259 @@
+"""Which of several labelings is best, and then how they agree, with the user's merges applied."""
+
+from collections.abc import Generator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, Self, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array
+from ksil_core.parallel import Workers
+from ksil_core.scoring.diagnosis import Agreement, agreement, overlap
+from ksil_core.selection.estimators import is_unfitted
+from ksil_core.selection.ranking import Ranking
+from ksil_core.steps import Steps, stage
+from ksil_viz.clusterers import given_labels as given
+from ksil_viz.edits.matching import Clusters, matches
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.parts import AddOn, Change, Payload
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Setting, Settings, Values
+from ksil_viz.page import curves, messages, rows
+from ksil_viz.page.codec import plain
+from ksil_viz.sources.table import prepared_rows
+
+MOST_LEVELS, MOST_STREAMS = 30, 30  # more cannot be told apart in the flow panel
+SPACES = {True: "in the space that the models share", False: "on the table's columns"}
+MERGED_BY = (*given.RANKED_BY, "several", "merges")
+
+
+class RankingLine(TypedDict):
+    """One of several labelings, and how it agrees with the one that is shown."""
+
+    labeling: Any
+    name: str
+    figures: dict[str, float | None]
+    problem: str
+    agreement: float | None
+    differing: messages.Marked | None
+
+
+class ParameterSweep(TypedDict):
+    """Curves over labelings that differ in one parameter. A ``best`` counts them from 1."""
+
+    parameter: str
+    labelings: list[Any]
+    ticks: list[str]
+    curves: list[messages.Curve]
+
+
+class Labelings(TypedDict):
+    """The inspector's labelings, best first."""
+
+    lines: list[RankingLine]
+    note: str
+    sweep: ParameterSweep | None
+    flows: messages.Flows | None
+    done: bool
+
+
+@dataclass(frozen=True, eq=False)
+class FlowLevel:
+    """One labeling in the flow: its largest ``clusters``, and then the ``rests``, such as noise."""
+
+    name: Any
+    clusters: Array
+    rests: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class RankingTable:
+    """The table so far. The rest is empty until every labeling has been scored."""
+
+    table: pd.DataFrame
+    swept: tuple[str, dict[Any, float]] | None
+    agreements: Mapping[Any, Agreement] = field(default_factory=dict)  # with the one that is shown
+    levels: tuple[FlowLevel, ...] = ()
+    flows: tuple[Array, ...] = ()  # the rows that go from each stream to each of the next level
+    done: bool = False
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> Self:
+        """Take a comparison as it now is."""
+        return cls(ranking.table(), ranking.swept)
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return sum(each.differing.nbytes for each in self.agreements.values())
+
+
+def _follow(settings: Settings, change: Change) -> Values:
+    """A labeling that is picked stays. If the card has to fit any, it shows the best till then."""
+    if "labeling" in change or not settings.several:
+        return {"follows_best": False}
+    labelings, follows = dict(settings.labels), settings.follows_best
+    if change.is_opening:
+        follows, wanted = any(map(is_unfitted, labelings.values())), next(iter(labelings))
+    elif follows and change.refits:
+        wanted = settings.labeling
+    else:
+        return {}
+    with suppress(ValueError):  # computing will show it
+        wanted = given.first_usable(prepared_rows(settings), settings, wanted)
+    return {"follows_best": follows, "labeling": wanted}
+
+
+def _rank(
+    rows: Rows, settings: Settings, workers: Workers
+) -> Generator[float | RankingTable, None, RankingTable]:
+    ranking = given.ranking_of(rows, settings)
+    known = RankingTable.of(ranking)
+    for fraction in stage(ranking.steps(workers), 0, 0.9):
+        if not (now := RankingTable.of(ranking)).table.equals(known.table):
+            yield (known := now)
+        yield fraction
+    return RankingTable.of(ranking)
+
+
+@cached(*MERGED_BY)
+def merged_ranking(rows: Rows, settings: Settings, workers: Workers) -> Steps[Ranking]:
+    """Finish the comparison, with each labeling merged as it would be shown."""
+    groups: dict[Any, Array] = {}
+    ranking = given.ranking_of(rows, settings)
+    yield from ranking.steps(workers)
+    for name in ranking.names if settings.merges else ():
+        with suppress(ValueError):  # it has no silhouettes
+            shown = settings.replace(labeling=name)
+            own = given.labeling_of(rows, given.shown_labels(rows, shown), shown)
+            clusters = Clusters(rows, own.codes[rows.dataset.positions], own.names.tolist())
+            found = matches(dict(settings.merges), clusters).groups
+            groups |= {name: np.array(found)} if max(found) + 1 < len(found) else {}
+    ranking = ranking.merged(groups)
+    yield from ranking.steps(workers)
+    return ranking
+
+
+def _agree(
+    rows: Rows, _: RankingTable, settings: Settings, workers: Workers
+) -> Steps[RankingTable]:
+    """Set the labelings against the one that is shown, and each against the next."""
+    ranking = yield from stage(merged_ranking(rows, settings, workers), 0.9, 0.95)
+    names, shown, positions = ranking.names, settings.labeling, rows.dataset.positions
+    order = sorted(names, key=ranking.swept[1].__getitem__) if ranking.swept else names
+    codes = {name: each for name in order if (each := ranking.codes(name)) is not None}
+    agreements: dict[Any, Agreement] = {}
+    levels = []
+    for at, (name, each) in enumerate(codes.items()):
+        agreements |= {} if name == shown else {name: agreement(codes[shown], each, positions)}
+        levels += [_level(name, each[positions])] if at < MOST_LEVELS else []
+        yield 0.95 + 0.05 * (at + 1) / len(codes)
+    flows = tuple(
+        overlap(one, other, (int(one.max()) + 1, int(other.max()) + 1))
+        for (_, one), (_, other) in pairwise(levels)
+    )
+    own = tuple(level for level, _ in levels)
+    return replace(
+        RankingTable.of(ranking), agreements=agreements, levels=own, flows=flows, done=True
+    )
+
+
+def _level(name: Any, codes: Array) -> tuple[FlowLevel, Array]:
+    """Return a labeling's streams, and the one that each row is in."""
+    sizes = np.bincount(codes[codes >= 0])
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_STREAMS])
+    others, noise = len(largest) < len(sizes), bool((codes < 0).any())
+    streams = np.full(len(sizes) + 1, len(largest), np.int8)
+    streams[largest], streams[-1] = np.arange(len(largest)), len(largest) + others
+    return FlowLevel(name, largest, ["small clusters"] * others + ["noise"] * noise), streams[codes]
+
+
+def _payload(result: Result, view: View) -> Labelings | None:
+    found = result.extras["agreement"] or result.extras["ranking"]
+    if found is None:
+        return None
+    about = found.table.attrs
+    estimated = " Some scores are estimated by sampling." if about["estimated"] else ""
+    return {
+        "lines": [_line(result, found, name, line) for name, line in found.table.iterrows()],
+        "note": f"Scored {SPACES[about['space'] == 'own']}.{estimated}",
+        "sweep": _sweep(found),
+        "flows": _flows(result, view, found) if found.flows else None,
+        "done": found.done,
+    }
+
+
+def _line(result: Result, found: RankingTable, name: Any, line: pd.Series) -> RankingLine:
+    agrees = found.agreements.get(name)
+    return {
+        "labeling": plain(name),
+        "name": str(name),
+        "figures": {str(key): plain(value) for key, value in line.drop("problem").items()},
+        "problem": line["problem"],
+        "agreement": agrees.ari if agrees else None,
+        "differing": rows.marked(result, agrees.differing) if agrees else None,
+    }
+
+
+def _sweep(found: RankingTable) -> ParameterSweep | None:
+    if found.swept is None:
+        return None
+    parameter, values = found.swept
+    names = sorted(values, key=values.__getitem__)
+    table, first = found.table.loc[names], found.table.index[0]
+    best = names.index(first) + 1 if found.done and pd.notna(table["score"][first]) else None
+    return {
+        "parameter": parameter,
+        "labelings": plain(names),
+        "ticks": [f"{values[name]:.3g}" for name in names],
+        "curves": [
+            curves.curve(name, table[name], best if name == "score" else None)
+            for name in ("score", "micro", "macro", "noise")
+        ],
+    }
+
+
+def _flows(result: Result, view: View, found: RankingTable) -> messages.Flows:
+    names, shown = [level.name for level in found.levels], result.settings.labeling
+    at = names.index(shown) if shown in names else None
+    own = (
+        None if at is None else np.take(view.slots, found.levels[at].clusters, mode="clip").tolist()
+    )
+    axis, values = found.swept or ("", {})
+    ticks = [f"{values[name]:.3g}" if values else str(name) for name in names]
+    return curves.flows(found.flows, ticks, axis, at, own, [each.rests for each in found.levels])
+
+
+def _differing(result: Result, query: Values) -> Array:
+    agreements = result.extras["agreement"].agreements.items()
+    return {str(name): each for name, each in agreements}[query["differing"]].differing
+
+
+RANKING = AddOn(
+    name="ranking",
+    settings=(Setting("follows_best", False),),
+    follow=_follow,
+    compute=_rank,
+    initial=lambda rows, settings: RankingTable.of(given.ranking_of(rows, settings)),
+    needs=("rows",),
+    reads=given.RANKED_BY,
+    when=lambda settings: settings.several,
+    awaited=True,
+    choose=lambda found, rows, settings: {
+        "labeling": given.first_usable(rows, settings, found.table.index[0])
+    },
+    payloads=(Payload("labelings", _payload, ("ranking", "agreement", "scene", "slots")),),
+    queries={"differing": _differing},
+)
+AGREEMENT = AddOn(
+    name="agreement",
+    compute=_agree,
+    needs=("rows", "ranking"),
+    reads=(*MERGED_BY, "labeling"),
+    when=RANKING.when,
+    awaited=True,
+)

@@ -1,0 +1,104 @@
+"""What the browser keeps of a card, so that Restore can offer it when the table is shown again."""
+
+from typing import Any, TypedDict
+
+import numpy as np
+
+from ksil_core.data.sources import rows_of
+from ksil_core.parallel import Workers
+from ksil_core.saving.digest import digest_of
+from ksil_viz.edits.log import read_log
+from ksil_viz.engine.card import Card
+from ksil_viz.engine.parts import AddOn, Payload, Revision
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.session import Session
+from ksil_viz.engine.settings import Items, Setting, Settings, Values
+from ksil_viz.page import modules
+from ksil_viz.page.codec import plain
+from ksil_viz.page.messages import Message
+from ksil_viz.page.payloads import from_page, to_page
+from ksil_viz.sources.table import OPEN
+
+DIGEST_ROWS, DIGEST_COLUMNS = 1_000, 30
+CHOSEN_FOR_BEST = ("n_clusters", "labeling")
+
+
+class Kept(TypedDict):
+    """A card's edits and settings, under its table's ``digest``. They hold no row's values."""
+
+    digest: str
+    is_changed: bool  # since the card was made
+    n_changes: int  # of the edits, those that are in force
+    edits: list[Any]
+    settings: dict[str, Any]
+
+
+def _revise(shown: Revision, _: Workers) -> Revision:
+    """Tell the table by the columns that it opened on, so that adding its labels keeps it."""
+    if shown.settings.digest:
+        return shown
+    source, columns = shown.settings.data.source, shown.found.rows.whole.columns
+    n_rows = source.shape[0]
+    sample = rows_of(source, np.arange(0, n_rows, n_rows // DIGEST_ROWS + 1))
+    digest = f"{n_rows}-{digest_of(sample, columns[:DIGEST_COLUMNS])[:32]}"
+    return shown._replace(settings=shown.settings.replace(digest=digest))
+
+
+def _chosen(card: Card, settings: Settings) -> Values:
+    """Return the settings that a person can choose in the page, and that quote no data."""
+    unset = {name: OPEN[name] for name in settings.left_open}
+    skipped = ("cluster", *(CHOSEN_FOR_BEST if settings.get("follows_best") else ()))
+    chosen = {
+        name: unset.get(name, settings[name]) for name in card.controls if name not in skipped
+    }
+    return {
+        name: to_page(value)
+        for name, value in chosen.items()
+        if not (hasattr(value, "get_params") or callable(value))
+        and not (isinstance(value, Items) and any(isinstance(each, Items) for each in value))
+    } | {"column_weights": [[plain(name), weight] for name, weight in settings.column_weights]}
+
+
+def _payload(card: Card, result: Result, _: View) -> Kept | None:
+    settings = result.settings
+    if settings.exported:
+        return None
+    return {
+        "digest": f"{card.name}-{settings.digest}",
+        "is_changed": settings.is_changed,
+        "n_changes": len(settings.edits.in_force),
+        "edits": settings.edits.as_plain(),
+        "settings": _chosen(card, settings),
+    }
+
+
+def _restore(session: Session, message: Message) -> None:
+    """Bring back the kept edits, with any that were made since, and if possible the settings."""
+    card, result, kept = session.card, session.result, message["values"]
+    edits = read_log(kept["edits"], result.source).joined(result.settings.edits)
+    now, names = (
+        _chosen(card, result.settings),
+        {plain(n): n for n in result.settings.data.table.columns},
+    )
+    other = {name: value for name, value in kept["settings"].items() if name in card.traits}
+    asked = from_page(card, result, other) if other != now else {}
+    if "column_weights" in asked:
+        asked["column_weights"] = {names.get(n, n): weight for n, weight in other["column_weights"]}
+    try:
+        session.change(asked | {"edits": edits}, "Restoring the settings")
+    except ValueError as error:
+        session.error = f"Restoring the settings was not applied. {error}"
+    if error_text := session.error:
+        session.change({"edits": edits}, "Restore")
+        session.error = session.error or error_text
+
+
+RESTORE = AddOn(
+    name="restore",
+    settings=(Setting("digest", ""), Setting("is_changed", False)),
+    follow=lambda _, change: {"is_changed": not change.is_opening},
+    revise=_revise,
+    payloads=(Payload("kept", _payload, ("card", "settings")),),
+    actions={"restore": _restore},
+    panel=modules.FRONTEND / "panels/restore.js",
+)

@@ -1,0 +1,72 @@
+"""How well each cluster survives a refit on resampled rows."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+import numpy as np
+
+from ksil_core.parallel import Workers
+from ksil_core.scoring.model_labels import last_step
+from ksil_core.selection import stability
+from ksil_core.steps import Steps
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.parts import AddOn, Payload
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.settings import Settings
+from ksil_viz.page.codec import plain
+
+
+class Stability(TypedDict):
+    """Each cluster's stability, once known. The note explains it, or says why there is none."""
+
+    values: list[float | None] | None
+    note: str
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """What refitting showed, or why the model could not be refitted, if there is one."""
+
+    found: stability.Stability | None = None
+    problem: str = ""
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return self.found.nbytes if self.found else 0
+
+
+def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers) -> Steps[Refits]:
+    origin, answer = found.origin, found.answer
+    if not origin.can_refit:
+        return Refits()
+    groups = np.array(merged.groups) if merged.groups else None
+    try:
+        X, model = (yield from origin.rows_to_refit(found, workers)), last_step(origin.model)
+        testing = stability.stability(
+            X, answer.codes, len(answer.names), model, workers, merged=groups
+        )
+        return Refits((yield from testing))
+    except ValueError as error:
+        return Refits(problem=str(error))
+
+
+def _payload(result: Result, _: View) -> Stability:
+    refits = result.extras["stability"] or Refits()
+    if refits.found is None:
+        return {"values": None, "note": refits.problem}
+    note = (
+        f"Stability is how much of a cluster comes back in {refits.found.resamples} refits on "
+        f"resampled rows: from {stability.STABLE} it is stable, and at {stability.DISSOLVED} or "
+        "less it dissolves."
+    )
+    return {"values": plain(refits.found.clusters), "note": note}
+
+
+STABILITY = AddOn(
+    name="stability",
+    compute=_refit,
+    needs=("found", "merged"),
+    in_grid=False,
+    payloads=(Payload("stability", _payload),),
+)

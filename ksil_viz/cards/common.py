@@ -1,0 +1,24 @@
+"""The add-ons of every card whose clusters can be read, named and saved."""
+
+from ksil_viz.addons.axes import AXES
+from ksil_viz.addons.colours import colours
+from ksil_viz.addons.descriptions import DESCRIPTIONS
+from ksil_viz.addons.edits import EDITS
+from ksil_viz.addons.focus import FOCUS
+from ksil_viz.addons.maps import MAPS
+from ksil_viz.addons.restore import RESTORE
+from ksil_viz.addons.stability import STABILITY
+from ksil_viz.engine.parts import AddOn
+
+PLACED = (
+    "projection",
+    "x",
+    "y",
+    "color_by",
+    "cluster",
+)  # beside the map, or in the clusters' cards
+
+
+def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddOn, ...]:
+    """Put a card's own add-ons among the usual ones, before the slowest of those."""
+    return EDITS, RESTORE, FOCUS, AXES, MAPS, colours(*measures), DESCRIPTIONS, *own, STABILITY

@@ -1,0 +1,128 @@
+"""KSilExplorer: what do k, sensitivity, weighting and objective do to my clusters?"""
+
+from dataclasses import replace
+from typing import Any
+
+from ksil_core import KSil, SavedClustering
+from ksil_viz.addons.k_curve import K_CURVE
+from ksil_viz.cards.common import PLACED, with_usual_addons
+from ksil_viz.clusterers.ksil_run import KSIL_RUN
+from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL
+from ksil_viz.clusterers.saved_centers import saved_or
+from ksil_viz.engine.card import Card, Grid
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.settings import Values
+from ksil_viz.page.modules import FRONTEND
+from ksil_viz.plots.results import draw_bands_and_map
+from ksil_viz.sources.table import ABOUT, TABLE
+from ksil_viz.widgets.base import search_sensitivity
+from ksil_viz.widgets.clusters import ClustersWidget
+
+FULL_GRID_ROWS = 1_000
+
+
+def _grid(result: Result) -> Grid:
+    if len(result.dataset.positions) > FULL_GRID_ROWS:
+        return {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)}
+    return {
+        "n_clusters": range(2, 9),
+        "sensitivity": (0, 1, 2, 4, 7, 10),
+        "weighting": ("power", "exponential"),
+        "alpha": (0, 0.5, 1),
+    }
+
+
+EXPLORER = Card(
+    source=TABLE.but(ABOUT),
+    clusterer=KSIL_RUN.but(
+        replace(MODEL, doc=f"{MODEL.doc} What `load` gave shows its saved centres instead."),
+        INIT_METHOD.with_control(kind="start"),
+    ),
+    addons=with_usual_addons(K_CURVE, measures=("weight",)),
+    name="KSilExplorer",
+    title="K-Sil explorer",
+    question="What do k, sensitivity, weighting and objective do to my clusters?",
+    layout=FRONTEND / "widgets/explorer.js",
+    draw=draw_bands_and_map,
+    shown=("n_clusters", "sensitivity", "weighting", "alpha", "init_method", "random_state"),
+    placed=(*PLACED, "silhouette_objective", "guard", "n_init"),
+    grid=_grid,
+)
+REOPENED = saved_or(EXPLORER)
+
+
+class KSilExplorer(ClustersWidget):
+    """Live K-Sil: move a slider, and the silhouettes and centroid paths follow.
+
+    {parameters}
+
+    Attributes
+    ----------
+    model, report, labels, dataset
+        The fit, its silhouettes, its labels on the input's index, and the prepared data.
+    descriptions, stability
+        What sets each cluster apart, and how well it survives a refit.
+    selection, selected_rows
+        The selected rows' positions, which can be set, and the rows themselves.
+    error : str
+        Why the last change failed, or empty.
+
+    See Also
+    --------
+    KSelector : How many clusters there are.
+
+    Examples
+    --------
+    >>> from ksil_core import make_overlapping
+    >>> explorer = KSilExplorer(make_overlapping()[0])
+    >>> explorer.n_clusters = 4
+    >>> explorer.labels.nunique()
+    4
+    """
+
+    card = EXPLORER
+
+    def __init__(
+        self,
+        data: Any,
+        features: Any = None,
+        *,
+        model: KSil | SavedClustering | None = None,
+        n_clusters: int = 3,
+        sensitivity: float | str = 2.0,
+        weighting: str = "power",
+        silhouette_objective: str = "macro",
+        alpha: float = 0.0,
+        init_method: Any = "k-means++",
+        n_init: int | str = "auto",
+        guard: bool = True,
+        random_state: Any = 42,
+        approximation: bool | str = "auto",
+        sample_size: float = -1,
+        spherical: bool = False,
+        scale: str = "auto",
+        missing: str = "auto",
+        column_weights: Any = None,
+        about: Any = None,
+        embedding: Any = None,
+        names: Any = None,
+        excluded: Any = None,
+        edits: Any = None,
+        cluster: Any = None,
+        projection: str = "pca",
+        x: Any = None,
+        y: Any = None,
+        color_by: Any = "cluster",
+        hover: Any = None,
+        selection: Any = None,
+        iteration: int | None = None,
+        layout: Any = None,
+    ) -> None:
+        self._open(locals())
+
+    def _card_for(self, given: Values) -> tuple[Card, Values]:
+        if isinstance(given.get("model"), SavedClustering):
+            return REOPENED, {"saved": given.pop("model"), **given}
+        return EXPLORER, given
+
+    search_sensitivity = search_sensitivity

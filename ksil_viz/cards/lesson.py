@@ -1,0 +1,115 @@
+"""MicroMacroLesson: why do the two averages disagree, and which should I trust?"""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ksil_viz.addons.puzzle import PUZZLE
+from ksil_viz.clusterers.sampled_labels import SAMPLES, SCENARIOS_LABELS, TEACHERS_LABELS
+from ksil_viz.engine.card import Card
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.settings import Values
+from ksil_viz.lessons import scenarios
+from ksil_viz.page.modules import FRONTEND
+from ksil_viz.plots.aggregation import plot_aggregation
+from ksil_viz.plots.results import draw_map
+from ksil_viz.sources.scenarios import SCENARIOS_SOURCE, TEACHERS_TABLE
+from ksil_viz.widgets.base import CardWidget
+
+# A few stops for each slider, among them every scenario's.
+STOPS = {
+    "imbalance": (1, 2, 5, 10, 15, 20),
+    "overlap": (0.2, 0.45, 0.6, 0.85, 1),
+    "outliers": (0, 3),
+}
+
+
+def _draw(figure: Figure, result: Result, view: View) -> None:
+    left, right = figure.subplots(1, 2, width_ratios=(4, 5))
+    draw_map(left, result, view)
+    plot_aggregation(result.report, ax=right)
+
+
+LESSON = Card(
+    source=SCENARIOS_SOURCE,
+    clusterer=SCENARIOS_LABELS,
+    addons=(PUZZLE,),
+    name="MicroMacroLesson",
+    title="Micro and macro",
+    question="Why do the two averages disagree, and which should I trust?",
+    layout=FRONTEND / "widgets/lesson.js",
+    draw=_draw,
+    shown=("scenario", *scenarios.SLIDERS, "sampling"),
+    placed=("counting", "scenario", *scenarios.SLIDERS),
+    grid=lambda _: {**STOPS, "sampling": SAMPLES},
+)
+ON_OWN_TABLE = replace(
+    LESSON,
+    source=TEACHERS_TABLE,
+    clusterer=TEACHERS_LABELS,
+    shown=("sampling",),
+    grid=lambda _: {"sampling": SAMPLES},
+)
+
+
+class MicroMacroLesson(CardWidget):
+    """A lesson on the two averages of the silhouette. It needs no arguments.
+
+    With ``data`` and ``labels``, it teaches from your own table in place of its scenarios.
+
+    {parameters}
+
+    Attributes
+    ----------
+    scenarios : dict
+        By name, each scenario's ``title``, ``preset``, ``story``, ``question`` and ``answer``.
+    results : DataFrame
+        The CompSil table behind the curves over k.
+
+    Examples
+    --------
+    >>> report = MicroMacroLesson(scenario="micro_misleads").report
+    >>> report.micro > report.macro
+    True
+    """
+
+    card = LESSON
+
+    def __init__(
+        self,
+        data: Any = None,
+        labels: Any = None,
+        features: Any = None,
+        *,
+        scenario: str = "micro_misleads",
+        imbalance: float = 15.0,
+        overlap: float = 0.85,
+        outliers: int = 0,
+        sampling: str = "all rows",
+        counting: str = "rows",
+        scale: str = "none",
+        missing: str = "auto",
+        column_weights: Any = None,
+        hover: Any = None,
+        selection: Any = None,
+        layout: Any = None,
+    ) -> None:
+        self._open(locals())
+
+    def _card_for(self, given: Values) -> tuple[Card, Values]:
+        if ("data" in given) != ("labels" in given):
+            raise ValueError("Pass both data and labels, or neither for the built-in scenarios.")
+        return ON_OWN_TABLE if "data" in given else LESSON, given
+
+    @property
+    def scenarios(self) -> dict[str, dict[str, Any]]:
+        """Each scenario's title, preset, story, question and answer, by name."""
+        return copy.deepcopy(scenarios.texts())
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """The CompSil table behind the curves, indexed by k."""
+        return self._final("lesson").extras["lesson"].results.set_index("k")

@@ -1,0 +1,128 @@
+"""TrajectoryPlayer: how does K-Sil move its centroids, beside k-means from the same start?"""
+
+from dataclasses import replace
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ksil_core import KSil
+from ksil_core.data.models import own_copy
+from ksil_viz.addons.axes import AXES
+from ksil_viz.clusterers.ksil_race import KSIL_RACE, both_fits
+from ksil_viz.engine.card import Card, Grid
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.settings import Values
+from ksil_viz.lessons.scenes import SCENES
+from ksil_viz.page.modules import FRONTEND
+from ksil_viz.plots.results import draw_paths
+from ksil_viz.sources.scenes import SCENES_SOURCE, TABLE_WITHOUT_SCENE
+from ksil_viz.widgets.base import CardWidget, search_sensitivity
+
+WEIGHING: Grid = {"sensitivity": (0, 1, 2, 4, 7, 10), "weighting": ("power", "exponential")}
+
+
+def _draw(figure: Figure, result: Result, view: View) -> None:
+    (own, kmeans), alpha = both_fits(result), result.settings.alpha
+    ended = view.frame == own.best and view.page.get("ended")
+    sides = [("k-means", kmeans, kmeans.best if ended else view.frame), ("K-Sil", own, view.frame)]
+    axes = figure.subplots(1, 2, sharex=True, sharey=True)
+    for ax, (name, fit, frame) in zip(axes, sides, strict=True):
+        shown = draw_paths(ax, result, view, fit, frame)
+        objective = alpha * shown.micro + (1 - alpha) * shown.macro
+        ax.set_title(f"{name}: objective {objective:.3f}", loc="left", size=10, pad=20)
+
+
+def _grid(result: Result) -> Grid:
+    has_centers = not isinstance(result.settings.init_method, str)
+    return WEIGHING if has_centers else {"n_clusters": range(2, 6), **WEIGHING}
+
+
+def _grid_of_scenes(result: Result) -> Grid:
+    """Let every scene be shown, unless that would add settings that the grid lacks."""
+    grid, preset = {**WEIGHING, "guard": (True, False)}, SCENES[result.settings.scene].preset
+    as_staged = all(name in grid or result.settings[name] == v for name, v in preset.items())
+    return {**grid, "scene": list(SCENES)} if as_staged else grid
+
+
+PLAYER = Card(
+    source=TABLE_WITHOUT_SCENE,
+    clusterer=KSIL_RACE,
+    addons=(AXES,),
+    name="TrajectoryPlayer",
+    title="Trajectory player",
+    question="How do K-Sil and k-means move from the same start?",
+    layout=FRONTEND / "widgets/player.js",
+    draw=_draw,
+    shown=("n_clusters", "sensitivity", "weighting", "init_method", "random_state"),
+    placed=("silhouette_objective", "guard", "scene"),
+    grid=_grid,
+    last_frame=lambda result: max(fit.n_frames for fit in both_fits(result)) - 1,
+    keeps_frame=True,  # so that a slider's effect on this very step can be seen
+)
+ON_SCENES = replace(
+    PLAYER, source=SCENES_SOURCE, shown=("scene", *PLAYER.shown), grid=_grid_of_scenes
+)
+
+
+class TrajectoryPlayer(CardWidget):
+    """k-means and K-Sil side by side from one start, stepping through assign, score, weigh, move.
+
+    With two features the cell borders are drawn, and the starting centroids can be dragged.
+    Without ``data``, it shows its own scenes.
+
+    {parameters}
+
+    Attributes
+    ----------
+    model, kmeans : KSil
+        The two fits. ``kmeans`` has sensitivity 0, and like ``model`` holds its best frame.
+        Where k-means stops is ``kmeans.history_.frame(-1)``.
+
+    Examples
+    --------
+    >>> player = TrajectoryPlayer(scene="win")
+    >>> round(player.model.score_, 2), round(player.kmeans.score_, 2)
+    (0.51, 0.39)
+    """
+
+    card = PLAYER
+
+    def __init__(
+        self,
+        data: Any = None,
+        features: Any = None,
+        *,
+        scene: str | None = None,
+        model: KSil | None = None,
+        n_clusters: int = 3,
+        sensitivity: float | str = 2.0,
+        weighting: str = "power",
+        silhouette_objective: str = "macro",
+        alpha: float = 0.0,
+        init_method: Any = "random",
+        guard: bool = False,
+        random_state: Any = 42,
+        scale: str = "auto",
+        missing: str = "auto",
+        column_weights: Any = None,
+        excluded: Any = None,
+        x: Any = None,
+        y: Any = None,
+        hover: Any = None,
+        selection: Any = None,
+        iteration: int | None = None,
+        layout: Any = None,
+    ) -> None:
+        self._open(locals())
+
+    def _card_for(self, given: Values) -> tuple[Card, Values]:
+        if "data" in given and "scene" in given:
+            raise ValueError("A scene brings its own data. Pass data or scene, not both.")
+        return PLAYER if "data" in given else ON_SCENES, given
+
+    @property
+    def kmeans(self) -> KSil:
+        """The k-means side: the same model at sensitivity 0."""
+        return own_copy(both_fits(self.result)[1].origin.model)
+
+    search_sensitivity = search_sensitivity

@@ -1,0 +1,163 @@
+"""KSelector: how many clusters are there, and how sure is that?"""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ksil_viz.addons.sweep import EVIDENCE, SWEEP, table_of
+from ksil_viz.cards.common import PLACED, with_usual_addons
+from ksil_viz.clusterers.any_estimator import ANY_ESTIMATOR
+from ksil_viz.engine.card import Card
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.settings import Settings
+from ksil_viz.geometry.sweep_table import SweepTable
+from ksil_viz.page.modules import FRONTEND
+from ksil_viz.plots.k_selection import draw_sweep
+from ksil_viz.plots.silhouette import draw_silhouettes
+from ksil_viz.plots.style import axes_or_new
+from ksil_viz.sources.table import ABOUT, TABLE
+from ksil_viz.widgets.clusters import ClustersWidget
+
+KSIL_SLIDERS = ("sensitivity", "weighting", "alpha")
+
+
+def _draw(figure: Figure, result: Result, view: View) -> None:
+    left, right = figure.subplots(1, 2, width_ratios=(5, 4))
+    draw_sweep(axes_or_new(left), table_of(result), result.settings.use_lcb)
+    draw_silhouettes(result.shown(view), right, view.slots)
+
+
+def _stated(settings: Settings) -> tuple[str, ...]:
+    sliders = KSIL_SLIDERS if settings.clusterer == "k-sil" else ()
+    return "n_clusters", "k_values", "num_samples", "clusterer", "random_state", *sliders
+
+
+SELECTOR = Card(
+    source=TABLE.but(ABOUT),
+    clusterer=ANY_ESTIMATOR,
+    addons=with_usual_addons(SWEEP, EVIDENCE),
+    name="KSelector",
+    title="k selector",
+    question="How many clusters are there, and how sure is that?",
+    layout=FRONTEND / "widgets/selector.js",
+    draw=_draw,
+    shown=(
+        "k_values",
+        "num_samples",
+        "sample_size",
+        "use_lcb",
+        "clusterer",
+        "random_state",
+        *KSIL_SLIDERS,
+    ),
+    placed=("n_clusters", "criterion", "silhouette_objective", *PLACED),
+    stated=_stated,
+    grid=lambda result: {"n_clusters": result.settings.k_values, "use_lcb": (False, True)},
+)
+
+
+class KSelector(ClustersWidget):
+    """Choose k: CompSil's curves with a no-structure baseline, and a look at each candidate.
+
+    The sweep fills in while the page is open. Reading a result in Python finishes it.
+
+    {parameters}
+
+    Attributes
+    ----------
+    best_k, results, criteria, flows, verdict, has_structure
+        What the sweep found.
+    model, labels, report
+        The fit to all rows at ``n_clusters``.
+
+    Examples
+    --------
+    >>> from ksil_core import make_overlapping
+    >>> KSelector(make_overlapping(0.1)[0], k_values=range(2, 6)).best_k
+    3
+    """
+
+    card = SELECTOR
+
+    def __init__(
+        self,
+        data: Any,
+        features: Any = None,
+        *,
+        ground_truth: int | None = None,
+        k_values: Any = range(2, 11),
+        num_samples: int = 10,
+        sample_size: float | str | None = "auto",
+        use_lcb: bool = False,
+        clusterer: Any = "k-means",
+        spherical: bool = False,
+        random_state: Any = 42,
+        sensitivity: float = 2.0,
+        weighting: str = "power",
+        silhouette_objective: str = "macro",
+        alpha: float = 0.0,
+        n_clusters: int | None = None,
+        criterion: str = "composite",
+        scale: str = "auto",
+        missing: str = "auto",
+        column_weights: Any = None,
+        about: Any = None,
+        embedding: Any = None,
+        names: Any = None,
+        excluded: Any = None,
+        edits: Any = None,
+        cluster: Any = None,
+        projection: str = "pca",
+        x: Any = None,
+        y: Any = None,
+        color_by: Any = "cluster",
+        hover: Any = None,
+        selection: Any = None,
+        layout: Any = None,
+    ) -> None:
+        self._open(locals())
+
+    @property
+    def _evidence(self) -> SweepTable:
+        return self._final("evidence").extras["evidence"]
+
+    @property
+    def best_k(self) -> int:
+        """The k with the best composite score, or lower bound if ``use_lcb``."""
+        if (best := self._final("sweep").extras["sweep"].best_k(self.use_lcb)) is None:
+            raise ValueError("No k could be scored: each needs more distinct rows than there are.")
+        return best
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """CompSil's table, indexed by k."""
+        return self._evidence.results.set_index("k")
+
+    @property
+    def criteria(self) -> pd.DataFrame:
+        """The other evidence, as in `CompSil.criteria_df`."""
+        return pd.DataFrame(self._evidence.criteria, copy=True)
+
+    @property
+    def verdict(self) -> str:
+        """The best k, how sure it is, and what kind of groups there are."""
+        verdict = self._evidence.verdict
+        assert verdict is not None
+        return verdict.text
+
+    @property
+    def has_structure(self) -> bool:
+        """Whether there are groups at all, and not just one cloud."""
+        verdict = self._evidence.verdict
+        return verdict is not None and verdict.kind != "cloud"
+
+    @property
+    def flows(self) -> pd.DataFrame:
+        """How clusters split: the ``rows`` that go from ``cluster`` at ``k`` to the next k's."""
+        lines = [
+            (k, source, next_k, target, table[source, target])
+            for (k, next_k), table in self._evidence.flows.items()
+            for source, target in zip(*table.nonzero(), strict=True)
+        ]
+        return pd.DataFrame(lines, columns=["k", "cluster", "next_k", "next_cluster", "rows"])

@@ -1,0 +1,220 @@
+"""Any clusterer that takes a number of clusters, fitted to all rows at one k."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.cluster import AgglomerativeClustering, BisectingKMeans, MiniBatchKMeans
+from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import Pipeline
+
+from ksil_core import CompSil, Dataset, KSil, SphericalKSil, checks, prepare
+from ksil_core.arrays import Array
+from ksil_core.data.models import own_copy
+from ksil_core.fitting.settings import NoPartitionError
+from ksil_core.parallel import Workers
+from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
+from ksil_core.selection.trial import count_parameter
+from ksil_core.steps import Steps, stage
+from ksil_viz import codegen
+from ksil_viz.clusterers import ksil_settings as ksil
+from ksil_viz.clusterers.fit import fit_code, fitted, unplaced_code
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.clustering import Origin, Scored, scored
+from ksil_viz.engine.parts import Arguments, Change, Clusterer, Code
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Control, Options, Setting, Settings, Values, names_of, number
+from ksil_viz.sources.table import model_input
+
+CLUSTERERS = {
+    "k-means": None,
+    "k-sil": KSil(init_method="k-means++", n_init=1, guard=True),
+    "mini-batch": MiniBatchKMeans(),
+    "bisecting": BisectingKMeans(),
+    "agglomerative": AgglomerativeClustering(),
+    "gaussian mixture": GaussianMixture(),
+}
+AGGLOMERATIVE_ROWS = 30_000  # it holds all n²/2 distances: 3.6 GB at this size
+KSIL_SLIDERS = ("sensitivity", "weighting", "alpha", "silhouette_objective")
+
+
+def _check(name: str, value: Any, _: Settings) -> Any:
+    if value is None or isinstance(value, str):
+        return checks.one_of(name, (value or "k-means").lower(), list(CLUSTERERS))
+    count_parameter(value)
+    # The work is done later, and the user may edit it meanwhile. A fit tells a Pipeline's columns.
+    return own_copy(value) if isinstance(value, Pipeline) else clone(value)
+
+
+def _options(result: Result) -> Options:
+    chosen = result.settings.clusterer
+    own = [] if isinstance(chosen, str) else [(chosen, type(chosen).__name__)]
+    return [*((name, name.replace("k-sil", "K-Sil")) for name in CLUSTERERS), *own]
+
+
+SETTINGS = (
+    Setting(
+        "clusterer",
+        "k-means",
+        f"An estimator, a Pipeline that ends in one, or one of {', '.join(map(repr, CLUSTERERS))}.",
+        Control("select", "Clusterer", "What makes the groups"),
+        _check,
+        _options,
+    ),
+    ksil.RANDOM_STATE.with_control(
+        label="Resample", hint="Draw afresh", extra={"stride": "num_samples"}
+    ),
+    ksil.SPHERICAL,
+    replace(
+        ksil.SENSITIVITY.with_control(extra={}),
+        doc='How much less a doubtful row counts in "k-sil". 0 is plain k-means.',
+        check=number(0),
+    ),
+    *(ksil.WEIGHTING, ksil.ALPHA, ksil.OBJECTIVE),
+    replace(ksil.MODEL, doc=""),  # the user's own K-Sil, for what has no slider
+)
+NAMES = names_of(*SETTINGS)  # all but k
+N_CLUSTERS = replace(
+    ksil.N_CLUSTERS, default=None, start=2, doc="The k shown. It follows the best until it is set."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A model and its labels, which are None if its k is undefined."""
+
+    model: Any = None
+    labels: Array | None = None
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return 0 if self.labels is None else 2 * self.labels.nbytes
+
+
+def _expand(change: Change) -> Values:
+    """Put a configured K-Sil's parameters on the controls."""
+    model = change.asked.get("clusterer")
+    if not isinstance(model, KSil):
+        return ksil.with_model(None, KSIL_SLIDERS, change)
+    own = ["random_state", *["spherical"] * model.spherical]
+    if checks.is_word(model.sensitivity, "auto"):  # which no slider can show
+        return ksil.with_model(model, own, change)
+    sliders = ksil.with_model(model, [*own, *KSIL_SLIDERS], change)
+    return sliders | {"clusterer": "k-sil", "model": model}
+
+
+def _follow(settings: Settings, change: Change) -> Values:
+    follows, chosen = ksil.agreed_objective(settings, change), settings.clusterer
+    if "clusterer" in change:  # a Pipeline may pick its own columns
+        follows["model_input"] = model_input([chosen] * isinstance(chosen, Pipeline), settings.data)
+    return follows
+
+
+def estimator(settings: Settings) -> Any:
+    """Return the clusterer that subsamples get, or None for k-means."""
+    chosen = settings.clusterer
+    if chosen == "k-sil":
+        return ksil.estimator(settings.model or CLUSTERERS[chosen], settings.only(KSIL_SLIDERS))
+    return CLUSTERERS[chosen] if isinstance(chosen, str) else chosen
+
+
+def _as_in_explorer(settings: Settings, k: int) -> KSil | None:
+    """Return the K-Sil to fit to all rows, if it is one that the explorer could fit."""
+    if type(model := estimator(settings)) not in (KSil, SphericalKSil):
+        return None
+    starts = {"n_init": "auto"} if settings.clusterer == "k-sil" and not settings.model else {}
+    own = settings.only(("random_state", "spherical")).replace(n_clusters=k, **starts)
+    return ksil.estimator(model, own)
+
+
+@cached(*NAMES, hold=True)
+def space_of(rows: Rows, settings: Settings) -> ClustererSpace:
+    """Return some rows as the clusterer sees them."""
+    if settings.clusterer == "agglomerative" and len(rows.whole.positions) > AGGLOMERATIVE_ROWS:
+        raise ValueError(
+            f"Agglomerative clustering is limited to {AGGLOMERATIVE_ROWS:,} rows, since it "
+            "holds every distance in memory. Choose another clusterer."
+        )
+    own = {"spherical": settings.spherical, "seed": settings.random_state}
+    return clusterer_space(rows.dataset, estimator(settings), **own)
+
+
+@cached(*NAMES)
+def _pipelines_rows(rows: Rows, settings: Settings) -> Dataset:
+    return prepare(space_of(rows, settings).all_rows, scale="none")
+
+
+@cached(*NAMES)
+def labels_at(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps[Labels]:
+    """Fit one k."""
+    space, model = space_of(rows, settings), _as_in_explorer(settings, k)
+    if model is None:
+        return Labels(*(yield from space.fit(k, settings.random_state, workers)) or ())
+    if k >= space.points.n_rows or space.points.count_distinct(k) < k:
+        return Labels()
+    try:
+        fit = yield from fitted(rows, model, True, workers)
+    except NoPartitionError:
+        return Labels()
+    return Labels(fit.origin.model, fit.answer.codes)
+
+
+def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
+    k = settings.n_clusters
+    found = yield from stage(labels_at(rows, settings, k, workers), 0, 0.4)
+    if found.labels is None:
+        raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
+    is_pipeline = isinstance(settings.clusterer, Pipeline)
+    own_space = _pipelines_rows(rows.all_rows, settings) if is_pipeline else None
+    origin = Origin(found.model, settings.spherical, own_space)
+    labeling, matrix = rows.matrix().labeling(found.labels), space_of(rows, settings).table
+    scoring = scored(rows, labeling, workers, matrix, origin=origin, fitted=found.labels)
+    return (yield from stage(scoring, 0.4, 1))
+
+
+def _written(clusterer: Any) -> str:
+    """A Pipeline can hold anything, so code names it and does not spell it out."""
+    return "clusterer" if isinstance(clusterer, Pipeline) else codegen.literal(clusterer)
+
+
+def _code(result: Result) -> Code:
+    settings, clusterer = result.settings, estimator(result.settings)
+    swept = codegen.stated(result, "k_values", "num_samples", "sample_size", "random_state")
+    arguments = [f"{name}={text}" for name, text in swept.items()]
+    if isinstance(clusterer, Pipeline):
+        yield "# `clusterer` is your Pipeline."
+    elif clusterer is not None:
+        yield codegen.import_of(type(clusterer))
+    arguments += [] if clusterer is None else [f"clusterer={_written(clusterer)}"]
+    arguments += ["spherical=True"] * settings.spherical
+    yield codegen.import_of(CompSil)
+    yield codegen.call("CompSil", "dataset", *arguments, target="compsil")
+    if model := _as_in_explorer(settings, settings.n_clusters):
+        model.set_params(sensitivity=result.found.origin.model.sensitivity)
+        yield from fit_code(result, model, True)
+    else:
+        yield f"labels = dataset.align(compsil.get_labels({settings.n_clusters}))"
+        yield from unplaced_code(result)
+
+
+def _arguments(result: Result) -> Arguments:
+    settings, written = result.settings, dict(codegen.stated(result, "n_clusters"))
+    if not isinstance(settings.clusterer, str) or (
+        settings.model and settings.clusterer == "k-sil"
+    ):
+        written["clusterer"] = _written(own := estimator(settings))
+        if isinstance(own, KSil):
+            written |= codegen.stated(result, "random_state", "spherical")
+    return written
+
+
+ANY_ESTIMATOR = Clusterer(
+    settings=(*SETTINGS, N_CLUSTERS),
+    expand=_expand,
+    follow=_follow,
+    cluster=_cluster,
+    code=_code,
+    arguments=_arguments,
+)

@@ -1,0 +1,154 @@
+"""A K-Sil fit as a clustering, whose frames are the steps of the winning run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+from sklearn.base import clone
+
+from ksil_core import KSil, SilhouetteReport, checks
+from ksil_core.arrays import Array, scatter_into
+from ksil_core.data.matrix import GivenMatrix
+from ksil_core.data.notes import Note
+from ksil_core.fitting import all_rows
+from ksil_core.fitting.estimators import as_given, fitting, is_canonical
+from ksil_core.fitting.run import Run, Step
+from ksil_core.fitting.settings import Scoring
+from ksil_core.fitting.stepwise import fits_in_steps
+from ksil_core.ordering import largest_first
+from ksil_core.parallel import Workers
+from ksil_core.scoring.silhouette import Method, scoring
+from ksil_core.steps import Steps, stage
+from ksil_viz import codegen
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.clustering import Clustering, Origin
+from ksil_viz.engine.parts import Code
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.rows import Rows
+from ksil_viz.geometry.partition import Partition
+
+ESTIMATES = {True: "estimated by the centroid formula", "sampled": "estimated by sampling"}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit(Clustering):
+    """A fitted model with its whole run, which a large model's history would have thinned."""
+
+    run: Run
+    scoring: Scoring  # of the best frame, on all rows
+    kept: Array | None  # the rows that have a direction, if some have none
+    kmeans: "Fit | None" = None  # the same at sensitivity 0
+
+    def partition(self, frame: int) -> Partition:
+        """Give one frame."""
+        return self._partition(self.run.steps[frame], self.run.labels_at(frame))
+
+    def partitions(self) -> Iterator[Partition]:
+        """Yield the frames, each from the one before."""
+        return (self._partition(step, labels) for step, labels in self.run.replay())
+
+    @cached()
+    def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
+        """Score a frame just as the fit scored its best one."""
+        matrix, method = self.scored_by()
+        method = replace(method, centers=self.run.steps[frame].centers)
+        return (yield from scoring(matrix, self.labeling_at(frame), method, workers))
+
+    def scored_by(self) -> tuple[GivenMatrix, Method]:
+        """Return the rows as the fit scored them, and how."""
+        method = Method("euclidean", self.scoring.approximation, self.scoring.seed)
+        return self.rows.matrix(self.origin.spherical), method
+
+    def _partition(self, step: Step, labels: Array) -> Partition:
+        n_rows, scored = len(self.rows.dataset.positions), step.rows
+        estimate = ESTIMATES.get(self.scoring.approximation)
+        if scored is not None:
+            estimate = f"this frame is scored on a sample of {len(scored):,} rows"
+        caveats = [Note("estimate", (), estimate)] if estimate else []
+        if step.refilled:
+            caveats.append(Note("refilled", (), "an empty cluster took a far row"))
+        if self.kept is not None:
+            labels = scatter_into(labels, self.kept, n_rows, -1)
+            scored = self.kept if scored is None else self.kept[scored]
+            caveats.append(Note("zero", (), f"{n_rows - len(self.kept):,} all-zero rows left out"))
+        return Partition(
+            names=pd.RangeIndex(len(step.sizes)),
+            codes=labels,
+            values=step.silhouettes,
+            sizes=step.sizes,
+            means=step.means,
+            metric="euclidean, on the unit sphere" if self.origin.spherical else "euclidean",
+            caveats=tuple(caveats),
+            scored=scored,
+            weights=step.weights,
+            centers=step.centers,
+        )
+
+
+def fitted(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]:
+    """Fit a model to some rows, after a search for the sensitivity if that is "auto"."""
+    if rows.picked is not None:
+        least = model.min_cluster_size
+        share = least / len(rows.whole.positions) if checks.is_whole(least) else least
+        exact = {} if model.approximation is True else {"approximation": False}
+        model.set_params(min_cluster_size=share, sample_size=-1, **exact)
+    if not checks.is_word(model.sensitivity, "auto"):
+        return (yield from _fit(rows, model, by_size, workers))
+    yield from stage(_fit(rows, model, by_size, workers), 0, 0.8)
+    best = clone(model).set_params(sensitivity=model.sensitivity_)
+    return (yield from stage(_fit(rows, best, by_size, workers), 0.8, 1))
+
+
+def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]:
+    workspace = rows.workspace(model.spherical, fits_in_steps(model) and is_canonical(model))
+    if fits_in_steps(model):
+        making = fitting(workspace, model, workers, rows.whole.preparation, by_size)
+        run, given = yield from stage(making, 0, 0.95)
+    else:
+        run = given = model.fit(rows.dataset.X).history_.run
+    best, n_rows = model.history_.best_iteration, workspace.points.n_rows
+    approximation = checks.approximation_for(model.approximation, n_rows)
+    on_all = Scoring(approximation, None, False, checks.seed_from(model.random_state))
+    notes = []
+    if sample := next((len(step.rows) for step in run.steps if step.rows is not None), 0):
+        text = f"The centroids moved on a sample of {sample:,} rows; the result is scored on all."
+        notes.append(Note("sampled", (), text))
+    if run.steps[best].rows is not None:
+        run = yield from stage(
+            all_rows.scored(workspace, run, best, on_all, model.weighting, workers), 0.95, 1
+        )
+        given = as_given(run, workspace)
+    if model.n_init == 1 and model.sensitivity_search_["start"].max() > 0:
+        text = (
+            "The guard refused every frame from this start, so the run begins where k-means ends."
+        )
+        notes.append(Note("guard", (), text))
+    return Fit(
+        rows=rows,
+        origin=Origin(model, model.spherical),
+        best=best,
+        notes=tuple(notes),
+        run=given,
+        refused=model.history_.refused,
+        converged=run.converged,
+        scoring=on_all,
+        kept=workspace.directed,
+    )
+
+
+def fit_code(result: Result, model: KSil, by_size: bool) -> Code:
+    """Write the code that fits a model to ``dataset``, and lines up its labels."""
+    labels = "model.fit_predict(dataset.X)"
+    if by_size and not is_canonical(model):
+        yield codegen.import_of(largest_first)
+        labels = f"largest_first({labels})"
+    yield codegen.import_of(type(model))
+    yield codegen.call(type(model).__name__, *codegen.changed_params(model), target="model")
+    yield f"labels = dataset.align({labels})"
+    yield from unplaced_code(result)
+
+
+def unplaced_code(result: Result) -> Code:
+    """Write the line that takes the label from rows without a direction, if there are any."""
+    line = "labels = labels.convert_dtypes().mask(labels == -1)  # all-zero rows"
+    return [line] if result.found.answer.codes.min() < 0 else []

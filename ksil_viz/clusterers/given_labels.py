@@ -1,0 +1,322 @@
+"""Labels from anywhere: one labeling or several, read once and then scored."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ksil_core import Dataset, SavedClustering, prepare, silhouette
+from ksil_core.arrays import Matrix
+from ksil_core.data.labels import Labeling
+from ksil_core.data.matrix import GivenMatrix
+from ksil_core.data.notes import Note
+from ksil_core.fitting import sampling
+from ksil_core.parallel import SERIAL, Workers
+from ksil_core.scoring.diagnosis import agreement
+from ksil_core.scoring.given_labels import GivenLabels, is_model, labels_of
+from ksil_core.scoring.model_labels import last_step, not_these_rows, own_space, seen_by
+from ksil_core.scoring.silhouette import Method
+from ksil_core.selection.estimators import fit_labels, is_unfitted, raw_rows, seeded
+from ksil_core.selection.ranking import Ranking
+from ksil_core.selection.resampling import share_for
+from ksil_core.steps import Steps, finish
+from ksil_core.wording import quoted
+from ksil_viz import codegen
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.clustering import MAX_CLUSTERS, Clustering, Origin, Scored, scored
+from ksil_viz.engine.parts import Arguments, Change, Clusterer, Code
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Control, Pairs, Setting, Settings, Values, among, labelled
+from ksil_viz.engine.table import Table
+from ksil_viz.sources.table import column_in_code, model_input, rows_as_given
+
+METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation", "sqeuclidean")
+SAME_FIT = 0.8  # the ARI of a model's labels with those of a refit to the same rows
+LEAST_ROWS = 20  # of each cluster, in a preview
+
+
+@contextmanager
+def _naming(labeling: Any, settings: Settings) -> Iterator[None]:
+    """Say in any error which labeling it is about."""
+    try:
+        yield
+    except ValueError as error:
+        name = f"Labeling {quoted(labeling)}: " if settings.several else ""
+        raise ValueError(f"{name}{error}") from None
+
+
+def _lined_up(_: str, given: Any, settings: Settings) -> GivenLabels:
+    data = settings.data
+    return labels_of(given, data.source, rows_as_given(settings), data.has_index)
+
+
+def _labelings(parameter: str, given: Values, settings: Settings) -> Pairs:
+    def read(name: Any, each: Any) -> Any:
+        if is_unfitted(each):
+            return seeded(each, 0, keep_own=True)
+        with _naming(name, settings):
+            return _lined_up(parameter, each, settings)
+
+    return Pairs((name, read(name, each)) for name, each in given.items())
+
+
+SEVERAL = Setting("several", False)
+LABELS = Setting(
+    "labels",
+    doc="An array, a Series, a column's name, or a clusterer or Pipeline, fitted or not.",
+    check=_labelings,
+    fixed=True,
+)
+COMPARE = Setting(
+    "compare",
+    doc="Known classes to cross-tabulate, as a column's name, an array or a Series.",
+    check=_lined_up,
+    fixed=True,
+)
+LABELING = Setting(
+    "labeling",
+    doc="The name of the labels shown, if there are several.",
+    control=Control("select", "Labels", "The clustering shown"),
+    check=lambda name, value, settings: among(name, value, list(dict(settings.labels))),
+    options=lambda result: labelled(*dict(result.settings.labels)),
+    start="labels",
+)
+SCORING = (
+    Setting(
+        "metric",
+        "euclidean",
+        "The distance between rows, as in `silhouette`.",
+        Control("select", "Distance", "How far apart rows are"),
+        options=lambda result: labelled(*dict.fromkeys([*METRICS, result.settings.metric])),
+    ),
+    Setting("p", None, 'The power of the metric "minkowski".', fixed=True),
+    Setting("noise_label", -1, "The label of rows that are in no cluster.", fixed=True),
+    Setting("approximation", "auto", "Whether to estimate, as in `silhouette`.", fixed=True),
+)
+RANKED_BY = ("data", "labels", "compare", *(each.name for each in SCORING))
+
+
+@dataclass(frozen=True, eq=False)
+class UsersLabels(Origin):
+    """Labels that the user gave, or that a model of theirs did."""
+
+    source: Any = None
+    metric: Any = None
+    noise_label: Any = -1
+    is_doubtful: bool = False  # it has no centres, which would tell what scale it was fitted on
+
+    def users_model(self, found: Clustering, names: dict[Any, str]) -> Any:
+        """Return their model itself."""
+        return self.model
+
+    def rows_to_refit(self, found: Clustering, workers: Workers) -> Steps[Matrix]:
+        """Return the rows as the model saw them, if a refit shows that those are the ones."""
+        model, X = last_step(self.model), seen_by(self.model, self.source, found.rows.whole)
+        if self.is_doubtful and share_for(model, X.shape[0], len(found.answer.names)) >= 0.5:
+            again = yield from fit_labels(seeded(model, 0, keep_own=True), X, workers)
+            if agreement(found.answer.codes, again).ari < SAME_FIT:
+                raise ValueError(not_these_rows(model))
+        return X
+
+    def saved(self, found: Clustering, **options: Any) -> SavedClustering:
+        """Save by the distance that the labels are scored with, where centres can stand for it."""
+        spherical = self.metric == "cosine" and self.model is None
+        own = {"model": self.model, "spherical": spherical, "noise_label": self.noise_label}
+        return Origin.saved(self, found, **own, **options)
+
+
+@dataclass(frozen=True, eq=False)
+class _OwnSpace:
+    matrix: GivenMatrix | None
+    dataset: Dataset | None
+
+    @property
+    def nbytes(self) -> int:
+        return 16 * self.matrix.X.size if self.matrix else 0
+
+
+@cached()
+def _own_space(rows: Rows, given: GivenLabels, table: Table) -> _OwnSpace:
+    """Return all the rows as a model clustered them, if it prepares its own."""
+    model = given.preparer
+    matrix = None if model is None else own_space(model, table.source, rows.dataset)
+    return _OwnSpace(matrix, prepare(matrix.X, scale="none") if matrix else None)
+
+
+def _options(settings: Settings) -> Values:
+    is_used = settings.p is not None and settings.metric == "minkowski"
+    return {"p": settings.p} if is_used else {}
+
+
+def _method(settings: Settings) -> Method:
+    return Method(settings.metric, settings.approximation, options=_options(settings))
+
+
+@cached(*RANKED_BY, hold=True)  # so that its fits are never lost to other work
+def ranking_of(rows: Rows, settings: Settings) -> Ranking:
+    """Return the comparison of all the labelings, which may have work left to do."""
+    return Ranking(
+        rows.dataset,
+        dict(settings.labels),
+        source=settings.data.source,
+        classes=settings.compare,
+        method=_method(settings),
+        noise_label=settings.noise_label,
+    )
+
+
+def shown_labels(rows: Rows, settings: Settings) -> GivenLabels:
+    """Return the labels that are shown, after a fit if they are an estimator's."""
+    if isinstance(given := dict(settings.labels)[settings.labeling], GivenLabels):
+        return given
+    with _naming(settings.labeling, settings):
+        return finish(ranking_of(rows.all_rows, settings).labels_of(settings.labeling, SERIAL))
+
+
+@cached("noise_label", "labeling", "several")
+def labeling_of(rows: Rows, given: GivenLabels, settings: Settings) -> Labeling:
+    """Encode the labels of some rows."""
+    labels = given.labels
+    labels = labels if rows.picked is None else labels.iloc[rows.in_input(rows.dataset.positions)]
+    with _naming(settings.labeling, settings):
+        labeling = rows.matrix().labeling(labels.array, settings.noise_label)
+        if len(labeling.names) > MAX_CLUSTERS:
+            raise ValueError(
+                f"{len(labeling.names):,} clusters are past a widget's limit of {MAX_CLUSTERS:,}. "
+                "silhouette() takes more."
+            )
+    return labeling
+
+
+@cached()
+def _proportional(rows: Rows, labeling: Labeling, count: int) -> Rows:
+    codes, k = labeling.codes[rows.dataset.positions], len(labeling.names)
+    rng = np.random.default_rng(0)
+    return rows.sample(sampling.proportional(codes, k, max(count, 3 * k), rng, LEAST_ROWS))
+
+
+def _sample(rows: Rows, settings: Settings, count: int) -> Rows:
+    return _proportional(rows, labeling_of(rows, shown_labels(rows, settings), settings), count)
+
+
+def score(rows: Rows, given: GivenLabels, settings: Settings, workers: Workers) -> Steps[Scored]:
+    """Score some labels, in their model's own space if it has one."""
+    method, labeling, model = _method(settings), labeling_of(rows, given, settings), given.model
+    matrix, own = rows.matrix(), _own_space(rows.all_rows, given, settings.data.table)
+    if own.matrix:
+        X = own.matrix.X if rows.picked is None else own.matrix.X[rows.picked]
+        matrix = replace(matrix, X=X, features=own.matrix.features, dataset=None)
+    is_users_fit = isinstance(dict(settings.labels)[settings.labeling], GivenLabels)
+    origin = UsersLabels(
+        model,
+        own_space=own.dataset,
+        source=settings.data.source,
+        metric=settings.metric,
+        noise_label=settings.noise_label,
+        is_doubtful=is_users_fit and not hasattr(last_step(model), "predict"),
+    )
+    notes = () if model is None else (_note(given, rows.whole, bool(own.matrix)),)
+    return scored(rows, labeling, workers, matrix, method, origin=origin, notes=notes)
+
+
+def _note(given: GivenLabels, dataset: Dataset, has_own_space: bool) -> Note:
+    """Say whether a model's labels are its fit's or predictions, and where they are scored."""
+    name, scale = type(last_step(given.model)).__name__, dataset.scaling.method
+    whose = (
+        f"{name}'s predictions for these rows" if given.predicted else f"those of {name}'s own fit"
+    )
+    where = f"on the table's columns, {'unscaled' if scale == 'none' else f'scaled ({scale})'}"
+    if has_own_space:
+        where = f"in the space that {name} saw, whatever Scaling and Columns say"
+    return Note("model", (), f"The labels are {whose}, scored {where}.")
+
+
+def first_usable(rows: Rows, settings: Settings, wanted: Any) -> Any:
+    """Name a labeling or, if it has no silhouettes, the first that has."""
+    for name in dict.fromkeys([wanted, *dict(settings.labels)]):
+        with suppress(ValueError):
+            shown = settings.replace(labeling=name)
+            labeling_of(rows, shown_labels(rows, shown), shown)
+            return name
+    return wanted
+
+
+def _expand(change: Change) -> Values:
+    if "labels" not in change:
+        return {}
+    given = change.asked["labels"]
+    several = isinstance(given, Mapping)
+    if not (labelings := dict(given) if several else {"labels": given}):
+        raise ValueError("labels is an empty dict. Give at least one labeling.")
+    # Plain labels may have come from any column.
+    models = list(labelings.values()) * all(map(is_model, labelings.values()))
+    read = model_input(models, change.asked["data"])
+    return {"labels": labelings, "several": several, "model_input": read}
+
+
+def labels_code(result: Result) -> Code:
+    """Write the code that gives ``labels``, with the fit if the card made that."""
+    settings = result.settings
+    given = shown_labels(result.found.rows, settings)
+    own = f"labels[{codegen.literal(settings.labeling)}]" if settings.several else "labels"
+    if given.column is not None:
+        yield f"labels = {column_in_code(given.column, settings.data)}"
+    elif given is not dict(settings.labels)[settings.labeling]:
+        rows = "dataset.X" if given.preparer is None else "raw_rows(dataset, model)"
+        yield from map(
+            codegen.import_of, [seeded] if given.preparer is None else [seeded, raw_rows]
+        )
+        yield f"model = seeded({own}, 0, keep_own=True)"
+        yield f"labels = dataset.align(model.fit_predict({rows}))"
+    else:
+        yield "# `labels` is as you gave it (for a `model`, its labels)."
+        yield from [f"labels = {own}"] * (settings.several and given.model is None)
+
+
+def report_code(result: Result) -> Code:
+    """Write the call of `silhouette`."""
+    settings, scored_rows = result.settings, "dataset"
+    if result.found.origin.own_space:
+        yield codegen.import_of(own_space)
+        scored_rows = "own_space(model, data, dataset)"
+    options = {e.name: settings[e.name] for e in SCORING if settings[e.name] != e.default}
+    options = {name: value for name, value in options.items() if name != "p"} | _options(settings)
+    written = [f"{name}={codegen.literal(value)}" for name, value in options.items()]
+    yield codegen.import_of(silhouette)
+    yield codegen.call("silhouette", scored_rows, "labels", *written, target="report")
+
+
+def _code(result: Result) -> Code:
+    yield from (*labels_code(result), *report_code(result))
+    yield from ['labels = report.rows["cluster"]'] * bool(result.settings.get("names"))
+
+
+def _arguments(result: Result) -> Arguments:
+    """Name what was given beside the table: as a column where it was one."""
+    settings = result.settings
+
+    def written(given: Any, variable: str) -> str:
+        column = given.column if isinstance(given, GivenLabels) else None
+        return variable if column is None else codegen.column(column, result.source)
+
+    return {
+        "labels": written(None if settings.several else settings.labels[0][1], "labels"),
+        "compare": settings.compare and written(settings.compare, "compare"),
+        "labeling": codegen.literal(settings.labeling) if settings.several else None,
+    }
+
+
+GIVEN_LABELS = Clusterer(
+    settings=(SEVERAL, LABELS, COMPARE, LABELING, *SCORING),
+    reads=("data",),
+    expand=_expand,
+    cluster=lambda rows, settings, workers: score(
+        rows, shown_labels(rows, settings), settings, workers
+    ),
+    sample=_sample,
+    code=_code,
+    arguments=_arguments,
+)

@@ -1,0 +1,72 @@
+"""K-Sil and k-means from one start, both of them drawn, as the player has them."""
+
+from dataclasses import replace
+from typing import Any, TypedDict
+
+import numpy as np
+
+from ksil_viz.clusterers import ksil_settings as ksil
+from ksil_viz.clusterers.fit import Fit
+from ksil_viz.clusterers.ksil_run import BY_SIZE, KSIL_RUN
+from ksil_viz.engine.parts import Arguments, Payload
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.session import Session
+from ksil_viz.engine.settings import names_of
+from ksil_viz.lessons.outcome import Side, outcome
+from ksil_viz.page import messages, rows
+
+# These have no control here. There is one start, and only a model changes the others.
+HIDDEN = (ksil.APPROXIMATION, ksil.SAMPLE_SIZE, ksil.SPHERICAL, ksil.N_INIT)
+
+
+class RaceResult(TypedDict):
+    """The player's two runs, and how they came out."""
+
+    frames: messages.Frames
+    alpha: float
+    kmeans: messages.Frames
+    verdict: str
+    reasons: str
+
+
+def both_fits(result: Result) -> tuple[Fit, Fit]:
+    """Return K-Sil's fit and k-means'."""
+    own: Any = result.found
+    return own, own.kmeans
+
+
+def _payload(result: Result, view: View) -> RaceResult:
+    (own, kmeans), alpha = both_fits(result), result.settings.alpha
+    sides = [Side(fit.run, fit.best, fit.refused) for fit in (own, kmeans)]
+    verdict, reasons = outcome(sides[0], sides[1], alpha, any(n.kind == "guard" for n in own.notes))
+    return {
+        "frames": rows.frames(result, view),
+        "alpha": alpha,
+        "kmeans": rows.frames(result, view, kmeans),
+        "verdict": verdict if result.final else f"In this preview: {verdict}",
+        "reasons": reasons,
+    }
+
+
+def _drag(session: Session, message: messages.Message) -> None:
+    """Start again, with one centroid moved to a place in the plane."""
+    centers = np.array(session.result.clustering.partition(0).centers)
+    centers[message["cluster"]] = session.result.scene.projection.lift(np.array(message["to"]))
+    session.change({"init_method": centers})
+
+
+def _arguments(result: Result) -> Arguments:
+    return {**KSIL_RUN.arguments(result), **dict.fromkeys(names_of(*HIDDEN))}
+
+
+KSIL_RACE = KSIL_RUN.but(
+    *(replace(each, doc="") for each in HIDDEN),
+    replace(BY_SIZE, default=False),  # so a cluster has the same number on both sides
+    ksil.N_CLUSTERS.with_control(max=8),
+    replace(ksil.INIT_METHOD, default="random"),
+    replace(ksil.GUARD, default=False),
+    follow=lambda settings, change: {**KSIL_RUN.follow(settings, change), "n_init": 1},
+    payloads=(Payload("result", _payload, rows.FRAMES_NEED),),
+    actions={"drag": _drag},
+    arguments=_arguments,
+)

@@ -1,0 +1,104 @@
+"""A K-Sil run, beside k-means from the same starts."""
+
+from dataclasses import replace
+from typing import TypedDict
+
+from ksil_core import KSil, checks
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps, stage
+from ksil_viz import codegen
+from ksil_viz.clusterers import ksil_settings as ksil
+from ksil_viz.clusterers.fit import Fit, fit_code, fitted
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.parts import Arguments, Change, Clusterer, Payload
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Setting, Settings, Values, names_of
+from ksil_viz.page import messages, rows
+
+BY_SIZE = Setting("by_size", True)  # whether clusters are numbered so, or by starting centroid
+SETTINGS = (
+    *(ksil.MODEL, ksil.N_CLUSTERS, ksil.SENSITIVITY, ksil.WEIGHTING, ksil.ALPHA, ksil.OBJECTIVE),
+    *(ksil.INIT_METHOD, ksil.RANDOM_STATE, ksil.GUARD, ksil.N_INIT, ksil.APPROXIMATION),
+    *(ksil.SAMPLE_SIZE, ksil.SPHERICAL, BY_SIZE),
+)
+NAMES = names_of(*SETTINGS)
+OUTDATE_CENTERS = ("n_clusters", "random_state", "features", "scale", "column_weights")
+
+
+class Averages(TypedDict):
+    """A clustering's two scores."""
+
+    micro: float
+    macro: float
+
+
+class RunResult(TypedDict):
+    """The clustering, with k-means' scores beside it."""
+
+    frames: messages.Frames
+    alpha: float
+    baseline: Averages | None
+
+
+def estimator(settings: Settings) -> KSil:
+    """Build the estimator."""
+    return ksil.estimator(settings.model, settings)
+
+
+def _follow(settings: Settings, change: Change) -> Values:
+    """Whoever names a start sees that one. Given centres fix k, and lapse with it or the space."""
+    follows, start = ksil.agreed_objective(settings, change), settings.init_method
+    if "init_method" in change:
+        usual = {"n_init": 1} | ({} if isinstance(start, str) else {"n_clusters": len(start)})
+        return follows | {name: value for name, value in usual.items() if name not in change}
+    lapses = not isinstance(start, str) and any(name in change for name in OUTDATE_CENTERS)
+    return follows | ({"init_method": "k-means++"} if lapses else {})
+
+
+def cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Fit]:
+    """Fit K-Sil, and then the same at sensitivity 0."""
+    own = yield from stage(fitted(rows, estimator(settings), settings.by_size, workers), 0, 0.8)
+    plain = yield from stage(_kmeans(rows, settings.replace(sensitivity=0.0), workers), 0.8, 1)
+    is_searched = checks.is_word(settings.sensitivity, "auto")
+    decided = {"sensitivity": own.origin.model.sensitivity_} if is_searched else {}
+    return replace(own, kmeans=plain, decided=decided)
+
+
+@cached(*NAMES)
+def _kmeans(rows: Rows, settings: Settings, workers: Workers) -> Steps[Fit]:
+    model = estimator(settings).set_params(min_cluster_size=1)
+    if model.n_init == "auto":
+        model.set_params(max_iter=1, guard=True)  # one start is the best of ten k-means already
+    return (yield from fitted(rows, model, settings.by_size, workers))
+
+
+def _payload(result: Result, view: View) -> RunResult:
+    # Merged clusters are fewer than k-means', so a gain over it would mean nothing.
+    kmeans = getattr(result.merged, "kmeans", None)
+    return {
+        "frames": rows.frames(result, view),
+        "alpha": result.settings.alpha,
+        "baseline": {"micro": kmeans.answer.micro, "macro": kmeans.answer.macro}
+        if kmeans
+        else None,
+    }
+
+
+def _arguments(result: Result) -> Arguments:
+    """State every setting that a model or a start would otherwise supply."""
+    settings = result.settings
+    if settings.model is not None:
+        return codegen.stated(result, *(name for name in NAMES if name in ksil.PARAMETERS))
+    return codegen.stated(result, "n_init") if settings.init_method != "k-means++" else {}
+
+
+KSIL_RUN = Clusterer(
+    settings=SETTINGS,
+    expand=lambda change: ksil.with_model(change.asked.get("model"), NAMES, change),
+    follow=_follow,
+    cluster=cluster,
+    payloads=(Payload("result", _payload, rows.FRAMES_NEED),),
+    code=lambda result: fit_code(result, estimator(result.settings), result.settings.by_size),
+    arguments=_arguments,
+)

@@ -1,0 +1,176 @@
+"""A saved clustering's very centres and preparation, until a setting of the fit is changed."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core import Dataset, SavedClustering
+from ksil_core.data.matrix import GivenMatrix
+from ksil_core.data.notes import Note
+from ksil_core.data.row_set import RowSet
+from ksil_core.data.sources import positions_of, rows_of
+from ksil_core.distances.points import Points
+from ksil_core.parallel import Workers
+from ksil_core.saving.digest import digest_of, has_digest
+from ksil_core.saving.space import Space
+from ksil_core.steps import Steps
+from ksil_viz import codegen
+from ksil_viz.clusterers import ksil_run
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.card import Card
+from ksil_viz.engine.clustering import Clustering, Origin, scored
+from ksil_viz.engine.parts import Arguments, Change, Code, Import
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Setting, Settings, Values, thawed
+from ksil_viz.engine.table import Table
+from ksil_viz.sources.row_rules import rows_in_code
+
+AS_SAVED = Note("model", (), "These are the saved centres. Changing a setting of the fit refits.")
+
+SAVED = Setting("saved")
+IS_SAVED = Setting("is_saved", False)  # whether every setting of the fit is still the saved one
+
+
+@dataclass(frozen=True, eq=False)
+class SavedCenters(Origin):
+    """Labels that a saved clustering gave."""
+
+    @property
+    def can_refit(self) -> bool:
+        """Centres alone cannot be refitted."""
+        return False
+
+    def users_model(self, found: Clustering, names: dict[Any, str]) -> Any:
+        """Keep the saved centres, those without a row here too, under the present names."""
+        absent = {k: v for k, v in self.model.names.items() if k not in found.answer.names}
+        return replace(self.model, names=absent | names)
+
+    def saved(self, found: Clustering, **options: Any) -> SavedClustering:
+        """Keep this table's exclusions as well, unless it is another one and has none."""
+        model, source = self.users_model(found, options["names"]), options["source"]
+        excluded, columns = found.rows.whole.excluded, model.preparation.columns
+        if excluded or has_digest(source, columns, model.digest):
+            return replace(model, excluded=excluded, digest=digest_of(source, columns))
+        return model
+
+
+def _settings_of(model: SavedClustering) -> Values:
+    """Return the explorer's settings that come nearest to a saved clustering."""
+    preparation, is_own = model.preparation, model.settings.get("widget") == "KSilExplorer"
+    return {
+        **{each.name: each.default for each in ksil_run.SETTINGS if each.is_trait},
+        **{name: v for name, v in model.settings.items() if is_own and name in ksil_run.NAMES},
+        "n_clusters": len(model.labels),
+        "spherical": model.spherical,
+        "features": list(preparation.columns),
+        "scale": preparation.scaling.method,
+        "missing": "drop" if preparation.fills is None else "impute",
+        "column_weights": dict(preparation.weights),
+    }
+
+
+@cached()
+def _prepared_as(table: Table, model: SavedClustering, excluded: RowSet) -> Rows:
+    source, preparation = table.source, model.preparation
+    wanted = np.delete(np.arange(source.shape[0]), excluded.positions)
+    X, kept = Space(preparation).place(rows_of(source, wanted))
+    if len(kept) == 0:
+        raise ValueError("The saved clustering can place no row: each lacks a value that it needs.")
+    unscaled = Space(preparation.unscaled())
+    far = preparation.scaling.pulled_in(unscaled.place(rows_of(source, wanted[kept]))[0])
+    text = f"Dropped {len(wanted) - len(kept):,} of {len(wanted):,} rows that cannot be placed."
+    notes = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()
+    return Rows(
+        Dataset(X, wanted[kept], source, preparation, notes, far, False, tuple(thawed(excluded)))
+    )
+
+
+def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]:
+    """Return the rows that can be placed as the centres see them, and their labels."""
+    dataset, space = rows.dataset, Space(model.preparation, model.affine, model.spherical)
+    X, kept = space.place(rows_of(dataset.source, dataset.positions))
+    matrix = replace(rows.matrix(), X=X, positions=dataset.positions[kept])
+    if model.affine or model.spherical:
+        matrix = replace(matrix, features=range(X.shape[1]), dataset=None)
+    return matrix, pd.Series(model.labels).iloc[Points(X).nearest(model.centers)]
+
+
+def _saved_edits(model: SavedClustering, table: Table, asked: Values) -> Values:
+    """Return the names of the clusters that have rows here, and this very table's exclusions."""
+    is_same = has_digest(table.source, model.preparation.columns, model.digest)
+    excluded = asked.get("excluded", model.excluded if is_same else ())
+    rows = _prepared_as(table, model, RowSet(positions_of(excluded, table.source, "excluded")))
+    present = set(_placed(rows, model)[1]) if model.names else set()
+    return {"excluded": excluded, "names": {k: v for k, v in model.names.items() if k in present}}
+
+
+def saved_or(card: Card) -> Card:
+    """Make a card's table and K-Sil run give way to the setting ``saved``, while that holds."""
+    source, clusterer = card.source, card.clusterer
+
+    def expand(change: Change) -> Values:
+        if not change.is_opening:
+            return {}
+        # A Dataset's own preparation gives way too.
+        asked: Values = change.asked | {
+            "data": getattr(change.asked["data"], "source", change.asked["data"])
+        }
+        asked |= source.expand(replace(change, asked=asked))
+        model, given = change.asked["saved"], {k: v for k, v in asked.items() if v is not None}
+        own = _settings_of(model)
+        if "alpha" in asked or "silhouette_objective" in asked:
+            del own["alpha"], own["silhouette_objective"]
+        if "init_method" in asked:
+            del own["n_init"]
+        edits = {} if "edits" in asked else _saved_edits(model, asked["data"].table, asked)
+        return own | edits | given
+
+    def follow(settings: Settings, change: Change) -> Values:
+        settings = settings.replace(**clusterer.follow(settings, change))
+        own = _settings_of(settings.saved).items()
+        is_saved = all(settings[name] is None or thawed(settings[name]) == v for name, v in own)
+        return {**settings, "is_saved": is_saved}
+
+    def rows(settings: Settings) -> Rows:
+        if settings.is_saved:
+            return _prepared_as(settings.data.table, settings.saved, settings.excluded)
+        return source.rows(settings)
+
+    def cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Clustering]:
+        if not settings.is_saved:
+            return clusterer.cluster(rows, settings, workers)
+        matrix, labels = _placed(rows, settings.saved)
+        labeling = matrix.labeling(labels.array, None)
+        origin = SavedCenters(settings.saved, settings.spherical)
+        return scored(rows, labeling, workers, matrix, origin=origin, notes=(AS_SAVED,))
+
+    def code(result: Result) -> Code:
+        settings = result.settings
+        if not settings.is_saved:
+            return [*source.code(result), *clusterer.code(result)]
+        lines = [
+            "# `data` is your table, and `model` is what ksil_core.load gave.",
+            "labels = replace(model, names={}).predict(data)",
+        ]
+        if settings.excluded:
+            rows = (
+                f"positions_of({rows_in_code(settings.excluded, settings)}, labels.to_frame(), '')"
+            )
+            lines += ["labels = labels.convert_dtypes()", f"labels.iloc[{rows}] = None"]
+        needed = [codegen.import_of(positions_of)] * bool(settings.excluded)
+        return [Import("dataclasses", "replace"), *needed, *lines]
+
+    def arguments(result: Result) -> Arguments:
+        if not result.settings.is_saved:
+            return clusterer.arguments(result)
+        return {**dict.fromkeys(_settings_of(result.settings.saved)), "model": "model"}
+
+    own = clusterer.but(
+        SAVED, IS_SAVED, follow=follow, cluster=cluster, code=code, arguments=arguments
+    )
+    return replace(
+        card, source=source.but(expand=expand, rows=rows, code=lambda _: ()), clusterer=own
+    )

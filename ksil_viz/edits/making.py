@@ -1,0 +1,74 @@
+"""Turn the names or the excluded rows that a user asks for into the one edit that gives them."""
+
+import numpy as np
+
+from ksil_core.arrays import Array, members
+from ksil_core.data.row_set import RowSet
+from ksil_core.wording import listing
+from ksil_viz.edits.log import ClusterRows, Edit, Exclusion, Log, Naming
+from ksil_viz.edits.matching import Clusters, matches, untitled
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.settings import Pairs
+
+
+def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
+    """Replace the names that are shown. Those that rest stay, unless there are to be none."""
+    namings, wanted = log.namings, _by_code(names, clusters)
+    if not wanted:
+        return Edit((), tuple(namings))
+    now, labels = matches(namings, clusters), list(map(str, clusters.labels))
+
+    def is_replaced(number: int, codes: tuple[int, ...]) -> bool:
+        """A name that a merge of the same name covers is showing too."""
+        name = namings[number].name or now.texts[codes[0]]
+        is_showing = all(now.texts[code] == name for code in codes)
+        return is_showing and any(now.names.get(code) != wanted.get(code) for code in codes)
+
+    replaced = tuple(n for n, codes in now.fitting.items() if is_replaced(n, codes))
+    left = matches({n: each for n, each in namings.items() if n not in replaced}, clusters)
+    held = {(left.texts[codes[0]], *sorted(codes)) for codes in left.applied.values()}
+    groups: dict[str, list[int]] = {}
+    for code, label in enumerate(labels):
+        groups.setdefault(wanted.get(code, label), []).append(code)
+    if len(groups) < 2:
+        raise ValueError("All the clusters would have one name, and silhouettes need two clusters.")
+    rows, changes = members(clusters.codes, len(labels)), []
+    for text, codes in groups.items():
+        if (text, *codes) not in held and any(code in wanted for code in codes):
+            codes = sorted(codes, key=wanted.__contains__)  # one that keeps its label goes first
+            own = (ClusterRows.of(clusters.rows.whole.positions[np.sort(rows[c])]) for c in codes)
+            changes.append(Naming(wanted.get(codes[0]), tuple(own), clusters.checksum))
+    return Edit(tuple(changes), replaced)
+
+
+def _by_code(names: Pairs, clusters: Clusters) -> dict[int, str]:
+    """Check some names. One that is an unnamed cluster's title becomes that cluster's label."""
+    codes = {str(label): code for code, label in enumerate(clusters.labels)}
+    if unknown := [label for label, _ in names if str(label) not in codes]:
+        raise ValueError(
+            f"names has the key {unknown[0]!r}, which is no cluster's label. "
+            f"The labels are {listing([repr(label) for label in clusters.labels], 12)}."
+        )
+    if taken := [name for _, name in names if untitled(name) in clusters.noise]:
+        raise ValueError(f"{taken[0]!r} is the label of the noise, so it cannot name a cluster.")
+    wanted = {codes[str(label)]: name for label, name in names}
+    unnamed = {text for text, code in codes.items() if code not in wanted}
+    return {c: untitled(name) if untitled(name) in unnamed else name for c, name in wanted.items()}
+
+
+def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edit:
+    """Leave out exactly some rows. ``refitted`` is the clustering on screen, if its k can drop."""
+    exclusions = log.exclusions.items()
+    replaced = [n for n, e in exclusions if not np.isin(e.rows.positions, wanted.positions).all()]
+    held = log.then(Edit((), tuple(replaced))).excluded
+    new = np.setdiff1d(wanted.positions, held.positions, assume_unique=True)
+    changes = [Exclusion(RowSet(new), _whole_clusters(new, refitted))] if len(new) else []
+    return Edit(tuple(changes), tuple(replaced))
+
+
+def _whole_clusters(rows: Array, found: Clustering | None) -> int:
+    """Count the clusters that lose every row, as far as two are left."""
+    if found is None:
+        return 0
+    staying = found.answer.codes[~np.isin(found.rows.whole.positions, rows)]
+    return len(found.answer.names) - max(len(np.unique(staying[staying >= 0])), 2)

@@ -1,0 +1,142 @@
+"""Find the clusters that the names and merges in a log are about, by their rows."""
+
+import re
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ksil_core.arrays import Array, spread_rows
+from ksil_core.distances.points import Points
+from ksil_viz.edits.log import Naming
+from ksil_viz.engine.rows import Rows
+
+SAME_ROWS = 2 / 3  # of the rows in either of two clusters; above a half, so only one can match
+SIZING_ROWS = 8  # for each row of a preview, whose own sample favours small clusters
+
+
+def untitled(name: str) -> str:
+    """Return the label that a text stands for, since the card calls cluster 2 "Cluster 2"."""
+    return re.sub(r"(?i)^cluster +(?=\d+$)", "", name)
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """A partition of ``rows.dataset.X``, and the labels of its noise, as text."""
+
+    rows: Rows
+    codes: Array
+    labels: list[Any]
+    noise: Collection[str] = ()
+
+    @cached_property
+    def checksum(self) -> int:
+        """A number that tells it from other partitions."""
+        return zlib.crc32(self.codes.astype("<i2").tobytes())
+
+    @cached_property
+    def sizes(self) -> Array:
+        """Each cluster's rows in the whole table, which for a preview is an estimate."""
+        rows = self.rows.whole.positions
+        most = SIZING_ROWS * len(self.codes)
+        codes = (
+            self.codes
+            if self.rows.picked is None
+            else self.codes_at(rows[spread_rows(len(rows), most)])
+        )
+        return np.bincount(codes[codes >= 0], minlength=len(self.labels)) * len(rows) / len(codes)
+
+    @cached_property
+    def _means(self) -> Array:
+        placed = np.flatnonzero(self.codes >= 0)
+        return Points(self.rows.dataset.X[placed]).means(self.codes[placed], len(self.labels))
+
+    def codes_at(self, input_rows: Array) -> Array:
+        """Return the clusters of those of some rows that are clustered. A preview guesses."""
+        whole = self.rows.whole
+        places = np.searchsorted(whole.positions, input_rows).clip(max=len(whole.positions) - 1)
+        places = places[whole.positions[places] == input_rows]
+        if self.rows.picked is None or len(places) == 0:
+            return self.codes[places]
+        return Points(whole.X[places]).nearest(self._means)
+
+    def match(self, naming: Naming) -> tuple[float, tuple[int, ...]]:
+        """Return how alike its rows are to the clusters that they are mostly in, and those."""
+        shared, total, homes = np.zeros(len(self.labels)), 0.0, []
+        for size, rows in naming.clusters:
+            codes, weight = self.codes_at(rows.positions), size / len(rows)
+            counts = np.bincount(codes[codes >= 0], minlength=len(self.labels))
+            shared, total = shared + weight * counts, total + weight * len(codes)
+            homes.append(int(counts.argmax()))
+        shared = np.minimum(shared, self.sizes)
+        kept = [code for code in dict.fromkeys(homes) if 2 * shared[code] > self.sizes[code]]
+        both = shared[kept].sum()
+        return both and both / (total + self.sizes[kept].sum() - both), tuple(kept)
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """By their numbers, the namings whose rows are clusters here, and those that apply."""
+
+    fitting: dict[int, tuple[int, ...]]
+    applied: dict[int, tuple[int, ...]]
+    names: dict[int, str]  # by code
+    texts: list[str]  # what every cluster is called: its name, or else its label
+
+    @cached_property
+    def groups(self) -> tuple[int, ...]:
+        """For each cluster, the one that it is shown in."""
+        numbers: dict[str, int] = {}
+        return tuple(numbers.setdefault(text, len(numbers)) for text in self.texts)
+
+
+def matches(namings: Mapping[int, Naming], clusters: Clusters) -> Matches:
+    """Apply as many namings as can hold together. The others rest.
+
+    The larger merge goes first, then what was made on this very clustering, then the closer match.
+    """
+    found = {number: clusters.match(naming) for number, naming in namings.items()}
+    fitting = {
+        number: codes
+        for number, (likeness, codes) in found.items()
+        if likeness >= SAME_ROWS and (namings[number].name or len(codes) > 1)
+    }
+
+    def rank(number: int) -> tuple[Any, ...]:
+        is_home = namings[number].made_on == clusters.checksum
+        return -len(fitting[number]), not is_home, -round(found[number][0], 9), number
+
+    order, labels = sorted(fitting, key=rank), list(map(str, clusters.labels))
+    while True:
+        applied, names = _first_come(order, fitting, namings, labels)
+        # A name such as "2" must not swallow whichever cluster a refit happens to call 2.
+        taken = {text for code, text in enumerate(labels) if code not in names}
+        taken |= set(clusters.noise)
+        clashes = [n for n in applied if (name := namings[n].name) and untitled(name) in taken]
+        if not clashes:
+            texts = [names.get(code, text) for code, text in enumerate(labels)]
+            return Matches(fitting, applied, names, texts)
+        order = [number for number in order if number not in clashes]
+
+
+def _first_come(
+    order: list[int],
+    fitting: dict[int, tuple[int, ...]],
+    namings: Mapping[int, Naming],
+    labels: list[str],
+) -> tuple[dict[int, tuple[int, ...]], dict[int, str]]:
+    """Apply each naming whose clusters and name are free, and that leaves two clusters."""
+    names: dict[int, str] = {}
+    used: set[Any] = set()
+    applied, left = {}, len(labels)
+    for number in order:
+        codes, name = fitting[number], namings[number].name
+        if used.isdisjoint([*codes, name]) and left - len(codes) >= 1:
+            applied[number], left = codes, left - len(codes) + 1
+            used.update([*codes, name or codes[0]])
+            # A merge without a name goes by its first cluster's label.
+            names |= dict.fromkeys(codes if name else codes[1:], name or labels[codes[0]])
+    return applied, names

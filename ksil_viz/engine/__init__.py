@@ -1,0 +1,1 @@
+"""Runs any card: its settings, its parts, their order and their caches. It knows no card."""

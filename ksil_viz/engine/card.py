@@ -1,0 +1,148 @@
+"""A card is a value that lists its parts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.scoring.diagnosis import overlap
+from ksil_core.wording import count
+from ksil_viz.engine.parts import AddOn, Change, Clusterer, Part, Source
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.settings import Setting, Settings, Values, brief
+from ksil_viz.geometry import palette
+
+Grid = Mapping[str, Sequence[Any]]
+
+# For a page that others will see, with only the columns that are meant for it.
+EXPORTED = Setting("exported", False, incidental=True)
+ASKED = Setting("asked", ())  # the names in the last request, until its final result is in
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Card:
+    """A source, a clusterer and add-ons, and how they are shown. Add-ons work in their order."""
+
+    source: Source
+    clusterer: Clusterer
+    addons: tuple[AddOn, ...] = ()
+    name: str  # of the widget's class
+    title: str
+    question: str
+    layout: Path  # a module whose default export lays out the panels
+    draw: Callable[[Any, Result, View], None]  # on a matplotlib Figure
+    shown: tuple[str, ...] = ()  # the controls at the top, in order; the others fold away
+    placed: tuple[str, ...] = ()  # controls that the layout puts beside a panel
+    stated: Callable[[Settings], Sequence[str]] | None = None  # in a caption; by default `shown`
+    grid: Callable[[Result], Grid] = lambda _: {}  # the settings that work in an exported page
+    last_frame: Callable[[Result], int] = lambda result: result.clustering.n_frames - 1
+    keeps_frame: bool = False  # from one result to the next, rather than show each one's best
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """All of them, in order."""
+        return self.source, self.clusterer, *self.addons
+
+    @cached_property
+    def settings(self) -> dict[str, Setting]:
+        """Every setting by name, in the order in which they are checked."""
+        own = (each for part in self.parts for each in part.settings)
+        return {each.name: each for each in (EXPORTED, ASKED, *own)}
+
+    @cached_property
+    def traits(self) -> dict[str, Setting]:
+        """The settings that users can change."""
+        return {name: each for name, each in self.settings.items() if each.is_trait}
+
+    @cached_property
+    def controls(self) -> dict[str, Setting]:
+        """The settings that the page has a control for."""
+        return {name: each for name, each in self.traits.items() if each.control}
+
+    def opened(self, given: Values) -> Settings:
+        """Check a widget's keywords, and return the settings that it begins with."""
+        defaults = Settings({name: each.initial for name, each in self.settings.items()})
+        return self.changed(defaults, given)
+
+    def changed(self, before: Settings, asked: Values, shown: Result | None = None) -> Settings:
+        """Check a request, and return the settings with it and with all that follows from it."""
+        if unknown := [name for name in asked if name not in self.settings]:
+            raise self.no_such_setting(unknown[0])
+        for part in self.parts:
+            asked = asked | part.expand(Change(asked, before, shown))
+        for name, setting in self.settings.items():
+            if setting.presets and name in asked:
+                asked = setting.presets[setting.checked(asked[name], before)] | asked
+        settings = before.replace(asked=tuple(asked))
+        for name, setting in self.settings.items():
+            if name in asked:
+                settings = settings.replace(**{name: setting.checked(asked[name], settings)})
+        refits = not all(self.settings[name].incidental for name in asked)
+        change = Change({name: settings[name] for name in asked}, before, shown, refits)
+        for part in self.parts:
+            settings = settings.replace(**part.follow(settings, change))
+        return settings
+
+    def no_such_setting(self, name: str) -> TypeError:
+        """Return the error for a name that is no setting's."""
+        return TypeError(f"{self.name} has no setting {name!r}. It has {', '.join(self.traits)}.")
+
+    def awaited(self, settings: Settings) -> list[str]:
+        """Name the add-ons that the card is for. Until they are done, it says that it is busy."""
+        return [each.name for each in self.addons if each.awaited and each.when(settings)]
+
+    def caption(self, result: Result) -> str:
+        """State a result's settings in a line, for a picture that will be seen without its card."""
+        settings, excluded = result.settings, len(result.dataset.excluded)
+        always = self.stated(settings) if self.stated else self.shown
+        stated = [
+            f"{name}={brief(settings[name])}"
+            for name, each in self.controls.items()
+            if not (each.incidental or each.page_only or name == "features")
+            and (name in always or settings[name] != each.initial)
+        ]
+        left_out = [f"{count(excluded, 'row')} excluded"] if excluded else []
+        return " · ".join([self.title, *stated, *left_out])
+
+    def view(self, result: Result, after: tuple[Result, View] | None = None) -> View:
+        """Return the view that a result opens in, by itself or ``after`` another was looked at."""
+        clustering = result.clustering
+        slots = clustering.slots or tuple(range(len(clustering.answer.names)))
+        if after is None:
+            return View(slots, 0 if self.keeps_frame else clustering.best)
+        before, view = after
+        view = replace(view, selection=_carried(view.selection, before, result))
+        if before.merged is result.merged:
+            return view
+        frame = min(view.frame, self.last_frame(result)) if self.keeps_frame else clustering.best
+        return replace(
+            view, slots=clustering.slots or _inherited(before, view, result), frame=frame
+        )
+
+
+def _carried(selection: Array, before: Result, after: Result) -> Array:
+    """Follow selected rows from one result to the next."""
+    old, new = before.settings.data.keys, after.settings.data.keys
+    if old is None or new is None or old is new:
+        return selection
+    return np.flatnonzero(np.isin(new, old[selection]))
+
+
+def _inherited(before: Result, view: View, after: Result) -> tuple[int, ...]:
+    """Find for each cluster the colour and place of the one that it mostly was."""
+    # The fewer drawn rows of the two, which the other result mostly has too.
+    rows = min(before.scene.input_rows, after.scene.input_rows, key=len)
+    shape = len(view.slots), len(after.clustering.answer.names)
+    shared = overlap(_codes_at(before, rows), _codes_at(after, rows), shape)
+    return tuple(palette.inherit_slots(shared, view.slots))
+
+
+def _codes_at(result: Result, input_rows: Array) -> Array:
+    rows = result.clustering.rows
+    own = rows.in_input(rows.dataset.positions)
+    places = np.searchsorted(own, input_rows).clip(max=len(own) - 1)
+    return np.where(own[places] == input_rows, result.clustering.answer.codes[places], -1)

@@ -1,0 +1,191 @@
+"""What a clusterer found for some rows: one partition, or the frames of a run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core import Dataset, SavedClustering, SilhouetteReport
+from ksil_core.arrays import Array, Matrix
+from ksil_core.cache import Memo
+from ksil_core.data.labels import Labeling
+from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.models import own_copy, with_preparation
+from ksil_core.data.notes import Note
+from ksil_core.parallel import Workers
+from ksil_core.progress import tracked
+from ksil_core.saving.saved import saved_from
+from ksil_core.scoring.model_labels import last_step
+from ksil_core.scoring.silhouette import Method, scoring
+from ksil_core.steps import Steps
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Values
+from ksil_viz.geometry.partition import Partition
+from ksil_viz.geometry.thinning import drawn_rows
+
+MAX_CLUSTERS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where labels came from: here a model that the card fitted, and in subclasses elsewhere."""
+
+    model: Any = None
+    spherical: bool = False
+    own_space: Dataset | None = None  # all the rows after a model's own preparation, if it has one
+
+    @property
+    def can_refit(self) -> bool:
+        """Whether there is a model to fit again."""
+        return self.model is not None
+
+    def users_model(self, found: "Clustering", names: dict[Any, str]) -> Any:
+        """Return a copy of the model that prepares a raw table itself."""
+        model = own_copy(self.model)
+        if self.own_space or model is None:
+            return model
+        return with_preparation(model, found.rows.whole.preparation)
+
+    def rows_to_refit(self, found: "Clustering", workers: Workers) -> Steps[Matrix]:
+        """Return the rows as the model's last step saw them."""
+        yield from ()
+        scales_itself = getattr(self.model, "spherical", False)
+        return found.rows.whole.X if scales_itself else found.space.X
+
+    def saved(self, found: "Clustering", **options: Any) -> SavedClustering:
+        """Return centres that can label new rows. Unit length is saved as such, not as a step."""
+        model = self.model if self.own_space else last_step(self.model)
+        own = {"model": model, "spherical": self.spherical, "centers": found.answer.centers}
+        return saved_from(found.rows.whole, found.labels, **(own | options))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Clustering:
+    """Frame ``best`` is the answer. Partitions are of the rows of ``rows.dataset.X``."""
+
+    rows: Rows
+    origin: Origin = Origin()
+    best: int = 0
+    refused: tuple[bool, ...] = (False,)  # by the guard, for each frame
+    converged: bool = True
+    notes: tuple[Note, ...] = ()
+    decided: Values = field(default_factory=dict)  # what a setting of "auto" turned out to be
+    slots: tuple[int, ...] = ()  # the clusters' colours, if they are fixed
+    groups: tuple[int, ...] = ()  # after a merge, the cluster that each found one is in
+
+    def partition(self, frame: int) -> Partition:
+        """Return one frame."""
+        raise NotImplementedError
+
+    def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
+        """Work out one frame's silhouettes on all its rows."""
+        raise NotImplementedError
+
+    def scored_by(self) -> tuple[GivenMatrix, Method]:
+        """Return the rows as they were scored, and how."""
+        raise NotImplementedError
+
+    def labeling_at(self, frame: int) -> Labeling:
+        """Return one frame's labels for the input's rows."""
+        return read_matrix(self.rows.dataset).labeling(self.partition(frame).codes.astype(int))
+
+    def report_at(self, frame: int) -> SilhouetteReport:
+        """Return one frame's silhouettes on all its rows."""
+        return tracked(self.scoring_at(frame, Workers(-1)), "auto", "Silhouettes")
+
+    def partitions(self) -> Iterator[Partition]:
+        """Yield the frames one at a time, since all of a large run's would not fit."""
+        return map(self.partition, range(self.n_frames))
+
+    @property
+    def n_frames(self) -> int:
+        """The number of frames."""
+        return len(self.refused)
+
+    @cached_property
+    def answer(self) -> Partition:
+        """The best frame."""
+        return self.partition(self.best)
+
+    @cached_property
+    def drawn(self) -> Array:
+        """The rows to draw."""
+        return drawn_rows(self.answer.codes, self.answer.all_values)
+
+    @property
+    def labels(self) -> pd.Series:
+        """The answer on the input's index, missing for a row that is not placed."""
+        return self.lined_up(self.answer.codes)
+
+    def lined_up(self, codes: Array) -> pd.Series:
+        """Put a fit's labels on the input's index. Its -1 is for a row without a direction."""
+        labels = self.rows.dataset.align(codes.astype(np.intp))
+        return labels.convert_dtypes().mask(labels == -1) if codes.min() < 0 else labels
+
+    @property
+    def space(self) -> Dataset:
+        """The whole dataset, with its rows as they were clustered."""
+        rows, origin = self.rows.all_rows, self.origin
+        return origin.own_space or (rows.on_sphere() if origin.spherical else rows.dataset)
+
+    @property
+    def memo(self) -> Memo:
+        """Where all that is worked out from it is cached."""
+        return self.rows.memo
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return 48 * len(self.rows.dataset.positions)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scored(Clustering):
+    """Labels from anywhere, with their report. ``fitted`` are a model's own, if it made them."""
+
+    report: SilhouetteReport
+    matrix: GivenMatrix
+    method: Method
+    fitted: Array | None = None
+
+    def partition(self, frame: int) -> Partition:
+        """Return the one frame."""
+        return Partition.of_report(self.report, self.rows.dataset.positions)
+
+    def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
+        """Return the report, which takes no step."""
+        yield from ()
+        return self.report
+
+    def scored_by(self) -> tuple[GivenMatrix, Method]:
+        """Return the rows as they were scored, and how."""
+        return self.matrix, self.method
+
+    def labeling_at(self, frame: int) -> Labeling:
+        """Return the report's labels."""
+        return self.report.labeling
+
+    @property
+    def labels(self) -> pd.Series:
+        """The labels as they were given, on the input's index."""
+        if self.fitted is not None:
+            return self.lined_up(self.fitted)
+        labeling = self.report.labeling
+        return pd.Series(labeling.given, labeling.index, name="cluster", copy=True)
+
+
+def scored(
+    rows: Rows,
+    labeling: Labeling,
+    workers: Workers,
+    matrix: GivenMatrix | None = None,
+    method: Method | None = None,
+    **fields: Any,
+) -> Steps[Scored]:
+    """Score some labels, by default on the prepared rows, and return them as a clustering."""
+    matrix, method = matrix or rows.matrix(), method or Method()
+    report = yield from scoring(matrix, labeling, method, workers)
+    return Scored(rows=rows, report=report, matrix=matrix, method=method, **fields)

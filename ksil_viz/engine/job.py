@@ -1,0 +1,241 @@
+"""The one stepper. It runs a card's parts on one set of settings, a few steps at a time."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from ksil_core.data.row_set import RowSet
+from ksil_core.parallel import Workers, as_a_guest
+from ksil_core.steps import Steps, finish
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.card import Card
+from ksil_viz.engine.parts import AddOn, Revision
+from ksil_viz.engine.result import Result, Scene
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Settings, names_of
+from ksil_viz.engine.task import Task
+from ksil_viz.geometry.projection import Projection
+
+Listener = Callable[[float], Any]
+CLUSTERING = "clustering"  # its task's name
+
+
+class Job:
+    """Makes a preview if the table is large, then the final result, then what the add-ons add.
+
+    Dropping it cancels it. A job that follows an ``earlier`` one takes over what it still needs.
+    """
+
+    def __init__(
+        self,
+        card: Card,
+        settings: Settings,
+        earlier: "Job | None" = None,
+        previews: bool = True,
+    ) -> None:
+        self.card, self._settings = card, settings
+        self._previews = previews and not any(
+            card.settings[name].by_label for name in settings.asked
+        )
+        self.workers: Workers = earlier.workers if earlier else Workers(1)
+        self.tasks: dict[str, Task] = {}
+        self._offered = dict(earlier.tasks) if earlier else {}
+        self._first: Iterator[float] | None = None  # the steps up to the final clustering
+        self._revision: Revision | None = None
+        self.result: Result | None = None
+        self.final, self.fraction = False, 0.0
+
+    def lacks(self, names: Collection[str] | None = None) -> bool:
+        """Tell whether the final result, or any of some add-ons or of all, is yet to come."""
+        return not self.final or self._next_addon(names) is not None
+
+    def start(self, listen: Listener = float) -> Result:
+        """Work until there is a first result."""
+        return self._advance(lambda: self._revision is not None, (), math.inf, listen)
+
+    def step(self, seconds: float) -> Result:
+        """Work for a moment, and no further than the final result, which should be seen at once."""
+        was_final = self.final
+        return self._advance(lambda: self.final != was_final, None, seconds, float)
+
+    def finish(self, names: Collection[str] | None = (), listen: Listener = float) -> Result:
+        """Work until the final result has some add-ons' values, or with None all."""
+        return self._advance(lambda: False, names, math.inf, listen)
+
+    def pause(self) -> None:
+        """Let go of the place in the work, which only the tasks keep."""
+        self._first = None
+
+    def _advance(
+        self,
+        enough: Callable[[], bool],
+        names: Collection[str] | None,
+        seconds: float,
+        listen: Listener,
+    ) -> Result:
+        deadline = time.monotonic() + seconds
+        # Tasks on other threads would run on after a short step has ended.
+        self.workers.n_jobs = -1 if seconds == math.inf else 1
+        try:
+            with as_a_guest():
+                while self.lacks(names) and not enough():
+                    self._take_one(names)
+                    listen(self.fraction)
+                    if time.monotonic() > deadline:
+                        break
+                return self._assembled()
+        except BaseException:
+            self.pause()
+            for task in self.tasks.values():
+                task.abandon()
+            raise
+
+    def _take_one(self, names: Collection[str] | None) -> None:
+        if not self.final:
+            self._first = self._first or self._clustering()
+            self.fraction = next(self._first, self.fraction)
+        elif addon := self._next_addon(names):
+            self.fraction = self._step_of(addon)
+
+    def _clustering(self) -> Steps[None]:
+        card = self.card
+        self._rows = whole = card.source.rows(self._settings)
+        self._settings = self._settings.replace(**card.source.settled(whole, self._settings))
+        for addon in card.addons:
+            if addon.choose and self._settings.follows_best and (task := self._task_of(addon)):
+                if self._previews and not task.done and not self._show_preview():
+                    self._show((yield from self._revised(whole)))
+                yield task.fraction
+                while not task.done:
+                    yield self._step_of(addon)
+                chosen = addon.choose(task.value, whole, self._settings)
+                self._settings = self._settings.replace(**chosen)
+        if self._previews and not self._revision and self._show_preview():
+            yield 0.0
+        revision = yield from self._revised(whole)
+        self._settings = revision.settings.replace(**revision.found.decided, asked=())
+        self._clustering_task(whole).end(revision.found)  # "auto" gives what its outcome would
+        self._show(revision._replace(settings=self._settings), final=True)
+
+    def _show_preview(self) -> bool:
+        """Cluster a fixed sample, unless the whole is as quick or is known already."""
+        whole, sample = self._rows, self.card.clusterer.sample
+        # The sample may be too small for these settings. If the whole is too, that will tell.
+        with suppress(ValueError):
+            if not self._clustering_task(whole).done:
+                few = whole.for_preview(lambda count: sample(whole, self._settings, count))
+                if few is not whole:
+                    self._show(finish(self._revised(few)))
+                    return True
+        return False
+
+    def _revised(self, rows: Rows) -> Steps[Revision]:
+        """Cluster some rows, and let the add-ons apply the user's edits."""
+        task, cluster = self._clustering_task(rows), self.card.clusterer.cluster
+        while not task.done:
+            task.step(lambda: cluster(rows, self._clusterers_settings(), self.workers))
+            yield task.fraction
+        revision = Revision(self._settings, task.value, task.value, task.value)
+        for addon in self.card.addons:
+            if addon.revise:
+                revised = addon.revise(revision, self.workers)
+                revision = revised if isinstance(revised, Revision) else (yield from revised)
+        return revision
+
+    def _show(self, revision: Revision, final: bool = False) -> None:
+        before, self._revision, self.result = (self._revision, self.result), revision, None
+        try:
+            self._assembled(final)
+        except BaseException:
+            self._revision, self.result = before
+            raise
+        self.final, self._offered = final, {}
+
+    def _clusterers_settings(self) -> Settings:
+        clusterer = self.card.clusterer
+        return self._settings.only([*names_of(*clusterer.settings), *clusterer.reads])
+
+    def _clustering_task(self, rows: Rows) -> Task:
+        key = self.card.clusterer.cluster, rows, self._clusterers_settings()
+        return self._task(CLUSTERING if rows is self._rows else "preview", key)
+
+    def _task(self, name: str, key: Hashable, initial: Callable[[], Any] | None = None) -> Task:
+        """Find a task in hand, in the earlier job or in the cache, or else make it."""
+        known = (self.tasks.get(name), self._offered.get(name), self._rows.memo.find(key))
+        task = next((each for each in known if each and each.key == key), None)
+        self.tasks[name] = task or Task(self._rows.memo, key, initial and initial())
+        return self.tasks[name]
+
+    def _input(self, name: str) -> Any:
+        """Return something that an add-on needs, or None if that is not ready."""
+        revision = self._revision
+        if name == "rows":
+            return self._rows
+        if name == "space":
+            return revision and revision.found.space
+        if name in Revision._fields:  # a preview's clusters are not worth the work
+            is_whole = revision and revision.found.rows is self._rows
+            return getattr(revision, name) if is_whole else None
+        return task.value if (task := self.tasks.get(name)) and task.done else None
+
+    def _task_of(self, addon: AddOn) -> Task | None:
+        """Return an add-on's task, unless it has none or lacks something that it needs."""
+        if addon.compute is None or not addon.when(self._settings):
+            return None
+        needs = [self._input(name) for name in addon.needs]
+        if any(each is None for each in needs):
+            return None
+        settings, initial = self._settings.only(addon.reads), addon.initial
+        # By identity, since a value need not be hashable. The key holds it, so none takes its id.
+        key = addon.compute, *map(_ByIdentity, needs), settings
+        return self._task(addon.name, key, initial and (lambda: initial(*needs, settings)))
+
+    def _next_addon(self, names: Collection[str] | None) -> AddOn | None:
+        """Return the first add-on with work to do, among some and all that they need."""
+        wanted = {each.name for each in self.card.addons} if names is None else set(names)
+        for addon in reversed(self.card.addons):
+            wanted |= set(addon.needs) if addon.name in wanted else set()
+        pending = {name for name, task in self.tasks.items() if name in wanted and not task.done}
+        return next((each for each in self.card.addons if each.name in pending), None)
+
+    def _step_of(self, addon: AddOn) -> float:
+        def begin() -> Any:
+            assert addon.compute
+            inputs = map(self._input, (*addon.needs, *addon.hints))
+            return addon.compute(*inputs, self._settings.only(addon.reads), self.workers)
+
+        (task := self.tasks[addon.name]).step(begin)
+        if task.done and self.final:
+            self._assembled()  # which finds the tasks that were waiting for it
+        return task.fraction
+
+    def _assembled(self, final: bool = False) -> Result:
+        """Return the result with the add-ons' latest values."""
+        revision, last = self._revision, self.result
+        assert revision is not None
+        tasks = {each.name: self._task_of(each) for each in self.card.addons if each.compute}
+        extras = {name: task and task.value for name, task in tasks.items()}
+        if last is None or any(value is not last.extras[name] for name, value in extras.items()):
+            planes = (part.plane(revision, extras) for part in self.card.parts[::-1] if part.plane)
+            rows, drawn = revision.merged.rows, RowSet(revision.merged.drawn)
+            scene = _scene(rows, next(filter(None, planes)), drawn)
+            self.result = last = Result(*revision, scene, final or self.final, extras)
+        return last
+
+
+class _ByIdentity:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.value is self.value
+
+
+@cached()
+def _scene(rows: Rows, plane: Projection, drawn: RowSet) -> Scene:
+    return Scene(rows, drawn.positions, plane)

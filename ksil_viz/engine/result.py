@@ -1,0 +1,146 @@
+"""The one result, and the view of it. All that is read, drawn or saved is a function of the two."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ksil_core import Dataset, SilhouetteReport
+from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.data.sources import table_of
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Settings
+from ksil_viz.geometry.partition import Partition
+from ksil_viz.geometry.projection import Projection
+
+HOVER_COLUMNS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The drawn rows, as positions in ``rows.dataset.X``, and the whole dataset's plane."""
+
+    rows: Rows
+    drawn: Array
+    projection: Projection
+
+    @cached_property
+    def own_rows(self) -> Array:
+        """The drawn rows' positions in ``rows.dataset.source``, as a report has them."""
+        return self.rows.dataset.positions[self.drawn]
+
+    @cached_property
+    def input_rows(self) -> Array:
+        """The drawn rows' positions in the user's table."""
+        return self.rows.in_input(self.own_rows)
+
+    @property
+    def points(self) -> Array:
+        """Where the drawn rows lie."""
+        return self.projection.points[self.rows.in_whole(self.drawn)]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """How a result is looked at. No result depends on it."""
+
+    slots: tuple[int, ...]  # each cluster's colour and place
+    frame: int
+    selection: Array = field(default_factory=lambda: NO_ROWS)
+    page: Mapping[str, Any] = field(default_factory=dict)  # the zoom and the open tab
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A clustering, with the settings that made it. It holds values only, and pickles.
+
+    Until ``final``, it is a preview. After that the clustering stays, and ``extras`` fill in.
+    """
+
+    settings: Settings
+    found: Clustering  # as it was fitted or given
+    merged: Clustering  # the same with the user's merges
+    clustering: Clustering  # and with their names
+    scene: Scene
+    final: bool
+    extras: Mapping[str, Any]  # each add-on's value so far, by its name
+
+    @property
+    def dataset(self) -> Dataset:
+        """The prepared table."""
+        return self.found.rows.whole
+
+    @property
+    def source(self) -> Any:
+        """The user's table, with every column."""
+        return self.settings.data.source
+
+    @property
+    def labels(self) -> pd.Series:
+        """Each row's cluster, on the input's index."""
+        return self.clustering.labels
+
+    @property
+    def report(self) -> SilhouetteReport:
+        """The silhouettes of `labels`."""
+        return self.clustering.report_at(self.clustering.best)
+
+    @cached_property
+    def model(self) -> Any:
+        """The model, or None if there are only labels."""
+        return self.found.origin.users_model(self.found, dict(self.settings.get("names", ())))
+
+    @property
+    def groups(self) -> tuple[int, ...]:
+        """For each cluster as it was found, the one that it is shown in."""
+        return self.merged.groups or tuple(range(len(self.found.answer.names)))
+
+    @cached_property
+    def members(self) -> list[list[Any]]:
+        """The labels in each cluster that is shown, which are several after a merge."""
+        members: list[list[Any]] = [[] for _ in self.clustering.answer.names]
+        for label, group in zip(self.found.answer.names, self.groups, strict=True):
+            members[group].append(label)
+        return members
+
+    @property
+    def hovered(self) -> list[Any]:
+        """The columns whose values the page holds."""
+        return hovered_columns(self.dataset, self.settings)
+
+    def shown(self, view: View) -> Partition:
+        """Return the frame that a view shows."""
+        clustering = self.clustering
+        frame = min(view.frame, clustering.n_frames - 1)
+        return clustering.answer if frame == clustering.best else clustering.partition(frame)
+
+    def rows_at(self, positions: Array, frame: int) -> pd.DataFrame:
+        """Return some input rows, with their cluster, a, b, neighbor and silhouette in a frame."""
+        report = self.clustering.report_at(min(frame, self.clustering.n_frames - 1))
+        table, scores = self.source, report.rows.iloc[positions]
+        if isinstance(table, np.ndarray):
+            table = pd.DataFrame(table, copy=False)
+        own = table_of(table).iloc[positions]
+        own = own.rename(columns={name: f"{name} (input)" for name in scores if name in own})
+        both = pd.concat([own.reset_index(drop=True), scores.reset_index(drop=True)], axis=1)
+        return both.set_axis(scores.index)
+
+
+def hovered_columns(dataset: Dataset, settings: Settings) -> list[Any]:
+    """Name what hovering shows: by default, the first features and what is said about the rows.
+
+    An exported page holds no column but those that are clustered on, or named in ``hover``.
+    """
+    if settings.hover is not None:
+        return list(settings.hover)
+    data = settings.data
+    readable = not sparse.issparse(dataset.X) and not dataset.preparation.is_space
+    own = dataset.columns if readable else []
+    beside = data.unclustered if data.table.is_frame else table_of(data.source)
+    told = [] if settings.exported else [name for name in beside if name not in data.reserved]
+    return [*told[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own][:HOVER_COLUMNS]

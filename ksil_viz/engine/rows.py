@@ -1,0 +1,107 @@
+"""The prepared rows that a result is for: all of them, or a preview's sample."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ksil_core import Dataset
+from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.cache import Memo
+from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.sources import rows_of
+from ksil_core.data.units import is_one_unit
+from ksil_core.distances.metrics import unit_rows
+from ksil_core.fitting import sampling
+from ksil_core.fitting.workspace import Workspace
+from ksil_core.ordering import even_sample
+from ksil_viz.engine.caching import cached
+
+SHAPE_ROWS = 1_000
+PREVIEW_VALUES, PREVIEW_ROWS = 100_000, (500, 1_500)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A dataset. All that is worked out from it is in its ``memo``, and goes when it does."""
+
+    dataset: Dataset
+    memo: Memo = field(default_factory=Memo)
+    sampled_from: "Rows | None" = None
+    picked: Array | None = None  # a sample's positions in ``whole.X``
+
+    @property
+    def all_rows(self) -> "Rows":
+        """These, or those that they are a sample of."""
+        return self.sampled_from or self
+
+    @property
+    def whole(self) -> Dataset:
+        """The dataset of all the rows."""
+        return self.all_rows.dataset
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it adds to the table's."""
+        return self.dataset.nbytes
+
+    def sample(self, picked: Array) -> "Rows":
+        """Take some of the rows, in order. Nothing about them grows with the table."""
+        whole = self.dataset
+        small = replace(
+            whole,
+            X=whole.X[picked],
+            positions=np.arange(len(picked)),
+            source=rows_of(whole.source, whole.positions[picked]),
+            pulled_in=(NO_ROWS, NO_ROWS),
+            excluded=(),
+            n_filled=None if whole.n_filled is None else whole.n_filled[picked],
+        )
+        return Rows(small, self.memo, self, picked)
+
+    @cached()
+    def even_sample(self, count: int) -> "Rows":
+        """Take a fixed sample that keeps small far clusters."""
+        rng, workspace = np.random.default_rng(0), self.workspace(False, True)
+        picked = workspace.kept[sampling.with_remote(workspace.points, count, rng)]
+        return self.sample(np.sort(picked))
+
+    def for_preview(self, sample: Callable[[int], "Rows"] | None = None) -> "Rows":
+        """Return the sample that previews are made on, or all the rows of a small table."""
+        X = self.dataset.X
+        size = int(np.clip(PREVIEW_VALUES * X.shape[0] // max(X.size, 1), *PREVIEW_ROWS))
+        return self if X.shape[0] <= 2 * size else (sample or self.even_sample)(size)
+
+    @cached_property
+    def have_shapes(self) -> bool:
+        """Whether the rows are numbers of one kind, whose direction any scaling would spoil."""
+        preparation = self.dataset.preparation
+        if preparation.scaling.method == "none" or any(r.names for r in preparation.readers):
+            return False
+        sample = preparation.scaling.undo(even_sample(self.dataset.X, SHAPE_ROWS))
+        return is_one_unit(preparation.features, sample)
+
+    @cached(hold=True)  # a slider's next move needs it, however large it is
+    def workspace(self, spherical: bool, canonical: bool) -> Workspace:
+        """Return what fits to these rows share."""
+        return Workspace(self.dataset.X, spherical, canonical)
+
+    @cached()
+    def on_sphere(self) -> Dataset:
+        """Return the dataset with its rows at unit length."""
+        unscaled = self.dataset.preparation.unscaled()
+        return replace(self.dataset, X=unit_rows(self.dataset.X), preparation=unscaled)
+
+    def matrix(self, spherical: bool = False) -> GivenMatrix:
+        """Return the rows as they are scored: at unit length, if they go by direction."""
+        table = read_matrix(self.dataset)
+        return replace(table, X=unit_rows(table.X), dataset=None) if spherical else table
+
+    def in_whole(self, rows: Array) -> Array:
+        """Turn positions in ``dataset.X`` into those in ``whole.X``."""
+        return rows if self.picked is None else self.picked[rows]
+
+    def in_input(self, rows: Array) -> Array:
+        """Turn positions in ``dataset.source`` into those in the user's table."""
+        return rows if self.picked is None else self.whole.positions[self.picked[rows]]

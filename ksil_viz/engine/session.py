@@ -1,0 +1,148 @@
+"""One person's work with a card: what they last asked for, the result so far, and their view."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from pandas.api.types import is_scalar
+
+from ksil_core.data.sources import positions_of
+from ksil_viz.engine.card import Card
+from ksil_viz.engine.job import CLUSTERING, Job, Listener
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.settings import Settings, Values, brief, whole
+
+STEP_SECONDS = 0.06
+
+logger = logging.getLogger("ksil_viz")
+
+
+class Session:
+    """The settings are always those of ``result``: a change that fails is taken back."""
+
+    def __init__(self, card: Card, given: Values, listen: Listener = float) -> None:
+        self.card, self._listen = card, listen
+        self.job = Job(card, card.opened(given))
+        self.result = self.job.start()
+        self.view = card.view(self.result)
+        self.error, self.stopped = "", False
+        self._last_final = self.settings if self.result.final else None
+
+    @property
+    def settings(self) -> Settings:
+        """What was last asked for."""
+        return self.result.settings
+
+    @property
+    def awaited(self) -> list[str]:
+        """The add-ons that the card is for."""
+        return self.card.awaited(self.settings)
+
+    def update(self, values: Values) -> None:
+        """Change traits, the ``selection`` or the ``iteration``.
+
+        A value that can never be taken raises ValueError. Any other failure is in `error`.
+        """
+        asked = {name: v for name, v in values.items() if name not in ("selection", "iteration")}
+        if unknown := [name for name in asked if name not in self.card.traits]:
+            raise self.card.no_such_setting(unknown[0])
+        if asked:
+            self.change(asked)
+        if "selection" in values:
+            self.look(selection=positions_of(values["selection"], self.result.source, "selection"))
+        if "iteration" in values:
+            check = whole(0, self.card.last_frame(self.finish()))
+            self.look(frame=check("iteration", values["iteration"], self.settings))
+
+    def change(self, asked: Values, called: str = "") -> None:
+        """Work until there is something to show for other settings."""
+        declared = [self.card.settings[name] for name in asked]
+        if any(each.by_label or each.waits for each in declared):
+            self.finish()
+        settings = self.card.changed(self.settings, asked, self.result)
+        job, self.error = Job(self.card, settings, self.job), ""
+        try:
+            job.start(self._listen)
+        except BaseException as error:
+            if isinstance(error, ValueError) and all(each.page_only for each in declared):
+                raise  # no work has failed, so the value itself is wrong
+            self.error = f"{called or _described(asked)} was not applied. {explained(error)}"
+            if not isinstance(error, Exception):
+                raise
+            return
+        # Stop was meant for some work. It holds for as long as that is still to be done.
+        stopped = [self.job.tasks.get(name) for name in (CLUSTERING, *self.awaited)]
+        self.stopped &= any(each in stopped for each in job.tasks.values() if not each.done)
+        self.job.pause()
+        self.job = job
+        self._take()
+
+    def step(self) -> None:
+        """Work for a moment."""
+        try:
+            self.job.step(STEP_SECONDS)
+        except BaseException as error:
+            self._fail(error)
+            if not isinstance(error, Exception):
+                raise
+        finally:
+            self._take()
+
+    def finish(self, addons: Collection[str] = ()) -> Result:
+        """Return the final result with some add-ons' values, waiting for it if need be."""
+        was_held_up = self.job.lacks(self.awaited)
+        try:
+            self.job.finish(addons, self._listen)
+        except BaseException as error:
+            self._fail(error)
+            raise
+        finally:
+            self._take()
+        # If this has done what Stop held up, what is said of the clusters must follow.
+        self.stopped &= not was_held_up or self.job.lacks(self.awaited)
+        return self.result
+
+    def look(self, **changes: Any) -> None:
+        """Change the view."""
+        self.view = replace(self.view, **changes)
+
+    def _take(self) -> None:
+        """Adopt the job's latest result."""
+        result = self.job.result
+        if result is None or result is self.result:
+            return
+        before, self.view = self.view, self.card.view(result, (self.result, self.view))
+        # A first look at another k was nobody's choice, so it does not decide the places.
+        if self._last_final is None and len(before.slots) != len(self.view.slots):
+            self.look(slots=self.card.view(result).slots)
+        self.result = result
+        self._last_final = result.settings if result.final else self._last_final
+
+    def _fail(self, error: BaseException) -> None:
+        self.stopped = True
+        if not isinstance(error, Exception):
+            return  # an interrupt only stops the work
+        self.error = explained(error)
+        if not self.job.final and self._last_final is not None:
+            self.error = f"The last change was taken back. {self.error}"
+            self.job, self.stopped = Job(self.card, self._last_final), False
+            self._last_final = None
+            self.job.start(self._listen)
+
+
+def _described(asked: Values) -> str:
+    (name, value), *others = asked.items()
+    if others or not (is_scalar(value) or hasattr(value, "get_params")):
+        return f"The change of {' and '.join(asked)}"
+    return f"{name} = {brief(value)}"
+
+
+def explained(error: BaseException) -> str:
+    """Word a failure for the card, and log one that is not the input's fault."""
+    if not isinstance(error, Exception):
+        return "Interrupted before the new result was ready."
+    if isinstance(error, ValueError):
+        return str(error)
+    logger.error("A card failed unexpectedly.", exc_info=error)
+    return f"Unexpected {type(error).__name__}: {error}"

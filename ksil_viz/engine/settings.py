@@ -1,0 +1,179 @@
+"""A setting is declared once. Its check, its trait, its control and its description follow."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import FrozenInstanceError, dataclass, field, replace
+from typing import Any
+
+from ksil_core import checks
+from ksil_core.data.row_set import RowSet
+
+Values = dict[str, Any]
+Check = Callable[[str, Any, "Settings"], Any]
+Options = Sequence[tuple[Any, str]]  # (value, label)
+
+
+class Items(tuple[Any, ...]):
+    """A list, frozen. A plain tuple would not do, since a column's name can be one."""
+
+
+class Pairs(tuple[tuple[Any, Any], ...]):
+    """A dict, frozen."""
+
+
+def thawed(value: Any) -> Any:
+    """Return a setting's value as users write it, with lists and dicts."""
+    if isinstance(value, RowSet):
+        return value.positions.tolist()
+    if isinstance(value, Items):
+        return [thawed(item) for item in value]
+    if isinstance(value, Pairs):
+        return dict(value)
+    return value.as_plain() if hasattr(value, "as_plain") else value
+
+
+class Settings(Mapping[str, Any]):
+    """All that a result depends on, frozen. Each value is also an attribute."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        vars(self).update(values)
+
+    def replace(self, **changes: Any) -> "Settings":
+        """Return a copy with other values."""
+        return Settings(vars(self) | changes) if changes else self
+
+    def only(self, names: Iterable[str]) -> "Settings":
+        """Return those of some settings that there are. Reading any other is then an error."""
+        own = vars(self)
+        return Settings({name: own[name] for name in names if name in own})
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"{name!r} is not among the declared settings, {list(self)}.")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise FrozenInstanceError("Settings cannot be changed. Use replace().")
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(vars(self))
+
+    def __len__(self) -> int:
+        return len(vars(self))
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+    def __repr__(self) -> str:
+        return f"Settings({vars(self)})"
+
+
+@dataclass(frozen=True)
+class Control:
+    """How a setting appears. ``kind`` names a factory in ``frontend/controls``."""
+
+    kind: str
+    label: str
+    hint: str
+    min: float = 0
+    max: float = 1
+    step: float = 1
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """One keyword of a widget or, without a ``doc``, something that the parts keep to themselves.
+
+    ``check`` returns the value as it is stored, which must be hashable, or raises ValueError.
+    Without one, a fixed list of ``options`` is the check.
+    """
+
+    name: str
+    default: Any = None
+    doc: str = ""
+    control: Control | None = None
+    check: Check | None = None
+    options: Options | Callable[[Any], Options] = ()  # or a function of the result
+    start: Any = None  # what is stored for the default, if not that itself
+    presets: Mapping[Any, Values] = field(default_factory=dict)  # what each option sets as well
+    fixed: bool = False  # given once, so it is no trait
+    incidental: bool = False  # it changes how clusters look, never which they are
+    by_label: bool = False  # it refers to the final result's clusters, which a preview's are not
+    waits: bool = False  # a request for it is read against the final result
+    page_only: bool | Callable[[Settings], bool] = False  # an exported page acts on it unaided
+    exportable: Callable[[Any], Iterable[Any]] | None = None  # the options that a page may name
+
+    @property
+    def initial(self) -> Any:
+        """The value that is stored until another is asked for."""
+        return self.default if self.start is None else self.start
+
+    @property
+    def is_trait(self) -> bool:
+        """Whether users can read and set it on the widget."""
+        return bool(self.doc) and not self.fixed
+
+    def with_control(self, **changes: Any) -> "Setting":
+        """Return a copy whose control differs in some fields."""
+        assert self.control is not None
+        return replace(self, control=replace(self.control, **changes))
+
+    def is_page_only(self, settings: Settings) -> bool:
+        """Tell whether an exported page needs no other result for another value."""
+        return self.page_only(settings) if callable(self.page_only) else self.page_only
+
+    def offered(self, result: Any) -> Options:
+        """List the values on offer, with their labels."""
+        return self.options(result) if callable(self.options) else self.options
+
+    def checked(self, value: Any, settings: Settings) -> Any:
+        """Return a value as it is stored, or raise ValueError."""
+        if self.check:
+            return self.check(self.name, value, settings)
+        if callable(self.options) or not self.options:
+            return value
+        return among(self.name, value, [each for each, _ in self.options])
+
+
+def among(name: str, value: Any, values: Sequence[Any]) -> Any:
+    """Return the one of some values that a value equals, or raise ValueError."""
+    if value not in values:
+        checks.refuse(name, "one of " + ", ".join(map(repr, values[:20])), value)
+    return values[values.index(value)]
+
+
+def labelled(*values: Any) -> Options:
+    """Make options that are their own labels."""
+    return [(value, str(value)) for value in values]
+
+
+def whole(least: int, most: int) -> Check:
+    """Check a whole number in a range."""
+
+    def check(name: str, value: Any, _: Settings) -> int:
+        if not checks.is_whole(value) or not least <= value <= most:
+            checks.refuse(name, f"a whole number from {least} to {most:,}", value)
+        return int(value)
+
+    return check
+
+
+def number(least: float, most: float = float("inf")) -> Check:
+    """Check a number in a range."""
+    return lambda name, value, _: checks.number(name, value, least, most)
+
+
+def names_of(*settings: Setting) -> tuple[str, ...]:
+    """List some settings' names."""
+    return tuple(each.name for each in settings)
+
+
+def brief(value: Any) -> str:
+    """Write a setting's value for people: short, and without quotes."""
+    if isinstance(value, Items):
+        is_range = all(isinstance(item, int) for item in value)
+        return f"{value[0]} to {value[-1]}" if is_range else "given"
+    if hasattr(value, "get_params"):
+        return type(value).__name__
+    return f"{value:g}" if isinstance(value, float) else getattr(value, "__name__", str(value))

@@ -1,0 +1,130 @@
+"""A user's table, held once, and what one card was told about it."""
+
+import weakref
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ksil_core.arrays import Array
+from ksil_core.cache import Memo
+from ksil_core.data.dataset import prepare_own
+from ksil_core.data.named import NamedMatrix
+from ksil_core.data.row_set import RowSet
+from ksil_core.data.sources import columns_of, every_column, table_of
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Pairs
+
+MAX_ROWS = 5_000_000
+MOST_LISTED = 300  # wider data is an embedding or text, whose columns nobody picks by hand
+
+_tables: "weakref.WeakSet[Table]" = weakref.WeakSet()
+
+
+class Table:
+    """A copy of a table, so that later edits cannot reach a result. Equal tables share one."""
+
+    def __init__(self, source: Any) -> None:
+        self.source, self.memo = source, Memo()
+        self.is_frame = isinstance(source, pd.DataFrame)
+        self.columns = list(columns_of(source))  # those that can be clustered on
+
+    @staticmethod
+    def of(source: Any) -> "Table":
+        """Return the table that equals a source, copying it if there is none yet."""
+        if source.shape[0] > MAX_ROWS:
+            raise ValueError(
+                f"{source.shape[0]:,} rows are past a widget's limit of {MAX_ROWS:,}. "
+                "Pass a sample, or use ksil_core, which has no such limit."
+            )
+        table = next((each for each in list(_tables) if _are_equal(each.source, source)), None)
+        table = table or Table(source.copy())
+        _tables.add(table)
+        return table
+
+    @cached()
+    def without(self, columns: tuple[Any, ...]) -> Any:
+        """Return a frame less some of its columns."""
+        return self.source.drop(columns=list(columns))
+
+    @cached()
+    def rows(
+        self,
+        unclustered: tuple[Any, ...],
+        features: Any,
+        scale: str,
+        missing: str,
+        weights: Pairs,
+        excluded: RowSet,
+    ) -> Rows:
+        """Prepare the table without the ``unclustered`` columns and the ``excluded`` rows."""
+        usable = self.without(unclustered) if unclustered else self.source
+        left_out = tuple(excluded.positions.tolist())
+        return Rows(prepare_own(usable, features, scale, missing, left_out, dict(weights)))
+
+    def listed_columns(self) -> list[Any]:
+        """Name the columns that menus offer."""
+        few = len(self.columns) <= MOST_LISTED
+        return (every_column(self.source) if few else list(table_of(self.source)))[:MOST_LISTED]
+
+    def has_numbers(self, name: Any) -> bool:
+        """Tell whether a column can be an axis, though it is not clustered on."""
+        table = table_of(self.source)
+        return table[name].dtype.kind in "iufb" if name in table else name in self.columns
+
+
+@dataclass(frozen=True)
+class GivenTable:
+    """The value of the setting ``data``: a table, and how it came."""
+
+    table: Table
+    reserved: tuple[Any, ...] = ()  # the columns of labels, known classes or coordinates
+    undescribed: tuple[Any, ...] = ()  # those of them that no trait may be made of
+    beside: tuple[Any, ...] = ()  # the columns that ``about`` added
+    excluded: RowSet = field(default_factory=RowSet)  # by a Dataset itself
+    has_index: bool = False  # whether labels are lined up by it
+    is_indexable: bool = False  # whether code can take a column of what the user gave
+    is_dataset: bool = False
+    takes_names: bool = False  # ``features`` named a bare matrix's columns
+    takes_about: bool = False
+    takes_index: bool = False  # from ``about``
+    # A number that each row keeps, where rows come and go with the settings.
+    keys: Array | None = field(default=None, compare=False)
+
+    @property
+    def source(self) -> Any:
+        """The table, with every column."""
+        return self.table.source
+
+    @property
+    def unclustered(self) -> tuple[Any, ...]:
+        """The columns that are never features."""
+        return tuple(dict.fromkeys([*self.reserved, *self.beside])) if self.table.is_frame else ()
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if type(first) is not type(second) or first.shape != second.shape:
+        return False
+    if isinstance(first, NamedMatrix):
+        return (
+            first.columns.identical(second.columns)
+            and list(first.spaces) == list(second.spaces)
+            and all(map(_are_equal, (first.X, first.table), (second.X, second.table)))
+            and all(map(np.array_equal, first.spaces.values(), second.spaces.values()))
+        )
+    if isinstance(first, pd.DataFrame):
+        same_axes = first.index.identical(second.index) and first.columns.identical(second.columns)
+        try:
+            return same_axes and first.dtypes.equals(second.dtypes) and first.equals(second)
+        except ValueError:  # cells that hold arrays
+            return False
+    if first.dtype != second.dtype:
+        return False
+    if sparse.issparse(first):
+        parts = ("indptr", "indices", "data")
+        return all(np.array_equal(getattr(first, part), getattr(second, part)) for part in parts)
+    # Compared as bits, gaps are equal too.
+    return np.array_equal(*(each.view(f"u{each.itemsize}") for each in (first, second)))

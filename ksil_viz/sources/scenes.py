@@ -1,0 +1,54 @@
+"""The player's own scenes as a source. All have the same columns, and as many rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ksil_viz import codegen
+from ksil_viz.engine.parts import Arguments, Change, Code, Import
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.settings import Control, Setting, Values, among
+from ksil_viz.engine.table import GivenTable, Table
+from ksil_viz.lessons.scenes import SCENES
+from ksil_viz.sources.table import TABLE, prepare_code
+
+SCENE = Setting(
+    "scene",
+    doc='One of "win", "tie" and "guard", in place of data. It sets what is not named with it.',
+    control=Control("select", "Scene", "Sets the data and controls"),
+    options=[(name, each.title) for name, each in SCENES.items()],
+    presets={name: each.preset for name, each in SCENES.items()},
+)
+
+
+def _expand(change: Change) -> Values:
+    before = change.before.scene
+    name = among("scene", change.asked.get("scene", before or "win"), list(SCENES))
+    if name == before:
+        return {}
+    X = SCENES[name].make(**SCENES[name].arguments)[0]
+    keys = np.arange(len(X)) + len(X) * list(SCENES).index(name)  # no row is in two scenes
+    data = GivenTable(Table.of(pd.DataFrame(X, columns=["x", "y"])), keys=keys)
+    return {"scene": name, "data": data, "excluded": change.asked.get("excluded")}
+
+
+def _code(result: Result) -> Code:
+    _, make, arguments, _ = SCENES[result.settings.scene]
+    written = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
+    making = f'data = DataFrame({make.__name__}({written})[0], columns=["x", "y"])'
+    return [codegen.import_of(make), Import("pandas", "DataFrame"), making, *prepare_code(result)]
+
+
+def _arguments(result: Result) -> Arguments:
+    settings, written = result.settings, dict(TABLE.arguments(result))
+    is_staged = settings.scale == SCENES[settings.scene].preset["scale"]
+    return written | {
+        "data": None,
+        "features": None if "features" in settings.left_open else written["features"],
+        "scale": None if is_staged else repr(settings.scale),
+    }
+
+
+SCENES_SOURCE = TABLE.but(SCENE, expand=_expand, code=_code, arguments=_arguments)
+TABLE_WITHOUT_SCENE = TABLE.but(replace(SCENE, options=[(None, "your data")], presets={}))

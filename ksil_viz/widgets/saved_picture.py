@@ -1,0 +1,84 @@
+"""A second output that is saved with the notebook: a picture, and the line that reopens the card.
+
+A live card hides it. Without a kernel, it stands in for the card.
+"""
+
+import base64
+from html import escape
+from typing import Any
+
+from IPython.display import display, update_display
+
+from ksil_viz.codegen import reopening_line
+from ksil_viz.engine.session import Session
+from ksil_viz.plots.results import figure_of
+
+# JupyterLab would say "model not found" in the output above.
+HIDE_DEAD_CARD = (
+    ".jp-OutputArea-child:has(+ .jp-OutputArea-child .ksil-still):not(:has(.ksil-widget))"
+    "{display:none}"
+)
+
+
+def png_of(session: Session) -> str:
+    """Draw what a session shows as a PNG, in base64."""
+    figure = figure_of(session.card, session.result, session.view)
+    return base64.b64encode(figure._repr_png_()).decode()
+
+
+class SavedPicture:
+    """The picture in every place where one widget was displayed."""
+
+    def __init__(self, card_id: str) -> None:
+        self._id, self.version = f"ksil-still-{card_id}", 0
+        self._drawn: tuple[Any, ...] | None = None  # what the image is of
+        self._image = self._caption = ""
+        self._drawn_edits = self._written_edits = None
+
+    def is_stale(self, session: Session) -> bool:
+        """Tell whether it is displayed, and of something else."""
+        return self._drawn not in (None, _subject(session))
+
+    def lacks_an_edit(self, session: Session) -> bool:
+        """Tell whether it is displayed, and was drawn before the last edit."""
+        return self._drawn is not None and self._drawn_edits != session.settings.get("edits")
+
+    def display(self, session: Session) -> None:
+        """Add it to the cell that is running."""
+        self._draw(session)
+        display(self._bundle(session), raw=True, display_id=self._id)
+
+    def update(self, session: Session) -> None:
+        """Draw it anew."""
+        self._draw(session)
+        update_display(self._bundle(session), raw=True, display_id=self._id)
+
+    def keep_edits(self, session: Session) -> None:
+        """Put a new edit into the line at once, since drawing must wait and a save may not."""
+        if self._drawn is not None and self._written_edits != session.settings.get("edits"):
+            update_display(self._bundle(session), raw=True, display_id=self._id)
+
+    def _draw(self, session: Session) -> None:
+        self._image, self._caption = png_of(session), session.card.caption(session.result)
+        self._drawn, self._drawn_edits = _subject(session), session.settings.get("edits")
+
+    def _bundle(self, session: Session) -> dict[str, str]:
+        line = reopening_line(session.card, session.result)
+        self._written_edits, self.version = session.settings.get("edits"), self.version + 1
+        when = ", from before the last edit" if self.lacks_an_edit(session) else ""
+        html = (
+            f'<div class="ksil-still {self._id} tex2jax_ignore mathjax_ignore" '
+            f'data-version="{self.version}"><style>{HIDE_DEAD_CARD}</style>'
+            f'<img alt="{escape(self._caption)}" style="max-width:100%" '
+            f'src="data:image/png;base64,{self._image}">'
+            f"<p>A saved picture{when}. With your table as <code>data</code>, this reopens the "
+            'card:</p><pre style="white-space:pre-wrap;overflow-wrap:anywhere">'
+            f"{escape(line)}</pre></div>"
+        )
+        return {"text/html": html, "image/png": self._image, "text/plain": line}
+
+
+def _subject(session: Session) -> tuple[Any, ...]:
+    result, view = session.result, session.view
+    awaited = [id(result.extras.get(name)) for name in session.awaited]
+    return result.settings.only(session.card.traits), result.final, awaited, view.slots, view.frame
