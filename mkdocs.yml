@@ -25,6 +25,7 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            extensions: [scripts/site_docstrings.py]
             # One line of a docstring may speak for several parameters, whose types the signature has.
             docstring_options: { warn_missing_types: false }
             docstring_section_style: list

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
-from ksil_viz.study.result import Stage
 
 from benchmarks.measure import machine, overlapping, print_table
 from benchmarks.page import MOVE, explorer_on
 
-# The stage that has been reached while each kind of work is going on.
-DURING = {"at rest": Stage.TESTED, "describing": Stage.MAPPED, "stability": Stage.EXTENDED}
+# The add-ons that are done while each kind of work is going on, and the one that is not.
+DURING = {
+    "at rest": (["stability"], None),
+    "describing": ([], "descriptions"),
+    "stability": (["k_curve"], "stability"),
+}
+LACKS = "explorer._session.job.lacks({})"
 REST_MS = 320  # the page asks for this work once the controls have rested for 300 ms
 MOVES = 7
 
@@ -21,14 +25,14 @@ def rows() -> Iterator[tuple[str, ...]]:
         values = iter(np.round(2.1 + 0.1 * np.arange(3 * MOVES), 1).tolist())
         with explorer_on(overlapping(n_rows, 16, 6)[0]) as (notebook, card):
             for _ in range(MOVES):
-                for name, stage in DURING.items():
+                for name, (done, going) in DURING.items():
                     notebook.page.wait_for_timeout(REST_MS)
-                    notebook.until(f"explorer._session.result.stage >= {stage.value}")
-                    if stage == Stage.TESTED:
+                    notebook.until(f"not {LACKS.format(done)}")
+                    if going is None:
                         notebook.rested("explorer")
-                    reached = notebook.value("explorer._session.result.stage")
+                    is_going = going is None or notebook.value(LACKS.format([going]))
                     first, _ = card.root.evaluate(MOVE, ["sensitivity", next(values)])
-                    seconds[name] += [first] * (reached == stage)  # else the work was over
+                    seconds[name] += [first] * is_going  # else the work was over
         rested = np.median(seconds["at rest"])
         yield (
             f"overlapping, {n_rows:,}",

@@ -42,11 +42,7 @@ def colours(*measures: str) -> AddOn:
             check_columns(columns, [by], "color_by")
         # Colours give a column's values away, so a ``hover`` that leaves it out rules them out.
         allowed = settings.hover if settings.exported and settings.hover is not None else columns
-        return (
-            shown
-            if by in allowed
-            else shown._replace(settings=settings.replace(color_by="cluster"))
-        )
+        return shown if by in allowed else shown.with_settings(color_by="cluster")
 
     def payload(result: Result, _: View) -> Shading:
         by, scene = result.settings.color_by, result.scene

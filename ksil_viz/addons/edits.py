@@ -49,12 +49,11 @@ class Edits(TypedDict):
 
 
 def _read_names(parameter: str, value: Any, _: Settings) -> Pairs:
-    """Check a mapping from label to name. A blank name is none."""
+    """Check a mapping from label to name."""
     if not isinstance(value, Mapping | pd.Series | Pairs | None):
         checks.refuse(parameter, "a dict from each cluster's label to its name", value)
     given = dict(() if value is None else value).items()
-    names = ((label, checked_name(parameter, name)) for label, name in given if name is not None)
-    return Pairs(pair for pair in names if pair[1])
+    return Pairs((label, checked_name(parameter, "" if e is None else e)) for label, e in given)
 
 
 SETTINGS = (
@@ -130,7 +129,7 @@ def _revise(shown: Revision, workers: Workers) -> Steps[Revision]:
         log = settings.edits.then(naming_edit(settings.edits, _clusters(found), settings.names))
         settings = settings if log is settings.edits else settings.replace(**_following(log))
     if not settings.edits.namings:
-        return shown._replace(settings=settings.replace(names=Pairs()))
+        return replace(shown, settings=settings.replace(names=Pairs()))
     now, labels = _matches(found, settings.edits), found.answer.names.tolist()
     names = Pairs((labels[code], name) for code, name in sorted(now.names.items()))
     # Clusters that have been named must not give way to a better candidate's.
@@ -179,11 +178,7 @@ def _name(session: Session, message: Message) -> None:
             raise ValueError(f"“{message['text']}” was not given, since that cluster has gone.")
         shown = np.bincount(np.take(result.groups, codes[codes >= 0])).argmax()
         names |= dict.fromkeys(result.members[shown], message["text"])
-    if any(names.values()):
-        session.change({"names": names})
-    else:  # no names at all would clear the resting ones too
-        applied = tuple(_matches(result.found, result.settings.edits).fitting)
-        session.change({"edits": result.settings.edits.then(Edit((), applied))})
+    session.change({"names": names})
 
 
 def _exclude(session: Session, _: Message) -> None:

@@ -27,7 +27,7 @@ def _revise(shown: Revision, _: Workers) -> Revision:
     is_known = is_hashable(settings.cluster) and settings.cluster in known
     if "cluster" in settings.asked and not is_known:
         checks.refuse("cluster", f"one of {labels[:21]}", settings.cluster)
-    return shown._replace(settings=settings.replace(cluster=known.get(settings.cluster)))
+    return shown.with_settings(cluster=known.get(settings.cluster))
 
 
 FOCUS = AddOn(

@@ -131,7 +131,8 @@ def _tsne(space: Dataset, merged: Clustering, _: Settings, workers: Workers) -> 
 
 
 def _plane(shown: Revision, extras: Values) -> Projection | None:
-    settings, found, merged, clustering = shown
+    settings, found = shown.settings, shown.found
+    merged, clustering = shown.merged, shown.clustering
     if settings.projection == "embedding":
         return _embedded(found.rows.all_rows, settings.embedding)
     if settings.projection == "tsne":

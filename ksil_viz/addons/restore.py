@@ -41,7 +41,7 @@ def _revise(shown: Revision, _: Workers) -> Revision:
     n_rows = source.shape[0]
     sample = rows_of(source, np.arange(0, n_rows, n_rows // DIGEST_ROWS + 1))
     digest = f"{n_rows}-{digest_of(sample, columns[:DIGEST_COLUMNS])[:32]}"
-    return shown._replace(settings=shown.settings.replace(digest=digest))
+    return shown.with_settings(digest=digest)
 
 
 def _chosen(card: Card, settings: Settings) -> Values:

@@ -160,7 +160,9 @@ def read_log(value: Any, source: Any) -> Log:
     try:
         for edit in () if value is None else value:
             replaces = tuple(edit.get("replaces", ()))
-            if set(edit) - set(Edit._fields) or not set(replaces) <= set(range(log.n_changes)):
+            if set(edit) - {"changes", "replaces"} or not set(replaces) <= set(
+                range(log.n_changes)
+            ):
                 raise TypeError
             log = log.then(Edit(tuple(map(change, edit.get("changes", ()))), replaces))
     except (AttributeError, KeyError, TypeError):

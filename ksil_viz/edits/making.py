@@ -12,9 +12,9 @@ from ksil_viz.engine.settings import Pairs
 
 
 def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
-    """Replace the names that are shown. Those that rest stay, unless there are to be none."""
+    """Replace the names that are shown. Those that rest stay, unless no label is given at all."""
     namings, wanted = log.namings, _by_code(names, clusters)
-    if not wanted:
+    if not names:
         return Edit((), tuple(namings))
     now, labels = matches(namings, clusters), list(map(str, clusters.labels))
 
@@ -42,7 +42,8 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
 
 
 def _by_code(names: Pairs, clusters: Clusters) -> dict[int, str]:
-    """Check some names. One that is an unnamed cluster's title becomes that cluster's label."""
+    """Check some names. A blank is none, and an unnamed cluster's title stands for its label."""
+    names = Pairs(pair for pair in names if pair[1])
     codes = {str(label): code for code, label in enumerate(clusters.labels)}
     if unknown := [label for label, _ in names if str(label) not in codes]:
         raise ValueError(

@@ -115,9 +115,10 @@ class Job:
         if self._previews and not self._revision and self._show_preview():
             yield 0.0
         revision = yield from self._revised(whole)
-        self._settings = revision.settings.replace(**revision.found.decided, asked=())
+        revision = revision.with_settings(**revision.found.decided, asked=())
+        self._settings = revision.settings
         self._clustering_task(whole).end(revision.found)  # "auto" gives what its outcome would
-        self._show(revision._replace(settings=self._settings), final=True)
+        self._show(revision, final=True)
 
     def _show_preview(self) -> bool:
         """Cluster a fixed sample, unless the whole is as quick or is known already."""
@@ -175,7 +176,7 @@ class Job:
             return self._rows
         if name == "space":
             return revision and revision.found.space
-        if name in Revision._fields:  # a preview's clusters are not worth the work
+        if name in ("found", "merged", "clustering"):  # a preview's clusters are not worth the work
             is_whole = revision and revision.found.rows is self._rows
             return getattr(revision, name) if is_whole else None
         return task.value if (task := self.tasks.get(name)) and task.done else None
@@ -221,7 +222,9 @@ class Job:
             planes = (part.plane(revision, extras) for part in self.card.parts[::-1] if part.plane)
             rows, drawn = revision.merged.rows, RowSet(revision.merged.drawn)
             scene = _scene(rows, next(filter(None, planes)), drawn)
-            self.result = last = Result(*revision, scene, final or self.final, extras)
+            self.result = last = Result(
+                **vars(revision), scene=scene, final=final or self.final, extras=extras
+            )
         return last
 
 

@@ -34,13 +34,18 @@ class Change:
         return name in self.asked
 
 
-class Revision(NamedTuple):
+@dataclass(frozen=True)
+class Revision:
     """A clustering on its way to a result, and the settings as they hold for it."""
 
     settings: Settings
     found: Clustering
     merged: Clustering
     clustering: Clustering
+
+    def with_settings(self, **changes: Any) -> "Revision":
+        """Return a copy with some other settings."""
+        return replace(self, settings=self.settings.replace(**changes))
 
 
 class Payload(NamedTuple):

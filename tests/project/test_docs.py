@@ -85,6 +85,8 @@ def test_docstring_examples():
 def test_the_site_builds_without_a_warning_and_has_every_public_name(tmp_path):
     subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, check=True)
     reference = "".join(page.read_text("utf-8") for page in tmp_path.glob("reference/*.html"))
+    assert "{parameters}" not in reference
+    assert reference.count(ksil_viz.KSelector.card.settings["edits"].doc[:30]) == 3
     assert [name for name in PUBLIC if f'.{name}"' not in reference] == []
     for page in tmp_path.glob("**/*.html"):
         for source in re.findall(r'<(?:img|iframe) [^>]*src="([^"]+)"', page.read_text("utf-8")):

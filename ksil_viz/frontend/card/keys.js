@@ -64,10 +64,17 @@ export function shareKeys(root, python, onOwnKey) {
     if (event.key === "s" && event.isTrusted) saveOnceAnswered(event, root, python);
   };
   addEventListener("keydown", early, true); // before Notebook 7, which listens on the document
+  // JupyterLab also cancels the browser's own undo, in favour of the cell's.
+  const ownInput = (/** @type {Event} */ event) =>
+    event.composedPath().includes(root) && event.stopImmediatePropagation();
+  addEventListener("beforeinput", ownInput, true);
   root.addEventListener("keydown", (event) => {
     if (isNotebooks(event)) return;
     event.stopPropagation();
     onOwnKey(event);
   });
-  return () => removeEventListener("keydown", early, true);
+  return () => {
+    removeEventListener("keydown", early, true);
+    removeEventListener("beforeinput", ownInput, true);
+  };
 }

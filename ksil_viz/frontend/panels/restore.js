@@ -12,7 +12,8 @@ export default function restoreBar(card) {
   const words = html("span", { role: "status" });
   /** @type {ReturnType<typeof offerAmong>} */
   let offer = null;
-  let restoring = false;
+  /** @type {typeof offer} */
+  let restoring = null;
 
   function look() {
     const now = own();
@@ -26,14 +27,15 @@ export default function restoreBar(card) {
     offer = card.look.restored ? null : offerAmong(earlier, now);
   }
 
-  function close() {
-    if (offer) keep(offer.digest, offer.card, null);
+  /** @param {typeof offer} earlier */
+  function forget(earlier) {
+    if (earlier) keep(earlier.digest, earlier.card, null);
     offer = null;
     card.remember({ restored: true });
   }
 
   function restore() {
-    restoring = true;
+    restoring = offer;
     card.send({ action: "restore", values: { edits: offer?.edits, settings: offer?.settings } });
   }
 
@@ -42,7 +44,7 @@ export default function restoreBar(card) {
     { class: "ksil-restore", hidden: true },
     words,
     button("Restore", restore, { class: "ksil-button ksil-primary" }),
-    button("Discard", close, { title: "Delete them from this browser" }),
+    button("Discard", () => forget(offer), { title: "Delete them from this browser" }),
   );
   look();
   card.listen("_kept", look);
@@ -50,8 +52,8 @@ export default function restoreBar(card) {
   function update() {
     // The earlier ones go only once Python has taken them over.
     if (restoring && !card.isAsking()) {
-      restoring = false;
-      if (!card.get("error")) close();
+      if (!card.get("error")) forget(restoring);
+      restoring = null;
     }
     element.hidden = !offer;
     if (!offer) return;

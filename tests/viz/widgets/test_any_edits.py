@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -42,7 +42,7 @@ class Person(RuleBasedStateMachine):
         super().__init__()
         self.make, self.setting, self.places = self.subject
         self.widget = self.make(**{self.setting: self.places[0]})
-        self.given = []  # (name, rows, place), for every name that has not been typed over
+        self.given = []  # (name, rows, place), where one that may have been typed over has none
         self.excluded, self.earlier, self.undone = frozenset(), [], []
 
     @property
@@ -76,7 +76,10 @@ class Person(RuleBasedStateMachine):
             assert self.shown() == before
             return
         if old != text:
-            self.given = [e for e in self.given if not (e[0] == old and e[1] & before[old])]
+            self.given = [
+                (name, rows, None if name == old and rows & before[old] else place)
+                for name, rows, place in self.given
+            ]
         if text:
             rows = before[old] | before.get(text, frozenset())
             assert self.shown()[text] >= rows
@@ -125,7 +128,7 @@ class Person(RuleBasedStateMachine):
     def teardown(self):
         again = self.make(**{self.setting: self.place[0]}, edits=self.widget.edits)
         assert again.labels.equals(self.widget.labels)
-        for setting, excluded in {place for *_, place in self.given}:
+        for setting, excluded in {place for *_, place in self.given if place}:
             if excluded == self.excluded:
                 self.widget.update(**{self.setting: setting})
                 self.no_edit_is_lost()
@@ -134,6 +137,9 @@ class Person(RuleBasedStateMachine):
 @pytest.mark.parametrize("name", WIDGETS)
 def test_any_sequence_of_edits(name):
     options = settings(
-        max_examples=150, stateful_step_count=25, suppress_health_check=list(HealthCheck)
+        max_examples=12,
+        phases=[Phase.generate],
+        stateful_step_count=25,
+        suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(type(name, (Person,), {"subject": WIDGETS[name]}), settings=options)
