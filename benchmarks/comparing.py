@@ -15,7 +15,7 @@ NOISE_SHARES = {3: 0.05, 6: 0.1, 9: 0.2}  # by k
 
 
 def labelings(X: np.ndarray) -> dict[str, np.ndarray]:
-    """Give k-means' cuts at k = 2 to 11, three of them with their farthest rows as noise."""
+    """Return k-means' cuts at k = 2 to 11, three of them with their farthest rows as noise."""
     found = {}
     for k in range(2, 12):
         model = KMeans(k, random_state=k).fit(X)

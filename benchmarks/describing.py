@@ -19,7 +19,7 @@ K = 8
 
 
 def documents(n_rows: int, n_words: int, length: int = 80) -> Any:
-    """Give unit rows of word counts: common words by Zipf's law, and a quarter on a topic."""
+    """Return unit rows of word counts: common words by Zipf's law, and a quarter on a topic."""
     rng = np.random.default_rng(0)
     odds = 1 / np.arange(10, n_words + 10)
     words = rng.choice(n_words, (n_rows, length), p=odds / odds.sum())
@@ -37,7 +37,7 @@ def inputs() -> Iterator[tuple[str, Any]]:
 
 
 def longest_step(data: Any, labels: np.ndarray) -> float:
-    """Give the longest time for which describing would keep a widget from answering."""
+    """Return the longest time for which describing would keep a widget from answering."""
     dataset = prepare(data, scale="none")
     times = [time.perf_counter()]
     times += [
@@ -56,7 +56,7 @@ def speeds() -> Iterator[tuple[str, ...]]:
 
 
 def noise(n_rows: int, seed: int) -> pd.DataFrame:
-    """Give twenty columns of five kinds that say nothing of any cluster."""
+    """Return twenty columns of five kinds that say nothing of any cluster."""
     rng = np.random.default_rng(seed)
     words = [f"word{at}" for at in range(60)]
     kinds = {

@@ -18,7 +18,7 @@ SETTLE_SECONDS = 0.3  # BLAS and OpenMP threads spin for a while after a call, a
 
 
 def blobs(n_rows: int, n_features: int, k: int = 8) -> tuple[np.ndarray, np.ndarray]:
-    """Give standardised blobs and their labels."""
+    """Return standardised blobs and their labels."""
     X, labels = make_blobs(n_rows, n_features=n_features, centers=k, random_state=0)
     return scale(X), labels
 
@@ -26,7 +26,7 @@ def blobs(n_rows: int, n_features: int, k: int = 8) -> tuple[np.ndarray, np.ndar
 def overlapping(
     n_rows: int, n_features: int, k: int = 6, seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give one standardised cloud with four hidden factors, and k-means' cuts through it."""
+    """Return one standardised cloud with four hidden factors, and k-means' cuts through it."""
     rng = np.random.default_rng(seed)
     factors = rng.normal(size=(n_rows, 4)) @ rng.normal(size=(4, n_features))
     X = scale(factors + rng.normal(size=(n_rows, n_features)))
@@ -40,7 +40,7 @@ KINDS: dict[str, Callable[..., tuple[np.ndarray, np.ndarray]]] = {
 
 
 def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
-    """Give the best time of some repeats, and the result."""
+    """Return the best time of some repeats, and the result."""
     times = []
     for _ in range(repeats):
         time.sleep(SETTLE_SECONDS)
@@ -51,7 +51,7 @@ def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
 
 
 def peak_megabytes(setup: str, work: str) -> tuple[float, float]:
-    """Give a fresh process's peak memory after ``setup``, and after ``work`` too."""
+    """Return a fresh process's peak memory after ``setup``, and after ``work`` too."""
     peak = "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
     imports = "import resource; from ksil_core import *; from benchmarks.measure import *"
     code = "\n".join([imports, setup, peak, work, peak])

@@ -66,7 +66,7 @@ def explorer_on(X: np.ndarray, **options: object) -> Iterator[tuple[Notebook, Ca
 
 
 def move_seconds(notebook: Notebook, card: Card, name: str, values: Sequence[float]) -> np.ndarray:
-    """Give the median times to the first pixels and to the final result, at values not seen yet."""
+    """Return the median times to the first pixels and to the final result, at new values."""
     seconds = []
     for value in values:
         notebook.rested("explorer")

@@ -19,7 +19,7 @@ PUBLISHED_GAINS = {"iris": 13.35, "wine": 4.03, "digits": 5.71}  # percent; arXi
 
 
 def _runs(table: pd.DataFrame, classes: np.ndarray, seed: int) -> list[float]:
-    """Give the ARI of k-means, standardised and balanced, and of K-Sil, then its macro gain."""
+    """Return the ARI of k-means, standardised and balanced, and of K-Sil, then its macro gain."""
     k, dataset = classes.max() + 1, prepare(table)
     kmeans = KMeans(k, n_init=10, random_state=seed)
     standard, balanced = (
@@ -54,7 +54,7 @@ def quality() -> Iterator[tuple[str, ...]]:
 
 
 def _mixed_runs(table: pd.DataFrame, classes: np.ndarray, seed: int) -> list[float]:
-    """Give the ARI of an analyst's k-means, and of k-means and K-Sil on the prepared table."""
+    """Return the ARI of an analyst's k-means, and of k-means and K-Sil on the prepared table."""
     k, dataset = classes.max() + 1, prepare(table)
     kmeans = KMeans(k, n_init=10, random_state=seed)
     dummies = pd.get_dummies(table.fillna(table.median(numeric_only=True)))
@@ -82,7 +82,7 @@ def mixed_quality() -> Iterator[tuple[str, ...]]:
 
 
 def authors_comparison() -> Iterator[tuple[str, ...]]:
-    """Give the mean relative gain in macro silhouette over k = 2 … 10, from one random start."""
+    """Return the mean relative gain in macro silhouette over k = 2 … 10, from one random start."""
     for name, published in PUBLISHED_GAINS.items():
         X = getattr(datasets, f"load_{name}")().data
         X = scale(X) if name == "iris" else PCA(0.95).fit_transform(X)

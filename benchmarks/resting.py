@@ -19,7 +19,7 @@ MOVES = 7
 
 
 def rows() -> Iterator[tuple[str, ...]]:
-    """Give the median time from the slider to the first pixels, at values not seen yet."""
+    """Return the median time from the slider to the first pixels, at values not seen yet."""
     for n_rows in (20_000, 1_000_000):
         seconds: dict[str, list[float]] = {name: [] for name in DURING}
         values = iter(np.round(2.1 + 0.1 * np.arange(3 * MOVES), 1).tolist())

@@ -42,7 +42,7 @@ def floor_seconds(n_rows: int) -> float:
 
 
 def touching(n_rows: int, n_features: int, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Give blobs that run into one another."""
+    """Return blobs that run into one another."""
     X, labels = make_blobs(n_rows, n_features, centers=k, cluster_std=3, random_state=0)
     return scale(X), labels
 

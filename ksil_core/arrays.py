@@ -50,12 +50,12 @@ def scatter_into(values: Array, rows: Array, length: int, fill: float) -> Array:
 
 
 def frozen(values: Array) -> Array:
-    """Give a read-only view, so that a result cannot be changed by accident."""
+    """Return a read-only view, so that a result cannot be changed by accident."""
     view = values.view()
     view.flags.writeable = False
     return view
 
 
 def dense(X: Matrix) -> Array:
-    """Give a matrix, which had better be small, as an array."""
+    """Return a matrix, which had better be small, as an array."""
     return X.toarray() if sparse.issparse(X) else np.asarray(X)

@@ -36,11 +36,11 @@ class Memo:
         return key in self._alive
 
     def find(self, key: Hashable) -> Any:
-        """Give the value kept under ``key``, or None."""
+        """Return the value kept under ``key``, or None."""
         return self._alive.get(key)
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Give the value kept under ``key``, making it first if need be."""
+        """Return the value kept under ``key``, making it first if need be."""
         value = self._alive.get(key)
         return self._keep(key, make() if value is None else value)
 

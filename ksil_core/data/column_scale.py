@@ -23,7 +23,7 @@ class ColumnScale:
     is_flag: bool = False  # it has two values, and was not standardised
 
     def times(self, weight: float) -> Self:
-        """Give the scaling whose values are so many times as large."""
+        """Return the scaling whose values are so many times as large."""
         return self if weight == 1 else replace(self, spread=self.spread / float(weight))
 
     def bend(self, values: Array) -> Array:
@@ -50,5 +50,5 @@ class ColumnScale:
         return (self.bend(within) - self.center) / self.spread
 
     def undo(self, scaled: Array) -> Array:
-        """Give scaled values in the original units. One that was pulled in stays so."""
+        """Return scaled values in the original units. One that was pulled in stays so."""
         return self.unbend(scaled * self.spread + self.center)

@@ -131,7 +131,7 @@ class Dataset:
         return self.preparation.transform(rows.source if isinstance(rows, Dataset) else rows)
 
     def cell(self, row: int, feature: int) -> tuple[Any, Any]:
-        """Give the source's column and value behind an entry of `X`.
+        """Return the source's column and value behind an entry of `X`.
 
         Parameters
         ----------

@@ -154,7 +154,7 @@ def _said_of(column: Column) -> Iterable[tuple[str, str]]:
 
 
 def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "features") -> list[Any]:
-    """Give ``wanted`` as a list of real column names, suggesting the nearest for a wrong one."""
+    """Return ``wanted`` as a list of real column names, suggesting the nearest for a wrong one."""
     listed = as_names(wanted, parameter)
     if not listed:
         raise ValueError(f"{parameter} must name at least one column.")
@@ -176,7 +176,7 @@ def check_columns(columns: Iterable[Any], wanted: Any, parameter: str = "feature
 
 
 def as_names(wanted: Any, parameter: str = "features") -> list[Any]:
-    """Give one name or several as a list."""
+    """Return one name or several as a list."""
     if isinstance(wanted, Mapping):
         raise ValueError(
             f"{parameter} takes a list of columns, not a dict. To say how much each column counts, "

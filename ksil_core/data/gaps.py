@@ -16,7 +16,7 @@ MOST_GAPS = 0.5
 
 
 def fill_for(reader: Reader, values: Array) -> Array:
-    """Give the features of a gap. The median of a few levels would be one of them, so not that."""
+    """Return the features of a gap. The median of a few levels would be one, so not that."""
     known = values[~np.isnan(values)]
     if isinstance(reader, Category):
         return np.bincount(known.astype(np.intp), minlength=len(reader.names)) / len(known)
@@ -32,7 +32,7 @@ def _has_two_values(known: Array) -> bool:
 
 
 def placed_rows(gaps: Array, readers: Sequence[Reader], fill: bool) -> tuple[Array, list[Note]]:
-    """Give the positions of the rows that get a cluster, and say what happened to the gaps."""
+    """Return the positions of the rows that get a cluster, and say what happened to the gaps."""
     n_rows, n_columns = gaps.shape
     _check_answered(gaps, readers, "")
     kept = np.flatnonzero(gaps.sum(axis=1) <= fill * MOST_GAPS * n_columns)

@@ -47,7 +47,7 @@ class Labeling:
 
 
 def line_up(labels: Any, index: pd.Index, has_index: bool, positions: Array) -> pd.Series:
-    """Give a label for each input row, in row order and on a plain range index.
+    """Return a label for each input row, in row order and on a plain range index.
 
     The labels may also cover just the rows at ``positions``, as those of a model fitted to
     prepared data do.
@@ -142,7 +142,7 @@ def encode(values: pd.Series) -> tuple[Array, pd.Index]:
 
 
 def natural(name: Any) -> tuple[Any, ...]:
-    """Give the key that sorts 2 before 10, in text too."""
+    """Return the key that sorts 2 before 10, in text too."""
     if isinstance(name, Real):
         return (0, name)
     pieces = re.split(r"([0-9]{1,18})", str(name))

@@ -78,7 +78,7 @@ def learn(
 
 
 def _by_cell(readers: Sequence[Reader]) -> Sequence[Reader]:
-    """Give a reader for each column of the values, of which coordinates have several."""
+    """Return a reader for each column of the values, of which coordinates have several."""
     return (
         list(map(Number, readers[0].features)) if isinstance(readers[0], Coordinates) else readers
     )

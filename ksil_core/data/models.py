@@ -16,7 +16,7 @@ FITTING = ("fit", "fit_predict", "fit_transform")
 
 
 def rows_for_model(rows: Any, preparation: Preparation | None) -> Any:
-    """Give rows in the space of a model's fit, which was to data prepared this way, if any."""
+    """Return rows in the space of a model's fit, which was to data prepared this way, if any."""
     if preparation is None:
         holder = rows if isinstance(rows, Dataset) else as_named(rows)
         return rows if holder is None else holder.X

@@ -80,11 +80,11 @@ class Preparation:
         return [reader.column for reader in self.readers for _ in reader.features][feature]
 
     def unscaled(self) -> Self:
-        """Give a preparation that only reads and fills."""
+        """Return a preparation that only reads and fills."""
         return replace(self, scaling=Scaling("none"))
 
     def transform(self, rows: Any) -> Matrix:
-        """Give a prepared row for each raw one. One that cannot be placed keeps its NaN."""
+        """Return a prepared row for each raw one. One that cannot be placed keeps its NaN."""
         values = self.filled(self.read(as_source(rows)))
         check_finite(values, self.features, allow_missing=not sparse.issparse(values))
         for at, scale in enumerate(self.scaling.columns):
@@ -96,7 +96,7 @@ class Preparation:
         return self.scaling.apply(values)
 
     def for_model(self, rows: Any) -> Matrix:
-        """Give what a model fitted to prepared rows must see.
+        """Return what a model fitted to prepared rows must see.
 
         A table holds raw rows, and a matrix prepared ones. Either is refused if its values plainly
         say otherwise, since a model would label them without complaint, and wrongly.
@@ -129,7 +129,7 @@ class Preparation:
         return _share_within(few, meant) < 0.5 < _share_within(few, other)
 
     def read(self, source: Any, on_unread: OnUnread = refuse_unread) -> Matrix:
-        """Give one number for each cell that is used, with NaN for a gap."""
+        """Return one number for each cell that is used, with NaN for a gap."""
         found = self.find(source)
         if isinstance(found, pd.DataFrame):
             columns = [_read(each, found[each.column], on_unread) for each in self.readers]
@@ -158,7 +158,7 @@ class Preparation:
         return np.where(np.isnan(X) & can_fill[:, None], fills.astype(X.dtype), X)
 
     def find(self, source: Any) -> Any:
-        """Give a table that has the columns to read or, with nothing to read, just their matrix."""
+        """Return a table with the columns to read or, with nothing to read, just their matrix."""
         if self.is_space:
             return self._space_of(source)
         if isinstance(source, NamedMatrix) and not (self.knows_names and source.has_names):

@@ -32,7 +32,7 @@ class Scaling:
     columns: tuple[ColumnScale, ...] = ()
 
     def of(self, feature: int) -> ColumnScale:
-        """Give one column's scaling."""
+        """Return one column's scaling."""
         return self.columns[feature] if self.columns else AS_IT_IS
 
     def apply(self, X: Matrix) -> Matrix:
@@ -48,14 +48,14 @@ class Scaling:
         return scaled
 
     def undo(self, scaled: Array) -> Array:
-        """Give scaled rows in the original units."""
+        """Return scaled rows in the original units."""
         values = np.array(scaled, dtype=np.float64)
         for feature, column in enumerate(self.columns):
             values[:, feature] = column.undo(values[:, feature])
         return values
 
     def pulled_in(self, X: Matrix) -> tuple[Array, Array]:
-        """Give the row and the feature of each value that lies beyond its column's limits."""
+        """Return the row and the feature of each value that lies beyond its column's limits."""
         limits = np.array([(column.low, column.high) for column in self.columns]).T
         if not np.isfinite(limits).any():
             return np.empty(0, np.intp), np.empty(0, np.intp)

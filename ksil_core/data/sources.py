@@ -23,17 +23,17 @@ def has_index(source: Any) -> bool:
 
 
 def index_of(source: Any) -> pd.Index:
-    """Give the rows' index."""
+    """Return the rows' index."""
     return source.index if has_index(source) else pd.RangeIndex(source.shape[0])
 
 
 def columns_of(source: Any) -> pd.Index:
-    """Give the columns that can be clustered on: names, or else positions."""
+    """Return the columns that can be clustered on: names, or else positions."""
     return source.columns if has_index(source) else pd.RangeIndex(source.shape[1])
 
 
 def table_of(source: Any) -> pd.DataFrame:
-    """Give the part that is a table. A bare matrix has one without columns."""
+    """Return the part that is a table. A bare matrix has one without columns."""
     if isinstance(source, pd.DataFrame):
         return source
     return source.table if has_index(source) else _without_columns(source.shape[0])
@@ -45,7 +45,7 @@ def _without_columns(n_rows: int) -> pd.DataFrame:
 
 
 def matrix_of(source: Any) -> Any:
-    """Give the part that is a matrix, which a DataFrame does not have."""
+    """Return the part that is a matrix, which a DataFrame does not have."""
     if isinstance(source, pd.DataFrame):
         return None
     return source.X if isinstance(source, NamedMatrix) else source
@@ -57,7 +57,7 @@ def rows_of(source: Any, positions: Array) -> Any:
 
 
 def values_of(source: Any, column: Any, rows: Array) -> pd.Series:
-    """Give some rows of one column of the table or, failing that, of the matrix."""
+    """Return some rows of one column of the table or, failing that, of the matrix."""
     if column in (table := table_of(source)):
         return table[column].iloc[rows]
     X, at = matrix_of(source), columns_of(source).get_loc(column)

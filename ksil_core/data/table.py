@@ -14,7 +14,7 @@ from ksil_core.wording import quoted
 
 
 def as_frame(data: Any) -> pd.DataFrame | None:
-    """Give a table with named columns as a DataFrame, and None for a bare matrix."""
+    """Return a table with named columns as a DataFrame, and None for a bare matrix."""
     if isinstance(data, pd.Series):
         data = data.to_frame()
     elif isinstance(data, Mapping) and not sparse.issparse(data):
@@ -60,7 +60,7 @@ def _values_of(column: Any) -> Any:
 
 
 def as_source(data: Any) -> Any:
-    """Give a table as a DataFrame, a matrix with names as such, and all else as bare floats."""
+    """Return a table as a DataFrame, a matrix with names as such, and all else as bare floats."""
     if (named := as_named(data)) is not None:
         return named
     frame = as_frame(data)
@@ -100,7 +100,7 @@ def _from_sparse_frame(frame: pd.DataFrame) -> NamedMatrix | None:
 
 
 def as_floats(data: Any) -> Matrix:
-    """Give a bare matrix as 2-D floats or CSR, without a copy where it already is one."""
+    """Return a bare matrix as 2-D floats or CSR, without a copy where it already is one."""
     if isinstance(data, str | bytes) or hasattr(data, "__fspath__"):
         raise ValueError("data must be a table or an array. Read a file with pandas first.")
     matrix: Matrix = sparse.csr_array(data) if sparse.issparse(data) else np.asarray(data)

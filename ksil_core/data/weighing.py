@@ -83,7 +83,7 @@ def _numbers(names: list[Any], sample: Array, scales: list[ColumnScale]) -> Weig
 
 
 def _shared(block: Block, sample: Array, scales: Sequence[ColumnScale]) -> list[ColumnScale]:
-    """Give a block one curve and one spread. A profile keeps its zero, and so its shape."""
+    """Return a block one curve and one spread. A profile keeps its zero, and so its shape."""
     own = [scales[at] for at in block.members]
     knees = [scale.knee for scale in own if scale.curve == "asinh"]
     is_long_tailed = block.is_profile and 2 * len(knees) > len(own)

@@ -24,7 +24,7 @@ class Unit:
         return self.kind != "number"
 
     def rounded(self, value: float, digits: int) -> float:
-        """Give the value that `write` shows."""
+        """Return the value that `write` shows."""
         if self.is_time:
             return value
         return round(float(value), _decimals(value, digits))

@@ -23,7 +23,7 @@ READ_AS = {
 
 
 def kind_of(column: pd.Series, clustered: bool) -> str | None:
-    """Give "number", "year", "code", "date", "duration", "category", "words" or None."""
+    """Return "number", "year", "code", "date", "duration", "category", "words" or None."""
     if types.is_timedelta64_dtype(column):
         return "duration"
     if types.is_datetime64_any_dtype(column):
@@ -81,7 +81,7 @@ def _kind_of_objects(probe: pd.Series, clustered: bool) -> str | None:
 
 
 def as_words(column: pd.Series) -> pd.Series:
-    """Give a column as trimmed text, with "" for a gap."""
+    """Return a column as trimmed text, with "" for a gap."""
     cells = Cells.of(column)
     return pd.Series(cells.by_row(cells.words.to_numpy(), ""), dtype=object, name=column.name)
 

@@ -60,7 +60,7 @@ def portraits(
 
 
 def as_table(portraits: Sequence[Portrait], names: pd.Index) -> pd.DataFrame:
-    """Give a row for each cluster and trait."""
+    """Return a row for each cluster and trait."""
     traits = [trait for portrait in portraits for trait in portrait.traits]
     return pd.DataFrame(
         {

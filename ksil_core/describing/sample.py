@@ -49,7 +49,7 @@ class Sample:
 
 
 def values_a_row(matrix: Matrix) -> float:
-    """Give the number of values that a matrix stores for a row, on average."""
+    """Return the number of values that a matrix stores for a row, on average."""
     return matrix.nnz / matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]
 
 

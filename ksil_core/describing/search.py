@@ -27,7 +27,7 @@ def search(
     only: Collection[Any] | None = None,
     rivals: Array | None = None,
 ) -> Steps[tuple[Traits, Traits]]:
-    """Give each cluster's traits against the rest, and its best one, if any, against its rival."""
+    """Return each cluster's traits against the rest, and its best, if any, against its rival."""
     table, X, used = table_of(source), matrix_of(source), set(clustered)
     names = table.columns[_allowed(table.columns, skipped, only)]
     columns = pd.Index([]) if X is None else columns_of(source)

@@ -28,21 +28,21 @@ class Shortlist:
         self._leaders: list[list[_Entry]] = [[] for _ in sample.groups]
 
     def weights_against(self, cluster: int) -> Array:
-        """Give the weight of each cluster's rows on the other side."""
+        """Return the weight of each cluster's rows on the other side."""
         every = np.arange(len(self.sample.groups))
         if self.rivals is None:
             return self.sample.weights * (every != cluster)
         return 1.0 * (every == self.rivals[cluster])
 
     def other(self, counts: Matrix, total: Array, block: slice = slice(None)) -> Array:
-        """Give the other side's weighted counts. ``total`` is that of all the clusters."""
+        """Return the other side's weighted counts. ``total`` is that of all the clusters."""
         weights = self.sample.weights[:, None]
         if self.rivals is None:
             return np.maximum(total - weights[block] * dense(counts[block]), 0)
         return weights[self.rivals[block]] * dense(counts[self.rivals[block]])
 
     def other_sizes(self, known: Array) -> tuple[Array, Array]:
-        """Give the other side's weight, and the number of equal rows that it is as sure as."""
+        """Return the other side's weight, and the number of equal rows that it is as sure as."""
         weights = self.sample.weights
         if self.rivals is None:
             weight, squares = (each.sum() - each for each in (weights * known, weights**2 * known))

@@ -18,7 +18,7 @@ class Spread:
     reached: Array
 
     def quantile(self, share: float) -> float:
-        """Give the first value by which a share of the weight is reached."""
+        """Return the first value by which a share of the weight is reached."""
         return float(self.values[np.searchsorted(self.reached, share) - 1])
 
     @property
@@ -34,11 +34,11 @@ class Spread:
         return max(low, first - reach), min(high, third + reach)
 
     def up_to(self, value: float) -> float:
-        """Give the share at or below a value."""
+        """Return the share at or below a value."""
         return float(self.reached[np.searchsorted(self.values, value, "right")])
 
     def below(self, value: float) -> float:
-        """Give the share below a value."""
+        """Return the share below a value."""
         return float(self.reached[np.searchsorted(self.values, value)])
 
 
@@ -50,7 +50,7 @@ def spread_of(values: Array, weights: Array) -> Spread:
 
 
 def histograms(own: Spread, other: Spread) -> tuple[Array, Array]:
-    """Give both sides' shares in the same bins. The end bins take in whatever lies beyond."""
+    """Return both sides' shares in the same bins. The end bins take in whatever lies beyond."""
     edges = _inner_edges(own, other)
     first, second = (
         np.diff([0, *side.reached[np.searchsorted(side.values, edges)], 1]) for side in (own, other)

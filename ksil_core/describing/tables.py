@@ -89,7 +89,7 @@ def _read(column: pd.Series, rows: Array, kind: str) -> Generator[None, None, Ar
 
 
 def _values(column: pd.Series, kind: str) -> Array:
-    """Give text with "" for a gap, or numbers with NaN. Dates and durations come in seconds."""
+    """Return text with "" for a gap, or numbers with NaN. Dates and durations come in seconds."""
     if kind == "words":
         return as_words(column).to_numpy(object)
     if kind == "date":

@@ -13,7 +13,7 @@ VALUES_A_STEP, FEWEST_ROWS = 500_000, 50
 
 
 def typical_rows(dataset: Dataset, sample: Sample) -> Steps[list[tuple[int, ...]]]:
-    """Give each cluster's typical rows as input positions."""
+    """Return each cluster's typical rows as input positions."""
     most = max(int(VALUES_A_STEP / max(values_a_row(dataset.X), 1)), FEWEST_ROWS)
     positions, typical = dataset.positions, []
     for cluster, group in enumerate(sample.groups):
@@ -36,7 +36,7 @@ def _remoteness(X: Matrix) -> Array:
 
 
 def commonest_neighbors(codes: Array, neighbors: Array, n_clusters: int) -> Array:
-    """Give the cluster that most of each cluster's rows are next nearest to, or -1."""
+    """Return the cluster that most of each cluster's rows are next nearest to, or -1."""
     size = n_clusters + 1  # with room for -1
     pairs = (codes.astype(np.intp) + 1) * size + neighbors + 1
     votes = np.bincount(pairs, minlength=size**2).reshape(size, size)[1:, 1:]

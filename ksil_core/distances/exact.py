@@ -30,7 +30,7 @@ def exact_sums(
     counts: Sequence[int],
     workers: Workers = SERIAL,
 ) -> Steps[list[Array]]:
-    """Give each labeling's (clusters, rows) table of distance sums, from one pass."""
+    """Return each labeling's (clusters, rows) table of distance sums, from one pass."""
     blocks = cut_blocks(labelings, counts)
     n_rows = len(labelings[0])
     sums = np.zeros((sum(counts), n_rows))

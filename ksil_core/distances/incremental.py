@@ -16,7 +16,7 @@ COLLAPSED = 1e-5  # a sum that shrinks this much, as when an outlier leaves, is 
 
 
 def updated_sums(points: Points, sums: Array, before: Array, after: Array) -> Steps[Array]:
-    """Give the (clusters, rows) sums for labels ``after`` from those for ``before``."""
+    """Return the (clusters, rows) sums for labels ``after`` from those for ``before``."""
     moved = np.flatnonzero(before != after)
     n_clusters = len(sums)
     if len(moved) == 0:
@@ -64,7 +64,7 @@ def _add_distances(sums: Array, points: Points, rows: Array, signs: Array, direc
 
 
 def _signed_sums(left: Matrix, right: Matrix, signs: Array, selves: Array) -> Array:
-    """Give ``signs @ distances``. ``selves`` are the left rows' own places among the right."""
+    """Return ``signs @ distances``. ``selves`` are the left rows' own places among the right."""
     tile = product(left, right)
     among = np.flatnonzero((selves >= 0) & (selves < tile.shape[1]))
     tile[among, selves[among]] = 0

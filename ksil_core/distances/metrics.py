@@ -47,7 +47,7 @@ class MetricSpace:
         self.between(X[:2], X[:2])  # an unknown name fails here, before any work
 
     def between(self, rows: Matrix, others: Matrix) -> Array:
-        """Give the distances from ``rows`` to ``others``."""
+        """Return the distances from ``rows`` to ``others``."""
         rows, others = rows.astype(np.float64), others.astype(np.float64)
         if self.by_sklearn:
             found = pairwise_distances(rows, others, metric=self.metric, **self.options)

@@ -30,7 +30,7 @@ TIE = 1 + 1e-10  # nearer by less than this is a tie, which the first centre win
 
 
 def extend(rows: Matrix, origin: Array, dtype: type = np.float64, unit: float = 1.0) -> Matrix:
-    """Give ``[y, 1, |y|²]`` for ``y = (row - origin) / unit``."""
+    """Return ``[y, 1, |y|²]`` for ``y = (row - origin) / unit``."""
     if sparse.issparse(rows):
         moved = sparse.csr_array(rows, dtype=np.float64, copy=True)
         moved.data = (moved.data - origin[moved.indices]) / unit
@@ -57,14 +57,14 @@ def flip(extended: Matrix) -> Matrix:
 
 
 def product(left: Matrix, right: Matrix) -> Array:
-    """Give the dense ``left @ right.T``."""
+    """Return the dense ``left @ right.T``."""
     if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
         return left @ right.T
     return safe_sparse_dot(left, right.T, dense_output=True)
 
 
 def distances(left: Matrix, right: Matrix) -> Array:
-    """Give the distances between flipped and extended rows."""
+    """Return the distances between flipped and extended rows."""
     squared = product(left, right)
     zeros = np.zeros(squared.shape[1], squared.dtype)  # NumPy vectorises this, but not a scalar 0
     return np.sqrt(np.maximum(squared, zeros, out=squared), out=squared)
@@ -108,7 +108,7 @@ class Points:
         return 9 * self.X.size
 
     def take(self, rows: Array) -> "Points":
-        """Give the points at these positions."""
+        """Return the points at these positions."""
         return Points(self.X[rows])
 
     def origin_near(self, rows: Matrix) -> Array:
@@ -174,7 +174,7 @@ class Points:
         return head if head >= enough else len(np.unique(self.twins))
 
     def row(self, position: int) -> Array:
-        """Give one row as a dense vector."""
+        """Return one row as a dense vector."""
         row = self.X[[position]]
         return (row.toarray() if self.is_sparse else row)[0].astype(np.float64)
 
@@ -191,21 +191,21 @@ class Points:
             yield span, squared
 
     def squared_to(self, centers: Array) -> Array:
-        """Give the (centres, rows) squared distances."""
+        """Return the (centres, rows) squared distances."""
         return np.hstack([squared for _, squared in self.squared_chunks(centers)])
 
     def squared_to_own(self, centers: Array, codes: Array) -> Array:
-        """Give each row's squared distance to its own cluster's centre."""
+        """Return each row's squared distance to its own cluster's centre."""
         pieces = self.squared_chunks(centers)
         return np.concatenate([own_entries(squared, codes[span]) for span, squared in pieces])
 
     def nearest(self, centers: Array) -> Array:
-        """Give each row's nearest centre."""
+        """Return each row's nearest centre."""
         pieces = self.squared_chunks(centers)
         return np.concatenate([first_least(squared, TIE)[0] for _, squared in pieces])
 
     def means(self, codes: Array, n_clusters: int, weights: Array | None = None) -> Array:
-        """Give each cluster's mean, weighted if ``weights`` are given."""
+        """Return each cluster's mean, weighted if ``weights`` are given."""
         weights = np.ones(self.n_rows) if weights is None else weights
         sums = np.zeros((n_clusters, self.n_features + 2))
         for span, chunk in self.chunks():
@@ -227,12 +227,12 @@ def own_entries(table: Array, codes: Array) -> Array:
 
 
 def own_places(codes: Array) -> Array:
-    """Give those entries' flat positions, which index several times quicker than pairs."""
+    """Return those entries' flat positions, which index several times quicker than pairs."""
     return codes.astype(np.intp, copy=False) * len(codes) + np.arange(len(codes))
 
 
 def first_least(table: Array, tie: float = 1.0) -> tuple[Array, Array]:
-    """Give the position and value of each column's minimum. Far quicker than ``argmin(0)``."""
+    """Return the position and value of each column's minimum. Far quicker than ``argmin(0)``."""
     least = table.min(axis=0)
     countdown = np.arange(len(table), 0, -1, dtype=np.min_scalar_type(len(table)))
     first = ((table <= least * tie) * countdown[:, None]).max(axis=0)

@@ -22,7 +22,7 @@ RELATIVE_SLACK, CENTER_SLACK = 1e-6, 1e-12  # far above the bounds' own rounding
 
 
 def pruned_sums(points: Points, codes: Array, sizes: Array, workers: Workers) -> Steps[Array]:
-    """Give the (clusters, rows) distance sums, with inf for a cluster that was ruled out."""
+    """Return the (clusters, rows) distance sums, with inf for a cluster that was ruled out."""
     n_clusters = len(sizes)
     budget = points.n_rows**2 / 2 - (sizes**2).sum() / 2 - CLUSTER_COST * n_clusters
     # Sparse rows would need dense centres, and text lies too evenly apart for the bounds to bite.

@@ -69,7 +69,7 @@ class SampledScores:
         return joined(pieces)
 
     def margins(self, codes: Array, sizes: Array) -> Steps[tuple[float, float]]:
-        """Give 95% margins for micro and macro, from how much other draws disagree."""
+        """Return 95% margins for micro and macro, from how much other draws disagree."""
         strata = yield from stage(stratify(self.space, codes, sizes), 0, 0.5)
         groups = members(codes, len(sizes))
         probe = np.concatenate([rows[spread_rows(len(rows), PROBE_ROWS)] for rows in groups])
@@ -128,7 +128,7 @@ def _weighted_distances(space: Space, rows: Matrix, references: Array, weights: 
 def _bounded_sums(
     points: Points, sample: _Sample, rows: Matrix, codes: Array, known: Array
 ) -> Array:
-    """Give the sums to bodies and small clusters, skipping any that cannot be a row's neighbour."""
+    """Return the sums to bodies and small clusters, skipping any that cannot be a neighbour."""
     squared = Points(rows).squared_to(sample.centers)
     # A mean distance lies between the distance to the centre and the root-mean-square distance.
     least, most = np.sqrt(squared), np.sqrt(squared + sample.spreads[:, None])
@@ -151,7 +151,7 @@ def _bounded_sums(
 
 
 def _mean_over_rms(points: Points, sample: _Sample, cluster: int, rows: Matrix) -> Array:
-    """Give the mean over the root-mean-square distance, a ratio that samples estimate well."""
+    """Return the mean over the root-mean-square distance, a ratio that samples estimate well."""
     origin = points.origin if points.is_sparse else sample.centers[cluster]
     unit = float(np.sqrt(sample.spreads[cluster]))
     # About the cluster's centre float32 errs far less than the sample does, at twice the speed.

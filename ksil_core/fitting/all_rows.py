@@ -24,7 +24,7 @@ MOST_TRIED = 8
 
 
 def best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
-    """Give the best objective among the steps that all rows allow, trying the likeliest few."""
+    """Return the best objective among the steps that all rows allow, trying the likeliest few."""
     objective = path.objective(goal)
     ranked = np.argsort(-objective, kind="stable").tolist()
     spread = ranked[: MOST_TRIED // 2] + ranked[:: len(ranked) // (MOST_TRIED // 2) + 1] + [0]
@@ -38,7 +38,7 @@ def best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
 
 
 def lifted(workspace: Workspace, path: Run, rows: Array) -> Steps[Run]:
-    """Give a run on the sample ``rows`` with all rows' labels, and the true sizes, at each step."""
+    """Return a run on the sample ``rows`` with all rows' labels and the true sizes at each step."""
 
     def make() -> Steps[Run]:
         points, steps = workspace.points, []

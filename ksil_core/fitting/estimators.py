@@ -167,7 +167,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         return self
 
     def predict(self, X: Any) -> Array:
-        """Give each row's nearest centre.
+        """Return each row's nearest centre.
 
         Parameters
         ----------
@@ -185,7 +185,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         return labels
 
     def transform(self, X: Any) -> Array:
-        """Give each row's distance to each centre.
+        """Return each row's distance to each centre.
 
         Parameters
         ----------
@@ -198,7 +198,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         return np.sqrt(self._points(X).squared_to(self.cluster_centers_)).T
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Give the objective of the rows under their predicted labels. Higher is better.
+        """Return the objective of the rows under their predicted labels. Higher is better.
 
         Parameters
         ----------
@@ -292,7 +292,7 @@ def is_canonical(model: KSil) -> bool:
 
 
 def workspace_for(model: KSil, X: Matrix) -> Workspace:
-    """Give a model the rows as it is to see them."""
+    """Return the rows as a model is to see them."""
     return Workspace(X, model.spherical, is_canonical(model))
 
 

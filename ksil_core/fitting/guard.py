@@ -33,7 +33,7 @@ class Explained:
             self._sums += product(signs, moved.T)[:, :-2]
 
     def share(self, sizes: Array) -> float:
-        """Give the share for the clusters as they now are."""
+        """Return the share for the clusters as they now are."""
         n_rows = self._points.n_rows
         offsets = self._sums / sizes[:, None] - self._sums.sum(axis=0) / n_rows
         return float(sizes @ (offsets**2).sum(axis=1) / (n_rows * self._points.variances.sum()))

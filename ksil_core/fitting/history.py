@@ -76,7 +76,7 @@ class History:
         return len(self._run.steps)
 
     def frame(self, t: int) -> Frame:
-        """Give one frame.
+        """Return one frame.
 
         Parameters
         ----------

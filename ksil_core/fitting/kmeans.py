@@ -50,7 +50,7 @@ class Rows:
         return self._fitted(**options).cluster_centers_.astype(np.float64)
 
     def best_of_ten(self) -> Steps[Array]:
-        """Give the centres of ten starts' best. On samples, they race on a smaller one first."""
+        """Return the centres of ten starts' best. On samples, they race on a smaller one first."""
         if self.weights is None or self.points.n_rows <= 2 * RACE_ROWS:
             return self.centers(n_init=STARTS)
         few, state, ends = self._sampled(RACE_ROWS), np.random.RandomState(self.seed), []

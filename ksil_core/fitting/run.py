@@ -66,7 +66,7 @@ class Run:
         return sum(2 * s.weights.nbytes + s.centers.nbytes + s.moved.nbytes for s in self.steps)
 
     def objective(self, goal: Goal) -> Array:
-        """Give the objective, step by step."""
+        """Return the objective, step by step."""
         return goal.alpha * self.micro + (1 - goal.alpha) * self.macro
 
     def refused(self, goal: Goal) -> list[bool]:
@@ -74,7 +74,7 @@ class Run:
         return [goal.refuses(step.sizes, step.explained) for step in self.steps]
 
     def winner(self, goal: Goal) -> tuple[int, float]:
-        """Give the best allowed step and its objective, which is -inf if none is allowed."""
+        """Return the best allowed step and its objective, which is -inf if none is allowed."""
         best, score = 0, -np.inf
         for at, (step, value) in enumerate(zip(self.steps, self.objective(goal), strict=True)):
             if value > score + TIE and goal.allows(step.sizes, step.explained, step.refilled):
@@ -90,7 +90,7 @@ class Run:
             yield step, labels
 
     def labels_at(self, at: int) -> Array:
-        """Give one step's labels."""
+        """Return one step's labels."""
         labels = self.first_labels.copy()
         for step in self.steps[: at + 1]:
             labels[step.moved] = step.moved_to
@@ -164,7 +164,7 @@ def run(
 
 
 def scouted(points: Points, start: Start, rules: MoveRules, sensitivity: float) -> Steps[Start]:
-    """Give a start with the first steps of one run as landmarks.
+    """Return a start with the first steps of one run as landmarks.
 
     Runs at other sensitivities move much the same rows at first, which are then measured once.
     """

@@ -62,7 +62,7 @@ class _Job:
     kmeans: Recipe | None  # what the guard goes by, and the result must be no worse than
 
     def sample(self, count: int) -> _Sample:
-        """Give a sample that keeps every cluster of k-means, or else of the first start."""
+        """Return a sample that keeps every cluster of k-means, or else of the first start."""
         points, memo = self.workspace.points, self.workspace.memo
         k, recipe = self.settings.n_clusters, self.kmeans or next(iter(self.centers))
 
@@ -75,7 +75,7 @@ class _Job:
         return memo.get(("sample", recipe, count), make)
 
     def settings_for(self, sample: _Sample) -> Settings:
-        """Give the settings as they apply to a sample."""
+        """Return the settings as they apply to a sample."""
         given, share = self.settings, len(sample.rows) / self.workspace.points.n_rows
         goal = Goal(given.goal.alpha, max(int(given.goal.min_rows * share), 1))
         if given.guard and self.kmeans:
@@ -84,7 +84,7 @@ class _Job:
         return replace(given, goal=goal, scoring=scoring)
 
     def resting(self, sample: _Sample, centers: Array, sensitivity: float) -> Steps[Run]:
-        """Give a run on a sample that only scores some centres."""
+        """Return a run on a sample that only scores some centres."""
         settings = self.settings_for(sample)
         once = replace(settings, rules=replace(settings.rules, max_iter=1))
         return sample.workspace.run(_given(centers), once, sensitivity, self.workers)
@@ -184,7 +184,7 @@ def _polished(job: _Job, entry: _Entry, held: list[Contest]) -> Steps[_Entry]:
 
 
 def _or_kmeans(job: _Job, found: Found, entry: _Entry) -> Steps[Found]:
-    """Give k-means' own partition instead, if it turns out better on all rows."""
+    """Return k-means' own partition instead, if it turns out better on all rows."""
     if job.kmeans is None or job.settings.n_init == 1:
         return found
     start = yield from job.resting(entry.sample, job.centers[job.kmeans], found.run.sensitivity)

@@ -52,7 +52,7 @@ class Scorer:
         return from_sums(self._sums, self.codes, sizes).values
 
     def landmark(self) -> Landmark:
-        """Give the partition that was last scored exactly."""
+        """Return the partition that was last scored exactly."""
         assert self._sums is not None
         return Landmark(self.codes, self._sums)
 

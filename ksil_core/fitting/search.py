@@ -90,7 +90,7 @@ def search(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[
 
 
 def leader(held: Sequence[Contest]) -> Contest:
-    """Give the contest with the best run, and on a tie the first."""
+    """Return the contest with the best run, and on a tie the first."""
     top = max(contest.score for contest in held)
     return next(contest for contest in held if contest.score >= top - TIE)
 
@@ -174,7 +174,7 @@ def _tune(
 
 
 def nothing_allowed(tried: Run, goal: Goal) -> NoPartitionError:
-    """Give the error for a search in which no partition could win."""
+    """Return the error for a search in which no partition could win."""
     if goal.min_rows == 1:
         return NoPartitionError(
             "In every partition some centre was nearest to no row. "

@@ -76,7 +76,7 @@ class Settings:
 
 
 def micro_share(objective: Any, alpha: Any) -> float:
-    """Give micro's share of an objective: 0 for macro, 1 for micro and ``alpha`` for convex."""
+    """Return micro's share of an objective: 0 for macro, 1 for micro and ``alpha`` for convex."""
     checks.one_of("silhouette_objective", objective, OBJECTIVES)
     return {"macro": 0.0, "micro": 1.0}.get(objective, checks.number("alpha", alpha, 0, 1))
 

@@ -67,7 +67,7 @@ def recipes(settings: Settings) -> list[Recipe]:
 
 
 def reference(listed: list[Recipe]) -> Recipe:
-    """Give the k-means that the guard goes by: the best of ten, or for one start its own."""
+    """Return the k-means that the guard goes by: the best of ten, or for one start its own."""
     return listed[-1] if len(listed) > 1 else replace(listed[0], converged=True)
 
 
@@ -87,7 +87,7 @@ def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Steps[A
 
 
 def assign(points: Points, centers: Array) -> tuple[Array, Array, bool]:
-    """Give each row's nearest centre, the sizes, and whether an empty cluster had to be filled."""
+    """Return each row's nearest centre, the sizes, and whether an empty cluster was filled."""
     labels = points.nearest(centers)
     sizes = np.bincount(labels, minlength=len(centers))
     empty = np.flatnonzero(sizes == 0)

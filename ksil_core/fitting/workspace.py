@@ -19,7 +19,7 @@ from ksil_core.steps import Steps, stage
 
 
 def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
-    """Give the rows that have a direction, at unit length, and their positions."""
+    """Return the rows that have a direction, at unit length, and their positions."""
     unit = unit_rows(X)
     kept = np.flatnonzero(row_norms(unit, squared=True) > 0)
     if len(kept) == 0:
@@ -61,17 +61,17 @@ class Workspace:
             )
 
     def centers(self, recipe: Recipe) -> Steps[Array]:
-        """Give a start's centres."""
+        """Return a start's centres."""
         return self.memo.steps(
             recipe, lambda: starting_centers(self.points, recipe, self.spherical)
         )
 
     def guarded(self, goal: Goal, kmeans: Array) -> Goal:
-        """Give a goal with the floors that k-means' centres set."""
+        """Return a goal with the floors that k-means' centres set."""
         return self.memo.get((goal, kmeans.tobytes()), lambda: guarded(goal, self.points, kmeans))
 
     def start(self, recipe: Recipe, settings: Settings, workers: Workers) -> Steps[Start]:
-        """Give a start, ready to run from."""
+        """Return a start, ready to run from."""
         centers = yield from stage(self.centers(recipe), 0, 0.2)
         making = self.memo.steps(
             (recipe, settings.scoring),
@@ -87,7 +87,7 @@ class Workspace:
         workers: Workers,
         hopeless_for: Goal | None = None,
     ) -> Steps[Run]:
-        """Give the run from a start at one sensitivity."""
+        """Return the run from a start at one sensitivity."""
 
         def make() -> Steps[Run]:
             opening = 0.25 if settings.scoring.approximation is False else 0.02

@@ -43,7 +43,7 @@ def nudged(points: Points, centers: Array, codes: Array) -> Array:
 
 
 def _leads(points: Points, centers: Array, codes: Array) -> tuple[Array, float]:
-    """Give how much nearer each row is to its own centre than to any other, and a typical reach."""
+    """Return how much nearer each row is to its own centre than to another, and a typical reach."""
     leads, total = [], 0.0
     for span, squared in points.squared_chunks(centers):
         own = own_entries(squared, codes[span])
@@ -54,7 +54,7 @@ def _leads(points: Points, centers: Array, codes: Array) -> tuple[Array, float]:
 
 
 def _trespass(flat: Array, rows: Matrix, codes: Array, margin: float) -> tuple[float, Array]:
-    """Give the squared hinge loss of extended rows lying in the wrong cell, and its gradient."""
+    """Return the squared hinge loss of extended rows lying in the wrong cell, and its gradient."""
     centers = flat.reshape(-1, rows.shape[1] - 2)
     squared = product(flip(extend(centers, np.zeros(centers.shape[1]))), rows)
     own = codes, np.arange(len(codes))

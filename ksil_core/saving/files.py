@@ -22,7 +22,7 @@ def write_document(document: dict[str, Any], path: str | os.PathLike[str]) -> Pa
 
 
 def read_document(path: str | os.PathLike[str], interpret: Callable[[dict[str, Any]], T]) -> T:
-    """Give what ``interpret`` makes of a file. Its ValueError says what is damaged."""
+    """Return what ``interpret`` makes of a file. Its ValueError says what is damaged."""
     content, name = Path(path).expanduser().read_bytes(), quoted(path)
     try:
         document = json.loads(content, parse_constant=_refuse)

@@ -42,7 +42,7 @@ def reproducing(
     centers: Array | None,
     noise_label: Any,
 ) -> tuple[Space, Array]:
-    """Give a space, and centres in it whose nearest is each fitted row's own cluster."""
+    """Return a space, and centres in it whose nearest is each fitted row's own cluster."""
     clusters = tuple(labeling.names)
     noise = _noise_of(labeling, dataset, noise_label)
     if centers is None:
@@ -59,7 +59,7 @@ def reproducing(
 
 
 def _noise_of(labeling: Labeling, dataset: Dataset, noise_label: Any) -> Array:
-    """Give the positions of the rows that were clustered, and found to be noise."""
+    """Return the positions of the rows that were clustered, and found to be noise."""
     outside = dataset.positions[labeling.codes[dataset.positions] < 0]
     is_noise = [str(label).strip() == str(noise_label) for label in labeling.given[outside]]
     return outside[np.array(is_noise, dtype=bool) & (noise_label is not None)]

@@ -28,7 +28,7 @@ SAME = 1e-4  # of a column's largest value, which leaves room for steps that wor
 
 
 def space_of_model(model: Any, source: Any, dataset: Dataset) -> Space:
-    """Give the space of a model that prepares its own rows, checked on the dataset's."""
+    """Return the space of a model that prepares its own rows, checked on the dataset's."""
     *steps, last = _steps_of(model)
     spherical = bool(getattr(last, "spherical", False))
     if not steps and getattr(last, "preparation_", None):

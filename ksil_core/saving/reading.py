@@ -34,7 +34,7 @@ WORDS: dict[type, str] = {
 
 
 def fields_of(document: dict[str, Any]) -> dict[str, Any]:
-    """Give the fields of a `SavedClustering`, or say which part of the document is wrong."""
+    """Return the fields of a `SavedClustering`, or say which part of the document is wrong."""
     clusters = _items(document, "clusters", dict)
     labels = tuple(_field(cluster, "label", int, str, bool) for cluster in clusters)
     _check(0 < len(labels) == len(set(labels)), "clusters", "hold clusters with distinct labels")

@@ -13,7 +13,7 @@ from ksil_core.data.table import as_source
 
 
 def as_rows(rows: Any, preparation: Preparation) -> Any:
-    """Give a source with a row for each row meant."""
+    """Return a source with a row for each row meant."""
     if isinstance(rows, Dataset):
         return rows.source
     if isinstance(rows, pd.Series):

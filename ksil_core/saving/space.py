@@ -40,7 +40,7 @@ class Space:
     spherical: bool = False
 
     def place(self, source: Any) -> tuple[Matrix, Array]:
-        """Give the rows that can be placed in this space, and their positions."""
+        """Return the rows that can be placed in this space, and their positions."""
         values = self.preparation.read(source, _warn_or_refuse)
         values = self.preparation.filled(values)
         if self.preparation.scaling.columns:

@@ -13,7 +13,7 @@ from ksil_core.data.preparation import Preparation
 
 
 def document_of(saved: Any) -> dict[str, Any]:
-    """Give all of a `SavedClustering` that goes in its file."""
+    """Return all of a `SavedClustering` that goes in its file."""
     affine = saved.affine
     return {
         "clusters": [{"label": label, "name": saved.names.get(label)} for label in saved.labels],
@@ -28,7 +28,7 @@ def document_of(saved: Any) -> dict[str, Any]:
 
 
 def preparation_as_json(preparation: Preparation) -> dict[str, Any]:
-    """Give a preparation without its extent, and without the names of unused columns."""
+    """Return a preparation without its extent, and without the names of unused columns."""
     places = {column: at for at, column in enumerate(preparation.fitted_columns)}
     return {
         "table": preparation.named,

@@ -123,7 +123,7 @@ def context_of(
 
 
 def dominant_column(table: GivenMatrix, points: Points) -> tuple[Any, float] | None:
-    """Give the unscaled column that holds most of the variance, and its share."""
+    """Return the unscaled column that holds most of the variance, and its share."""
     if points.is_sparse or (table.dataset and table.dataset.scaling.columns):
         return None
     shares = points.variances / (points.variances.sum() or 1)

@@ -17,7 +17,7 @@ def categories_in(X: Array) -> list[slice]:
 
 
 def with_levels_dense(X: Matrix) -> Matrix:
-    """Give the sparse indicators of an encoder as an array, and any other rows as they are."""
+    """Return the sparse indicators of an encoder as an array, and any other rows as they are."""
     if not sparse.issparse(X) or X.shape[1] > MOST_LEVELS:
         return X
     rows = X.toarray()

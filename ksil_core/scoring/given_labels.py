@@ -77,7 +77,7 @@ def _holds_labels(copy: pd.Series) -> bool:
 
 
 def _copies(frame: pd.DataFrame, names: list[Any], values: Any) -> list[Any]:
-    """Give those of the named columns that hold just these values, gaps aside."""
+    """Return those of the named columns that hold just these values, gaps aside."""
     if isinstance(values, pd.Series) and values.index.is_unique and frame.index.is_unique:
         values = values.reindex(frame.index)
     flat = np.asarray(values, dtype=object).ravel()

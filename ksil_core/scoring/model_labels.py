@@ -49,12 +49,12 @@ class _View:
 
 
 def last_step(model: Any) -> Any:
-    """Give the clusterer at the end of a pipeline, or the model itself."""
+    """Return the clusterer at the end of a pipeline, or the model itself."""
     return last_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
 def own_labels(model: Any) -> Array:
-    """Give the labels of a model's fit, which are empty if it keeps none."""
+    """Return the labels of a model's fit, which are empty if it keeps none."""
     return np.asarray(getattr(last_step(model), "labels_", ()))
 
 
@@ -64,7 +64,7 @@ def prepares_rows(model: Any) -> bool:
 
 
 def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
-    """Give a dataset's rows as a model that prepares its own rows clustered them, else None."""
+    """Return a dataset's rows as a model that prepares its own rows clustered them, else None."""
     view = _best_view(model, table, dataset) if prepares_rows(model) else None
     if view is None:
         return None
@@ -72,7 +72,7 @@ def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
 
 
 def seen_by(model: Any, table: Any, dataset: Dataset) -> Matrix:
-    """Give a dataset's rows as a model's last step was shown them, or say why that is unknown."""
+    """Return a dataset's rows as a model's last step was shown them, or say why that is unknown."""
     view = _best_view(model, table, dataset)
     if view is None or view.misfit > SIMILAR_SPACE:
         raise ValueError(not_these_rows(model))

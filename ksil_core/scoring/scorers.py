@@ -10,7 +10,7 @@ from ksil_core.scoring.silhouette import silhouette
 
 
 def micro_score(subject: Any, given: Any, y: Any = None, **options: Any) -> float:
-    """Give the mean silhouette over rows.
+    """Return the mean silhouette over rows.
 
     Call it as ``micro_score(X, labels)``, or pass it to scikit-learn as ``scoring=micro_score``.
 
@@ -33,7 +33,7 @@ def micro_score(subject: Any, given: Any, y: Any = None, **options: Any) -> floa
 def macro_score(
     subject: Any, given: Any, y: Any = None, *, weights: Any = None, **options: Any
 ) -> float:
-    """Give the mean of the clusters' mean silhouettes.
+    """Return the mean of the clusters' mean silhouettes.
 
     Call it as ``macro_score(X, labels)``, or pass it to scikit-learn as ``scoring=macro_score``.
 

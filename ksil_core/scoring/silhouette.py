@@ -56,7 +56,7 @@ class Method:
             raise ValueError("approximation=True is a Euclidean formula. Use 'sampled' or False.")
 
     def space(self, points: Points) -> Space:
-        """Give the rows under the metric."""
+        """Return the rows under the metric."""
         if self.metric in IN_POINTS:
             return points
         return MetricSpace(points.X, self.metric, self.options)

@@ -74,7 +74,7 @@ class Valleys:
         return "cut" if self._touch(middle, first, second) else "unclear"
 
     def _places(self, first: int, second: int) -> tuple[Array, Array]:
-        """Give the rows near the line, and their places on it: 0 and 1 at the two clusters."""
+        """Return the rows near the line, and their places on it: 0 and 1 at the two clusters."""
         nothing = np.empty(0), np.empty(0, dtype=np.intp)
         lengths = np.array([((c[first] - c[second]) ** 2).sum() for c in self._centers])
         if self.sizes[[first, second]].min() < LEAST_ROWS or not lengths.all():

@@ -62,7 +62,7 @@ def _named(name: str, values: Any) -> dict[str, Any]:
 
 
 def swept_parameter(models: Mapping[Any, Any]) -> tuple[str, dict[Any, float]] | None:
-    """Give the one number in which some estimators differ, with each one's value of it."""
+    """Return the one number in which some estimators differ, with each one's value of it."""
     settings = [_plain_settings(model) for model in models.values()]
     if len(settings) < 2 or any(set(each) != set(settings[0]) for each in settings):
         return None
@@ -82,7 +82,7 @@ def swept_parameter(models: Mapping[Any, Any]) -> tuple[str, dict[Any, float]] |
 
 
 def _plain_settings(model: Any) -> dict[str, Any]:
-    """Give the parameters with each part as its class, since its own are listed beside it."""
+    """Return the parameters with each part as its class, since its own are listed beside it."""
     return {name: _plain(value) for name, value in {"": model, **parameters(model)}.items()}
 
 

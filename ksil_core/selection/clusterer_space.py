@@ -64,7 +64,7 @@ class ClustererSpace:
         return sparse.csr_array((ones, (self.kept, np.arange(shape[1]))), shape) @ self.points.X
 
     def fit(self, k: int, seed: int, workers: Workers = SERIAL) -> Steps[tuple[Any, Array] | None]:
-        """Give a model fitted to all rows and its labels, or None if this k has no silhouette.
+        """Return a model fitted to all rows and its labels, or None if this k has no silhouette.
 
         The model takes rows as they were given, and a row without a direction is labelled -1.
         """

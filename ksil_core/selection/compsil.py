@@ -134,7 +134,7 @@ class CompSil:
         return self.evaluate().results_so_far()
 
     def results_so_far(self) -> pd.DataFrame:
-        """Give `results_df` over the subsamples that are done, as after an interrupt.
+        """Return `results_df` over the subsamples that are done, as after an interrupt.
 
         Returns
         -------
@@ -145,7 +145,7 @@ class CompSil:
         return tables.results_table(plan, scores)
 
     def get_results_dataframe(self) -> pd.DataFrame:
-        """Give `results_df` indexed by k.
+        """Return `results_df` indexed by k.
 
         Returns
         -------
@@ -234,7 +234,7 @@ class CompSil:
         return self.judge().text
 
     def judge(self, use_lcb: bool = False) -> Verdict:
-        """Give the verdict as data.
+        """Return the verdict as data.
 
         Parameters
         ----------

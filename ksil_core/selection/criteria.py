@@ -16,7 +16,7 @@ SCATTER = ["wcss", "calinski_harabasz", "davies_bouldin"]
 
 
 def criteria_table(sweep: Sweep) -> pd.DataFrame:
-    """Give a row a k: sums of squares, the two classic indices and stability."""
+    """Return a row for each k: sums of squares, the two classic indices and stability."""
     plan, trials = sweep.plan, sweep.subsamples
     rows = [plan.rows_of(number) for number in range(len(trials))]
     lines = []
@@ -58,7 +58,7 @@ def _scatter_scores(points: Points, codes: Array, n_all: int) -> dict[str, float
 
 
 def elbow(wcss: pd.Series, total: float) -> int | None:
-    """Give the k whose log sum of squares lies farthest under the line between the curve's ends.
+    """Return the k whose log sum of squares lies farthest under the line between the curve's ends.
 
     The curve starts from ``total`` at k = 1, or 2 could never be the elbow. Without the log, the
     first splits would dwarf the later ones.

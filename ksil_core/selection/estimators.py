@@ -39,19 +39,19 @@ def is_unfitted(given: Any) -> bool:
 
 
 def parameters(model: Any) -> dict[str, Any]:
-    """Give a model's parameters, those of its parts included."""
+    """Return a model's parameters, those of its parts included."""
     return model.get_params() if hasattr(model, "get_params") else {}
 
 
 def last_prefix(model: Any) -> str:
-    """Give what goes before the names of the last step's parameters: nothing for a bare model."""
+    """Return what goes before the names of the last step's parameters: nothing for a bare model."""
     if not isinstance(model, Pipeline):
         return ""
     return f"{model.steps[-1][0]}__{last_prefix(model[-1])}"
 
 
 def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
-    """Give an unfitted copy in which every part has this seed, or each that had none."""
+    """Return an unfitted copy in which every part has this seed, or each that had none."""
     if isinstance(model, type):
         raise ValueError(f"{model.__name__} is a class. Pass {model.__name__}() instead.")
     seeds = {
@@ -64,7 +64,7 @@ def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
 
 
 def raw_rows(dataset: Dataset, pipeline: Pipeline) -> Any:
-    """Give a dataset's rows as they were before scaling, for a Pipeline to prepare.
+    """Return a dataset's rows as they were before scaling, for a Pipeline to prepare.
 
     It gets the dataset's columns, or all of them if it picks its own and none of those was
     left out on purpose.

@@ -35,7 +35,7 @@ def put_back(model: Any, labels: Array, order: Array) -> Array:
 
 
 def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
-    """Give a model fitted to ``X``, and its labels, with the largest cluster as 0.
+    """Return a model fitted to ``X``, and its labels, with the largest cluster as 0.
 
     A model that would then disagree with itself keeps its own numbers.
     """

@@ -113,11 +113,11 @@ class Ranking:
         return 8 * (5 * len(self.names) * len(self._table.index) + own)
 
     def codes(self, name: Any) -> Array | None:
-        """Give each input row's cluster, with -1 for none. None if it failed or is pending."""
+        """Return each input row's cluster, with -1 for none. None if it failed or is pending."""
         return self._entries.get(name, Entry()).codes
 
     def labels_of(self, name: Any, workers: Workers) -> Steps[GivenLabels]:
-        """Give one labeling, fitting it first if need be. Raise the reason if that fails."""
+        """Return one labeling, fitting it first if need be. Raise the reason if that fails."""
         yield from self._entering([name], workers)
         entry = self._entries[name]
         if entry.given is None:
@@ -158,7 +158,7 @@ class Ranking:
             yield stop
 
     def table(self) -> pd.DataFrame:
-        """Give a row a labeling: the best first, then those with a problem, then the pending."""
+        """Return a row for each labeling: the best first, then any with a problem, then the pending."""
         lines = [self._line(name) for name in self.names]
         columns = [*COLUMNS, *(() if self._classes is None else WITH_CLASSES), "problem"]
         index = pd.Index(self.names, name="labeling", tupleize_cols=False)

@@ -35,7 +35,7 @@ class Restarts:
         self._weighted = self._extended[:, :-1] * self._weights[:, None]
 
     def best_centers(self, k: int, n_starts: int) -> Array:
-        """Give the centres of the start that ends with the least sum of squares.
+        """Return the centres of the start that ends with the least sum of squares.
 
         One that spends a cluster on a lone row comes last, or every outlier would add one to k.
         """
@@ -53,7 +53,7 @@ class Restarts:
         return squared.reshape(*centers.shape[:-1], -1)
 
     def _seeded(self, k: int, n_starts: int, rng: np.random.Generator) -> Array:
-        """Give k-means++ centres, of shape (k, starts, features)."""
+        """Return k-means++ centres, of shape (k, starts, features)."""
         starts, weights = np.arange(n_starts), self._weights
         centers = [self._X[rng.choice(len(weights), n_starts, p=weights / weights.sum())]]
         nearest = np.abs(self._squared_to(centers[0]))

@@ -178,7 +178,7 @@ def _placed(model: Any, X: Any, names: pd.Index) -> Steps[Array]:
 
 
 def _matches(shared: Array, merged: Array) -> tuple[Array, Array]:
-    """Give each final cluster's overlap with its match, and mark the refit's clusters in that.
+    """Return each final cluster's overlap with its match, and mark the refit's clusters in that.
 
     A merged cluster's match is the closest of each of its parts, with all that are closest to one.
     """

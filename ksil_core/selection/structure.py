@@ -20,7 +20,7 @@ GAP_SUBSAMPLES = 3
 
 
 def structure_table(sweep: Sweep, eps: float) -> pd.DataFrame:
-    """Give a row a k of a finished sweep: its baseline, whether it beats that, and its gaps."""
+    """Return for each k of a finished sweep its baseline, whether it beats that, and its gaps."""
     baseline = baseline_table(sweep, eps)
     scores = subsample_table(sweep.plan.k_values, sweep.subsamples, eps)
     beats = scores.groupby("k")["composite"].mean() > baseline["bar"]

@@ -43,17 +43,17 @@ class Plan:
     order: Array | None = None  # in which rows are drawn, if not as they were given
 
     def seed_of(self, number: int) -> int:
-        """Give a trial's seed."""
+        """Return a trial's seed."""
         return (self.seed + number) % SEED_LIMIT
 
     def rows_of(self, number: int) -> Array:
-        """Give a subsample's row positions."""
+        """Return a subsample's row positions."""
         seed = self.seed_of(number)
         every = np.arange(self.n_rows) if self.order is None else self.order
         return resample(every, replace=False, n_samples=self.sample_rows, random_state=seed)
 
     def subsample(self, data: Points, number: int) -> Subsample:
-        """Give a trial's rows, ready to be clustered."""
+        """Return a trial's rows, ready to be clustered."""
         seed = self.seed_of(number)
         if number < self.num_samples:
             points = data.take(self.rows_of(number))
@@ -141,7 +141,7 @@ class Sweep:
         return self._done[self.plan.num_samples :]
 
     def remaining(self, baseline: bool) -> range:
-        """Give the numbers of the trials that are left, with the references' if asked."""
+        """Return the numbers of the trials that are left, with the references' if asked."""
         return range(len(self._done), self.plan.num_samples + N_REFERENCES * baseline)
 
     def steps(self, workers: Workers, *, baseline: bool) -> Steps[None]:

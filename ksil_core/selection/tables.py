@@ -12,7 +12,7 @@ TIE = 1e-12
 
 
 def subsample_table(k_values: Sequence[int], trials: Sequence[Trial], eps: float) -> pd.DataFrame:
-    """Give a row for each k and subsample: micro, macro, micro's weight and the composite."""
+    """Return a row for each k and subsample: micro, macro, micro's weight and the composite."""
     shape = (len(trials), len(k_values))
     micro = np.reshape([trial.micro for trial in trials], shape).T
     macro = np.reshape([trial.macro for trial in trials], shape).T
@@ -31,7 +31,7 @@ def subsample_table(k_values: Sequence[int], trials: Sequence[Trial], eps: float
 
 
 def results_table(plan: Plan, subsamples: pd.DataFrame) -> pd.DataFrame:
-    """Give the published table: a row a k, with NaN scores where k is undefined."""
+    """Return the published table: a row a k, with NaN scores where k is undefined."""
     groups = subsamples.groupby("k")
     means, composite = groups.mean(), groups["composite"]
     error = composite.std() / np.sqrt(composite.count())
@@ -51,12 +51,12 @@ def results_table(plan: Plan, subsamples: pd.DataFrame) -> pd.DataFrame:
 
 
 def best_k(scores: pd.Series) -> int | None:
-    """Give the k with the highest score, the smallest on a tie, or None if all are undefined."""
+    """Return the k with the highest score, the smallest on a tie, or None if all are undefined."""
     leaders = scores.index[scores >= scores.max() - TIE]
     return int(leaders.min()) if len(leaders) else None
 
 
 def ranking(results: pd.DataFrame, use_lcb: bool) -> pd.Series:
-    """Give the score that chooses k, by k. With one subsample there is no bound to go by."""
+    """Return the score that chooses k, by k. With one subsample there is no bound to go by."""
     table = results.set_index("k")
     return table["LCB S_mM" if use_lcb and table["LCB S_mM"].notna().any() else "S_mM"]

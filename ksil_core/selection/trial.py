@@ -55,7 +55,7 @@ def count_parameter(clusterer: Any) -> str:
 
 
 def configured(clusterer: Any, k: int, seed: int) -> Any:
-    """Give an unfitted copy of the clusterer, or the default k-means, with this k and seed.
+    """Return an unfitted copy of the clusterer, or the default k-means, with this k and seed.
 
     A Pipeline's earlier steps keep their own seeds, and take this one if they have none.
     """
@@ -82,7 +82,7 @@ class Subsample:
         return Restarts(self.points, min(self.largest_k, self.points.n_rows), self.seed)
 
     def labels(self, k: int) -> Steps[Array | None]:
-        """Give the labels from 0 on, or None if this k has no silhouette on these rows."""
+        """Return the labels from 0 on, or None if this k has no silhouette on these rows."""
         if not _is_divisible(self.points, k):
             return None
         model = configured(self.clusterer, k, self.seed)
@@ -97,7 +97,7 @@ class Subsample:
 
 
 def all_rows_model(clusterer: Any, n_rows: int, k: int, seed: int) -> Any:
-    """Give the model for a single fit, which has no other subsamples to even out bad luck."""
+    """Return the model for a single fit, which has no other subsamples to even out bad luck."""
     if clusterer is None:
         clusterer = KMeans(n_init=10) if n_rows <= RESTART_ROWS else SampledKMeans()
     return configured(clusterer, k, seed)
@@ -106,7 +106,7 @@ def all_rows_model(clusterer: Any, n_rows: int, k: int, seed: int) -> Any:
 def fit_all_rows(
     points: Points, clusterer: Any, k: int, seed: int, workers: Workers = SERIAL
 ) -> Steps[tuple[Any, Array] | None]:
-    """Give a model fitted to all rows and its labels, or None if this k has no silhouette.
+    """Return a model fitted to all rows and its labels, or None if this k has no silhouette.
 
     The rows' order does not matter to the usual models, and the largest cluster is 0.
     """

@@ -40,7 +40,7 @@ class Fit(Clustering):
     kmeans: "Fit | None" = None  # the same at sensitivity 0
 
     def partition(self, frame: int) -> Partition:
-        """Give one frame."""
+        """Return one frame."""
         return self._partition(self.run.steps[frame], self.run.labels_at(frame))
 
     def partitions(self) -> Iterator[Partition]:

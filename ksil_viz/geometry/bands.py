@@ -6,7 +6,7 @@ from ksil_core.arrays import Array, members
 
 
 def outlines(values: Array, codes: Array, n_clusters: int, most: int) -> list[Array]:
-    """Give each cluster's values, highest first, thinned to ``most`` that include both ends."""
+    """Return each cluster's values, highest first, thinned to ``most`` that include both ends."""
     scored = np.where(np.isnan(values), -1, codes)
     bands = [np.sort(values[rows].astype(np.float64))[::-1] for rows in members(scored, n_clusters)]
     return [band if len(band) <= most else resampled(band, most) for band in bands]
@@ -36,5 +36,5 @@ def lanes(sizes: Array, least: float) -> tuple[Array, Array]:
 
 
 def axis_floor(lowest: float) -> float:
-    """Give the left end of the silhouette axis: a round number below the lowest value."""
+    """Return the left end of the silhouette axis: a round number below the lowest value."""
     return max(-1.0, min(-0.1, float(np.floor(lowest * 10 - 0.2)) / 10))

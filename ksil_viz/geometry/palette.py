@@ -30,7 +30,7 @@ TINTS = (0.0, 0.4, -0.3, 0.2)  # each later round of the hues is lighter or dark
 
 
 def colors(slots: Iterable[int]) -> list[str]:
-    """Give the colour of each palette slot."""
+    """Return the colour of each palette slot."""
     return [
         _tinted(HUES[slot % len(HUES)], TINTS[slot // len(HUES) % len(TINTS)]) for slot in slots
     ]

@@ -32,7 +32,7 @@ class Partition:
 
     @classmethod
     def of_report(cls, report: SilhouetteReport, rows: Array | slice = slice(None)) -> Self:
-        """Give a report's partition of some of its rows."""
+        """Return a report's partition of some of its rows."""
         labeling = report.labeling
         codes, values = labeling.codes[rows], report.values[rows]
         return cls(
@@ -70,6 +70,6 @@ class Partition:
         return np.where(self.scored[places] == rows, values[places], np.nan)
 
     def outlines(self, most: int) -> list[Array]:
-        """Give each cluster's band, thinned to ``most`` values."""
+        """Return each cluster's band, thinned to ``most`` values."""
         codes = self.codes if self.scored is None else self.codes[self.scored]
         return bands.outlines(self.values, codes, len(self.names), most)

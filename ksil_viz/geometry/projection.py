@@ -68,11 +68,11 @@ class Projection:
         return (centers - self.origin) @ np.stack([axis.direction for axis in self.axes]).T
 
     def lift(self, point: Array) -> Array:
-        """Give the point of the clustered space at a place in a faithful plane."""
+        """Return the point of the clustered space at a place in a faithful plane."""
         return self.origin + point @ np.stack([axis.direction for axis in self.axes])
 
     def in_ticks(self, points: Array) -> Array:
-        """Give coordinates in the units that the axes are labelled in."""
+        """Return coordinates in the units that the axes are labelled in."""
         ticks = points * [axis.factor for axis in self.axes] + [axis.offset for axis in self.axes]
         for at, axis in enumerate(self.axes):
             if axis.knee:

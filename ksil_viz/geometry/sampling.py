@@ -12,7 +12,7 @@ RESERVED = 0.25  # of the sample, to be shared equally among the clusters
 
 
 def sampling(codes: Array, size: int) -> Steps[Array]:
-    """Give about ``size`` positions, in order: in proportion, but with enough of each cluster."""
+    """Return about ``size`` positions, in order: in proportion, but with enough of each cluster."""
     if len(codes) <= size:
         return np.arange(len(codes))
     spans, sizes = list(slices(len(codes), CHUNK_ROWS)), np.zeros(int(codes.max()) + 2)

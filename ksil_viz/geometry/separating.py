@@ -69,7 +69,7 @@ def _along(X: Matrix, origin: Array, basis: Array) -> Array:
 
 
 def _components(sample: Matrix, origin: Array, count: int) -> Array:
-    """Give about the main directions of spread, as columns."""
+    """Return about the main directions of spread, as columns."""
     if sparse.issparse(sample):
         count += 1  # it cannot be centred, so one of them goes to the mean
     else:
@@ -78,7 +78,7 @@ def _components(sample: Matrix, origin: Array, count: int) -> Array:
 
 
 def _trusted_basis(sample: Matrix, origin: Array) -> Array:
-    """Give all the columns or, where they are too many, components that know nothing of labels."""
+    """Return all the columns or, if they are too many, components that know nothing of labels."""
     affordable = max(sample.shape[0] // ROWS_PER_DIRECTION, FEWEST_DIRECTIONS)
     if sample.shape[1] <= min(affordable, MOST_COLUMNS):
         return np.eye(sample.shape[1])
@@ -86,7 +86,7 @@ def _trusted_basis(sample: Matrix, origin: Array) -> Array:
 
 
 def _discriminants(rows: Array, codes: Array, n_clusters: int) -> Array:
-    """Give up to two directions, as rows, along which the clusters are equally wide."""
+    """Return up to two directions, as rows, along which the clusters are equally wide."""
     variances, sizes = rows.var(axis=0), np.bincount(codes, minlength=n_clusters)
     if not variances.any():
         return np.empty((0, rows.shape[1]))
@@ -103,7 +103,7 @@ def _discriminants(rows: Array, codes: Array, n_clusters: int) -> Array:
 
 
 def _clearest(means: Array, weights: Array) -> Array:
-    """Give up to two directions, as columns, in which the means of round clusters crowd least.
+    """Return up to two directions, as columns, in which the means of round clusters crowd least.
 
     Plain LDA maximises the squared gaps, so it spends an axis on one far cluster and lets near
     ones coincide. This starts with all gaps alike, and then turns the plane to part close pairs.
@@ -129,7 +129,7 @@ def _pulls(means: Array, weights: Array) -> Array:
 
 
 def _spread(sample: Matrix, origin: Array, first: Array) -> Axis:
-    """Give the axis of most spread at right angles to ``first``."""
+    """Return the axis of most spread at right angles to ``first``."""
     if len(first) == 1:
         return Axis("spread out at random", np.zeros(1))
     few = sample[spread_rows(sample.shape[0], 2 * FEWEST_ROWS)]

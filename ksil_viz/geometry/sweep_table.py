@@ -50,5 +50,5 @@ class SweepTable:
         )
 
     def best_k(self, use_lcb: bool) -> int | None:
-        """Give the best k by the subsamples so far."""
+        """Return the best k by the subsamples so far."""
         return tables.best_k(tables.ranking(self.results, use_lcb))

@@ -9,7 +9,7 @@ RESERVED = 4_000  # of those, for small clusters and the worst rows
 
 
 def drawn_rows(codes: Array, values: Array) -> Array:
-    """Give all rows or, of a large table, a fixed sample with small clusters and the worst rows."""
+    """Return all rows or, of a large table, a fixed sample with small clusters and worst rows."""
     n_rows, n_clusters = len(codes), int(codes.max()) + 1
     if n_rows <= MOST_DRAWN:
         return np.arange(n_rows)

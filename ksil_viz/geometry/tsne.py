@@ -17,7 +17,7 @@ EVEN_ROWS = 1_500_000  # placing this many takes about as long as t-SNE on the s
 
 
 def tsne_points(X: Matrix, codes: Array) -> Steps[Array]:
-    """Give two coordinates for each row. Each step is short, and closing them ends the work."""
+    """Return two coordinates for each row. Each step is short, and closing them ends the work."""
     rows = yield from stage(sampling(codes, TSNE_ROWS), 0, 0.01)
     n_others = X.shape[0] - len(rows)
     halfway = 0.01 + 0.99 * EVEN_ROWS / (EVEN_ROWS + n_others)
@@ -41,7 +41,7 @@ def _placing(X: Matrix, laid_out: dict[str, Array], points: Array) -> Steps[None
 
 
 def _nearest(rows: Array, anchors: Array) -> tuple[Array, Array]:
-    """Give each row's nearest anchors, the nearest first, and its squared distances to them."""
+    """Return each row's nearest anchors, the nearest first, and its squared distances to them."""
     count, lengths, doubled = min(NEIGHBOURS, len(anchors)), (anchors**2).sum(1), -2 * anchors.T
     nearest = np.empty((len(rows), count), np.intp)
     for tile in slices(len(rows), TILE_ROWS):

@@ -25,7 +25,7 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 def embedding(X: Matrix, rows: Array) -> Steps[dict[str, Array]]:
-    """Give the arrays that the worker makes of these rows. Closing the steps ends the worker."""
+    """Return the arrays that the worker makes of these rows. Closing the steps ends the worker."""
     try:
         with TemporaryDirectory(prefix="ksil-tsne-", ignore_cleanup_errors=True) as name:
             folder = Path(name)

@@ -54,7 +54,7 @@ def read_rows(folder: Path) -> Any:
 
 
 def reduction(rows: Any) -> tuple[Any, Any]:
-    """Give ``basis`` and ``shift`` so that ``rows @ basis - shift`` is narrow and of size 1."""
+    """Return ``basis`` and ``shift`` so that ``rows @ basis - shift`` is narrow and of size 1."""
     mean = np.ravel(rows.mean(axis=0))
     if rows.shape[1] <= COMPONENTS:
         basis = np.eye(rows.shape[1])

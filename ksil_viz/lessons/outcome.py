@@ -23,7 +23,7 @@ class Side(NamedTuple):
 
 
 def outcome(own: Side, kmeans: Side, alpha: float, restarted: bool) -> tuple[str, str]:
-    """Give a verdict and its reasons. A run is ``restarted`` if the guard refused all of it."""
+    """Return a verdict and its reasons. A run is ``restarted`` if the guard refused all of it."""
     scores, plain = (side.run.objective(Goal(alpha, min_rows=1)) for side in (own, kmeans))
     score, against, top = scores[own.best], plain[kmeans.best], int(scores.argmax())
     figures = f"K-Sil returns {score:.3f}, and k-means {against:.3f}."

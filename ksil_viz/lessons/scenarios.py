@@ -25,13 +25,13 @@ AVERAGES = ("Micro", "Macro", "Both the same")
 
 
 def lesson_data(imbalance: float, overlap: float, outliers: int) -> tuple[Array, Array]:
-    """Give the points and their clusters' names."""
+    """Return the points and their clusters' names."""
     X, codes = make_imbalanced(imbalance, overlap=overlap, outliers=outliers, size=SMALL)
     return X, NAMES[codes]
 
 
 def sampled_rows(codes: Array, how: str) -> Array:
-    """Give the rows of the lesson's "uniform" or "per cluster" sample."""
+    """Return the rows of the lesson's "uniform" or "per cluster" sample."""
     rng, n_clusters = np.random.default_rng(SAMPLE_SEED), codes.max() + 1
     count = min(max(SAMPLE, 2 * n_clusters), len(codes))
     if how == "uniform":
@@ -40,7 +40,7 @@ def sampled_rows(codes: Array, how: str) -> Array:
 
 
 def lesson_sweep(data: Any, most: int = 6) -> CompSil:
-    """Give the sweep over k that the lesson plots."""
+    """Return the sweep over k that the lesson plots."""
     clusterer = KMeans(n_init=10)
     return CompSil(data, k_values=range(2, most + 1), num_samples=3, clusterer=clusterer)
 
@@ -192,7 +192,7 @@ SCENARIOS = {
 
 @cache
 def texts() -> dict[str, dict[str, Any]]:
-    """Give each scenario's texts, with the answer as the card reveals it."""
+    """Return each scenario's texts, with the answer as the card reveals it."""
     written = {}
     for name, each in SCENARIOS.items():
         X, labels = lesson_data(*each.sliders)

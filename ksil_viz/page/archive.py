@@ -18,7 +18,7 @@ POLICY = (
 
 
 def too_large(what: str) -> ValueError:
-    """Give the refusal of an export."""
+    """Return the refusal of an export."""
     return ValueError(
         f"The page would hold {what}. Shrink the grid: pass fewer values or settings, such as "
         "grid={'n_clusters': [2, 3, 4]}, or grid={} for the current result alone."
@@ -50,7 +50,7 @@ class Archive:
         return self._numbers[key]
 
     def close(self) -> str:
-        """Give the whole as base64."""
+        """Return the whole as base64."""
         return base64.b64encode(b"".join([*self._chunks, self._deflate.flush()])).decode()
 
 

@@ -24,7 +24,7 @@ def pack_silhouettes(values: Any) -> Packed:
 
 
 def plain(value: Any) -> Any:
-    """Give a value as JSON can hold it: NaN becomes None, and any other object its text."""
+    """Return a value as JSON can hold it: NaN becomes None, and any other object its text."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list):

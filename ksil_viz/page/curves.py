@@ -15,7 +15,7 @@ from ksil_viz.page.codec import plain
 def curve(
     name: str, values: pd.Series, best: int | None = None, band: Sequence[pd.Series] = ()
 ) -> messages.Curve:
-    """Give one curve."""
+    """Return one curve."""
     low, high = [plain(edge.to_numpy()) for edge in band] or (None, None)
     return {
         "name": name,
@@ -27,7 +27,7 @@ def curve(
 
 
 def silhouette_curves(sweep: SweepTable, use_lcb: bool = False) -> list[messages.Curve]:
-    """Give the composite, micro, macro and the baseline, as far as they are known."""
+    """Return the composite, micro, macro and the baseline, as far as they are known."""
     if not sweep.subsamples:
         return []
     table = sweep.results.set_index("k")
@@ -52,7 +52,7 @@ def flows(
     shown: Sequence[int] | None,
     rests: list[list[str]],
 ) -> messages.Flows:
-    """Give a flow whose colours spread outward from the level ``at``, which has the ``shown``."""
+    """Return a flow whose colours spread outward from the level ``at``, which has the ``shown``."""
     sizes = [counts[0].shape[0], *(table.shape[1] for table in counts)]
     ks = [size - len(rest) for size, rest in zip(sizes, rests, strict=True)]
     shared = [table[: ks[level], : ks[level + 1]] for level, table in enumerate(counts)]

@@ -12,12 +12,12 @@ from ksil_viz.engine.result import Result
 
 
 def in_lasso(result: Result, polygon: Sequence[Sequence[float]]) -> Array:
-    """Give all the rows, drawn or not, inside a polygon in the plane."""
+    """Return all the rows, drawn or not, inside a polygon in the plane."""
     return result.dataset.positions[Path(polygon).contains_points(result.scene.projection.points)]
 
 
 def in_bands(result: Result, frame: int, spans: Sequence[Sequence[float]], negative: bool) -> Array:
-    """Give the rows between two depths of each of some bands, or only the ``negative`` of them."""
+    """Return the rows between two depths of some bands, or only the ``negative`` of them."""
     clustering, rows = result.clustering, result.clustering.rows
     frame = min(frame, clustering.n_frames - 1)
     partition, picked = clustering.partition(frame), [NO_ROWS]

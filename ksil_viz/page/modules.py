@@ -53,7 +53,7 @@ def _linked(*roots: Path) -> str:
 
 @cache
 def stylesheet() -> str:
-    """Give all the CSS."""
+    """Return all the CSS."""
     return "\n".join(
         source(f"styles/{name}.css")
         for name in ("card", "panels", "controls", "plots", "tables", "clusters", "report", "phone")

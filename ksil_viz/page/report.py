@@ -10,7 +10,7 @@ MOST_NAMED_COLUMNS = 20
 
 
 def report(result: Result, title: str | None, notes: str | None) -> messages.Report:
-    """Give a report's head, with what was clustered and how."""
+    """Return a report's head, with what was clustered and how."""
     dataset, model = result.dataset, result.found.origin.model
     answer, columns = result.clustering.answer, listing(dataset.columns, MOST_NAMED_COLUMNS)
     by_name = isinstance(dataset.columns[0], str) and len(dataset.columns) <= 300

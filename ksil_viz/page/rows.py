@@ -21,7 +21,7 @@ FRAMES_NEED = ("clustering", "scene", "final", "slots")
 
 
 def notes(given: Iterable[Note]) -> list[messages.Note]:
-    """Give notes or caveats."""
+    """Return notes or caveats."""
     return [
         {"kind": each.kind, "columns": plain(list(each.columns)), "text": each.text}
         for each in given
@@ -37,7 +37,7 @@ def marked(result: Result, rows: Array) -> messages.Marked:
 
 
 def scene(result: Result, _: View) -> messages.Scene:
-    """Give the rows' places, and what hovering shows of them."""
+    """Return the rows' places, and what hovering shows of them."""
     shown, index = result.scene, result.dataset.input_index
     projection, points = shown.projection, shown.points
     keys = result.settings.data.keys
@@ -68,7 +68,7 @@ def scene(result: Result, _: View) -> messages.Scene:
 
 
 def hovered(result: Result, rows: Array) -> list[tuple[Any, pd.Series]]:
-    """Give some input rows' values in the columns that hovering shows."""
+    """Return some input rows' values in the columns that hovering shows."""
     return [(title_of(result, n), values_of(result.source, n, rows)) for n in result.hovered]
 
 
@@ -79,7 +79,7 @@ def title_of(result: Result, name: Any) -> str:
 
 
 def column(name: Any, values: Any) -> messages.Column:
-    """Give values as numbers, or else as words."""
+    """Return values as numbers, or else as words."""
     series = pd.Series(values)
     if series.dtype.kind in "iuf":
         numbers = series.to_numpy(np.float64, na_value=np.nan)

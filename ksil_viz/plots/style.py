@@ -28,7 +28,7 @@ class NotebookFigure(Figure):
 
 
 def axes_or_new(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
-    """Give the Axes to draw in, without its top and right spines."""
+    """Return the Axes to draw in, without its top and right spines."""
     if ax is None:
         import matplotlib.pyplot as plt  # here, since importing it chooses a backend
 
@@ -39,7 +39,7 @@ def axes_or_new(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axe
 
 
 def ink() -> str:
-    """Give the text colour of the user's style."""
+    """Return the text colour of the user's style."""
     return mpl.rcParams["text.color"]
 
 

@@ -49,7 +49,7 @@ def plot_trajectories(
 
 
 def history_of(model: KSil) -> History:
-    """Give a fitted model's history."""
+    """Return a fitted model's history."""
     if not isinstance(model, KSil):
         raise TypeError(f"This figure takes a fitted KSil or SphericalKSil; got {model!r}.")
     check_is_fitted(model)

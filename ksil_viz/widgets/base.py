@@ -211,7 +211,7 @@ class CardWidget(anywidget.AnyWidget):
             self.send_state(list(values))
 
     def get_state(self, key: Any = None, drop_defaults: bool = False) -> Values:
-        """Give the synced traits, but nothing of the user's while there is no page to show it."""
+        """Return the synced traits, but nothing of the user's while there is no page to show it."""
         state = super().get_state(key, drop_defaults)
         if not self._unseen:
             return state
@@ -265,7 +265,7 @@ class CardWidget(anywidget.AnyWidget):
             return session.finish().rows_at(session.view.selection, session.view.frame)
 
     def controls(self, *names: str) -> ipywidgets.VBox:
-        """Give settings as linked ipywidgets, for a dashboard of your own.
+        """Return settings as linked ipywidgets, for a dashboard of your own.
 
         Parameters
         ----------

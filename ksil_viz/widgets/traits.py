@@ -35,7 +35,7 @@ class FinalMirror(Mirror):
     """A trait that goes by the clusters' labels, which are not a preview's. Reading it waits."""
 
     def get(self, obj: Any, cls: Any = None) -> Any:
-        """Give the value as the final result has it."""
+        """Return the value as the final result has it."""
         if obj.comm is not None:  # a widget has none until it is made, and once it is closed
             _ = obj.result
         return super().get(obj, cls)

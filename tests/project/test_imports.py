@@ -78,6 +78,6 @@ def test_no_module_reaches_into_another_objects_private_members():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if isinstance(node, ast.Attribute)
         and re.fullmatch(r"_\w*[^_]", node.attr)
-        and ast.unparse(node.value) != "self"
+        and ast.unparse(node.value) not in ("self", "cls")
     ]
     assert reached == []

@@ -95,7 +95,7 @@ def spelling(value: Any) -> str:
 
 
 def fold(word: str) -> str:
-    """Give the form in which two spellings of one answer are equal."""
+    """Return the form in which two spellings of one answer are equal."""
     return " ".join(word.casefold().replace("’", "'").split())
 
 

@@ -70,7 +70,7 @@ def codes_of_table(columns: Sequence[Array]) -> list[tuple[float, ...]]:
 
 
 def _odd_ends(values: Array) -> tuple[float, ...]:
-    """Give the lowest and the highest of some whole numbers, where they could be codes."""
+    """Return the lowest and the highest of some whole numbers, where they could be codes."""
     if has_fractions(values[spread_rows(len(values), 50)]) or np.isnan(values).all():
         return ()
     low, high = float(np.nanmin(values)), float(np.nanmax(values))

@@ -35,7 +35,7 @@ class Ordinal(Reader):
         return {rank: first[rank] for rank in sorted(first) if rank % 1 == 0}
 
     def parse(self, cells: Cells) -> Array:
-        """Give each word's rank."""
+        """Return each word's rank."""
         exact = dict(zip(self.levels, self.ranks, strict=True))
         loose = {} if cells.words.isin([*exact, *self.gaps]).all() else synonyms(exact)
         return np.array([exact.get(w, loose.get(plain_step(w), np.nan)) for w in cells.words])
@@ -61,7 +61,7 @@ class Category(Reader):
         return [f"{self.column} = {level}" for level in self.names.values()]
 
     def parse(self, cells: Cells) -> Array:
-        """Give each word's number. One that the fit did not see joins the pool, or has none."""
+        """Return each word's number. One that the fit did not see joins the pool, or has none."""
         form = str if self.literal else fold
         known = {form(level): float(at) for at, level in enumerate(self.levels)}
         other = len(self.levels) if self.pooled else UNSEEN
@@ -78,7 +78,7 @@ class Category(Reader):
         return word == "" if self.literal else is_no_level(word) or word in self.gaps
 
     def expand(self, values: Array) -> Array:
-        """Give the indicators, all NaN for a gap."""
+        """Return the indicators, all NaN for a gap."""
         indicators = (values == np.arange(len(self.names))[:, None]).astype(np.float64).T
         indicators[np.isnan(values)] = np.nan
         return indicators

@@ -35,7 +35,7 @@ class Reader:
         return {}
 
     def read(self, column: pd.Series) -> tuple[Array, Array]:
-        """Give the numbers, and the positions of the values that are neither read nor gaps."""
+        """Return the numbers, and the positions of the values that are neither read nor gaps."""
         return self.read_cells(Cells.of(column))
 
     def read_cells(self, cells: Cells) -> tuple[Array, Array]:
@@ -47,7 +47,7 @@ class Reader:
         return cells.by_row(values, np.nan), rows
 
     def parse(self, cells: Cells) -> Array:
-        """Give each word's number, or NaN."""
+        """Return each word's number, or NaN."""
         raise NotImplementedError
 
     def is_gap(self, word: str) -> bool:

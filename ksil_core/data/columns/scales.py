@@ -96,7 +96,7 @@ STEPS = [{word: at for at, words in enumerate(scale) for word in words} for scal
 
 
 def plain_step(word: str) -> str:
-    """Give the form in which "Strongly_Agree" and "strongly agree." are equal."""
+    """Return the form in which "Strongly_Agree" and "strongly agree." are equal."""
     return fold(re.sub(r"(?<=\D)[-_–,.]|[-_–.=:](?=\D|$)", " ", word)) or word
 
 
@@ -120,7 +120,7 @@ def ranks_of(words: Sequence[str]) -> dict[str, float]:
 
 
 def synonyms(ranks: Mapping[str, float]) -> dict[str, float]:
-    """Give the ranks of every way to say these steps, in its plain form."""
+    """Return the ranks of every way to say these steps, in its plain form."""
     at = _scale_of(list(ranks))
     steps = ((STEPS[at].get(_parts(word)[1]), rank) for word, rank in ranks.items())
     found = {way: rank for step, rank in steps if step is not None for way in SCALES[at][step]}

@@ -10,7 +10,7 @@ from ksil_core.data.columns.levels import Ordinal
 
 
 def as_levels(column: pd.Series) -> pd.Categorical:
-    """Give words as levels, none of them pooled. Those of a scale are ordered."""
+    """Return words as levels, none of them pooled. Those of a scale are ordered."""
     cells = Cells.of(column)
     if (found := as_answers(column, cells)) and found.is_worded and found.reader:
         names = found.reader.names
@@ -23,7 +23,7 @@ def as_levels(column: pd.Series) -> pd.Categorical:
 
 
 def tidied(column: pd.Series) -> pd.Series:
-    """Give numbers without the codes for no answer, and anything else as levels."""
+    """Return numbers without the codes for no answer, and anything else as levels."""
     if column.dtype.kind not in "iuf":
         return pd.Series(as_levels(column), column.index, name=column.name)
     values = column.to_numpy(float, na_value=np.nan)

@@ -32,7 +32,7 @@ class Date(Reader):
         return super().read(column)
 
     def parse(self, cells: Cells) -> Array:
-        """Give each word's day."""
+        """Return each word's day."""
         return self._days(as_dates(cells.words))
 
     def _days(self, dates: pd.Series) -> Array:
