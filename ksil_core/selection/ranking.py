@@ -158,7 +158,7 @@ class Ranking:
             yield stop
 
     def table(self) -> pd.DataFrame:
-        """Return a row for each labeling: the best first, then any with a problem, then the pending."""
+        """Return a row a labeling: the best first, then any with a problem, then the pending."""
         lines = [self._line(name) for name in self.names]
         columns = [*COLUMNS, *(() if self._classes is None else WITH_CLASSES), "problem"]
         index = pd.Index(self.names, name="labeling", tupleize_cols=False)

@@ -201,8 +201,9 @@ def _line(result: Result, number: int) -> EditLine | None:
             return {"number": number, "kind": "name", "text": f"Named {labels} {name}"}
         text = f"Merged {labels} as {name}" if name else f"Merged {labels}"
         return {"number": number, "kind": "merge", "text": text}
-    is_covered = number in now.fitting and len({now.texts[c] for c in now.fitting[number]}) == 1
-    is_covered = is_covered and change.name in (None, now.texts[now.fitting[number][0]])
+    # A larger merge may say all that it does.
+    is_one = len({now.texts[code] for code in now.fitting.get(number, ())}) == 1
+    is_covered = change.name in now.texts if change.name else is_one
     if is_covered or result.settings.exported or not result.final:
         return None
     what = f"The merge {name}".strip() if len(change.clusters) > 1 else name
