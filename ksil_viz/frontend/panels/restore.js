@@ -3,6 +3,7 @@ import { button, html, say } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { keep, keptFor, offerAmong } from "../lib/storage.js";
 /** @import {Card} from "../lib/card-types.js" */
+/** @import {Stored} from "../lib/storage.js" */
 /** @import {Kept} from "../lib/types.js" */
 
 /** @param {Card} card */
@@ -10,9 +11,9 @@ export default function restoreBar(card) {
   const { id } = card.shell;
   const own = () => /** @type {Kept | null} */ (card.get("_kept"));
   const words = html("span", { role: "status" });
-  /** @type {ReturnType<typeof offerAmong>} */
+  /** @type {Stored | null} */
   let offer = null;
-  /** @type {typeof offer} */
+  /** @type {Stored | null} */
   let restoring = null;
 
   function look() {
@@ -27,7 +28,7 @@ export default function restoreBar(card) {
     offer = card.look.restored ? null : offerAmong(earlier, now);
   }
 
-  /** @param {typeof offer} earlier */
+  /** @param {Stored | null} earlier */
   function forget(earlier) {
     if (earlier) keep(earlier.digest, earlier.card, null);
     offer = null;
