@@ -149,8 +149,10 @@ class Workers:
         handles, shift = [self._send(backend, value) for value in shared], _Shift()
         # Asked for threads, joblib would take None as 1 whatever `parallel_config` says.
         n_jobs = effective_n_jobs(None) if self.n_jobs is None else self.n_jobs
-        pool = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
-        results = pool(delayed(shift.run)(function, *handles, task) for task in tasks)
+        form = "generator" if backend.supports_return_generator else "list"
+        pool = Parallel(n_jobs, prefer="threads", return_as=form, batch_size=1)
+        found = pool(delayed(shift.run)(function, *handles, task) for task in tasks)
+        results = found if form == "generator" else (each for each in found)
         try:
             for done, (task, result) in enumerate(zip(tasks, results, strict=True), 1):
                 take(task, result)

@@ -5,7 +5,7 @@ import pandas as pd
 
 class Annotated:
     # On the class, since that is where an AnnData is recognised by them.
-    obs = obsm = var_names = None
+    X = obs = obsm = var_names = None
     isbacked = False
 
     def __init__(self, X, obs=None, var_names=None, obsm=None):
@@ -16,6 +16,10 @@ class Annotated:
         genes = [f"gene{at}" for at in range(n_columns)]
         self.var_names = pd.Index(genes if var_names is None else var_names)
         self.obsm = dict(obsm or {})
+
+    @property
+    def obs_names(self):
+        return self.obs.index
 
     @property
     def shape(self):

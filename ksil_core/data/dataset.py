@@ -190,7 +190,7 @@ class Dataset:
         if len(labels) != len(self.positions):
             raise ValueError(f"Expected {len(self.positions):,} labels; got {len(labels):,}.")
         values = pd.Series(np.array(labels), index=self.positions, name=name)
-        values = values.astype(np.int64) if values.dtype.kind == "i" else values
+        values = values.astype(np.int64) if values.dtype.kind in "iu" else values
         if len(values) < len(self.input_index):
             values = values.convert_dtypes().reindex(range(len(self.input_index)))
         return values.set_axis(self.input_index)

@@ -12,7 +12,7 @@ from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import Labeling, read_labels
 from ksil_core.data.sources import has_index
-from ksil_core.data.table import as_floats, as_frame, as_named
+from ksil_core.data.table import as_floats, as_frame, as_named, has_own_index
 from ksil_core.wording import quoted
 
 
@@ -62,5 +62,5 @@ def read_matrix(data: Any) -> GivenMatrix:
                 else f"Column {quoted(name)} is not numeric. Leave it out, or pass prepare(data)."
             )
     X = np.column_stack([column.values for column in columns])
-    indexed = isinstance(data, pd.DataFrame | pd.Series)
+    indexed = has_own_index(data)
     return GivenMatrix(X, list(frame), frame.index, indexed, np.arange(len(frame)))

@@ -1,13 +1,49 @@
 """A matrix that knows its rows and columns, without being made a dense table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import Matrix
+
+
+class Spaces(Mapping[str, Matrix]):
+    """Other coordinates of the rows, such as an AnnData's. Each is copied when it is first read."""
+
+    def __init__(self, given: Mapping[str, Any], rows: Any = slice(None)) -> None:
+        self._given, self._rows = given if isinstance(given, Spaces) else dict(given), rows
+        self._read: dict[str, Matrix] = {}
+
+    def __getitem__(self, name: str) -> Matrix:
+        if name not in self._read:
+            space = self._given[name]
+            space = sparse.csr_array(space) if sparse.issparse(space) else np.asarray(space)
+            self._read[name] = space[self._rows].copy()
+        return self._read[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._given
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._given)
+
+    def __len__(self) -> int:
+        return len(self._given)
+
+    def can_stand_for(self, other: "Spaces") -> bool:
+        """Tell whether it gives the same as another, reading only those that it has read."""
+
+        def is_same(name: str) -> bool:
+            if name not in self._read:
+                return self._given[name] is other._given[name]
+            own, theirs = self[name], other[name]
+            return own.shape == theirs.shape and not (own != theirs).sum()
+
+        return list(self) == list(other) and all(map(is_same, self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +53,7 @@ class NamedMatrix:
     X: Matrix
     columns: pd.Index  # a plain range where they have no names
     table: pd.DataFrame  # never clustered on; it gives the rows their index
-    spaces: Mapping[str, Array] = field(default_factory=dict)  # other coordinates of the rows
+    spaces: Spaces = field(default_factory=lambda: Spaces({}))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -35,10 +71,9 @@ class NamedMatrix:
         return not isinstance(self.columns, pd.RangeIndex)
 
     def copy(self) -> Self:
-        """Copy every part."""
-        spaces = {name: np.array(space) for name, space in self.spaces.items()}
-        return replace(self, X=self.X.copy(), table=self.table.copy(), spaces=spaces)
+        """Copy the matrix and the table. The spaces copy themselves."""
+        return replace(self, X=self.X.copy(), table=self.table.copy())
 
     def __getitem__(self, rows: Any) -> Self:
-        spaces = {name: space[rows] for name, space in self.spaces.items()}
+        spaces = Spaces(self.spaces, rows)
         return replace(self, X=self.X[rows], table=self.table.iloc[rows], spaces=spaces)

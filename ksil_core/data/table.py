@@ -9,12 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Matrix
-from ksil_core.data.named import NamedMatrix
+from ksil_core.data.named import NamedMatrix, Spaces
 from ksil_core.wording import quoted
 
 
 def as_frame(data: Any) -> pd.DataFrame | None:
     """Return a table with named columns as a DataFrame, and None for a bare matrix."""
+    data = data.compute() if _is_dask(data) else data
     if isinstance(data, pd.Series):
         data = data.to_frame()
     elif isinstance(data, Mapping) and not sparse.issparse(data):
@@ -26,7 +27,47 @@ def as_frame(data: Any) -> pd.DataFrame | None:
     check_distinct(data.columns)
     if data.empty:
         raise ValueError(f"The table is empty: {len(data)} rows and {data.shape[1]} columns.")
-    return data
+    return as_twins(data)
+
+
+def as_twins(data: pd.DataFrame) -> pd.DataFrame:
+    """Return a frame whose columns are all of the kinds that the readers know."""
+    others = {kind for kind in set(data.dtypes) if _twin_of(kind) is not None}
+    return (
+        data.astype({n: _twin_of(k) for n, k in data.dtypes.items() if k in others})
+        if others
+        else data
+    )
+
+
+def _twin_of(kind: Any) -> Any:
+    """Return the NumPy dtype that a sparse column, or one of Arrow's times, is read as."""
+    if isinstance(kind, pd.SparseDtype):
+        return (
+            np.result_type(kind.subtype, float)
+            if pd.isna(kind.fill_value) and kind.kind in "iub"
+            else kind.subtype
+        )
+    if not (isinstance(kind, pd.ArrowDtype) and kind.kind in "mM"):
+        return None
+    arrow = kind.pyarrow_dtype
+    return (
+        pd.DatetimeTZDtype(arrow.unit, arrow.tz) if getattr(arrow, "tz", None) else kind.numpy_dtype
+    )
+
+
+def has_own_index(data: Any) -> bool:
+    """Tell whether a table comes from a library in which rows have an index that users mean."""
+    tests = (
+        nw.dependencies.is_pandas_like_dataframe,
+        nw.dependencies.is_pandas_like_series,
+        _is_dask,
+    )
+    return any(test(data) for test in tests)
+
+
+def _is_dask(data: Any) -> bool:
+    return all(hasattr(type(data), part) for part in ("__dask_graph__", "index"))
 
 
 def check_distinct(columns: pd.Index) -> pd.Index:
@@ -45,6 +86,8 @@ def _from_another_library(data: Any) -> pd.DataFrame | None:
         frame = frame.to_frame()
     if not isinstance(frame, nw.DataFrame):
         return None
+    if has_own_index(data):
+        return frame.to_pandas()
     # Column by column, since polars' own conversion needs pyarrow.
     return pd.DataFrame({column.name: _values_of(column) for column in frame.iter_columns()})
 
@@ -56,6 +99,9 @@ def _values_of(column: Any) -> Any:
         return pd.Categorical(column.to_list())
     if column.dtype.is_nested() or getattr(column.dtype, "time_zone", None):
         return pd.Series(column.to_list())
+    if column.dtype in (nw.Int128, nw.UInt128):  # which NumPy does not have
+        fits = max(abs(column.min() or 0), abs(column.max() or 0)) < 2**63
+        column = column.cast(nw.Int64 if fits else nw.Float64)
     return (column.cast(nw.Float64) if column.dtype == nw.Decimal else column).to_numpy()
 
 
@@ -73,17 +119,16 @@ def as_named(data: Any) -> NamedMatrix | None:
         return data
     if isinstance(data, pd.DataFrame):
         return _from_sparse_frame(data)
-    if not all(hasattr(type(data), part) for part in ("obs", "obsm", "var_names")):
+    if not all(hasattr(type(data), part) for part in ("obs_names", "var_names", "X")):
         return None
-    data = data.to_memory() if data.isbacked else data
     if data.X is None:
         raise ValueError("This AnnData has no X. Pass one of its obsm, with about=adata.obs.")
     if data.var_names.has_duplicates:
         raise ValueError("Some var_names repeat. Call adata.var_names_make_unique() first.")
-    spaces = {
-        name: np.asarray(each) for name, each in data.obsm.items() if not sparse.issparse(each)
-    }
-    return NamedMatrix(as_floats(data.X), data.var_names, data.obs, spaces)
+    # An AnnData's ``raw`` has neither ``obs`` nor ``obsm``.
+    table = as_twins(data.obs) if hasattr(data, "obs") else pd.DataFrame(index=data.obs_names)
+    X = data.X.to_memory() if hasattr(data.X, "to_memory") else data.X  # it may be on disk
+    return NamedMatrix(as_floats(X), data.var_names, table, Spaces(getattr(data, "obsm", {})))
 
 
 def _from_sparse_frame(frame: pd.DataFrame) -> NamedMatrix | None:
@@ -92,10 +137,20 @@ def _from_sparse_frame(frame: pd.DataFrame) -> NamedMatrix | None:
         return None
     # pandas marks the unstored cells of a float matrix from SciPy as NaN, though they were zeros.
     # Where most cells are stored, the rest are more likely real gaps.
-    zeros = all(kind.fill_value == 0 or pd.isna(kind.fill_value) for kind in kinds)
-    if not zeros or frame.sparse.density > 0.5:
+    fills = {"gap" if pd.isna(kind.fill_value) else kind.fill_value for kind in kinds}
+    if (
+        not fills <= {0, "gap"}
+        or frame.sparse.density > 0.5
+        or any(k.kind not in "iufb" for k in kinds)
+    ):
         return None
-    X = as_floats(frame.sparse.to_coo())
+    columns = [column.array for _, column in frame.items()]
+    values = np.concatenate([each.sp_values for each in columns])
+    if "gap" in fills and (values == 0).any():  # so the cells that are not stored are no zeros
+        return None
+    rows = np.concatenate([each.sp_index.indices for each in columns])
+    starts = np.cumsum([0, *(each.npoints for each in columns)])
+    X = as_floats(sparse.csc_array((values, rows, starts), frame.shape))
     return NamedMatrix(X, check_distinct(frame.columns), pd.DataFrame(index=frame.index))
 
 

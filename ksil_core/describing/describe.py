@@ -17,9 +17,9 @@ from ksil_core.describing.copies import copies_of
 from ksil_core.describing.portraits import Portrait, as_table
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
-from ksil_core.scoring.given_labels import is_model, labels_of, reserved_columns
+from ksil_core.models import is_model, labels_of_fit
+from ksil_core.scoring.given_labels import labels_of, reserved_columns
 from ksil_core.scoring.model_columns import input_of
-from ksil_core.scoring.model_labels import own_labels
 from ksil_core.steps import finish
 
 T = TypeVar("T")
@@ -100,9 +100,9 @@ def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
     """Take a model's own labels on trust where there are no numbers to check them by."""
     if dataset is not None:
         return labels_of(model, source, dataset, has_index(source)).labels.array
-    if len(own_labels(model)) != source.shape[0]:
+    if len(labels_of_fit(model)) != source.shape[0]:
         raise ValueError("This model holds no labels for these rows. Pass the labels themselves.")
-    return own_labels(model)
+    return labels_of_fit(model)
 
 
 def _as_fitted(
@@ -130,7 +130,7 @@ def _chosen(source: Any, features: Any, labels: Any) -> list[Any]:
 def _prepared(source: Any, features: Any, labels: Any) -> Dataset:
     """Fill the gaps, unless the labels are too few for that."""
     dataset = prepare_own(source, features, "auto", "auto")
-    n_labels = np.size(own_labels(labels) if is_model(labels) else labels)
+    n_labels = np.size(labels_of_fit(labels) if is_model(labels) else labels)
     is_short = 0 < n_labels < len(dataset.positions) and dataset.n_filled is not None
     return prepare_own(source, features, "auto", "drop") if is_short else dataset
 

@@ -17,8 +17,8 @@ from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
-from ksil_core.data.models import rows_for_model
 from ksil_core.data.preparation import Preparation
+from ksil_core.data.prepared_models import rows_for_model
 from ksil_core.data.table import as_floats
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points

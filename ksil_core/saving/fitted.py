@@ -11,10 +11,10 @@ from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
+from ksil_core.models import last_step, prepares_rows
 from ksil_core.saving.centers import NEARLY, count_strays, nudged
 from ksil_core.saving.model_space import space_of_model
 from ksil_core.saving.space import Space
-from ksil_core.scoring.model_labels import last_step, prepares_rows
 from ksil_core.wording import count
 
 TIES = {"float32": 1e-5, "float64": 1e-9}  # squared distances closer than this share are equal

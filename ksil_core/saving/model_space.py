@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer
 
 from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
 from ksil_core.data.dataset import Dataset, prepare_own
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import rows_of
+from ksil_core.models import nonlinear_steps, steps_of
 from ksil_core.saving.space import Affine, Space
 from ksil_core.scoring.model_columns import fitted_columns
 from ksil_core.scoring.model_labels import own_space
@@ -29,10 +29,12 @@ SAME = 1e-4  # of a column's largest value, which leaves room for steps that wor
 
 def space_of_model(model: Any, source: Any, dataset: Dataset) -> Space:
     """Return the space of a model that prepares its own rows, checked on the dataset's."""
-    *steps, last = _steps_of(model)
+    *steps, last = steps_of(model)
     spherical = bool(getattr(last, "spherical", False))
     if not steps and getattr(last, "preparation_", None):
         return Space(last.preparation_, spherical=spherical)
+    if others := list(nonlinear_steps(_split(steps)[1])):
+        raise _not_linear(others)
     seen = own_space(model, source, dataset)
     if seen is None:
         raise ValueError("This model cannot be saved: it was fitted to other columns than these.")
@@ -42,27 +44,31 @@ def space_of_model(model: Any, source: Any, dataset: Dataset) -> Space:
         X, kept = space.place(rows)
         if len(kept) and _are_same(X, target[kept]):
             return replace(space, spherical=spherical or space.spherical)
-    raise ValueError(
-        f"This pipeline cannot be saved: what {listing([type(step).__name__ for step in steps])} "
-        "do to the rows is not a preparation followed by a linear map, which is all that the file "
-        "can hold. Use Preparer, scalers and PCA, or keep the pipeline itself with joblib.dump."
+    raise _not_linear(steps)
+
+
+def _not_linear(steps: list[Any]) -> ValueError:
+    names = [type(step).__name__ + "(clip=True)" * getattr(step, "clip", False) for step in steps]
+    return ValueError(
+        f"This pipeline cannot be saved: what {listing(names)} do to the rows is not known to be "
+        "a preparation followed by a linear map, which is all that the file can hold. Use "
+        "Preparer, scalers and PCA, or keep the pipeline itself with joblib.dump."
     )
 
 
-def _steps_of(model: Any) -> list[Any]:
-    if not isinstance(model, Pipeline):
-        return [] if model in (None, "passthrough") else [model]
-    return [inner for _, step in model.steps for inner in _steps_of(step)]
+def _split(steps: list[Any]) -> tuple[Preparation | None, list[Any], bool]:
+    """Take a preparation off the front of some steps, and unit length off their end."""
+    own = getattr(steps[0], "preparation_", None) if steps else None
+    steps = steps[1:] if own else steps
+    spherical = bool(steps) and isinstance(steps[-1], Normalizer) and steps[-1].norm == "l2"
+    return own, steps[:-1] if spherical else steps, spherical
 
 
 def _candidates(
     model: Any, steps: list[Any], dataset: Dataset, rows: Any, target: Matrix
 ) -> Iterator[Space]:
-    own = getattr(steps[0], "preparation_", None) if steps else None
+    own, steps, spherical = _split(steps)
     bases = [own] if own else _bases(model, dataset)
-    steps = steps[1:] if own else steps
-    spherical = bool(steps) and isinstance(steps[-1], Normalizer) and steps[-1].norm == "l2"
-    steps = steps[:-1] if spherical else steps
     for base in bases:
         # A step may refuse made-up rows, and the rows may not suit this base.
         with suppress(ValueError, TypeError, KeyError):

@@ -38,7 +38,7 @@ def agreement(codes_a: Array, codes_b: Array, positions: Array | None = None) ->
     """
     rows = np.arange(len(codes_a)) if positions is None else positions
     first, second = codes_a[rows].astype(np.intp), codes_b[rows].astype(np.intp)
-    partners = np.append(_partners(first, second), -1)
+    partners = np.concatenate([_partners(first, second), [-1]])
     return Agreement(float(adjusted_rand_score(first, second)), rows[partners[first] != second])
 
 

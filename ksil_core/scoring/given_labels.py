@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, scatter_into
+from ksil_core.arrays import Array, dense, scatter_into
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.features import check_columns
 from ksil_core.data.labels import by_index, line_up
 from ksil_core.data.matrix import read_matrix
-from ksil_core.data.models import own_copy
+from ksil_core.data.prepared_models import own_copy
 from ksil_core.data.sources import has_index, table_of
+from ksil_core.models import is_model, labels_of_fit, prepares_rows
 from ksil_core.scoring.model_columns import fitted_columns
-from ksil_core.scoring.model_labels import labels_of_model, own_labels, prepares_rows
+from ksil_core.scoring.model_labels import labels_of_model
 
 NAMED_LABELS = re.compile(r"(?i)cluster|label|segment|class|group|target|pred|kmeans|^y$")
 
@@ -30,11 +31,6 @@ class GivenLabels:
     model: Any = None
     predicted: bool = False
     preparer: Any = None  # a copy of a model that prepares its rows: the user may refit theirs
-
-
-def is_model(given: Any) -> bool:
-    """Tell a clusterer from labels."""
-    return hasattr(given, "get_params") or callable(getattr(given, "fit", None))
 
 
 def reserved_columns(
@@ -65,7 +61,7 @@ def reserved_columns(
 
 
 def _copies_of_fit(frame: pd.DataFrame, model: Any) -> list[Any]:
-    copies, fitted = _copies(frame, list(frame), own_labels(model)), fitted_columns(model)
+    copies, fitted = _copies(frame, list(frame), labels_of_fit(model)), fitted_columns(model)
     if fitted is not None:
         return [name for name in copies if name not in fitted]
     return [name for name in copies if _holds_labels(frame[name])]
@@ -97,12 +93,11 @@ def _copies(frame: pd.DataFrame, names: list[Any], values: Any) -> list[Any]:
 def are_same(first: Any, second: Any) -> bool:
     """Compare two runs of labels, as values or else as text: 1, 1.0 and "1" are one label."""
     one, other = np.asarray(first, dtype=object), np.asarray(second, dtype=object)
-    return len(one) == len(other) and (
-        np.array_equal(one, other)
-        or all(
-            str(a).removesuffix(".0") == str(b).removesuffix(".0")
-            for a, b in zip(one, other, strict=True)
-        )
+    if len(one) != len(other) or not all(map(pd.api.types.is_scalar, one[:1])):  # arrays in cells
+        return False
+    return np.array_equal(one, other) or all(
+        str(a).removesuffix(".0") == str(b).removesuffix(".0")
+        for a, b in zip(one, other, strict=True)
     )
 
 
@@ -135,7 +130,7 @@ def coordinates_of(embedding: Any, table: Any, dataset: Dataset) -> tuple[Array,
                 f"{list(spaces)}. For a table, give the names of two columns."
             )
         names = [f"{embedding} {at}" for at in (1, 2)]
-        embedding = pd.DataFrame(spaces[embedding][:, :2], table.index, names)
+        embedding = pd.DataFrame(dense(spaces[embedding][:, :2]), table.index, names)
     elif is_names(embedding):
         embedding = table_of(table)[list(embedding)]
     n_rows, kept_only = table.shape[0], len(embedding) == len(dataset.positions)

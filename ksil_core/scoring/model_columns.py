@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing  # documented, despite its name
 
@@ -16,15 +15,17 @@ from ksil_core.arrays import dense, spread_rows
 from ksil_core.data.dataset import settled
 from ksil_core.data.features import ModelColumns
 from ksil_core.data.preparer import Preparer
+from ksil_core.models import as_planned, first_step, parameters, takes_raw_rows
 
 PROBED_ROWS = 200
 
 
 def fitted_columns(model: Any) -> list[Any] | None:
     """Name the columns that a model was given in its fit, if it knows them."""
-    if preparation := getattr(_first_step(model), "preparation_", None):
+    if preparation := getattr(first_step(as_planned(model)), "preparation_", None):
         return preparation.columns if preparation.named else None
-    return list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
+    names = getattr(first_step(model), "feature_names_in_", None)
+    return None if names is None else list(names)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def input_of(models: Sequence[Any], frame: pd.DataFrame) -> ModelInput | None:
 
 
 def _takes_gaps(model: Any, frame: pd.DataFrame) -> bool:
-    parts = [model, *(model.get_params().values() if isinstance(model, Pipeline) else ())]
+    model = as_planned(model)
+    parts = [model, *(parameters(model).values() if takes_raw_rows(model) else ())]
     if any(map(_fills, parts)):
         return True
     # An encoder takes a missing word for one more category.
@@ -64,12 +66,8 @@ def _fills(step: Any) -> bool:
     return hasattr(step, "missing_values")  # as every imputer has
 
 
-def _first_step(model: Any) -> Any:
-    return _first_step(model[0]) if isinstance(model, Pipeline) else model
-
-
 def _read_by(model: Any, frame: pd.DataFrame) -> list[Any] | None:
-    first, fitted = _first_step(model), fitted_columns(model)
+    first, fitted = first_step(as_planned(model)), fitted_columns(model)
     if fitted is not None and not set(fitted) <= set(frame):
         return fitted
     given = frame if fitted is None else frame[fitted]

@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import NearestNeighbors
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import scale
-from sklearn.utils.validation import check_is_fitted
 
+from ksil_core import models
 from ksil_core.arrays import Array, Matrix, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.sources import rows_of
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
+from ksil_core.models import labels_of_fit, last_step, prepares_rows
 from ksil_core.scoring.model_columns import fitted_columns
 
 PROBE_ROWS, NEIGHBOUR_ROWS = 1_000, 5_000
@@ -48,19 +49,11 @@ class _View:
     misfit: float  # NaN if the model has no centres to tell by
 
 
-def last_step(model: Any) -> Any:
-    """Return the clusterer at the end of a pipeline, or the model itself."""
-    return last_step(model[-1]) if isinstance(model, Pipeline) else model
-
-
-def own_labels(model: Any) -> Array:
-    """Return the labels of a model's fit, which are empty if it keeps none."""
-    return np.asarray(getattr(last_step(model), "labels_", ()))
-
-
-def prepares_rows(model: Any) -> bool:
-    """Tell whether a model has a space of its own, to which it takes the rows that it is given."""
-    return isinstance(model, Pipeline) or bool(getattr(model, "preparation_", None))
+def rows_for(model: Any, dataset: Dataset) -> Matrix:
+    """Return a dataset's prepared rows or, for a model of pairs, the distances among them."""
+    X, kept = dataset.X, dataset.positions
+    is_part = X.shape[0] < X.shape[1] == len(dataset.input_index)
+    return X[:, kept] if is_part and models.takes_pairs(model) else X
 
 
 def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
@@ -89,8 +82,9 @@ def not_these_rows(model: Any) -> str:
 
 def labels_of_model(model: Any, table: Any, dataset: Dataset) -> ModelLabels:
     """Label the rows of ``table`` that ``dataset`` keeps."""
-    check_is_fitted(model)
-    own, view = own_labels(model), _best_view(model, table, dataset)
+    if models.is_unfitted(model):
+        raise NotFittedError(f"This {type(last_step(model)).__name__} is not fitted yet.")
+    own, view = labels_of_fit(model), _best_view(model, table, dataset)
     whole = len(own) == len(dataset.input_index)
     kept = own[dataset.positions] if whole else own
     predictions = None if view is None or view.misfit > SIMILAR_SPACE else view.predictions
@@ -143,13 +137,11 @@ def _agreement(X: Matrix, labels: Array) -> float:
 
 
 def _best_view(model: Any, table: Any, dataset: Dataset) -> _View | None:
-    if isinstance(model, Pipeline) and len(model) > 1 and not hasattr(model[:-1], "transform"):
-        return None  # as after t-SNE, which places no rows but those of its fit
     views = []
     for rows in _readings(model, table, dataset):
         try:
             views.append(_view(model, rows))
-        except ValueError:  # it was fitted to other columns
+        except ValueError:  # it was fitted to other columns, or like t-SNE places no new rows
             continue
     return min(views, key=lambda view: view.misfit, default=None)
 
@@ -158,15 +150,15 @@ def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
     """Yield each form of the rows that the model may have been fitted to."""
     names, is_frame = fitted_columns(model), isinstance(table, pd.DataFrame)
     rows = rows_of(table, dataset.positions)
-    if (names and is_frame) or getattr(model, "preparation_", None):
+    if (names and is_frame) or getattr(models.unwrapped(model), "preparation_", None):
         if names is None or not is_frame or set(names) <= set(table):
             yield rows[names] if names and is_frame else rows
         return
-    readings = [dataset.X]
+    readings = [rows_for(model, dataset)]
     if dataset.scaling.columns:
         unscaled = dataset.preparation.unscaled().transform(rows)
         # Where no centres tell the readings apart the first is taken, and a Pipeline's is raw.
-        readings.insert(0 if isinstance(model, Pipeline) else 1, unscaled)
+        readings.insert(0 if models.takes_raw_rows(model) else 1, unscaled)
     if is_frame and (numbers := rows.select_dtypes(["number", "bool"])).shape != dataset.X.shape:
         readings.append(numbers.to_numpy(float, na_value=np.nan))  # with those that were left out
     for X in readings:
@@ -174,24 +166,37 @@ def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
 
 
 def _view(model: Any, rows: Any) -> _View:
-    while isinstance(model, Pipeline):
-        model, rows = model[-1], model[:-1].transform(rows) if len(model) > 1 else rows
-    if preparation := getattr(model, "preparation_", None):
+    last, rows = last_step(model), models.to_last_step(model, rows)
+    if preparation := getattr(last, "preparation_", None):
         rows = preparation.transform(rows)
     seen = read_matrix(rows)
-    if seen.X.shape[1] != getattr(model, "n_features_in_", seen.X.shape[1]):
+    if models.takes_pairs(last):
+        return _View(seen, None, np.nan)
+    if seen.X.shape[1] != getattr(last, "n_features_in_", seen.X.shape[1]):
         raise ValueError("The model was fitted to another number of columns.")
-    predictions = model.predict(rows) if hasattr(model, "predict") else None
-    centers = getattr(model, "means_", getattr(model, "cluster_centers_", None))
-    if predictions is None or centers is None:
-        return _View(seen, predictions, np.nan)
+    predictions = models.predictions(last, rows) if models.can_predict(last) else None
+    return _View(seen, predictions, _misfit(last, seen.X, predictions))
+
+
+def _misfit(last: Any, X: Matrix, predictions: Array | None) -> float:
+    centers = models.centers_of(last)
+    if centers is None or len(centers) == 0:
+        return np.nan
+    if centers.shape[1] != X.shape[1]:
+        raise ValueError("The model was fitted to another number of columns.")
+    X = unit_rows(X) if getattr(last, "spherical", False) else X
+    if predictions is None or hasattr(last, "subcluster_centers_"):  # which are not its clusters
+        predictions = Points(X).nearest(centers)
     placed = np.flatnonzero(predictions >= 0)
-    points = Points((unit_rows(seen.X) if getattr(model, "spherical", False) else seen.X)[placed])
-    shares = np.bincount(predictions[placed], minlength=len(centers)) / len(placed)
-    offsets = points.means(predictions[placed], len(centers)) - centers
-    misfit = shares @ (offsets**2).sum(axis=1) / (points.variances.sum() or 1)
+    points, codes = Points(X[placed]), predictions[placed]
+    shares = np.bincount(codes, minlength=len(centers)) / len(placed)
+    means, variance = points.means(codes, len(centers)), points.variances.sum() or 1
+    means = np.where(shares[:, None] > 0, means, centers)
+    misfit = shares @ ((means - centers) ** 2).sum(axis=1) / variance
+    if models.has_rows_as_centers(last):  # a row lies about as far from the mean as the others do
+        misfit -= 1 - shares @ ((means - shares @ means) ** 2).sum(axis=1) / variance
     # The means of a few rows stray from the centres by chance alone.
-    return _View(seen, predictions, float(misfit - len(centers) / len(placed) / 2))
+    return float(misfit - len(centers) / len(placed) / 2)
 
 
 def _why_not(model: Any, own: Array, as_many: bool, can_read: bool) -> str:
@@ -203,8 +208,12 @@ def _why_not(model: Any, own: Array, as_many: bool, can_read: bool) -> str:
         )
     elif len(own):
         causes.append(f"This {name} was fitted to {len(own):,} other rows.")
-    if not hasattr(model, "predict"):
-        causes.append(f"{name} cannot predict.")
+    if not models.can_predict(model):
+        causes.append(
+            f"This {name} cannot label other rows."
+            if hasattr(model, "predict")
+            else f"{name} cannot predict."
+        )
     elif can_read:
         causes.append(
             f"The rows lie far from the {name}'s centres, so it was fitted on another scale."

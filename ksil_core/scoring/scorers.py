@@ -3,8 +3,8 @@
 from typing import Any
 
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
+from ksil_core import models
 from ksil_core.scoring.report import SilhouetteReport
 from ksil_core.scoring.silhouette import silhouette
 
@@ -58,9 +58,8 @@ def macro_score(
 def _report(subject: Any, given: Any, options: dict[str, Any]) -> SilhouetteReport:
     if not hasattr(subject, "get_params"):
         return silhouette(subject, given, **options)
-    model, X = subject, given
-    while isinstance(model, Pipeline):
-        model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
+    last, X = models.last_step(subject), models.to_last_step(subject, given)
     # A clusterer such as DBSCAN cannot label new rows, so a copy of it clusters them.
-    labels = model.predict(X) if hasattr(model, "predict") else clone(model).fit_predict(X)
+    can_predict = models.can_predict(last)
+    labels = models.predictions(last, X) if can_predict else models.fit_last(clone(last), X)
     return silhouette(X, labels, **options)

@@ -132,7 +132,10 @@ def scoring(
     check_size(len(codes), len(sizes))
     rows = np.searchsorted(table.positions, labeling.kept)
     if metric == "precomputed":
-        sums = metrics.precomputed_sums(table.X, rows, codes, len(sizes))
+        # A Dataset that leaves some rows out still has a column for each.
+        is_part = table.X.shape[0] < table.X.shape[1] == len(table.index)
+        pairs = table.X[:, table.positions] if is_part else table.X
+        sums = metrics.precomputed_sums(pairs, rows, codes, len(sizes))
         return _report(labeling, from_sums(sums, codes, sizes), metric, False, (0, 0), Context())
     matrix = table.X if len(rows) == table.X.shape[0] else table.X[rows]
     check_finite(matrix, table.features, allow_missing=metric == "nan_euclidean")

@@ -8,8 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ksil_core import checks
-from ksil_core.scoring.model_labels import last_step
-from ksil_core.selection.estimators import last_prefix, parameters
+from ksil_core.models import last_prefix, last_step, parameters
 
 
 def candidates(estimator: Any, **values: Any) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer
 
 from ksil_core import checks
@@ -19,10 +18,10 @@ from ksil_core.data.sources import has_index, index_of
 from ksil_core.data.table import as_source
 from ksil_core.distances.points import Points
 from ksil_core.fitting.workspace import on_sphere
+from ksil_core.models import ending_in, fit_front, last_step, seeded, takes_raw_rows, unwrapped
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.scoring.model_labels import last_step
 from ksil_core.selection import trial
-from ksil_core.selection.estimators import fit_front, raw_rows, seeded
+from ksil_core.selection.estimators import raw_rows
 from ksil_core.steps import Steps
 
 
@@ -49,7 +48,7 @@ class ClustererSpace:
     kept: Array
     n_rows: int
     clusterer: Any
-    pipeline: Pipeline | None
+    pipeline: Any
     spherical: bool
 
     @property
@@ -71,22 +70,12 @@ class ClustererSpace:
         found = yield from trial.fit_all_rows(self.points, self.clusterer, k, seed, workers)
         if found is None:
             return None
-        model = self._around(found[0], copy.deepcopy(self.pipeline))
-        if self.spherical and self.pipeline is None and isinstance(model, Pipeline):
-            model[0].fit(self.points.X[:1])  # it learns only the number of columns
-        return model, scatter_into(found[1], self.kept, self.n_rows, -1)
-
-    def _around(self, last: Any, pipeline: Pipeline | None) -> Any:
-        """Put before a clusterer the steps that lead to this space."""
+        last = found[0]
         scales = self.spherical and not getattr(last, "spherical", False)
-        unit = [("unit_length", Normalizer())] if scales else []
-        if pipeline is None:
-            return Pipeline([*unit, ("clusterer", last)]) if unit else last
-        inner = pipeline
-        while isinstance(inner[-1], Pipeline):
-            inner = inner[-1]
-        inner.steps[-1:] = [*unit, (inner.steps[-1][0], last)]
-        return pipeline
+        # It learns only the number of columns.
+        unit = [("unit_length", Normalizer().fit(self.points.X[:1]))] if scales else []
+        model = ending_in(copy.deepcopy(self.pipeline), *unit, ("clusterer", last))
+        return model, scatter_into(found[1], self.kept, self.n_rows, -1)
 
 
 def clusterer_space(
@@ -98,9 +87,9 @@ def clusterer_space(
     """
     if not isinstance(spherical, bool | np.bool_):
         checks.refuse("spherical", "True or False", spherical)
-    if clusterer is not None:
+    if (clusterer := unwrapped(clusterer)) is not None:
         trial.count_parameter(clusterer)
-    pipeline = seeded(clusterer, seed, keep_own=True) if isinstance(clusterer, Pipeline) else None
+    pipeline = seeded(clusterer, seed, keep_own=True) if takes_raw_rows(clusterer) else None
     table = read_matrix(data) if pipeline is None else _transformed(data, pipeline)
     check_finite(table.X, table.features)
     n_rows = table.X.shape[0]
@@ -114,7 +103,7 @@ def clusterer_space(
     return ClustererSpace(table, Points(table.X), kept, n_rows, last, pipeline, bool(spherical))
 
 
-def _transformed(data: Any, pipeline: Pipeline) -> GivenMatrix:
+def _transformed(data: Any, pipeline: Any) -> GivenMatrix:
     if isinstance(data, Dataset):
         seen = read_matrix(fit_front(pipeline, raw_rows(data, pipeline)))
         return replace(read_matrix(data), X=seen.X, features=seen.features, dataset=None)

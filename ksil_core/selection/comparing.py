@@ -9,13 +9,15 @@ import pandas as pd
 from ksil_core import checks
 from ksil_core.data.dataset import Dataset, prepare_own
 from ksil_core.data.sources import with_names
-from ksil_core.data.table import as_source
+from ksil_core.data.table import as_source, has_own_index
 from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
+from ksil_core.models import is_model
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
-from ksil_core.scoring.given_labels import is_model, reserved_columns
+from ksil_core.scoring.given_labels import reserved_columns
 from ksil_core.scoring.model_columns import input_of
+from ksil_core.scoring.model_metric import pair_columns, shared_metric
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.ranking import Ranking
 
@@ -28,7 +30,7 @@ def compare(
     features: Any = None,
     scale: str | None = None,
     missing: str | None = None,
-    metric: Metric = "euclidean",
+    metric: Metric | None = None,
     noise_label: Any = -1,
     approximation: bool | str = "auto",
     n_jobs: int | None = -1,
@@ -52,7 +54,9 @@ def compare(
     features, scale, missing
         As in `prepare`, but nothing is scaled unless asked for. A Dataset keeps its own. Columns
         that hold labels or classes are never features.
-    metric, noise_label, approximation, n_jobs, progress, **metric_options
+    metric : optional
+        As in `silhouette`. By default, the one that all the models cluster by, or else Euclidean.
+    noise_label, approximation, n_jobs, progress, **metric_options
         As in `silhouette`.
 
     Returns
@@ -78,6 +82,9 @@ def compare(
     if not isinstance(labelings, Mapping | pd.DataFrame) or not list(labelings):
         checks.refuse("labelings", "a dict of at least one labeling, by name", labelings)
     named, workers = dict(labelings.items()), Workers(n_jobs)
+    if metric is None:
+        metric, power = shared_metric(list(named.values()))
+        metric_options = metric_options if power is None else {"p": power}
     method = Method(metric, approximation, options=metric_options)
     source = data.source if isinstance(data, Dataset) else as_source(data)
     source, features = with_names(source, features)
@@ -85,20 +92,20 @@ def compare(
     reserved = reserved_columns(source, picking, [*named.values(), classes])
     is_frame = isinstance(source, pd.DataFrame)
     usable = source.drop(columns=list(reserved)) if is_frame else source
-    # Only a Series or a frame of pandas has an index that the user meant.
-    is_pandas = isinstance(data, pd.DataFrame | pd.Series | Dataset)
+    indexed = isinstance(data, Dataset) or has_own_index(data)
     if picking and is_frame and all(map(is_model, named.values())):
         read = input_of(list(named.values()), usable)
         if read is not None:
             features = read.columns
             missing = missing or ("impute" if read.fill else None)
+    features = pair_columns(usable, metric) if features is None else features
     dataset = _prepared(data, usable, reserved, features, scale, missing)
     method.space(Points(dataset.X))  # a wrong metric is no one labeling's problem
     ranking = Ranking(
         dataset,
         named,
         source=source,
-        indexed=is_pandas if is_frame else None,
+        indexed=indexed if is_frame else None,
         classes=classes,
         method=method,
         noise_label=noise_label,

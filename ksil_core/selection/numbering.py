@@ -7,7 +7,8 @@ import numpy as np
 from sklearn import cluster, mixture
 
 from ksil_core.arrays import Array, Matrix, scatter_into, spread_rows
-from ksil_core.data.models import with_numbers
+from ksil_core.data.prepared_models import with_numbers
+from ksil_core.models import can_predict
 from ksil_core.ordering import numbers_by_size, renumber
 
 # Other models may keep more about each row than can be put back in its place.
@@ -41,6 +42,8 @@ def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
     """
     numbers, rows = numbers_by_size(labels), X[spread_rows(len(labels), CHECKED_ROWS)]
     renumbered = _with_order(model, np.argsort(numbers[:-1]))
+    if hasattr(model, "medoid_indices_") or (hasattr(model, "predict") and not can_predict(model)):
+        return model, labels  # there is no telling what it would then predict
     if hasattr(model, "predict"):
         before, after = model.predict(rows), renumbered.predict(rows)
         if not np.array_equal(after, renumber(before, numbers)):

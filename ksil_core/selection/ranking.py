@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.pipeline import Pipeline
 
 from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
@@ -18,6 +17,7 @@ from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.sources import has_index
 from ksil_core.distances.exact import is_small
 from ksil_core.distances.points import Points
+from ksil_core.models import is_model, is_unfitted, seeded, takes_raw_rows
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring import given_labels as reading
 from ksil_core.scoring.given_labels import GivenLabels
@@ -26,7 +26,7 @@ from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.averages import Averages, averaging
 from ksil_core.selection.candidates import swept_parameter
 from ksil_core.selection.entries import Entry, read_entry
-from ksil_core.selection.estimators import fit_labels, is_unfitted, raw_rows, seeded
+from ksil_core.selection.estimators import fit_labels, rows_to_fit
 from ksil_core.selection.sweep import THREADED_ROWS
 from ksil_core.steps import Steps, stage
 
@@ -89,9 +89,7 @@ class Ranking:
             except Exception as error:
                 self._entries[name] = Entry(problem=_reason(error))
         models = {n: e.model if isinstance(e, GivenLabels) else e for n, e in labelings.items()}
-        self.swept = (
-            swept_parameter(models) if all(map(reading.is_model, models.values())) else None
-        )
+        self.swept = swept_parameter(models) if all(map(is_model, models.values())) else None
         # Whether all may yet turn out to have one space of their own, and that space.
         self._may_share = all(map(_prepares, self._waiting.values()))
         self._own: GivenMatrix | None = None
@@ -243,13 +241,12 @@ class Ranking:
 def _fitted(dataset: Dataset, task: tuple[Any, Any]) -> Steps[GivenLabels | str]:
     """Fit a copy of a model, and give its labels or the reason that it failed."""
     model = seeded(task[1], 0, keep_own=True)
-    is_pipeline = isinstance(model, Pipeline)
     try:
-        rows = raw_rows(dataset, model) if is_pipeline else dataset.X
+        rows = rows_to_fit(dataset, model)
         labels = dataset.align((yield from fit_labels(model, rows, SERIAL)))
     except Exception as error:
         return _reason(error)
-    return GivenLabels(labels, model=model, preparer=model if is_pipeline else None)
+    return GivenLabels(labels, model=model, preparer=model if takes_raw_rows(model) else None)
 
 
 def _merged(entry: Entry, groups: Array) -> GivenLabels:
@@ -274,7 +271,7 @@ def _reason(error: Exception) -> str:
 def _prepares(waiting: Any) -> bool:
     if isinstance(waiting, GivenLabels):
         return waiting.preparer is not None
-    return isinstance(waiting, Pipeline)
+    return takes_raw_rows(waiting)
 
 
 def _are_close(first: Matrix, second: Matrix) -> bool:

@@ -9,7 +9,7 @@ from sklearn import cluster, mixture
 
 from ksil_core.arrays import Array, members
 from ksil_core.checks import is_whole
-from ksil_core.selection.estimators import parameters, seeded
+from ksil_core.models import parameters, seeded
 
 # Half of the rows, drawn without repeats, vary as much as a bootstrap sample does. Repeats would
 # pass for dense spots, and for close neighbours in a silhouette.
@@ -41,12 +41,6 @@ def has_k(model: Any) -> bool:
     """Tell whether a model is told its number of clusters."""
     settings = parameters(model)
     return is_whole(settings.get("n_clusters", settings.get("n_components")))
-
-
-def takes_pairs(model: Any) -> bool:
-    """Tell whether a model takes a square matrix, whose columns are rows too."""
-    settings = parameters(model)
-    return any(str(settings.get(name)).startswith("precomputed") for name in ("metric", "affinity"))
 
 
 def share_for(model: Any, n_rows: int, n_clusters: int) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ksil_core import models
 from ksil_core.arrays import Array, frozen, slices
 from ksil_core.checks import SEED_LIMIT
 from ksil_core.data.labels import Labeling
@@ -151,7 +152,7 @@ def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
 
 def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     model = resampling.for_resample(job.model, job.share, seed)
-    pairs = resampling.takes_pairs(model)
+    pairs = models.takes_pairs(model)
     sample = job.X[rows][:, rows] if pairs else job.X[rows]
     labels = yield from stage(fit_labels(model, sample, SERIAL), 0, 0.8)
     names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]
@@ -160,8 +161,8 @@ def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     shared = np.zeros((len(job.merged) + 1, len(names) + 1))
     np.add.at(shared, (own, found), job.weights[own])
     jaccard, holds = _matches(shared, job.merged)
-    final = np.append(job.merged, -1)
-    if pairs or not hasattr(model, "predict"):
+    final = np.concatenate([job.merged, [-1]])
+    if not models.can_predict(model):
         return _Refit(jaccard, rows, holds[final[own], found])
     everywhere = yield from stage(_placed(model, job.X, names), 0.8, 1)
     everywhere[rows] = found
@@ -173,7 +174,7 @@ def _placed(model: Any, X: Any, names: pd.Index) -> Steps[Array]:
     n_rows, pieces = X.shape[0], []
     for span in slices(n_rows, max(PREDICTED_VALUES * n_rows // max(X.size, 8 * n_rows), 256)):
         yield span.start / n_rows
-        pieces.append(names.get_indexer(model.predict(X[span])))
+        pieces.append(names.get_indexer(models.predictions(model, X[span])))
     return np.concatenate(pieces)
 
 

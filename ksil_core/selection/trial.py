@@ -20,10 +20,9 @@ from ksil_core.fitting.kmeans import SampledKMeans, threads_for
 from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.fitting.stepwise import fit_in_steps, fits_in_steps
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
+from ksil_core.models import fit_last, last_prefix, last_step, seeded
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers, one_thread
-from ksil_core.scoring.model_labels import last_step
-from ksil_core.selection.estimators import last_prefix, seeded
 from ksil_core.selection.numbering import REORDERABLE, numbered_by_size, put_back
 from ksil_core.selection.restarts import Restarts
 from ksil_core.steps import Steps, stage
@@ -135,7 +134,7 @@ def _labels(
     try:
         if not fits_in_steps(model):
             with threads_for(points):
-                return _of_two_or_more(model.fit_predict(points.X))
+                return _of_two_or_more(fit_last(model, points.X))
         yield from fit_in_steps(model, points, workers, canonical)
     except NoPartitionError:
         return None

@@ -90,7 +90,8 @@ def _describe(
     hovered = hovered_columns(dataset, settings)
     only = [*dataset.columns, *hovered] if settings.exported else None
     if found.answer.metric == "precomputed":
-        only = list(hovered if settings.exported else table_of(source))
+        told = hovered if settings.exported else table_of(source)
+        only = [name for name in told if name not in dataset.columns]
     making = core.portraits(
         dataset,
         source,

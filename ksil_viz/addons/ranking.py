@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array
+from ksil_core.models import is_unfitted
 from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import Agreement, agreement, overlap
-from ksil_core.selection.estimators import is_unfitted
 from ksil_core.selection.ranking import Ranking
 from ksil_core.steps import Steps, stage
+from ksil_core.wording import quoted
 from ksil_viz.clusterers import given_labels as given
 from ksil_viz.edits.matching import Clusters, matches
 from ksil_viz.engine.caching import cached
@@ -177,10 +178,15 @@ def _payload(result: Result, view: View) -> Labelings | None:
     if found is None:
         return None
     about = found.table.attrs
-    estimated = " Some scores are estimated by sampling." if about["estimated"] else ""
+    remarks = " Some scores are estimated by sampling." if about["estimated"] else ""
+    if about["space"] != "own" and result.found.origin.own_space:
+        remarks += (
+            f" A ranking needs one space for all. Below, {quoted(result.settings.labeling)} is"
+            " scored in its own, so its figures differ."
+        )
     return {
         "lines": [_line(result, found, name, line) for name, line in found.table.iterrows()],
-        "note": f"Scored {SPACES[about['space'] == 'own']}.{estimated}",
+        "note": f"Scored {SPACES[about['space'] == 'own']}.{remarks}",
         "sweep": _sweep(found),
         "flows": _flows(result, view, found) if found.flows else None,
         "done": found.done,
@@ -246,7 +252,7 @@ RANKING = AddOn(
     choose=lambda found, rows, settings: {
         "labeling": given.first_usable(rows, settings, found.table.index[0])
     },
-    payloads=(Payload("labelings", _payload, ("ranking", "agreement", "scene", "slots")),),
+    payloads=(Payload("labelings", _payload, ("ranking", "agreement", "found", "scene", "slots")),),
     queries={"differing": _differing},
 )
 AGREEMENT = AddOn(

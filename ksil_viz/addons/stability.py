@@ -5,8 +5,8 @@ from typing import TypedDict
 
 import numpy as np
 
+from ksil_core.models import last_step
 from ksil_core.parallel import Workers
-from ksil_core.scoring.model_labels import last_step
 from ksil_core.selection import stability
 from ksil_core.steps import Steps
 from ksil_viz.engine.clustering import Clustering

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ksil_core import KSil
-from ksil_core.data.models import own_copy
+from ksil_core.data.prepared_models import own_copy
 from ksil_viz.addons.axes import AXES
 from ksil_viz.clusterers.ksil_race import KSIL_RACE, both_fits
 from ksil_viz.engine.card import Card, Grid

@@ -6,12 +6,12 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering, BisectingKMeans, MiniBatchKMeans
 from sklearn.mixture import GaussianMixture
-from sklearn.pipeline import Pipeline
 
 from ksil_core import CompSil, Dataset, KSil, SphericalKSil, checks, prepare
 from ksil_core.arrays import Array
-from ksil_core.data.models import own_copy
+from ksil_core.data.prepared_models import own_copy
 from ksil_core.fitting.settings import NoPartitionError
+from ksil_core.models import takes_raw_rows, unwrapped
 from ksil_core.parallel import Workers
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.trial import count_parameter
@@ -42,9 +42,9 @@ KSIL_SLIDERS = ("sensitivity", "weighting", "alpha", "silhouette_objective")
 def _check(name: str, value: Any, _: Settings) -> Any:
     if value is None or isinstance(value, str):
         return checks.one_of(name, (value or "k-means").lower(), list(CLUSTERERS))
-    count_parameter(value)
+    count_parameter(value := unwrapped(value))
     # The work is done later, and the user may edit it meanwhile. A fit tells a Pipeline's columns.
-    return own_copy(value) if isinstance(value, Pipeline) else clone(value)
+    return own_copy(value) if takes_raw_rows(value) else clone(value)
 
 
 def _options(result: Result) -> Options:
@@ -108,7 +108,7 @@ def _expand(change: Change) -> Values:
 def _follow(settings: Settings, change: Change) -> Values:
     follows, chosen = ksil.agreed_objective(settings, change), settings.clusterer
     if "clusterer" in change:  # a Pipeline may pick its own columns
-        follows["model_input"] = model_input([chosen] * isinstance(chosen, Pipeline), settings.data)
+        follows["model_input"] = model_input([chosen] * takes_raw_rows(chosen), settings.data)
     return follows
 
 
@@ -166,7 +166,7 @@ def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
     found = yield from stage(labels_at(rows, settings, k, workers), 0, 0.4)
     if found.labels is None:
         raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
-    is_pipeline = isinstance(settings.clusterer, Pipeline)
+    is_pipeline = takes_raw_rows(settings.clusterer)
     own_space = _pipelines_rows(rows.all_rows, settings) if is_pipeline else None
     origin = Origin(found.model, settings.spherical, own_space)
     labeling, matrix = rows.matrix().labeling(found.labels), space_of(rows, settings).table
@@ -176,14 +176,14 @@ def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
 
 def _written(clusterer: Any) -> str:
     """A Pipeline can hold anything, so code names it and does not spell it out."""
-    return "clusterer" if isinstance(clusterer, Pipeline) else codegen.literal(clusterer)
+    return "clusterer" if takes_raw_rows(clusterer) else codegen.literal(clusterer)
 
 
 def _code(result: Result) -> Code:
     settings, clusterer = result.settings, estimator(result.settings)
     swept = codegen.stated(result, "k_values", "num_samples", "sample_size", "random_state")
     arguments = [f"{name}={text}" for name, text in swept.items()]
-    if isinstance(clusterer, Pipeline):
+    if takes_raw_rows(clusterer):
         yield "# `clusterer` is your Pipeline."
     elif clusterer is not None:
         yield codegen.import_of(type(clusterer))

@@ -13,12 +13,14 @@ from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
 from ksil_core.fitting import sampling
+from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring.diagnosis import agreement
-from ksil_core.scoring.given_labels import GivenLabels, is_model, labels_of
-from ksil_core.scoring.model_labels import last_step, not_these_rows, own_space, seen_by
+from ksil_core.scoring.given_labels import GivenLabels, labels_of
+from ksil_core.scoring.model_labels import not_these_rows, own_space, seen_by
+from ksil_core.scoring.model_metric import pair_columns, shared_metric
 from ksil_core.scoring.silhouette import Method
-from ksil_core.selection.estimators import fit_labels, is_unfitted, raw_rows, seeded
+from ksil_core.selection.estimators import fit_labels, fit_to
 from ksil_core.selection.ranking import Ranking
 from ksil_core.selection.resampling import share_for
 from ksil_core.steps import Steps, finish
@@ -35,6 +37,7 @@ from ksil_viz.sources.table import column_in_code, model_input, rows_as_given
 
 METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation", "sqeuclidean")
 SAME_FIT = 0.8  # the ARI of a model's labels with those of a refit to the same rows
+AS_GIVEN = "# `labels` is as you gave it or, if you gave a fitted `model`, that model's labels."
 LEAST_ROWS = 20  # of each cluster, in a preview
 
 
@@ -88,7 +91,7 @@ SCORING = (
     Setting(
         "metric",
         "euclidean",
-        "The distance between rows, as in `silhouette`.",
+        "The distance between rows, as in `silhouette`. Unless it is named, a model's own is used.",
         Control("select", "Distance", "How far apart rows are"),
         options=lambda result: labelled(*dict.fromkeys([*METRICS, result.settings.metric])),
     ),
@@ -216,7 +219,7 @@ def score(rows: Rows, given: GivenLabels, settings: Settings, workers: Workers) 
         source=settings.data.source,
         metric=settings.metric,
         noise_label=settings.noise_label,
-        is_doubtful=is_users_fit and not hasattr(last_step(model), "predict"),
+        is_doubtful=is_users_fit and centers_of(model) is None,
     )
     notes = () if model is None else (_note(given, rows.whole, bool(own.matrix)),)
     return scored(rows, labeling, workers, matrix, method, origin=origin, notes=notes)
@@ -254,29 +257,32 @@ def _expand(change: Change) -> Values:
     # Plain labels may have come from any column.
     models = list(labelings.values()) * all(map(is_model, labelings.values()))
     read = model_input(models, change.asked["data"])
-    return {"labels": labelings, "several": several, "model_input": read}
+    own = {"labels": labelings, "several": several, "model_input": read}
+    if "metric" not in change:
+        own["metric"], power = shared_metric(list(labelings.values()))
+        own |= {} if power is None else {"p": power}
+    columns = pair_columns(change.asked["data"].source, (change.asked | own)["metric"])
+    return own | ({"features": columns} if columns and change.asked.get("features") is None else {})
 
 
-def labels_code(result: Result) -> Code:
-    """Write the code that gives ``labels``, with the fit if the card made that."""
+def labels_in_code(result: Result) -> tuple[Code, str]:
+    """Write the fit, if the card made that, and then what gives the labels."""
     settings = result.settings
     given = shown_labels(result.found.rows, settings)
     own = f"labels[{codegen.literal(settings.labeling)}]" if settings.several else "labels"
     if given.column is not None:
-        yield f"labels = {column_in_code(given.column, settings.data)}"
-    elif given is not dict(settings.labels)[settings.labeling]:
-        rows = "dataset.X" if given.preparer is None else "raw_rows(dataset, model)"
-        yield from map(
-            codegen.import_of, [seeded] if given.preparer is None else [seeded, raw_rows]
-        )
-        yield f"model = seeded({own}, 0, keep_own=True)"
-        yield f"labels = dataset.align(model.fit_predict({rows}))"
-    else:
-        yield "# `labels` is as you gave it (for a `model`, its labels)."
-        yield from [f"labels = {own}"] * (settings.several and given.model is None)
+        return [], column_in_code(given.column, settings.data)
+    if given is dict(settings.labels)[settings.labeling]:
+        return [AS_GIVEN], own if given.model is None else "labels"
+    fit = [f"model = seeded({own}, 0, keep_own=True)", "labels = fit_to(dataset, model)"]
+    return [*map(codegen.import_of, (seeded, fit_to)), AS_GIVEN, *fit], "labels"
 
 
-def report_code(result: Result) -> Code:
+def _written(name: str, value: Any) -> str:
+    return name if callable(value) else codegen.literal(value)
+
+
+def report_code(result: Result, labels: str = "labels") -> Code:
     """Write the call of `silhouette`."""
     settings, scored_rows = result.settings, "dataset"
     if result.found.origin.own_space:
@@ -284,13 +290,14 @@ def report_code(result: Result) -> Code:
         scored_rows = "own_space(model, data, dataset)"
     options = {e.name: settings[e.name] for e in SCORING if settings[e.name] != e.default}
     options = {name: value for name, value in options.items() if name != "p"} | _options(settings)
-    written = [f"{name}={codegen.literal(value)}" for name, value in options.items()]
+    written = [f"{name}={_written(name, value)}" for name, value in options.items()]
     yield codegen.import_of(silhouette)
-    yield codegen.call("silhouette", scored_rows, "labels", *written, target="report")
+    yield codegen.call("silhouette", scored_rows, labels, *written, target="report")
 
 
 def _code(result: Result) -> Code:
-    yield from (*labels_code(result), *report_code(result))
+    lines, labels = labels_in_code(result)
+    yield from (*lines, *report_code(result, labels))
     yield from ['labels = report.rows["cluster"]'] * bool(result.settings.get("names"))
 
 
@@ -299,10 +306,16 @@ def _arguments(result: Result) -> Arguments:
     settings = result.settings
 
     def written(given: Any, variable: str) -> str:
-        column = given.column if isinstance(given, GivenLabels) else None
-        return variable if column is None else codegen.column(column, result.source)
+        if not isinstance(given, GivenLabels):
+            return variable
+        if given.column is None:
+            return variable if given.model is None else "model"
+        return codegen.column(given.column, result.source)
 
+    models = [getattr(each, "model", each) for _, each in settings.labels]
+    is_stated = settings.metric != "euclidean" or any(each is not None for each in models)
     return {
+        "metric": _written("metric", settings.metric) if is_stated else None,
         "labels": written(None if settings.several else settings.labels[0][1], "labels"),
         "compare": settings.compare and written(settings.compare, "compare"),
         "labeling": codegen.literal(settings.labeling) if settings.several else None,

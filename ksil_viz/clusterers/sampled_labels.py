@@ -84,7 +84,8 @@ def _sample_code(result: Result, *lines: str | Import) -> Code:
 
 
 def _code(result: Result) -> Code:
-    yield from given.labels_code(result)
+    lines, labels = given.labels_in_code(result)
+    yield from (*lines, *[f"labels = {labels}"] * (labels != "labels"))
     yield from _sample_code(
         result,
         Import("pandas", "Series"),

@@ -1,22 +1,27 @@
 """Turn the names or the excluded rows that a user asks for into the one edit that gives them."""
 
+import re
+
 import numpy as np
 
-from ksil_core.arrays import Array, members
+from ksil_core.arrays import NO_ROWS, Array, members
 from ksil_core.data.row_set import RowSet
 from ksil_core.wording import listing
 from ksil_viz.edits.log import ClusterRows, Edit, Exclusion, Log, Naming
-from ksil_viz.edits.matching import Clusters, matches, untitled
+from ksil_viz.edits.matching import Clusters, matches
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Pairs
+
+TITLE = re.compile(r"(?i)^cluster +(?=\d+$)")  # the card calls cluster 2 "Cluster 2"
 
 
 def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
     """Replace the names that are shown. Those that rest stay, unless no label is given at all."""
-    namings, wanted = log.namings, _by_code(names, clusters)
+    namings = log.namings
     if not names:
         return Edit((), tuple(namings))
     now, labels = matches(namings, clusters), list(map(str, clusters.labels))
+    wanted = _by_code(names, clusters, now.texts)
 
     def is_replaced(number: int, codes: tuple[int, ...]) -> bool:
         """A name that a merge of the same name covers is showing too."""
@@ -41,7 +46,7 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
     return Edit(tuple(changes), replaced)
 
 
-def _by_code(names: Pairs, clusters: Clusters) -> dict[int, str]:
+def _by_code(names: Pairs, clusters: Clusters, shown: list[str]) -> dict[int, str]:
     """Check some names. A blank is none, and an unnamed cluster's title stands for its label."""
     names = Pairs(pair for pair in names if pair[1])
     codes = {str(label): code for code, label in enumerate(clusters.labels)}
@@ -50,11 +55,12 @@ def _by_code(names: Pairs, clusters: Clusters) -> dict[int, str]:
             f"names has the key {unknown[0]!r}, which is no cluster's label. "
             f"The labels are {listing([repr(label) for label in clusters.labels], 12)}."
         )
-    if taken := [name for _, name in names if untitled(name) in clusters.noise]:
+    if taken := [name for _, name in names if name in clusters.noise]:
         raise ValueError(f"{taken[0]!r} is the label of the noise, so it cannot name a cluster.")
     wanted = {codes[str(label)]: name for label, name in names}
     unnamed = {text for text, code in codes.items() if code not in wanted}
-    return {c: untitled(name) if untitled(name) in unnamed else name for c, name in wanted.items()}
+    titles = {name: TITLE.sub("", name) for name in wanted.values() if name not in shown}
+    return {c: titles[name] if titles.get(name) in unnamed else name for c, name in wanted.items()}
 
 
 def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edit:
@@ -63,13 +69,15 @@ def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edi
     replaced = [n for n, e in exclusions if not np.isin(e.rows.positions, wanted.positions).all()]
     held = log.then(Edit((), tuple(replaced))).excluded
     new = np.setdiff1d(wanted.positions, held.positions, assume_unique=True)
-    changes = [Exclusion(RowSet(new), _whole_clusters(new, refitted))] if len(new) else []
-    return Edit(tuple(changes), tuple(replaced))
+    # Each whole cluster is a change of its own, so that k comes back with just those rows.
+    whole = _whole_clusters(new, refitted) if refitted else []
+    rest = np.setdiff1d(new, np.concatenate([NO_ROWS, *whole]), assume_unique=True)
+    changes = [Exclusion(RowSet(rows), 1) for rows in whole]
+    return Edit((*changes, *[Exclusion(RowSet(rest))] * bool(len(rest))), tuple(replaced))
 
 
-def _whole_clusters(rows: Array, found: Clustering | None) -> int:
-    """Count the clusters that lose every row, as far as two are left."""
-    if found is None:
-        return 0
-    staying = found.answer.codes[~np.isin(found.rows.whole.positions, rows)]
-    return len(found.answer.names) - max(len(np.unique(staying[staying >= 0])), 2)
+def _whole_clusters(rows: Array, found: Clustering) -> list[Array]:
+    """List the rows of each cluster that loses them all, as far as two clusters are left."""
+    positions, answer = found.rows.whole.positions, found.answer
+    goes, clusters = np.isin(positions, rows), members(answer.codes, len(answer.names))
+    return [positions[own] for own in clusters if goes[own].all()][: len(clusters) - 2]

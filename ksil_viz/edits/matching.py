@@ -1,6 +1,5 @@
 """Find the clusters that the names and merges in a log are about, by their rows."""
 
-import re
 import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -16,11 +15,6 @@ from ksil_viz.engine.rows import Rows
 
 SAME_ROWS = 2 / 3  # of the rows in either of two clusters; above a half, so only one can match
 SIZING_ROWS = 8  # for each row of a preview, whose own sample favours small clusters
-
-
-def untitled(name: str) -> str:
-    """Return the label that a text stands for, since the card calls cluster 2 "Cluster 2"."""
-    return re.sub(r"(?i)^cluster +(?=\d+$)", "", name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +109,7 @@ def matches(namings: Mapping[int, Naming], clusters: Clusters) -> Matches:
         # A name such as "2" must not swallow whichever cluster a refit happens to call 2.
         taken = {text for code, text in enumerate(labels) if code not in names}
         taken |= set(clusters.noise)
-        clashes = [n for n in applied if (name := namings[n].name) and untitled(name) in taken]
+        clashes = [n for n in applied if namings[n].name in taken]
         if not clashes:
             texts = [names.get(code, text) for code, text in enumerate(labels)]
             return Matches(fitting, applied, names, texts)

@@ -13,12 +13,12 @@ from ksil_core.arrays import Array, Matrix
 from ksil_core.cache import Memo
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
-from ksil_core.data.models import own_copy, with_preparation
 from ksil_core.data.notes import Note
+from ksil_core.data.prepared_models import own_copy, with_preparation
+from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.progress import tracked
 from ksil_core.saving.saved import saved_from
-from ksil_core.scoring.model_labels import last_step
 from ksil_core.scoring.silhouette import Method, scoring
 from ksil_core.steps import Steps
 from ksil_viz.engine.rows import Rows

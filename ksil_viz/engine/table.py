@@ -111,9 +111,8 @@ def _are_equal(first: Any, second: Any) -> bool:
     if isinstance(first, NamedMatrix):
         return (
             first.columns.identical(second.columns)
-            and list(first.spaces) == list(second.spaces)
+            and first.spaces.can_stand_for(second.spaces)
             and all(map(_are_equal, (first.X, first.table), (second.X, second.table)))
-            and all(map(np.array_equal, first.spaces.values(), second.spaces.values()))
         )
     if isinstance(first, pd.DataFrame):
         same_axes = first.index.identical(second.index) and first.columns.identical(second.columns)

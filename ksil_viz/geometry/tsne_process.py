@@ -21,7 +21,9 @@ WORKER = Path(__file__).with_name("tsne_worker.py")
 PIECE_VALUES = 500_000
 WAIT_SECONDS = 0.02
 # One thread gives the same map on every run, and leaves the other cores to the page.
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
 
 
 def embedding(X: Matrix, rows: Array) -> Steps[dict[str, Array]]:

@@ -31,6 +31,8 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if isinstance(value, int) and abs(value) >= 2**53:  # the page would round it
+        return str(value)
     if hasattr(value, "get_params"):  # a model's text can name columns that are not shown
         return type(value).__name__
     return value if value is None or isinstance(value, str | int) else str(value)

@@ -1,6 +1,6 @@
 """The head of an exported report."""
 
-from ksil_core.scoring.model_labels import last_step
+from ksil_core.models import last_step
 from ksil_core.wording import count, listing
 from ksil_viz.engine.result import Result
 from ksil_viz.geometry.projection import axis_columns

@@ -5,12 +5,14 @@ from matplotlib.axes import Axes
 
 from ksil_core import SilhouetteReport
 from ksil_viz.geometry import palette
+from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, told_apart
 
 MACRO_LEFT = 1.12
 NAMED_WIDTH = 0.035
 
 
+@with_fallback_fonts
 def plot_aggregation(report: SilhouetteReport, *, ax: Axes | None = None) -> Axes:
     """Draw the cluster means twice: as wide as their sizes (micro) and equally wide (macro).
 

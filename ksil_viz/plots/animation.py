@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from ksil_core import KSil
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.thinning import drawn_rows
+from ksil_viz.plots.fonts import add_fallback_fonts
 from ksil_viz.plots.scatter import draw_rows, name_clusters, row_colors
 from ksil_viz.plots.style import NotebookFigure, axes_or_new
 from ksil_viz.plots.trajectories import draw_centers, draw_paths, plane_of
@@ -83,5 +84,6 @@ def animate_trajectories(
         axes.set_title(f"Iteration {t}{mark}: objective {objective[t]:.3f}", loc="left", size=10)
         return [rows, heads, *lines, *names]
 
+    add_fallback_fonts(axes)
     figure: Any = axes.figure
     return _InlineAnimation(figure, show, frames=len(history), interval=interval)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from ksil_core.wording import count, percent
 from ksil_viz.geometry import palette
+from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.style import (
     AS_TYPED,
     SMALL,
@@ -23,6 +24,7 @@ MOST_LINES = 40
 NAME_WIDTH, PROBLEM_WIDTH = 34, 60
 
 
+@with_fallback_fonts
 def plot_comparison(ranking: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Draw each labeling's score as a bar, with its micro and macro, or else its problem.
 

@@ -16,11 +16,13 @@ from ksil_core.data.labels import line_up, read_labels
 from ksil_core.data.table import as_frame
 from ksil_core.describing.profiles import profiles
 from ksil_viz.geometry import palette
+from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, told_apart
 
 REACH = 2.5  # standard deviations at which the colour is full
 
 
+@with_fallback_fonts
 def plot_profiles(
     data: Any, labels: Any, *, ax: Axes | None = None, features: Any = None, most: int = 12
 ) -> Axes:

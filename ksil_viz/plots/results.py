@@ -13,6 +13,7 @@ from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.result import Result, View
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.plots import scatter
+from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.silhouette import draw_silhouettes
 from ksil_viz.plots.style import AS_TYPED, SMALL, NotebookFigure, axes_or_new
 from ksil_viz.plots.trajectories import draw_run
@@ -20,6 +21,7 @@ from ksil_viz.plots.trajectories import draw_run
 CAPTION_WIDTH = 150
 
 
+@with_fallback_fonts
 def figure_of(card: Card, result: Result, view: View | None = None) -> NotebookFigure:
     """Draw a result as a view shows it."""
     figure, caption = NotebookFigure(10.5, 4.6), card.caption(result)

@@ -9,12 +9,14 @@ from matplotlib.axes import Axes
 from ksil_core import SilhouetteReport
 from ksil_viz.geometry import bands, palette
 from ksil_viz.geometry.partition import Partition
+from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, told_apart
 
 STEPS = 1500  # a band is drawn with at most this many steps
 LABEL_POINTS = 11
 
 
+@with_fallback_fonts
 def plot_silhouette(
     report: SilhouetteReport, *, ax: Axes | None = None, slots: Sequence[int] | None = None
 ) -> Axes:

@@ -16,12 +16,14 @@ from ksil_core.distances.points import Points
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.geometry.thinning import drawn_rows
+from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.scatter import draw_rows, name_clusters
 from ksil_viz.plots.style import axes_or_new, ink, legend_above
 
 CHECKED_ROWS = 1_000
 
 
+@with_fallback_fonts
 def plot_trajectories(
     model: KSil, X: Any, *, ax: Axes | None = None, x: Any = None, y: Any = None
 ) -> Axes:

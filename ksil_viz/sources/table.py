@@ -18,13 +18,12 @@ from ksil_core.data.row_set import RowSet
 from ksil_core.data.scaling import SCALES
 from ksil_core.data.sources import (
     every_column,
-    has_index,
     positions_of,
     table_of,
     with_about,
     with_names,
 )
-from ksil_core.data.table import as_source
+from ksil_core.data.table import as_source, has_own_index
 from ksil_core.scoring.given_labels import reserved_columns
 from ksil_core.scoring.model_columns import ModelInput, input_of
 from ksil_viz import codegen
@@ -150,9 +149,7 @@ def _read(change: Change) -> Values:
         reserved_columns(table.source, True, columns, embedding),
         beside,
         RowSet(dataset.excluded if dataset else ()),
-        has_index=has_index(getattr(given, "source", given))
-        or isinstance(given, pd.Series)
-        or isinstance(source, NamedMatrix),
+        has_index=has_own_index(raw if dataset else given) or isinstance(source, NamedMatrix),
         is_indexable=type(given) is type(source) in (pd.DataFrame, np.ndarray) and given.ndim == 2,
         is_dataset=dataset is not None,
         takes_names=named is not raw,
@@ -244,7 +241,12 @@ def _notes(result: Result) -> list[Note]:
 
 def column_in_code(name: Any, data: GivenTable) -> str:
     """Write the code that gives one of the table's columns."""
-    holder = "about" if name in data.beside else "data" if data.table.is_frame else "data.obs"
+    own = (
+        "data"
+        if data.is_indexable
+        else "dataset.source" + ("" if data.table.is_frame else ".table")
+    )
+    holder = "about" if name in data.beside else own
     return f"{holder}[{codegen.column(name, data.source)}]"
 
 

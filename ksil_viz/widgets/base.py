@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from inspect import cleandoc, signature
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -36,6 +37,10 @@ OWN_KEYWORDS = (
 )
 
 
+def _refuse_to_set(name: str, widget: Any, value: Any) -> None:
+    raise AttributeError(f"{name} cannot be changed. Make another {type(widget).__name__} with it.")
+
+
 class CardWidget(anywidget.AnyWidget):
     """A subclass names its ``card``, and writes an ``__init__`` that lists the card's keywords."""
 
@@ -61,6 +66,9 @@ class CardWidget(anywidget.AnyWidget):
         for name, trait in traits.items():
             setattr(cls, name, trait)
             trait.class_init(cls, name)
+        for name, each in cls.card.settings.items():
+            if each.fixed and each.doc and not hasattr(cls, name):
+                setattr(cls, name, property(fset=partial(_refuse_to_set, name)))
         declared = {each.name: each for each in OWN_KEYWORDS} | cls.card.settings
         lines = [f"{name}\n    {declared[name].doc}" for name in cls._keywords()]
         described = "\n".join(["Parameters", "-" * 10, *lines])

@@ -34,6 +34,14 @@ def test_no_class_has_two_parents_or_a_long_line_of_them():
         assert len(ours.intersection(each.__mro__[1:])) <= 1 + issubclass(each, CardWidget), each
 
 
+def test_only_one_module_knows_of_pipelines():
+    sources = {
+        path.name: path.read_text("utf-8") for path in PAGE.parents[1].glob("ksil_*/**/*.py")
+    }
+    asking = r"sklearn\.(pipeline|frozen)|best_estimator_|\.named_steps"
+    assert [name for name, text in sources.items() if re.search(asking, text)] == ["models.py"]
+
+
 @pytest.mark.parametrize("widget", WIDGETS, ids=lambda widget: widget.__name__)
 def test_a_signature_and_a_docstring_have_every_setting_as_it_is_declared(widget):
     declared = {name: each for name, each in widget.card.settings.items() if each.doc}

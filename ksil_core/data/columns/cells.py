@@ -64,7 +64,7 @@ class Cells:
 
     def by_row(self, by_word: Any, missing: Any) -> Array:
         """Give each row the entry of its word."""
-        return np.append(by_word, missing)[self.codes]
+        return np.concatenate([by_word, [missing]])[self.codes]
 
     def spellings(self, which: Array) -> tuple[str, ...]:
         """List some of the words, each once, and without the blank."""

@@ -17,7 +17,7 @@ from ksil_core.data.columns.column import MOSTLY, Column
 from ksil_core.data.columns.levels import is_no_level
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.times import Date, Duration, as_dates
+from ksil_core.data.columns.times import Date, Duration, as_dates, as_moments
 from ksil_core.wording import quoted
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -36,7 +36,7 @@ def recognise(column: pd.Series) -> Column:
         return _empty(column)
     column = column.infer_objects() if column.dtype == object else column
     if types.infer_dtype(column) in ("date", "datetime"):
-        column = pd.to_datetime(column, utc=True)
+        column = as_moments(column)
     if types.is_datetime64_any_dtype(column) or types.is_timedelta64_dtype(column):
         kind = Duration if types.is_timedelta64_dtype(column) else Date
         return _times(kind(name, earliest=column.min()), column)

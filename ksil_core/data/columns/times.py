@@ -1,5 +1,6 @@
 """Columns of dates and of durations, as days from the earliest."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,6 +63,17 @@ class Duration(Reader):
         has_unit = pd.to_numeric(cells.words, errors="coerce").isna()
         durations = pd.to_timedelta(cells.words.where(has_unit), errors="coerce")
         return _in_days(durations - self.earliest.as_unit(UNIT))
+
+
+def as_moments(column: pd.Series) -> pd.Series:
+    """Read Python's dates and datetimes, up to the year 9999 that stands for "never"."""
+    moments = (each if pd.isna(each) else pd.Timestamp(each).as_unit(UNIT) for each in column)
+    with suppress(ValueError):  # which is far quicker, where the dates allow it
+        return pd.to_datetime(column, utc=True)
+    naive = [
+        each if pd.isna(each) or each.tz is None else each.tz_convert(None) for each in moments
+    ]
+    return pd.Series(naive, column.index, f"datetime64[{UNIT}]", column.name).dt.tz_localize("UTC")
 
 
 def as_dates(words: pd.Series) -> pd.Series:

@@ -94,7 +94,9 @@ function clusterCard(/** @type {Card} */ card) {
       frames.colors[at],
     ];
     const own = labels.length > 1 || frames.names[at] !== String(labels[0]);
-    const plain = titleOf(String(labels[0]));
+    const title = titleOf(String(labels[0]));
+    const isTaken = title !== String(labels[0]) && frames.names.includes(title);
+    const plain = isTaken ? `Unnamed ${labels[0]}` : title;
     name.update(own ? frames.names[at] : "", plain, !card.live);
     assign(element, { style: `--ksil-own:${color}`, "data-portrait": frames.names[at] });
     const about = { "aria-pressed": String(open), "aria-label": `Focus on ${frames.names[at]}` };

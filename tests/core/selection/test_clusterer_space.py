@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 
 from ksil_core import CompSil, KSil, Preparer, SphericalKSil, prepare
+from ksil_core.models import is_unfitted
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.selection.clusterer_space import clusterer_space
-from ksil_core.selection.estimators import is_unfitted
 from ksil_core.selection.trial import all_rows_model, count_parameter
 from ksil_core.steps import finish
 

@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler, scale
 
 from ksil_core import KSil, Preparer, candidates, compare, prepare, silhouette
+from ksil_core.models import is_unfitted
 from ksil_core.parallel import SERIAL
 from ksil_core.selection import averages
-from ksil_core.selection.estimators import is_unfitted
 from ksil_core.selection.ranking import Ranking
 from ksil_core.steps import finish
 

@@ -109,10 +109,25 @@ def test_another_clusters_title_is_a_merge_that_follows_its_rows(typed):
     assert groups_of(explorer, "1") == {2, 4}
 
 
-def test_no_name_gives_a_second_cluster_7():
-    explorer = five(names={0: "Cluster 7"})
-    explorer.n_clusters = 8
-    assert "Cluster 7" not in set(explorer.labels)
+def test_clusters_that_are_named_by_number_keep_those_names():
+    explorer = five(names={at: f"Cluster {at + 1}" for at in range(5)})
+    explorer.n_clusters = 6
+    kept = explorer.names
+    explorer.names = {**kept, next(at for at in range(6) if at not in kept): "Other"}
+    assert (len(kept) >= 4, explorer.labels.nunique()) == (True, 6)
+
+
+def test_k_comes_back_only_with_a_clusters_own_rows():
+    explorer, ks = five(), []
+    for mask in ((GROUPS > 2) | (np.arange(660) == GROUPS.argmin()), GROUPS > 2, GROUPS > 3):
+        explorer.excluded = mask
+        ks.append(explorer.n_clusters)
+    assert ks == [3, 3, 4]
+
+
+def test_a_keyword_that_is_no_trait_is_not_set_in_silence():
+    with pytest.raises(AttributeError, match="hover cannot be changed"):
+        five(hover=["a"]).hover = []
 
 
 def test_taking_a_merge_back_brings_back_the_name_under_it():

@@ -1,0 +1,283 @@
+"""Every question about another library's model: what it wraps, and what it says of its fit.
+
+The answers come from what a model declares, in its parameters and its fitted attributes. Only
+saving goes by a list of classes, since nothing declares that a step is linear.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import decomposition, preprocessing, random_projection
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from ksil_core.arrays import Array, dense
+
+NOISE = -1
+# Other libraries refuse with these what scikit-learn refuses with ValueError.
+REFUSALS = (AssertionError, NotImplementedError)
+MINKOWSKI = {1: "manhattan", 2: "euclidean"}
+ALIASES = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean"}
+LINEAR = (
+    *(preprocessing.StandardScaler, preprocessing.RobustScaler, preprocessing.MaxAbsScaler),
+    *(preprocessing.MinMaxScaler, preprocessing.OneHotEncoder),
+    *(decomposition.PCA, decomposition.IncrementalPCA, decomposition.TruncatedSVD),
+    *(decomposition.FastICA, decomposition.FactorAnalysis),
+    *(random_projection.GaussianRandomProjection, random_projection.SparseRandomProjection),
+)
+
+
+def is_model(given: Any) -> bool:
+    """Tell a clusterer from labels."""
+    return hasattr(given, "get_params") or callable(getattr(given, "fit", None))
+
+
+def parameters(model: Any) -> dict[str, Any]:
+    """Return a model's parameters, those of its parts included."""
+    return model.get_params() if hasattr(model, "get_params") else {}
+
+
+def _is_search(model: Any) -> bool:
+    return not isinstance(model, type) and {"estimator", "refit"} <= set(
+        getattr(model, "__dict__", ())
+    )
+
+
+def unwrapped(model: Any) -> Any:
+    """Return what a frozen model holds or a finished search has chosen, or else the model."""
+    if isinstance(model, FrozenEstimator):
+        return unwrapped(model.estimator)
+    if not (_is_search(model) and hasattr(model, "cv_results_")):
+        return model
+    if not hasattr(model, "best_estimator_"):
+        raise ValueError(
+            f"This {type(model).__name__} has refit=False, so it holds no fitted model."
+        )
+    return unwrapped(model.best_estimator_)
+
+
+def steps_of(model: Any) -> list[Any]:
+    """List a model's steps, with no wrapper, no nesting and none that passes rows through."""
+    model = unwrapped(model)
+    if isinstance(model, Pipeline):
+        return [inner for _, step in model.steps for inner in steps_of(step)]
+    return [] if model is None or isinstance(model, str) else [model]
+
+
+def last_step(model: Any) -> Any:
+    """Return the clusterer at the end of a model."""
+    return next(reversed(steps_of(model)), None)
+
+
+def first_step(model: Any) -> Any:
+    """Return the step that is given the rows."""
+    return next(iter(steps_of(model)), None)
+
+
+def as_planned(model: Any) -> Any:
+    """Return the model that is to be fitted, or the template of a search that has not run."""
+    model = unwrapped(model)
+    return as_planned(model.estimator) if _is_search(model) else model
+
+
+def takes_raw_rows(model: Any) -> bool:
+    """Tell whether a model is a chain of steps, which is to be given rows before any scaling."""
+    return isinstance(as_planned(model), Pipeline)
+
+
+def prepares_rows(model: Any) -> bool:
+    """Tell whether a model has a space of its own, to which it takes the rows that it is given."""
+    return takes_raw_rows(model) or bool(getattr(unwrapped(model), "preparation_", None))
+
+
+def is_unfitted(given: Any) -> bool:
+    """Tell a model that has yet to be fitted from labels and fitted models."""
+    if not is_model(given):
+        return False
+    last = last_step(given)
+    if isinstance(last, type):
+        return True
+    if hasattr(last, "__sklearn_is_fitted__"):
+        return not last.__sklearn_is_fitted__()
+    learnt = (name for name in getattr(last, "__dict__", ()) if not name.startswith("__"))
+    return not any(name.endswith("_") for name in learnt)
+
+
+def to_last_step(model: Any, rows: Any) -> Any:
+    """Return some rows as a fitted model's last step sees them."""
+    for step in steps_of(model)[:-1]:
+        if not hasattr(step, "transform"):
+            raise ValueError(f"{type(step).__name__} places no rows but those of its fit.")
+        rows = step.transform(rows)
+    return rows
+
+
+def takes_pairs(model: Any) -> bool:
+    """Tell whether a model's last step takes a square matrix, whose columns are rows too."""
+    own = parameters(last_step(as_planned(model)))
+    return any(str(own.get(name)).startswith("precomputed") for name in ("metric", "affinity"))
+
+
+def metric_of(model: Any) -> tuple[Any, float | None]:
+    """Return the distance that a model clusters by, as `silhouette` takes it, and its power."""
+    last = last_step(as_planned(model))
+    own = {} if isinstance(last, type) else parameters(last)
+    if own.get("affinity") == "precomputed":
+        raise ValueError(
+            f"This {type(last).__name__} takes similarities, and silhouettes need distances. Pass "
+            "its labels with a matrix of distances and metric='precomputed', or with the rows."
+        )
+    if own.get("affinity") == "precomputed_nearest_neighbors":
+        return "precomputed", None
+    metric, options = own.get("metric") or "euclidean", dict(own.get("metric_params") or {})
+    power = options.pop("p", own.get("p")) or 2
+    if options:
+        raise ValueError(
+            f"This {type(last).__name__} has metric_params, which cannot be scored by. Name a "
+            "metric to score by instead, or pass its labels with a matrix of distances."
+        )
+    if metric in ("minkowski", "p"):
+        return (MINKOWSKI[power], None) if power in MINKOWSKI else ("minkowski", power)
+    return ALIASES.get(metric, metric), None
+
+
+def as_labels(labels: Any) -> Array:
+    """Return a model's labels as signed numbers. HDBSCAN has more kinds of noise than one."""
+    labels = np.asarray(labels)
+    return np.maximum(labels.astype(np.intp), NOISE) if labels.dtype.kind in "iu" else labels
+
+
+def labels_of_fit(model: Any) -> Array:
+    """Return the labels that a model's fit gave its rows, which are empty if it keeps none."""
+    last = last_step(model)
+    _refuse_columns(last)
+    return as_labels(getattr(last, "labels_", getattr(last, "row_labels_", ())))
+
+
+def _refuse_columns(last: Any) -> None:
+    if hasattr(last, "pooling_func"):
+        raise ValueError(f"{type(last).__name__} clusters columns, and not rows.")
+
+
+def centers_of(model: Any) -> Array | None:
+    """Return the places in its own space that a fitted clusterer has summed its rows up by."""
+    names = ("means_", "cluster_centers_", "subcluster_centers_")
+    found = (getattr(last_step(model), name, None) for name in names)
+    return next((np.asarray(dense(each)) for each in found if each is not None), None)
+
+
+def has_rows_as_centers(model: Any) -> bool:
+    """Tell whether its centres are rows, which can lie far from their clusters' means."""
+    return any(
+        hasattr(last_step(model), n) for n in ("medoid_indices_", "cluster_centers_indices_")
+    )
+
+
+def can_predict(model: Any) -> bool:
+    """Tell whether a fitted clusterer labels other rows as its fit would have."""
+    last = last_step(model)
+    if not hasattr(last, "predict") or takes_pairs(last):
+        return False
+    if parameters(last).get("cluster_all") is False:  # its `predict` knows of no noise
+        return False
+    # With neither, nothing tells what rows it takes, as for k-modes.
+    is_checkable = hasattr(last, "n_features_in_") or centers_of(last) is not None
+    return is_checkable or not hasattr(last, "labels_")
+
+
+def predictions(model: Any, rows: Any) -> Array:
+    """Label rows that are in the last step's own space."""
+    last = last_step(model)
+    found = as_labels(last.predict(writable(rows)))
+    if not hasattr(last, "medoid_indices_"):
+        return found
+    # Some k-medoids answer with the medoid's row, and not with its cluster.
+    answers = as_labels(last.predict(last.cluster_centers_))
+    order = np.argsort(answers)
+    return order[np.searchsorted(answers[order], found)]
+
+
+def writable(rows: Any) -> Any:
+    """Return rows that a model may change in place, as some do, or merely demand to be able to."""
+    is_frozen = isinstance(rows, np.ndarray) and not rows.flags.writeable
+    return rows.copy() if is_frozen or sparse.issparse(rows) else rows
+
+
+def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
+    """Return an unfitted copy in which every part has this seed, or each that had none."""
+    if isinstance(model, type):
+        raise ValueError(f"{model.__name__} is a class. Pass {model.__name__}() instead.")
+    seeds = {
+        name: seed
+        for name, value in parameters(model).items()
+        if name.rpartition("__")[2] == "random_state" and (value is None or not keep_own)
+    }
+    fresh = clone(model, safe=False)
+    return fresh.set_params(**seeds) if seeds else fresh
+
+
+def _innermost(model: Pipeline) -> Iterator[Pipeline]:
+    """Yield a Pipeline, and each one that the one before ends in."""
+    while isinstance(model, Pipeline):
+        yield model
+        model = model[-1]
+
+
+def last_prefix(model: Any) -> str:
+    """Return what goes before the names of the last step's parameters: nothing for a bare model."""
+    return "".join(f"{each.steps[-1][0]}__" for each in _innermost(model))
+
+
+def fit_front(model: Any, rows: Any) -> Any:
+    """Fit all but the last step of a model, and return the rows as that step is to see them."""
+    for pipeline in _innermost(model):
+        if len(pipeline) > 1:
+            front = pipeline[:-1]
+            rows = front.fit_transform(writable(rows))
+            pipeline.steps[:-1] = front.steps  # a Pipeline with a memory fits copies of its steps
+    return rows
+
+
+def fit_last(last: Any, rows: Any) -> Array:
+    """Fit a clusterer, or a search for one, at one go, and return the rows' labels."""
+    _refuse_columns(last)
+    name, rows = type(last).__name__, writable(rows)
+    try:
+        if hasattr(last, "fit_predict") and not _is_search(last):
+            return as_labels(last.fit_predict(rows))
+        last.fit(rows)
+    except REFUSALS as error:
+        raise ValueError(f"{name} cannot be fitted to these rows. {error}") from error
+    if len(labels := labels_of_fit(last)):
+        return labels
+    if not hasattr(last, "predict"):
+        raise ValueError(f"{name} is no clusterer: it gives no labels.")
+    return as_labels(last.predict(rows))
+
+
+def ending_in(front: Any, *steps: tuple[str, Any]) -> Any:
+    """Put steps in the place of a Pipeline's last, or with no Pipeline chain them by themselves."""
+    if front is None:
+        return Pipeline(list(steps)) if len(steps) > 1 else steps[0][1]
+    *_, inner = _innermost(front)
+    inner.steps[-1:] = [*steps[:-1], (inner.steps[-1][0], steps[-1][1])]
+    return front
+
+
+def nonlinear_steps(steps: list[Any]) -> Iterator[Any]:
+    """Yield those of some fitted steps and their parts that are not known to be linear."""
+    for step in steps:
+        if isinstance(step, ColumnTransformer | FeatureUnion):
+            parts = getattr(step, "transformers_", None) or step.transformer_list
+            yield from nonlinear_steps([each for part in parts for each in steps_of(part[1])])
+        elif type(step) is preprocessing.FunctionTransformer:
+            yield from [] if step.func is None else [step]
+        elif getattr(step, "clip", False) or not (
+            type(step) in LINEAR or isinstance(step, SelectorMixin)
+        ):
+            yield step
