@@ -58,8 +58,8 @@ def test_a_converted_page_has_the_last_result_and_no_data_that_was_not_shown(con
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     (still,), page = convert(notebook)
-    assert still["text/plain"] == "KSilExplorer(data, n_clusters=6)"
-    assert "KSilExplorer(data, n_clusters=6)" in page
+    assert still["text/plain"] == "KSilExplorer(data, features=['a', 'b'], n_clusters=6)"
+    assert "KSilExplorer(data, features=['a', 'b'], n_clusters=6)" in page
     saved = json.dumps([notebook.metadata, [cell.outputs for cell in notebook.cells]])
     assert notebook.metadata.widgets
     assert not re.search(r"private[ _](\d|note|a)", page + saved)
