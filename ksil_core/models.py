@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn import decomposition, preprocessing, random_projection
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
@@ -21,8 +20,9 @@ from ksil_core.arrays import Array, dense
 NOISE = -1
 # Other libraries refuse with these what scikit-learn refuses with ValueError.
 REFUSALS = (AssertionError, NotImplementedError)
+UNDECLARED = "_metric_kwargs"  # the hdbscan package's, which `clone` would lose
 MINKOWSKI = {1: "manhattan", 2: "euclidean"}
-ALIASES = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean"}
+ALIASES = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean", "infinity": "chebyshev"}
 LINEAR = (
     *(preprocessing.StandardScaler, preprocessing.RobustScaler, preprocessing.MaxAbsScaler),
     *(preprocessing.MinMaxScaler, preprocessing.OneHotEncoder),
@@ -110,7 +110,9 @@ def is_unfitted(given: Any) -> bool:
 
 def to_last_step(model: Any, rows: Any) -> Any:
     """Return some rows as a fitted model's last step sees them."""
-    for step in steps_of(model)[:-1]:
+    front = steps_of(model)[:-1]
+    rows = spare_copy(rows) if front else rows
+    for step in front:
         if not hasattr(step, "transform"):
             raise ValueError(f"{type(step).__name__} places no rows but those of its fit.")
         rows = step.transform(rows)
@@ -125,6 +127,13 @@ def takes_pairs(model: Any) -> bool:
 
 def metric_of(model: Any) -> tuple[Any, float | None]:
     """Return the distance that a model clusters by, as `silhouette` takes it, and its power."""
+    for search in filter(_is_search, steps_of(model)):
+        tried = getattr(search, "param_grid", getattr(search, "param_distributions", ()))
+        names = [name for grid in (tried if isinstance(tried, list) else [tried]) for name in grid]
+        if any(name.rpartition("__")[2] in ("metric", "affinity", "p") for name in names):
+            raise ValueError(
+                "This search chooses the metric. Fit it first, or name one to score by."
+            )
     last = last_step(as_planned(model))
     own = {} if isinstance(last, type) else parameters(last)
     if own.get("affinity") == "precomputed":
@@ -134,11 +143,12 @@ def metric_of(model: Any) -> tuple[Any, float | None]:
         )
     if own.get("affinity") == "precomputed_nearest_neighbors":
         return "precomputed", None
-    metric, options = own.get("metric") or "euclidean", dict(own.get("metric_params") or {})
+    metric = own.get("metric") or ("cosine" if own.get("affinity") == "cosine" else "euclidean")
+    options = {**(own.get("metric_params") or {}), **getattr(last, UNDECLARED, {})}
     power = options.pop("p", own.get("p")) or 2
     if options:
         raise ValueError(
-            f"This {type(last).__name__} has metric_params, which cannot be scored by. Name a "
+            f"This {type(last).__name__} has options for its metric, which are not read. Name a "
             "metric to score by instead, or pass its labels with a matrix of distances."
         )
     if metric in ("minkowski", "p"):
@@ -193,7 +203,7 @@ def can_predict(model: Any) -> bool:
 def predictions(model: Any, rows: Any) -> Array:
     """Label rows that are in the last step's own space."""
     last = last_step(model)
-    found = as_labels(last.predict(writable(rows)))
+    found = as_labels(last.predict(spare_copy(rows)))
     if not hasattr(last, "medoid_indices_"):
         return found
     # Some k-medoids answer with the medoid's row, and not with its cluster.
@@ -202,10 +212,9 @@ def predictions(model: Any, rows: Any) -> Array:
     return order[np.searchsorted(answers[order], found)]
 
 
-def writable(rows: Any) -> Any:
+def spare_copy(rows: Any) -> Any:
     """Return rows that a model may change in place, as some do, or merely demand to be able to."""
-    is_frozen = isinstance(rows, np.ndarray) and not rows.flags.writeable
-    return rows.copy() if is_frozen or sparse.issparse(rows) else rows
+    return rows.copy() if hasattr(rows, "copy") else rows
 
 
 def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
@@ -218,6 +227,8 @@ def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
         if name.rpartition("__")[2] == "random_state" and (value is None or not keep_own)
     }
     fresh = clone(model, safe=False)
+    if options := getattr(last_step(model), UNDECLARED, None):
+        setattr(last_step(fresh), UNDECLARED, options)
     return fresh.set_params(**seeds) if seeds else fresh
 
 
@@ -236,9 +247,11 @@ def last_prefix(model: Any) -> str:
 def fit_front(model: Any, rows: Any) -> Any:
     """Fit all but the last step of a model, and return the rows as that step is to see them."""
     for pipeline in _innermost(model):
+        while not steps_of(pipeline.steps[-1][1]):  # "passthrough" after the clusterer
+            del pipeline.steps[-1]
         if len(pipeline) > 1:
             front = pipeline[:-1]
-            rows = front.fit_transform(writable(rows))
+            rows = front.fit_transform(spare_copy(rows))
             pipeline.steps[:-1] = front.steps  # a Pipeline with a memory fits copies of its steps
     return rows
 
@@ -246,13 +259,15 @@ def fit_front(model: Any, rows: Any) -> Any:
 def fit_last(last: Any, rows: Any) -> Array:
     """Fit a clusterer, or a search for one, at one go, and return the rows' labels."""
     _refuse_columns(last)
-    name, rows = type(last).__name__, writable(rows)
+    name, rows = type(last).__name__, spare_copy(rows)
+    if takes_pairs(last) and rows.shape[0] != rows.shape[1]:
+        raise ValueError(f"This {name} takes a square matrix, as its metric is 'precomputed'.")
     try:
-        if hasattr(last, "fit_predict") and not _is_search(last):
+        if hasattr(last, "fit_predict") and getattr(last, "compute_labels", True):
             return as_labels(last.fit_predict(rows))
         last.fit(rows)
     except REFUSALS as error:
-        raise ValueError(f"{name} cannot be fitted to these rows. {error}") from error
+        raise ValueError(f"{name} cannot be fitted to rows alone. {error}") from error
     if len(labels := labels_of_fit(last)):
         return labels
     if not hasattr(last, "predict"):
@@ -267,6 +282,13 @@ def ending_in(front: Any, *steps: tuple[str, Any]) -> Any:
     *_, inner = _innermost(front)
     inner.steps[-1:] = [*steps[:-1], (inner.steps[-1][0], steps[-1][1])]
     return front
+
+
+def picks_columns(model: Any) -> bool:
+    """Tell whether any part of a model takes columns out of a table by itself."""
+    return any(
+        isinstance(each, ColumnTransformer) for each in parameters(as_planned(model)).values()
+    )
 
 
 def nonlinear_steps(steps: list[Any]) -> Iterator[Any]:

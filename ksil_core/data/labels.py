@@ -12,6 +12,7 @@ import pandas as pd
 
 from ksil_core.arrays import Array, frozen
 from ksil_core.data.notes import Note
+from ksil_core.data.table import in_pandas
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ def line_up(labels: Any, index: pd.Index, has_index: bool, positions: Array) -> 
     The labels may also cover just the rows at ``positions``, as those of a model fitted to
     prepared data do.
     """
+    labels = in_pandas(labels)
     if isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
         labels = labels.iloc[:, 0]
     if isinstance(labels, pd.Series) and has_index:

@@ -1,5 +1,6 @@
 """Whatever holds a user's rows, as a DataFrame or a matrix."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,10 +13,12 @@ from ksil_core.arrays import Matrix
 from ksil_core.data.named import NamedMatrix, Spaces
 from ksil_core.wording import quoted
 
+RARER_IN_ARROW = ("timestamp", "date", "duration", "dictionary", "extension", "string_view")
+
 
 def as_frame(data: Any) -> pd.DataFrame | None:
     """Return a table with named columns as a DataFrame, and None for a bare matrix."""
-    data = data.compute() if _is_dask(data) else data
+    data = in_pandas(data)
     if isinstance(data, pd.Series):
         data = data.to_frame()
     elif isinstance(data, Mapping) and not sparse.issparse(data):
@@ -30,44 +33,55 @@ def as_frame(data: Any) -> pd.DataFrame | None:
     return as_twins(data)
 
 
+def in_pandas(data: Any) -> Any:
+    """Let Dask, Arrow and DuckDB turn their tables into pandas' own. Return all else as it is."""
+    if _is_dask(data):
+        return data.compute()
+    if type(data).__name__ == "DuckDBPyRelation":
+        return data.df()
+    if not _is_arrow_table(data):
+        return data
+    table = sys.modules["pyarrow"].table(data)
+    decimals = {each.name: float for each in table.schema if str(each.type).startswith("decimal")}
+    return table.to_pandas(date_as_object=False).astype(decimals)
+
+
 def as_twins(data: pd.DataFrame) -> pd.DataFrame:
-    """Return a frame whose columns are all of the kinds that the readers know."""
-    others = {kind for kind in set(data.dtypes) if _twin_of(kind) is not None}
-    return (
-        data.astype({n: _twin_of(k) for n, k in data.dtypes.items() if k in others})
-        if others
-        else data
-    )
+    """Return a frame in which sparse columns and Arrow's rarer kinds are their plain twins."""
+    others = set(filter(_has_twin, set(data.dtypes)))
+    if not others:
+        return data
+    twins = data.copy(deep=False)
+    for at in np.flatnonzero([kind in others for kind in data.dtypes]).tolist():
+        values = data.iloc[:, at].array
+        if isinstance(values.dtype, pd.SparseDtype):
+            twins.isetitem(at, np.asarray(values))
+        else:
+            twins.isetitem(at, values.__arrow_array__().to_pandas(date_as_object=False).array)
+    return twins
 
 
-def _twin_of(kind: Any) -> Any:
-    """Return the NumPy dtype that a sparse column, or one of Arrow's times, is read as."""
-    if isinstance(kind, pd.SparseDtype):
-        return (
-            np.result_type(kind.subtype, float)
-            if pd.isna(kind.fill_value) and kind.kind in "iub"
-            else kind.subtype
-        )
-    if not (isinstance(kind, pd.ArrowDtype) and kind.kind in "mM"):
-        return None
-    arrow = kind.pyarrow_dtype
-    return (
-        pd.DatetimeTZDtype(arrow.unit, arrow.tz) if getattr(arrow, "tz", None) else kind.numpy_dtype
-    )
+def _has_twin(kind: Any) -> bool:
+    is_rare = isinstance(kind, pd.ArrowDtype) and kind.name.startswith(RARER_IN_ARROW)
+    return is_rare or isinstance(kind, pd.SparseDtype)
 
 
 def has_own_index(data: Any) -> bool:
     """Tell whether a table comes from a library in which rows have an index that users mean."""
-    tests = (
-        nw.dependencies.is_pandas_like_dataframe,
-        nw.dependencies.is_pandas_like_series,
-        _is_dask,
-    )
-    return any(test(data) for test in tests)
+    asks = nw.dependencies
+    if asks.is_pandas_like_dataframe(data) or asks.is_pandas_like_series(data) or _is_dask(data):
+        return True
+    written = data.schema.pandas_metadata if _is_arrow_table(data) else None
+    return any(isinstance(each, str) for each in (written or {}).get("index_columns", ()))
 
 
 def _is_dask(data: Any) -> bool:
     return all(hasattr(type(data), part) for part in ("__dask_graph__", "index"))
+
+
+def _is_arrow_table(data: Any) -> bool:
+    """A batch of records, or a stream of them, is one too."""
+    return type(data).__module__ == "pyarrow.lib" and hasattr(data, "schema")
 
 
 def check_distinct(columns: pd.Index) -> pd.Index:
@@ -102,7 +116,8 @@ def _values_of(column: Any) -> Any:
     if column.dtype in (nw.Int128, nw.UInt128):  # which NumPy does not have
         fits = max(abs(column.min() or 0), abs(column.max() or 0)) < 2**63
         column = column.cast(nw.Int64 if fits else nw.Float64)
-    return (column.cast(nw.Float64) if column.dtype == nw.Decimal else column).to_numpy()
+    values = (column.cast(nw.Float64) if column.dtype == nw.Decimal else column).to_numpy()
+    return values if values.ndim == 1 else pd.Series(column.to_list())
 
 
 def as_source(data: Any) -> Any:

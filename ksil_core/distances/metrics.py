@@ -109,7 +109,8 @@ def precomputed_sums(matrix: Matrix, kept: Array, codes: Array, n_clusters: int)
     """Sum a square matrix of distances by cluster, over the ``kept`` rows."""
     if sparse.issparse(matrix) or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(
-            f"metric='precomputed' takes a dense square matrix of distances; got {matrix.shape}."
+            "metric='precomputed' takes a dense square matrix of distances; got "
+            f"{'a sparse one' if sparse.issparse(matrix) else matrix.shape}."
         )
     if np.abs(np.diagonal(matrix)[kept]).max() > 100 * np.finfo(matrix.dtype).eps:
         raise ValueError(

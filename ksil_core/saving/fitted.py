@@ -11,7 +11,7 @@ from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_core.models import last_step, prepares_rows
+from ksil_core.models import can_predict, last_step, metric_of, prepares_rows
 from ksil_core.saving.centers import NEARLY, count_strays, nudged
 from ksil_core.saving.model_space import space_of_model
 from ksil_core.saving.space import Space
@@ -43,6 +43,11 @@ def reproducing(
     noise_label: Any,
 ) -> tuple[Space, Array]:
     """Return a space, and centres in it whose nearest is each fitted row's own cluster."""
+    if model is not None and can_predict(model) and (metric := metric_of(model)[0]) != "euclidean":
+        raise ValueError(
+            f"This clustering cannot be saved: its model places new rows by the metric {metric!r}, "
+            "and centres by straight lines. Keep the model itself with joblib.dump."
+        )
     clusters = tuple(labeling.names)
     noise = _noise_of(labeling, dataset, noise_label)
     if centers is None:

@@ -94,6 +94,7 @@ def _bases(model: Any, dataset: Dataset) -> list[Preparation]:
 def _through(steps: list[Any], X: Any) -> Matrix:
     if (names := getattr(steps[0], "feature_names_in_", None)) is not None:
         X = pd.DataFrame(dense(X), columns=names)
+    X = X.copy()  # a step may work in place
     with warnings.catch_warnings(action="ignore"):  # about rows that the user never gave
         for step in steps:
             X = step.transform(X)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer
@@ -15,6 +16,7 @@ from ksil_core.arrays import dense, spread_rows
 from ksil_core.data.dataset import settled
 from ksil_core.data.features import ModelColumns
 from ksil_core.data.preparer import Preparer
+from ksil_core.data.sources import matrix_of
 from ksil_core.models import as_planned, first_step, parameters, takes_raw_rows
 
 PROBED_ROWS = 200
@@ -32,20 +34,28 @@ def fitted_columns(model: Any) -> list[Any] | None:
 class ModelInput:
     """The columns that some models read, and whether they place the rows that have gaps there."""
 
-    columns: ModelColumns
+    columns: ModelColumns | None  # None if any of them may take all
     fill: bool
 
 
-def input_of(models: Sequence[Any], frame: pd.DataFrame) -> ModelInput | None:
-    """Say what some models take of a table. Give None if any of them may take all."""
+def input_of(models: Sequence[Any], source: Any) -> ModelInput | None:
+    """Say what some models take of a table or a matrix, if there is anything to say."""
+    columns = _read_by_all(models, source) if isinstance(source, pd.DataFrame) else None
+    values = matrix_of(source)
+    values = values.data if sparse.issparse(values) else values
+    used = source if values is None else pd.DataFrame(values, copy=False)
+    used = used if columns is None else used[list(columns)]
+    fill = all(_takes_gaps(model, used) for model in models) and bool(used.isna().any(axis=None))
+    return ModelInput(columns, fill) if columns or fill else None
+
+
+def _read_by_all(models: Sequence[Any], frame: pd.DataFrame) -> ModelColumns | None:
     columns: list[Any] = []
     for model in models:
         if not (read := _read_by(model, frame)) or not set(read) <= set(frame):
             return None
         columns += read
-    used = frame[list(dict.fromkeys(columns))]
-    fill = used.isna().any(axis=None) and all(_takes_gaps(model, used) for model in models)
-    return ModelInput(ModelColumns(used), bool(fill))
+    return ModelColumns(dict.fromkeys(columns))
 
 
 def _takes_gaps(model: Any, frame: pd.DataFrame) -> bool:

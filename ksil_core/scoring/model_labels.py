@@ -19,6 +19,7 @@ from ksil_core import models
 from ksil_core.arrays import Array, Matrix, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.named import NamedMatrix
 from ksil_core.data.sources import rows_of
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -150,7 +151,13 @@ def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
     """Yield each form of the rows that the model may have been fitted to."""
     names, is_frame = fitted_columns(model), isinstance(table, pd.DataFrame)
     rows = rows_of(table, dataset.positions)
-    if (names and is_frame) or getattr(models.unwrapped(model), "preparation_", None):
+    has_preparation = getattr(models.unwrapped(model), "preparation_", None)
+    if names and isinstance(rows, NamedMatrix) and rows.has_names and not has_preparation:
+        if (places := rows.columns.get_indexer(names)).min() >= 0:
+            X = rows.X[:, places]
+            yield X if sparse.issparse(X) else pd.DataFrame(X, columns=names)
+        return
+    if (names and is_frame) or has_preparation:
         if names is None or not is_frame or set(names) <= set(table):
             yield rows[names] if names and is_frame else rows
         return
@@ -159,6 +166,8 @@ def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
         unscaled = dataset.preparation.unscaled().transform(rows)
         # Where no centres tell the readings apart the first is taken, and a Pipeline's is raw.
         readings.insert(0 if models.takes_raw_rows(model) else 1, unscaled)
+    if dataset.n_filled is not None and models.takes_raw_rows(model):  # it may fill them otherwise
+        readings.insert(0, replace(dataset.preparation.unscaled(), fills=None).transform(rows))
     if is_frame and (numbers := rows.select_dtypes(["number", "bool"])).shape != dataset.X.shape:
         readings.append(numbers.to_numpy(float, na_value=np.nan))  # with those that were left out
     for X in readings:

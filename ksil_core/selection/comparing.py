@@ -93,7 +93,7 @@ def compare(
     is_frame = isinstance(source, pd.DataFrame)
     usable = source.drop(columns=list(reserved)) if is_frame else source
     indexed = isinstance(data, Dataset) or has_own_index(data)
-    if picking and is_frame and all(map(is_model, named.values())):
+    if picking and all(map(is_model, named.values())):
         read = input_of(list(named.values()), usable)
         if read is not None:
             features = read.columns

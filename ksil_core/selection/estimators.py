@@ -3,7 +3,6 @@
 from typing import Any
 
 import pandas as pd
-from sklearn.compose import ColumnTransformer
 from sklearn.utils.validation import validate_data
 
 from ksil_core import models
@@ -30,13 +29,15 @@ def raw_rows(dataset: Dataset, pipeline: Any) -> Any:
     """
     rows = rows_of(dataset.source, dataset.positions)
     if isinstance(rows, pd.DataFrame):
-        if (
-            isinstance(models.first_step(models.as_planned(pipeline)), ColumnTransformer | Preparer)
-            and dataset.automatic
-        ):
+        first = models.first_step(models.as_planned(pipeline))
+        if dataset.automatic and (isinstance(first, Preparer) or models.picks_columns(pipeline)):
             return rows
         read = input_of([pipeline], rows)
-        return rows if read and set(read.columns) <= set(dataset.columns) else rows[dataset.columns]
+        return (
+            rows
+            if read and read.columns and set(read.columns) <= set(dataset.columns)
+            else rows[dataset.columns]
+        )
     if isinstance(rows, NamedMatrix) and dataset.columns[0] in rows.spaces:
         return rows.spaces[dataset.columns[0]]
     X = rows.X if isinstance(rows, NamedMatrix) else rows

@@ -122,8 +122,8 @@ MODEL_INPUT = Setting("model_input")  # what the user's models read, if that is 
 
 
 def model_input(models: list[Any], data: GivenTable) -> ModelInput | None:
-    """Say which columns some of the user's models read, unless that may be all."""
-    if not (models and data.table.is_frame):
+    """Say which columns some of the user's models read, and whether they take gaps."""
+    if not models:
         return None
     return input_of(
         models, data.table.without(data.unclustered) if data.unclustered else data.source
@@ -284,7 +284,9 @@ def _arguments(result: Result) -> Arguments:
     data, is_open = settings.data, "features" in settings.left_open
     # A page names no column that it does not use.
     weights = [each for each in settings.column_weights if each[0] in used or not settings.exported]
-    is_known = is_open and (settings.model_input or not data.table.is_frame)
+    is_known = is_open and (
+        getattr(settings.model_input, "columns", None) or not data.table.is_frame
+    )
     picks = is_known and len(weights) == len(settings.column_weights)
     features = None if picks else codegen.columns(settings.features or used, source)
     excluded = settings.excluded or data.excluded

@@ -146,3 +146,39 @@ def test_letters_that_the_font_lacks(letters, messages, monkeypatch, tmp_path):
         plot_silhouette(report).figure.savefig(tmp_path / "a.png")
     fonts._family_with.cache_clear()
     assert [str(each.message) for each in said] == [fonts.NO_FONT] * messages
+
+
+def test_dask_labels_are_lined_up_by_their_index():
+    shuffled = TABLE.sample(frac=1, random_state=0)
+    labels = dd.from_pandas(pd.Series(GROUPS), 2)
+    assert SilhouetteInspector(shuffled, labels).report.micro == pytest.approx(
+        silhouette(X, GROUPS).micro
+    )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pa.Table.from_pandas,
+        pa.RecordBatch.from_pandas,
+        lambda table: pa.Table.from_pandas(table).to_pandas(types_mapper=pd.ArrowDtype),
+        lambda table: duckdb.from_df(table.drop(columns="month")),
+    ],
+    ids=["table", "batch", "in pandas", "duckdb"],
+)
+def test_arrow_and_duckdb_tables_keep_orders_and_durations_and_hide_their_index(make):
+    table = TABLE.assign(
+        tier=pd.Categorical.from_codes(GROUPS, ["gold", "bronze", "silver"], ordered=True),
+        wait=DAYS - DAYS.min(),
+        month=DAYS.dt.to_period("M"),
+    )[TABLE["b"] > TABLE["b"].median()]
+    for features in (["a", "tier", "wait"], None):
+        twin = table.drop(columns="month") if "duck" in repr(type(make(table))) else table
+        own, expected = prepare(make(table), features), prepare(twin, features)
+        assert own.features == expected.features
+        assert_allclose(own.X, expected.X)
+
+
+def test_a_polars_column_of_intervals_stops_nothing():
+    frame = pl.from_pandas(TABLE.assign(band=pd.cut(TABLE["a"], 3).astype("interval")))
+    assert prepare(frame).columns == [*"abc"]

@@ -15,15 +15,23 @@ from sklearn import cluster, metrics
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler, scale
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    OneHotEncoder,
+    StandardScaler,
+    scale,
+)
 from sklearn.utils import all_estimators
 
 import ksil_viz
 from ksil_core import CompSil, compare, micro_score
 from ksil_viz import KSelector, SilhouetteInspector
 from tests import oracles
+from tests.annotated import Annotated
 from tests.viz import page_side
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning:sklearn")
@@ -250,3 +258,83 @@ def test_joblibs_multiprocessing_backend():
     ):
         found = CompSil(SCALED, **options).results_df
     pd.testing.assert_frame_equal(found, CompSil(SCALED, **options).results_df)
+
+
+def test_a_step_that_works_in_place_changes_nothing():
+    table = pd.DataFrame(RAW, columns=[*"abc"])
+    model = make_pipeline(StandardScaler(copy=False), cluster.KMeans(3, random_state=0))
+    fitted, expected = clone(model).fit(table.copy()), metrics.silhouette_score(SCALED, GROUPS)
+    inspector = SilhouetteInspector(table, fitted)
+    found = [micro_score(fitted, table), *compare(table, {"a": fitted, "b": model})["micro"]]
+    assert [*found, inspector.report.micro] == pytest.approx([expected] * 4)
+    assert inspector.predict(table).equals(inspector.labels)
+    np.testing.assert_array_equal(table, RAW)
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_gaps_are_filled_as_the_pipeline_fills_them(as_frame, is_fitted):
+    data = np.where((np.arange(150) % 10 == 0)[:, None] & (np.arange(3) == 0), np.nan, RAW)
+    data = pd.DataFrame(data, columns=[*"abc"]) if as_frame else data
+    model = make_pipeline(
+        SimpleImputer(strategy="constant"), piped(cluster.KMeans(3, random_state=0))
+    )
+    fitted = clone(model).fit(data)
+    space = scale(np.nan_to_num(np.asarray(data)))
+    inspector = SilhouetteInspector(data, fitted if is_fitted else model)
+    assert_scores(inspector, space, fitted.predict(data))
+
+
+def test_a_matrix_with_names_is_read_by_the_names_of_the_fit():
+    model = piped(cluster.AgglomerativeClustering(3)).fit(
+        pd.DataFrame(RAW, columns=[*"abc"])[[*"ca"]]
+    )
+    assert_scores(
+        SilhouetteInspector(Annotated(RAW, None, [*"abc"]), model), SCALED[:, [2, 0]], GROUPS
+    )
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        cluster.MiniBatchKMeans(3, compute_labels=False, n_init=3),
+        make_pipeline(cluster.KMeans(3), "passthrough"),
+    ],
+)
+def test_rarer_ways_to_fit(model):
+    inspector = SilhouetteInspector(SCALED, model)
+    assert_scores(inspector, SCALED, GROUPS)
+    assert inspector.stability.min() > 0.7
+
+
+def test_a_pipeline_may_pick_its_words_at_any_depth():
+    table = pd.DataFrame(SCALED, columns=[*"abc"]).assign(word=np.take([*"xyz"], GROUPS))
+    parts = [(OneHotEncoder(), ["word"]), ("passthrough", [*"abc"])]
+    model = make_pipeline(make_union(*map(make_column_transformer, parts)), cluster.KMeans(3))
+    assert_scores(SilhouetteInspector(table, model), np.c_[SCALED, np.eye(3)[GROUPS]], GROUPS)
+
+
+@pytest.mark.parametrize(
+    ("act", "cause"),
+    [
+        (lambda: SilhouetteInspector(SCALED, kmedoids.KMedoids(3)), "square matrix"),
+        (lambda: KSelector(DISTANCES, clusterer=kmedoids.KMedoids(3)), "precomputed matrix"),
+        (
+            lambda: SilhouetteInspector(RAW, hdbscan.HDBSCAN(metric="mahalanobis", V=np.eye(3))),
+            "options for its metric",
+        ),
+        (
+            lambda: SilhouetteInspector(RAW, GridSearchCV(cluster.DBSCAN(), {"metric": ["l1"]})),
+            "chooses the metric",
+        ),
+        (
+            lambda: SilhouetteInspector(SCALED, kmedoids.KMedoids(3, metric="cosine")).predict(
+                SCALED
+            ),
+            "by the metric 'cosine'",
+        ),
+    ],
+)
+def test_what_cannot_be_scored_or_saved_rightly_is_refused(act, cause):
+    with pytest.raises(ValueError, match=cause):
+        act()

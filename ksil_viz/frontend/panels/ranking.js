@@ -97,23 +97,23 @@ function rankingTable(card) {
 
 /** @param {Card} card */
 export function rankingPanels(card) {
-  const standings = () => /** @type {Labelings} */ (card.state.labelings);
-  const labelingAt = (/** @type {number} */ place) => standings().sweep?.labelings[place - 1];
+  const labelings = () => /** @type {Labelings} */ (card.state.labelings);
+  const labelingAt = (/** @type {number} */ place) => labelings().sweep?.labelings[place - 1];
   const chart = kChart(card, {
     pick: (place) => show(card, labelingAt(place)),
     saved: (place) => card.shell.grid?.labeling?.includes(labelingAt(place)),
   });
   const [sheet, flow] = [box("sheet"), flowPanel(card)];
-  const views = standings().sweep ? ["Curves", "Flow"] : ["Flow"];
+  const views = labelings().sweep ? ["Curves", "Flow"] : ["Flow"];
   const tabs = views.map((view) => button(view, () => card.remember({ view })));
   const beside = [chart.element, flow.element];
   const side = tabs.length > 1 ? panel(null, beside, box("tabs", tabs)) : panel("Flow", beside);
   const isNew = watcher();
 
   function update() {
-    const { sweep, flows, done } = standings();
+    const { sweep, flows, done } = labelings();
     const [chosen, view] = [card.get("labeling"), card.look.view ?? views[0]];
-    if (isNew(standings(), chosen, card.look.ranking)) redraw(sheet, "ranking", rankingTable(card));
+    if (isNew(labelings(), chosen, card.look.ranking)) redraw(sheet, "ranking", rankingTable(card));
     tabs.forEach((tab, at) => (tab.ariaPressed = String(views[at] === view)));
     [chart.element.hidden, flow.element.hidden] = [view !== "Curves", view !== "Flow"];
     const waiting = card.state.status.stopped ? "Stopped early." : "Working…";

@@ -319,15 +319,18 @@ def test_work_in_hand_outlasts_a_change_that_it_does_not_need(monkeypatch):
 def test_an_interrupt_while_a_result_is_sent_leaves_no_stale_card(monkeypatch):
     explorer, sent, interrupts = five(), {}, [KeyboardInterrupt]
 
-    def send(message, buffers=None):
-        if interrupts and "_result" in message["state"]:
+    def interrupt(_):
+        if interrupts:
             raise interrupts.pop()
-        sent.update(message["state"])
 
-    monkeypatch.setattr(explorer, "_send", send)
+    explorer.observe(interrupt, "_result")
+    monkeypatch.setattr(
+        explorer, "send_state", lambda key=None: sent.update(explorer.get_state(key))
+    )
     with pytest.raises(KeyboardInterrupt):
         explorer.n_clusters = 4
     assert (sent["n_clusters"], len(sent["_result"]["frames"]["names"])) == (4, 4)
+    assert "n_clusters=4" in sent["_about"]["caption"]
 
 
 def test_the_saved_line_has_an_edit_before_anything_is_drawn(monkeypatch):
