@@ -25,7 +25,7 @@ class Association:
 
     @classmethod
     def of(cls, values: Array, is_nominal: Array) -> Self | None:
-        """Test columns of numbers, in quartiles, and of levels. Give None for too many."""
+        """Test columns of numbers, in quartiles, and of levels. Return None for too many."""
         if not 1 < values.shape[1] <= MOST_COLUMNS:
             return None
         sample = even_sample(values, SAMPLE_ROWS)

@@ -129,7 +129,7 @@ def as_source(data: Any) -> Any:
 
 
 def as_named(data: Any) -> NamedMatrix | None:
-    """Read an AnnData, or a frame whose columns are all sparse. Give None for anything else."""
+    """Read an AnnData, or a frame whose columns are all sparse. Return None for any other."""
     if isinstance(data, NamedMatrix):
         return data
     if isinstance(data, pd.DataFrame):

@@ -37,7 +37,7 @@ def structure_table(sweep: Sweep, eps: float) -> pd.DataFrame:
 
 
 def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
-    """Give, by k, the composite of the harder reference to beat, and the ``bar`` to clear."""
+    """Return, by k, the composite of the harder reference, and the ``bar`` to clear."""
     # Small data is not subsampled, so its own luck does not average out.
     deviations = DEVIATIONS + (sweep.plan.sample_rows == sweep.plan.n_rows)
     kinds = []
@@ -55,7 +55,7 @@ def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
 
 
 def _borders(sweep: Sweep, trials: list[Trial], first: int) -> DataFrameGroupBy:
-    """Give, by k, how many of the k - 1 borders between neighbours are gaps, and the least size."""
+    """Return, by k, how many of the k - 1 borders of neighbours are gaps, and the least size."""
     plan, lines = sweep.plan, []
     for number, trial in enumerate(trials, first):
         rows = plan.subsample(sweep.data, number).points.X

@@ -72,18 +72,21 @@ def _payload(card: Card, result: Result, _: View) -> Kept | None:
     }
 
 
+def _asked(card: Card, result: Result, kept: Values) -> Values:
+    """Read kept settings back. Those that are in force already ask for nothing."""
+    kept = {name: value for name, value in kept.items() if name in card.traits}
+    if kept == _chosen(card, result.settings):
+        return {}
+    columns = {plain(name): name for name in result.settings.data.table.columns}
+    weights = {columns.get(name, name): weight for name, weight in kept.get("column_weights", ())}
+    return from_page(card, result, kept) | {"column_weights": weights}
+
+
 def _restore(session: Session, message: Message) -> None:
     """Bring back the kept edits, with any that were made since, and if possible the settings."""
     card, result, kept = session.card, session.result, message["values"]
     edits = read_log(kept["edits"], result.source).joined(result.settings.edits)
-    now, names = (
-        _chosen(card, result.settings),
-        {plain(n): n for n in result.settings.data.table.columns},
-    )
-    other = {name: value for name, value in kept["settings"].items() if name in card.traits}
-    asked = from_page(card, result, other) if other != now else {}
-    if "column_weights" in asked:
-        asked["column_weights"] = {names.get(n, n): weight for n, weight in other["column_weights"]}
+    asked = _asked(card, result, kept["settings"])
     try:
         session.change(asked | {"edits": edits}, "Restoring the settings")
     except ValueError as error:

@@ -43,6 +43,7 @@ class Job:
         self.tasks: dict[str, Task] = {}
         self._offered = dict(earlier.tasks) if earlier else {}
         self._first: Iterator[float] | None = None  # the steps up to the final clustering
+        self._rows: Rows  # all of them, which the first step reads
         self._revision: Revision | None = None
         self.result: Result | None = None
         self.final, self.fraction = False, 0.0

@@ -23,7 +23,7 @@ MOST_LEVELS, RARE, ENOUGH_ROWS = 30, 0.01, 30
 
 
 def as_answers(column: pd.Series, cells: Cells) -> Column | None:
-    """Read yes and no, or the steps of a scale. Give None for any other words."""
+    """Read yes and no, or the steps of a scale. Return None for any other words."""
     name, is_categorical = column.name, isinstance(column.dtype, pd.CategoricalDtype)
     is_short = 0 < len(cells.words) <= 2 * MOST_LEVELS
     if is_short and (found := _as_flag(name, cells)):

@@ -119,10 +119,10 @@ export function rankingPanels(card) {
     const waiting = card.state.status.stopped ? "Stopped early." : "Working…";
     flow.update(flows, done ? "This needs two labelings." : waiting);
     if (!sweep) return;
-    const { parameter: axis, ticks, curves, labelings } = sweep;
+    const { parameter: axis, ticks, curves } = sweep;
     const ks = ticks.map((_, at) => at + 1);
     const title = "silhouette, or share";
-    chart.update({ ks, axis, ticks, curves, title, chosen: labelings.indexOf(chosen) + 1 });
+    chart.update({ ks, axis, ticks, curves, title, chosen: sweep.labelings.indexOf(chosen) + 1 });
   }
   return { element: box("panels ranking", sheet, side), update };
 }
