@@ -109,3 +109,10 @@ def test_a_survey_with_no_options_shows_its_segments_and_places_its_respondents(
     with card.redrawing():
         card.control("x").select_option("lives_in")
     expect(card.find(".ksil-scatter")).to_contain_text("Suburb")
+
+
+def test_a_merge_without_a_name_has_the_title_that_other_cards_call_it_by(lab):
+    card = lab("e = KSilExplorer(oracles.three_groups()[0]); e").card()
+    name(card, 0, "Cluster 2")
+    expect(card.find('[data-portrait="2"] textarea')).to_have_value("Cluster 2")
+    expect(card.find('[data-portrait="1"] .ksil-nearest')).to_contain_text("Cluster 2")

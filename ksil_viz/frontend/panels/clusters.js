@@ -97,7 +97,9 @@ function clusterCard(/** @type {Card} */ card) {
     const title = titleOf(String(labels[0]));
     const isTaken = title !== String(labels[0]) && frames.names.includes(title);
     const plain = isTaken ? `Unnamed ${labels[0]}` : title;
-    name.update(own ? frames.names[at] : "", plain, !card.live);
+    const isLabel = labels.map(String).includes(frames.names[at]); // a merge that has no name
+    const written = isLabel ? titleOf(frames.names[at]) : frames.names[at];
+    name.update(own ? written : "", plain, !card.live);
     assign(element, { style: `--ksil-own:${color}`, "data-portrait": frames.names[at] });
     const about = { "aria-pressed": String(open), "aria-label": `Focus on ${frames.names[at]}` };
     fill(

@@ -55,7 +55,7 @@ export function story(card) {
       { tabindex: -1, "data-key": "action" },
       judged &&
         html("b", { class: "ksil-mark" }, `${mark}: you said “${choices[attempt.guess]}”. `),
-      html("span", { class: "ksil-answer" }, answer || "RowScores it out…"),
+      html("span", { class: "ksil-answer" }, answer || "Working it out…"),
     );
   }
 
