@@ -74,14 +74,15 @@ def _payload(result: Result, _: View) -> Lesson:
         "ks": list(range(2, _largest_k(result.found.rows.all_rows, result.settings) + 1)),
         "curves": curves.silhouette_curves(table) if table else [],
         "notes": ["by k-means"],
-        "puzzle": None if _is_own(result) else _puzzle(result),
+        "puzzle": puzzle_of(result),
     }
 
 
-def _puzzle(result: Result) -> Puzzle | None:
+def puzzle_of(result: Result) -> Puzzle | None:
+    """Return the question about these very rows, if they are a scenario's."""
     settings, table = result.settings, result.extras["lesson"]
     name = next((name for name, each in SCENARIOS.items() if each.holds(dict(settings))), None)
-    if name is None:
+    if name is None or _is_own(result):
         return None
     scenario, sweep = SCENARIOS[name], table and table.results.set_index("k")
     answer = scenario.explain(Screen(result.report, settings.sampling, sweep))

@@ -1,13 +1,14 @@
 """MicroMacroLesson: why do the two averages disagree, and which should I trust?"""
 
 import copy
+import textwrap
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ksil_viz.addons.puzzle import PUZZLE
+from ksil_viz.addons.puzzle import PUZZLE, puzzle_of
 from ksil_viz.clusterers.sampled_labels import SAMPLES, SCENARIOS_LABELS, TEACHERS_LABELS
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.result import Result, View
@@ -25,12 +26,25 @@ STOPS = {
     "overlap": (0.2, 0.45, 0.6, 0.85, 1),
     "outliers": (0, 3),
 }
+LINE = 48  # letters, in a figure's half
 
 
 def _draw(figure: Figure, result: Result, view: View) -> None:
     left, right = figure.subplots(1, 2, width_ratios=(4, 5))
     draw_map(left, result, view)
     plot_aggregation(result.report, ax=right)
+
+
+def _draw_unanswered(figure: Figure, result: Result, view: View) -> None:
+    """Put a scenario's question in place of the averages, which would answer it."""
+    if (puzzle := puzzle_of(result)) is None:
+        return _draw(figure, result, view)
+    left, right = figure.subplots(1, 2, width_ratios=(4, 5))
+    draw_map(left, result, view)
+    right.set_axis_off()
+    story, question = (textwrap.fill(puzzle[each], LINE) for each in ("story", "question"))
+    right.text(0.05, 0.54, story, va="bottom", size=12, linespacing=1.5)
+    right.text(0.05, 0.46, question, va="top", size=12, linespacing=1.5, weight="bold")
 
 
 LESSON = Card(
@@ -42,6 +56,7 @@ LESSON = Card(
     question="Why do the two averages disagree, and which should I trust?",
     layout=FRONTEND / "widgets/lesson.js",
     draw=_draw,
+    draw_saved=_draw_unanswered,
     shown=("scenario", *scenarios.SLIDERS, "sampling"),
     placed=("counting", "scenario", *scenarios.SLIDERS),
     grid=lambda _: {**STOPS, "sampling": SAMPLES},
@@ -90,6 +105,7 @@ class MicroMacroLesson(CardWidget):
         outliers: int = 0,
         sampling: str = "all rows",
         counting: str = "rows",
+        noise_label: Any = -1,
         scale: str = "none",
         missing: str = "auto",
         column_weights: Any = None,

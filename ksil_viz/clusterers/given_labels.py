@@ -87,6 +87,7 @@ LABELING = Setting(
     options=lambda result: labelled(*dict(result.settings.labels)),
     start="labels",
 )
+NOISE_LABEL = Setting("noise_label", -1, "The label of rows that are in no cluster.", fixed=True)
 SCORING = (
     Setting(
         "metric",
@@ -96,7 +97,7 @@ SCORING = (
         options=lambda result: labelled(*dict.fromkeys([*METRICS, result.settings.metric])),
     ),
     Setting("p", None, 'The power of the metric "minkowski".', fixed=True),
-    Setting("noise_label", -1, "The label of rows that are in no cluster.", fixed=True),
+    NOISE_LABEL,
     Setting("approximation", "auto", "Whether to estimate, as in `silhouette`.", fixed=True),
 )
 RANKED_BY = ("data", "labels", "compare", *(each.name for each in SCORING))

@@ -102,6 +102,7 @@ def _scenario_code(result: Result) -> Code:
 
 TEACHERS_LABELS = given.GIVEN_LABELS.but(
     *(replace(each, doc="") for each in (given.COMPARE, given.LABELING, *given.SCORING)),
+    given.NOISE_LABEL,
     SAMPLING,
     follow=lambda settings, _: {"labeling": settings.labels[0][0]},
     cluster=_cluster,

@@ -35,6 +35,7 @@ class Card:
     question: str
     layout: Path  # a module whose default export lays out the panels
     draw: Callable[[Any, Result, View], None]  # on a matplotlib Figure
+    draw_saved: Callable[[Any, Result, View], None] | None = None  # for a notebook, if it differs
     shown: tuple[str, ...] = ()  # the controls at the top, in order; the others fold away
     placed: tuple[str, ...] = ()  # controls that the layout puts beside a panel
     stated: Callable[[Settings], Sequence[str]] | None = None  # in a caption; by default `shown`

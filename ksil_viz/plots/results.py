@@ -22,10 +22,13 @@ CAPTION_WIDTH = 150
 
 
 @with_fallback_fonts
-def figure_of(card: Card, result: Result, view: View | None = None) -> NotebookFigure:
-    """Draw a result as a view shows it."""
+def figure_of(
+    card: Card, result: Result, view: View | None = None, *, saved: bool = False
+) -> NotebookFigure:
+    """Draw a result as a view shows it, or as the picture that is ``saved`` with a notebook."""
     figure, caption = NotebookFigure(10.5, 4.6), card.caption(result)
-    card.draw(figure, result, view or card.view(result))
+    draw = card.draw_saved if saved and card.draw_saved else card.draw
+    draw(figure, result, view or card.view(result))
     if (sample := result.clustering.rows.picked) is not None:
         caption = (
             f"Preview on {len(sample):,} of {len(result.dataset.positions):,} rows · {caption}"

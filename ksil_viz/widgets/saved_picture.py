@@ -22,7 +22,7 @@ HIDE_DEAD_CARD = (
 
 def png_of(session: Session) -> str:
     """Draw what a session shows as a PNG, in base64."""
-    figure = figure_of(session.card, session.result, session.view)
+    figure = figure_of(session.card, session.result, session.view, saved=True)
     return base64.b64encode(figure._repr_png_()).decode()
 
 

@@ -55,6 +55,7 @@ MEASURES = "amount|count|income|revenue|salary|price|cost|sales|spend|population
 NAMED_MEASURE = re.compile(
     rf"^(avg|average|mean|median|total|sum)\b|\bper\b|\b({MEASURES})( (by|at|in|for) |$)"
 )
+NAMED_AXIS = re.compile(r"[abxyz] ?\d?|\d")
 MOSTLY_DISTINCT = 0.95  # a key stays one when a few rows were entered twice
 FEW = 20  # so few different values are categories, unless the column is called an ID
 MOST_CLASSES = 50
@@ -124,7 +125,11 @@ def _within(known: Array, span: tuple[float, float]) -> bool:
 
 
 def _is_identifier(words: str, known: Array) -> bool:
-    counts_rows = len(known) > 4 and known.min() in (0, 1) and np.ptp(known) == len(known) - 1
+    # An x of 1 to 6 is an example worked by hand. In a longer table, X is R's name for row numbers.
+    most_by_chance = FEW if NAMED_AXIS.fullmatch(words) else 4
+    counts_rows = (
+        len(known) > most_by_chance and known.min() in (0, 1) and np.ptp(known) == len(known) - 1
+    )
     named_id, is_shared = NAMED_ID.search(words), NAMED_SHARED_KEY.search(words)
     named_key = is_shared or NAMED_KEY.search(words)
     if not (counts_rows or named_id or named_key) or has_fractions(known):

@@ -3,12 +3,18 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.text import Text
 from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ksil_viz import MicroMacroLesson
+from ksil_viz.codegen import reopening_line
+from ksil_viz.lessons.scenarios import SCENARIOS
+from ksil_viz.plots.results import figure_of
 from tests import oracles
 
 
@@ -121,3 +127,41 @@ def test_the_curves_are_in_the_space_of_a_teachers_pipeline():
     X = oracles.three_groups(150)[0] * [1, 1000, 1]
     lesson = MicroMacroLesson(X, make_pipeline(StandardScaler(), KMeans(3, n_init=5)).fit(X))
     assert lesson.results["avg S_micro"][3] == pytest.approx(lesson.report.micro, abs=0.02)
+
+
+@pytest.mark.parametrize("columns", [["x", "y"], ["x1", "x2"], [0, 1]])
+def test_a_blackboard_table_is_scored_on_both_its_columns(columns):
+    X, labels = np.array([[1, 2, 3, 4, 5, 6], [1, 1, 2, 8, 9, 8]]).T, list("aaabbb")
+    lesson = MicroMacroLesson(pd.DataFrame(X, columns=columns), labels)
+    assert lesson.report.micro == pytest.approx(silhouette_score(X, labels))
+
+
+@pytest.mark.parametrize(("name", "n_rows"), [("student", 6), ("X", 30)])
+def test_row_numbers_are_still_left_out(name, n_rows):
+    table = pd.DataFrame({name: range(1, n_rows + 1), "mark": np.sqrt(np.arange(n_rows))})
+    assert list(MicroMacroLesson(table, np.arange(n_rows) // 3).dataset.columns) == ["mark"]
+
+
+def test_the_lesson_takes_the_keyword_that_its_error_advises():
+    X, labels = np.sqrt(np.arange(12)).reshape(6, 2), [1, 1, 1, -1, -1, -1]
+    with pytest.raises(ValueError, match="noise_label=None"):
+        MicroMacroLesson(X, labels)
+    lesson, namespace = MicroMacroLesson(X, labels, noise_label=None), {"data": X, "labels": labels}
+    exec(lesson.to_code(), namespace)
+    assert lesson.report.micro == pytest.approx(silhouette_score(X, labels))
+    assert namespace["report"].micro == pytest.approx(lesson.report.micro)
+    assert "noise_label=None" in reopening_line(lesson.card, lesson.result)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_the_saved_picture_asks_the_question_and_keeps_the_answer(scenario):
+    lesson = MicroMacroLesson(scenario=scenario)
+
+    def saved_words():
+        figure = figure_of(lesson.card, lesson.result, saved=True)
+        return " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
+
+    assert lesson.scenarios[scenario]["question"] in saved_words()
+    assert f"macro {lesson.report.macro:.3f}" not in saved_words()
+    lesson.imbalance = 7
+    assert f"macro {lesson.report.macro:.3f}" in saved_words()
