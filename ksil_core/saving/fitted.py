@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, Matrix, dense
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
@@ -63,6 +63,21 @@ def reproducing(
     return best.space, best.centers
 
 
+def reproducing_parts(X: Matrix, codes: Array, centers: Array | None, space: Space) -> Array:
+    """Return centres whose nearest is each row's own part of a cluster that was split."""
+    points, n_parts = Points(X), codes.max() + 1
+    fits = centers is not None and centers.shape == (n_parts, X.shape[1])
+    trials = [centers, None] if fits else [None]
+    attempts = (
+        _Attempt(space, points, codes, _or_means(each, points, codes, n_parts, space), 0)
+        for each in trials
+    )
+    best = _best(attempts, TIES[X.dtype.name])
+    if best.strays:
+        raise ValueError(_why_not(best, None))
+    return best.centers
+
+
 def _noise_of(labeling: Labeling, dataset: Dataset, noise_label: Any) -> Array:
     """Return the positions of the rows that were clustered, and found to be noise."""
     outside = dataset.positions[labeling.codes[dataset.positions] < 0]
@@ -101,11 +116,15 @@ def _attempt(
         return None
     points = Points(X if len(labelled) == len(kept) else X[labelled])
     codes = labeling.codes[kept[labelled]]
-    if centers is None:
-        centers = points.means(codes, len(labeling.names))
-        centers = unit_rows(centers) if space.spherical else centers
-    centers = np.array(centers.toarray() if hasattr(centers, "toarray") else centers, np.float64)
+    centers = _or_means(centers, points, codes, len(labeling.names), space)
     return _Attempt(space, points, codes, centers, int(np.isin(noise, kept).sum()))
+
+
+def _or_means(centers: Any, points: Points, codes: Array, n_clusters: int, space: Space) -> Array:
+    if centers is None:
+        centers = points.means(codes, n_clusters)
+        centers = unit_rows(centers) if space.spherical else centers
+    return np.array(dense(centers), np.float64)
 
 
 def _best(attempts: Iterator[_Attempt | None], tie: float) -> _Attempt:

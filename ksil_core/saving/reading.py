@@ -18,6 +18,7 @@ from ksil_core.data.preparation import Preparation
 from ksil_core.data.scaling import SCALES, Scaling
 from ksil_core.limits import MAX_MAGNITUDE
 from ksil_core.saving.space import Affine
+from ksil_core.saving.splits import Split, final_labels
 
 KINDS = {each.kind: each for each in (Number, Flag, Ordinal, Category, Date, Duration, Coordinates)}
 CURVES = ("line", "log", "signed log", "asinh")
@@ -35,23 +36,25 @@ WORDS: dict[type, str] = {
 
 def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     """Return the fields of a `SavedClustering`, or say which part of the document is wrong."""
-    clusters = _items(document, "clusters", dict)
-    labels = tuple(_field(cluster, "label", int, str, bool) for cluster in clusters)
-    _check(0 < len(labels) == len(set(labels)), "clusters", "hold clusters with distinct labels")
-    names = [_field(cluster, "name", str, NoneType) for cluster in clusters]
-    part = _field(document, "preparation", dict)
-    preparation = preparation_from(_from_version_1(part) if document["version"] == 1 else part)
+    document = _from_version_1(document) if document["version"] == 1 else document
+    labels = tuple(_names(document))
+    preparation = preparation_from(_field(document, "preparation", dict))
     width = _width(preparation.readers)
     mapping = _field(document, "affine", dict, NoneType)
     affine = None if mapping is None else _affine(mapping, width)
     excluded = _items(document, "excluded", int)
     _check(min(excluded, default=0) >= 0, "excluded", "hold positions from 0")
+    centers = _array(document, "centers", len(labels), len(affine.offset) if affine else width)
+    parts = _items(document, "splits", dict)
+    splits = tuple(_split(part, centers.shape[1]) for part in parts)
+    final_labels(labels, splits)
     return {
         "labels": labels,
-        "names": {label: name for label, name in zip(labels, names, strict=True) if name},
-        "centers": _array(
-            document, "centers", len(labels), len(affine.offset) if affine else width
-        ),
+        "names": {
+            k: name for part in (document, *parts) for k, name in _names(part).items() if name
+        },
+        "centers": centers,
+        "splits": splits,
         "preparation": preparation,
         "affine": affine,
         "spherical": _field(document, "spherical", bool),
@@ -61,14 +64,28 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _from_version_1(part: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 took words as spelled, knew no codes or weights, and filled any row."""
+def _names(part: dict[str, Any]) -> dict[Any, str | None]:
+    clusters = _items(part, "clusters", dict)
+    names = {_field(c, "label", int, str, bool): _field(c, "name", str, NoneType) for c in clusters}
+    _check(0 < len(names) == len(clusters), "clusters", "hold clusters with distinct labels")
+    return names
+
+
+def _split(part: dict[str, Any], width: int) -> Split:
+    of, labels = _field(part, "of", list), tuple(_names(part))
+    _check(set(map(type, of)) <= {int, str, bool}, "of", "hold labels")
+    return Split(tuple(of), labels, _array(part, "centers", len(labels), width))
+
+
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 took words as spelled, knew no codes, weights or splits, and filled any row."""
+    part = _field(document, "preparation", dict)
     added = {"literal": True, "gaps": [], "codes": [], "pooled": False, "weight": 1}
     columns = [
         {**each, **added, **({"levels": each["categories"]} if "categories" in each else {})}
         for each in _items(part, "columns", dict)
     ]
-    return {**part, "columns": columns, "most_gaps": 1}
+    return {**document, "preparation": {**part, "columns": columns, "most_gaps": 1}, "splits": []}
 
 
 def preparation_from(part: dict[str, Any]) -> Preparation:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,20 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, frozen
+from ksil_core.arrays import Array, Matrix, frozen
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.sources import index_of
+from ksil_core.data.sources import index_of, rows_of
 from ksil_core.data.table import as_source
-from ksil_core.distances.points import Points
 from ksil_core.saving.digest import digest_of
 from ksil_core.saving.files import read_document, write_document
-from ksil_core.saving.fitted import reproducing
+from ksil_core.saving.fitted import reproducing, reproducing_parts
 from ksil_core.saving.reading import fields_of
 from ksil_core.saving.rows import as_rows
 from ksil_core.saving.space import Affine, Space
+from ksil_core.saving.splits import Split, all_labels, codes_of, final_labels
 from ksil_core.saving.writing import document_of
 from ksil_core.wording import count, listing
 
@@ -37,7 +36,7 @@ class SavedClustering:
     labels : tuple of int or str
         The cluster of each centre.
     names : dict
-        From a label to its name. Labels that share a name are merged.
+        From a label, of a centre or a part, to its name. Labels that share a name are merged.
     centers : ndarray of shape (clusters, features)
         In the space that was clustered.
     preparation : Preparation
@@ -52,6 +51,9 @@ class SavedClustering:
         The positions of the rows that were left out of the fit.
     digest : str
         A hash of the fitted table, to which alone those positions apply.
+    splits : tuple of Split
+        In the order in which they apply. Each has ``of``, the labels of the cluster that it splits,
+        and the ``labels`` and ``centers`` of its parts.
 
     See Also
     --------
@@ -67,6 +69,7 @@ class SavedClustering:
     settings: dict[str, Any]
     excluded: tuple[int, ...]
     digest: str
+    splits: tuple[Split, ...] = ()
 
     def predict(self, rows: Any) -> pd.Series:
         """Give each raw row the name of its nearest centre.
@@ -86,9 +89,9 @@ class SavedClustering:
         source = as_rows(rows, self.preparation)
         codes = np.full(source.shape[0], -1)
         if len(codes):
-            X, kept = Space(self.preparation, self.affine, self.spherical).place(source)
+            X, kept = self.space.place(source)
             if len(kept):
-                codes[kept] = Points(X).nearest(self.centers)
+                codes[kept] = self.codes_of(X)
         answers = pd.Series(self._answers)
         answers = answers.convert_dtypes() if (codes < 0).any() else answers
         values = answers.array.take(codes, allow_fill=True)
@@ -108,13 +111,34 @@ class SavedClustering:
         return write_document(document_of(self), path)
 
     @property
+    def space(self) -> Space:
+        """The way from raw rows to the centres."""
+        return Space(self.preparation, self.affine, self.spherical)
+
+    @property
+    def all_labels(self) -> list[Any]:
+        """The labels of the centres, and then those of the parts."""
+        return all_labels(self.labels, self.splits)
+
+    def codes_of(self, X: Matrix) -> Array:
+        """Give rows of ``space`` their position in ``all_labels``.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            At least one row, as ``space.place`` gives them.
+        """
+        return codes_of(X, self.labels, self.centers, self.splits)
+
+    @property
     def _answers(self) -> list[Any]:
         if not self.names:
-            return list(self.labels)
-        return [self.names.get(label, str(label)) for label in self.labels]
+            return self.all_labels
+        return [self.names.get(label, str(label)) for label in self.all_labels]
 
     def __repr__(self) -> str:
-        clusters = list(dict.fromkeys(self._answers))
+        answers = dict(zip(self.all_labels, self._answers, strict=True))
+        clusters = list(dict.fromkeys(map(answers.get, final_labels(self.labels, self.splits))))
         return (
             f"SavedClustering({count(len(clusters), 'cluster')}: {listing(clusters)}; "
             f"from {listing(self.preparation.columns)})"
@@ -155,16 +179,20 @@ def saved_from(
     spherical: bool = False,
     centers: Array | None = None,
     noise_label: Any = -1,
+    splits: Sequence[tuple[pd.Series, Array | None]] = (),
 ) -> SavedClustering:
     """Keep a clustering as centres that are checked to give its labels on the fitted rows.
 
     ``labels`` are unnamed, and on the input's index. ``centers`` lie in the space of ``dataset.X``,
     one for each sorted label; without them, the ``model``'s serve, or else the clusters' means.
     ``source`` is the table as the model reads it, by default the dataset's.
+
+    ``labels`` are those from before any split, and ``splits`` are as `with_splits` takes them.
+    ``names`` may name parts as well, and a shared name merges any centres and parts.
     """
     source = dataset.source if source is None else as_source(source)
     labeling = read_matrix(dataset).labeling(labels, noise_label)
-    clusters = _plain_labels(labeling)
+    clusters = _plain_labels(labeling.names)
     space, found = reproducing(
         dataset,
         labeling,
@@ -174,11 +202,9 @@ def saved_from(
         centers=centers,
         noise_label=noise_label,
     )
-    return SavedClustering(
+    whole = SavedClustering(
         labels=clusters,
-        names={
-            label: str(names[label]) for label in clusters if names.get(label) not in (None, "")
-        },
+        names={},
         centers=frozen(found),
         preparation=replace(space.preparation, extent=None),
         affine=space.affine,
@@ -187,10 +213,40 @@ def saved_from(
         excluded=tuple(map(int, dataset.excluded)),
         digest=digest_of(source, dataset.columns),
     )
+    saved = with_splits(whole, source, splits)
+    named = [label for label in saved.all_labels if names.get(label) not in (None, "")]
+    return replace(saved, names={label: str(names[label]) for label in named})
 
 
-def _plain_labels(labeling: Labeling) -> tuple[Any, ...]:
-    labels = [each.item() if isinstance(each, np.generic) else each for each in labeling.names]
+def with_splits(
+    saved: SavedClustering, source: Any, splits: Sequence[tuple[pd.Series, Array | None]]
+) -> SavedClustering:
+    """Add splits, in their order, as centres that are checked to give the parts' rows their labels.
+
+    Each split is a pair. Its Series has an entry for each row of ``source``: the label of the row's
+    part, or a gap outside the cluster that is split. That cluster is whichever centres and earlier
+    parts hold these rows. Parts' labels are whole numbers or text that nothing else has. Its array
+    has a centre for each sorted label, in the space that was clustered. If it is None or does not
+    give the labels, the parts' means serve.
+    """
+    for parts, centers in splits:
+        if len(parts) != source.shape[0]:
+            raise ValueError("A split needs an entry for each row, with gaps outside its cluster.")
+        inside = np.flatnonzero(parts.notna())
+        X, kept = saved.space.place(rows_of(source, inside))
+        codes, labels = pd.factorize(parts.iloc[inside[kept]].convert_dtypes(), sort=True)
+        split = Split(
+            of=tuple(saved.all_labels[code] for code in np.unique(saved.codes_of(X))),
+            labels=_plain_labels(labels),
+            centers=frozen(reproducing_parts(X, codes, centers, saved.space)),
+        )
+        saved = replace(saved, splits=(*saved.splits, split))
+        final_labels(saved.labels, saved.splits)
+    return saved
+
+
+def _plain_labels(found: pd.Index) -> tuple[Any, ...]:
+    labels = [each.item() if isinstance(each, np.generic) else each for each in found]
     if odd := [label for label in labels if not isinstance(label, int | str)]:
         raise ValueError(
             f"Only labels that are whole numbers or text can be saved; got {odd[0]!r}. "

@@ -15,13 +15,21 @@ from ksil_core.data.preparation import Preparation
 def document_of(saved: Any) -> dict[str, Any]:
     """Return all of a `SavedClustering` that goes in its file."""
     affine = saved.affine
+
+    def named(labels: tuple[Any, ...]) -> list[dict[str, Any]]:
+        return [{"label": label, "name": saved.names.get(label)} for label in labels]
+
     return {
-        "clusters": [{"label": label, "name": saved.names.get(label)} for label in saved.labels],
+        "clusters": named(saved.labels),
         "settings": saved.settings,
         "preparation": preparation_as_json(saved.preparation),
         "affine": affine and {"weights": affine.weights.tolist(), "offset": affine.offset.tolist()},
         "spherical": saved.spherical,
         "centers": saved.centers.tolist(),
+        "splits": [
+            {"of": list(each.of), "clusters": named(each.labels), "centers": each.centers.tolist()}
+            for each in saved.splits
+        ],
         "excluded": list(saved.excluded),
         "digest": saved.digest,
     }

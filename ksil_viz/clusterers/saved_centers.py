@@ -11,7 +11,6 @@ from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import positions_of, rows_of
-from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.saving.digest import digest_of, has_digest
 from ksil_core.saving.space import Space
@@ -90,12 +89,12 @@ def _prepared_as(table: Table, model: SavedClustering, excluded: RowSet) -> Rows
 
 def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]:
     """Return the rows that can be placed as the centres see them, and their labels."""
-    dataset, space = rows.dataset, Space(model.preparation, model.affine, model.spherical)
-    X, kept = space.place(rows_of(dataset.source, dataset.positions))
+    dataset = rows.dataset
+    X, kept = model.space.place(rows_of(dataset.source, dataset.positions))
     matrix = replace(rows.matrix(), X=X, positions=dataset.positions[kept])
     if model.affine or model.spherical:
         matrix = replace(matrix, features=range(X.shape[1]), dataset=None)
-    return matrix, pd.Series(model.labels).iloc[Points(X).nearest(model.centers)]
+    return matrix, pd.Series(model.all_labels).iloc[model.codes_of(X)]
 
 
 def _saved_edits(model: SavedClustering, table: Table, asked: Values) -> Values:
