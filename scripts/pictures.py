@@ -25,8 +25,8 @@ STILLS = {
         f"SilhouetteInspector(penguins, {SWEEP}, scale='balanced', compare='species')",
         (),
     ),
-    "player": ("TrajectoryPlayer()", ("Show the result",)),
-    "lesson": ("MicroMacroLesson()", ("Macro", "Reveal")),
+    "player": ("TrajectoryPlayer()", ("K-Sil", "Reveal")),
+    "lesson": ("MicroMacroLesson()", ("Below 0", "Reveal")),
 }
 SETTLE_MS = 500  # longer than any glide
 

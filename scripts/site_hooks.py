@@ -28,7 +28,7 @@ FRAME = (
 def examples() -> Iterator[tuple[str, Any, dict[str, Any]]]:
     """Yield the widgets that ``<!-- live: name -->`` shows, each with its options for export."""
     lesson, penguins = ksil_viz.MicroMacroLesson(), load_penguins()
-    yield "lesson", lesson, {"grid": {"scenario": list(lesson.scenarios), "sampling": ["uniform"]}}
+    yield "lesson", lesson, {}
     yield "player", ksil_viz.TrajectoryPlayer(), {}
     explorer = ksil_viz.KSilExplorer(penguins, hover=["species", *penguins.columns[2:6]])
     yield "explorer", explorer, {"grid": {"n_clusters": range(2, 6), "sensitivity": [0, 2, 7]}}

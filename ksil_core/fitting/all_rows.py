@@ -27,8 +27,8 @@ def best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
     """Return the best objective among the steps that all rows allow, trying the likeliest few."""
     objective = path.objective(goal)
     ranked = np.argsort(-objective, kind="stable").tolist()
-    spread = ranked[: MOST_TRIED // 2] + ranked[:: len(ranked) // (MOST_TRIED // 2) + 1] + [0]
-    for at in sorted(set(spread), key=ranked.index):
+    spread = ranked[: MOST_TRIED // 2] + ranked[:: len(ranked) // (MOST_TRIED // 2) + 1]
+    for at in sorted({*spread, path.restart}, key=ranked.index):
         labels, sizes, refilled = assign(points, path.steps[at].centers)
         explained = Explained(points, labels, sizes).share(sizes) if goal.guard_rows else 1
         if goal.allows(sizes, explained, refilled):

@@ -1,6 +1,7 @@
 """The winning run, frame by frame."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -130,12 +131,13 @@ class History:
 
 
 def _thinned(run: Run, best: int) -> Run:
-    most, n_scored = KEPT_VALUES // len(run.steps), len(run.steps[best - 1].weights)
-    if n_scored <= most:
+    most = KEPT_VALUES // len(run.steps)
+    if len(run.steps[best - 1].weights) <= most:
         return run
-    picked = spread_rows(n_scored, most).astype(np.uint32)
+    picked_from = cache(lambda n_scored: spread_rows(n_scored, most).astype(np.uint32))
 
     def thin(step: Step) -> Step:
+        picked = picked_from(len(step.weights))
         rows = picked if step.rows is None else step.rows[picked]
         values, weights = step.silhouettes[picked], step.weights[picked]
         return replace(step, rows=rows, silhouettes=values, weights=weights)

@@ -39,6 +39,7 @@ class Step:
     explained: float  # the share of the variance that lies between the clusters
     shift: float
     refilled: bool  # a row was handed to an empty cluster, so the centres do not give the labels
+    restarted: bool = False  # its centres are where k-means ends, and not the last step's move
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,11 @@ class Run:
     def macro(self) -> Array:
         """The mean of the cluster means, step by step."""
         return np.array([step.means.mean() for step in self.steps])
+
+    @property
+    def restart(self) -> int:
+        """The step at which it began again, or 0."""
+        return next((at for at, step in enumerate(self.steps) if step.restarted), 0)
 
     @property
     def nbytes(self) -> int:
@@ -95,6 +101,18 @@ class Run:
         for step in self.steps[: at + 1]:
             labels[step.moved] = step.moved_to
         return labels
+
+    def after(self, refused: "Run") -> "Run":
+        """Put before it the run that it stands in for, so that frame 0 is still the start."""
+        moved = np.flatnonzero(self.first_labels != refused.labels_at(len(refused.steps)))
+        first = replace(
+            self.steps[0],
+            moved=moved.astype(np.uint32),
+            moved_to=self.first_labels[moved],
+            restarted=True,
+        )
+        steps = (*refused.steps, first, *self.steps[1:])
+        return replace(self, first_labels=refused.first_labels, steps=steps)
 
     def on_all_rows(self, step: Step, values: Array) -> Array:
         """Line up a step's silhouettes or weights with the rows; NaN where it has none."""

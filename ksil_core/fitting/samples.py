@@ -96,10 +96,17 @@ class _Job:
 
     def entry(self, recipe: Recipe, sensitivity: float, count: int) -> Steps[_Entry]:
         """Run from a start on a sample of about ``count`` rows."""
-        sample, start = self.sample(count), _given(self.centers[recipe])
+        sample = self.sample(count)
         settings = self.settings_for(sample)
-        running = sample.workspace.run(start, settings, sensitivity, self.workers, settings.goal)
-        path = yield from stage(running, 0, 0.8)
+
+        def running(own: Recipe) -> Steps[Run]:
+            start = _given(self.centers[own])
+            return sample.workspace.run(start, settings, sensitivity, self.workers, settings.goal)
+
+        path = yield from stage(running(recipe), 0, 0.8)
+        if recipe.converged:
+            refusing = running(replace(recipe, converged=False))
+            path = path.after((yield from stage(refusing, 0.8, 0.8)))
         best = all_rows.best_allowed(self.workspace.points, path, self.settings.goal)
         return _Entry(recipe, path, sample, (yield from stage(best, 0.8, 1)))
 

@@ -86,7 +86,12 @@ def search(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[
     if settings.guard and settings.sensitivity is None:  # the search gave it up early
         whole = workspace.run(first.recipe, settings, winner.sensitivity, workers)
         winner = yield from stage(whole, 0.95, 1)
-    return Found(winner, winner.winner(settings.goal)[0], settings.goal, first.recipe, table(held))
+    best = winner.winner(settings.goal)[0]
+    if first.recipe.converged:
+        refusing = workspace.run(listed[0], settings, winner.sensitivity, workers)
+        refused = yield from stage(refusing, 1, 1)
+        winner, best = winner.after(refused), best + len(refused.steps)
+    return Found(winner, best, settings.goal, first.recipe, table(held))
 
 
 def leader(held: Sequence[Contest]) -> Contest:

@@ -82,6 +82,9 @@ def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Steps[A
     else:
         centers = rows.centers(init=recipe.method, max_iter=1)
     if recipe.converged:
+        labels, _, refilled = assign(rows.points, centers)
+        if refilled:  # scikit-learn would give the empty cluster another row than a run does
+            centers = rows.points.means(labels, k)
         centers = rows.centers(init=centers)
     return unit_rows(centers) if spherical else centers
 

@@ -9,9 +9,13 @@ from ksil_viz.clusterers import given_labels as given
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Control, Setting, Settings
+from ksil_viz.engine.settings import Control, Setting, Settings, thawed
+from ksil_viz.geometry import palette
 from ksil_viz.geometry.sweep_table import SweepTable
-from ksil_viz.lessons.scenarios import SCENARIOS, Screen, lesson_sweep
+from ksil_viz.lessons import by_hand
+from ksil_viz.lessons.course import COURSE
+from ksil_viz.lessons.questions import Step
+from ksil_viz.lessons.scenarios import NAMES, SCENARIOS, Screen, lesson_sweep
 from ksil_viz.page import curves, messages, rows
 
 COUNTING = Setting(
@@ -31,22 +35,64 @@ class LessonResult(messages.RowScores):
     own: bool
 
 
-class Puzzle(TypedDict):
-    """A scenario's question. Until its answer is known, ``right`` is None."""
+class Question(TypedDict):
+    """Something to guess at. Until its answer is known, ``right`` is None."""
 
-    scenario: str
-    story: str
     question: str
     choices: list[str]
     right: int | None
     answer: str
+
+
+class Puzzle(TypedDict):
+    """A step of the lesson. It ``shows`` some settings with its answer."""
+
+    scenario: str
+    story: str
+    questions: list[Question]
+    takeaway: str
     shows: dict[str, Any]
+
+
+class Course(TypedDict):
+    """What no slider changes: the steps that need no result, and their board of points."""
+
+    steps: dict[str, Puzzle]
+    over_k: list[str]
+    board: list[int]
+    points: list[list[float]]
+    codes: list[int]
+    names: list[str]
+    colors: list[str]
 
 
 class Lesson(messages.Curves):
     """The lesson's curves, and the scenario that these very rows are, if any."""
 
     puzzle: Puzzle | None
+
+
+def _as_puzzle(name: str, step: Step) -> Puzzle:
+    questions: Any = [each._asdict() for each in step.questions]
+    return Puzzle(
+        scenario=name, story=step.story, questions=questions, takeaway=step.takeaway, shows={}
+    )
+
+
+STEPS = {name: _as_puzzle(name, each) for name, each in COURSE.items() if isinstance(each, Step)}
+
+
+def _course(result: Result, _: View) -> Course:
+    clusters = range(max(by_hand.CODES) + 1)
+    return {
+        "steps": STEPS,
+        "over_k": [name for name, each in SCENARIOS.items() if each.over_k],
+        "board": list(by_hand.BOARD),
+        "points": thawed(result.settings.points),
+        "codes": list(by_hand.CODES),
+        "names": NAMES[clusters].tolist(),
+        "colors": palette.colors(clusters),
+    }
 
 
 def _largest_k(own: Rows, settings: Settings) -> int:
@@ -81,6 +127,8 @@ def _payload(result: Result, _: View) -> Lesson:
 def puzzle_of(result: Result) -> Puzzle | None:
     """Return the question about these very rows, if they are a scenario's."""
     settings, table = result.settings, result.extras["lesson"]
+    if settings.scenario in STEPS:
+        return None if _is_own(result) else STEPS[settings.scenario]
     name = next((name for name, each in SCENARIOS.items() if each.holds(dict(settings))), None)
     if name is None or _is_own(result):
         return None
@@ -89,10 +137,15 @@ def puzzle_of(result: Result) -> Puzzle | None:
     return {
         "scenario": name,
         "story": scenario.story,
-        "question": scenario.question,
-        "choices": list(scenario.choices),
-        "right": answer.right if answer else None,
-        "answer": answer.text if answer else "",
+        "questions": [
+            {
+                "question": scenario.question,
+                "choices": list(scenario.choices),
+                "right": answer.right if answer else None,
+                "answer": answer.text if answer else "",
+            }
+        ],
+        "takeaway": scenario.takeaway,
         "shows": scenario.shows,
     }
 
@@ -105,6 +158,7 @@ PUZZLE = AddOn(
     reads=(*given.RANKED_BY, "labeling", "several"),
     payloads=(
         Payload("result", _points, rows.FRAMES_NEED),
-        Payload("lesson", _payload, ("lesson", "clustering")),
+        Payload("lesson", _payload, ("lesson", "clustering", "scenario")),
+        Payload("course", _course, ("points",)),
     ),
 )

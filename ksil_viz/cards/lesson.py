@@ -1,7 +1,5 @@
 """MicroMacroLesson: why do the two averages disagree, and which should I trust?"""
 
-import copy
-import textwrap
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +7,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ksil_viz.addons.puzzle import PUZZLE, puzzle_of
-from ksil_viz.clusterers.sampled_labels import SAMPLES, SCENARIOS_LABELS, TEACHERS_LABELS
+from ksil_viz.clusterers.sampled_labels import SCENARIOS_LABELS, TEACHERS_LABELS
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
-from ksil_viz.lessons import scenarios
+from ksil_viz.lessons import course, scenarios
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.aggregation import plot_aggregation
-from ksil_viz.plots.results import draw_map
+from ksil_viz.plots.results import draw_map, draw_question
 from ksil_viz.sources.scenarios import SCENARIOS_SOURCE, TEACHERS_TABLE
 from ksil_viz.widgets.base import CardWidget
 
@@ -26,7 +24,6 @@ STOPS = {
     "overlap": (0.2, 0.45, 0.6, 0.85, 1),
     "outliers": (0, 3),
 }
-LINE = 48  # letters, in a figure's half
 
 
 def _draw(figure: Figure, result: Result, view: View) -> None:
@@ -41,13 +38,10 @@ def _draw_unanswered(figure: Figure, result: Result, view: View) -> None:
         return _draw(figure, result, view)
     left, right = figure.subplots(1, 2, width_ratios=(4, 5))
     draw_map(left, result, view)
-    right.set_axis_off()
-    story, question = (textwrap.fill(puzzle[each], LINE) for each in ("story", "question"))
-    right.text(0.05, 0.54, story, va="bottom", size=12, linespacing=1.5)
-    right.text(0.05, 0.46, question, va="top", size=12, linespacing=1.5, weight="bold")
+    draw_question(right, puzzle["story"], puzzle["questions"][0]["question"])
 
 
-LESSON = Card(
+LESSON: Card = Card(
     source=SCENARIOS_SOURCE,
     clusterer=SCENARIOS_LABELS,
     addons=(PUZZLE,),
@@ -58,20 +52,22 @@ LESSON = Card(
     draw=_draw,
     draw_saved=_draw_unanswered,
     shown=("scenario", *scenarios.SLIDERS, "sampling"),
+    stated=lambda settings: LESSON.shown if settings.scenario in scenarios.SCENARIOS else (),
     placed=("counting", "scenario", *scenarios.SLIDERS),
-    grid=lambda _: {**STOPS, "sampling": SAMPLES},
+    grid=lambda _: {**STOPS, "sampling": scenarios.SAMPLES},
 )
 ON_OWN_TABLE = replace(
     LESSON,
     source=TEACHERS_TABLE,
     clusterer=TEACHERS_LABELS,
     shown=("sampling",),
-    grid=lambda _: {"sampling": SAMPLES},
+    stated=None,
+    grid=lambda _: {"sampling": scenarios.SAMPLES},
 )
 
 
 class MicroMacroLesson(CardWidget):
-    """A lesson on the two averages of the silhouette. It needs no arguments.
+    """A lesson that builds a silhouette by hand, and then its two averages. It needs no arguments.
 
     With ``data`` and ``labels``, it teaches from your own table in place of its scenarios.
 
@@ -80,7 +76,8 @@ class MicroMacroLesson(CardWidget):
     Attributes
     ----------
     scenarios : dict
-        By name, each scenario's ``title``, ``preset``, ``story``, ``question`` and ``answer``.
+        By name and in order, each scenario's ``title``, ``preset``, ``story``, ``question``,
+        ``answer`` and ``takeaway``.
     results : DataFrame
         The CompSil table behind the curves over k.
 
@@ -99,7 +96,8 @@ class MicroMacroLesson(CardWidget):
         labels: Any = None,
         features: Any = None,
         *,
-        scenario: str = "micro_misleads",
+        scenario: str = "one_silhouette",
+        points: Any = None,
         imbalance: float = 15.0,
         overlap: float = 0.85,
         outliers: int = 0,
@@ -122,8 +120,8 @@ class MicroMacroLesson(CardWidget):
 
     @property
     def scenarios(self) -> dict[str, dict[str, Any]]:
-        """Each scenario's title, preset, story, question and answer, by name."""
-        return copy.deepcopy(scenarios.texts())
+        """Each scenario's texts and preset, by name."""
+        return course.texts()
 
     @property
     def results(self) -> pd.DataFrame:

@@ -12,13 +12,17 @@ from ksil_viz.clusterers.ksil_race import KSIL_RACE, both_fits
 from ksil_viz.engine.card import Card, Grid
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
+from ksil_viz.geometry import palette
+from ksil_viz.lessons.outcome import QUESTION
 from ksil_viz.lessons.scenes import SCENES
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.plots.results import draw_paths
+from ksil_viz.plots.results import draw_map, draw_paths, draw_question
+from ksil_viz.plots.trajectories import draw_centers
 from ksil_viz.sources.scenes import SCENES_SOURCE, TABLE_WITHOUT_SCENE
 from ksil_viz.widgets.base import CardWidget, search_sensitivity
 
 WEIGHING: Grid = {"sensitivity": (0, 1, 2, 4, 7, 10), "weighting": ("power", "exponential")}
+SEEDS = (42, 43, 44)  # enough to see that a win depends on the start
 
 
 def _draw(figure: Figure, result: Result, view: View) -> None:
@@ -32,16 +36,28 @@ def _draw(figure: Figure, result: Result, view: View) -> None:
         ax.set_title(f"{name}: objective {objective:.3f}", loc="left", size=10, pad=20)
 
 
+def _draw_unanswered(figure: Figure, result: Result, view: View) -> None:
+    """Draw the start alone, since the paths would tell who wins."""
+    fit, plane = both_fits(result)[0], result.scene.projection
+    left, right = figure.subplots(1, 2, width_ratios=(4, 5))
+    draw_map(left, result, view, fit.partition(0))
+    draw_centers(
+        left, plane.in_ticks(plane.place(fit.run.steps[0].centers)), palette.colors(view.slots)
+    )
+    draw_question(right, "k-means and K-Sil both start from these centroids.", QUESTION)
+
+
+def _has_centers(result: Result) -> bool:
+    return not isinstance(result.settings.init_method, str)
+
+
 def _grid(result: Result) -> Grid:
-    has_centers = not isinstance(result.settings.init_method, str)
-    return WEIGHING if has_centers else {"n_clusters": range(2, 6), **WEIGHING}
+    return WEIGHING if _has_centers(result) else {"n_clusters": range(2, 6), **WEIGHING}
 
 
 def _grid_of_scenes(result: Result) -> Grid:
-    """Let every scene be shown, unless that would add settings that the grid lacks."""
-    grid, preset = {**WEIGHING, "guard": (True, False)}, SCENES[result.settings.scene].preset
-    as_staged = all(name in grid or result.settings[name] == v for name, v in preset.items())
-    return {**grid, "scene": list(SCENES)} if as_staged else grid
+    starts = {} if _has_centers(result) else {"random_state": SEEDS}
+    return {**WEIGHING, **starts, "guard": (True, False), "scene": list(SCENES)}
 
 
 PLAYER = Card(
@@ -60,7 +76,12 @@ PLAYER = Card(
     keeps_frame=True,  # so that a slider's effect on this very step can be seen
 )
 ON_SCENES = replace(
-    PLAYER, source=SCENES_SOURCE, shown=("scene", *PLAYER.shown), grid=_grid_of_scenes
+    PLAYER,
+    source=SCENES_SOURCE,
+    draw_saved=_draw_unanswered,
+    shown=("scene", *PLAYER.shown),
+    grid=_grid_of_scenes,
+    exports_view=False,
 )
 
 

@@ -67,6 +67,8 @@ class Fit(Clustering):
         caveats = [Note("estimate", (), estimate)] if estimate else []
         if step.refilled:
             caveats.append(Note("refilled", (), "an empty cluster took a far row"))
+        if step.restarted:
+            caveats.append(Note("restarted", (), "begun again where k-means ends"))
         if self.kept is not None:
             labels = scatter_into(labels, self.kept, n_rows, -1)
             scored = self.kept if scored is None else self.kept[scored]
@@ -118,11 +120,6 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
             all_rows.scored(workspace, run, best, on_all, model.weighting, workers), 0.95, 1
         )
         given = as_given(run, workspace)
-    if model.n_init == 1 and model.sensitivity_search_["start"].max() > 0:
-        text = (
-            "The guard refused every frame from this start, so the run begins where k-means ends."
-        )
-        notes.append(Note("guard", (), text))
     return Fit(
         rows=rows,
         origin=Origin(model, model.spherical),

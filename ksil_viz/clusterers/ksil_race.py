@@ -5,14 +5,18 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps
 from ksil_viz.clusterers import ksil_settings as ksil
 from ksil_viz.clusterers.fit import Fit
 from ksil_viz.clusterers.ksil_run import BY_SIZE, KSIL_RUN
+from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import Arguments, Payload
 from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.session import Session
-from ksil_viz.engine.settings import names_of
-from ksil_viz.lessons.outcome import Side, outcome
+from ksil_viz.engine.settings import Settings, names_of
+from ksil_viz.lessons.outcome import GUESSES, QUESTION, Side, outcome
 from ksil_viz.page import messages, rows
 
 # These have no control here. There is one start, and only a model changes the others.
@@ -23,8 +27,13 @@ class RaceResult(TypedDict):
     """The player's two runs, and how they came out."""
 
     frames: messages.Frames
+    scene: str | None
     alpha: float
+    sensitivity: float
     kmeans: messages.Frames
+    question: str
+    choices: list[str]
+    right: int
     verdict: str
     reasons: str
 
@@ -35,14 +44,25 @@ def both_fits(result: Result) -> tuple[Fit, Fit]:
     return own, own.kmeans
 
 
+def _cluster(own: Rows, settings: Settings, workers: Workers) -> Steps[Clustering]:
+    """A centroid keeps its colour, wherever it is dragged and whichever rows it ends with."""
+    fit = yield from KSIL_RUN.cluster(own, settings, workers)
+    return replace(fit, slots=tuple(range(settings.n_clusters)))
+
+
 def _payload(result: Result, view: View) -> RaceResult:
     (own, kmeans), alpha = both_fits(result), result.settings.alpha
     sides = [Side(fit.run, fit.best, fit.refused) for fit in (own, kmeans)]
-    verdict, reasons = outcome(sides[0], sides[1], alpha, any(n.kind == "guard" for n in own.notes))
+    right, verdict, reasons = outcome(sides[0], sides[1], alpha)
     return {
         "frames": rows.frames(result, view),
+        "scene": result.settings.scene,
         "alpha": alpha,
+        "sensitivity": own.run.sensitivity,
         "kmeans": rows.frames(result, view, kmeans),
+        "question": QUESTION,
+        "choices": list(GUESSES),
+        "right": right,
         "verdict": verdict if result.final else f"In this preview: {verdict}",
         "reasons": reasons,
     }
@@ -66,6 +86,7 @@ KSIL_RACE = KSIL_RUN.but(
     replace(ksil.INIT_METHOD, default="random"),
     replace(ksil.GUARD, default=False),
     follow=lambda settings, change: {**KSIL_RUN.follow(settings, change), "n_init": 1},
+    cluster=_cluster,
     payloads=(Payload("result", _payload, rows.FRAMES_NEED),),
     actions={"drag": _drag},
     arguments=_arguments,

@@ -18,9 +18,8 @@ from ksil_viz.engine.parts import Code, Import
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Setting, Settings, labelled
-from ksil_viz.lessons.scenarios import ALL_ROWS, sampled_rows
+from ksil_viz.lessons.scenarios import ALL_ROWS, SAMPLES, sampled_rows
 
-SAMPLES = (ALL_ROWS, "uniform", "per cluster")
 SAMPLED = "estimate"
 MOST_NAMED = 5
 MAX_CLUSTERS = 40  # the sums are written out term by term

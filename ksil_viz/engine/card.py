@@ -42,6 +42,7 @@ class Card:
     grid: Callable[[Result], Grid] = lambda _: {}  # the settings that work in an exported page
     last_frame: Callable[[Result], int] = lambda result: result.clustering.n_frames - 1
     keeps_frame: bool = False  # from one result to the next, rather than show each one's best
+    exports_view: bool = True  # or else a page opens at the beginning, which gives nothing away
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -119,7 +120,8 @@ class Card:
         view = replace(view, selection=_carried(view.selection, before, result))
         if before.merged is result.merged:
             return view
-        frame = min(view.frame, self.last_frame(result)) if self.keeps_frame else clustering.best
+        kept = view.frame if before.settings.data is result.settings.data else 0
+        frame = min(kept, self.last_frame(result)) if self.keeps_frame else clustering.best
         return replace(
             view, slots=clustering.slots or _inherited(before, view, result), frame=frame
         )

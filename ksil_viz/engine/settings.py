@@ -97,6 +97,7 @@ class Setting:
     options: Options | Callable[[Any], Options] = ()  # or a function of the result
     start: Any = None  # what is stored for the default, if not that itself
     presets: Mapping[Any, Values] = field(default_factory=dict)  # what each option sets as well
+    brings: Mapping[Any, Values] = field(default_factory=dict)  # a grid, in an exported page
     fixed: bool = False  # given once, so it is no trait
     incidental: bool = False  # it changes how clusters look, never which they are
     by_label: bool = False  # it refers to the final result's clusters, which a preview's are not

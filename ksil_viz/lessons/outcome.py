@@ -12,6 +12,8 @@ from ksil_core.wording import count, percent
 
 CLEARLY = 0.02  # a smaller difference in the objective is no win to speak of
 DOUBTFUL = 0.25  # a silhouette under this is a row near a border
+QUESTION = "Which will reach the higher objective?"
+GUESSES = ("k-means", "K-Sil", "About equal")
 
 
 class Side(NamedTuple):
@@ -22,15 +24,24 @@ class Side(NamedTuple):
     refused: tuple[bool, ...]
 
 
-def outcome(own: Side, kmeans: Side, alpha: float, restarted: bool) -> tuple[str, str]:
-    """Return a verdict and its reasons. A run is ``restarted`` if the guard refused all of it."""
+class Outcome(NamedTuple):
+    """Which of the `GUESSES` was right, a verdict, and its reasons."""
+
+    right: int
+    verdict: str
+    reasons: str
+
+
+def outcome(own: Side, kmeans: Side, alpha: float) -> Outcome:
+    """Compare the frames that the two sides return."""
     scores, plain = (side.run.objective(Goal(alpha, min_rows=1)) for side in (own, kmeans))
     score, against, top = scores[own.best], plain[kmeans.best], int(scores.argmax())
     figures = f"K-Sil returns {score:.3f}, and k-means {against:.3f}."
-    if restarted:
+    if restart := own.run.restart:
         verdict = "The guard steps in."
         reasons = [
-            "It refused every frame from this start, so K-Sil begins where k-means stops.",
+            "It refused every frame from this start, so at iteration "
+            f"{restart} K-Sil begins again where k-means ends.",
             figures,
         ]
     elif own.refused[top] and scores[top] > score + CLEARLY:
@@ -52,7 +63,8 @@ def outcome(own: Side, kmeans: Side, alpha: float, restarted: bool) -> tuple[str
         reasons.append(
             f"(k-means is at its best in iteration {kmeans.best}, and ends at {plain[-1]:.3f}.)"
         )
-    return verdict, " ".join(filter(None, reasons))
+    right = 2 if abs(score - against) <= CLEARLY else int(score > against)
+    return Outcome(right, verdict, " ".join(filter(None, reasons)))
 
 
 def _verdict(gain: float, differing: int) -> str:

@@ -21,6 +21,7 @@ NAMES = np.array(["A", "B", "C", "outliers"], dtype=object)
 SAMPLE_SEED = 1  # a draw in which the uniform sample does lose a cluster
 SLIDERS = ("imbalance", "overlap", "outliers")
 ALL_ROWS = "all rows"
+SAMPLES = (ALL_ROWS, "uniform", "per cluster")
 AVERAGES = ("Micro", "Macro", "Both the same")
 
 
@@ -70,7 +71,9 @@ class Scenario:
     question: str
     choices: tuple[str, ...]
     explain: Callable[[Screen], Answer | None]
+    takeaway: str
     shows: dict[str, Any] = field(default_factory=dict)  # settings that come with the answer
+    over_k: bool = False  # whether it has the curves over k
 
     @property
     def preset(self) -> dict[str, Any]:
@@ -149,18 +152,21 @@ SCENARIOS = {
     "balanced": Scenario(
         "Balanced clusters",
         (1.0, 0.2, 0),
-        "Three clusters have the same size.",
+        "Now there are many rows, so each cluster's bars are sorted and stacked into one band. "
+        "The three clusters have the same size.",
         "Which average will be higher?",
         AVERAGES,
         _balanced,
+        "When the clusters have one size, micro and macro are the same number.",
     ),
     "micro_misleads": Scenario(
         "One big cluster, two small",
         (15.0, 0.85, 0),
         "A is large and clean; B and C are small and run into each other.",
-        "Two of the three clusters are poor. Which average will tell you?",
+        "Two of the three clusters are poor. Which average will be low enough to tell you?",
         AVERAGES,
         _hidden,
+        "A large, clean cluster hides small, poor ones from micro, and macro shows them.",
     ),
     "macro_misleads": Scenario(
         "A few far outliers",
@@ -169,22 +175,28 @@ SCENARIOS = {
         "Which average will the three outliers move more?",
         AVERAGES,
         _inflated,
+        "A tiny cluster counts as much as any other in macro, so a few outliers can lift it.",
     ),
     "different_k": Scenario(
         "Choosing k",
         (1.0, 0.45, 0),
-        "k-means is run at each k, and each average picks the k at which it is highest.",
+        "Now k-means sorts these rows into k clusters, for each k from 2 to 6. Each average "
+        "picks the k at which it is highest.",
         "Will they pick the same k?",
         ("Yes", "No"),
         _disagree,
+        "The average that you choose can change how many clusters you report.",
+        over_k=True,
     ),
     "sampling": Scenario(
         "Scoring a sample",
         (20.0, 0.2, 0),
-        f"To save time, only {SAMPLE} of the rows are to be scored.",
-        "How often does a uniform sample miss a whole cluster?",
+        f"To save time, only {SAMPLE} of the rows are to be scored. A uniform sample gives every "
+        "row the same chance.",
+        "How often does it miss a whole cluster?",
         ("Hardly ever", "Now and then", "About half the time"),
         _sampled,
+        "Macro needs every cluster, so draw its sample from each cluster in turn.",
         {"sampling": "uniform"},
     ),
 }
@@ -205,6 +217,6 @@ def texts() -> dict[str, dict[str, Any]]:
             Screen(report, how, lesson_sweep(X).get_results_dataframe())
         )
         assert answer is not None
-        fields = ("title", "preset", "story", "question", "shows")
+        fields = ("title", "preset", "story", "question", "takeaway", "shows")
         written[name] = {**{key: getattr(each, key) for key in fields}, "answer": answer.text}
     return written

@@ -28,7 +28,7 @@ def to_html(
     report: messages.Report | None = None,
 ) -> Path:
     """Save a page that opens on a result, and has one for every point of the grid."""
-    shown = result, view or card.view(result)
+    shown = result, view if view and card.exports_view else card.view(result)
     return write_whole(
         path, lambda: _page(card, shown, card.grid(result) if grid is None else grid, report)
     )
@@ -37,14 +37,23 @@ def to_html(
 def _page(
     card: Card, shown: tuple[Result, View], grid: Grid, report: messages.Report | None
 ) -> str:
-    opening = Job(card, shown[0].settings.replace(exported=True), previews=False).finish(None)
+    as_exported = card.changed(shown[0].settings, {"exported": True}, shown[0])
+    opening = Job(card, as_exported, previews=False).finish(None)
     settings, axes = opening.settings, _axes(card, opening.settings, grid)
     if (size := math.prod(map(len, axes.values()))) > archive.MAX_GRID:
         raise archive.too_large(f"{size:,} results, past the limit of {archive.MAX_GRID:,}")
     store, stored = archive.Archive(), []
     wanted = [each.name for each in card.addons if each.in_grid]
     for point in itertools.product(*axes.values()):
-        values, other = dict(zip(axes, point, strict=True)), opening
+        # The option that is chosen already keeps its present settings, and not its presets.
+        values, other = (
+            {
+                name: value
+                for name, value in zip(axes, point, strict=True)
+                if not (card.settings[name].presets and value == settings[name])
+            },
+            opening,
+        )
         try:
             if any(value != settings[name] for name, value in values.items()):
                 job = Job(card, card.changed(settings, values), previews=False)
@@ -56,8 +65,10 @@ def _page(
     offered = {name: list(map(to_page, values)) for name, values in axes.items()}
     state = {
         **{name: to_page(settings[name]) for name in card.controls},
+        **{name: shown[0].settings[name] for name, each in card.controls.items() if each.presets},
         "_shell": {**payloads.shell(card, "page"), "grid": offered, "report": report},
         "_look": dict(shown[1].page),
+        "iteration": shown[1].frame,
     }
     title = report["title"] if report else card.title
     return archive.document(title, modules.linked(card), store, {"state": state, "results": stored})
@@ -74,11 +85,17 @@ def _axes(card: Card, settings: Settings, grid: Grid) -> Axes:
                 f"The settings are {', '.join(card.controls)}."
             )
         for value in values:
-            after = card.changed(settings, {name: value})
-            # The page applies presets by itself, but needs results for the settings in them.
-            follow = [each for each in computed if after[each] != settings[each]]
-            for each in follow if card.controls[name].presets else {name}.intersection(computed):
-                axes.setdefault(each, []).append(after[each])
+            after, setting = card.changed(settings, {name: value}), card.controls[name]
+            if name in computed:
+                axes.setdefault(name, []).append(after[name])
+            if setting.presets:
+                brought = {
+                    each: [after[each]] for each in setting.presets[value] if each in computed
+                }
+                # An option with results of its own needs only a stop on the controls that work.
+                for each, stops in (brought | setting.brings.get(value, {})).items():
+                    if name not in computed or each in grid:
+                        axes.setdefault(each, []).extend(stops)
     return {name: list(dict.fromkeys([*values, settings[name]])) for name, values in axes.items()}
 
 
@@ -96,4 +113,4 @@ def _parts(card: Card, result: Result, view: View, axes: Axes) -> Values:
             control["options"] = [option for option in control["options"] if option[0] in allowed]
         if not setting.is_page_only(settings):
             parts[name] = to_page(settings[name])
-    return {**parts, "error": "", "iteration": view.frame}
+    return parts | {"error": ""} | ({} if card.keeps_frame else {"iteration": view.frame})

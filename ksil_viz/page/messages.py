@@ -45,7 +45,7 @@ class Control(TypedDict):
 
 
 class Report(TypedDict):
-    """The head of an exported page that is to be read from the top."""
+    """The head of an exported page. With a ``summary``, a whole report follows it."""
 
     title: str
     notes: str

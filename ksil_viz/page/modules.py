@@ -10,6 +10,7 @@ from ksil_viz.engine.card import Card
 
 FRONTEND = Path(__file__).resolve().parents[1] / "frontend"
 PACKAGE = "ksil-viz/"  # how a module from elsewhere names that folder
+STYLES = "card panels controls plots tables clusters lesson report phone"  # the later one wins
 IMPORT = re.compile(rf'^((?:import|\}}) [^"\n]*")((?:\.|{PACKAGE})[^"\n]+)(";)$', re.MULTILINE)
 
 
@@ -54,7 +55,4 @@ def _linked(*roots: Path) -> str:
 @cache
 def stylesheet() -> str:
     """Return all the CSS."""
-    return "\n".join(
-        source(f"styles/{name}.css")
-        for name in ("card", "panels", "controls", "plots", "tables", "clusters", "report", "phone")
-    )
+    return "\n".join(source(f"styles/{name}.css") for name in STYLES.split())

@@ -4,13 +4,12 @@ from ksil_core.models import last_step
 from ksil_core.wording import count, listing
 from ksil_viz.engine.result import Result
 from ksil_viz.geometry.projection import axis_columns
-from ksil_viz.page import messages
 
 MOST_NAMED_COLUMNS = 20
 
 
-def report(result: Result, title: str | None, notes: str | None) -> messages.Report:
-    """Return a report's head, with what was clustered and how."""
+def summary(result: Result) -> list[str]:
+    """Say what was clustered, and how."""
     dataset, model = result.dataset, result.found.origin.model
     answer, columns = result.clustering.answer, listing(dataset.columns, MOST_NAMED_COLUMNS)
     by_name = isinstance(dataset.columns[0], str) and len(dataset.columns) <= 300
@@ -18,7 +17,4 @@ def report(result: Result, title: str | None, notes: str | None) -> messages.Rep
     by = "" if model is None else f", found by {type(last_step(model)).__name__}"
     total, kept = len(dataset.input_index), int(answer.sizes.sum())
     rows_text = count(kept, "row") if kept == total else f"{kept:,} of {total:,} rows"
-    summary = [
-        f"{rows_text} are in {len(answer.names):,} clusters{by}. Rows are compared on {what}."
-    ]
-    return {"title": str(title or "Clusters"), "notes": str(notes or ""), "summary": summary}
+    return [f"{rows_text} are in {len(answer.names):,} clusters{by}. Rows are compared on {what}."]

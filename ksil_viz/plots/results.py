@@ -18,7 +18,7 @@ from ksil_viz.plots.silhouette import draw_silhouettes
 from ksil_viz.plots.style import AS_TYPED, SMALL, NotebookFigure, axes_or_new
 from ksil_viz.plots.trajectories import draw_run
 
-CAPTION_WIDTH = 150
+CAPTION_WIDTH, QUESTION_WIDTH = 150, 48  # in letters
 
 
 @with_fallback_fonts
@@ -83,3 +83,11 @@ def draw_bands_and_map(figure: Any, result: Result, view: View) -> None:
         draw_map(right, result, view)
     else:
         draw_paths(right, result, view, result.found, view.frame)
+
+
+def draw_question(ax: Axes, story: str, question: str) -> None:
+    """Write a story and its question, in place of the plot that would answer it."""
+    ax.set_axis_off()
+    story, question = (textwrap.fill(each, QUESTION_WIDTH) for each in (story, question))
+    ax.text(0.05, 0.48, story, va="bottom", size=12, linespacing=1.5)
+    ax.text(0.05, 0.4, question, va="top", size=12, linespacing=1.5, weight="bold")

@@ -2,31 +2,54 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ksil_core import make_imbalanced
+from ksil_core import checks, make_imbalanced
+from ksil_core.arrays import Array
 from ksil_core.scoring.given_labels import GivenLabels
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.parts import Change, Code
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Control, Pairs, Setting, Settings, Values, number, whole
+from ksil_viz.engine.settings import Control, Items, Pairs, Setting, Settings, Values, number, whole
 from ksil_viz.engine.table import GivenTable, Table
 from ksil_viz.geometry.projection import Projection, fixed_plane
-from ksil_viz.lessons import scenarios
-from ksil_viz.lessons.scenarios import SCENARIOS, SLIDERS
+from ksil_viz.lessons import by_hand, scenarios
+from ksil_viz.lessons.course import COURSE
+from ksil_viz.lessons.scenarios import SAMPLES, SCENARIOS, SLIDERS
 from ksil_viz.sources import table
+
+FIRST_ON_SLIDERS = "micro_misleads"  # whose sliders are their defaults
+
+
+def _places(name: str, value: Any, _: Settings) -> Items:
+    places, most = np.asarray(value), by_hand.BOARD
+    if places.shape != np.shape(by_hand.POINTS) or places.dtype.kind not in "iuf":
+        checks.refuse(name, f"{len(by_hand.POINTS)} pairs of numbers", value)
+    if not ((places >= 0) & (places <= most)).all():
+        checks.refuse(name, f"on the board, from [0, 0] to {list(most)}", value)
+    return Items(map(Items, places.tolist()))
+
 
 SCENARIO = Setting(
     "scenario",
-    "micro_misleads",
-    "The case that is shown. It sets the sliders that are not named.",
-    Control("select", "Scenario", "A case to predict"),
-    options=[(name, each.title) for name, each in SCENARIOS.items()],
-    presets={name: each.preset for name, each in SCENARIOS.items()},
+    next(iter(COURSE)),
+    "The step of the lesson that is shown. It sets the sliders that are not named.",
+    Control("select", "Scenario", "A step of the lesson"),
+    options=[(name, each.title) for name, each in COURSE.items()],
+    presets={name: SCENARIOS[name].preset if name in SCENARIOS else {} for name in COURSE},
+    brings={name: {"sampling": SAMPLES} for name, each in SCENARIOS.items() if each.shows},
     page_only=True,
+)
+POINTS = Setting(
+    "points",
+    doc="Where the eight points of the first two scenarios lie, as pairs of x and y.",
+    check=_places,
+    start=Items(map(Items, by_hand.POINTS)),
 )
 IMBALANCE = Setting(
     "imbalance",
@@ -54,7 +77,7 @@ PREPARATION = (table.FEATURES, table.UNSCALED, table.MISSING_VALUES, table.COLUM
 TEACHERS_TABLE = table.UNSCALED_TABLE.but(
     *(replace(each, fixed=True) for each in PREPARATION),
     replace(table.EXCLUDED, doc=""),
-    *(SCENARIO, IMBALANCE, OVERLAP, OUTLIERS),
+    *(SCENARIO, POINTS, IMBALANCE, OVERLAP, OUTLIERS),
     arguments=lambda result: {**table.UNSCALED_TABLE.arguments(result), "excluded": None},
 )
 
@@ -65,15 +88,36 @@ def _points(scenario: str, imbalance: float, overlap: float, outliers: int) -> V
     # A point keeps its place in its cluster under every slider, but is in one scenario only.
     codes = pd.Series(pd.Index(scenarios.NAMES).get_indexer(names))
     places = codes.groupby(codes).cumcount() * len(scenarios.NAMES) + codes
-    keys = places.to_numpy() * len(SCENARIOS) + list(SCENARIOS).index(scenario)
+    return _as_settings(X, names, places.to_numpy() * len(COURSE) + list(COURSE).index(scenario))
+
+
+@lru_cache(8)
+def _placed(points: Items) -> Values:
+    keys = np.arange(len(points)) * len(COURSE)
+    return _as_settings(np.array(points, float), scenarios.NAMES[list(by_hand.CODES)], keys)
+
+
+def _as_settings(X: Array, names: Array, keys: Array) -> Values:
     return {
         "data": GivenTable(Table.of(pd.DataFrame(X, columns=["x", "y"])), keys=keys),
         "labels": Pairs([("labels", GivenLabels(pd.Series(names)))]),
     }
 
 
+def _expand(change: Change) -> Values:
+    """A slider needs its own rows. So does an export, whose page works the eight points out."""
+    own = {"data": _follow(change.before)["data"]} if change.is_opening else {}
+    needs_sliders = any(name in change for name in (*SLIDERS, "sampling", "exported"))
+    if needs_sliders and change.asked.get("scenario", change.before.scenario) not in SCENARIOS:
+        own["scenario"] = FIRST_ON_SLIDERS
+    return own
+
+
 def _follow(settings: Settings, change: Change | None = None) -> Values:
     usual = {each.name: each.initial for each in PREPARATION}
+    if settings.scenario not in SCENARIOS:
+        both = {"features": Items("xy")}  # even if the points are dragged into one line
+        return usual | both | SCENARIOS[FIRST_ON_SLIDERS].preset | _placed(settings.points)
     return usual | _points(*(settings[name] for name in ("scenario", *SLIDERS)))
 
 
@@ -84,6 +128,8 @@ def _fixed_plane(rows: Rows) -> Projection:
 
 
 def _code(result: Result) -> Code:
+    if result.settings.scenario not in SCENARIOS:
+        return [f"X = {codegen.literal(result.settings.points)}", f"labels = {list(result.labels)}"]
     sliders = [f"{name}={result.settings[name]!r}" for name in SLIDERS]
     making = codegen.call(
         "make_imbalanced", *sliders, f"size={scenarios.SMALL}", target="X, labels"
@@ -93,11 +139,11 @@ def _code(result: Result) -> Code:
 
 SCENARIOS_SOURCE = TEACHERS_TABLE.but(
     replace(table.LEFT_OPEN, default=()),
-    expand=lambda change: {"data": _follow(change.before)["data"]} if change.is_opening else {},
+    expand=_expand,
     follow=_follow,
     settled=lambda *_: {},
     plane=lambda shown, _: _fixed_plane(shown.found.rows.all_rows),
     notes=lambda _: (),
     code=_code,
-    arguments=lambda _: {"data": None},
+    arguments=lambda _: {"data": None, "features": None},
 )

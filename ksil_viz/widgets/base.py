@@ -315,22 +315,45 @@ class CardWidget(anywidget.AnyWidget):
         with self._working() as session:
             return to_code(session.card, session.finish())
 
-    def to_html(self, path: str | Path, grid: Mapping[str, Sequence[Any]] | None = None) -> Path:
+    def to_html(
+        self,
+        path: str | Path,
+        grid: Mapping[str, Sequence[Any]] | None = None,
+        *,
+        title: str | None = None,
+        notes: str | None = None,
+    ) -> Path:
         """Save one page that works offline, without Python. It contains the data that it shows.
 
         Parameters
         ----------
         path : str or Path
+            The file to write.
         grid : mapping, optional
             For each setting that is to work in the page, its values. Every combination is
-            computed now. ``{}`` saves the current result alone.
+            computed now. ``{}`` saves the current result alone, as a report does by default.
+        title : str, optional
+            A heading for the page. With it or ``notes``, the explorer, the selector and the
+            inspector write a report above the card.
+        notes : str, optional
+            Plain text to go below the heading.
 
         Returns
         -------
         Path
         """
         with self._working() as session:
-            return export.to_html(session.card, session.finish(), path, grid, session.view)
+            result, head = session.finish(), None
+            if title is not None or notes is not None:
+                summary = self._summary(result)
+                title = title or ("Clusters" if summary else session.card.title)
+                head = messages.Report(title=str(title), notes=str(notes or ""), summary=summary)
+                grid = (grid or {}) if summary else grid
+            return export.to_html(session.card, result, path, grid, session.view, head)
+
+    def _summary(self, result: Result) -> list[str]:
+        """Say what a report is of, or nothing if the card writes none."""
+        return []
 
     def close(self) -> None:
         """Remove the widget from the page and let go of its data."""

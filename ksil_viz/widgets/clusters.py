@@ -1,6 +1,5 @@
 """What the explorer, the selector and the inspector have in common, beyond the base."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,9 @@ from ksil_core.describing.portraits import as_table
 from ksil_viz.addons import edits
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import Pairs, Settings
-from ksil_viz.page import export
-from ksil_viz.page.report import report
+from ksil_viz.page.report import summary
 from ksil_viz.widgets.base import CardWidget
 
 
@@ -85,33 +84,5 @@ class ClustersWidget(CardWidget):
         plain = (pair for pair in values if isinstance(pair[1], str | int | float))
         return _saved(result.found, result.settings, Pairs([("widget", self.card.name), *plain]))
 
-    def to_html(
-        self,
-        path: str | Path,
-        grid: Mapping[str, Sequence[Any]] | None = None,
-        *,
-        title: str | None = None,
-        notes: str | None = None,
-    ) -> Path:
-        """Save one page that works offline, without Python. It contains the data that it shows.
-
-        Parameters
-        ----------
-        path : str or Path
-        grid : mapping, optional
-            For each setting that is to work in the page, its values. Every combination is
-            computed now. ``{}`` saves the current result alone, as a report does by default.
-        title, notes : str, optional
-            With either, the page is a report: these, what was clustered and how, the scores and
-            findings, a section for each cluster, and then the card.
-
-        Returns
-        -------
-        Path
-        """
-        if title is None and notes is None:
-            return super().to_html(path, grid)
-        with self._working() as session:
-            result = session.finish()
-            head = report(result, title, notes)
-            return export.to_html(session.card, result, path, grid or {}, session.view, head)
+    def _summary(self, result: Result) -> list[str]:
+        return summary(result)

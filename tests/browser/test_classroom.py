@@ -1,11 +1,17 @@
+import itertools
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import eventually
+import ksil_viz as viz
+from ksil_viz.lessons.course import COURSE
+from tests.browser.driver import Tab, eventually
+from tests.browser.test_phone_and_firefox import PHONE
 
 
 def test_the_lesson(lab):
-    notebook = lab("lesson = MicroMacroLesson(); lesson")
+    notebook = lab("lesson = MicroMacroLesson(scenario='micro_misleads'); lesson")
     card = notebook.card()
     card.button("Macro").press("Enter")
     card.button("Reveal").press("Enter")
@@ -29,7 +35,7 @@ def test_the_lesson(lab):
         expect(card.score("macro")).to_have_text(f"{notebook.value('lesson.report.macro'):.3f}")
     expect(card.find('.ksil-sum[data-score="micro"]')).to_contain_text("/ 98")
     card.control("scenario").select_option("different_k")
-    expect(card.find(".ksil-story")).to_contain_text("the same k?")
+    expect(card.find(".ksil-question")).to_contain_text("the same k?")
     card.button("Reveal").click()
     expect(card.find(".ksil-k-chart")).to_contain_text("macro: best k = 2")
     expect(card.find(".ksil-k-chart")).to_contain_text("micro: best k = 3")
@@ -112,3 +118,70 @@ def test_the_players_captions_follow_what_is_shown(lab):
     card.button("Play").click()
     eventually(seen)
     assert "Iteration 0" not in seen()
+
+
+def test_a_student_goes_through_the_hand_out_by_next(browser, watched, tmp_path):
+    path = viz.MicroMacroLesson().to_html(tmp_path / "a.html", title="<b>Week 4", notes="By <i>May")
+    assert path.stat().st_size < 5e6
+    tab = watched(Tab(browser, offline=True, **PHONE))
+    tab.page.goto(path.as_uri())
+    card = tab.card()
+    expect(card.find(".ksil-report")).to_have_text("<b>Week 4By <i>May")
+    expect(card.button("Back")).to_be_disabled()
+    for name, step in list(COURSE.items())[:-1]:
+        expect(card.control("scenario")).to_have_value(name)
+        expect(card.find(".ksil-story")).to_be_in_viewport()
+        expect(card.root).not_to_contain_text(step.takeaway)
+        card.button("Reveal").tap()
+        expect(card.find(".ksil-takeaway")).to_contain_text(step.takeaway)
+        card.button("Next").tap()
+    for at, choice in enumerate(["0.60", "0.74", "0.74", "The small clusters score better"]):
+        card.find(".ksil-question").nth(at).get_by_role("button", name=choice).tap()
+    card.button("Mark my answers").tap()
+    expect(card.root).to_contain_text("You got 3 of 4 right")
+    expect(card.find(".ksil-mark").nth(2)).to_contain_text("Not quite")
+    expect(card.finished().button("Next")).to_be_disabled()
+    card.button("Back").tap()
+    expect(card.find(".ksil-takeaway")).to_contain_text(COURSE["sampling"].takeaway)
+
+
+def test_the_players_hand_out_keeps_every_scene_and_the_teachers_start(exported):
+    player = viz.TrajectoryPlayer(
+        scene="tie", n_clusters=4, init_method=[[0, 0], [1, 1], [3, 3], [5, 1]]
+    )
+    player.iteration = player.model.history_.best_iteration
+    card = exported(player)
+    expect(card.find(".ksil-status")).to_have_text("Iteration 0")
+    for scene, count, guess, mark in (("win", 3, "K-Sil", "Right"), ("guard", 3, "K-Sil", "Not")):
+        card.control("scene").select_option(scene)
+        expect(card.find(".ksil-centroid")).to_have_count(2 * count)
+        card.button(guess).click()
+        card.button("Reveal").click()
+        expect(card.find(".ksil-mark")).to_contain_text(mark)
+    card.control("scene").select_option("tie")
+    card.button("Reveal").click()
+    expect(card.find('[data-side="K-Sil"] b')).to_have_text(f"{player.model.score_:.3f}")
+
+
+@pytest.mark.parametrize(
+    ("make", "terms"),
+    [
+        (viz.KSilExplorer, "silhouette micro macro objective sensitivity weighting stability"),
+        (
+            lambda t: viz.KSelector(t, k_values=[2, 3], num_samples=2),
+            "silhouette micro macro stability",
+        ),
+        (lambda t: viz.SilhouetteInspector(t, "species"), "silhouette micro macro"),
+        (viz.TrajectoryPlayer, "silhouette macro objective sensitivity weighting"),
+        (lambda t: viz.MicroMacroLesson(t, "species"), "silhouette micro macro"),
+    ],
+)
+def test_terms_explain_themselves_by_tap_hover_and_focus(exported, penguins, make, terms):
+    card = exported(make(penguins), {}, has_touch=True)
+    meaning = card.find(".ksil-definition")
+    for term, how in zip(terms.split(), itertools.cycle(["tap", "hover", "focus"])):
+        getattr(card.find(f'[data-term="{term}"]:visible').first, how)()
+        expect(meaning).to_contain_text(re.compile(f"^(A \\S+ |The )?{term}", re.I))
+        expect(meaning).to_be_in_viewport(ratio=1)
+        card.find(".ksil-heading").tap()
+        expect(meaning).to_be_hidden()

@@ -84,6 +84,7 @@ def test_player(exported):
     ):
         card.slide("sensitivity", 0.01)
         card.control("scene").select_option(scene)
+        card.button("Reveal").click()
         expect(card.find(".ksil-outcome")).to_contain_text(verdict)
     card.slide("sensitivity", 0.99)
     card.slide("iteration", 0.995)
@@ -102,6 +103,7 @@ def test_nothing_is_clipped_or_covered(exported, penguins):
         viz.KSelector(penguins, MEASUREMENTS, num_samples=2),
         viz.SilhouetteInspector(crowded, np.array(long)[labels], selection=[]),
         viz.TrajectoryPlayer(),
+        *(viz.MicroMacroLesson(scenario=each) for each in ("two_averages", "different_k")),
         viz.MicroMacroLesson(),
     ):
         card = exported(widget, {})

@@ -6,11 +6,14 @@ from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP, Decimal
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from scipy.spatial.distance import cdist
 from scipy.stats import hypergeom
 from sklearn.cluster import KMeans
 
 from ksil_core import make_imbalanced
 from ksil_viz import MicroMacroLesson
+from ksil_viz.lessons.by_hand import CODES
+from ksil_viz.lessons.course import COURSE
 from ksil_viz.lessons.scenarios import SCENARIOS, SLIDERS, sampled_rows
 from tests import oracles
 
@@ -20,7 +23,8 @@ READ = """(root) => {
     const values = [...root.querySelectorAll(".ksil-main [name]")].map((e) => [e.name, e.value]);
     return {
         ...Object.fromEntries(values),
-        sums: texts(".ksil-sum"), answer: texts(".ksil-answer"), story: texts(".ksil-story p"),
+        sums: texts(".ksil-sum"), answer: texts(".ksil-answer"),
+        story: texts(".ksil-story p, .ksil-question > p:first-child"),
         working: texts(".ksil-working > div"),
         giving: texts(".ksil-rule, .ksil-level, .ksil-k-chart"),
     };
@@ -101,7 +105,7 @@ def check(card, revealed=True):
             assert (numbers(head), screen["giving"], screen["answer"]) == ([], [], [])
     if "exploring" not in screen["story"][0]:
         scenario = SCENARIOS[screen["scenario"]]
-        assert scenario.question in screen["story"][0]
+        assert scenario.question in screen["story"][1]
         assert tuple(float(screen[name]) for name in SLIDERS) == scenario.sliders
     for answer in screen["answer"]:
         for exact, printed in zip(truth.quoted(screen["scenario"]), numbers(answer), strict=True):
@@ -131,13 +135,16 @@ def choose(card, name, value):
 
 def walk(card):
     """Try all that the page offers, and give the scenarios that it told."""
-    scenarios = sorted(offered(card, "scenario"), key=card.control("scenario").input_value().__ne__)
+    scenarios = [each for each in offered(card, "scenario") if each in SCENARIOS]
     for scenario in scenarios:
         choose(card, "scenario", scenario)
         check(card, revealed=False)
+        expect(card.find(".ksil-takeaway")).to_have_count(0)
         card.find(".ksil-guesses button").first.click()
         check(card, revealed=False)
         card.button("Reveal").click()
+        if scenario == "sampling":
+            assert sorted(offered(card, "sampling")) == sorted(SAMPLES)
         expect(card.find(".ksil-mark")).to_contain_text("Not quite")  # the first is never right
         assert len(check(card)["answer"]) == 1
         for sampling in [each for each in SAMPLES if each in offered(card, "sampling")]:
@@ -163,6 +170,7 @@ def test_live(lab):
     ("grid", "told"),
     [
         (None, SCENARIOS),
+        ({"scenario": list(COURSE)}, SCENARIOS),
         ({"imbalance": [1, 5, 20]}, ["micro_misleads"]),
         ({"scenario": ["balanced"], "sampling": ["uniform"]}, ["balanced", "micro_misleads"]),
         ({}, ["micro_misleads"]),
@@ -170,3 +178,73 @@ def test_live(lab):
 )
 def test_exported(exported, grid, told):
     assert sorted(walk(exported(MicroMacroLesson(), grid))) == sorted(told)
+
+
+FOCUSED = """(root) => [...root.querySelectorAll(".ksil-handle")].indexOf(document.activeElement)"""
+READ_BOARD = """(root) => {
+    const all = (selector) => [...root.querySelectorAll(selector)]
+        .filter((each) => each.checkVisibility());
+    return {
+        points: all(".ksil-handle").map((each) => each.ariaLabel),
+        lines: all(".ksil-calculation").map((each) => each.textContent),
+        sums: all(".ksil-sum").map((each) => each.textContent),
+        bars: all("[data-bar]").map((each) => each.nextSibling.nextSibling.textContent),
+    };
+}"""
+
+
+def check_board(card, picked):
+    """Redo the blackboard's sums from where the points lie, and give those places."""
+    card.page.evaluate("new Promise(requestAnimationFrame)")
+    screen, codes = card.finished().root.evaluate(READ_BOARD), np.array(CODES)
+    X = np.array([numbers(each)[1:] for each in screen["points"]], float)
+    values = oracles.silhouettes(X, codes)
+    shown = values if screen["sums"] else values[[picked]]
+    assert [float(numbers(bar)[0]) for bar in screen["bars"]] == pytest.approx(shown, abs=0.00501)
+    for text in screen["sums"]:
+        exact = values.mean() if "micro" in text else oracles.macro(values, codes)
+        total, *terms, divisor = numbers(text)
+        added = sum(w * m for w, m in zip(terms[::2], terms[1::2], strict=True))
+        assert (added / divisor).quantize(total) == total == Decimal(exact).quantize(total)
+    if screen["lines"]:
+        own, (a,), *others, (b,), (*terms, s) = map(numbers, screen["lines"])
+        clusters = sorted(range(3), key=lambda each: each != codes[picked])
+        for cluster, (*distances, count, mean) in zip(clusters, [own, *others], strict=True):
+            rows = np.setdiff1d(np.flatnonzero(codes == cluster), picked)
+            for exact, printed in zip(cdist(X[[picked]], X[rows])[0], distances, strict=True):
+                assert_rounds_to(exact, printed)
+            assert (sum(distances) / count).quantize(mean, ROUND_HALF_UP) == mean
+        assert (a, b, terms) == (own[-1], min(each[-1] for each in others), [b, a, max(a, b)])
+        assert abs((b - a) / max(a, b) - s) <= Decimal("0.005")
+    return X
+
+
+def drag_about(card):
+    rng = np.random.default_rng(0)
+    X = check_board(card, 0)
+    for _ in ("one silhouette", "two averages"):
+        for row in rng.integers(8, size=8):
+            before, handle = X, card.find(".ksil-handle").nth(row)
+            to = card.at(card.find(".ksil-board"), *rng.random(2))
+            card.drag_through([card.at(handle, 0.5, 0.5), to])
+            picked = int(card.root.evaluate(FOCUSED))  # another point may have lain on top
+            X = check_board(card, picked)
+            assert set(np.flatnonzero((before != X).any(axis=1))) == {picked}
+        card.page.keyboard.press("ArrowRight" if X[picked, 0] == 0 else "ArrowLeft")
+        before, X = X, check_board(card, picked)
+        assert np.abs(X - before).sum() == 1
+        card.button("Next").click()
+    return X
+
+
+def test_the_blackboard_live(lab):
+    notebook = lab("lesson = MicroMacroLesson(); lesson")
+    X = drag_about(notebook.card())
+    notebook.run("lesson.scenario = 'two_averages'")
+    assert notebook.value("lesson.dataset.X.tolist()") == X.tolist()
+    notebook.run("lesson.points = [[at, 1] for at in range(8)]")
+    expect(notebook.card().find(".ksil-handle").last).to_have_accessible_name(re.compile("at 7, 1"))
+
+
+def test_the_blackboard_exported(exported):
+    drag_about(exported(MicroMacroLesson(), {"scenario": ["balanced"]}))

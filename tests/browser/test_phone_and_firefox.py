@@ -12,8 +12,12 @@ HEIGHTS = """(root) =>
     [...root.querySelectorAll(".ksil-main > * > :is(input, select), .ksil-actions > *")]
     .filter((each) => each.checkVisibility()).map((each) => each.offsetHeight)"""
 PAGES = {
-    "lesson": (lambda _: viz.MicroMacroLesson(), {"imbalance": [1, 15]}, ".ksil-sums"),
-    "player": (lambda _: viz.TrajectoryPlayer(), {"sensitivity": [0, 4]}, ".ksil-outcome"),
+    "lesson": (
+        lambda _: viz.MicroMacroLesson(imbalance=15),
+        {"imbalance": [1, 15]},
+        ".ksil-arithmetic .ksil-sums",
+    ),
+    "player": (lambda _: viz.TrajectoryPlayer(), {"sensitivity": [0, 4]}, ".ksil-weighed"),
     "explorer": (viz.KSilExplorer, {"n_clusters": [2, 3]}, ".ksil-tiles"),
 }
 

@@ -81,7 +81,8 @@ export function chrome(card, root, python, withSelection = true) {
       work.update();
       say(code, about.code);
       if (newNotes(JSON.stringify(about.notes))) {
-        const offline = !card.live && "Saved page: any dimmed control needs Python.";
+        const isLimited = !card.live && root.querySelector(".ksil-main > fieldset:disabled");
+        const offline = isLimited && "Saved page: any dimmed control needs Python.";
         fill(notes, about.notes.map(written), offline);
       }
       selection.update();

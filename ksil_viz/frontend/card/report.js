@@ -3,15 +3,12 @@ import { box, html, swatch } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { sum } from "../lib/scale.js";
+import { TERMS } from "../lib/terms.js";
 import { figures, legendOf, nearest, titleOf, traitList } from "../panels/portrait.js";
 import { averages, scores } from "../panels/scores.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {State} from "../lib/card-types.js" */
 /** @import {Descriptions, Example, Frames, Report} from "../lib/types.js" */
-
-const SILHOUETTE =
-  "A row's silhouette runs from −1 to 1. It is near 1 when the row is much closer to its own " +
-  "cluster than to the next, near 0 on a border, and negative when another cluster is closer.";
 
 /** @param {string[]} lines */
 function list(lines) {
@@ -61,10 +58,18 @@ function overview(frames, { portraits }) {
 }
 
 /** @param {Report} report @param {State} state */
-export function reportOf(
-  { title, notes, summary },
-  { result, descriptions, stability, edits, about },
-) {
+export function reportOf({ title, notes, summary }, state) {
+  return html(
+    "article",
+    { class: `ksil-report${summary.length ? "" : " ksil-head-only"}` },
+    html("h1", {}, title),
+    notes && html("p", { class: "ksil-foreword" }, notes),
+    summary.length > 0 && chapters(summary, state),
+  );
+}
+
+/** @param {string[]} summary @param {State} state */
+function chapters(summary, { result, descriptions, stability, edits, about }) {
   const frames = /** @type {Frames} */ (result.frames);
   const [frame, numbers] = [frameAt(frames, frames.best), scores()];
   numbers.update(averages(frame), frame.caveats);
@@ -80,14 +85,10 @@ export function reportOf(
       exampleTable(portrait.typical),
     );
   });
-  return html(
-    "article",
-    { class: "ksil-report" },
-    html("h1", {}, title),
-    notes && html("p", { class: "ksil-foreword" }, notes),
+  return [
     overview(frames, descriptions),
     html("h2", {}, "What was clustered, and how"),
-    summary.map((line) => html("p", {}, line)),
+    ...summary.map((line) => html("p", {}, line)),
     list(
       [...about.notes, ...edits.lines.filter(({ kind }) => kind !== "name")].map(
         ({ text }) => text,
@@ -96,11 +97,11 @@ export function reportOf(
     box("hint", about.caption),
     html("h2", {}, "How clear the clusters are"),
     numbers.element,
-    box("hint", SILHOUETTE),
+    box("hint", [TERMS.silhouette, TERMS.micro, TERMS.macro].join(" ")),
     list(descriptions.findings.map(({ text }) => text)),
     html("h2", {}, "The clusters"),
     box("hint", `${legendOf(descriptions)} ${stability.note}`),
-    sections,
+    ...sections,
     html("h2", {}, "Explore"),
-  );
+  ];
 }

@@ -8,7 +8,7 @@ const PNG_SCALE = 2;
 // The plots, and the words without which they could mislead.
 const SAVED = `.ksil-plot > :is(canvas, svg), .ksil-panels .ksil-panel-head > :not(.ksil-control, .ksil-tabs),
   .ksil-map-note,
-  .ksil-scores, .ksil-caveats, .ksil-corner, .ksil-verdict, .ksil-status, .ksil-sums`;
+  .ksil-scores, .ksil-caveats, .ksil-corner, .ksil-verdict, .ksil-status, .ksil-sums, .ksil-lines`;
 const STYLES = [
   ...["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray"],
   ...["stroke-linejoin", "opacity", "paint-order", "text-anchor", "visibility"],

@@ -6,6 +6,7 @@ import { isTouch } from "../lib/pointer.js";
 import { makeControl } from "../controls/control.js";
 import { channel } from "./channel.js";
 import { chrome } from "./chrome.js";
+import { definition } from "./definition.js";
 import { shareKeys } from "./keys.js";
 import { reportOf } from "./report.js";
 import { tooltip } from "./tooltip.js";
@@ -126,12 +127,14 @@ function mount(python, host, layOut, addOns) {
   };
   const layout = layOut(card);
   const [frame, tip] = [chrome(card, root, python, !layout.showsSelection), tooltip(card, root)];
+  const meaning = definition(root);
   if (shell.report) root.append(reportOf(shell.report, state));
   const panels = addOns.map((make) => make(card));
   const [above, below] = [true, false].map((side) =>
     panels.filter(({ atTop = false }) => atTop === side).map(({ element }) => element),
   );
-  root.append(box("card", frame.top, above, layout.body, below, frame.bottom), tip.element);
+  root.append(box("card", frame.top, above, layout.body, below, frame.bottom));
+  root.append(tip.element, meaning.element);
   const isNew = watcher();
   const isBusy = () => python.awaitsResult() || python.get("_status").busy;
 
@@ -145,11 +148,12 @@ function mount(python, host, layOut, addOns) {
     layout.draw(state);
     panels.forEach((panel) => panel.update());
     tip.update();
+    meaning.update();
     // An edit may take away what had the focus, and the keys would then go to the notebook.
     const isLost =
       focused && (!root.querySelector(":focus") || focused.closest("[hidden], [inert]"));
     if (isLost) root.focus({ preventScroll: true });
-    if (!root.querySelector(".ksil-plot > svg[width]:not([width='0'])")) return;
+    if (!isLaidOut(root)) return;
     const { result, scene, about } = state;
     if (isNew(result, scene, about.caption, layout.counts && state[layout.counts])) {
       root.dataset.drawn = String(Number(root.dataset.drawn) + 1);
@@ -169,6 +173,13 @@ function mount(python, host, layOut, addOns) {
     cancelAnimationFrame(request);
     root.remove();
   };
+}
+
+/** Whether a plot knows its size, or else the card is on screen with none. @param {HTMLElement} root */
+function isLaidOut(root) {
+  if (root.querySelector(".ksil-plot > svg[width]:not([width='0'])")) return true;
+  const plots = [...root.querySelectorAll(".ksil-plot")];
+  return root.offsetWidth > 0 && plots.every((plot) => plot.closest("[hidden]"));
 }
 
 /** Make the function that decodes whichever payloads have changed. */

@@ -18,7 +18,7 @@ export function select({ card, spec, value, set, grid }) {
     const at = options.findIndex(([each]) => each === value());
     if (!isNew(JSON.stringify(options), at, at < 0 && value())) return;
     const listed = options.map(([each, label]) => {
-      const disabled = (grid && !grid.includes(each)) || !card.canShow(presets[each] ?? {});
+      const disabled = grid ? !grid.includes(each) : !card.canShow(presets[each] ?? {});
       return html("option", { value: String(each ?? ""), disabled }, label);
     });
     fill(

@@ -1,5 +1,6 @@
 // A setting's control, built from the declaration that Python sends.
 import { assign, box, html } from "../lib/dom.js";
+import { explained } from "../lib/terms.js";
 import { advance, columns, number, select, start, tabs, toggle } from "./choices.js";
 import { objective, slider, span } from "./sliders.js";
 /** @import {Card} from "../lib/card-types.js" */
@@ -26,9 +27,10 @@ export function makeControl(card, name, compact) {
   const { kind, label, hint, page_only: pageOnly, presets } = spec();
   const { input, beside = [], update } = KINDS[kind]({ card, spec, value, set, grid });
   const reached = Object.values(presets).filter(card.canShow);
-  const isPreset = Object.keys(presets).length > 0;
-  const off =
-    !card.live && ((!pageOnly && (grid ?? []).length < 2) || (isPreset && reached.length < 2));
+  const isStuck = Object.keys(presets).length > 0 && reached.length < 2;
+  const off = !card.live && (pageOnly ? isStuck : (grid ?? []).length < 2);
+  const onclick = () => kind === "toggle" && input.click();
+  const title = html("span", { class: "ksil-label", onclick }, explained(label));
   const element = html(
     "fieldset",
     {
@@ -37,7 +39,7 @@ export function makeControl(card, name, compact) {
       title: off ? `${hint}. Off in a saved page: it needs Python.` : hint,
       disabled: off,
     },
-    box("control-head", html("span", { class: "ksil-label" }, label), beside),
+    box("control-head", title, beside),
     input,
     !compact && box("hint", hint),
   );

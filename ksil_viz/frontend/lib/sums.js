@@ -11,8 +11,8 @@ function roundsAlike(value, exact, decimals) {
 }
 
 /** @param {(digits: number) => boolean} areEnough */
-function fewestDigits(areEnough) {
-  return range(MOST_DIGITS).find((digits) => digits >= 3 && areEnough(digits)) ?? MOST_DIGITS;
+function fewestDigits(areEnough, least = 3) {
+  return range(MOST_DIGITS).find((digits) => digits >= least && areEnough(digits)) ?? MOST_DIGITS;
 }
 
 /**
@@ -47,4 +47,14 @@ export function distanceDigits(a, b) {
     const [own, other] = [a, b].map((distance) => Number(distance.toPrecision(digits)));
     return roundsAlike(silhouetteFrom(own, other), silhouetteFrom(a, b), 2);
   });
+}
+
+/**
+ * The decimals that a working needs to end on a silhouette's own two.
+ * @param {number} exact @param {(decimals: number) => number} workedOut
+ */
+export function workingDecimals(exact, workedOut) {
+  // Whole distances can give just half a digit, which no further decimals would settle.
+  const agrees = (/** @type {number} */ value) => value === exact || roundsAlike(value, exact, 2);
+  return fewestDigits((decimals) => agrees(workedOut(decimals)), 2);
 }

@@ -64,6 +64,18 @@
  */
 
 /**
+ * What no slider changes: the steps that need no result, and their board of points.
+ * @typedef {object} Course
+ * @property {Record<string, Puzzle>} steps
+ * @property {string[]} over_k
+ * @property {number[]} board
+ * @property {number[][]} points
+ * @property {number[]} codes
+ * @property {string[]} names
+ * @property {string[]} colors
+ */
+
+/**
  * Values over k, with a band from `low` to `high`. `name` also picks the line's style.
  * @typedef {object} Curve
  * @property {string} name
@@ -253,6 +265,7 @@
  * Every payload of any card, by its name. One that differs by card has no type here.
  * @typedef {object} Payloads
  * @property {About} about
+ * @property {Course} course
  * @property {Descriptions} descriptions
  * @property {Edits} edits
  * @property {Curves} k_curve
@@ -278,23 +291,35 @@
  */
 
 /**
- * A scenario's question. Until its answer is known, `right` is None.
+ * A step of the lesson. It `shows` some settings with its answer.
  * @typedef {object} Puzzle
  * @property {string} scenario
  * @property {string} story
+ * @property {Question[]} questions
+ * @property {string} takeaway
+ * @property {Record<string, any>} shows
+ */
+
+/**
+ * Something to guess at. Until its answer is known, `right` is None.
+ * @typedef {object} Question
  * @property {string} question
  * @property {string[]} choices
  * @property {number | null} right
  * @property {string} answer
- * @property {Record<string, any>} shows
  */
 
 /**
  * The player's two runs, and how they came out.
  * @typedef {object} RaceResult
  * @property {Frames} frames
+ * @property {string | null} scene
  * @property {number} alpha
+ * @property {number} sensitivity
  * @property {Frames} kmeans
+ * @property {string} question
+ * @property {string[]} choices
+ * @property {number} right
  * @property {string} verdict
  * @property {string} reasons
  */
@@ -311,7 +336,7 @@
  */
 
 /**
- * The head of an exported page that is to be read from the top.
+ * The head of an exported page. With a `summary`, a whole report follows it.
  * @typedef {object} Report
  * @property {string} title
  * @property {string} notes

@@ -1,17 +1,20 @@
 // The lesson's arithmetic, written out: the two sums, and one row's silhouette.
 import { box, fill, html, svg, watcher } from "../lib/dom.js";
-import { count, fixed, inLine, measure } from "../lib/format.js";
+import { count, fixed, measure } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { pathThrough, sum } from "../lib/scale.js";
 import { distanceDigits, meanDigits, silhouetteFrom } from "../lib/sums.js";
 import { text } from "../lib/surface.js";
+import { explained } from "../lib/terms.js";
 import { toPixels } from "./centroids.js";
 /** @import {State} from "../lib/card-types.js" */
-/** @import {LessonResult} from "../lib/types.js" */
+/** @import {Frames, LessonResult} from "../lib/types.js" */
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Scales} from "./centroids.js" */
 
 const MOST_SPOKES = 60;
+const TERMS_ARE =
+  "Each cluster's mean counts once for each of its rows in micro, and once in macro.";
 
 /** The row being worked out: the selection, if it is one scored row; else -1. @param {State} state */
 function pickedRow({ selected, selectedCount, result }) {
@@ -21,12 +24,17 @@ function pickedRow({ selected, selectedCount, result }) {
 
 export function sums() {
   const element = box("sums");
-  const isNew = watcher();
-  /** @param {LessonResult} result @param {string} counting @param {boolean} veiled @param {string} preview */
-  function update({ frames }, counting, veiled, preview) {
-    if (!isNew(frames, counting, veiled)) return;
-    const { sizes, means, micro, macro, caveats } = frameAt(frames, 0);
-    const digits = meanDigits([...means], [...sizes]);
+  /**
+   * @param {Pick<Frames, "names" | "colors" | "order">} frames
+   * @param {{sizes: ArrayLike<number>, means: ArrayLike<number>, micro: number, macro: number}} scores
+   */
+  function draw(
+    frames,
+    { micro, macro, ...scores },
+    { counting = "", veiled = false, note = "" } = {},
+  ) {
+    const [sizes, means] = [Array.from(scores.sizes), Array.from(scores.means)];
+    const digits = meanDigits(means, sizes);
     /** @param {string} name @param {number} value @param {number[]} weights @param {boolean} active */
     const written = (name, value, weights, active) => {
       const terms = frames.order.flatMap((c, at) => {
@@ -40,24 +48,25 @@ export function sums() {
       return html(
         "div",
         { class: "ksil-sum", "data-score": name, "aria-current": String(active) },
-        box(`score-name key-${name}`, name),
+        box(`score-name key-${name}`, explained(name)),
         box("score-value", veiled ? "?" : fixed(value)),
         html("span", {}, "= (", terms, `) /\u00a0${count(sum(weights))}`),
       );
     };
     fill(
       element,
-      written("micro", micro, [...sizes], counting === "rows"),
+      written("micro", micro, sizes, counting === "rows"),
       written(
         "macro",
         macro,
         Array.from(sizes, () => 1),
-        counting !== "rows",
+        counting === "clusters",
       ),
-      box("caveats", inLine(preview ? [{ text: preview }, ...caveats] : caveats)),
+      box("hint", TERMS_ARE),
+      box("caveats", note),
     );
   }
-  return { element, update };
+  return { element, draw };
 }
 
 export function rowWorking() {

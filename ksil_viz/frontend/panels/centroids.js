@@ -16,7 +16,7 @@ export function toPixels({ x, y }, point) {
 }
 
 /** The path so far in full, and faintly the path to come. @param {Frames} frames @param {Scales} scales */
-export function trails(frames, scales, position = 0) {
+export function trails(frames, scales, position = 0, ahead = true) {
   return frames.order.map((cluster) => {
     const place = (/** @type {number} */ at) => toPixels(scales, centerAt(frames, cluster, at));
     const whole = range(frames.count).map(place);
@@ -26,7 +26,7 @@ export function trails(frames, scales, position = 0) {
     return svg(
       "g",
       { "data-centroid": frames.names[cluster] },
-      svg("path", { d: pathThrough(whole), class: "ksil-trail-ahead" }),
+      ahead && svg("path", { d: pathThrough(whole), class: "ksil-trail-ahead" }),
       svg("path", { d, class: "ksil-trail-edge" }),
       svg("path", { d, class: "ksil-trail", stroke: color }),
       svg("circle", { cx: whole[0][0], cy: whole[0][1], r: 3.5, class: "ksil-origin" }),

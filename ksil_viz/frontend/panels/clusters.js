@@ -81,7 +81,9 @@ function clusterCard(/** @type {Card} */ card) {
   const [numbers, body] = [box("hint"), box("portrait")];
   const head = box("cluster-head", focus, name.element, suggest);
   const onclick = (/** @type {{target: Element}} */ { target }) =>
-    target.closest("button, textarea") || String(getSelection()) || toggleFocus(card, cluster);
+    target.closest("button, textarea, [data-term]") ||
+    String(getSelection()) ||
+    toggleFocus(card, cluster);
   const element = html("article", { class: "ksil-cluster", onclick }, head, numbers, body);
 
   /** @param {Frames} frames @param {number} at @param {boolean} open */

@@ -2,6 +2,7 @@
 import { box, html, svg, swatch } from "../lib/dom.js";
 import { counted, fixed, percent } from "../lib/format.js";
 import { sum } from "../lib/scale.js";
+import { explained } from "../lib/terms.js";
 /** @import {Frame} from "../lib/frames.js" */
 /** @import {Descriptions, Example, Frames, Portrait, Stability, Trait} from "../lib/types.js" */
 
@@ -73,6 +74,10 @@ export function figures({ sizes, means }, { values, note: title }, cluster) {
     `${counted(sizes[cluster], "row")} (${percent(sizes[cluster] / sum(sizes))})`,
     html("span", { title: "Its mean silhouette" }, ` · mean ${fixed(means[cluster], 2)}`),
     typeof steady === "number" &&
-      html("span", { title, "data-stability": steady }, ` · stability ${fixed(steady, 2)}`),
+      html(
+        "span",
+        { title, "data-stability": steady },
+        explained(` · stability ${fixed(steady, 2)}`),
+      ),
   ];
 }

@@ -24,6 +24,7 @@ import { viewport } from "./viewport.js";
  * @property {string} [colorBy]
  * @property {number} [weighed] from 0 to 1, how far point size shows weight
  * @property {number} [focus] a cluster to bring forward, or -1
+ * @property {boolean} [ahead] whether to show where the centroids will go
  */
 
 /**
@@ -58,16 +59,11 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     toPixels(scales, [card.state.scene.x[row], card.state.scene.y[row]]);
 
   /** @param {View} next */
-  function update({ frames, position = 0, shown, colorBy = "cluster", weighed = 0, focus = -1 }) {
-    position = Math.min(position, frames.count - 1);
-    view = {
-      frames,
-      position,
-      shown: frameAt(frames, shown ?? position).at,
-      colorBy,
-      weighed,
-      focus,
-    };
+  function update(next) {
+    const { frames, colorBy = "cluster", weighed = 0, focus = -1, ahead = true } = next;
+    const position = Math.min(next.position ?? 0, frames.count - 1);
+    const shown = frameAt(frames, next.shown ?? position).at;
+    view = { frames, position, shown, colorBy, weighed, focus, ahead };
     const { scene, selected, hover, shading } = card.state;
     if (!area.width) return;
     if (newPlane(...titles())) port.reset();
@@ -83,7 +79,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       devicePixelRatio,
     ];
     if (newPoints(scales, ...looks)) drawPoints();
-    if (newMarks(scales, frames, position, selected)) drawMarks();
+    if (newMarks(scales, frames, position, selected, ahead)) drawMarks();
     if (newCursor(scales, hover)) {
       const [cx, cy] = hover ? placeOf(hover.row) : [];
       fill(cursor, hover && svg("circle", { cx, cy, r: 6, class: "ksil-cursor" }));
@@ -161,7 +157,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       marks,
       options.cells && scene.faithful && cellBorders(frames, scales, position),
       options.annotate?.(scales),
-      frames.centers && trails(frames, scales, position),
+      frames.centers && trails(frames, scales, position, view.ahead),
       names(frames, scales, places),
     );
   }

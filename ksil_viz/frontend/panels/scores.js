@@ -1,5 +1,6 @@
 import { box, fill, html, watcher } from "../lib/dom.js";
 import { fixed, inLine, signed } from "../lib/format.js";
+import { explained } from "../lib/terms.js";
 
 /** @typedef {{name: string, value: number, note?: string, gain?: number}} Score */
 
@@ -13,7 +14,7 @@ export function scores() {
     return html(
       "div",
       { class: "ksil-score", "data-score": name },
-      box(`score-name key-${name}`, name),
+      box(`score-name key-${name}`, explained(name)),
       box("score-value", estimated && html("small", {}, "≈"), fixed(value)),
       box("hint", gain !== undefined && html("b", { "data-tone": tone }, `${signed(gain)} `), note),
     );

@@ -1,5 +1,6 @@
 // What all tables share: their frame, and headings that sort.
 import { box, button, html, refill } from "../lib/dom.js";
+import { defining } from "../lib/terms.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Card} from "../lib/card-types.js" */
 
@@ -36,7 +37,7 @@ export function sortable(card, memory, columns) {
   const heads = columns.map(([key, title]) => {
     const sort = () => card.remember({ [memory]: { by: key, sign: key === by ? -sign : 1 } });
     const arrow = key === by ? (sign > 0 ? " ↑" : " ↓") : "";
-    return button(title + arrow, sort, { "data-key": key });
+    return button(title + arrow, sort, { "data-key": key, ...defining(title) });
   });
   /**
    * @template T

@@ -5,6 +5,7 @@ import { frameAt, objectiveOf } from "../lib/frames.js";
 import { glider } from "../lib/motion.js";
 import { clamp, extent, linear, pathThrough, range, ticks } from "../lib/scale.js";
 import { line, surface, text } from "../lib/surface.js";
+import { defining } from "../lib/terms.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Frames} from "../lib/types.js" */
 
@@ -13,9 +14,6 @@ import { line, surface, text } from "../lib/surface.js";
 const [LEFT, RIGHT, TOP, BOTTOM] = [58, 18, 17, 17];
 const [STEP_SECONDS, LONGEST_PLAY] = [0.5, 12];
 const RETURN_SECONDS = 0.9;
-const REFUSING =
-  "The guard refuses a frame that fits the rows worse than k-means, as early ones often do, or " +
-  "that splits off a tiny cluster.";
 const ICONS = {
   play: "M5 3l8 5-8 5z",
   pause: "M5.5 3v10M10.5 3v10",
@@ -68,7 +66,7 @@ export function timeline(card, { phases = 1 } = {}) {
   const tool = (/** @type {keyof typeof ICONS} */ name, /** @type {string} */ title, act = play) =>
     button(icon(ICONS[name]), act, { title, "aria-label": title });
   const toggle = tool("play", "Play");
-  const [status, refusals] = [box("status"), assign(box("hint refusals"), { title: REFUSING })];
+  const [status, refusals] = [box("status"), assign(box("hint refusals"), defining("guard"))];
   const back = button("Show the result", () => toResult(), { class: "ksil-button ksil-small" });
   const away = box("away", html("span", {}, "This frame is not the result."), back);
   const transport = box(
@@ -101,9 +99,10 @@ export function timeline(card, { phases = 1 } = {}) {
     if (!playing && told !== Math.floor(place.target / phases)) place.glide(told * phases, 0.22);
   });
 
-  function drawChart(/** @type {number} */ alpha) {
+  /** @param {number} alpha @param {number} known how many frames may be shown */
+  function drawChart(alpha, known) {
     const series = runs.map(({ frames }) =>
-      range(frames.count).map((at) => objectiveOf(frameAt(frames, at), alpha)),
+      range(Math.min(frames.count, known)).map((at) => objectiveOf(frameAt(frames, at), alpha)),
     );
     const [low, high] = extent(series.flat(), 0, 0.002);
     const bottom = area.height - BOTTOM;
@@ -111,7 +110,8 @@ export function timeline(card, { phases = 1 } = {}) {
     const y = linear([low, high], [bottom - 6, TOP + (phases > 1 ? 16 : 4)]);
     const drawn = runs.map(({ name, frames }, run) => {
       const points = series[run].map((value, at) => [x(at), y(value)]);
-      const [bx, by] = points[frames.best];
+      const [bx, by] = points[frames.best] ?? [];
+      const isDecided = known === Infinity;
       const main = run === runs.length - 1;
       return svg(
         "g",
@@ -126,8 +126,8 @@ export function timeline(card, { phases = 1 } = {}) {
             ? svg("path", { d: `M${cx - 3},${cy - 3}l6,6m0,-6l-6,6`, class: "ksil-refused" })
             : points.length <= 60 && svg("circle", { cx, cy, r: 2 }),
         ),
-        svg("circle", { cx: bx, cy: by, r: 5.5, class: "ksil-best" }),
-        main && text("best", bx + (frames.best ? 0 : 14), by - 9, "name middle halo"),
+        isDecided && svg("circle", { cx: bx, cy: by, r: 5.5, class: "ksil-best" }),
+        isDecided && main && text("best", bx + (frames.best ? 0 : 14), by - 9, "name middle halo"),
       );
     });
     const marks = ticks([0, Math.floor(last / phases)], area.width / 45, 1);
@@ -151,12 +151,21 @@ export function timeline(card, { phases = 1 } = {}) {
       box("guard", card.control("guard", true), refusals),
     ),
     goTo,
+    toResult: () => toResult(),
     isOnResult,
+    isAtEnd: () => last > 0 && place.value >= last,
+    /** Leave the result, for other rows. Python has gone to their start, or where it was told to. */
+    startOver() {
+      [playing, last] = [false, 0];
+      card.remember({ ended: false, step: 0 });
+      place.jump(card.live ? card.get("iteration") * phases : 0);
+    },
     /**
      * @param {Run[]} shown @param {number} alpha micro's share of the objective
+     * @param {boolean} [veiled] whether to keep back all that is yet to come
      * @returns {number} the position, in steps
      */
-    update(shown, alpha) {
+    update(shown, alpha, veiled = false) {
       runs = shown;
       const { frames } = runs[runs.length - 1];
       if (newResult(frames)) {
@@ -171,7 +180,9 @@ export function timeline(card, { phases = 1 } = {}) {
         const refused = frames.refused.filter(Boolean).length;
         fill(refusals, refused > 0 && `× ${refused} refused`);
       }
-      if (area.width && newChart(frames, area.width, area.height)) drawChart(alpha);
+      const known = veiled ? iteration() + 1 : Infinity;
+      if (area.width && newChart(frames, known, area.width, area.height)) drawChart(alpha, known);
+      refusals.hidden = veiled;
       if (newHead(x, place.value)) {
         const at = x(place.value / phases);
         fill(head, line([at, TOP], [at, area.height - BOTTOM], "playhead"));
@@ -181,7 +192,7 @@ export function timeline(card, { phases = 1 } = {}) {
         fill(status, html("b", {}, `Iteration ${now}`), role && ` ${role}${stalled}`);
         scrubber.value = String(Math.round(playing ? place.value : place.target));
       }
-      away.hidden = playing || isOnResult();
+      away.hidden = veiled || playing || isOnResult();
       if (newToggle(playing)) {
         const title = playing ? "Pause" : "Play";
         fill(

@@ -1,12 +1,16 @@
-import { box } from "../lib/dom.js";
-import { previewNote } from "../lib/format.js";
+import { box, html, watcher } from "../lib/dom.js";
+import { inLine, previewNote } from "../lib/format.js";
+import { frameAt } from "../lib/frames.js";
 import { glider } from "../lib/motion.js";
+import { explained } from "../lib/terms.js";
+import { rowWorking, spokes, sums } from "../panels/arithmetic.js";
+import { byHand } from "../panels/by-hand.js";
 import { kChart } from "../panels/k-chart.js";
 import { panel } from "../panels/panel.js";
 import { scatterPlot } from "../panels/scatter.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 import { story } from "../panels/story.js";
-import { rowWorking, spokes, sums } from "../panels/arithmetic.js";
+/** @import {Card, State} from "../lib/card-types.js" */
 /** @import {LayOut} from "../card/widget.js" */
 
 // Holds every place that the sliders can put a point, so that the axes never move.
@@ -16,8 +20,8 @@ const STAGE = [
 ];
 const MORPH_SECONDS = 0.7;
 
-/** @type {LayOut} */
-export default (card) => {
+/** The panels for rows that Python has scored: a scenario's, or the teacher's. @param {Card} card */
+function scoredRows(card) {
   const equal = () => Number(card.get("counting") === "clusters");
   const morph = glider(card, equal());
   card.listen("counting", () => morph.glide(equal(), MORPH_SECONDS));
@@ -26,34 +30,60 @@ export default (card) => {
     annotate: (scales) => spokes(card.state, scales),
   });
   const [bands, curves] = [silhouettePlot(card), kChart(card, { holds: true })];
-  const [text, totals, working] = [story(card), sums(), rowWorking()];
+  const [totals, working, newTotals] = [sums(), rowWorking(), watcher()];
   const veil = box("veil", "The curves appear with the answer.");
+  const blend = html("p", { class: "ksil-hint" }, explained("The composite blends the two."));
+  const overK = panel("Which k?", [curves.element, blend, veil]);
+  const panels = box(
+    "panels",
+    panel("The rows", points.element),
+    panel(null, bands.element, card.control("counting", true)),
+    overK,
+  );
+
+  /** @param {State} state @param {boolean} veiled */
+  function update(state, veiled) {
+    const { result, lesson, course, scene } = state;
+    const [{ frames }, counting] = [result, card.get("counting")];
+    overK.hidden = !result.own && !course.over_k.includes(card.get("scenario"));
+    panels.className = `ksil-panels ksil-${overK.hidden ? "two" : "three"}`;
+    points.update({ frames });
+    bands.update({ frames, equal: morph.value, averages: !veiled });
+    [curves.element.hidden, blend.hidden, veil.hidden] = [veiled, veiled, !veiled];
+    if (!veiled) curves.update({ ...lesson, title: "mean silhouette" });
+    if (newTotals(frames, counting, veiled)) {
+      const frame = frameAt(frames, 0);
+      const preview = scene.preview ? [{ text: previewNote(scene) }] : [];
+      totals.draw(frames, frame, {
+        counting,
+        veiled,
+        note: inLine([...preview, ...frame.caveats]),
+      });
+    }
+    working.update(state);
+  }
+  const arithmetic = box("summary arithmetic", totals.element, working.element);
+  return { element: box("lesson", panels, arithmetic), update };
+}
+
+/** @type {LayOut} */
+export default (card) => {
+  const [text, hand, rows] = [story(card), byHand(card), scoredRows(card)];
   if (!card.live) card.listen("scenario", () => card.select([])); // as Python would
+  let stage = "rows";
 
   return {
-    body: [
-      text.element,
-      box(
-        "lesson",
-        box(
-          "panels three",
-          panel("The rows", points.element),
-          panel(null, bands.element, card.control("counting", true)),
-          panel("Which k?", [curves.element, veil]),
-        ),
-        box("summary arithmetic", totals.element, working.element),
-      ),
-    ],
+    body: [text.top, hand.element, rows.element, ...text.bottom],
     draw(state) {
-      const { result, lesson } = state;
       const veiled = text.update();
-      const { ks, curves: known, notes } = lesson;
-      points.update({ frames: result.frames });
-      bands.update({ frames: result.frames, equal: morph.value, averages: !veiled });
-      [curves.element.hidden, veil.hidden] = [veiled, !veiled];
-      if (!veiled) curves.update({ ks, curves: known, notes, title: "mean silhouette" });
-      totals.update(result, card.get("counting"), veiled, previewNote(state.scene));
-      working.update(state);
+      const scenario = state.result.own ? "" : card.get("scenario");
+      if (scenario in state.course.steps) stage = scenario;
+      else if (!card.isAsking()) stage = "rows"; // until then the result is of the eight points
+      hand.element.hidden = stage === "rows" || stage === "quiz";
+      rows.element.hidden = stage !== "rows";
+      text.top.closest(".ksil-card")?.setAttribute("data-stage", stage);
+      if (!hand.element.hidden) hand.update(stage === "two_averages");
+      if (!rows.element.hidden) rows.update(state, veiled);
     },
   };
 };

@@ -1,34 +1,53 @@
-import { box, button, fill, html, watcher } from "../lib/dom.js";
-import { fixed } from "../lib/format.js";
+import { box, button, fill, html, refill, watcher } from "../lib/dom.js";
+import { fixed, percent } from "../lib/format.js";
 import { frameAt, objectiveOf } from "../lib/frames.js";
 import { clamp } from "../lib/scale.js";
+import { explained } from "../lib/terms.js";
+import { answered, asked, revealButton } from "../panels/guess.js";
 import { panel } from "../panels/panel.js";
+import { PHASES, captionOf } from "../panels/phases.js";
 import { scatterPlot } from "../panels/scatter.js";
 import { roleOf, timeline } from "../panels/timeline.js";
 import { viewport } from "../panels/viewport.js";
 import { weightCurve } from "../panels/weights.js";
 /** @import {LayOut} from "../card/widget.js" */
-/** @import {Frames, RaceResult} from "../lib/types.js" */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {RaceResult} from "../lib/types.js" */
 
-const PHASES = [
-  ["Assign", "Every row joins its nearest centroid."],
-  ["Score", "Each row gets its silhouette. k-means makes no use of it."],
-  ["Weigh", "K-Sil gives doubtful rows less weight, shown as size. In k-means all weigh the same."],
-  ["Move", "Each centroid moves to the weighted mean of its rows."],
-];
-const REFILLED =
-  "Every row joins its nearest centroid, but one that wins no row is given a far one.";
-const EVEN = "At sensitivity 0 every row weighs the same, as it does in k-means.";
 const ENDED = "The result: each side shows its best frame, which need not be its last.";
 
-/** @param {number} phase @param {number} iteration @param {Frames} kmeans @param {Frames} own */
-function captionOf(phase, iteration, kmeans, own) {
-  const [name, usual] = PHASES[phase];
-  const isRefilled = (/** @type {Frames} */ frames) =>
-    frameAt(frames, iteration).caveats.some(({ kind }) => kind === "refilled");
-  if (name === "Assign" && [kmeans, own].some(isRefilled)) return REFILLED;
-  if (name === "Weigh" && own.weights?.every((weight) => weight === 255)) return EVEN;
-  return usual;
+/** What the race is for, and how the two differ. @param {number} alpha */
+function aimOf(alpha) {
+  const mix = `${percent(alpha)} micro and ${percent(1 - alpha)} macro`;
+  return (
+    `Both methods start from the same centroids (◆), and each keeps the frame with its highest ` +
+    `objective, here the ${["macro", "micro"][alpha] ?? mix} silhouette. In k-means, rows on a ` +
+    `border pull a centroid as hard as any. K-Sil weighs them less, so that it can move toward ` +
+    `the rows that clearly belong.`
+  );
+}
+
+/** The verdict, which in a scene waits for a guess. @param {Card} card @param {() => void} toResult */
+function outcomePanel(card, toResult) {
+  const element = html("div", { class: "ksil-questions ksil-outcome", role: "status" });
+  const isNew = watcher();
+  /** @type {{guess?: number, of?: RaceResult}} a guess is about the run that it was made for */
+  let attempt = {};
+  /** @param {RaceResult} race @param {boolean} veiled */
+  function update(race, veiled) {
+    if (!isNew(race, veiled, attempt)) return;
+    const question = { ...race, answer: race.reasons };
+    const guess = attempt.of === race ? attempt.guess : undefined;
+    const onGuess = (/** @type {number} */ at) => {
+      attempt = { guess: at, of: race };
+      card.update();
+    };
+    const content = veiled
+      ? asked(question, guess, onGuess, revealButton("Reveal", toResult))
+      : answered(question, guess, html("b", {}, `${race.verdict} `));
+    refill(element, box("question", content));
+  }
+  return { element, update };
 }
 
 /** @type {LayOut} */
@@ -41,45 +60,50 @@ export default (card) => {
     plot: scatterPlot(card, options),
     score: html("span", { class: "ksil-side-score", "data-side": name }),
   }));
-  const [time, weights, caption] = [
-    timeline(card, { phases: PHASES.length }),
-    weightCurve(card),
-    html("p"),
-  ];
+  const [time, weights] = [timeline(card, { phases: PHASES.length }), weightCurve(card)];
+  const [aim, caption, outcome] = [html("p"), html("p"), outcomePanel(card, time.toResult)];
   let iteration = 0;
-  const steps = PHASES.map(([name], at) =>
+  const steps = PHASES.map((name, at) =>
     button(`${at + 1} ${name}`, () => time.goTo(iteration * PHASES.length + at)),
   );
-  const key = box("hint", "Solid: K-Sil. Dashed: k-means. Ring: its best frame.");
-  const outcome = html("p", { class: "ksil-outcome", role: "status" });
-  const [isNew, newOutcome] = [watcher(), watcher()];
+  const key = box("hint", "Solid: K-Sil. Dashed: k-means.");
+  const [isNew, newAim, newScene] = [watcher(), watcher(), watcher()];
+  newScene(card.state.result.scene);
+  /** The scenes whose result has been seen. The user's own table has no question. */
+  const revealed = new Set([null]);
 
   return {
     body: [
+      box("aim", aim),
       box("banner", box("tabs", steps), caption),
       box(
         "panels even",
         sides.map(({ name, plot, score }) => panel(name, plot.element, score)),
       ),
-      outcome,
+      outcome.element,
       box(
         "panels low",
         panel("Both runs", time.element, key),
-        panel("Weights in K-Sil", weights.element),
+        panel("Weights in K-Sil", weights.elements),
       ),
     ],
     draw({ result, scene }) {
-      const { frames, kmeans, alpha, verdict, reasons } = /** @type {RaceResult} */ (result);
-      if (newOutcome(result)) fill(outcome, html("b", {}, `${verdict} `), reasons);
+      const race = /** @type {RaceResult} */ (result);
+      const { frames, kmeans, alpha, sensitivity } = race;
+      if (newAim(alpha)) fill(aim, explained(aimOf(alpha)));
+      if (newScene(race.scene)) time.startOver();
+      if (card.look.ended || time.isAtEnd()) revealed.add(result.scene);
+      const veiled = !revealed.has(result.scene);
+      outcome.update(race, veiled);
       const runs = [kmeans, frames].map((each, side) => ({ name: sides[side].name, frames: each }));
-      const step = time.update(runs, alpha);
+      const step = time.update(runs, alpha, veiled);
       // A phase plays out on the way to its own step, so each step shows one phase complete.
       const reached = Math.ceil(step - 1e-9);
       const phase = reached % PHASES.length;
       iteration = Math.floor(reached / PHASES.length);
       const within = step - iteration * PHASES.length;
       const ended = time.isOnResult() && step === frames.best * PHASES.length;
-      const fresh = isNew(frames, reached, ended);
+      const fresh = isNew(frames, reached, ended, veiled);
       runs.forEach(({ frames: own }, side) => {
         const [shown, over] = [ended ? own.best : iteration, iteration >= own.count];
         sides[side].plot.update({
@@ -88,10 +112,11 @@ export default (card) => {
           position: shown + clamp(within - 2, 0, 1),
           colorBy: phase === 1 && !over ? "silhouette" : "cluster",
           weighed: side === 1 && !over ? clamp(Math.max(within - 1, -within), 0, 1) : 0,
+          ahead: !veiled,
         });
         if (!fresh) return;
         const frame = frameAt(own, shown);
-        const role = roleOf(own, frame.at);
+        const role = roleOf(veiled ? { ...own, best: -1 } : own, frame.at);
         const value = html("b", {}, fixed(objectiveOf(frame, alpha)));
         const words = [
           `iteration ${frame.at}${role && ` (${role})`}`,
@@ -100,12 +125,17 @@ export default (card) => {
         ];
         fill(sides[side].score, words.join(" · "), value);
       });
-      weights.update(frames, iteration);
+      weights.update(frames, iteration, sensitivity);
       if (fresh) {
         steps.forEach((each, at) => (each.ariaPressed = String(at === phase && !ended)));
         const draggable = reached === 0 && scene.faithful && card.live;
+        const now = {
+          iteration,
+          isEven: sensitivity === 0,
+          isWhole: scene.total === scene.x.length,
+        };
         caption.textContent =
-          (ended ? ENDED : captionOf(phase, iteration, kmeans, frames)) +
+          (ended ? ENDED : captionOf(phase, runs, now)) +
           (draggable ? " Drag a centroid to change the start." : "");
       }
     },

@@ -1,6 +1,7 @@
-import { box, button, html, say } from "../lib/dom.js";
+import { box, button, fill, html, say } from "../lib/dom.js";
 import { fixed, inLine } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
+import { explained } from "../lib/terms.js";
 import { findingList } from "../panels/findings.js";
 import { flowPanel } from "../panels/flow.js";
 import { focusOf } from "../panels/focus.js";
@@ -73,7 +74,8 @@ export default (card) => {
 
       const { micro, macro, caveats: all } = frameAt(frames, 0);
       const rows = scene.preview ? "preview" : "all rows";
-      say(heading, `k = ${k}, ${rows}: micro ${fixed(micro)}, macro ${fixed(macro)}`);
+      const scores = `Silhouettes at k = ${k}, ${rows}: micro ${fixed(micro)}, macro ${fixed(macro)}`;
+      if (heading.textContent !== scores) fill(heading, explained(scores));
       say(caveats, inLine(all.filter(({ kind }) => kind !== "dropped"))); // the notes say that
       bands.update({ frames, focus: focusOf(card) });
       points.update(frames);

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
@@ -55,3 +56,15 @@ def test_a_run_that_is_refused_whole_gives_way_to_kmeans_from_its_start():
     assert list(model.sensitivity_search_["init"]) == ["given", "k-means"]
     assert np.isnan(model.sensitivity_search_["score"][0])
     assert np.bincount(model.labels_).min() > 100
+
+
+@pytest.mark.parametrize("copies", [1, 20], ids=["whole", "on samples"])
+def test_the_history_of_a_refused_run_still_begins_at_its_start(copies):
+    far, rows = X[np.argsort((X**2).sum(axis=1))[[0, -1]]], np.tile(X, (copies, 1))
+    history = KSil(2, init_method=far, n_init=1, guard=True, sensitivity=10).fit(rows).history_
+    assert_array_equal(history.centers[0], far)
+    restart = history.refused.index(False)
+    assert 0 < restart <= history.best_iteration
+    assert_allclose(history.centers[restart], KMeans(2, init=far).fit(rows).cluster_centers_)
+    for t, centers in enumerate(history.centers):
+        assert_array_equal(history.frame(t).labels, cdist(rows, centers).argmin(axis=1))

@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ksil_viz import MicroMacroLesson
 from ksil_viz.codegen import reopening_line
+from ksil_viz.lessons.questions import QUIZ
 from ksil_viz.lessons.scenarios import SCENARIOS
 from ksil_viz.plots.results import figure_of
 from tests import oracles
@@ -93,7 +94,7 @@ def test_sliders_and_code():
 
 
 def test_a_selected_point_stays_selected_as_the_sliders_move():
-    lesson = MicroMacroLesson(selection=[3, 400, 470])
+    lesson = MicroMacroLesson(scenario="micro_misleads", selection=[3, 400, 470])
     before = lesson.selected_rows[["x", "y", "cluster"]].to_numpy()
     lesson.imbalance = 2
     np.testing.assert_array_equal(lesson.selected_rows[["x", "y", "cluster"]], before[[0, 2]])
@@ -165,3 +166,36 @@ def test_the_saved_picture_asks_the_question_and_keeps_the_answer(scenario):
     assert f"macro {lesson.report.macro:.3f}" not in saved_words()
     lesson.imbalance = 7
     assert f"macro {lesson.report.macro:.3f}" in saved_words()
+
+
+def test_the_lesson_begins_with_eight_points_that_python_scores_too():
+    lesson = MicroMacroLesson()
+    assert list(lesson.scenarios)[::7] == [lesson.scenario, "quiz"]
+    assert lesson.report.rows.loc[0, ["a", "b", "silhouette"]].tolist() == [3, 6, 0.5]
+    lesson.points = [[1, 2], *lesson.points[1:]]
+    assert lesson.report.micro == pytest.approx(silhouette_score(lesson.points, lesson.labels))
+    namespace = {"MicroMacroLesson": MicroMacroLesson}
+    exec(lesson.to_code(), namespace)
+    again = eval(reopening_line(lesson.card, lesson.result), namespace)
+    assert namespace["report"].micro == again.report.micro == lesson.report.micro
+    for bad, cause in (([[1, 2]], "8 pairs"), ([[1, 99]] * 8, "on the board")):
+        with pytest.raises(ValueError, match=cause):
+            lesson.points = bad
+
+
+def test_a_slider_leads_from_the_eight_points_to_its_own_rows():
+    lesson = MicroMacroLesson()
+    lesson.imbalance = 7
+    for each in (lesson, MicroMacroLesson(imbalance=7)):
+        assert (each.scenario, each.overlap, len(each.labels)) == ("micro_misleads", 0.85, 270)
+    lesson.scenario = "quiz"
+    assert reopening_line(lesson.card, lesson.result) == "MicroMacroLesson(scenario='quiz')"
+
+
+def test_the_quiz_is_marked_as_a_calculator_would():
+    one = oracles.silhouettes(
+        np.array([[0], [1], [-3], [5], [5], [-8], [-8]]), [0, 0, 0, 1, 1, 2, 2]
+    )
+    values, labels = np.repeat([0.8, 0.2], [90, 10]), np.repeat([0, 1], [90, 10])
+    rights = [float(each.choices[each.right]) for each in QUIZ.questions[:3]]
+    assert rights == pytest.approx([one[0], values.mean(), oracles.macro(values, labels)])

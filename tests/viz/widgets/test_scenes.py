@@ -4,13 +4,16 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score
 
 from ksil_viz import TrajectoryPlayer
 from ksil_viz.lessons.scenes import SCENES
+from ksil_viz.plots.results import figure_of
 from tests import oracles
+from tests.viz import page_side
 
 
 def macro(player, labels):
@@ -109,3 +112,22 @@ def test_a_column_that_is_only_plotted_is_the_scenes_own():
     assert plane.in_ticks(plane.points)[:, 1] == pytest.approx(
         scene.make(**scene.arguments)[0][:, 1]
     )
+
+
+def test_in_the_guard_scene_a_drag_moves_one_centroid_on_both_sides():
+    player = TrajectoryPlayer(scene="guard")
+    start = player.model.history_.centers[0].copy()
+    for cluster, to in ((1, [30, 30]), (2, [-8, 6]), (0, [9, -9])):
+        page_side.send(player, action="drag", cluster=cluster, to=to)
+        start[cluster] = player.init_method[cluster]
+        for side in (player.model, player.kmeans):
+            np.testing.assert_array_equal(side.history_.centers[0], start)
+        assert not player.kmeans.history_.run.restart
+
+
+def test_a_scenes_saved_picture_asks_and_does_not_tell():
+    player = TrajectoryPlayer(iteration=4)
+    figure = figure_of(player._session.card, player.result, player._session.view, saved=True)
+    words = " ".join(text.get_text() for text in figure.findobj(Text))
+    assert "Which will" in words
+    assert not re.search(r"best|0\.506", words)
