@@ -73,7 +73,10 @@ class Lesson(messages.Curves):
 
 
 def _as_puzzle(name: str, step: Step) -> Puzzle:
-    questions: Any = [each._asdict() for each in step.questions]
+    questions = [
+        Question(question=question, choices=list(choices), right=right, answer=answer)
+        for question, choices, right, answer in step.questions
+    ]
     return Puzzle(
         scenario=name, story=step.story, questions=questions, takeaway=step.takeaway, shows={}
     )

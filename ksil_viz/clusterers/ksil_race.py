@@ -45,9 +45,10 @@ def both_fits(result: Result) -> tuple[Fit, Fit]:
 
 
 def _cluster(own: Rows, settings: Settings, workers: Workers) -> Steps[Clustering]:
-    """A centroid keeps its colour, wherever it is dragged and whichever rows it ends with."""
-    fit = yield from KSIL_RUN.cluster(own, settings, workers)
-    return replace(fit, slots=tuple(range(settings.n_clusters)))
+    """A centroid keeps its colour wherever it is dragged. A preview draws a start of its own."""
+    fit, whole = (yield from KSIL_RUN.cluster(own, settings, workers)), own.all_rows
+    has_own_start = isinstance(settings.init_method, str) and whole.for_preview() is not whole
+    return fit if has_own_start else replace(fit, slots=tuple(range(settings.n_clusters)))
 
 
 def _payload(result: Result, view: View) -> RaceResult:

@@ -16,7 +16,8 @@ READ = """async (root) => {
     for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
     const text = (selector) => root.querySelector(selector)?.textContent ?? "";
     const sides = [...root.querySelectorAll(".ksil-even > .ksil-panel")].map((side) => ({
-        head: side.querySelector(".ksil-side-score").textContent,
+        head: [".ksil-side-score", ".ksil-caveats"]
+            .map((each) => side.querySelector(each).textContent).join(" "),
         ticks: [...side.querySelectorAll(".ksil-grid")].map((line) => [
             ["x1", "y1", "x2", "y2"].map((name) => Number(line.getAttribute(name))),
             line.nextSibling.textContent,

@@ -1,5 +1,5 @@
-import { box, button, fill, html, refill, watcher } from "../lib/dom.js";
-import { fixed, percent } from "../lib/format.js";
+import { box, button, fill, html, refill, say, watcher } from "../lib/dom.js";
+import { fixed, inLine, percent } from "../lib/format.js";
 import { frameAt, objectiveOf } from "../lib/frames.js";
 import { clamp } from "../lib/scale.js";
 import { explained } from "../lib/terms.js";
@@ -59,6 +59,7 @@ export default (card) => {
     name,
     plot: scatterPlot(card, options),
     score: html("span", { class: "ksil-side-score", "data-side": name }),
+    caveats: box("caveats"), // below the plot, which must not move under a drag
   }));
   const [time, weights] = [timeline(card, { phases: PHASES.length }), weightCurve(card)];
   const [aim, caption, outcome] = [html("p"), html("p"), outcomePanel(card, time.toResult)];
@@ -78,7 +79,7 @@ export default (card) => {
       box("banner", box("tabs", steps), caption),
       box(
         "panels even",
-        sides.map(({ name, plot, score }) => panel(name, plot.element, score)),
+        sides.map(({ name, plot, score, caveats }) => panel(name, [plot.element, caveats], score)),
       ),
       outcome.element,
       box(
@@ -118,12 +119,8 @@ export default (card) => {
         const frame = frameAt(own, shown);
         const role = roleOf(veiled ? { ...own, best: -1 } : own, frame.at);
         const value = html("b", {}, fixed(objectiveOf(frame, alpha)));
-        const words = [
-          `iteration ${frame.at}${role && ` (${role})`}`,
-          ...frame.caveats.map(({ text }) => text),
-          "objective ",
-        ];
-        fill(sides[side].score, words.join(" · "), value);
+        fill(sides[side].score, `iteration ${frame.at}${role && ` (${role})`} · objective `, value);
+        say(sides[side].caveats, inLine(frame.caveats));
       });
       weights.update(frames, iteration, sensitivity);
       if (fresh) {
