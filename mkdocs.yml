@@ -48,6 +48,6 @@ nav:
       - how-to/single-cell.md
       - how-to/teaching.md
       - notebooks.md
-  - Manual: [widgets.md, core.md, saving.md, methods.md, performance.md]
+  - Manual: [widgets.md, core.md, saving.md, new-rows.md, methods.md, performance.md]
   - API reference: [reference/ksil_viz.md, reference/ksil_core.md]
   - Project: [CHANGELOG.md, migrating.md, architecture.md]

@@ -9,6 +9,7 @@ from ksil_viz.plots.aggregation import plot_aggregation
 from ksil_viz.plots.animation import animate_trajectories
 from ksil_viz.plots.comparison import plot_comparison
 from ksil_viz.plots.convergence import plot_convergence
+from ksil_viz.plots.drift import plot_drift
 from ksil_viz.plots.grid import plot_silhouette_grid
 from ksil_viz.plots.k_selection import plot_k_selection
 from ksil_viz.plots.profiles import plot_profiles
@@ -26,6 +27,7 @@ __all__ = [
     "plot_aggregation",
     "plot_comparison",
     "plot_convergence",
+    "plot_drift",
     "plot_k_selection",
     "plot_profiles",
     "plot_silhouette",

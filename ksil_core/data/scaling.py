@@ -42,7 +42,7 @@ class Scaling:
         if sparse.issparse(X):
             check_dense(X, self.method)
             return X @ sparse.diags_array([1 / each.spread for each in self.columns], dtype=X.dtype)
-        scaled = np.empty(X.shape, X.dtype)
+        scaled = np.empty_like(X)
         for feature, column in enumerate(self.columns):
             scaled[:, feature] = column.apply(X[:, feature])
         return scaled

@@ -17,12 +17,15 @@ from ksil_core.data.columns.times import Date, Duration
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.scaling import SCALES, Scaling
 from ksil_core.limits import MAX_MAGNITUDE
+from ksil_core.saving.measures import length_of
 from ksil_core.saving.space import Affine
-from ksil_core.saving.splits import Split, final_labels
+from ksil_core.saving.splits import Split, all_labels, final_labels
+from ksil_core.saving.summaries import Histogram, Summaries
 
 KINDS = {each.kind: each for each in (Number, Flag, Ordinal, Category, Date, Duration, Coordinates)}
 CURVES = ("line", "log", "signed log", "asinh")
 MOST_COLUMNS = 2**24  # a damaged count must not exhaust the memory
+MOST_ROWS = 2**40
 WORDS: dict[type, str] = {
     dict: "an object",
     list: "a list",
@@ -48,6 +51,8 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     parts = _items(document, "splits", dict)
     splits = tuple(_split(part, centers.shape[1]) for part in parts)
     final_labels(labels, splits)
+    summaries = _field(document, "summaries", dict, NoneType)
+    counts = len(labels), len(all_labels(labels, splits))
     return {
         "labels": labels,
         "names": {
@@ -55,6 +60,7 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
         },
         "centers": centers,
         "splits": splits,
+        "summaries": None if summaries is None else _summaries(summaries, preparation, *counts),
         "preparation": preparation,
         "affine": affine,
         "spherical": _field(document, "spherical", bool),
@@ -77,6 +83,31 @@ def _split(part: dict[str, Any], width: int) -> Split:
     return Split(tuple(of), labels, _array(part, "centers", len(labels), width))
 
 
+def _summaries(
+    part: dict[str, Any], preparation: Preparation, n_centers: int, n_labels: int
+) -> Summaries:
+    readers = (length_of(preparation),) if _field(part, "of_length", bool) else preparation.readers
+    histograms = _items(part, "histograms", dict)
+    _check(len(histograms) == len(readers), "histograms", f"have {len(readers):,} entries")
+    return Summaries(
+        histograms=tuple(map(_histogram, readers, histograms)),
+        sizes=_counts(part, "sizes", n_labels),
+        reaches=_numbers(part, "reaches", n_centers),
+    )
+
+
+def _histogram(reader: Reader, part: dict[str, Any]) -> Histogram:
+    cuts = _numbers(part, "cuts")
+    _check(list(cuts) == sorted(cuts), "cuts", "rise")
+    _check(len(cuts) >= 2 * len(reader.names), "cuts", "hold each level twice")
+    usual, limits = (
+        None if _field(part, key, list, NoneType) is None else _numbers(part, key, 2)
+        for key in ("usual", "limits")
+    )
+    counts = _counts(part, "counts", len(cuts) + 2)
+    return Histogram(reader, cuts, counts, usual, limits, _numbers(part, "placeholders"))
+
+
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     """Version 1 took words as spelled, knew no codes, weights or splits, and filled any row."""
     part = _field(document, "preparation", dict)
@@ -85,7 +116,8 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
         {**each, **added, **({"levels": each["categories"]} if "categories" in each else {})}
         for each in _items(part, "columns", dict)
     ]
-    return {**document, "preparation": {**part, "columns": columns, "most_gaps": 1}, "splits": []}
+    preparation = {**part, "columns": columns, "most_gaps": 1}
+    return {**document, "preparation": preparation, "splits": [], "summaries": None}
 
 
 def preparation_from(part: dict[str, Any]) -> Preparation:
@@ -146,7 +178,7 @@ def _own(column: dict[str, Any], key: str) -> Any:
     if key in ("gaps", "levels"):
         return tuple(_items(column, key, str))
     if key in ("codes", "ranks"):
-        return tuple(_array(column, key, len(_field(column, key, list))).tolist())
+        return _numbers(column, key)
     if key == "earliest":
         return _time(column, key, column["kind"])
     return _count(column, key) if key == "width" else _field(column, key, bool)
@@ -227,6 +259,17 @@ def _count(part: dict[str, Any], key: str) -> int:
 def _number(part: dict[str, Any], key: str) -> float:
     _check(math.isfinite(_field(part, key, float, int)), key, "be finite")
     return float(part[key])
+
+
+def _numbers(part: dict[str, Any], key: str, length: int | None = None) -> Any:
+    return tuple(_array(part, key, length or len(_field(part, key, list))).tolist())
+
+
+def _counts(part: dict[str, Any], key: str, length: int) -> tuple[int, ...]:
+    counts = _items(part, key, int)
+    is_sound = len(counts) == length and all(0 <= each <= MOST_ROWS for each in counts)
+    _check(is_sound, key, f"hold {length:,} counts of rows")
+    return tuple(counts)
 
 
 def _array(part: dict[str, Any], key: str, *shape: int) -> Array:

@@ -16,15 +16,23 @@ from ksil_core.data.matrix import read_matrix
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import index_of, rows_of
 from ksil_core.data.table import as_source
+from ksil_core.saving.batch import Batch, by_answer
 from ksil_core.saving.digest import digest_of
 from ksil_core.saving.files import read_document, write_document
 from ksil_core.saving.fitted import reproducing, reproducing_parts
+from ksil_core.saving.mismatch import refuse_mismatches
 from ksil_core.saving.reading import fields_of
 from ksil_core.saving.rows import as_rows
 from ksil_core.saving.space import Affine, Space
 from ksil_core.saving.splits import Split, all_labels, codes_of, final_labels
+from ksil_core.saving.summaries import Summaries, histograms_of, reaches_of
 from ksil_core.saving.writing import document_of
 from ksil_core.wording import count, listing
+
+NO_SUMMARIES = (
+    "This clustering is from a file of version 1, which holds nothing to check new rows against. "
+    "Save it again with the rows that were fitted: KSilExplorer(data, model=saved).save(path)."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +62,8 @@ class SavedClustering:
     splits : tuple of Split
         In the order in which they apply. Each has ``of``, the labels of the cluster that it splits,
         and the ``labels`` and ``centers`` of its parts.
+    summaries : Summaries or None
+        The fitted rows in brief, which new ones are held against. A file of version 1 has none.
 
     See Also
     --------
@@ -70,8 +80,9 @@ class SavedClustering:
     excluded: tuple[int, ...]
     digest: str
     splits: tuple[Split, ...] = ()
+    summaries: Summaries | None = None
 
-    def predict(self, rows: Any) -> pd.Series:
+    def predict(self, rows: Any, *, details: bool = False, strict: bool = True) -> Any:
         """Give each raw row the name of its nearest centre.
 
         Parameters
@@ -79,23 +90,48 @@ class SavedClustering:
         rows : DataFrame, Series, dict, array, sparse matrix or AnnData
             A table needs the fitted columns, in any order and among any others. A Series, a dict
             of values or a flat list is one row.
+        details : bool
+            Whether to say how sure each label is, and which rows are unlike the fitted ones.
+        strict : bool
+            Whether to refuse a batch that is plainly not the fitted kind of data, such as one in
+            other units. Fewer than five rows are never refused.
 
         Returns
         -------
-        Series
+        Series or DataFrame
             On the rows' index, and missing where a row cannot be placed. If any cluster has a name,
-            those without one give their label as text.
+            those without one give their label as text. With ``details``, that is the column
+            ``cluster``, beside the ``runner_up``, the ``margin`` over it from 0 to 1, whether the
+            row is ``unusual``, and the ``reason`` for that or for a missing label.
         """
         source = as_rows(rows, self.preparation)
-        codes = np.full(source.shape[0], -1)
-        if len(codes):
-            X, kept = self.space.place(source)
-            if len(kept):
-                codes[kept] = self.codes_of(X)
-        answers = pd.Series(self._answers)
-        answers = answers.convert_dtypes() if (codes < 0).any() else answers
-        values = answers.array.take(codes, allow_fill=True)
-        return pd.Series(values, index_of(source), name="cluster")
+        batch = Batch(self, self.space.read(source), index_of(source))
+        if strict and self.summaries:
+            refuse_mismatches(self.space, self.summaries, source, batch.values)
+        return batch.details() if details else batch.labels()
+
+    def check(self, rows: Any) -> pd.DataFrame:
+        """Say which columns, and whether the clusters' shares, have shifted since the fit.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, sparse matrix or AnnData
+            Raw rows, as `predict` takes them. They should be a fair sample: the rows of one
+            segment do differ from all that were fitted.
+
+        Returns
+        -------
+        DataFrame
+            With ``shifted`` and ``text``, for each clustered column and then for the clusters. A
+            notebook shows it as `plot_drift` draws it.
+        """
+        if self.summaries is None:
+            raise ValueError(NO_SUMMARIES)
+        source = as_rows(rows, self.preparation)
+        if source.shape[0] == 0:
+            raise ValueError("There are no rows to check.")
+        values = self.space.read(source, quietly=True)
+        return Batch(self, values, index_of(source)).drift(self.summaries)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write it as JSON. If that fails, a file that was there stays as it was.
@@ -131,14 +167,14 @@ class SavedClustering:
         return codes_of(X, self.labels, self.centers, self.splits)
 
     @property
-    def _answers(self) -> list[Any]:
+    def answers(self) -> list[Any]:
+        """What `predict` calls each of ``all_labels``."""
         if not self.names:
             return self.all_labels
         return [self.names.get(label, str(label)) for label in self.all_labels]
 
     def __repr__(self) -> str:
-        answers = dict(zip(self.all_labels, self._answers, strict=True))
-        clusters = list(dict.fromkeys(map(answers.get, final_labels(self.labels, self.splits))))
+        clusters = list(by_answer(self, 0).index)
         return (
             f"SavedClustering({count(len(clusters), 'cluster')}: {listing(clusters)}; "
             f"from {listing(self.preparation.columns)})"
@@ -213,7 +249,7 @@ def saved_from(
         excluded=tuple(map(int, dataset.excluded)),
         digest=digest_of(source, dataset.columns),
     )
-    saved = with_splits(whole, source, splits)
+    saved = with_summaries(with_splits(whole, source, splits), source, whole.excluded)
     named = [label for label in saved.all_labels if names.get(label) not in (None, "")]
     return replace(saved, names={label: str(names[label]) for label in named})
 
@@ -240,9 +276,26 @@ def with_splits(
             labels=_plain_labels(labels),
             centers=frozen(reproducing_parts(X, codes, centers, saved.space)),
         )
-        saved = replace(saved, splits=(*saved.splits, split))
-        final_labels(saved.labels, saved.splits)
+        final_labels(saved.labels, (*saved.splits, split))
+        if summaries := saved.summaries:
+            # These may be other rows than were fitted, so they give only the parts' proportions.
+            n_rows = sum(summaries.sizes[saved.all_labels.index(label)] for label in split.of)
+            sizes = [round(n_rows * size / len(codes)) for size in np.bincount(codes).tolist()]
+            summaries = replace(summaries, sizes=(*summaries.sizes, *sizes))
+        saved = replace(saved, splits=(*saved.splits, split), summaries=summaries)
     return saved
+
+
+def with_summaries(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
+    """Summarise the fitted rows. Those dropped for their gaps count, as new rows have gaps too."""
+    rows = rows_of(source, np.delete(np.arange(source.shape[0]), excluded)) if excluded else source
+    batch = Batch(saved, saved.space.read(rows, quietly=True), index_of(rows))
+    summaries = Summaries(
+        histograms=histograms_of(saved.preparation, batch.values),
+        sizes=tuple(batch.sizes.tolist()),
+        reaches=reaches_of((X for X, _ in batch.pieces()), saved.centers),
+    )
+    return replace(saved, summaries=summaries)
 
 
 def _plain_labels(found: pd.Index) -> tuple[Any, ...]:

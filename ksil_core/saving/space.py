@@ -39,18 +39,32 @@ class Space:
     affine: Affine | None = None
     spherical: bool = False
 
+    @property
+    def ignores_length(self) -> bool:
+        """Whether a row lands in the same place when all its values are in another unit."""
+        return self.spherical and self.preparation.scaling.method == "none" and not self.affine
+
+    def read(self, source: Any, quietly: bool = False) -> Matrix:
+        """Return a number for each cell: NaN for a gap, and infinity if it cannot be read."""
+        if source.shape[0] == 0:
+            return np.empty((0, len(self.preparation.readers)))
+        return self.preparation.read(source, (lambda *_: None) if quietly else _warn_or_refuse)
+
     def place(self, source: Any) -> tuple[Matrix, Array]:
         """Return the rows that can be placed in this space, and their positions."""
-        values = self.preparation.read(source, _warn_or_refuse)
+        return self.locate(self.read(source))
+
+    def locate(self, values: Matrix) -> tuple[Matrix, Array]:
+        """Do the same for rows that have been read."""
         values = self.preparation.filled(values)
         if self.preparation.scaling.columns:
             values = values.astype(np.float64, copy=False)
-        X, kept = _keeping(values, np.arange(values.shape[0]), _is_usable(values))
+        X, kept = _keeping(values, np.arange(values.shape[0]), is_usable(values))
         with np.errstate(all="ignore"):  # what a logarithm cannot take is left out below
             X = self.preparation.scaling.apply(X)
             X = self.affine.apply(X) if self.affine else X
         if self.affine or self.preparation.scaling.columns:
-            X, kept = _keeping(X, kept, _is_usable(X))
+            X, kept = _keeping(X, kept, is_usable(X))
         if self.spherical:
             X, kept = _keeping(X, kept, np.ravel(abs(X).sum(axis=1)) > 0)
         return unit_rows(X) if self.spherical and len(kept) else X, kept
@@ -62,10 +76,12 @@ def _warn_or_refuse(problem: str, n_unread: int, n_rows: int) -> None:
     warnings.warn(f"Left {count(n_unread, 'row')} without a cluster. {problem}", stacklevel=2)
 
 
-def _is_usable(X: Matrix) -> Array:
+def is_usable(X: Matrix) -> Array:
     """Mark the rows without a gap, an infinity or a value too large to square."""
     values = X.data if sparse.issparse(X) else X
     limit = min(MAX_MAGNITUDE, float(np.finfo(values.dtype).max))
+    if -limit <= values.min(initial=0) and values.max(initial=0) <= limit:
+        return np.ones(X.shape[0], bool)
     usable = (values <= limit) & (values >= -limit)
     if not sparse.issparse(X):
         return usable.all(axis=1)

@@ -55,3 +55,24 @@ def codes_of(X: Matrix, labels: Sequence[Any], centers: Array, splits: Sequence[
         if len(rows := np.flatnonzero(np.isin(codes, list(map(place, split.of))))):
             codes[rows] = place(split.labels[0]) + Points(X[rows]).nearest(split.centers)
     return codes
+
+
+def margins_to(X: Matrix, labels: Sequence[Any], centers: Array, splits: Sequence[Split]) -> Array:
+    """Return by how much each row misses each of `all_labels`: 0 for its own, and at most 1.
+
+    At one choice that is 1 - a / b, for the distances to the nearest centre and to the one in
+    question. A part is missed by the widest margin on the way to it, and a split label by infinity.
+    """
+    points, place = Points(X), all_labels(labels, splits).index
+    margins = _margins(points, centers)
+    for split in splits:
+        of = list(map(place, split.of))
+        parts = np.maximum(margins[of].min(axis=0), _margins(points, split.centers))
+        margins[of] = np.inf
+        margins = np.vstack([margins, parts])
+    return margins
+
+
+def _margins(points: Points, centers: Array) -> Array:
+    distances = np.sqrt(np.maximum(points.squared_to(centers), 0))
+    return (distances - distances.min(axis=0)) / np.maximum(distances, np.finfo(float).tiny)

@@ -10,6 +10,8 @@ import pandas as pd
 from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.preparation import Preparation
+from ksil_core.saving.measures import Length
+from ksil_core.saving.summaries import Summaries
 
 
 def document_of(saved: Any) -> dict[str, Any]:
@@ -30,8 +32,21 @@ def document_of(saved: Any) -> dict[str, Any]:
             {"of": list(each.of), "clusters": named(each.labels), "centers": each.centers.tolist()}
             for each in saved.splits
         ],
+        "summaries": saved.summaries and _summaries(saved.summaries),
         "excluded": list(saved.excluded),
         "digest": saved.digest,
+    }
+
+
+def _summaries(summaries: Summaries) -> dict[str, Any]:
+    return {
+        "of_length": isinstance(summaries.histograms[0].reader, Length),
+        "histograms": [
+            {each.name: getattr(histogram, each.name) for each in fields(histogram)[1:]}
+            for histogram in summaries.histograms
+        ],
+        "sizes": summaries.sizes,
+        "reaches": summaries.reaches,
     }
 
 

@@ -13,6 +13,8 @@ from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import positions_of, rows_of
 from ksil_core.parallel import Workers
 from ksil_core.saving.digest import digest_of, has_digest
+from ksil_core.saving.mismatch import mismatches
+from ksil_core.saving.saved import with_summaries
 from ksil_core.saving.space import Space
 from ksil_core.steps import Steps
 from ksil_viz import codegen
@@ -51,6 +53,7 @@ class SavedCenters(Origin):
         """Keep this table's exclusions as well, unless it is another one and has none."""
         model, source = self.users_model(found, options["names"]), options["source"]
         excluded, columns = found.rows.whole.excluded, model.preparation.columns
+        model = model if model.summaries else with_summaries(model, source, excluded)
         if excluded or has_digest(source, columns, model.digest):
             return replace(model, excluded=excluded, digest=digest_of(source, columns))
         return model
@@ -75,13 +78,16 @@ def _settings_of(model: SavedClustering) -> Values:
 def _prepared_as(table: Table, model: SavedClustering, excluded: RowSet) -> Rows:
     source, preparation = table.source, model.preparation
     wanted = np.delete(np.arange(source.shape[0]), excluded.positions)
-    X, kept = Space(preparation).place(rows_of(source, wanted))
+    given = rows_of(source, wanted)
+    values = model.space.read(given)
+    X, kept = Space(preparation).locate(values)
     if len(kept) == 0:
         raise ValueError("The saved clustering can place no row: each lacks a value that it needs.")
-    unscaled = Space(preparation.unscaled())
-    far = preparation.scaling.pulled_in(unscaled.place(rows_of(source, wanted[kept]))[0])
+    far = preparation.scaling.pulled_in(Space(preparation.unscaled()).locate(values[kept])[0])
     text = f"Dropped {len(wanted) - len(kept):,} of {len(wanted):,} rows that cannot be placed."
-    notes = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()
+    lost = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()
+    problems = mismatches(model.space, model.summaries, given, values) if model.summaries else []
+    notes = (*(Note("mismatch", (), problem) for problem in problems), *lost)
     return Rows(
         Dataset(X, wanted[kept], source, preparation, notes, far, False, tuple(thawed(excluded)))
     )
@@ -152,7 +158,7 @@ def saved_or(card: Card) -> Card:
             return [*source.code(result), *clusterer.code(result)]
         lines = [
             "# `data` is your table, and `model` is what ksil_core.load gave.",
-            "labels = replace(model, names={}).predict(data)",
+            "labels = replace(model, names={}).predict(data, strict=False)",
         ]
         if settings.excluded:
             rows = (

@@ -50,20 +50,39 @@ class ClustersWidget(CardWidget):
         with self._working() as session:
             edits.redo(session)
 
-    def predict(self, rows: Any) -> pd.Series:
+    def predict(self, rows: Any, *, details: bool = False, strict: bool = True) -> Any:
         """Give new rows the cluster whose centre is nearest.
 
         Parameters
         ----------
         rows : DataFrame, array, sparse matrix or AnnData
             Raw rows, with the columns that were clustered on. One row may be a Series or a dict.
+        details : bool
+            Whether to add each row's ``runner_up``, ``margin``, ``unusual`` and ``reason``.
+        strict : bool
+            Whether to refuse a batch that is plainly not the fitted kind of data.
 
         Returns
         -------
-        Series
+        Series or DataFrame
             The names on the rows' index, missing where a row cannot be placed.
         """
-        return self._saved().predict(rows)
+        return self._saved().predict(rows, details=details, strict=strict)
+
+    def check(self, rows: Any) -> pd.DataFrame:
+        """Say which columns, and whether the clusters' shares, have shifted in new rows.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, sparse matrix or AnnData
+            Raw rows, as `predict` takes them.
+
+        Returns
+        -------
+        DataFrame
+            With ``shifted`` and ``text``, for each clustered column and then for the clusters.
+        """
+        return self._saved().check(rows)
 
     def save(self, path: str | Path) -> Path:
         """Write the preparation, centres, names and settings as JSON, for `ksil_core.load`.

@@ -58,3 +58,17 @@ def test_parts_that_centres_cannot_give_or_with_taken_labels_are_refused():
         saved_from(DATASET, first, splits=[(by_chance, None)], **options)
     with pytest.raises(ValueError, match="labels of their own"):
         saved_from(DATASET, first, splits=[(second - 10, None)], **options)
+
+
+def test_a_runner_up_is_a_cluster_that_rows_end_in_and_shares_are_of_those():
+    saved = split_twice({})
+    details = saved.predict(LATER, details=True)
+    assert set(details.runner_up) == set(details.cluster) == {1, 3, 10, 12, 20, 21}
+    assert (details.runner_up != details.cluster).all()
+    # A row that can cross a border by so small a step is next to it.
+    crossed = saved.predict(LATER + 0.01)
+    moved = details[crossed != details.cluster]
+    assert moved.margin.max() < 0.2 < details.margin.median()
+    assert (moved.runner_up == crossed[moved.index]).mean() > 0.8
+    assert "in cluster 21" in saved.check(LATER[details.cluster == 21]).text.iloc[-1]
+    assert not saved.check(LATER).shifted.any()

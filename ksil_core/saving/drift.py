@@ -1,0 +1,118 @@
+"""Say in words which columns and which clusters' shares have shifted since the fit."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array
+from ksil_core.data.columns.levels import Category
+from ksil_core.data.columns.numbers import Flag
+from ksil_core.data.columns.times import Date
+from ksil_core.saving.measures import Length, written
+from ksil_core.saving.mismatch import other_unit
+from ksil_core.saving.shifts import Shift, shift_of
+from ksil_core.saving.summaries import Histogram
+from ksil_core.wording import percent, quoted
+
+CLUSTERS = "(clusters)"
+STEADY = "No clear shift."
+# For the lower and the upper end of a run: with the cut itself, and without it.
+AMOUNTS = (("at least {}", "above {}"), ("at most {}", "under {}"))
+DATES = (("from {} on", "after {}"), ("up to {}", "before {}"))
+
+
+class Bins(TypedDict):
+    """One line's counts of rows, as plain data for its picture."""
+
+    names: list[str]
+    is_ordered: bool
+    fitted: list[int]  # for each name, and then for the gaps
+    new: list[int]
+
+
+Line = tuple[Any, str, Bins]
+
+
+class Drift(pd.DataFrame):
+    """A check's table, which a notebook shows as a picture. A part of it is a plain table."""
+
+    def _repr_html_(self) -> None:
+        return None  # a notebook would prefer it to the picture
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        from ksil_viz.plots.drift import drift_png  # only now, so that the core needs no plotting
+
+        return drift_png(self)
+
+
+def drift_of(lines: Sequence[Line]) -> Drift:
+    """Make the table. Its ``attrs`` hold the counts, so that a part of it can be drawn too."""
+    names, texts, bins = zip(*lines, strict=True)
+    index = pd.Index(names, dtype=object, name="column", tupleize_cols=False)
+    drift = Drift({"shifted": [text != STEADY for text in texts], "text": texts}, index)
+    drift.attrs["bins"] = dict(zip(map(repr, names), bins, strict=True))
+    return drift
+
+
+def column_line(histogram: Histogram, values: Array, n_lines: int) -> Line:
+    """Hold one measure of the new rows against the fitted ones."""
+    reader, fitted, new = histogram.reader, np.array(histogram.counts), histogram.count(values)
+    n_ordered = 0 if isinstance(reader, Category | Flag) else len(fitted) - 1
+    used = np.flatnonzero((fitted + new)[:-1]).tolist()
+    text = STEADY
+    if shift := shift_of(fitted, new, n_ordered, n_lines):
+        start, stop = shift.start, shift.stop
+        if n_ordered and np.isin(used, range(start, stop)).sum() > 1:
+            # A bound that no row lies beyond need not be named.
+            start, stop = start * (start > used[0]), n_ordered if stop > used[-1] else stop
+        what = _run(histogram, start, stop)
+        is_gaps = shift.stop == len(fitted)
+        what += " or unreadable" * bool(is_gaps and np.isinf(values).any())
+        verb = "have a length that is" if isinstance(reader, Length) else "are"
+        text = _sentence(shift, f"{verb} {what}") + other_unit(histogram, values)
+    names = [_run(histogram, at, at + 1, str) for at in used]
+    return reader.column, text, _bins(names, n_ordered > 0, fitted[[*used, -1]], new[[*used, -1]])
+
+
+def clusters_line(fitted: pd.Series, new: pd.Series, n_lines: int) -> Line:
+    """Hold the clusters' sizes against the fitted ones. Both are by name, in one order."""
+    shift = shift_of(fitted.to_numpy(), new.to_numpy(), 0, n_lines)
+    text = STEADY if new.any() else "No row can be placed."
+    if shift:
+        name = fitted.index[shift.start]
+        cluster = f"cluster {name}" if str(name).isdigit() else quoted(name)
+        text = _sentence(shift, f"are in {cluster}")
+    return (
+        CLUSTERS,
+        text,
+        _bins(list(map(str, fitted.index)), False, np.append(fitted, 0), np.append(new, 0)),
+    )
+
+
+def _sentence(shift: Shift, what: str) -> str:
+    new = percent(shift.new)
+    return f"{new[0].upper()}{new[1:]} {what}, against {percent(shift.fitted)} in the fit."
+
+
+def _run(histogram: Histogram, start: int, stop: int, quote: Callable[[Any], str] = quoted) -> str:
+    """Say which values the bins from ``start`` up to ``stop`` hold."""
+    reader, cuts, is_repeat = histogram.reader, histogram.cuts, histogram.is_repeat.tolist()
+    if start > len(cuts):
+        return "empty"
+    has_lower, has_upper = start > 0, stop <= len(cuts)
+    if has_lower and has_upper and cuts[start - 1] == cuts[stop - 1]:
+        return written(reader, cuts[start - 1], quote)
+    if isinstance(reader, Category | Flag):
+        return "new levels"
+    (lower, upper), ends = DATES if isinstance(reader, Date) else AMOUNTS, []
+    if has_lower:
+        ends.append(lower[is_repeat[start - 1]].format(written(reader, cuts[start - 1], quote)))
+    if has_upper:
+        ends.append(upper[not is_repeat[stop - 1]].format(written(reader, cuts[stop - 1], quote)))
+    return " and ".join(ends) or "filled in"
+
+
+def _bins(names: list[str], is_ordered: bool, fitted: Array, new: Array) -> Bins:
+    return Bins(names=names, is_ordered=is_ordered, fitted=fitted.tolist(), new=new.tolist())

@@ -1,0 +1,113 @@
+"""Tell a batch that is plainly not the fitted kind of data from an honest part of it.
+
+Every rule needs more far values than the fitted rows had, so no subset of those is ever refused.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ksil_core.arrays import NO_ROWS, Array, Matrix, spread_rows
+from ksil_core.data.columns.levels import UNSEEN, Category
+from ksil_core.data.columns.reader import Reader
+from ksil_core.data.columns.times import Date
+from ksil_core.saving.measures import Length, written
+from ksil_core.saving.shifts import shift_of
+from ksil_core.saving.space import Space
+from ksil_core.saving.summaries import FEW, Histogram, Summaries
+from ksil_core.wording import listing, quoted
+
+CHECKED_ROWS = 2_000
+ROWS_FOR_A_SHAPE, MANY = 20, 25
+SOME = 0.1  # of a column's values
+FACTORS = tuple(10.0**power for power in (2, -2, 3, -3, 6, -6))
+MOST_NAMED = 5
+NOT_ALIKE = "These rows are not the kind of data that was fitted."
+WAYS_ON = "Look for other units or swapped columns. To label them as they are, pass strict=False."
+
+
+def refuse_mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) -> None:
+    """Raise an error that names the `mismatches`, if there are any."""
+    if found := mismatches(space, summaries, source, values):
+        raise ValueError("\n".join([NOT_ALIKE, *found, WAYS_ON]))
+
+
+def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) -> list[str]:
+    """Say which of the columns that were read hold another kind of data than was fitted."""
+    if values.shape[0] < FEW or space.ignores_length:
+        return []
+    few = spread_rows(values.shape[0], CHECKED_ROWS)
+
+    def problem_of(histogram: Histogram, column: Array) -> str:
+        if not isinstance(reader := histogram.reader, Category):
+            return _other_range(histogram, column[np.isfinite(column)])
+        if not len(unseen := _unseen_rows(reader, histogram, column)):
+            return ""
+        given = space.preparation.find(source)[reader.column].iloc[few[unseen]]
+        here, fitted = (
+            listing(list(map(quoted, each)), 4)
+            for each in (given.astype(str).value_counts().index, reader.levels)
+        )
+        return f"Column {quoted(reader.column)} holds mostly {here} here, but {fitted} in the fit."
+
+    problems = [text for each in summaries.beside(values[few]) if (text := problem_of(*each))]
+    more = [f"So it is with {len(problems) - MOST_NAMED:,} more."] * (len(problems) > MOST_NAMED)
+    return problems[:MOST_NAMED] + more
+
+
+def _other_range(histogram: Histogram, known: Array) -> str:
+    reader = histogram.reader
+    # Later dates are what new rows are expected to have.
+    if not (histogram.usual and histogram.limits) or isinstance(reader, Date):
+        return ""
+    telling = known[~np.isin(known, [0, *histogram.placeholders])]  # 0 is the same in any unit
+    is_far = _is_most(_n_beyond(telling, histogram.limits), known)
+    # A long tail reaches so far that only the shape tells its richest rows from all in cents.
+    are_many = _n_beyond(telling, histogram.usual) >= max(MANY, SOME * len(known))
+    remedy = other_unit(histogram, known) if is_far or are_many else ""
+    if not (is_far or remedy):
+        return ""
+    given = [float(f"{end:.3g}") for end in np.quantile(known, [0.01, 0.99])]
+    here, usual = (
+        " to ".join(written(Reader(None), end) for end in ends) for ends in (given, histogram.usual)
+    )
+    subject = (
+        "The rows' length" if isinstance(reader, Length) else f"Column {quoted(reader.column)}"
+    )
+    unit = " days" * hasattr(reader, "earliest")
+    return f"{subject} runs from {here}{unit} here, but from {usual}{unit} in the fit.{remedy}"
+
+
+def other_unit(histogram: Histogram, values: Array) -> str:
+    """Name the power of ten that gives the values the fitted shape, if they need one."""
+    known = values[np.isfinite(values)]
+    if histogram.usual is None or len(known) < ROWS_FOR_A_SHAPE:
+        return ""
+    if _n_beyond(known, histogram.usual) < FEW or _has_shape(histogram, known):
+        return ""
+    for factor in FACTORS:
+        if _has_shape(histogram, known / factor):
+            way, size = ("divided", factor) if factor > 1 else ("multiplied", 1 / factor)
+            return f" It would fit if {way} by {size:,.0f}."
+    return ""
+
+
+def _has_shape(histogram: Histogram, known: Array) -> bool:
+    fitted, new = np.array(histogram.counts[:-1]), histogram.count(known)[:-1]
+    return shift_of(fitted, new, len(fitted), 1) is None
+
+
+def _unseen_rows(reader: Category, histogram: Histogram, codes: Array) -> Array:
+    """Find the rows of unseen levels, if they are most. Such a level joins the pool, if any."""
+    pool = histogram.counts[-3] if reader.pooled else 0
+    rows = np.flatnonzero(codes == (len(reader.levels) if reader.pooled else UNSEEN))
+    is_pool = len(rows) <= pool or pool > SOME * sum(histogram.counts)
+    return rows if _is_most(len(rows), codes[np.isfinite(codes)]) and not is_pool else NO_ROWS
+
+
+def _n_beyond(known: Array, ends: tuple[float, float]) -> int:
+    return int(max(np.count_nonzero(known < ends[0]), np.count_nonzero(known > ends[1])))
+
+
+def _is_most(n_rows: int, known: Array) -> bool:
+    return n_rows >= FEW and 2 * n_rows > len(known)

@@ -1,0 +1,83 @@
+"""Say why a row is unlike any that was fitted, or why it has no cluster."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+from ksil_core.arrays import Array, Matrix
+from ksil_core.data.columns.levels import UNSEEN, Category
+from ksil_core.data.columns.reader import Reader
+from ksil_core.saving.measures import Length, measures, watched, written
+from ksil_core.saving.space import Space, is_usable
+from ksil_core.saving.summaries import Histogram, Summaries, nearest_and_distance
+
+ROUNDING = 1e-6
+Reasons = Iterator[tuple[Array, str]]  # some rows, as a mask or positions, and what holds for them
+
+
+def first_reasons(reasons: Iterable[tuple[Array, str]], n_rows: int) -> Array:
+    """Give each row the first reason that holds for it, or None."""
+    codes = np.zeros(n_rows, np.intp)
+    texts: list[str | None] = [None]
+    for rows, text in reasons:
+        codes[rows] = np.where(codes[rows] == 0, len(texts), codes[rows])
+        texts.append(text)
+    return np.array(texts, dtype=object)[codes]
+
+
+def why_unplaced(space: Space, values: Matrix) -> Reasons:
+    """Go through what keeps rows from being placed. Each of these rows has something."""
+    preparation = space.preparation
+    readers = watched(preparation, values)
+    columns = list(zip(readers, measures(readers, values), strict=True))
+    for reader, column in columns:
+        yield np.isinf(column), f"{_subject(reader)} cannot be read"
+    if preparation.fills is None:
+        for reader, column in columns:
+            yield np.isnan(column), f"{_subject(reader)} is missing"
+    filled = preparation.filled(values)
+    if not sparse.issparse(filled):
+        yield np.isnan(filled).any(axis=1), "most of the row is missing"
+    for at, scale in enumerate(preparation.scaling.columns):
+        if scale.curve == "log":
+            yield filled[:, at] <= 0, f"{preparation.column_of(at)} has no logarithm"
+    yield ~is_usable(filled) | (not space.spherical), "a value is too large"
+    yield np.arange(values.shape[0]), "the row has no direction"
+
+
+def odd_values(space: Space, summaries: Summaries, values: Matrix) -> Reasons:
+    """Go through the values that are unlike any that were fitted."""
+    if not space.ignores_length:
+        for each in summaries.beside(values):
+            yield from _odd(*each)
+
+
+def _odd(histogram: Histogram, column: Array) -> Reasons:
+    reader = histogram.reader
+    if isinstance(reader, Category):
+        yield column == UNSEEN, f"{reader.column} is not among the fitted levels"
+    if histogram.usual and histogram.limits:
+        usual = " to ".join(written(reader, end) for end in histogram.usual)
+        floor, ceiling = histogram.limits
+        for rows, side in ((column > ceiling, "above"), (column < floor, "below")):
+            text = f"{_subject(reader)} is far {side} the usual {usual}"
+            yield rows & np.isfinite(column), text
+
+
+def far_rows(space: Space, summaries: Summaries, centers: Array, X: Matrix, kept: Array) -> Reasons:
+    """Go through the rows beyond their centre's reach, by the column that takes them furthest."""
+    codes, distances = nearest_and_distance(X, centers)
+    far = np.flatnonzero(distances > np.take(summaries.reaches, codes) + ROUNDING)
+    preparation = space.preparation
+    if space.affine or preparation.is_space or sparse.issparse(X):
+        yield kept[far], "the row is far from its centre"
+        return
+    starts = [span.start for span in preparation.spans]
+    worst = np.add.reduceat((X[far] - centers[codes[far]]) ** 2, starts, axis=1).argmax(axis=1)
+    for at in np.unique(worst).tolist():
+        yield kept[far[worst == at]], f"{preparation.columns[at]} is unusual for its cluster"
+
+
+def _subject(reader: Reader) -> str:
+    return "the row's length" if isinstance(reader, Length) else str(reader.column)

@@ -1,0 +1,155 @@
+"""How new rows differ from the fitted ones."""
+
+import io
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from ksil_core import checks
+from ksil_core.saving.drift import CLUSTERS, Bins
+from ksil_core.wording import count
+from ksil_viz.geometry import palette
+from ksil_viz.plots.fonts import with_fallback_fonts
+from ksil_viz.plots.style import (
+    AS_TYPED,
+    SMALL,
+    NotebookFigure,
+    axes_or_new,
+    ink,
+    shortened,
+    told_apart,
+)
+
+WIDTH, LINE, HEAD = 8.4, 0.5, 0.45  # inches
+BARS, GAPS = 0.44, 0.49  # where the bins end and the gaps stand, as shares of the width
+TALLEST, BASE = 0.56, 0.16  # as shares of a line
+MOST, FEW_BINS, BIN_LETTERS, LETTERS, DPI = 12, 8, 54, 46, 96
+FITTED, STEADY, SHIFTED = palette.DIVERGING[1], palette.CLASSES[6], palette.CLASSES[2]
+
+
+@with_fallback_fonts
+def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST) -> Axes:
+    """Draw each column's new rows beside the fitted ones, and say what has shifted.
+
+    Parameters
+    ----------
+    drift : DataFrame
+        What ``check`` gave, or some of its lines.
+    ax : Axes, optional
+    most : int
+        Show at most this many lines, those that shifted first.
+
+    Returns
+    -------
+    Axes
+    """
+    shown = _shown(drift, checks.whole("most", most, 1))
+    bins = [drift.attrs["bins"][repr(name)] for name in shown.index]
+    ax = axes_or_new(ax, WIDTH, _height(shown))
+    for line, (each, shifted, text) in enumerate(zip(bins, shown.shifted, shown.text, strict=True)):
+        _draw_bins(ax, line, each, SHIFTED if shifted else STEADY)
+        words = _wrapped(text)
+        style = {"size": SMALL, "va": "center", "alpha": 1 if shifted else 0.6, **AS_TYPED}
+        ax.text(GAPS + 0.05, line, words, **style)
+    names = ["Clusters" if name == CLUSTERS else name for name in shown.index]
+    ax.set_yticks(range(len(shown)), told_apart(names, 28), **AS_TYPED)
+    for label, shifted in zip(ax.get_yticklabels(), shown.shifted, strict=True):
+        label.set_fontweight("bold" if shifted else "normal")
+    ax.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.5), xticks=[])
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0, pad=8)
+    _draw_head(ax, drift, shown)
+    return ax
+
+
+def drift_png(drift: pd.DataFrame) -> tuple[bytes, dict[str, int]]:
+    """Return the picture for a notebook, at twice the size at which it is to be shown."""
+    figure, image = NotebookFigure(WIDTH, _height(drift[:MOST])), io.BytesIO()
+    plot_drift(drift, ax=figure.subplots())
+    figure.savefig(image, format="png", dpi=2 * DPI)
+    return image.getvalue(), {"width": round(WIDTH * DPI)}
+
+
+def _shown(drift: Any, most: int) -> pd.DataFrame:
+    """Put the shifted columns first, and keep the clusters last."""
+    bins = drift.attrs.get("bins") if isinstance(drift, pd.DataFrame) else None
+    if not bins or not {"shifted", "text"} <= set(drift) or set(map(repr, drift.index)) - {*bins}:
+        raise ValueError(
+            "plot_drift draws what check(rows) gives, as in plot_drift(saved.check(rows))."
+        )
+    if drift.empty:
+        raise ValueError("There are no lines to draw.")
+    is_last = np.array([name == CLUSTERS for name in drift.index])
+    columns = drift[~is_last].sort_values("shifted", ascending=False, kind="stable")
+    return pd.concat([columns[: most - is_last.sum()], drift[is_last]])
+
+
+def _wrapped(text: str) -> str:
+    """Break the line before the fitted share, unless either half would be too long."""
+    halves = text.replace(", against ", ",\nagainst ")
+    if max(map(len, halves.split("\n"))) <= LETTERS:
+        return halves
+    return textwrap.fill(text, LETTERS, max_lines=3, placeholder="…")
+
+
+def _height(shown: pd.DataFrame) -> float:
+    return HEAD + LINE * len(shown)
+
+
+def _draw_bins(ax: Axes, line: int, bins: Bins, color: str) -> None:
+    names = bins["names"]
+    shares = [np.divide(each, max(sum(each), 1)) for each in (bins["fitted"], bins["new"])]
+    step, base = BARS / max(len(names), 1), line + BASE
+    middles = np.append(step * (np.arange(len(names)) + 0.5), GAPS)
+    thickness = min(0.42 * step, 0.022)
+    for each, side, fill in zip(shares, (-1, 1), (FITTED, color), strict=True):
+        heights = -TALLEST * each / np.max(shares)
+        ax.bar(middles + side * thickness / 2, heights, thickness, base, color=fill, linewidth=0)
+    has_gaps = bool(bins["fitted"][-1] + bins["new"][-1])
+    floors = [(0.0, BARS), *[(GAPS - 0.025, GAPS + 0.025)] * has_gaps]
+    for floor in floors:
+        ax.plot(floor, (base, base), color=ink(), linewidth=0.5, alpha=0.3)
+    for x, text, place in [*_labels(bins, middles), *[(GAPS, "empty", "center")] * has_gaps]:
+        ax.text(x, base + 0.04, text, size=6.5, ha=place, va="top", alpha=0.7, **AS_TYPED)
+
+
+def _labels(bins: Bins, middles: Any) -> list[tuple[float, str, str]]:
+    """Name every bin if there is room, and otherwise the two ends."""
+    names = bins["names"]
+    room = BIN_LETTERS // max(len(names), 1)
+    if all(len(name) <= room for name in names) or (
+        len(names) <= FEW_BINS and not bins["is_ordered"]
+    ):
+        texts = told_apart(names, room)
+        return [(x, text, "center") for x, text in zip(middles, texts, strict=False)]
+    first, last = (shortened(names[at], BIN_LETTERS // 2) for at in (0, -1))
+    return [(0, first, "left"), (BARS, last, "right")]
+
+
+def _draw_head(ax: Axes, drift: pd.DataFrame, shown: pd.DataFrame) -> None:
+    columns = drift[[name != CLUSTERS for name in drift.index]]
+    n_shifted = int(columns.shifted.sum())
+    title = f"Shifted: {n_shifted:,} of {count(len(columns), 'column')}"
+    if not n_shifted:
+        title = "Shifted: the clusters' shares" if drift.shifted.any() else "No clear shift"
+    hidden = f" ({len(drift) - len(shown):,} not shown)" if len(shown) < len(drift) else ""
+    ax.set_title(title + hidden, loc="left", size=10.5, weight="bold")
+    first = next(iter(drift.attrs["bins"].values()))
+    keys = {f"{sum(first['fitted']):,} fitted": FITTED, f"{sum(first['new']):,} new": STEADY}
+    keys |= {"shifted": SHIFTED} if shown.shifted.any() else {}
+    ax.legend(
+        handles=[Patch(color=color, label=label) for label, color in keys.items()],
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=3,
+        frameon=False,
+        fontsize=SMALL,
+        borderaxespad=0,
+        handlelength=0.8,
+        handletextpad=0.5,
+        columnspacing=1.2,
+    )
