@@ -3,7 +3,7 @@
 from ksil_core.data.dataset import Dataset, prepare
 from ksil_core.data.lessons import make_elongated, make_imbalanced, make_outliers, make_overlapping
 from ksil_core.data.preparer import Preparer
-from ksil_core.describing.describe import describe
+from ksil_core.describing.describe import describe, profile
 from ksil_core.fitting.estimators import KSil, SphericalKSil
 from ksil_core.fitting.history import Frame, History
 from ksil_core.fitting.kmeans import SampledKMeans
@@ -37,5 +37,6 @@ __all__ = [
     "make_overlapping",
     "micro_score",
     "prepare",
+    "profile",
     "silhouette",
 ]

@@ -1,7 +1,10 @@
 """Pieces of the plain sentences in notes, findings and errors."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from numbers import Real
+from os.path import commonprefix
 from typing import Any
 
 
@@ -43,3 +46,35 @@ def dominance(column: Any, share: float) -> str:
         f"Column {quoted(column)} holds {percent(share)} of the variance, so it dominates the "
         'distances. If the columns should count alike, use scale="balanced".'
     )
+
+
+def shortened(name: Any, most: int = 36) -> str:
+    """Write a name, cut where it would squeeze out all else."""
+    text = str(name)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def told_apart(names: Iterable[Any], most: int = 36) -> list[str]:
+    """Shorten names, keeping of each what tells it from the others, at either end or at both."""
+    texts = [str(name) for name in names]
+    short, alike = _telling_parts(texts, most), defaultdict(list)
+    for text, cut in short.items():
+        alike[cut].append(text)
+    for group in (each for each in alike.values() if len(each) > 1):
+        heads, tails = _telling_parts(group, most // 2), _telling_parts(texts, most // 2)
+        short |= {text: f"{heads[text].rstrip('…')}…{tails[text].lstrip('…')}" for text in group}
+    return [short[text] for text in texts]
+
+
+def _telling_parts(texts: Sequence[str], most: int) -> dict[str, str]:
+    """A name that would lose what tells it from another loses its beginning instead."""
+    shared = dict.fromkeys(texts, 0)
+    for pair in pairwise(sorted(shared)):
+        shared |= {text: max(shared[text], len(commonprefix(pair))) for text in pair}  # noqa: RUF071
+    return {text: _cut_after(text, length, most) for text, length in shared.items()}
+
+
+def _cut_after(text: str, shared: int, most: int) -> str:
+    if len(text) <= most or shared + 4 < most:
+        return shortened(text, most)
+    return shortened("…" + text[min(len(text) - most + 1, shared - most // 3) :], most)

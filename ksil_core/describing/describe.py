@@ -1,20 +1,23 @@
-"""Say what sets each cluster apart."""
+"""Say what sets each cluster apart, in words or in a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.dataset import Dataset, prepare_own
 from ksil_core.data.features import read_features
-from ksil_core.data.labels import line_up, read_labels
+from ksil_core.data.labels import Labeling, line_up, read_labels
 from ksil_core.data.sources import has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
 from ksil_core.describing.copies import copies_of
+from ksil_core.describing.measures import measures_of
 from ksil_core.describing.portraits import Portrait, as_table
+from ksil_core.describing.profiles import Profile, profile_of
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.models import is_model, labels_of_fit
@@ -69,6 +72,69 @@ def describe(
     income 78k, against 49k in the rest
     plan is Gold in 83%, against 0% in the rest
     """
+    given = _read(data, labels, about, features, noise_label)
+    labeling = given.labeling
+    sample = finish(sample_of(given.source, labeling.codes, len(labeling.names)))
+    clustered = [reader.column for reader in given.readers]
+    traits, _ = finish(search(given.source, sample, clustered, given.copies))
+    return as_table([Portrait(each) for each in traits], labeling.names)
+
+
+def profile(
+    data: Any, labels: Any, about: Any = None, *, features: Any = None, noise_label: Any = -1
+) -> pd.DataFrame:
+    """Tabulate each column's mean in each cluster, in original units, the most telling first.
+
+    Parameters
+    ----------
+    data : DataFrame, array, sparse matrix, Dataset or AnnData
+        Every column that has an average gets a line, clustered on or not.
+    labels : sequence, Series, column name or fitted model
+        Each row's cluster, as in `describe`.
+    about : DataFrame, optional
+        More columns for the same rows.
+    features : list, optional
+        The columns that were clustered on, as in `describe`.
+    noise_label : object
+        Rows with this label are left out. None takes them as a cluster.
+
+    Returns
+    -------
+    DataFrame
+        With a column for each cluster, and a last one for ``"all rows"``. A line holds a number's
+        mean, a flag's share of yes, a worded scale's mean rank, or the share of one level of a
+        category. Each is over the rows that have a value.
+
+    See Also
+    --------
+    describe : The same differences, in words.
+
+    Examples
+    --------
+    >>> profile({"age": [21, 25, 60, 64]}, [0, 0, 1, 1]).loc["age"].tolist()
+    [23.0, 62.0, 42.5]
+    """
+    found, labeling = profiled(data, labels, about, features, noise_label)
+    return found.to_frame(labeling.names)
+
+
+def profiled(
+    data: Any, labels: Any, about: Any, features: Any, noise_label: Any
+) -> tuple[Profile, Labeling]:
+    """Return the whole of a `profile`, with the labels as they were read."""
+    given = _read(data, labels, about, features, noise_label)
+    measures, labeling = finish(measures_of(given.source, given.readers)), given.labeling
+    return finish(profile_of(measures, labeling.codes, len(labeling.names), given.copies)), labeling
+
+
+class _Given(NamedTuple):
+    source: Any
+    labeling: Labeling
+    readers: Sequence[Reader]  # of the clustered columns
+    copies: list[Any]  # of the labels
+
+
+def _read(data: Any, labels: Any, about: Any, features: Any, noise_label: Any) -> _Given:
     if isinstance(data, Dataset) and features is not None:
         raise ValueError("A Dataset has its features already. Pass features= to prepare().")
     given = data if isinstance(data, Dataset) else None
@@ -90,10 +156,8 @@ def describe(
     lined_up = line_up(labels, index, indexed, kept).rename(name)
     # A row with a gap is described by its other columns, unless a Dataset has left it out.
     labeling = read_labels(lined_up, index, False, noise_label, kept if given else every)
-    sample = finish(sample_of(source, labeling.codes, len(labeling.names)))
-    clustered = dataset.columns if dataset else _as_fitted(_chosen, own, features, labels) or []
-    traits, _ = finish(search(source, sample, clustered, copies_of(lined_up, table, is_column)))
-    return as_table([Portrait(each) for each in traits], labeling.names)
+    fit = dataset.preparation.readers if dataset else _as_fitted(_chosen, own, features, labels)
+    return _Given(source, labeling, fit or (), copies_of(lined_up, table, is_column))
 
 
 def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
@@ -123,8 +187,8 @@ def _as_fitted(
     return None
 
 
-def _chosen(source: Any, features: Any, labels: Any) -> list[Any]:
-    return [reader.column for reader in read_features(source, features, {}, scaled=True).readers]
+def _chosen(source: Any, features: Any, labels: Any) -> Sequence[Reader]:
+    return read_features(source, features, {}, scaled=True).readers
 
 
 def _prepared(source: Any, features: Any, labels: Any) -> Dataset:

@@ -1,48 +1,165 @@
-"""Each cluster's means, beside everyone's."""
+"""Each cluster's means and shares, beside those of all rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.stats import rankdata
 
-from ksil_core.data.dataset import Dataset
-from ksil_core.data.labels import Labeling
-from ksil_core.data.sources import rows_of
-from ksil_core.distances.points import Points
+from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
+from ksil_core.data.columns.levels import Category, Ordinal
+from ksil_core.data.columns.numbers import Flag
+from ksil_core.describing.measures import Measure, Measures
+from ksil_core.steps import Steps
+
+ALL_ROWS = "all rows"
+RANKED_ROWS = 5_000
+VALUES_A_STEP = 2_000_000
+
+
+class Line(NamedTuple):
+    """What one line of a profile is about."""
+
+    column: Any
+    level: str | None = None  # of a category
+    is_share: bool = False
+    scale: tuple[tuple[float, str], ...] = ()  # the lowest and the highest step of a worded one
+
+    @property
+    def name(self) -> Any:
+        """Its entry in the index."""
+        return self.column if self.level is None else f"{self.column} = {self.level}"
 
 
 @dataclass(frozen=True, eq=False)
-class Profiles:
-    """Cluster means in original units, and as standard deviations from the overall mean."""
+class Profile:
+    """The most telling column first, with a category's levels together."""
 
-    means: pd.DataFrame
-    deviations: pd.DataFrame
+    lines: tuple[Line, ...]
+    means: Array  # lines × clusters, and then all rows
+    known: Array  # the rows behind each mean
+    strengths: Array  # the share of each line's spread that lies between the clusters
 
-    def most_telling(self, most: int) -> "Profiles":
-        """Keep the features that set some cluster apart the most, in that order."""
-        order = np.argsort(-self.deviations.abs().max().to_numpy(), kind="stable")[:most]
-        means, deviations = self.means.iloc[:, order], self.deviations.iloc[:, order]
-        return Profiles(means, deviations)
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return 2 * self.means.nbytes + 100 * len(self.lines)
+
+    @property
+    def tints(self) -> Array:
+        """How far each cluster lies from all rows, from -1 to 1, and less on a weak line."""
+        offsets = np.nan_to_num(self.means[:, :-1] - self.means[:, -1:])
+        widest = np.abs(offsets).max(axis=1, initial=0)
+        return offsets * (np.sqrt(self.strengths) / np.where(widest > 0, widest, 1))[:, None]
+
+    def to_frame(self, names: pd.Index) -> pd.DataFrame:
+        """Return the means, under the clusters' names."""
+        index = pd.Index([line.name for line in self.lines], name="column", tupleize_cols=False)
+        columns = pd.Index([*names, ALL_ROWS], object, name="cluster", tupleize_cols=False)
+        return pd.DataFrame(self.means, index, columns, copy=True)
 
 
-def profiles(dataset: Dataset, labeling: Labeling) -> Profiles:
-    """Describe each cluster by its mean of each feature, over the rows that have a value."""
-    unfilled, kept = replace(dataset.preparation, fills=None), labeling.kept
-    X = unfilled.filled(unfilled.read(rows_of(dataset.source, kept)))
-    if not sparse.issparse(X):
-        limits = np.array([(each.low, each.high) for each in dataset.scaling.columns]).T
-        X = np.clip(X, *limits) if len(limits) else X
-        frame = pd.DataFrame(X, dtype=np.float64)
-        means = frame.groupby(labeling.codes[kept]).mean().to_numpy()
-        overall, variances = frame.mean().to_numpy(), frame.var(ddof=0).to_numpy()
-    else:
-        points = Points(X)
-        means, variances = points.means(labeling.codes[kept], len(labeling.names)), points.variances
-        overall = np.average(means, axis=0, weights=labeling.sizes)
-    deviations = (means - overall) / np.sqrt(np.where(variances > 0, variances, 1))
-    axes = {
-        "index": labeling.names.rename("cluster"),
-        "columns": pd.Index(dataset.features, tupleize_cols=False),
-    }
-    return Profiles(pd.DataFrame(means, **axes), pd.DataFrame(deviations, **axes))
+def written(line: Line, means: Array) -> list[str]:
+    """Write a line's means to the same decimals, which are enough to tell them apart."""
+    known = means[~np.isnan(means)]
+    if line.is_share or len(known) == 0:
+        return ["–" if np.isnan(each) else f"{each:.0%}" for each in means]
+    size = max(np.ptp(known), np.abs(known).max() / 300) or 1.0
+    decimals = max(1 - int(np.floor(np.log10(size))), 0)
+    form = f"z,.{decimals}f" if decimals <= 6 and size < 1e12 else ".3g"
+    return ["–" if np.isnan(each) else format(each, form) for each in means]
+
+
+class _Block(NamedTuple):
+    """Some lines, with their sums and counts by cluster. They sort by ``ranks``."""
+
+    lines: list[Line]
+    sums: Array
+    known: Array
+    strengths: Array
+    ranks: Array
+
+
+def profile_of(
+    measures: Measures, codes: Array, n_clusters: int, skipped: Collection[Any] = ()
+) -> Steps[Profile]:
+    """Average each column over the rows that have a value. ``codes`` are by input row, or -1."""
+    blocks, empty = [], np.empty((0, n_clusters))
+    for at, measure in enumerate(measures.of_table):
+        if measure.reader.column not in skipped:
+            of_kind = _of_levels if isinstance(measure.reader, Category) else _of_numbers
+            blocks.append(of_kind(measure, codes, n_clusters))
+            yield at / len(measures.of_table)
+    if measures.matrix is not None:
+        lines = list(map(Line, measures.matrix_columns))
+        blocks.append((yield from _of_matrix(measures.matrix, lines, codes, n_clusters)))
+    blocks.append(_Block([], empty, empty, np.empty(0), np.empty(0)))
+    lines = [line for block in blocks for line in block.lines]
+    sums, known, strengths, ranks = (
+        np.concatenate(each) for each in list(zip(*blocks, strict=True))[1:]
+    )
+    order = np.argsort(-ranks.round(12), kind="stable")
+    sums, known = (np.c_[each, each.sum(axis=1)][order] for each in (sums, known))
+    means = sums / np.where(known > 0, known, np.nan)
+    return Profile(tuple(lines[at] for at in order), means, known, strengths[order])
+
+
+def _spreads(sums: Array, known: Array, squares: Array) -> tuple[Array, Array]:
+    """Return each line's sum of squares between the clusters, and in all."""
+    middle = sums.sum(axis=-1) ** 2 / np.maximum(known.sum(axis=-1), 1)
+    return (sums**2 / np.maximum(known, 1)).sum(axis=-1) - middle, squares - middle
+
+
+def _share(between: Array, total: Array) -> Array:
+    return np.clip(between / np.where(total > 0, total, np.inf), 0, 1)
+
+
+def _totals(values: Array, codes: Array, n_clusters: int) -> tuple[Array, Array]:
+    places = np.where(np.isnan(values), 0, codes + 1)
+    sums, known = (np.bincount(places, each, n_clusters + 1)[None, 1:] for each in (values, None))
+    return sums, known
+
+
+def _of_numbers(measure: Measure, codes: Array, n_clusters: int) -> _Block:
+    """A column is as telling as its ranks are, so skew and far values do not hide it."""
+    reader, few = measure.reader, spread_rows(len(codes), RANKED_ROWS)
+    few = few[(codes[few] >= 0) & ~np.isnan(measure.values[few])]
+    ranks = rankdata(measure.values[few])
+    strength = _share(*_spreads(*_totals(ranks, codes[few], n_clusters), ranks @ ranks))
+    steps = list(reader.names.items()) if isinstance(reader, Ordinal) else []
+    line = Line(reader.column, None, isinstance(reader, Flag), (*steps[:1], *steps[-1:]))
+    return _Block([line], *_totals(measure.values, codes, n_clusters), strength, strength)
+
+
+def _of_levels(measure: Measure, codes: Array, n_clusters: int) -> _Block:
+    levels, counted = list(measure.reader.names.values()), (measure.values >= 0) & (codes >= 0)
+    cells = measure.values[counted].astype(np.intp) * n_clusters + codes[counted]
+    counts = np.bincount(cells, minlength=len(levels) * n_clusters).reshape(-1, n_clusters) * 1.0
+    known = np.broadcast_to(counts.sum(axis=0), counts.shape)
+    between, total = _spreads(counts, known, counts.sum(axis=1))
+    order = np.argsort(-between, kind="stable")
+    lines = [Line(measure.reader.column, levels[at], True) for at in order]
+    rank = np.full(len(levels), _share(between.sum(), total.sum()))
+    return _Block(lines, counts[order], known, _share(between, total)[order], rank)
+
+
+def _of_matrix(X: Matrix, lines: list[Line], codes: Array, n_clusters: int) -> Steps[_Block]:
+    sums, known = np.zeros((2, len(lines), n_clusters))
+    squares, kept = np.zeros(len(lines)), np.flatnonzero(codes >= 0)
+    for span in slices(len(kept), VALUES_A_STEP * X.shape[0] // max(X.size, 1) + 1):
+        part, own = X[kept[span]].astype(np.float64), codes[kept[span]]
+        members = sparse.csr_array(
+            (np.ones(len(own)), (own, np.arange(len(own)))), (n_clusters, len(own))
+        )
+        known += np.bincount(own, minlength=n_clusters)
+        if not sparse.issparse(part) and (gaps := ~np.isfinite(part)).any():
+            known -= (members @ gaps).T
+            part[gaps] = 0
+        sums += dense(members @ part).T
+        squares += (part * part).sum(axis=0)
+        yield span.stop / len(kept)
+    strengths = _share(*_spreads(sums, known, squares))
+    return _Block(lines, sums, known, strengths, strengths)

@@ -63,7 +63,7 @@ def enter_quantity(shortlists: Sequence[Shortlist], quantity: Quantity) -> None:
         for at in np.flatnonzero(telling).tolist():
             cut = None if amid[at] else cuts[best[at]]
             tell = partial(_tell, shortlist, quantity, at, strengths[at], cut)
-            shortlist.enter(at, strengths[at], quantity.subject.clustered, tell, word)
+            shortlist.enter(at, strengths[at], quantity.subject, tell, word)
 
 
 def _counts_up_to(quantity: Quantity, n_clusters: int) -> tuple[Array, Array]:
@@ -84,7 +84,7 @@ def _counts_up_to(quantity: Quantity, n_clusters: int) -> tuple[Array, Array]:
 def _tell(
     shortlist: Shortlist, quantity: Quantity, cluster: int, strength: float, cut: float | None
 ) -> Trait:
-    values, unit, name = quantity.values, quantity.unit, quantity.subject.name
+    values, unit, name = quantity.values, quantity.unit, quantity.subject.short
     own = spread_of(values, quantity.codes == cluster)
     other = spread_of(values, shortlist.weights_against(cluster).take(quantity.codes))
     trait = partial(quantity.subject.trait, strength=strength)
@@ -103,7 +103,7 @@ def _tell(
         return trait(detail, own=shares[:1], rest=shares[1:], tag=tag)
     if _medians_tell(own, other, gap):
         first, second = unit.pair(own.median, other.median)
-        return pictured(f"{first}, against {second} {shortlist.where}", tag=tag)
+        return pictured(f"{first}, against {second}", tag=tag)
     cut, text = _round_cut(unit, cut, own, other)
     shares = 1 - own.up_to(cut), 1 - other.up_to(cut)
     detail = f"is {'after' if unit.is_time else 'above'} {text} {shortlist.shares(*shares)}"

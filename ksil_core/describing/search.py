@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ksil_core.arrays import Array
 from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.matrices import enter_matrix
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shortlist import Shortlist
+from ksil_core.describing.subjects import dimensions, near_copies
 from ksil_core.describing.tables import enter_column
 from ksil_core.describing.traits import Subject, Trait
 from ksil_core.steps import Steps, stage
+from ksil_core.wording import told_apart
 
-MOST_TRAITS = 6
+MOST_TRAITS, SHORT_NAME = 6, 26
 Traits = list[tuple[Trait, ...]]
 
 
@@ -41,12 +44,25 @@ def search(
     shortlists = [Shortlist(sample, n_columns, MOST_TRAITS)]
     shortlists += [] if rivals is None else [Shortlist(sample, n_columns, 1, rivals)]
 
+    copies, shorts = near_copies(table[names], sample), told_apart(names, SHORT_NAME)
+    yield 0
+    meaningless = dimensions(names, [table[name].iloc[sample.rows[0]] for name in names])
+    if X is not None and not sparse.issparse(X):
+        meaningless |= dimensions(columns, X[sample.rows[0]])
+
+    def subject(column: Any, is_used: bool, short: str = "") -> Subject:
+        is_position = isinstance(column, int | np.integer)
+        name = f"column {column}" if is_position else str(column)
+        short = name if is_position else short or name
+        return Subject(column, name, is_used, short, copies.get(column, ""), column in meaningless)
+
     def of_matrix(at: int) -> Subject:
-        return _subject(columns[int(at)], columns[int(at)] in used)
+        return subject(columns[int(at)], columns[int(at)] in used)
 
     split = 0.8 * len(names) / (len(names) + min(len(wanted), 50))
     for at, name in enumerate(names):
-        for _ in enter_column(shortlists, _subject(name, X is None and name in used), table[name]):
+        about = subject(name, X is None and name in used, shorts[at])
+        for _ in enter_column(shortlists, about, table[name]):
             yield split * at / len(names)
     if len(wanted):
         yield from stage(enter_matrix(shortlists, X, wanted, of_matrix), split, 0.8)
@@ -67,8 +83,3 @@ def _allowed(columns: pd.Index, skipped: Collection[Any], only: Collection[Any] 
         ],
         dtype=bool,
     )
-
-
-def _subject(column: Any, clustered: bool) -> Subject:
-    is_position = isinstance(column, int | np.integer)
-    return Subject(column, f"column {column}" if is_position else str(column), clustered)

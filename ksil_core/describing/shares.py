@@ -70,9 +70,7 @@ def _enter_block(shortlist: Shortlist, tally: Tally, total: Array, block: slice)
     for at in order[(place < places) & (strengths[order] > 0)]:
         mark = tally.mark(marks[at])
         tell = partial(_tell, shortlist, mark, strengths[at], own[at], other[at])
-        shortlist.enter(
-            block.start + rows[at], strengths[at], mark.subject.clustered, tell, mark.word
-        )
+        shortlist.enter(block.start + rows[at], strengths[at], mark.subject, tell, mark.word)
 
 
 def _tell(shortlist: Shortlist, mark: Mark, strength: float, own: float, other: float) -> Trait:
@@ -94,7 +92,7 @@ def tally_categories(
     counts = count_pairs(sample.codes[known], codes[known], (len(sample.groups), len(levels)))
 
     def mark(level: int) -> Mark:
-        tags = _tags(subject.name, levels[level], len(levels))
+        tags = _tags(subject.short, levels[level], len(levels))
         return Mark(subject, f"is {levels[level]}", *tags)
 
     n_tests = len(levels) if len(levels) > 2 else 1
@@ -105,7 +103,7 @@ def tally_steps(sample: Sample, subject: Subject, codes: Array, steps: Sequence[
     """Count the answers on either side of each cut through a scale."""
     plain = tally_categories(sample, subject, codes, steps)
     up_to = np.cumsum(dense(plain.counts), axis=1)[:, :-1]
-    high, low = f"high {subject.name}", f"low {subject.name}"
+    high, low = f"high {subject.short}", f"low {subject.short}"
 
     def mark(at: int) -> Mark:
         is_above, cut = divmod(at, len(steps) - 1)
@@ -128,5 +126,5 @@ def _tags(name: str, level: str, n_levels: int) -> tuple[str, str]:
 
 def tally_gaps(sample: Sample, subject: Subject, gaps: Array) -> Tally:
     """Count the rows that lack a value, which every other figure leaves out."""
-    mark = Mark(subject, "is missing", f"no {subject.name}", f"with {subject.name}")
+    mark = Mark(subject, "is missing", f"no {subject.short}", f"with {subject.short}")
     return Tally(sample.count(gaps)[:, None], sample.sizes, lambda _: mark)

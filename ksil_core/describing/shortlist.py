@@ -1,18 +1,21 @@
 """Keep each cluster's strongest traits as the columns go by, and word only those."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ksil_core.arrays import Array, Matrix, dense
 from ksil_core.describing.sample import Sample
-from ksil_core.describing.traits import Trait
+from ksil_core.describing.traits import Subject, Trait
 from ksil_core.wording import percent
+
+ENOUGH = 2  # traits with a meaning, beside which no dimension is worth reading
 
 
 class _Entry(NamedTuple):
-    rank: tuple[float, bool]
+    rank: tuple[bool, float, bool]
     word: str
     tell: Callable[[], Trait]
 
@@ -50,16 +53,20 @@ class Shortlist:
         return np.maximum(weights * known, 1)[self.rivals], known[self.rivals]
 
     def shares(self, own: float, other: float) -> str:
-        """Write "in 82%, against 11% in the rest"."""
+        """Write "in 82%, against 11%"."""
         # Weighted sums leave a trace where there should be exactly none or all.
         first, second = (percent(round(float(share), 9)) for share in (own, other))
-        return f"in {first}, against {second} {self.where}"
+        return f"in {first}, against {second}"
 
     def enter(
-        self, cluster: int, strength: float, clustered: bool, tell: Callable[[], Trait], word: str
+        self, cluster: int, strength: float, subject: Subject, tell: Callable[[], Trait], word: str
     ) -> None:
-        """Offer a trait. A tie goes to a clustered column, and a ``word`` takes only one place."""
-        leaders, rank = self._leaders[cluster], (-round(float(strength), 4), not clustered)
+        """Offer a trait. A ``word`` takes only one place, as do a column's near-copies.
+
+        An embedding's dimensions come last, and a tie goes to a clustered column.
+        """
+        rank = subject.is_dimension, -round(float(strength), 4), not subject.clustered
+        leaders, word = self._leaders[cluster], word or subject.copies
         twin = next((each for each in leaders if word and each.word == word), None)
         to_beat = twin or (leaders[-1] if len(leaders) == self.places else None)
         if to_beat is None or rank < to_beat.rank:
@@ -68,4 +75,7 @@ class Shortlist:
 
     def winners(self, cluster: int) -> tuple[Trait, ...]:
         """Word a cluster's traits, the strongest first."""
-        return tuple(each.tell() for each in self._leaders[cluster])
+        leaders = self._leaders[cluster]
+        meant = [each for each in leaders if not each.rank[0]]
+        told = meant if len(meant) >= ENOUGH else leaders
+        return tuple(replace(each.tell(), where=self.where) for each in told)

@@ -1,45 +1,53 @@
 """Suggest a short name for each cluster."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ksil_core.describing.traits import Trait
+from ksil_core.wording import shortened
 
 SHORT = 28  # characters; a third trait goes into a name only within these
+LONGEST_TAG = 36
 MINOR = 0.5  # a trait with under this share of the first's strength is no part of a name
 DEGREES = ("high ", "low ", "mid ", "early ", "late ", "no ", "not ", "with ")
+JOINT = " & "  # a comma would split a name in a CSV file that is read carelessly
+UNREMARKABLE = "Average"
 
 
 def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
     """Name clusters after their first traits. No two names are equal, since those would merge."""
-    tags = [list(dict.fromkeys(trait.tag for trait in each)) for each in traits]
+    tags = [list(dict.fromkeys(_plain(trait.tag) for trait in each)) for each in traits]
     lengths = [_length(each) for each in traits]
     for _ in range(2):
         keys = [frozenset(each[:length]) for each, length in zip(tags, lengths, strict=True)]
         uses = Counter(keys)
         lengths = [length + (uses[key] > 1) for key, length in zip(keys, lengths, strict=True)]
-    names = [_name(each[:length]) for each, length in zip(tags, lengths, strict=True)]
-    return _numbered(names)
+    return numbered([_name(each[:length]) for each, length in zip(tags, lengths, strict=True)])
+
+
+def _plain(tag: str) -> str:
+    return shortened(" ".join(tag.replace("_", " ").replace(",", " ").split()), LONGEST_TAG)
 
 
 def _length(traits: Sequence[Trait]) -> int:
     major = [trait.tag for trait in traits[:3] if trait.strength >= MINOR * traits[0].strength]
-    is_terse = len(", ".join(major)) <= SHORT and not any(tag.startswith(DEGREES) for tag in major)
+    is_terse = len(JOINT.join(major)) <= SHORT and not any(tag.startswith(DEGREES) for tag in major)
     return len(major) if is_terse else min(len(major), 2)
 
 
 def _name(tags: Sequence[str]) -> str:
     """Give our own first word a capital, and leave the data's as they are."""
-    name = ", ".join(tags)
+    name = JOINT.join(tags) or UNREMARKABLE
     return name[0].upper() + name[1:] if name.startswith(DEGREES) else name
 
 
-def _numbered(names: Sequence[str]) -> list[str]:
+def numbered(names: Sequence[str], others: Iterable[str] = ()) -> list[str]:
+    """Make names differ from each other, and from some ``others``."""
     distinct: list[str] = []
-    taken, last = set(), Counter[str]()
+    taken, last = {name.casefold() for name in others}, Counter[str]()
     for name in names:
         free = name
-        while name and free.casefold() in taken:
+        while free.casefold() in taken:
             last[name] += 1
             free = f"{name} ({last[name] + 1})"
         taken.add(free.casefold())

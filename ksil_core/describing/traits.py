@@ -16,11 +16,12 @@ class Trait:
     own: tuple[float, ...]  # a histogram, or the one share that `detail` gives
     rest: tuple[float, ...]
     tag: str = ""  # the trait as part of a name, such as "high income"
+    where: str = ""  # the other rows, such as "in the rest", which ``detail`` ends on a figure of
 
     @property
     def text(self) -> str:
         """The trait as a phrase."""
-        return f"{self.subject} {self.detail}"
+        return f"{self.subject} {self.detail} {self.where}"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Subject:
     column: Any
     name: str
     clustered: bool
+    short: str  # for a cluster's name
+    copies: str = ""  # a key that it shares with its near-copies
+    is_dimension: bool = False  # of an embedding, and so without a meaning of its own
 
     def trait(self, detail: str, strength: float, own: Any, rest: Any, tag: str) -> Trait:
         """Make a trait of this column."""

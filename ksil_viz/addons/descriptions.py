@@ -4,21 +4,21 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
-import pandas as pd
 
 from ksil_core import SilhouetteReport
 from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.sources import table_of
 from ksil_core.describing import portraits as core
 from ksil_core.describing.copies import copies_of
+from ksil_core.describing.suggestions import numbered
 from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
 from ksil_core.selection import stability
 from ksil_core.steps import Steps, stage
-from ksil_core.wording import as_typed
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View, hovered_columns
+from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Settings, Values
 from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import plain
@@ -66,6 +66,7 @@ class Descriptions(TypedDict):
 
     portraits: list[Portrait]
     findings: list[Finding]
+    grade: str
     sampled: bool  # whether the traits' figures are estimates
 
 
@@ -74,6 +75,7 @@ class Described:
     """A portrait of each cluster. No name is in it, so a new name needs no new one."""
 
     portraits: tuple[core.Portrait, ...]
+    grade: str  # what lies between the clusters, in a few words
     report: SilhouetteReport  # held, so that findings never wait for it to be worked out again
 
     @property
@@ -101,7 +103,22 @@ def _describe(
         skipped=[*settings.data.undescribed, *copies_of(found.labels, table_of(source))],
         only=only,
     )
-    return Described((yield from stage(making, 0.5, 1)), report)
+    portraits = yield from stage(making, 0.5, 0.95)
+    return Described(portraits, (yield from stage(_grade(report), 0.95, 1)), report)
+
+
+def _grade(report: SilhouetteReport) -> Steps[str]:
+    if (valleys := report.context.valleys) is None:
+        return ""
+    borders = set()
+    for pair in valleys.neighbours():
+        borders.add(valleys.border(*pair))
+        yield 0
+    if "gap" in borders:
+        return "clearly apart" if len(borders) == 1 else "partly apart"
+    return {"cut": "cuts of one cloud", "unclear": "no clear gaps", "": ""}[
+        max(borders, default="")
+    ]
 
 
 def _findings(result: Result) -> list[findings.Finding]:
@@ -123,6 +140,13 @@ def _rows_of_finding(result: Result, query: Values) -> Array:
     return next((each.rows for each in _findings(result) if each.text == query["finding"]), NO_ROWS)
 
 
+def _suggestions(result: Result) -> list[str]:
+    """Give each cluster a name that none has, since that would merge the two."""
+    portraits = getattr(result.extras["descriptions"], "portraits", ())
+    taken = map(str, result.clustering.answer.names)
+    return numbered([each.suggestion for each in portraits], taken)
+
+
 def _payload(result: Result, _: View) -> Descriptions:
     portraits = getattr(result.extras["descriptions"], "portraits", ())
     examples = _examples(result, [row for each in portraits for row in each.typical])
@@ -130,12 +154,12 @@ def _payload(result: Result, _: View) -> Descriptions:
         "portraits": [
             {
                 "traits": [_trait(trait) for trait in each.traits],
-                "suggestion": each.suggestion,
+                "suggestion": suggestion,
                 "typical": [examples[row] for row in each.typical if row in examples],
                 "neighbor": int(each.neighbor),
                 "contrast": _trait(each.contrast) if each.contrast else None,
             }
-            for each in portraits
+            for each, suggestion in zip(portraits, _suggestions(result), strict=True)
         ],
         "findings": [
             {
@@ -147,6 +171,7 @@ def _payload(result: Result, _: View) -> Descriptions:
             }
             for each in _findings(result)
         ],
+        "grade": getattr(result.extras["descriptions"], "grade", ""),
         "sampled": any(each.sampled for each in portraits),
     }
 
@@ -169,17 +194,20 @@ def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
     return {
         row: {
             "row": int(row),
-            "name": str(result.dataset.input_index[row]),
-            "cells": [[name, _cell(values[at])] for name, values in columns],
+            "name": str(result.row_names[row]),
+            "cells": [[name, rows.cell(values[at])] for name, values in columns],
         }
         for at, row in enumerate(typical)
     }
 
 
-def _cell(value: Any) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return "–"
-    return as_typed(value) if isinstance(value, float) else str(value)[: rows.TEXT_LENGTHS[1]]
+def suggest_names(session: Session, _: Any = None) -> None:
+    """Name all the clusters that still go by a label."""
+    result = session.finish(["descriptions"])
+    names, shown = dict(result.settings.names), result.clustering.answer.names
+    for labels, name, fresh in zip(result.members, shown, _suggestions(result), strict=True):
+        names |= dict.fromkeys(labels if str(name) in map(str, labels) else (), fresh)
+    session.change({"names": names})
 
 
 DESCRIPTIONS = AddOn(
@@ -190,5 +218,6 @@ DESCRIPTIONS = AddOn(
     payloads=(
         Payload("descriptions", _payload, ("descriptions", "stability", "clustering", "scene")),
     ),
+    actions={"suggest": suggest_names},
     queries={"finding": _rows_of_finding},
 )

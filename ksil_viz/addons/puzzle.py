@@ -119,9 +119,10 @@ def _points(result: Result, view: View) -> LessonResult:
 
 def _payload(result: Result, _: View) -> Lesson:
     table = result.extras["lesson"]
+    over_k = curves.silhouette_curves(table) if table else []
     return {
         "ks": list(range(2, _largest_k(result.found.rows.all_rows, result.settings) + 1)),
-        "curves": curves.silhouette_curves(table) if table else [],
+        "curves": [each for each in over_k if each["name"] in ("micro", "macro")],
         "notes": ["by k-means"],
         "puzzle": puzzle_of(result),
     }

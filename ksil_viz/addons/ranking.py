@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array
-from ksil_core.models import is_unfitted
+from ksil_core.models import is_model, is_unfitted, last_step
 from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import Agreement, agreement, overlap
 from ksil_core.selection.ranking import Ranking
@@ -37,6 +37,7 @@ class RankingLine(TypedDict):
 
     labeling: Any
     name: str
+    title: str
     figures: dict[str, float | None]
     problem: str
     agreement: float | None
@@ -193,11 +194,20 @@ def _payload(result: Result, view: View) -> Labelings | None:
     }
 
 
+def _title(result: Result, name: Any) -> str:
+    """Put its algorithm before a name that only gives parameters, as "eps=0.5" does."""
+    model = dict(result.settings.labels).get(name)
+    model = getattr(model, "model", None) if not is_model(model) else model
+    is_bare = model is not None and str(name).split("=")[0].isidentifier() and "=" in str(name)
+    return f"{type(last_step(model)).__name__} {name}" if is_bare else str(name)
+
+
 def _line(result: Result, found: RankingTable, name: Any, line: pd.Series) -> RankingLine:
     agrees = found.agreements.get(name)
     return {
         "labeling": plain(name),
         "name": str(name),
+        "title": _title(result, name),
         "figures": {str(key): plain(value) for key, value in line.drop("problem").items()},
         "problem": line["problem"],
         "agreement": agrees.ari if agrees else None,
@@ -230,7 +240,8 @@ def _flows(result: Result, view: View, found: RankingTable) -> messages.Flows:
         None if at is None else np.take(view.slots, found.levels[at].clusters, mode="clip").tolist()
     )
     axis, values = found.swept or ("", {})
-    ticks = [f"{values[name]:.3g}" if values else str(name) for name in names]
+    ticks = [f"{values[name]:.3g}" if values else _title(result, name) for name in names]
+    axis = axis and _title(result, names[0]).removesuffix(str(names[0])) + axis
     return curves.flows(found.flows, ticks, axis, at, own, [each.rests for each in found.levels])
 
 

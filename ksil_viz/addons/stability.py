@@ -21,6 +21,7 @@ class Stability(TypedDict):
 
     values: list[float | None] | None
     note: str
+    grade: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +55,15 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
 def _payload(result: Result, _: View) -> Stability:
     refits = result.extras["stability"] or Refits()
     if refits.found is None:
-        return {"values": None, "note": refits.problem}
+        return {"values": None, "note": refits.problem, "grade": ""}
     note = (
         f"Stability is how much of a cluster comes back in {refits.found.resamples} refits on "
         f"resampled rows: from {stability.STABLE} it is stable, and at {stability.DISSOLVED} or "
         "less it dissolves."
     )
-    return {"values": plain(refits.found.clusters), "note": note}
+    unstable = int((refits.found.clusters < stability.STABLE).sum())
+    grade = f"{unstable:,} not stable" if unstable else "stable"
+    return {"values": plain(refits.found.clusters), "note": note, "grade": grade}
 
 
 STABILITY = AddOn(

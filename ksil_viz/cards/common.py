@@ -2,23 +2,25 @@
 
 from ksil_viz.addons.axes import AXES
 from ksil_viz.addons.colours import colours
+from ksil_viz.addons.columns import COLUMNS
 from ksil_viz.addons.descriptions import DESCRIPTIONS
+from ksil_viz.addons.downloads import DOWNLOADS
 from ksil_viz.addons.edits import EDITS
 from ksil_viz.addons.focus import FOCUS
 from ksil_viz.addons.maps import MAPS
+from ksil_viz.addons.profile import MEASURES, PROFILE
 from ksil_viz.addons.restore import RESTORE
+from ksil_viz.addons.separation import SEPARATION
 from ksil_viz.addons.stability import STABILITY
+from ksil_viz.addons.why import WHY
 from ksil_viz.engine.parts import AddOn
 
-PLACED = (
-    "projection",
-    "x",
-    "y",
-    "color_by",
-    "cluster",
-)  # beside the map, or in the clusters' cards
+# Beside the map, in the clusters' cards, or among the columns.
+PLACED = ("projection", "x", "y", "color_by", "cluster", "features")
 
 
 def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddOn, ...]:
     """Put a card's own add-ons among the usual ones, before the slowest of those."""
-    return EDITS, RESTORE, FOCUS, AXES, MAPS, colours(*measures), DESCRIPTIONS, *own, STABILITY
+    looks = FOCUS, AXES, MAPS, colours(*measures)
+    reading = DESCRIPTIONS, MEASURES, SEPARATION, PROFILE, COLUMNS, WHY
+    return EDITS, RESTORE, *looks, *reading, DOWNLOADS, *own, STABILITY

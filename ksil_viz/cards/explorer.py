@@ -41,7 +41,7 @@ EXPLORER = Card(
     addons=with_usual_addons(K_CURVE, measures=("weight",)),
     name="KSilExplorer",
     title="K-Sil explorer",
-    question="What do k, sensitivity, weighting and objective do to my clusters?",
+    question="What are my clusters, and what do the settings do to them?",
     layout=FRONTEND / "widgets/explorer.js",
     draw=draw_bands_and_map,
     shown=("n_clusters", "sensitivity", "weighting", "alpha", "init_method", "random_state"),

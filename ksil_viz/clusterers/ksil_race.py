@@ -52,16 +52,16 @@ def _cluster(own: Rows, settings: Settings, workers: Workers) -> Steps[Clusterin
 
 
 def _payload(result: Result, view: View) -> RaceResult:
-    (own, kmeans), alpha = both_fits(result), result.settings.alpha
+    (own, kmeans), settings = both_fits(result), result.settings
     sides = [Side(fit.run, fit.best, fit.refused) for fit in (own, kmeans)]
-    right, verdict, reasons = outcome(sides[0], sides[1], alpha)
+    right, verdict, reasons = outcome(sides[0], sides[1], settings.alpha)
     return {
         "frames": rows.frames(result, view),
-        "scene": result.settings.scene,
-        "alpha": alpha,
+        "scene": settings.scene,
+        "alpha": settings.alpha,
         "sensitivity": own.run.sensitivity,
         "kmeans": rows.frames(result, view, kmeans),
-        "question": QUESTION,
+        "question": f"{QUESTION}{' The guard is on, and can refuse a frame.' * settings.guard}",
         "choices": list(GUESSES),
         "right": right,
         "verdict": verdict if result.final else f"In this preview: {verdict}",

@@ -48,7 +48,8 @@ def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
             labels = replace(labels, labels=values.where(np.isin(np.arange(len(values)), sample)))
     found = yield from given.score(rows, labels, settings, workers)
     own = found.report.labeling
-    report = replace(found.report, labeling=replace(own, left_out=(*caveats, *own.left_out)))
+    left_out = (*caveats, *labeling.left_out)  # rows outside the sample do have labels
+    report = replace(found.report, labeling=replace(own, left_out=left_out))
     # Each cluster keeps its own colour, also when a sample has lost another.
     return replace(
         found, report=report, slots=tuple(labeling.names.get_indexer(own.names).tolist())

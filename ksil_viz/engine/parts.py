@@ -68,6 +68,13 @@ class Import(NamedTuple):
     name: str
 
 
+class File(NamedTuple):
+    """What an action may return, for the page that asked to download."""
+
+    name: str
+    content: bytes
+
+
 Code = Iterable[str | Import]
 Arguments = Mapping[str, str | None]  # the source of each keyword, or None to leave it out
 
@@ -89,7 +96,7 @@ class Part:
     plane: Callable[[Revision, Values], Projection | None] | None = None
     payloads: tuple[Payload, ...] = ()
     # By name: what a message from the page does to the session, and the rows that a click means.
-    actions: Mapping[str, Callable[[Any, Any], None]] = field(default_factory=dict)
+    actions: Mapping[str, Callable[[Any, Any], File | None]] = field(default_factory=dict)
     queries: Mapping[str, Callable[[Result, Values], Array]] = field(default_factory=dict)
     code: Callable[[Result], Code] = _nothing  # its piece of `to_code`
     # For the reopening line, where a setting's plain value, if not the default, would not do.

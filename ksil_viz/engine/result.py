@@ -113,6 +113,13 @@ class Result:
         """The columns whose values the page holds."""
         return hovered_columns(self.dataset, self.settings)
 
+    @property
+    def row_names(self) -> pd.Index:
+        """What each input row is called. A page has an identifier only if it is to be hovered."""
+        table = self.settings.data.table
+        is_private = self.settings.exported and table.identifier not in self.hovered
+        return self.dataset.input_index if is_private else table.row_names
+
     def shown(self, view: View) -> Partition:
         """Return the frame that a view shows."""
         clustering = self.clustering

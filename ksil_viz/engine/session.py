@@ -112,9 +112,9 @@ class Session:
         result = self.job.result
         if result is None or result is self.result:
             return
-        before, self.view = self.view, self.card.view(result, (self.result, self.view))
-        # A first look at another k was nobody's choice, so it does not decide the places.
-        if self._last_final is None and len(before.slots) != len(self.view.slots):
+        self.view = self.card.view(result, (self.result, self.view))
+        # A first look was nobody's choice, so it does not decide the clusters' order.
+        if self._last_final is None:
             self.look(slots=self.card.view(result).slots)
         self.result = result
         self._last_final = result.settings if result.final else self._last_final

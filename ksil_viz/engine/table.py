@@ -2,6 +2,7 @@
 
 import weakref
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from ksil_core.cache import Memo
 from ksil_core.data.dataset import prepare_own
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.row_set import RowSet
-from ksil_core.data.sources import columns_of, every_column, table_of
+from ksil_core.data.sources import columns_of, every_column, index_of, table_of
+from ksil_core.describing.identifiers import identifier_of
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Pairs
@@ -64,6 +66,17 @@ class Table:
         usable = self.without(unclustered) if unclustered else self.source
         left_out = tuple(excluded.positions.tolist())
         return Rows(prepare_own(usable, features, scale, missing, left_out, dict(weights)))
+
+    @cached_property
+    def identifier(self) -> Any:
+        """The column that rows go by, if the index only counts them."""
+        return identifier_of(self.source)
+
+    @cached_property
+    def row_names(self) -> pd.Index:
+        """What each row is called."""
+        name = self.identifier
+        return index_of(self.source) if name is None else pd.Index(table_of(self.source)[name])
 
     def listed_columns(self) -> list[Any]:
         """Name the columns that menus offer."""

@@ -38,3 +38,8 @@ def lanes(sizes: Array, least: float) -> tuple[Array, Array]:
 def axis_floor(lowest: float) -> float:
     """Return the left end of the silhouette axis: a round number below the lowest value."""
     return max(-1.0, min(-0.1, float(np.floor(lowest * 10 - 0.2)) / 10))
+
+
+def axis_ceiling(highest: float) -> float:
+    """Return its right end, in steps so wide that a slider seldom moves it."""
+    return max(0.2, min(1.0, float(np.ceil(highest * 5)) / 5))

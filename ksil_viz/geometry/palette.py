@@ -22,8 +22,8 @@ HUES = (
 )
 NOISE = "#9aa0a8"
 MICRO, MACRO = "#d1495b", "#7a6fd6"
-DIVERGING = ("#d55e00", "#b9bcc2", "#1a7cc1")  # negative, zero, positive
-# For a column's values. None is a cluster's colour, and the plot has a key to them.
+# For values. None is a cluster's colour, and the plot has a key to them.
+DIVERGING = ("#b07a2e", "#b9bcc2", "#6f5bd0")  # negative, zero, positive
 SEQUENTIAL = ("#f3cf9b", "#d1608a", "#5b3fb0")
 CLASSES = ("#6f5bd0", "#dcb63f", "#c2456b", "#62c3dc", "#7d8f2c", "#e89bd0", "#4f7390", "#a9743f")
 TINTS = (0.0, 0.4, -0.3, 0.2)  # each later round of the hues is lighter or darker

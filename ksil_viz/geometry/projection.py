@@ -20,6 +20,7 @@ from ksil_core.distances.metrics import unit_rows
 from ksil_core.wording import count, percent, quoted
 
 PCA_ROWS = 20_000
+TAIL, FAR, EDGE = 0.01, 0.6, 0.06  # rows this far past the tails, in the usual range, are far
 MOST_LANES, LANE = 100, 0.3
 NO_ANSWER = "(missing)"
 WIDEST = "The directions of most spread. Clusters may only seem to overlap."
@@ -55,8 +56,17 @@ class Projection:
 
     @cached_property
     def extent(self) -> Array:
-        """The lowest and the highest coordinate along each axis."""
-        return np.array([(np.nanmin(along), np.nanmax(along)) for along in self.points.T])
+        """The lowest and the highest coordinate along each axis, but for a few far rows."""
+        return np.array(
+            [
+                _ends(along, is_whole=self.faithful or bool(axis.levels))
+                for axis, along in zip(self.axes, self.points.T, strict=True)
+            ]
+        )
+
+    def drawn(self, points: Array) -> Array:
+        """Bring far points to the edge."""
+        return points.clip(*self.extent.T)
 
     @property
     def nbytes(self) -> int:
@@ -78,6 +88,18 @@ class Projection:
             if axis.knee:
                 ticks[..., at] = axis.knee * np.sinh(ticks[..., at])
         return ticks
+
+
+def _ends(along: Array, is_whole: bool) -> tuple[float, float]:
+    ends = np.array([np.nanmin(along), np.nanmax(along)])
+    low, high = np.nanquantile(along[spread_rows(len(along), PCA_ROWS)], [TAIL, 1 - TAIL])
+    if is_whole or not low < high:
+        return ends[0], ends[1]
+    reach = np.array([low, high]) + (high - low) * np.array([-FAR, FAR])
+    near = along[(along >= reach[0]) & (along <= reach[1])]
+    room = np.array([near.min(), near.max()]) + (high - low) * np.array([-EDGE, EDGE])
+    low, high = np.where([ends[0] < reach[0], ends[1] > reach[1]], room, ends)
+    return low, high
 
 
 def axis_columns(dataset: Dataset) -> list[Any]:

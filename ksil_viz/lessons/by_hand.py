@@ -25,9 +25,9 @@ ONE_SILHOUETTE = Step(
 )
 TWO_AVERAGES = Step(
     "From bars to two averages",
-    "Each point, or row of the table, has a bar as long as its silhouette. One score for the whole "
-    "clustering needs an average, and there are two. Micro is the mean of all the bars. Macro "
-    "takes each cluster's mean first, and then the mean of those.",
+    "Each point, which is also called a row, has a bar as long as its silhouette. One score "
+    "for the whole clustering needs an average, and there are two. Micro is the mean of all the "
+    "bars. Macro takes each cluster's mean first, and then the mean of those.",
     (
         Question(
             "Suppose that B's mean falls, and the other two stay. Which average falls more?",

@@ -12,7 +12,7 @@ from ksil_core.wording import count, percent
 
 CLEARLY = 0.02  # a smaller difference in the objective is no win to speak of
 DOUBTFUL = 0.25  # a silhouette under this is a row near a border
-QUESTION = "Which will reach the higher objective?"
+QUESTION = "Which method will end with the higher objective?"
 GUESSES = ("k-means", "K-Sil", "About equal")
 
 
@@ -84,7 +84,8 @@ def _price(own: Side, frame: int, kmeans: Side) -> str:
         )
     if step.explained < LEAST_EXPLAINED * plain.explained:
         faults.append(
-            f"it explains {step.explained:.1%} of the variance, against {plain.explained:.1%}"
+            f"its rows lie further from their centres (the clusters explain {step.explained:.1%} "
+            f"of the spread, against {plain.explained:.1%})"
         )
     return ", and ".join(faults)
 

@@ -104,7 +104,7 @@ def _hidden(screen: Screen) -> Answer:
     a, b, c = report.means
     return Answer(
         _higher(-report.micro, -report.macro),
-        f"Macro, at {report.macro:.3f}, shows that B and C average only {b:.2f} and {c:.2f}. Micro "
+        f"Macro is only {report.macro:.3f}, because B and C average {b:.2f} and {c:.2f}. Micro "
         f"misleads: A holds {report.clusters['micro_weight']['A']:.0%} of the rows, so micro, at "
         f"{report.micro:.3f}, is near A's own {a:.2f}.",
     )
@@ -180,9 +180,9 @@ SCENARIOS = {
     "different_k": Scenario(
         "Choosing k",
         (1.0, 0.45, 0),
-        "Now k-means sorts these rows into k clusters, for each k from 2 to 6. Each average "
-        "picks the k at which it is highest.",
-        "Will they pick the same k?",
+        "How many clusters, k, are there? The plots show 3, and with 2, B and C would be one. "
+        "k-means tries each k from 2 to 6, and each average picks the k at which it is highest.",
+        "Will micro and macro pick the same k?",
         ("Yes", "No"),
         _disagree,
         "The average that you choose can change how many clusters you report.",
@@ -193,7 +193,7 @@ SCENARIOS = {
         (20.0, 0.2, 0),
         f"To save time, only {SAMPLE} of the rows are to be scored. A uniform sample gives every "
         "row the same chance.",
-        "How often does it miss a whole cluster?",
+        f"How often does a uniform sample of {SAMPLE} rows miss a whole cluster?",
         ("Hardly ever", "Now and then", "About half the time"),
         _sampled,
         "Macro needs every cluster, so draw its sample from each cluster in turn.",

@@ -28,15 +28,17 @@ def to_html(
     report: messages.Report | None = None,
 ) -> Path:
     """Save a page that opens on a result, and has one for every point of the grid."""
-    shown = result, view if view and card.exports_view else card.view(result)
-    return write_whole(
-        path, lambda: _page(card, shown, card.grid(result) if grid is None else grid, report)
-    )
+    return write_whole(path, lambda: page(card, result, grid, view, report))
 
 
-def _page(
-    card: Card, shown: tuple[Result, View], grid: Grid, report: messages.Report | None
+def page(
+    card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> str:
+    """Write that page. A report's opens on the result, whatever frame was shown."""
+    is_report = bool(report and report["summary"])
+    view = view if view and card.exports_view else card.view(result)
+    shown = result, View(view.slots, result.clustering.best) if is_report else view
+    grid = card.grid(result) if grid is None else grid
     as_exported = card.changed(shown[0].settings, {"exported": True}, shown[0])
     opening = Job(card, as_exported, previews=False).finish(None)
     settings, axes = opening.settings, _axes(card, opening.settings, grid)

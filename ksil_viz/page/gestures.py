@@ -13,7 +13,8 @@ from ksil_viz.engine.result import Result
 
 def in_lasso(result: Result, polygon: Sequence[Sequence[float]]) -> Array:
     """Return all the rows, drawn or not, inside a polygon in the plane."""
-    return result.dataset.positions[Path(polygon).contains_points(result.scene.projection.points)]
+    plane = result.scene.projection
+    return result.dataset.positions[Path(polygon).contains_points(plane.drawn(plane.points))]
 
 
 def in_bands(result: Result, frame: int, spans: Sequence[Sequence[float]], negative: bool) -> Array:

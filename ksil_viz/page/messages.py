@@ -95,6 +95,7 @@ class Scene(TypedDict):
     keys: Int32 | None  # a number that each row keeps, if rows come and go with the settings
     x: Float32
     y: Float32
+    far: Int32  # the rows that lie further out than the edge that they are drawn at
     axes: list[Axis]
     faithful: bool
     note: str
@@ -211,4 +212,5 @@ class Message(TypedDict):
     to: NotRequired[list[float]]
     rows: NotRequired[list[list[int]]]
     number: NotRequired[int]
+    weight: NotRequired[float]
     text: NotRequired[str]

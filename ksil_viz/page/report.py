@@ -1,15 +1,38 @@
 """The head of an exported report."""
 
+from collections.abc import Iterator
+
+from ksil_core.data.sources import table_of
 from ksil_core.models import last_step
 from ksil_core.wording import count, listing
-from ksil_viz.engine.result import Result
+from ksil_viz.engine.result import Result, hovered_columns
 from ksil_viz.geometry.projection import axis_columns
+from ksil_viz.page.messages import Report
 
 MOST_NAMED_COLUMNS = 20
 
 
-def summary(result: Result) -> list[str]:
-    """Say what was clustered, and how."""
+def head_of(result: Result, title: str | None = None, notes: str | None = None) -> Report:
+    """Return a report's head, with what was clustered and how."""
+    summary = [_clustered(result), *_left_out(result)]
+    return {"title": str(title or "Clusters"), "notes": str(notes or ""), "summary": summary}
+
+
+def _left_out(result: Result) -> Iterator[str]:
+    """Count the columns that a page says nothing of. Even their names stay out of it."""
+    dataset, settings = result.dataset, result.settings.replace(exported=True)
+    hovered = set(hovered_columns(dataset, settings))
+    others = set(table_of(result.source)) - hovered - {*dataset.columns, *settings.data.undescribed}
+    if others:
+        yield (
+            f"This report leaves out {count(len(others), 'other column')} of the table, with any "
+            "traits and findings about them. Naming a column in hover= brings it in."
+        )
+    if settings.hover is not None and not hovered.issuperset(dataset.columns):
+        yield "It quotes no values of the clustered columns that hover= does not name."
+
+
+def _clustered(result: Result) -> str:
     dataset, model = result.dataset, result.found.origin.model
     answer, columns = result.clustering.answer, listing(dataset.columns, MOST_NAMED_COLUMNS)
     by_name = isinstance(dataset.columns[0], str) and len(dataset.columns) <= 300
@@ -17,4 +40,4 @@ def summary(result: Result) -> list[str]:
     by = "" if model is None else f", found by {type(last_step(model)).__name__}"
     total, kept = len(dataset.input_index), int(answer.sizes.sum())
     rows_text = count(kept, "row") if kept == total else f"{kept:,} of {total:,} rows"
-    return [f"{rows_text} are in {len(answer.names):,} clusters{by}. Rows are compared on {what}."]
+    return f"{rows_text} are in {len(answer.names):,} clusters{by}. Rows are compared on {what}."

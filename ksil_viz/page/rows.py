@@ -9,6 +9,7 @@ import pandas as pd
 from ksil_core.arrays import Array, code_type
 from ksil_core.data.notes import Note
 from ksil_core.data.sources import table_of, values_of
+from ksil_core.wording import as_typed
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.result import Result, View
 from ksil_viz.geometry import bands, palette
@@ -38,8 +39,8 @@ def marked(result: Result, rows: Array) -> messages.Marked:
 
 def scene(result: Result, _: View) -> messages.Scene:
     """Return the rows' places, and what hovering shows of them."""
-    shown, index = result.scene, result.dataset.input_index
-    projection, points = shown.projection, shown.points
+    shown, index = result.scene, result.row_names
+    projection, points = shown.projection, shown.projection.drawn(shown.points)
     keys = result.settings.data.keys
     return {
         "total": len(projection.points),
@@ -48,6 +49,7 @@ def scene(result: Result, _: View) -> messages.Scene:
         "keys": None if keys is None else pack(keys[shown.input_rows], np.int32),
         "x": pack(points[:, 0], np.float32),
         "y": pack(points[:, 1], np.float32),
+        "far": pack(np.flatnonzero((np.abs(points - shown.points) > 0).any(axis=1)), np.int32),
         "axes": [
             {
                 "title": axis.title,
@@ -76,6 +78,15 @@ def title_of(result: Result, name: Any) -> str:
     """Write a column's name, or for a bare matrix its position."""
     is_position = isinstance(name, int) and name not in table_of(result.source)
     return f"feature {name}" if is_position else str(name)
+
+
+def cell(value: Any) -> str:
+    """Write one of the table's values."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "–"
+    return (
+        as_typed(value) if isinstance(value, float | np.floating) else str(value)[: TEXT_LENGTHS[1]]
+    )
 
 
 def column(name: Any, values: Any) -> messages.Column:
@@ -109,7 +120,8 @@ def frames(result: Result, view: View, other: Clustering | None = None) -> messa
         if each.weights is not None:
             weights.append(np.rint(np.nan_to_num(each.at(each.weights, drawn)) * 255))
         if each.centers is not None and shown.projection.linear:
-            centers.append(shown.projection.place(each.centers))
+            plane, places = shown.projection, shown.projection.place(each.centers)
+            centers.append(places if plane.faithful else plane.drawn(places))
         if len(drawn) < len(each.codes):  # the page cannot sort rows that it does not have
             whole = each.outlines(OUTLINE_POINTS)
             outlines.append([bands.resampled(band, OUTLINE_POINTS) for band in whole])

@@ -4,9 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ksil_core import SilhouetteReport
+from ksil_core.wording import told_apart
 from ksil_viz.geometry import palette
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, told_apart
+from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above
 
 MACRO_LEFT = 1.12
 NAMED_WIDTH = 0.035

@@ -6,18 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ksil_core.wording import count, percent
+from ksil_core.wording import count, percent, shortened, told_apart
 from ksil_viz.geometry import palette
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import (
-    AS_TYPED,
-    SMALL,
-    axes_or_new,
-    ink,
-    legend_above,
-    shortened,
-    told_apart,
-)
+from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above
 
 NEEDED = ("score", "clusters", "noise", "micro", "macro", "problem")
 MOST_LINES = 40

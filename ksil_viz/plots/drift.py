@@ -11,18 +11,10 @@ from matplotlib.patches import Patch
 
 from ksil_core import checks
 from ksil_core.saving.drift import CLUSTERS, Bins
-from ksil_core.wording import count
+from ksil_core.wording import count, shortened, told_apart
 from ksil_viz.geometry import palette
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import (
-    AS_TYPED,
-    SMALL,
-    NotebookFigure,
-    axes_or_new,
-    ink,
-    shortened,
-    told_apart,
-)
+from ksil_viz.plots.style import AS_TYPED, SMALL, NotebookFigure, axes_or_new, ink
 
 WIDTH, LINE, HEAD = 8.4, 0.5, 0.45  # inches
 BARS, GAPS = 0.44, 0.49  # where the bins end and the gaps stand, as shares of the width

@@ -53,7 +53,9 @@ def draw_map(ax: Axes, result: Result, view: View, shown: Partition | None = Non
     drawn = [at for at, rows in enumerate(groups) if len(rows)]
     middles = np.array([np.nanmedian(scene.points[groups[at]], axis=0) for at in drawn])
     scatter.name_clusters(
-        _rows(ax, result, view, shown), scene.projection.in_ticks(middles), shown.names[drawn]
+        _rows(ax, result, view, shown),
+        scene.projection.in_ticks(scene.projection.drawn(middles)),
+        shown.names[drawn],
     )
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ksil_core import SilhouetteReport
+from ksil_core.wording import told_apart
 from ksil_viz.geometry import bands, palette
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above, told_apart
+from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above
 
 STEPS = 1500  # a band is drawn with at most this many steps
 LABEL_POINTS = 11
@@ -70,7 +71,8 @@ def draw_silhouettes(shown: Partition, ax: Axes | None, slots: Sequence[int] | N
         *textwrap.wrap("; ".join(note.text for note in shown.caveats), 48),
     ]
     ax.set_xlabel("\n".join(title), **AS_TYPED)
-    ax.set(xlim=(bands.axis_floor(np.nanmin(shown.values)), 1), ylim=(1.015, -0.015))
+    ends = bands.axis_floor(np.nanmin(shown.values)), bands.axis_ceiling(np.nanmax(shown.values))
+    ax.set(xlim=ends, ylim=(1.015, -0.015))
     ax.set_ylabel("Cluster")
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)

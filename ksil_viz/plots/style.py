@@ -1,9 +1,6 @@
 """The look that the figures share. It is set on each Axes, never in rcParams."""
 
 import io
-from collections.abc import Iterable
-from itertools import pairwise
-from os.path import commonprefix
 from typing import Any
 
 import matplotlib as mpl
@@ -54,24 +51,3 @@ def legend_above(ax: Axes, columns: int) -> None:
         borderaxespad=0.1,
         columnspacing=1.2,
     )
-
-
-def shortened(name: Any, most: int = 36) -> str:
-    """Write a name, cut where it would squeeze the plot away."""
-    text = str(name)
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def told_apart(names: Iterable[Any], most: int = 36) -> list[str]:
-    """Shorten names. One that would lose what tells it from another loses its beginning instead."""
-    texts = [str(name) for name in names]
-    shared = dict.fromkeys(texts, 0)
-    for pair in pairwise(sorted(shared)):
-        shared |= {text: max(shared[text], len(commonprefix(pair))) for text in pair}  # noqa: RUF071
-    return [_cut_after(text, shared[text], most) for text in texts]
-
-
-def _cut_after(text: str, shared: int, most: int) -> str:
-    if len(text) <= most or shared + 4 < most:
-        return shortened(text, most)
-    return shortened("…" + text[min(len(text) - most + 1, shared - most // 3) :], most)

@@ -1,24 +1,25 @@
 """What each message from the page does to a session. A card's parts add their own."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
+from ksil_viz.engine.parts import File
 from ksil_viz.engine.session import Session, explained
 from ksil_viz.page import gestures, payloads
 from ksil_viz.page.messages import Message
 
 
-def act(session: Session, message: Message) -> None:
+def act(session: Session, message: Message) -> File | None:
     """Carry a message out. A failure is shown in the card, since it would reach no cell."""
     own = {name: action for part in session.card.parts for name, action in part.actions.items()}
     try:
         if (action := (ACTIONS | own).get(message["action"])) is None:
             raise ValueError(f"The page asked for {message['action']!r}, which is no action.")
-        action(session, message)
+        return action(session, message)
     except Exception as error:
         session.error = explained(error)
+        return None
 
 
 def _change(session: Session, message: Message) -> None:
@@ -36,7 +37,7 @@ def _select(session: Session, message: Message) -> None:
     session.look(selection=np.union1d(rows, before) if message["add"] else np.unique(rows))
 
 
-ACTIONS: dict[str, Callable[[Session, Message], Any]] = {
+ACTIONS: dict[str, Callable[[Session, Message], File | None]] = {
     "ping": lambda session, _: None,
     "change": _change,
     "step": lambda session, _: session.step(),

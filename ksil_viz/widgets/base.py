@@ -20,6 +20,7 @@ from matplotlib.figure import Figure
 from ksil_core import Dataset, SilhouetteReport
 from ksil_viz.codegen import to_code
 from ksil_viz.engine.card import Card
+from ksil_viz.engine.parts import File
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Setting, Values, thawed
@@ -193,11 +194,15 @@ class CardWidget(anywidget.AnyWidget):
             if work == "picture":
                 self._picture.update(session)
             elif work is None or (work and not self._inbox.is_awaited):
-                actions.act(session, message)
+                self._hand_over(actions.act(session, message), message["turn"])
             self._turn = message["turn"]
             if self._unseen:
                 self._unseen = False
                 self.send_state()
+
+    def _hand_over(self, file: File | None, turn: str) -> None:
+        if file:
+            self.send({"file": file.name, "turn": turn}, [file.content])
 
     def update(self, **settings: Any) -> None:
         """Change several settings at once, with one refit.
@@ -345,15 +350,13 @@ class CardWidget(anywidget.AnyWidget):
         with self._working() as session:
             result, head = session.finish(), None
             if title is not None or notes is not None:
-                summary = self._summary(result)
-                title = title or ("Clusters" if summary else session.card.title)
-                head = messages.Report(title=str(title), notes=str(notes or ""), summary=summary)
-                grid = (grid or {}) if summary else grid
+                head = self._head(result, title, notes)
+                grid = (grid or {}) if head["summary"] else grid
             return export.to_html(session.card, result, path, grid, session.view, head)
 
-    def _summary(self, result: Result) -> list[str]:
-        """Say what a report is of, or nothing if the card writes none."""
-        return []
+    def _head(self, result: Result, title: str | None, notes: str | None) -> messages.Report:
+        """Return what goes above the card in a page."""
+        return {"title": str(title or self.card.title), "notes": str(notes or ""), "summary": []}
 
     def close(self) -> None:
         """Remove the widget from the page and let go of its data."""

@@ -7,19 +7,13 @@ import pandas as pd
 
 from ksil_core import SavedClustering
 from ksil_core.describing.portraits import as_table
-from ksil_viz.addons import edits
-from ksil_viz.engine.caching import cached
-from ksil_viz.engine.clustering import Clustering
+from ksil_viz.addons import descriptions, edits, why
+from ksil_viz.addons.downloads import saved_of
+from ksil_viz.addons.separation import separation_of
 from ksil_viz.engine.result import Result
-from ksil_viz.engine.settings import Pairs, Settings
-from ksil_viz.page.report import summary
+from ksil_viz.page.messages import Report
+from ksil_viz.page.report import head_of
 from ksil_viz.widgets.base import CardWidget
-
-
-@cached("data", "names")
-def _saved(found: Clustering, settings: Settings, stated: Pairs) -> SavedClustering:
-    names, source = dict(settings.names), settings.data.source
-    return found.origin.saved(found, names=names, settings=dict(stated), source=source)
 
 
 class ClustersWidget(CardWidget):
@@ -39,6 +33,50 @@ class ClustersWidget(CardWidget):
         if refits.problem:
             raise ValueError(refits.problem)
         return refits.found and pd.Series(refits.found.clusters, names, name="stability", copy=True)
+
+    @property
+    def profile(self) -> pd.DataFrame:
+        """Each column's mean in each cluster and in all rows, as `profile` gives it."""
+        result = self._final("profile")
+        return result.extras["profile"].to_frame(result.clustering.answer.names)
+
+    @property
+    def importance(self) -> pd.Series:
+        """Each clustered column's share of what separates the clusters, largest first."""
+        return separation_of(self._final("separation")).importance()
+
+    def explain(self, row: Any) -> pd.DataFrame:
+        """Show which columns draw a row to its cluster, and which to the runner-up.
+
+        Parameters
+        ----------
+        row : object
+            The row's label in the index or, if it is none, its identifier.
+
+        Returns
+        -------
+        DataFrame
+            By clustered column, the row's ``value``, what `profile` has for it ``in_cluster`` and
+            ``in_runner_up``, and its ``contribution``. Those sum to the squared distance to the
+            runner-up's centre, less that to its own. ``attrs`` names the two clusters.
+        """
+        result = self._final(*why.NEEDS)
+        clusters, table = why.explained(result, why.position_of(result, row))
+        table, names = table.drop(columns="line"), result.clustering.answer.names[clusters].tolist()
+        table.attrs = dict(zip(("cluster", "runner_up"), names, strict=True))
+        return table
+
+    def suggest_names(self) -> dict[Any, str]:
+        """Name every cluster that has no name after its traits, each differently, as one edit.
+
+        Returns
+        -------
+        dict
+            The ``names`` as they then are.
+        """
+        with self._working() as session:
+            descriptions.suggest_names(session)
+            return dict(session.finish().settings.names)
 
     def undo(self) -> None:
         """Take back the last of the ``edits``."""
@@ -98,10 +136,7 @@ class ClustersWidget(CardWidget):
         return self._saved().save(path)
 
     def _saved(self) -> SavedClustering:
-        result, fitting = self.result, self.card.controls.items()
-        values = ((name, result.settings[name]) for name, each in fitting if not each.incidental)
-        plain = (pair for pair in values if isinstance(pair[1], str | int | float))
-        return _saved(result.found, result.settings, Pairs([("widget", self.card.name), *plain]))
+        return saved_of(self.card, self.result)
 
-    def _summary(self, result: Result) -> list[str]:
-        return summary(result)
+    def _head(self, result: Result, title: str | None, notes: str | None) -> Report:
+        return head_of(result, title, notes)

@@ -151,7 +151,7 @@ class Card:
         return self.root.get_by_role("button", name=name, exact=True)
 
     def score(self, name):
-        return self.find(f'[data-score="{name}"] .ksil-score-value')
+        return self.find(f'[data-score~="{name}"] .ksil-score-value')
 
     def at(self, locator, x, y):
         """Give the window position at shares of an element's box."""

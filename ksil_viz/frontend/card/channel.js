@@ -2,6 +2,7 @@
 //
 // Settings go as messages and not as traits: a host holds a trait back while the kernel is busy,
 // and a cell that is run next would overtake it.
+import { download } from "../lib/download.js";
 /** @import {Model} from "../lib/card-types.js" */
 /** @import {Message, Status} from "../lib/types.js" */
 
@@ -83,15 +84,24 @@ export function channel(model) {
     model.save_changes?.();
   }
 
+  /** Every page on this kernel hears of a file, and only the one that asked takes it. */
+  function onFile(
+    /** @type {{file: string, turn: string}} */ { file, turn },
+    /** @type {BlobPart[]} */ buffers,
+  ) {
+    if (turn.startsWith(`${client}:`)) download(file, new Blob(buffers));
+  }
+
   function doubt() {
     doubted = true;
     post({ action: "ping" });
     settle();
   }
 
-  /** @type {[event: string, listener: () => void][]} */
+  /** @type {[event: string, listener: (...news: any[]) => void][]} */
   const events = [
     ["change:_status", onStatus],
+    ["msg:custom", onFile],
     ["change", settle], // of any trait
     ["comm_live_update", doubt], // Jupyter's word that the kernel has gone, or come back
   ];

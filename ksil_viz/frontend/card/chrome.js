@@ -4,18 +4,15 @@ import { selectionBar } from "../panels/selection.js";
 import { activity } from "./activity.js";
 import { saveFigure } from "./save.js";
 /** @import {Card} from "../lib/card-types.js" */
-/** @import {Note} from "../lib/types.js" */
 /** @import {Channel} from "./channel.js" */
 
 const FLASH_MS = 1500;
-// Columns that were left out on a guess, which the person may know better than.
-const GUESSED = ["year", "postcode", "date serial", "class", "weight", "unrelated"].map(
-  (why) => `left out: ${why}`,
-);
-const MOST_OFFERED = 3;
 
-/** @param {Card} card @param {HTMLElement} root @param {Channel} python */
-export function chrome(card, root, python, withSelection = true) {
+/**
+ * @param {Card} card @param {HTMLElement} root @param {Channel} python
+ * @param {HTMLElement[]} inFoot
+ */
+export function chrome(card, root, python, inFoot, withSelection = true) {
   const { id, title, question, shown, folded, palette } = card.shell;
   for (const name of ["micro", "macro", "noise"]) {
     root.style.setProperty(`--ksil-${name}`, palette[name]);
@@ -54,16 +51,6 @@ export function chrome(card, root, python, withSelection = true) {
   const actions = box("actions", more.querySelector("fieldset:enabled") && fold, copy, saves);
   const newNotes = watcher();
 
-  /** @param {Note} note */
-  const written = ({ kind, columns, text }) => {
-    const offered = card.live && GUESSED.includes(kind) && card.state.about.controls.features;
-    const uses = (offered ? columns.slice(0, MOST_OFFERED) : []).map((column) => {
-      const use = () => card.change({ features: [...card.get("features"), column] });
-      return button(`Use ${column}`, use, { class: "ksil-button ksil-small" });
-    });
-    return html("span", {}, `${text} `, uses);
-  };
-
   return {
     top: [
       box("header", heading, work.element, actions),
@@ -72,18 +59,20 @@ export function chrome(card, root, python, withSelection = true) {
       error,
       ...work.notices,
     ],
-    bottom: [box("footer", notes, withSelection && selection.element), code, style],
+    bottom: [box("footer", notes, withSelection && selection.element, inFoot), code, style],
     update() {
-      const { about } = card.state;
+      const { about, foot } = card.state;
       const message = card.get("error") && `${card.get("error")} Showing the last good result.`;
       say(error, message);
       error.hidden = !message;
       work.update();
       say(code, about.code);
-      if (newNotes(JSON.stringify(about.notes))) {
+      if (newNotes(JSON.stringify([about.notes, foot]))) {
         const isLimited = !card.live && root.querySelector(".ksil-main > fieldset:disabled");
         const offline = isLimited && "Saved page: any dimmed control needs Python.";
-        fill(notes, about.notes.map(written), offline);
+        const untold = about.notes.filter(({ kind }) => !foot?.told.includes(kind));
+        const lines = [foot?.text, ...untold.map(({ text }) => text), offline];
+        fill(notes, lines.filter(Boolean).join(" "));
       }
       selection.update();
     },

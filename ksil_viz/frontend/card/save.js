@@ -1,5 +1,6 @@
 // Save the card's plots, just as they are shown, without asking Python.
 import { assign, html, svg } from "../lib/dom.js";
+import { download } from "../lib/download.js";
 import { wrapped } from "../lib/format.js";
 
 const PADDING = 14;
@@ -98,14 +99,13 @@ function compose(root, caption) {
  */
 export async function saveFigure(root, title, caption, kind) {
   const { source, width, height } = compose(root, caption);
-  let href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(source)}`;
-  if (kind === "PNG") {
-    const image = html("img", { src: href });
-    await image.decode();
-    const canvas = html("canvas", { width: width * PNG_SCALE, height: height * PNG_SCALE });
-    canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
-    href = canvas.toDataURL();
-  }
-  const download = `${title}.${kind}`.toLowerCase().replaceAll(" ", "-");
-  html("a", { href, download }).click();
+  const name = `${title}.${kind}`.toLowerCase().replaceAll(" ", "-");
+  if (kind === "SVG") return download(name, new Blob([source], { type: "image/svg+xml" }));
+  const image = html("img", {
+    src: `data:image/svg+xml;charset=utf-8,${encodeURIComponent(source)}`,
+  });
+  await image.decode();
+  const canvas = html("canvas", { width: width * PNG_SCALE, height: height * PNG_SCALE });
+  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  canvas.toBlob((png) => png && download(name, png));
 }

@@ -31,7 +31,9 @@ export function tooltip(card, root) {
       entry("silhouette", fixed(frame.silhouette(row))),
       neighbor !== undefined && entry("neighbour", neighbor),
       frame.weights && entry("weight", fixed(frame.weights[row] / 255, 2)),
-      ...scene.columns.map((column) => entry(column.name, cell(column, row))),
+      ...scene.columns
+        .filter(({ name }) => name !== scene.index.name)
+        .map((column) => entry(column.name, cell(column, row))),
     );
     const bounds = root.getBoundingClientRect();
     const [x, y] = [hover.x - bounds.left, hover.y - bounds.top];

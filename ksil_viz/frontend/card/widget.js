@@ -10,7 +10,7 @@ import { definition } from "./definition.js";
 import { shareKeys } from "./keys.js";
 import { reportOf } from "./report.js";
 import { tooltip } from "./tooltip.js";
-/** @import {Card, Model, Panel, State} from "../lib/card-types.js" */
+/** @import {Card, Model, Panel, State, Tab} from "../lib/card-types.js" */
 /** @import {Scene} from "../lib/types.js" */
 /** @import {Channel} from "./channel.js" */
 
@@ -57,6 +57,7 @@ function mount(python, host, layOut, addOns) {
   const card = {
     shell,
     state,
+    tabs: [],
     live: !shell.grid,
     look: { ...python.get("_look") },
     get: python.get,
@@ -125,14 +126,18 @@ function mount(python, host, layOut, addOns) {
     repeating = event.repeat;
     if (event.key === "Escape" && !(event.target instanceof HTMLTextAreaElement)) card.select([]);
   };
-  const layout = layOut(card);
-  const [frame, tip] = [chrome(card, root, python, !layout.showsSelection), tooltip(card, root)];
-  const meaning = definition(root);
-  if (shell.report) root.append(reportOf(shell.report, state));
-  const panels = addOns.map((make) => make(card));
-  const [above, below] = [true, false].map((side) =>
-    panels.filter(({ atTop = false }) => atTop === side).map(({ element }) => element),
-  );
+  const made = addOns.map((make) => make(card));
+  card.tabs.push(.../** @type {Tab[]} */ (made.filter(({ tab }) => tab)));
+  const [layout, panels] = [layOut(card), made.filter(({ tab }) => !tab)];
+  const [above, inFoot, below] = [
+    panels.filter((each) => each.atTop),
+    panels.filter((each) => each.inFoot),
+    panels.filter((each) => !each.atTop && !each.inFoot),
+  ].map((some) => some.map(({ element }) => element));
+  const frame = chrome(card, root, python, inFoot, !layout.showsSelection);
+  const [tip, meaning] = [tooltip(card, root), definition(root)];
+  const report = shell.report && reportOf(shell.report, card);
+  if (report) root.append(report.element);
   root.append(box("card", frame.top, above, layout.body, below, frame.bottom));
   root.append(tip.element, meaning.element);
   const isNew = watcher();
@@ -147,6 +152,7 @@ function mount(python, host, layOut, addOns) {
     frame.update();
     layout.draw(state);
     panels.forEach((panel) => panel.update());
+    report?.update();
     tip.update();
     meaning.update();
     // An edit may take away what had the focus, and the keys would then go to the notebook.

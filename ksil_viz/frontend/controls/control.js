@@ -1,5 +1,6 @@
 // A setting's control, built from the declaration that Python sends.
 import { assign, box, html } from "../lib/dom.js";
+import { isTouch } from "../lib/pointer.js";
 import { explained } from "../lib/terms.js";
 import { advance, columns, number, select, start, tabs, toggle } from "./choices.js";
 import { objective, slider, span } from "./sliders.js";
@@ -29,7 +30,10 @@ export function makeControl(card, name, compact) {
   const reached = Object.values(presets).filter(card.canShow);
   const isStuck = Object.keys(presets).length > 0 && reached.length < 2;
   const off = !card.live && (pageOnly ? isStuck : (grid ?? []).length < 2);
-  const onclick = () => kind === "toggle" && input.click();
+  const onclick = (/** @type {PointerEvent & {target: Element}} */ event) => {
+    const asksMeaning = isTouch(event) && event.target.closest("[data-term]");
+    if (kind === "toggle" && !asksMeaning) input.click();
+  };
   const title = html("span", { class: "ksil-label", onclick }, explained(label));
   const element = html(
     "fieldset",

@@ -22,9 +22,16 @@
 /** @typedef {Payloads & Looks} State what one view of a widget shows */
 
 /**
- * What an add-on's module makes. `update` is called on every draw.
- * @typedef {{element: HTMLElement, update: () => void, atTop?: boolean}} Panel
+ * What an add-on's module makes. `update` is called on every draw, or while its tab is open.
+ * @typedef {object} Panel
+ * @property {HTMLElement} element
+ * @property {() => void} update
+ * @property {boolean} [atTop]
+ * @property {boolean} [inFoot]
+ * @property {() => string} [tab] its name beside the clusters' cards, or "" while it has nothing
  */
+
+/** @typedef {Panel & {tab: () => string}} Tab */
 
 /** @typedef {{row: number, frames: Frames, frame: number, x: number, y: number}} Hover */
 
@@ -38,6 +45,7 @@
  * @property {(request: Omit<Message, "turn">, midway?: boolean) => void} send
  * @property {() => boolean} isAsking whether Python has yet to answer a change
  * @property {State} state
+ * @property {Tab[]} tabs the add-ons' panels that the layout is to put in tabs
  * @property {(patch?: Partial<State>) => void} update change the state, and draw next frame
  * @property {(values: Record<string, unknown>, midway?: boolean) => void} change ask for settings;
  *   `midway` says that more of this gesture may follow

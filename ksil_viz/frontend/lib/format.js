@@ -75,10 +75,26 @@ export function clipped(text, width) {
 }
 
 /**
- * Cut names to fit. One that would lose what tells it from another loses its beginning instead.
+ * Cut names to fit, keeping of each what tells it from the others, at either end or at both.
  * @param {string[]} names @param {number} width
  */
 export function shortNames(names, width) {
+  const short = tellingParts(names, width);
+  if (new Set(short).size === new Set(names).size) return short;
+  const tails = tellingParts(names, width / 2);
+  return names.map((name, at) => {
+    const alike = names.filter((_, other) => short[other] === short[at]);
+    if (alike.length === 1) return short[at];
+    const head = tellingParts(alike, width / 2)[alike.indexOf(name)];
+    return `${head.replace(/…$/, "")}…${tails[at].replace(/^…/, "")}`;
+  });
+}
+
+/**
+ * A name that would lose what tells it from another loses its beginning instead.
+ * @param {string[]} names @param {number} width
+ */
+function tellingParts(names, width) {
   const sorted = names.toSorted();
   return names.map((name) => {
     const cut = clipped(name, width);

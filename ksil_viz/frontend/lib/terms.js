@@ -31,8 +31,8 @@ export const TERMS = {
     "The objective is the score by which a run's best frame is picked. It is macro, micro or a " +
     "mix of the two, and higher is better.",
   guard:
-    "The guard refuses any frame that splits off a tiny cluster, or that fits the rows worse than " +
-    "k-means does. The first frames of a run often do, so some refusals are normal.",
+    "The guard refuses any frame that splits off a tiny cluster, or whose rows lie further from their " +
+    "centres than those of k-means do. The first frames of a run often do, so some refusals are normal.",
   stability:
     "A cluster's stability says how much of it comes back when the model is fitted again to " +
     "another sample of the rows. It runs from 0 to 1.",

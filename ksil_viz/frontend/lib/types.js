@@ -37,6 +37,26 @@
  */
 
 /**
+ * One column. Its `number` is its place in the table, or None if it cannot be changed.
+ * @typedef {object} ColumnLine
+ * @property {string} name
+ * @property {number | null} number
+ * @property {boolean} used
+ * @property {string} text
+ * @property {number | null} gaps
+ * @property {number | null} importance
+ * @property {number} weight
+ */
+
+/**
+ * The used columns, the most important first, and then the others.
+ * @typedef {object} Columns
+ * @property {ColumnLine[]} lines
+ * @property {number} total
+ * @property {string} caption
+ */
+
+/**
  * The clusters against known classes.
  * @typedef {object} Comparison
  * @property {string} name
@@ -98,6 +118,7 @@
  * @typedef {object} Descriptions
  * @property {Portrait[]} portraits
  * @property {Finding[]} findings
+ * @property {string} grade
  * @property {boolean} sampled
  */
 
@@ -158,6 +179,13 @@
  * @property {number[][][]} counts
  * @property {string[][]} colors
  * @property {string[][]} rests
+ */
+
+/**
+ * The table in one line, which stands for the notes of the kinds that are `told` above.
+ * @typedef {object} Foot
+ * @property {string} text
+ * @property {string[]} told
  */
 
 /**
@@ -241,6 +269,7 @@
  * @property {number[]} [to]
  * @property {number[][]} [rows]
  * @property {number} [number]
+ * @property {number} [weight]
  * @property {string} [text]
  */
 
@@ -265,19 +294,23 @@
  * Every payload of any card, by its name. One that differs by card has no type here.
  * @typedef {object} Payloads
  * @property {About} about
+ * @property {Columns | null} columns
  * @property {Course} course
  * @property {Descriptions} descriptions
  * @property {Edits} edits
+ * @property {Foot} foot
  * @property {Curves} k_curve
  * @property {Kept | null} kept
  * @property {Labelings | null} labelings
  * @property {Lesson} lesson
  * @property {Marked} marked
+ * @property {Profile | null} profile
  * @property {any} result
  * @property {Scene} scene
  * @property {Shading} shading
  * @property {Stability} stability
  * @property {Sweep} sweep
+ * @property {Why | null} why
  */
 
 /**
@@ -288,6 +321,26 @@
  * @property {Example[]} typical
  * @property {number} neighbor
  * @property {Trait | null} contrast
+ */
+
+/**
+ * The most telling lines of `total`, and the same for pasting into a spreadsheet.
+ * @typedef {object} Profile
+ * @property {ProfileLine[]} lines
+ * @property {number} total
+ * @property {string} pasted
+ */
+
+/**
+ * A column or a level, with a text for each cluster and for all rows.
+ * @typedef {object} ProfileLine
+ * @property {string} column
+ * @property {string | null} level
+ * @property {string} scale
+ * @property {boolean} clustered
+ * @property {boolean} far
+ * @property {string[]} texts
+ * @property {number[]} tints
  */
 
 /**
@@ -329,10 +382,20 @@
  * @typedef {object} RankingLine
  * @property {any} labeling
  * @property {string} name
+ * @property {string} title
  * @property {Record<string, number | null>} figures
  * @property {string} problem
  * @property {number | null} agreement
  * @property {Marked | null} differing
+ */
+
+/**
+ * A column, with the row's value and what is usual in either cluster.
+ * @typedef {object} Reason
+ * @property {string} name
+ * @property {string} value
+ * @property {string[]} usual
+ * @property {number} contribution
  */
 
 /**
@@ -360,6 +423,7 @@
  * @property {Int32Array | null} keys
  * @property {Float32Array} x
  * @property {Float32Array} y
+ * @property {Int32Array} far
  * @property {Axis[]} axes
  * @property {boolean} faithful
  * @property {string} note
@@ -400,6 +464,7 @@
  * @typedef {object} Stability
  * @property {(number | null)[] | null} values
  * @property {string} note
+ * @property {string} grade
  */
 
 /**
@@ -442,6 +507,15 @@
  * @property {string} kind
  * @property {string} text
  * @property {number[] | null} wider
+ */
+
+/**
+ * The one selected row, with its cluster and the runner-up, or else why it has none.
+ * @typedef {object} Why
+ * @property {string} row
+ * @property {number[]} clusters
+ * @property {Reason[]} reasons
+ * @property {string} problem
  */
 
 export {};

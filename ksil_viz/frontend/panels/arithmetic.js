@@ -79,7 +79,10 @@ export function rowWorking() {
     if (row < 0) {
       fill(
         element,
-        box("hint", "Pick a point to see its a and its b, and how they give its silhouette."),
+        box(
+          "hint",
+          "Pick a point to see its a and its b as rings, and how they give its silhouette.",
+        ),
       );
       return;
     }

@@ -61,3 +61,10 @@ export function axisFloor(/** @type {Int16Array} */ values) {
   for (const packed of values) if (silhouetteOf(packed) < lowest) lowest = silhouetteOf(packed);
   return clamp(Math.floor(lowest * 10 - 0.2) / 10, -1, -0.1);
 }
+
+/** Its right end, in steps so wide that a slider seldom moves it. */
+export function axisCeiling(/** @type {Int16Array} */ values) {
+  let highest = 0;
+  for (const packed of values) if (packed > highest) highest = packed;
+  return clamp(Math.ceil(silhouetteOf(highest) * 5) / 5, 0.2, 1);
+}

@@ -111,7 +111,7 @@ export function byHand(card) {
     card.update();
   });
   const [lines, bars, totals] = [html("ol", { class: "ksil-lines" }), barChart(card), sums()];
-  const title = html("span");
+  const [title, glance] = [html("span"), html("b", { class: "ksil-glance" })];
   const [isNew, newPoints] = [watcher(), watcher()];
 
   /** @param {boolean} showsAll the second step, with every bar and the averages */
@@ -126,6 +126,9 @@ export function byHand(card) {
     const means = values.map(mean);
     const averages = { means, micro: mean(values.flat()), macro: mean(means) };
     title.textContent = showsAll ? "All eight silhouettes" : `The silhouette of ${labels[picked]}`;
+    glance.textContent = showsAll
+      ? `micro ${fixed(averages.micro)}, macro ${fixed(averages.macro)}`
+      : `${labels[picked]} scores ${fixed(scored[picked].value, 2)}`;
     [lines.hidden, totals.element.hidden] = [showsAll, !showsAll];
     fill(lines, workingLines(course, labels[picked], scored[picked]));
     bars.draw(
@@ -139,7 +142,7 @@ export function byHand(card) {
   }
   const panels = box(
     "panels hand",
-    panel("The points", paper.element, box("hint", "One square is 1 wide.")),
+    panel("The points, on squares of 1", paper.element, glance),
     panel(title, [lines, bars.area.element]),
   );
   return { element: box("lesson", panels, totals.element), update };

@@ -1,12 +1,14 @@
 // A card for each cluster, where it is read, named and brought into focus.
 import { assign, box, button, fill, html, refill, swatch, watcher } from "../lib/dom.js";
+import { shortNames } from "../lib/format.js";
 import { frameAt, rowsWhere } from "../lib/frames.js";
 import { focusOf, toggleFocus } from "./focus.js";
-import { cellsOf, figures, nearest, titleOf, traitList } from "./portrait.js";
+import { cellsOf, figures, legendOf, nearest, titleOf, traitList } from "./portrait.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Example, Frames} from "../lib/types.js" */
 
 const FOLDED_TRAITS = 3;
+const SUBJECT_WIDTH = 260; // two lines of a card
 const MOST_CARDS = 100;
 const NAMING_ROWS = 50;
 const SENTENCE = 30; // letters, from which a value is a text that is worth reading at once
@@ -65,9 +67,10 @@ function typical(card, examples, open) {
     return button(example.name, select, attributes);
   };
   if (!examples.length) return [];
-  if (open) return examples.map((each) => box("example", pick(each), ` ${cellsOf(each)}`));
+  const line = (/** @type {Example} */ each) => box("example", pick(each), ` ${cellsOf(each)}`);
+  if (open) return [box("example", "Typical rows"), ...examples.map(line)];
   const text = examples[0].cells.find(([, value]) => value.length >= SENTENCE)?.[1];
-  return [box("example brief", "Typical rows ", examples.map(pick), text && html("q", {}, text))];
+  return text ? [box("example brief", html("q", { title: text }, text))] : [];
 }
 
 /** One cluster's card. It stays with its cluster through refits and merges, as typing in it must. */
@@ -86,8 +89,8 @@ function clusterCard(/** @type {Card} */ card) {
     toggleFocus(card, cluster);
   const element = html("article", { class: "ksil-cluster", onclick }, head, numbers, body);
 
-  /** @param {Frames} frames @param {number} at @param {boolean} open */
-  function update(frames, at, open) {
+  /** @param {Frames} frames @param {number} at @param {boolean} open @param {(name: string) => string} shorten */
+  function update(frames, at, open, shorten) {
     cluster = at;
     const { descriptions, stability } = card.state;
     const [portrait, labels, color] = [
@@ -116,8 +119,12 @@ function clusterCard(/** @type {Card} */ card) {
     if (!portrait) return;
     refill(
       body,
-      traitList(portrait.traits.slice(0, open ? Infinity : FOLDED_TRAITS), color),
-      nearest(portrait, frames),
+      traitList(
+        portrait.traits.slice(0, open ? Infinity : FOLDED_TRAITS),
+        color,
+        open ? String : shorten,
+      ),
+      open && nearest(portrait, frames),
       typical(card, portrait.typical, open),
     );
   }
@@ -126,7 +133,10 @@ function clusterCard(/** @type {Card} */ card) {
 
 /** @param {Card} card */
 export function clusterCards(card) {
-  const [grid, rest] = [box("clusters"), box("hint")];
+  const [grid, rest] = [box("clusters"), box("hint legend")];
+  const suggestAll = button("Suggest all names", () => card.send({ action: "suggest" }), {
+    class: "ksil-link",
+  });
   /** @type {Map<number, ReturnType<typeof clusterCard>>} */
   const cards = new Map();
   const isNew = watcher();
@@ -135,6 +145,9 @@ export function clusterCards(card) {
     const [frames, focus] = [/** @type {Frames} */ (result.frames), focusOf(card)];
     if (!isNew(frames, descriptions, stability, focus, card.get("error"), edits)) return;
     const shown = frames.order.filter((cluster, at) => at < MOST_CARDS || cluster === focus);
+    const told = descriptions.portraits.flatMap(({ traits }) => traits.slice(0, FOLDED_TRAITS));
+    const subjects = [...new Set(told.map(({ subject }) => subject))];
+    const shorts = shortNames(subjects, SUBJECT_WIDTH);
     const slots = new Set(shown.map((cluster) => frames.slots[cluster]));
     cards.forEach(({ element }, slot) => slots.has(slot) || (cards.delete(slot), element.remove()));
     shown.forEach((cluster, at) => {
@@ -142,13 +155,17 @@ export function clusterCards(card) {
       const own = cards.get(slot) ?? clusterCard(card);
       if (!cards.has(slot)) grid.insertBefore(own.element, grid.children[at] ?? null);
       cards.set(slot, own);
-      own.update(frames, cluster, cluster === focus);
+      own.update(frames, cluster, cluster === focus, (name) => shorts[subjects.indexOf(name)]);
     });
     const more = frames.order.length - shown.length;
-    fill(
+    if (!descriptions.portraits.length && rest.textContent) return;
+    const isUnnamed = frames.members.some((own, at) => own.map(String).includes(frames.names[at]));
+    refill(
       rest,
-      more > 0 && `${more} more are in .descriptions, or set .cluster to see one here. `,
-      !stability.values && stability.note && `No stability: ${stability.note}`,
+      `${legendOf(descriptions)} Click a card for more${card.live ? ", or its name to change it" : ""}. `,
+      card.live && isUnnamed && suggestAll,
+      more > 0 && ` ${more} more are in .descriptions, or set .cluster to see one here. `,
+      !stability.values && stability.note && ` No stability: ${stability.note}`,
     );
   }
   return { element: box("cluster-list", grid, rest), update };

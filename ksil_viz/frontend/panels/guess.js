@@ -27,7 +27,9 @@ export function asked({ question, choices }, guess, onGuess, reveal) {
 /** @param {Question} question @param {number | undefined} guess @param {Child} [verdict] */
 export function answered({ choices, right, answer }, guess, verdict) {
   const isRight = guess === right;
-  const said = isRight ? "Right. " : `Not quite: you said “${choices[guess ?? 0]}”. `;
+  const said = isRight
+    ? "Right. "
+    : `Not quite: it is “${choices[right ?? 0]}”, and not “${choices[guess ?? 0]}”. `;
   const mark = html("b", { class: "ksil-mark", "data-tone": isRight ? "up" : "down" }, said);
   return html(
     "p",

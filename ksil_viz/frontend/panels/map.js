@@ -1,5 +1,6 @@
 // The scatter with its choice of plane and of colour, and a line on what the plane distorts.
 import { box, say } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
 import { focusOf } from "./focus.js";
 import { scatterPlot } from "./scatter.js";
 /** @import {Card} from "../lib/card-types.js" */
@@ -17,7 +18,13 @@ export function mapPanel(card) {
     /** @param {Frames} frames */
     update(frames, position = 0) {
       x.hidden = y.hidden = card.get("projection") !== "pca";
-      say(note, card.state.scene.note);
+      const { far, note: words } = card.state.scene;
+      say(
+        note,
+        far.length
+          ? `△ marks ${counted(far.length, "far row")}, drawn at the edge. ${words}`
+          : words,
+      );
       points.update({ frames, position, focus: focusOf(card), colorBy: card.get("color_by") });
     },
   };

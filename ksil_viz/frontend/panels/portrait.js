@@ -11,7 +11,7 @@ const [WIDTH, HEIGHT] = [46, 15];
 /** Say how to read the traits. @param {Descriptions} descriptions */
 export function legendOf({ portraits, sampled }) {
   const aside = portraits.some(({ traits }) => traits.some(({ clustered }) => !clustered));
-  const medians = `Medians and shares${sampled ? " in a sample" : ""}; grey is the rest.`;
+  const medians = `Medians and shares${sampled ? " in a sample" : ""}, against the rest in grey.`;
   return `${medians}${aside ? " ○ is not clustered on." : ""}`;
 }
 
@@ -40,17 +40,18 @@ function picture({ own, rest }, color) {
 }
 
 /** @param {Trait} trait */
-function words({ subject, detail, clustered }) {
+function words({ subject, detail, clustered }, short = subject) {
   const mark = html("span", { class: "ksil-aside", title: "Not clustered on" }, " ○");
   // A long column name breaks after an underscore, and not in the middle of a word.
-  const pieces = subject.split(/(?<=_)/).flatMap((piece) => [html("wbr"), piece]);
-  return [html("b", {}, pieces), !clustered && mark, ` ${detail}`];
+  const pieces = short.split(/(?<=_)/).flatMap((piece) => [html("wbr"), piece]);
+  const name = html("b", { title: short !== subject && subject }, pieces);
+  return [name, !clustered && mark, html("span", { class: "ksil-detail" }, ` ${detail}`)];
 }
 
-/** @param {Trait[]} traits @param {string} color */
-export function traitList(traits, color) {
+/** @param {Trait[]} traits @param {string} color @param {(subject: string) => string} [shorten] */
+export function traitList(traits, color, shorten = String) {
   const items = traits.map((trait) =>
-    html("li", {}, picture(trait, color), html("span", {}, words(trait))),
+    html("li", {}, picture(trait, color), html("span", {}, words(trait, shorten(trait.subject)))),
   );
   if (!items.length) return box("hint", "No one column sets it apart.");
   return html("ul", { class: "ksil-traits" }, items);
@@ -59,7 +60,12 @@ export function traitList(traits, color) {
 /** @param {Portrait} portrait @param {Frames} frames */
 export function nearest({ neighbor, contrast }, frames) {
   const name = html("b", {}, swatch(frames.colors[neighbor]), titleOf(frames.names[neighbor]));
-  return box("nearest", "Nearest ", name, contrast ? [". Here ", ...words(contrast)] : ".");
+  return box(
+    "nearest",
+    "Nearest ",
+    name,
+    contrast ? [". Here ", ...words(contrast), " there"] : ".",
+  );
 }
 
 /** A row's values in a line. @param {Example} example */

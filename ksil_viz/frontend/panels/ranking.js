@@ -56,8 +56,8 @@ function rankingTable(card) {
     ["differing", "differ"],
   ]);
   const labels = shortNames(
-    lines.map(({ name }) => name),
-    150,
+    lines.map(({ title }) => title),
+    170,
   );
   const valueOf = (/** @type {number} */ rank, /** @type {string} */ key) => {
     const { figures, agreement, differing } = lines[rank];
@@ -79,7 +79,7 @@ function rankingTable(card) {
     const pick = button(labels[rank], () => {}, {
       "aria-pressed": pressed,
       "data-key": name,
-      title: name,
+      title: lines[rank].title,
     });
     const onclick = (/** @type {{target: Element}} */ { target }) =>
       target.closest("td button") || show(card, labeling);

@@ -90,8 +90,8 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     const { scene } = card.state;
     const height = area.height - TOP - BOTTOM - (scene.axes[0].levels.length ? SECOND_LINE : 0);
     const outline = options.domains ?? scene.axes.map(({ extent }) => padded(extent));
-    // Two columns of many have no common unit, so each fills its axis.
-    const even = scene.faithful || !scene.axes.some((each) => each.is_column);
+    // Only where distances are the true ones is a unit as long on both axes.
+    const even = scene.faithful;
     const fitted = (/** @type {number} */ left) =>
       port.apply(even ? evenOut(outline, [area.width - left - RIGHT, height]) : outline);
     const labels = (/** @type {number} */ at, /** @type {Scale} */ scale) =>
@@ -147,6 +147,8 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     );
   }
 
+  const flagged = (/** @type {number} */ row) => `M${placeOf(row)}m-5,4h10l-5,-9Z`;
+
   function drawMarks() {
     const { frames, position } = view;
     const { scene } = card.state;
@@ -157,6 +159,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       marks,
       options.cells && scene.faithful && cellBorders(frames, scales, position),
       options.annotate?.(scales),
+      svg("path", { d: [...scene.far].map(flagged).join(""), class: "ksil-far" }),
       frames.centers && trails(frames, scales, position, view.ahead),
       names(frames, scales, places),
     );

@@ -1,20 +1,26 @@
-import { box, fill, html, watcher } from "../lib/dom.js";
+import { box, fill, html, say, watcher } from "../lib/dom.js";
 import { fixed, inLine, signed } from "../lib/format.js";
 import { explained } from "../lib/terms.js";
 
-/** @typedef {{name: string, value: number, note?: string, gain?: number}} Score */
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Child} from "../lib/dom.js" */
+
+/** @typedef {{name: string, value: number, note?: string, gain?: number, isObjective?: boolean}} Score */
 
 /** The scores as large numbers, and beside them whatever qualifies them. */
-export function scores() {
+export function scores(/** @type {Child} */ lead = null) {
   const element = box("scores");
   const isNew = watcher();
   /** @param {Score} score @param {boolean} estimated */
-  const tile = ({ name, value, note, gain }, estimated) => {
+  const tile = ({ name, value, note, gain, isObjective }, estimated) => {
     const tone = gain === undefined || Math.abs(gain) < 0.0005 ? "" : gain > 0 ? "up" : "down";
     return html(
       "div",
-      { class: "ksil-score", "data-score": name },
-      box(`score-name key-${name}`, explained(name)),
+      { class: "ksil-score", "data-score": isObjective ? `${name} objective` : name },
+      box(
+        `score-name key-${name}`,
+        html("span", {}, explained(isObjective ? `${name}, the objective` : name)),
+      ),
       box("score-value", estimated && html("small", {}, "≈"), fixed(value)),
       box("hint", gain !== undefined && html("b", { "data-tone": tone }, `${signed(gain)} `), note),
     );
@@ -26,7 +32,11 @@ export function scores() {
       if (!isNew(JSON.stringify([shown, caveats, preview]))) return;
       const estimated = preview || caveats.some(({ kind }) => kind === "estimate");
       const tiles = shown.map((score) => tile(score, estimated));
-      fill(element, box("tiles", tiles), caveats.length > 0 && box("caveats", inLine(caveats)));
+      fill(
+        element,
+        box("tiles", lead, tiles),
+        caveats.length > 0 && box("caveats", inLine(caveats)),
+      );
     },
   };
 }
@@ -35,6 +45,17 @@ export function scores() {
 export function averages({ micro, macro }) {
   return [
     { name: "micro", value: micro, note: "mean over rows" },
-    { name: "macro", value: macro, note: "mean of cluster means" },
+    { name: "macro", value: macro, note: "mean over clusters" },
   ];
+}
+
+/** How many clusters there are and, once the controls rest, how good. @param {Card} card */
+export function gradeTile(card) {
+  const [value, words] = [box("score-value"), box("hint")];
+  function update() {
+    const { result, descriptions, stability } = card.state;
+    say(value, String(result.frames.names.length));
+    say(words, [descriptions.grade, stability.grade].filter(Boolean).join(", ") || "…");
+  }
+  return { element: box("score grade", box("score-name", "clusters"), value, words), update };
 }

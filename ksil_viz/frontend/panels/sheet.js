@@ -1,51 +1,78 @@
-// Below the plots: the clusters' cards, any tables in tabs beside them, and the person's edits.
-import { box, button, say, watcher } from "../lib/dom.js";
+// Below the plots: the clusters' cards, all that goes in tabs beside them, and the person's edits.
+import { assign, box, button, html, say, watcher } from "../lib/dom.js";
 import { clusterCards } from "./clusters.js";
 import { editList } from "./edits.js";
 import { focusOf } from "./focus.js";
-import { legendOf } from "./portrait.js";
 import { selectionBar } from "./selection.js";
 import { redraw } from "./table.js";
 /** @import {Child} from "../lib/dom.js" */
-/** @import {Card} from "../lib/card-types.js" */
+/** @import {Card, Tab} from "../lib/card-types.js" */
 
 const CARDS = "Clusters";
 
+/** A tab for a table that is drawn anew whenever it could differ. @returns {Tab} */
+function tableTab(
+  /** @type {Card} */ card,
+  /** @type {[string, (card: Card) => Child[]]} */ [name, draw],
+) {
+  const [element, isNew] = [box("sheet"), watcher()];
+  function update() {
+    const { result, stability, selected, selectedCount } = card.state;
+    const sources = [result, stability, card.look.sort, focusOf(card), selected, selectedCount];
+    if (isNew(...sources)) redraw(element, name, draw(card));
+  }
+  return { element, update, tab: () => name };
+}
+
+/** @param {Card} card */
+function finder(card) {
+  const onkeydown = (/** @type {KeyboardEvent} */ { key }) =>
+    key === "Enter" && input.value.trim() && card.send({ action: "find", text: input.value });
+  const placeholder = `Find a ${card.state.scene.index.name}`;
+  const about = { type: "search", class: "ksil-finder", placeholder, "aria-label": placeholder };
+  const input = html("input", { ...about, onkeydown });
+  return card.live && card.shell.payloads.includes("why") && input;
+}
+
 /** @param {Card} card @param {Record<string, (card: Card) => Child[]>} [tables] by their tabs' names */
 export function clusterSheet(card, tables = {}) {
-  const [cards, selection] = [clusterCards(card), selectionBar(card, { excludes: true })];
-  const names = [CARDS, ...Object.keys(tables)];
-  const show = (/** @type {string} */ open) => card.remember({ open });
-  const tabs = names.map((name) => button(name, () => show(name)));
-  const [table, legend] = [box("sheet"), box("hint legend")];
-  const edits = editList(card);
-  const title = names.length > 1 ? box("tabs", tabs) : box("panel-title", CARDS);
-  const head = box("panel-head sheet-head", title, legend, selection.element, edits.history);
-  const newTable = watcher();
+  const own = Object.entries(tables).map((each) => tableTab(card, each));
+  // One that has no name yet comes and goes with a selection, and so is last.
+  const [lasting, passing] = [true, false].map((is) => card.tabs.filter((e) => !e.tab() !== is));
+  const panels = [{ ...clusterCards(card), tab: () => CARDS }, ...lasting, ...own, ...passing];
+  /** @type {Tab | undefined} */
+  let visiting;
+  const show = (/** @type {string} */ open) => {
+    visiting = passing.find(({ tab }) => tab() === open);
+    card.remember(visiting ? {} : { open });
+  };
+  const tabs = panels.map(({ tab }) => button("", () => show(tab())));
+  const [selection, edits] = [selectionBar(card, { excludes: true }), editList(card)];
+  const head = box(
+    "panel-head sheet-head",
+    box("tabs", tabs),
+    selection.element,
+    edits.history,
+    finder(card),
+  );
+  const newVisitor = watcher();
 
   function update() {
-    const { result, descriptions, stability, selected, selectedCount } = card.state;
-    const open = names.includes(card.look.open) ? card.look.open : CARDS;
-    tabs.forEach((tab, at) => (tab.ariaPressed = String(names[at] === open)));
-    table.hidden = open === CARDS;
-    cards.element.hidden = legend.hidden = open !== CARDS;
-    if (descriptions.portraits.length) {
-      say(legend, `${legendOf(descriptions)}${card.live ? " Click a name to change it." : ""}`);
-    }
+    const names = panels.map(({ tab }) => tab());
+    const chosen = panels[Math.max(names.indexOf(card.look.open), 0)];
+    const visitor = passing.find(({ tab }) => tab());
+    // A table of the card's own is where the row was picked, so that stays open.
+    if (newVisitor(visitor?.tab())) visiting = own.includes(chosen) ? undefined : visitor;
+    const open = visiting ?? chosen;
+    panels.forEach((panel, at) => {
+      say(tabs[at], names[at]);
+      assign(tabs[at], { hidden: !names[at], "aria-pressed": String(panel === open) });
+      panel.element.hidden = panel !== open;
+    });
     edits.update();
     selection.update();
-    const sources = [
-      result,
-      descriptions,
-      stability,
-      open,
-      card.look.sort,
-      focusOf(card),
-      selected,
-      selectedCount,
-    ];
-    if (open === CARDS) cards.update();
-    else if (newTable(...sources)) redraw(table, open, tables[open](card));
+    open.update();
   }
-  return { element: box("panel", head, cards.element, table, edits.list), update, show };
+  const elements = panels.map(({ element }) => element);
+  return { element: box("panel", head, elements, edits.list), update, show };
 }

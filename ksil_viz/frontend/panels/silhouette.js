@@ -5,7 +5,7 @@ import { between, depths, frameAt } from "../lib/frames.js";
 import { drag, isTouch } from "../lib/pointer.js";
 import { clamp, linear, mix, sum } from "../lib/scale.js";
 import { bottomAxis, line, surface, text } from "../lib/surface.js";
-import { LABEL_HEIGHT, axisFloor, bandPath, lanes } from "./bands.js";
+import { LABEL_HEIGHT, axisCeiling, axisFloor, bandPath, lanes } from "./bands.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Frames} from "../lib/types.js" */
 /** @import {Lane} from "./bands.js" */
@@ -26,7 +26,7 @@ const LABEL =
   "add. Or move with the arrow keys, extend with Shift and select with Enter.";
 
 /** @param {Card} card */
-export function silhouettePlot(card) {
+export function silhouettePlot(card, { upToOne = false } = {}) {
   const [axis, bands, marks, lines, cursor] = [0, 1, 2, 3, 4].map(() => svg("g"));
   const brush = svg("rect", { class: "ksil-brush", height: 0 });
   const area = surface(card, "silhouette", LABEL, axis, bands, marks, lines, brush, cursor);
@@ -61,13 +61,16 @@ export function silhouettePlot(card) {
   }
 
   function drawAxis() {
-    const { names, values, sizes, metric } = view.frames;
+    const { names, values, outlines, sizes, metric } = view.frames;
     const rows = Math.min(names.length, MOST_LABELS);
     area.element.style.minHeight = `${TOP + BOTTOM + rows * (LABEL_HEIGHT + 3)}px`;
     const left = Math.min(Math.max(...names.map(textWidth)) + 10, area.width * 0.3);
     labels = shortNames(names, left - 9);
     const right = 44 + Math.max(22, textWidth(count(sizes.reduce((a, b) => Math.max(a, b)))));
-    x = linear([axisFloor(values), 1], [left, area.width - right]);
+    x = linear(
+      [axisFloor(values), upToOne ? 1 : axisCeiling(outlines ?? values)],
+      [left, area.width - right],
+    );
     const ends = [area.height - BOTTOM, TOP - 3];
     const zero = line([x(0), ends[0]], [x(0), ends[1]], "zero");
     const preview =

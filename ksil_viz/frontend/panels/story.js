@@ -7,7 +7,9 @@ import { answered, asked, revealButton } from "./guess.js";
 
 /** @typedef {{guesses: (number | undefined)[], revealed: boolean}} Attempt */
 
-const EXPLORING = "You are exploring: watch when micro and macro part, and when they meet.";
+const EXPLORING =
+  "You are exploring: watch when micro and macro part, and when they meet. Imbalance is A's size " +
+  "over B's or C's, and overlap moves B and C together.";
 const OWN_TABLE =
   "Each bar is one row's silhouette. Micro is the mean of all the bars, and macro is the mean of " +
   "the clusters' means.";

@@ -52,3 +52,8 @@ export function sortable(card, memory, columns) {
   }
   return { heads, sorted };
 }
+
+/** A cell's style. @param {string} color @param {number} strength from 0 to 1 */
+export function tint(color, strength) {
+  return `background:color-mix(in srgb,${color} ${Math.round(Math.min(strength, 1) * 60)}%,transparent)`;
+}

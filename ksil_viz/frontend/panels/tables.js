@@ -2,9 +2,9 @@
 import { box, button, html, swatch } from "../lib/dom.js";
 import { cell, count, counted, fixed, measure, percent, shortNames } from "../lib/format.js";
 import { frameAt, rowsWhere } from "../lib/frames.js";
-import { clamp, range, sum } from "../lib/scale.js";
+import { range, sum } from "../lib/scale.js";
 import { focusOf, toggleFocus } from "./focus.js";
-import { sortable, table } from "./table.js";
+import { sortable, table, tint } from "./table.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Diagnosis, Frames} from "../lib/types.js" */
@@ -52,11 +52,6 @@ function clusterRow(
     target.closest("td button") || toggleFocus(card, cluster);
   const faded = focus >= 0 && cluster !== focus && "ksil-faded";
   return html("tr", { class: faded, onclick }, html("th", { scope: "row" }, name), cells);
-}
-
-/** @param {string} color @param {number} strength from 0 to 1 */
-function tint(color, strength) {
-  return `background:color-mix(in srgb,${color} ${Math.round(clamp(strength, 0, 1) * 60)}%,transparent)`;
 }
 
 /** The clusters shown in a matrix: all, or the focused and weakest. @param {Context} context */

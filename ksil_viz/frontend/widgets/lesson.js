@@ -1,8 +1,7 @@
-import { box, html, watcher } from "../lib/dom.js";
+import { box, watcher } from "../lib/dom.js";
 import { inLine, previewNote } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { glider } from "../lib/motion.js";
-import { explained } from "../lib/terms.js";
 import { rowWorking, spokes, sums } from "../panels/arithmetic.js";
 import { byHand } from "../panels/by-hand.js";
 import { kChart } from "../panels/k-chart.js";
@@ -29,11 +28,10 @@ function scoredRows(card) {
     domains: card.state.result.own ? undefined : STAGE,
     annotate: (scales) => spokes(card.state, scales),
   });
-  const [bands, curves] = [silhouettePlot(card), kChart(card, { holds: true })];
+  const [bands, curves] = [silhouettePlot(card, { upToOne: true }), kChart(card, { holds: true })];
   const [totals, working, newTotals] = [sums(), rowWorking(), watcher()];
   const veil = box("veil", "The curves appear with the answer.");
-  const blend = html("p", { class: "ksil-hint" }, explained("The composite blends the two."));
-  const overK = panel("Which k?", [curves.element, blend, veil]);
+  const overK = panel("Which k?", [curves.element, veil]);
   const panels = box(
     "panels",
     panel("The rows", points.element),
@@ -49,7 +47,7 @@ function scoredRows(card) {
     panels.className = `ksil-panels ksil-${overK.hidden ? "two" : "three"}`;
     points.update({ frames });
     bands.update({ frames, equal: morph.value, averages: !veiled });
-    [curves.element.hidden, blend.hidden, veil.hidden] = [veiled, veiled, !veiled];
+    [curves.element.hidden, veil.hidden] = [veiled, !veiled];
     if (!veiled) curves.update({ ...lesson, title: "mean silhouette" });
     if (newTotals(frames, counting, veiled)) {
       const frame = frameAt(frames, 0);

@@ -5,7 +5,7 @@ import { findingList } from "../panels/findings.js";
 import { focusOf } from "../panels/focus.js";
 import { mapPanel } from "../panels/map.js";
 import { panel } from "../panels/panel.js";
-import { averages, scores } from "../panels/scores.js";
+import { averages, gradeTile, scores } from "../panels/scores.js";
 import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 /** @import {Card} from "../lib/card-types.js" */
@@ -16,7 +16,8 @@ import { silhouettePlot } from "../panels/silhouette.js";
  * @param {() => void} [onPick] after a finding's rows are selected @returns {ReturnType<LayOut>}
  */
 export default function plain(card, sheet = clusterSheet(card), onPick) {
-  const [numbers, bands, points] = [scores(), silhouettePlot(card), mapPanel(card)];
+  const grade = gradeTile(card);
+  const [numbers, bands, points] = [scores(grade.element), silhouettePlot(card), mapPanel(card)];
   const findings = findingList(card, { unfolded: 2, onPick });
   return {
     showsSelection: true,
@@ -28,6 +29,7 @@ export default function plain(card, sheet = clusterSheet(card), onPick) {
     draw({ result: { frames }, scene }) {
       const frame = frameAt(frames, frames.best);
       numbers.update(averages(frame), frame.caveats, scene.preview);
+      grade.update();
       findings.update();
       bands.update({ frames, position: frames.best, focus: focusOf(card) });
       points.update(frames, frames.best);

@@ -20,10 +20,10 @@ const ENDED = "The result: each side shows its best frame, which need not be its
 function aimOf(alpha) {
   const mix = `${percent(alpha)} micro and ${percent(1 - alpha)} macro`;
   return (
-    `Both methods start from the same centroids (◆), and each keeps the frame with its highest ` +
-    `objective, here the ${["macro", "micro"][alpha] ?? mix} silhouette. In k-means, rows on a ` +
-    `border pull a centroid as hard as any. K-Sil weighs them less, so that it can move toward ` +
-    `the rows that clearly belong.`
+    "k-means and K-Sil both look for clusters by moving centroids (◆), here from the same start. " +
+    "In k-means, rows on a border pull a centroid as hard as any. K-Sil weighs them less, so that " +
+    "it can move toward the rows that clearly belong. Each keeps the round with its highest " +
+    `objective, here the ${["macro", "micro"][alpha] ?? mix} silhouette.`
   );
 }
 
@@ -62,12 +62,16 @@ export default (card) => {
     caveats: box("caveats"), // below the plot, which must not move under a drag
   }));
   const [time, weights] = [timeline(card, { phases: PHASES.length }), weightCurve(card)];
-  const [aim, caption, outcome] = [html("p"), html("p"), outcomePanel(card, time.toResult)];
+  const reveal = () => {
+    time.toResult();
+    sides[0].plot.element.scrollIntoView({ block: "nearest" });
+  };
+  const [aim, caption, outcome] = [html("p"), html("p"), outcomePanel(card, reveal)];
   let iteration = 0;
   const steps = PHASES.map((name, at) =>
     button(`${at + 1} ${name}`, () => time.goTo(iteration * PHASES.length + at)),
   );
-  const key = box("hint", "Solid: K-Sil. Dashed: k-means.");
+  const key = box("hint", "Solid: K-Sil. Dashed: k-means. ○ is where a centroid began.");
   const [isNew, newAim, newScene] = [watcher(), watcher(), watcher()];
   newScene(card.state.result.scene);
   /** The scenes whose result has been seen. The user's own table has no question. */

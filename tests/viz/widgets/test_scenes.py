@@ -129,5 +129,5 @@ def test_a_scenes_saved_picture_asks_and_does_not_tell():
     player = TrajectoryPlayer(iteration=4)
     figure = figure_of(player._session.card, player.result, player._session.view, saved=True)
     words = " ".join(text.get_text() for text in figure.findobj(Text))
-    assert "Which will" in words
+    assert "Which method" in words
     assert not re.search(r"best|0\.506", words)

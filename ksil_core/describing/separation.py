@@ -1,0 +1,87 @@
+"""Which columns set the clusters apart, and which draw one row to its own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.stats import rankdata
+
+from ksil_core.arrays import Array, dense, slices, spread_rows
+from ksil_core.data.dataset import Dataset
+from ksil_core.steps import Steps
+
+VALUES_A_STEP = 4_000_000
+MATCHED_ROWS, MATCHED_FEATURES, MATCHES = 500, 300, 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """Centres in the space that was clustered. A merged cluster has several."""
+
+    columns: pd.Index
+    owners: Array  # the column behind each feature
+    centers: Array
+    groups: Array  # the cluster of each centre
+    between: Array  # each feature's sum of squares between the clusters
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return self.centers.nbytes + 16 * len(self.owners)
+
+    def importance(self) -> pd.Series:
+        """Return each column's share of what lies between the clusters, largest first."""
+        sums = self._by_column(self.between if self.between.any() else np.ones(len(self.between)))
+        return (sums / sums.sum()).rename("importance").sort_values(ascending=False, kind="stable")
+
+    def contributions(self, row: Array, cluster: int) -> tuple[int, pd.Series]:
+        """Return a row's runner-up, and by column how much further it lies from that one."""
+        squares = (self.centers - row) ** 2
+        nearest = np.argsort(squares.sum(axis=1), kind="stable")
+        own, other = (nearest[(self.groups[nearest] == cluster) == each][0] for each in (1, 0))
+        return int(self.groups[other]), self._by_column(squares[other] - squares[own])
+
+    def _by_column(self, values: Array) -> pd.Series:
+        return pd.Series(np.bincount(self.owners, values, len(self.columns)), self.columns)
+
+
+def separation(
+    space: Dataset, dataset: Dataset, codes: Array, centers: tuple[Array, Array] | None = None
+) -> Steps[Separation]:
+    """Measure the clusters in ``space``, which holds the rows of ``dataset`` as they were fitted.
+
+    Without ``centers``, and the cluster of each, the clusters' means serve.
+    """
+    X, kept = space.X, np.flatnonzero(codes >= 0)
+    sizes = np.bincount(codes[kept])
+    sums = np.zeros((len(sizes), X.shape[1]))
+    for span in slices(len(codes), VALUES_A_STEP * X.shape[0] // max(X.size, 1) + 1):
+        rows = np.flatnonzero(codes[span] >= 0)
+        entries = np.ones(len(rows)), (codes[span][rows], rows)
+        sums += dense(sparse.csr_array(entries, (len(sizes), span.stop - span.start)) @ X[span])
+        yield span.stop / len(codes)
+    means = sums / sizes[:, None]
+    between = sizes @ (means - sums.sum(axis=0) / len(kept)) ** 2
+    owners, columns = pd.Index(_behind(space, dataset), tupleize_cols=False).factorize()
+    places, groups = centers or (means, np.arange(len(sizes)))
+    return Separation(columns.rename("column"), owners, places, groups, between)
+
+
+def _behind(space: Dataset, dataset: Dataset) -> list[Any]:
+    """Name the column behind each feature. A model's own steps may have mixed them past that."""
+    preparation = dataset.preparation
+    own = [reader.column for reader in preparation.readers for _ in reader.features]
+    own = dataset.features if preparation.is_space else own
+    if space.source is dataset.source:
+        return own
+    widths = space.X.shape[1], dataset.X.shape[1]
+    if max(widths) <= MATCHED_FEATURES:
+        few = spread_rows(space.X.shape[0], MATCHED_ROWS)
+        ranks = rankdata(np.c_[dense(space.X[few]), dense(dataset.X[few])], axis=0)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            alike = np.nan_to_num(np.abs(np.corrcoef(ranks.T)))[: widths[0], widths[0] :]
+        if (alike.max(axis=1) > MATCHES).all():
+            return [own[at] for at in alike.argmax(axis=1)]
+    return [f"the model's feature {at}" for at in range(widths[0])]

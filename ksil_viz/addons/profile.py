@@ -1,0 +1,113 @@
+"""Every column's mean in every cluster, as a heat table."""
+
+from dataclasses import replace
+from typing import TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import scatter_into
+from ksil_core.data.sources import table_of
+from ksil_core.describing import profiles as core
+from ksil_core.describing.copies import copies_of
+from ksil_core.describing.measures import Measures, measures_of
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.parts import AddOn, Payload
+from ksil_viz.engine.result import Result, View, hovered_columns
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Settings
+from ksil_viz.page.modules import FRONTEND
+from ksil_viz.page.rows import title_of
+from ksil_viz.page.spreadsheet import as_csv
+
+MOST_LINES, MOST_CELLS = 300, 20_000
+FEW_ROWS = 5  # a mean of fewer would give their values away
+
+
+class ProfileLine(TypedDict):
+    """A column or a level, with a text for each cluster and for all rows."""
+
+    column: str
+    level: str | None
+    scale: str
+    clustered: bool
+    far: bool  # whether some values lie far out
+    texts: list[str]
+    tints: list[float]
+
+
+class Profile(TypedDict):
+    """The most telling lines of ``total``, and the same for pasting into a spreadsheet."""
+
+    lines: list[ProfileLine]
+    total: int
+    pasted: str
+
+
+def _measure(rows: Rows, settings: Settings, _: Workers) -> Steps[Measures]:
+    dataset = rows.dataset
+    only = [*dataset.columns, *hovered_columns(dataset, settings)] if settings.exported else None
+    return measures_of(settings.data.source, dataset.preparation.readers, only)
+
+
+def _average(
+    measures: Measures, found: Clustering, merged: Clustering, settings: Settings, _: Workers
+) -> Steps[core.Profile]:
+    dataset, answer, data = found.rows.whole, merged.answer, settings.data
+    skipped = [*data.undescribed, *copies_of(found.labels, table_of(data.source))]
+    if answer.metric == "precomputed":  # then the clustered columns are distances
+        measures, skipped = replace(measures, matrix=None), [*skipped, *dataset.columns]
+    codes = scatter_into(answer.codes.astype(np.intp), dataset.positions, data.source.shape[0], -1)
+    return core.profile_of(measures, codes, len(answer.names), set(skipped))
+
+
+def _shown(result: Result, whole: core.Profile) -> core.Profile:
+    """A page holds no row's own values in the columns that ``hover`` leaves out."""
+    most = min(MOST_LINES, MOST_CELLS // whole.means.shape[1])
+    own = core.Profile(**{name: part[:most] for name, part in vars(whole).items()})
+    if not result.settings.exported or result.settings.hover is None:
+        return own
+    is_hidden = np.array([line.column not in result.settings.hover for line in own.lines], bool)
+    return replace(
+        own, means=np.where((own.known < FEW_ROWS) & is_hidden[:, None], np.nan, own.means)
+    )
+
+
+def _payload(result: Result, view: View) -> Profile | None:
+    if (whole := result.extras["profile"]) is None:
+        return None
+    own, dataset = _shown(result, whole), result.dataset
+    clustered = set(dataset.columns)
+    far = {name for note in dataset.record if note.kind == "far" for name in note.columns}
+    table = own.to_frame(pd.Index(result.clustering.answer.names))
+    return {
+        "lines": [
+            {
+                "column": title_of(result, line.column),
+                "level": line.level,
+                "scale": " to ".join(f"{rank:g} {word}" for rank, word in line.scale),
+                "clustered": line.column in clustered,
+                "far": line.column in far,
+                "texts": core.written(line, means),
+                "tints": tints.round(2).tolist(),
+            }
+            for line, means, tints in zip(own.lines, own.means, own.tints, strict=True)
+        ],
+        "total": len(whole.lines),
+        "pasted": as_csv(table.iloc[:, [*np.argsort(view.slots), -1]], "\t", "%.6g"),
+    }
+
+
+MEASURES = AddOn(
+    name="measures", compute=_measure, needs=("rows",), reads=("data", "hover", "exported")
+)
+PROFILE = AddOn(
+    name="profile",
+    compute=_average,
+    needs=("measures", "found", "merged"),
+    reads=("data",),
+    payloads=(Payload("profile", _payload, ("profile", "clustering", "slots")),),
+    panel=FRONTEND / "panels/profile.js",
+)

@@ -1,0 +1,148 @@
+"""Why one row is in its cluster, and not in the runner-up."""
+
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array, dense
+from ksil_core.data.sources import table_of
+from ksil_core.describing.profiles import written
+from ksil_core.wording import quoted
+from ksil_viz.addons.separation import separation_of
+from ksil_viz.engine.parts import AddOn, Payload
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.session import Session
+from ksil_viz.page.messages import Message
+from ksil_viz.page.modules import FRONTEND
+from ksil_viz.page.rows import cell, title_of
+
+NEEDS = ("separation", "profile")
+MOST_EACH_WAY = (6, 3)  # columns that draw it to its cluster, and to the runner-up
+
+
+class Reason(TypedDict):
+    """A column, with the row's value and what is usual in either cluster."""
+
+    name: str
+    value: str
+    usual: list[str]
+    contribution: float
+
+
+class Why(TypedDict):
+    """The one selected row, with its cluster and the runner-up, or else why it has none."""
+
+    row: str
+    clusters: list[int]
+    reasons: list[Reason]
+    problem: str
+
+
+def position_of(result: Result, row: Any) -> int:
+    """Find a row by its index label or, failing that, by its identifier."""
+    for names in (result.dataset.input_index, result.row_names):
+        if len(found := np.flatnonzero(names.to_flat_index().isin([row]))) > 1:
+            raise ValueError(f"{len(found):,} rows have the label {row!r}. Reset the index first.")
+        if len(found):
+            return int(found[0])
+    raise ValueError(f"No row has the label {row!r}.")
+
+
+def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any]]:
+    """Return a row's values, and the level that each category was read as."""
+    measures, table = result.extras["measures"], table_of(result.source)
+    values = {name: table[name].iloc[position] for name in result.dataset.columns if name in table}
+    if measures.matrix is not None:
+        own = dense(measures.matrix[[position]])[0]
+        values |= dict(zip(measures.matrix_columns, own, strict=True))
+    levels = ((each.reader, each.values[position]) for each in measures.of_table)
+    return values, {reader.column: reader.names.get(value) for reader, value in levels}
+
+
+def explained(result: Result, position: int) -> tuple[list[int], pd.DataFrame]:
+    """Return a row's cluster and runner-up, and what each column adds to its lead."""
+    dataset, separation, profile = result.dataset, separation_of(result), result.extras["profile"]
+    at = int(np.searchsorted(dataset.positions, position).clip(max=len(dataset.positions) - 1))
+    cluster = int(result.clustering.answer.codes[at]) if dataset.positions[at] == position else -1
+    if cluster < 0:
+        raise ValueError(f"Row {result.row_names[position]} is in no cluster.")
+    other, drawn = separation.contributions(dense(result.found.space.X[[at]])[0], cluster)
+    values, levels = _cells(result, position)
+    lines = {(line.column, line.level): place for place, line in enumerate(profile.lines)}
+    places = [lines.get((n, None), lines.get((n, levels.get(n)), -1)) for n in drawn.index]
+    usual = np.r_[profile.means, np.full((1, profile.means.shape[1]), np.nan)][places]
+    table = pd.DataFrame(
+        {
+            "value": pd.Series([values.get(name) for name in drawn.index], drawn.index, object),
+            "in_cluster": usual[:, cluster],
+            "in_runner_up": usual[:, other],
+            "contribution": drawn,
+            "line": places,
+        }
+    )
+    return [cluster, other], table.sort_values("contribution", ascending=False, kind="stable")
+
+
+def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[Reason]:
+    profile, pulls = result.extras["profile"], table["contribution"]
+    shown = pd.concat(
+        [table[pulls > 0].head(MOST_EACH_WAY[0]), table[pulls < 0].tail(MOST_EACH_WAY[1])]
+    )
+
+    def usual(at: int) -> list[str]:
+        texts: Array = np.array(written(profile.lines[at], profile.means[at]))
+        return texts[clusters].tolist()
+
+    def value(name: Any, own: Any, at: int) -> str:
+        """A worded step comes with its rank, which is what the means are of."""
+        if at < 0 or not profile.lines[at].scale or pd.isna(own):
+            return cell(own)
+        reader = next(each for each in result.dataset.preparation.readers if each.column == name)
+        rank = reader.read(pd.Series([own]))[0][0]
+        return cell(own) if np.isnan(rank) else f"{cell(own)} ({rank:g})"
+
+    return [
+        {
+            "name": title_of(result, name),
+            "value": value(name, own, at),
+            "usual": usual(at) if at >= 0 else ["", ""],
+            "contribution": float(pull),
+        }
+        for name, own, pull, at in shown[["value", "contribution", "line"]].itertuples(name=None)
+    ]
+
+
+def _payload(result: Result, view: View) -> Why | None:
+    if len(view.selection) != 1 or result.settings.exported:
+        return None
+    position, names = int(view.selection[0]), result.row_names
+    why = Why(row=f"{names.name or 'Row'} {names[position]}", clusters=[], reasons=[], problem="")
+    if result.extras["profile"] is None:
+        return why
+    try:
+        clusters, table = explained(result, position)
+    except ValueError as error:
+        return why | {"problem": str(error)}
+    return why | {"clusters": clusters, "reasons": _reasons(result, table, clusters)}
+
+
+def _find(session: Session, message: Message) -> None:
+    """Select the rows whose identifier is written so."""
+    names, typed = session.result.row_names, message["text"].strip()
+    if names.dtype.kind in "iuf":
+        found = names == pd.to_numeric(typed, errors="coerce")
+    else:
+        found = names.to_flat_index().astype(str).str.casefold() == typed.casefold()
+    if not found.any():
+        raise ValueError(f"No row has the {names.name or 'label'} {quoted(typed)}.")
+    session.error = ""
+    session.look(selection=np.flatnonzero(found))
+
+
+WHY = AddOn(
+    name="why",
+    payloads=(Payload("why", _payload, ("selection", "clustering", *NEEDS)),),
+    actions={"find": _find},
+    panel=FRONTEND / "panels/why.js",
+)

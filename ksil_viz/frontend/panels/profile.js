@@ -1,0 +1,89 @@
+// The profile: columns against clusters, as a heat table.
+import { box, button, html, swatch, watcher } from "../lib/dom.js";
+import { count, counted, percent, shortNames } from "../lib/format.js";
+import { frameAt } from "../lib/frames.js";
+import { sum } from "../lib/scale.js";
+import { titleOf } from "./portrait.js";
+import { redraw, table, tint } from "./table.js";
+/** @import {Card, Panel} from "../lib/card-types.js" */
+/** @import {Frames, Profile} from "../lib/types.js" */
+
+const [NAME_WIDTH, FLASH_MS] = [290, 1500];
+
+/** Say how to read it. @param {Profile} profile */
+export function keyOf({ lines, total }) {
+  return [
+    "Means and shares, the most telling first. Violet is above all rows, and brown below.",
+    lines.some(({ clustered }) => !clustered) && "○ is not clustered on.",
+    lines.some(({ far }) => far) && "† has far values, which sway its means.",
+    total > lines.length && `These are the first ${count(lines.length)} of ${count(total)} lines.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/**
+ * @param {Card} card @param {Profile} profile @param {Frames} frames
+ * @param {number[]} clusters those that are shown @param {string} caption
+ */
+export function profileTable({ shell }, { lines }, frames, clusters, caption) {
+  const { sizes } = frameAt(frames, frames.best);
+  const [low, , high] = shell.palette.diverging;
+  const head = (/** @type {(Node | string)[]} */ name, /** @type {string} */ size) =>
+    html("span", {}, html("b", {}, name), box("hint", size));
+  const heads = clusters.map((cluster) =>
+    head(
+      [swatch(frames.colors[cluster]), titleOf(frames.names[cluster])],
+      `${count(sizes[cluster])} (${percent(sizes[cluster] / sum(sizes))})`,
+    ),
+  );
+  const columns = [...new Set(lines.map(({ column }) => column))];
+  const shorts = shortNames(columns, NAME_WIDTH);
+  const rows = lines.map(({ column, level, scale, clustered, far, texts, tints }) => {
+    const name = html(
+      "th",
+      { scope: "row", title: [column, level, scale].filter(Boolean).join(" · ") },
+      level === null
+        ? html("b", {}, shorts[columns.indexOf(column)])
+        : shorts[columns.indexOf(column)],
+      level !== null && html("b", {}, ` ${level}`),
+      html("span", { class: "ksil-aside" }, `${clustered ? "" : " ○"}${far ? " †" : ""} ${scale}`),
+    );
+    const cells = clusters.map((at) =>
+      html("td", { style: tint(tints[at] < 0 ? low : high, Math.abs(tints[at])) }, texts[at]),
+    );
+    return html("tr", {}, name, cells, html("td", {}, texts.at(-1)));
+  });
+  return table(["", ...heads, head(["All"], counted(sum(sizes), "row"))], rows, caption);
+}
+
+/** @param {Card} card @returns {Panel} */
+export default function profilePanel(card) {
+  const [element, isNew] = [box("sheet profile"), watcher()];
+  const copy = button("Copy", async () => {
+    try {
+      await navigator.clipboard.writeText(card.state.profile?.pasted ?? "");
+      copy.textContent = "Copied";
+    } catch {
+      // There is no clipboard on plain HTTP, so select it to be copied by hand.
+      getSelection()?.selectAllChildren(element.querySelector("table") ?? element);
+      copy.textContent = "Selected: press Ctrl+C";
+    }
+    setTimeout(() => (copy.textContent = "Copy"), FLASH_MS);
+  });
+  copy.title = "Copy the table, to paste into a spreadsheet";
+
+  function update() {
+    const { profile, result } = card.state;
+    if (!isNew(profile)) return;
+    element.inert = !profile; // the last one stays, faintly, so that nothing jumps
+    if (!profile) return;
+    redraw(
+      element,
+      "profile",
+      profileTable(card, profile, result.frames, result.frames.order, keyOf(profile)),
+    );
+    element.querySelector("thead th")?.append(copy);
+  }
+  return { element, update, tab: () => "Profile" };
+}
