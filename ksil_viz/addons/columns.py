@@ -33,7 +33,7 @@ WHY_NOT = {
     **{f"left out: {role}": words.replace(": {}", "") for role, words in REASONS.items()},
     "left out: weight 0": "Left out by a weight of 0.",
 }
-GENERAL = ("dropped", "scaled", "weighed")  # notes that are about no one column
+GENERAL = ("dropped", "scaled", "weighed", "sampled")  # notes that are about no one column
 TOLD = (*TREATMENTS, *WHY_NOT, *GENERAL, "converted", "no answer", "filled", "weights", "reserved")
 UNUSABLE = ("left out: empty", "left out: constant", "left out: other", "unread")
 
@@ -68,7 +68,7 @@ class Foot(TypedDict):
 def _how_read(reader: Reader) -> list[str]:
     steps = list(reader.names.values())
     if isinstance(reader, Ordinal):
-        kind = f"ranks, {steps[0]} to {steps[-1]}"
+        kind = f"{steps[0]} to {steps[-1]}"
     elif isinstance(reader, Category):
         kind = f"category, {count(len(steps), 'level')}"
     else:
@@ -117,7 +117,9 @@ def _payload(result: Result, _: View) -> Columns | None:
         return None
     found = result.extras["separation"]
     lines, total = _lines(result, found.importance().round(6).to_dict() if found else {})
-    general = [each for each in result.dataset.record if each.kind in GENERAL]
+    general = [
+        each for each in (*result.dataset.record, *result.found.notes) if each.kind in GENERAL
+    ]
     used = set(result.dataset.columns)
     said = [each.text for each in general if used.issuperset(each.columns)]
     return {"lines": lines, "total": total, "caption": " ".join(said)}

@@ -1,6 +1,6 @@
 """What each cluster is, and the findings about them all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
 import numpy as np
@@ -15,11 +15,13 @@ from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
 from ksil_core.selection import stability
 from ksil_core.steps import Steps, stage
+from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View, hovered_columns
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Settings, Values
+from ksil_viz.engine.table import Table
 from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import plain
 
@@ -116,9 +118,16 @@ def _grade(report: SilhouetteReport) -> Steps[str]:
         yield 0
     if "gap" in borders:
         return "clearly apart" if len(borders) == 1 else "partly apart"
-    return {"cut": "cuts of one cloud", "unclear": "no clear gaps", "": ""}[
-        max(borders, default="")
-    ]
+    return "cuts of one cloud" if borders == {"cut"} else "no clear gaps"
+
+
+@cached()
+def _by_name(shown: Clustering, table: Table, has_identifier: bool) -> SilhouetteReport:
+    """Return the report with its rows called as the card calls them."""
+    report = shown.report_at(shown.best)
+    if not has_identifier:
+        return report
+    return replace(report, labeling=replace(report.labeling, index=table.row_names))
 
 
 def _findings(result: Result) -> list[findings.Finding]:
@@ -126,7 +135,9 @@ def _findings(result: Result) -> list[findings.Finding]:
     if result.extras["descriptions"] is None:
         return []
     report, tested = result.report, getattr(result.extras.get("stability"), "found", None)
-    found = list(report.evidence)
+    found = list(
+        _by_name(result.clustering, result.settings.data.table, result.has_identifier).evidence
+    )
     if unstable := tested and stability.finding(tested, report.labeling):
         found = [*(each for each in found if each.kind != "sound"), unstable]
         found.sort(key=lambda each: -each.importance)

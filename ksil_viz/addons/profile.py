@@ -31,7 +31,8 @@ class ProfileLine(TypedDict):
 
     column: str
     level: str | None
-    scale: str
+    ranks: str  # of a worded scale, from the lowest to the highest
+    steps: str
     clustered: bool
     far: bool  # whether some values lie far out
     texts: list[str]
@@ -87,7 +88,8 @@ def _payload(result: Result, view: View) -> Profile | None:
             {
                 "column": title_of(result, line.column),
                 "level": line.level,
-                "scale": " to ".join(f"{rank:g} {word}" for rank, word in line.scale),
+                "ranks": "–".join(f"{rank:g}" for rank, _ in line.scale),
+                "steps": " to ".join(word for _, word in line.scale),
                 "clustered": line.column in clustered,
                 "far": line.column in far,
                 "texts": core.written(line, means),

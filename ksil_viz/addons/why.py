@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, dense
+from ksil_core.arrays import dense
 from ksil_core.data.sources import table_of
 from ksil_core.describing.profiles import written
 from ksil_core.wording import quoted
@@ -91,8 +91,9 @@ def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[R
     )
 
     def usual(at: int) -> list[str]:
-        texts: Array = np.array(written(profile.lines[at], profile.means[at]))
-        return texts[clusters].tolist()
+        line = profile.lines[at]
+        of_what = "" if not line.is_share else " yes" if line.level is None else " too"
+        return [written(line, profile.means[at])[each] + of_what for each in clusters]
 
     def value(name: Any, own: Any, at: int) -> str:
         """A worded step comes with its rank, which is what the means are of."""

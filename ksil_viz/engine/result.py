@@ -114,11 +114,17 @@ class Result:
         return hovered_columns(self.dataset, self.settings)
 
     @property
+    def has_identifier(self) -> bool:
+        """Whether rows go by a column. A page has it only if it is to be hovered."""
+        name = self.settings.data.table.identifier
+        return name is not None and (not self.settings.exported or name in self.hovered)
+
+    @property
     def row_names(self) -> pd.Index:
-        """What each input row is called. A page has an identifier only if it is to be hovered."""
-        table = self.settings.data.table
-        is_private = self.settings.exported and table.identifier not in self.hovered
-        return self.dataset.input_index if is_private else table.row_names
+        """What each input row is called."""
+        return (
+            self.settings.data.table.row_names if self.has_identifier else self.dataset.input_index
+        )
 
     def shown(self, view: View) -> Partition:
         """Return the frame that a view shows."""

@@ -69,6 +69,7 @@ def plot_profiles(
     ax.set_xticks(range(n_clusters + 1), [f"{name}\nn = {n:,}" for name, n in heads], **AS_TYPED)
     ax.xaxis.tick_top()
     ax.set_xlabel("Means and shares. Violet is above all rows, and brown below.", size=SMALL)
+    ax.set_ylabel("Column", size=SMALL)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     return ax

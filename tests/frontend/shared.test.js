@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { decode, silhouetteOf } from "../../ksil_viz/frontend/lib/codec.js";
 import { frameAt } from "../../ksil_viz/frontend/lib/frames.js";
 import { linear } from "../../ksil_viz/frontend/lib/scale.js";
-import { axisFloor, lanes } from "../../ksil_viz/frontend/panels/bands.js";
+import { axisCeiling, axisFloor, lanes } from "../../ksil_viz/frontend/panels/bands.js";
 import { inside } from "../../ksil_viz/frontend/panels/plane.js";
 import { labelling } from "../../ksil_viz/frontend/panels/ticks.js";
 
@@ -33,9 +33,11 @@ test("micro and macro", () => {
   near(frame.macro, macro);
 });
 
-test("the silhouette axis begins at a round number", () => {
+test("the silhouette axis begins and ends at round numbers", () => {
   for (const [lowest, floor] of shared.floors)
     near(axisFloor(Int16Array.of(lowest * 30000)), floor);
+  for (const [highest, end] of shared.ceilings)
+    near(axisCeiling(Int16Array.of(highest * 30000)), end);
 });
 
 test("lanes", () => {

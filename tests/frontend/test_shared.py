@@ -35,6 +35,10 @@ def test_the_silhouette_axis_begins_at_a_round_number():
     ]
 
 
+def test_the_silhouette_axis_ends_just_past_the_bars():
+    assert all(bands.axis_ceiling(highest) == end for highest, end in SHARED["ceilings"])
+
+
 def test_lanes():
     for case in SHARED["lanes"]["cases"]:
         middles, _ = bands.lanes(np.array(case["sizes"]), LABEL_PIXELS / SHARED["lanes"]["height"])
@@ -45,7 +49,9 @@ def test_a_lasso_with_a_notch():
     case = SHARED["lasso"]
     result = SimpleNamespace(
         dataset=SimpleNamespace(positions=np.arange(len(case["points"]))),
-        scene=SimpleNamespace(projection=SimpleNamespace(points=case["points"])),
+        scene=SimpleNamespace(
+            projection=Projection((Axis("", None),) * 2, None, np.array(case["points"]), True)
+        ),
     )
     assert in_lasso(result, case["polygon"]).tolist() == np.flatnonzero(case["inside"]).tolist()
 

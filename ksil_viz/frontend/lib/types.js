@@ -336,7 +336,8 @@
  * @typedef {object} ProfileLine
  * @property {string} column
  * @property {string | null} level
- * @property {string} scale
+ * @property {string} ranks
+ * @property {string} steps
  * @property {boolean} clustered
  * @property {boolean} far
  * @property {string[]} texts

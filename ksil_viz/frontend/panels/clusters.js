@@ -8,7 +8,8 @@ import { cellsOf, figures, legendOf, nearest, titleOf, traitList } from "./portr
 /** @import {Example, Frames} from "../lib/types.js" */
 
 const FOLDED_TRAITS = 3;
-const SUBJECT_WIDTH = 260; // two lines of a card
+const SUBJECT_WIDTH = 420;
+const BRIEF = 44; // letters of a trait, past which the cards lie below each other
 const MOST_CARDS = 100;
 const NAMING_ROWS = 50;
 const SENTENCE = 30; // letters, from which a value is a text that is worth reading at once
@@ -148,6 +149,8 @@ export function clusterCards(card) {
     const told = descriptions.portraits.flatMap(({ traits }) => traits.slice(0, FOLDED_TRAITS));
     const subjects = [...new Set(told.map(({ subject }) => subject))];
     const shorts = shortNames(subjects, SUBJECT_WIDTH);
+    const isWordy = told.some(({ subject, detail }) => (subject + detail).length > BRIEF);
+    if (told.length) grid.classList.toggle("ksil-wordy", isWordy);
     const slots = new Set(shown.map((cluster) => frames.slots[cluster]));
     cards.forEach(({ element }, slot) => slots.has(slot) || (cards.delete(slot), element.remove()));
     shown.forEach((cluster, at) => {

@@ -1,16 +1,15 @@
 // A line for each column: how it was read, whether it is used, its importance and its weight.
 import { box, html, watcher } from "../lib/dom.js";
-import { count, percent, shortNames } from "../lib/format.js";
-import { redraw, table } from "./table.js";
+import { count, percent } from "../lib/format.js";
+import { longName, redraw, table } from "./table.js";
 /** @import {Card, Panel} from "../lib/card-types.js" */
 /** @import {ColumnLine} from "../lib/types.js" */
 
 const WEIGHTS = [0.25, 0.5, 1, 2, 4];
-const NAME_WIDTH = 220;
 const IMPORTANCE = "Importance is a column's share of what separates the clusters.";
 
-/** @param {Card} card @param {ColumnLine} line @param {string} short @param {number} most */
-function row(card, { name, number, used, text, gaps, importance, weight }, short, most) {
+/** @param {Card} card @param {ColumnLine} line @param {number} most */
+function row(card, { name, number, used, text, gaps, importance, weight }, most) {
   const disabled = !card.live || number === null;
   const weigh = (/** @type {number} */ next) =>
     card.send({ action: "weigh", number: number ?? 0, weight: next });
@@ -38,7 +37,7 @@ function row(card, { name, number, used, text, gaps, importance, weight }, short
   return html(
     "tr",
     { "data-column": name, "data-used": String(used) },
-    html("th", { scope: "row", title: name }, html("label", {}, use, short)),
+    html("th", { scope: "row" }, html("label", {}, use, longName(name))),
     html("td", {}, share),
     html("td", {}, used && menu),
     html("td", {}, gaps ? percent(gaps) : ""),
@@ -58,11 +57,7 @@ export default function columnsPanel(card) {
     sheet.classList.toggle("ksil-faded", !columns); // not inert, which would drop the focus
     if (!columns) return;
     const { lines, total, caption } = columns;
-    const shorts = shortNames(
-      lines.map(({ name }) => name),
-      NAME_WIDTH,
-    );
-    const rows = lines.map((line, at) => row(card, line, shorts[at], lines[0].importance ?? 1));
+    const rows = lines.map((line) => row(card, line, lines[0].importance ?? 1));
     const more = total > lines.length ? ` ${count(total - lines.length)} more are not listed.` : "";
     const heads = ["column", "importance", "weight", "gaps", "read as"];
     redraw(sheet, "columns", table(heads, rows, `${IMPORTANCE} ${caption}${more}`));

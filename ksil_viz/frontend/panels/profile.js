@@ -1,19 +1,21 @@
 // The profile: columns against clusters, as a heat table.
 import { box, button, html, swatch, watcher } from "../lib/dom.js";
-import { count, counted, percent, shortNames } from "../lib/format.js";
+import { count, counted, percent } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { sum } from "../lib/scale.js";
 import { titleOf } from "./portrait.js";
-import { redraw, table, tint } from "./table.js";
+import { longName, redraw, table, tint } from "./table.js";
 /** @import {Card, Panel} from "../lib/card-types.js" */
 /** @import {Frames, Profile} from "../lib/types.js" */
 
-const [NAME_WIDTH, FLASH_MS] = [290, 1500];
+const [MOST_SCALES, FLASH_MS] = [3, 1500];
 
 /** Say how to read it. @param {Profile} profile */
 export function keyOf({ lines, total }) {
+  const scales = new Set(lines.filter((e) => e.ranks).map((e) => `${e.ranks} is ${e.steps}`));
   return [
     "Means and shares, the most telling first. Violet is above all rows, and brown below.",
+    scales.size > 0 && `${[...scales].slice(0, MOST_SCALES).join("; ")}.`,
     lines.some(({ clustered }) => !clustered) && "○ is not clustered on.",
     lines.some(({ far }) => far) && "† has far values, which sway its means.",
     total > lines.length && `These are the first ${count(lines.length)} of ${count(total)} lines.`,
@@ -37,17 +39,14 @@ export function profileTable({ shell }, { lines }, frames, clusters, caption) {
       `${count(sizes[cluster])} (${percent(sizes[cluster] / sum(sizes))})`,
     ),
   );
-  const columns = [...new Set(lines.map(({ column }) => column))];
-  const shorts = shortNames(columns, NAME_WIDTH);
-  const rows = lines.map(({ column, level, scale, clustered, far, texts, tints }) => {
+  const rows = lines.map(({ column, level, ranks, steps, clustered, far, texts, tints }) => {
+    const marks = [ranks, !clustered && "○", far && "†"].filter(Boolean).join(" ");
     const name = html(
       "th",
-      { scope: "row", title: [column, level, scale].filter(Boolean).join(" · ") },
-      level === null
-        ? html("b", {}, shorts[columns.indexOf(column)])
-        : shorts[columns.indexOf(column)],
+      { scope: "row", title: ranks && `${ranks} is ${steps}` },
+      longName(column),
       level !== null && html("b", {}, ` ${level}`),
-      html("span", { class: "ksil-aside" }, `${clustered ? "" : " ○"}${far ? " †" : ""} ${scale}`),
+      html("span", { class: "ksil-aside" }, ` ${marks}`),
     );
     const cells = clusters.map((at) =>
       html("td", { style: tint(tints[at] < 0 ? low : high, Math.abs(tints[at])) }, texts[at]),

@@ -80,10 +80,15 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     ];
     if (newPoints(scales, ...looks)) drawPoints();
     if (newMarks(scales, frames, position, selected, ahead)) drawMarks();
-    if (newCursor(scales, hover)) {
-      const [cx, cy] = hover ? placeOf(hover.row) : [];
-      fill(cursor, hover && svg("circle", { cx, cy, r: 6, class: "ksil-cursor" }));
-    }
+    if (newCursor(scales, hover)) fill(cursor, ring(hover?.row ?? -1));
+  }
+
+  /** @param {number} row or -1 */
+  function ring(row) {
+    const [cx, cy] = placeOf(row);
+    return (
+      row >= 0 && Number.isFinite(cx + cy) && svg("circle", { cx, cy, r: 6, class: "ksil-cursor" })
+    );
   }
 
   function drawAxes() {
@@ -151,7 +156,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
 
   function drawMarks() {
     const { frames, position } = view;
-    const { scene } = card.state;
+    const { scene, selected, selectedCount } = card.state;
     const places = frames.centers
       ? frames.names.map((_, cluster) => centerAt(frames, cluster, position))
       : middles(frames, scene);
@@ -162,6 +167,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       svg("path", { d: [...scene.far].map(flagged).join(""), class: "ksil-far" }),
       frames.centers && trails(frames, scales, position, view.ahead),
       names(frames, scales, places),
+      !options.annotate && ring(selectedCount === 1 ? (selected?.indexOf(1) ?? -1) : -1),
     );
   }
 

@@ -28,7 +28,7 @@ function tableTab(
 function finder(card) {
   const onkeydown = (/** @type {KeyboardEvent} */ { key }) =>
     key === "Enter" && input.value.trim() && card.send({ action: "find", text: input.value });
-  const placeholder = `Find a ${card.state.scene.index.name}`;
+  const placeholder = `Find ${card.state.scene.index.name}`;
   const about = { type: "search", class: "ksil-finder", placeholder, "aria-label": placeholder };
   const input = html("input", { ...about, onkeydown });
   return card.live && card.shell.payloads.includes("why") && input;

@@ -45,7 +45,8 @@ export function silhouettePlot(card, { upToOne = false } = {}) {
     const { width, height } = area;
     const { selected, hover } = card.state;
     if (!width) return;
-    if (newAxis(frames, width, height)) drawAxis();
+    const isResult = position === frames.best;
+    if (newAxis(frames, isResult, width, height)) drawAxis(isResult);
     const moved = newBands(
       frames,
       position,
@@ -60,17 +61,16 @@ export function silhouettePlot(card, { upToOne = false } = {}) {
     if (newCursor(hover) || moved) drawCursor();
   }
 
-  function drawAxis() {
-    const { names, values, outlines, sizes, metric } = view.frames;
+  /** @param {boolean} isResult or else the axis holds every frame, and so stays put in playback */
+  function drawAxis(isResult) {
+    const { names, sizes, metric } = view.frames;
+    const values = isResult ? frame().values : view.frames.values;
     const rows = Math.min(names.length, MOST_LABELS);
     area.element.style.minHeight = `${TOP + BOTTOM + rows * (LABEL_HEIGHT + 3)}px`;
     const left = Math.min(Math.max(...names.map(textWidth)) + 10, area.width * 0.3);
     labels = shortNames(names, left - 9);
     const right = 44 + Math.max(22, textWidth(count(sizes.reduce((a, b) => Math.max(a, b)))));
-    x = linear(
-      [axisFloor(values), upToOne ? 1 : axisCeiling(outlines ?? values)],
-      [left, area.width - right],
-    );
+    x = linear([axisFloor(values), upToOne ? 1 : axisCeiling(values)], [left, area.width - right]);
     const ends = [area.height - BOTTOM, TOP - 3];
     const zero = line([x(0), ends[0]], [x(0), ends[1]], "zero");
     const preview =

@@ -57,3 +57,19 @@ export function sortable(card, memory, columns) {
 export function tint(color, strength) {
   return `background:color-mix(in srgb,${color} ${Math.round(Math.min(strength, 1) * 60)}%,transparent)`;
 }
+
+const [WORDY, LONGEST] = [32, 140];
+
+/** A column's name, which wraps: a question often has its subject at the end. @param {string} name */
+export function longName(name) {
+  const text =
+    name.length > LONGEST ? `${name.slice(0, LONGEST / 2)}…${name.slice(-LONGEST / 2)}` : name;
+  return html(
+    "span",
+    {
+      class: `ksil-long-name${name.length > WORDY ? " ksil-wordy-name" : ""}`,
+      title: text !== name && name,
+    },
+    text,
+  );
+}

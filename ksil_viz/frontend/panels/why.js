@@ -1,28 +1,24 @@
 // Why the selected row is in its cluster: the columns that draw it there, and to the runner-up.
 import { box, fill, html, swatch, watcher } from "../lib/dom.js";
-import { clipped, shortNames } from "../lib/format.js";
+import { clipped } from "../lib/format.js";
 import { titleOf } from "./portrait.js";
-import { table } from "./table.js";
+import { longName, table } from "./table.js";
 /** @import {Card, Panel} from "../lib/card-types.js" */
 /** @import {Frames, Why} from "../lib/types.js" */
 
-const [NAME_WIDTH, TAB_WIDTH] = [220, 170];
+const TAB_WIDTH = 170;
 const CAPTION =
-  "A bar shows how much nearer that column brings the row to one centre than to the other. " +
-  "Beside it are the clusters' means, or the share that has the same value.";
+  "A bar shows how much nearer that column brings the row to one centre than to the other.";
 
 /** @param {Why} why @param {Frames} frames */
 function reasonTable({ row, clusters, reasons }, { names, colors }) {
   const named = (/** @type {number} */ side) =>
     html("b", {}, swatch(colors[clusters[side]]), titleOf(names[clusters[side]]));
+  const usualIn = (/** @type {number} */ side) => html("span", {}, "mean in ", named(side));
   const pulls = reasons.map(({ contribution }) => contribution);
   const [away, toward] = [-Math.min(0, ...pulls), Math.max(0, ...pulls)];
   const percentOf = (/** @type {number} */ pull) => `${(100 * pull) / (away + toward)}%`;
-  const shorts = shortNames(
-    reasons.map(({ name }) => name),
-    NAME_WIDTH,
-  );
-  const rows = reasons.map(({ name, value, usual, contribution }, at) => {
+  const rows = reasons.map(({ name, value, usual, contribution }) => {
     const side = Number(contribution < 0);
     const style = [
       `margin-left:${percentOf(away + Math.min(contribution, 0))}`,
@@ -33,7 +29,7 @@ function reasonTable({ row, clusters, reasons }, { names, colors }) {
     return html(
       "tr",
       { "data-column": name },
-      html("th", { scope: "row", title: name }, shorts[at]),
+      html("th", { scope: "row" }, longName(name)),
       html("td", { title: value }, html("b", {}, value)),
       usual.map((each) => html("td", {}, each)),
       html("td", {}, box("pull", html("div", about))),
@@ -41,7 +37,7 @@ function reasonTable({ row, clusters, reasons }, { names, colors }) {
   });
   return [
     html("p", {}, `${row} is in `, named(0), ". The runner-up is ", named(1), "."),
-    ...table(["column", "this row", named(0), named(1), "draws it toward"], rows, CAPTION),
+    ...table(["column", "this row", usualIn(0), usualIn(1), "draws it toward"], rows, CAPTION),
   ];
 }
 

@@ -38,7 +38,7 @@ def test_neighbours_and_what_parts_them(table):
     found = portray(table)
     assert [each.neighbor for each in found] == [1, 0, 1]
     assert found[0].contrast.text == "income 30k, against 45k there"
-    assert found[2].suggestion == "High income, high age"
+    assert found[2].suggestion == "High income & high age"
     assert [each.neighbor for each in portray(table, neighbors=(CODES + 2) % 3)] == [2, 0, 1]
 
 
@@ -56,15 +56,15 @@ def test_an_empty_row_is_not_typical_of_sparse_ones():
     X[:9] = 0
     found = portray(sparse.csr_array(X))
     assert all(X[list(each.typical)].any(axis=1).all() for each in found)
-    assert re.fullmatch(r"column \d, column \d(, column \d)?", found[0].suggestion)
+    assert re.fullmatch(r"column \d & column \d( & column \d)?", found[0].suggestion)
 
 
 def test_skipped_and_unlisted_columns_appear_nowhere(table):
     for options in ({"skipped": ["income"]}, {"only": ["age"]}):
         assert "income" not in repr(portray(table, **options))
-    assert {(each.traits, each.suggestion, each.contrast) for each in portray(table, only=[])} == {
-        ((), "", None)
-    }
+    assert {
+        (each.traits, each.suggestion[:7], each.contrast) for each in portray(table, only=[])
+    } == {((), "Average", None)}
 
 
 def test_a_cluster_without_rows_or_without_others(table):
@@ -111,7 +111,7 @@ def test_a_thousand_clusters_get_a_thousand_names():
 
 def test_names_grow_until_they_differ():
     def traits(*tags):
-        return [Subject("x", "x", True).trait("", 1, [], [], tag) for tag in tags]
+        return [Subject("x", "x", True, "x").trait("", 1, [], [], tag) for tag in tags]
 
     given = [
         traits("high a", "low b", "low c"),
@@ -123,17 +123,17 @@ def test_names_grow_until_they_differ():
         [],
     ]
     assert suggestions(given) == [
-        "High a, low b, low c",
-        "Low b, high a, high c",
-        "refund, late, parcel",
+        "High a & low b & low c",
+        "Low b & high a & high c",
+        "refund & late & parcel",
         "Gold",
         "gold (2)",
-        "",
-        "",
+        "Average",
+        "Average (2)",
     ]
 
 
 def test_a_value_that_says_nothing_alone_is_named_with_its_column(table):
     about = pd.DataFrame({"floor": pd.Categorical(CODES), "member": CODES > 0})
     found = finish(portraits(prepare(table), about, CODES, (CODES + 1) % 3, 3))
-    assert [each.suggestion for each in found[:2]] == ["floor 0, not member", "floor 1, member"]
+    assert [each.suggestion for each in found[:2]] == ["floor 0 & not member", "floor 1 & member"]

@@ -33,20 +33,30 @@ def data():
 
 
 @pytest.mark.parametrize("make", WIDGETS.values(), ids=WIDGETS)
-def test_a_preview_comes_first_and_its_clusters_keep_their_colours(make, data, monkeypatch):
+def test_a_preview_comes_first_and_the_clusters_then_open_in_order(make, data, monkeypatch):
     monkeypatch.setattr(session, "STEP_SECONDS", 0)
     widget = make(data)
     assert (widget._scene["preview"], widget._status["busy"]) == (True, True)
     assert len(page_side.frame(widget)[0]) < 2_000
-    before, axes, steps = page_side.colours(widget), widget._scene["axes"], 0
+    axes, steps = widget._scene["axes"], 0
     while widget._status["next"] == "result":
         page_side.send(widget, "step")
         steps += 1
     assert steps > 5
     assert (widget._scene["preview"], widget._scene["axes"]) == (False, axes)
+    assert (order := widget._result["frames"]["order"]) == sorted(order)
+    assert widget.labels.notna().sum() == len(X)
+
+
+@pytest.mark.parametrize("name", ["explorer", "player"])
+def test_after_a_change_a_previews_clusters_keep_their_colours(name, data):
+    page_side.rest(widget := WIDGETS[name](data))
+    page_side.change(widget, random_state=7)
+    assert widget._scene["preview"]
+    before = page_side.colours(widget)
+    page_side.rest(widget)
     after = page_side.colours(widget)
     assert np.mean([after[row] == colour for row, colour in before.items()]) > 0.7
-    assert widget.labels.notna().sum() == len(X)
 
 
 def test_a_change_cancels_the_work_and_the_result_owes_nothing_to_previews(data):
