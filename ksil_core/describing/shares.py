@@ -1,7 +1,7 @@
 """Traits that a row either has or lacks: a category, a word, a gap, an entry of a sparse matrix."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from ksil_core.describing.evidence import LOWERED, is_large, is_sure
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.traits import Subject, Trait
+from ksil_core.wording import percent
 
 CELLS_A_STEP = 100_000
 YES, NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
@@ -76,7 +77,9 @@ def _enter_block(shortlist: Shortlist, tally: Tally, total: Array, block: slice)
 def _tell(shortlist: Shortlist, mark: Mark, strength: float, own: float, other: float) -> Trait:
     detail = f"{mark.claim} {shortlist.shares(own, other)}"
     tag = mark.tag if own > other else mark.lacking
-    return mark.subject.trait(detail, strength, [own], [other], tag)
+    trait = mark.subject.trait(detail, strength, [own], [other], tag)
+    brief = f"{mark.claim} in {percent(round(float(own), 9))}"
+    return replace(trait, brief=brief) if own > other else trait
 
 
 def count_pairs(clusters: Array, marks: Array, shape: tuple[int, int]) -> Matrix:

@@ -16,6 +16,7 @@ class Trait:
     own: tuple[float, ...]  # a histogram, or the one share that `detail` gives
     rest: tuple[float, ...]
     tag: str = ""  # the trait as part of a name, such as "high income"
+    brief: str = ""  # the detail without the other rows, where a picture shows those as well
     where: str = ""  # the other rows, such as "in the rest", which ``detail`` ends on a figure of
 
     @property

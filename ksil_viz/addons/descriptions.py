@@ -40,6 +40,7 @@ class Trait(TypedDict):
 
     subject: str
     detail: str
+    brief: str
     clustered: bool
     own: list[float]
     rest: list[float]
@@ -191,6 +192,7 @@ def _trait(trait: core.Trait) -> Trait:
     return {
         "subject": trait.subject,
         "detail": trait.detail,
+        "brief": trait.brief or trait.detail,
         "clustered": bool(trait.clustered),
         "own": plain(np.round(trait.own, 4)),
         "rest": plain(np.round(trait.rest, 4)),

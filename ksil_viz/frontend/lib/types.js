@@ -497,6 +497,7 @@
  * @typedef {object} Trait
  * @property {string} subject
  * @property {string} detail
+ * @property {string} brief
  * @property {boolean} clustered
  * @property {number[]} own
  * @property {number[]} rest

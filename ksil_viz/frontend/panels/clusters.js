@@ -1,14 +1,12 @@
 // A card for each cluster, where it is read, named and brought into focus.
 import { assign, box, button, fill, html, refill, swatch, watcher } from "../lib/dom.js";
-import { shortNames } from "../lib/format.js";
 import { frameAt, rowsWhere } from "../lib/frames.js";
 import { focusOf, toggleFocus } from "./focus.js";
 import { cellsOf, figures, legendOf, nearest, titleOf, traitList } from "./portrait.js";
 /** @import {Card} from "../lib/card-types.js" */
-/** @import {Example, Frames} from "../lib/types.js" */
+/** @import {Example, Frames, Portrait} from "../lib/types.js" */
 
 const FOLDED_TRAITS = 3;
-const SUBJECT_WIDTH = 420;
 const BRIEF = 44; // letters of a trait, past which the cards lie below each other
 const MOST_CARDS = 100;
 const NAMING_ROWS = 50;
@@ -74,6 +72,11 @@ function typical(card, examples, open) {
   return text ? [box("example brief", html("q", { title: text }, text))] : [];
 }
 
+/** The first traits, in their few words. @param {Portrait} portrait */
+function folded({ traits }) {
+  return traits.slice(0, FOLDED_TRAITS).map((trait) => ({ ...trait, detail: trait.brief }));
+}
+
 /** One cluster's card. It stays with its cluster through refits and merges, as typing in it must. */
 function clusterCard(/** @type {Card} */ card) {
   let cluster = 0;
@@ -90,8 +93,8 @@ function clusterCard(/** @type {Card} */ card) {
     toggleFocus(card, cluster);
   const element = html("article", { class: "ksil-cluster", onclick }, head, numbers, body);
 
-  /** @param {Frames} frames @param {number} at @param {boolean} open @param {(name: string) => string} shorten */
-  function update(frames, at, open, shorten) {
+  /** @param {Frames} frames @param {number} at @param {boolean} open */
+  function update(frames, at, open) {
     cluster = at;
     const { descriptions, stability } = card.state;
     const [portrait, labels, color] = [
@@ -120,11 +123,7 @@ function clusterCard(/** @type {Card} */ card) {
     if (!portrait) return;
     refill(
       body,
-      traitList(
-        portrait.traits.slice(0, open ? Infinity : FOLDED_TRAITS),
-        color,
-        open ? String : shorten,
-      ),
+      traitList(open ? portrait.traits : folded(portrait), color),
       open && nearest(portrait, frames),
       typical(card, portrait.typical, open),
     );
@@ -146,9 +145,7 @@ export function clusterCards(card) {
     const [frames, focus] = [/** @type {Frames} */ (result.frames), focusOf(card)];
     if (!isNew(frames, descriptions, stability, focus, card.get("error"), edits)) return;
     const shown = frames.order.filter((cluster, at) => at < MOST_CARDS || cluster === focus);
-    const told = descriptions.portraits.flatMap(({ traits }) => traits.slice(0, FOLDED_TRAITS));
-    const subjects = [...new Set(told.map(({ subject }) => subject))];
-    const shorts = shortNames(subjects, SUBJECT_WIDTH);
+    const told = descriptions.portraits.flatMap(folded);
     const isWordy = told.some(({ subject, detail }) => (subject + detail).length > BRIEF);
     if (told.length) grid.classList.toggle("ksil-wordy", isWordy);
     const slots = new Set(shown.map((cluster) => frames.slots[cluster]));
@@ -158,7 +155,7 @@ export function clusterCards(card) {
       const own = cards.get(slot) ?? clusterCard(card);
       if (!cards.has(slot)) grid.insertBefore(own.element, grid.children[at] ?? null);
       cards.set(slot, own);
-      own.update(frames, cluster, cluster === focus, (name) => shorts[subjects.indexOf(name)]);
+      own.update(frames, cluster, cluster === focus);
     });
     const more = frames.order.length - shown.length;
     if (!descriptions.portraits.length && rest.textContent) return;

@@ -3,6 +3,7 @@ import { box, html, svg, swatch } from "../lib/dom.js";
 import { counted, fixed, percent } from "../lib/format.js";
 import { sum } from "../lib/scale.js";
 import { explained } from "../lib/terms.js";
+import { longName } from "./table.js";
 /** @import {Frame} from "../lib/frames.js" */
 /** @import {Descriptions, Example, Frames, Portrait, Stability, Trait} from "../lib/types.js" */
 
@@ -40,18 +41,15 @@ function picture({ own, rest }, color) {
 }
 
 /** @param {Trait} trait */
-function words({ subject, detail, clustered }, short = subject) {
+function words({ subject, detail, clustered }) {
   const mark = html("span", { class: "ksil-aside", title: "Not clustered on" }, " ○");
-  // A long column name breaks after an underscore, and not in the middle of a word.
-  const pieces = short.split(/(?<=_)/).flatMap((piece) => [html("wbr"), piece]);
-  const name = html("b", { title: short !== subject && subject }, pieces);
-  return [name, !clustered && mark, html("span", { class: "ksil-detail" }, ` ${detail}`)];
+  return [longName(subject), !clustered && mark, html("b", {}, ` ${detail}`)];
 }
 
-/** @param {Trait[]} traits @param {string} color @param {(subject: string) => string} [shorten] */
-export function traitList(traits, color, shorten = String) {
+/** @param {Trait[]} traits @param {string} color */
+export function traitList(traits, color) {
   const items = traits.map((trait) =>
-    html("li", {}, picture(trait, color), html("span", {}, words(trait, shorten(trait.subject)))),
+    html("li", {}, picture(trait, color), html("span", {}, words(trait))),
   );
   if (!items.length) return box("hint", "No one column sets it apart.");
   return html("ul", { class: "ksil-traits" }, items);
@@ -77,7 +75,7 @@ export function cellsOf({ cells }) {
 export function figures({ sizes, means }, { values, note: title }, cluster) {
   const steady = values?.[cluster];
   return [
-    `${counted(sizes[cluster], "row")} (${percent(sizes[cluster] / sum(sizes))})`,
+    html("span", {}, `${counted(sizes[cluster], "row")} (${percent(sizes[cluster] / sum(sizes))})`),
     html("span", { title: "Its mean silhouette" }, ` · mean ${fixed(means[cluster], 2)}`),
     typeof steady === "number" &&
       html(

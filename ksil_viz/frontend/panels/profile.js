@@ -39,8 +39,9 @@ export function profileTable({ shell }, { lines }, frames, clusters, caption) {
       `${count(sizes[cluster])} (${percent(sizes[cluster] / sum(sizes))})`,
     ),
   );
+  const hasScales = new Set(lines.map(({ ranks }) => ranks).filter(Boolean)).size > 1;
   const rows = lines.map(({ column, level, ranks, steps, clustered, far, texts, tints }) => {
-    const marks = [ranks, !clustered && "○", far && "†"].filter(Boolean).join(" ");
+    const marks = [hasScales && ranks, !clustered && "○", far && "†"].filter(Boolean).join(" ");
     const name = html(
       "th",
       { scope: "row", title: ranks && `${ranks} is ${steps}` },

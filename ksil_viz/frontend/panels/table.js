@@ -64,12 +64,8 @@ const [WORDY, LONGEST] = [32, 140];
 export function longName(name) {
   const text =
     name.length > LONGEST ? `${name.slice(0, LONGEST / 2)}…${name.slice(-LONGEST / 2)}` : name;
-  return html(
-    "span",
-    {
-      class: `ksil-long-name${name.length > WORDY ? " ksil-wordy-name" : ""}`,
-      title: text !== name && name,
-    },
-    text,
-  );
+  // It breaks after an underscore, and not in the middle of a word.
+  const pieces = text.split(/(?<=_)/).flatMap((piece) => [html("wbr"), piece]);
+  const look = `ksil-long-name${name.length > WORDY ? " ksil-wordy-name" : ""}`;
+  return html("span", { class: look, title: text !== name && name }, pieces);
 }
