@@ -67,7 +67,8 @@ def written(line: Line, means: Array) -> list[str]:
     known = means[~np.isnan(means)]
     if line.is_share or len(known) == 0:
         return ["–" if np.isnan(each) else f"{each:.0%}" for each in means]
-    size = max(np.ptp(known), np.abs(known).max() / 300) or 1.0
+    largest = np.abs(known).max()
+    size = 1.0 if line.scale else max(np.ptp(known), largest / (30 if largest < 10 else 300)) or 1.0
     decimals = max(1 - int(np.floor(np.log10(size))), 0)
     form = f"z,.{decimals}f" if decimals <= 6 and size < 1e12 else ".3g"
     return ["–" if np.isnan(each) else format(each, form) for each in means]

@@ -12,13 +12,12 @@ from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.matrices import enter_matrix
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shortlist import Shortlist
-from ksil_core.describing.subjects import dimensions, near_copies
+from ksil_core.describing.subjects import dimensions, near_copies, short_names
 from ksil_core.describing.tables import enter_column
 from ksil_core.describing.traits import Subject, Trait
 from ksil_core.steps import Steps, stage
-from ksil_core.wording import told_apart
 
-MOST_TRAITS, SHORT_NAME = 6, 26
+MOST_TRAITS = 6
 Traits = list[tuple[Trait, ...]]
 
 
@@ -44,7 +43,7 @@ def search(
     shortlists = [Shortlist(sample, n_columns, MOST_TRAITS)]
     shortlists += [] if rivals is None else [Shortlist(sample, n_columns, 1, rivals)]
 
-    copies, shorts = near_copies(table[names], sample), told_apart(names, SHORT_NAME)
+    copies, shorts = near_copies(table[names], sample), short_names(names)
     yield 0
     meaningless = dimensions(names, [table[name].iloc[sample.rows[0]] for name in names])
     if X is not None and not sparse.issparse(X):

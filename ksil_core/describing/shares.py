@@ -28,6 +28,7 @@ class Mark:
     tag: str
     lacking: str  # the tag of a cluster that has it less often
     word: str = ""  # what a text and a matrix made from it would both count
+    brief: str = ""  # the claim in fewer words
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ def _tell(shortlist: Shortlist, mark: Mark, strength: float, own: float, other: 
     detail = f"{mark.claim} {shortlist.shares(own, other)}"
     tag = mark.tag if own > other else mark.lacking
     trait = mark.subject.trait(detail, strength, [own], [other], tag)
-    brief = f"{mark.claim} in {percent(round(float(own), 9))}"
+    brief = f"{mark.brief or mark.claim} in {percent(round(float(own), 9))}"
     return replace(trait, brief=brief) if own > other else trait
 
 
@@ -112,7 +113,12 @@ def tally_steps(sample: Sample, subject: Subject, codes: Array, steps: Sequence[
         is_above, cut = divmod(at, len(steps) - 1)
         side = list(steps[cut + 1 :] if is_above else steps[: cut + 1])
         claim = " or ".join(side) if len(side) <= 2 else f"{side[0]} to {side[-1]}"
-        return Mark(subject, f"is {claim}", *((high, low) if is_above else (low, high)))
+        tags, end = (
+            ((high, low), f"{side[0]} or above")
+            if is_above
+            else ((low, high), f"{side[-1]} or below")
+        )
+        return Mark(subject, f"is {claim}", *tags, brief=f"is {min(claim, end, key=len)}")
 
     counts = np.hstack([up_to, plain.known[:, None] - up_to])
     return Tally(counts, plain.known, mark, len(steps), exclusive=True, lowered=0)

@@ -1,4 +1,4 @@
-"""Find the columns whose traits would say nothing new: near-copies, and an embedding's."""
+"""What traits must know of the columns together: near-copies, dimensions and short names."""
 
 import re
 from collections import Counter
@@ -12,10 +12,14 @@ from scipy.sparse.csgraph import connected_components
 from ksil_core.arrays import spread_rows
 from ksil_core.data.columns.codes import has_fractions
 from ksil_core.describing.sample import Sample
+from ksil_core.describing.words import STOP_WORDS
+from ksil_core.wording import told_apart
 
 COMPARED_ROWS, COMPARED_COLUMNS = 500, 300
 ALIKE_WITHIN, IDENTICAL = 0.85, 0.999
 MANY_DIMENSIONS = 16
+SHORT_NAME = 26
+NEGATIONS = ("no", "not", "never", "nothing", "without", "cannot", "too", "less", "few")
 NUMBERED = re.compile(r"(\D*)\d+")
 
 
@@ -61,3 +65,30 @@ def dimensions(names: Sequence[Any], first_row: Sequence[Any]) -> set[Any]:
     }
     sizes = Counter(stems.values())
     return {name for name, stem in stems.items() if sizes[stem] >= MANY_DIMENSIONS}
+
+
+def short_names(names: Sequence[Any]) -> list[str]:
+    """Cut a long name, such as a question, to the two words of it that fewest others have."""
+    words = [
+        [w for w in re.findall(r"[^\W_]+(?:['’]t)?", str(name)) if _has_meaning(w.lower())]
+        for name in names
+    ]
+    uses = Counter(word for each in words for word in set(map(str.lower, each)))
+
+    def short(own: list[str], cut: str, is_cut: bool) -> str:
+        kept = sorted((w for w in own if not _negates(w.lower())), key=lambda w: uses[w.lower()])[
+            :2
+        ]
+        brief = " ".join(dict.fromkeys(w for w in own if w in kept or _negates(w.lower())))
+        return brief if is_cut and len(kept) == 2 and len(brief) <= SHORT_NAME else cut
+
+    cuts = told_apart(names, SHORT_NAME)
+    return [short(w, cut, cut != str(n)) for w, cut, n in zip(words, cuts, names, strict=True)]
+
+
+def _negates(word: str) -> bool:
+    return word in NEGATIONS or word.endswith(("'t", "’t"))
+
+
+def _has_meaning(word: str) -> bool:
+    return _negates(word) or (word.isalpha() and len(word) > 1 and word not in STOP_WORDS)

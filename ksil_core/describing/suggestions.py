@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from ksil_core.describing.traits import Trait
 from ksil_core.wording import shortened
 
@@ -17,12 +19,22 @@ UNREMARKABLE = "Average"
 def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
     """Name clusters after their first traits. No two names are equal, since those would merge."""
     tags = [list(dict.fromkeys(_plain(trait.tag) for trait in each)) for each in traits]
-    lengths = [_length(each) for each in traits]
+    briefest = lengths = [_length(each) for each in traits]
     for _ in range(2):
-        keys = [frozenset(each[:length]) for each, length in zip(tags, lengths, strict=True)]
-        uses = Counter(keys)
-        lengths = [length + (uses[key] > 1) for key, length in zip(keys, lengths, strict=True)]
-    return numbered([_name(each[:length]) for each, length in zip(tags, lengths, strict=True)])
+        lengths = [
+            n + is_shared for n, is_shared in zip(lengths, _shared(tags, lengths), strict=True)
+        ]
+    # Where no further trait tells two apart, a number does.
+    lengths = np.where(_shared(tags, lengths), briefest, lengths).tolist()
+    first: dict[frozenset[str], str] = {}
+    chosen = (each[:length] for each, length in zip(tags, lengths, strict=True))
+    return numbered([first.setdefault(frozenset(each), _name(each)) for each in chosen])
+
+
+def _shared(tags: Sequence[Sequence[str]], lengths: Sequence[int]) -> list[bool]:
+    keys = [frozenset(each[:length]) for each, length in zip(tags, lengths, strict=True)]
+    uses = Counter(keys)
+    return [uses[key] > 1 for key in keys]
 
 
 def _plain(tag: str) -> str:

@@ -9,7 +9,7 @@ from ksil_viz.engine.result import Result, hovered_columns
 from ksil_viz.geometry.projection import axis_columns
 from ksil_viz.page.messages import Report
 
-MOST_NAMED_COLUMNS = 20
+MOST_NAMED_COLUMNS, LONGEST_LIST = 20, 400
 
 
 def head_of(result: Result, title: str | None = None, notes: str | None = None) -> Report:
@@ -35,7 +35,11 @@ def _left_out(result: Result) -> Iterator[str]:
 def _clustered(result: Result) -> str:
     dataset, model = result.dataset, result.found.origin.model
     answer, columns = result.clustering.answer, listing(dataset.columns, MOST_NAMED_COLUMNS)
-    by_name = isinstance(dataset.columns[0], str) and len(dataset.columns) <= 300
+    by_name = (
+        isinstance(dataset.columns[0], str)
+        and len(dataset.columns) <= 300
+        and len(columns) <= LONGEST_LIST
+    )
     what = columns if by_name else count(len(axis_columns(dataset)), "column")
     by = "" if model is None else f", found by {type(last_step(model)).__name__}"
     total, kept = len(dataset.input_index), int(answer.sizes.sum())

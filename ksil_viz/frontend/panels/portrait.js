@@ -74,14 +74,19 @@ export function cellsOf({ cells }) {
 /** Size, mean and stability. @param {Frame} frame @param {Stability} stability @param {number} cluster */
 export function figures({ sizes, means }, { values, note: title }, cluster) {
   const steady = values?.[cluster];
+  const isTested = typeof steady === "number";
   return [
-    html("span", {}, `${counted(sizes[cluster], "row")} (${percent(sizes[cluster] / sum(sizes))})`),
-    html("span", { title: "Its mean silhouette" }, ` · mean ${fixed(means[cluster], 2)}`),
-    typeof steady === "number" &&
-      html(
-        "span",
-        { title, "data-stability": steady },
-        explained(` · stability ${fixed(steady, 2)}`),
-      ),
+    html(
+      "span",
+      {},
+      `${counted(sizes[cluster], "row")} (${percent(sizes[cluster] / sum(sizes))}) · `,
+    ),
+    html(
+      "span",
+      { title: "Its mean silhouette" },
+      `mean ${fixed(means[cluster], 2)}${isTested ? " · " : ""}`,
+    ),
+    isTested &&
+      html("span", { title, "data-stability": steady }, explained(`stability ${fixed(steady, 2)}`)),
   ];
 }
