@@ -191,7 +191,7 @@ def _exclude(session: Session, _: Message) -> None:
 def _line(result: Result, number: int) -> EditLine | None:
     log, found = result.settings.edits, result.found
     if isinstance(change := log.in_force[number], Exclusion):
-        few = listing(result.dataset.input_index[change.rows.positions], MOST_NAMED_ROWS)
+        few = listing(result.row_names[change.rows.positions], MOST_NAMED_ROWS)
         text = f"Excluded {count(len(change.rows), 'row')}: {few}"
         return {"number": number, "kind": "exclude", "text": text}
     now, name = _matches(found, log), f"“{change.name}”" if change.name else ""

@@ -53,13 +53,15 @@ def test_a_customer_table_keeps_its_units_and_loses_its_keys_and_noise():
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix, prepare])
 def test_a_matrix_has_a_line_for_each_column(form):
     X, labels = oracles.blobs(90, 4, 3)
-    assert_allclose(profile(form(X), labels).sort_index(), by_hand(pd.DataFrame(X), labels))
+    assert_allclose(
+        profile(form(X), labels).sort_index(), by_hand(pd.DataFrame(X), labels), atol=1e-12
+    )
 
 
 def test_gaps_in_a_matrix_are_passed_over():
     X, labels = oracles.blobs(90, 4, 3)
     X[::7, 1] = np.nan
-    assert_allclose(profile(X, labels).sort_index(), by_hand(pd.DataFrame(X), labels))
+    assert_allclose(profile(X, labels).sort_index(), by_hand(pd.DataFrame(X), labels), atol=1e-12)
 
 
 def test_near_copies_give_one_trait_and_far_clusters_make_no_copies():

@@ -231,6 +231,6 @@ def test_far_rows_are_drawn_at_the_edge_and_can_be_lassoed_there():
     x, y = (oracles.unpack(scene[each]) for each in "xy")
     assert oracles.unpack(scene["far"]).tolist() == [5]
     assert np.ptp(x) < 1.1 * np.ptp(np.delete(X[:, 0], 5))
-    corners = np.array([x[5], y[5]]) + [[-0.1, -0.1], [0.1, -0.1], [0, 0.1]]
+    corners = np.add([x[5], y[5]], [[-0.1, -0.1], [0.1, -0.1], [0, 0.1]])
     page_side.select(inspector, lasso=corners.tolist())
     assert inspector.selection == [5]
