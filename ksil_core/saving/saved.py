@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -132,6 +133,32 @@ class SavedClustering:
             raise ValueError("There are no rows to check.")
         values = self.space.read(source, quietly=True)
         return Batch(self, values, index_of(source)).drift(self.summaries)
+
+    def to_sql(
+        self, table: str | tuple[str, ...], dialect: str = "duckdb", *, column: str = "cluster"
+    ) -> str:
+        """Write one SELECT that gives a table's rows with the labels that `predict` gives them.
+
+        It needs sqlglot, which the extra ``sql`` brings.
+
+        Parameters
+        ----------
+        table : str or tuple of str
+            The name of a table or a view with the fitted columns. A dot parts a schema from it; for
+            a name that holds a dot, give the parts as a tuple.
+        dialect : {"duckdb", "sqlite", "postgres"}
+        column : str
+            The name of the column that is added. It is NULL where a row cannot be placed.
+
+        Returns
+        -------
+        str
+        """
+        if find_spec("sqlglot") is None:
+            raise ImportError('to_sql needs sqlglot. Install it, or ksil-viz\'s extra "sql".')
+        from ksil_core.saving.sql.query import query_of
+
+        return query_of(self, table, dialect, column)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write it as JSON. If that fails, a file that was there stays as it was.

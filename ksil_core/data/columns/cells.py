@@ -13,14 +13,20 @@ import pandas as pd
 from ksil_core.arrays import Array
 
 PLACEHOLDER = re.compile(r"(?i)|[-–—?.*_]+|#?n[/.]?a\.?|nan|null|none|missing|unknown|#\w+[/!?0]*")
-_NO_ANSWER = (
-    r"(i )?(don'?t|do not) know|dk|(i am |i'm )?(not sure|unsure)|(can'?t|cannot) (say|choose)"
-    r"|no (answer|response|opinion|data)|not (applicable|asked|answered|stated|specified|available)"
-    r"|(does not|doesn'?t) apply( to me)?|no experience|(i )?(haven'?t|have not|never) used.*"
-    r"|refus(ed|al)( to answer)?|skipped|blank|unanswered|n/?a|<na>"
-    r"|(i |i'd |i would |would )?(prefer|rather) not( to)? (say|answer|disclose)"
-    r"|declined? to (answer|say|state)"
+NO_ANSWERS = (
+    "(i )?(don'?t|do not) know",
+    "(i am |i'm )?(not sure|unsure)",
+    "(can'?t|cannot) (say|choose)",
+    "no (answer|response|opinion|data|experience)",
+    "not (applicable|asked|answered|stated|specified|available)",
+    "(does not|doesn'?t) apply( to me)?",
+    "(i )?(haven'?t|have not|never) used.*",
+    "refus(ed|al)( to answer)?",
+    "(dk|skipped|blank|unanswered|n/?a|<na>)",
+    "(i |i'd |i would |would )?(prefer|rather) not( to)? (say|answer|disclose)",
+    "declined? to (answer|say|state)",
 )
+_NO_ANSWER = "|".join(NO_ANSWERS)
 _CODE = r"\(?-?\d+\)? ?[-–.:=]? ?"  # as in "9 - Refused"
 NO_ANSWER = re.compile(rf"({_CODE})?({_NO_ANSWER})( ?[/,] ?({_NO_ANSWER}))*( \(.*\))?")
 

@@ -1,0 +1,1 @@
+"""A saved clustering as one SELECT. Only this folder needs sqlglot."""

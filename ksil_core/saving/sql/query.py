@@ -1,0 +1,226 @@
+"""The whole query. Its steps lie inside a subquery, so that it adds no column but the label."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any
+
+from ksil_core import checks
+from ksil_core.arrays import slices
+from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.columns.levels import Category
+from ksil_core.data.preparation import Preparation
+from ksil_core.distances.points import TIE
+from ksil_core.limits import MAX_MAGNITUDE
+from ksil_core.saving.space import Affine
+from ksil_core.saving.splits import Split
+from ksil_core.saving.sql.cells import Step, reading
+from ksil_core.saving.sql.dialects import DIALECTS, SPACES, Dialect, real
+from ksil_core.wording import quoted
+
+if TYPE_CHECKING:
+    from ksil_core.saving.saved import SavedClustering
+
+ROW = "row_to_label"
+MOST_COLUMNS = 1_600  # in one SELECT of PostgreSQL's
+MOST_TERMS = 100_000
+AT_ONCE = 50  # terms of a sum, or arguments of a function, so that no database finds it too deep
+CURVES = {
+    "line": "{x}",
+    "log": "LN(CASE WHEN {x} > 0 THEN {x} END)",
+    "signed log": "SIGN({x}) * LN(1 + ABS({x}))",
+    "asinh": "ASINH({x} / {knee})",
+}
+
+
+def query_of(saved: "SavedClustering", table: Any, dialect_name: str, column: str) -> str:
+    """Write the SELECT. NULL spreads from any value that keeps a row from being placed."""
+    dialect = DIALECTS[checks.one_of("dialect", dialect_name, tuple(DIALECTS))]
+    source, label = _table(table, dialect), dialect.identifier(_name("column", column))
+    _check_writable(saved)
+    steps = list(_prepared(saved.preparation, dialect))
+    steps += [_mapped(saved.affine, list(steps[-1]))] if saved.affine else []
+    steps += _on_sphere(list(steps[-1])) if saved.spherical else []
+    steps += _chosen(saved, list(steps[-1]), dialect)
+    if (widest := max(map(len, steps))) > MOST_COLUMNS:
+        raise ValueError(f"The query would need {widest:,} columns at once, which is too many.")
+    answer, last = dialect.written(_answer(saved.answers, dialect)), f"step{len(steps)}"
+    if dialect.carries_row:
+        selects = _selects([{ROW: ROW} | step for step in steps], f"{source} AS {ROW}", dialect)
+        return f"SELECT {ROW}.*, {answer} AS {label} FROM (\n{selects}\n  SELECT * FROM {last}\n)"
+    return (
+        f"SELECT {ROW}.*, (\n{_selects(steps, '', dialect)}\n  SELECT {answer} FROM {last}\n"
+        f") AS {label} FROM {source} AS {ROW}"
+    )
+
+
+def _name(parameter: str, name: Any) -> str:
+    if not (isinstance(name, str) and name):
+        checks.refuse(parameter, "a name", name)
+    return name
+
+
+def _table(table: Any, dialect: Dialect) -> str:
+    parts = table if isinstance(table, tuple) and table else _name("table", table).split(".")
+    return ".".join(dialect.identifier(_name("Each part of table", part)) for part in parts)
+
+
+def _check_writable(saved: "SavedClustering") -> None:
+    preparation, seen = saved.preparation, dict[str, Any]()
+    if preparation.is_space or not preparation.knows_names:
+        raise ValueError(
+            "SQL reads columns by name, but this was fitted to a matrix without names."
+        )
+    for name in preparation.columns:
+        if not isinstance(name, str | int) or name == "":
+            raise ValueError(
+                f"{name!r} cannot be a column's name in SQL. Rename it, and fit again."
+            )
+        if (other := seen.setdefault(str(name).lower(), name)) is not name:
+            raise ValueError(
+                f"SQL does not tell the columns {quoted(other)} and {quoted(name)} apart."
+            )
+    terms = len(saved.all_labels) * saved.centers.shape[1]
+    terms += saved.affine.weights.size if saved.affine else 0
+    if terms > MOST_TERMS:
+        raise ValueError(f"The query would have {terms:,} terms, past the limit of {MOST_TERMS:,}.")
+
+
+def _selects(steps: Sequence[Step], first_source: str, dialect: Dialect) -> str:
+    selects = (
+        f"  step{at + 1} AS ({_select(step, f'step{at}' if at else first_source, dialect)})"
+        for at, step in enumerate(steps)
+    )
+    return "  WITH\n" + ",\n".join(selects)
+
+
+def _select(step: Step, source: str, dialect: Dialect) -> str:
+    kept = ", ".join(name for name, text in step.items() if text == name)
+    made = [f"{dialect.written(text)} AS {name}" for name, text in step.items() if text != name]
+    ending = f"FROM {source} {dialect.fence}" if source else dialect.fence
+    lines = ",\n    ".join(filter(None, [kept, *made]))
+    return f"SELECT\n    {lines}\n  {ending.strip()}"
+
+
+def _shared_texts(preparation: Preparation, dialect: Dialect) -> Step:
+    """Write once the long texts that the reading of every column uses."""
+    kinds, texts = {reader.literal for reader in preparation.readers}, Step()
+    if False in kinds:
+        texts["no_answer"] = dialect.text(dialect.no_answer)
+    if True in kinds:
+        texts["placeholder"] = dialect.text(dialect.placeholder)
+        texts["spaces"] = " || ".join(map(dialect.letter, SPACES))
+    return texts
+
+
+def _prepared(preparation: Preparation, dialect: Dialect) -> Iterator[Step]:
+    """Read, fill and scale."""
+    cells = (f"{ROW}.{dialect.identifier(str(name))}" for name in preparation.columns)
+    readings = [
+        reading(reader, cell, at, dialect)
+        for at, (reader, cell) in enumerate(zip(preparation.readers, cells, strict=True))
+    ]
+    step = _shared_texts(preparation, dialect)
+    for parts in zip_longest(*(steps for steps, _ in readings), fillvalue=Step()):
+        yield step | {name: text for part in parts for name, text in part.items()}
+        step = _kept([*step, *(name for part in parts for name in part)])
+    yield (step := {f"value{at}": value for at, (_, value) in enumerate(readings)})
+    if preparation.fills is not None:
+        gaps = _sum([f"CASE WHEN {name} IS NULL THEN 1 ELSE 0 END" for name in step])
+        yield _kept(step) | {
+            "can_fill": f"{gaps} <= {math.floor(preparation.most_gaps * len(step))}"
+        }
+    yield (step := {f"x{at}": each for at, each in enumerate(_features(preparation))})
+    if scales := preparation.scaling.columns:
+        yield {name: _scaled(name, scale) for name, scale in zip(step, scales, strict=True)}
+
+
+def _features(preparation: Preparation) -> Iterator[str]:
+    fills = None if preparation.fills is None else iter(preparation.fills)
+    for at, reader in enumerate(preparation.readers):
+        value = f"value{at}"
+        for level in range(len(reader.features)):
+            known = f"WHEN ABS({value}) <= {real(MAX_MAGNITUDE)} THEN {value}"
+            if isinstance(reader, Category):
+                known = f"WHEN {value} = {level} THEN 1 WHEN {value} <> {level} THEN 0"
+            gap = f" WHEN {value} IS NULL AND can_fill THEN {real(next(fills))}" if fills else ""
+            yield f"CAST(CASE {known}{gap} END AS DOUBLE)"
+
+
+def _scaled(name: str, scale: ColumnScale) -> str:
+    ends, unknown = (("<", scale.low), (">", scale.high)), scale.unknown
+    beyond = [
+        f"WHEN {name} {sign} {real(end)} THEN {real(end if unknown is None else unknown)}"
+        for sign, end in ends
+        if math.isfinite(end)
+    ]
+    within = f"CASE {' '.join(beyond)} ELSE {name} END" if beyond else name
+    bent = CURVES[scale.curve].format(x=within, knee=real(scale.knee))
+    return f"({bent} - {real(scale.center)}) / {real(scale.spread)}"
+
+
+def _mapped(affine: Affine, names: Sequence[str]) -> Step:
+    if affine.weights.ndim == 1:
+        sums = [f"{name} * {real(w)}" for name, w in zip(names, affine.weights, strict=True)]
+    else:
+        sums = [
+            _sum([f"{name} * {real(w)}" for name, w in zip(names, weights, strict=True)])
+            for weights in affine.weights.T
+        ]
+    return {f"x{at}": f"{sums[at]} + {real(offset)}" for at, offset in enumerate(affine.offset)}
+
+
+def _on_sphere(names: Sequence[str]) -> list[Step]:
+    length = f"NULLIF(SQRT({_sum([f'{name} * {name}' for name in names])}), 0)"
+    return [_kept(names) | {"size": length}, {name: f"{name} / size" for name in names}]
+
+
+def _chosen(saved: "SavedClustering", names: Sequence[str], dialect: Dialect) -> Iterator[Step]:
+    """Find the nearest of the centres and of each split's parts, and then follow the splits."""
+    place, choices = saved.all_labels.index, [Split((), saved.labels, saved.centers), *saved.splits]
+    yield (
+        step := {
+            f"distance{place(label)}": _sum(
+                [f"POWER({name} - {real(c)}, 2)" for name, c in zip(names, center, strict=True)]
+            )
+            for each in choices
+            for label, center in zip(each.labels, each.centers, strict=True)
+        }
+    )
+    groups = [list(map(place, each.labels)) for each in choices]
+    yield _kept(step) | {
+        f"least{at}": f"{_least([f'distance{code}' for code in codes], dialect)} * {real(TIE)}"
+        for at, codes in enumerate(groups)
+    }
+    nearest = [
+        f"CASE {' '.join(f'WHEN distance{code} <= least{at} THEN {code}' for code in codes)} END"
+        for at, codes in enumerate(groups)
+    ]
+    yield (step := {"code": nearest[0]} | {f"part{at}": e for at, e in enumerate(nearest[1:])})
+    for at, split in enumerate(saved.splits):
+        is_split = dialect.among.format(x="code", keys=", ".join(str(place(e)) for e in split.of))
+        yield _kept(step) | {"code": f"CASE WHEN {is_split} THEN part{at} ELSE code END"}
+
+
+def _answer(answers: Sequence[Any], dialect: Dialect) -> str:
+    is_text = any(isinstance(each, str) for each in answers)  # a column has one type
+    written = (dialect.text(str(each)) if is_text else str(each) for each in answers)
+    return f"CASE code {' '.join(f'WHEN {at} THEN {each}' for at, each in enumerate(written))} END"
+
+
+def _kept(names: Any) -> Step:
+    return {name: name for name in names}
+
+
+def _sum(terms: Sequence[str]) -> str:
+    parts = [" + ".join(terms[span]) for span in slices(len(terms), AT_ONCE)]
+    return parts[0] if len(parts) == 1 else _sum([f"({part})" for part in parts])
+
+
+def _least(names: Sequence[str], dialect: Dialect) -> str:
+    if len(names) == 1:
+        return names[0]
+    parts = (names[span] for span in slices(len(names), AT_ONCE))
+    return _least(
+        [f"{dialect.least}({', '.join(p)})" if len(p) > 1 else p[0] for p in parts], dialect
+    )
