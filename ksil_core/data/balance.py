@@ -77,10 +77,13 @@ def _top_end(ordered: Array) -> _End:
 
 
 def _is_group(ordered: Array, widest: float) -> bool:
-    """Placeholders repeat one value and slips scatter widely; a group does neither."""
+    """Placeholders repeat one value and slips scatter widely; a group, or a few, do neither."""
     if len(ordered) < GROUP_ROWS or _count_values(ordered) == 1 or _are_codes(ordered):
         return False
-    return bool(ordered[-1 - len(ordered) // 10] - ordered[0] < widest)
+    if ordered[-1 - len(ordered) // 10] - ordered[0] < widest:
+        return True
+    at = int(np.diff(ordered).argmax()) + 1
+    return all(_is_group(part, widest) for part in (ordered[:at], ordered[at:]))
 
 
 def _are_codes(ordered: Array) -> bool:
