@@ -43,12 +43,22 @@ def has_k(model: Any) -> bool:
     return is_whole(settings.get("n_clusters", settings.get("n_components")))
 
 
+def reads_density(model: Any) -> bool:
+    """Tell whether a model's clusters are the places where rows crowd."""
+    return not has_k(model) and bool(_counts(parameters(model)))
+
+
+def rows_for(model: Any) -> int:
+    """Say how many rows a model fits quickly."""
+    return next((rows for kind, rows in ROWS_FOR.items() if isinstance(model, kind)), MOST_ROWS)
+
+
 def share_for(model: Any, n_rows: int, n_clusters: int) -> float:
     """Choose the share of the rows in a resample, or refuse if no quick refit would be fair."""
     name, settings = type(model).__name__, parameters(model)
     if hasattr(settings.get("connectivity"), "shape"):
         raise ValueError(f"This {name} has a connectivity matrix, which fits no other rows.")
-    most = next((rows for kind, rows in ROWS_FOR.items() if isinstance(model, kind)), MOST_ROWS)
+    most = rows_for(model)
     if has_k(model):
         # A tiny table has too few rows in a half to fill the clusters.
         share = HALF if n_rows >= 6 * n_clusters else MOST

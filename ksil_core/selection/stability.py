@@ -13,7 +13,7 @@ from ksil_core.checks import SEED_LIMIT
 from ksil_core.data.labels import Labeling
 from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.scoring.findings import Finding
-from ksil_core.selection import resampling
+from ksil_core.selection import clumps, resampling
 from ksil_core.selection.estimators import fit_labels
 from ksil_core.steps import Steps, stage
 from ksil_core.wording import listing
@@ -31,7 +31,8 @@ class Stability:
     Attributes
     ----------
     clusters : ndarray
-        By cluster code, the mean Jaccard overlap with the closest cluster of a refit.
+        By cluster code, the mean Jaccard overlap with the closest cluster of a refit. For a model
+        that reads density, that is times the chance that the cluster is no mere clump.
     company : ndarray
         By row, the share of refits that put it in that closest cluster. NaN for noise, and for a
         row that no refit placed.
@@ -128,12 +129,18 @@ def stability(
         stays[refit.placed] += refit.stayed
 
     small = counts.sum() < THREADED_ROWS
-    yield from workers.gather(_attempt, (job,), tasks, take, small=small)
+    yield from stage(workers.gather(_attempt, (job,), tasks, take, small=small), 0, 0.8)
     if len(failures) > RESAMPLES / 2:
         name = type(model).__name__
         raise ValueError(f"{name} could not be refitted to a resample. {failures[0]}")
     company = np.where((looks > 0) & (codes >= 0), stays / np.maximum(looks, 1), np.nan)
     clusters = np.mean(overlaps, axis=0)
+    if resampling.reads_density(model):
+        rows = np.arange(len(codes)) if share == resampling.MOST else tasks[0][0]
+        final, sample = np.append(merged, -1)[codes[rows]], _rows_of(X, rows, model)
+        clusters *= 1 - (
+            yield from stage(clumps.chances(sample, final, len(clusters), model), 0.8, 1)
+        )
     return Stability(frozen(clusters), frozen(company), len(overlaps), int(counts.sum()))
 
 
@@ -152,9 +159,7 @@ def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
 
 def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     model = resampling.for_resample(job.model, job.share, seed)
-    pairs = models.takes_pairs(model)
-    sample = job.X[rows][:, rows] if pairs else job.X[rows]
-    labels = yield from stage(fit_labels(model, sample, SERIAL), 0, 0.8)
+    labels = yield from stage(fit_labels(model, _rows_of(job.X, rows, model), SERIAL), 0, 0.8)
     names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]
     found = names.get_indexer(labels)
     # The last line and column are noise, which -1 indexes.
@@ -167,6 +172,10 @@ def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     everywhere = yield from stage(_placed(model, job.X, names), 0.8, 1)
     everywhere[rows] = found
     return _Refit(jaccard, slice(None), holds[final[job.codes], everywhere])
+
+
+def _rows_of(X: Any, rows: Array, model: Any) -> Any:
+    return X[rows][:, rows] if models.takes_pairs(model) else X[rows]
 
 
 def _placed(model: Any, X: Any, names: pd.Index) -> Steps[Array]:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.spatial.distance import cdist
-from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
-from sklearn.datasets import make_blobs
+from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans
+from sklearn.datasets import make_blobs, make_moons
 
 from ksil_core import KSil
 from ksil_core.data.matrix import read_matrix
@@ -68,6 +68,23 @@ def test_dbscan(metric):
     found, codes = refitted(X if metric == "euclidean" else cdist(X, X), DBSCAN(2, metric=metric))
     assert found.clusters.min() > 0.9
     assert_array_equal(np.isnan(found.company), codes < 0)
+
+
+@pytest.mark.parametrize("model", [DBSCAN(0.035), DBSCAN(0.045), HDBSCAN(copy=True)], ids=str)
+def test_chance_clumps_are_not_stable(model):
+    found, codes = refitted(np.random.default_rng(0).random((600, 2)), model)
+    assert codes.max() > 10
+    assert found.clusters.max() < 0.5
+
+
+def test_curved_tiny_and_embedded_clusters_are_no_chance_clumps():
+    rng = np.random.default_rng(0)
+    moons = make_moons(400, noise=0.06, random_state=0)[0]
+    X = np.vstack([moons, rng.normal(6, 0.04, (8, 2))])
+    assert list(refitted(X, DBSCAN(0.17))[0].clusters > 0.85) == [True] * 3
+    spots = make_blobs(200, centers=[[2, 2], [7, 7]], cluster_std=0.4, random_state=0)[0]
+    found, codes = refitted(np.vstack([spots, 10 * rng.random((300, 2))]), DBSCAN(0.4))
+    assert_array_equal(found.clusters > 0.75, np.bincount(codes[codes >= 0]) > 80)
 
 
 def test_counts_of_rows_shrink_with_the_sample_or_it_is_refused():
