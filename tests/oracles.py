@@ -53,6 +53,14 @@ def three_groups(n_rows=600):
     return pd.DataFrame(X, columns=[*"abc"]), groups
 
 
+def nested(far=2, near=3, size=60):
+    """Far groups that are each made of clear ones, with the labels of those."""
+    corners = np.array([[0, 0], [1, 0.8], [-0.2, 1.2]])
+    centers = (60 * corners[:far, None] + 9 * corners[:near]).reshape(-1, 2)
+    X, groups = make_blobs([size] * len(centers), centers=centers, random_state=0)
+    return pd.DataFrame(X, columns=[*"ab"]), groups
+
+
 def customers(n_rows=1500, seed=0):
     """Three segments, with an ID, a postcode, skewed spending, rare flags, a sentinel and gaps."""
     rng = np.random.default_rng(seed)

@@ -4,6 +4,7 @@ Along the line through two centres, a cloud with one hump is never thinner in th
 both ends. So rows are counted at each centre and between them, and the counts compared.
 """
 
+from enum import IntEnum
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -27,6 +28,19 @@ DEEP, LEVEL = 0.5, 0.75  # a valley's count over the lower end's: a gap below, n
 WIDE = 0.6  # an empty stretch this long, of the two clusters' whole reach, needs no counting
 CUT_ROWS = 12  # on the border, without which a level count means nothing
 TOUCHING_ROWS = 60
+# The halves of a bell lie 2.65 standard deviations apart, and those of an even block 3.46.
+NEAR_A_BELL, PAST_A_BELL, PAST_ANY = 2.9, 3.0, 4.0
+TAPERING = 2.2  # a kurtosis; a block's halves have 1.8, and a whole bell 3
+
+
+class Clarity(IntEnum):
+    """How clear a border is."""
+
+    CUT = 0  # as through one group
+    DOUBTFUL = 1
+    DISTINCT = 2  # clearer than any cut through a bell or a block, though not through a long tail
+    APART = 3  # clearer than a cut through one group of any shape
+    GAP = 4
 
 
 class Valleys:
@@ -44,10 +58,12 @@ class Valleys:
         others = [(self._halves != half) | (self.sizes < 2)[self._codes] for half in (0, 1)]
         self._centers = [self._points.means(self._codes, n_clusters, 1.0 * o) for o in others]
         self._squared = np.where(self._halves, *map(self._points.squared_to, self._centers[::-1]))
+        self._known: dict[tuple[int, int], tuple[Array, Array]] = {}
 
-    def neighbours(self) -> list[tuple[int, int]]:
-        """List the pairs that join all clusters, each to those nearest to it."""
-        present = np.flatnonzero(self.sizes)
+    def neighbours(self, least_rows: int = 1) -> list[tuple[int, int]]:
+        """List the pairs that join all clusters of so many rows, each to those nearest to it."""
+        if len(present := np.flatnonzero(self.sizes >= least_rows)) < 2:
+            return []
         centers = (self._centers[0] + self._centers[1])[present]
         apart = cdist(centers, centers)
         tree = minimum_spanning_tree(apart / (apart.max() or 1) + 1)  # 0 would mean no link
@@ -61,10 +77,35 @@ class Valleys:
         is_deep = valley <= DEEP * end and bdtr(valley, valley + end, 0.5) < CHANCE
         return bool(is_deep) or _is_far_apart(places)
 
+    def clarity(self, first: int, second: int) -> Clarity:
+        """Grade the border between two clusters."""
+        if self.is_gap(first, second):
+            return Clarity.GAP
+        places, rows = self._places(first, second)
+        sides = [places[self._codes[rows] == cluster] for cluster in (first, second)]
+        if not all(len(side) > 1 and side.std() for side in sides):
+            return Clarity.CUT
+        apart, (valley, end) = _separation(*sides), self._counts(places)
+        if apart >= PAST_ANY and valley < end:
+            return Clarity.APART
+        scores = np.concatenate([(side - side.mean()) / side.std() for side in sides])
+        if apart < NEAR_A_BELL or np.mean(scores**4) < TAPERING:
+            return Clarity.CUT
+        return Clarity.DISTINCT if apart >= PAST_A_BELL else Clarity.DOUBTFUL
+
+    def distance(self, first: int, second: int) -> float:
+        """Measure from one cluster's centre to another's."""
+        return float(np.linalg.norm(sum(c[first] - c[second] for c in self._centers)) / 2)
+
+    def tightness(self) -> float:
+        """Average the rows' silhouettes, by their distances to the two nearest centres."""
+        own, other = np.sqrt(np.partition(self._squared.clip(min=0), 1, axis=0)[:2])
+        return float(1 - np.mean(own / np.where(other > 0, other, 1)))
+
     def border(self, first: int, second: int) -> Border:
         """Say what lies between two clusters."""
-        if self.is_gap(first, second):
-            return "gap"
+        if (clarity := self.clarity(first, second)) >= Clarity.DISTINCT:
+            return "gap" if clarity == Clarity.GAP else "unclear"
         places, rows = self._places(first, second)
         valley, end = self._counts(places)
         if valley < max(LEVEL * end, CUT_ROWS):
@@ -75,6 +116,11 @@ class Valleys:
 
     def _places(self, first: int, second: int) -> tuple[Array, Array]:
         """Return the rows near the line, and their places on it: 0 and 1 at the two clusters."""
+        if (first, second) not in self._known:
+            self._known[first, second] = self._along_the_line(first, second)
+        return self._known[first, second]
+
+    def _along_the_line(self, first: int, second: int) -> tuple[Array, Array]:
         nothing = np.empty(0), np.empty(0, dtype=np.intp)
         lengths = np.array([((c[first] - c[second]) ** 2).sum() for c in self._centers])
         if self.sizes[[first, second]].min() < LEAST_ROWS or not lengths.all():
@@ -104,6 +150,13 @@ class Valleys:
         apart = distances(flip(extend(X[rows], origin)), extend(X[pair], origin))
         nearest = pair[np.argpartition(apart, 4, axis=1)[:, :4]]
         return bool((self._codes[nearest] != self._codes[rows, None]).any())
+
+
+def _separation(first: Array, second: Array) -> float:
+    """Count the standard deviations between two sets of places, less one standard error."""
+    apart = (second.mean() - first.mean()) / np.sqrt((first.var() + second.var()) / 2)
+    variance = 1 / len(first) + 1 / len(second) + apart**2 / (2 * (len(first) + len(second)))
+    return float(apart - np.sqrt(variance))
 
 
 def _is_far_apart(places: Array) -> bool:

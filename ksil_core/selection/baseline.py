@@ -12,6 +12,7 @@ from ksil_core.scoring.discreteness import categories_in, with_levels_dense
 REFERENCE_ROWS = 1_000  # the score of structureless data hardly changes beyond this
 KINDS = ("box", "hump")
 FEW_VALUES = 20
+MOST_WEAKENED = 0.85  # a flag's correlations say too little of a cloud behind it to be raised more
 HANDFUL, FAR_OUT = 5, 2.5
 
 
@@ -54,11 +55,24 @@ def _box(centered: Array, rng: np.random.Generator) -> Array:
 def _hump(X: Array, rng: np.random.Generator) -> Array:
     """Keep the rank correlations and each column's skew, tails and steps, but only one hump."""
     values = np.column_stack([_one_humped(np.sort(column)) for column in X.T])
+    variances, axes = _smooth_cloud(X)
+    cloud = rng.standard_normal((len(X), len(variances))) * np.sqrt(variances) @ axes
+    return np.take_along_axis(values, cloud.argsort(axis=0).argsort(axis=0), axis=0)
+
+
+def _smooth_cloud(X: Array) -> tuple[Array, Array]:
+    """Return the variances and axes of a Gaussian cloud that has X's ranks once cut into its steps.
+
+    Steps weaken correlations. Unless that is undone, a reference is weakened twice, and ratings
+    that all measure one thing beat it.
+    """
+    smooth = ndtri((np.arange(len(X)) + 0.5) / len(X))
     scores = ndtri((rankdata(X, axis=0) - 0.5) / len(X))
     scores -= scores.mean(axis=0)
-    _, lengths, axes = np.linalg.svd(scores / (scores.std(axis=0) + 1e-12), full_matrices=False)
-    cloud = rng.standard_normal((len(X), len(lengths))) * lengths @ axes
-    return np.take_along_axis(values, cloud.argsort(axis=0).argsort(axis=0), axis=0)
+    scores /= scores.std(axis=0) + 1e-12
+    kept = (smooth @ np.sort(scores, axis=0) / (len(X) * smooth.std())).clip(MOST_WEAKENED, 1)
+    _, lengths, axes = np.linalg.svd(scores / kept, full_matrices=False)
+    return (lengths**2 / len(X) - axes**2 @ (1 / kept**2 - 1)).clip(min=0), axes
 
 
 def _one_humped(ordered: Array) -> Array:

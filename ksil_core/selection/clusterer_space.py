@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,11 @@ from ksil_core.data.table import as_source
 from ksil_core.distances.points import Points
 from ksil_core.fitting.workspace import on_sphere
 from ksil_core.models import ending_in, fit_front, last_step, seeded, takes_raw_rows, unwrapped
+from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.selection import trial
 from ksil_core.selection.estimators import raw_rows
+from ksil_core.selection.fixed_sample import FixedSample
 from ksil_core.steps import Steps
 
 
@@ -55,6 +58,16 @@ class ClustererSpace:
     def nbytes(self) -> int:
         """Roughly the memory that it holds."""
         return 2 * self.points.nbytes
+
+    @cached_property
+    def order(self) -> Array:
+        """An order of the rows that depends on their values alone."""
+        return canonical_order(self.points.X)
+
+    @cached_property
+    def fixed_sample(self) -> FixedSample:
+        """The rows on which k is judged."""
+        return FixedSample(self.points, self.order, self.clusterer, self.spherical)
 
     @property
     def all_rows(self) -> Matrix:

@@ -8,22 +8,23 @@ import pandas as pd
 
 from ksil_core import checks
 from ksil_core.arrays import Array
-from ksil_core.ordering import canonical_order
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import dominant_column
 from ksil_core.selection import criteria, structure, tables
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.sweep import Sweep, make_plan
-from ksil_core.selection.verdict import Verdict, judge
+from ksil_core.selection.verdict import Verdict, judging
+from ksil_core.steps import Steps, stage
 from ksil_core.wording import dominance
 
 
 class CompSil:
     """Score each k by a blend of micro and macro silhouettes over repeated subsamples.
 
-    Reading a result evaluates whatever it needs. The baseline is computed only when
-    `criteria_df`, `has_structure` or `verdict` asks for it.
+    Reading a result evaluates whatever it needs. `get_optimal_k` is the published choice, which
+    favours the coarsest split, and `best_k` is the k that we recommend. The baseline is computed
+    only for `criteria_df`, or for a verdict on rows without clear groups.
 
     Parameters
     ----------
@@ -100,9 +101,10 @@ class CompSil:
         self.ground_truth = ground_truth
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
-        order = canonical_order(space.points.X) if checks.is_word(n_init, "auto") else None
+        order = space.order if checks.is_word(n_init, "auto") else None
         self.sweep = Sweep(space.points, replace(plan, spherical=space.spherical, order=order))
         self._dominant = dominant_column(space.table, space.points)
+        self._chance: structure.Chance | None = None
 
     def evaluate(self, *, baseline: bool = False) -> Self:
         """Cluster and score every subsample.
@@ -116,7 +118,7 @@ class CompSil:
         -------
         self
         """
-        if self.sweep.remaining(baseline):
+        if self.sweep.remaining(baseline=baseline):
             tracked(
                 self.sweep.steps(Workers(self.n_jobs), baseline=baseline), self.progress, "CompSil"
             )
@@ -182,7 +184,9 @@ class CompSil:
         return found[1]
 
     def get_optimal_k(self, use_lcb: bool = False) -> int:
-        """Choose k. A tie goes to the smallest, and an undefined k is never chosen.
+        """Return the k with the highest composite, as published. See `best_k` for our own choice.
+
+        A tie goes to the smallest, and an undefined k is never chosen.
 
         Parameters
         ----------
@@ -203,10 +207,24 @@ class CompSil:
         """The columns of `criteria_df` that need no baseline."""
         return criteria.criteria_table(self.evaluate().sweep)
 
-    @cached_property
+    @property
     def structure_df(self) -> pd.DataFrame:
         """The columns of `criteria_df` that tell whether there are groups at all."""
-        return structure.structure_table(self.evaluate(baseline=True).sweep, self.eps)
+        steps = self.against_chance(Workers(self.n_jobs))
+        return tracked(steps, self.progress, "CompSil").table.copy()
+
+    def against_chance(self, workers: Workers) -> Steps[structure.Chance]:
+        """Take the steps of `structure_df`.
+
+        Parameters
+        ----------
+        workers : Workers
+        """
+        if self._chance is None:
+            yield from stage(self.sweep.steps(workers, baseline=True, subsamples=False), 0, 0.9)
+            comparing = structure.against_chance(self.sweep, self.space.fixed_sample, self.eps)
+            self._chance = yield from stage(comparing, 0.9, 1)
+        return self._chance
 
     @property
     def criteria_df(self) -> pd.DataFrame:
@@ -224,13 +242,23 @@ class CompSil:
         return criteria.elbow(self.fit_criteria["wcss"], data.n_rows * data.variances.sum())
 
     @property
+    def best_k(self) -> int:
+        """The finest k with clear groups or, in one cloud, with stable segments of some size."""
+        return self.judge().recommended()
+
+    @property
+    def levels(self) -> list[int]:
+        """Each k at which the groups are clear, from coarse to fine."""
+        return list(self.judge().levels)
+
+    @property
     def has_structure(self) -> bool:
-        """Whether there are groups: a gap at some k, or a score clearly above the baseline."""
+        """Whether there are groups: a clear k, a gap, or a score clearly above the baseline."""
         return self.judge().kind != "cloud"
 
     @property
     def verdict(self) -> str:
-        """The best k, how sure it is, and what kind of groups there are, in plain words."""
+        """`best_k` and the reason for it, in plain words."""
         return self.judge().text
 
     def judge(self, use_lcb: bool = False) -> Verdict:
@@ -239,18 +267,42 @@ class CompSil:
         Parameters
         ----------
         use_lcb : bool
-            As in `get_optimal_k`.
+            As in `get_optimal_k`, which decides only where no k is clear or stable.
 
         Returns
         -------
         Verdict
-            With ``kind`` ("separate", "overlapping" or "cloud"), ``range_too_short`` and ``text``.
+            With ``kind`` ("separate", "overlapping" or "cloud"), ``best_k``, ``levels``,
+            ``is_sure``, ``range_too_short`` and ``text``.
         """
-        found = judge(self.results_df, self.structure_df, use_lcb)
+        return tracked(self.judging(use_lcb, Workers(self.n_jobs)), self.progress, "CompSil")
+
+    def judging(self, use_lcb: bool, workers: Workers) -> Steps[Verdict]:
+        """Take the steps of `judge`.
+
+        Parameters
+        ----------
+        use_lcb : bool
+        workers : Workers
+
+        Returns
+        -------
+        Verdict
+            As the generator's value.
+        """
+        found = yield from judging(
+            self.space.fixed_sample,
+            self.sweep.plan.k_values,
+            lambda: self.against_chance(workers),
+            lambda: self._peak(use_lcb, workers),
+        )
         causes = [] if self._dominant is None else [dominance(*self._dominant)]
         record = self.space.table.dataset.record if self.space.table.dataset else ()
-        causes += [note.text for note in record if note.kind == "unrelated"]
-        return replace(found, text=" ".join([found.text, *causes]))
+        return found.adding(*causes, *(note.text for note in record if note.kind == "unrelated"))
+
+    def _peak(self, use_lcb: bool, workers: Workers) -> Steps[int | None]:
+        yield from self.sweep.steps(workers, baseline=False)
+        return tables.best_k(tables.ranking(self.results_so_far(), use_lcb))
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.

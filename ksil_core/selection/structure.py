@@ -1,39 +1,75 @@
 """The evidence on whether there are groups at all: the baseline, and gaps between clusters."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
-from pandas.api.typing import DataFrameGroupBy
 from scipy import sparse
 
-from ksil_core.arrays import spread_rows
-from ksil_core.scoring.discreteness import is_mostly_absent, spread_ties
-from ksil_core.scoring.valleys import Valleys, most_rows
+from ksil_core.scoring.discreteness import spread_ties
 from ksil_core.selection.baseline import KINDS
+from ksil_core.selection.cuts import cut_of
+from ksil_core.selection.fixed_sample import FixedSample
 from ksil_core.selection.sweep import Sweep
 from ksil_core.selection.tables import subsample_table
-from ksil_core.selection.trial import Trial
+from ksil_core.steps import Steps
 
 DEVIATIONS = 3.0  # several k are tried, so one of them may be lucky
 LEAST_MARGIN = 0.02  # for large data, whose baseline hardly varies
 LEAST_LEAD = 0.5  # of the baseline, if that is less: among thousands of words all scores are tiny
-GAP_SUBSAMPLES = 3
+CLOSE = 0.15  # of the margin, to either side of the bar
+LASTING = 3  # real structure stays as k grows, so it shows at so many k; luck does not
 
 
-def structure_table(sweep: Sweep, eps: float) -> pd.DataFrame:
-    """Return for each k of a finished sweep its baseline, whether it beats that, and its gaps."""
-    baseline = baseline_table(sweep, eps)
-    scores = subsample_table(sweep.plan.k_values, sweep.subsamples, eps)
-    beats = scores.groupby("k")["composite"].mean() > baseline["bar"]
-    plan, X = sweep.plan, sweep.data.X
-    borders = _borders(sweep, sweep.subsamples[:GAP_SUBSAMPLES], 0)
-    gaps = borders.quantile(0.5, interpolation="lower").reindex(baseline.index)
-    # One word can part the texts that have it from those that do not, in random texts too.
-    if gaps["gaps"].any() and is_mostly_absent(X[plan.rows_of(0)[: most_rows(X)]]):
-        is_rare = sparse.issparse(X) and not (
-            _borders(sweep, sweep.references, plan.num_samples)["gaps"].max().any()
-        )
-        gaps["gaps"] *= beats | is_rare
-    return baseline.assign(beats_baseline=beats).join(gaps)
+@dataclass(frozen=True, eq=False)
+class Chance:
+    """How the data compares with data without structure.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By k: the baseline, the ``bar`` and whether it is cleared, ``gaps`` and ``smallest``.
+    credible : list of int
+        The k whose borders mean what they seem to.
+    has_structure, is_close : bool
+        Whether there are groups, and whether the scores only just decide that.
+    """
+
+    table: pd.DataFrame
+    credible: list[int]
+    has_structure: bool
+    is_close: bool
+
+
+def against_chance(sweep: Sweep, sample: FixedSample, eps: float) -> Steps[Chance]:
+    """Compare the fixed sample with a sweep's finished references."""
+    plan, baseline = sweep.plan, baseline_table(sweep, eps)
+    scores = subsample_table(plan.k_values, [(yield from sample.scores(plan.k_values))], eps)
+    lead = scores.set_index("k")["composite"] - baseline["bar"]
+    error = CLOSE * (baseline["bar"] - baseline["baseline"])
+    beats, cuts = lead > 0, (yield from sample.cuts(plan.k_values))
+    is_credible = not sample.may_feign_gaps or (
+        sparse.issparse(sweep.data.X) and not (yield from _references_have_gaps(sweep))
+    )
+    credible = [k for k in cuts if is_credible or beats[k]]
+    share = sample.points.n_rows / plan.n_rows
+    gaps = pd.Series({k: cut.gaps * (k in credible) for k, cut in cuts.items()}, dtype=float)
+    smallest = pd.Series({k: round(cut.smallest / share) for k, cut in cuts.items()}, dtype=float)
+    has_gaps = np.count_nonzero(gaps) >= LASTING or any(cuts[k].is_parted for k in credible)
+    passes = []
+    for least in (-error, 0, error):
+        passes.append(has_gaps or (yield from _is_no_luck(sample, lead.index[lead > least])))
+    return Chance(
+        table=baseline.assign(beats_baseline=beats, gaps=gaps, smallest=smallest),
+        credible=credible,
+        has_structure=bool(passes[1]),
+        is_close=passes[0] != passes[2],
+    )
+
+
+def _is_no_luck(sample: FixedSample, leading: pd.Index) -> Steps[bool]:
+    """One fit may by luck score well, but refits then find other clusters."""
+    return len(leading) >= LASTING or (yield from sample.first_stable(leading)) is not None
 
 
 def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
@@ -54,17 +90,11 @@ def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
     return harder.reindex(pd.Index(sweep.plan.k_values, name="k"))
 
 
-def _borders(sweep: Sweep, trials: list[Trial], first: int) -> DataFrameGroupBy:
-    """Return, by k, how many of the k - 1 borders of neighbours are gaps, and the least size."""
-    plan, lines = sweep.plan, []
-    for number, trial in enumerate(trials, first):
-        rows = plan.subsample(sweep.data, number).points.X
-        few = spread_rows(rows.shape[0], most_rows(rows))
-        X = spread_ties(rows[few])
-        for k, codes in zip(plan.k_values, trial.labels, strict=True):
-            if codes is not None:
-                valleys = Valleys(X, codes[few], int(codes.max()) + 1)
-                gaps = sum(valleys.is_gap(*pair) for pair in valleys.neighbours())
-                smallest = np.bincount(codes).min() * plan.n_rows / len(codes)
-                lines.append((k, gaps, round(smallest)))
-    return pd.DataFrame(lines, columns=["k", "gaps", "smallest"], dtype=float).groupby("k")
+def _references_have_gaps(sweep: Sweep) -> Steps[bool]:
+    plan = sweep.plan
+    for number, trial in enumerate(sweep.references, plan.num_samples):
+        X = spread_ties(plan.subsample(sweep.data, number).points.X)
+        if any(codes is not None and cut_of(X, codes).gaps for codes in trial.labels):
+            return True
+        yield 1
+    return False

@@ -43,7 +43,9 @@ class Plan:
     order: Array | None = None  # in which rows are drawn, if not as they were given
 
     def seed_of(self, number: int) -> int:
-        """Return a trial's seed."""
+        """Return a trial's seed. The references are the same for any, and so is the verdict."""
+        if number >= self.num_samples:
+            return number - self.num_samples
         return (self.seed + number) % SEED_LIMIT
 
     def rows_of(self, number: int) -> Array:
@@ -128,30 +130,29 @@ class Sweep:
 
     def __init__(self, data: Points, plan: Plan) -> None:
         self.data, self.plan = data, plan
-        self._done: list[Trial] = []
+        self._done: dict[int, Trial] = {}
 
     @property
     def subsamples(self) -> list[Trial]:
         """The finished subsamples."""
-        return self._done[: self.plan.num_samples]
+        return [self._done[n] for n in self._numbers(True, False) if n in self._done]
 
     @property
     def references(self) -> list[Trial]:
         """The finished draws of structureless data."""
-        return self._done[self.plan.num_samples :]
+        return [self._done[n] for n in self._numbers(False, True) if n in self._done]
 
-    def remaining(self, baseline: bool) -> range:
-        """Return the numbers of the trials that are left, with the references' if asked."""
-        return range(len(self._done), self.plan.num_samples + N_REFERENCES * baseline)
+    def remaining(self, *, baseline: bool, subsamples: bool = True) -> list[int]:
+        """Return the numbers of the trials that are left, of the kinds that are asked for."""
+        return [n for n in self._numbers(subsamples, baseline) if n not in self._done]
 
-    def steps(self, workers: Workers, *, baseline: bool) -> Steps[None]:
-        """Do the remaining subsamples, and the references too if asked."""
+    def steps(self, workers: Workers, *, baseline: bool, subsamples: bool = True) -> Steps[None]:
+        """Do those trials."""
+        todo = self.remaining(baseline=baseline, subsamples=subsamples)
+        small = not subsamples or self.plan.sample_rows < THREADED_ROWS
+        keep = self._done.setdefault  # two widgets may share a sweep
+        return workers.gather(_trial, (self.data, self.plan), todo, keep, small=small)
 
-        def keep(number: int, done: Trial) -> None:
-            if number == len(self._done):  # two widgets may share a sweep
-                self._done.append(done)
-
-        small = self.plan.sample_rows < THREADED_ROWS
-        return workers.gather(
-            _trial, (self.data, self.plan), self.remaining(baseline), keep, small=small
-        )
+    def _numbers(self, subsamples: bool, baseline: bool) -> range:
+        first = self.plan.num_samples
+        return range(0 if subsamples else first, first + N_REFERENCES * baseline)

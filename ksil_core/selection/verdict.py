@@ -1,93 +1,129 @@
-"""Say how many clusters there are, how sure that is, and what kind of groups they are."""
+"""Recommend one k, with the reason, and say what kind of groups there are."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-import pandas as pd
+from ksil_core.scoring.valleys import Clarity
+from ksil_core.selection import levels
+from ksil_core.selection.fixed_sample import FixedSample
+from ksil_core.selection.levels import Cuts
+from ksil_core.selection.structure import Chance
+from ksil_core.steps import Steps, stage
 
-from ksil_core.selection.baseline import HANDFUL
-from ksil_core.selection.tables import best_k, ranking
-
-WITHIN_ERROR = 2.0  # standard errors of the difference
-CLOSE = 0.01
 FEW_ROWS = 40
+ONE_CLOUD = "The rows form one cloud, so no k is true."
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """What a sweep found."""
+    """What a sweep found.
+
+    Attributes
+    ----------
+    kind : {"separate", "overlapping", "cloud"}
+    text : str
+    best_k : int or None
+        The recommendation. It is None only if no k could be scored.
+    levels : tuple of int
+        Each k at which the groups are clear, from coarse to fine.
+    is_sure : bool
+        If not, the text says so.
+    range_too_short : bool
+        Whether the groups are still clear at the last k.
+    """
 
     kind: Literal["separate", "overlapping", "cloud"]
     text: str
+    best_k: int | None = None
+    levels: tuple[int, ...] = ()
+    is_sure: bool = True
     range_too_short: bool = False
 
+    def recommended(self) -> int:
+        """Return ``best_k``, or raise ValueError if there is none."""
+        if self.best_k is None:
+            raise ValueError(self.text)
+        return self.best_k
 
-def judge(results: pd.DataFrame, structure: pd.DataFrame, use_lcb: bool) -> Verdict:
-    """Weigh CompSil's table against the evidence for structure."""
-    table, scores = results.set_index("k"), ranking(results, use_lcb)
-    best, gaps = best_k(scores), structure["gaps"]
-    if best is None:
+    def adding(self, *sentences: str) -> "Verdict":
+        """Return it with more said."""
+        return replace(self, text=" ".join([self.text, *sentences]))
+
+    def doubting(self, reason: str) -> "Verdict":
+        """Return it as unsure, unless it has said so already."""
+        unsure = replace(self, is_sure=False)
+        return unsure.adding(f"This is unsure: {reason}.") if self.is_sure else self
+
+
+def judging(
+    sample: FixedSample,
+    k_values: tuple[int, ...],
+    against_chance: Callable[[], Steps[Chance]],
+    peak: Callable[[], Steps[int | None]],
+) -> Steps[Verdict]:
+    """Judge each k. The comparison with chance and the composite's peak are slow, so they wait."""
+    cuts = yield from stage(sample.cuts(k_values), 0, 0.15)
+    if not cuts:
         return Verdict(
-            "cloud", "No k could be scored: each needs more distinct rows than the data has."
+            "cloud", "No k could be scored: each needs more distinct rows than there are."
         )
-    few = table["sample_size"][best] < FEW_ROWS
-    caution = ["With so few rows, groups and gaps are hard to tell from chance."] if few else []
-    if not structure["beats_baseline"].any() and not gaps.any():
-        cloud = _one_cloud(best, table["S_mM"][best], structure["bar"][best])
-        return Verdict("cloud", " ".join([*caution, cloud]))
-    largest = scores.index.max()
-    # The most groups that gaps part from one another, which the silhouette may rank lower.
-    parted = gaps.index[gaps == gaps.index - 1]
-    finest = int(parted.max()) if len(parted) else None
-    too_short = len(scores) > 1 and largest in (best, finest)
-    sentences = [_standing(table, scores, best, at_the_end=too_short and best == largest)]
-    sentences += [_borders(best, structure), *([] if best in parted else caution)]
-    if finest is not None and finest > best:
-        sentences.append(f"Gaps part as many as {finest} groups, so look at k = {finest} too.")
-    if too_short:
-        sentences.append(f"The range may be too short, since it ends at k = {largest}.")
-    return Verdict("separate" if best in parted else "overlapping", " ".join(sentences), too_short)
+    clear = yield from stage(levels.finest_clear(sample, cuts, Clarity.APART), 0.15, 0.2)
+    if clear and not sample.may_feign_gaps:
+        finest = yield from stage(levels.finest_clear(sample, cuts, Clarity.DISTINCT), 0.2, 0.6)
+        return (yield from stage(_of_groups(sample, cuts, finest or clear), 0.6, 1))
+    chance = yield from stage(against_chance(), 0.2, 0.9)
+    found = yield from stage(_beside_chance(sample, cuts, chance, peak), 0.9, 1)
+    if chance.is_close:
+        found = found.doubting("the scores lie just where those of data without structure end")
+    if sample.points.n_rows < FEW_ROWS:
+        found = found.doubting("among so few rows, groups are hard to tell from chance")
+    return found
 
 
-def _one_cloud(best: int, score: float, bar: float) -> str:
-    return (
-        f"No k beats data without structure: the best, k = {best}, scores {score:.2f}, and such "
-        f"data can reach {f'{bar:.2f}' if bar < 1 else 'as much'}. The rows form one cloud. "
-        "Segments of it can still be useful, but their borders are a choice, so take the k that "
-        "you can use."
-    )
+def _beside_chance(
+    sample: FixedSample, cuts: Cuts, chance: Chance, peak: Callable[[], Steps[int | None]]
+) -> Steps[Verdict]:
+    credible = {k: cut for k, cut in cuts.items() if k in chance.credible}
+    if not chance.has_structure:
+        return _of_a_cloud((yield from levels.most_segments(sample, cuts)), min(cuts))
+    if k := (yield from levels.finest_clear(sample, credible, Clarity.DISTINCT)):
+        return (yield from _of_groups(sample, cuts, k))
+    if k := (yield from levels.most_segments(sample, cuts)):
+        reason = "it gives the most segments that are stable and big enough to use"
+    else:
+        k, reason = (yield from peak()) or min(cuts), "it has the highest composite"
+    found = Verdict("overlapping", f"k = {k} is best: {reason}.", k)
+    return found.doubting("there is structure, but no k shows it as clear groups")
 
 
-def _standing(table: pd.DataFrame, scores: pd.Series, best: int, at_the_end: bool) -> str:
-    composite, second = table["S_mM"], best_k(scores.drop(best))
-    text = f"k = {best} is best{' so far' if at_the_end else ''} (composite {composite[best]:.2f})"
-    if second is not None:
-        error = np.hypot(*table["se S_mM"][[best, second]])
-        if np.isnan(error):
-            text += f", with no error estimate to set it apart from k = {second}"
-        elif composite[best] - composite[second] <= WITHIN_ERROR * error:
-            text += f", but k = {second} is within error"
-        elif composite[best] - composite[second] < CLOSE:
-            text += f", but k = {second} is close behind"
-        else:
-            text += f", {'' if at_the_end else 'clearly '}ahead of k = {second}"
-        text += f" ({composite[second]:.2f})"
-    micro, macro = best_k(table["avg S_micro"]), best_k(table["avg S_macro"])
-    return text + (
-        f"; micro and macro disagree, picking {micro} and {macro}." if micro != macro else "."
-    )
+def _of_a_cloud(k: int | None, fewest: int) -> Verdict:
+    if k is None:
+        text = f"No k gives segments that are stable and big enough, so k = {fewest} is the safest."
+        return Verdict("cloud", f"{ONE_CLOUD} {text}", fewest)
+    text = f"k = {k} gives the most segments that are stable and big enough to use."
+    return Verdict("cloud", f"{ONE_CLOUD} {text}", k)
 
 
-def _borders(best: int, structure: pd.DataFrame) -> str:
-    gaps, smallest = int(structure["gaps"].fillna(0)[best]), structure["smallest"][best]
-    if gaps == best - 1:
-        return "These are separate groups, with a gap between all neighbours."
-    if smallest <= HANDFUL:
-        return "One cluster has just a handful of rows or fewer, which may be outliers."
-    if gaps or (structure["gaps"].loc[:best] > 0).any():
-        return "Some of these groups are separate, and some overlap."
-    if structure["beats_baseline"][best]:
-        return "These groups overlap: no gap parts them, but they beat data without structure."
-    backed = structure.index[structure["beats_baseline"] | (structure["gaps"] > 0)]
-    return f"These groups overlap as in one cloud, but structure shows at k = {backed[0]}."
+def _of_groups(sample: FixedSample, cuts: Cuts, k: int) -> Steps[Verdict]:
+    cut, ks = cuts[k], levels.levels_up_to(cuts, k)
+    kind: Literal["separate", "overlapping"] = "separate" if cut.is_parted else "overlapping"
+    reason = "a gap parts all its groups"
+    if not cut.is_parted:
+        reason = f"{'some of ' * bool(cut.gaps)}its groups overlap, but each is distinct and stable"
+    is_last = len(cuts) > 1 and k == max(cuts)
+    text = f"k = {k} is best{' so far' * is_last}: {reason}."
+    found = Verdict(kind, text, k, ks, range_too_short=is_last)
+    if len(ks) > 1:
+        found = found.adding(f"There are {ks[0]} groups, {_dividing(ks[1:])}.")
+    if cut.groups <= cut.codes.max():
+        found = found.adding("One cluster has just a few rows, which may be outliers.")
+    if is_last:
+        return found.adding("The range may be too short.")
+    if finer := (yield from levels.next_likely(sample, cuts, k)):
+        return found.doubting(f"they may divide into {finer} that overlap")
+    return found
+
+
+def _dividing(ks: tuple[int, ...]) -> str:
+    return "which divide into " + ", and those into ".join(map(str, ks))

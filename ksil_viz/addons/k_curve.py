@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.parallel import Workers
-from ksil_core.selection import tables
 from ksil_core.steps import Steps, stage
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.clusterers.fit import fitted
-from ksil_viz.engine.parts import AddOn, Change, Payload
+from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Setting, Settings, Values
+from ksil_viz.engine.settings import Setting, Settings
 from ksil_viz.page import curves, messages
 
 N_KS = 9
@@ -26,14 +25,13 @@ class KCurve:
     """The scores by k, NaN where undefined or not yet known, and the sample's size if any."""
 
     scores: pd.DataFrame
-    done: bool = False
     sample_rows: int = 0
 
 
-def _follow(settings: Settings, _: Change) -> Values:
-    k = settings.n_clusters
+def ks_around(k: int) -> range:
+    """Return the k that the curve has while one is shown."""
     first = 2 if k < 2 + N_KS else k - N_KS // 2
-    return {"curve_ks": range(first, first + N_KS)}
+    return range(first, first + N_KS)
 
 
 def _empty(_: Rows, settings: Settings) -> KCurve:
@@ -47,9 +45,7 @@ def _compute(
     for at, k in enumerate(settings.curve_ks):
         scores, span = curve.scores.copy(), (at / N_KS, (at + 1) / N_KS)
         scores.loc[k] = yield from stage(_scores(rows, settings, k, workers), *span)
-        yield (
-            curve := KCurve(scores, at + 1 == N_KS, 0 if rows is whole else rows.dataset.X.shape[0])
-        )
+        yield (curve := KCurve(scores, 0 if rows is whole else rows.dataset.X.shape[0]))
     return curve
 
 
@@ -64,13 +60,19 @@ def _scores(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps[l
     return [objective, answer.micro, answer.macro]
 
 
-def _payload(result: Result, _: View) -> messages.Curves:
-    """A best k is marked only once all are in."""
-    found = result.extras["k_curve"]
-    scores, best = found.scores, tables.best_k(found.scores["objective"]) if found.done else None
+class KCurves(messages.Curves):
+    """The scores over k, and the k that the selector recommends, once that is known."""
+
+    recommended: int | None
+
+
+def _payload(result: Result, _: View) -> KCurves:
+    """No peak is marked: it is mostly at the coarsest split, and would pass for advice."""
+    found, verdict = result.extras["k_curve"], result.extras.get("verdict")
     return {
-        "ks": scores.index.tolist(),
-        "curves": [curves.curve(n, scores[n], best if n == "objective" else None) for n in SCORES],
+        "ks": found.scores.index.tolist(),
+        "curves": [curves.curve(name, found.scores[name]) for name in SCORES],
+        "recommended": verdict and verdict.best_k,
         "notes": [f"on a sample of {found.sample_rows:,} rows"] if found.sample_rows else [],
     }
 
@@ -78,10 +80,10 @@ def _payload(result: Result, _: View) -> messages.Curves:
 K_CURVE = AddOn(
     name="k_curve",
     settings=(Setting("curve_ks"),),
-    follow=_follow,
+    follow=lambda settings, _: {"curve_ks": ks_around(settings.n_clusters)},
     compute=_compute,
     initial=_empty,
     needs=("rows",),
     reads=("curve_ks", *(name for name in ksil_run.NAMES if name != "n_clusters")),
-    payloads=(Payload("k_curve", _payload, ("k_curve",)),),
+    payloads=(Payload("k_curve", _payload, ("k_curve", "verdict")),),
 )

@@ -48,6 +48,7 @@ def _chosen(card: Card, settings: Settings) -> Values:
     """Return the settings that a person can choose in the page, and that quote no data."""
     unset = {name: OPEN[name] for name in settings.left_open}
     skipped = ("cluster", *(CHOSEN_FOR_BEST if settings.get("follows_best") else ()))
+    skipped += ("k_values",) if settings.get("widens") else ()
     chosen = {
         name: unset.get(name, settings[name]) for name in card.controls if name not in skipped
     }

@@ -1,4 +1,4 @@
-"""CompSil's sweep over k, and then the evidence: the baseline, the verdict and the flows."""
+"""The selector's work: the range of k, the verdict, and then CompSil's curves and the flows."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -10,13 +10,14 @@ from ksil_core.arrays import Array, from_zero
 from ksil_core.limits import MAX_K_VALUES
 from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import overlap
-from ksil_core.selection import tables
-from ksil_core.selection.sweep import read_k_values
+from ksil_core.selection import levels, tables, verdict
+from ksil_core.selection.sweep import N_REFERENCES, read_k_values
 from ksil_core.steps import Steps, stage
+from ksil_viz import codegen
 from ksil_viz.clusterers import any_estimator
 from ksil_viz.clusterers.ksil_settings import count_or_share
 from ksil_viz.engine.caching import cached
-from ksil_viz.engine.parts import AddOn, Change, Payload
+from ksil_viz.engine.parts import AddOn, Arguments, Change, Code, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Items, Setting, Settings, Values, whole
@@ -39,11 +40,11 @@ SETTINGS = (
     Setting("ground_truth", None, "The true k, which is marked.", fixed=True),
     Setting(
         "k_values",
-        range(2, 11),
-        "The candidates for k.",
+        None,
+        "The candidates for k. By default 2 to 10, and up to 30 while the groups stay clear.",
         Control("span", "k range", "The candidates", 2, 30),
-        lambda _, value, __: Items(read_k_values(value)),
-        start=Items(range(2, 11)),
+        lambda _, value, __: Items(read_k_values(levels.USUAL_RANGE if value is None else value)),
+        start=Items(levels.USUAL_RANGE),
     ),
     Setting(
         "num_samples",
@@ -64,8 +65,8 @@ SETTINGS = (
     Setting(
         "use_lcb",
         False,
-        "Whether to choose cautiously, by the mean less one standard error.",
-        Control("select", "Choose by", "A bound is cautious"),
+        "Whether the composite's peak goes by the mean less one standard error.",
+        Control("select", "Peak by", "A bound is cautious"),
         options=[(False, "mean"), (True, "lower bound")],
     ),
     Setting(
@@ -78,6 +79,7 @@ SETTINGS = (
         page_only=True,
     ),
     Setting("follows_best", True),
+    Setting("widens", True),  # until a range of k is given
 )
 
 
@@ -94,6 +96,8 @@ class Verdict(TypedDict):
 
     kind: str
     text: str
+    best: int | None
+    levels: list[int]
     wider: list[int] | None
 
 
@@ -120,26 +124,27 @@ def _compsil(rows: Rows, settings: Settings) -> CompSil:
     return CompSil(any_estimator.space_of(rows, settings), **settings.only(SWEPT))
 
 
-def _trials(compsil: CompSil, workers: Workers, baseline: bool) -> Tables:
-    """Take a sweep's steps, with its table anew as each trial ends."""
-    sweep = compsil.sweep
-    seen, todo = sweep.remaining(baseline=True), sweep.remaining(baseline)
-    span = 0.9 * todo.start / seen.stop, 0.9 * todo.stop / seen.stop
-    for fraction in stage(sweep.steps(workers, baseline=baseline), *span):
-        if sweep.remaining(baseline=True) != seen:
-            seen = sweep.remaining(baseline=True)
+def _range(rows: Rows, settings: Settings, _: Workers) -> Steps[range]:
+    return levels.default_range(any_estimator.space_of(rows, settings).fixed_sample)
+
+
+def _judge(rows: Rows, settings: Settings, workers: Workers) -> Steps[verdict.Verdict]:
+    return _compsil(rows, settings).judging(settings.use_lcb, workers)
+
+
+def _sweep(rows: Rows, settings: Settings, workers: Workers) -> Tables:
+    """Take the sweep's steps, with its table anew as each trial ends."""
+    compsil = _compsil(rows, settings)
+    sweep, seen = compsil.sweep, None
+    done = 1 - len(sweep.remaining(baseline=True)) / (settings.num_samples + N_REFERENCES)
+    for fraction in stage(sweep.steps(workers, baseline=True), 0.8 * done, 0.8):
+        if seen != (seen := sweep.remaining(baseline=True)):
             yield SweepTable.of(compsil)
         yield fraction
-    return SweepTable.of(compsil)
-
-
-def _evidence(rows: Rows, _: SweepTable, settings: Settings, workers: Workers) -> Tables:
-    compsil = _compsil(rows, settings)
-    table = yield from _trials(compsil, workers, baseline=True)
-    yield (table := replace(table, verdict=compsil.judge(settings.use_lcb)))
-    yield (
-        table := replace(table, flows=(yield from stage(_flows(rows, settings, workers), 0.9, 1)))
-    )
+    yield (table := SweepTable.of(compsil))
+    flows = yield from stage(_flows(rows, settings, workers), 0.8, 0.95)
+    yield (table := replace(table, flows=flows))
+    yield from stage(compsil.against_chance(workers), 0.95, 1)
     return replace(table, criteria=compsil.criteria_df, elbow_k=compsil.elbow_k, done=True)
 
 
@@ -157,34 +162,34 @@ def _flows(rows: Rows, settings: Settings, workers: Workers) -> Steps[dict[tuple
     }
 
 
-def table_of(result: Result) -> SweepTable:
-    """Return the sweep as far as it has got."""
-    return result.extras["evidence"] or result.extras["sweep"]
-
-
 def _one_k(result: Result, view: View) -> SelectorResult:
-    k, share = result.settings.n_clusters, table_of(result).share
+    k, share = result.settings.n_clusters, result.extras["sweep"].share
     return {"frames": rows.frames(result, view), "k": k, "share": share}
 
 
-def _payload(result: Result, view: View) -> Sweep:
-    table, settings = table_of(result), result.settings
-    ks, verdict = list(settings.k_values), table.verdict
+def _said(result: Result) -> Verdict | None:
+    if (found := result.extras["verdict"]) is None:
+        return None
+    ks = result.settings.k_values
     wider = [*ks, *range(ks[-1] + 1, min(2 * ks[-1], MAX_K_VALUES) + 1)]
-    said: Verdict | None = None
-    if verdict is not None:
-        said = {
-            "kind": verdict.kind,
-            "text": verdict.text,
-            "wider": wider if verdict.range_too_short else None,
-        }
     return {
-        "ks": ks,
+        "kind": found.kind,
+        "text": found.text,
+        "best": found.best_k,
+        "levels": list(found.levels),
+        "wider": wider if found.range_too_short else None,
+    }
+
+
+def _payload(result: Result, view: View) -> Sweep:
+    table, settings = result.extras["sweep"], result.settings
+    return {
+        "ks": table.results["k"].tolist(),
         "curves": curves.silhouette_curves(table, settings.use_lcb),
         "notes": list(table.notes),
         "criteria": _other_curves(table),
         "truth": table.truth,
-        "verdict": said,
+        "verdict": _said(result),
         "flows": _flows_payload(result, view) if table.flows else None,
         "done": table.done,
     }
@@ -203,36 +208,55 @@ def _other_curves(sweep: SweepTable) -> dict[str, messages.Curve]:
 
 
 def _flows_payload(result: Result, view: View) -> messages.Flows:
-    found, k = table_of(result).flows, result.settings.n_clusters
+    found, k = result.extras["sweep"].flows, result.settings.n_clusters
     ks = [*(pair[0] for pair in found), max(found)[1]]
     at, slots = ks.index(k) if k in ks else None, [view.slots[group] for group in result.groups]
     return curves.flows(list(found.values()), list(map(str, ks)), "k", at, slots, [[] for _ in ks])
 
 
+def _code(result: Result) -> Code:
+    yield f"best_k = compsil.{'judge(use_lcb=True).' * result.settings.use_lcb}best_k"
+
+
+def _arguments(result: Result) -> Arguments:
+    """The usual range, once given, must not widen."""
+    return {} if result.settings.widens else codegen.stated(result, "k_values")
+
+
+K_RANGE = AddOn(
+    name="k_range",
+    expand=lambda change: (
+        {"widens": change.asked["k_values"] is None} if "k_values" in change else {}
+    ),
+    compute=_range,
+    needs=("rows",),
+    reads=any_estimator.NAMES,
+    when=lambda settings: settings.widens,
+    awaited=True,
+    choose=lambda ks, *_: {"k_values": Items(ks)},
+    chooses_while="widens",
+    arguments=_arguments,
+)
+VERDICT = AddOn(
+    name="verdict",
+    compute=_judge,
+    needs=("rows",),
+    reads=(*READS, "use_lcb"),
+    awaited=True,
+    choose=lambda found, _, settings: {"n_clusters": found.best_k or settings.n_clusters},
+    code=_code,
+)
 SWEEP = AddOn(
     name="sweep",
     settings=SETTINGS,
     follow=_follow,
-    compute=lambda rows, settings, workers: _trials(_compsil(rows, settings), workers, False),
+    compute=_sweep,
     initial=lambda rows, settings: SweepTable.of(_compsil(rows, settings)),
     needs=("rows",),
     reads=READS,
     awaited=True,
-    choose=lambda table, _, settings: {
-        "n_clusters": table.best_k(settings.use_lcb) or settings.n_clusters
-    },
     payloads=(
         Payload("result", _one_k, (*rows.FRAMES_NEED, "sample_size")),
-        Payload("sweep", _payload, ("sweep", "evidence", "use_lcb", "clustering", "slots")),
+        Payload("sweep", _payload, ("sweep", "verdict", "use_lcb", "clustering", "slots")),
     ),
-    code=lambda result: [
-        f"best_k = compsil.get_optimal_k({'use_lcb=True' * result.settings.use_lcb})"
-    ],
-)
-EVIDENCE = AddOn(
-    name="evidence",
-    compute=_evidence,
-    needs=("rows", "sweep"),
-    reads=(*READS, "use_lcb"),
-    awaited=True,
 )

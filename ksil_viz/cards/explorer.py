@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ksil_core import KSil, SavedClustering
+from ksil_viz.addons.auto_k import AUTO_K
 from ksil_viz.addons.k_curve import K_CURVE
 from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.ksil_run import KSIL_RUN
@@ -38,7 +39,7 @@ EXPLORER = Card(
         replace(MODEL, doc=f"{MODEL.doc} What `load` gave shows its saved centres instead."),
         INIT_METHOD.with_control(kind="start"),
     ),
-    addons=with_usual_addons(K_CURVE, measures=("weight",)),
+    addons=with_usual_addons(K_CURVE, AUTO_K, measures=("weight",)),
     name="KSilExplorer",
     title="K-Sil explorer",
     question="What are my clusters, and what do the settings do to them?",
@@ -88,7 +89,7 @@ class KSilExplorer(ClustersWidget):
         features: Any = None,
         *,
         model: KSil | SavedClustering | None = None,
-        n_clusters: int = 3,
+        n_clusters: int | str = 3,
         sensitivity: float | str = 2.0,
         weighting: str = "power",
         silhouette_objective: str = "macro",

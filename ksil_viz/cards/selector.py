@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ksil_viz.addons.sweep import EVIDENCE, SWEEP, table_of
+from ksil_core.selection.verdict import Verdict
+from ksil_viz.addons.sweep import K_RANGE, SWEEP, VERDICT
 from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.any_estimator import ANY_ESTIMATOR
 from ksil_viz.engine.card import Card
@@ -24,7 +25,8 @@ KSIL_SLIDERS = ("sensitivity", "weighting", "alpha")
 
 def _draw(figure: Figure, result: Result, view: View) -> None:
     left, right = figure.subplots(1, 2, width_ratios=(5, 4))
-    draw_sweep(axes_or_new(left), table_of(result), result.settings.use_lcb)
+    sweep, verdict = result.extras["sweep"], result.extras["verdict"]
+    draw_sweep(axes_or_new(left), sweep, verdict, result.settings.use_lcb)
     draw_silhouettes(result.shown(view), right, view.slots)
 
 
@@ -36,7 +38,7 @@ def _stated(settings: Settings) -> tuple[str, ...]:
 SELECTOR = Card(
     source=TABLE.but(ABOUT),
     clusterer=ANY_ESTIMATOR,
-    addons=with_usual_addons(SWEEP, EVIDENCE),
+    addons=with_usual_addons(K_RANGE, VERDICT, SWEEP),
     name="KSelector",
     title="k selector",
     question="How many clusters are there, and how sure is that?",
@@ -58,7 +60,7 @@ SELECTOR = Card(
 
 
 class KSelector(ClustersWidget):
-    """Choose k: CompSil's curves with a no-structure baseline, and a look at each candidate.
+    """Choose k: one recommendation with its reason, CompSil's curves, and a look at each k.
 
     The sweep fills in while the page is open. Reading a result in Python finishes it.
 
@@ -66,7 +68,7 @@ class KSelector(ClustersWidget):
 
     Attributes
     ----------
-    best_k, results, criteria, flows, verdict, has_structure
+    best_k, levels, results, criteria, flows, verdict, has_structure
         What the sweep found.
     model, labels, report
         The fit to all rows at ``n_clusters``.
@@ -86,7 +88,7 @@ class KSelector(ClustersWidget):
         features: Any = None,
         *,
         ground_truth: int | None = None,
-        k_values: Any = range(2, 11),
+        k_values: Any = None,
         num_samples: int = 10,
         sample_size: float | str | None = "auto",
         use_lcb: bool = False,
@@ -120,14 +122,21 @@ class KSelector(ClustersWidget):
 
     @property
     def _evidence(self) -> SweepTable:
-        return self._final("evidence").extras["evidence"]
+        return self._final("sweep").extras["sweep"]
+
+    @property
+    def _verdict(self) -> Verdict:
+        return self._final("verdict").extras["verdict"]
 
     @property
     def best_k(self) -> int:
-        """The k with the best composite score, or lower bound if ``use_lcb``."""
-        if (best := self._final("sweep").extras["sweep"].best_k(self.use_lcb)) is None:
-            raise ValueError("No k could be scored: each needs more distinct rows than there are.")
-        return best
+        """The finest k with clear groups or, in one cloud, with stable segments of some size."""
+        return self._verdict.recommended()
+
+    @property
+    def levels(self) -> list[int]:
+        """Each k at which the groups are clear, from coarse to fine. One cloud has none."""
+        return list(self._verdict.levels)
 
     @property
     def results(self) -> pd.DataFrame:
@@ -141,16 +150,13 @@ class KSelector(ClustersWidget):
 
     @property
     def verdict(self) -> str:
-        """The best k, how sure it is, and what kind of groups there are."""
-        verdict = self._evidence.verdict
-        assert verdict is not None
-        return verdict.text
+        """`best_k` and the reason for it, in plain words."""
+        return self._verdict.text
 
     @property
     def has_structure(self) -> bool:
         """Whether there are groups at all, and not just one cloud."""
-        verdict = self._evidence.verdict
-        return verdict is not None and verdict.kind != "cloud"
+        return self._verdict.kind != "cloud"
 
     @property
     def flows(self) -> pd.DataFrame:

@@ -137,7 +137,7 @@ def saved_or(card: Card) -> Card:
         settings = settings.replace(**clusterer.follow(settings, change))
         own = _settings_of(settings.saved).items()
         is_saved = all(settings[name] is None or thawed(settings[name]) == v for name, v in own)
-        return {**settings, "is_saved": is_saved}
+        return {**settings, "is_saved": is_saved and not settings.follows_best}
 
     def rows(settings: Settings) -> Rows:
         if settings.is_saved:

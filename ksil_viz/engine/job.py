@@ -105,8 +105,12 @@ class Job:
         self._rows = whole = card.source.rows(self._settings)
         self._settings = self._settings.replace(**card.source.settled(whole, self._settings))
         for addon in card.addons:
-            if addon.choose and self._settings.follows_best and (task := self._task_of(addon)):
-                if self._previews and not task.done and not self._show_preview():
+            if (
+                addon.choose
+                and self._settings[addon.chooses_while]
+                and (task := self._task_of(addon))
+            ):
+                if self._previews and addon.awaited and not (task.done or self._show_preview()):
                     self._show((yield from self._revised(whole)))
                 yield task.fraction
                 while not task.done:

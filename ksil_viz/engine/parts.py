@@ -147,8 +147,10 @@ class AddOn(Part):
     when: Callable[[Settings], bool] = lambda _: True
     awaited: bool = False  # the card is busy until it is done
     in_grid: bool = True  # whether an exported page has it for other settings too
-    # While ``follows_best``, returns the settings that its value recommends. It needs only "rows".
+    # Returns the settings that its value recommends, while the setting that it ``chooses_while``
+    # is true. It needs only "rows". If it is ``awaited``, a first look is shown meanwhile.
     choose: Callable[[Any, Rows, Settings], Values] | None = None
+    chooses_while: str = "follows_best"
     # Work that a result waits for, in steps if it can be slow.
     revise: Callable[[Revision, Workers], Revision | Steps[Revision]] | None = None
     panel: Path | None = None  # a module whose default export makes a panel, in any card

@@ -10,7 +10,6 @@ from ksil_core import CompSil
 from ksil_core.arrays import Array
 from ksil_core.selection import structure, tables
 from ksil_core.selection.baseline import KINDS
-from ksil_core.selection.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,6 @@ class SweepTable:
     share: float  # of the rows, in a subsample
     subsamples: int
     baseline: pd.DataFrame | None
-    verdict: Verdict | None = None
     criteria: pd.DataFrame | None = None
     elbow_k: int | None = None
     flows: Mapping[tuple[int, int], Array] = field(default_factory=dict)
@@ -49,6 +47,6 @@ class SweepTable:
             baseline=structure.baseline_table(sweep, compsil.eps) if has_baseline else None,
         )
 
-    def best_k(self, use_lcb: bool) -> int | None:
-        """Return the best k by the subsamples so far."""
+    def peak(self, use_lcb: bool) -> int | None:
+        """Return the k with the highest composite, by the subsamples so far."""
         return tables.best_k(tables.ranking(self.results, use_lcb))

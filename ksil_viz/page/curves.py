@@ -33,7 +33,7 @@ def silhouette_curves(sweep: SweepTable, use_lcb: bool = False) -> list[messages
     table = sweep.results.set_index("k")
     composite, error = table["S_mM"], table["se S_mM"].fillna(0)
     curves = [
-        curve("composite", composite, sweep.best_k(use_lcb), (composite - error, composite + error))
+        curve("composite", composite, sweep.peak(use_lcb), (composite - error, composite + error))
     ]
     for name in ("micro", "macro"):
         curves.append(curve(name, table[f"avg S_{name}"], tables.best_k(table[f"avg S_{name}"])))

@@ -1,20 +1,24 @@
 """The CompSil curves over k."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ksil_core import CompSil
 from ksil_core.selection import tables
+from ksil_core.selection.verdict import Verdict
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.sweep_table import SweepTable
 from ksil_viz.plots.style import axes_or_new, ink, legend_above
 
 
 def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
-    """Draw the composite with its error band, micro and macro, and each one's best k.
+    """Draw the composite with its error band, micro and macro, and each one's peak.
 
-    The baseline is drawn too once it has been computed, as by ``evaluate(baseline=True)``.
+    The recommended k and the other levels are marked. The baseline is drawn too once it has been
+    computed, as by ``evaluate(baseline=True)``.
 
     Parameters
     ----------
@@ -27,10 +31,11 @@ def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
     """
     if not isinstance(compsil, CompSil):
         raise TypeError(f"plot_k_selection takes a CompSil; got {compsil!r}.")
-    return draw_sweep(axes_or_new(ax), SweepTable.of(compsil.evaluate()))
+    verdict = compsil.judge()
+    return draw_sweep(axes_or_new(ax), SweepTable.of(compsil.evaluate()), verdict)
 
 
-def draw_sweep(ax: Axes, sweep: SweepTable, use_lcb: bool = False) -> Axes:
+def draw_sweep(ax: Axes, sweep: SweepTable, verdict: Verdict | None, use_lcb: bool = False) -> Axes:
     """Draw as much of a sweep as is done."""
     results = sweep.results
     table = results.set_index("k")
@@ -46,6 +51,11 @@ def draw_sweep(ax: Axes, sweep: SweepTable, use_lcb: bool = False) -> Axes:
         ax.fill_between(
             table.index, baseline["baseline"], baseline["bar"], color=palette.NOISE, alpha=0.2, lw=0
         )
+    if verdict and (best := verdict.best_k):
+        band: dict[str, Any] = {"color": palette.HUES[0], "lw": 0, "zorder": 0}
+        ax.axvspan(best - 0.3, best + 0.3, alpha=0.25, label=f"recommended: k = {best}", **band)
+        for at, k in enumerate(verdict.levels[:-1]):
+            ax.axvspan(k - 0.3, k + 0.3, alpha=0.1, label=None if at else "also clear", **band)
     if (truth := sweep.truth) is not None:
         ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")
     ax.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
@@ -57,6 +67,6 @@ def draw_sweep(ax: Axes, sweep: SweepTable, use_lcb: bool = False) -> Axes:
 
 def _curve(ax: Axes, shown: pd.Series, ranked: pd.Series, name: str, color: str, line: str) -> None:
     best = tables.best_k(ranked)
-    ax.plot(shown, line, color=color, label=name if best is None else f"{name}: k = {best}")
+    ax.plot(shown, line, color=color, label=name if best is None else f"{name}: peak at {best}")
     if best is not None:
         ax.plot(best, shown[best], "o", color=color, markersize=10, markerfacecolor="none")

@@ -15,14 +15,13 @@ def test_a_sweep_fills_in_stays_alive_stops_and_takes_a_click(lab):
     notebook.until("10 < s.num_samples < 30")
     expect(note).to_contain_text(f"of {notebook.value('s.num_samples')} subsamples")
     card.button("Stop").click()
-    expect(verdict).to_contain_text("Stopped")
+    expect(card.button("Resume")).to_be_visible()
     assert notebook.value("s._status['next']") in ("", "picture")
     assert notebook.value("s._status['fraction']") < 0.9
 
     card.find('[data-k="6"]').click()
     notebook.until("s.n_clusters == s.model.n_clusters == s.labels.nunique() == 6")
     expect(card.find("[data-cluster]")).to_have_count(6)
-    expect(verdict).to_contain_text("Stopped")
     card.button("Resume").click()
     expect(verdict).to_contain_text("is best")
     expect(verdict).to_have_text(notebook.value("s.verdict"))
@@ -35,7 +34,7 @@ def test_every_control(lab):
     notebook = lab("s = KSelector(penguins, features, k_values=range(2, 5), num_samples=3); s")
     card = notebook.card()
     card.button("Elbow").click()
-    expect(card.find(".ksil-k-chart")).to_contain_text("Elbow: best k = 2")
+    expect(card.find(".ksil-k-chart")).to_contain_text("Elbow picks 2")
     card.button("Silhouette").click()
     card.control("k_values").last.fill("6")
     card.control("k_values").last.press("Enter")
@@ -64,11 +63,10 @@ def test_typing_a_range_widening_it_and_never_seeing_another_settings_curves(lab
 
     card.control("clusterer").select_option("agglomerative")
     card.button("Stop").click()
-    expect(card.find(".ksil-verdict")).to_contain_text("Stopped")
+    expect(card.button("Resume")).to_be_visible()
     expect(card.find('[data-curve="baseline"]')).to_have_count(0)
     card.button("Elbow").click()
     expect(card.find("[data-curve]")).to_have_count(0)
-    expect(card.find(".ksil-verdict")).to_have_text("Stopped early.")
 
     card.control("clusterer").select_option("k-means")
     card.control("k_values").first.click(click_count=3)

@@ -106,14 +106,6 @@
  */
 
 /**
- * Curves over k, the main one first.
- * @typedef {object} Curves
- * @property {number[]} ks
- * @property {Curve[]} curves
- * @property {string[]} notes
- */
-
-/**
  * What is said of the clusters, which is nothing until the controls have rested.
  * @typedef {object} Descriptions
  * @property {Portrait[]} portraits
@@ -212,6 +204,15 @@
  */
 
 /**
+ * The scores over k, and the k that the selector recommends, once that is known.
+ * @typedef {object} KCurves
+ * @property {number[]} ks
+ * @property {Curve[]} curves
+ * @property {string[]} notes
+ * @property {number | null} recommended
+ */
+
+/**
  * A card's edits and settings, under its table's `digest`. They hold no row's values.
  * @typedef {object} Kept
  * @property {string} digest
@@ -299,7 +300,7 @@
  * @property {Descriptions} descriptions
  * @property {Edits} edits
  * @property {Foot} foot
- * @property {Curves} k_curve
+ * @property {KCurves} k_curve
  * @property {Kept | null} kept
  * @property {Labelings | null} labelings
  * @property {Lesson} lesson
@@ -508,6 +509,8 @@
  * @typedef {object} Verdict
  * @property {string} kind
  * @property {string} text
+ * @property {number | null} best
+ * @property {number[]} levels
  * @property {number[] | null} wider
  */
 

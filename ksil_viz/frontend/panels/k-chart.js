@@ -23,6 +23,8 @@ import {
  * @property {string} title what the values are
  * @property {string[]} [notes] the first follows the title of the k axis, and others go below it
  * @property {number} [chosen]
+ * @property {number | null} [recommended] then a curve's best is only its pick
+ * @property {number[]} [levels] the k at which the groups are clear
  * @property {number | null} [truth]
  * @property {boolean} [stale] the curves are about to be replaced
  */
@@ -65,19 +67,26 @@ export function kChart(card, { pick, saved, compact = false, holds = false } = {
   function legend() {
     let [x, y] = [0, 9];
     const entries = view.curves.map(({ name, best }) => {
-      const words = `${name === "baseline" ? "no structure" : name}${best && !view.stale ? `: best ${nameOf(best)}` : ""}`;
+      const pick = "recommended" in view ? ` picks ${best}` : best && `: best ${nameOf(best)}`;
+      const words = `${name === "baseline" ? "no structure" : name}${best && !view.stale ? pick : ""}`;
       if (x > 0 && x + 20 + textWidth(words) > area.width) [x, y] = [0, y + 15];
       const key = svg("path", { d: `M${x},${y - 3.5}h15`, class: "ksil-curve" });
       const entry = svg("g", { class: styleOf(name) }, key, text(words, x + 19, y, "plain"));
       x += 30 + textWidth(words);
       return entry;
     });
+    if (compact && view.recommended) {
+      const words = text(`recommended: ${view.recommended}`, x, y, "plain");
+      entries.push(svg("g", { class: "ksil-advice ksil-first" }, words));
+    }
     return { entries, height: y + 9 };
   }
 
   function draw() {
     const { ks, curves, title, notes = [], chosen, truth, stale } = view;
     const key = legend();
+    const { recommended, levels = [] } = view;
+    if ("recommended" in view && !compact) key.height += 12; // room for the marks
     const up = [area.height - (compact ? 16 : 34 + 14 * notes.slice(1).length), key.height];
     const reach = curves.flatMap(({ values, low, high }) => [
       ...values,
@@ -121,6 +130,21 @@ export function kChart(card, { pick, saved, compact = false, holds = false } = {
         peak && svg("circle", { cx: peak[0], cy: peak[1], r: 5.5, class: "ksil-best" }),
       );
     });
+    const marked = ks.filter((k) => k === recommended || levels.includes(k));
+    const advice = marked.map((k) => {
+      const words = k === recommended ? "recommended" : "also clear";
+      const half = textWidth(words) / 2 + 2;
+      const placeOf = (/** @type {number} */ at) => clamp(x(at), half, area.width - half);
+      const isCrowded = marked.some(
+        (other) => other > k && placeOf(other) - placeOf(k) < 2.4 * half,
+      );
+      return svg(
+        "g",
+        { class: `ksil-advice${k === recommended ? " ksil-first" : ""}`, "data-advice": k },
+        svg("path", { d: `M${x(k)},${up[1]}V${up[0]}` }),
+        !compact && !isCrowded && text(words, placeOf(k), up[1] - 4, "middle"),
+      );
+    });
     const known = truth && truth > x.domain[0] && truth < x.domain[1] ? x(truth) : null;
     fill(
       drawing,
@@ -148,6 +172,7 @@ export function kChart(card, { pick, saved, compact = false, holds = false } = {
         line([known, up[0]], [known, up[1]], "truth"),
         text("true k", known + 4, up[0] - 5, "tick halo"),
       ],
+      advice,
       series,
       key.entries,
       columns,

@@ -45,7 +45,7 @@ export default (card) => {
     ],
     draw({ result, k_curve: overK, scene }) {
       const { frames, alpha, baseline } = /** @type {RunResult} */ (result);
-      const { ks, curves, notes } = overK;
+      const { ks, curves, notes, recommended } = overK;
       const position = time.update([{ name: "K-Sil", frames }], alpha);
       const frame = frameAt(frames, position);
       // Merged or saved clusters are no run, and have no k-means beside them.
@@ -57,7 +57,7 @@ export default (card) => {
       grade.update();
       findings.update();
       sheet.update();
-      curve.update({ ks, curves, title: "", chosen: frames.members.flat().length });
+      curve.update({ ks, curves, title: "", recommended, chosen: frames.members.flat().length });
       say(curveNote, notes.join(" "));
     },
   };

@@ -6,6 +6,7 @@ import { findingList } from "../panels/findings.js";
 import { flowPanel } from "../panels/flow.js";
 import { focusOf } from "../panels/focus.js";
 import { kChart } from "../panels/k-chart.js";
+import { levelButtons } from "../panels/levels.js";
 import { mapPanel } from "../panels/map.js";
 import { panel } from "../panels/panel.js";
 import { clusterSheet } from "../panels/sheet.js";
@@ -28,10 +29,11 @@ export default (card) => {
   const [flow, bands, points] = [flowPanel(card), silhouettePlot(card), mapPanel(card)];
   const [findings, sheet] = [findingList(card), clusterSheet(card)];
   const verdict = html("p", { class: "ksil-verdict", role: "status" });
+  const levels = levelButtons(card);
   const widen = button("", () => card.change({ k_values: card.state.sweep.verdict?.wider }));
-  const [heading, caveats] = [html("span"), html("span", { class: "ksil-caveats" })];
+  const caveats = html("span", { class: "ksil-caveats" });
   const body = [
-    box("banner", verdict, widen),
+    box("banner", verdict, levels.element, widen),
     box(
       "panels wide-first short",
       panel(null, chart.element, card.control("criterion", true)),
@@ -39,7 +41,11 @@ export default (card) => {
     ),
     box(
       "panels short",
-      panel(heading, bands.element, card.control("n_clusters", true)),
+      panel(
+        html("span", {}, explained("Silhouettes")),
+        bands.element,
+        card.control("n_clusters", true),
+      ),
       points.element,
     ),
     caveats,
@@ -61,22 +67,29 @@ export default (card) => {
       const [title, ...notes] = CRITERIA[criterion] ?? ["mean silhouette", ...sweep.notes];
       const curves =
         criterion in CRITERIA ? [sweep.criteria[criterion] ?? []].flat() : sweep.curves;
-      chart.update({ ks: sweep.ks, curves, title, notes, chosen: k, truth: sweep.truth });
+      const advice = { recommended: sweep.verdict?.best, levels: sweep.verdict?.levels };
+      chart.update({
+        ks: sweep.ks,
+        curves,
+        title,
+        notes,
+        chosen: k,
+        truth: sweep.truth,
+        ...advice,
+      });
+      levels.update(sweep.verdict?.levels ?? [], k);
 
       const waiting = status.stopped ? "Stopped early." : "Working…";
-      say(
-        verdict,
-        sweep.verdict?.text ?? `${waiting} ${curves.length ? "The curves so far are below." : ""}`,
-      );
+      say(verdict, sweep.verdict?.text ?? waiting);
       widen.hidden = !card.live || !sweep.verdict?.wider;
       say(widen, `Try up to k = ${sweep.verdict?.wider?.at(-1)}`);
       flow.update(sweep.flows, sweep.done ? "This needs two k or more, up to 30." : waiting);
 
       const { micro, macro, caveats: all } = frameAt(frames, 0);
       const rows = scene.preview ? "preview" : "all rows";
-      const scores = `Silhouettes at k = ${k}, ${rows}: micro ${fixed(micro)}, macro ${fixed(macro)}`;
-      if (heading.textContent !== scores) fill(heading, explained(scores));
-      say(caveats, inLine(all.filter(({ kind }) => kind !== "dropped"))); // the notes say that
+      const others = inLine(all.filter(({ kind }) => kind !== "dropped")); // the notes say that
+      const scores = `k = ${k}, ${rows}: micro ${fixed(micro)}, macro ${fixed(macro)}. ${others}`;
+      if (caveats.textContent !== scores) fill(caveats, explained(scores));
       bands.update({ frames, focus: focusOf(card) });
       points.update(frames);
       findings.update();

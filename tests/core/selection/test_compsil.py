@@ -154,14 +154,11 @@ def test_sparse_and_estimated_sweeps_agree_with_the_exact_one():
     assert in_csr.has_structure
 
 
-def test_the_verdict_says_how_sure_it_is():
-    assert CompSil(FIVE).verdict.startswith(
-        "k = 5 is best (composite 0.59), clearly ahead of k = 4"
-    )
-    close = make_imbalanced(1, overlap=0.45, size=30)[0]
-    text = CompSil(close, k_values=[2, 3], clusterer=cluster.KMeans(n_init=5)).verdict
-    assert "micro and macro disagree, picking 3 and 2" in text
-    assert "within error" in CompSil(close, k_values=[2, 3], sample_size=40).verdict
+def test_the_verdict_gives_its_reason_and_says_when_it_is_unsure():
+    assert CompSil(FIVE).verdict == "k = 5 is best: a gap parts all its groups."
+    few = CompSil(np.random.default_rng(0).normal(size=(30, 2)), k_values=[2, 3]).judge()
+    assert not few.is_sure
+    assert "This is unsure" in few.text
 
 
 def test_a_later_edit_of_the_rows_changes_nothing():

@@ -16,7 +16,7 @@ def test_noise_is_one_cloud(kind):
     for data in (noise, prepare(noise)):
         sweep = CompSil(data)
         assert not sweep.has_structure
-        assert "one cloud. Segments of it can still be useful" in sweep.verdict
+        assert "one cloud, so no k is true" in sweep.verdict
 
 
 @pytest.mark.parametrize("kind", oracles.RANDOM_ANSWERS)
@@ -40,10 +40,10 @@ def test_public_tables_have_structure(name):
     assert CompSil(prepare(getattr(datasets, f"load_{name}")(as_frame=True).data)).has_structure
 
 
-def test_the_verdict_tells_separate_groups_from_overlapping_ones(penguins):
-    separate = CompSil(prepare(penguins)).judge()
+def test_the_verdict_tells_separate_groups_from_overlapping_ones():
+    separate = CompSil(oracles.three_groups()[0]).judge()
     assert (separate.kind, separate.range_too_short) == ("separate", False)
-    assert "separate groups" in separate.text
+    assert "a gap parts all" in separate.text
     overlapping = CompSil(make_overlapping(0.62, size=250)[0]).judge()
     assert overlapping.kind == "overlapping"
     assert "groups overlap" in overlapping.text
@@ -66,7 +66,7 @@ def test_a_range_that_stops_short_of_five_groups(seed):
     short, long = (CompSil(data, k_values=range(2, stop)).judge() for stop in (5, 8))
     assert (short.range_too_short, long.range_too_short) == (True, False)
     assert "range may be too short" in short.text
-    assert "k = 4 is best (" not in short.text
+    assert "k = 4 is best:" not in short.text
 
 
 def test_few_rows_far_apart_are_separate_groups_and_few_others_are_not():

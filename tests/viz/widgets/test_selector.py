@@ -40,7 +40,7 @@ def test_steps_give_the_same_table_and_a_picked_k_stays():
 def test_uniform_points_have_no_structure():
     selector = KSelector(np.random.default_rng(0).random((300, 2)))
     assert not selector.has_structure
-    assert selector.verdict.startswith("No k beats data without structure")
+    assert selector.verdict.startswith("The rows form one cloud")
 
 
 def test_flows_add_up_and_agree_with_the_labels():
@@ -87,8 +87,7 @@ def test_ksil_sliders_drive_the_curves():
 
 
 def test_an_undefined_k_is_an_error_in_the_card():
-    selector = KSelector([0, 1, 5] * 10, k_values=[2, 3, 4])
-    assert selector.best_k == 3
+    selector = KSelector([0, 1, 5] * 10, k_values=[2, 3, 4], n_clusters=3)
     selector.n_clusters = 4
     assert "k = 4 is undefined" in selector.error
     assert selector.labels.nunique() == selector.n_clusters == 3
@@ -132,6 +131,40 @@ def test_a_range_that_is_too_short_comes_with_a_wider_one():
     page_side.change(selector, k_values=selector._sweep["verdict"]["wider"])
     assert (selector.k_values, selector.best_k, selector.n_clusters) == ([2, 3, 4, 5, 6], 4, 4)
     assert selector._sweep["verdict"] is None or selector._sweep["verdict"]["wider"] is None
+
+
+def test_the_default_range_widens_by_itself_and_a_given_one_does_not():
+    grid = 9 * np.array(np.meshgrid(range(4), range(4))).reshape(2, -1).T
+    rows = make_blobs(800, centers=grid, random_state=0)[0]
+    selector = KSelector(rows, num_samples=1)
+    assert (selector.best_k, selector.labels.nunique(), selector.k_values[-1]) == (16, 16, 18)
+    assert KSilExplorer(rows, n_clusters="auto").n_clusters == 16
+    selector.k_values = range(2, 11)
+    assert selector.best_k <= selector.k_values[-1] == 10
+    assert "k_values=[2, 3, 4, 5, 6, 7, 8, 9, 10]" in selector.to_code().splitlines()[-1]
+    selector.k_values = None
+    assert selector.best_k == 16
+
+
+def test_levels_reach_the_page_beside_the_composites_peak():
+    selector = KSelector(oracles.nested(2, 3)[0], num_samples=2)
+    assert (selector.best_k, selector.levels) == (6, [2, 6])
+    page_side.rest(selector)
+    assert selector._sweep["verdict"]["levels"] == [2, 6]
+    assert selector._sweep["curves"][0]["best"] == selector.results["S_mM"].idxmax() == 2
+
+
+def test_auto_moves_the_explorers_slider_once():
+    table = oracles.nested(2, 3)[0]
+    explorer = KSilExplorer(table)
+    page_side.rest(explorer)
+    assert (explorer.n_clusters, explorer._k_curve["recommended"]) == (3, 6)
+    assert all(curve["best"] is None for curve in explorer._k_curve["curves"])
+    page_side.change(explorer, n_clusters="auto")
+    assert explorer.n_clusters == explorer.labels.nunique() == 6
+    assert "n_clusters=6" in explorer.to_code().splitlines()[-1]
+    explorer.features = ["a"]
+    assert explorer.labels.nunique() == 6
 
 
 def test_a_far_row_takes_no_cluster_and_is_named():
