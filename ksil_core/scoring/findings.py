@@ -19,8 +19,8 @@ GAP = 0.05
 GAPPIER = 0.4  # by so much must a cluster's share of rows with gaps exceed the rest's
 MOST_OF_A_KIND = 3
 MOST_CELLS = 4
+# Two clusters with a gap between them do not overlap, however low their silhouettes.
 BETWEEN = {
-    "gap": " A real gap lies between them all the same.",
     "cut": " No gap lies between them: they are one cloud, cut in two.",
     "unclear": "",
 }
@@ -54,7 +54,11 @@ def find(
         *_tiny_clusters(labeling, means, context),
         *_weak_clusters(labeling, means, context.weak_below),
         *_gap(labeling, means),
-        *(_with_border(finding, pair, borders[pair]) for pair, finding in overlaps.items()),
+        *(
+            _with_border(finding, pair, borders[pair])
+            for pair, finding in overlaps.items()
+            if borders[pair] != "gap"
+        ),
         *_cuts(labeling, [p for p, kind in borders.items() if kind == "cut" and p not in overlaps]),
         *_misplaced(labeling, values, neighbors),
     ]

@@ -34,7 +34,9 @@ def test_read_exclude_name_merge_undo_and_predict_in_a_new_process(lab, server):
     cards = card.find(".ksil-cluster")
     firsts = notebook.value("e.descriptions.groupby('cluster').text.first().to_dict()")
     for cluster, text in firsts.items():
-        expect(card.find(f'[data-portrait="{cluster}"] li').first).to_have_text(text)
+        expect(card.find(f'[data-portrait="{cluster}"] li').first).to_have_text(
+            text.removesuffix(" in the rest")
+        )
 
     card.find('[data-finding="far"]').get_by_role("button", name="Exclude them").press("Enter")
     expect(card.find(".ksil-edits li")).to_have_count(1)
@@ -94,11 +96,17 @@ def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(lab, server
 def test_a_survey_with_no_options_shows_its_segments_and_places_its_respondents(lab):
     notebook = lab("survey, segments = oracles.survey()\nwidget = KSilExplorer(survey)\nwidget")
     card = notebook.card().finished()
-    traits = ["Agree or Strongly agree", "takes_the_train is Often or Always", "cycles is Often or"]
+    traits = ["is Agree or above", "takes_the_train is Often or", "cycles is Often or"]
     for at, trait in enumerate(traits):
         expect(card.find(".ksil-cluster").nth(at)).to_contain_text(trait)
-    for left_out in ("'respondent_id'", "count equally: 'weight'", "column: 'favourite_colour'"):
-        expect(card.find(".ksil-notes")).to_contain_text(left_out)
+    card.button("Columns").click()
+    reasons = {
+        "respondent_id": "identifier",
+        "weight": "count equally",
+        "favourite_colour": "unrelated",
+    }
+    for column, why in reasons.items():
+        expect(card.find(f'.ksil-columns [data-column="{column}"]')).to_contain_text(why)
     notebook.run(
         "from sklearn.metrics import adjusted_rand_score\n"
         "placed, answers = widget.labels.notna(), survey[widget.features]\n"
@@ -115,4 +123,5 @@ def test_a_merge_without_a_name_has_the_title_that_other_cards_call_it_by(lab):
     card = lab("e = KSilExplorer(oracles.three_groups()[0]); e").card()
     name(card, 0, "Cluster 2")
     expect(card.find('[data-portrait="2"] textarea')).to_have_value("Cluster 2")
+    card.button("Focus on 1").click()
     expect(card.find('[data-portrait="1"] .ksil-nearest')).to_contain_text("Cluster 2")

@@ -34,7 +34,7 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
             "e.model.sensitivity == 10",
         ),
         (
-            lambda: card.button("auto").click(),
+            lambda: card.button("auto").last.click(),
             "0.5 <= e.sensitivity == KSil(4, guard=True, n_init=1).fit(e.dataset).sensitivity_",
         ),
         (
@@ -65,6 +65,7 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
         (lambda: card.find('.ksil-k-chart [data-k="6"]').click(), "e.model.n_clusters == 6"),
         (lambda: card.control("n_clusters").press("ArrowRight"), "e.model.n_clusters == 7"),
     ]
+    card.button("Columns").click()
     for move, effect in moves:
         with card.redrawing():
             move()
@@ -209,7 +210,8 @@ def test_a_customer_table_with_no_options(lab):
     )
     planted = notebook.value("np.bincount(segments[e.dataset.positions]).tolist()")
     assert sorted(shown) == pytest.approx(sorted(planted), rel=0.03)
-    expect(card.find(".ksil-notes")).to_contain_text("Left out as postcodes: 'postcode'")
+    card.button("Columns").click()
+    expect(card.find('[data-column="postcode"]')).to_contain_text("Left out as postcodes")
     card.control("x").select_option("spend")
     card.control("y").select_option("age")
     expect(card.find(".ksil-scatter")).to_contain_text("spend (log scale)")
@@ -217,7 +219,7 @@ def test_a_customer_table_with_no_options(lab):
     ticks = card.find(".ksil-scatter .ksil-tick").all_text_contents()
     assert {"100", "1000", "60"} <= set(ticks)
     assert not [tick for tick in ticks if tick.startswith("−")]
-    card.button("Use signup_year").click()
+    card.root.get_by_role("checkbox", name="signup_year").click()
     notebook.until("'signup_year' in e.dataset.features")
 
 

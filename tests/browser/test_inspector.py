@@ -20,7 +20,7 @@ def test_from_a_finding_to_its_rows_in_python(lab):
         " scale='standard', compare='sex'); i"
     )
     card = notebook.card()
-    sheet = card.find("[data-table]").last
+    sheet = card.find("[data-table]:visible").last
     card.find(".ksil-findings li", has_text="closer to another cluster").locator("button").click()
     notebook.until("len(i.selection) > 0")
     assert notebook.value("i.selection == np.flatnonzero(i.report.values < 0).tolist()")
@@ -74,7 +74,9 @@ def test_a_sweep_fills_in_and_two_labelings_give_the_rows_on_which_they_differ(l
     counts = pending.json_value()
     assert counts == sorted(counts, reverse=True)
     assert len(set(counts)) >= 3
-    expect(card.find("[data-labeling] th")).to_have_text(notebook.value("list(i.ranking.index)"))
+    expect(card.find("[data-labeling] th")).to_have_text(
+        notebook.value("list('Slow ' + i.ranking.index)")
+    )
 
     card.find('[data-labeling="eps=0.8"] th').click()
     notebook.until("i.labeling == 'eps=0.8'")
