@@ -37,6 +37,7 @@ class Finding:
     rows: Array
     columns: tuple[Any, ...] = ()  # those that the sentence names
     halves: tuple[int, ...] = ()  # the two clusters, if it says that they are one cloud
+    divides: int | None = None  # the cluster, if it says that it is several groups
 
 
 def find(

@@ -1,5 +1,6 @@
 """The stability of each cluster: how well refits to resamples find it again (Hennig, 2007)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -11,10 +12,12 @@ from ksil_core import models
 from ksil_core.arrays import Array, frozen, slices
 from ksil_core.checks import SEED_LIMIT
 from ksil_core.data.labels import Labeling
+from ksil_core.distances.metrics import unit_rows
 from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.scoring.findings import Finding
 from ksil_core.selection import clumps, resampling
 from ksil_core.selection.estimators import fit_labels
+from ksil_core.selection.splitting import Division, parts_of
 from ksil_core.steps import Steps, stage
 from ksil_core.wording import listing
 
@@ -61,6 +64,7 @@ class _Job:
     weights: Array
     model: Any
     share: float
+    divisions: Sequence[Division]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +84,7 @@ def stability(
     workers: Workers,
     *,
     merged: Array | None = None,
+    divisions: Sequence[Division] = (),
 ) -> Steps[Stability]:
     """Refit copies of a model to resamples, and see which of its clusters come back.
 
@@ -96,6 +101,8 @@ def stability(
     workers : Workers
     merged : ndarray, optional
         The final code of each cluster, if some have been merged. Results are by final code.
+    divisions : list of Division
+        The splits that ``codes`` have been through, which each refit goes through as well.
 
     Raises
     ------
@@ -111,7 +118,7 @@ def stability(
     sizes = np.bincount(groups, minlength=n_clusters + 1)
     # More than their share of rows would make small clusters look denser than they are.
     counts = resampling.drawn_sizes(sizes, share, keep_small=resampling.has_k(model))
-    job = _Job(X, codes, merged, sizes / np.maximum(counts, 1), model, share)
+    job = _Job(X, codes, merged, sizes / np.maximum(counts, 1), model, share, divisions)
     seeds = np.random.default_rng([0, 1]).integers(SEED_LIMIT, size=RESAMPLES).tolist()
     tasks = []
     for rows in islice(resampling.resamples(groups, counts, 0), RESAMPLES):
@@ -160,6 +167,8 @@ def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
 def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     model = resampling.for_resample(job.model, job.share, seed)
     labels = yield from stage(fit_labels(model, _rows_of(job.X, rows, model), SERIAL), 0, 0.8)
+    for division in job.divisions:
+        labels = yield from stage(_split_again(job, rows, labels, division), 0.8, 0.8)
     names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]
     found = names.get_indexer(labels)
     # The last line and column are noise, which -1 indexes.
@@ -167,11 +176,25 @@ def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     np.add.at(shared, (own, found), job.weights[own])
     jaccard, holds = _matches(shared, job.merged)
     final = np.concatenate([job.merged, [-1]])
-    if not models.can_predict(model):
+    if job.divisions or not models.can_predict(model):
         return _Refit(jaccard, rows, holds[final[own], found])
     everywhere = yield from stage(_placed(model, job.X, names), 0.8, 1)
     everywhere[rows] = found
     return _Refit(jaccard, slice(None), holds[final[job.codes], everywhere])
+
+
+def _split_again(job: _Job, rows: Array, labels: Array, division: Division) -> Steps[Array]:
+    """Split whichever of a refit's clusters are mostly the rows of the one that was split."""
+    shares = pd.Series(np.isin(rows, division.rows)).groupby(labels).transform("mean")
+    inside = np.flatnonzero((shares > 0.5) & (labels != -1))
+    if len(inside) <= len(division.labels):
+        return labels
+    X = job.X[rows[inside]]
+    parts = yield from parts_of(unit_rows(X) if division.spherical else X, len(division.labels))
+    labels = labels.astype(np.intp)
+    if parts:
+        labels[inside] = labels.max() + 1 + parts[0]
+    return labels
 
 
 def _rows_of(X: Any, rows: Array, model: Any) -> Any:

@@ -13,7 +13,7 @@ from ksil_core.describing.copies import copies_of
 from ksil_core.describing.suggestions import numbered
 from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
-from ksil_core.selection import stability
+from ksil_core.selection import inner_gaps, stability
 from ksil_core.steps import Steps, stage
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
@@ -33,6 +33,7 @@ class Finding(messages.Note):
 
     rows: messages.Marked
     halves: list[int]
+    divides: int | None  # the cluster that it calls several groups
 
 
 class Trait(TypedDict):
@@ -139,8 +140,10 @@ def _findings(result: Result) -> list[findings.Finding]:
     found = list(
         _by_name(result.clustering, result.settings.data.table, result.has_identifier).evidence
     )
-    if unstable := tested and stability.finding(tested, report.labeling):
-        found = [*(each for each in found if each.kind != "sound"), unstable]
+    later = [inner_gaps.finding(at, report.labeling) for at in result.extras.get("divisible") or ()]
+    later += filter(None, [tested and stability.finding(tested, report.labeling)])
+    if later:
+        found = [*(each for each in found if each.kind != "sound"), *later]
         found.sort(key=lambda each: -each.importance)
     if not result.settings.exported:
         return found
@@ -179,6 +182,7 @@ def _payload(result: Result, _: View) -> Descriptions:
                 "columns": plain(list(each.columns)),
                 "text": each.text,
                 "halves": list(each.halves),
+                "divides": each.divides,
                 "rows": rows.marked(result, np.sort(each.rows)),
             }
             for each in _findings(result)
@@ -229,7 +233,11 @@ DESCRIPTIONS = AddOn(
     needs=("found", "merged"),
     reads=("data", "hover", "exported"),
     payloads=(
-        Payload("descriptions", _payload, ("descriptions", "stability", "clustering", "scene")),
+        Payload(
+            "descriptions",
+            _payload,
+            ("descriptions", "divisible", "stability", "clustering", "scene"),
+        ),
     ),
     actions={"suggest": suggest_names},
     queries={"finding": _rows_of_finding},

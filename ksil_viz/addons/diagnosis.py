@@ -98,5 +98,5 @@ DIAGNOSIS = AddOn(
     revise=_revise,
     payloads=(Payload("result", _payload, rows.FRAMES_NEED),),
     queries={"neighbor": _leaning, "value": _of_class},
-    code=lambda result: report_code(result) if result.settings.get("names") else (),
+    code=lambda result: report_code(result) if result.is_relabelled else (),
 )

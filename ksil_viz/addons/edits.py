@@ -1,4 +1,4 @@
-"""Naming, merging and excluding, as one log of which ``names`` and ``excluded`` are views."""
+"""The user's edits, as one log of which ``names`` and ``excluded`` are views."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,10 +12,12 @@ from ksil_core.arrays import NO_ROWS
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import positions_of
 from ksil_core.parallel import Workers
+from ksil_core.selection.splitting import Division, split_labels
 from ksil_core.steps import Steps
 from ksil_core.wording import count, listing
 from ksil_viz import codegen
-from ksil_viz.edits.log import Edit, Exclusion, Log, checked_name, read_log
+from ksil_viz.edits.divided import Divided, divided
+from ksil_viz.edits.log import Edit, Exclusion, Log, Split, checked_name, read_log
 from ksil_viz.edits.making import excluding_edit, naming_edit
 from ksil_viz.edits.matching import Clusters, Matches, matches
 from ksil_viz.edits.named import Named, merged, named
@@ -36,7 +38,7 @@ class EditLine(TypedDict):
     """A change that is in force, by its number in the log."""
 
     number: int
-    kind: str  # "name", "merge", "exclude" or "resting"
+    kind: str  # "name", "merge", "split", "exclude" or "resting"
     text: str
 
 
@@ -68,7 +70,7 @@ SETTINGS = (
     ),
     Setting(
         "edits",
-        doc="The log of names, merges and exclusions, from the ``edits`` of a card on this table.",
+        doc="The log of names, merges, splits and exclusions, from ``edits`` on this table.",
         start=Log(),
         incidental=True,
     ),
@@ -93,7 +95,8 @@ def _expand(change: Change) -> Values:
         return views | ({"edits": log} if "edits" in asked else {})
     rows, shown = RowSet(positions_of(asked["excluded"], source, "excluded")), change.shown
     moves_k = "n_clusters" in before and "n_clusters" not in asked and "edits" not in asked
-    refitted = shown.found if moves_k and shown and shown.found.origin.can_refit else None
+    found = shown.found.undivided if moves_k and shown else None
+    refitted = found if found and found.origin.can_refit else None
     log = log.then(excluding_edit(log, rows, refitted))
     return {"excluded": rows} | (_with_k(before, log) if moves_k else {"edits": log})
 
@@ -110,7 +113,8 @@ def _follow(settings: Settings, change: Change) -> Values:
 
 
 @cached()
-def _clusters(found: Clustering) -> Clusters:
+def clusters_of(found: Clustering) -> Clusters:
+    """Return a clustering as edits are matched against it."""
     answer = found.answer
     outside = found.labels.iloc[found.rows.dataset.positions[answer.codes < 0]]
     noise = [str(label) for label in outside.dropna().drop_duplicates()]
@@ -119,20 +123,22 @@ def _clusters(found: Clustering) -> Clusters:
 
 @cached()
 def _matches(found: Clustering, log: Log) -> Matches:
-    return matches(log.namings, _clusters(found))
+    return matches(log.namings, clusters_of(found))
 
 
 def _revise(shown: Revision, workers: Workers) -> Steps[Revision]:
-    """Tie new names to their rows, and then apply the log."""
+    """Apply the splits, tie new names to their rows, and then apply the names."""
     settings, found = shown.settings, shown.found
+    if splits := settings.edits.splits:
+        found = yield from divided(found, Pairs(splits.items()), workers)
     if "names" in settings.asked:
-        log = settings.edits.then(naming_edit(settings.edits, _clusters(found), settings.names))
+        log = settings.edits.then(naming_edit(settings.edits, clusters_of(found), settings.names))
         settings = settings if log is settings.edits else settings.replace(**_following(log))
-    if not settings.edits.namings:
+    if not (splits or settings.edits.namings):
         return replace(shown, settings=settings.replace(names=Pairs()))
     now, labels = _matches(found, settings.edits), found.answer.names.tolist()
     names = Pairs((labels[code], name) for code, name in sorted(now.names.items()))
-    # Clusters that have been named must not give way to a better candidate's.
+    # Clusters that have been edited must not give way to a better candidate's.
     settings = settings.replace(
         names=names, **dict.fromkeys(settings.only(["follows_best"]), False)
     )
@@ -168,15 +174,19 @@ def _revert(session: Session, message: Message) -> None:
         session.change(_with_k(settings, log), "Taking the edit back")
 
 
+def cluster_of_rows(result: Result, rows: list[int]) -> int | None:
+    """Return the shown cluster that some rows are mostly in. The page's labels might be old."""
+    codes = clusters_of(result.found).codes_at(np.array(rows, dtype=np.intp))
+    groups = np.take(result.groups, codes[codes >= 0])
+    return int(np.bincount(groups).argmax()) if len(groups) else None
+
+
 def _name(session: Session, message: Message) -> None:
-    """Name the clusters that some rows are mostly in. Labels might be of an earlier result."""
     result = session.finish()
-    names, clusters = dict(result.settings.names), _clusters(result.found)
+    names = dict(result.settings.names)
     for rows in message["rows"]:
-        codes = clusters.codes_at(np.array(rows, dtype=np.intp))
-        if not (codes >= 0).any():
+        if (shown := cluster_of_rows(result, rows)) is None:
             raise ValueError(f"“{message['text']}” was not given, since that cluster has gone.")
-        shown = np.bincount(np.take(result.groups, codes[codes >= 0])).argmax()
         names |= dict.fromkeys(result.members[shown], message["text"])
     session.change({"names": names})
 
@@ -188,12 +198,28 @@ def _exclude(session: Session, _: Message) -> None:
         session.look(selection=NO_ROWS)
 
 
+def _applied_splits(found: Clustering) -> dict[int, Division]:
+    numbers = found.numbers if isinstance(found, Divided) else ()
+    return dict(zip(numbers, found.divisions, strict=True))
+
+
+def _resting(result: Result, number: int, what: str) -> EditLine | None:
+    if result.settings.exported or not result.final:
+        return None
+    return {"number": number, "kind": "resting", "text": f"{what} waits for its rows"}
+
+
 def _line(result: Result, number: int) -> EditLine | None:
     log, found = result.settings.edits, result.found
     if isinstance(change := log.in_force[number], Exclusion):
         few = listing(result.row_names[change.rows.positions], MOST_NAMED_ROWS)
         text = f"Excluded {count(len(change.rows), 'row')}: {few}"
         return {"number": number, "kind": "exclude", "text": text}
+    if isinstance(change, Split):
+        if (division := _applied_splits(found).get(number)) is None:
+            return _resting(result, number, f"A split into {len(change.parts)}")
+        text = f"Split {listing(division.of)} into {listing(division.labels)}"
+        return {"number": number, "kind": "split", "text": text}
     now, name = _matches(found, log), f"“{change.name}”" if change.name else ""
     if codes := now.applied.get(number):
         labels = listing([found.answer.names[code] for code in sorted(codes)])
@@ -204,10 +230,8 @@ def _line(result: Result, number: int) -> EditLine | None:
     # A larger merge may say all that it does.
     is_one = len({now.texts[code] for code in now.fitting.get(number, ())}) == 1
     is_covered = change.name in now.texts if change.name else is_one
-    if is_covered or result.settings.exported or not result.final:
-        return None
     what = f"The merge {name}".strip() if len(change.clusters) > 1 else name
-    return {"number": number, "kind": "resting", "text": f"{what} waits for its rows"}
+    return None if is_covered else _resting(result, number, what)
 
 
 def _payload(result: Result, _: View) -> Edits:
@@ -222,6 +246,12 @@ def _payload(result: Result, _: View) -> Edits:
 
 
 def _code(result: Result) -> Code:
+    for each in result.found.divisions:
+        given = [f"of={codegen.literal([*each.of])}", f"parts={codegen.literal([*each.labels])}"]
+        given += ["spherical=True"] * each.spherical
+        rows = result.found.origin.space_in_code
+        yield codegen.import_of(split_labels)
+        yield codegen.call("split_labels", rows, "labels", *given, target="labels")
     if isinstance(result.clustering, Named):
         yield f"labels = labels.map({codegen.literal(result.clustering.mapping)})"
 
@@ -231,7 +261,9 @@ def _arguments(result: Result) -> Arguments:
     settings = result.settings
     has_own = settings.data.excluded or settings.get("saved")  # edits that no log would bring back
     if settings.exported:
-        return {"edits": "[]" if has_own else None}
+        splits = tuple(settings.edits.in_force[n] for n in _applied_splits(result.found))
+        shown = Log().then(Edit(splits)).as_plain()
+        return {"edits": codegen.literal(shown) if shown or has_own else None}
     log = settings.edits.as_plain(lambda rows: rows_in_code(rows, settings))
     written = codegen.literal(log) if log or has_own else None
     return {"names": None, "excluded": None, "edits": written}

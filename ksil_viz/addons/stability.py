@@ -43,9 +43,18 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
         return Refits()
     groups = np.array(merged.groups) if merged.groups else None
     try:
-        X, model = (yield from origin.rows_to_refit(found, workers)), last_step(origin.model)
+        X, model = (
+            (yield from origin.rows_to_refit(found.undivided, workers)),
+            last_step(origin.model),
+        )
         testing = stability.stability(
-            X, answer.codes, len(answer.names), model, workers, merged=groups
+            X,
+            answer.codes,
+            len(answer.names),
+            model,
+            workers,
+            merged=groups,
+            divisions=found.divisions,
         )
         return Refits((yield from testing))
     except ValueError as error:

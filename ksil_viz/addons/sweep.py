@@ -207,10 +207,17 @@ def _other_curves(sweep: SweepTable) -> dict[str, messages.Curve]:
     return {name: curves.curve(CRITERIA[name], table[name], k) for name, k in picks.items()}
 
 
+def _slots_before_edits(result: Result, view: View) -> list[int]:
+    """Give each fitted cluster the colour that most of its rows are shown in."""
+    fitted, shown = result.found.undivided.answer, result.clustering.answer
+    shared = overlap(fitted.codes, shown.codes, (len(fitted.names), len(shown.names)))
+    return [view.slots[code] for code in shared.argmax(axis=1)]
+
+
 def _flows_payload(result: Result, view: View) -> messages.Flows:
     found, k = result.extras["sweep"].flows, result.settings.n_clusters
     ks = [*(pair[0] for pair in found), max(found)[1]]
-    at, slots = ks.index(k) if k in ks else None, [view.slots[group] for group in result.groups]
+    at, slots = ks.index(k) if k in ks else None, _slots_before_edits(result, view)
     return curves.flows(list(found.values()), list(map(str, ks)), "k", at, slots, [[] for _ in ks])
 
 

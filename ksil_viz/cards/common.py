@@ -11,6 +11,7 @@ from ksil_viz.addons.maps import MAPS
 from ksil_viz.addons.profile import MEASURES, PROFILE
 from ksil_viz.addons.restore import RESTORE
 from ksil_viz.addons.separation import SEPARATION
+from ksil_viz.addons.splits import SPLITS
 from ksil_viz.addons.stability import STABILITY
 from ksil_viz.addons.why import WHY
 from ksil_viz.engine.parts import AddOn
@@ -23,4 +24,4 @@ def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddO
     """Put a card's own add-ons among the usual ones, before the slowest of those."""
     looks = FOCUS, AXES, MAPS, colours(*measures)
     reading = DESCRIPTIONS, MEASURES, SEPARATION, PROFILE, COLUMNS, WHY
-    return EDITS, RESTORE, *looks, *reading, DOWNLOADS, *own, STABILITY
+    return EDITS, RESTORE, *looks, *reading, DOWNLOADS, *own, SPLITS, STABILITY

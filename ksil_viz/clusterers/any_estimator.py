@@ -168,7 +168,7 @@ def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
         raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
     is_pipeline = takes_raw_rows(settings.clusterer)
     own_space = _pipelines_rows(rows.all_rows, settings) if is_pipeline else None
-    origin = Origin(found.model, settings.spherical, own_space)
+    origin = Origin(found.model, settings.spherical, own_space, "compsil.space.table")
     labeling, matrix = rows.matrix().labeling(found.labels), space_of(rows, settings).table
     scoring = scored(rows, labeling, workers, matrix, origin=origin, fitted=found.labels)
     return (yield from stage(scoring, 0.4, 1))

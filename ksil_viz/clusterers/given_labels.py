@@ -217,6 +217,7 @@ def score(rows: Rows, given: GivenLabels, settings: Settings, workers: Workers) 
     origin = UsersLabels(
         model,
         own_space=own.dataset,
+        space_in_code="own_space(model, data, dataset)" if own.dataset else "dataset",
         source=settings.data.source,
         metric=settings.metric,
         noise_label=settings.noise_label,
@@ -285,10 +286,9 @@ def _written(name: str, value: Any) -> str:
 
 def report_code(result: Result, labels: str = "labels") -> Code:
     """Write the call of `silhouette`."""
-    settings, scored_rows = result.settings, "dataset"
+    settings, scored_rows = result.settings, result.found.origin.space_in_code
     if result.found.origin.own_space:
         yield codegen.import_of(own_space)
-        scored_rows = "own_space(model, data, dataset)"
     options = {e.name: settings[e.name] for e in SCORING if settings[e.name] != e.default}
     options = {name: value for name, value in options.items() if name != "p"} | _options(settings)
     written = [f"{name}={_written(name, value)}" for name, value in options.items()]
@@ -299,7 +299,7 @@ def report_code(result: Result, labels: str = "labels") -> Code:
 def _code(result: Result) -> Code:
     lines, labels = labels_in_code(result)
     yield from (*lines, *report_code(result, labels))
-    yield from ['labels = report.rows["cluster"]'] * bool(result.settings.get("names"))
+    yield from ['labels = report.rows["cluster"]'] * result.is_relabelled
 
 
 def _arguments(result: Result) -> Arguments:

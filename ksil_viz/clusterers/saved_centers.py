@@ -11,10 +11,11 @@ from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import positions_of, rows_of
+from ksil_core.data.table import as_source
 from ksil_core.parallel import Workers
 from ksil_core.saving.digest import digest_of, has_digest
 from ksil_core.saving.mismatch import mismatches
-from ksil_core.saving.saved import with_summaries
+from ksil_core.saving.saved import with_splits, with_summaries
 from ksil_core.saving.space import Space
 from ksil_core.steps import Steps
 from ksil_viz import codegen
@@ -30,6 +31,7 @@ from ksil_viz.engine.table import Table
 from ksil_viz.sources.row_rules import rows_in_code
 
 AS_SAVED = Note("model", (), "These are the saved centres. Changing a setting of the fit refits.")
+PLACED_IN_CODE = "model.space.place(as_source(data))"
 
 SAVED = Setting("saved")
 IS_SAVED = Setting("is_saved", False)  # whether every setting of the fit is still the saved one
@@ -44,10 +46,17 @@ class SavedCenters(Origin):
         """Centres alone cannot be refitted."""
         return False
 
+    @property
+    def own_labels(self) -> list[Any]:
+        """Those of the saved centres and parts."""
+        return list(self.model.all_labels)
+
     def users_model(self, found: Clustering, names: dict[Any, str]) -> Any:
         """Keep the saved centres, those without a row here too, under the present names."""
-        absent = {k: v for k, v in self.model.names.items() if k not in found.answer.names}
-        return replace(self.model, names=absent | names)
+        present = found.undivided.answer.names
+        absent = {k: v for k, v in self.model.names.items() if k not in present}
+        model = with_splits(self.model, found.rows.whole.source, found.splits)
+        return replace(model, names=absent | names)
 
     def saved(self, found: Clustering, **options: Any) -> SavedClustering:
         """Keep this table's exclusions as well, unless it is another one and has none."""
@@ -149,7 +158,7 @@ def saved_or(card: Card) -> Card:
             return clusterer.cluster(rows, settings, workers)
         matrix, labels = _placed(rows, settings.saved)
         labeling = matrix.labeling(labels.array, None)
-        origin = SavedCenters(settings.saved, settings.spherical)
+        origin = SavedCenters(settings.saved, settings.spherical, space_in_code=PLACED_IN_CODE)
         return scored(rows, labeling, workers, matrix, origin=origin, notes=(AS_SAVED,))
 
     def code(result: Result) -> Code:
@@ -166,6 +175,7 @@ def saved_or(card: Card) -> Card:
             )
             lines += ["labels = labels.convert_dtypes()", f"labels.iloc[{rows}] = None"]
         needed = [codegen.import_of(positions_of)] * bool(settings.excluded)
+        needed += [codegen.import_of(as_source)] * bool(result.found.divisions)
         return [Import("dataclasses", "replace"), *needed, *lines]
 
     def arguments(result: Result) -> Arguments:

@@ -40,6 +40,13 @@ class Naming(NamedTuple):
     made_on: int  # a checksum of the clustering in which it was made
 
 
+class Split(NamedTuple):
+    """One cluster, or the several ``clusters`` of a merge, and the ``parts`` that it fell into."""
+
+    clusters: tuple[ClusterRows, ...]
+    parts: tuple[ClusterRows, ...]
+
+
 class Exclusion(NamedTuple):
     """Rows to leave out. k dropped by the whole ``clusters`` among them."""
 
@@ -47,10 +54,13 @@ class Exclusion(NamedTuple):
     clusters: int = 0
 
 
+Change = Naming | Split | Exclusion
+
+
 class Edit(NamedTuple):
     """One action. It ``replaces`` earlier changes, which are numbered from 0 through the log."""
 
-    changes: tuple[Naming | Exclusion, ...]
+    changes: tuple[Change, ...]
     replaces: tuple[int, ...] = ()
 
 
@@ -69,7 +79,7 @@ class Log:
         return sum(len(edit.changes) for edit in self.edits)
 
     @cached_property
-    def in_force(self) -> dict[int, Naming | Exclusion]:
+    def in_force(self) -> dict[int, Change]:
         """The changes that none has replaced, by number."""
         replaced = {number for edit in self.edits for number in edit.replaces}
         changes = (change for edit in self.edits for change in edit.changes)
@@ -79,6 +89,11 @@ class Log:
     def namings(self) -> dict[int, Naming]:
         """The names and merges among those."""
         return {n: each for n, each in self.in_force.items() if isinstance(each, Naming)}
+
+    @property
+    def splits(self) -> dict[int, Split]:
+        """The splits among those."""
+        return {n: each for n, each in self.in_force.items() if isinstance(each, Split)}
 
     @property
     def exclusions(self) -> dict[int, Exclusion]:
@@ -115,16 +130,22 @@ class Log:
     def as_plain(self, excluded: Callable[[RowSet], Any] = RowSet.plain) -> list[dict[str, Any]]:
         """Return it as lists, dicts, numbers and text."""
 
-        def plain(change: Naming | Exclusion) -> dict[str, Any]:
+        def plain(change: Change) -> dict[str, Any]:
             if isinstance(change, Exclusion):
                 return _filled(exclude=excluded(change.rows), clusters=change.clusters)
-            clusters = [[size, rows.plain()] for size, rows in change.clusters]
+            clusters = _plain_clusters(change.clusters)
+            if isinstance(change, Split):
+                return {"split": clusters, "into": _plain_clusters(change.parts)}
             return {"name": change.name, "clusters": clusters, "made_on": change.made_on}
 
         return [
             _filled(changes=list(map(plain, changes)), replaces=list(replaces))
             for changes, replaces in self.edits
         ]
+
+
+def _plain_clusters(clusters: tuple[ClusterRows, ...]) -> list[list[Any]]:
+    return [[size, rows.plain()] for size, rows in clusters]
 
 
 def _filled(**values: Any) -> dict[str, Any]:
@@ -144,15 +165,20 @@ def read_log(value: Any, source: Any) -> Log:
     def rows(given: Any) -> RowSet:
         return RowSet(positions_of(given, source, "The rows in edits, which are for one table,"))
 
-    def change(given: Any) -> Naming | Exclusion:
+    def clusters(given: Any) -> tuple[ClusterRows, ...]:
+        found = tuple(ClusterRows(int(size), rows(each)) for size, each in given)
+        if not found or not all(0 < len(each.rows) <= each.size for each in found):
+            raise TypeError
+        return found
+
+    def change(given: Any) -> Change:
         if "exclude" in given:
             dropped = checks.whole("The clusters in edits", given.get("clusters", 0), 0)
             return Exclusion(rows(given["exclude"]), dropped)
-        clusters = tuple(ClusterRows(int(size), rows(each)) for size, each in given["clusters"])
-        if not clusters or not all(0 < len(each.rows) <= each.size for each in clusters):
-            raise TypeError
+        if "split" in given:
+            return Split(clusters(given["split"]), clusters(given["into"]))
         name = None if given["name"] is None else checked_name("the names in edits", given["name"])
-        return Naming(name or None, clusters, int(given["made_on"]))
+        return Naming(name or None, clusters(given["clusters"]), int(given["made_on"]))
 
     if isinstance(value, Log):
         return value

@@ -1,4 +1,4 @@
-"""Turn the names or the excluded rows that a user asks for into the one edit that gives them."""
+"""Turn the names, parts or excluded rows that a user asks for into the one edit that gives them."""
 
 import re
 
@@ -7,7 +7,7 @@ import numpy as np
 from ksil_core.arrays import NO_ROWS, Array, members
 from ksil_core.data.row_set import RowSet
 from ksil_core.wording import listing
-from ksil_viz.edits.log import ClusterRows, Edit, Exclusion, Log, Naming
+from ksil_viz.edits.log import ClusterRows, Edit, Exclusion, Log, Naming, Split
 from ksil_viz.edits.matching import Clusters, matches
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Pairs
@@ -61,6 +61,19 @@ def _by_code(names: Pairs, clusters: Clusters, shown: list[str]) -> dict[int, st
     unnamed = {text for text, code in codes.items() if code not in wanted}
     titles = {name: TITLE.sub("", name) for name in wanted.values() if name not in shown}
     return {c: titles[name] if titles.get(name) in unnamed else name for c, name in wanted.items()}
+
+
+def splitting_edit(log: Log, clusters: Clusters, parts: list[Array]) -> Edit:
+    """Split a cluster into some parts. It replaces a merge, which would join them again."""
+
+    def tied(rows: Array) -> ClusterRows:
+        return ClusterRows.of(clusters.rows.whole.positions[np.sort(rows)])
+
+    codes = np.unique(clusters.codes[np.concatenate(parts)])
+    fitting = matches(log.namings, clusters).fitting.items()
+    merges = tuple(n for n, own in fitting if len(own) > 1 and np.isin(own, codes).all())
+    of = tuple(tied(np.flatnonzero(clusters.codes == code)) for code in codes)
+    return Edit((Split(of, tuple(map(tied, parts))),), merges)
 
 
 def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edit:

@@ -1,4 +1,4 @@
-"""Find the clusters that the names and merges in a log are about, by their rows."""
+"""Find the clusters that the edits in a log are about, by their rows."""
 
 import zlib
 from collections.abc import Collection, Mapping
@@ -10,7 +10,7 @@ import numpy as np
 
 from ksil_core.arrays import Array, spread_rows
 from ksil_core.distances.points import Points
-from ksil_viz.edits.log import Naming
+from ksil_viz.edits.log import Naming, Split
 from ksil_viz.engine.rows import Rows
 
 SAME_ROWS = 2 / 3  # of the rows in either of two clusters; above a half, so only one can match
@@ -57,7 +57,7 @@ class Clusters:
             return self.codes[places]
         return Points(whole.X[places]).nearest(self._means)
 
-    def match(self, naming: Naming) -> tuple[float, tuple[int, ...]]:
+    def match(self, naming: Naming | Split) -> tuple[float, tuple[int, ...]]:
         """Return how alike its rows are to the clusters that they are mostly in, and those."""
         shared, total, homes = np.zeros(len(self.labels)), 0.0, []
         for size, rows in naming.clusters:
@@ -69,6 +69,17 @@ class Clusters:
         kept = [code for code in dict.fromkeys(homes) if 2 * shared[code] > self.sizes[code]]
         both = shared[kept].sum()
         return both and both / (total + self.sizes[kept].sum() - both), tuple(kept)
+
+    def to_split(self, split: Split) -> tuple[tuple[int, ...], int]:
+        """Return the clusters that a split is of, and count its parts that are still in those.
+
+        A part may have been excluded, or have a cluster of its own at this k.
+        """
+        likeness, codes = self.match(split)
+        if likeness < SAME_ROWS:
+            return (), 0
+        inside = (np.isin(self.codes_at(rows.positions), codes) for _, rows in split.parts)
+        return codes, sum(2 * each.sum() > len(each) for each in inside)
 
 
 @dataclass(frozen=True, eq=False)

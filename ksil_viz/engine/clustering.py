@@ -20,6 +20,7 @@ from ksil_core.parallel import Workers
 from ksil_core.progress import tracked
 from ksil_core.saving.saved import saved_from
 from ksil_core.scoring.silhouette import Method, scoring
+from ksil_core.selection.splitting import Division
 from ksil_core.steps import Steps
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Values
@@ -36,6 +37,12 @@ class Origin:
     model: Any = None
     spherical: bool = False
     own_space: Dataset | None = None  # all the rows after a model's own preparation, if it has one
+    space_in_code: str = "dataset"  # what `to_code` calls the rows as they were clustered
+
+    @property
+    def own_labels(self) -> list[Any]:
+        """Labels that are spoken for, though no row may have them."""
+        return []
 
     @property
     def can_refit(self) -> bool:
@@ -58,8 +65,9 @@ class Origin:
     def saved(self, found: "Clustering", **options: Any) -> SavedClustering:
         """Return centres that can label new rows. Unit length is saved as such, not as a step."""
         model = self.model if self.own_space else last_step(self.model)
-        own = {"model": model, "spherical": self.spherical, "centers": found.answer.centers}
-        return saved_from(found.rows.whole, found.labels, **(own | options))
+        whole = found.undivided
+        own = {"model": model, "spherical": self.spherical, "centers": whole.answer.centers}
+        return saved_from(found.rows.whole, whole.labels, splits=found.splits, **(own | options))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,6 +83,7 @@ class Clustering:
     decided: Values = field(default_factory=dict)  # what a setting of "auto" turned out to be
     slots: tuple[int, ...] = ()  # the clusters' colours, if they are fixed
     groups: tuple[int, ...] = ()  # after a merge, the cluster that each found one is in
+    divisions: tuple[Division, ...] = ()  # the user's splits that apply, in order
 
     def partition(self, frame: int) -> Partition:
         """Return one frame."""
@@ -99,6 +108,21 @@ class Clustering:
     def partitions(self) -> Iterator[Partition]:
         """Yield the frames one at a time, since all of a large run's would not fit."""
         return map(self.partition, range(self.n_frames))
+
+    @property
+    def undivided(self) -> "Clustering":
+        """The clustering from before any split."""
+        return self
+
+    @property
+    def splits(self) -> list[tuple[pd.Series, Array]]:
+        """The divisions, as `saved_from` takes them."""
+        dataset, found = self.rows.dataset, []
+        for each in self.divisions:
+            parts = pd.Series(np.take(each.labels, each.codes), dataset.positions[each.rows])
+            every = parts.convert_dtypes().reindex(range(len(dataset.input_index)))
+            found.append((every, each.centers[np.argsort(each.labels)]))
+        return found
 
     @property
     def n_frames(self) -> int:

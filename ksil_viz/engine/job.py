@@ -122,7 +122,7 @@ class Job:
         revision = yield from self._revised(whole)
         revision = revision.with_settings(**revision.found.decided, asked=())
         self._settings = revision.settings
-        self._clustering_task(whole).end(revision.found)  # "auto" gives what its outcome would
+        self._clustering_task(whole).end(revision.found.undivided)  # "auto" gives its outcome's
         self._show(revision, final=True)
 
     def _show_preview(self) -> bool:

@@ -63,7 +63,7 @@ class Result:
     """
 
     settings: Settings
-    found: Clustering  # as it was fitted or given
+    found: Clustering  # as it was fitted or given, with the user's splits
     merged: Clustering  # the same with the user's merges
     clustering: Clustering  # and with their names
     scene: Scene
@@ -94,6 +94,11 @@ class Result:
     def model(self) -> Any:
         """The model, or None if there are only labels."""
         return self.found.origin.users_model(self.found, dict(self.settings.get("names", ())))
+
+    @property
+    def is_relabelled(self) -> bool:
+        """Whether the user has named, merged or split any of these clusters."""
+        return self.clustering is not self.found.undivided
 
     @property
     def groups(self) -> tuple[int, ...]:

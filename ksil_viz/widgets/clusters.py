@@ -7,7 +7,7 @@ import pandas as pd
 
 from ksil_core import SavedClustering
 from ksil_core.describing.portraits import as_table
-from ksil_viz.addons import descriptions, edits, why
+from ksil_viz.addons import descriptions, edits, splits, why
 from ksil_viz.addons.downloads import saved_of
 from ksil_viz.addons.separation import separation_of
 from ksil_viz.engine.result import Result
@@ -77,6 +77,20 @@ class ClustersWidget(CardWidget):
         with self._working() as session:
             descriptions.suggest_names(session)
             return dict(session.finish().settings.names)
+
+    def split(self, cluster: Any, n_clusters: int | str = "auto") -> None:
+        """Split one cluster by k-means on its rows, and leave the others as they are.
+
+        Parameters
+        ----------
+        cluster : object
+            Its label or its name.
+        n_clusters : int or "auto"
+            The number of parts, which get new labels. "auto" is the `KSelector`'s ``best_k`` for
+            the cluster's rows.
+        """
+        with self._working() as session:
+            splits.split(session, cluster, n_clusters)
 
     def undo(self) -> None:
         """Take back the last of the ``edits``."""

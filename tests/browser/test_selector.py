@@ -1,4 +1,9 @@
+import subprocess
+import sys
+
 from playwright.sync_api import expect
+
+from tests import oracles
 
 
 def test_a_sweep_fills_in_stays_alive_stops_and_takes_a_click(lab):
@@ -73,3 +78,43 @@ def test_typing_a_range_widening_it_and_never_seeing_another_settings_curves(lab
     for keys in ("1", "2", "Tab", "1", "5", "Tab"):
         notebook.page.keyboard.press(keys)
     notebook.until("s.k_values == [12, 13, 14, 15]")
+
+
+def test_both_levels_are_read_and_a_split_with_its_names_reaches_another_process(lab, tmp_path):
+    notebook = lab("table, groups = oracles.nested(2, 3)\ns = KSelector(table); s")
+    card = notebook.card().finished()
+    expect(card.find(".ksil-verdict")).to_contain_text("There are 2 groups, which divide into 6")
+    expect(card.find(".ksil-k-chart")).to_contain_text("composite picks 2")
+    expect(card.find("[data-advice]")).to_have_text(["also clear", "recommended"])
+    expect(card.find("[data-portrait]")).to_have_count(6)
+    card.button("2 groups").click()
+    expect(card.find("[data-portrait]")).to_have_count(2)
+
+    notebook = lab("table, groups = oracles.nested(2, 3)\nw = KSilExplorer(table); w")
+    card = notebook.card()
+    card.find('[data-setting="n_clusters"]').get_by_role("button", name="auto").click()
+    expect(card.control("n_clusters")).to_have_value("6")
+    card.control("n_clusters").fill("2")
+    expect(card.find("[data-portrait]")).to_have_count(2)
+    card.find('[data-portrait="0"]').get_by_role("button", name="Split").click()
+    expect(card.find('[data-edit="split"]')).to_contain_text("Split 0 into 2, 3 and 4")
+    expect(card.find('[data-finding="inside"]')).to_contain_text("Cluster 1 has a gap inside")
+    for label, name in zip("234", ("Ash", "Birch", "Cedar"), strict=True):
+        field = card.find(f'[data-portrait="{label}"] textarea')
+        field.fill(name)
+        field.press("Enter")
+        expect(card.find(f'[data-portrait="{name}"]')).to_be_visible()
+    with notebook.page.expect_download() as download:
+        card.button("Clustering").click()
+    download.value.save_as(tmp_path / "saved.json")
+
+    table, groups = oracles.nested(2, 3)
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    script = (
+        "import ksil_core, pandas;"
+        "print(*ksil_core.load('saved.json').predict(pandas.read_csv('rows.csv')))"
+    )
+    names = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
+    assert names == notebook.value("w.labels.tolist()")
+    assert set(names) == {"Ash", "Birch", "Cedar", "1"}
+    assert len(set(zip(groups, names, strict=True))) == 6

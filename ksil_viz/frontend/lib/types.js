@@ -159,6 +159,7 @@
  * @property {string} text
  * @property {Marked} rows
  * @property {number[]} halves
+ * @property {number | null} divides
  */
 
 /**

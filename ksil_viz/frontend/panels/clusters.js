@@ -13,18 +13,27 @@ const NAMING_ROWS = 50;
 const SENTENCE = 30; // letters, from which a value is a text that is worth reading at once
 
 /**
- * Name some clusters. They go by their rows, since Python may have numbered them afresh by now.
- * @param {Card} card @param {number[]} clusters @param {string} text
+ * Clusters go to Python by some of their rows, since it may have numbered them afresh by now.
+ * @param {Card} card @param {number[]} clusters
  */
-export function giveName(card, clusters, text) {
+function rowsOf(card, clusters) {
   const { result, scene } = card.state;
   const { codes } = frameAt(result.frames, result.frames.best);
-  const rows = clusters.map((cluster) => {
+  return clusters.map((cluster) => {
     const own = rowsWhere(codes.length, (row) => codes[row] === cluster);
     const stride = Math.ceil(own.length / NAMING_ROWS);
     return own.filter((_, at) => at % stride === 0).map((row) => scene.rows[row]);
   });
-  card.send({ action: "name", rows, text });
+}
+
+/** @param {Card} card @param {number[]} clusters @param {string} text */
+export function giveName(card, clusters, text) {
+  card.send({ action: "name", rows: rowsOf(card, clusters), text });
+}
+
+/** @param {Card} card @param {number} cluster */
+export function splitCluster(card, cluster) {
+  card.send({ action: "split", rows: rowsOf(card, [cluster]) });
 }
 
 /** A name that is typed in place. It wraps, so that a long one can be read to its end. */
@@ -85,13 +94,15 @@ function clusterCard(/** @type {Card} */ card) {
   const focus = button(null, () => toggleFocus(card, cluster), { class: "ksil-focus" });
   const suggestion = () => card.state.descriptions.portraits[cluster]?.suggestion;
   const suggest = button("Suggest", () => rename(suggestion()), { class: "ksil-link" });
-  const [numbers, body] = [box("hint"), box("portrait")];
+  const [numbers, body] = [html("span"), box("portrait")];
+  const split = button("Split", () => splitCluster(card, cluster), { class: "ksil-link" });
   const head = box("cluster-head", focus, name.element, suggest);
+  const facts = box("hint", numbers, " ", split);
   const onclick = (/** @type {{target: Element}} */ { target }) =>
     target.closest("button, textarea, [data-term]") ||
     String(getSelection()) ||
     toggleFocus(card, cluster);
-  const element = html("article", { class: "ksil-cluster", onclick }, head, numbers, body);
+  const element = html("article", { class: "ksil-cluster", onclick }, head, facts, body);
 
   /** @param {Frames} frames @param {number} at @param {boolean} open */
   function update(frames, at, open) {
@@ -116,6 +127,8 @@ function clusterCard(/** @type {Card} */ card) {
       swatch(color),
     );
     suggest.hidden = !card.live || own || !suggestion();
+    split.hidden = !card.live || frames.metric === "precomputed";
+    split.title = `Split ${own ? written : plain}, and leave the others as they are`;
     suggest.title = `Call it “${suggestion()}”`;
     fill(numbers, figures(frameAt(frames, frames.best), stability, at));
     // The last words stay, faintly, so that nothing jumps while a slider moves.

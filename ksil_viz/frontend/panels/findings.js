@@ -1,6 +1,6 @@
 import { button, html, refill, say, watcher } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { giveName } from "./clusters.js";
+import { giveName, splitCluster } from "./clusters.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Finding, Frames} from "../lib/types.js" */
 
@@ -8,12 +8,13 @@ const EXCLUDABLE = ["far", "single", "tiny", "filled"];
 const LEAVABLE = ["value", "unrelated"];
 
 /** What can be done about a finding, with its label. @param {Card} card @param {Finding} finding */
-function remedy(card, { kind, columns, halves }, /** @type {() => void} */ select) {
+function remedy(card, { kind, columns, halves, divides }, /** @type {() => void} */ select) {
   const { names } = /** @type {Frames} */ (card.state.result.frames);
   const features = card.get("features") ?? [];
   if (EXCLUDABLE.includes(kind)) {
     return { label: "Exclude them", act: () => (select(), card.send({ action: "exclude" })) };
   }
+  if (divides !== null) return { label: "Split it", act: () => splitCluster(card, divides) };
   if (halves.length && names.length > 2) {
     const text = halves
       .map((cluster) => names[cluster])

@@ -57,7 +57,7 @@ export default (card) => {
       grade.update();
       findings.update();
       sheet.update();
-      curve.update({ ks, curves, title: "", recommended, chosen: frames.members.flat().length });
+      curve.update({ ks, curves, title: "", recommended, chosen: card.get("n_clusters") });
       say(curveNote, notes.join(" "));
     },
   };

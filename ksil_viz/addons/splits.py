@@ -1,0 +1,90 @@
+"""Make the edit that splits a cluster, and look for the clusters that have a gap inside."""
+
+from typing import Any
+
+import numpy as np
+
+from ksil_core import checks
+from ksil_core.arrays import members
+from ksil_core.parallel import Workers
+from ksil_core.selection.inner_gaps import has_gap_inside
+from ksil_core.selection.recommending import recommending
+from ksil_core.selection.splitting import parts_of
+from ksil_core.steps import Steps, finish, stage
+from ksil_core.wording import listing
+from ksil_viz.addons.edits import cluster_of_rows, clusters_of
+from ksil_viz.edits.divided import rows_to_split
+from ksil_viz.edits.making import TITLE, splitting_edit
+from ksil_viz.engine.clustering import MAX_CLUSTERS, Clustering
+from ksil_viz.engine.parts import AddOn
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.session import Session
+from ksil_viz.engine.settings import Settings
+from ksil_viz.page.messages import Message
+
+MOST_SEARCHED = 30  # of the clusters, from the largest down
+
+
+def split(session: Session, cluster: Any, n_clusters: int | str) -> None:
+    """Split the cluster that has some label or name."""
+    result = session.finish()
+    _split(session, _shown_code(result, cluster), n_clusters)
+
+
+def _split_clicked(session: Session, message: Message) -> None:
+    shown = cluster_of_rows(session.finish(), message["rows"][0])
+    if shown is None:
+        raise ValueError("Nothing was split, since that cluster has gone.")
+    _split(session, shown, "auto")
+
+
+def _shown_code(result: Result, cluster: Any) -> int:
+    names = result.clustering.answer.names.tolist()
+    known = {str(label): at for at, labels in enumerate(result.members) for label in labels}
+    known |= {str(name): at for at, name in enumerate(names)}
+    if (code := known.get(str(cluster), known.get(TITLE.sub("", str(cluster))))) is None:
+        checks.refuse("cluster", f"one of {listing(list(map(repr, names)), 12)}", cluster)
+    return code
+
+
+def _split(session: Session, shown: int, n_clusters: int | str) -> None:
+    result = session.finish()
+    rows = np.flatnonzero(result.merged.answer.codes == shown)
+    X, room = rows_to_split(result.found, rows), MAX_CLUSTERS + 1 - len(result.groups)
+    if checks.is_word(n_clusters, "auto"):
+        verdict = finish(recommending(X, False, Workers(-1))) if len(rows) > 2 else None
+        n_clusters = (verdict and verdict.best_k) or 2
+    n_parts = checks.whole("n_clusters", n_clusters, 2, "'auto' or ")
+    if n_parts > room:
+        raise ValueError(f"That would pass a widget's limit of {MAX_CLUSTERS:,} clusters.")
+    if (parts := finish(parts_of(X, n_parts))) is None:
+        name = result.clustering.answer.names[shown]
+        raise ValueError(f"Cluster {name} has too few distinct rows for {n_parts} parts.")
+    log, each = result.settings.edits, [rows[own] for own in members(parts[0], n_parts)]
+    edit = splitting_edit(log, clusters_of(result.found), each)
+    session.change({"edits": log.then(edit)}, "The split")
+
+
+def _with_gaps(
+    found: Clustering, merged: Clustering, _: Settings, __: Workers
+) -> Steps[tuple[int, ...]]:
+    """The user knows what is inside a merge, so none is searched."""
+    answer, divisible = merged.answer, []
+    if answer.metric == "precomputed":
+        return ()
+    merges = np.flatnonzero(np.bincount(merged.groups) > 1) if merged.groups else ()
+    largest = [code for code in np.argsort(-answer.sizes)[:MOST_SEARCHED] if code not in merges]
+    for at, code in enumerate(largest):
+        X = rows_to_split(found, np.flatnonzero(answer.codes == code))
+        if (yield from stage(has_gap_inside(X), at / len(largest), (at + 1) / len(largest))):
+            divisible.append(int(code))
+    return tuple(sorted(divisible))
+
+
+SPLITS = AddOn(
+    name="divisible",
+    compute=_with_gaps,
+    needs=("found", "merged"),
+    in_grid=False,
+    actions={"split": _split_clicked},
+)
