@@ -39,6 +39,7 @@ bench: .venv/bench.installed browsers
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.structure
+	$(BIN)/python -m benchmarks.choosing
 
 pictures: browsers
 	$(BIN)/python -m scripts.pictures

@@ -17,6 +17,12 @@ UCI = (
     *("newthyroid", "page-blocks", "pima", "wisconsin", "zoo"),
 )
 MIXED = ("australian", "automobile", "crx", "flare", "lymphography", "saheart", "splice", "zoo")
+# Not looked at while the rule for k was made.
+HELD_OUT = (
+    *("balance", "bupa", "cleveland", "contraceptive", "hayes-roth", "hepatitis", "ionosphere"),
+    *("led7digit", "mammographic", "movement_libras", "satimage", "segment", "tae", "vehicle"),
+    *("vowel", "yeast"),
+)
 
 
 def mixed_tables() -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
@@ -40,6 +46,13 @@ def labelled_tables() -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
     yield "penguins", penguins.select_dtypes("number"), penguins["species"].factorize()[0]
     for name in UCI:
         table = _read(name).dropna().add_prefix("column ")
+        yield name, table.iloc[:, :-1], table.iloc[:, -1].factorize()[0]
+
+
+def held_out_tables() -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
+    """Yield more tables from KEEL, with their gaps."""
+    for name in HELD_OUT:
+        table = _read(name).add_prefix("column ")
         yield name, table.iloc[:, :-1], table.iloc[:, -1].factorize()[0]
 
 

@@ -138,6 +138,14 @@ def survey(n_rows=900, seed=0):
     return about.join(answers.mask(skipped)), segment
 
 
+def ratings_of_one_thing(n_questions, loading, n_rows=600):
+    """One cloud: every answer from 1 to 5 follows the same liking."""
+    rng = np.random.default_rng(n_questions)
+    own = np.sqrt(1 - loading**2) * rng.normal(size=(n_rows, n_questions))
+    liking = loading * rng.normal(size=(n_rows, 1)) + own
+    return pd.DataFrame(np.clip(np.rint(3.2 + 1.2 * liking), 1, 5)).add_prefix("q")
+
+
 def loads(n_rows=300, sizes=0.0):
     """Households' use by the hour, with a peak in the morning, at noon or in the evening."""
     rng, shape = np.random.default_rng(0), np.arange(n_rows) % 3

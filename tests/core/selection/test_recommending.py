@@ -86,7 +86,4 @@ def test_one_cloud_gets_the_most_stable_segments_at_any_seed_and_in_any_order():
 
 @pytest.mark.parametrize("n_questions", [6, 10])
 def test_ratings_that_all_measure_one_thing_are_one_cloud(n_questions):
-    rng = np.random.default_rng(n_questions)
-    liking = 0.9 * rng.normal(size=(600, 1)) + 0.44 * rng.normal(size=(600, n_questions))
-    ratings = pd.DataFrame(np.clip(np.rint(3.2 + 1.2 * liking), 1, 5)).add_prefix("q")
-    assert not CompSil(prepare(ratings)).has_structure
+    assert not CompSil(prepare(oracles.ratings_of_one_thing(n_questions, 0.9))).has_structure
