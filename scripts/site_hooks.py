@@ -47,6 +47,8 @@ def reference(package: ModuleType) -> str:
                 n for n in own if getattr(public, n).__class__.__name__ in ("function", "property")
             ]
             entries[-1] += f"\n    options: {{inherited_members: true, members: {shown}}}"
+        elif isinstance(public, type) and "Parameters" not in (public.__doc__ or ""):
+            entries[-1] += "\n    options: {merge_init_into_class: false}"  # only we make one
     return "\n\n".join([f"# {package.__name__}", *entries])
 
 

@@ -154,6 +154,7 @@ class Dataset:
         Parameters
         ----------
         X : array of shape (rows, features)
+            Rows in the scaled space.
 
         Returns
         -------
@@ -179,6 +180,7 @@ class Dataset:
         Parameters
         ----------
         labels : array with an entry for each row of `X`
+            The values to line up.
         name : str
             The name of the result.
 

@@ -37,6 +37,7 @@ def make_imbalanced(
     size : int
         Rows in each small cluster.
     random_state : int or None
+        The seed of every random draw.
 
     Returns
     -------
@@ -66,9 +67,11 @@ def make_overlapping(
     overlap : float
         From 0, where neighbours lie 8 standard deviations apart, to 1, where all coincide.
     n_clusters : int
+        The number of clusters.
     size : int
         Rows in each cluster.
     random_state : int or None
+        The seed of every random draw.
 
     Returns
     -------
@@ -92,9 +95,11 @@ def make_elongated(
     stretch : float
         Each cluster's length over its width, 1 or more.
     n_clusters : int
+        The number of clusters.
     size : int
         Rows in each cluster.
     random_state : int or None
+        The seed of every random draw.
 
     Returns
     -------
@@ -118,9 +123,11 @@ def make_outliers(
     outliers : int
         Stray rows, which get the noise label -1.
     n_clusters : int
+        The number of clusters.
     size : int
         Rows in each cluster.
     random_state : int or None
+        The seed of every random draw.
 
     Returns
     -------

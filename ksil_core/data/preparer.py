@@ -63,7 +63,9 @@ class Preparer(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : DataFrame, array or sparse matrix
+            The rows to learn from.
         y : ignored
+            Only there for scikit-learn's interface.
 
         Returns
         -------
@@ -87,6 +89,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : DataFrame, array or sparse matrix
+            Rows with the columns of the fit.
 
         Returns
         -------

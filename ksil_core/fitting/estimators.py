@@ -50,6 +50,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     max_iter : int
         The most partitions to score in a run.
     random_state : int, RandomState or None
+        The seed of every random draw.
     silhouette_objective : {"macro", "micro", "convex"}
         The average that chooses among partitions, sensitivities and starts.
     approximation : {"auto", False, True, "sampled"}
@@ -155,6 +156,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
             Used as given. After a fit to a `Dataset`, the other methods prepare a DataFrame in the
             same way, and take an array as prepared already.
         y : ignored
+            Only there for scikit-learn's interface.
 
         Returns
         -------
@@ -172,6 +174,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         Parameters
         ----------
         X : array, DataFrame, sparse matrix or Dataset
+            Rows with the columns of the fit.
 
         Returns
         -------
@@ -190,6 +193,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         Parameters
         ----------
         X : array, DataFrame, sparse matrix or Dataset
+            Rows with the columns of the fit.
 
         Returns
         -------
@@ -203,7 +207,9 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         Parameters
         ----------
         X : array, DataFrame, sparse matrix or Dataset
+            Rows with the columns of the fit.
         y : ignored
+            Only there for scikit-learn's interface.
 
         Returns
         -------
@@ -253,10 +259,7 @@ class SphericalKSil(KSil):
     Rows and centres are scaled to unit length. Silhouettes are Euclidean on that sphere, which
     orders distances as cosine does but gives other values. An all-zero row gets the label -1.
 
-    Parameters
-    ----------
-    weighting : {"exponential", "power"}
-        Exponential by default. Every other parameter and attribute is as in `KSil`.
+    It takes the parameters of `KSil`, but its ``weighting`` is exponential by default.
     """
 
     spherical = True
@@ -284,6 +287,11 @@ class SphericalKSil(KSil):
         # scikit-learn reads defaults from the signature, so one other default needs it all again.
         given = locals()
         super().__init__(**{name: given[name] for name in KSil().get_params()})
+
+
+SphericalKSil.__doc__ = f"{SphericalKSil.__doc__}".rstrip() + "\n\n".join(
+    ["", *f"{KSil.__doc__}".split("\n\n")[2:4]]
+)
 
 
 def is_canonical(model: KSil) -> bool:

@@ -86,6 +86,7 @@ class SampledKMeans(KMeans):
     Parameters
     ----------
     n_clusters : int
+        The number of clusters.
     random_state : int, RandomState or None
         Every method and attribute is as in scikit-learn's ``KMeans``.
     """
@@ -99,7 +100,9 @@ class SampledKMeans(KMeans):
         Parameters
         ----------
         X : array, DataFrame or sparse matrix
+            The rows to learn from.
         y : ignored
+            Only there for scikit-learn's interface.
         sample_weight : None
             Weights are not supported.
 

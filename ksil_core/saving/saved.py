@@ -147,6 +147,7 @@ class SavedClustering:
             The name of a table or a view with the fitted columns. A dot parts a schema from it; for
             a name that holds a dot, give the parts as a tuple.
         dialect : {"duckdb", "sqlite", "postgres"}
+            The database that is to run it.
         column : str
             The name of the column that is added. It is NULL where a row cannot be placed.
 
@@ -166,6 +167,7 @@ class SavedClustering:
         Parameters
         ----------
         path : str or Path
+            The file to write.
 
         Returns
         -------
@@ -214,6 +216,7 @@ def load(path: str | os.PathLike[str]) -> SavedClustering:
     Parameters
     ----------
     path : str or Path
+        A file that ``save`` wrote.
 
     Returns
     -------

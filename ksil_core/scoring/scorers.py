@@ -20,6 +20,7 @@ def micro_score(subject: Any, given: Any, y: Any = None, **options: Any) -> floa
         The rows and their labels, or a fitted clusterer and the rows. A pipeline is scored in the
         space that its last step sees.
     y : ignored
+        Only there for scikit-learn's interface.
     **options
         Passed to `silhouette`.
 
@@ -42,6 +43,7 @@ def macro_score(
     subject, given
         The rows and their labels, or a fitted clusterer and the rows.
     y : ignored
+        Only there for scikit-learn's interface.
     weights : mapping or sequence, optional
         A weight for each cluster; see `SilhouetteReport.weighted_macro`.
     **options

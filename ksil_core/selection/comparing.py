@@ -45,6 +45,7 @@ def compare(
     Parameters
     ----------
     data : DataFrame, array, sparse matrix, AnnData or Dataset
+        The rows.
     labelings : dict or DataFrame
         By name: labels, the name of a column, a fitted model, or an unfitted estimator or Pipeline.
         A copy of an estimator is fitted to the prepared rows, and of a Pipeline to the raw ones.

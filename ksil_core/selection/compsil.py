@@ -33,6 +33,7 @@ class CompSil:
     ground_truth : int, optional
         The true k, which plots mark.
     k_values : int or iterable of int
+        The numbers of clusters to try.
     num_samples : int
         Subsamples.
     sample_size : "auto", None, int or float
@@ -171,6 +172,7 @@ class CompSil:
         Parameters
         ----------
         k : int
+            The number of clusters, which must be among those tried.
 
         Returns
         -------
@@ -310,6 +312,7 @@ class CompSil:
         Parameters
         ----------
         ax : matplotlib Axes, optional
+            Where to draw. By default, in a new figure.
 
         Returns
         -------

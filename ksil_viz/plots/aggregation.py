@@ -22,7 +22,9 @@ def plot_aggregation(report: SilhouetteReport, *, ax: Axes | None = None) -> Axe
     Parameters
     ----------
     report : SilhouetteReport
+        What `silhouette` gives.
     ax : Axes, optional
+        Where to draw. By default, in a new figure.
 
     Returns
     -------

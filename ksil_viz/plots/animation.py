@@ -48,9 +48,11 @@ def animate_trajectories(
     Parameters
     ----------
     model : fitted KSil
+        Its ``history_`` is what is drawn.
     X : array, DataFrame, sparse matrix or Dataset
         What the model was fitted to.
     ax : Axes, optional
+        Where to draw. By default, in a new figure.
     x, y : feature, optional
         As in `plot_trajectories`.
     interval : int

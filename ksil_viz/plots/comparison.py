@@ -27,6 +27,7 @@ def plot_comparison(ranking: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ranking : DataFrame
         What `compare` gives, or some of its rows in any order.
     ax : Axes, optional
+        Where to draw. By default, in a new figure.
 
     Returns
     -------

@@ -32,6 +32,7 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
     drift : DataFrame
         What ``check`` gave, or some of its lines.
     ax : Axes, optional
+        Where to draw. By default, in a new figure.
     most : int
         Show at most this many lines, those that shifted first.
 

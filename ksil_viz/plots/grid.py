@@ -32,12 +32,15 @@ def plot_silhouette_grid(
     Parameters
     ----------
     data : DataFrame, array, sparse matrix or Dataset
+        The rows.
     k_values : int or iterable of int
+        The numbers of clusters to try.
     clusterer : estimator, optional
         As in `CompSil`. k-means by default.
     features, scale, missing
         As in `prepare`.
     random_state : int, RandomState or None
+        The seed of every random draw.
 
     Returns
     -------

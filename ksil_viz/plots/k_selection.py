@@ -23,7 +23,9 @@ def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     compsil : CompSil
+        The sweep over k to draw.
     ax : Axes, optional
+        Where to draw. By default, in a new figure.
 
     Returns
     -------

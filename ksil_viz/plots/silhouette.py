@@ -26,7 +26,9 @@ def plot_silhouette(
     Parameters
     ----------
     report : SilhouetteReport
+        What `silhouette` gives.
     ax : Axes, optional
+        Where to draw. By default, in a new figure.
     slots : sequence of int, optional
         Each cluster's palette colour and place from the top.
 

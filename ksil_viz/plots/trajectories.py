@@ -32,9 +32,11 @@ def plot_trajectories(
     Parameters
     ----------
     model : fitted KSil
+        Its ``history_`` is what is drawn.
     X : array, DataFrame, sparse matrix or Dataset
         What the model was fitted to.
     ax : Axes, optional
+        Where to draw. By default, in a new figure.
     x, y : feature, optional
         The features to plot. By default the only two, or the first principal components.
 

@@ -19,7 +19,9 @@ def plot_weights(model: KSil, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     model : fitted KSil
+        Its ``history_`` is what is drawn.
     ax : Axes, optional
+        Where to draw. By default, in a new figure.
 
     Returns
     -------

@@ -142,6 +142,7 @@ class ClustersWidget(CardWidget):
         Parameters
         ----------
         path : str or Path
+            The file to write.
 
         Returns
         -------

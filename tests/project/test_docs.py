@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import pkgutil
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from types import SimpleNamespace
 
 import anywidget
 import pytest
+from bs4 import BeautifulSoup
 
 import ksil_core
 import ksil_viz
@@ -82,10 +84,37 @@ def test_docstring_examples():
     assert failed == 0 < attempted
 
 
-def test_the_site_builds_without_a_warning_and_has_every_public_name(tmp_path):
+def assert_parameters_are_true(reference):
+    """Every parameter of every signature on the page is described, with its real default."""
+    checked = 0
+    for heading in BeautifulSoup(reference, "html.parser").select(".doc-object > .doc-heading"):
+        real = pkgutil.resolve_name(heading["id"].replace(".", ":", 1))
+        if not (callable(real) and heading.parent.select(":scope > .doc-signature")):
+            continue
+        shown = {}
+        for item in heading.parent.select(":scope > .doc-contents > ul > li"):
+            if item.parent.find_previous("span", "doc-section-title").text == "Parameters:":
+                default = item.find(string=re.compile("default:"), recursive=False)
+                shown[item.b.text.lstrip("*")] = default and default.find_next("code").text
+                assert item.select_one(".doc-md-description").text.strip(), (real, item.b.text)
+        parameters = [p for p in inspect.signature(real).parameters.values() if p.name != "self"]
+        assert sorted(shown) == sorted(each.name for each in parameters), real
+        for each in (p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)):
+            written = (
+                eval(shown[each.name], vars(inspect.getmodule(real)))
+                if shown[each.name]
+                else each.empty
+            )
+            assert written == each.default, (real, each.name)
+            checked += 1
+    assert checked > 300
+
+
+def test_the_site_builds_without_a_warning_and_has_a_true_reference(tmp_path):
     subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, check=True)
     reference = "".join(page.read_text("utf-8") for page in tmp_path.glob("reference/*.html"))
     assert "{parameters}" not in reference
+    assert_parameters_are_true(reference)
     assert reference.count(ksil_viz.KSelector.card.settings["edits"].doc[:30]) == 3
     assert [name for name in PUBLIC if f'.{name}"' not in reference] == []
     for page in tmp_path.glob("**/*.html"):
