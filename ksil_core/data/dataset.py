@@ -229,6 +229,7 @@ def prepare(
         categories where those are half of the table. Identifiers, dates, years, postcodes, known
         classes, sampling weights and constant columns are left out unless named here. For a bare
         matrix, a name for every column names them. For an AnnData, it may be a key of ``obsm``.
+        A column of free text that is named alone, or given as a Series, is read by its words.
     scale : {"auto", "balanced", "standard", "robust", "log", "none"}
         "auto" is "balanced" for a DataFrame, and leaves an array as it is. "balanced" standardises,
         but keeps long tails, far values and rare flags from taking over the distances.

@@ -18,13 +18,18 @@ from ksil_core.data.columns.levels import Category, Ordinal
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Coordinates, Reader
 from ksil_core.data.columns.recognition import recognise
+from ksil_core.data.columns.texts import holds_texts, read_texts
 from ksil_core.data.notes import Note, about, briefly
 from ksil_core.data.sources import columns_of, matrix_of
 from ksil_core.data.table import as_floats
-from ksil_core.wording import listing, quoted
+from ksil_core.wording import count, listing, quoted
 
 MOST_WEIGHT = 1e6
 MOST_PROBLEMS = 10
+REMEDIES = {
+    **dict.fromkeys(["empty", "other"], " Leave it out."),
+    "text": " Leave it out. Free text is clustered by its words if features names it alone.",
+}
 
 
 class ModelColumns(tuple[Any, ...]):
@@ -55,6 +60,10 @@ def read_features(source: Any, wanted: Any, weights: Mapping[Any, float], scaled
         raise ValueError("Every column has a weight of 0, so nothing is left to cluster on.")
     if not isinstance(source, pd.DataFrame):
         return Features(*_of_matrix(source, names), notes)
+    if len(names) == 1 and not isinstance(wanted, ModelColumns) and holds_texts(source[names[0]]):
+        reader, values = read_texts(source[names[0]])
+        sentence = f"Read {{}} by the TF-IDF of {count(len(reader.words), 'word')}."
+        return Features(values, (reader,), notes + about("converted", names, sentence))
     chosen = {name: recognise(source[name]) for name in names}
     _check_totals(chosen.values(), source.index)
     if wanted is None:
@@ -115,7 +124,7 @@ def _check_readable(chosen: Mapping[Any, Column], notes: Sequence[Note]) -> None
             f"{' '.join(note.text for note in notes)} Name the columns to use with features=."
         )
     problems = [
-        column.problem + (" Leave it out." if column.role in ("empty", "other", "text") else "")
+        column.problem + REMEDIES.get(column.role, "")
         for column in chosen.values()
         if column.problem
     ]
@@ -191,7 +200,8 @@ def _check_layout(frame: pd.DataFrame) -> None:
     if frame.shape[1] == 1:
         name, first = frame.columns[0], [str(each) for each in frame.iloc[:20, 0].dropna()]
         for separator in ";\t|":
-            if separator in str(name) or 2 * sum(separator in each for each in first) > len(first):
+            is_in_rows = 2 * sum(separator in each for each in first) > len(first)
+            if separator in str(name) or (is_in_rows and not holds_texts(frame.iloc[:, 0])):
                 raise ValueError(
                     f"The table is one column, {quoted(name)}, that holds {separator!r}. "
                     f"Read the file again with sep={separator!r}."

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import NO_ROWS, Array, Matrix
 from ksil_core.data.association import Association
 from ksil_core.data.columns.codes import codes_of_table
 from ksil_core.data.columns.levels import Category
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Coordinates, Reader
+from ksil_core.data.columns.texts import Text
 from ksil_core.data.features import Features, read_features
 from ksil_core.data.finite import check_finite
 from ksil_core.data.gaps import fill_for, placed_rows
@@ -43,6 +44,8 @@ def learn(
 ) -> Learnt:
     """Prepare a source, with settings that are checked and settled."""
     chosen = read_features(source, features, weights, scaled=scale != "none")
+    if isinstance(chosen.readers[0], Text):
+        return _of_texts(source, chosen, scale)
     is_dense = not sparse.issparse(chosen.values)
     check_dense(chosen.values, scale)
     check_finite(chosen.values, [each.column for each in _by_cell(chosen.readers)], is_dense)
@@ -75,6 +78,18 @@ def learn(
     notes += _unrelated(values, cells) if features is not None or weights else []
     notes.sort(key=lambda note: not note.kind.startswith(("left out", "dropped", "filled")))
     return Learnt(preparation, X, positions, tuple(notes), far, n_filled)
+
+
+def _of_texts(source: pd.DataFrame, chosen: Features, scale: str) -> Learnt:
+    """Words are weighed already, and nothing can stand in for a text that has none."""
+    check_dense(chosen.values, "none" if scale == "balanced" else scale)
+    preparation = Preparation(chosen.readers, tuple(source), True, None, Scaling("none"))
+    X = preparation.filled(chosen.values)
+    kept = np.flatnonzero(np.diff(X.indptr))
+    lost = f"{len(source) - len(kept):,} of {len(source):,} texts"
+    text = f"Dropped {lost} that are empty or share no word with another."
+    notes = [Note("dropped", (), text)] * (len(kept) < len(source)) + chosen.notes
+    return Learnt(preparation, X[kept], kept, tuple(notes), (NO_ROWS, NO_ROWS), None)
 
 
 def _by_cell(readers: Sequence[Reader]) -> Sequence[Reader]:

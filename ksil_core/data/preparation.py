@@ -14,6 +14,7 @@ from ksil_core.arrays import Array, Matrix, dense, spread_rows
 from ksil_core.data.columns.levels import Category
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Coordinates, Reader
+from ksil_core.data.columns.texts import Text, unit_texts, words_by_row
 from ksil_core.data.finite import check_finite
 from ksil_core.data.gaps import MOST_GAPS
 from ksil_core.data.named import NamedMatrix
@@ -59,6 +60,11 @@ class Preparation:
     def is_space(self) -> bool:
         """Whether it reads an entry of an AnnData's ``obsm``."""
         return isinstance(self.readers[0], Coordinates)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it reads the words of a column of free text."""
+        return isinstance(self.readers[0], Text)
 
     @cached_property
     def has_categories(self) -> bool:
@@ -131,19 +137,23 @@ class Preparation:
     def read(self, source: Any, on_unread: OnUnread = refuse_unread) -> Matrix:
         """Return one number for each cell that is used, with NaN for a gap."""
         found = self.find(source)
+        if isinstance(reader := self.readers[0], Text):
+            return reader.weighed(words_by_row(found[reader.column]))
         if isinstance(found, pd.DataFrame):
             columns = [_read(each, found[each.column], on_unread) for each in self.readers]
             return np.array(columns).T
         found = found if self.scaling.method == "none" else dense(found)
         coded = [(at, r) for at, r in enumerate(self.readers) if isinstance(r, Number) and r.codes]
         found = found.copy() if coded else found
-        for at, reader in coded:
-            found[:, at] = reader.without_codes(found[:, at])
+        for at, number in coded:
+            found[:, at] = number.without_codes(found[:, at])
         return found
 
     def filled(self, values: Matrix) -> Matrix:
         """Turn cells into unscaled features, and fill the gaps of the rows that can be placed."""
         fills = self.fills
+        if self.is_text:
+            return unit_texts(values)
         if sparse.issparse(values):
             if fills is None or not np.isnan(values.data).any():
                 return values
@@ -161,6 +171,10 @@ class Preparation:
         """Return a table with the columns to read or, with nothing to read, just their matrix."""
         if self.is_space:
             return self._space_of(source)
+        if self.is_text and not isinstance(source, pd.DataFrame):
+            raise ValueError(
+                f"The texts of {quoted(self.columns[0])} were fitted, so pass texts, not numbers."
+            )
         if isinstance(source, NamedMatrix) and not (self.knows_names and source.has_names):
             source = source.X
         if not (self.knows_names and has_index(source)):

@@ -1,6 +1,7 @@
 """Go through every column of a source for the traits of each cluster."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array
+from ksil_core.data.columns.texts import holds_texts
 from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.matrices import enter_matrix
 from ksil_core.describing.sample import Sample
@@ -61,6 +63,8 @@ def search(
     split = 0.8 * len(names) / (len(names) + min(len(wanted), 50))
     for at, name in enumerate(names):
         about = subject(name, X is None and name in used, shorts[at])
+        if about.clustered and len(used) == 1 and holds_texts(table[name]):
+            about = replace(about, is_text=True)
         for _ in enter_column(shortlists, about, table[name]):
             yield split * at / len(names)
     if len(wanted):

@@ -73,7 +73,7 @@ def _behind(space: Dataset, dataset: Dataset) -> list[Any]:
     """Name the column behind each feature. A model's own steps may have mixed them past that."""
     preparation = dataset.preparation
     own = [reader.column for reader in preparation.readers for _ in reader.features]
-    own = dataset.features if preparation.is_space else own
+    own = dataset.features if preparation.is_space or preparation.is_text else own
     if space.source is dataset.source:
         return own
     widths = space.X.shape[1], dataset.X.shape[1]

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 
 from ksil_core.arrays import spread_rows
 from ksil_core.data.columns.codes import has_fractions
+from ksil_core.data.columns.texts import STOP_WORDS
 from ksil_core.describing.sample import Sample
-from ksil_core.describing.words import STOP_WORDS
 from ksil_core.wording import told_apart
 
 COMPARED_ROWS, COMPARED_COLUMNS = 500, 300

@@ -27,7 +27,7 @@ def enter_column(
     """Offer a column's traits, if it is of a kind that has any."""
     sample = shortlists[0].sample
     try:
-        kind = kind_of(column, subject.clustered)
+        kind = "words" if subject.is_text else kind_of(column, subject.clustered)
         yield
         if kind is None:
             return

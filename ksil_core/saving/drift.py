@@ -10,7 +10,7 @@ from ksil_core.arrays import Array
 from ksil_core.data.columns.levels import Category
 from ksil_core.data.columns.numbers import Flag
 from ksil_core.data.columns.times import Date
-from ksil_core.saving.measures import Length, written
+from ksil_core.saving.measures import KnownWords, Length, written
 from ksil_core.saving.mismatch import other_unit
 from ksil_core.saving.shifts import Shift, shift_of
 from ksil_core.saving.summaries import Histogram
@@ -21,6 +21,7 @@ STEADY = "No clear shift."
 # For the lower and the upper end of a run: with the cut itself, and without it.
 AMOUNTS = (("at least {}", "above {}"), ("at most {}", "under {}"))
 DATES = (("from {} on", "after {}"), ("up to {}", "before {}"))
+PHRASES: dict[type, str] = {Length: "have a length of {}", KnownWords: "have {} known words"}
 
 
 class Bins(TypedDict):
@@ -61,18 +62,22 @@ def column_line(histogram: Histogram, values: Array, n_lines: int) -> Line:
     reader, fitted, new = histogram.reader, np.array(histogram.counts), histogram.count(values)
     n_ordered = 0 if isinstance(reader, Category | Flag) else len(fitted) - 1
     used = np.flatnonzero((fitted + new)[:-1]).tolist()
+
+    def run(start: int, stop: int, quote: Callable[[Any], str]) -> str:
+        """Leave out a bound that no row lies beyond."""
+        is_value = 0 < start < stop < n_ordered and len({*histogram.cuts[start - 1 : stop]}) == 1
+        if start < n_ordered and len(used) > 1 and not is_value:
+            start, stop = start * (start > used[0]), n_ordered if stop > used[-1] else stop
+        return _run(histogram, start, stop, quote)
+
     text = STEADY
     if shift := shift_of(fitted, new, n_ordered, n_lines):
-        start, stop = shift.start, shift.stop
-        if n_ordered and np.isin(used, range(start, stop)).sum() > 1:
-            # A bound that no row lies beyond need not be named.
-            start, stop = start * (start > used[0]), n_ordered if stop > used[-1] else stop
-        what = _run(histogram, start, stop)
+        what = run(shift.start, shift.stop, quoted)
         is_gaps = shift.stop == len(fitted)
         what += " or unreadable" * bool(is_gaps and np.isinf(values).any())
-        verb = "have a length that is" if isinstance(reader, Length) else "are"
-        text = _sentence(shift, f"{verb} {what}") + other_unit(histogram, values)
-    names = [_run(histogram, at, at + 1, str) for at in used]
+        phrase = "are {}" if is_gaps else PHRASES.get(type(reader), "are {}")
+        text = _sentence(shift, phrase.format(what)) + other_unit(histogram, values)
+    names = [run(at, at + 1, str) for at in used]
     return reader.column, text, _bins(names, n_ordered > 0, fitted[[*used, -1]], new[[*used, -1]])
 
 
@@ -96,7 +101,7 @@ def _sentence(shift: Shift, what: str) -> str:
     return f"{new[0].upper()}{new[1:]} {what}, against {percent(shift.fitted)} in the fit."
 
 
-def _run(histogram: Histogram, start: int, stop: int, quote: Callable[[Any], str] = quoted) -> str:
+def _run(histogram: Histogram, start: int, stop: int, quote: Callable[[Any], str]) -> str:
     """Say which values the bins from ``start`` up to ``stop`` hold."""
     reader, cuts, is_repeat = histogram.reader, histogram.cuts, histogram.is_repeat.tolist()
     if start > len(cuts):

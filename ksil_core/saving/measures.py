@@ -25,6 +25,11 @@ class Length(Reader):
     """Stands for the reader of a row's length, which changes with the units of a whole matrix."""
 
 
+@dataclass(frozen=True)
+class KnownWords(Length):
+    """The length of a text's row is the share of its words that the fit knows."""
+
+
 def watched(preparation: Preparation, values: Matrix) -> tuple[Reader, ...]:
     """Choose the measures of the values that were read, and return the reader behind each."""
     is_wide = values.shape[1] > MOST_COLUMNS and not preparation.named
@@ -34,7 +39,8 @@ def watched(preparation: Preparation, values: Matrix) -> tuple[Reader, ...]:
 
 def length_of(preparation: Preparation) -> Length:
     """Name the one measure of a matrix as a whole."""
-    return Length(preparation.columns[0] if len(preparation.columns) == 1 else ALL_COLUMNS)
+    kind = KnownWords if preparation.is_text else Length
+    return kind(preparation.columns[0] if len(preparation.columns) == 1 else ALL_COLUMNS)
 
 
 def measures(readers: Sequence[Reader], values: Matrix) -> Array:
@@ -51,6 +57,8 @@ def written(reader: Reader, value: float, quote: Callable[[Any], str] = quoted) 
     """Write a measure as the user would know it."""
     if value in reader.names:
         return quote(reader.names[value])
+    if isinstance(reader, KnownWords):
+        return f"{value:.0%}"
     if isinstance(reader, Date | Duration):
         return _as_time(reader.earliest, value)
     return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"

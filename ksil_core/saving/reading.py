@@ -13,6 +13,7 @@ from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.levels import Category, Ordinal
 from ksil_core.data.columns.numbers import Flag, Number
 from ksil_core.data.columns.reader import Coordinates, Reader
+from ksil_core.data.columns.texts import Text
 from ksil_core.data.columns.times import Date, Duration
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.scaling import SCALES, Scaling
@@ -22,7 +23,9 @@ from ksil_core.saving.space import Affine
 from ksil_core.saving.splits import Split, all_labels, final_labels
 from ksil_core.saving.summaries import Histogram, Summaries
 
-KINDS = {each.kind: each for each in (Number, Flag, Ordinal, Category, Date, Duration, Coordinates)}
+KINDS = {
+    each.kind: each for each in (Number, Flag, Ordinal, Category, Date, Duration, Coordinates, Text)
+}
 CURVES = ("line", "log", "signed log", "asinh")
 MOST_COLUMNS = 2**24  # a damaged count must not exhaust the memory
 MOST_ROWS = 2**40
@@ -127,7 +130,8 @@ def preparation_from(part: dict[str, Any]) -> Preparation:
     distinct = {reader.column for reader in readers}
     _check(0 < len(readers) == len(distinct), "columns", "hold columns with distinct names")
     is_space = any(isinstance(reader, Coordinates) for reader in readers)
-    _check(len(readers) == 1 or not is_space, "columns", "hold a space alone")
+    is_whole = is_space or any(isinstance(reader, Text) for reader in readers)
+    _check(len(readers) == 1 or not is_whole, "columns", "hold a space or a text alone")
     width, method = _width(readers), _choice(part, "scale", SCALES)
     scales = tuple(map(_scale, _items(part, "scales", dict)))
     expected = 0 if method == "none" and not scales else width
@@ -170,14 +174,17 @@ def _reader(column: dict[str, Any]) -> Reader:
         _check(is_distinct and len(reader.features) > 0, "levels", "hold distinct words")
     if isinstance(reader, Ordinal):
         _check(len(reader.ranks) == len(reader.levels), "ranks", "hold a number for each level")
+    if isinstance(reader, Text):
+        _check(0 < len(reader.words) == len(set(reader.words)), "words", "hold distinct words")
+        _check(len(reader.idf) == len(reader.words), "idf", "hold a number for each word")
     return reader
 
 
 def _own(column: dict[str, Any], key: str) -> Any:
     """Read one of a reader's fields."""
-    if key in ("gaps", "levels"):
+    if key in ("gaps", "levels", "words"):
         return tuple(_items(column, key, str))
-    if key in ("codes", "ranks"):
+    if key in ("codes", "ranks", "idf"):
         return _numbers(column, key)
     if key == "earliest":
         return _time(column, key, column["kind"])

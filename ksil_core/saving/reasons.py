@@ -8,7 +8,7 @@ from scipy import sparse
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.columns.levels import UNSEEN, Category
 from ksil_core.data.columns.reader import Reader
-from ksil_core.saving.measures import Length, measures, watched, written
+from ksil_core.saving.measures import KnownWords, Length, measures, watched, written
 from ksil_core.saving.space import Space, is_usable
 from ksil_core.saving.summaries import Histogram, Summaries, nearest_and_distance
 
@@ -32,6 +32,8 @@ def why_unplaced(space: Space, values: Matrix) -> Reasons:
     readers = watched(preparation, values)
     columns = list(zip(readers, measures(readers, values), strict=True))
     for reader, column in columns:
+        if isinstance(reader, KnownWords):
+            yield column == 0, f"no word of {reader.column} was in the fit"
         yield np.isinf(column), f"{_subject(reader)} cannot be read"
     if preparation.fills is None:
         for reader, column in columns:
@@ -48,9 +50,12 @@ def why_unplaced(space: Space, values: Matrix) -> Reasons:
 
 def odd_values(space: Space, summaries: Summaries, values: Matrix) -> Reasons:
     """Go through the values that are unlike any that were fitted."""
-    if not space.ignores_length:
-        for each in summaries.beside(values):
-            yield from _odd(*each)
+    for histogram, column in summaries.beside(values):
+        if isinstance(histogram.reader, KnownWords) and histogram.limits:
+            is_odd = (column == 0) | (column < histogram.limits[0])
+            yield is_odd, f"most words of {histogram.reader.column} were not in the fit"
+        elif not space.ignores_length:
+            yield from _odd(histogram, column)
 
 
 def _odd(histogram: Histogram, column: Array) -> Reasons:
@@ -80,4 +85,4 @@ def far_rows(space: Space, summaries: Summaries, centers: Array, X: Matrix, kept
 
 
 def _subject(reader: Reader) -> str:
-    return "the row's length" if isinstance(reader, Length) else str(reader.column)
+    return "the row's length" if type(reader) is Length else str(reader.column)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -16,7 +17,11 @@ def as_rows(rows: Any, preparation: Preparation) -> Any:
     """Return a source with a row for each row meant."""
     if isinstance(rows, Dataset):
         return rows.source
-    if isinstance(rows, pd.Series):
+    if preparation.is_text and nw.dependencies.is_into_series(rows):
+        rows = as_source(rows).iloc[:, 0] if len(rows) else []
+    if preparation.is_text and _are_texts(rows, preparation.columns[0]):
+        rows = pd.Series(rows, dtype=object).to_frame(preparation.columns[0])
+    elif isinstance(rows, pd.Series):
         rows = rows.to_frame().T if _is_one_row(rows, preparation) else rows.to_frame()
     elif sparse.issparse(rows):
         rows = rows.reshape(1, -1) if rows.ndim == 1 else rows
@@ -28,6 +33,15 @@ def as_rows(rows: Any, preparation: Preparation) -> Any:
         rows = _from_cells(rows, preparation)
     is_empty = isinstance(rows, pd.DataFrame | np.ndarray) and len(rows) == 0
     return rows if is_empty else as_source(rows)
+
+
+def _are_texts(rows: Any, column: Any) -> bool:
+    """Tell one text or a flat run of them, under any name, from a table or one of its rows."""
+    if isinstance(rows, pd.Series):
+        return not (isinstance(column, str) and column in rows.index)
+    if isinstance(rows, list | tuple | np.ndarray):
+        return not any(map(pd.api.types.is_list_like, rows[:1]))
+    return isinstance(rows, str)
 
 
 def _holds_one_row(values: Mapping[Any, Any], preparation: Preparation) -> bool:

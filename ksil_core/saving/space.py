@@ -42,7 +42,8 @@ class Space:
     @property
     def ignores_length(self) -> bool:
         """Whether a row lands in the same place when all its values are in another unit."""
-        return self.spherical and self.preparation.scaling.method == "none" and not self.affine
+        is_unscaled = self.preparation.scaling.method == "none" and not self.affine
+        return self.preparation.is_text or (self.spherical and is_unscaled)
 
     def read(self, source: Any, quietly: bool = False) -> Matrix:
         """Return a number for each cell: NaN for a gap, and infinity if it cannot be read."""
@@ -59,7 +60,8 @@ class Space:
         values = self.preparation.filled(values)
         if self.preparation.scaling.columns:
             values = values.astype(np.float64, copy=False)
-        X, kept = _keeping(values, np.arange(values.shape[0]), is_usable(values))
+        usable = np.diff(values.indptr) > 0 if self.preparation.is_text else is_usable(values)
+        X, kept = _keeping(values, np.arange(values.shape[0]), usable)
         with np.errstate(all="ignore"):  # what a logarithm cannot take is left out below
             X = self.preparation.scaling.apply(X)
             X = self.affine.apply(X) if self.affine else X

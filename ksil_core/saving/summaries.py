@@ -15,9 +15,10 @@ from ksil_core.data.columns.codes import TOP_RATING
 from ksil_core.data.columns.levels import Category, Ordinal
 from ksil_core.data.columns.numbers import Flag
 from ksil_core.data.columns.reader import Reader
+from ksil_core.data.columns.texts import as_if_new
 from ksil_core.data.preparation import Preparation
 from ksil_core.distances.points import Points, first_least
-from ksil_core.saving.measures import measures, watched
+from ksil_core.saving.measures import KnownWords, measures, watched
 
 FEW = 5  # nothing is said of fewer rows, and so fewer than this lie beyond either usual end
 LEAST_ROWS = 30  # for a usual range to mean anything
@@ -73,6 +74,7 @@ class Summaries:
 def histograms_of(preparation: Preparation, values: Matrix) -> tuple[Histogram, ...]:
     """Summarise what was read from the fitted rows."""
     readers = watched(preparation, values)
+    values = as_if_new(values) if preparation.is_text else values
     return tuple(map(_histogram, readers, measures(readers, values)))
 
 
@@ -86,6 +88,9 @@ def _histogram(reader: Reader, values: Array) -> Histogram:
         )
     else:
         found = _of_numbers(reader, np.sort(values[np.isfinite(values)]).astype(np.float64))
+    if isinstance(reader, KnownWords):
+        low = math.floor(20 * np.nanquantile(values, 0.02)) / 20
+        found = replace(found, usual=(low, 1.0), limits=(low / 2, 1.0), placeholders=())
     return replace(found, counts=tuple(found.count(values).tolist()))
 
 

@@ -88,6 +88,8 @@ def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLin
     is_fixed = sparse.issparse(dataset.X) or settings.model_input or settings.get("saved")
     places = {} if is_fixed else {name: at for at, name in enumerate(data.table.columns)}
 
+    made = "A word of the texts." if dataset.preparation.is_text else "The model's own."
+
     def line(name: Any) -> ColumnLine:
         own, is_aside = notes[name], name in (*data.reserved, *data.beside)
         if name in readers:
@@ -95,7 +97,7 @@ def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLin
         else:
             why = [WHY_NOT.get(each.kind, each.text) for each in own]
             usual = "Only describes the clusters." if is_aside else "Not among the features."
-            words = ["The model's own." if name in importance else (*why, usual)[0]]
+            words = [made if name in importance else (*why, usual)[0]]
         can_change = not is_aside and not any(each.kind in UNUSABLE for each in own)
         return {
             "name": title_of(result, name),

@@ -56,6 +56,9 @@ def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any
     if measures.matrix is not None:
         own = dense(measures.matrix[[position]])[0]
         values |= dict(zip(measures.matrix_columns, own, strict=True))
+    if (preparation := result.dataset.preparation).is_text:
+        own = dense(preparation.transform(table.iloc[[position]]))[0]
+        values |= dict(zip(preparation.features, np.where(own, "yes", "no").tolist(), strict=True))
     levels = ((each.reader, each.values[position]) for each in measures.of_table)
     return values, {reader.column: reader.names.get(value) for reader, value in levels}
 

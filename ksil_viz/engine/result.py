@@ -158,7 +158,7 @@ def hovered_columns(dataset: Dataset, settings: Settings) -> list[Any]:
         return list(settings.hover)
     data = settings.data
     readable = not sparse.issparse(dataset.X) and not dataset.preparation.is_space
-    own = dataset.columns if readable else []
+    own = dataset.columns if readable or dataset.preparation.is_text else []
     beside = data.unclustered if data.table.is_frame else table_of(data.source)
     told = [] if settings.exported else [name for name in beside if name not in data.reserved]
     return [*told[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own][:HOVER_COLUMNS]

@@ -104,7 +104,8 @@ def _ends(along: Array, is_whole: bool) -> tuple[float, float]:
 
 def axis_columns(dataset: Dataset) -> list[Any]:
     """Name the clustered columns, any of which can be an axis."""
-    return dataset.features if dataset.preparation.is_space else dataset.columns
+    preparation = dataset.preparation
+    return dataset.features if preparation.is_space or preparation.is_text else dataset.columns
 
 
 def linear_columns(dataset: Dataset) -> list[Any]:

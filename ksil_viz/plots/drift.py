@@ -16,7 +16,7 @@ from ksil_viz.geometry import palette
 from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.style import AS_TYPED, SMALL, NotebookFigure, axes_or_new, ink
 
-WIDTH, LINE, HEAD = 8.4, 0.5, 0.45  # inches
+WIDTH, LINE, HEAD, MARGIN = 8.4, 0.5, 0.6, 0.12  # inches
 BARS, GAPS = 0.44, 0.49  # where the bins end and the gaps stand, as shares of the width
 TALLEST, BASE = 0.56, 0.16  # as shares of a line
 MOST, FEW_BINS, BIN_LETTERS, LETTERS, DPI = 12, 8, 54, 46, 96
@@ -62,6 +62,7 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
 def drift_png(drift: pd.DataFrame) -> tuple[bytes, dict[str, int]]:
     """Return the picture for a notebook, at twice the size at which it is to be shown."""
     figure, image = NotebookFigure(WIDTH, _height(drift[:MOST])), io.BytesIO()
+    figure.set_layout_engine("constrained", w_pad=MARGIN, h_pad=MARGIN)
     plot_drift(drift, ax=figure.subplots())
     figure.savefig(image, format="png", dpi=2 * DPI)
     return image.getvalue(), {"width": round(WIDTH * DPI)}

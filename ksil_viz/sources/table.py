@@ -118,6 +118,7 @@ HOVER = Setting(
 # The settings that show what `prepare` chose. Nobody has set them, so it chooses again each time.
 LEFT_OPEN = Setting("left_open", tuple(OPEN))
 PICKED = Setting("picked")  # the scaling and the columns, when it last chose those
+BEFORE_TEXTS = Setting("before_texts")  # what ``spherical`` was, while texts are clustered
 MODEL_INPUT = Setting("model_input")  # what the user's models read, if that is only some columns
 
 
@@ -223,7 +224,17 @@ def _settled(rows: Rows, settings: Settings) -> Values:
         "scale": dataset.scaling.method,
         "missing": dataset.missing,
         "picked": picked if "features" in settings.left_open else settings.picked,
+        **_direction(dataset, settings),
     }
+
+
+def _direction(dataset: Dataset, settings: Settings) -> Values:
+    """Texts go by direction. Other columns get back the choice that held before."""
+    is_text, before = dataset.preparation.is_text, settings.before_texts
+    if "spherical" not in settings or is_text == (before is not None and settings.spherical):
+        return {}
+    before = settings.spherical if before is None else before
+    return {"spherical": is_text or before, "before_texts": before if is_text else None}
 
 
 @cached()
@@ -304,7 +315,7 @@ def _arguments(result: Result) -> Arguments:
 TABLE = Source(
     settings=(
         *(DATA, FEATURES, SCALE, MISSING_VALUES, COLUMN_WEIGHTS, EXCLUDED, HOVER),
-        *(LEFT_OPEN, PICKED, MODEL_INPUT),
+        *(LEFT_OPEN, PICKED, BEFORE_TEXTS, MODEL_INPUT),
     ),
     expand=_read,
     follow=_follow,

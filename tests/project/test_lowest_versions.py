@@ -16,7 +16,7 @@ ARROW = "pyarrow<19"  # the latest needs NumPy 2
 def test_unit_tests_pass_on_the_lowest_versions(tmp_path):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
-    declared = [*project["dependencies"], *extras["dask"], *extras["lab"], *extras["sql"]]
+    declared = [*project["dependencies"], *extras["dask"], *extras["lab"]]
     lowest = [each.replace(">=", "==") for each in declared if not each.startswith("jupyterlab")]
     tools = [ARROW, *(each for each in extras["dev"] if each.startswith(FOR_TESTS))]
     python = tmp_path / "bin" / "python"

@@ -67,6 +67,10 @@ def _table(table: Any, dialect: Dialect) -> str:
 
 def _check_writable(saved: "SavedClustering") -> None:
     preparation, seen = saved.preparation, dict[str, Any]()
+    if preparation.is_text:
+        raise ValueError(
+            "SQL cannot split texts into words as the fit did. Label them with predict."
+        )
     if preparation.is_space or not preparation.knows_names:
         raise ValueError(
             "SQL reads columns by name, but this was fitted to a matrix without names."
