@@ -221,6 +221,7 @@ class CompSil:
         Parameters
         ----------
         workers : Workers
+            What the widgets share out their work with.
         """
         if self._chance is None:
             yield from stage(self.sweep.steps(workers, baseline=True, subsamples=False), 0, 0.9)
@@ -285,7 +286,9 @@ class CompSil:
         Parameters
         ----------
         use_lcb : bool
+            As in `judge`.
         workers : Workers
+            What the widgets share out their work with.
 
         Returns
         -------
