@@ -16,6 +16,7 @@ from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.columns.roles import is_sampling_weight
+from ksil_core.data.columns.times import Date, Duration
 from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.kinds import kind_of
 from ksil_core.steps import Steps
@@ -66,7 +67,7 @@ def measures_of(
 
 
 def _measure(column: pd.Series, fitted: Reader | None) -> Measure | None:
-    if isinstance(fitted, Number | Ordinal | Category):
+    if isinstance(fitted, Number | Ordinal | Category | Date | Duration):
         return _without_codes(fitted, fitted.read(column)[0])
     try:
         # Identifiers, dates and free text have no average, and some of them are slow to read.

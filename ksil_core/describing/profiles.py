@@ -12,6 +12,8 @@ from scipy.stats import rankdata
 from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
 from ksil_core.data.columns.levels import Category, Ordinal
 from ksil_core.data.columns.numbers import Flag
+from ksil_core.data.columns.reader import Reader
+from ksil_core.data.columns.times import Date, Duration
 from ksil_core.describing.measures import Measure, Measures
 from ksil_core.steps import Steps
 
@@ -27,10 +29,13 @@ class Line(NamedTuple):
     level: str | None = None  # of a category
     is_share: bool = False
     scale: tuple[tuple[float, str], ...] = ()  # the lowest and the highest step of a worded one
+    unit: str = ""  # if it is not the column's own
 
     @property
     def name(self) -> Any:
         """Its entry in the index."""
+        if self.unit:
+            return f"{self.column} ({self.unit})"
         return self.column if self.level is None else f"{self.column} = {self.level}"
 
 
@@ -69,7 +74,8 @@ def written(line: Line, means: Array) -> list[str]:
         return ["–" if np.isnan(each) else f"{each:.0%}" for each in means]
     largest = np.abs(known).max()
     size = 1.0 if line.scale else max(np.ptp(known), largest / (30 if largest < 10 else 300)) or 1.0
-    decimals = max(1 - int(np.floor(np.log10(size))), 0)
+    has_units = largest < 100 and np.abs(known).min() < 10  # where 1.7 is no 2
+    decimals = max(1 - int(np.floor(np.log10(size))), int(has_units))
     form = f"z,.{decimals}f" if decimals <= 6 and size < 1e12 else ".3g"
     return ["–" if np.isnan(each) else format(each, form) for each in means]
 
@@ -131,8 +137,16 @@ def _of_numbers(measure: Measure, codes: Array, n_clusters: int) -> _Block:
     ranks = rankdata(measure.values[few])
     strength = _share(*_spreads(*_totals(ranks, codes[few], n_clusters), ranks @ ranks))
     steps = list(reader.names.items()) if isinstance(reader, Ordinal) else []
-    line = Line(reader.column, None, isinstance(reader, Flag), (*steps[:1], *steps[-1:]))
+    line = Line(
+        reader.column, None, isinstance(reader, Flag), (*steps[:1], *steps[-1:]), _unit(reader)
+    )
     return _Block([line], *_totals(measure.values, codes, n_clusters), strength, strength)
+
+
+def _unit(reader: Reader) -> str:
+    if isinstance(reader, Date):
+        return f"days from {reader.earliest:%Y-%m-%d}"
+    return f"days above {reader.earliest}" if isinstance(reader, Duration) else ""
 
 
 def _of_levels(measure: Measure, codes: Array, n_clusters: int) -> _Block:

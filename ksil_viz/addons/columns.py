@@ -31,6 +31,7 @@ TREATMENTS = {
 }
 WHY_NOT = {
     **{f"left out: {role}": words.replace(": {}", "") for role, words in REASONS.items()},
+    "left out: few": "Only describes, since most columns are numbers.",
     "left out: weight 0": "Left out by a weight of 0.",
 }
 GENERAL = ("dropped", "scaled", "weighed", "sampled")  # notes that are about no one column

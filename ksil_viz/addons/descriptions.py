@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
 import numpy as np
+import pandas as pd
 
 from ksil_core import SilhouetteReport
 from ksil_core.arrays import NO_ROWS, Array
@@ -119,27 +120,26 @@ def _grade(report: SilhouetteReport) -> Steps[str]:
         borders.add(valleys.border(*pair))
         yield 0
     if "gap" in borders:
-        return "clearly apart" if len(borders) == 1 else "partly apart"
+        overlap = any(each.kind == "overlap" for each in report.evidence)
+        return "partly apart" if len(borders) > 1 or overlap else "clearly apart"
     return "cuts of one cloud" if borders == {"cut"} else "no clear gaps"
 
 
 @cached()
 def _by_name(shown: Clustering, table: Table, has_identifier: bool) -> SilhouetteReport:
-    """Return the report with its rows called as the card calls them."""
-    report = shown.report_at(shown.best)
-    if not has_identifier:
-        return report
-    return replace(report, labeling=replace(report.labeling, index=table.row_names))
+    """Return the report with its rows called as the card calls them, and long names in quotes."""
+    labeling = (report := shown.report_at(shown.best)).labeling
+    names = pd.Index([f"“{name}”" if " " in str(name) else name for name in labeling.names])
+    index = table.row_names if has_identifier else labeling.index
+    return replace(report, labeling=replace(labeling, names=names, index=index))
 
 
 def _findings(result: Result) -> list[findings.Finding]:
     """List what stands out, as far as that is known without work."""
     if result.extras["descriptions"] is None:
         return []
-    report, tested = result.report, getattr(result.extras.get("stability"), "found", None)
-    found = list(
-        _by_name(result.clustering, result.settings.data.table, result.has_identifier).evidence
-    )
+    report = _by_name(result.clustering, result.settings.data.table, result.has_identifier)
+    found, tested = list(report.evidence), getattr(result.extras.get("stability"), "found", None)
     later = [inner_gaps.finding(at, report.labeling) for at in result.extras.get("divisible") or ()]
     later += filter(None, [tested and stability.finding(tested, report.labeling)])
     if later:
@@ -219,11 +219,11 @@ def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
 
 
 def suggest_names(session: Session, _: Any = None) -> None:
-    """Name all the clusters that still go by a label."""
+    """Name all the clusters that still go by a number."""
     result = session.finish(["descriptions"])
     names, shown = dict(result.settings.names), result.clustering.answer.names
     for labels, name, fresh in zip(result.members, shown, _suggestions(result), strict=True):
-        names |= dict.fromkeys(labels if str(name) in map(str, labels) else (), fresh)
+        names |= dict.fromkeys(labels if str(name).isdigit() else (), fresh)
     session.change({"names": names})
 
 

@@ -83,10 +83,12 @@ def _payload(result: Result, view: View) -> Profile | None:
     clustered = set(dataset.columns)
     far = {name for note in dataset.record if note.kind == "far" for name in note.columns}
     table = own.to_frame(pd.Index(result.clustering.answer.names))
+    sizes = result.clustering.answer.sizes
+    table = pd.concat([pd.DataFrame([[*sizes, sizes.sum()]], ["rows"], table.columns), table])
     return {
         "lines": [
             {
-                "column": title_of(result, line.column),
+                "column": line.name if line.unit else title_of(result, line.column),
                 "level": line.level,
                 "ranks": "–".join(f"{rank:g}" for rank, _ in line.scale),
                 "steps": " to ".join(word for _, word in line.scale),
@@ -98,7 +100,9 @@ def _payload(result: Result, view: View) -> Profile | None:
             for line, means, tints in zip(own.lines, own.means, own.tints, strict=True)
         ],
         "total": len(whole.lines),
-        "pasted": as_csv(table.iloc[:, [*np.argsort(view.slots), -1]], "\t", "%.6g"),
+        "pasted": as_csv(
+            table.iloc[:, [*np.argsort(view.slots), -1]].rename_axis(""), "\t", "%.7g"
+        ),
     }
 
 

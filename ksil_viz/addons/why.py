@@ -49,6 +49,11 @@ def position_of(result: Result, row: Any) -> int:
     raise ValueError(f"No row has the label {row!r}.")
 
 
+def title(result: Result, position: int) -> str:
+    """Write what a row is called."""
+    return f"{result.row_names.name or 'Row'} {result.row_names[position]}"
+
+
 def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any]]:
     """Return a row's values, and the level that each category was read as."""
     measures, table = result.extras["measures"], table_of(result.source)
@@ -69,7 +74,7 @@ def explained(result: Result, position: int) -> tuple[list[int], pd.DataFrame]:
     at = int(np.searchsorted(dataset.positions, position).clip(max=len(dataset.positions) - 1))
     cluster = int(result.clustering.answer.codes[at]) if dataset.positions[at] == position else -1
     if cluster < 0:
-        raise ValueError(f"Row {result.row_names[position]} is in no cluster.")
+        raise ValueError(f"{title(result, position)} is in no cluster.")
     other, drawn = separation.contributions(dense(result.found.space.X[[at]])[0], cluster)
     values, levels = _cells(result, position)
     lines = {(line.column, line.level): place for place, line in enumerate(profile.lines)}
@@ -89,13 +94,20 @@ def explained(result: Result, position: int) -> tuple[list[int], pd.DataFrame]:
 
 def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[Reason]:
     profile, pulls = result.extras["profile"], table["contribution"]
+    logged = {n for note in result.dataset.record if note.kind == "logged" for n in note.columns}
     shown = pd.concat(
         [table[pulls > 0].head(MOST_EACH_WAY[0]), table[pulls < 0].tail(MOST_EACH_WAY[1])]
     )
 
     def usual(at: int) -> list[str]:
         line = profile.lines[at]
-        of_what = "" if not line.is_share else " yes" if line.level is None else " too"
+        of_what = (
+            " days" * bool(line.unit)
+            if not line.is_share
+            else " yes"
+            if line.level is None
+            else " too"
+        )
         return [written(line, profile.means[at])[each] + of_what for each in clusters]
 
     def value(name: Any, own: Any, at: int) -> str:
@@ -108,7 +120,7 @@ def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[R
 
     return [
         {
-            "name": title_of(result, name),
+            "name": title_of(result, name) + " (log scale)" * (name in logged),
             "value": value(name, own, at),
             "usual": usual(at) if at >= 0 else ["", ""],
             "contribution": float(pull),
@@ -120,8 +132,8 @@ def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[R
 def _payload(result: Result, view: View) -> Why | None:
     if len(view.selection) != 1 or result.settings.exported:
         return None
-    position, names = int(view.selection[0]), result.row_names
-    why = Why(row=f"{names.name or 'Row'} {names[position]}", clusters=[], reasons=[], problem="")
+    position = int(view.selection[0])
+    why = Why(row=title(result, position), clusters=[], reasons=[], problem="")
     if result.extras["profile"] is None:
         return why
     try:

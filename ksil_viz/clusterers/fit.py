@@ -112,7 +112,8 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
     approximation = checks.approximation_for(model.approximation, n_rows)
     on_all = Scoring(approximation, None, False, checks.seed_from(model.random_state))
     notes = []
-    if sample := next((len(step.rows) for step in run.steps if step.rows is not None), 0):
+    sample = next((len(step.rows) for step in run.steps if step.rows is not None), n_rows)
+    if sample < n_rows:
         text = f"The centroids moved on a sample of {sample:,} rows; the result is scored on all."
         notes.append(Note("sampled", (), text))
     if run.steps[best].rows is not None:

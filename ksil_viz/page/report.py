@@ -14,8 +14,14 @@ MOST_NAMED_COLUMNS, LONGEST_LIST = 20, 400
 
 def head_of(result: Result, title: str | None = None, notes: str | None = None) -> Report:
     """Return a report's head, with what was clustered and how."""
-    summary = [_clustered(result), *_left_out(result)]
+    summary = [_clustered(result), *_weights(result), *_left_out(result)]
     return {"title": str(title or "Clusters"), "notes": str(notes or ""), "summary": summary}
+
+
+def _weights(result: Result) -> list[str]:
+    weights, used = result.dataset.column_weights.items(), set(result.dataset.columns)
+    given = [f"{weight:g} for {name}" for name, weight in weights if name in used and weight != 1]
+    return [f"The weights are {listing(given, MOST_NAMED_COLUMNS)}."] if given else []
 
 
 def _left_out(result: Result) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The profile as a heat table."""
 
+import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -47,7 +49,10 @@ def plot_profiles(
     if not (shown := shown[:most]):
         raise ValueError("No column holds numbers, flags or categories to draw.")
     n_lines, n_clusters = len(shown), len(labeling.names)
-    ax = axes_or_new(ax, min(3.6 + 0.95 * n_clusters, 24), 1.1 + 0.29 * n_lines)
+    names = _wrapped((found.lines[at].name for at in shown), 44, 2)
+    heads = [*_wrapped(labeling.names, 14, 3), ALL_ROWS]
+    line_height = 0.38 if any("\n" in name for name in names) else 0.29
+    ax = axes_or_new(ax, min(4.4 + 1.1 * n_clusters, 24), 1.4 + line_height * n_lines)
 
     low, _, high = palette.DIVERGING
     ends = [to_rgba(low, FULLEST), to_rgba(low, 0), to_rgba(high, 0), to_rgba(high, FULLEST)]
@@ -60,16 +65,19 @@ def plot_profiles(
             ax.text(column, row, text, ha="center", va="center", size=SMALL)
     ax.axvline(n_clusters - 0.5, color=palette.NOISE, linewidth=0.6)
 
-    names = told_apart(found.lines[at].name for at in shown)
     scales = (found.lines[at].scale for at in shown)
     ranges = [f" ({each[0][0]:g} to {each[1][0]:g})" if each else "" for each in scales]
     ax.set_yticks(range(n_lines), map(str.__add__, names, ranges), **AS_TYPED)
     sizes = [*labeling.sizes, labeling.sizes.sum()]
-    heads = zip([*told_apart(labeling.names, 14), ALL_ROWS], sizes, strict=True)
-    ax.set_xticks(range(n_clusters + 1), [f"{name}\nn = {n:,}" for name, n in heads], **AS_TYPED)
+    titles = [f"{name}\nn = {size:,}" for name, size in zip(heads, sizes, strict=True)]
+    ax.set_xticks(range(n_clusters + 1), titles, **AS_TYPED)
     ax.xaxis.tick_top()
     ax.set_xlabel("Means and shares. Violet is above all rows, and brown below.", size=SMALL)
     ax.set_ylabel("Column", size=SMALL)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     return ax
+
+
+def _wrapped(names: Iterable[Any], width: int, most_lines: int) -> list[str]:
+    return [textwrap.fill(name, width) for name in told_apart(names, (width - 3) * most_lines)]

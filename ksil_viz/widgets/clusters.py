@@ -61,9 +61,10 @@ class ClustersWidget(CardWidget):
             runner-up's centre, less that to its own. ``attrs`` names the two clusters.
         """
         result = self._final(*why.NEEDS)
-        clusters, table = why.explained(result, why.position_of(result, row))
+        clusters, table = why.explained(result, position := why.position_of(result, row))
         table, names = table.drop(columns="line"), result.clustering.answer.names[clusters].tolist()
         table.attrs = dict(zip(("cluster", "runner_up"), names, strict=True))
+        table.columns.name = f"{why.title(result, position)}: in {names[0]}, and not {names[1]}"
         return table
 
     def suggest_names(self) -> dict[Any, str]:

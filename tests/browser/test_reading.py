@@ -45,7 +45,7 @@ def test_from_the_columns_to_a_row_and_the_three_files(lab, tmp_path):
     pasted = pd.read_csv(
         io.StringIO(notebook.page.evaluate("navigator.clipboard.readText()")), sep="\t"
     )
-    assert pasted["all rows"].tolist() == pytest.approx(
+    assert pasted["all rows"].tolist()[1:] == pytest.approx(
         notebook.value("list(e.profile['all rows'])"), 1e-5
     )
 

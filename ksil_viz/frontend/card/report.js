@@ -7,7 +7,7 @@ import { TERMS } from "../lib/terms.js";
 import { figures, legendOf, nearest, titleOf, traitList } from "../panels/portrait.js";
 import { keyOf, profileTable } from "../panels/profile.js";
 import { scatterPlot } from "../panels/scatter.js";
-import { averages, scores } from "../panels/scores.js";
+import { averages, gradeTile, scores } from "../panels/scores.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Card} from "../lib/card-types.js" */
@@ -40,10 +40,10 @@ function table(heads, lines) {
 }
 
 /** The rows go across, since they are few and their columns many. @param {Example[]} examples */
-function exampleTable(examples) {
+function exampleTable(examples, /** @type {string} */ key) {
   if (!examples.length) return null;
   return table(
-    ["typical rows", ...examples.map(({ name }) => name)],
+    [`typical rows, by ${key === "row" ? "index" : key}`, ...examples.map(({ name }) => name)],
     examples[0].cells.map(([name], at) => [name, ...examples.map(({ cells }) => cells[at][1])]),
   );
 }
@@ -59,7 +59,7 @@ function overview(frames, { portraits }) {
       .map(({ subject, detail }) => `${subject} ${detail} in the rest`)
       .join(""),
   ]);
-  return table(["cluster", "rows", "what sets it apart most"], lines);
+  return table(["cluster", "rows", "what sets it apart most (medians and shares)"], lines);
 }
 
 /** @param {Card} card @param {Profile} profile @param {Frames} frames */
@@ -87,7 +87,9 @@ function printedPlots(card) {
 function chapters(summary, card, plots) {
   const { result, descriptions, stability, edits, about, profile } = card.state;
   const frames = /** @type {Frames} */ (result.frames);
-  const [frame, numbers] = [frameAt(frames, frames.best), scores()];
+  const grade = gradeTile(card);
+  const [frame, numbers] = [frameAt(frames, frames.best), scores(grade.element)];
+  grade.update();
   numbers.update(averages(frame), frame.caveats);
   const sections = frames.order.map((cluster) => {
     const [portrait, color] = [descriptions.portraits[cluster], frames.colors[cluster]];
@@ -98,7 +100,7 @@ function chapters(summary, card, plots) {
       box("hint", figures(frame, stability, cluster)),
       traitList(portrait.traits, color),
       nearest(portrait, frames),
-      exampleTable(portrait.typical),
+      exampleTable(portrait.typical, card.state.scene.index.name),
     );
   });
   const done = [...about.notes, ...edits.lines.filter(({ kind }) => kind !== "name")];

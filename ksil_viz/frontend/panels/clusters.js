@@ -172,7 +172,7 @@ export function clusterCards(card) {
     });
     const more = frames.order.length - shown.length;
     if (!descriptions.portraits.length && rest.textContent) return;
-    const isUnnamed = frames.members.some((own, at) => own.map(String).includes(frames.names[at]));
+    const isUnnamed = frames.names.some((name) => titleOf(name) !== name);
     refill(
       rest,
       `${legendOf(descriptions)} Click a card for more${card.live ? ", or its name to change it" : ""}. `,

@@ -5,7 +5,7 @@ import { box, button } from "../lib/dom.js";
 const FILES = [
   ["Labels", "labels.csv", "Each row's cluster, as CSV"],
   ["Clustering", "clustering.json", "The saved clustering, which labels new rows"],
-  ["Report", "report.html", "One page to read, print or send. It holds the clustered columns."],
+  ["Report", "report.html", "One page to read, print or send. It holds rows' own values."],
 ];
 
 /** @param {Card} card @returns {Panel} */

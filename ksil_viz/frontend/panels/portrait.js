@@ -84,7 +84,7 @@ export function figures({ sizes, means }, { values, note: title }, cluster) {
     html(
       "span",
       { title: "Its mean silhouette" },
-      `mean ${fixed(means[cluster], 2)}${isTested ? " · " : ""}`,
+      `silhouette ${fixed(means[cluster], 2)}${isTested ? " · " : ""}`,
     ),
     isTested &&
       html("span", { title, "data-stability": steady }, explained(`stability ${fixed(steady, 2)}`)),

@@ -1,4 +1,4 @@
-import { box, fill, html, say, watcher } from "../lib/dom.js";
+import { box, button, fill, html, say, watcher } from "../lib/dom.js";
 import { fixed, inLine, signed } from "../lib/format.js";
 import { explained } from "../lib/terms.js";
 
@@ -51,11 +51,17 @@ export function averages({ micro, macro }) {
 
 /** How many clusters there are and, once the controls rest, how good. @param {Card} card */
 export function gradeTile(card) {
-  const [value, words] = [box("score-value"), box("hint")];
-  function update() {
-    const { result, descriptions, stability } = card.state;
+  const [value, words] = [html("span"), box("hint")];
+  const advice = button("", () => card.change({ n_clusters: "auto" }), { class: "ksil-link" });
+  /** @param {number | null} [recommended] another k than the one that is shown */
+  function update(recommended = null) {
+    const { result, descriptions, stability, edits } = card.state;
+    const isEdited = edits.lines.some(({ kind }) => kind === "merge" || kind === "split");
     say(value, String(result.frames.names.length));
     say(words, [descriptions.grade, stability.grade].filter(Boolean).join(", ") || "…");
+    say(advice, recommended && card.live && !isEdited ? `try ${recommended}` : "");
+    advice.hidden = !advice.textContent;
   }
-  return { element: box("score grade", box("score-name", "clusters"), value, words), update };
+  const name = box("score-name", "clusters");
+  return { element: box("score grade", name, box("score-value", value, advice), words), update };
 }

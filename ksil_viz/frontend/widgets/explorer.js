@@ -54,10 +54,11 @@ export default (card) => {
       numbers.update(shown, frame.caveats, scene.preview);
       bands.update({ frames, position, focus: focusOf(card) });
       points.update(frames, position);
-      grade.update();
+      grade.update(recommended === card.get("n_clusters") ? null : recommended);
       findings.update();
       sheet.update();
-      curve.update({ ks, curves, title: "", recommended, chosen: card.get("n_clusters") });
+      const own = curves.filter(({ name }) => name === "objective");
+      curve.update({ ks, curves: own, title: "", recommended, chosen: card.get("n_clusters") });
       say(curveNote, notes.join(" "));
     },
   };

@@ -58,7 +58,8 @@ def test_the_profile_follows_the_labels_and_the_edits(make):
     assert_allclose(widget.profile.loc[measured, list(expected)], expected)
     assert_allclose(widget.profile.loc[measured, "all rows"], SHOP[measured][3:].mean())
     pasted = pd.read_csv(io.StringIO(rested(widget)._profile["pasted"]), sep="\t", index_col=0)
-    assert_allclose(pasted[list(widget.profile)], widget.profile, rtol=1e-5)
+    assert_allclose(pasted[list(widget.profile)][1:], widget.profile, rtol=1e-5)
+    assert pasted.loc["rows", "Young"] == (widget.labels == "Young").sum()
 
 
 @every_card
@@ -234,3 +235,17 @@ def test_far_rows_are_drawn_at_the_edge_and_can_be_lassoed_there():
     corners = np.add([x[5], y[5]], [[-0.1, -0.1], [0.1, -0.1], [0, 0.1]])
     page_side.select(inspector, lasso=corners.tolist())
     assert inspector.selection == [5]
+
+
+def test_a_date_that_is_clustered_on_has_a_line_in_days():
+    table = SHOP.assign(joined=pd.Timestamp("2020-03-01") + pd.to_timedelta(np.arange(400), "D"))
+    explorer = KSilExplorer(table, ["spend", "joined"])
+    expected = pd.Series(np.arange(400)).groupby(explorer.labels).mean()
+    assert_allclose(explorer.profile.loc["joined (days from 2020-03-01)"].iloc[:3], expected)
+
+
+def test_labels_that_are_words_keep_them_and_findings_quote_long_names():
+    names = np.array(["Young and few", "Big spenders", "Old"])[oracles.customers(400)[1]]
+    inspector = SilhouetteInspector(SHOP, names, ["age", "visits"])
+    assert inspector.suggest_names() == {}
+    assert "“Big spenders”" in str(rested(inspector)._descriptions["findings"])
