@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.measure import KINDS, SETTLE_SECONDS, machine, print_table
 from benchmarks.tables import labelled_tables, mixed_tables
 from ksil_core import SavedClustering, prepare
-from ksil_core.saving.saved import saved_from
+from ksil_core.saving.making import saved_from
 from tests import oracles
 
 FITS, BATCHES, SIZES = 5, 20, (50, 500)

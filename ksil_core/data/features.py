@@ -206,11 +206,21 @@ def _check_layout(frame: pd.DataFrame) -> None:
                     f"The table is one column, {quoted(name)}, that holds {separator!r}. "
                     f"Read the file again with sep={separator!r}."
                 )
-    if 2 * sum(str(name).startswith("Unnamed: ") for name in text) > frame.shape[1]:
+    is_unnamed = 2 * sum(str(name).startswith("Unnamed: ") for name in text) > frame.shape[1]
+    if is_unnamed or _has_header_as_row(frame):
         raise ValueError(
             "Most columns have no name, as when a title stands above the header. "
             "Read the file again with skiprows= or header=."
         )
+
+
+def _has_header_as_row(frame: pd.DataFrame) -> bool:
+    """Under a short line such as "sep=,", pandas takes all the other columns for an index."""
+    index = frame.index
+    if index.nlevels <= frame.shape[1] or any(index.names) or not isinstance(index, pd.MultiIndex):
+        return False
+    is_alone = all(np.count_nonzero(codes == codes[0]) == 1 for codes in index.codes)
+    return is_alone and all(isinstance(cell, str) for cell in (*index[0], *frame.iloc[0]))
 
 
 def _check_totals(columns: Iterable[Column], index: Sequence[Any]) -> None:

@@ -139,6 +139,7 @@ class Preparation:
         found = self.find(source)
         if isinstance(reader := self.readers[0], Text):
             return reader.weighed(words_by_row(found[reader.column]))
+        found = self._at_once(found) if isinstance(found, pd.DataFrame) else found
         if isinstance(found, pd.DataFrame):
             columns = [_read(each, found[each.column], on_unread) for each in self.readers]
             return np.array(columns).T
@@ -148,6 +149,14 @@ class Preparation:
         for at, number in coded:
             found[:, at] = number.without_codes(found[:, at])
         return found
+
+    def _at_once(self, table: pd.DataFrame) -> Any:
+        """Take a few wide rows of plain numbers as a matrix, which spares a call a column."""
+        if len(table) < len(self.readers) and all(isinstance(e, Number) for e in self.readers):
+            used = table.take(table.columns.get_indexer(self.columns), axis=1)
+            if set(used.dtypes) <= {np.dtype(np.float64), np.dtype(np.int64)}:
+                return used.to_numpy(np.float64, copy=True)
+        return table
 
     def filled(self, values: Matrix) -> Matrix:
         """Turn cells into unscaled features, and fill the gaps of the rows that can be placed."""

@@ -1,7 +1,8 @@
 """Put columns on one scale, and find the way back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,20 @@ class Scaling:
             check_dense(X, self.method)
             return X @ sparse.diags_array([1 / each.spread for each in self.columns], dtype=X.dtype)
         scaled = np.empty_like(X)
-        for feature, column in enumerate(self.columns):
-            scaled[:, feature] = column.apply(X[:, feature])
+        rest: Iterable[int] = range(len(self.columns))
+        if X.shape[0] < X.shape[1]:  # then a loop over the columns would take most of the time
+            (low, high, center, spread), rest = self._as_lines
+            scaled[:] = (np.clip(X, low, high) - center) / spread
+        for feature in rest:
+            scaled[:, feature] = self.columns[feature].apply(X[:, feature])
         return scaled
+
+    @cached_property
+    def _as_lines(self) -> tuple[Array, list[int]]:
+        """Every column's limits, centre and spread, and the columns that need more than these."""
+        figures = [(each.low, each.high, each.center, each.spread) for each in self.columns]
+        is_line = (each.curve == "line" and each.unknown is None for each in self.columns)
+        return np.array(figures).T, [at for at, line in enumerate(is_line) if not line]
 
     def undo(self, scaled: Array) -> Array:
         """Return scaled rows in the original units."""

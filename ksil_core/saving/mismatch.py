@@ -3,6 +3,7 @@
 Every rule needs more far values than the fitted rows had, so no subset of those is ever refused.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ksil_core.arrays import NO_ROWS, Array, Matrix, spread_rows
 from ksil_core.data.columns.levels import UNSEEN, Category
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.times import Date
+from ksil_core.data.preparation import Preparation
 from ksil_core.saving.measures import Length, written
 from ksil_core.saving.shifts import shift_of
 from ksil_core.saving.space import Space
@@ -43,16 +45,38 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
             return _other_range(histogram, column[np.isfinite(column)])
         if not len(unseen := _unseen_rows(reader, histogram, column)):
             return ""
-        given = space.preparation.find(source)[reader.column].iloc[few[unseen]]
         here, fitted = (
-            listing(list(map(quoted, each)), 4)
-            for each in (given.astype(str).value_counts().index, reader.levels)
+            _commonest(space.preparation, source, reader, few[unseen]),
+            _some(reader.levels),
         )
         return f"Column {quoted(reader.column)} holds mostly {here} here, but {fitted} in the fit."
 
     problems = [text for each in summaries.beside(values[few]) if (text := problem_of(*each))]
     more = [f"So it is with {len(problems) - MOST_NAMED:,} more."] * (len(problems) > MOST_NAMED)
     return problems[:MOST_NAMED] + more
+
+
+def warn_of_new_levels(preparation: Preparation, source: Any, values: Matrix) -> None:
+    """Name the levels that several rows have and the fit had not, as they may be misspelled."""
+    for at, reader in enumerate(preparation.readers if preparation.has_categories else ()):
+        rows = np.flatnonzero(values[:, at] == UNSEEN) if isinstance(reader, Category) else NO_ROWS
+        if len(rows) >= FEW:
+            levels = _commonest(preparation, source, reader, rows)
+            warnings.warn(
+                f"In {len(rows):,} rows, column {quoted(reader.column)} holds {levels}, which the "
+                "fit did not see. They were placed as if they had none of its levels.",
+                stacklevel=3,
+            )
+
+
+def _commonest(preparation: Preparation, source: Any, reader: Reader, rows: Array) -> str:
+    return _some(
+        preparation.find(source)[reader.column].iloc[rows].astype(str).value_counts().index
+    )
+
+
+def _some(levels: Any) -> str:
+    return listing(list(map(quoted, levels)), 4)
 
 
 def _other_range(histogram: Histogram, known: Array) -> str:

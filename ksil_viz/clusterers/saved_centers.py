@@ -14,8 +14,8 @@ from ksil_core.data.sources import positions_of, rows_of
 from ksil_core.data.table import as_source
 from ksil_core.parallel import Workers
 from ksil_core.saving.digest import digest_of, has_digest
+from ksil_core.saving.making import with_splits, with_summaries
 from ksil_core.saving.mismatch import mismatches
-from ksil_core.saving.saved import with_splits, with_summaries
 from ksil_core.saving.space import Space
 from ksil_core.steps import Steps
 from ksil_viz import codegen

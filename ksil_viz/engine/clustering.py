@@ -18,7 +18,7 @@ from ksil_core.data.prepared_models import own_copy, with_preparation
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.progress import tracked
-from ksil_core.saving.saved import saved_from
+from ksil_core.saving.making import saved_from
 from ksil_core.scoring.silhouette import Method, scoring
 from ksil_core.selection.splitting import Division
 from ksil_core.steps import Steps

@@ -17,7 +17,7 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer
 
 from ksil_core import Preparer, load, prepare
 from ksil_core.data.columns.cells import spelling
-from ksil_core.saving.saved import saved_from
+from ksil_core.saving.making import saved_from
 from tests import oracles
 from tests.core.saving import tables
 from tests.core.saving.tables import clustered

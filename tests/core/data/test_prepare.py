@@ -161,9 +161,10 @@ def test_the_wrong_separator(separator, features):
         prepare(frame, features)
 
 
-def test_a_title_above_the_header():
+@pytest.mark.parametrize("title", ["Sales,,,,", "Sales", "sep=,"])
+def test_a_title_above_the_header(title):
     with pytest.raises(ValueError, match="skiprows="):
-        prepare(pd.read_csv(io.StringIO("Sales,,\na,b,c\n1,2,3\n4,5,6\n")))
+        prepare(pd.read_csv(io.StringIO(f"{title}\na,b,c,d,e\n1,2,3,4,5\n4,5,6,7,9\n")))
 
 
 def test_gaps_in_a_text_feature_are_counted_once_under_its_own_name(penguins):

@@ -5,7 +5,8 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from ksil_core import prepare
-from ksil_core.saving.saved import saved_from
+from ksil_core.saving.making import saved_from
+from tests import oracles
 
 FEATURES = ["income", "age", "visits", "member", "plan", "grade", "joined", "wait"]
 
@@ -63,3 +64,13 @@ def later_answers():
     table.loc[::13, "rating"], table.loc[::17, "stars"] = -1, "Don't know"
     table.loc[::19, "member"], table.loc[::23, "stars"] = "Yes", "n/a"
     return table
+
+
+def later_survey():
+    """Rows for the file of version 2, in other spellings and with one far value."""
+    table = oracles.survey(120, seed=1)[0]
+    return table.assign(
+        lives_in=table.lives_in.str.upper(),
+        weight=table.weight.mask(table.index == 7, 99_999),
+        asked=pd.date_range("2024-01-01", periods=120).astype(str),
+    )

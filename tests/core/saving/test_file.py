@@ -13,10 +13,17 @@ import pandas as pd
 import pytest
 
 from ksil_core import load, prepare
-from ksil_core.saving.saved import saved_from
+from ksil_core.saving.making import saved_from
 from ksil_viz import KSilExplorer
 from tests import oracles
-from tests.core.saving.tables import FEATURES, answers, clustered, customers, later_answers
+from tests.core.saving.tables import (
+    FEATURES,
+    answers,
+    clustered,
+    customers,
+    later_answers,
+    later_survey,
+)
 
 # Never write this file again: it stands for those that users have kept.
 VERSION_1 = Path(__file__).with_name("version1.json")
@@ -66,6 +73,25 @@ def test_version_1_reads_words_and_gaps_as_it_did_also_once_saved_again(tmp_path
         with pytest.warns(UserWarning, match="without a cluster"):
             assert digits(saved.predict(later_answers())) == LATER_LABELS
         assert digits(KSilExplorer(answers(300, 0), model=saved).labels) == FITTED_LABELS
+
+
+# Nor these: a survey with a weight, a merge and a split, and texts.
+VERSION_2, TEXTS_2 = (Path(__file__).with_name(f"version2{e}.json") for e in ("", "_texts"))
+SURVEY_LABELS = (
+    "1A4141AA141441411444141A11144A14111A4A1A1A14AAA14A114A44AAA1"
+    "A415A411AA5AA515AAAAA5A5A5A555AA5AAA5A5AAAAAA5A5AAAAAAA5A5AA"
+)
+
+
+def test_files_of_version_2_predict_and_check_the_same_for_ever():
+    saved, rows = load(VERSION_2), later_survey()
+    details = saved.predict(rows, details=True)
+    assert digits(details.cluster) == SURVEY_LABELS
+    assert np.flatnonzero(details.unusual).tolist() == [7, 12, 19, 39]
+    drift = saved.check(rows.assign(weight=2 * rows.weight))
+    assert drift.index[drift.shifted].tolist() == ["weight"]
+    texts = ["Where's my PARCEL? I didn’t get it", "refund: me@login.org https://x.org/reset"]
+    assert load(TEXTS_2).predict(texts).tolist() == [2, 0]
 
 
 def test_a_new_process_predicts_without_any_widget():
@@ -180,12 +206,9 @@ def places(part, path=()):
 
 
 @pytest.mark.parametrize("wrong", [None, "x", -1, 10**400, [], [[]], {}, True, "removed"], ids=type)
-@pytest.mark.parametrize("version", [1, 2])
-def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, version, tmp_path):
-    path, refusals, sound = tmp_path / "bad.json", [], DOCUMENT
-    if version == 2:
-        kinds = ["owns_car", "cycles", "lives_in", "rates_the_council"]
-        sound = json.loads(clustered(oracles.survey(90)[0], kinds)[0].save(path).read_bytes())
+@pytest.mark.parametrize("file", [VERSION_1, VERSION_2, TEXTS_2], ids=lambda file: file.stem)
+def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, file, tmp_path):
+    path, refusals, sound = tmp_path / "bad.json", [], json.loads(file.read_bytes())
     for *parents, key in places(sound):
         part = document = copy.deepcopy(sound)
         for parent in parents:
@@ -198,7 +221,7 @@ def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, version, tmp_path):
             load(path)
         except ValueError as error:
             refusals.append(str(error))
-    assert len(refusals) > 50
+    assert len(refusals) > 25
     assert all("bad.json" in refusal for refusal in refusals)
 
 

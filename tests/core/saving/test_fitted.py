@@ -21,7 +21,7 @@ from sklearn.preprocessing import (
 from ksil_core import KSil, Preparer, load, prepare
 from ksil_core.distances.points import Points
 from ksil_core.saving.digest import digest_of
-from ksil_core.saving.saved import saved_from
+from ksil_core.saving.making import saved_from
 from tests.core.saving.tables import clustered, customers
 
 RNG = np.random.default_rng(0)

@@ -103,6 +103,10 @@ def test_levels_match_in_any_case_and_mostly_unseen_ones_are_refused(survey):
     assert survey.predict(shouted).equals(survey.predict(SURVEY))
     with pytest.raises(ValueError, match=r"'lives_in' holds mostly 'S'.* here, but 'Centre'"):
         survey.predict(SURVEY.assign(lives_in=SURVEY.lives_in.str[0]))
+    with pytest.warns(
+        UserWarning, match=r"In \d+ rows, column 'lives_in' holds 'Village\.', which"
+    ):
+        survey.predict(SURVEY.replace({"Village": "Village."}))
     details = survey.predict(SURVEY[1:3].assign(lives_in=["Moon", "Centre"]), details=True)
     assert details.unusual.tolist() == [True, False]
     assert details.reason.iloc[0].startswith("lives_in")

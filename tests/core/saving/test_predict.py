@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from ksil_core import SphericalKSil, load, prepare
-from ksil_core.saving.saved import saved_from
+from ksil_core.saving.making import saved_from
 from ksil_core.saving.space import Space
 from tests.annotated import Annotated
 from tests.core.saving.tables import FEATURES, clustered, customers

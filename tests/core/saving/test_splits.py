@@ -6,7 +6,7 @@ import pytest
 from sklearn.cluster import KMeans
 
 from ksil_core import load, prepare
-from ksil_core.saving.saved import saved_from
+from ksil_core.saving.making import saved_from
 from ksil_viz import KSilExplorer
 
 RNG = np.random.default_rng(0)

@@ -1,0 +1,133 @@
+"""Make a saved clustering of a fit: its centres, its splits and its summaries."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array, frozen
+from ksil_core.data.dataset import Dataset
+from ksil_core.data.matrix import read_matrix
+from ksil_core.data.sources import index_of, rows_of
+from ksil_core.data.table import as_source
+from ksil_core.saving.batch import Batch
+from ksil_core.saving.digest import digest_of
+from ksil_core.saving.fitted import reproducing, reproducing_parts
+from ksil_core.saving.saved import SavedClustering
+from ksil_core.saving.splits import Split, final_labels
+from ksil_core.saving.summaries import Summaries, histograms_of, reaches_of
+
+
+def saved_from(
+    dataset: Dataset,
+    labels: pd.Series,
+    *,
+    names: Mapping[Any, str],
+    settings: Mapping[str, Any],
+    model: Any = None,
+    source: Any = None,
+    spherical: bool = False,
+    centers: Array | None = None,
+    noise_label: Any = -1,
+    splits: Sequence[tuple[pd.Series, Array | None]] = (),
+) -> SavedClustering:
+    """Keep a clustering as centres that are checked to give its labels on the fitted rows.
+
+    ``labels`` are unnamed, and on the input's index. ``centers`` lie in the space of ``dataset.X``,
+    one for each sorted label; without them, the ``model``'s serve, or else the clusters' means.
+    ``source`` is the table as the model reads it, by default the dataset's.
+
+    ``labels`` are those from before any split, and ``splits`` are as `with_splits` takes them.
+    ``names`` may name parts as well, and a shared name merges any centres and parts.
+    """
+    source = dataset.source if source is None else as_source(source)
+    labeling = read_matrix(dataset).labeling(labels, noise_label)
+    clusters = _plain_labels(labeling.names)
+    space, found = reproducing(
+        dataset,
+        labeling,
+        source=source,
+        model=model,
+        spherical=spherical,
+        centers=centers,
+        noise_label=noise_label,
+    )
+    whole = SavedClustering(
+        labels=clusters,
+        names={},
+        centers=frozen(found),
+        preparation=replace(space.preparation, extent=None),
+        affine=space.affine,
+        spherical=space.spherical,
+        settings=_plain_settings(settings),
+        excluded=tuple(map(int, dataset.excluded)),
+        digest=digest_of(source, dataset.columns),
+    )
+    saved = with_summaries(with_splits(whole, source, splits), source, whole.excluded)
+    named = [label for label in saved.all_labels if names.get(label) not in (None, "")]
+    return replace(saved, names={label: str(names[label]) for label in named})
+
+
+def with_splits(
+    saved: SavedClustering, source: Any, splits: Sequence[tuple[pd.Series, Array | None]]
+) -> SavedClustering:
+    """Add splits, in their order, as centres that are checked to give the parts' rows their labels.
+
+    Each split is a pair. Its Series has an entry for each row of ``source``: the label of the row's
+    part, or a gap outside the cluster that is split. That cluster is whichever centres and earlier
+    parts hold these rows. Parts' labels are whole numbers or text that nothing else has. Its array
+    has a centre for each sorted label, in the space that was clustered. If it is None or does not
+    give the labels, the parts' means serve.
+    """
+    for parts, centers in splits:
+        if len(parts) != source.shape[0]:
+            raise ValueError("A split needs an entry for each row, with gaps outside its cluster.")
+        inside = np.flatnonzero(parts.notna())
+        X, kept = saved.space.place(rows_of(source, inside))
+        codes, labels = pd.factorize(parts.iloc[inside[kept]].convert_dtypes(), sort=True)
+        split = Split(
+            of=tuple(saved.all_labels[code] for code in np.unique(saved.codes_of(X))),
+            labels=_plain_labels(labels),
+            centers=frozen(reproducing_parts(X, codes, centers, saved.space)),
+        )
+        final_labels(saved.labels, (*saved.splits, split))
+        if summaries := saved.summaries:
+            # These may be other rows than were fitted, so they give only the parts' proportions.
+            n_rows = sum(summaries.sizes[saved.all_labels.index(label)] for label in split.of)
+            sizes = [round(n_rows * size / len(codes)) for size in np.bincount(codes).tolist()]
+            summaries = replace(summaries, sizes=(*summaries.sizes, *sizes))
+        saved = replace(saved, splits=(*saved.splits, split), summaries=summaries)
+    return saved
+
+
+def with_summaries(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
+    """Summarise the fitted rows. Those dropped for their gaps count, as new rows have gaps too."""
+    rows = rows_of(source, np.delete(np.arange(source.shape[0]), excluded)) if excluded else source
+    batch = Batch(saved, saved.space.read(rows, quietly=True), index_of(rows))
+    summaries = Summaries(
+        histograms=histograms_of(saved.preparation, batch.values),
+        sizes=tuple(batch.sizes.tolist()),
+        reaches=reaches_of((X for X, _ in batch.pieces()), saved.centers),
+    )
+    return replace(saved, summaries=summaries)
+
+
+def _plain_labels(found: pd.Index) -> tuple[Any, ...]:
+    labels = [each.item() if isinstance(each, np.generic) else each for each in found]
+    if odd := [label for label in labels if not isinstance(label, int | str)]:
+        raise ValueError(
+            f"Only labels that are whole numbers or text can be saved; got {odd[0]!r}. "
+            "Pass labels.astype(str)."
+        )
+    return tuple(labels)
+
+
+def _plain_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Copy them through JSON, so that they are the same before and after a save."""
+    try:
+        return json.loads(json.dumps(dict(settings), allow_nan=False, default=np.generic.item))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"The settings must be plain JSON values: {error}.") from None
