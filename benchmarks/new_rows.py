@@ -1,6 +1,7 @@
 """How often the checks of new rows ring, rightly and wrongly, and how fast rows are labelled."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -32,7 +33,8 @@ def saved_of(table: pd.DataFrame, k: int) -> SavedClustering:
 def is_refused(saved: SavedClustering, rows: pd.DataFrame) -> bool:
     """Tell whether `predict` raises."""
     try:
-        saved.predict(rows)
+        with warnings.catch_warnings(action="ignore"):  # of rare levels that half a table lacks
+            saved.predict(rows)
     except ValueError:
         return True
     return False
