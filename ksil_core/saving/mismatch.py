@@ -17,7 +17,7 @@ from ksil_core.saving.measures import Length, written
 from ksil_core.saving.shifts import shift_of
 from ksil_core.saving.space import Space
 from ksil_core.saving.summaries import FEW, Histogram, Summaries
-from ksil_core.wording import listing, quoted
+from ksil_core.wording import count, listing, quoted
 
 CHECKED_ROWS = 2_000
 ROWS_FOR_A_SHAPE, MANY = 20, 25
@@ -57,14 +57,14 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
 
 
 def warn_of_new_levels(preparation: Preparation, source: Any, values: Matrix) -> None:
-    """Name the levels that several rows have and the fit had not, as they may be misspelled."""
+    """Name the levels that some rows have and the fit had not, as they may be misspelled."""
     for at, reader in enumerate(preparation.readers if preparation.has_categories else ()):
         rows = np.flatnonzero(values[:, at] == UNSEEN) if isinstance(reader, Category) else NO_ROWS
-        if len(rows) >= FEW:
+        if len(rows):
             levels = _commonest(preparation, source, reader, rows)
             warnings.warn(
-                f"In {len(rows):,} rows, column {quoted(reader.column)} holds {levels}, which the "
-                "fit did not see. They were placed as if they had none of its levels.",
+                f"In {count(len(rows), 'row')}, column {quoted(reader.column)} holds {levels}, "
+                "which the fit did not see. Such a row is placed as if it had none of the levels.",
                 stacklevel=3,
             )
 
