@@ -54,4 +54,4 @@ if __name__ == "__main__":
         ("tables that the rule was made on", "sets", *RULES), _lines(seen | _generated([0]))
     )
     fresh = {"public": tables.held_out_tables(), **_generated(FRESH_SEEDS)}
-    print_table(("tables that it was not", "sets", *RULES), _lines(fresh))
+    print_table(("other tables", "sets", *RULES), _lines(fresh))

@@ -32,6 +32,14 @@ def is_mostly_absent(X: Matrix) -> bool:
     return bool(np.mean(X == 0) > MOSTLY_ZEROS and len(np.unique(X)) > 3 * X.shape[1])
 
 
+def is_mostly_levels(X: Matrix) -> bool:
+    """Tell rows whose columns are mostly flags, ratings and categories' indicators."""
+    if sparse.issparse(X := with_levels_dense(X)):
+        return False
+    steps = np.count_nonzero(np.diff(np.sort(X, axis=0), axis=0), axis=0)
+    return bool(np.mean(steps < MOST_STEPS) > 0.5)
+
+
 def spread_ties(X: Matrix) -> Matrix:
     """Spread equal values evenly over their step, or every step would be a gap."""
     if sparse.issparse(X := with_levels_dense(X)):

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ksil_core.arrays import Array, Matrix
 from ksil_core.distances.points import Points
@@ -15,7 +16,8 @@ from ksil_core.scoring.valleys import most_rows
 from ksil_core.selection import resampling
 from ksil_core.selection.cuts import Cut, cut_of
 from ksil_core.selection.stability import STABLE
-from ksil_core.selection.trial import Subsample, Trial, score
+from ksil_core.selection.tables import TIE, subsample_table
+from ksil_core.selection.trial import Subsample, score
 from ksil_core.steps import Steps, stage
 
 STARTS, REFIT_STARTS = 30, 5  # of the default k-means
@@ -34,6 +36,7 @@ class FixedSample:
         self.points = points.take(np.random.default_rng(0).permutation(order)[:count])
         self._clusterer, self._spherical = clusterer, spherical
         self._cuts: dict[int, Cut | None] = {}
+        self._composites: dict[int, float] = {}
         self._is_stable: dict[int, bool] = {}
         self._subsamples: dict[tuple[int, int], Subsample] = {}
 
@@ -61,11 +64,15 @@ class FixedSample:
                 self._cuts[k] = yield from stage(self._cut(k), *span)
         return {k: cut for k in k_values if (cut := self._cuts[k])}
 
-    def scores(self, k_values: Sequence[int]) -> Steps[Trial]:
-        """Take the silhouettes of each k's cut."""
+    def composites(self, k_values: Sequence[int]) -> Steps[pd.Series]:
+        """Return the composite silhouette of each k's cut."""
         cuts = yield from self.cuts(k_values)
-        labels = [cuts[k].codes if k in cuts else None for k in k_values]
-        return (yield from score(self.points, labels, False, 0))
+        if new := [k for k in cuts if k not in self._composites]:
+            trial = yield from score(self.points, [cuts[k].codes for k in new], False, 0)
+            self._composites |= dict(
+                zip(new, subsample_table(new, [trial], TIE)["composite"], strict=True)
+            )
+        return pd.Series({k: self._composites[k] for k in cuts}, dtype=float).reindex(k_values)
 
     def first_stable(self, k_values: Iterable[int]) -> Steps[int | None]:
         """Return the first k at which refits to halves of the rows find every cluster again."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
+from ksil_core.scoring.discreteness import is_mostly_levels
 from ksil_core.scoring.valleys import Clarity
 from ksil_core.selection.cuts import Cut
 from ksil_core.selection.fixed_sample import FixedSample
@@ -29,6 +30,22 @@ def next_likely(sample: FixedSample, cuts: Cuts, k: int) -> Steps[int | None]:
     """Return the next finer k that only just fails to be clear."""
     finer = _finer(cuts, k, lambda cut: cut.clarity >= Clarity.DOUBTFUL)
     return (yield from sample.first_stable(finer))
+
+
+def scoring_higher(sample: FixedSample, cuts: Cuts, k: int) -> Steps[list[int]]:
+    """List, among levels, the finer stable k that score higher, from the highest down.
+
+    Spreading the ties blurs the borders there. The silhouette errs toward too few groups, so it
+    can be believed when it asks for more.
+    """
+    if not is_mostly_levels(sample.points.X):
+        return []
+    scores, stable = (yield from sample.composites(list(cuts))), []
+    higher = _finer(cuts, k, lambda cut: cut.groups > cut.codes.max())
+    for each in sorted(higher, key=lambda each: -scores[each]):
+        if scores[each] > scores[k] and (yield from sample.first_stable([each])):
+            stable.append(each)
+    return stable
 
 
 def most_segments(sample: FixedSample, cuts: Cuts) -> Steps[int | None]:

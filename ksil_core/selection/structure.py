@@ -44,8 +44,7 @@ class Chance:
 def against_chance(sweep: Sweep, sample: FixedSample, eps: float) -> Steps[Chance]:
     """Compare the fixed sample with a sweep's finished references."""
     plan, baseline = sweep.plan, baseline_table(sweep, eps)
-    scores = subsample_table(plan.k_values, [(yield from sample.scores(plan.k_values))], eps)
-    lead = scores.set_index("k")["composite"] - baseline["bar"]
+    lead = (yield from sample.composites(plan.k_values)) - baseline["bar"]
     error = CLOSE * (baseline["bar"] - baseline["baseline"])
     beats, cuts = lead > 0, (yield from sample.cuts(plan.k_values))
     is_credible = not sample.may_feign_gaps or (

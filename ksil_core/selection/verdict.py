@@ -14,6 +14,10 @@ from ksil_core.steps import Steps, stage
 FEW_ROWS = 40
 ONE_CLOUD = "The rows form one cloud, so no k is true."
 
+# Slow work, which is begun only if it is needed.
+AgainstChance = Callable[[], Steps[Chance]]
+Peak = Callable[[], Steps[int | None]]
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -59,10 +63,10 @@ class Verdict:
 def judging(
     sample: FixedSample,
     k_values: tuple[int, ...],
-    against_chance: Callable[[], Steps[Chance]],
-    peak: Callable[[], Steps[int | None]],
+    against_chance: AgainstChance,
+    peak: Peak,
 ) -> Steps[Verdict]:
-    """Judge each k. The comparison with chance and the composite's peak are slow, so they wait."""
+    """Judge each k by its borders, and against chance if those leave a doubt."""
     cuts = yield from stage(sample.cuts(k_values), 0, 0.15)
     if not cuts:
         return Verdict(
@@ -71,9 +75,9 @@ def judging(
     clear = yield from stage(levels.finest_clear(sample, cuts, Clarity.APART), 0.15, 0.2)
     if clear and not sample.may_feign_gaps:
         finest = yield from stage(levels.finest_clear(sample, cuts, Clarity.DISTINCT), 0.2, 0.6)
-        return (yield from stage(_of_groups(sample, cuts, finest or clear), 0.6, 1))
+        return (yield from stage(_of_groups(sample, cuts, finest or clear, against_chance), 0.6, 1))
     chance = yield from stage(against_chance(), 0.2, 0.9)
-    found = yield from stage(_beside_chance(sample, cuts, chance, peak), 0.9, 1)
+    found = yield from stage(_beside_chance(sample, cuts, against_chance, peak), 0.9, 1)
     if chance.is_close:
         found = found.doubting("the scores lie just where those of data without structure end")
     if sample.points.n_rows < FEW_ROWS:
@@ -82,13 +86,14 @@ def judging(
 
 
 def _beside_chance(
-    sample: FixedSample, cuts: Cuts, chance: Chance, peak: Callable[[], Steps[int | None]]
+    sample: FixedSample, cuts: Cuts, against_chance: AgainstChance, peak: Peak
 ) -> Steps[Verdict]:
+    chance = yield from against_chance()
     credible = {k: cut for k, cut in cuts.items() if k in chance.credible}
     if not chance.has_structure:
         return _of_a_cloud((yield from levels.most_segments(sample, cuts)), min(cuts))
     if k := (yield from levels.finest_clear(sample, credible, Clarity.DISTINCT)):
-        return (yield from _of_groups(sample, cuts, k))
+        return (yield from _of_groups(sample, cuts, k, against_chance))
     if k := (yield from levels.most_segments(sample, cuts)):
         reason = "it gives the most segments that are stable and big enough to use"
     else:
@@ -105,11 +110,18 @@ def _of_a_cloud(k: int | None, fewest: int) -> Verdict:
     return Verdict("cloud", f"{ONE_CLOUD} {text}", k)
 
 
-def _of_groups(sample: FixedSample, cuts: Cuts, k: int) -> Steps[Verdict]:
+def _of_groups(
+    sample: FixedSample, cuts: Cuts, k: int, against_chance: AgainstChance
+) -> Steps[Verdict]:
+    if higher := (yield from levels.scoring_higher(sample, cuts, k)):
+        beats = (yield from against_chance()).table["beats_baseline"]
+        k = next((each for each in higher if beats[each]), k)
     cut, ks = cuts[k], levels.levels_up_to(cuts, k)
     kind: Literal["separate", "overlapping"] = "separate" if cut.is_parted else "overlapping"
     reason = "a gap parts all its groups"
-    if not cut.is_parted:
+    if cut.clarity < Clarity.DISTINCT:
+        reason = "its groups overlap, but they are stable and score above fewer"
+    elif not cut.is_parted:
         reason = f"{'some of ' * bool(cut.gaps)}its groups overlap, but each is distinct and stable"
     is_last = len(cuts) > 1 and k == max(cuts)
     text = f"k = {k} is best{' so far' * is_last}: {reason}."
