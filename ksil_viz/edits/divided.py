@@ -6,25 +6,46 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ksil_core import SilhouetteReport
 from ksil_core.arrays import Array, Matrix, frozen, scatter_into
+from ksil_core.data.labels import Labeling
+from ksil_core.data.matrix import GivenMatrix
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.parallel import Workers
-from ksil_core.scoring.silhouette import scoring
+from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.splitting import Division, new_labels, parts_of, relabelled
 from ksil_core.steps import Steps, stage
 from ksil_viz.edits.log import Split
 from ksil_viz.edits.matching import Clusters
 from ksil_viz.engine.caching import cached
-from ksil_viz.engine.clustering import Clustering, Scored
+from ksil_viz.engine.clustering import Clustering, Scored, scored
 from ksil_viz.engine.settings import Pairs
+from ksil_viz.geometry.partition import Partition
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Divided(Scored):
+class Divided(Clustering):
     """The clusters of ``whole`` that were left alone, and then the parts of the others."""
 
     whole: Clustering
     numbers: tuple[int, ...]  # in the log, of the splits that made the ``divisions``
+    rescored: Scored
+
+    def partition(self, frame: int) -> Partition:
+        """Return the one frame."""
+        return self.rescored.answer
+
+    def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
+        """Return its report."""
+        return self.rescored.scoring_at(frame, workers)
+
+    def scored_by(self) -> tuple[GivenMatrix, Method]:
+        """Return the rows as the whole was scored, and how."""
+        return self.whole.scored_by()
+
+    def labeling_at(self, frame: int) -> Labeling:
+        """Return the report's labels."""
+        return self.rescored.report.labeling
 
     @property
     def undivided(self) -> Clustering:
@@ -70,16 +91,14 @@ def divided(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Cluster
         names=pd.Index(clusters.labels, tupleize_cols=False),
         given=_with_parts(pd.Series(whole.given), found, divisions).array,
     )
-    matrix, method = found.scored_by()
+    scoring = scored(found.rows, labeling, workers, *found.scored_by())
     return Divided(
         rows=found.rows,
         origin=found.origin,
         notes=found.notes,
         decided=found.decided,
         divisions=divisions,
-        report=(yield from stage(scoring(matrix, labeling, method, workers), 0.5, 1)),
-        matrix=matrix,
-        method=method,
+        rescored=(yield from stage(scoring, 0.5, 1)),
         whole=found,
         numbers=tuple(made),
     )
