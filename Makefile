@@ -25,7 +25,8 @@ types: .venv/dev.installed
 	$(BIN)/python -m scripts.page_types
 
 docs: .venv/docs.installed
-	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+	rm -rf build/site
+	$(BIN)/python -m scripts.build_site build/site
 
 bench: .venv/bench.installed browsers
 	$(BIN)/python -m benchmarks.speed

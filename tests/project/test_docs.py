@@ -16,6 +16,7 @@ from bs4 import BeautifulSoup
 import ksil_core
 import ksil_viz
 from ksil_viz.widgets.base import CardWidget
+from scripts.build_site import build
 from tests.annotated import Annotated
 
 ROOT = Path(__file__).parents[2]
@@ -111,7 +112,7 @@ def assert_parameters_are_true(reference):
 
 
 def test_the_site_builds_without_a_warning_and_has_a_true_reference(tmp_path):
-    subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "scripts.build_site", tmp_path], cwd=ROOT, check=True)
     reference = "".join(page.read_text("utf-8") for page in tmp_path.glob("reference/*.html"))
     assert "{parameters}" not in reference
     assert_parameters_are_true(reference)
@@ -121,3 +122,24 @@ def test_the_site_builds_without_a_warning_and_has_a_true_reference(tmp_path):
         for source in re.findall(r'<(?:img|iframe) [^>]*src="([^"]+)"', page.read_text("utf-8")):
             assert (page.parent / source).exists(), (page.name, source)
     assert "<iframe" in (tmp_path / "how-to" / "teaching.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "complaint"),
+    [
+        ("index.md", "[a page](gone.md)", "page does not exist"),
+        ("index.md", "[a heading](install.md#gone)", "anchor does not exist"),
+        ("index.md", "::: faulty.double", "'gone' does not appear"),
+        ("unlisted.md", "# Unlisted", "unlisted.md is not in the nav"),
+    ],
+    ids=["link", "anchor", "docstring", "nav"],
+)
+def test_a_warning_fails_the_build(name, text, complaint, tmp_path, capfd):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "install.md").write_text("# Installing")
+    (tmp_path / "docs" / name).write_text(text)
+    docstring = "Double.\n\nParameters\n----------\ngone : int\n    A number.\n"
+    (tmp_path / "faulty.py").write_text(f"def double(x):\n    {docstring!r}")
+    with pytest.raises((SystemExit, RuntimeError)) as failure:
+        build(tmp_path)
+    assert complaint in str(failure.value) + capfd.readouterr().err
