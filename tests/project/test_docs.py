@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import anywidget
 import pytest
@@ -15,9 +14,8 @@ from bs4 import BeautifulSoup
 
 import ksil_core
 import ksil_viz
-from ksil_viz.widgets.base import CardWidget
 from scripts.build_site import build
-from tests.annotated import Annotated
+from tests.manual import blocks, run_python
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -28,21 +26,13 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @every_page
-def test_code_blocks_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    # anndata itself would hold the whole test run to an older pandas.
-    monkeypatch.setitem(sys.modules, "anndata", SimpleNamespace(AnnData=Annotated))
-    namespace = {}
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-    for language, code in blocks:
+def test_code_blocks_run(page, tmp_path):
+    examples = blocks(page.read_text(encoding="utf-8"))
+    for language, code in examples:
         assert language in ("python", "sh", "text"), "a block that nothing runs"
-        if language == "python":
-            exec(code, namespace)
-        elif language == "sh":
+        if language == "sh":
             assert {line.split("#")[0].strip() for line in code.splitlines()} <= TESTED_COMMANDS
-    assert not [
-        each.error for each in namespace.values() if isinstance(each, CardWidget) and each.error
-    ]
+    run_python(examples, tmp_path)
 
 
 @every_page
