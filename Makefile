@@ -35,6 +35,7 @@ bench: .venv/bench.installed browsers
 	$(BIN)/python -m benchmarks.describing
 	$(BIN)/python -m benchmarks.comparing
 	$(BIN)/python -m benchmarks.new_rows
+	$(BIN)/python -m benchmarks.width
 	$(BIN)/python -m benchmarks.page
 	$(BIN)/python -m benchmarks.resting
 	$(BIN)/python -m benchmarks.growth

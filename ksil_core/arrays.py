@@ -59,3 +59,8 @@ def frozen(values: Array) -> Array:
 def dense(X: Matrix) -> Array:
     """Return a matrix, which had better be small, as an array."""
     return X.toarray() if sparse.issparse(X) else np.asarray(X)
+
+
+def values_a_row(matrix: Matrix) -> float:
+    """Return the number of values that a matrix stores for a row, on average."""
+    return matrix.nnz / matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]

@@ -8,8 +8,6 @@ from typing import Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
 
-from ksil_core.limits import EXACT_ROWS
-
 Approximation: TypeAlias = bool | Literal["sampled"]
 SEED_LIMIT = 2**32
 
@@ -67,11 +65,11 @@ def row_count(name: str, value: Any, n_rows: int, otherwise: str = "") -> int:
     refuse(name, f"{otherwise}a count of rows or a share in (0, 1]", value)
 
 
-def approximation_for(value: Any, n_rows: int) -> Approximation:
-    """Check ``approximation`` and settle "auto"."""
+def approximation_for(value: Any, is_too_slow: bool = False) -> Approximation:
+    """Check ``approximation``, and settle "auto" by whether exact silhouettes would be too slow."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    if is_word(value, "sampled") or (is_word(value, "auto") and n_rows > EXACT_ROWS):
+    if is_word(value, "sampled") or (is_word(value, "auto") and is_too_slow):
         return "sampled"
     if is_word(value, "auto"):
         return False

@@ -1,11 +1,20 @@
 """Sizes at which behaviour changes or input is refused."""
 
-EXACT_ROWS = 50_000  # approximation="auto" is exact up to here: about a second on two cores
+# approximation="auto" is exact up to so much `exact_work`. The first is 50,000 rows of 16 columns,
+# about two seconds on two cores. A fit scores several partitions, and must not take longer than
+# one to more rows would.
+EXACT_WORK, FIT_WORK = 3_750_000_000, 60_000_000
+PRECISE_ROWS = 50_000  # past these, a run keeps its silhouettes in float16
 MAX_CLUSTERS = 20_000
 MAX_K_VALUES = 1_000  # in one sweep
 MAX_ROWS_TIMES_CLUSTERS = 250_000_000  # the table of distance sums is then 2 GB
 MAX_PREPARED_VALUES = 1_000_000_000  # rows × levels of categories; the matrix is then 8 GB
 MAX_MAGNITUDE = 1e140  # sums of squares must stay finite
+
+
+def exact_work(n_rows: int, n_features: float) -> float:
+    """Weigh the pairs of rows by what one distance costs."""
+    return n_rows**2 * (1 + n_features / 32)
 
 
 def check_size(n_rows: int, n_clusters: int) -> None:

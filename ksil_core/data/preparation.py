@@ -154,8 +154,8 @@ class Preparation:
         """Take a few wide rows of plain numbers as a matrix, which spares a call a column."""
         if len(table) < len(self.readers) and all(isinstance(e, Number) for e in self.readers):
             used = table.take(table.columns.get_indexer(self.columns), axis=1)
-            if set(used.dtypes) <= {np.dtype(np.float64), np.dtype(np.int64)}:
-                return used.to_numpy(np.float64, copy=True)
+            if (kinds := set(used.dtypes)) <= set(map(np.dtype, ("float32", "float64", "int64"))):
+                return used.to_numpy(np.result_type(np.float32, *kinds), copy=True)
         return table
 
     def filled(self, values: Matrix) -> Matrix:

@@ -16,9 +16,11 @@ def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -
     if len(known) == 0:
         return []
     few, some = known[spread_rows(len(known), PROBED)], known[spread_rows(len(known), 50_000)]
+    floats = table.iloc[few].select_dtypes("floating")
+    measured = floats.columns[(floats % 1 > 0).any()] if labels.dtype.kind != "f" else []
     copies = [
         name
-        for name in table
+        for name in table.columns.difference(measured, sort=False)
         if all(_same(table[name].iloc[rows], labels.iloc[rows]) for rows in (few, some))
     ]
     if is_column or not copies or not are_same(sorted(labels.iloc[some].unique(), key=str), [0, 1]):

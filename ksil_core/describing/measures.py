@@ -1,6 +1,6 @@
 """A source's columns as numbers that can be averaged, whether they were clustered on or not."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,8 @@ from ksil_core.data.columns.times import Date, Duration
 from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.kinds import kind_of
 from ksil_core.steps import Steps
+
+MANY_COLUMNS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,9 @@ def measures_of(
     """Read the columns that are in ``only``. Those that a fit has ``readers`` for, as it did."""
     table, X, allowed = table_of(source), matrix_of(source), None if only is None else set(only)
     fitted = {each.column: each for each in readers if X is None}
+    if len(plain := _plain_columns(table, fitted)) > MANY_COLUMNS:
+        rest = yield from measures_of(table.drop(columns=plain), readers, only)
+        return Measures(rest.of_table, table[plain].to_numpy(), plain)
     found = []
     for at, name in enumerate(table):
         if allowed is None or name in allowed:
@@ -64,6 +69,12 @@ def measures_of(
     return Measures(
         of_table, sparse.csr_array(X) if sparse.issparse(X) else X, [names[at] for at in wanted]
     )
+
+
+def _plain_columns(table: pd.DataFrame, fitted: Mapping[Any, Reader]) -> list[Any]:
+    """Name the clustered columns that need no reading, and so can go as one matrix."""
+    floats = (name for name, kind in table.dtypes.items() if kind in (np.float32, np.float64))
+    return [name for name in floats if fitted.get(name) == Number(name)]
 
 
 def _measure(column: pd.Series, fitted: Reader | None) -> Measure | None:

@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, members, slices
+from ksil_core.arrays import Array, members, slices, values_a_row
 from ksil_core.data.sources import matrix_of, table_of
 from ksil_core.steps import Steps
 
@@ -46,11 +45,6 @@ class Sample:
     def count(self, mask: Array) -> Array:
         """Count the marked rows of each cluster."""
         return np.bincount(self.codes[mask], minlength=len(self.groups))
-
-
-def values_a_row(matrix: Matrix) -> float:
-    """Return the number of values that a matrix stores for a row, on average."""
-    return matrix.nnz / matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]
 
 
 def sample_of(source: Any, codes: Array, n_clusters: int) -> Steps[Sample]:

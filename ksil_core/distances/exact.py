@@ -11,6 +11,7 @@ from ksil_core.arrays import Array, Matrix
 from ksil_core.distances.blocks import Block, cut_blocks
 from ksil_core.distances.metrics import MetricSpace
 from ksil_core.distances.points import Points, extend, flip, is_lumpy, middle, product, tile_height
+from ksil_core.limits import exact_work
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.steps import Steps
 
@@ -53,7 +54,7 @@ def exact_sums(
 
 def is_small(space: Space) -> bool:
     """Tell whether all the distances take less time than threads would to start."""
-    return space.X.shape[0] ** 2 * (1 + space.n_features / 32) < 2 * THREADED_PAIRS
+    return exact_work(space.X.shape[0], space.n_features) < 2 * THREADED_PAIRS
 
 
 def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, Array]]:

@@ -20,6 +20,15 @@ class RowScores:
     neighbor: Array
     values: Array
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that it holds."""
+        return sum(each.nbytes for each in vars(self).values())
+
+    def at(self, rows: Array) -> "RowScores":
+        """Return those of some rows."""
+        return RowScores(*(each[rows] for each in vars(self).values()))
+
 
 def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
     """Score rows from (clusters, rows) mean distances, which are overwritten, and their a."""

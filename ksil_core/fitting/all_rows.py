@@ -10,7 +10,7 @@ from ksil_core.distances.centroid import centroid_scores
 from ksil_core.distances.points import Points
 from ksil_core.distances.pruned import pruned_sums
 from ksil_core.distances.sampled import SampledScores
-from ksil_core.distances.values import cluster_means, from_sums
+from ksil_core.distances.values import RowScores, cluster_means, from_sums
 from ksil_core.fitting.guard import Explained
 from ksil_core.fitting.run import Run
 from ksil_core.fitting.settings import Goal, Scoring
@@ -66,20 +66,22 @@ def scored(
     step, labels = whole.steps[at], whole.labels_at(at).astype(np.intp)
     points, memo = workspace.points, workspace.memo
 
-    def make() -> Steps[Array]:
+    def make() -> Steps[RowScores]:
         if scoring.approximation is True:
-            return centroid_scores(points, labels, step.sizes, step.centers).values
+            return centroid_scores(points, labels, step.sizes, step.centers)
         if scoring.approximation is False:
             sums = yield from pruned_sums(points, labels, step.sizes, workers)
-            return from_sums(sums, labels, step.sizes).values
+            return from_sums(sums, labels, step.sizes)
         sampled = memo.get(("sampled", scoring.seed), lambda: SampledScores(points, scoring.seed))
         yield 0
-        return (yield from sampled.scores(labels, step.sizes, workers)).values
+        return (yield from sampled.scores(labels, step.sizes, workers))
 
-    values = yield from memo.steps(("values", step.centers.tobytes(), scoring), make)
-    k, weigh = len(step.sizes), WEIGHTINGS[weighting]
+    scores = yield from memo.steps(("scores", step.centers.tobytes(), scoring), make)
+    values, k, weigh = scores.values, len(step.sizes), WEIGHTINGS[weighting]
     weights = weigh(values, labels, k, whole.sensitivity).astype(np.float32)
     means = cluster_means(values, labels, k)
     steps = [replace(each, means=each.means + (means - step.means)) for each in whole.steps]
-    steps[at] = replace(step, rows=None, silhouettes=values, weights=weights, means=means)
+    steps[at] = replace(
+        step, rows=None, silhouettes=values, weights=weights, means=means, scores=scores
+    )
     return replace(whole, steps=tuple(steps))

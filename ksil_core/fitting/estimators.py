@@ -54,9 +54,9 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     silhouette_objective : {"macro", "micro", "convex"}
         The average that chooses among partitions, sensitivities and starts.
     approximation : {"auto", False, True, "sampled"}
-        Exact silhouettes, the centroid formula or the sampled estimate. "auto" is exact up to
-        50,000 rows and sampled above. Unless it is False, the centres of a large table move on
-        samples, and only the result is scored on all rows.
+        Exact silhouettes, the centroid formula or the sampled estimate. Unless it is False, the
+        centres of a large table move on samples, and only the result is scored on all rows. "auto"
+        does that exactly while it is quick, and else by the sampled estimate.
     sample_size : int or float
         Score and move on a sample: -1 for all rows, a share in (0, 1] or a count.
     weighting : {"power", "exponential"}
@@ -317,7 +317,7 @@ def fitting(
     ``numbered`` by size if asked, and always after a fit that ignores the order.
     """
     workspace.check_divisible(checks.whole("n_clusters", model.n_clusters, 2))
-    settings = read_settings(model.get_params(), workspace.points.X.shape, model.spherical)
+    settings = read_settings(model.get_params(), workspace.points.X, model.spherical)
     how = search_on_samples if settings.on_samples else search
     found = yield from how(workspace, settings, workers)
     run, best = found.run, found.best

@@ -52,6 +52,7 @@ class History:
 
     def __init__(self, run: Run, goal: Goal, best: int, kept: Array | None, n_input: int) -> None:
         self.best_iteration = best
+        run = replace(run, steps=tuple(replace(step, scores=None) for step in run.steps))
         self._run = _compact(_thinned(run, best))
         self._goal, self._n_input = goal, n_input
         self._kept = kept

@@ -28,6 +28,7 @@ def with_rows_at(run: Run, places: Array) -> Run:
             rows=rows,
             silhouettes=step.silhouettes[order],
             weights=step.weights[order],
+            scores=step.scores and step.scores.at(order),
         )
 
     return replace(run, first_labels=run.first_labels[back], steps=tuple(map(moved, run.steps)))
@@ -50,6 +51,8 @@ def by_size(run: Run, best: int, points: Points) -> Run:
             moved_to=numbers[step.moved_to],
             sizes=step.sizes[order],
             means=step.means[order],
+            scores=step.scores
+            and replace(step.scores, neighbor=numbers[step.scores.neighbor].astype(np.intp)),
         )
         for step in run.steps
     )

@@ -8,13 +8,13 @@ import numpy as np
 from ksil_core.arrays import Array, code_type, scatter_into
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_core.distances.values import cluster_means
+from ksil_core.distances.values import RowScores, cluster_means
 from ksil_core.fitting.guard import Explained
 from ksil_core.fitting.scorer import Scorer
 from ksil_core.fitting.settings import Goal, MoveRules
 from ksil_core.fitting.starts import Landmark, Start, assign
 from ksil_core.fitting.weights import WEIGHTINGS
-from ksil_core.limits import EXACT_ROWS
+from ksil_core.limits import PRECISE_ROWS
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.steps import Steps, stage
 
@@ -39,6 +39,7 @@ class Step:
     explained: float  # the share of the variance that lies between the clusters
     shift: float
     refilled: bool  # a row was handed to an empty cluster, so the centres do not give the labels
+    scores: RowScores | None = None  # of all rows, if it was scored on them after a sample
     restarted: bool = False  # its centres are where k-means ends, and not the last step's move
 
 
@@ -69,7 +70,10 @@ class Run:
     @property
     def nbytes(self) -> int:
         """Roughly the memory that it holds."""
-        return sum(2 * s.weights.nbytes + s.centers.nbytes + s.moved.nbytes for s in self.steps)
+        scored = sum(step.scores.nbytes for step in self.steps if step.scores)
+        return scored + sum(
+            2 * s.weights.nbytes + s.centers.nbytes + s.moved.nbytes for s in self.steps
+        )
 
     def objective(self, goal: Goal) -> Array:
         """Return the objective, step by step."""
@@ -137,8 +141,8 @@ def run(
     """
     centers, n_clusters = start.centers, len(start.centers)
     spread = float(np.sqrt(points.variances.mean()))
-    # Past the exact limit values are estimates, whose own error is ten times float16's.
-    stored = np.float64 if points.n_rows <= EXACT_ROWS else np.float16
+    # So many rows have estimates, whose own error is ten times float16's.
+    stored = np.float64 if points.n_rows <= PRECISE_ROWS else np.float16
     labels, sizes, refilled = assign(points, centers)
     first_labels, previous = labels.astype(code_type(n_clusters)), labels
     scorer = Scorer(points, start, labels, workers)

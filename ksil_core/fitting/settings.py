@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ksil_core import checks
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, Matrix, values_a_row
 from ksil_core.checks import Approximation
 from ksil_core.fitting.weights import WEIGHTINGS
-from ksil_core.limits import check_size
+from ksil_core.limits import EXACT_WORK, FIT_WORK, check_size, exact_work
 
 OBJECTIVES = ("macro", "convex", "micro")
 STARTS = ("k-means++", "random")
@@ -90,15 +90,21 @@ def guard_is_on(guard: Any, n_init: Any) -> bool:
     return bool(guard)
 
 
-def read_settings(params: dict[str, Any], shape: tuple[int, int], spherical: bool) -> Settings:
-    """Check an estimator's parameters for data of this shape."""
-    n_rows, n_features = shape
+def read_settings(params: dict[str, Any], X: Matrix, spherical: bool) -> Settings:
+    """Check an estimator's parameters for these rows."""
+    n_rows, n_features = X.shape
     n_clusters = checks.whole("n_clusters", params["n_clusters"], 2)
     check_size(n_rows, n_clusters)
     alpha = micro_share(params["silhouette_objective"], params["alpha"])
     sample_rows = _sample_rows(params["sample_size"], n_rows, n_clusters)
     n_init, sensitivity, auto = params["n_init"], params["sensitivity"], "'auto' or "
     most = WHOLE_ROWS if checks.is_word(n_init, "auto") else PUBLISHED_ROWS
+    on_samples = bool(params["approximation"]) and sample_rows is None and n_rows > most
+    # A run on the very rows that it scores is the published method, and stays exact for longer.
+    work, most_work = (
+        exact_work(sample_rows or n_rows, values_a_row(X)),
+        FIT_WORK if on_samples else EXACT_WORK,
+    )
     return Settings(
         n_clusters=n_clusters,
         init=_init(params["init_method"], (n_clusters, n_features)),
@@ -107,9 +113,9 @@ def read_settings(params: dict[str, Any], shape: tuple[int, int], spherical: boo
         if checks.is_word(sensitivity, "auto")
         else checks.number("sensitivity", sensitivity, 0, otherwise=auto),
         guard=guard_is_on(params["guard"], n_init),
-        on_samples=bool(params["approximation"]) and sample_rows is None and n_rows > most,
+        on_samples=on_samples,
         scoring=Scoring(
-            approximation=checks.approximation_for(params["approximation"], sample_rows or n_rows),
+            approximation=checks.approximation_for(params["approximation"], work > most_work),
             sample_rows=sample_rows,
             balanced_sample=sample_rows is not None and params["silhouette_objective"] == "macro",
             seed=checks.seed_from(params["random_state"]),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ksil_core import checks
-from ksil_core.arrays import Array, Matrix, frozen, scatter_into
+from ksil_core.arrays import Array, Matrix, frozen, scatter_into, values_a_row
 from ksil_core.checks import Approximation
 from ksil_core.data.finite import check_finite
 from ksil_core.data.labels import Labeling
@@ -21,7 +21,7 @@ from ksil_core.distances.pruned import pruned_sums
 from ksil_core.distances.references import spares_work
 from ksil_core.distances.sampled import SampledScores
 from ksil_core.distances.values import RowScores, from_sums
-from ksil_core.limits import check_size
+from ksil_core.limits import EXACT_WORK, check_size, exact_work
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import Context, context_of
@@ -39,6 +39,7 @@ class Method:
     approximation: Any = "auto"
     seed: int = 0
     options: dict[str, Any] = field(default_factory=dict)
+    most_work: float = EXACT_WORK  # up to which "auto" is exact
     centers: Array | None = None  # for the centroid formula, in place of the clusters' means
 
     def __post_init__(self) -> None:
@@ -49,10 +50,7 @@ class Method:
             raise TypeError(
                 f"Neither silhouette() nor {metric!r} takes {next(iter(self.options))!r}."
             )
-        if (
-            checks.approximation_for(self.approximation, 0) is True
-            and metric not in metrics.EUCLIDEAN
-        ):
+        if checks.approximation_for(self.approximation) is True and metric not in metrics.EUCLIDEAN:
             raise ValueError("approximation=True is a Euclidean formula. Use 'sampled' or False.")
 
     def space(self, points: Points) -> Space:
@@ -61,13 +59,14 @@ class Method:
             return points
         return MetricSpace(points.X, self.metric, self.options)
 
-    def approximation_for(self, sizes: Array) -> Approximation:
-        """Decide "auto" for clusters of these sizes."""
+    def approximation_for(self, sizes: Array, X: Matrix) -> Approximation:
+        """Decide "auto" for clusters of these sizes, among the rows of a matrix."""
         is_auto = checks.is_word(self.approximation, "auto")
         no_gain = is_auto and not spares_work(sizes, euclidean=self.metric in IN_POINTS)
         if no_gain or self.metric in metrics.CLOSED_FORMS:
             return False
-        return checks.approximation_for(self.approximation, int(sizes.sum()))
+        work = exact_work(int(sizes.sum()), values_a_row(X))
+        return checks.approximation_for(self.approximation, work > self.most_work)
 
 
 def silhouette(
@@ -96,8 +95,8 @@ def silhouette(
         the flat one that ``pdist`` gives.
     approximation : {"auto", False, True, "sampled"}
         False is exact, True the centroid formula and "sampled" an estimate in linear time. "auto"
-        is exact up to 50,000 rows, and wherever sampling would spare no work. Cosine, squared
-        Euclidean and precomputed are always exact.
+        is exact up to 50,000 rows of 16 columns or as much work in another shape, and wherever
+        sampling would spare none. Cosine, squared Euclidean and precomputed are always exact.
     noise_label : object
         Rows with this label are left out and counted. None scores them as a cluster.
     random_state : int, RandomState or None
@@ -125,9 +124,13 @@ def silhouette(
 
 
 def scoring(
-    table: GivenMatrix, labeling: Labeling, method: Method, workers: Workers
+    table: GivenMatrix,
+    labeling: Labeling,
+    method: Method,
+    workers: Workers,
+    known: RowScores | None = None,
 ) -> Steps[SilhouetteReport]:
-    """Take the steps of `silhouette`."""
+    """Take the steps of `silhouette`, but for the scores if those are ``known`` by this method."""
     metric, sizes, codes = method.metric, labeling.sizes, labeling.codes[labeling.kept]
     check_size(len(codes), len(sizes))
     rows = np.searchsorted(table.positions, labeling.kept)
@@ -141,17 +144,17 @@ def scoring(
     check_finite(matrix, table.features, allow_missing=metric == "nan_euclidean")
     points = Points(matrix)
     space = method.space(points)
-    approximation, margins = method.approximation_for(sizes), (0.0, 0.0)
+    approximation, margins = method.approximation_for(sizes, matrix), (0.0, 0.0)
     yield 0
     if approximation == "sampled":
         sampled = SampledScores(space, method.seed)
         margins = yield from stage(sampled.margins(codes, sizes), 0, 0.15)
-        scores = yield from stage(sampled.scores(codes, sizes, workers), 0.15, 1)
+        scores = known or (yield from stage(sampled.scores(codes, sizes, workers), 0.15, 1))
     elif approximation:
         centers = points.means(codes, len(sizes)) if method.centers is None else method.centers
         scores, margins = centroid_scores(points, codes, sizes, centers), (math.nan, math.nan)
     else:
-        scores = from_sums(
+        scores = known or from_sums(
             (yield from _exact_sums(space, codes, sizes, metric, workers)), codes, sizes
         )
     context = context_of(table, rows, points, codes, metric)

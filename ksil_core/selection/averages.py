@@ -61,7 +61,7 @@ def _passes(
     lines, n_rows = 0, table.X.shape[0]
     for name, labeling in labelings.items():
         count = len(labeling.names) + 1
-        exact = method.approximation_for(labeling.sizes) is False
+        exact = method.approximation_for(labeling.sizes, table.X) is False
         if not (by_pairs and exact) or count > MAX_CLUSTERS:
             yield [name]
             continue

@@ -25,6 +25,7 @@ GOOD_STARTS = 10
 ROWS_PER_CLUSTER = 30
 MOST_ROWS = 20_000  # a larger subsample moves no score by more than its error
 THREADED_ROWS = 1_500  # below this the fits hold the interpreter lock most of the time
+EXACT_SAMPLE_ROWS = 50_000  # one pass scores every k, so exact sums pay for longer here
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ def make_plan(
         seed=checks.seed_from(random_state),
         clusterer=None if clusterer is None else clone(clusterer),  # the sweep may run later
         n_init=GOOD_STARTS if good_starts else checks.whole("n_init", n_init, 1, "'auto' or "),
-        approximation=checks.approximation_for(approximation, sample_rows),
+        approximation=checks.approximation_for(approximation, sample_rows > EXACT_SAMPLE_ROWS),
     )
 
 

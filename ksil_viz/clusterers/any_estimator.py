@@ -11,8 +11,10 @@ from ksil_core import CompSil, Dataset, KSil, SphericalKSil, checks, prepare
 from ksil_core.arrays import Array
 from ksil_core.data.prepared_models import own_copy
 from ksil_core.fitting.settings import NoPartitionError
+from ksil_core.limits import FIT_WORK
 from ksil_core.models import takes_raw_rows, unwrapped
 from ksil_core.parallel import Workers
+from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.trial import count_parameter
 from ksil_core.steps import Steps, stage
@@ -170,7 +172,8 @@ def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
     own_space = _pipelines_rows(rows.all_rows, settings) if is_pipeline else None
     origin = Origin(found.model, settings.spherical, own_space, "compsil.space.table")
     labeling, matrix = rows.matrix().labeling(found.labels), space_of(rows, settings).table
-    scoring = scored(rows, labeling, workers, matrix, origin=origin, fitted=found.labels)
+    method = Method(most_work=FIT_WORK)
+    scoring = scored(rows, labeling, workers, matrix, method, origin=origin, fitted=found.labels)
     return (yield from stage(scoring, 0.4, 1))
 
 

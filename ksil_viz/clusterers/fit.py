@@ -13,7 +13,7 @@ from ksil_core.data.notes import Note
 from ksil_core.fitting import all_rows
 from ksil_core.fitting.estimators import as_given, fitting, is_canonical
 from ksil_core.fitting.run import Run, Step
-from ksil_core.fitting.settings import Scoring
+from ksil_core.fitting.settings import Scoring, read_settings
 from ksil_core.fitting.stepwise import fits_in_steps
 from ksil_core.ordering import largest_first
 from ksil_core.parallel import Workers
@@ -52,7 +52,8 @@ class Fit(Clustering):
         """Score a frame just as the fit scored its best one."""
         matrix, method = self.scored_by()
         method = replace(method, centers=self.run.steps[frame].centers)
-        return (yield from scoring(matrix, self.labeling_at(frame), method, workers))
+        labeling, known = self.labeling_at(frame), self.run.steps[frame].scores
+        return (yield from scoring(matrix, labeling, method, workers, known))
 
     def scored_by(self) -> tuple[GivenMatrix, Method]:
         """Return the rows as the fit scored them, and how."""
@@ -109,8 +110,11 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
     else:
         run = given = model.fit(rows.dataset.X).history_.run
     best, n_rows = model.history_.best_iteration, workspace.points.n_rows
-    approximation = checks.approximation_for(model.approximation, n_rows)
-    on_all = Scoring(approximation, None, False, checks.seed_from(model.random_state))
+    # A fit to a part of the rows has not decided how all of them are scored.
+    whole = read_settings(
+        model.get_params() | {"sample_size": -1}, workspace.points.X, model.spherical
+    )
+    on_all = replace(whole.scoring, balanced_sample=False)
     notes = []
     sample = next((len(step.rows) for step in run.steps if step.rows is not None), n_rows)
     if sample < n_rows:

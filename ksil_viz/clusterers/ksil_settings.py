@@ -136,7 +136,7 @@ APPROXIMATION = Setting(
     "approximation",
     "auto",
     'Whether silhouettes are exact (False), by the centroid formula (True) or "sampled".',
-    Control("select", "Silhouettes", "auto samples past 50,000 rows"),
+    Control("select", "Silhouettes", "auto estimates a large table's"),
     options=[("auto", "auto"), (False, "exact"), (True, "centroid formula"), ("sampled",) * 2],
 )
 SAMPLE_SIZE = Setting(

@@ -52,12 +52,13 @@ def test_the_margin_covers_the_error_without_being_idle():
         assert margins.mean() < 10 * errors.mean()
 
 
-def test_auto_switches_above_fifty_thousand_rows_and_says_so():
-    X, labels = oracles.blobs(50_001, 2)
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(50_001, 16), (17_000, 384)])
+def test_auto_goes_by_the_work_and_says_when_it_estimates(n_rows, n_columns):
+    X, labels = oracles.blobs(n_rows, n_columns)
     report = silhouette(X, labels)
     assert report.is_estimate
     assert "estimated by sampling" in repr(report)
-    assert not silhouette(X[1:], labels[1:], progress=False).is_estimate
+    assert not silhouette(X[:, :8], labels, progress=False).is_estimate
     assert not silhouette(X, labels, metric="cosine").is_estimate
 
 

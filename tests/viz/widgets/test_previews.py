@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.optimize import linear_sum_assignment
 
 import ksil_viz as viz
 from ksil_core import KSil, cache
@@ -56,7 +57,9 @@ def test_after_a_change_a_previews_clusters_keep_their_colours(name, data):
     before = page_side.colours(widget)
     page_side.rest(widget)
     after = page_side.colours(widget)
-    assert np.mean([after[row] == colour for row, colour in before.items()]) > 0.7
+    shared = pd.crosstab(list(before.values()), [[after[row] for row in before]]).to_numpy()
+    most = shared[linear_sum_assignment(shared, maximize=True)].sum()
+    assert sum(after[row] == colour for row, colour in before.items()) >= 0.95 * most
 
 
 def test_a_change_cancels_the_work_and_the_result_owes_nothing_to_previews(data):

@@ -1,0 +1,159 @@
+"""Every feature on every shape of table, against the pandas and scikit-learn that it replaces.
+
+Words on the command line pick the shapes that have them in their names.
+"""
+
+import gc
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+import ksil_core
+from benchmarks.measure import machine, print_table
+from benchmarks.shapes import SHAPES, Shape
+from ksil_viz import KSelector, KSilExplorer
+
+SCORED_ROWS = 10_000  # by hand, a larger table would be scored and refitted on a sample
+RESAMPLES, RESAMPLED_ROWS = 20, 2_000
+QUICK_SECONDS = 3  # a shape that takes less is timed three times, on other rows
+
+Work = Callable[[], Any]
+
+
+def _few(n_rows: int, most: int, seed: int = 0) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(n_rows)[:most]
+
+
+def _means(X: Any, labels: np.ndarray) -> Any:
+    if sparse.issparse(X):
+        return np.vstack([X[labels == each].mean(axis=0) for each in np.unique(labels)])
+    return pd.DataFrame(X).groupby(labels).mean()
+
+
+def _traits(X: Any, labels: np.ndarray) -> Any:
+    """Medians and their distance from everyone's; for words, means."""
+    if sparse.issparse(X):
+        return np.argsort(-_means(X, labels))
+    table = pd.DataFrame(X)
+    return (table.groupby(labels).median() - table.median()) / table.std()
+
+
+def _stability(X: Any, labels: np.ndarray, k: int) -> list[float]:
+    n_rows = min(len(labels) // 2, max(RESAMPLED_ROWS, 30 * k))
+    samples = (_few(len(labels), n_rows, seed) for seed in range(RESAMPLES))
+    return [adjusted_rand_score(labels, KMeans(k).fit(X[rows]).predict(X)) for rows in samples]
+
+
+def _sweep(X: Any) -> list[float]:
+    X = X[_few(X.shape[0], SCORED_ROWS // 2)]
+    return [silhouette_score(X, KMeans(k, n_init=10).fit_predict(X)) for k in range(2, 11)]
+
+
+def _drift(X: Any, Y: Any) -> Any:
+    X, Y = (each[:, :300].toarray() if sparse.issparse(each) else each for each in (X, Y))
+    return stats.ks_2samp(X, Y, method="asymp")
+
+
+def features(shape: Shape, seed: int) -> Iterator[tuple[str, Work, Work]]:
+    """Yield each feature's name, our way and the way by hand. Each builds on those before it."""
+    table, k, steps = shape.make(seed), shape.k, shape.by_hand()
+    rows = table.iloc if hasattr(table, "iloc") else table
+    held: dict[str, Any] = {}
+
+    def keeping(name: str, work: Work) -> Work:
+        return lambda: held.update({name: work()})
+
+    def opened() -> KSilExplorer:
+        explorer = KSilExplorer(table, n_clusters=k, **shape.options)
+        return (explorer, explorer.labels)[0]
+
+    def fitted() -> KMeans:
+        return KMeans(k, n_init=10, random_state=0).fit(steps.fit_transform(table))
+
+    yield (
+        "`prepare`",
+        lambda: ksil_core.prepare(table),
+        keeping("X", lambda: steps.fit_transform(table)),
+    )
+    yield "explorer, to `labels`", keeping("w", opened), keeping("kmeans", fitted)
+    X, w, kmeans = held["X"], held["w"], held["kmeans"]
+    labels, few = kmeans.labels_, _few(X.shape[0], SCORED_ROWS)
+    yield "`descriptions`", lambda: w.descriptions, lambda: _traits(X, labels)
+    yield "`profile`", lambda: w.profile, lambda: _means(steps.transform(table), labels)
+    yield "`importance`", lambda: w.importance, lambda: _means(X, labels)
+    yield "`stability`", lambda: w.stability, lambda: _stability(X, labels, k)
+    yield (
+        "`predict`, all rows",
+        lambda: w.predict(table),
+        lambda: kmeans.predict(steps.transform(table)),
+    )
+    yield (
+        "`predict`, one row",
+        lambda: w.predict(rows[:1]),
+        lambda: kmeans.predict(steps.transform(rows[:1])),
+    )
+    yield (
+        "`check`",
+        lambda: w.check(rows[:2_000]),
+        lambda: _drift(X[few], steps.transform(rows[:2_000])),
+    )
+    yield (
+        "`silhouette`",
+        lambda: ksil_core.silhouette(X[few], labels[few]),
+        lambda: silhouette_score(X[few], labels[few]),
+    )
+    yield (
+        "`split`",
+        lambda: w.split(0, 2),
+        lambda: (KMeans(2, n_init=10).fit(X[labels == 0]), silhouette_score(X[few], labels[few])),
+    )
+    w.close()
+    yield (
+        "selector, to `best_k`",
+        lambda: KSelector(table, **shape.options).best_k,
+        lambda: _sweep(steps.fit_transform(table)),
+    )
+
+
+def _seconds(work: Work) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def measured(shape: Shape) -> dict[str, np.ndarray]:
+    """Return each feature's seconds, ours and by hand. A widget would remember the same rows."""
+    best: dict[str, np.ndarray] = {}
+    for seed in range(3):
+        gc.collect()
+        for name, *both in features(shape, seed):
+            best[name] = np.fmin(best.get(name, np.nan), list(map(_seconds, both)))
+        if sum(best.values()).sum() > QUICK_SECONDS:  # type: ignore[union-attr]
+            break
+    return best
+
+
+def lines(words: list[str]) -> Iterator[list[str]]:
+    """Yield a line for each feature, with a cell for each shape."""
+    for name, shape in SHAPES.items():
+        if not words or any(word in name for word in words):
+            for feature, (ours, theirs) in measured(shape).items():
+                yield [
+                    name,
+                    feature,
+                    f"{ours:.3g} s",
+                    f"{theirs:.3g} s",
+                    f"**{ours / theirs:.2g}×**",
+                ]
+
+
+if __name__ == "__main__":
+    print(machine())
+    print_table(("table", "feature", "ours", "by hand", "of its time"), lines(sys.argv[1:]))
