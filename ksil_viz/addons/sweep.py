@@ -184,7 +184,7 @@ def _said(result: Result) -> Verdict | None:
 def _payload(result: Result, view: View) -> Sweep:
     table, settings = result.extras["sweep"], result.settings
     return {
-        "ks": table.results["k"].tolist(),
+        "ks": list(table.k_values),
         "curves": curves.silhouette_curves(table, settings.use_lcb),
         "notes": list(table.notes),
         "criteria": _other_curves(table),

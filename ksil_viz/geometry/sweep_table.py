@@ -16,6 +16,7 @@ from ksil_core.selection.baseline import KINDS
 class SweepTable:
     """CompSil's table so far. The rest is None or empty until it has been worked out."""
 
+    k_values: tuple[int, ...]
     results: pd.DataFrame
     notes: tuple[str, ...]  # what the bands stand for
     truth: int | None
@@ -39,6 +40,7 @@ class SweepTable:
         band += "" if plan.approximation is False else "; silhouettes estimated"
         grey = "The grey band is what data without structure can score"
         return cls(
+            k_values=plan.k_values,
             results=compsil.results_so_far(),
             notes=(band, grey) if has_baseline else (band,),
             truth=compsil.ground_truth and int(compsil.ground_truth),

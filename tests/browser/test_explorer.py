@@ -73,7 +73,7 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
         assert_shows_pythons_scores(notebook, card)
     expect(card.find(".ksil-silhouette [data-cluster]")).to_have_count(7)
     expect(card.find(".ksil-scatter")).to_contain_text("body_mass_g")
-    expect(card.find('[data-curve="objective"] .ksil-best')).to_have_count(1)
+    expect(card.find("[data-advice]")).to_have_count(1)
 
     card.control("approximation").select_option(label="centroid formula")
     expect(card.find(".ksil-caveats")).to_contain_text("centroid formula")

@@ -57,8 +57,8 @@ def test_selector(exported, penguins):
     card = exported(selector)
     expect(card.find(".ksil-verdict")).to_have_text(selector.verdict)
     card.control("n_clusters").press("ArrowRight")
-    selector.n_clusters = 3
-    expect(card.root).to_contain_text(f"k = 3, all rows: micro {selector.report.micro:.3f}")
+    selector.n_clusters = 4
+    expect(card.root).to_contain_text(f"k = 4, all rows: micro {selector.report.micro:.3f}")
     expect(card.control("num_samples")).to_be_disabled()
 
 

@@ -122,7 +122,7 @@ def test_a_later_edit_of_the_clusterer_changes_nothing():
 def test_drawing_does_no_work():
     selector = KSelector(FOUR + 1)
     selector._repr_mimebundle_()
-    assert selector._sweep["curves"] == []
+    assert (selector._sweep["curves"], selector._sweep["ks"]) == ([], [*range(2, 11)])
 
 
 def test_a_range_that_is_too_short_comes_with_a_wider_one():
