@@ -94,15 +94,17 @@ function clusterCard(/** @type {Card} */ card) {
   const focus = button(null, () => toggleFocus(card, cluster), { class: "ksil-focus" });
   const suggestion = () => card.state.descriptions.portraits[cluster]?.suggestion;
   const suggest = button("Suggest", () => rename(suggestion()), { class: "ksil-link" });
-  const [numbers, body] = [html("span"), box("portrait")];
-  const split = button("Split", () => splitCluster(card, cluster), { class: "ksil-link" });
+  const [numbers, body] = [box("hint"), box("portrait")];
+  const split = button("Split", () => splitCluster(card, cluster), {
+    class: "ksil-link",
+    "data-key": "split",
+  });
   const head = box("cluster-head", focus, name.element, suggest);
-  const facts = box("hint", numbers, " ", split);
   const onclick = (/** @type {{target: Element}} */ { target }) =>
     target.closest("button, textarea, [data-term]") ||
     String(getSelection()) ||
     toggleFocus(card, cluster);
-  const element = html("article", { class: "ksil-cluster", onclick }, head, facts, body);
+  const element = html("article", { class: "ksil-cluster", onclick }, head, numbers, body);
 
   /** @param {Frames} frames @param {number} at @param {boolean} open */
   function update(frames, at, open) {
@@ -130,7 +132,7 @@ function clusterCard(/** @type {Card} */ card) {
     split.hidden = !card.live || frames.metric === "precomputed";
     split.title = `Split ${own ? written : plain}, and leave the others as they are`;
     suggest.title = `Call it “${suggestion()}”`;
-    fill(numbers, figures(frameAt(frames, frames.best), stability, at));
+    refill(numbers, figures(frameAt(frames, frames.best), stability, at), " ", split);
     // The last words stay, faintly, so that nothing jumps while a slider moves.
     body.inert = !portrait;
     if (!portrait) return;
