@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import spread_rows
@@ -16,12 +17,11 @@ def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -
     if len(known) == 0:
         return []
     few, some = known[spread_rows(len(known), PROBED)], known[spread_rows(len(known), 50_000)]
-    floats = table.iloc[few].select_dtypes("floating")
-    measured = floats.columns[(floats % 1 > 0).any()] if labels.dtype.kind != "f" else []
+    probed, expected = table.iloc[few].to_numpy(object), labels.iloc[few].to_numpy(object)
     copies = [
         name
-        for name in table.columns.difference(measured, sort=False)
-        if all(_same(table[name].iloc[rows], labels.iloc[rows]) for rows in (few, some))
+        for name, cells in zip(table, probed.T, strict=True)
+        if _same(cells, expected) and _same(table[name].iloc[some], labels.iloc[some])
     ]
     if is_column or not copies or not are_same(sorted(labels.iloc[some].unique(), key=str), [0, 1]):
         return copies
@@ -29,6 +29,6 @@ def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -
     return [name for name in copies if name == labels.name or NAMED_LABELS.search(str(name))]
 
 
-def _same(column: pd.Series, labels: pd.Series) -> bool:
-    known = column.notna().to_numpy()
+def _same(column: Any, labels: Any) -> bool:
+    known = np.asarray(pd.notna(column))
     return known.mean() > 0.5 and are_same(column[known], labels[known])

@@ -10,28 +10,13 @@ from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.ksil_run import KSIL_RUN
 from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL
 from ksil_viz.clusterers.saved_centers import saved_or
-from ksil_viz.engine.card import Card, Grid
-from ksil_viz.engine.result import Result
+from ksil_viz.engine.card import Card
 from ksil_viz.engine.settings import Values
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.results import draw_bands_and_map
 from ksil_viz.sources.table import ABOUT, TABLE
 from ksil_viz.widgets.base import search_sensitivity
 from ksil_viz.widgets.clusters import ClustersWidget
-
-FULL_GRID_ROWS = 1_000
-
-
-def _grid(result: Result) -> Grid:
-    if len(result.dataset.positions) > FULL_GRID_ROWS:
-        return {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)}
-    return {
-        "n_clusters": range(2, 9),
-        "sensitivity": (0, 1, 2, 4, 7, 10),
-        "weighting": ("power", "exponential"),
-        "alpha": (0, 0.5, 1),
-    }
-
 
 EXPLORER = Card(
     source=TABLE.but(ABOUT),
@@ -47,7 +32,7 @@ EXPLORER = Card(
     draw=draw_bands_and_map,
     shown=("n_clusters", "sensitivity", "weighting", "alpha", "init_method", "random_state"),
     placed=(*PLACED, "silhouette_objective", "guard", "n_init"),
-    grid=_grid,
+    grid=lambda _: {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)},
 )
 REOPENED = saved_or(EXPLORER)
 

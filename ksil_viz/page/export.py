@@ -7,7 +7,9 @@ from typing import Any
 
 from pandas.api.types import is_list_like
 
+from ksil_core.progress import tracked
 from ksil_core.saving.atomic import write_whole
+from ksil_core.steps import Steps
 from ksil_viz.engine.card import Card, Grid
 from ksil_viz.engine.job import Job
 from ksil_viz.engine.result import Result, View
@@ -35,6 +37,12 @@ def page(
     card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> str:
     """Write that page. A report's opens on the result, whatever frame was shown."""
+    return tracked(_writing(card, result, grid, view, report), "auto", "Writing the page")
+
+
+def _writing(
+    card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
+) -> Steps[str]:
     is_report = bool(report and report["summary"])
     view = view if view and card.exports_view else card.view(result)
     shown = result, View(view.slots, result.clustering.best) if is_report else view
@@ -64,6 +72,7 @@ def page(
         except ValueError as error:
             parts = {"error": str(error)}
         stored.append({name: store.add(part) for name, part in parts.items()})
+        yield len(stored) / size
     offered = {name: list(map(to_page, values)) for name, values in axes.items()}
     state = {
         **{name: to_page(settings[name]) for name in card.controls},
