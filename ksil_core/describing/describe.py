@@ -75,7 +75,7 @@ def describe(
     given = _read(data, labels, about, features, noise_label)
     labeling = given.labeling
     sample = finish(sample_of(given.source, labeling.codes, len(labeling.names)))
-    clustered = [reader.column for reader in given.readers]
+    clustered = {reader.column: reader for reader in given.readers}
     traits, _ = finish(search(given.source, sample, clustered, given.copies))
     return as_table([Portrait(each) for each in traits], labeling.names)
 

@@ -50,7 +50,8 @@ def portraits(
     nearest = commonest_neighbors(codes, neighbors, n_clusters)
     yield 0.15
     rivals = np.where(nearest < 0, np.arange(n_clusters), nearest)  # nothing parts it from itself
-    steps = search(source, sample, dataset.columns, skipped, only, rivals)
+    clustered = {reader.column: reader for reader in dataset.preparation.readers}
+    steps = search(source, sample, clustered, skipped, only, rivals)
     traits, contrasts = yield from stage(steps, 0.15, 1)
     parts = zip(traits, suggestions(traits), typical, nearest.tolist(), contrasts, strict=True)
     return tuple(

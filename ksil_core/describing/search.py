@@ -1,7 +1,6 @@
 """Go through every column of a source for the traits of each cluster."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.texts import holds_texts
+from ksil_core.data.columns.reader import Reader
 from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.matrices import enter_matrix
 from ksil_core.describing.sample import Sample
@@ -26,13 +25,13 @@ Traits = list[tuple[Trait, ...]]
 def search(
     source: Any,
     sample: Sample,
-    clustered: Collection[Any],
+    clustered: Mapping[Any, Reader],
     skipped: Collection[Any] = (),
     only: Collection[Any] | None = None,
     rivals: Array | None = None,
 ) -> Steps[tuple[Traits, Traits]]:
     """Return each cluster's traits against the rest, and its best, if any, against its rival."""
-    table, X, used = table_of(source), matrix_of(source), set(clustered)
+    table, X = table_of(source), matrix_of(source)
     names = table.columns[_allowed(table.columns, skipped, only)]
     columns = pd.Index([]) if X is None else columns_of(source)
     # A gene may share its name with the column of labels.
@@ -58,14 +57,13 @@ def search(
         return Subject(column, name, is_used, short, copies.get(column, ""), column in meaningless)
 
     def of_matrix(at: int) -> Subject:
-        return subject(columns[int(at)], columns[int(at)] in used)
+        return subject(columns[int(at)], columns[int(at)] in clustered)
 
     split = 0.8 * len(names) / (len(names) + min(len(wanted), 50))
     for at, name in enumerate(names):
-        about = subject(name, X is None and name in used, shorts[at])
-        if about.clustered and len(used) == 1 and holds_texts(table[name]):
-            about = replace(about, is_text=True)
-        for _ in enter_column(shortlists, about, table[name]):
+        about = subject(name, X is None and name in clustered, shorts[at])
+        reader = clustered[name] if about.clustered else None
+        for _ in enter_column(shortlists, about, table[name], reader):
             yield split * at / len(names)
     if len(wanted):
         yield from stage(enter_matrix(shortlists, X, wanted, of_matrix), split, 0.8)

@@ -7,6 +7,9 @@ import pandas as pd
 
 from ksil_core.arrays import Array, slices
 from ksil_core.data.columns.codes import codes_in, without
+from ksil_core.data.columns.levels import Ordinal
+from ksil_core.data.columns.reader import Reader
+from ksil_core.data.columns.texts import Text
 from ksil_core.data.columns.tidying import as_levels
 from ksil_core.describing.figures import Unit
 from ksil_core.describing.kinds import as_words, kind_of
@@ -16,18 +19,19 @@ from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.traits import Subject
 from ksil_core.describing.words import tally_words
 
+KNOWN_KINDS: dict[type, str] = {Text: "words", Ordinal: "category"}  # by how a fit read them
 ROWS_A_STEP = 10_000
 DAY = 86_400
 DURATIONS = ((DAY, " days"), (3_600, " h"), (60, " min"), (1, " s"))
 
 
 def enter_column(
-    shortlists: Sequence[Shortlist], subject: Subject, column: pd.Series
+    shortlists: Sequence[Shortlist], subject: Subject, column: pd.Series, fitted: Reader | None
 ) -> Iterator[None]:
     """Offer a column's traits, if it is of a kind that has any."""
     sample = shortlists[0].sample
     try:
-        kind = "words" if subject.is_text else kind_of(column, subject.clustered)
+        kind = KNOWN_KINDS.get(type(fitted)) or kind_of(column, subject.clustered)
         yield
         if kind is None:
             return

@@ -35,7 +35,6 @@ class Subject:
     short: str  # for a cluster's name
     copies: str = ""  # a key that it shares with its near-copies
     is_dimension: bool = False  # of an embedding, and so without a meaning of its own
-    is_text: bool = False  # it was clustered by its words
 
     def trait(self, detail: str, strength: float, own: Any, rest: Any, tag: str) -> Trait:
         """Make a trait of this column."""

@@ -25,7 +25,11 @@ def has_gap_inside(X: Matrix) -> Steps[bool]:
     return any(cut.is_parted and cut.smallest >= USABLE_ROWS for cut in cuts.values())
 
 
-def finding(cluster: int, labeling: Labeling) -> Finding:
-    """Say that a cluster has a gap inside."""
-    text = f"Cluster {labeling.names[cluster]} has a gap inside, so it holds more than one group."
-    return Finding("inside", text, 2.1, np.flatnonzero(labeling.codes == cluster), divides=cluster)
+def finding(cluster: int, labeling: Labeling, is_merge: bool) -> Finding:
+    """Say that a cluster has a gap inside. A merge was meant, so no split is offered for it."""
+    name, rows = labeling.names[cluster], np.flatnonzero(labeling.codes == cluster)
+    if is_merge:
+        text = f"Cluster {name} is a merge of groups with a gap between them."
+        return Finding("merge", f"{text} Its averages may describe neither.", 2.1, rows)
+    text = f"Cluster {name} has a gap inside, so it holds more than one group."
+    return Finding("inside", text, 2.1, rows, divides=cluster)

@@ -140,7 +140,10 @@ def _findings(result: Result) -> list[findings.Finding]:
         return []
     report = _by_name(result.clustering, result.settings.data.table, result.has_identifier)
     found, tested = list(report.evidence), getattr(result.extras.get("stability"), "found", None)
-    later = [inner_gaps.finding(at, report.labeling) for at in result.extras.get("divisible") or ()]
+    later = [
+        inner_gaps.finding(at, report.labeling, is_merge=result.groups.count(at) > 1)
+        for at in result.extras.get("divisible") or ()
+    ]
     later += filter(None, [tested and stability.finding(tested, report.labeling)])
     if later:
         found = [*(each for each in found if each.kind != "sound"), *later]

@@ -68,12 +68,10 @@ def _split(session: Session, shown: int, n_clusters: int | str) -> None:
 def _with_gaps(
     found: Clustering, merged: Clustering, _: Settings, __: Workers
 ) -> Steps[tuple[int, ...]]:
-    """The user knows what is inside a merge, so none is searched."""
     answer, divisible = merged.answer, []
     if answer.metric == "precomputed":
         return ()
-    merges = np.flatnonzero(np.bincount(merged.groups) > 1) if merged.groups else ()
-    largest = [code for code in np.argsort(-answer.sizes)[:MOST_SEARCHED] if code not in merges]
+    largest = np.argsort(-answer.sizes)[:MOST_SEARCHED]
     for at, code in enumerate(largest):
         X = rows_to_split(found, np.flatnonzero(answer.codes == code))
         if (yield from stage(has_gap_inside(X), at / len(largest), (at + 1) / len(largest))):

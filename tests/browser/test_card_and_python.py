@@ -63,7 +63,7 @@ def test_python_reads_what_was_last_asked_for_and_the_work_can_be_stopped(either
     expect(slider).to_have_value("8")
     expect(card.finished().find("[data-cluster]")).to_have_count(8)
     assert notebook.value("[e.n_clusters, e.model.n_clusters]") == [8, 8]
-    expect(card.score("macro")).to_have_text(f"{notebook.value('e.report.macro'):.3f}")
+    expect(card.score("macro")).to_have_text(f"≈{notebook.value('e.report.macro'):.3f}")
 
     notebook.run("e.update(approximation=False, guard=False, n_clusters=12)")
     expect(card.find(".ksil-scatter")).to_contain_text("Preview on")

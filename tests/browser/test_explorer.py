@@ -79,7 +79,7 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
     expect(card.find(".ksil-caveats")).to_contain_text("centroid formula")
     card.control("sample_size").fill("100")
     card.control("sample_size").press("Enter")
-    expect(card.find(".ksil-notes")).to_contain_text("sample of 100 rows")
+    expect(card.root).to_contain_text("sample of 100 rows", use_inner_text=True)
     expect(card.score("macro")).to_have_text(f"≈{notebook.value('e.report.macro'):.3f}")
     card.control("color_by").select_option("weight")
     expect(card.find(".ksil-scatter")).to_contain_text("weight 0")

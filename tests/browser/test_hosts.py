@@ -37,7 +37,7 @@ def assert_a_slider_refits(tab):
     with card.redrawing():
         card.control("n_clusters").press("ArrowRight")
     expect(card.find("[data-cluster]")).to_have_count(4)
-    expect(card.find('[data-curve="objective"] .ksil-best')).to_have_count(1)
+    expect(card.find("[data-advice]")).to_have_count(1)
 
 
 def test_jupyter_notebook_7(browser):

@@ -54,7 +54,7 @@ def test_from_the_columns_to_a_row_and_the_three_files(lab, tmp_path):
     row = notebook.value("e.selection[0]")
     expect(card.find(".ksil-why")).to_contain_text(f"CustomerKey {table['CustomerKey'][row]} is in")
     reason = notebook.value(f"e.explain({row}).index[0]")
-    expect(card.find(".ksil-why tbody tr").first).to_have_attribute("data-column", reason)
+    expect(card.find(".ksil-why tbody tr").first).to_contain_text(reason)
     card.button("Clear").click()
     expect(card.button("Profile")).to_have_attribute("aria-pressed", "true")
     card.find(".ksil-finder").fill(str(table["CustomerKey"][9]))

@@ -36,6 +36,15 @@ def test_a_cut_group_is_told_from_a_real_gap():
     assert "A real gap lies between all neighbours" in text(silhouette(table, groups))
 
 
+def test_clusters_with_a_gap_between_them_are_not_said_to_overlap():
+    rng = np.random.default_rng(0)
+    strips = np.arange(4000) % 2
+    X = np.column_stack([rng.uniform(0, 12, 4000), strips + rng.normal(0, 0.05, 4000)])
+    report = silhouette(X, strips)
+    assert np.mean(report.values < 0.1) > 0.5
+    assert kinds(report) & {"overlap", "parted"} == {"parted"}
+
+
 @pytest.mark.parametrize(("shape", "k"), [((5000, 2), 12), ((3000, 6), 8), ((200, 100), 2)])
 @pytest.mark.parametrize("draw", ["normal", "uniform", "poisson", "exponential"])
 def test_noise_has_no_gap(draw, shape, k):

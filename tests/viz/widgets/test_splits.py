@@ -86,6 +86,18 @@ def test_a_finding_offers_it_and_the_parts_are_stable():
     assert explorer.stability[[5, 6, 7, 8, 9]].mean() < 0.8 < explorer.stability[[1, 3, 4]].min()
 
 
+@pytest.mark.parametrize(("merged", "remarks"), [((0, 4), 1), ((0,), 0)])
+def test_a_merge_across_a_gap_is_remarked_on(merged, remarks):
+    explorer = KSilExplorer(TABLE, n_clusters=6)  # which cuts the largest group in two
+    explorer.names = dict.fromkeys(explorer.labels[np.isin(FINE, merged)], "Both")
+    page_side.rest(explorer)
+    assert explorer.labels.nunique() == 6 - len(merged)
+    found = [
+        each for each in explorer._descriptions["findings"] if "Both is a merge" in each["text"]
+    ]
+    assert [each["divides"] for each in found] == [None] * remarks
+
+
 def test_no_finding_offers_to_split_the_segments_of_a_survey():
     explorer = KSilExplorer(oracles.survey(400)[0])
     page_side.rest(explorer)
