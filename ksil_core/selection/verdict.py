@@ -118,7 +118,7 @@ def _of_groups(
         k = next((each for each in higher if beats[each]), k)
     cut, ks = cuts[k], levels.levels_up_to(cuts, k)
     kind: Literal["separate", "overlapping"] = "separate" if cut.is_parted else "overlapping"
-    reason = "a gap parts all its groups"
+    reason = "gaps lie between all its groups"
     if cut.clarity < Clarity.DISTINCT:
         reason = "its groups overlap, but they are stable and score above fewer"
     elif not cut.is_parted:

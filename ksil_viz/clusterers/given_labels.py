@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ksil_core import Dataset, SavedClustering, prepare, silhouette
 from ksil_core.arrays import Matrix
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
+from ksil_core.data.sources import table_of
 from ksil_core.fitting import sampling
 from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded
 from ksil_core.parallel import SERIAL, Workers
@@ -260,11 +262,19 @@ def _expand(change: Change) -> Values:
     models = list(labelings.values()) * all(map(is_model, labelings.values()))
     read = model_input(models, change.asked["data"])
     own = {"labels": labelings, "several": several, "model_input": read}
+    own["labelled"] = min(_count(each, change.asked["data"].source) for each in labelings.values())
     if "metric" not in change:
         own["metric"], power = shared_metric(list(labelings.values()))
         own |= {} if power is None else {"p": power}
     columns = pair_columns(change.asked["data"].source, (change.asked | own)["metric"])
     return own | ({"features": columns} if columns and change.asked.get("features") is None else {})
+
+
+def _count(labels: Any, source: Any) -> int:
+    """Count the rows that have a label. A model's are not known before the rows are."""
+    if pd.api.types.is_scalar(labels):
+        labels = table_of(source).get(labels)
+    return int(np.sum(pd.notna(labels))) if pd.api.types.is_list_like(labels) else 0
 
 
 def labels_in_code(result: Result) -> tuple[Code, str]:

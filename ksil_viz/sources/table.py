@@ -1,6 +1,6 @@
 """A user's table as a source: the arguments of `prepare` are its settings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -120,6 +120,8 @@ LEFT_OPEN = Setting("left_open", tuple(OPEN))
 PICKED = Setting("picked")  # the scaling and the columns, when it last chose those
 BEFORE_TEXTS = Setting("before_texts")  # what ``spherical`` was, while texts are clustered
 MODEL_INPUT = Setting("model_input")  # what the user's models read, if that is only some columns
+LABELLED = Setting("labelled", 0)  # the rows that the user's own labels cover
+MOST_DROPPED = 0.2  # of those
 
 
 def model_input(models: list[Any], data: GivenTable) -> ModelInput | None:
@@ -199,11 +201,26 @@ def prepared_rows(settings: Settings) -> Rows:
     elif read := settings.model_input:
         features, missing = read.columns, "impute" if read.fill and missing == "auto" else missing
     weights = Pairs(pair for pair in settings.column_weights if pair[0] not in unclustered)
-    method, missing = settled(data.source, scale, missing)
-    rows = data.table.rows(unclustered, features, method, missing, weights, settings.excluded)
-    if scale == "auto" and settings.get("spherical") and rows.have_shapes:
-        return data.table.rows(unclustered, features, "none", missing, weights, settings.excluded)
-    return rows
+    is_open, (method, missing) = missing == "auto", settled(data.source, scale, missing)
+
+    def made(method: str, missing: str, excluded: RowSet = settings.excluded) -> Rows:
+        return data.table.rows(unclustered, features, method, missing, weights, excluded)
+
+    if is_open and missing == "drop" and settings.labelled:
+        needed = (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)
+        missing = (
+            "drop" if _leaves(lambda: made(method, "drop", data.excluded), needed) else "impute"
+        )
+    rows = made(method, missing)
+    by_direction = scale == "auto" and settings.get("spherical") and rows.have_shapes
+    return made("none", missing) if by_direction else rows
+
+
+def _leaves(dropping: Callable[[], Rows], n_rows: float) -> bool:
+    try:
+        return len(dropping().dataset.positions) >= n_rows
+    except ValueError:  # too few are left, or else filling will tell of the same fault
+        return False
 
 
 def rows_as_given(settings: Settings) -> Dataset:
@@ -315,7 +332,7 @@ def _arguments(result: Result) -> Arguments:
 TABLE = Source(
     settings=(
         *(DATA, FEATURES, SCALE, MISSING_VALUES, COLUMN_WEIGHTS, EXCLUDED, HOVER),
-        *(LEFT_OPEN, PICKED, BEFORE_TEXTS, MODEL_INPUT),
+        *(LEFT_OPEN, PICKED, BEFORE_TEXTS, MODEL_INPUT, LABELLED),
     ),
     expand=_read,
     follow=_follow,

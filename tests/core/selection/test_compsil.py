@@ -155,7 +155,7 @@ def test_sparse_and_estimated_sweeps_agree_with_the_exact_one():
 
 
 def test_the_verdict_gives_its_reason_and_says_when_it_is_unsure():
-    assert CompSil(FIVE).verdict == "k = 5 is best: a gap parts all its groups."
+    assert CompSil(FIVE).verdict == "k = 5 is best: gaps lie between all its groups."
     few = CompSil(np.random.default_rng(0).normal(size=(30, 2)), k_values=[2, 3]).judge()
     assert not few.is_sure
     assert "This is unsure" in few.text

@@ -43,7 +43,7 @@ def test_public_tables_have_structure(name):
 def test_the_verdict_tells_separate_groups_from_overlapping_ones():
     separate = CompSil(oracles.three_groups()[0]).judge()
     assert (separate.kind, separate.range_too_short) == ("separate", False)
-    assert "a gap parts all" in separate.text
+    assert "gaps lie between all" in separate.text
     overlapping = CompSil(make_overlapping(0.62, size=250)[0]).judge()
     assert overlapping.kind == "overlapping"
     assert "groups overlap" in overlapping.text

@@ -64,6 +64,22 @@ def test_a_model_without_labels_keeps_its_answer_when_the_scale_changes(birds):
     assert_array_equal(inspector.labels, model.predict(X))
 
 
+@pytest.mark.parametrize(("gaps", "scored"), [(10, 140), (90, 150), (150, 150)])
+def test_gaps_are_filled_when_they_would_cost_many_labelled_rows(gaps, scored):
+    X, labels = load_iris(return_X_y=True)
+    X[np.arange(gaps), np.arange(gaps) % 4] = np.nan
+    inspector = SilhouetteInspector(X, labels)
+    assert np.isfinite(inspector.report.values).sum() == scored
+    names = {"data": X, "labels": labels}
+    exec(inspector.to_code(), names)
+    assert names["report"].micro == inspector.report.micro
+    if gaps < 150:
+        whole = X[gaps:], labels[gaps:]
+        expected = pytest.approx(metrics.silhouette_score(*whole))
+        assert SilhouetteInspector(X, labels, missing="drop").report.micro == expected
+        assert SilhouetteInspector(X, list(labels[gaps:])).report.micro == expected
+
+
 def test_worst_rows_and_the_neighbour_matrix(penguins):
     inspector = SilhouetteInspector(penguins, "species", MEASUREMENTS, scale="standard")
     rows, worst = inspector.report.rows, inspector.worst_rows
