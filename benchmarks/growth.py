@@ -5,9 +5,14 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from benchmarks.measure import KINDS, peak_megabytes, print_table, timed
-from ksil_core import CompSil, KSil, silhouette
+import numpy as np
 
+from benchmarks.measure import KINDS, peak_megabytes, print_table, timed
+from benchmarks.shapes import groups
+from ksil_core import CompSil, KSil, silhouette
+from ksil_viz import KSilExplorer
+
+STEPS = (2_000, 4_000, 4_001, 6_700, 6_800, 10_000, 20_000, 50_000, 50_001, 100_000, 500_000)
 WORK: list[tuple[str, int, Callable[..., Any]]] = [
     ("exact silhouettes", 10_000, partial(silhouette, approximation=False, progress=False)),
     ("sampled silhouettes", 100_000, partial(silhouette, approximation="sampled", progress=False)),
@@ -51,6 +56,20 @@ def times() -> Iterator[tuple[str, ...]]:
         yield name, f"{kind}, {n_rows:,}", *seconds, f"{large / small:.1f}×"
 
 
+def _to_labels(n_columns: int, seed: int) -> list[float]:
+    X = groups(STEPS[-1], n_columns, 5, 3 / n_columns**0.5, seed)
+    return [timed(lambda n=n: KSilExplorer(X[:n], n_clusters=5).labels, 1)[0] for n in STEPS]
+
+
+def cliffs() -> Iterator[tuple[str, ...]]:
+    """Time the explorer on both sides of each size at which it changes its method."""
+    for n_columns in (10, 384):
+        # The median of three tables, since the number of iterations is partly luck.
+        seconds = np.median([_to_labels(n_columns, seed) for seed in range(3)], axis=0)
+        fall = 1 - min(seconds / np.maximum.accumulate(seconds))
+        yield str(n_columns), *(f"{each:.2g} s" for each in seconds), f"**{fall:.0%}**"
+
+
 def memory() -> Iterator[tuple[str, ...]]:
     """Measure each in a process of its own."""
     for name, setup, work in MEMORY:
@@ -60,4 +79,5 @@ def memory() -> Iterator[tuple[str, ...]]:
 
 if __name__ == "__main__":
     print_table(("work", "rows", "time", "at ten times the rows", "growth"), times())
+    print_table(("columns", *(f"{n:,}" for n in STEPS), "greatest fall"), cliffs())
     print_table(("work", "adds", "process peak"), memory())

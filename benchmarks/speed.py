@@ -109,6 +109,8 @@ def sweeps(make: Make, shapes: tuple = ((1_000, 8, 8), (10_000, 8, 8))) -> Itera
         )
         np.testing.assert_allclose(table, expected, atol=1e-8)
         yield ratio(f"`CompSil(n_init=1)`, {size}", "compsil", theirs, ours, "same table")
+        ours, _ = timed(lambda X=X: CompSil(X, progress=False).results_df)
+        yield ratio(f"default `CompSil`, {size}", "compsil", theirs, ours, "ten starts to its one")
         ours, _ = timed(lambda X=X: CompSil(X, progress=False).evaluate().verdict)
         yield ratio(
             f"default `CompSil` with verdict, {size}",

@@ -4,20 +4,27 @@ Words on the command line pick the shapes that have them in their names.
 """
 
 import gc
+import io
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy import sparse, stats
+from sklearn.base import clone
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import ksil_core
 from benchmarks.measure import machine, print_table
 from benchmarks.shapes import SHAPES, Shape
+from ksil_core import KSil, SphericalKSil
 from ksil_viz import KSelector, KSilExplorer
 
 SCORED_ROWS = 10_000  # by hand, a larger table would be scored and refitted on a sample
@@ -45,10 +52,11 @@ def _traits(X: Any, labels: np.ndarray) -> Any:
     return (table.groupby(labels).median() - table.median()) / table.std()
 
 
-def _stability(X: Any, labels: np.ndarray, k: int) -> list[float]:
-    n_rows = min(len(labels) // 2, max(RESAMPLED_ROWS, 30 * k))
+def _stability(X: Any, model: KMeans) -> list[float]:
+    labels = model.labels_
+    n_rows = min(len(labels) // 2, max(RESAMPLED_ROWS, 30 * model.n_clusters))
     samples = (_few(len(labels), n_rows, seed) for seed in range(RESAMPLES))
-    return [adjusted_rand_score(labels, KMeans(k).fit(X[rows]).predict(X)) for rows in samples]
+    return [adjusted_rand_score(labels, clone(model).fit(X[rows]).predict(X)) for rows in samples]
 
 
 def _sweep(X: Any) -> list[float]:
@@ -56,12 +64,18 @@ def _sweep(X: Any) -> list[float]:
     return [silhouette_score(X, KMeans(k, n_init=10).fit_predict(X)) for k in range(2, 11)]
 
 
+def _figure(X: Any) -> None:
+    figure = Figure()
+    figure.subplots().scatter(*PCA(2).fit_transform(X).T)
+    figure.savefig(io.BytesIO())
+
+
 def _drift(X: Any, Y: Any) -> Any:
     X, Y = (each[:, :300].toarray() if sparse.issparse(each) else each for each in (X, Y))
     return stats.ks_2samp(X, Y, method="asymp")
 
 
-def features(shape: Shape, seed: int) -> Iterator[tuple[str, Work, Work]]:
+def features(shape: Shape, seed: int, folder: Path) -> Iterator[tuple[str, Work, Work]]:
     """Yield each feature's name, our way and the way by hand. Each builds on those before it."""
     table, k, steps = shape.make(seed), shape.k, shape.by_hand()
     rows = table.iloc if hasattr(table, "iloc") else table
@@ -77,38 +91,28 @@ def features(shape: Shape, seed: int) -> Iterator[tuple[str, Work, Work]]:
     def fitted() -> KMeans:
         return KMeans(k, n_init=10, random_state=0).fit(steps.fit_transform(table))
 
-    yield (
-        "`prepare`",
-        lambda: ksil_core.prepare(table),
-        keeping("X", lambda: steps.fit_transform(table)),
-    )
+    def predicted(some: Any) -> Work:
+        return lambda: kmeans.predict(steps.transform(some))
+
+    made = keeping("X", lambda: steps.fit_transform(table))
+    yield "`prepare`", lambda: ksil_core.prepare(table), made
     yield "explorer, to `labels`", keeping("w", opened), keeping("kmeans", fitted)
     X, w, kmeans = held["X"], held["w"], held["kmeans"]
     labels, few = kmeans.labels_, _few(X.shape[0], SCORED_ROWS)
     yield "`descriptions`", lambda: w.descriptions, lambda: _traits(X, labels)
     yield "`profile`", lambda: w.profile, lambda: _means(steps.transform(table), labels)
     yield "`importance`", lambda: w.importance, lambda: _means(X, labels)
-    yield "`stability`", lambda: w.stability, lambda: _stability(X, labels, k)
-    yield (
-        "`predict`, all rows",
-        lambda: w.predict(table),
-        lambda: kmeans.predict(steps.transform(table)),
-    )
-    yield (
-        "`predict`, one row",
-        lambda: w.predict(rows[:1]),
-        lambda: kmeans.predict(steps.transform(rows[:1])),
-    )
+    yield "`explain`", lambda: w.explain(w.labels.first_valid_index()), predicted(rows[:1])
+    yield "`stability`", lambda: w.stability, lambda: _stability(X, kmeans)
+    yield "the first `predict`", lambda: w.predict(table), predicted(table)
+    yield "`predict` again", lambda: w.predict(table), predicted(table)
+    yield "`predict`, one row", lambda: w.predict(rows[:1]), predicted(rows[:1])
     yield (
         "`check`",
         lambda: w.check(rows[:2_000]),
         lambda: _drift(X[few], steps.transform(rows[:2_000])),
     )
-    yield (
-        "`silhouette`",
-        lambda: ksil_core.silhouette(X[few], labels[few]),
-        lambda: silhouette_score(X[few], labels[few]),
-    )
+    yield "`to_html`, one result", lambda: w.to_html(folder / "a.html", {}), lambda: _figure(X[few])
     yield (
         "`split`",
         lambda: w.split(0, 2),
@@ -120,6 +124,17 @@ def features(shape: Shape, seed: int) -> Iterator[tuple[str, Work, Work]]:
         lambda: KSelector(table, **shape.options).best_k,
         lambda: _sweep(steps.fit_transform(table)),
     )
+    yield (
+        "`KSil.fit`",
+        lambda: (SphericalKSil if shape.options else KSil)(k, progress=False).fit(X),
+        lambda: clone(kmeans).fit(X),
+    )
+    yield (
+        "`silhouette`",
+        lambda: ksil_core.silhouette(X[few], labels[few]),
+        lambda: silhouette_score(X[few], labels[few]),
+    )
+    yield "`describe`", lambda: ksil_core.describe(table, labels), lambda: _traits(X, labels)
 
 
 def _seconds(work: Work) -> float:
@@ -133,27 +148,24 @@ def measured(shape: Shape) -> dict[str, np.ndarray]:
     best: dict[str, np.ndarray] = {}
     for seed in range(3):
         gc.collect()
-        for name, *both in features(shape, seed):
-            best[name] = np.fmin(best.get(name, np.nan), list(map(_seconds, both)))
+        with TemporaryDirectory() as folder:
+            for name, *both in features(shape, seed, Path(folder)):
+                best[name] = np.fmin(best.get(name, np.nan), list(map(_seconds, both)))
         if sum(best.values()).sum() > QUICK_SECONDS:  # type: ignore[union-attr]
             break
     return best
 
 
-def lines(words: list[str]) -> Iterator[list[str]]:
-    """Yield a line for each feature, with a cell for each shape."""
-    for name, shape in SHAPES.items():
-        if not words or any(word in name for word in words):
-            for feature, (ours, theirs) in measured(shape).items():
-                yield [
-                    name,
-                    feature,
-                    f"{ours:.3g} s",
-                    f"{theirs:.3g} s",
-                    f"**{ours / theirs:.2g}×**",
-                ]
+def _cell(ours: float, theirs: float) -> str:
+    ratio, seconds = (float(f"{each:.2g}") for each in (ours / theirs, ours))
+    return f"**{ratio:g}×** {seconds * 1000:g} ms" if ours < 1 else f"**{ratio:g}×** {seconds:g} s"
 
 
 if __name__ == "__main__":
-    print(machine())
-    print_table(("table", "feature", "ours", "by hand", "of its time"), lines(sys.argv[1:]))
+    words = sys.argv[1:] or [""]
+    names = [name for name in SHAPES if any(word in name for word in words)]
+    found = [measured(SHAPES[name]) for name in names]
+    print(f"{machine()}\n")
+    print_table(
+        ("feature", *names), ([name, *(_cell(*each[name]) for each in found)] for name in found[0])
+    )

@@ -22,8 +22,7 @@ WIDE = 64  # from this many features on, the product costs more than all else
 ERR_LOW = 1 - 2**-48  # errs low by a few roundings, so equal rows clip to a distance of exactly 0
 FEW_CLUSTERS = 32
 ANCHORS = 24
-TILE_VALUES = 98_304  # 768 kB, which stays in the L2 cache
-SMALL_PRODUCT = 1_000_000  # multiplications up to which OpenBLAS skips its packing step
+TILE_VALUES = 110_000  # 880 kB, which stays in the L2 cache
 CANCELLED = 1e-5  # a squared distance this small beside |x|² has lost five digits
 LUMP = 1e-11  # and one this small has too few left to be summed
 TIE = 1 + 1e-10  # nearer by less than this is a tie, which the first centre wins
@@ -74,7 +73,8 @@ def tile_height(width: int, n_features: int) -> int:
     """Choose how many rows to measure against ``width`` others at a time."""
     if n_features >= WIDE:
         return 384
-    return max(min(TILE_VALUES, SMALL_PRODUCT // (n_features + 2)) // width, 16)
+    # With more features, a taller product saves more than leaving the cache costs.
+    return max(int(TILE_VALUES * (1 + n_features / 32)) // width, 16)
 
 
 def middle(rows: Array) -> Array:
