@@ -65,8 +65,11 @@ def _sweep(X: Any) -> list[float]:
 
 
 def _figure(X: Any) -> None:
+    """A map and a curve over k, as a page has."""
     figure = Figure()
-    figure.subplots().scatter(*PCA(2).fit_transform(X).T)
+    rows, curve = figure.subplots(2)
+    rows.scatter(*PCA(2).fit_transform(X).T)
+    curve.plot(_sweep(X))
     figure.savefig(io.BytesIO())
 
 

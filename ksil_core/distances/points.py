@@ -17,7 +17,7 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spread_rows
 
 CHUNK_ROWS = 8192
-KEEP_VALUES = 2**22  # float32 data larger than this is never held whole in float64
+KEEP_VALUES = 2**23  # float32 data larger than this is never held whole in float64
 WIDE = 64  # from this many features on, the product costs more than all else
 ERR_LOW = 1 - 2**-48  # errs low by a few roundings, so equal rows clip to a distance of exactly 0
 FEW_CLUSTERS = 32
