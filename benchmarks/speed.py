@@ -15,7 +15,7 @@ from sklearn.metrics import silhouette_samples
 from sklearn.preprocessing import scale
 
 from benchmarks import page
-from benchmarks.measure import KINDS, machine, print_table, timed
+from benchmarks.measure import KINDS, blobs, machine, overlapping, print_table, timed
 from ksil_core import CompSil, KSil, silhouette
 
 Row = tuple[str, str, str, str, str]
@@ -73,7 +73,7 @@ def many_clusters(make: Make) -> Iterator[Row]:
         yield ratio(f"exact, 6,000 × 50, 150 clusters, {name}", "scikit-learn", theirs, ours)
 
 
-def fits(make: Make, shapes: tuple = ((5_000, 8, 6), (10_000, 2, 5))) -> Iterator[Row]:
+def fits(make: Make, shapes: tuple = ((5_000, 8, 6),)) -> Iterator[Row]:
     """K-Sil with automatic sensitivity against k-silhouette."""
     for n_rows, n_features, k in shapes:
         X, _ = make(n_rows, n_features, k)
@@ -156,11 +156,18 @@ def slider(make: Make) -> Iterator[Row]:
 
 def rows() -> Iterator[tuple[str, ...]]:
     """Every comparison, on each kind of data."""
-    for part in (exact, many_clusters, fits, sweeps, estimates, slider):
+    for part in (exact, many_clusters, sweeps, estimates):
         for kind, make in KINDS.items():
             yield from ((work, kind, *rest) for work, *rest in part(make))
-    for part, n_rows in ((fits, 5_000), (sweeps, 10_000)):
-        yield from ((work, "touching", *rest) for work, *rest in part(touching, ((n_rows, 8, 6),)))
+    # k-silhouette takes minutes for each fit to overlapping data, so it gets just one.
+    for kind, found in (
+        ("touching", sweeps(touching, ((10_000, 8, 6),))),
+        ("blobs", fits(blobs, ((5_000, 8, 6), (10_000, 2, 5)))),
+        ("overlapping", fits(overlapping)),
+        ("touching", fits(touching)),
+        ("blobs", slider(blobs)),
+    ):
+        yield from ((work, kind, *rest) for work, *rest in found)
 
 
 if __name__ == "__main__":
