@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from benchmarks.measure import KINDS, peak_megabytes, print_table, timed
-from ksil_core import KSil
+from ksil_core import KSil, silhouette
 
 SEEDS = range(5)
 
@@ -37,7 +37,11 @@ def losses() -> Iterator[tuple[str, ...]]:
         X = make(20_000, 16, 6)[0]
         for n_init in ("auto", 1):
             fits = [partial(KSil, 6, n_init=n_init, random_state=s, progress=False) for s in SEEDS]
-            lost = [fit(approximation=False).fit(X).score_ - fit().fit(X).score_ for fit in fits]
+            lost = [
+                fit(approximation=False).fit(X).score_
+                - silhouette(X, fit().fit_predict(X), approximation=False).macro
+                for fit in fits
+            ]
             yield (
                 f"{kind}, 20,000",
                 f"`n_init={n_init!r}`",
