@@ -20,10 +20,20 @@ Cuts = Mapping[int, Cut]
 
 def finest_clear(sample: FixedSample, cuts: Cuts, clarity: Clarity) -> Steps[int | None]:
     """Return the finest k whose groups are parted by gaps, or are so clear and stable too."""
-    parted = [k for k, cut in cuts.items() if cut.is_parted]
-    finest = max(parted, key=lambda k: cuts[k].groups, default=None)  # with the fewest strays
+    finest = yield from _finest_parted(sample, cuts)
     finer = _finer(cuts, finest, lambda cut: cut.clarity >= clarity)
     return (yield from sample.first_stable(finer[::-1])) or finest
+
+
+def _finest_parted(sample: FixedSample, cuts: Cuts) -> Steps[int | None]:
+    """A small group must be stable too, or the fit to all rows may halve a large one instead."""
+    parted = [k for k, cut in cuts.items() if cut.is_parted]
+    parted.sort(key=lambda k: -cuts[k].groups)  # and then with the fewest strays
+    for k in parted:
+        is_small = USABLE_ROWS <= cuts[k].smallest < USABLE_SHARE * sample.points.n_rows
+        if not is_small or (yield from sample.first_stable([k])):
+            return k
+    return next(iter(parted), None)
 
 
 def next_likely(sample: FixedSample, cuts: Cuts, k: int) -> Steps[int | None]:

@@ -101,3 +101,10 @@ def test_among_flags_a_finer_k_that_scores_higher_and_is_stable_wins():
         adjusted_rand_score(kinds[sweep.space.table.positions], sweep.get_labels(sweep.best_k))
         > 0.5
     )
+
+
+def test_a_small_group_that_k_means_finds_only_by_luck_adds_no_k():
+    table, segments = oracles.customers(12_000, seed=1)  # 1.5% have the age 999
+    compsil = CompSil(prepare(table))
+    assert compsil.best_k == 3
+    assert adjusted_rand_score(segments, compsil.get_labels(3)) > 0.9
