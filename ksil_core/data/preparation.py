@@ -191,7 +191,7 @@ class Preparation:
         if absent := [quoted(name) for name in self.columns if name not in source.columns]:
             # The others show a header in another case, or a file read with the wrong separator.
             others = [quoted(name) for name in source.columns.difference(self.columns, sort=False)]
-            hint = f" They have {listing(others)}." if others else ""
+            hint = f" Their other columns are {listing(others)}." if others else ""
             raise ValueError(f"The rows lack {listing(absent)}, which the fitted table had.{hint}")
         if isinstance(source, NamedMatrix):
             same = list(source.columns) == self.columns

@@ -80,7 +80,7 @@ def short_names(names: Sequence[Any]) -> list[str]:
             :2
         ]
         brief = " ".join(dict.fromkeys(w for w in own if w in kept or _negates(w.lower())))
-        return brief if is_cut and len(kept) == 2 and len(brief) <= SHORT_NAME else cut
+        return brief if is_cut and kept and len(brief) <= SHORT_NAME else cut
 
     cuts = told_apart(names, SHORT_NAME)
     return [short(w, cut, cut != str(n)) for w, cut, n in zip(words, cuts, names, strict=True)]

@@ -41,7 +41,10 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
     few = spread_rows(values.shape[0], CHECKED_ROWS)
 
     def problem_of(histogram: Histogram, column: Array) -> str:
-        if not isinstance(reader := histogram.reader, Category):
+        reader = histogram.reader
+        if np.isnan(column).all() and values.shape[0] > max(histogram.counts[-1], MANY):
+            return f"Column {quoted(reader.column)} is empty here, but had values in the fit."
+        if not isinstance(reader, Category):
             return _other_range(histogram, column[np.isfinite(column)])
         if not len(unseen := _unseen_rows(reader, histogram, column)):
             return ""

@@ -8,7 +8,7 @@ from scipy import sparse
 from ksil_core.arrays import Array, Matrix
 
 MOST_STEPS, MOST_LEVELS = 12, 500
-MOSTLY_ZEROS = 0.5
+MOSTLY_ZEROS, RARE_FILL = 0.5, 0.2
 
 
 def categories_in(X: Array) -> list[slice]:
@@ -112,7 +112,8 @@ def _filling(values: Array, counts: Array) -> int | None:
     if not 2 < len(values) <= MOST_STEPS:
         return None
     is_near = np.abs(values - np.average(values, weights=counts)) < 0.1 * np.ptp(values)
-    inner = [at for at in range(1, len(values) - 1) if is_near[at]]
+    is_rare = counts < RARE_FILL * counts.sum()  # one cluster's rows have another average than all
+    inner = [at for at in range(1, len(values) - 1) if is_near[at] or is_rare[at]]
     # A flag's average may by chance lie midway, where only its few rows tell it from a step.
     if _are_even(values) and not (len(values) == 3 and counts.argmin() == 1):
         return None

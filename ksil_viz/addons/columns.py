@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ksil_core.data.choice import REASONS
 from ksil_core.data.columns.levels import Category, Ordinal
-from ksil_core.data.columns.numbers import Flag
+from ksil_core.data.columns.numbers import Flag, Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.sources import every_column
 from ksil_core.wording import as_typed, count, listing
@@ -74,7 +74,9 @@ def _how_read(reader: Reader) -> list[str]:
         kind = f"category, {count(len(steps), 'level')}"
     else:
         kind = "yes or no" if isinstance(reader, Flag) else reader.kind
-    gaps = [as_typed(each) for each in (*getattr(reader, "codes", ()), *reader.gaps)]
+    # A flag takes every code for a gap, whether or not the table has it.
+    codes = reader.codes if type(reader) is Number else ()
+    gaps = [as_typed(each) for each in (*codes, *reader.gaps)]
     return [kind, *[f"{listing(gaps, 2)} as gaps"] * bool(reader.gaps)]
 
 

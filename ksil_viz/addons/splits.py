@@ -53,7 +53,7 @@ def _split(session: Session, shown: int, n_clusters: int | str) -> None:
     X, room = rows_to_split(result.found, rows), MAX_CLUSTERS + 1 - len(result.groups)
     if checks.is_word(n_clusters, "auto"):
         verdict = finish(recommending(X, False, Workers(-1))) if len(rows) > 2 else None
-        n_clusters = (verdict and verdict.best_k) or 2
+        n_clusters = verdict.levels[-1] if verdict and verdict.levels else 2
     n_parts = checks.whole("n_clusters", n_clusters, 2, "'auto' or ")
     if n_parts > room:
         raise ValueError(f"That would pass a widget's limit of {MAX_CLUSTERS:,} clusters.")

@@ -6,8 +6,9 @@ import numpy as np
 
 from ksil_core.arrays import NO_ROWS, Array, members
 from ksil_core.data.row_set import RowSet
+from ksil_core.describing.suggestions import numbered
 from ksil_core.wording import listing
-from ksil_viz.edits.log import ClusterRows, Edit, Exclusion, Log, Naming, Split
+from ksil_viz.edits.log import LONGEST_NAME, ClusterRows, Edit, Exclusion, Log, Naming, Split
 from ksil_viz.edits.matching import Clusters, matches
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Pairs
@@ -64,16 +65,22 @@ def _by_code(names: Pairs, clusters: Clusters, shown: list[str]) -> dict[int, st
 
 
 def splitting_edit(log: Log, clusters: Clusters, parts: list[Array]) -> Edit:
-    """Split a cluster into some parts. It replaces a merge, which would join them again."""
+    """Split a cluster into some parts, which take over its name with a number each.
+
+    That replaces the name, and any merge, which would join them again.
+    """
 
     def tied(rows: Array) -> ClusterRows:
         return ClusterRows.of(clusters.rows.whole.positions[np.sort(rows)])
 
-    codes = np.unique(clusters.codes[np.concatenate(parts)])
-    fitting = matches(log.namings, clusters).fitting.items()
-    merges = tuple(n for n, own in fitting if len(own) > 1 and np.isin(own, codes).all())
-    of = tuple(tied(np.flatnonzero(clusters.codes == code)) for code in codes)
-    return Edit((Split(of, tuple(map(tied, parts))),), merges)
+    codes, now = np.unique(clusters.codes[np.concatenate(parts)]), matches(log.namings, clusters)
+    inside = {number: own for number, own in now.fitting.items() if np.isin(own, codes).all()}
+    replaced = tuple(n for n, own in inside.items() if len(own) > 1 or n in now.applied)
+    of, into = (tied(np.flatnonzero(clusters.codes == c)) for c in codes), tuple(map(tied, parts))
+    given = [name for n in replaced if n in now.applied and (name := log.namings[n].name)]
+    wanted = [f"{name[: LONGEST_NAME - 10]} {at + 1}" for name in given for at in range(len(into))]
+    names = zip(numbered(wanted, now.texts), into, strict=False)
+    return Edit((Split(tuple(of), into), *(Naming(n, (rows,), 0) for n, rows in names)), replaced)
 
 
 def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edit:

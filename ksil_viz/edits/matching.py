@@ -14,6 +14,7 @@ from ksil_viz.edits.log import Naming, Split
 from ksil_viz.engine.rows import Rows
 
 SAME_ROWS = 2 / 3  # of the rows in either of two clusters; above a half, so only one can match
+SAMPLING_ERROR = 0.1  # by which a large cluster's sample may understate that
 SIZING_ROWS = 8  # for each row of a preview, whose own sample favours small clusters
 
 
@@ -76,10 +77,14 @@ class Clusters:
         A part may have been excluded, or have a cluster of its own at this k.
         """
         likeness, codes = self.match(split)
-        if likeness < SAME_ROWS:
+        if likeness < _least_likeness(split):
             return (), 0
         inside = (np.isin(self.codes_at(rows.positions), codes) for _, rows in split.parts)
         return codes, sum(2 * each.sum() > len(each) for each in inside)
+
+
+def _least_likeness(edit: Naming | Split) -> float:
+    return SAME_ROWS - SAMPLING_ERROR * any(len(rows) < size for size, rows in edit.clusters)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +112,7 @@ def matches(namings: Mapping[int, Naming], clusters: Clusters) -> Matches:
     fitting = {
         number: codes
         for number, (likeness, codes) in found.items()
-        if likeness >= SAME_ROWS and (namings[number].name or len(codes) > 1)
+        if likeness >= _least_likeness(namings[number]) and (namings[number].name or len(codes) > 1)
     }
 
     def rank(number: int) -> tuple[Any, ...]:

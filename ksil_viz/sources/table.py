@@ -340,7 +340,10 @@ TABLE = Source(
     settled=_settled,
     plane=lambda shown, _: principal_plane(shown.found.rows.all_rows, shown.found.space),
     notes=_notes,
-    code=lambda result: ["# `data` is your table.", *prepare_code(result)],
+    code=lambda result: [
+        "# `data` is your table, with its rows in the same order.",
+        *prepare_code(result),
+    ],
     arguments=_arguments,
 )
 # For labels from elsewhere, whose scores are to equal scikit-learn's.

@@ -99,7 +99,7 @@ def test_a_missing_column_is_named(fit):
     for rows in (TABLE.drop(columns="age"), TABLE.iloc[0].drop("age")):
         with pytest.raises(ValueError, match="lack 'age'"):
             fit[0].predict(rows)
-    with pytest.raises(ValueError, match=r"lack 'age'.* have 'email' and ' Age'"):
+    with pytest.raises(ValueError, match=r"lack 'age'.* are 'email' and ' Age'"):
         fit[0].predict(TABLE.rename(columns={"age": " Age"}))
 
 
