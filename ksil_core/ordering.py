@@ -44,3 +44,8 @@ def largest_first(labels: Array) -> Array:
 def _gaps_apart(rows: Array) -> Array:
     gaps = np.isnan(rows)
     return np.where(gaps, -np.pi, rows) if gaps.any() else rows
+
+
+def shuffled(order: Array) -> Array:
+    """Shuffle rows, always in the same way, so that any first few are a fair sample."""
+    return np.random.default_rng(0).permutation(order)

@@ -17,6 +17,7 @@ from ksil_core.data.matrix import GivenMatrix
 from ksil_core.distances import metrics
 from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points, product
+from ksil_core.ordering import canonical_order, shuffled
 from ksil_core.scoring.discreteness import spread_ties
 from ksil_core.scoring.valleys import Valleys, most_rows
 
@@ -57,7 +58,9 @@ class Context:
         """The borders between the clusters."""
         if self.sample is None or self.codes is None or self.n_clusters > MOST_CLUSTERS:
             return None
-        return Valleys(spread_ties(self.sample), self.codes, self.n_clusters)
+        # In the order in which k is judged, so that a close call falls the same way in both.
+        order = shuffled(canonical_order(self.sample))
+        return Valleys(spread_ties(self.sample[order]), self.codes[order], self.n_clusters)
 
     @cached_property
     def weak_below(self) -> float:

@@ -10,6 +10,7 @@ import pandas as pd
 from ksil_core.arrays import Array, Matrix
 from ksil_core.distances.points import Points
 from ksil_core.models import parameters
+from ksil_core.ordering import shuffled
 from ksil_core.scoring.diagnosis import overlap
 from ksil_core.scoring.discreteness import is_mostly_absent, spread_ties
 from ksil_core.scoring.valleys import most_rows
@@ -33,7 +34,7 @@ class FixedSample:
         count = most_rows(points.X)
         if clusterer is not None:
             count = min(count, round(resampling.rows_for(clusterer) / resampling.HALF))
-        self.points = points.take(np.random.default_rng(0).permutation(order)[:count])
+        self.points = points.take(shuffled(order)[:count])
         self._clusterer, self._spherical = clusterer, spherical
         self._cuts: dict[int, Cut | None] = {}
         self._composites: dict[int, float] = {}

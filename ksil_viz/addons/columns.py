@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ksil_core.data.choice import REASONS
 from ksil_core.data.columns.levels import Category, Ordinal
-from ksil_core.data.columns.numbers import Flag, Number
+from ksil_core.data.columns.numbers import Flag
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.sources import every_column
 from ksil_core.wording import as_typed, count, listing
@@ -27,6 +27,7 @@ TREATMENTS = {
     "copies": "counts as one with its near-copies",
     "pooled": "rare levels pooled",
     "respelled": "spellings joined",
+    "no answer": "codes for no answer as gaps",
     "opaque": "read by the model",
 }
 WHY_NOT = {
@@ -35,7 +36,7 @@ WHY_NOT = {
     "left out: weight 0": "Left out by a weight of 0.",
 }
 GENERAL = ("dropped", "scaled", "weighed", "sampled")  # notes that are about no one column
-TOLD = (*TREATMENTS, *WHY_NOT, *GENERAL, "converted", "no answer", "filled", "weights", "reserved")
+TOLD = (*TREATMENTS, *WHY_NOT, *GENERAL, "converted", "filled", "weights", "reserved")
 UNUSABLE = ("left out: empty", "left out: constant", "left out: other", "unread")
 
 
@@ -74,9 +75,7 @@ def _how_read(reader: Reader) -> list[str]:
         kind = f"category, {count(len(steps), 'level')}"
     else:
         kind = "yes or no" if isinstance(reader, Flag) else reader.kind
-    # A flag takes every code for a gap, whether or not the table has it.
-    codes = reader.codes if type(reader) is Number else ()
-    gaps = [as_typed(each) for each in (*codes, *reader.gaps)]
+    gaps = list(map(as_typed, reader.gaps))
     return [kind, *[f"{listing(gaps, 2)} as gaps"] * bool(reader.gaps)]
 
 

@@ -59,6 +59,14 @@ def test_swapped_columns_are_refused(penguins):
         penguins.predict(PENGUINS.rename(columns=swapped))
 
 
+def test_an_emptied_column_is_refused_but_not_the_fitted_rows_with_gaps(reopened):
+    table = oracles.customers(3000)[0]
+    saved = reopened(table)
+    with pytest.raises(ValueError, match="'visits' is empty here"):
+        saved.predict(table.assign(visits=np.nan))
+    assert saved.predict(table[table["visits"].isna()]).count() > 30
+
+
 @pytest.mark.parametrize("tail", [0.5, 1, 2])
 def test_cents_are_refused_however_long_the_tail_and_despite_placeholders(tail, reopened):
     rng = np.random.default_rng(0)

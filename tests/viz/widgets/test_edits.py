@@ -421,3 +421,16 @@ def test_a_result_pickles_without_any_engine_object(make):
     assert not [
         name for name in modules if name in machinery or "widget" in name or "cards" in name
     ]
+
+
+def test_a_large_clusters_name_holds_whichever_rows_were_sampled():
+    for seed in range(35, 45):
+        order = np.random.default_rng(seed).permutation(3000)
+        before, moved, halved = (np.digitize(order, [at, 2000]) for at in (1000, 750, 500))
+        labelings = {"before": before, "moved": moved, "halved": halved}
+        inspector = SilhouetteInspector(order[:, None], labelings, labeling="before")
+        inspector.names = {0: "Low"}
+        inspector.labeling = "moved"
+        assert inspector.names == {0: "Low"}
+        inspector.labeling = "halved"
+        assert inspector.names == {}

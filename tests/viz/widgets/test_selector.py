@@ -189,3 +189,9 @@ def test_a_ksil_that_is_set_later_moves_the_sliders_too():
     selector = KSelector(X, clusterer=KSil(sensitivity=3, n_init=1), k_values=[2, 3], num_samples=1)
     selector.clusterer = KSil(sensitivity=5, n_init=1)
     assert selector.sensitivity == selector.model.sensitivity == 5
+
+
+def test_the_findings_agree_with_the_verdict_on_a_close_call(penguins):
+    selector = KSelector(penguins)
+    assert "each is distinct" in selector.verdict
+    assert "one cloud" not in " ".join(selector.report.findings)

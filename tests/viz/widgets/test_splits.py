@@ -98,8 +98,18 @@ def test_a_merge_across_a_gap_is_remarked_on(merged, remarks):
     assert [each["divides"] for each in found] == [None] * remarks
 
 
-def test_no_finding_offers_to_split_the_segments_of_a_survey():
-    explorer = KSilExplorer(oracles.survey(400)[0])
+def test_one_cloud_is_split_in_two():
+    explorer = KSilExplorer(
+        np.r_[np.random.default_rng(0).random((900, 2)), X[:40] + 99], scale="none"
+    )
+    explorer.n_clusters = 2
+    explorer.split(0)
+    assert explorer.labels.nunique() == 3
+
+
+@pytest.mark.parametrize("weights", [None, {"works_from_home": 2}, {"rates_the_council": 2}])
+def test_no_finding_offers_to_split_the_segments_of_a_survey(weights):
+    explorer = KSilExplorer(oracles.survey(600)[0], column_weights=weights)
     page_side.rest(explorer)
     assert "inside" not in [each["kind"] for each in explorer._descriptions["findings"]]
 
@@ -123,8 +133,8 @@ def test_a_merge_can_be_split_and_parts_merged(tmp_path):
     explorer = KSilExplorer(TABLE, n_clusters=5)
     explorer.names = {label_of(explorer, group): "Near" for group in (0, 1, 2)}
     explorer.split("Near", 2)
-    assert explorer.labels.nunique() == 4
-    explorer.names = {label_of(explorer, group): "Odd" for group in (0, 4)}
+    assert explorer.names == {5: "Near 1", 6: "Near 2"}
+    explorer.names = dict.fromkeys([5, label_of(explorer, 4)], "Odd")
     assert explorer.labels.nunique() == 3
     assert list(explorer.predict(TABLE)) == list(run(explorer)["labels"]) == list(explorer.labels)
 
