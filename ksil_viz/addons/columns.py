@@ -10,6 +10,7 @@ from ksil_core.data.choice import REASONS
 from ksil_core.data.columns.levels import Category, Ordinal
 from ksil_core.data.columns.numbers import Flag
 from ksil_core.data.columns.reader import Reader
+from ksil_core.data.notes import Note
 from ksil_core.data.sources import every_column
 from ksil_core.wording import as_typed, count, listing
 from ksil_viz.engine.parts import AddOn, Payload
@@ -27,7 +28,6 @@ TREATMENTS = {
     "copies": "counts as one with its near-copies",
     "pooled": "rare levels pooled",
     "respelled": "spellings joined",
-    "no answer": "codes for no answer as gaps",
     "opaque": "read by the model",
 }
 WHY_NOT = {
@@ -36,7 +36,7 @@ WHY_NOT = {
     "left out: weight 0": "Left out by a weight of 0.",
 }
 GENERAL = ("dropped", "scaled", "weighed", "sampled")  # notes that are about no one column
-TOLD = (*TREATMENTS, *WHY_NOT, *GENERAL, "converted", "filled", "weights", "reserved")
+TOLD = (*TREATMENTS, *WHY_NOT, *GENERAL, "converted", "no answer", "filled", "weights", "reserved")
 UNUSABLE = ("left out: empty", "left out: constant", "left out: other", "unread")
 
 
@@ -67,7 +67,7 @@ class Foot(TypedDict):
     told: list[str]
 
 
-def _how_read(reader: Reader) -> list[str]:
+def _how_read(reader: Reader, notes: list[Note]) -> list[str]:
     steps = list(reader.names.values())
     if isinstance(reader, Ordinal):
         kind = f"{steps[0]} to {steps[-1]}"
@@ -75,8 +75,9 @@ def _how_read(reader: Reader) -> list[str]:
         kind = f"category, {count(len(steps), 'level')}"
     else:
         kind = "yes or no" if isinstance(reader, Flag) else reader.kind
-    gaps = list(map(as_typed, reader.gaps))
-    return [kind, *[f"{listing(gaps, 2)} as gaps"] * bool(reader.gaps)]
+    if reader.gaps:
+        return [kind, f"{listing(list(map(as_typed, reader.gaps)), 2)} as gaps"]
+    return [kind, *("codes for no answer as gaps" for each in notes if each.kind == "no answer")]
 
 
 def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLine], int]:
@@ -95,7 +96,7 @@ def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLin
     def line(name: Any) -> ColumnLine:
         own, is_aside = notes[name], name in (*data.reserved, *data.beside)
         if name in readers:
-            words = [*_how_read(readers[name]), *(TREATMENTS.get(each.kind) for each in own)]
+            words = [*_how_read(readers[name], own), *(TREATMENTS.get(each.kind) for each in own)]
         else:
             why = [WHY_NOT.get(each.kind, each.text) for each in own]
             usual = "Only describes the clusters." if is_aside else "Not among the features."

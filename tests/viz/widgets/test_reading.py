@@ -253,6 +253,7 @@ def test_labels_that_are_words_keep_them_and_findings_quote_long_names():
 
 def test_a_column_lists_only_the_gaps_that_it_has():
     table = oracles.survey(300)[0].assign(owns=["Yes", "No", "Don't know"] * 100)
-    page_side.rest(explorer := KSilExplorer(table, ["owns", "cycles", "rates_air_quality"]))
-    (line,) = (each for each in explorer._columns["lines"] if each["name"] == "owns")
-    assert line["text"] == "yes or no · 'Don't know' as gaps"
+    page_side.rest(explorer := KSilExplorer(table, ["owns", "cycles", "rates_the_council"]))
+    texts = {each["name"]: each["text"] for each in explorer._columns["lines"]}
+    assert texts["owns"] == "yes or no · 'Don't know' as gaps"
+    assert "codes for no answer as gaps" in texts["rates_the_council"]
