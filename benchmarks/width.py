@@ -23,13 +23,22 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import ksil_core
 from benchmarks.measure import machine, print_table
+from benchmarks.page import move_seconds
 from benchmarks.shapes import SHAPES, Shape
 from ksil_core import KSil, SphericalKSil
 from ksil_viz import KSelector, KSilExplorer
+from tests.browser.driver import Notebook, chromium, jupyter
 
 SCORED_ROWS = 10_000  # by hand, a larger table would be scored and refitted on a sample
 RESAMPLES, RESAMPLED_ROWS = 20, 2_000
 QUICK_SECONDS = 3  # a shape that takes less is timed three times, on other rows
+ROOT = Path(__file__).parents[1]
+OPEN = """import sys; sys.path.append({root!r})
+from benchmarks.shapes import SHAPES
+from ksil_viz import KSilExplorer
+shape = SHAPES[{name!r}]
+explorer = KSilExplorer(shape.make(0), n_clusters=shape.k, **shape.options)
+explorer"""
 
 Work = Callable[[], Any]
 
@@ -159,6 +168,15 @@ def measured(shape: Shape) -> dict[str, np.ndarray]:
     return best
 
 
+def slider_seconds(names: list[str]) -> Iterator[float]:
+    """Time a move of the sensitivity in real JupyterLab, up to the painted final result."""
+    with chromium() as browser, jupyter() as server:
+        for name in names:
+            notebook = Notebook(browser, server, OPEN.format(root=str(ROOT), name=name))
+            yield move_seconds(notebook, notebook.card().finished(), "sensitivity", (1, 3, 5))[1]
+            notebook.close()
+
+
 def _cell(ours: float, theirs: float) -> str:
     ratio, seconds = (float(f"{each:.2g}") for each in (ours / theirs, ours))
     return f"**{ratio:g}×** {seconds * 1000:g} ms" if ours < 1 else f"**{ratio:g}×** {seconds:g} s"
@@ -168,6 +186,8 @@ if __name__ == "__main__":
     words = sys.argv[1:] or [""]
     names = [name for name in SHAPES if any(word in name for word in words)]
     found = [measured(SHAPES[name]) for name in names]
+    for each, seconds in zip(found, slider_seconds(names), strict=True):
+        each["a slider, in the page"] = np.array([seconds, each["explorer, to `labels`"][1]])
     print(f"{machine()}\n")
     print_table(
         ("feature", *names), ([name, *(_cell(*each[name]) for each in found)] for name in found[0])
