@@ -76,8 +76,13 @@ def scored(
         yield 0
         return (yield from sampled.scores(labels, step.sizes, workers))
 
-    scores = yield from memo.steps(("scores", step.centers.tobytes(), scoring), make)
-    values, k, weigh = scores.values, len(step.sizes), WEIGHTINGS[weighting]
+    # The values are kept apart, so that they outlast the rest, which takes more room.
+    key = step.centers.tobytes(), scoring
+    scores, values = memo.find(("scores", *key)), memo.find(("values", *key))
+    if values is None:
+        scores = yield from memo.steps(("scores", *key), make)
+    values = memo.get(("values", *key), lambda: scores.values)
+    k, weigh = len(step.sizes), WEIGHTINGS[weighting]
     weights = weigh(values, labels, k, whole.sensitivity).astype(np.float32)
     means = cluster_means(values, labels, k)
     steps = [replace(each, means=each.means + (means - step.means)) for each in whole.steps]
