@@ -49,12 +49,11 @@ class Histogram:
 
     def count(self, values: Array) -> Array:
         """Count any values as the fitted ones were. One that could not be read is a gap."""
-        cuts, known = np.array(self.cuts), values[np.isfinite(values)]
+        cuts, ordered = np.array(self.cuts), _known_in_order(values)
         room = np.diff(cuts[~self.is_repeat]).min(initial=np.inf) / 4
         slack = np.minimum(SINGLE * np.abs(cuts), room)
         edges = np.where(self.is_repeat, np.nextafter(cuts + slack, np.inf), cuts - slack)
-        bins = np.bincount(np.searchsorted(edges, known, "right"), minlength=len(cuts) + 1)
-        return np.append(bins, len(values) - len(known))
+        return np.diff([0, *np.searchsorted(ordered, edges), len(ordered), len(values)])
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,12 @@ def histograms_of(preparation: Preparation, values: Matrix) -> tuple[Histogram, 
     return tuple(map(_histogram, readers, measures(readers, values)))
 
 
+def _known_in_order(values: Array) -> Array:
+    return np.sort(values[np.isfinite(values)]).astype(np.float64, copy=False)
+
+
 def _histogram(reader: Reader, values: Array) -> Histogram:
+    values = np.ascontiguousarray(values)  # a column of a wide matrix is slow to read twice
     if isinstance(reader, Category | Ordinal | Flag):
         found = Histogram(reader, tuple(float(level) for level in reader.names for _ in range(2)))
         found = (
@@ -87,7 +91,7 @@ def _histogram(reader: Reader, values: Array) -> Histogram:
             else found
         )
     else:
-        found = _of_numbers(reader, np.sort(values[np.isfinite(values)]).astype(np.float64))
+        found = _of_numbers(reader, _known_in_order(values))
     if isinstance(reader, KnownWords):
         low = math.floor(20 * np.nanquantile(values, 0.02)) / 20
         found = replace(found, usual=(low, 1.0), limits=(low / 2, 1.0), placeholders=())
