@@ -63,9 +63,9 @@ def _to_labels(n_columns: int, seed: int) -> list[float]:
 
 def cliffs() -> Iterator[tuple[str, ...]]:
     """Time the explorer on both sides of each size at which it changes its method."""
-    for n_columns in (10, 384):
-        # The median of three tables, since the number of iterations is partly luck.
-        seconds = np.median([_to_labels(n_columns, seed) for seed in range(3)], axis=0)
+    # The median of several tables, since the number of iterations is partly luck.
+    for n_columns, n_tables in ((10, 9), (384, 3)):
+        seconds = np.median([_to_labels(n_columns, seed) for seed in range(n_tables)], axis=0)
         fall = 1 - min(seconds / np.maximum.accumulate(seconds))
         yield str(n_columns), *(f"{each:.2g} s" for each in seconds), f"**{fall:.0%}**"
 

@@ -89,10 +89,20 @@ class _Job:
         once = replace(settings, rules=replace(settings.rules, max_iter=1))
         return sample.workspace.run(_given(centers), once, sensitivity, self.workers)
 
+    def lifted(self, path: Run, sample: _Sample) -> Steps[Run]:
+        """Carry a run over to all rows, unless its sample has them all, scored as asked."""
+        is_whole = len(sample.rows) == self.workspace.points.n_rows
+        if is_whole and self.settings_for(sample).scoring == self.settings.scoring:
+            return path
+        return (yield from all_rows.lifted(self.workspace, path, sample.rows))
+
     def scored(self, whole: Run, at: int) -> Steps[Run]:
-        """Score one step on all rows."""
+        """Score one step on all rows, if it has not been."""
+        if whole.steps[at].rows is None:
+            return whole
         scoring, weighting = self.settings.scoring, self.settings.rules.weighting
-        return all_rows.scored(self.workspace, whole, at, scoring, weighting, self.workers)
+        steps = all_rows.scored(self.workspace, whole, at, scoring, weighting, self.workers)
+        return (yield from steps)
 
     def entry(self, recipe: Recipe, sensitivity: float, count: int) -> Steps[_Entry]:
         """Run from a start on a sample of about ``count`` rows."""
@@ -123,7 +133,7 @@ def search_on_samples(workspace: Workspace, settings: Settings, workers: Workers
     entry = yield from stage(_final(job, held), 0.3, 0.45)
     entry = yield from stage(_polished(job, entry, held), 0.45, 0.5)
     goal = job.settings.goal
-    whole = yield from stage(all_rows.lifted(workspace, entry.path, entry.sample.rows), 0.5, 0.6)
+    whole = yield from stage(job.lifted(entry.path, entry.sample), 0.5, 0.6)
     best, score = whole.winner(goal)
     if score == -math.inf:
         raise nothing_allowed(whole, goal)
@@ -195,7 +205,7 @@ def _or_kmeans(job: _Job, found: Found, entry: _Entry) -> Steps[Found]:
     if job.kmeans is None or job.settings.n_init == 1:
         return found
     start = yield from job.resting(entry.sample, job.centers[job.kmeans], found.run.sensitivity)
-    start = yield from all_rows.lifted(job.workspace, start, entry.sample.rows)
+    start = yield from job.lifted(start, entry.sample)
     same = np.array_equal(start.first_labels, found.run.labels_at(found.best))
     if same or entry.score > start.winner(found.goal)[1] + CLEARLY_ABOVE:
         return found

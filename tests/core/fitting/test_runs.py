@@ -9,6 +9,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_samples
+from sklearn.preprocessing import normalize
 
 from ksil_core import KSil, SampledKMeans, SphericalKSil, silhouette
 from ksil_core.fitting import history, samples
@@ -161,6 +163,17 @@ def test_a_fit_on_samples_is_scored_on_all_rows_and_has_whole_labels_in_every_fr
     whole = KSil(6, n_init=n_init, sensitivity=1.5, approximation=False, progress=False).fit(data)
     assert not np.isnan(whole.history_.frame(-1).silhouettes).any()
     assert model.score_ > whole.score_ - 0.01
+
+
+@pytest.mark.parametrize("kind", [KSil, SphericalKSil])
+def test_a_sample_of_every_row_is_not_scored_again(kind, monkeypatch):
+    monkeypatch.setattr("ksil_core.fitting.all_rows.pruned_sums", lambda *_: 1 / 0)
+    data = oracles.cloud(4_500, seed=2)
+    model = kind(4, sensitivity=1).fit(data)
+    for t in (0, model.history_.best_iteration):
+        frame = model.history_.frame(t)
+        exact = silhouette_samples(normalize(data) if model.spherical else data, frame.labels)
+        assert_allclose(frame.silhouettes, exact, atol=1e-7)
 
 
 def test_a_sample_that_pays_is_enlarged(monkeypatch):
