@@ -21,7 +21,9 @@ def fill_for(reader: Reader, values: Array) -> Array:
     if isinstance(reader, Category):
         return np.bincount(known.astype(np.intp), minlength=len(reader.names)) / len(known)
     is_level = isinstance(reader, Ordinal) or is_rating(known) or _has_two_values(known)
-    return np.array([np.sort(known).mean(dtype=np.float64) if is_level else np.median(known)])
+    ordered = np.sort(known)  # quicker than `np.median`, and sums alike in any order of the rows
+    middle = ordered[(len(known) - 1) // 2 : len(known) // 2 + 1]
+    return np.array([ordered.mean(dtype=np.float64) if is_level else middle.mean()])
 
 
 def _has_two_values(known: Array) -> bool:

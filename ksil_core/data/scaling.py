@@ -100,14 +100,15 @@ def check_dense(X: Matrix, method: str) -> None:
 
 def scale_of(known: Array, method: str) -> ColumnScale:
     """Work out one column's scaling, to the last digit the same in any order of the rows."""
-    scale, column = ColumnScale(), np.sort(known).astype(np.float64, copy=False)
+    column = known.astype(np.float64, copy=False)
+    if method == "balanced" and column.min() < column.max():
+        return balanced(column)
+    scale, column = ColumnScale(), np.sort(column)
     if method == "log":
         scale = ColumnScale(curve="log" if column.min() > 0 else "signed log")
     bent = scale.bend(column)
     if bent.min() == bent.max():
         return replace(scale, center=float(bent[0]))
-    if method == "balanced":
-        return balanced(column)
     if method == "robust":
         low, median, high = np.percentile(bent, [25, 50, 75])
         # A mostly constant column has no interquartile range.
