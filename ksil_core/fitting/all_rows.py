@@ -63,6 +63,8 @@ def scored(
     workspace: Workspace, whole: Run, at: int, scoring: Scoring, weighting: str, workers: Workers
 ) -> Steps[Run]:
     """Score one step on all rows. The other steps' means shift with it, sharing its error."""
+    if whole.steps[at].rows is None:  # it has been already
+        return whole
     step, labels = whole.steps[at], whole.labels_at(at).astype(np.intp)
     points, memo = workspace.points, workspace.memo
 

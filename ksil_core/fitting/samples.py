@@ -97,12 +97,9 @@ class _Job:
         return (yield from all_rows.lifted(self.workspace, path, sample.rows))
 
     def scored(self, whole: Run, at: int) -> Steps[Run]:
-        """Score one step on all rows, if it has not been."""
-        if whole.steps[at].rows is None:
-            return whole
+        """Score one step on all rows."""
         scoring, weighting = self.settings.scoring, self.settings.rules.weighting
-        steps = all_rows.scored(self.workspace, whole, at, scoring, weighting, self.workers)
-        return (yield from steps)
+        return all_rows.scored(self.workspace, whole, at, scoring, weighting, self.workers)
 
     def entry(self, recipe: Recipe, sensitivity: float, count: int) -> Steps[_Entry]:
         """Run from a start on a sample of about ``count`` rows."""

@@ -49,11 +49,15 @@ class Histogram:
 
     def count(self, values: Array) -> Array:
         """Count any values as the fitted ones were. One that could not be read is a gap."""
-        cuts, ordered = np.array(self.cuts), _known_in_order(values)
+        return self.count_ordered(_known_in_order(values), len(values))
+
+    def count_ordered(self, ordered: Array, n_rows: int) -> Array:
+        """Count the known values of ``n_rows`` rows, which are sorted."""
+        cuts = np.array(self.cuts)
         room = np.diff(cuts[~self.is_repeat]).min(initial=np.inf) / 4
         slack = np.minimum(SINGLE * np.abs(cuts), room)
         edges = np.where(self.is_repeat, np.nextafter(cuts + slack, np.inf), cuts - slack)
-        return np.diff([0, *np.searchsorted(ordered, edges), len(ordered), len(values)])
+        return np.diff([0, *np.searchsorted(ordered, edges), len(ordered), n_rows])
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,7 @@ def _known_in_order(values: Array) -> Array:
 
 def _histogram(reader: Reader, values: Array) -> Histogram:
     values = np.ascontiguousarray(values)  # a column of a wide matrix is slow to read twice
+    ordered = _known_in_order(values)
     if isinstance(reader, Category | Ordinal | Flag):
         found = Histogram(reader, tuple(float(level) for level in reader.names for _ in range(2)))
         found = (
@@ -91,11 +96,11 @@ def _histogram(reader: Reader, values: Array) -> Histogram:
             else found
         )
     else:
-        found = _of_numbers(reader, _known_in_order(values))
+        found = _of_numbers(reader, ordered)
     if isinstance(reader, KnownWords):
         low = math.floor(20 * np.nanquantile(values, 0.02)) / 20
         found = replace(found, usual=(low, 1.0), limits=(low / 2, 1.0), placeholders=())
-    return replace(found, counts=tuple(found.count(values).tolist()))
+    return replace(found, counts=tuple(found.count_ordered(ordered, len(values)).tolist()))
 
 
 def _of_numbers(reader: Reader, ordered: Array) -> Histogram:
