@@ -1,7 +1,7 @@
 """From a user's table to a clean matrix, with notes on all that was done to it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,19 @@ from scipy import sparse
 
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen
-from ksil_core.data.columns.levels import Category
-from ksil_core.data.features import read_weights
 from ksil_core.data.gaps import MISSING
 from ksil_core.data.learning import learn
 from ksil_core.data.notes import Note
+from ksil_core.data.overrides import (
+    ModelColumns,
+    check_columns,
+    merged,
+    offered,
+    read_plan,
+    read_weights,
+)
+from ksil_core.data.plan import Overrides, Plan
+from ksil_core.data.planning import whole_plan
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.scaling import SCALES, Scaling
 from ksil_core.data.sources import (
@@ -27,14 +35,7 @@ from ksil_core.data.sources import (
 )
 from ksil_core.data.table import as_source
 from ksil_core.parallel import one_blas_thread
-from ksil_core.wording import count, listing, percent
-
-
-class Share(float):
-    """A share of the rows, which shows as a percentage."""
-
-    def __repr__(self) -> str:
-        return percent(round(self, 9))
+from ksil_core.wording import count, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +54,8 @@ class Dataset:
         The kept rows' index.
     positions : ndarray
         The kept rows' positions in the input.
+    plan : dict
+        For each of the table's columns, how it is read and used, and why.
     notes : list of str
         Everything that was dropped, converted or scaled.
     source : DataFrame, ndarray or CSR matrix
@@ -68,6 +71,9 @@ class Dataset:
     automatic: bool  # whether the choice of columns was left to `prepare`
     excluded: tuple[int, ...] = ()  # the positions of the rows that the user left out
     n_filled: Array | None = None  # each row's gaps, if any were filled
+    entries: Plan = field(default_factory=dict)  # of the columns that were looked at
+    overrides: Overrides = field(default_factory=dict)  # what ``plan=`` said
+    column_weights: dict[Any, float] = field(default_factory=dict)
 
     @property
     def features(self) -> list[Any]:
@@ -90,9 +96,10 @@ class Dataset:
         return "drop" if self.preparation.fills is None else "impute"
 
     @property
-    def column_weights(self) -> dict[Any, float]:
-        """The weights that were given."""
-        return dict(self.preparation.weights)
+    def plan(self) -> dict[Any, dict[str, Any]]:
+        """How each column is read and used, and why. Passed as ``plan=``, it gives the same."""
+        whole = whole_plan(self.source, self.entries, self.overrides)
+        return {name: entry.as_dict() for name, entry in whole.items()}
 
     @property
     def notes(self) -> list[str]:
@@ -159,19 +166,15 @@ class Dataset:
         Returns
         -------
         DataFrame
-            With a column for each of the table's that is clustered on. A category's cell is a dict
-            of its levels' shares, largest first. A flag gives its share of yes, and a scale its
-            mean rank.
+            With a column for each of the table's that is clustered on. The cell of a category
+            or of ticks is a dict of shares, largest first. A flag gives its share of yes, and a
+            scale its mean rank.
         """
         values, preparation = self.scaling.undo(np.atleast_2d(X)), self.preparation
-        if not preparation.has_categories:
+        if not preparation.is_expanded:
             return pd.DataFrame(values, columns=self.features)
-        columns = [
-            [_shares(reader, row) for row in values[:, span]]
-            if isinstance(reader, Category)
-            else values[:, span.start]
-            for reader, span in zip(preparation.readers, preparation.spans, strict=True)
-        ]
+        pairs = zip(preparation.readers, preparation.spans, strict=True)
+        columns = [reader.restore(values[:, span]) for reader, span in pairs]
         return pd.DataFrame(dict(enumerate(columns))).set_axis(self.columns, axis=1)
 
     def align(self, labels: Any, name: str = "cluster") -> pd.Series:
@@ -203,11 +206,6 @@ class Dataset:
         return "\n- ".join([f"Dataset({size}: {listing(names)})", *self.notes])
 
 
-def _shares(reader: Category, shares: Array) -> dict[str, float]:
-    order = np.argsort(-shares, kind="stable").tolist()
-    return {reader.names[at]: Share(shares[at]) for at in order if shares[at] > 1e-12}
-
-
 def prepare(
     data: Any,
     features: Any = None,
@@ -215,6 +213,7 @@ def prepare(
     scale: str = "auto",
     missing: str = "auto",
     column_weights: Mapping[Any, float] | None = None,
+    plan: Mapping[Any, Mapping[str, Any]] | None = None,
     excluded: Any = None,
 ) -> Dataset:
     """Turn a table into a matrix that can be clustered.
@@ -239,6 +238,10 @@ def prepare(
     column_weights : dict, optional
         By column, a number that multiplies it once it is scaled; 1 for the others. A column with a
         weight is clustered on unless ``features`` leaves it out, and one with 0 only describes.
+    plan : dict, optional
+        By column, any of ``role``, ``kind``, ``missing``, ``order``, ``period``, ``separator``,
+        ``weight``, ``group`` and ``label``. What it leaves open is inferred, and where it differs
+        from ``features`` or ``column_weights``, it decides.
     excluded : list of int, mask or Index, optional
         Rows to leave out, by position, by a mask, or by a pandas Index of their labels.
 
@@ -254,11 +257,12 @@ def prepare(
     if isinstance(data, Dataset):
         excluded = data.excluded if excluded is None else excluded
         column_weights = data.column_weights if column_weights is None else column_weights
+        plan = data.overrides if plan is None else plan
         data, features = data.source, data.columns if features is None else features
     # A copy, so that a later edit of the user's table cannot put results out of step with it.
     source, features = with_names(as_source(data).copy(), features)
     left_out = tuple(positions_of(excluded, source, "excluded").tolist())
-    return prepare_own(source, features, scale, missing, left_out, column_weights)
+    return prepare_own(source, features, scale, missing, left_out, column_weights, plan)
 
 
 def prepare_own(
@@ -268,18 +272,19 @@ def prepare_own(
     missing: str,
     excluded: tuple[int, ...] = (),
     column_weights: Any = None,
+    plan: Any = None,
 ) -> Dataset:
     """Prepare a source that nobody else can edit, without copying it."""
     scale, missing = settled(source, scale, missing)
     kept = np.delete(np.arange(source.shape[0]), excluded)
     if len(kept) == 0:
         raise ValueError("Every row is excluded.")
-    rest, weights = (
-        rows_of(source, kept) if excluded else source,
-        read_weights(source, column_weights),
-    )
+    names = None if features is None else check_columns(offered(source), features)
+    weights, overrides = read_weights(source, column_weights), read_plan(source, plan)
+    features = features if isinstance(features, ModelColumns) else names
+    rest, given = rows_of(source, kept) if excluded else source, merged(names, weights, overrides)
     with one_blas_thread:  # its products are small, and waking threads costs more than they give
-        found = learn(rest, features, scale, missing == "impute", weights)
+        found = learn(rest, features, given, scale, missing == "impute")
     return Dataset(
         found.X if sparse.issparse(found.X) else frozen(found.X),
         kept[found.positions],
@@ -290,6 +295,9 @@ def prepare_own(
         automatic=features is None,
         excluded=excluded,
         n_filled=found.n_filled,
+        entries=found.plan,
+        overrides=overrides,
+        column_weights=weights,
     )
 
 

@@ -1,36 +1,16 @@
-"""What becomes of gaps: which rows can be placed, and what fills the rest."""
+"""Which rows can be placed, though they have missing values."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.codes import is_rating
-from ksil_core.data.columns.levels import Category, Ordinal
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.notes import Note
 from ksil_core.wording import count, listing, quoted
 
 MISSING = ("auto", "impute", "drop")
 MOST_GAPS = 0.5
-
-
-def fill_for(reader: Reader, values: Array) -> Array:
-    """Return the features of a gap. The median of a few levels would be one, so not that."""
-    known = values[~np.isnan(values)]
-    if isinstance(reader, Category):
-        return np.bincount(known.astype(np.intp), minlength=len(reader.names)) / len(known)
-    is_level = isinstance(reader, Ordinal) or is_rating(known) or _has_two_values(known)
-    ordered = np.sort(known)  # quicker than `np.median`, and sums alike in any order of the rows
-    middle = ordered[(len(known) - 1) // 2 : len(known) // 2 + 1]
-    return np.array([ordered.mean(dtype=np.float64) if is_level else middle.mean()])
-
-
-def _has_two_values(known: Array) -> bool:
-    """Tell a flag, whatever its two values."""
-    if len(set(known[:50].tolist())) > 2:
-        return False
-    return bool(((known == known.min()) | (known == known.max())).all() and np.ptp(known))
 
 
 def placed_rows(gaps: Array, readers: Sequence[Reader], fill: bool) -> tuple[Array, list[Note]]:

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.dataset import Dataset
+from ksil_core.data.inference.infer import as_numbers
 from ksil_core.data.labels import Labeling, read_labels
 from ksil_core.data.sources import has_index
 from ksil_core.data.table import as_floats, as_frame, as_named, has_own_index
-from ksil_core.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +52,6 @@ def read_matrix(data: Any) -> GivenMatrix:
         X = as_floats(data)
         rows = pd.RangeIndex(X.shape[0])
         return GivenMatrix(X, range(X.shape[1]), rows, False, np.arange(len(rows)))
-    columns = [recognise(frame[name]) for name in frame]
-    for name, column in zip(frame, columns, strict=True):
-        if not column.is_numeric:
-            raise ValueError(
-                column.problem
-                if column.role in ("unclear", "unread")
-                else f"Column {quoted(name)} is not numeric. Leave it out, or pass prepare(data)."
-            )
-    X = np.column_stack([column.values for column in columns])
+    X = np.column_stack([as_numbers(column) for _, column in frame.items()])
     indexed = has_own_index(data)
     return GivenMatrix(X, list(frame), frame.index, indexed, np.arange(len(frame)))

@@ -1,11 +1,17 @@
 """What was done to a table, as data."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ksil_core.wording import count, listing, quoted
+from ksil_core.data.plan import CAUSES, Plan, Question
+from ksil_core.wording import as_typed, count, listing, quoted
 
-FEW = 2
+if TYPE_CHECKING:
+    from ksil_core.data.columns.reader import Reader
+
+FEW, MOST_NAMED = 2, 12
 
 
 @dataclass(frozen=True)
@@ -28,3 +34,55 @@ def briefly(kind: str, columns: list[Any], sentence: str) -> list[Note]:
     if len(columns) <= FEW:
         return about(kind, columns, sentence)
     return [Note(kind, tuple(columns), sentence.replace("{}", count(len(columns), "column"), 1))]
+
+
+def plan_notes(plan: Plan, readers: Iterable["Reader"]) -> list[Note]:
+    """Say what was left out, how the rest was read, and what is in doubt."""
+    causes, said = defaultdict(list), defaultdict(list)
+    for name, entry in plan.items():
+        causes[CAUSES[entry.cause].note if entry.cause else ""].append(name)
+    for reader in readers:
+        for sentence in _said_of(reader):
+            said[sentence].append(reader.column)
+    causes.pop("", None)
+    return [
+        *(
+            note
+            for why, names in causes.items()
+            for note in about("left out", names, f"Left out {why}: {{}}.", MOST_NAMED)
+        ),
+        *(Note("left out", (n,), e.problem) for n, e in plan.items() if e.cause == "unread"),
+        *(note for text, names in said.items() for note in briefly("converted", names, text)),
+        *(
+            Note("question", tuple(names), f"{asked(each, names)} Otherwise, {_in_code(each)}.")
+            for each, names in questions_in(plan).items()
+        ),
+    ]
+
+
+def _said_of(reader: "Reader") -> Iterator[str]:
+    if reader.summary:
+        yield f"Read {{}} as {reader.summary}."
+    values = [*map(as_typed, reader.missing), *["write-ins"] * reader.write_ins]
+    if values:
+        yield f"Read {{}} with {listing(values)} as missing."
+
+
+def questions_in(plan: Plan) -> dict[Question, list[Any]]:
+    """Gather the columns of each doubt, so that it is asked once."""
+    found = defaultdict(list)
+    for name, entry in plan.items():
+        if entry.question and (entry.role == "cluster" or entry.cause == "few"):
+            found[entry.question].append(name)
+    return found
+
+
+def asked(question: Question, names: list[Any]) -> str:
+    """Word a doubt about some columns."""
+    before, _, after = question.text.rpartition("{}")
+    return before + listing(list(map(quoted, names)), FEW) + after
+
+
+def _in_code(question: Question) -> str:
+    keys = {key: list(v) if isinstance(v, tuple) else v for key, v in question.keys}
+    return f"give {keys} in plan="

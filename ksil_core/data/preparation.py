@@ -1,7 +1,7 @@
 """What was learnt from one table, so that any rows can be prepared the same way."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -11,19 +11,21 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, dense, spread_rows
-from ksil_core.data.columns.levels import Category
-from ksil_core.data.columns.numbers import Number
-from ksil_core.data.columns.reader import Coordinates, Reader
-from ksil_core.data.columns.texts import Text, unit_texts, words_by_row
+from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.numbers import Coordinates, without_codes
+from ksil_core.data.columns.reader import Reader
+from ksil_core.data.columns.texts import Text, unit_texts
 from ksil_core.data.finite import check_finite
 from ksil_core.data.gaps import MOST_GAPS
 from ksil_core.data.named import NamedMatrix
+from ksil_core.data.plan import Plan
 from ksil_core.data.scaling import Scaling
 from ksil_core.data.sources import has_index, rows_of
 from ksil_core.data.table import as_floats, as_source
 from ksil_core.wording import listing, quoted
 
 CHECKED_ROWS = 500
+UNSCALED = Scaling("none")
 OnUnread = Callable[[str, int, int], None]  # given why, and for how many of how many rows
 
 
@@ -37,11 +39,11 @@ class Preparation:
     """Reads, fills and scales. It holds no rows."""
 
     readers: tuple[Reader, ...]
+    plan: Plan  # of the columns that it reads; `scaling` holds their weights and groups
     fitted_columns: tuple[Any, ...]  # all that the table had, used or not
     named: bool  # whether it was a table, and not a matrix
-    fills: Array | None  # None where gaps are left as they are
-    scaling: Scaling
-    weights: Mapping[Any, float] = field(default_factory=dict)  # the user's, which `scaling` holds
+    fills: Array | None = None  # None where missing values are left as they are
+    scaling: Scaling = UNSCALED
     most_gaps: float = MOST_GAPS  # the share of a row's cells that can be filled
     extent: Array | None = None  # each scaled feature's lowest and highest value
 
@@ -67,9 +69,20 @@ class Preparation:
         return isinstance(self.readers[0], Text)
 
     @cached_property
-    def has_categories(self) -> bool:
-        """Whether some column becomes indicators."""
-        return any(isinstance(reader, Category) for reader in self.readers)
+    def is_expanded(self) -> bool:
+        """Whether some column's features are not simply its own numbers."""
+        return any(type(reader).expand is not Reader.expand for reader in self.readers)
+
+    @cached_property
+    def level_spans(self) -> list[slice]:
+        """Where each category's indicators lie."""
+        pairs = zip(self.readers, self.spans, strict=True)
+        return [span for reader, span in pairs if reader.is_nominal]
+
+    @property
+    def weights(self) -> dict[Any, float]:
+        """The weights that are not 1."""
+        return {name: entry.weight for name, entry in self.plan.items() if entry.weight != 1}
 
     @cached_property
     def columns(self) -> list[Any]:
@@ -87,7 +100,7 @@ class Preparation:
 
     def unscaled(self) -> Self:
         """Return a preparation that only reads and fills."""
-        return replace(self, scaling=Scaling("none"))
+        return replace(self, scaling=UNSCALED)
 
     def transform(self, rows: Any) -> Matrix:
         """Return a prepared row for each raw one. One that cannot be placed keeps its NaN."""
@@ -138,21 +151,16 @@ class Preparation:
         """Return one number for each cell that is used, with NaN for a gap."""
         found = self.find(source)
         if isinstance(reader := self.readers[0], Text):
-            return reader.weighed(words_by_row(found[reader.column]))
+            return reader.weighed(reader.texts(Cells(found[reader.column])))
         found = self._at_once(found) if isinstance(found, pd.DataFrame) else found
         if isinstance(found, pd.DataFrame):
             columns = [_read(each, found[each.column], on_unread) for each in self.readers]
             return np.array(columns).T
-        found = found if self.scaling.method == "none" else dense(found)
-        coded = [(at, r) for at, r in enumerate(self.readers) if isinstance(r, Number) and r.codes]
-        found = found.copy() if coded else found
-        for at, number in coded:
-            found[:, at] = number.without_codes(found[:, at])
-        return found
+        return without_codes(found if self.scaling.method == "none" else dense(found), self.readers)
 
     def _at_once(self, table: pd.DataFrame) -> Any:
         """Take a few wide rows of plain numbers as a matrix, which spares a call a column."""
-        if len(table) < len(self.readers) and all(isinstance(e, Number) for e in self.readers):
+        if len(table) < len(self.readers) and all(each.takes_floats for each in self.readers):
             used = table.take(table.columns.get_indexer(self.columns), axis=1)
             if (kinds := set(used.dtypes)) <= set(map(np.dtype, ("float32", "float64", "int64"))):
                 return used.to_numpy(np.result_type(np.float32, *kinds), copy=True)
@@ -169,7 +177,7 @@ class Preparation:
             stored = np.where(np.isnan(values.data), fills[values.indices], values.data)
             return sparse.csr_array((stored, values.indices, values.indptr), values.shape)
         X = values
-        if self.has_categories:
+        if self.is_expanded:
             X = np.vstack([r.expand(c).T for r, c in zip(self.readers, values.T, strict=True)]).T
         if fills is None or not (gaps := np.isnan(values)).any():
             return X
@@ -224,7 +232,7 @@ class Preparation:
 
 
 def _read(reader: Reader, column: pd.Series, on_unread: OnUnread) -> Array:
-    values, unread = reader.read(column)
+    values, unread = reader.read(Cells(column))
     if len(unread):
         on_unread(reader.refusal(column.iloc[unread[0]]), len(unread), len(column))
         values[unread] = np.inf  # no gap, so it is never filled in as if it were unknown

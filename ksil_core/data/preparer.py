@@ -23,7 +23,7 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    features, scale, missing, column_weights
+    features, scale, missing, column_weights, plan
         As in `prepare`. A transformer cannot drop rows, so one that `prepare` would drop takes no
         part in the fit. It keeps its NaN if gaps are dropped, and is filled if they are filled.
 
@@ -51,11 +51,13 @@ class Preparer(TransformerMixin, BaseEstimator):
         scale: str = "auto",
         missing: str = "auto",
         column_weights: Any = None,
+        plan: Any = None,
     ) -> None:
         self.features = features
         self.scale = scale
         self.missing = missing
         self.column_weights = column_weights
+        self.plan = plan
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the columns, and learn how to fill and scale them.
@@ -74,7 +76,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         frame = as_frame(X)
         source = as_floats(check_array(X, **MATRIX)) if frame is None else frame
         dataset = prepare_own(
-            source, self.features, self.scale, self.missing, (), self.column_weights
+            source, self.features, self.scale, self.missing, (), self.column_weights, self.plan
         )
         self.preparation_, self.notes_ = dataset.preparation, dataset.notes
         self.n_features_in_ = source.shape[1]

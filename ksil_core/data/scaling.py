@@ -11,7 +11,7 @@ from scipy import sparse
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.balance import balanced
 from ksil_core.data.column_scale import ColumnScale
-from ksil_core.data.notes import Note, about
+from ksil_core.data.notes import MOST_NAMED, Note, about
 from ksil_core.wording import count
 
 SCALES = ("auto", "balanced", "standard", "robust", "log", "none")
@@ -21,7 +21,6 @@ NOTES = {
     "log": "Took logarithms, log(1 + x) with the sign kept where a column reaches 0 or below, "
     "then standardised each column.",
 }
-MOST_NAMED = 12
 AS_IT_IS = ColumnScale()
 
 
@@ -75,15 +74,13 @@ class Scaling:
         return rows, features
 
 
-def scaling_notes(
-    scaling: Scaling, far: Array, features: Sequence[Any], is_level: Sequence[bool]
-) -> list[Note]:
+def scaling_notes(scaling: Scaling, far: Array, features: Sequence[Any]) -> list[Note]:
     """Say what a scaling does to which features, given the feature of each ``far`` value."""
     if scaling.method != "balanced":
         return [Note("scaled", (), NOTES[scaling.method])] if scaling.method in NOTES else []
     logged = [n for n, c in zip(features, scaling.columns, strict=True) if c.curve == "asinh"]
     pulled = f"Pulled in {count(len(far), 'far value')} of {{}}."
-    n_levels = sum(is_level) + sum(column.is_flag for column in scaling.columns)
+    n_levels = sum(column.is_flag for column in scaling.columns)
     rest = "the measurements" if n_levels else "each column"
     return [
         *about("logged", logged, "Took logarithms of the long-tailed {}.", MOST_NAMED),
@@ -114,3 +111,17 @@ def scale_of(known: Array, method: str) -> ColumnScale:
         # A mostly constant column has no interquartile range.
         return replace(scale, center=float(median), spread=float(high - low or bent.std()))
     return replace(scale, center=float(bent.mean()), spread=float(bent.std()))
+
+
+def in_one_unit(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list[ColumnScale]:
+    """Give some columns one curve and one spread. They keep their zero, and so rows their shape."""
+    knees = [scale.knee for scale in scales if scale.curve == "asinh"]
+    if 2 * len(knees) > len(scales):
+        curve = ColumnScale(curve="asinh", knee=float(np.median(knees)))
+    else:
+        curve = ColumnScale(
+            curve=scales[0].curve if len({e.curve for e in scales}) == 1 else "line"
+        )
+    limited = [replace(curve, low=scale.low, high=scale.high) for scale in scales]
+    variances = [e.apply(np.sort(column)).var() for e, column in zip(limited, columns, strict=True)]
+    return [replace(each, spread=float(np.sqrt(np.mean(variances))) or 1.0) for each in limited]

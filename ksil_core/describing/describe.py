@@ -1,21 +1,20 @@
 """Say what sets each cluster apart, in words or in a table."""
 
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.recognition import recognise
 from ksil_core.data.dataset import Dataset, prepare_own
-from ksil_core.data.features import read_features
+from ksil_core.data.inference.infer import infer
 from ksil_core.data.labels import Labeling, line_up, read_labels
-from ksil_core.data.sources import has_index, index_of, table_of, with_about, with_names
+from ksil_core.data.overrides import check_columns, merged, offered
+from ksil_core.data.planning import MEASURED, cells_of, whole_plan
+from ksil_core.data.sources import columns_of, has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
 from ksil_core.describing.copies import copies_of
-from ksil_core.describing.measures import measures_of
+from ksil_core.describing.measures import Reading, measures_of, reading_of
 from ksil_core.describing.portraits import Portrait, as_table
 from ksil_core.describing.profiles import Profile, profile_of
 from ksil_core.describing.sample import sample_of
@@ -24,8 +23,6 @@ from ksil_core.models import is_model, labels_of_fit
 from ksil_core.scoring.given_labels import labels_of, reserved_columns
 from ksil_core.scoring.model_columns import input_of
 from ksil_core.steps import finish
-
-T = TypeVar("T")
 
 
 def describe(
@@ -75,8 +72,7 @@ def describe(
     given = _read(data, labels, about, features, noise_label)
     labeling = given.labeling
     sample = finish(sample_of(given.source, labeling.codes, len(labeling.names)))
-    clustered = {reader.column: reader for reader in given.readers}
-    traits, _ = finish(search(given.source, sample, clustered, given.copies))
+    traits, _ = finish(search(given.source, sample, given.reading, given.copies))
     return as_table([Portrait(each) for each in traits], labeling.names)
 
 
@@ -123,14 +119,14 @@ def profiled(
 ) -> tuple[Profile, Labeling]:
     """Return the whole of a `profile`, with the labels as they were read."""
     given = _read(data, labels, about, features, noise_label)
-    measures, labeling = finish(measures_of(given.source, given.readers)), given.labeling
+    measures, labeling = finish(measures_of(given.source, given.reading)), given.labeling
     return finish(profile_of(measures, labeling.codes, len(labeling.names), given.copies)), labeling
 
 
 class _Given(NamedTuple):
     source: Any
     labeling: Labeling
-    readers: Sequence[Reader]  # of the clustered columns
+    reading: Reading
     copies: list[Any]  # of the labels
 
 
@@ -148,7 +144,8 @@ def _read(data: Any, labels: Any, about: Any, features: Any, noise_label: Any) -
     every = np.arange(len(index))
     # Scaling the rows matters only to a model, or to labels of just the rows that it keeps.
     is_whole = not is_model(labels) and hasattr(labels, "__len__") and len(labels) == len(index)
-    dataset = given or (None if is_whole else _as_fitted(_prepared, own, features, labels))
+    usable, features = _as_fitted(own, features, labels)
+    dataset = given or (None if is_whole else _prepared(usable, features, labels))
     kept = every if dataset is None else dataset.positions
     if is_model(labels):
         labels = _labels_of(labels, own, dataset)
@@ -156,8 +153,8 @@ def _read(data: Any, labels: Any, about: Any, features: Any, noise_label: Any) -
     lined_up = line_up(labels, index, indexed, kept).rename(name)
     # A row with a gap is described by its other columns, unless a Dataset has left it out.
     labeling = read_labels(lined_up, index, False, noise_label, kept if given else every)
-    fit = dataset.preparation.readers if dataset else _as_fitted(_chosen, own, features, labels)
-    return _Given(source, labeling, fit or (), copies_of(lined_up, table, is_column))
+    reading = _reading(source, usable, features, dataset)
+    return _Given(source, labeling, reading, copies_of(lined_up, table, is_column))
 
 
 def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
@@ -169,45 +166,34 @@ def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
     return labels_of_fit(model)
 
 
-def _as_fitted(
-    read: Callable[[Any, Any, Any], T], source: Any, features: Any, labels: Any
-) -> T | None:
-    """Work out what was clustered on, or give None if the source holds nothing that could be."""
-    by_model = is_model(labels)
-    if features is None and by_model and isinstance(source, pd.DataFrame):
-        features = (taken := input_of([labels], source)) and taken.columns
-    if features is not None:
-        return read(source, features, labels)
-    if by_model and (reserved := reserved_columns(source, True, [labels])):
-        source = source.drop(columns=list(reserved))
-    with suppress(ValueError):
-        return read(source, None, labels)
-    with suppress(ValueError):
-        return read(_readable(source), None, labels)
+def _as_fitted(source: Any, features: Any, labels: Any) -> tuple[Any, Any]:
+    """Return the columns that may have been clustered on, and the features if they are known."""
+    if features is not None or not (is_model(labels) and isinstance(source, pd.DataFrame)):
+        return source, features
+    if (taken := input_of([labels], source)) and taken.columns:
+        return source, taken.columns
+    return source.drop(columns=list(reserved_columns(source, True, [labels]))), None
+
+
+def _prepared(source: Any, features: Any, labels: Any) -> Dataset | None:
+    """Fill missing values, unless the labels are too few for that. A table may hold no feature."""
+    with suppress(*[ValueError] * (features is None)):
+        dataset = prepare_own(source, features, "auto", "auto")
+        n_labels = np.size(labels_of_fit(labels) if is_model(labels) else labels)
+        is_short = 0 < n_labels < len(dataset.positions) and dataset.n_filled is not None
+        return prepare_own(source, features, "auto", "drop") if is_short else dataset
     return None
 
 
-def _chosen(source: Any, features: Any, labels: Any) -> Sequence[Reader]:
-    return read_features(source, features, {}, scaled=True).readers
-
-
-def _prepared(source: Any, features: Any, labels: Any) -> Dataset:
-    """Fill the gaps, unless the labels are too few for that."""
-    dataset = prepare_own(source, features, "auto", "auto")
-    n_labels = np.size(labels_of_fit(labels) if is_model(labels) else labels)
-    is_short = 0 < n_labels < len(dataset.positions) and dataset.n_filled is not None
-    return prepare_own(source, features, "auto", "drop") if is_short else dataset
-
-
-def _readable(source: Any) -> Any:
-    """Leave out the columns for which `prepare` would refuse the whole table."""
-    if not isinstance(source, pd.DataFrame):
-        return source
-    found = {name: recognise(source[name]) for name in source}
-    return source[
-        [
-            name
-            for name, column in found.items()
-            if not column.problem and (column.values is None or not np.isinf(column.values).any())
-        ]
-    ]
+def _reading(source: Any, usable: Any, features: Any, dataset: Dataset | None) -> Reading:
+    """Read the columns as a Dataset has, or else as `prepare` would."""
+    table = cells_of(table_of(source))
+    if dataset:
+        plan = whole_plan(source, dataset.entries, dataset.overrides, table)
+        return finish(reading_of(source, plan, dataset.preparation.readers, table))
+    names = None if features is None else check_columns(offered(usable), features)
+    if isinstance(usable, pd.DataFrame):
+        known = infer({name: table[name] for name in usable}, merged(names, {}, {}), only=names)
+    else:
+        known = dict.fromkeys(names or columns_of(usable), MEASURED)
+    return finish(reading_of(source, whole_plan(source, known, {}, table), (), table))

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, slices, values_a_row
+from ksil_core.data.figures import Unit
 from ksil_core.describing.evidence import LOWERED
-from ksil_core.describing.figures import Unit
 from ksil_core.describing.quantities import Quantity, enter_quantity, in_order
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shares import Mark, Tally, enter_shares

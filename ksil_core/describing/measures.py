@@ -1,6 +1,7 @@
-"""A source's columns as numbers that can be averaged, whether they were clustered on or not."""
+"""A source's columns as its plan reads them, whether they were clustered on or not."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,24 +10,32 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.columns.codes import codes_in, without
-from ksil_core.data.columns.column import MEASURED
-from ksil_core.data.columns.levels import Category, Ordinal
+from ksil_core.data.columns.cells import PLACEHOLDER, Cells
+from ksil_core.data.columns.flags import Answer
+from ksil_core.data.columns.kinds import KINDS
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.recognition import recognise
-from ksil_core.data.columns.roles import is_sampling_weight
-from ksil_core.data.columns.times import Date, Duration
+from ksil_core.data.plan import Entry, Plan
 from ksil_core.data.sources import columns_of, matrix_of, table_of
-from ksil_core.describing.kinds import kind_of
 from ksil_core.steps import Steps
 
 MANY_COLUMNS = 300
+MOST_UNREAD = 0.01  # a description can pass over a few values that a fit would refuse
+WITHOUT_MEAN = ("date", "year", "postcode", "text")  # of the causes for not clustering on it
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The whole plan, a reader for each of the table's columns that describes, and the fit's."""
+
+    plan: Plan
+    readers: Mapping[Any, Reader]
+    clustered: Collection[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """One of a table's columns, with a number for each input row and NaN for a gap."""
+    """A column or one of its parts, with a number for each row and NaN where it is missing."""
 
     reader: Reader
     values: Array
@@ -46,55 +55,87 @@ class Measures:
         return sum(each.values.nbytes for each in self.of_table)
 
 
-def measures_of(
-    source: Any, readers: Sequence[Reader] = (), only: Collection[Any] | None = None
-) -> Steps[Measures]:
-    """Read the columns that are in ``only``. Those that a fit has ``readers`` for, as it did."""
-    table, X, allowed = table_of(source), matrix_of(source), None if only is None else set(only)
-    fitted = {each.column: each for each in readers if X is None}
-    if len(plain := _plain_columns(table, fitted)) > MANY_COLUMNS:
-        rest = yield from measures_of(table.drop(columns=plain), readers, only)
-        return Measures(rest.of_table, table[plain].to_numpy(), plain)
-    found = []
-    for at, name in enumerate(table):
-        if allowed is None or name in allowed:
-            found.append(_measure(table[name], fitted.get(name)))
-            yield (at + 1) / table.shape[1]
-    of_table = tuple(filter(None, found))
-    names = [] if X is None else columns_of(source).tolist()
-    wanted = [at for at, name in enumerate(names) if allowed is None or name in allowed]
-    if X is None or not wanted:
-        return Measures(of_table)
-    X = X if len(wanted) == len(names) else X[:, wanted]
-    return Measures(
-        of_table, sparse.csr_array(X) if sparse.issparse(X) else X, [names[at] for at in wanted]
+def reading_of(
+    source: Any, plan: Plan, fitted: Sequence[Reader], table: Mapping[Any, Cells] | None = None
+) -> Steps[Reading]:
+    """Fit the readers that are not ``fitted``, on the source's columns or on their ``table``."""
+    frame, own = table_of(source), {each.column: each for each in fitted}
+    readers = {}
+    for at, name in enumerate(frame):
+        if name in own and frame is source:
+            readers[name] = own[name]
+        elif plan[name].describes:
+            # One column that cannot be read is no reason to leave the others undescribed.
+            with suppress(TypeError, ValueError, OverflowError):
+                cells = table[name] if table else Cells(frame[name])
+                readers[name] = KINDS[plan[name].kind].fit(cells, plan[name])
+            yield (at + 1) / frame.shape[1]
+    clustered = own or {name for name, entry in plan.items() if entry.role == "cluster"}
+    return Reading(plan, readers, set(clustered))
+
+
+def measured(reader: Reader, cells: Cells) -> list[Measure]:
+    """Read a column's parts, and then each answer that is off its scale, such as "Unsure"."""
+    values, unread = reader.read(cells)
+    if len(unread) > MOST_UNREAD * len(values):
+        return []
+    values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+    found = list(map(Measure, reader.parts, reader.split(values)))
+    for word in reader.missing if reader.names and cells.is_words else ():
+        is_answer = isinstance(word, str) and not PLACEHOLDER.fullmatch(word)
+        if is_answer and (is_given := cells.among([word]) & np.isnan(cells.word_numbers)).any():
+            given = cells.by_row(np.where(cells.placeholders, np.nan, is_given), np.nan)
+            found.append(Measure(Answer(reader.column, answer=str(word)), given))
+    return found
+
+
+def as_shown(column: pd.Series, entry: Entry) -> pd.Series:
+    """Return a column as a plot should show it: numbers without their codes, or else levels."""
+    reader = KINDS[entry.kind].fit(cells := Cells(column), entry)
+    if not reader.parts or entry.problem or (entry.role == "id" and cells.is_words):
+        return column
+    values = reader.read(cells)[0]
+    if reader.takes_floats and not reader.names:
+        return pd.Series(values, column.index, name=column.name)
+    known = pd.Index(reader.names or np.unique(values[~np.isnan(values)]), float)
+    words = pd.Series(list(map(reader.write, known)), dtype=object)
+    shown = pd.Categorical(words, words.unique(), reader.is_ordered)
+    return pd.Series(
+        shown.take(known.get_indexer(values), allow_fill=True), column.index, name=column.name
     )
 
 
-def _plain_columns(table: pd.DataFrame, fitted: Mapping[Any, Reader]) -> list[Any]:
+def measures_of(
+    source: Any, reading: Reading, only: Collection[Any] | None = None
+) -> Steps[Measures]:
+    """Read the columns that have an average and are in ``only``."""
+    table, X, allowed = table_of(source), matrix_of(source), None if only is None else set(only)
+    readers = {
+        name: reader
+        for name, reader in reading.readers.items()
+        if reader.parts
+        and reading.plan[name].cause not in WITHOUT_MEAN
+        and (allowed is None or name in allowed)
+    }
+    names = [] if X is None else columns_of(source).tolist()
+    if X is None and len(plain := _plain_columns(table, readers, reading.clustered)) > MANY_COLUMNS:
+        X, names = table[plain].to_numpy(), plain
+        readers = {name: readers[name] for name in pd.Index(readers).difference(plain, sort=False)}
+    found = []
+    for at, (name, reader) in enumerate(readers.items()):
+        found += measured(reader, Cells(table[name]))
+        yield (at + 1) / len(readers)
+    wanted = [at for at, name in enumerate(names) if allowed is None or name in allowed]
+    if X is None or not wanted:
+        return Measures(tuple(found))
+    X = X if len(wanted) == len(names) else X[:, wanted]
+    X = sparse.csr_array(X) if sparse.issparse(X) else X
+    return Measures(tuple(found), X, [names[at] for at in wanted])
+
+
+def _plain_columns(
+    table: pd.DataFrame, readers: Mapping[Any, Reader], clustered: Collection[Any]
+) -> list[Any]:
     """Name the clustered columns that need no reading, and so can go as one matrix."""
     floats = (name for name, kind in table.dtypes.items() if kind in (np.float32, np.float64))
-    return [name for name in floats if fitted.get(name) == Number(name)]
-
-
-def _measure(column: pd.Series, fitted: Reader | None) -> Measure | None:
-    if isinstance(fitted, Number | Ordinal | Category | Date | Duration):
-        return _without_codes(fitted, fitted.read(column)[0])
-    try:
-        # Identifiers, dates and free text have no average, and some of them are slow to read.
-        if kind_of(column, clustered=False) not in ("number", "code", "category"):
-            return None
-        found = recognise(column)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    if found.role not in (*MEASURED, "class") or found.reader is None or found.problem:
-        return None
-    is_weight = found.role == "number" and is_sampling_weight(column.name, found.values, True)
-    return None if is_weight else _without_codes(found.reader, found.values)
-
-
-def _without_codes(reader: Reader, values: Array) -> Measure:
-    """A 9 for "no answer" would spoil a mean, however the column was scaled."""
-    values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
-    is_unchecked = type(reader) is Number and not reader.codes
-    return Measure(reader, without(values, codes_in(values)) if is_unchecked else values)
+    return [name for name in floats if name in clustered and readers.get(name) == Number(name)]

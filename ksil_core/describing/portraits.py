@@ -9,6 +9,7 @@ import pandas as pd
 
 from ksil_core.arrays import Array
 from ksil_core.data.dataset import Dataset
+from ksil_core.describing.measures import Reading
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.describing.suggestions import suggestions
@@ -34,6 +35,7 @@ class Portrait:
 def portraits(
     dataset: Dataset,
     source: Any,
+    reading: Reading,
     codes: Array,
     neighbors: Array,
     n_clusters: int,
@@ -50,8 +52,7 @@ def portraits(
     nearest = commonest_neighbors(codes, neighbors, n_clusters)
     yield 0.15
     rivals = np.where(nearest < 0, np.arange(n_clusters), nearest)  # nothing parts it from itself
-    clustered = {reader.column: reader for reader in dataset.preparation.readers}
-    steps = search(source, sample, clustered, skipped, only, rivals)
+    steps = search(source, sample, reading, skipped, only, rivals)
     traits, contrasts = yield from stage(steps, 0.15, 1)
     parts = zip(traits, suggestions(traits), typical, nearest.tolist(), contrasts, strict=True)
     return tuple(

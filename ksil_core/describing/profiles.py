@@ -10,33 +10,14 @@ from scipy import sparse
 from scipy.stats import rankdata
 
 from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
-from ksil_core.data.columns.levels import Category, Ordinal
-from ksil_core.data.columns.numbers import Flag
-from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.times import Date, Duration
+from ksil_core.data.columns.categories import MOST_LEVELS
+from ksil_core.data.columns.reader import Line
 from ksil_core.describing.measures import Measure, Measures
 from ksil_core.steps import Steps
 
 ALL_ROWS = "all rows"
 RANKED_ROWS = 5_000
 VALUES_A_STEP = 2_000_000
-
-
-class Line(NamedTuple):
-    """What one line of a profile is about."""
-
-    column: Any
-    level: str | None = None  # of a category
-    is_share: bool = False
-    scale: tuple[tuple[float, str], ...] = ()  # the lowest and the highest step of a worded one
-    unit: str = ""  # if it is not the column's own
-
-    @property
-    def name(self) -> Any:
-        """Its entry in the index."""
-        if self.unit:
-            return f"{self.column} ({self.unit})"
-        return self.column if self.level is None else f"{self.column} = {self.level}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +78,7 @@ def profile_of(
     blocks, empty = [], np.empty((0, n_clusters))
     for at, measure in enumerate(measures.of_table):
         if measure.reader.column not in skipped:
-            of_kind = _of_levels if isinstance(measure.reader, Category) else _of_numbers
+            of_kind = _of_levels if measure.reader.is_nominal else _of_numbers
             blocks.append(of_kind(measure, codes, n_clusters))
             yield at / len(measures.of_table)
     if measures.matrix is not None:
@@ -108,6 +89,9 @@ def profile_of(
     sums, known, strengths, ranks = (
         np.concatenate(each) for each in list(zip(*blocks, strict=True))[1:]
     )
+    # A column's lines stay together, where its most telling one belongs.
+    columns = pd.Index([line.column for line in lines], tupleize_cols=False).factorize()[0]
+    ranks = pd.Series(ranks).groupby(columns).transform("max").to_numpy()
     order = np.argsort(-ranks.round(12), kind="stable")
     sums, known = (np.c_[each, each.sum(axis=1)][order] for each in (sums, known))
     means = sums / np.where(known > 0, known, np.nan)
@@ -132,21 +116,12 @@ def _totals(values: Array, codes: Array, n_clusters: int) -> tuple[Array, Array]
 
 def _of_numbers(measure: Measure, codes: Array, n_clusters: int) -> _Block:
     """A column is as telling as its ranks are, so skew and far values do not hide it."""
-    reader, few = measure.reader, spread_rows(len(codes), RANKED_ROWS)
+    few = spread_rows(len(codes), RANKED_ROWS)
     few = few[(codes[few] >= 0) & ~np.isnan(measure.values[few])]
     ranks = rankdata(measure.values[few])
     strength = _share(*_spreads(*_totals(ranks, codes[few], n_clusters), ranks @ ranks))
-    steps = list(reader.names.items()) if isinstance(reader, Ordinal) else []
-    line = Line(
-        reader.column, None, isinstance(reader, Flag), (*steps[:1], *steps[-1:]), _unit(reader)
-    )
-    return _Block([line], *_totals(measure.values, codes, n_clusters), strength, strength)
-
-
-def _unit(reader: Reader) -> str:
-    if isinstance(reader, Date):
-        return f"days from {reader.earliest:%Y-%m-%d}"
-    return f"days above {reader.earliest}" if isinstance(reader, Duration) else ""
+    totals = _totals(measure.values, codes, n_clusters)
+    return _Block([measure.reader.line], *totals, strength, strength)
 
 
 def _of_levels(measure: Measure, codes: Array, n_clusters: int) -> _Block:
@@ -155,10 +130,11 @@ def _of_levels(measure: Measure, codes: Array, n_clusters: int) -> _Block:
     counts = np.bincount(cells, minlength=len(levels) * n_clusters).reshape(-1, n_clusters) * 1.0
     known = np.broadcast_to(counts.sum(axis=0), counts.shape)
     between, total = _spreads(counts, known, counts.sum(axis=1))
-    order = np.argsort(-between, kind="stable")
+    commonest = np.argsort(-counts.sum(axis=1), kind="stable")[: MOST_LEVELS + 1]
+    order = commonest[np.lexsort((commonest, -between[commonest]))]
     lines = [Line(measure.reader.column, levels[at], True) for at in order]
-    rank = np.full(len(levels), _share(between.sum(), total.sum()))
-    return _Block(lines, counts[order], known, _share(between, total)[order], rank)
+    rank = np.full(len(order), _share(between.sum(), total.sum()))
+    return _Block(lines, counts[order], known[order], _share(between, total)[order], rank)
 
 
 def _of_matrix(X: Matrix, lines: list[Line], codes: Array, n_clusters: int) -> Steps[_Block]:

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from ksil_core.arrays import Array, spread_rows
+from ksil_core.data.figures import MOST_DIGITS, Unit
 from ksil_core.describing.evidence import LEAST_GAP, is_large, is_sure
-from ksil_core.describing.figures import MOST_DIGITS, Unit
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.spread import Spread, histograms, spread_of

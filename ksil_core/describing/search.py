@@ -1,6 +1,6 @@
 """Go through every column of a source for the traits of each cluster."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.reader import Reader
 from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.matrices import enter_matrix
+from ksil_core.describing.measures import Reading
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.subjects import dimensions, near_copies, short_names
@@ -25,14 +25,15 @@ Traits = list[tuple[Trait, ...]]
 def search(
     source: Any,
     sample: Sample,
-    clustered: Mapping[Any, Reader],
+    reading: Reading,
     skipped: Collection[Any] = (),
     only: Collection[Any] | None = None,
     rivals: Array | None = None,
 ) -> Steps[tuple[Traits, Traits]]:
     """Return each cluster's traits against the rest, and its best, if any, against its rival."""
-    table, X = table_of(source), matrix_of(source)
-    names = table.columns[_allowed(table.columns, skipped, only)]
+    table, X, clustered = table_of(source), matrix_of(source), reading.clustered
+    unread = [name for name in table if name not in reading.readers]
+    names = table.columns[_allowed(table.columns, [*skipped, *unread], only)]
     columns = pd.Index([]) if X is None else columns_of(source)
     # A gene may share its name with the column of labels.
     wanted = np.flatnonzero(
@@ -53,7 +54,8 @@ def search(
     def subject(column: Any, is_used: bool, short: str = "") -> Subject:
         is_position = isinstance(column, int | np.integer)
         name = f"column {column}" if is_position else str(column)
-        short = name if is_position else short or name
+        label = reading.plan[column].label
+        name, short = label or name, label or (name if is_position else short or name)
         return Subject(column, name, is_used, short, copies.get(column, ""), column in meaningless)
 
     def of_matrix(at: int) -> Subject:
@@ -62,8 +64,7 @@ def search(
     split = 0.8 * len(names) / (len(names) + min(len(wanted), 50))
     for at, name in enumerate(names):
         about = subject(name, X is None and name in clustered, shorts[at])
-        reader = clustered[name] if about.clustered else None
-        for _ in enter_column(shortlists, about, table[name], reader):
+        for _ in enter_column(shortlists, about, table[name], reading.readers[name]):
             yield split * at / len(names)
     if len(wanted):
         yield from stage(enter_matrix(shortlists, X, wanted, of_matrix), split, 0.8)

@@ -124,6 +124,12 @@ def tally_steps(sample: Sample, subject: Subject, codes: Array, steps: Sequence[
     return Tally(counts, plain.known, mark, len(steps), exclusive=True, lowered=0)
 
 
+def tally_answer(sample: Sample, subject: Subject, codes: Array, verb: str, answer: str) -> Tally:
+    """Count the rows that gave one answer, whose code is 1."""
+    mark = Mark(subject, f"{verb} {answer}", *_tags(subject.short, answer, 3))
+    return Tally(sample.count(codes == 1)[:, None], sample.count(codes >= 0), lambda _: mark)
+
+
 def _tags(name: str, level: str, n_levels: int) -> tuple[str, str]:
     """Name those with and without a value, by the column too where the value alone says nothing."""
     if n_levels <= 2 and level.lower() in YES + NO:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from ksil_core.arrays import spread_rows
-from ksil_core.data.columns.codes import has_fractions
+from ksil_core.data.columns.cells import has_fractions
 from ksil_core.data.columns.texts import STOP_WORDS
 from ksil_core.describing.sample import Sample
 from ksil_core.wording import told_apart

@@ -1,36 +1,38 @@
-"""Count the words of a column of free text."""
+"""Offer the words of a column of free text."""
 
-from collections.abc import Generator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
 
-from ksil_core.arrays import Array
-from ksil_core.data.columns.texts import words_of
-from ksil_core.describing.sample import Sample
-from ksil_core.describing.shares import Mark, Tally, count_pairs
+from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.texts import Text, Words
+from ksil_core.describing.shares import Mark, Tally, count_pairs, enter_shares, tally_gaps
+from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.traits import Subject
 
 CHARACTERS_A_STEP = 100_000
 
 
-def tally_words(sample: Sample, subject: Subject, texts: Array) -> Generator[None, None, Tally]:
-    """Count the texts of each cluster that hold each word. An empty text is a gap."""
-    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+def enter_words(
+    shortlists: Sequence[Shortlist], subject: Subject, cells: Cells, reader: Text
+) -> Iterator[None]:
+    """Count the texts of each cluster that hold each word. A text without words is missing."""
+    sample, texts = shortlists[0].sample, list[Words]()
+    lengths = cells.by_row(cells.words.str.len(), 0)
     starts = np.flatnonzero(np.diff(np.cumsum(lengths + 20) // CHARACTERS_A_STEP)) + 1
-    numbers: dict[str, int] = {}
-    counts = sparse.csr_array((len(sample.groups), 1), dtype=np.int32)
-    for rows in np.split(np.arange(len(texts)), starts):
-        found = [words_of(text) for text in texts[rows]]
-        marks = [numbers.setdefault(word, len(numbers)) for words in found for word in words]
-        clusters = np.repeat(sample.codes[rows], [len(words) for words in found])
-        counts.resize(len(sample.groups), max(len(numbers), 1))
-        counts = counts + count_pairs(clusters, np.array(marks, np.intp), counts.shape)
+    for rows in np.split(np.arange(len(lengths)), starts):
+        texts += reader.texts(Cells(cells.column.iloc[rows]))
         yield
-    vocabulary = list(numbers)
+    if not (is_written := np.fromiter(map(bool, texts), bool)).all():
+        yield from enter_shares(shortlists, tally_gaps(sample, subject, ~is_written))
+    if not (reader := reader if reader.words else reader.knowing(texts)).words:
+        return
+    yield
+    members = count_pairs(sample.codes, np.arange(len(texts)), (len(sample.groups), len(texts)))
 
     def mark(at: int) -> Mark:
-        word = vocabulary[at]
+        word = reader.words[at]
         return Mark(subject, f"says “{word}”", word, f"no {word}", word)
 
-    return Tally(counts, sample.count(lengths > 0), mark, counts.shape[1], lowered=0)
+    counts, known = members @ reader.presence(texts), sample.count(is_written)
+    yield from enter_shares(shortlists, Tally(counts, known, mark, len(reader.words), lowered=0))

@@ -7,10 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.levels import Category
-from ksil_core.data.columns.numbers import Flag
-from ksil_core.data.columns.times import Date
-from ksil_core.saving.measures import KnownWords, Length, written
+from ksil_core.saving.measures import KnownWords, Length, title, written
 from ksil_core.saving.mismatch import other_unit
 from ksil_core.saving.shifts import Shift, shift_of
 from ksil_core.saving.summaries import Histogram
@@ -60,7 +57,7 @@ def drift_of(lines: Sequence[Line]) -> Drift:
 def column_line(histogram: Histogram, values: Array, n_lines: int) -> Line:
     """Hold one measure of the new rows against the fitted ones."""
     reader, fitted, new = histogram.reader, np.array(histogram.counts), histogram.count(values)
-    n_ordered = 0 if isinstance(reader, Category | Flag) else len(fitted) - 1
+    n_ordered = len(fitted) - 1 if reader.is_ordered else 0
     used = np.flatnonzero((fitted + new)[:-1]).tolist()
 
     def run(start: int, stop: int, quote: Callable[[Any], str]) -> str:
@@ -78,7 +75,7 @@ def column_line(histogram: Histogram, values: Array, n_lines: int) -> Line:
         phrase = "are {}" if is_gaps else PHRASES.get(type(reader), "are {}")
         text = _sentence(shift, phrase.format(what)) + other_unit(histogram, values)
     names = [run(at, at + 1, str) for at in used]
-    return reader.column, text, _bins(names, n_ordered > 0, fitted[[*used, -1]], new[[*used, -1]])
+    return title(reader), text, _bins(names, n_ordered > 0, fitted[[*used, -1]], new[[*used, -1]])
 
 
 def clusters_line(fitted: pd.Series, new: pd.Series, n_lines: int) -> Line:
@@ -109,9 +106,9 @@ def _run(histogram: Histogram, start: int, stop: int, quote: Callable[[Any], str
     has_lower, has_upper = start > 0, stop <= len(cuts)
     if has_lower and has_upper and cuts[start - 1] == cuts[stop - 1]:
         return written(reader, cuts[start - 1], quote)
-    if isinstance(reader, Category | Flag):
+    if not reader.is_ordered:
         return "new levels"
-    (lower, upper), ends = DATES if isinstance(reader, Date) else AMOUNTS, []
+    (lower, upper), ends = DATES if reader.is_time else AMOUNTS, []
     if has_lower:
         ends.append(lower[is_repeat[start - 1]].format(written(reader, cuts[start - 1], quote)))
     if has_upper:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 from ksil_core.saving.atomic import write_whole
 from ksil_core.wording import quoted
 
-FORMAT, VERSION = "ksil-clustering", 2
+FORMAT, VERSION = "ksil-clustering", 3
 T = TypeVar("T")
 
 

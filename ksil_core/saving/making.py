@@ -16,6 +16,7 @@ from ksil_core.data.table import as_source
 from ksil_core.saving.batch import Batch
 from ksil_core.saving.digest import digest_of
 from ksil_core.saving.fitted import reproducing, reproducing_parts
+from ksil_core.saving.measures import watched
 from ksil_core.saving.saved import SavedClustering
 from ksil_core.saving.splits import Split, final_labels
 from ksil_core.saving.summaries import Summaries, histograms_of, reaches_of
@@ -108,6 +109,7 @@ def with_summaries(saved: SavedClustering, source: Any, excluded: Sequence[int])
     rows = rows_of(source, np.delete(np.arange(source.shape[0]), excluded)) if excluded else source
     batch = Batch(saved, saved.space.read(rows, quietly=True), index_of(rows))
     summaries = Summaries(
+        watched=watched(saved.preparation, batch.values),
         histograms=histograms_of(saved.preparation, batch.values),
         sizes=tuple(batch.sizes.tolist()),
         reaches=reaches_of((X for X, _ in batch.pieces()), saved.centers),

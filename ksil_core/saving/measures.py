@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from ksil_core.arrays import Array, Matrix, dense
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.times import Date, Duration
 from ksil_core.data.preparation import Preparation
 from ksil_core.wording import quoted
 
@@ -29,9 +27,13 @@ class Length(Reader):
 class KnownWords(Length):
     """The length of a text's row is the share of its words that the fit knows."""
 
+    def write(self, value: float) -> str:
+        """Write a share."""
+        return f"{value:.0%}"
+
 
 def watched(preparation: Preparation, values: Matrix) -> tuple[Reader, ...]:
-    """Choose the measures of the values that were read, and return the reader behind each."""
+    """Choose the readers whose parts are watched in the values that were read."""
     is_wide = values.shape[1] > MOST_COLUMNS and not preparation.named
     is_whole = is_wide or preparation.is_space or sparse.issparse(values)
     return (length_of(preparation),) if is_whole else preparation.readers
@@ -43,28 +45,22 @@ def length_of(preparation: Preparation) -> Length:
     return kind(preparation.columns[0] if len(preparation.columns) == 1 else ALL_COLUMNS)
 
 
-def measures(readers: Sequence[Reader], values: Matrix) -> Array:
-    """Turn the values into a row of numbers for each of the `watched`."""
-    if not isinstance(readers[0], Length):
-        return dense(values).T
-    with np.errstate(over="ignore"):
-        digits, power = np.frexp(row_norms(values).astype(np.float64))
-    # Rounded, or rows that were brought to length 1 would differ by their last digits.
-    return np.ldexp(np.round(digits * LENGTH_STEPS) / LENGTH_STEPS, power)[None]
+def measures(readers: Sequence[Reader], values: Matrix) -> list[tuple[Reader, Array]]:
+    """Pair each part of the `watched` with its numbers."""
+    if isinstance(readers[0], Length):
+        with np.errstate(over="ignore"):
+            digits, power = np.frexp(row_norms(values).astype(np.float64))
+        # Rounded, or rows that were brought to length 1 would differ by their last digits.
+        return [(readers[0], np.ldexp(np.round(digits * LENGTH_STEPS) / LENGTH_STEPS, power))]
+    columns = zip(readers, dense(values).T, strict=True)
+    return [pair for each, own in columns for pair in zip(each.parts, each.split(own), strict=True)]
 
 
 def written(reader: Reader, value: float, quote: Callable[[Any], str] = quoted) -> str:
     """Write a measure as the user would know it."""
-    if value in reader.names:
-        return quote(reader.names[value])
-    if isinstance(reader, KnownWords):
-        return f"{value:.0%}"
-    if isinstance(reader, Date | Duration):
-        return _as_time(reader.earliest, value)
-    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
+    return quote(reader.write(value)) if value in reader.names else reader.write(value)
 
 
-def _as_time(earliest: Any, days: float) -> str:
-    time = earliest.as_unit("s") + pd.Timedelta(np.timedelta64(round(days * 86_400), "s"))
-    time = time.tz_localize(None) if isinstance(time, pd.Timestamp) else time
-    return str(time).removesuffix(" 00:00:00")
+def title(reader: Reader) -> Any:
+    """Name a measure: its column or, for one of several, that with its answer."""
+    return reader.line.name if reader.verb else reader.column

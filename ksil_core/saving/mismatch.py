@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from ksil_core.arrays import NO_ROWS, Array, Matrix, spread_rows
-from ksil_core.data.columns.levels import UNSEEN, Category
+from ksil_core.data.columns.categories import UNSEEN
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.times import Date
 from ksil_core.data.preparation import Preparation
 from ksil_core.saving.measures import Length, written
 from ksil_core.saving.shifts import shift_of
@@ -44,13 +43,13 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
         reader = histogram.reader
         if np.isnan(column).all() and values.shape[0] > max(histogram.counts[-1], MANY):
             return f"Column {quoted(reader.column)} is empty here, but had values in the fit."
-        if not isinstance(reader, Category):
+        if not reader.is_nominal:
             return _other_range(histogram, column[np.isfinite(column)])
-        if not len(unseen := _unseen_rows(reader, histogram, column)):
+        if not len(unseen := _unseen_rows(histogram, column)):
             return ""
         here, fitted = (
             _commonest(space.preparation, source, reader, few[unseen]),
-            _some(reader.levels),
+            _some(reader.names.values()),
         )
         return f"Column {quoted(reader.column)} holds mostly {here} here, but {fitted} in the fit."
 
@@ -61,8 +60,8 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
 
 def warn_of_new_levels(preparation: Preparation, source: Any, values: Matrix) -> None:
     """Name the levels that some rows have and the fit had not, as they may be misspelled."""
-    for at, reader in enumerate(preparation.readers if preparation.has_categories else ()):
-        rows = np.flatnonzero(values[:, at] == UNSEEN) if isinstance(reader, Category) else NO_ROWS
+    for at, reader in enumerate(preparation.readers if preparation.level_spans else ()):
+        rows = np.flatnonzero(values[:, at] == UNSEEN) if reader.is_nominal else NO_ROWS
         if len(rows):
             levels = _commonest(preparation, source, reader, rows)
             warnings.warn(
@@ -85,7 +84,7 @@ def _some(levels: Any) -> str:
 def _other_range(histogram: Histogram, known: Array) -> str:
     reader = histogram.reader
     # Later dates are what new rows are expected to have.
-    if not (histogram.usual and histogram.limits) or isinstance(reader, Date):
+    if not (histogram.usual and histogram.limits) or reader.is_time:
         return ""
     telling = known[~np.isin(known, [0, *histogram.placeholders])]  # 0 is the same in any unit
     is_far = _is_most(_n_beyond(telling, histogram.limits), known)
@@ -101,7 +100,7 @@ def _other_range(histogram: Histogram, known: Array) -> str:
     subject = (
         "The rows' length" if isinstance(reader, Length) else f"Column {quoted(reader.column)}"
     )
-    unit = " days" * hasattr(reader, "earliest")
+    unit = " days" * bool(reader.line.unit)
     return f"{subject} runs from {here}{unit} here, but from {usual}{unit} in the fit.{remedy}"
 
 
@@ -124,10 +123,11 @@ def _has_shape(histogram: Histogram, known: Array) -> bool:
     return shift_of(fitted, new, len(fitted), 1) is None
 
 
-def _unseen_rows(reader: Category, histogram: Histogram, codes: Array) -> Array:
+def _unseen_rows(histogram: Histogram, codes: Array) -> Array:
     """Find the rows of unseen levels, if they are most. Such a level joins the pool, if any."""
-    pool = histogram.counts[-3] if reader.pooled else 0
-    rows = np.flatnonzero(codes == (len(reader.levels) if reader.pooled else UNSEEN))
+    other = histogram.reader.other
+    pool = histogram.counts[-3] if other in histogram.reader.names else 0
+    rows = np.flatnonzero(codes == other)
     is_pool = len(rows) <= pool or pool > SOME * sum(histogram.counts)
     return rows if _is_most(len(rows), codes[np.isfinite(codes)]) and not is_pool else NO_ROWS
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.columns.levels import UNSEEN, Category
+from ksil_core.data.columns.categories import UNSEEN
 from ksil_core.data.columns.reader import Reader
 from ksil_core.saving.measures import KnownWords, Length, measures, watched, written
 from ksil_core.saving.space import Space, is_usable
@@ -29,8 +29,7 @@ def first_reasons(reasons: Iterable[tuple[Array, str]], n_rows: int) -> Array:
 def why_unplaced(space: Space, values: Matrix) -> Reasons:
     """Go through what keeps rows from being placed. Each of these rows has something."""
     preparation = space.preparation
-    readers = watched(preparation, values)
-    columns = list(zip(readers, measures(readers, values), strict=True))
+    columns = measures(watched(preparation, values), values)
     for reader, column in columns:
         if isinstance(reader, KnownWords):
             yield column == 0, f"no word of {reader.column} was in the fit"
@@ -60,7 +59,7 @@ def odd_values(space: Space, summaries: Summaries, values: Matrix) -> Reasons:
 
 def _odd(histogram: Histogram, column: Array) -> Reasons:
     reader = histogram.reader
-    if isinstance(reader, Category):
+    if reader.is_nominal:
         yield column == UNSEEN, f"{reader.column} is not among the fitted levels"
     if histogram.usual and histogram.limits:
         usual = " to ".join(written(reader, end) for end in histogram.usual)

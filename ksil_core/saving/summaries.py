@@ -11,9 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ksil_core.arrays import Array, Matrix, members
-from ksil_core.data.columns.codes import TOP_RATING
-from ksil_core.data.columns.levels import Category, Ordinal
-from ksil_core.data.columns.numbers import Flag
+from ksil_core.data.columns.cells import TOP_RATING
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import as_if_new
 from ksil_core.data.preparation import Preparation
@@ -64,13 +62,14 @@ class Histogram:
 class Summaries:
     """The fitted rows in brief."""
 
-    histograms: tuple[Histogram, ...]  # one for each measure
+    watched: tuple[Reader, ...]
+    histograms: tuple[Histogram, ...]  # one for each of their parts
     sizes: tuple[int, ...]  # the rows that end with each centre's label, and then each part's
     reaches: tuple[float, ...]  # the distance from each centre beyond which a row is unusual
 
     def beside(self, values: Matrix) -> Iterator[tuple[Histogram, Array]]:
         """Pair each histogram with the same measure of other rows that were read."""
-        columns = measures([each.reader for each in self.histograms], values)
+        columns = (column for _, column in measures(self.watched, values))
         return zip(self.histograms, columns, strict=True)
 
 
@@ -78,7 +77,7 @@ def histograms_of(preparation: Preparation, values: Matrix) -> tuple[Histogram, 
     """Summarise what was read from the fitted rows."""
     readers = watched(preparation, values)
     values = as_if_new(values) if preparation.is_text else values
-    return tuple(map(_histogram, readers, measures(readers, values)))
+    return tuple(_histogram(*each) for each in measures(readers, values))
 
 
 def _known_in_order(values: Array) -> Array:
@@ -88,13 +87,9 @@ def _known_in_order(values: Array) -> Array:
 def _histogram(reader: Reader, values: Array) -> Histogram:
     values = np.ascontiguousarray(values)  # a column of a wide matrix is slow to read twice
     ordered = _known_in_order(values)
-    if isinstance(reader, Category | Ordinal | Flag):
-        found = Histogram(reader, tuple(float(level) for level in reader.names for _ in range(2)))
-        found = (
-            replace(found, usual=(0.0, 1.0), limits=(0.0, 1.0))
-            if isinstance(reader, Flag)
-            else found
-        )
+    if reader.names:
+        cuts = tuple(float(level) for level in reader.names for _ in range(2))
+        found = Histogram(reader, cuts, usual=reader.bounds, limits=reader.bounds)
     else:
         found = _of_numbers(reader, ordered)
     if isinstance(reader, KnownWords):

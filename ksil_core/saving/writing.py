@@ -9,6 +9,7 @@ import pandas as pd
 
 from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.reader import Reader
+from ksil_core.data.plan import Entry
 from ksil_core.data.preparation import Preparation
 from ksil_core.saving.measures import Length
 from ksil_core.saving.summaries import Summaries
@@ -40,7 +41,7 @@ def document_of(saved: Any) -> dict[str, Any]:
 
 def _summaries(summaries: Summaries) -> dict[str, Any]:
     return {
-        "of_length": isinstance(summaries.histograms[0].reader, Length),
+        "of_length": isinstance(summaries.watched[0], Length),
         "histograms": [
             {each.name: getattr(histogram, each.name) for each in fields(histogram)[1:]}
             for histogram in summaries.histograms
@@ -57,7 +58,7 @@ def preparation_as_json(preparation: Preparation) -> dict[str, Any]:
         "table": preparation.named,
         "n_columns": len(preparation.fitted_columns),
         "columns": [
-            _column(reader, places, preparation.weights.get(reader.column, 1.0))
+            _column(reader, places, preparation.plan[reader.column])
             for reader in preparation.readers
         ],
         "most_gaps": preparation.most_gaps,
@@ -67,14 +68,13 @@ def preparation_as_json(preparation: Preparation) -> dict[str, Any]:
     }
 
 
-def _column(reader: Reader, places: dict[Any, int], weight: float) -> dict[str, Any]:
-    own = {
-        each.name: getattr(reader, each.name) for each in fields(reader) if each.name != "column"
-    }
-    if "earliest" in own:
-        own["earliest"] = own["earliest"].isoformat()
+def _column(reader: Reader, places: dict[Any, int], entry: Entry) -> dict[str, Any]:
+    """Of the table's words, only those that the reader has learnt may go in."""
+    own = {each.name: getattr(reader, each.name) for each in fields(reader)[1:]}
+    times = {k: v.isoformat() for k, v in own.items() if isinstance(v, pd.Timestamp | pd.Timedelta)}
     place = {"position": places[reader.column]} if reader.column in places else {}
-    return {"name": _name(reader.column), **place, "kind": reader.kind, "weight": weight, **own}
+    chosen = {"weight": entry.weight, "group": entry.group, "label": entry.label}
+    return {"name": _name(reader.column), **place, "kind": reader.kind, **chosen, **own, **times}
 
 
 def _name(name: Any) -> Any:

@@ -10,9 +10,9 @@ import pandas as pd
 
 from ksil_core.arrays import Array, dense, scatter_into
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.features import check_columns
 from ksil_core.data.labels import by_index, line_up
 from ksil_core.data.matrix import read_matrix
+from ksil_core.data.overrides import check_columns
 from ksil_core.data.prepared_models import own_copy
 from ksil_core.data.sources import has_index, table_of
 from ksil_core.models import is_model, labels_of_fit, prepares_rows

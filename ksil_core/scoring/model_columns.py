@@ -14,7 +14,7 @@ from sklearn.utils import _safe_indexing  # documented, despite its name
 
 from ksil_core.arrays import dense, spread_rows
 from ksil_core.data.dataset import settled
-from ksil_core.data.features import ModelColumns
+from ksil_core.data.overrides import ModelColumns
 from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import matrix_of
 from ksil_core.models import as_planned, first_step, parameters, takes_raw_rows

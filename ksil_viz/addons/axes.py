@@ -3,11 +3,12 @@
 import numpy as np
 
 from ksil_core.data.sources import every_column, values_of
+from ksil_core.describing.measures import as_shown
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision
 from ksil_viz.engine.result import Result
-from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.rows import Rows, plan_of
 from ksil_viz.engine.settings import Control, Options, Setting, Settings, Values, labelled
 from ksil_viz.engine.table import MOST_LISTED
 from ksil_viz.geometry.projection import (
@@ -42,7 +43,7 @@ def _follow(settings: Settings, change: Change) -> Values:
     """An axis goes back to its default when its feature is no more, and is no column either."""
     axes = {name: settings[name] for name in "xy" if name not in change}
     axes = {k: v for k, v in axes.items() if not (v is None or settings.data.table.has_numbers(v))}
-    if "features" not in change or not axes:
+    if not ("features" in change or "plan" in change) or not axes:
         return {}
     try:
         features = axis_columns(prepared_rows(settings).dataset)
@@ -51,7 +52,7 @@ def _follow(settings: Settings, change: Change) -> Values:
     return {name: None for name, feature in axes.items() if feature not in features}
 
 
-@cached("data", "x", "y")
+@cached("data", "plan", "x", "y")
 def _on_columns(rows: Rows, settings: Settings, spherical: bool) -> Projection:
     dataset, source, axes = rows.dataset, settings.data.source, (settings.x, settings.y)
     linear = linear_columns(dataset)
@@ -60,6 +61,7 @@ def _on_columns(rows: Rows, settings: Settings, spherical: bool) -> Projection:
     plane = project(dataset, own[0], own[1], spherical)
     for at in np.flatnonzero(others).tolist():
         values = values_of(source, axes[at], dataset.positions)
+        values = as_shown(values, plan_of(rows, settings)[axes[at]])
         plane = with_column(plane, at, values, axes[at] in dataset.columns)
     return plane
 

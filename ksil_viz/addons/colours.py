@@ -2,9 +2,9 @@
 
 from typing import Any, TypedDict
 
-from ksil_core.data.columns.tidying import tidied
-from ksil_core.data.features import check_columns
+from ksil_core.data.overrides import check_columns
 from ksil_core.data.sources import every_column, values_of
+from ksil_core.describing.measures import as_shown
 from ksil_core.parallel import Workers
 from ksil_viz import codegen
 from ksil_viz.engine.clustering import Clustering
@@ -47,7 +47,7 @@ def colours(*measures: str) -> AddOn:
     def payload(result: Result, _: View) -> Shading:
         by, scene = result.settings.color_by, result.scene
         if by not in own(result.found):
-            values = tidied(values_of(result.source, by, scene.input_rows))
+            values = as_shown(values_of(result.source, by, scene.input_rows), result.plan[by])
             return {"column": rows.column(rows.title_of(result, by), values)}
         tested: Any = by == COMPANY and getattr(result.extras.get("stability"), "found", None)
         return {"column": rows.column(by, tested.company[scene.drawn]) if tested else None}

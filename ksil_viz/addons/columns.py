@@ -6,38 +6,24 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy import sparse
 
-from ksil_core.data.choice import REASONS
-from ksil_core.data.columns.levels import Category, Ordinal
-from ksil_core.data.columns.numbers import Flag
-from ksil_core.data.columns.reader import Reader
-from ksil_core.data.notes import Note
+from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.notes import asked, questions_in
+from ksil_core.data.plan import ROLES, Keys
 from ksil_core.data.sources import every_column
-from ksil_core.wording import as_typed, count, listing
+from ksil_core.wording import count
+from ksil_viz.addons.column_values import Value
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
+from ksil_viz.engine.settings import thawed
 from ksil_viz.engine.table import MOST_LISTED
 from ksil_viz.page.messages import Message
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.rows import title_of
 
-TREATMENTS = {
-    "logged": "log scale",
-    "far": "far values pulled in",
-    "unit": "one scale with its like",
-    "copies": "counts as one with its near-copies",
-    "pooled": "rare levels pooled",
-    "respelled": "spellings joined",
-    "opaque": "read by the model",
-}
-WHY_NOT = {
-    **{f"left out: {role}": words.replace(": {}", "") for role, words in REASONS.items()},
-    "left out: few": "Only describes, since most columns are numbers.",
-    "left out: weight 0": "Left out by a weight of 0.",
-}
-GENERAL = ("dropped", "scaled", "weighed", "sampled")  # notes that are about no one column
-TOLD = (*TREATMENTS, *WHY_NOT, *GENERAL, "converted", "no answer", "filled", "weights", "reserved")
-UNUSABLE = ("left out: empty", "left out: constant", "left out: other", "unread")
+TREATMENTS = {"logged": "log scale", "far": "far values pulled in", "unit": "shares a unit"}
+GENERAL = ("dropped", "scaled", "sampled")  # notes that are about no one column
+TOLD = (*TREATMENTS, *GENERAL, "left out", "converted", "filled", "weights", "reserved")
 
 
 class ColumnLine(TypedDict):
@@ -46,10 +32,12 @@ class ColumnLine(TypedDict):
     name: str
     number: int | None
     used: bool
-    text: str  # how it was read, or why it is not used
+    text: str  # its kind, and what scaling did to it
+    entry: dict[str, Any] | None  # of the plan, which an exported page lacks
+    values: list[Value]
+    alike: list[int]  # the other columns with just these values
     gaps: float | None
     importance: float | None
-    weight: float
 
 
 class Columns(TypedDict):
@@ -58,6 +46,24 @@ class Columns(TypedDict):
     lines: list[ColumnLine]
     total: int
     caption: str
+    roles: list[str]
+    kinds: list[str]
+
+
+class Doubt(TypedDict):
+    """A reading that may be wrong, with the keys that change it and those that keep it."""
+
+    text: str
+    answer: str
+    numbers: list[int]
+    other: dict[str, Any]
+    same: list[str]
+
+
+class Doubts(TypedDict):
+    """Those that have not been answered."""
+
+    doubts: list[Doubt]
 
 
 class Foot(TypedDict):
@@ -67,58 +73,48 @@ class Foot(TypedDict):
     told: list[str]
 
 
-def _how_read(reader: Reader, notes: list[Note]) -> list[str]:
-    steps = list(reader.names.values())
-    if isinstance(reader, Ordinal):
-        kind = f"{steps[0]} to {steps[-1]}"
-    elif isinstance(reader, Category):
-        kind = f"category, {count(len(steps), 'level')}"
-    else:
-        kind = "yes or no" if isinstance(reader, Flag) else reader.kind
-    if reader.gaps:
-        return [kind, f"{listing(list(map(as_typed, reader.gaps)), 2)} as gaps"]
-    return [kind, *("codes for no answer as gaps" for each in notes if each.kind == "no answer")]
+def _places(result: Result) -> dict[Any, int]:
+    """Number the columns whose plan can be changed."""
+    settings, data = result.settings, result.settings.data
+    is_matrix = not data.table.is_frame and sparse.issparse(result.dataset.X)
+    if is_matrix or settings.model_input or settings.exported:
+        return {}
+    return {name: at for at, name in enumerate(data.table.columns) if name not in data.unclustered}
 
 
 def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLine], int]:
-    dataset, settings, data = result.dataset, result.settings, result.settings.data
-    readers = {each.column: each for each in dataset.preparation.readers}
-    notes, weights = defaultdict(list), dict(settings.column_weights)
-    for note in dataset.record:
+    dataset, plan, places = result.dataset, result.plan, _places(result)
+    values, is_live = result.extras["column_values"].by_column, not result.settings.exported
+    treatments, twins = defaultdict(list), defaultdict(list)
+    for note in (each for each in dataset.record if each.kind in TREATMENTS):
         for name in note.columns:
-            notes[name].append(note)
-    measured = {each.reader.column: each.values for each in result.extras["measures"].of_table}
-    is_fixed = sparse.issparse(dataset.X) or settings.model_input or settings.get("saved")
-    places = {} if is_fixed else {name: at for at, name in enumerate(data.table.columns)}
-
-    made = "A word of the texts." if dataset.preparation.is_text else "The model's own."
+            treatments[name].append(TREATMENTS[note.kind])
+    for name in (name for name in places if name in values and values[name].answers):
+        twins[values[name].answers].append(places[name])
+    measured = {e.reader.column: e.values for e in result.extras["measures"].of_table[::-1]}
+    made = "a word of the texts" if dataset.preparation.is_text else "the model's own"
 
     def line(name: Any) -> ColumnLine:
-        own, is_aside = notes[name], name in (*data.reserved, *data.beside)
-        if name in readers:
-            words = [*_how_read(readers[name], own), *(TREATMENTS.get(each.kind) for each in own)]
-        else:
-            why = [WHY_NOT.get(each.kind, each.text) for each in own]
-            usual = "Only describes the clusters." if is_aside else "Not among the features."
-            words = [made if name in importance else (*why, usual)[0]]
-        can_change = not is_aside and not any(each.kind in UNUSABLE for each in own)
+        entry, own = plan.get(name), values.get(name)
         return {
             "name": title_of(result, name),
-            "number": places.get(name) if can_change else None,
-            "used": name in readers or name in importance,
-            "text": " · ".join(filter(None, words)),
+            "number": places.get(name),
+            "used": name in dataset.preparation.plan or name in importance,
+            "text": " · ".join([entry.kind, *treatments[name]]) if entry else made,
+            "entry": {**entry.as_dict(), "column": str(name)} if entry and is_live else None,
+            "values": own.values if own else [],
+            "alike": [at for at in twins[own and own.answers] if at != places.get(name)],
             "gaps": round(float(np.isnan(measured[name]).mean()), 6) if name in measured else None,
             "importance": importance.get(name),
-            "weight": weights.get(name) or 1.0,
         }
 
-    others = [] if settings.exported else every_column(data.source)
-    names = list(dict.fromkeys([*importance, *readers, *others]))
+    others = every_column(result.source) if is_live else []
+    names = list(dict.fromkeys([*importance, *dataset.columns, *others]))
     return list(map(line, names[:MOST_LISTED])), len(names)
 
 
 def _payload(result: Result, _: View) -> Columns | None:
-    if result.extras["measures"] is None or result.extras["profile"] is None:
+    if result.extras["column_values"] is None or result.extras["profile"] is None:
         return None
     found = result.extras["separation"]
     lines, total = _lines(result, found.importance().round(6).to_dict() if found else {})
@@ -126,8 +122,25 @@ def _payload(result: Result, _: View) -> Columns | None:
         each for each in (*result.dataset.record, *result.found.notes) if each.kind in GENERAL
     ]
     used = set(result.dataset.columns)
-    said = [each.text for each in general if used.issuperset(each.columns)]
-    return {"lines": lines, "total": total, "caption": " ".join(said)}
+    caption = " ".join(each.text for each in general if used.issuperset(each.columns))
+    return Columns(lines=lines, total=total, caption=caption, roles=[*ROLES], kinds=sorted(KINDS))
+
+
+def _doubts(result: Result, _: View) -> Doubts:
+    places = _places(result)
+    found = questions_in({name: e for name, e in result.dataset.entries.items() if name in places})
+    return {
+        "doubts": [
+            {
+                "text": asked(question, [title_of(result, name) for name in names]),
+                "answer": question.answer,
+                "numbers": [places[name] for name in names],
+                "other": {k: list(v) if isinstance(v, tuple) else v for k, v in question.keys},
+                "same": [key for key, _ in question.keys],
+            }
+            for question, names in found.items()
+        ]
+    }
 
 
 def _foot(result: Result, _: View) -> Foot:
@@ -141,30 +154,39 @@ def _foot(result: Result, _: View) -> Foot:
         for noun, (used, whole) in sizes.items()
     )
     n_filled = 0 if dataset.n_filled is None else int(dataset.n_filled.sum())
-    filled = f", with {count(n_filled, 'gap')} filled" if n_filled else ""
+    filled = f", with {count(n_filled, 'missing value')} filled" if n_filled else ""
     return {"text": f"Uses {rows} and {columns}{filled}.", "told": list(TOLD)}
 
 
-def _weigh(session: Session, message: Message) -> None:
-    """Give a column another weight or, by one of 0, leave it out."""
-    settings, weight = session.settings, message["weight"]
-    name, used = settings.data.table.columns[message["number"]], session.result.dataset.columns
-    weights = {each: value for each, value in settings.column_weights if each != name}
-    # A weight of 1 can be all that makes a column one of the features.
-    is_needed = weight not in (0, 1) or (weight and len(weights) < len(settings.column_weights))
-    weights |= {name: weight} if is_needed else {}
-    asked: dict[str, Any] = {"column_weights": weights}
-    if (name in used) != bool(weight):
-        asked["features"] = [each for each in used if each != name] + [name] * bool(weight)
-    session.change(asked, f"The change of {title_of(session.result, name)}")
+def _changed(own: Keys, now: Keys, keys: Keys, kept: list[str]) -> Keys:
+    """Return a column's overrides with some new keys, and with others ``kept`` as they now are."""
+    stale = KINDS[now["kind"]].keys if keys.get("kind", now["kind"]) != now["kind"] else ()
+    wakes = {"weight": 1} if keys.get("role") == "cluster" and now["weight"] == 0 else {}
+    rest = {key: value for key, value in own.items() if key not in stale}
+    return {**rest, **wakes, **{key: now[key] for key in kept}, **keys}
+
+
+def _replan(session: Session, message: Message) -> None:
+    """Change some columns' entries."""
+    result, plan = session.result, thawed(session.settings.plan)
+    names = [session.settings.data.table.columns[at] for at in message["numbers"]]
+    for name in names:
+        now = result.plan[name].as_dict()
+        plan[name] = _changed(plan.get(name, {}), now, message["values"], message.get("kept", []))
+    session.change({"plan": plan}, f"The change of {title_of(result, names[0])}")
 
 
 COLUMNS = AddOn(
     name="columns",
     payloads=(
-        Payload("columns", _payload, ("separation", "profile")),
+        Payload("columns", _payload, ("separation", "profile", "column_values")),
         Payload("foot", _foot, ("scene",)),
     ),
-    actions={"weigh": _weigh},
+    actions={"replan": _replan},
     panel=FRONTEND / "panels/columns.js",
+)
+DOUBTS = AddOn(
+    name="doubts",
+    payloads=(Payload("doubts", _doubts, ("scene",)),),
+    panel=FRONTEND / "panels/doubts.js",
 )

@@ -11,6 +11,7 @@ from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.sources import table_of
 from ksil_core.describing import portraits as core
 from ksil_core.describing.copies import copies_of
+from ksil_core.describing.measures import Reading
 from ksil_core.describing.suggestions import numbered
 from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
@@ -90,7 +91,7 @@ class Described:
 
 
 def _describe(
-    found: Clustering, merged: Clustering, settings: Settings, workers: Workers
+    found: Clustering, merged: Clustering, reading: Reading, settings: Settings, workers: Workers
 ) -> Steps[Described]:
     dataset, source = found.rows.whole, settings.data.source
     report = yield from stage(merged.scoring_at(merged.best, workers), 0, 0.5)
@@ -102,6 +103,7 @@ def _describe(
     making = core.portraits(
         dataset,
         source,
+        reading,
         report.labeling.codes,
         report.neighbors,
         len(report.means),
@@ -233,7 +235,7 @@ def suggest_names(session: Session, _: Any = None) -> None:
 DESCRIPTIONS = AddOn(
     name="descriptions",
     compute=_describe,
-    needs=("found", "merged"),
+    needs=("found", "merged", "reading"),
     reads=("data", "hover", "exported"),
     payloads=(
         Payload(

@@ -10,13 +10,13 @@ from ksil_core.arrays import scatter_into
 from ksil_core.data.sources import table_of
 from ksil_core.describing import profiles as core
 from ksil_core.describing.copies import copies_of
-from ksil_core.describing.measures import Measures, measures_of
+from ksil_core.describing.measures import Measures, Reading, measures_of, reading_of
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View, hovered_columns
-from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.rows import Rows, plan_of
 from ksil_viz.engine.settings import Settings
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.rows import title_of
@@ -47,10 +47,15 @@ class Profile(TypedDict):
     pasted: str
 
 
-def _measure(rows: Rows, settings: Settings, _: Workers) -> Steps[Measures]:
+def _read(rows: Rows, settings: Settings, _: Workers) -> Steps[Reading]:
+    fitted = rows.dataset.preparation.readers
+    return reading_of(settings.data.source, plan_of(rows, settings), fitted)
+
+
+def _measure(rows: Rows, reading: Reading, settings: Settings, _: Workers) -> Steps[Measures]:
     dataset = rows.dataset
     only = [*dataset.columns, *hovered_columns(dataset, settings)] if settings.exported else None
-    return measures_of(settings.data.source, dataset.preparation.readers, only)
+    return measures_of(settings.data.source, reading, only)
 
 
 def _average(
@@ -106,8 +111,12 @@ def _payload(result: Result, view: View) -> Profile | None:
     }
 
 
+READING = AddOn(name="reading", compute=_read, needs=("rows",), reads=("data", "plan"))
 MEASURES = AddOn(
-    name="measures", compute=_measure, needs=("rows",), reads=("data", "hover", "exported")
+    name="measures",
+    compute=_measure,
+    needs=("rows", "reading"),
+    reads=("data", "hover", "exported"),
 )
 PROFILE = AddOn(
     name="profile",

@@ -12,7 +12,7 @@ from ksil_viz.engine.card import Card
 from ksil_viz.engine.parts import AddOn, Payload, Revision
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
-from ksil_viz.engine.settings import Items, Setting, Settings, Values
+from ksil_viz.engine.settings import Items, Setting, Settings, Values, thawed
 from ksil_viz.page import modules
 from ksil_viz.page.codec import plain
 from ksil_viz.page.messages import Message
@@ -20,6 +20,7 @@ from ksil_viz.page.payloads import from_page, to_page
 from ksil_viz.sources.table import OPEN
 
 DIGEST_ROWS, DIGEST_COLUMNS = 1_000, 30
+BY_COLUMN = ("column_weights", "plan")
 CHOSEN_FOR_BEST = ("n_clusters", "labeling")
 
 
@@ -57,7 +58,10 @@ def _chosen(card: Card, settings: Settings) -> Values:
         for name, value in chosen.items()
         if not (hasattr(value, "get_params") or callable(value))
         and not (isinstance(value, Items) and any(isinstance(each, Items) for each in value))
-    } | {"column_weights": [[plain(name), weight] for name, weight in settings.column_weights]}
+    } | {
+        key: [[plain(name), value] for name, value in thawed(settings[key]).items()]
+        for key in BY_COLUMN
+    }
 
 
 def _payload(card: Card, result: Result, _: View) -> Kept | None:
@@ -79,8 +83,8 @@ def _asked(card: Card, result: Result, kept: Values) -> Values:
     if kept == _chosen(card, result.settings):
         return {}
     columns = {plain(name): name for name in result.settings.data.table.columns}
-    weights = {columns.get(name, name): weight for name, weight in kept.get("column_weights", ())}
-    return from_page(card, result, kept) | {"column_weights": weights}
+    by_column = {key: {columns.get(n, n): v for n, v in kept.get(key, ())} for key in BY_COLUMN}
+    return from_page(card, result, kept) | by_column
 
 
 def _restore(session: Session, message: Message) -> None:

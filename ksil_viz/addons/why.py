@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import dense
+from ksil_core.data.columns.cells import Cells
 from ksil_core.data.sources import table_of
 from ksil_core.describing.profiles import written
 from ksil_core.wording import quoted
@@ -65,7 +66,9 @@ def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any
         own = dense(preparation.transform(table.iloc[[position]]))[0]
         values |= dict(zip(preparation.features, np.where(own, "yes", "no").tolist(), strict=True))
     levels = ((each.reader, each.values[position]) for each in measures.of_table)
-    return values, {reader.column: reader.names.get(value) for reader, value in levels}
+    # Of a column in several parts, the first that the row has speaks for it.
+    given = [(r, r.line.level or r.names.get(v)) for r, v in levels if not r.verb or v == 1]
+    return values, {reader.column: level for reader, level in given[::-1]}
 
 
 def explained(result: Result, position: int) -> tuple[list[int], pd.DataFrame]:
@@ -115,7 +118,7 @@ def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[R
         if at < 0 or not profile.lines[at].scale or pd.isna(own):
             return cell(own)
         reader = next(each for each in result.dataset.preparation.readers if each.column == name)
-        rank = reader.read(pd.Series([own]))[0][0]
+        rank = reader.read(Cells(pd.Series([own])))[0][0]
         return cell(own) if np.isnan(rank) else f"{cell(own)} ({rank:g})"
 
     return [

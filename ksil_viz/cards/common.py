@@ -2,13 +2,14 @@
 
 from ksil_viz.addons.axes import AXES
 from ksil_viz.addons.colours import colours
-from ksil_viz.addons.columns import COLUMNS
+from ksil_viz.addons.column_values import COLUMN_VALUES
+from ksil_viz.addons.columns import COLUMNS, DOUBTS
 from ksil_viz.addons.descriptions import DESCRIPTIONS
 from ksil_viz.addons.downloads import DOWNLOADS
 from ksil_viz.addons.edits import EDITS
 from ksil_viz.addons.focus import FOCUS
 from ksil_viz.addons.maps import MAPS
-from ksil_viz.addons.profile import MEASURES, PROFILE
+from ksil_viz.addons.profile import MEASURES, PROFILE, READING
 from ksil_viz.addons.restore import RESTORE
 from ksil_viz.addons.separation import SEPARATION
 from ksil_viz.addons.splits import SPLITS
@@ -23,5 +24,5 @@ PLACED = ("projection", "x", "y", "color_by", "cluster", "features")
 def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddOn, ...]:
     """Put a card's own add-ons among the usual ones, before the slowest of those."""
     looks = FOCUS, AXES, MAPS, colours(*measures)
-    reading = DESCRIPTIONS, MEASURES, SEPARATION, PROFILE, COLUMNS, WHY
-    return EDITS, RESTORE, *looks, *reading, DOWNLOADS, *own, SPLITS, STABILITY
+    reading = READING, DESCRIPTIONS, MEASURES, SEPARATION, PROFILE, COLUMN_VALUES, COLUMNS, WHY
+    return EDITS, RESTORE, DOUBTS, *looks, *reading, DOWNLOADS, *own, SPLITS, STABILITY

@@ -89,6 +89,7 @@ class KSilExplorer(ClustersWidget):
         scale: str = "auto",
         missing: str = "auto",
         column_weights: Any = None,
+        plan: Any = None,
         about: Any = None,
         embedding: Any = None,
         names: Any = None,

@@ -77,6 +77,7 @@ class SilhouetteInspector(ClustersWidget):
         scale: str = "none",
         missing: str = "auto",
         column_weights: Any = None,
+        plan: Any = None,
         about: Any = None,
         embedding: Any = None,
         names: Any = None,

@@ -23,7 +23,7 @@ SETTINGS = (
     *(ksil.SAMPLE_SIZE, ksil.SPHERICAL, BY_SIZE),
 )
 NAMES = names_of(*SETTINGS)
-OUTDATE_CENTERS = ("n_clusters", "random_state", "features", "scale", "column_weights")
+OUTDATE_CENTERS = ("n_clusters", "random_state", "features", "scale", "column_weights", "plan")
 
 
 class Averages(TypedDict):

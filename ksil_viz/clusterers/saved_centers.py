@@ -9,6 +9,7 @@ import pandas as pd
 from ksil_core import Dataset, SavedClustering
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
+from ksil_core.data.overrides import read_plan
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import positions_of, rows_of
 from ksil_core.data.table import as_source
@@ -80,7 +81,29 @@ def _settings_of(model: SavedClustering) -> Values:
         "scale": preparation.scaling.method,
         "missing": "drop" if preparation.fills is None else "impute",
         "column_weights": dict(preparation.weights),
+        "plan": _plan_of(model),
     }
+
+
+def _plan_of(model: SavedClustering) -> Values:
+    """Return how its columns are read, which a refit keeps."""
+    entries = model.preparation.plan.items() if model.preparation.named else ()
+    return {
+        name: {k: v for k, v in entry.as_dict().items() if k not in ("role", "weight", "reason")}
+        for name, entry in entries
+    }
+
+
+def _is_as_saved(settings: Settings) -> bool:
+    """Only a clustered column's reading counts in the plan, and not what it is called."""
+    own, plan = _settings_of(settings.saved), thawed(settings.plan)
+    saved = own.pop("plan")
+    for name, keys in plan.items():
+        as_saved = {"role": "cluster", "weight": own["column_weights"].get(name, 1)}
+        changes = {k for k, v in keys.items() if v != (saved.get(name, {}) | as_saved).get(k)}
+        if changes - {"label"} if name in saved else keys.get("role") == "cluster":
+            return False
+    return all(settings[name] is None or thawed(settings[name]) == v for name, v in own.items())
 
 
 @cached()
@@ -97,9 +120,8 @@ def _prepared_as(table: Table, model: SavedClustering, excluded: RowSet) -> Rows
     lost = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()
     problems = mismatches(model.space, model.summaries, given, values) if model.summaries else []
     notes = (*(Note("mismatch", (), problem) for problem in problems), *lost)
-    return Rows(
-        Dataset(X, wanted[kept], source, preparation, notes, far, False, tuple(thawed(excluded)))
-    )
+    own = X, wanted[kept], source, preparation, notes, far, False, tuple(thawed(excluded))
+    return Rows(Dataset(*own, entries=preparation.plan, column_weights=preparation.weights))
 
 
 def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]:
@@ -140,13 +162,13 @@ def saved_or(card: Card) -> Card:
         if "init_method" in asked:
             del own["n_init"]
         edits = {} if "edits" in asked else _saved_edits(model, asked["data"].table, asked)
-        return own | edits | given
+        plan = read_plan(asked["data"].source, given.get("plan"))
+        plan = {n: own["plan"].get(n, {}) | plan.get(n, {}) for n in own["plan"] | plan}
+        return own | edits | given | {"plan": plan}
 
     def follow(settings: Settings, change: Change) -> Values:
         settings = settings.replace(**clusterer.follow(settings, change))
-        own = _settings_of(settings.saved).items()
-        is_saved = all(settings[name] is None or thawed(settings[name]) == v for name, v in own)
-        return {**settings, "is_saved": is_saved and not settings.follows_best}
+        return {**settings, "is_saved": _is_as_saved(settings) and not settings.follows_best}
 
     def rows(settings: Settings) -> Rows:
         if settings.is_saved:
@@ -181,7 +203,9 @@ def saved_or(card: Card) -> Card:
     def arguments(result: Result) -> Arguments:
         if not result.settings.is_saved:
             return clusterer.arguments(result)
-        return {**dict.fromkeys(_settings_of(result.settings.saved)), "model": "model"}
+        own = _settings_of(result.settings.saved)
+        is_same = thawed(result.settings.plan) == own["plan"]
+        return {**dict.fromkeys(own.keys() - ({} if is_same else {"plan"})), "model": "model"}
 
     own = clusterer.but(
         SAVED, IS_SAVED, follow=follow, cluster=cluster, code=code, arguments=arguments

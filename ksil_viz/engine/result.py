@@ -11,9 +11,10 @@ from scipy import sparse
 
 from ksil_core import Dataset, SilhouetteReport
 from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.data.plan import Plan
 from ksil_core.data.sources import table_of
 from ksil_viz.engine.clustering import Clustering
-from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.rows import Rows, plan_of
 from ksil_viz.engine.settings import Settings
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
@@ -79,6 +80,11 @@ class Result:
     def source(self) -> Any:
         """The user's table, with every column."""
         return self.settings.data.source
+
+    @property
+    def plan(self) -> Plan:
+        """How each of its columns is read."""
+        return plan_of(self.found.rows, self.settings)
 
     @property
     def labels(self) -> pd.Series:

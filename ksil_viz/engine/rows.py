@@ -9,14 +9,17 @@ import numpy as np
 from ksil_core import Dataset
 from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.cache import Memo
+from ksil_core.data.inference.groups import is_one_unit
 from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.plan import Plan
+from ksil_core.data.planning import whole_plan
 from ksil_core.data.sources import rows_of
-from ksil_core.data.units import is_one_unit
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.fitting import sampling
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.ordering import even_sample
 from ksil_viz.engine.caching import cached
+from ksil_viz.engine.settings import Settings, thawed
 
 SHAPE_ROWS = 1_000
 PREVIEW_VALUES, PREVIEW_ROWS = 100_000, (500, 1_500)
@@ -77,10 +80,15 @@ class Rows:
     def have_shapes(self) -> bool:
         """Whether the rows are numbers of one kind, whose direction any scaling would spoil."""
         preparation = self.dataset.preparation
-        if preparation.scaling.method == "none" or any(r.names for r in preparation.readers):
+        if (
+            preparation.scaling.method == "none"
+            or preparation.is_expanded
+            or any(r.names for r in preparation.readers)
+        ):
             return False
         sample = preparation.scaling.undo(even_sample(self.dataset.X, SHAPE_ROWS))
-        return is_one_unit(preparation.features, sample)
+        groups = {entry.group for entry in preparation.plan.values()}
+        return (len(groups) == 1 and None not in groups) or is_one_unit(sample)
 
     @cached(hold=True)  # a slider's next move needs it, however large it is
     def workspace(self, spherical: bool, canonical: bool) -> Workspace:
@@ -105,3 +113,18 @@ class Rows:
     def in_input(self, rows: Array) -> Array:
         """Turn positions in ``dataset.source`` into those in the user's table."""
         return rows if self.picked is None else self.whole.positions[self.picked[rows]]
+
+
+@cached("data", "plan")
+def _planned(rows: Rows, settings: Settings) -> "_Planned":
+    return _Planned(whole_plan(settings.data.source, rows.dataset.entries, thawed(settings.plan)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Planned:
+    plan: Plan  # in an object that the cache can refer to weakly
+
+
+def plan_of(rows: Rows, settings: Settings) -> Plan:
+    """Return the plan of every column, those of labels and those beside the table too."""
+    return _planned(rows.all_rows, settings).plan

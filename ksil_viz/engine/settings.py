@@ -27,8 +27,18 @@ def thawed(value: Any) -> Any:
     if isinstance(value, Items):
         return [thawed(item) for item in value]
     if isinstance(value, Pairs):
-        return dict(value)
+        return {key: thawed(each) for key, each in value}
     return value.as_plain() if hasattr(value, "as_plain") else value
+
+
+def frozen_plan(plan: Mapping[Any, Mapping[str, Any]]) -> Pairs:
+    """Return the overrides of a plan as they are stored, without the columns that have none."""
+
+    def frozen(value: Any) -> Any:
+        return Items(value) if isinstance(value, tuple | list) else value
+
+    pairs = ((name, Pairs((k, frozen(v)) for k, v in keys.items())) for name, keys in plan.items())
+    return Pairs(pair for pair in pairs if pair[1])
 
 
 class Settings(Mapping[str, Any]):
@@ -103,6 +113,7 @@ class Setting:
     by_label: bool = False  # it refers to the final result's clusters, which a preview's are not
     waits: bool = False  # a request for it is read against the final result
     page_only: bool | Callable[[Settings], bool] = False  # an exported page acts on it unaided
+    completed: Callable[[Any], Any] | None = None  # what users read of a result, if it is more
     exportable: Callable[[Any], Iterable[Any]] | None = None  # the options that a page may name
 
     @property

@@ -12,13 +12,14 @@ from scipy import sparse
 from ksil_core.arrays import Array
 from ksil_core.cache import Memo
 from ksil_core.data.dataset import prepare_own
+from ksil_core.data.inference.infer import key_of
 from ksil_core.data.named import NamedMatrix
+from ksil_core.data.planning import cells_of
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import columns_of, every_column, index_of, table_of
-from ksil_core.describing.identifiers import identifier_of
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Pairs
+from ksil_viz.engine.settings import Pairs, thawed
 
 MAX_ROWS = 5_000_000
 MOST_LISTED = 300  # wider data is an embedding or text, whose columns nobody picks by hand
@@ -60,17 +61,21 @@ class Table:
         scale: str,
         missing: str,
         weights: Pairs,
+        plan: Pairs,
         excluded: RowSet,
     ) -> Rows:
         """Prepare the table without the ``unclustered`` columns and the ``excluded`` rows."""
         usable = self.without(unclustered) if unclustered else self.source
         left_out = tuple(excluded.positions.tolist())
-        return Rows(prepare_own(usable, features, scale, missing, left_out, dict(weights)))
+        given = dict(weights), thawed(plan)
+        return Rows(prepare_own(usable, features, scale, missing, left_out, *given))
 
     @cached_property
     def identifier(self) -> Any:
         """The column that rows go by, if the index only counts them."""
-        return identifier_of(self.source)
+        index = index_of(self.source)
+        is_counter = index.name is None and index.dtype.kind in "iu"
+        return key_of(cells_of(table_of(self.source))) if is_counter else None
 
     @cached_property
     def row_names(self) -> pd.Index:

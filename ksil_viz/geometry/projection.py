@@ -13,9 +13,8 @@ from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
 from ksil_core.data.balance import balanced
 from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.cells import spelling
-from ksil_core.data.columns.tidying import tidied
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.features import check_columns
+from ksil_core.data.overrides import check_columns
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.wording import count, percent, quoted
 
@@ -111,14 +110,14 @@ def axis_columns(dataset: Dataset) -> list[Any]:
 def linear_columns(dataset: Dataset) -> list[Any]:
     """Name those that are a direction in the clustered space, with numbers for ticks."""
     readers = dataset.preparation.readers
-    worded = {reader.column for reader in readers if reader.names}
+    worded = {reader.column for reader in readers if reader.names or len(reader.features) > 1}
     return [name for name in axis_columns(dataset) if name not in worded]
 
 
 def has_own_axes(dataset: Dataset) -> bool:
     """Tell whether the features are so few that they are themselves the plane."""
     return len(dataset.features) == 1 or (
-        len(dataset.features) == 2 and not dataset.preparation.has_categories
+        len(dataset.features) == 2 and not dataset.preparation.is_expanded
     )
 
 
@@ -158,7 +157,7 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
 
 def with_column(plane: Projection, at: int, column: pd.Series, clustered: bool) -> Projection:
     """Put any of the table's columns along one axis. A row without a value is not drawn."""
-    column, direction = tidied(column), np.zeros_like(plane.origin)
+    direction = np.zeros_like(plane.origin)
     if column.isna().all():
         raise ValueError(f"Column {quoted(column.name)} has no value to plot.")
     is_worded = isinstance(column.dtype, pd.CategoricalDtype) or column.dropna().isin([0, 1]).all()

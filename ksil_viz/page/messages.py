@@ -212,5 +212,6 @@ class Message(TypedDict):
     to: NotRequired[list[float]]
     rows: NotRequired[list[list[int]]]
     number: NotRequired[int]
-    weight: NotRequired[float]
+    numbers: NotRequired[list[int]]
+    kept: NotRequired[list[str]]
     text: NotRequired[str]

@@ -10,7 +10,9 @@ from ksil_viz.engine.card import Card
 
 FRONTEND = Path(__file__).resolve().parents[1] / "frontend"
 PACKAGE = "ksil-viz/"  # how a module from elsewhere names that folder
-STYLES = "card panels controls plots tables clusters lesson report phone"  # the later one wins
+STYLES = (
+    "card panels controls plots tables columns clusters lesson report phone"  # the later one wins
+)
 IMPORT = re.compile(rf'^((?:import|\}}) [^"\n]*")((?:\.|{PACKAGE})[^"\n]+)(";)$', re.MULTILINE)
 
 

@@ -75,7 +75,9 @@ def hovered(result: Result, rows: Array) -> list[tuple[Any, pd.Series]]:
 
 
 def title_of(result: Result, name: Any) -> str:
-    """Write a column's name, or for a bare matrix its position."""
+    """Write a column's label or its name, or for a bare matrix its position."""
+    if label := dict(dict(result.settings.plan).get(name, ())).get("label"):
+        return label
     is_position = isinstance(name, int) and name not in table_of(result.source)
     return f"feature {name}" if is_position else str(name)
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
 from ksil_core import Dataset
-from ksil_core.data.features import as_names
+from ksil_core.data.overrides import as_names
 from ksil_core.describing.describe import profiled
 from ksil_core.describing.profiles import ALL_ROWS, written
 from ksil_core.wording import told_apart

@@ -72,12 +72,32 @@ OUTLIERS = Setting(
     Control("slider", "Outliers", "Rows in a far group", 0, 8),
     whole(0, 30),
 )
-PREPARATION = (table.FEATURES, table.UNSCALED, table.MISSING_VALUES, table.COLUMN_WEIGHTS)
+PREPARATION = (
+    table.FEATURES,
+    table.UNSCALED,
+    table.MISSING_VALUES,
+    table.COLUMN_WEIGHTS,
+    table.PLAN,
+)
+
+
+def _with_all_numbers(change: Change) -> Values:
+    """A teacher's x from 1 to 24 and their year are measurements, whatever they look like."""
+    asked = table.UNSCALED_TABLE.expand(change)
+    if not change.is_opening or change.asked.get("features") is not None:
+        return asked
+    data = asked["data"]
+    frame = data.source if data.table.is_frame and not data.is_dataset else pd.DataFrame()
+    aside = (*data.unclustered, data.table.identifier)
+    numbers = [name for name in frame.select_dtypes("number") if name not in aside]
+    return asked | ({"features": numbers} if numbers else {})
+
 
 TEACHERS_TABLE = table.UNSCALED_TABLE.but(
     *(replace(each, fixed=True) for each in PREPARATION),
     replace(table.EXCLUDED, doc=""),
     *(SCENARIO, POINTS, IMBALANCE, OVERLAP, OUTLIERS),
+    expand=_with_all_numbers,
     arguments=lambda result: {**table.UNSCALED_TABLE.arguments(result), "excluded": None},
 )
 

@@ -10,10 +10,11 @@ from pandas.api.types import is_scalar
 
 from ksil_core import Dataset, prepare
 from ksil_core.data.dataset import settled
-from ksil_core.data.features import ModelColumns, as_names, check_columns, read_weights
 from ksil_core.data.gaps import MISSING
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.notes import Note, about
+from ksil_core.data.overrides import ModelColumns, as_names, check_columns, read_plan, read_weights
+from ksil_core.data.planning import OPAQUE
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.scaling import SCALES
 from ksil_core.data.sources import (
@@ -39,6 +40,7 @@ from ksil_viz.engine.settings import (
     Setting,
     Settings,
     Values,
+    frozen_plan,
     labelled,
     thawed,
 )
@@ -102,6 +104,13 @@ COLUMN_WEIGHTS = Setting(
         read_weights(settings.data.source, thawed(value)).items()
     ),
     start=Pairs(),
+)
+PLAN = Setting(
+    "plan",
+    doc="A dict by column, as in `prepare`. It is read as the whole plan, with what was inferred.",
+    check=lambda _, value, settings: frozen_plan(read_plan(settings.data.source, thawed(value))),
+    start=Pairs(),
+    completed=lambda result: {name: entry.as_dict() for name, entry in result.plan.items()},
 )
 EXCLUDED = Setting(
     "excluded",
@@ -173,6 +182,7 @@ def _settings_of(dataset: Dataset | None) -> Values:
         "scale": dataset.scaling.method,
         "missing": dataset.missing,
         "column_weights": dataset.column_weights,
+        "plan": dataset.overrides,
         "excluded": dataset.excluded,
     }
 
@@ -187,7 +197,19 @@ def _follow(settings: Settings, change: Change) -> Values:
         is_picked = name == "features" and (settings.scale, settings.features) == settings.picked
         return settings[name] == OPEN[name] or is_picked
 
-    return {"left_open": tuple(filter(is_open, OPEN))}
+    # The last word counts, so a short way to write the plan takes its keys out of it.
+    said = {"features": "role", "column_weights": "weight"}
+    stale = [key for name, key in said.items() if name in change and "plan" not in change]
+    plan = {
+        name: {
+            k: v
+            for k, v in keys
+            if k not in stale
+            or (v in ("id", "weight", "ignore") and name not in (settings.features or ()))
+        }
+        for name, keys in settings.plan
+    }
+    return {"left_open": tuple(filter(is_open, OPEN)), "plan": frozen_plan(plan)}
 
 
 def prepared_rows(settings: Settings) -> Rows:
@@ -200,11 +222,14 @@ def prepared_rows(settings: Settings) -> Rows:
         features = Items(name for name in features if name not in unclustered)
     elif read := settings.model_input:
         features, missing = read.columns, "impute" if read.fill and missing == "auto" else missing
-    weights = Pairs(pair for pair in settings.column_weights if pair[0] not in unclustered)
+    weights, plan = (
+        Pairs(pair for pair in each if pair[0] not in unclustered)
+        for each in (settings.column_weights, settings.plan)
+    )
     is_open, (method, missing) = missing == "auto", settled(data.source, scale, missing)
 
     def made(method: str, missing: str, excluded: RowSet = settings.excluded) -> Rows:
-        return data.table.rows(unclustered, features, method, missing, weights, excluded)
+        return data.table.rows(unclustered, features, method, missing, weights, plan, excluded)
 
     if is_open and missing == "drop" and settings.labelled:
         needed = (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)
@@ -263,7 +288,8 @@ def principal_plane(rows: Rows, space: Dataset) -> Projection:
 def _notes(result: Result) -> list[Note]:
     data = result.settings.data
     reserved = list(data.reserved) if data.table.is_frame else []
-    said = [note for note in result.dataset.record if note.kind != "unrelated"]  # a finding does
+    # A finding and the card's own question say the others.
+    said = [note for note in result.dataset.record if note.kind not in ("unrelated", "question")]
     return [*about("reserved", reserved, "Kept out of the features: {}."), *said]
 
 
@@ -278,8 +304,22 @@ def column_in_code(name: Any, data: GivenTable) -> str:
     return f"{holder}[{codegen.column(name, data.source)}]"
 
 
-def _weights(pairs: Any, source: Any) -> str:
-    return codegen.literal({codegen.column(name, source): weight for name, weight in pairs})
+def _by_column(pairs: Any, source: Any) -> str:
+    return codegen.literal({codegen.column(name, source): value for name, value in pairs})
+
+
+def _plan_in_code(result: Result, with_unused: bool) -> str | None:
+    """Write the overrides that ``features`` does not say. A page gets a reader's words only."""
+    readers = {reader.column: reader for reader in result.dataset.preparation.readers}
+    plan, is_page = {}, result.settings.exported
+    for name, keys in thawed(result.settings.plan).items():
+        if name in readers and is_page and "missing" in keys:
+            keys["missing"] = list(readers[name].missing)
+        if name in readers:
+            keys.pop("role", None)
+        if keys and (name in readers or (with_unused and not is_page)):
+            plan[name] = keys
+    return _by_column(plan.items(), result.source) if plan else None
 
 
 def prepare_code(result: Result) -> Code:
@@ -291,7 +331,7 @@ def prepare_code(result: Result) -> Code:
         arguments = [f"with_about({arguments[0]}, about)[0]"]
     if data.table.is_frame or dataset.columns != data.table.columns:
         features = codegen.columns(dataset.columns, source)
-        if any(note.kind == "opaque" for note in dataset.record):  # the model reads them
+        if any(entry.reason == OPAQUE for entry in dataset.preparation.plan.values()):
             yield codegen.import_of(ModelColumns)
             features = f"ModelColumns({features})"
         arguments.append(f"features={features}")
@@ -299,7 +339,9 @@ def prepare_code(result: Result) -> Code:
     if dataset.missing != settled(source, scale, "auto")[1]:
         arguments.append(f"missing={dataset.missing!r}")
     if given := [(n, w) for n, w in dataset.column_weights.items() if n in dataset.columns]:
-        arguments.append(f"column_weights={_weights(given, source)}")
+        arguments.append(f"column_weights={_by_column(given, source)}")
+    if plan := _plan_in_code(result, with_unused=False):
+        arguments.append(f"plan={plan}")
     if excluded := result.settings.excluded:
         arguments.append(f"excluded={rows_in_code(excluded, result.settings)}")
     yield codegen.import_of(prepare)
@@ -315,14 +357,15 @@ def _arguments(result: Result) -> Arguments:
     is_known = is_open and (
         getattr(settings.model_input, "columns", None) or not data.table.is_frame
     )
-    picks = is_known and len(weights) == len(settings.column_weights)
+    picks = is_known and len(weights) == len(settings.column_weights) and not settings.plan
     features = None if picks else codegen.columns(settings.features or used, source)
     excluded = settings.excluded or data.excluded
     return {
         "data": NAMED_DATA if data.takes_names and not picks else "data",
         "features": "features" if data.takes_names and picks else features,
         **{n: None if n in settings.left_open else repr(settings[n]) for n in ("scale", "missing")},
-        "column_weights": _weights(weights, source) if weights else None,
+        "column_weights": _by_column(weights, source) if weights else None,
+        "plan": _plan_in_code(result, with_unused=True),
         "excluded": rows_in_code(settings.excluded, settings) if excluded else None,
         "hover": None if settings.hover is None else codegen.columns(settings.hover, source),
         "about": "about" if data.takes_about else None,
@@ -331,7 +374,7 @@ def _arguments(result: Result) -> Arguments:
 
 TABLE = Source(
     settings=(
-        *(DATA, FEATURES, SCALE, MISSING_VALUES, COLUMN_WEIGHTS, EXCLUDED, HOVER),
+        *(DATA, FEATURES, SCALE, MISSING_VALUES, COLUMN_WEIGHTS, PLAN, EXCLUDED, HOVER),
         *(LEFT_OPEN, PICKED, BEFORE_TEXTS, MODEL_INPUT, LABELLED),
     ),
     expand=_read,

@@ -39,3 +39,13 @@ class FinalMirror(Mirror):
         if obj.comm is not None:  # a widget has none until it is made, and once it is closed
             _ = obj.result
         return super().get(obj, cls)
+
+
+class CompletedMirror(Mirror):
+    """A trait that holds only what the user said, and is read with all that was inferred."""
+
+    def get(self, obj: Any, cls: Any = None) -> Any:
+        """Return the whole value."""
+        if obj.comm is None:
+            return super().get(obj, cls)
+        return obj.card.settings[self.name].completed(obj.result)

@@ -1,71 +1,182 @@
-"""Columns of numbers, and of yes and no."""
+"""Columns of numbers, whether stored as such or as text."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from pandas.api import types
 
-from ksil_core.arrays import NO_ROWS, Array
-from ksil_core.data.columns.cells import Cells
-from ksil_core.data.columns.codes import without
-from ksil_core.data.columns.reader import Reader
+from ksil_core.arrays import NO_ROWS, Array, Matrix
+from ksil_core.data.columns.cells import (
+    MOSTLY,
+    TOP_RATING,
+    Cells,
+    as_codes,
+    is_code,
+    is_no_answer,
+    is_rating,
+)
+from ksil_core.data.columns.reader import Reader, SqlCell
+from ksil_core.data.figures import Unit
+from ksil_core.data.plan import Entry, Keys
+from ksil_core.wording import quoted
 
 TRUTHS = {"true": 1.0, "false": 0.0}
-ANSWERS = {
-    **dict.fromkeys(["1", "true", "t", "yes", "y", "checked", "selected"], 1.0),
-    **dict.fromkeys(["0", "false", "f", "no", "n", "unchecked", "not selected"], 0.0),
-}
+# Numbers that only their author can read for certain: 1,5 and 1,200 and $3 and 12% and (4).
+SIGNS = "$€£¥₹%"
+_DIGITS = r"(?:\d{1,3}(?:[,.'’\s]\d{2})*(?:[,.'’\s]\d{3})+(?:[.,]\d+)?|\d*[.,]?\d+)"
+_UNIT = rf"(?:[{SIGNS}]|USD|EUR|GBP)?"
+DRESSED = re.compile(rf"[-+−–(']?\s*{_UNIT}\s*[-+−]?{_DIGITS}(?:[eE][-+]?\d+)?\s*{_UNIT}[-)]?")
+CODE = re.compile(r"[A-Za-z]{1,3}[- ]?\d[\w -]*")  # as the postcode EC2 5NT and the invoice C536379
+TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum)\b.*")
+HOW_TO_READ = (
+    "Say how to read it, with decimal= or thousands= in pandas.read_csv, or give its kind, its "
+    "missing values or another role in plan=."
+)
+HEADING_ROWS = 2  # below the header, as a survey tool writes its questions
+NAMED_YEAR = re.compile(r"(?<!per )\b(year|yr|fy|yob|cohort|vintage)\b|[a-z]year$|^year(?!s|ly)")
+YEARS = (1800, 2100)
 
 
 @dataclass(frozen=True)
 class Number(Reader):
-    """Measurements, as numbers or as text. ``codes`` are the numbers that mean no answer."""
+    """Measurements."""
 
     kind = "number"
     holds = "numbers"
     remedy = "Say how to read it, with decimal=, thousands= or na_values= in pandas.read_csv."
 
-    codes: tuple[float, ...] = ()
+    @classmethod
+    def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
+        """Take text too if it is mostly numbers, and say what is wrong with the rest."""
+        if cells.is_numeric or asked is not None:
+            words = () if cells.is_numeric else cells.spellings(cells.unanswered)
+            return Entry(cls.kind, missing=words, reason="It holds numbers.")
+        if not cells.is_words or cells.is_categorical or not has_numbers(cells):
+            return None
+        is_word = np.isnan(cls(None).parse(cells))
+        odd = is_word.copy()
+        odd[is_word] = [not is_no_answer(word) for word in cells.words[is_word]]
+        entry = Entry(
+            cls.kind, missing=cells.spellings(is_word), reason="It holds numbers as text."
+        )
+        if not odd.any():
+            return entry
+        dressed, example = odd & cells.matching(DRESSED), cells.words[odd].iloc[0]
+        share = cells.counts[~is_word | dressed].sum() / cells.counts[~is_word | odd].sum()
+        is_heading = not cells.by_row(odd, False)[HEADING_ROWS:].any() and share < 1
+        is_closed = np.count_nonzero(~is_word) <= min(TOP_RATING + 1, cells.counts.sum() / 2)
+        if share < 0.5:
+            return None
+        if is_closed and not (dressed.any() or is_heading or TOTAL.match(example)):
+            return entry if cells.are_write_ins(odd) else None
+        is_key = cells.matching(CODE)[odd].all() and cells.is_whole
+        return Entry(
+            cls.kind,
+            cause="identifier" if is_key else "" if share >= MOSTLY else "unread",
+            problem=f"Column {quoted(cells.name)} looks like numbers but holds {quoted(example)}. "
+            + _remedy(example, is_heading),
+        )
 
-    def read(self, column: pd.Series) -> tuple[Array, Array]:
+    def learn(self, cells: Cells, entry: Entry) -> Self:
+        """Keep the codes as numbers, however they were written."""
+        return replace(self, missing=tuple([*as_codes([each]), each][0] for each in self.missing))
+
+    def read(self, cells: Cells) -> tuple[Array, Array]:
         """Take a numeric column as it stands."""
-        column = column.infer_objects() if column.dtype == object else column
-        if not types.is_numeric_dtype(column) or types.is_complex_dtype(column):
-            values, unread = super().read(column)
-            return self.without_codes(values), unread
-        dtype = np.float32 if column.dtype == np.float32 else np.float64
-        return self.without_codes(column.to_numpy(dtype, na_value=np.nan)), NO_ROWS
+        is_plain = cells.is_numeric and self.takes_floats
+        values, unread = (cells.numbers, NO_ROWS) if is_plain else super().read(cells)
+        return self.without_codes(values), unread
+
+    @property
+    def takes_floats(self) -> bool:
+        """It does."""
+        return True
+
+    def without_codes(self, values: Array) -> Array:
+        """Put NaN for the numbers that stand for no answer."""
+        codes = [each for each in self.missing if not isinstance(each, str)]
+        return np.where(is_code(values, codes), np.nan, values) if codes else values
 
     def parse(self, cells: Cells) -> Array:
         """Read plain numbers, and true and false."""
-        numbers = pd.to_numeric(cells.words.str.replace("−", "-"), errors="coerce")
-        values = numbers.to_numpy(float, copy=True)
-        rest = np.isnan(values)
+        values, rest = cells.word_numbers.copy(), np.isnan(cells.word_numbers)
         values[rest] = [TRUTHS.get(word.lower(), np.nan) for word in cells.words[rest]]
         return values
 
-    def without_codes(self, values: Array) -> Array:
-        """Make gaps of the codes."""
-        return without(values, self.codes)
+    def sql(self, cell: SqlCell) -> str:
+        """Write the same."""
+        return cell.number(TRUTHS)
+
+    def fill(self, known: Array) -> Array:
+        """Return the median or, where that would be one of a few steps, the mean."""
+        ordered = np.sort(known)  # quicker than `np.median`
+        middle = ordered[(len(known) - 1) // 2 : len(known) // 2 + 1]
+        has_steps = is_rating(ordered) or np.count_nonzero(ordered[1:] != ordered[:-1]) == 1
+        return np.array([ordered.mean(dtype=np.float64) if has_steps else middle.mean()])
 
 
 @dataclass(frozen=True)
-class Flag(Number):
-    """Yes and no, however they are written, as 1 and 0."""
+class Year(Number):
+    """Numbers that are times, and are written without a comma."""
 
-    kind = "flag"
-    holds = "yes or no"
-    remedy = "Write Yes and No, or 1 and 0."
+    kind = "year"
+    is_time = True
+
+    @classmethod
+    def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
+        """Go by the name and the values together."""
+        if asked is None and not (NAMED_YEAR.search(cells.name_words) and is_within(cells, YEARS)):
+            return None
+        found = Number.guess(cells, asked)
+        return found and replace(found, kind=cls.kind, cause="year", reason="It holds years.")
+
+    def amounts(self, values: Array) -> tuple[Array, Unit]:
+        """Return the years."""
+        return values, Unit("year")
+
+
+@dataclass(frozen=True)
+class Coordinates(Reader):
+    """All the coordinates that an AnnData holds under one name. They need no reading."""
+
+    kind = "space"
+
+    width: int = 0
 
     @property
-    def names(self) -> Mapping[float, str]:
-        """The two answers."""
-        return {0: "No", 1: "Yes"}
+    def features(self) -> list[Any]:
+        """A name for each coordinate."""
+        return [f"{self.column} {at + 1}" for at in range(self.width)]
 
-    def parse(self, cells: Cells) -> Array:
-        """Read the usual words for yes and no, and numbers."""
-        answers = cells.folded.map(ANSWERS).to_numpy(float)
-        values = np.where(np.isnan(answers), super().parse(cells), answers)
-        return np.where(cells.words.isin(self.gaps), np.nan, values)
+
+def without_codes(X: Matrix, readers: tuple[Reader, ...]) -> Matrix:
+    """Put NaN for each column's codes in a matrix of plain numbers."""
+    coded = {
+        at: each for at, each in enumerate(readers) if each.missing and isinstance(each, Number)
+    }
+    X = X.copy() if coded else X
+    for at, reader in coded.items():
+        X[:, at] = reader.without_codes(X[:, at])
+    return X
+
+
+def has_numbers(cells: Cells) -> bool:
+    """Tell whether any of the first words begins as a number does."""
+    return bool(cells.words.iloc[:2000].str.match(r"\W*(?:[A-Z]{3}\s*)?\d").any())
+
+
+def is_within(cells: Cells, span: tuple[float, float]) -> bool:
+    """A few placeholders, such as a year of 0 or 9999, do not change what a column is."""
+    values, rows = cells.tally
+    return bool(rows[(values >= span[0]) & (values <= span[1])].sum() > 0.9 * rows.sum())
+
+
+def _remedy(odd: str, is_heading: bool) -> str:
+    if TOTAL.match(odd):
+        return "Drop the row of totals first."
+    if is_heading:
+        return "If the first rows are more headings, read the file again with skiprows=."
+    if signs := "".join(sign for sign in SIGNS if sign in odd):  # no reader takes these off
+        return f"Take the sign off with .str.strip({signs!r}), and remove any thousands separators."
+    return HOW_TO_READ

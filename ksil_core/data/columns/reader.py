@@ -1,64 +1,143 @@
-"""What every kind of column can do."""
+"""What every kind of column does. ``docs/architecture.md`` says how to add one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
-import pandas as pd
 
 from ksil_core.arrays import NO_ROWS, Array
-from ksil_core.data.columns.cells import PLACEHOLDER, Cells, fold, is_no_answer
+from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.columns.cells import PLACEHOLDER, Cells, fold, is_no_answer, spelling
+from ksil_core.data.figures import Unit
+from ksil_core.data.plan import Entry, Keys
+from ksil_core.data.scaling import scale_of
 from ksil_core.wording import quoted
+
+
+class Line(NamedTuple):
+    """What one line of a profile is about."""
+
+    column: Any
+    level: str | None = None  # the answer whose share it gives
+    is_share: bool = False
+    scale: tuple[tuple[float, str], ...] = ()  # the lowest and the highest step of a worded one
+    unit: str = ""  # if it is not the column's own
+
+    @property
+    def name(self) -> Any:
+        """Its entry in the index."""
+        if self.unit:
+            return f"{self.column} ({self.unit})"
+        return self.column if self.level is None else f"{self.column} = {self.level}"
+
+
+class SqlCell(Protocol):
+    """Writes the SQL that reads one cell. The reader itself is asked what each word means."""
+
+    def number(self, words: Iterable[str] = ()) -> str:
+        """Read a number, or one of some words."""
+
+    def level(self, words: Iterable[str], synonyms: Mapping[str, float] | None = None) -> str:
+        """Read one of some words, or a synonym in its plain form."""
+
+    def days(self, since: Any) -> str:
+        """Read a date or a duration, as the days from a Timestamp or a Timedelta."""
+
+    def parsed(self, words: Iterable[str], *steps: str) -> str:
+        """Take the folded word through expressions of ``{0}`` to a number, or else to NULL."""
+
+    def text(self, value: str) -> str:
+        """Quote text for such an expression."""
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Turns a column into one number a row, with NaN for a gap, and those into features."""
+    """Turns a column into one number a row, with NaN where it is missing, and those into features.
+
+    Its fields are what the fit learnt, and they are its part of a saved file.
+    """
 
     kind: ClassVar[str]
+    keys: ClassVar[tuple[str, ...]] = ()  # those of the plan that only some kinds have
     holds: ClassVar[str] = ""
     remedy: ClassVar[str] = ""
+    is_nominal: ClassVar[bool] = False  # its numbers only tell its `names` apart
+    is_ordered: ClassVar[bool] = True  # a range of its numbers means something
+    is_time: ClassVar[bool] = False  # more is later, and a mean says little
+    bounds: ClassVar[tuple[float, float] | None] = None
 
     column: Any
-    gaps: tuple[str, ...] = ()  # the words that stood for no answer in the fit
-    literal: bool = False  # words count as spelled, and no refusal is a gap, as in format 1
+    missing: tuple[str | float, ...] = ()
+    write_ins: bool = False  # whether any unknown word is missing, as the fit's private ones were
+    literal: bool = False  # it reads words as an earlier version of the file did
+
+    @classmethod
+    def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
+        """For `infer` alone: give an entry if the column is of this kind, or is ``asked`` to be."""
+        return None
+
+    @classmethod
+    def fit(cls, cells: Cells, entry: Entry) -> Self:
+        """Learn to read a column as its entry says."""
+        words = [each for each in entry.missing if isinstance(each, str)]
+        found = cells.levels(cells.among(words)) if words and cells.is_words else []
+        private = {fold(level.word) for level in found if not level.is_shared}
+        missing = tuple(each for each in entry.missing if fold(spelling(each)) not in private)
+        write_ins = not all(map(is_no_answer, private))
+        return cls(cells.name, missing, write_ins).learn(cells, entry)
+
+    def learn(self, cells: Cells, entry: Entry) -> Self:
+        """Return a copy with the fields of its own kind."""
+        return self
 
     @property
-    def features(self) -> list[Any]:
-        """The names of the columns that it makes."""
-        return [self.column]
+    def is_sound(self) -> bool:
+        """Whether its fields agree, as those from a damaged file may not."""
+        return True
 
-    @property
-    def names(self) -> Mapping[float, str]:
-        """The word that each number stands for, if the column holds words."""
-        return {}
+    # From cells to numbers
 
-    def read(self, column: pd.Series) -> tuple[Array, Array]:
-        """Return the numbers, and the positions of the values that are neither read nor gaps."""
-        return self.read_cells(Cells.of(column))
-
-    def read_cells(self, cells: Cells) -> tuple[Array, Array]:
-        """Do the same for a column as text."""
-        values = self.parse(cells)
-        unread = np.isnan(values)
-        unread[unread] = [not self.is_gap(word) for word in cells.words[unread]]
+    def read(self, cells: Cells) -> tuple[Array, Array]:
+        """Return the numbers, and the rows whose values are neither read nor missing."""
+        is_missing = cells.among(self.missing) if self.missing else np.False_
+        values = np.where(is_missing, np.nan, self.parse(cells))
+        unknown = np.flatnonzero(np.isnan(values) & ~is_missing)
+        words = cells.words.to_numpy()[unknown]
+        blank = np.nan if "" in self.missing else self.blank
+        values[unknown] = [
+            blank if not word else np.nan if self.is_missing(word) else self.other for word in words
+        ]
+        unread = np.isinf(values) & np.isin(np.arange(len(values)), unknown)
         rows = np.flatnonzero(cells.by_row(unread, False)) if unread.any() else NO_ROWS
-        return cells.by_row(values, np.nan), rows
+        return cells.by_row(np.where(unread, np.nan, values), blank), rows
+
+    @property
+    def takes_floats(self) -> bool:
+        """Whether a number is read as it stands, unless it is among ``missing``."""
+        return False
 
     def parse(self, cells: Cells) -> Array:
-        """Return each word's number, or NaN."""
+        """Return the number of each of ``cells.words``, or NaN for one that it does not know."""
         raise NotImplementedError
 
-    def is_gap(self, word: str) -> bool:
-        """Tell whether a word that has no number stands for no answer."""
-        if self.literal:
-            return bool(PLACEHOLDER.fullmatch(word))
-        return is_no_answer(word) or fold(word) in map(fold, self.gaps)
+    def is_missing(self, word: str) -> bool:
+        """Tell whether an unknown word is a usual way to give no answer."""
+        return bool(PLACEHOLDER.fullmatch(word)) if self.literal else is_no_answer(word)
 
-    def expand(self, values: Array) -> Array:
-        """Turn the numbers into a matrix of features."""
-        return values[:, None]
+    @property
+    def blank(self) -> float:
+        """The number of an empty cell."""
+        return np.nan
+
+    @property
+    def other(self) -> float:
+        """The number of any other unknown word. Infinity means that it cannot be read."""
+        return np.nan if self.write_ins else np.inf
+
+    def sql(self, cell: SqlCell) -> str:
+        """Write what `read` does."""
+        raise NotImplementedError
 
     def refusal(self, value: Any) -> str:
         """Say why a value cannot be read, and what to do."""
@@ -67,16 +146,70 @@ class Reader:
             f"{self.remedy}"
         )
 
-
-@dataclass(frozen=True)
-class Coordinates(Reader):
-    """All the coordinates that an AnnData holds under one name. They need no reading."""
-
-    kind = "space"
-
-    width: int = 0
+    # From numbers to features, and back
 
     @property
     def features(self) -> list[Any]:
-        """The names of the columns that it makes."""
-        return [f"{self.column} {at + 1}" for at in range(self.width)]
+        """The names of the features that it makes."""
+        return [self.column]
+
+    def expand(self, values: Array) -> Array:
+        """Return a column for each feature, with NaN in all of them where the value is missing."""
+        return values[:, None]
+
+    def sql_features(self, value: str) -> list[str]:
+        """Write what `expand` does to a known value."""
+        return [value]
+
+    def fill(self, known: Array) -> Array:
+        """Return the features of a missing value. Sorted values sum alike in any order of rows."""
+        return self.expand(np.sort(known)).mean(axis=0, dtype=np.float64)
+
+    def scales(self, known: Array, method: str) -> list[ColumnScale]:
+        """Work out each feature's scaling."""
+        return [scale_of(each, method) for each in self.expand(known).T]
+
+    def restore(self, features: Array) -> Any:
+        """Say what some unscaled rows of features, such as centres, come to in this column."""
+        return features[:, 0]
+
+    # For the profile, the traits and the checks of new rows
+
+    @property
+    def parts(self) -> Sequence["Reader"]:
+        """What is said about it: itself, or simpler columns that stand for it."""
+        return (self,)
+
+    def split(self, values: Array) -> Sequence[Array]:
+        """Return the numbers of each of its `parts`."""
+        return (values,)
+
+    @property
+    def names(self) -> Mapping[float, str]:
+        """The word that each number stands for, if the column holds words."""
+        return {}
+
+    @property
+    def line(self) -> Line:
+        """What its mean is of."""
+        return Line(self.column)
+
+    @property
+    def verb(self) -> str:
+        """What joins the column to the level of its `line`, if a trait is to speak of that."""
+        return ""
+
+    @property
+    def summary(self) -> str:
+        """How it is read, in a few words that follow "Read ... as", or nothing if as it stands."""
+        return ""
+
+    def amounts(self, values: Array) -> tuple[Array, Unit]:
+        """Return the values as a sentence would give them."""
+        return values, Unit()
+
+    def write(self, value: float) -> str:
+        """Write one value as the user would know it."""
+        if value in self.names:
+            return self.names[value]
+        return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"

@@ -1,139 +1,185 @@
-"""The worded scales of English questionnaires."""
+"""Columns whose answers are steps in an order: worded scales and bands."""
 
-import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
-from ksil_core.data.columns.cells import fold
+from ksil_core.arrays import Array
+from ksil_core.data.columns import bands
+from ksil_core.data.columns.cells import Cells, Level, is_no_level, spelling
+from ksil_core.data.columns.reader import Line, Reader, SqlCell
+from ksil_core.data.columns.wordings import number_and_words, plain_step, scale_with, synonyms
+from ksil_core.data.labels import natural
+from ksil_core.data.plan import Entry, Keys, Question
+from ksil_core.wording import listing, quoted
 
-Scale = list[list[str]]  # the steps from low to high, each with the ways to say it, usual first
-MIDDLE = ["neutral", "neither", "undecided"]
-STRONG = ["extremely/completely/totally/definitely", "very/strongly/highly"]
-STRONG_VERB = ["completely/totally/definitely", "strongly/very much/very"]
-MILDER = ["mostly", "", "moderately/fairly/quite", "somewhat/tend to/partly", "slightly/a little"]
-# As in "1 - Strongly disagree", "2" and "Agree (4)".
-NUMBERED = re.compile(
-    r"\(?(?P<first>\d{1,2})\)?(?: (?P<after>.*))?|(?P<before>.*) \((?P<last>\d)\)"
-)
-
-
-def _two_sided(high: str, *lows: str, strong: Sequence[str] = STRONG) -> Scale:
-    def side(words: Sequence[str]) -> Scale:
-        return [
-            [
-                phrase.strip()
-                for word in words
-                for adverb in adverbs.split("/")
-                for phrase in (f"{adverb} {word}", f"{word} {adverb}")
-            ]
-            for adverbs in [*strong, *MILDER]
-        ]
-
-    pairs = [pair for low in lows for pair in ((high, low), (low, high))]
-    neither = [f"neither {one} {link} {other}" for one, other in pairs for link in ("nor", "or")]
-    return [*side([*lows, f"not {high}"]), [*MIDDLE, *neither], *side([high])[::-1]]
+LEAST_STEPS = 3  # two lie the same way in any order
 
 
-def _one_sided(word: str) -> Scale:
-    steps = "not at all, not, not very/not too/not so, slightly/a little, somewhat"
-    rest = "moderately/fairly, , quite, very, extremely/completely"
-    return [[f"{how} {word}".strip() for how in step] for step in _steps(f"{steps}, {rest}")]
+@dataclass(frozen=True)
+class Scale(Reader):
+    """Steps as their ``ranks``. The steps that only new rows may have lie between whole ones."""
+
+    kind = "scale"
+    keys = ("order",)
+    holds = "the steps of its scale"
+    remedy = "Write it as a step, or put it in the column's order or missing in plan=."
+
+    levels: tuple[str, ...] = ()
+    ranks: tuple[float, ...] = ()
+
+    @classmethod
+    def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
+        """Take an order from the words only if it has a place for all that people chose."""
+        if asked is None and not cells.is_closed:
+            return None
+        levels, skipped = cells.levels(~cells.unanswered), cells.unanswered
+        order, reason = _order_of(cells, levels)
+        if asked is not None:
+            chosen = [level.word for level in levels if level.is_shared or not cells.is_words]
+            others = sorted(set(chosen) - set(order), key=natural)
+            order = list(map(spelling, asked.get("order") or [*order, *others]))
+        elif not order:
+            return None
+        is_step = ~np.isnan(cls(None).learn(cells, Entry(cls.kind, order=(*order,))).parse(cells))
+        if asked is None:
+            skipped = skipped | _off_scale(cells, order)
+        unknown = ~is_step & ~skipped
+        is_whole = cells.are_write_ins(unknown) or not unknown.any()
+        missing = cells.spellings(~is_step if is_whole else skipped & ~is_step)
+        if is_whole or asked is not None:
+            return Entry(cls.kind, missing=missing, order=tuple(order), reason=reason)
+        return None
+
+    def learn(self, cells: Cells, entry: Entry) -> Self:
+        """Rank the steps by their own numbers if they have them, and otherwise from 1."""
+        order = tuple(dict.fromkeys(map(spelling, entry.order or ())))
+        numbers = [number_and_words(word)[0] for word in order]
+        own = [float(each) for each in numbers if each is not None]
+        if len(own) == len(order) and _rise(own) and not bands.in_order(order):
+            return replace(self, levels=order, ranks=tuple(own))
+        ranks = {word: float(at) for at, word in enumerate(order, 1)}
+        scale, steps = scale_with(order)
+        if len(steps) == len(order) >= LEAST_STEPS and _rise(seen := list(steps.values())):
+            places = np.interp(range(len(scale)), [-1, *seen, len(scale)], range(len(seen) + 2))
+            unseen = (at for at in range(len(scale)) if at not in seen)
+            ranks |= {scale[at][0]: round(float(places[at]), 3) for at in unseen}
+        return replace(self, levels=tuple(ranks), ranks=tuple(ranks.values()))
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether each level has one rank."""
+        return 0 < len(set(self.levels)) == len(self.levels) == len(self.ranks) and bool(self.names)
+
+    @cached_property
+    def _synonyms(self) -> dict[str, float]:
+        return synonyms(dict(zip(self.levels, self.ranks, strict=True)))
+
+    def parse(self, cells: Cells) -> Array:
+        """Return each word's rank."""
+        exact = dict(zip(self.levels, self.ranks, strict=True))
+        ranks = (exact.get(word) or self._loosely(word) for word in cells.words)
+        return np.fromiter(ranks, float, len(cells.words))
+
+    def _loosely(self, word: str) -> float:
+        return self._synonyms.get(plain_step(word), np.nan)
+
+    def sql(self, cell: SqlCell) -> str:
+        """Write the same."""
+        return cell.level(self.levels, self._synonyms)
+
+    @cached_property
+    def names(self) -> Mapping[float, str]:
+        """The steps of its order. Of the levels with one rank, the first names it."""
+        first = dict(zip(self.ranks[::-1], self.levels[::-1], strict=True))
+        return {rank: first[rank] for rank in sorted(first) if rank % 1 == 0}
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        """The steps from low to high."""
+        return tuple(self.names.values())
+
+    @property
+    def line(self) -> Line:
+        """The mean rank."""
+        steps = list(self.names.items())
+        return Line(self.column, scale=(steps[0], steps[-1]))
+
+    @property
+    def summary(self) -> str:
+        """Its two ends."""
+        return f"ranks, from {quoted(self.order[0])} up to {quoted(self.order[-1])}"
 
 
-def _steps(text: str) -> Scale:
-    return [step.split("/") for step in text.split(", ")]
+def doubt_about(cells: Cells) -> Question | None:
+    """Ask about a category that would be a scale but for one or two of its answers."""
+    levels = cells.levels(~cells.unanswered) if cells.is_closed else []
+    order = _order_of(cells, levels)[0]
+    unknown = [level.word for level in levels if level.is_shared and level.word not in order]
+    if not order or not 0 < len(unknown) <= 2:
+        return None
+    words = listing(list(map(quoted, unknown)))
+    return Question(
+        f"The place of {words} on the scale of {{}} is not known, so it is read as a category.",
+        f"Read {words} as no answer",
+        (("kind", Scale.kind), ("missing", (*cells.spellings(cells.unanswered), *unknown))),
+    )
 
 
-SCALES: list[Scale] = [
-    _two_sided("agree", "disagree", strong=STRONG_VERB),
-    _two_sided("satisfied", "dissatisfied", "unsatisfied"),
-    _two_sided("likely", "unlikely"),
-    _two_sided("important", "unimportant"),
-    _two_sided("happy", "unhappy"),
-    _two_sided("easy", "difficult", "hard"),
-    _two_sided("support", "oppose", strong=STRONG_VERB),
-    *map(_one_sided, ["satisfied", "likely", "important", "interested", "confident", "concerned"]),
-    _steps(
-        "never/none of the time, almost never/hardly ever/very rarely, rarely/seldom, "
-        "occasionally, sometimes/some of the time, about half the time/half the time, "
-        "fairly often, often/frequently, very often/very frequently, usually/most of the time, "
-        "almost always/nearly always, always/all the time/all of the time"
-    ),
-    _steps(
-        "never, rarely/less often, yearly/annually/once a year, a few times a year/quarterly, "
-        "less than once a month/less than monthly, monthly/once a month, "
-        "a few times a month/several times a month, weekly/once a week, "
-        "a few times a week/several times a week, daily/every day/once a day, several times a day"
-    ),
-    _steps(
-        "not at all, a little/slightly, somewhat, moderately, quite a bit, a lot/very much/very, "
-        "extremely/a great deal"
-    ),
-    _steps(
-        "terrible, very poor/very bad, poor/bad, below average, fair, average/neutral/ok/okay, "
-        "above average, good, very good, excellent"
-    ),
-    _steps("not at all, several days, more than half the days, nearly every day"),
-    _steps("none/none at all, a little, some, a moderate amount, a lot, a great deal"),
-    _steps("none, minimal, mild, moderate, severe, very severe"),
-    _steps(
-        "definitely not, probably not, might or might not/maybe/possibly, probably yes/probably, "
-        "definitely yes/definitely"
-    ),
-    _steps(
-        "much worse, worse, somewhat worse, slightly worse/a little worse, "
-        "about the same/the same, slightly better/a little better, somewhat better, better, "
-        "much better"
-    ),
-    _steps(
-        "far below average, below average, somewhat below average, average, "
-        "somewhat above average, above average, far above average"
-    ),
-    _steps("very low, low, medium/mid/middle/moderate/average, high, very high"),
-]
-STEPS = [{word: at for at, words in enumerate(scale) for word in words} for scale in SCALES]
+def _rise(values: Sequence[float]) -> bool:
+    return all(first < second for first, second in pairwise(values))
 
 
-def plain_step(word: str) -> str:
-    """Return the form in which "Strongly_Agree" and "strongly agree." are equal."""
-    return fold(re.sub(r"(?<=\D)[-_–,.]|[-_–.=:](?=\D|$)", " ", word)) or word
+def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
+    """Put in order those of the levels whose place is known, and say how."""
+    words = [level.word for level in levels]
+    chosen = [level.word for level in levels if level.is_shared]
+    is_ordered = cells.is_categorical and cells.column.cat.ordered
+    own = cells.column.cat.categories if is_ordered else None
+    declared = [] if own is None else list(dict.fromkeys(map(spelling, own.tolist())))
+    declared = [word for word in declared if word in words or not is_no_level(word)]
+    # The alphabet's order is what pandas gives to all that it finds, write-ins too.
+    if own is None or (own.is_monotonic_increasing and own.inferred_type == "string"):
+        found = bands.in_order(words, adjoining=True) or bands.in_order(chosen) or []
+        if len(found) >= LEAST_STEPS:
+            return found, "Its answers are bands of numbers."
+        if found := _worded(words, chosen):
+            return found, "Its answers are the steps of a usual scale."
+        declared = [word for word in declared if word in chosen or word.isalpha()]
+    return declared, "Its type gives its order." * bool(declared)
 
 
-def ranks_of(words: Sequence[str]) -> dict[str, float]:
-    """Rank those of the words that are on the scale that has most of them, from 1.
-
-    The scale's other steps follow, with ranks between those, since new rows may have them.
-    """
-    at = _scale_of(words)
-    steps = {word: STEPS[at][text] for word in words if (text := _parts(word)[1]) in STEPS[at]}
-    seen = sorted(set(steps.values()))
-    numbers = {word: float(number) for word in words if (number := _parts(word)[0])}
-    if len(seen) > 1 and set(steps) <= set(numbers):  # between the ends may be bare numbers
-        return numbers
-    if len(seen) < 3:  # two levels lie the same way in any order
-        return {}
-    scale = SCALES[at]
-    places = np.interp(range(len(scale)), [-1, *seen, len(scale)], range(len(seen) + 2)).round(3)
-    unseen = {ways[0]: step for step, ways in enumerate(scale) if step not in seen}
-    return {word: float(places[step]) for word, step in (steps | unseen).items()}
+def _worded(words: list[str], chosen: list[str]) -> list[str]:
+    steps = scale_with(tuple(sorted(words)))[1]
+    numbers = {word: number for word in words if (number := number_and_words(word)[0]) is not None}
+    if len(set(steps.values())) > 1 and set(steps) <= set(numbers):  # as "1 - Never", "2", ...
+        inner = (word for word in numbers if word in (*steps, *chosen) or word.isdigit())
+        order = sorted(inner, key=numbers.__getitem__)
+        return [word for word in order if word not in _beyond_ends(order)]
+    first = {steps[word]: word for word in reversed(words) if word in steps}  # of its synonyms
+    return [first[step] for step in sorted(first)] if len(first) >= LEAST_STEPS else []
 
 
-def synonyms(ranks: Mapping[str, float]) -> dict[str, float]:
-    """Return the ranks of every way to say these steps, in its plain form."""
-    at = _scale_of(list(ranks))
-    steps = ((STEPS[at].get(_parts(word)[1]), rank) for word, rank in ranks.items())
-    found = {way: rank for step, rank in steps if step is not None for way in SCALES[at][step]}
-    return found | {plain_step(word): rank for word, rank in ranks.items()}
+def _beyond_ends(order: list[str]) -> list[str]:
+    """Find such as "6 - Not relevant", which follows a step that nothing can be beyond."""
+    scale, steps = scale_with(tuple(sorted(order)))
+    known, beyond = [at for at, word in enumerate(order) if word in steps], []
+    for at, outer in ((known[0], order[: known[0]]), (known[-1], order[known[-1] + 1 :])):
+        is_end = min(steps[order[at]], len(scale) - 1 - steps[order[at]]) <= 1
+        own = number_and_words(order[at])[0] or 0
+        jumps = (abs((number_and_words(word)[0] or 0) - own) > len(outer) for word in outer)
+        beyond += [word for word, is_far in zip(outer, jumps, strict=True) if is_end or is_far]
+    return beyond
 
 
-def _parts(word: str) -> tuple[str, str]:
-    """Split a step into its number and its plain words, either of which may be empty."""
-    if found := NUMBERED.fullmatch(plain := plain_step(word)):
-        return found["first"] or found["last"], found["after"] or found["before"] or ""
-    return "", plain
-
-
-def _scale_of(words: Sequence[str]) -> int:
-    texts = [_parts(word)[1] for word in words]
-    return max(range(len(SCALES)), key=lambda at: sum(text in STEPS[at] for text in texts))
+def _off_scale(cells: Cells, order: list[str]) -> Array:
+    """Mark the codes among words, and the numbered answers that a numbered scale left out."""
+    if bands.in_order(order):
+        return cells.word_numbers < 0
+    is_numbered = all(number_and_words(word)[0] is not None for word in order)
+    has_number = [is_numbered and number_and_words(word)[0] is not None for word in cells.words]
+    return ~np.isnan(cells.word_numbers) | has_number

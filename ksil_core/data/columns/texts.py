@@ -1,34 +1,44 @@
 """A column of free text, as the TF-IDF of its words."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
+import regex
 from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from sklearn.preprocessing import normalize
 
-from ksil_core.arrays import Array, Matrix, spread_rows
+from ksil_core.arrays import Array, Matrix
 from ksil_core.data.columns.cells import Cells, is_no_answer
 from ksil_core.data.columns.reader import Reader
+from ksil_core.data.plan import Entry, Keys
+from ksil_core.data.privacy import may_leave
 from ksil_core.data.table import as_floats
-from ksil_core.wording import quoted
 
 # Saved files hold the words that these give, so they must go on giving the same.
-WORD = re.compile(r"\b[^\W\d_]\w+(?:['’]t\b)?")
+WORD = regex.compile(r"[\p{L}\p{N}_][\p{L}\p{N}\p{M}_\u200c\u200d]+(?:['’]t\b)?")
+PLAIN_WORD = re.compile(r"\w\w+(?:'t\b)?")  # the same for ASCII, and quicker
+WORD_OF_VERSION_2 = re.compile(r"\b[^\W\d_]\w+(?:['’]t\b)?")
 ADDRESS = re.compile(r"(?<!\S)\S+@\S+|https?://\S+")
 # scikit-learn's list holds some words that are topics, and lacks a few that are not.
 TOPICS = {"amount", "bill", "call", "empty", "fire", "interest", "system", "thick", "thin"}
 FILLERS = {"did", "does", "doing", "got", "having", "just", "ll", "really", "ve"}
 STOP_WORDS = (ENGLISH_STOP_WORDS - TOPICS) | FILLERS
 
-LEAST_TEXTS = 2  # a word in one text joins it to no other, and would give that text away
+IDENTIFIER = re.compile(r"(.*\d){5}")
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+
+LEAST_TEXTS = 2  # that a word is in, or it would not be known
 MOST_WORDS = 10_000
 PROBED, FEW_LEVELS, SHORT_ANSWER = 500, 10, 60
+
+Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -40,18 +50,93 @@ class Text(Reader):
     words: tuple[str, ...] = ()
     idf: tuple[float, ...] = ()
 
+    @classmethod
+    def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
+        """Tell prose from levels, which are few, and from names, which have capitals."""
+        prose = Entry(cls.kind, cause="text", reason="It holds free text.")
+        if asked is not None or not cells.is_words or cells.is_categorical:
+            return None if asked is None else prose
+        few = cells.sample(PROBED)
+        texts, rows = few.words[~few.unanswered], few.counts[~few.unanswered]
+        words = [word for text in texts for word in text[:200].split() if word[0].isalpha()]
+        length, is_varied = len(words) / max(len(texts), 1), 2 * len(texts) > rows.sum()
+        if is_unspaced(texts.tolist()) and is_varied:
+            return prose
+        if length >= 2 and (is_varied or (length >= 4 and len(texts) > FEW_LEVELS)):
+            is_names = length < 5 and np.mean([word[0].isupper() for word in words]) > 0.6
+            if is_varied or not is_names:
+                return replace(prose, cause="identifier") if is_names else prose
+        return None
+
+    def words_of(self, text: str) -> Words:
+        """List a text's distinct words in lower case, without stop words, e-mails and links."""
+        if len(text) < SHORT_ANSWER and is_no_answer(text):
+            return ()
+        plain = (ADDRESS.sub(" ", text) if "@" in text or "://" in text else text).lower()
+        if self.literal or plain.isascii():
+            found = (WORD_OF_VERSION_2 if self.literal else PLAIN_WORD).findall(plain)
+        else:
+            found = WORD.findall(unicodedata.normalize("NFC", plain))
+        return tuple(
+            word
+            for word in dict.fromkeys(found)
+            if word not in STOP_WORDS and word[-2] not in "'’" and not word.isdigit()
+        )
+
+    def texts(self, cells: Cells) -> list[Words]:
+        """List the words of each row."""
+        is_missing = cells.among(self.missing) if self.missing else np.zeros(len(cells.words))
+        found = [
+            () if out else self.words_of(text)
+            for text, out in zip(cells.words, is_missing, strict=True)
+        ]
+        return [found[code] if code >= 0 else () for code in cells.codes.tolist()]
+
+    def knowing(self, texts: Sequence[Words]) -> Self:
+        """Return a copy with the commonest words that several people wrote, and that are no key."""
+        if not (copies := Counter(filter(None, texts))):
+            return self
+        counter, rows = CountVectorizer(analyzer=list), np.array(list(copies.values()))
+        holds, words = counter.fit_transform(copies), counter.get_feature_names_out()
+        uses = holds.T @ rows
+        kept = [
+            at for at in np.flatnonzero(may_leave(rows, holds)) if not IDENTIFIER.match(words[at])
+        ]
+        kept = sorted(sorted(kept, key=lambda at: -uses[at])[:MOST_WORDS])
+        idf = np.log((1 + rows.sum()) / (1 + uses[kept])) + 1
+        return replace(self, words=tuple(words[kept].tolist()), idf=tuple(idf.tolist()))
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether each word has one weight."""
+        return 0 < len(set(self.words)) == len(self.words) == len(self.idf)
+
     @property
     def features(self) -> list[Any]:
-        """The names of the columns that it makes."""
+        """The words."""
         return list(self.words)
+
+    @property
+    def parts(self) -> Sequence[Reader]:
+        """Nothing that has a mean."""
+        return ()
+
+    @property
+    def summary(self) -> str:
+        """What it becomes."""
+        return f"the TF-IDF of {len(self.words):,} words"
 
     @cached_property
     def _counter(self) -> CountVectorizer:
         return CountVectorizer(analyzer=list, vocabulary=self.words, dtype=np.float64)
 
-    def weighed(self, texts: Sequence[list[str]]) -> Matrix:
+    def presence(self, texts: Sequence[Words]) -> Matrix:
+        """Mark the known words of each text."""
+        return sparse.csr_array(self._counter.transform(texts))
+
+    def weighed(self, texts: Sequence[Words]) -> Matrix:
         """Return rows whose length is the share of a text's words that are known; NaN for none."""
-        known = sparse.csr_array(self._counter.transform(texts))
+        known = self.presence(texts)
         n_words = np.fromiter(map(len, texts), np.intp, len(texts))
         shares = np.diff(known.indptr) / np.maximum(n_words, 1)
         rows = _times(normalize(known @ sparse.diags_array(np.array(self.idf))), shares)
@@ -80,47 +165,7 @@ def _times(rows: Matrix, factors: Array) -> Matrix:
     return sparse.diags_array(factors, format="csr") @ rows
 
 
-def words_of(text: str) -> list[str]:
-    """List a text's distinct words in lower case, without stop words, e-mails and links."""
-    plain = ADDRESS.sub(" ", text) if "@" in text or "://" in text else text
-    found = dict.fromkeys(WORD.findall(plain.lower()))
-    return [word for word in found if word not in STOP_WORDS and word[-2] not in "'’"]
-
-
-def words_by_row(column: pd.Series) -> list[list[str]]:
-    """List each text's words. A placeholder or a refusal has none."""
-    cells = Cells.of(column)
-    found = [
-        [] if len(text) < SHORT_ANSWER and is_no_answer(text) else words_of(text)
-        for text in cells.words
-    ]
-    return [found[code] if code >= 0 else [] for code in cells.codes.tolist()]
-
-
-def holds_texts(column: pd.Series) -> bool:
-    """Tell free text from names and codes, which are shorter, and from levels, which are few."""
-    if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
-        return False
-    known = column.dropna()
-    few = known.iloc[spread_rows(len(known), PROBED)]
-    texts = [text[:200] for text in few if isinstance(text, str) and not is_no_answer(text[:200])]
-    n_words = sum(word[0].isalpha() for text in texts for word in text.split())
-    is_varied = 2 * len(set(texts)) > len(texts)
-    repeats = not is_varied and len(set(texts)) <= FEW_LEVELS
-    return bool(texts) and not repeats and n_words >= len(texts) * (2 if is_varied else 3)
-
-
-def read_texts(column: pd.Series) -> tuple[Text, Matrix]:
-    """Learn the words of a column, and weigh its texts by them."""
-    texts = words_by_row(column)
-    vectorizer = TfidfVectorizer(analyzer=list, min_df=LEAST_TEXTS, max_features=MOST_WORDS)
-    try:
-        vectorizer.fit([words for words in texts if words])
-    except ValueError:
-        raise ValueError(
-            f"No two texts of column {quoted(column.name)} share a word, but for stop words, so "
-            "there is nothing to cluster them by."
-        ) from None
-    words, idf = vectorizer.get_feature_names_out().tolist(), vectorizer.idf_.tolist()
-    reader = Text(column.name, words=tuple(words), idf=tuple(idf))
-    return reader, reader.weighed(texts)
+def is_unspaced(texts: Sequence[str]) -> bool:
+    """Tell texts in a script that puts no spaces between its words."""
+    sample = "".join(text[:200] for text in texts[:PROBED])
+    return 2 * len(UNSPACED.findall(sample)) > len(sample)

@@ -1,19 +1,18 @@
 """Read a column in SQL as its `Reader` does. What each word means is asked of that reader."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import slices
-from ksil_core.data.columns.cells import fold, spelling
-from ksil_core.data.columns.levels import REAL_LEVELS, UNSEEN, Category, Ordinal
-from ksil_core.data.columns.numbers import ANSWERS, TRUTHS, Flag, Number
+from ksil_core.data.columns.cells import Cells, fold, spelling
+from ksil_core.data.columns.numbers import TRUTHS
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.scales import synonyms
-from ksil_core.data.columns.times import Date, Duration, as_dates
+from ksil_core.data.columns.times import DAY, as_dates
 from ksil_core.saving.sql.dialects import Dialect, real
 from ksil_core.wording import quoted
 
@@ -21,114 +20,156 @@ Step = dict[str, str]  # expressions by name, which may use the names of the ste
 UNREAD = real(1e300)  # too large for any row to be placed with it
 MOST_NESTED = 10  # SQLite's parser has a short stack
 PUNCTUATION = "-_–,.=:"
-DAY = 86_400
 
 
-def reading(reader: Reader, cell: str, at: int, dialect: Dialect) -> tuple[list[Step], str]:
-    """Return some steps, and after them the cell's number: NULL for a gap, or else `UNREAD`."""
-    number, word, plain = f"number{at}", f"word{at}", f"plain{at}"
-    meanings, text = _meanings(reader, _words_of(reader)), f"CAST({cell} AS TEXT)"
-    cases = _cases(word, {dialect.text(key): value for key, value in meanings.items()}, dialect)
-    if isinstance(reader, Category | Ordinal):
-        by_number = _by_number(meanings)
-        steps = [{word: text, **({number: dialect.number.format(x=cell)} if by_number else {})}]
-        cases += _cases(number, by_number, dialect)
-    else:
-        steps = _numbers(reader, cell, number, dialect)
+class Cell:
+    """A `SqlCell`. Each reading adds ``steps``, and gives NULL if missing or else `UNREAD`."""
+
+    def __init__(self, reader: Reader, cell: str, at: int, dialect: Dialect) -> None:
+        self.steps: list[Step] = []
+        self._reader, self._cell, self._dialect = reader, cell, dialect
+        self._number, self._word, self._own = f"number{at}", f"word{at}", f"own{at}"
+
+    def text(self, value: str) -> str:
+        """Quote text, with its braces doubled for `parsed`."""
+        return self._dialect.text(value).replace("{", "{{").replace("}", "}}")
+
+    def number(self, words: Iterable[str] = ()) -> str:
+        """Read a number, or one of some words."""
+        number, word, read = self._number, self._word, self._dialect.number.format
+        self.steps.append({number: read(x=self._cell)})
         # Words are slow, so they are only looked at where there is no number.
-        steps[0] |= {word: text}
-        steps.append({word: f"CASE WHEN {number} IS NULL THEN {word} END"})
-        codes = dict.fromkeys(map(real, getattr(reader, "codes", ())), "NULL")
-        codes |= {key: value for key, value in _by_number(meanings).items() if value == "NULL"}
-        cases = [
-            *_cases(number, codes, dialect),
-            f"WHEN {number} IS NOT NULL THEN {number}",
-            *cases,
-        ]
-    steps += _tidied(word, reader, dialect)
-    if isinstance(reader, Ordinal):
-        steps += _replaced(plain, word, dict.fromkeys(PUNCTUATION, " "), dialect)
-        steps.append({plain: dialect.squeezed.format(x=plain)})
-        ways = synonyms(dict(zip(reader.levels, reader.ranks, strict=True)))
-        # Without its signs, the code -1 would pass for the step 1.
-        worded = [way for way in ways if any(map(str.isalpha, way))]
-        cases += _cases(plain, {dialect.text(way): real(ways[way]) for way in worded}, dialect)
-    cases.append(f"WHEN {word} IS NULL OR {_is_gap(word, reader, dialect)} THEN NULL")
-    return steps, f"CAST(CASE {' '.join(cases)} ELSE {_otherwise(reader)} END AS DOUBLE)"
+        meanings = self._fold(words, f"CASE WHEN {number} IS NULL THEN {self._as_text} END")
+        self.steps.append({word: f"REPLACE({word}, '−', '-')"})
+        self.steps.append({number: f"COALESCE({number}, {read(x=word)})"})
+        codes = [each for each in self._reader.missing if not isinstance(each, str)]
+        missing = dict.fromkeys(map(real, [*codes, *np.array(codes, np.float32)]), "NULL")
+        missing |= {key: value for key, value in _by_number(meanings).items() if value == "NULL"}
+        known = f"WHEN {number} IS NOT NULL THEN {number}"
+        return self._value(*self._cases(number, missing), known, *self._by_word(meanings))
 
+    def days(self, since: Any) -> str:
+        """Read a date or a duration, as the days from a Timestamp or a Timedelta."""
+        own, dialect = self._own, self._dialect
+        if isinstance(since, pd.Timestamp):
+            dashed = " || '-' || ".join(f"SUBSTR({own}, {e})" for e in ("1, 4", "5, 2", "7, 2"))
+            is_digits = f"LENGTH({own}) = 8 AND TRIM({own}, '0123456789') = ''"
+            self.steps.append({own: f"TRIM({self._as_text})"})
+            self.steps.append({own: f"CASE WHEN {is_digits} THEN {dashed} ELSE {own} END"})
+            seconds, start = dialect.seconds.format(x=own), since.timestamp()
+        elif dialect.duration is None:
+            raise ValueError(
+                f"Column {quoted(self._reader.column)} holds durations, for which {dialect.name} "
+                "has no type. Cluster on a number instead, such as the duration in days."
+            )
+        else:
+            seconds, start = dialect.duration.format(x=self._cell), since.total_seconds()
+        self.steps.append({own: f"({seconds} - {real(start)}) / {DAY}"})
+        meanings = self._fold((), self._as_text)
+        return self._value(*self._by_word(meanings), f"WHEN {own} IS NOT NULL THEN {own}")
 
-def _numbers(reader: Reader, cell: str, name: str, dialect: Dialect) -> list[Step]:
-    if isinstance(reader, Date):
-        dashed = " || '-' || ".join(f"SUBSTR({name}, {span})" for span in ("1, 4", "5, 2", "7, 2"))
-        is_digits = f"LENGTH({name}) = 8 AND TRIM({name}, '0123456789') = ''"
-        since = real(reader.earliest.timestamp())
+    def level(self, words: Iterable[str], synonyms: Mapping[str, float] | None = None) -> str:
+        """Read one of some words, or a synonym in its plain form."""
+        meanings, dialect, own = self._fold(words, self._as_text), self._dialect, self._own
+        cases = self._by_word(meanings)
+        if by_number := _by_number(meanings):
+            self.steps.append({self._number: dialect.number.format(x=self._cell)})
+            cases += self._cases(self._number, by_number)
+        if synonyms:
+            self._replace(own, self._word, dict.fromkeys(PUNCTUATION, " "))
+            self.steps.append({own: dialect.squeezed.format(x=own)})
+            # Without its signs, the code -1 would pass for the step 1.
+            worded = [way for way in synonyms if any(map(str.isalpha, way))]
+            cases += self._cases(own, {dialect.text(way): real(synonyms[way]) for way in worded})
+        return self._value(*cases)
+
+    def parsed(self, words: Iterable[str], *steps: str) -> str:
+        """Take the folded word through expressions of ``{0}`` to a number, or else to NULL."""
+        meanings, own = self._fold(words, self._as_text), self._own
+        for at, expression in enumerate(steps):
+            self.steps.append({own: expression.format(own if at else self._word)})
+        return self._value(*self._by_word(meanings), f"WHEN {own} IS NOT NULL THEN {own}")
+
+    @property
+    def _as_text(self) -> str:
+        return self._dialect.as_text.format(x=self._cell)
+
+    def _fold(self, words: Iterable[str], start: str) -> dict[str, str]:
+        """Fold the word, and return the known words' meanings. LOWER is only sure of A to Z."""
+        known, word = [*words, *map(spelling, self._reader.missing)], self._word
+        self.steps.append({word: start})
+        if self._reader.literal:
+            self.steps.append({word: f"TRIM({word}, spaces)"})
+        else:
+            spaces = dict.fromkeys(self._dialect.spaces, " ")
+            self._replace(word, word, {"’": "'", **dict(_foldings(known)), **spaces})
+            self.steps.append({word: f"LOWER({self._dialect.squeezed.format(x=word)})"})
+        return _meanings(self._reader, known)
+
+    def _replace(self, name: str, start: str, letters: dict[str, str]) -> None:
+        pairs, dialect = list(letters.items()), self._dialect
+        for span in slices(len(pairs), MOST_NESTED):
+            expression = name if span.start else start
+            for old, new in pairs[span]:
+                expression = f"REPLACE({expression}, {dialect.letter(old)}, {dialect.text(new)})"
+            self.steps.append({name: expression})
+
+    def _by_word(self, meanings: dict[str, str]) -> list[str]:
+        return self._cases(self._word, {self._dialect.text(k): v for k, v in meanings.items()})
+
+    def _cases(self, name: str, meanings: dict[str, str]) -> list[str]:
+        keys: dict[str, list[str]] = {}
+        for key, meaning in meanings.items():
+            keys.setdefault(meaning, []).append(key)
         return [
-            {name: f"TRIM(CAST({cell} AS TEXT))"},
-            {name: f"CASE WHEN {is_digits} THEN {dashed} ELSE {name} END"},
-            {name: f"({dialect.seconds.format(x=name)} - {since}) / {DAY}"},
+            f"WHEN {self._dialect.among.format(x=name, keys=', '.join(each))} THEN {meaning}"
+            for meaning, each in keys.items()
         ]
-    if not isinstance(reader, Duration):
-        return [{name: dialect.number.format(x=cell)}]
-    if dialect.duration is None:
-        raise ValueError(
-            f"Column {quoted(reader.column)} holds durations, for which {dialect.name} has no "
-            "type. Cluster on a number instead, such as the duration in days."
-        )
-    seconds, since = dialect.duration.format(x=cell), real(reader.earliest.total_seconds())
-    return [{name: f"({seconds} - {since}) / {DAY}"}]
+
+    def _value(self, *cases: str) -> str:
+        reader, word, matches = self._reader, self._word, self._dialect.matches.format
+        blank = _meanings(reader, [""])[""]
+        cases = (*cases, f"WHEN {word} IS NULL OR {word} = '' THEN {blank}")
+        if reader.is_missing("n/a"):
+            pattern = "placeholder" if reader.literal else "no_answer"
+            cases = (*cases, f"WHEN {matches(x=f'LOWER({word})', pattern=pattern)} THEN NULL")
+        return f"CAST(CASE {' '.join(cases)} ELSE {_written(reader.other)} END AS DOUBLE)"
 
 
-def _words_of(reader: Reader) -> list[str]:
-    """List the words that a reader knows by themselves."""
-    if isinstance(reader, Category | Ordinal):
-        return [*reader.levels, *reader.gaps, *REAL_LEVELS * isinstance(reader, Category)]
-    known = ANSWERS if isinstance(reader, Flag) else TRUTHS if isinstance(reader, Number) else ()
-    return [*(word for word in known if not word.isdigit()), *reader.gaps]
+def _written(value: float) -> str:
+    return "NULL" if np.isnan(value) else UNREAD if np.isinf(value) else real(value)
 
 
 def _meanings(reader: Reader, words: list[str]) -> dict[str, str]:
     """Ask the reader for each word's number, by the form in which SQL will hold the word."""
-    values = reader.read(pd.Series(words, dtype=object))[0]
+    values = reader.read(Cells(pd.Series(words, dtype=object)))[0]
     form, meanings = str if reader.literal else fold, dict[str, str]()
-    for word, value in zip(words, values, strict=True):
-        meaning = "NULL" if np.isnan(value) else real(value)
-        if meanings.setdefault(form(word), meaning) != meaning:
+    for word, value in zip(words, map(_written, values), strict=True):
+        if meanings.setdefault(form(word), value) != value:
             raise ValueError(
                 f"Column {quoted(reader.column)} has levels that differ only in case or spaces, "
                 f"such as {quoted(word)}. Rename one of them."
             )
-    days = [word for word in meanings if len(word) == 10 and as_dates(pd.Series([word])).notna()[0]]
-    return meanings | {f"{day} 00:00:00": meanings[day] for day in days}
+    short = pd.Series([word for word in meanings if len(word) == 10], dtype=object)
+    days = short[~np.isnat(as_dates(short))] if len(short) else ()
+    return meanings | {f"{day}{gap}00:00:00": meanings[day] for day in days for gap in " tT"}
 
 
 def _by_number(meanings: dict[str, str]) -> dict[str, str]:
     """Find the levels that a table may hold as numbers, which have other spellings in SQL."""
-    words = pd.Series(list(meanings), dtype=object)
-    numbers = Number(None).read(words)[0]
-    return {
-        real(number): meanings[word]
-        for word, number in zip(words, numbers, strict=True)
-        if np.isfinite(number) and (word.lower() in TRUTHS or spelling(number) == word)
-    }
-
-
-def _cases(name: str, meanings: dict[str, str], dialect: Dialect) -> list[str]:
-    keys: dict[str, list[str]] = {}
-    for key, meaning in meanings.items():
-        keys.setdefault(meaning, []).append(key)
-    return [
-        f"WHEN {dialect.among.format(x=name, keys=', '.join(each))} THEN {meaning}"
-        for meaning, each in keys.items()
-    ]
-
-
-def _tidied(name: str, reader: Reader, dialect: Dialect) -> list[Step]:
-    """Fold a word. LOWER is only trusted with the letters A to Z."""
-    if reader.literal:
-        return [{name: f"TRIM({name}, spaces)"}]
-    letters = {"’": "'", **dict(_foldings(_words_of(reader))), **dict.fromkeys(dialect.spaces, " ")}
-    last = {name: f"LOWER({dialect.squeezed.format(x=name)})"}
-    return [*_replaced(name, name, letters, dialect), last]
+    found = {}
+    for word, meaning in meanings.items():
+        try:
+            number = TRUTHS.get(word.lower()) if word.lower() in TRUTHS else float(word)
+        except ValueError:
+            continue
+        if (
+            number is not None
+            and np.isfinite(number)
+            and word.lower() in (*TRUTHS, spelling(number))
+        ):
+            found[real(number)] = meaning
+    return found
 
 
 def _foldings(words: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -144,26 +185,3 @@ def _foldings(words: Sequence[str]) -> Iterator[tuple[str, str]]:
 @cache
 def _cased_letters() -> list[str]:
     return [each for each in map(chr, range(0x80, 0x1F000)) if each.casefold() != each]
-
-
-def _replaced(name: str, start: str, letters: dict[str, str], dialect: Dialect) -> Iterable[Step]:
-    pairs = list(letters.items())
-    for span in slices(len(pairs), MOST_NESTED):
-        expression = name if span.start else start
-        for old, new in pairs[span]:
-            expression = f"REPLACE({expression}, {dialect.letter(old)}, {dialect.text(new)})"
-        yield {name: expression}
-
-
-def _is_gap(word: str, reader: Reader, dialect: Dialect) -> str:
-    if not reader.literal:
-        return dialect.matches.format(x=word, pattern="no_answer")
-    if isinstance(reader, Category):
-        return f"{word} = ''"
-    return dialect.matches.format(x=f"LOWER({word})", pattern="placeholder")
-
-
-def _otherwise(reader: Reader) -> str:
-    if isinstance(reader, Category):
-        return real(len(reader.levels) if reader.pooled else UNSEEN)
-    return UNREAD

@@ -23,6 +23,7 @@ class Dialect:
 
     name: str
     number: str  # of a column of any type; NULL if it holds none
+    as_text: str = "CAST({x} AS TEXT)"  # with a date in ISO 8601
     seconds: str  # since 1970, of a date as text; NULL if it is none
     duration: str | None  # in seconds
     squeezed: str  # text with single spaces, and none at its ends
@@ -32,6 +33,7 @@ class Dialect:
     matches: str  # whether a word in lower case is known by ``{pattern}``
     among: str = "{x} IN ({keys})"
     least: str = "LEAST"
+    longest_name: int | None = None  # in bytes, where it cuts a longer one short
     fence: str = "OFFSET 0"  # keeps a step from being copied into each use of it
     carries_row: bool = False  # through the steps, since a subquery for each row would mix them up
 
@@ -87,7 +89,10 @@ _PLACEHOLDERS = {*_NOT_AVAILABLE, *filter(str.isalpha, BLANK.split("|"))}
 
 DUCKDB = Dialect(
     name="duckdb",
-    number="NULLIF(TRY_CAST({x} AS DOUBLE), CAST('NaN' AS DOUBLE))",
+    number=(  # it alone would read 1_000
+        "CASE WHEN TYPEOF({x}) <> 'VARCHAR' OR NOT CONTAINS(CAST({x} AS TEXT), '_') "
+        "THEN NULLIF(TRY_CAST({x} AS DOUBLE), CAST('NaN' AS DOUBLE)) END"
+    ),
     seconds=(
         f"CASE WHEN NOT REGEXP_MATCHES({{x}}, {IS_DATE}) THEN NULL "
         f"WHEN REGEXP_MATCHES({{x}}, {HAS_ZONE}) THEN EPOCH(TRY_CAST({{x}} AS TIMESTAMPTZ)) "
@@ -102,6 +107,8 @@ DUCKDB = Dialect(
 )
 POSTGRES = Dialect(
     name="postgres",
+    as_text="(TO_JSON({x}) #>> '{{}}')",  # a cast would follow the session's datestyle
+    longest_name=63,
     number=(
         r"CASE WHEN CAST({x} AS TEXT) ~ '^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$' "
         "THEN CAST(CAST({x} AS TEXT) AS DOUBLE) END"

@@ -8,20 +8,19 @@ from typing import TYPE_CHECKING, Any
 from ksil_core import checks
 from ksil_core.arrays import slices
 from ksil_core.data.column_scale import ColumnScale
-from ksil_core.data.columns.levels import Category
 from ksil_core.data.preparation import Preparation
 from ksil_core.distances.points import TIE
 from ksil_core.limits import MAX_MAGNITUDE
 from ksil_core.saving.space import Affine
 from ksil_core.saving.splits import Split
-from ksil_core.saving.sql.cells import Step, reading
+from ksil_core.saving.sql.cells import Cell, Step
 from ksil_core.saving.sql.dialects import DIALECTS, SPACES, Dialect, real
 from ksil_core.wording import quoted
 
 if TYPE_CHECKING:
     from ksil_core.saving.saved import SavedClustering
 
-ROW = "row_to_label"
+ROW, LABEL = '"the row to label"', '"the label of the row"'  # no table's columns are called so
 MOST_COLUMNS = 1_600  # in one SELECT of PostgreSQL's
 MOST_TERMS = 100_000
 AT_ONCE = 50  # terms of a sum, or arguments of a function, so that no database finds it too deep
@@ -37,7 +36,7 @@ def query_of(saved: "SavedClustering", table: Any, dialect_name: str, column: st
     """Write the SELECT. NULL spreads from any value that keeps a row from being placed."""
     dialect = DIALECTS[checks.one_of("dialect", dialect_name, tuple(DIALECTS))]
     source, label = _table(table, dialect), dialect.identifier(_name("column", column))
-    _check_writable(saved)
+    _check_writable(saved, dialect, column)
     steps = list(_prepared(saved.preparation, dialect))
     steps += [_mapped(saved.affine, list(steps[-1]))] if saved.affine else []
     steps += _on_sphere(list(steps[-1])) if saved.spherical else []
@@ -47,10 +46,16 @@ def query_of(saved: "SavedClustering", table: Any, dialect_name: str, column: st
     answer, last = dialect.written(_answer(saved.answers, dialect)), f"step{len(steps)}"
     if dialect.carries_row:
         selects = _selects([{ROW: ROW} | step for step in steps], f"{source} AS {ROW}", dialect)
-        return f"SELECT {ROW}.*, {answer} AS {label} FROM (\n{selects}\n  SELECT * FROM {last}\n)"
+        # The empty union makes sure that there is an earlier column of labels to leave out.
+        return (
+            f"SELECT * EXCLUDE ({label}, {LABEL}), {LABEL} AS {label} FROM (\n"
+            f"SELECT {ROW}.*, {answer} AS {LABEL} FROM (\n{selects}\n  SELECT * FROM {last}\n)\n"
+            f"UNION ALL BY NAME SELECT NULL AS {label} WHERE FALSE)"
+        )
+    # These cannot leave out a column by its name. If the table has one too, the WHERE is an error.
     return (
         f"SELECT {ROW}.*, (\n{_selects(steps, '', dialect)}\n  SELECT {answer} FROM {last}\n"
-        f") AS {label} FROM {source} AS {ROW}"
+        f") AS {label} FROM {source} AS {ROW}, (SELECT 1 AS {label}) AS added WHERE {label} = 1"
     )
 
 
@@ -65,8 +70,8 @@ def _table(table: Any, dialect: Dialect) -> str:
     return ".".join(dialect.identifier(_name("Each part of table", part)) for part in parts)
 
 
-def _check_writable(saved: "SavedClustering") -> None:
-    preparation, seen = saved.preparation, dict[str, Any]()
+def _check_writable(saved: "SavedClustering", dialect: Dialect, column: str) -> None:
+    preparation, seen = saved.preparation, dict[bytes, Any]()
     if preparation.is_text:
         raise ValueError(
             "SQL cannot split texts into words as the fit did. Label them with predict."
@@ -80,10 +85,18 @@ def _check_writable(saved: "SavedClustering") -> None:
             raise ValueError(
                 f"{name!r} cannot be a column's name in SQL. Rename it, and fit again."
             )
-        if (other := seen.setdefault(str(name).lower(), name)) is not name:
+        key = str(name).lower().encode(errors="replace")[: dialect.longest_name]
+        if (other := seen.setdefault(key, name)) is not name:
             raise ValueError(
                 f"SQL does not tell the columns {quoted(other)} and {quoted(name)} apart."
             )
+    if not dialect.carries_row and column.lower() in map(
+        str.lower, map(str, preparation.fitted_columns)
+    ):
+        raise ValueError(
+            f"The table has a column {quoted(column)} already, which {dialect.name} would give in "
+            "place of the labels. Name another with column=."
+        )
     terms = len(saved.all_labels) * saved.centers.shape[1]
     terms += saved.affine.weights.size if saved.affine else 0
     if terms > MOST_TERMS:
@@ -119,16 +132,16 @@ def _shared_texts(preparation: Preparation, dialect: Dialect) -> Step:
 
 def _prepared(preparation: Preparation, dialect: Dialect) -> Iterator[Step]:
     """Read, fill and scale."""
-    cells = (f"{ROW}.{dialect.identifier(str(name))}" for name in preparation.columns)
-    readings = [
-        reading(reader, cell, at, dialect)
-        for at, (reader, cell) in enumerate(zip(preparation.readers, cells, strict=True))
+    cells = [
+        Cell(reader, f"{ROW}.{dialect.identifier(str(reader.column))}", at, dialect)
+        for at, reader in enumerate(preparation.readers)
     ]
+    values = [reader.sql(cell) for reader, cell in zip(preparation.readers, cells, strict=True)]
     step = _shared_texts(preparation, dialect)
-    for parts in zip_longest(*(steps for steps, _ in readings), fillvalue=Step()):
+    for parts in zip_longest(*(cell.steps for cell in cells), fillvalue=Step()):
         yield step | {name: text for part in parts for name, text in part.items()}
         step = _kept([*step, *(name for part in parts for name in part)])
-    yield (step := {f"value{at}": value for at, (_, value) in enumerate(readings)})
+    yield (step := {f"value{at}": value for at, value in enumerate(values)})
     if preparation.fills is not None:
         gaps = _sum([f"CASE WHEN {name} IS NULL THEN 1 ELSE 0 END" for name in step])
         yield _kept(step) | {
@@ -143,10 +156,8 @@ def _features(preparation: Preparation) -> Iterator[str]:
     fills = None if preparation.fills is None else iter(preparation.fills)
     for at, reader in enumerate(preparation.readers):
         value = f"value{at}"
-        for level in range(len(reader.features)):
-            known = f"WHEN ABS({value}) <= {real(MAX_MAGNITUDE)} THEN {value}"
-            if isinstance(reader, Category):
-                known = f"WHEN {value} = {level} THEN 1 WHEN {value} <> {level} THEN 0"
+        for feature in reader.sql_features(value):
+            known = f"WHEN ABS({value}) <= {real(MAX_MAGNITUDE)} THEN {feature}"
             gap = f" WHEN {value} IS NULL AND can_fill THEN {real(next(fills))}" if fills else ""
             yield f"CAST(CASE {known}{gap} END AS DOUBLE)"
 

@@ -43,9 +43,11 @@
  * @property {number | null} number
  * @property {boolean} used
  * @property {string} text
+ * @property {Record<string, any> | null} entry
+ * @property {Value[]} values
+ * @property {number[]} alike
  * @property {number | null} gaps
  * @property {number | null} importance
- * @property {number} weight
  */
 
 /**
@@ -54,6 +56,8 @@
  * @property {ColumnLine[]} lines
  * @property {number} total
  * @property {string} caption
+ * @property {string[]} roles
+ * @property {string[]} kinds
  */
 
 /**
@@ -125,6 +129,22 @@
  * @property {Int32Array} leaning
  * @property {Int32Array} crossing
  * @property {Comparison | null} comparison
+ */
+
+/**
+ * A reading that may be wrong, with the keys that change it and those that keep it.
+ * @typedef {object} Doubt
+ * @property {string} text
+ * @property {string} answer
+ * @property {number[]} numbers
+ * @property {Record<string, any>} other
+ * @property {string[]} same
+ */
+
+/**
+ * Those that have not been answered.
+ * @typedef {object} Doubts
+ * @property {Doubt[]} doubts
  */
 
 /**
@@ -271,7 +291,8 @@
  * @property {number[]} [to]
  * @property {number[][]} [rows]
  * @property {number} [number]
- * @property {number} [weight]
+ * @property {number[]} [numbers]
+ * @property {string[]} [kept]
  * @property {string} [text]
  */
 
@@ -299,6 +320,7 @@
  * @property {Columns | null} columns
  * @property {Course} course
  * @property {Descriptions} descriptions
+ * @property {Doubts} doubts
  * @property {Edits} edits
  * @property {Foot} foot
  * @property {KCurves} k_curve
@@ -503,6 +525,15 @@
  * @property {boolean} clustered
  * @property {number[]} own
  * @property {number[]} rest
+ */
+
+/**
+ * A value as the plan would hold it and as it is shown, and what became of it if anything.
+ * @typedef {object} Value
+ * @property {string | number} value
+ * @property {string} text
+ * @property {string} became
+ * @property {boolean} missing
  */
 
 /**

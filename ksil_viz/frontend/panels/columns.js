@@ -1,22 +1,41 @@
 // A line for each column: how it was read, whether it is used, its importance and its weight.
-import { box, html, watcher } from "../lib/dom.js";
+import { box, button, html, watcher } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
+import { columnEditor, replan } from "./column-editor.js";
 import { longName, redraw, table } from "./table.js";
 /** @import {Card, Panel} from "../lib/card-types.js" */
-/** @import {ColumnLine} from "../lib/types.js" */
+/** @import {ColumnLine, Value} from "../lib/types.js" */
 
 const WEIGHTS = [0.25, 0.5, 1, 2, 4];
 const IMPORTANCE = "Importance is a column's share of what separates the clusters.";
+const HEADS = ["column", "importance", "weight", "missing", "read as", "values"];
+/** @type {Record<string, string>} */
+const NOT_USED = { id: "identifier", weight: "sampling weight", ignore: "ignored" };
+
+/** The two ends, and the first that is missing. @param {Value[]} values */
+function few(values) {
+  const kept = values.filter(({ missing }) => !missing);
+  const ends = kept.length > 3 ? [kept[0], null, kept.at(-1)] : kept;
+  return [...values.filter(({ missing }) => missing).slice(0, 1), ...ends].map((each) =>
+    each
+      ? html(
+          "span",
+          { class: "ksil-value", "data-missing": each.missing },
+          each.text,
+          each.became && html("i", {}, ` → ${each.became}`),
+        )
+      : "… ",
+  );
+}
 
 /** @param {Card} card @param {ColumnLine} line @param {number} most */
-function row(card, { name, number, used, text, gaps, importance, weight }, most) {
-  const disabled = !card.live || number === null;
-  const weigh = (/** @type {number} */ next) =>
-    card.send({ action: "weigh", number: number ?? 0, weight: next });
+function row(card, line, most) {
+  const { name, number, used, text, entry, gaps, importance } = line;
+  const [disabled, weight] = [!card.live || number === null, entry?.weight || 1];
   const use = html("input", {
     ...{ type: "checkbox", name: "features", value: name, checked: used, disabled },
-    "data-key": `use ${name}`,
-    onchange: () => weigh(use.checked ? weight : 0),
+    "data-key": `use ${number}`,
+    onchange: () => replan(card, [number], { role: use.checked ? "cluster" : "describe" }),
   });
   const options = [...new Set([...WEIGHTS, weight])]
     .sort((a, b) => a - b)
@@ -25,8 +44,8 @@ function row(card, { name, number, used, text, gaps, importance, weight }, most)
     "select",
     {
       ...{ name: "column_weights", disabled, "aria-label": `The weight of ${name}` },
-      "data-key": `weigh ${name}`,
-      onchange: () => weigh(Number(menu.value)),
+      "data-key": `weigh ${number}`,
+      onchange: () => replan(card, [number], { weight: Number(menu.value) }),
     },
     options,
   );
@@ -34,33 +53,63 @@ function row(card, { name, number, used, text, gaps, importance, weight }, most)
     box("meter", html("div", { style: `width:${(100 * importance) / most}%` })),
     percent(importance),
   ];
-  return html(
+  const [isOpen, readAs] = [
+    !disabled && card.look.column === number,
+    NOT_USED[entry?.role] ?? text,
+  ];
+  const edit = button(readAs, () => card.remember({ column: isOpen ? null : number }), {
+    ...{ "aria-expanded": String(isOpen), "aria-label": `Change how ${name} is read: ${readAs}` },
+    ...{ title: entry?.reason, "data-key": `edit ${number}` },
+  });
+  const own = html(
     "tr",
     { "data-column": name, "data-used": String(used) },
     html("th", { scope: "row" }, html("label", {}, use, longName(name))),
     html("td", {}, share),
-    html("td", {}, used && menu),
+    html("td", {}, used && entry && menu),
     html("td", {}, gaps ? percent(gaps) : ""),
-    html("td", { title: text }, text),
+    html("td", { title: entry?.reason }, disabled ? readAs : edit),
+    html("td", {}, few(line.values)),
   );
+  const editor = isOpen && html("td", { colspan: HEADS.length }, columnEditor(card, line));
+  return editor ? [own, html("tr", { class: "ksil-editing" }, editor)] : [own];
+}
+
+/** While one is edited, the lines stay where they are. @param {ColumnLine[]} lines @param {HTMLElement} sheet */
+function asShown(lines, sheet) {
+  const shown = [...sheet.querySelectorAll("[data-column] input")].map((each) =>
+    each.getAttribute("data-key"),
+  );
+  const place = (/** @type {ColumnLine} */ { number }) => shown.indexOf(`use ${number}`);
+  return lines.toSorted((a, b) => place(a) - place(b));
+}
+
+/** Scroll an editor to just below the headings. @param {HTMLElement} sheet */
+function reveal(sheet) {
+  const line = sheet.querySelector("tr:has(+ .ksil-editing)");
+  if (line instanceof HTMLElement) {
+    const top = line.offsetTop - (sheet.querySelector("thead")?.offsetHeight ?? 0);
+    sheet.querySelector(".ksil-scroll")?.scrollTo(0, top);
+  }
 }
 
 /** @param {Card} card @returns {Panel} */
 export default function columnsPanel(card) {
-  const [sheet, isNew] = [box("sheet columns"), watcher()];
+  const [sheet, isNew, isOtherOpen] = [box("sheet columns"), watcher(), watcher()];
   // An exported page can switch only between the sets of columns that it has results for.
   const sets = card.shell.grid?.features && card.control("features");
 
   function update() {
-    const { columns } = card.state;
-    if (!isNew(columns, card.get("error"))) return;
+    const [{ columns }, open] = [card.state, card.look.column ?? null];
+    if (!isNew(columns, card.get("error"), open)) return;
     sheet.classList.toggle("ksil-faded", !columns); // not inert, which would drop the focus
     if (!columns) return;
     const { lines, total, caption } = columns;
-    const rows = lines.map((line) => row(card, line, lines[0].importance ?? 1));
+    const ordered = open === null ? lines : asShown(lines, sheet);
+    const rows = ordered.flatMap((line) => row(card, line, lines[0].importance ?? 1));
     const more = total > lines.length ? ` ${count(total - lines.length)} more are not listed.` : "";
-    const heads = ["column", "importance", "weight", "gaps", "read as"];
-    redraw(sheet, "columns", table(heads, rows, `${IMPORTANCE} ${caption}${more}`));
+    redraw(sheet, "columns", table(HEADS, rows, `${IMPORTANCE} ${caption}${more}`));
+    if (isOtherOpen(open)) reveal(sheet);
   }
   return { element: html("div", {}, sets, sheet), update, tab: () => "Columns" };
 }

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from ksil_core import describe
-from ksil_core.describing.figures import Unit
+from ksil_core.data.figures import Unit
 
 N = 600
 LABELS = np.arange(N) % 3

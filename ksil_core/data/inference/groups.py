@@ -1,16 +1,14 @@
-"""Find the columns that are in one unit, which stretching each alone would distort."""
+"""Find the columns that are in one unit, where their names and their values agree on that."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.codes import is_rating
-from ksil_core.data.columns.roles import words_of
+from ksil_core.data.columns.cells import is_rating, words_of_name
 
 AXES = {
     "degrees": re.compile(r"\b(lat|latitude|lon|long|lng|longitude)\b"),
@@ -25,61 +23,47 @@ _NAMES = (
     r"|(mon|tues|wednes|thurs|fri|satur|sun)day"
 )
 PLACE = re.compile(rf"\b({_NAMES})\b|\d+( ?[ap]m\b)?")
-TIME = re.compile(
-    rf"\b({_NAMES})\b|\b(hour|hr|day|week|wk|month|quarter|year) ?\d|\d ?[ap]m\b"
-    r"|\b(19|20)\d\d\b|\b\d\d? [03]0\b"
-)
-LEAST_TIMES, LEAST_NUMBERED = 4, 8
+LEAST_NUMBERED = 7
 DEVIATIONS = 3.5  # by which neighbours must be more alike than any two columns
 MOST_STEP, MOST_RATIO = 3, 10  # between neighbours' spreads, and between any columns' sizes
 
 
-@dataclass(frozen=True)
-class Block:
-    """The positions of some columns in one unit: a profile, or else coordinates."""
-
-    members: tuple[int, ...]
-    is_profile: bool
-
-
-def blocks_in(names: Sequence[Any], sample: Array) -> list[Block]:
-    """Find the blocks among columns of numbers without gaps."""
-    words = [words_of(name) for name in names]
-    found = [
-        Block(members, False)
+def families_in(names: Sequence[Any]) -> dict[str, tuple[int, ...]]:
+    """Give the positions of the columns whose names say that they may be in one unit."""
+    words = list(map(words_of_name, names))
+    found = {
+        f"{stem} ({unit})": members
         for unit, pattern in AXES.items()
-        for members in _families(words, pattern)
-        if 1 < len(members) <= 3 and (unit != "degrees" or np.abs(sample[:, members]).max() <= 360)
-    ]
-    for members in _families(words, PLACE):
-        is_timed = all(TIME.search(words[at]) for at in members)
-        columns = sample[:, members]
-        if len(members) < LEAST_TIMES or 2 * sum(map(is_rating, columns.T)) > len(members):
-            continue
-        if is_timed or (len(members) >= LEAST_NUMBERED and _is_smooth(columns)):
-            found.append(Block(members, True))
-    return found
+        for stem, members in _families(words, pattern).items()
+        if 1 < len(members) <= 3
+    }
+    return found | {k: v for k, v in _families(words, PLACE).items() if len(v) >= LEAST_NUMBERED}
 
 
-def is_one_unit(names: Sequence[Any], sample: Array) -> bool:
+def is_group(columns: Array, family: str) -> bool:
+    """Tell whether a family's values, with none missing, bear its name out."""
+    if columns.shape[1] < LEAST_NUMBERED:
+        is_placed = not family.endswith("(degrees)") or np.abs(columns).max() <= 360
+        return bool(is_placed) and not any(map(is_rating, columns.T))
+    return 2 * sum(map(is_rating, columns.T)) <= columns.shape[1] and _is_smooth(columns)
+
+
+def is_one_unit(sample: Array) -> bool:
     """Tell whether a row's direction means something unscaled: its columns are of a size."""
     sizes = np.sqrt((sample**2).mean(axis=0))
-    blocks = blocks_in(names, sample)
-    is_block = any(len(block.members) == len(names) for block in blocks)
     # Ratings have no zero that a direction could start from.
-    if 2 * sum(is_rating(column.round(9)) for column in sample.T) > len(names):
-        return False
-    return is_block or bool(sizes.max() <= MOST_RATIO * sizes.min())
+    are_ratings = 2 * sum(is_rating(column.round(9)) for column in sample.T) > len(sizes)
+    return not are_ratings and bool(sizes.max() <= MOST_RATIO * sizes.min())
 
 
-def _families(words: Sequence[str], varying: re.Pattern[str]) -> Iterator[tuple[int, ...]]:
+def _families(words: Sequence[str], varying: re.Pattern[str]) -> dict[str, tuple[int, ...]]:
     """Group the names that differ only where the pattern matches."""
     by_stem = defaultdict(list)
     for at, name in enumerate(words):
         stem, places = varying.subn("#", name)
         if places:
             by_stem[stem].append(at)
-    return map(tuple, by_stem.values())
+    return {stem: tuple(members) for stem, members in by_stem.items()}
 
 
 def _is_smooth(columns: Array) -> bool:

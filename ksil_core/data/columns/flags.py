@@ -1,0 +1,144 @@
+"""Columns of yes and no, and tick boxes that are blank for no."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.data.columns.cells import MOSTLY, Cells, fold, spelling
+from ksil_core.data.columns.numbers import Number
+from ksil_core.data.columns.reader import Line, SqlCell
+from ksil_core.data.labels import natural
+from ksil_core.data.plan import Entry, Keys
+from ksil_core.wording import quoted
+
+ANSWERS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "checked", "selected"], 1.0),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "unchecked", "not selected"], 0.0),
+}
+UNTICKED = ("", "-1")
+
+
+@dataclass(frozen=True)
+class Flag(Number):
+    """Yes and no as 1 and 0. With an ``order``, that has this column's own values for 0 and 1."""
+
+    kind = "flag"
+    keys = ("order",)
+    holds = "yes or no"
+    remedy = "Write Yes and No, or 1 and 0."
+    is_ordered = False
+    bounds = (0.0, 1.0)
+
+    order: tuple[str, ...] = ()
+
+    @classmethod
+    def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
+        """Take the usual words for yes and no, 1 and -1, and one value among blanks."""
+        if asked is None and not (cells.is_closed or (cells.is_numeric and _has_few_values(cells))):
+            return None
+        answers = cells.folded.map(ANSWERS).to_numpy(float)
+        is_worded = not cells.words[~np.isnan(answers)].str.isdigit().all()
+        # Beside words, a number is a code for no answer.
+        skipped = cells.unanswered | (is_worded & np.isnan(answers) & ~np.isnan(cells.word_numbers))
+        others = np.isnan(answers) & ~skipped
+        entry = Entry(cls.kind, missing=cells.spellings(skipped), reason="It holds yes and no.")
+        if {0, 1} <= set(answers) and (
+            not others.any() or (is_worded and cells.are_write_ins(others))
+        ):
+            return replace(entry, missing=cells.spellings(skipped | others))
+        levels = cells.levels(~skipped)
+        words = sorted((level.word for level in levels), key=natural)
+        if words == ["-1", "1"] or (asked is not None and len(words) > 1):
+            return replace(entry, order=tuple(words))
+        filled = cells.counts[~cells.among([""])].sum() / len(cells.codes)
+        is_tick = len(words) == 1 and (levels[0].is_shared or fold(words[0]) in ANSWERS)
+        if is_tick and (asked is not None or _is_tick_box(words[0], filled)):
+            return replace(entry, order=("", *words), reason="It is one value or blank.")
+        return None if asked is None else entry
+
+    def learn(self, cells: Cells, entry: Entry) -> Self:
+        """Take the two values of its order, if it has one."""
+        order = tuple(map(spelling, entry.order or ()))
+        if len(order) not in (0, 2):
+            raise ValueError(
+                f"Column {quoted(self.column)} has {len(order):,} values, and a flag has two. "
+                "Say which stand for no answer, or make it a category."
+            )
+        return replace(super().learn(cells, entry), order=order)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether an order has both its values."""
+        return len(set(self.order)) == len(self.order) in (0, 2)
+
+    @property
+    def takes_floats(self) -> bool:
+        """With an order, even a number counts by its spelling."""
+        return not self.order
+
+    def parse(self, cells: Cells) -> Array:
+        """Read its own two values, the usual words for yes and no, and without an order numbers."""
+        own = {fold(word): float(at) for at, word in enumerate(self.order) if word}
+        answers = cells.folded.map(ANSWERS | own).to_numpy(float)
+        return answers if own else np.where(np.isnan(answers), super().parse(cells), answers)
+
+    @property
+    def blank(self) -> float:
+        """No, in a tick box."""
+        return float(self.order.index("")) if "" in self.order else np.nan
+
+    def sql(self, cell: SqlCell) -> str:
+        """Write the same."""
+        if self.order:
+            return cell.level([*ANSWERS, *filter(None, self.order)])
+        return cell.number(word for word in ANSWERS if not word.isdigit())
+
+    @property
+    def _is_yes_or_no(self) -> bool:
+        return not self.order or self.order[0] in UNTICKED
+
+    @property
+    def names(self) -> Mapping[float, str]:
+        """The two answers."""
+        return dict(enumerate(("No", "Yes") if self._is_yes_or_no else self.order))
+
+    @property
+    def line(self) -> Line:
+        """The share of yes."""
+        return Line(self.column, None if self._is_yes_or_no else self.order[1], True)
+
+    @property
+    def summary(self) -> str:
+        """Nothing for plain yes and no."""
+        return "ticked or blank" if "" in self.order else ""
+
+
+@dataclass(frozen=True)
+class Answer(Flag):
+    """Whether a row gave one ``answer`` of a column. It is only ever a part of another kind."""
+
+    answer: str = ""
+    is_one_of_several: bool = False
+
+    @property
+    def verb(self) -> str:
+        """Whether it is all of the cell."""
+        return "includes" if self.is_one_of_several else "is"
+
+    @property
+    def line(self) -> Line:
+        """The share of the rows that gave it."""
+        return Line(self.column, self.answer, True)
+
+
+def _has_few_values(cells: Cells) -> bool:
+    first = cells.numbers[:50]
+    return len(set(first[~np.isnan(first)].tolist())) <= 2 and len(cells.tally[0]) <= 2
+
+
+def _is_tick_box(word: str, filled: float) -> bool:
+    """One value in nearly every row is a constant, unless it says yes."""
+    return ANSWERS.get(fold(word)) != 0 and filled < (1 if fold(word) in ANSWERS else MOSTLY)

@@ -1,0 +1,213 @@
+"""Columns of "tick all that apply", with several answers in a cell."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+
+from ksil_core.arrays import Array
+from ksil_core.data.columns.categories import OTHER, shares_of
+from ksil_core.data.columns.cells import MOSTLY, Cells, fold
+from ksil_core.data.columns.flags import Answer
+from ksil_core.data.columns.numbers import DRESSED
+from ksil_core.data.columns.reader import Reader, SqlCell
+from ksil_core.data.labels import natural
+from ksil_core.data.plan import Entry, Keys
+from ksil_core.data.privacy import may_leave
+from ksil_core.wording import quoted
+
+SEPARATORS = ";|,"
+MOST_OPTIONS = 52  # each is one bit of a float
+SENTENCE = re.compile(r"(?s).*[.!?]")
+PROBED = 2_000
+
+
+@dataclass(frozen=True)
+class Ticks(Reader):
+    """A flag for each of the ``options``, and if ``pooled`` one for whatever else was written.
+
+    A cell's number has a bit for each flag. A blank cell has ticked nothing.
+    """
+
+    kind = "ticks"
+    keys = ("separator",)
+    holds = "the options of the fit"
+
+    separator: str = ","
+    options: tuple[str, ...] = ()
+    pooled: bool = False
+
+    @classmethod
+    def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
+        """Take a few options that come in many combinations, unlike "Portland, OR" or prose."""
+        if asked is None and not (cells.is_words and _may_be_lists(cells.words.iloc[:PROBED])):
+            return None
+        few = cells.sample(PROBED)
+        used = [each for each in SEPARATORS if few.words.str.contains(each, regex=False).any()]
+        fitting = [each for each in used if _are_ticks(few, each)]
+        if not fitting and asked is None:
+            return None
+        return Entry(
+            cls.kind,
+            missing=cells.spellings(cells.placeholders),
+            separator=[*fitting, *used, ","][0],
+            reason="Its cells list several of a few options.",
+        )
+
+    def learn(self, cells: Cells, entry: Entry) -> Self:
+        """Keep the commonest options that more people than one ticked."""
+        separator = entry.separator or ","
+        rows, ticked = _ticked(cells, ~cells.among(entry.missing), separator)
+        kept = _shared(rows, ticked)[:MOST_OPTIONS]
+        if not kept:
+            raise ValueError(f"No two cells of column {quoted(self.column)} share an option.")
+        is_pooled = len({fold(each) for cell in ticked for each in cell}) > len(kept)
+        options = tuple(sorted(kept, key=natural))
+        return replace(self, separator=separator, options=options, pooled=is_pooled)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether its options fit in a number."""
+        return bool(self.separator) and 0 < len(self.options) <= MOST_OPTIONS
+
+    def _wrapped(self, folded: str) -> str:
+        """Put separators at both ends, and no spaces around any."""
+        mark = self.separator
+        return mark + folded.replace(f" {mark}", mark).replace(f"{mark} ", mark).strip(mark) + mark
+
+    @property
+    def _keys(self) -> list[str]:
+        return [self._wrapped(fold(option)) for option in self.options]
+
+    def parse(self, cells: Cells) -> Array:
+        """Find the options in each word. What is left over was written in."""
+        words = [self._wrapped(word) for word in cells.folded]
+        has = np.array([[key in word for word in words] for key in self._keys]).T
+        left = np.array(list(map(len, words))) - has @ [len(key) - 1 for key in self._keys]
+        bits = has @ 2.0 ** np.arange(len(self.options)) + self.other * (left > 1)
+        return np.where(has.any(axis=1), bits, np.nan)
+
+    @property
+    def blank(self) -> float:
+        """No tick."""
+        return 0.0
+
+    @property
+    def other(self) -> float:
+        """The bit of the pool, if there is one."""
+        return self.pooled * 2.0 ** len(self.options)
+
+    def sql(self, cell: SqlCell) -> str:
+        """Write the same."""
+        mark, keys = cell.text(self.separator), self._keys
+        tight = f"REPLACE(REPLACE({{0}}, ' ' || {mark}, {mark}), {mark} || ' ', {mark})"
+        has = [f"REPLACE({{0}}, {cell.text(key)}, '') <> {{0}}" for key in keys]
+
+        def total(amounts: Sequence[float]) -> str:
+            terms = zip(has, amounts, strict=True)
+            return " + ".join(f"CASE WHEN {is_in} THEN {n:.0f}e0 ELSE 0 END" for is_in, n in terms)
+
+        bits, taken = (
+            total([2**at for at in range(len(keys))]),
+            total([len(key) - 1 for key in keys]),
+        )
+        rest = f"CASE WHEN LENGTH({{0}}) - ({taken}) > 1 THEN {self.other:.0f}e0 ELSE 0 END"
+        wrapped = f"{mark} || TRIM({tight}, {mark}) || {mark}"
+        return cell.parsed(self.options, wrapped, f"NULLIF({bits}, 0) + {rest}")
+
+    @property
+    def _answers(self) -> list[str]:
+        return [*self.options, *[OTHER] * self.pooled]
+
+    @property
+    def features(self) -> list[Any]:
+        """A name for each flag."""
+        return [part.line.name for part in self.parts]
+
+    def expand(self, values: Array) -> Array:
+        """Return the bits."""
+        bits = np.nan_to_num(values, posinf=0).astype(np.int64) >> np.c_[: len(self._answers)] & 1
+        return np.where(np.isnan(values), np.nan, bits).T
+
+    def sql_features(self, value: str) -> list[str]:
+        """Write the same."""
+        halved = [f"FLOOR({value} / {2**at}e0)" for at in range(len(self._answers) + 1)]
+        return [f"{own} - 2 * {higher}" for own, higher in pairwise(halved)]
+
+    def restore(self, features: Array) -> Any:
+        """Return the share that ticked each option."""
+        return shares_of(self._answers, features)
+
+    @property
+    def parts(self) -> Sequence[Reader]:
+        """A flag for each option."""
+        return [Answer(self.column, answer=each, is_one_of_several=True) for each in self._answers]
+
+    def split(self, values: Array) -> Sequence[Array]:
+        """Return those flags."""
+        return list(self.expand(values).T)
+
+    @property
+    def summary(self) -> str:
+        """What it becomes."""
+        return "a flag for each option"
+
+    def write(self, value: float) -> str:
+        """List the options in one cell."""
+        ticked = np.compress(self.expand(np.array([value]))[0], self._answers)
+        return " + ".join(ticked) or "no tick"
+
+
+def _may_be_lists(words: Any) -> bool:
+    """1,5 may be a decimal, and stock sentences are no options."""
+    listed = [word for word in words if any(each in word for each in SEPARATORS)]
+    is_other = (DRESSED.fullmatch(word) or SENTENCE.fullmatch(word) for word in listed)
+    return sum(map(bool, is_other)) < MOSTLY * len(listed)
+
+
+def _ticked(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[list[str]]]:
+    """Return the rows and the options of each different cell.
+
+    Pieces that only ever come one after the other are one option, which holds the separator.
+    """
+    levels = [level for level in cells.levels(wanted) if level.word]
+    pieces = [[each for each in e.word.split(separator) if each.strip()] for e in levels]
+    before, after = defaultdict(set), defaultdict(set)
+    for cell in pieces:
+        for first, second in pairwise(["", *map(fold, cell), ""]):
+            after[first].add(second)
+            before[second].add(first)
+
+    def joined(cell: list[str]) -> list[str]:
+        options = cell[:1]
+        for first, second in pairwise(cell):
+            is_one = len(after[fold(first)]) == len(before[fold(second)]) == 1
+            options.append(options.pop() + separator + second if is_one else second)
+        return [each.strip() for each in options]
+
+    return np.array([level.rows for level in levels]), list(map(joined, pieces))
+
+
+def _shared(rows: Array, ticked: list[list[str]]) -> list[str]:
+    """List the options that may leave, the commonest first."""
+    if not any(ticked):
+        return []
+    counter = CountVectorizer(analyzer=lambda cell: map(fold, cell), binary=True)
+    holds, keys = counter.fit_transform(ticked), counter.get_feature_names_out()
+    spelled = {fold(each): each for cell in ticked[::-1] for each in cell}
+    order = np.argsort(-(holds.T @ rows), kind="stable")
+    return [spelled[key] for key in keys[order[may_leave(rows, holds)[order]]]]
+
+
+def _are_ticks(cells: Cells, separator: str) -> bool:
+    rows, ticked = _ticked(cells, ~cells.placeholders, separator)
+    options = set(_shared(rows, ticked)[:MOST_OPTIONS])
+    whole = np.array([options.issuperset(cell) for cell in ticked])
+    first, later = ({each for cell in ticked for each in cell[at]} for at in np.s_[:1, 1:])
+    is_mixed = bool(options & first & later)
+    return is_mixed and whole.sum() > len(options) and rows[whole].sum() >= MOSTLY * rows.sum()

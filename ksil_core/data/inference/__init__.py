@@ -1,0 +1,1 @@
+"""The only guesses about a table. `infer` gathers them into a plan."""

@@ -1,0 +1,134 @@
+"""Find the numbers that a file writes for no answer. A code belongs to a file, not to a column."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.data.columns.cells import TOP_RATING, Cells, has_fractions, is_rating
+from ksil_core.data.plan import Question
+from ksil_core.wording import as_typed, listing
+
+# As 9, 88, 998 and 999.9, and the largest numbers that a few bytes hold.
+LOOK = re.compile(r"-?(9*[6-9](\.9+)?|7+|8+|127|128|255|3276[78]|65535)|-\d+")
+MOST_CODES = 5  # at one end of a column
+SMALL = 20  # up to here a number may well be real, so it takes more to call it a code
+SMALL_SHARES = (0.005, 1 / 3)
+
+
+@dataclass(frozen=True)
+class Codes:
+    """The values that repeat beyond a break at one end of two columns, or of three if small."""
+
+    values: frozenset[float] = frozenset()
+
+    @classmethod
+    def of(cls, table: Iterable[Cells]) -> Self:
+        """Weigh the evidence of every column of numbers."""
+        seen = Counter(value for cells in table if cells.is_numeric for value in _repeated(cells))
+        return cls(frozenset(v for v, columns in seen.items() if columns >= 2 + (abs(v) <= SMALL)))
+
+    def within(self, cells: Cells) -> tuple[float, ...]:
+        """List the codes of a column. A rating also gets those that only new rows may bring."""
+        if not self.values:
+            return ()
+        found: set[float] = set()
+        if _has_odd_end(cells):
+            found = {*_beyond_breaks(cells), *_few_negatives(cells)} & self.values
+            real = set(map(_plain, cells.tally[0][: 2 * MOST_CODES])) - found
+            # The floor -1 lies beside the floor -2.
+            found -= {each + step for each in real if each < 0 for step in (-1, 1)}
+        rest = cells.without(found).numbers
+        if is_rating(rest) and np.nanmax(rest) > 2:
+            found |= {v for v in self.values if not np.nanmin(rest) - 1 <= v <= np.nanmax(rest) + 1}
+        return tuple(sorted(found))
+
+
+def doubt_about(cells: Cells, missing: tuple[object, ...]) -> Question | None:
+    """Ask about the values that were kept, though they look like codes."""
+    if not _has_odd_end(cells):
+        return None
+    values, is_scale = cells.tally[0], is_rating(cells.numbers) or is_rating(cells.numbers + 1)
+    kept = [each for each in _beyond_breaks(cells) if LOOK.fullmatch(f"{each:g}")]
+    kept = kept or [-1] * bool(is_scale and values[0] == -1 and values[-1] > 1)
+    # Ratings nearly always begin at 1, unless they go to 10 or have few steps.
+    kept = kept or [0] * bool(is_scale and values[0] == 0 and 4 <= values[-1] < TOP_RATING)
+    return question_about(kept, missing)
+
+
+def question_about(kept: list[float], missing: tuple[object, ...] = ()) -> Question | None:
+    """Offer to read some numbers as no answer, beside those that are ``missing`` already."""
+    written = listing(list(map(as_typed, kept))) if kept else ""
+    text = (
+        f"{written} in {{}} {'are read as real values' if kept[1:] else 'is read as a real value'}."
+    )
+    keys = (("missing", (*missing, *kept)),)
+    return Question(text, f"Read {written} as no answer", keys) if kept else None
+
+
+def _plain(value: float) -> float:
+    """Return a number as it was typed, which single precision has blurred."""
+    number = float(str(value))
+    return int(number) if number.is_integer() else number
+
+
+def _has_odd_end(cells: Cells) -> bool:
+    """Spare most measurements their sorting: a code is whole, repeats or has nines."""
+    if cells.is_whole:
+        return len(cells.tally[0]) > 2
+    ends = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
+    is_odd = (np.count_nonzero(cells.numbers == e) > 1 or LOOK.fullmatch(f"{e:g}") for e in ends)
+    return any(is_odd) and len(cells.tally[0]) > 2
+
+
+def _repeated(cells: Cells) -> list[float]:
+    if not _has_odd_end(cells) or not (found := _beyond_breaks(cells)):
+        return []
+    values, rows = cells.tally
+    counts = rows[np.searchsorted(values, np.array(found, values.dtype))]
+    small = np.abs(found) <= SMALL
+    is_rare = counts < np.maximum(2, small * SMALL_SHARES[0] * rows.sum())
+    # People who answer in extremes leave a break below 7, 8 and 9 too.
+    high = small & (np.array(found) > 0)
+    is_extreme = high & (counts[high].sum() > SMALL_SHARES[1] * rows.sum())
+    return [each for each, out in zip(found, is_rare | is_extreme, strict=True) if not out]
+
+
+def _few_negatives(cells: Cells) -> list[float]:
+    """List the negative values if they are few, and no scale runs from -2 to 2 through them."""
+    values = cells.tally[0]
+    negative, rest = values[values < 0], values[values >= 0]
+    if not 0 < len(negative) <= MOST_CODES or len(rest) < 2 or has_fractions(negative):
+        return []
+    return [] if -negative[0] == rest[-1] else list(map(_plain, negative))
+
+
+def _beyond_breaks(cells: Cells) -> list[float]:
+    values, negative = cells.tally[0], _few_negatives(cells)
+    high = _end(values[len(negative) :], 1)
+    if negative and values[len(negative)] - negative[-1] > 1:
+        return [*negative, *high]
+    return [*_end(values[: len(values) - len(high)], -1), *high]
+
+
+def _end(values: Array, sign: int) -> list[float]:
+    """Find the few values at one end that lie apart from a rating or from a measurement."""
+    ordered = sign * values[::sign]
+    for at in range(max(len(ordered) - MOST_CODES, 2), len(ordered)):
+        low, high, gap = ordered[0], ordered[at - 1], ordered[at] - ordered[at - 1]
+        is_rated, is_measured = 0 <= low <= 2 and high <= TOP_RATING, at > TOP_RATING
+        if is_measured and gap > (high - low) / 4:
+            is_far = gap > high - low
+        elif is_rated and not is_measured and gap > np.diff(ordered[:at]).max():
+            is_far = False
+        else:
+            continue
+        ends = sorted(map(_plain, sign * ordered[at:]))
+        have_look = all(LOOK.fullmatch(f"{each:g}") and sign * each > 0 for each in ends)
+        if have_look or (is_far and 0 not in ends):
+            return ends
+    return []

@@ -1,0 +1,168 @@
+"""Guess what one column is, in the light of the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ksil_core.data.columns import scales
+from ksil_core.data.columns.cells import Cells, fold, is_rating
+from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.inference import codes, roles
+from ksil_core.data.plan import KEYS_OF_KINDS, Entry, Keys
+from ksil_core.wording import quoted
+
+NOT_VALUES = (bytes, bytearray, list, dict, set, np.ndarray)
+PROBED, MOSTLY_DISTINCT, FEW_TEXTS = 5_000, 0.9, 100
+LEAST_BATTERY = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a whole table says about any one column. No override changes it."""
+
+    table: Mapping[Any, Cells]
+
+    @cached_property
+    def codes(self) -> codes.Codes:
+        """The numbers that stand for no answer."""
+        return codes.Codes.of(self.table.values())
+
+    @cached_property
+    def records(self) -> set[Any]:
+        """A survey tool's own columns."""
+        return roles.records_in(self.table)
+
+    @cached_property
+    def is_survey(self) -> bool:
+        """Whether most columns are answers, and not measurements."""
+        measured = (e.is_numeric and not is_rating(e.numbers) for e in self.table.values())
+        return 2 * sum(measured) < len(self.table)
+
+    @cached_property
+    def orders(self) -> list[tuple[str, ...]]:
+        """The steps of each scale, the longest first."""
+        worded = (_telling(cells) for cells in self.table.values() if cells.is_words)
+        found = (scales.Scale.guess(cells, None) for cells in worded)
+        return sorted(
+            {each.order for each in found if each and each.order}, key=lambda e: (-len(e), e)
+        )
+
+    @cached_property
+    def has_battery_from_0(self) -> bool:
+        """Whether several ratings have a 0, as where it stands for "skipped"."""
+        rated = (e.numbers for e in self.table.values() if e.is_numeric and is_rating(e.numbers))
+        return sum(np.nanmin(each) == 0 and np.nanmax(each) > 1 for each in rated) >= LEAST_BATTERY
+
+
+def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
+    """Guess what ``given`` leaves open of a column's reading, and whether it is a measurement."""
+    cells = evidence.table[name]
+    if problem := _without_values(cells):
+        return problem
+    asked = given.get("kind") or _implied_kind(given)
+    missing = given.get("missing", evidence.codes.within(cells) if cells.is_numeric else None)
+    answers = cells.without(missing) if missing or "missing" in given else cells
+    entry = _of_kind(answers, asked, given)
+    if missing is None and entry.kind == "number" and not entry.problem:
+        answers = answers.without(missing := evidence.codes.within(cells))
+    entry = replace(entry, missing=tuple(dict.fromkeys([*(missing or ()), *entry.missing])))
+    if not asked and entry.kind in ("scale", "category") and not cells.is_categorical:
+        entry = _in_battery(entry, answers, evidence)
+    entry = _with_cause(entry, answers, evidence, is_asked=bool(asked))
+    if entry.kind == "category" and not asked and "missing" not in given:
+        return replace(entry, question=scales.doubt_about(_telling(cells)))
+    if entry.kind == "number" and not entry.cause and "missing" not in given:
+        question = codes.doubt_about(answers, entry.missing)
+        is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0
+        return replace(entry, question=None if is_lone_0 else question)
+    return entry
+
+
+def _without_values(cells: Cells) -> Entry | None:
+    column, name = cells.column, quoted(cells.name)
+    is_known = column.iloc[:1].notna() if column.iloc[:1].notna().all() else column.notna()
+    if column.dtype == object and isinstance(column.iloc[is_known.argmax()], NOT_VALUES):
+        return Entry("text", cause="other", problem=f"Column {name} holds lists or bytes.")
+    if not is_known.any() or (_telling(cells).is_closed and _telling(cells).placeholders.all()):
+        return Entry("number", cause="empty", problem=f"Column {name} is empty.")
+    return None
+
+
+def _implied_kind(given: Keys) -> str | None:
+    """An order alone makes a scale, and a separator ticks."""
+    keys = {key for key in KEYS_OF_KINDS if given.get(key) is not None}
+    fitting = (kind for kind in ("scale", *KINDS) if keys <= set(KINDS[kind].keys))
+    return next(fitting, None) if keys else None
+
+
+def _telling(cells: Cells) -> Cells:
+    """Take a sample of words that hardly repeat, which spares a million names the slow patterns."""
+    if len(cells.given) <= PROBED or not cells.is_words:
+        return cells
+    few = cells.sample(PROBED)
+    return few if _is_varied(few) else cells
+
+
+def _is_varied(cells: Cells) -> bool:
+    return len(cells.words) > max(FEW_TEXTS, MOSTLY_DISTINCT * cells.counts.sum())
+
+
+def _of_kind(cells: Cells, asked: str | None, given: Keys) -> Entry:
+    if asked:
+        entry = KINDS[asked].guess(cells, given) or Entry(asked)
+        own = {key: given[key] for key in KINDS[asked].keys if given.get(key) is not None}
+        return replace(entry, reason="Its kind was given.", **own)
+    few = _telling(cells)
+    entry = next(filter(None, (kind.guess(few, None) for kind in KINDS.values())))
+    if few is not cells and entry.kind == "number":  # one odd word may be anywhere
+        return KINDS[entry.kind].guess(cells, None) or entry
+    if entry.kind == "category" and few.is_words and _is_varied(few):
+        return Entry("text", cause="identifier")
+    return entry
+
+
+def _in_battery(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
+    """A step that nobody chose in one question shows in the others."""
+    if entry.kind == "scale":
+        own = list(map(fold, entry.order or ()))
+    else:
+        levels = cells.levels(~cells.unanswered) if len(cells.words) < FEW_TEXTS else []
+        own = [fold(level.word) for level in levels] if len(levels) == 2 else []
+    for order in evidence.orders if own else ():
+        if set(own) <= set(map(fold, order)):
+            found = scales.Scale.guess(cells, {"order": order}) or entry
+            missing = tuple(dict.fromkeys([*entry.missing, *found.missing]))
+            reason = entry.reason if entry.order else "Its answers are steps of another's scale."
+            return Entry("scale", missing=missing, order=order, reason=reason)
+    return entry
+
+
+def _with_cause(entry: Entry, cells: Cells, evidence: Evidence, is_asked: bool) -> Entry:
+    few, kind = _telling(cells), entry.kind
+    if _is_constant(few, entry):
+        return replace(entry, cause="constant")
+    if kind in ("number", "flag") and not entry.problem and (kind == "number" or few.is_numeric):
+        is_weighed = roles.NAMED_WEIGHT.match(cells.name_words) is not None
+        cause = roles.cause_of_numbers(cells, is_weighed and evidence.is_survey)
+        is_padded = cells.is_words and cells.words.str.fullmatch(r"0\d{3,}|\+\d{8,}").any()
+        cause = cause or (roles.cause_of_words(few) or "identifier") * bool(is_padded)
+        is_coded = kind == "number" and cause in ("class", "postcode") and not is_asked
+        entry = replace(entry, kind="category") if is_coded else entry
+    else:
+        cause = roles.cause_of_words(few) if kind in ("number", "flag", "category", "text") else ""
+    if cells.name in evidence.records and cause not in ("key", "identifier"):
+        cause = "record"
+    return replace(
+        entry, cause=cause or entry.cause, problem="" if cause == "record" else entry.problem
+    )
+
+
+def _is_constant(cells: Cells, entry: Entry) -> bool:
+    if entry.order and "" in entry.order:
+        return False
+    if cells.is_numeric:
+        return bool(np.inf > np.fmin.reduce(cells.numbers) == np.fmax.reduce(cells.numbers))
+    return cells.is_closed and len(set(cells.folded[~cells.among(["", *entry.missing])])) < 2

@@ -1,0 +1,135 @@
+"""From a table to its plan. The user's overrides change their own columns, and no other."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array
+from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.inference.choice import left_out
+from ksil_core.data.inference.codes import question_about
+from ksil_core.data.inference.columns import Evidence, entry_of
+from ksil_core.data.inference.groups import families_in, is_group
+from ksil_core.data.inference.roles import NAMED_ID, NAMED_KEY
+from ksil_core.data.plan import CAUSES, KEYS_OF_KINDS, Entry, Keys, Overrides, Plan
+from ksil_core.ordering import even_sample
+from ksil_core.wording import quoted
+
+READING = ("kind", "missing", *KEYS_OF_KINDS)
+SAMPLE_ROWS = 3_000
+
+
+def infer(
+    table: Mapping[Any, Cells],
+    given: Overrides,
+    scale: str = "balanced",
+    only: Collection[Any] | None = None,
+) -> dict[Any, Entry]:
+    """Plan every column, and choose those to cluster on.
+
+    For ``only`` some columns nothing is chosen, so each is clustered on only if that is given.
+    """
+    evidence = Evidence(table)
+    guessed = {name: entry_of(name, evidence, {}) for name in (table if only is None else only)}
+    causes = (
+        dict.fromkeys(guessed, "unnamed") if only is not None else _chosen(table, guessed, scale)
+    )
+    plan = {}
+    for name, entry in guessed.items():
+        own, cause = given.get(name, {}), entry.cause or causes.get(name, "")
+        if any(key in own for key in READING):
+            entry, before = entry_of(name, evidence, own), entry
+            is_same = entry.kind == before.kind and entry.cause == before.cause
+            cause = cause if is_same else entry.cause or "unnamed" * (only is not None)
+        elif only is None and cause and name in causes and not causes[name]:
+            cause = ""
+        entry = _with_role(replace(entry, cause=cause), own)
+        plan[name] = entry if scale == "balanced" else _as_given(entry, table[name], own)
+    groups = _groups(table, plan) if scale == "balanced" else {}
+    return plan | {
+        n: replace(plan[n], group=g) for n, g in groups.items() if "group" not in given.get(n, {})
+    }
+
+
+def key_of(table: Mapping[Any, Cells]) -> Any:
+    """Name the first column that is called a key, and tells all rows apart."""
+    evidence = Evidence(table)
+    for name, cells in table.items():
+        is_named = NAMED_ID.search(cells.name_words) or NAMED_KEY.search(cells.name_words)
+        is_key = is_named and entry_of(name, evidence, {}).cause == "key"
+        if is_key and not cells.column.hasnans and cells.column.is_unique:
+            return name
+    return None
+
+
+def as_numbers(column: pd.Series) -> Array:
+    """Read a column that must be numbers or yes and no, and is to be used exactly as given."""
+    if (cells := Cells(column)).is_numeric:
+        return cells.numbers
+    entry = entry_of(column.name, Evidence({column.name: cells}), {})
+    if entry.kind in ("number", "year", "flag") and (entry.cause == "empty" or not entry.problem):
+        return KINDS[entry.kind].fit(cells, entry).read(cells)[0]
+    raise ValueError(
+        entry.problem
+        or f"Column {quoted(column.name)} is not numeric. Leave it out, or pass prepare(data)."
+    )
+
+
+def _chosen(table: Mapping[Any, Cells], guessed: Plan, scale: str) -> dict[Any, str]:
+    """Give the causes that depend on the other columns. An empty one overrules a column's own."""
+    usable = {name: e for name, e in guessed.items() if not (e.cause or e.problem)}
+    if usable:
+        return left_out(table, usable, is_scaled=scale != "none")
+    # With nothing else to go by, a run of numbers is a measurement, and a lone text is the table.
+    return {
+        name: ""
+        for name, entry in guessed.items()
+        if (
+            (entry.kind, entry.cause) == ("number", "identifier")
+            and table[name].numbers.max() < 10 * len(table[name].numbers)
+        )
+        or (len(guessed) == 1 and entry.kind == "text" and entry.reason)
+    }
+
+
+def _with_role(entry: Entry, given: Keys) -> Entry:
+    own = {key: given[key] for key in ("weight", "group", "label") if key in given}
+    role = given.get("role", CAUSES[entry.cause].role if entry.cause else "cluster")
+    if role == "cluster":
+        is_idle = own.get("weight") == 0
+        role, cause = ("describe", "weight 0") if is_idle else (role, "")
+    else:
+        cause = entry.cause if entry.cause and CAUSES[entry.cause].role == role else "given"
+    return replace(entry, role=role, cause=cause, **own)
+
+
+def _as_given(entry: Entry, cells: Cells, given: Keys) -> Entry:
+    """Any other scaling takes numbers as scikit-learn would, unless it is told otherwise."""
+    if entry.role != "cluster" or not cells.is_numeric or any(key in given for key in READING):
+        return entry
+    is_plain = entry.kind in ("number", "year", "flag") and not (entry.missing or entry.order)
+    if is_plain or "" in (entry.order or ()):
+        return entry
+    question = question_about([each for each in entry.missing if each in cells.numbers])
+    own: Keys = {"missing": (), **dict.fromkeys(KEYS_OF_KINDS), "question": question}
+    return replace(entry, kind="number", reason="It holds numbers, taken as they are.", **own)
+
+
+def _groups(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
+    names = [n for n, e in plan.items() if e.role == "cluster" and e.kind == "number"]
+    groups: dict[Any, str] = {}
+    for family, members in families_in(names).items():
+        own = [names[at] for at in members]
+        columns = [
+            (table[n].without(plan[n].missing) if plan[n].missing else table[n]) for n in own
+        ]
+        sample = even_sample(np.array([each.numbers for each in columns], float).T, SAMPLE_ROWS)
+        known = np.isfinite(sample)
+        means = np.where(known, sample, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        if is_group(np.where(known, sample, means), family):
+            groups |= dict.fromkeys(own, family)
+    return groups

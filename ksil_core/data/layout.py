@@ -1,0 +1,69 @@
+"""Catch a file that was read with the wrong separator, or with rows that are no data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.data.columns.cells import MOSTLY, Cells
+from ksil_core.wording import quoted
+
+FIRST_ROWS = 200
+
+
+def check_layout(frame: pd.DataFrame, table: Mapping[Any, Cells]) -> None:
+    """Raise an error that says how to read the file again, if it must be."""
+    text = [name for name, cells in table.items() if not cells.is_numeric]
+    if frame.shape[1] == 1 and text:
+        name, first = frame.columns[0], [str(each) for each in frame.iloc[:20, 0].dropna()]
+        for separator in ";\t|":
+            # A row of a table has as many cells as any other, unlike a text or a list of ticks.
+            parts = [each.count(separator) for each in first]
+            is_in_rows = len(set(parts[1:])) == 1 and parts[-1] and " " not in first[-1]
+            if separator in str(name) or is_in_rows:
+                raise ValueError(
+                    f"The table is one column, {quoted(name)}, that holds {separator!r}. "
+                    f"Read the file again with sep={separator!r}."
+                )
+    is_unnamed = 2 * sum(str(name).startswith("Unnamed: ") for name in text) > frame.shape[1]
+    if is_unnamed or _has_header_as_row(frame):
+        raise ValueError(
+            "Most columns have no name, as when a title stands above the header. "
+            "Read the file again with skiprows= or header=."
+        )
+    if len(text) == len(table) and _has_more_headings(frame):
+        raise ValueError(
+            "The first row holds words that no other row has, as when there are more headings "
+            "below the header. Read the file again with skiprows=."
+        )
+    _check_totals(frame, [cells for cells in table.values() if cells.is_numeric])
+
+
+def _has_header_as_row(frame: pd.DataFrame) -> bool:
+    """Under a short line such as "sep=,", pandas takes all the other columns for an index."""
+    index = frame.index
+    if index.nlevels <= frame.shape[1] or any(index.names) or not isinstance(index, pd.MultiIndex):
+        return False
+    is_alone = all(np.count_nonzero(codes == codes[0]) == 1 for codes in index.codes)
+    return is_alone and all(isinstance(cell, str) for cell in (*index[0], *frame.iloc[0]))
+
+
+def _has_more_headings(frame: pd.DataFrame) -> bool:
+    """A heading is a word of its own in nearly every column whose answers otherwise repeat."""
+    starts = (Cells(column.iloc[:FIRST_ROWS]) for _, column in frame.items())
+    closed = [each for each in starts if 4 * len(each.words) <= len(each.codes)]
+    is_own = [each.codes[0] == 0 and each.counts[0] == 1 for each in closed]
+    return len(closed) > 2 and sum(is_own) > MOSTLY * len(closed)
+
+
+def _check_totals(frame: pd.DataFrame, columns: list[Cells]) -> None:
+    """A spreadsheet's row of totals would pass for a far outlier, and hide what its columns are."""
+    # In centred data every row is minus the sum of the others, never plus.
+    ending = [each.numbers for each in columns if 1 < abs(each.numbers[-1]) < np.inf]
+    sums = [abs(np.nansum(each[:-1]) / each[-1] - 1) < 1e-6 for each in ending]
+    if len(frame) >= 8 and sum(sums) >= max(2, len(sums) / 2):
+        raise ValueError(
+            f"The last row ({frame.index[-1]}) is the total of the rows above it. "
+            "Drop it first: data.iloc[:-1]."
+        )

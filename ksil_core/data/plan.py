@@ -1,0 +1,104 @@
+"""How each column is to be read and used, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+ROLES = ("cluster", "describe", "id", "weight", "ignore")
+KEYS_OF_KINDS = ("order", "period", "separator")
+KEYS = ("role", "kind", "missing", *KEYS_OF_KINDS, "weight", "group", "label")
+
+Keys = Mapping[str, Any]  # some keys of one column's entry
+Overrides = Mapping[Any, Keys]
+
+
+class Question(NamedTuple):
+    """A doubt, with ``{}`` for the columns' names, and the keys of the other reading."""
+
+    text: str
+    answer: str
+    keys: tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One column's part of a plan. ``docs/plan.md`` explains the keys."""
+
+    kind: str
+    role: str = "cluster"
+    missing: tuple[Any, ...] = ()
+    order: tuple[Any, ...] | None = None
+    period: float | None = None
+    separator: str | None = None
+    weight: float = 1.0
+    group: str | None = None
+    label: str | None = None
+    reason: str = ""  # for its kind
+    cause: str = ""  # of its role, among the `CAUSES`
+    problem: str = ""  # why it cannot be clustered on as it is
+    question: Question | None = None
+
+    @property
+    def describes(self) -> bool:
+        """Whether anything may be said of its values."""
+        return self.role in ("cluster", "describe")
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return it as users read and write it."""
+        own = {key: getattr(self, key) for key in KEYS}
+        why = CAUSES[self.cause].reason if self.cause else ""
+        return {
+            key: list(value) if isinstance(value, tuple) else value
+            for key, value in own.items()
+            if value is not None or key not in KEYS_OF_KINDS
+        } | {"reason": " ".join(filter(None, [self.reason, self.problem, why]))}
+
+
+Plan = Mapping[Any, Entry]
+
+
+class Cause(NamedTuple):
+    """Why a column is not clustered on: for a note about several, and for its own entry."""
+
+    role: str
+    note: str
+    reason: str
+
+
+CAUSES = {
+    "key": Cause("id", "as identifiers", "Its name and its values are those of a key."),
+    "identifier": Cause("id", "as identifiers", "Its values name rows, and measure nothing."),
+    "constant": Cause("ignore", "as constant", "It has one value."),
+    "empty": Cause("ignore", "as empty", ""),
+    "mostly empty": Cause("describe", "as mostly empty", "Most rows lack it."),
+    "date": Cause("describe", "as dates or durations", "Times only describe."),
+    "date serial": Cause("ignore", "as dates written as numbers", "They stand for dates."),
+    "year": Cause("describe", "as years", "Times only describe."),
+    "postcode": Cause("describe", "as postcodes", "Postcodes only describe."),
+    "class": Cause(
+        "describe", "as known classes or earlier clusters", "It holds classes or earlier clusters."
+    ),
+    "weight": Cause(
+        "weight", "as sampling weights, so all rows count equally", "They are sampling weights."
+    ),
+    "record": Cause(
+        "describe", "as the survey tool's own records", "It is the survey tool's own record."
+    ),
+    "unrelated": Cause(
+        "describe", "as unrelated to every other column", "It is unrelated to every other column."
+    ),
+    "few": Cause(
+        "describe",
+        "as the few categories among numbers, to describe the clusters",
+        "It only describes, since most columns are numbers.",
+    ),
+    "unscaled": Cause(
+        "describe", "as words, since nothing is scaled", "Words only describe unscaled numbers."
+    ),
+    "text": Cause("describe", "as text", "Its values seldom repeat, so it only describes."),
+    "unread": Cause("ignore", "as unreadable", ""),
+    "other": Cause("ignore", "as lists or bytes", ""),
+    "weight 0": Cause("describe", "by a weight of 0", "Its weight is 0."),
+    "unnamed": Cause("describe", "", "It is not among the features."),
+    "given": Cause("describe", "", "Its role was given."),
+}

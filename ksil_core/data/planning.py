@@ -1,0 +1,182 @@
+"""Make the plan of any source, and fit a reader to each column that it clusters on."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ksil_core.arrays import Matrix
+from ksil_core.data.columns.categories import Category
+from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.columns.numbers import Coordinates, Number, without_codes
+from ksil_core.data.columns.reader import Reader
+from ksil_core.data.columns.texts import Text, is_unspaced
+from ksil_core.data.inference.infer import infer
+from ksil_core.data.layout import check_layout
+from ksil_core.data.notes import plan_notes
+from ksil_core.data.overrides import ModelColumns
+from ksil_core.data.plan import Entry, Overrides, Plan
+from ksil_core.data.sources import columns_of, matrix_of, table_of
+from ksil_core.data.table import as_floats
+from ksil_core.wording import listing, quoted
+
+MOST_PROBLEMS = 10
+MEASURED = Entry("number", reason="It is a column of a matrix.")
+UNNAMED = replace(MEASURED, role="describe", cause="unnamed")
+OPAQUE = "It is left to the model."
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """The clustered columns with one number a cell, and how to read the same from other rows."""
+
+    values: Matrix
+    readers: tuple[Reader, ...]
+    plan: Plan  # of at least these columns
+
+
+def cells_of(frame: pd.DataFrame) -> dict[Any, Cells]:
+    """Wrap each column."""
+    return {name: Cells(column) for name, column in frame.items()}
+
+
+def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chosen:
+    """Plan and read the ``features`` or, given None, the columns that are worth it."""
+    named = [name for name, keys in given.items() if keys.get("role") == "cluster"]
+    if not isinstance(source, pd.DataFrame):
+        return _of_matrix(source, features, given, scale)
+    check_layout(source, table := cells_of(source))
+    plan = infer(table, given, scale, None if features is None else list(given))
+    names = [name for name in plan if plan[name].role == "cluster"]
+    names = [name for name in named if name in names] if set(names) <= set(named) else names
+    if not names:
+        raise ValueError(_nothing_left(plan))
+    if isinstance(features, ModelColumns):
+        opaque = (name for name in names if plan[name].problem or plan[name].kind == Text.kind)
+        plan |= {n: replace(plan[n], kind=Category.kind, problem="", reason=OPAQUE) for n in opaque}
+    if len(names) == 1 and plan[names[0]].kind == Text.kind and not plan[names[0]].problem:
+        return _of_texts(table[names[0]], plan)
+    return _of_columns([table[name] for name in names], plan, isinstance(features, ModelColumns))
+
+
+def whole_plan(source: Any, known: Plan, given: Overrides, table: Any = None) -> dict[Any, Entry]:
+    """Add the columns that a fit did not look at. The clustered ones keep the order of the fit."""
+    table = cells_of(table_of(source)) if table is None else table
+    is_own = isinstance(source, pd.DataFrame)
+    rest = [name for name in table if not (is_own and name in known)]
+    # Only the fit decides what is clustered on.
+    asked = {
+        n: {k: v for k, v in given.get(n, {}).items() if v != "cluster" or k != "role"}
+        for n in rest
+    }
+    plan = dict.fromkeys(columns_of(source), UNNAMED) | dict(known) | infer(table, asked, only=rest)
+    clustered = (name for name, entry in known.items() if entry.role == "cluster")
+    order = [next(clustered) if entry.role == "cluster" else name for name, entry in plan.items()]
+    return {name: plan[name] for name in order} | plan
+
+
+def _nothing_left(plan: Plan) -> str:
+    if plan and all(entry.cause == "weight 0" for entry in plan.values()):
+        return "Every column has a weight of 0, so nothing is left to cluster on."
+    said = " ".join(note.text for note in plan_notes(plan, ()))
+    return (
+        f"The table has no column of measurements or categories. {said} "
+        "Name the columns to use with features=."
+    )
+
+
+def _of_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> Chosen:
+    readers, values, problems = [], [], {}
+    for cells in columns:
+        entry = plan[cells.name]
+        if entry.problem or entry.kind == Text.kind:
+            problems[cells.name] = _why_not(cells.name, entry)
+            continue
+        reader = KINDS[entry.kind].fit(cells, entry)
+        numbers, unread = reader.read(cells)
+        if len(unread) and is_lenient:
+            plan = {**plan, cells.name: replace(entry, kind=Category.kind, reason=OPAQUE)}
+            numbers = (reader := Category.fit(cells, entry)).read(cells)[0]
+        elif len(unread):
+            problems[cells.name] = reader.refusal(cells.column.iloc[unread[0]])
+        readers.append(reader)
+        values.append(numbers)
+    if problems:
+        others = list(map(quoted, problems))[MOST_PROBLEMS:]
+        more = [f"Nor can {listing(others, len(others))} be read."] if others else []
+        raise ValueError("\n".join([*list(problems.values())[:MOST_PROBLEMS], *more]))
+    first = {each.name: plan[each.name] for each in columns}
+    # Each column lies in one piece, since nearly all that follows goes column by column.
+    return Chosen(np.array(values).T, tuple(readers), first | dict(plan))
+
+
+def _why_not(name: Any, entry: Entry) -> str:
+    if entry.problem:
+        return entry.problem + " Leave it out." * entry.problem.endswith(("empty.", "bytes."))
+    return (
+        f"Column {quoted(name)} is text in which hardly any value repeats. Leave it out. "
+        "Free text is clustered by its words if features names it alone."
+    )
+
+
+def _of_texts(cells: Cells, plan: Plan) -> Chosen:
+    if is_unspaced(cells.words.tolist()):
+        raise ValueError(
+            f"The texts of column {quoted(cells.name)} have no spaces between their words, as in "
+            "Chinese, Japanese or Thai. Put spaces in with a word segmenter, or cluster embeddings."
+        )
+    reader = Text.fit(cells, plan[cells.name])
+    reader = reader.knowing(texts := reader.texts(cells))
+    if not reader.words:
+        raise ValueError(
+            f"No two texts of column {quoted(cells.name)} share a word, but for stop words, so "
+            "there is nothing to cluster them by."
+        )
+    return Chosen(reader.weighed(texts), (reader,), plan)
+
+
+def _of_matrix(source: Any, features: Any, given: Overrides, scale: str) -> Chosen:
+    every, spaces, X = columns_of(source), getattr(source, "spaces", {}), matrix_of(source)
+    names = list(every if features is None else features)
+    if names[0] in spaces and len(names) == 1:
+        space = as_floats(spaces[names[0]])
+        return Chosen(space, (Coordinates(names[0], width=space.shape[1]),), {names[0]: MEASURED})
+    if mixed := [name for name in names if name not in every]:
+        what = "a space of its own" if mixed[0] in spaces else "beside the matrix"
+        remedy = "name it alone" if mixed[0] in spaces else "leave it out"
+        raise ValueError(f"{quoted(mixed[0])} is {what}, so features must {remedy}.")
+    plan = {**dict.fromkeys(names, MEASURED), **_of_matrix_columns(source, names, given, scale)}
+    if not (names := [name for name, entry in plan.items() if entry.role == "cluster"]):
+        raise ValueError(_nothing_left(plan))
+    X = X if names == list(every) else X[:, every.get_indexer(names)]
+    readers = tuple(Number(name, plan[name].missing) for name in names)
+    return Chosen(without_codes(X, readers), readers, plan)
+
+
+def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: str) -> Plan:
+    """Every column of a matrix is a number. Balanced scaling looks for its codes and its groups."""
+    every, X = columns_of(source), matrix_of(source)
+    given = {name: keys for name, keys in given.items() if name in every}
+    for name, keys in given.items():
+        if keys.get("kind", "number") != "number" or (keys.get("missing") and sparse.issparse(X)):
+            raise ValueError(
+                f"Column {quoted(name)} of a matrix is read as it stands. Pass a DataFrame."
+            )
+    if scale == "balanced" and not sparse.issparse(X):
+        table = {n: Cells(pd.Series(X[:, at], name=n)) for at, n in enumerate(every)}
+        asked = {name: {"role": "cluster"} for name in names}
+        asked |= {n: {**asked.get(n, {}), **keys} for n, keys in given.items()}
+        return infer(table, {n: {**k, "kind": "number"} for n, k in asked.items()}, scale, asked)
+    chosen, plan = set(names), {}
+    for name, keys in given.items():
+        own = {
+            key: keys[key] for key in ("role", "missing", "weight", "group", "label") if key in keys
+        }
+        entry = replace(MEASURED if name in chosen else UNNAMED, **own)
+        plan[name] = (
+            replace(entry, role="describe", cause="weight 0") if own.get("weight") == 0 else entry
+        )
+    return plan

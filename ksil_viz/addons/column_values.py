@@ -1,0 +1,111 @@
+"""Some of each column's values, and what its plan makes of them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.data.columns.categories import MOST_LEVELS
+from ksil_core.data.columns.cells import Cells, fold, spelling
+from ksil_core.data.columns.reader import Reader
+from ksil_core.data.labels import natural
+from ksil_core.data.plan import Entry
+from ksil_core.data.sources import table_of
+from ksil_core.describing.measures import Reading
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps
+from ksil_core.wording import shortened
+from ksil_viz.engine.parts import AddOn
+from ksil_viz.engine.settings import Settings
+from ksil_viz.engine.table import MOST_LISTED
+from ksil_viz.page.rows import cell
+
+PROBED, AT_EACH_END, FEW_NUMBERS = 2_000, 3, 14
+
+
+class Value(TypedDict):
+    """A value as the plan would hold it and as it is shown, and what became of it if anything."""
+
+    value: str | float
+    text: str
+    became: str
+    missing: bool
+
+
+class Shown(NamedTuple):
+    """A column's values, and if they are all that it has, those as a set."""
+
+    values: list[Value]
+    answers: frozenset[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnValues:
+    """Those of each listed column."""
+
+    by_column: dict[Any, Shown]
+
+
+def _shown(column: pd.Series, entry: Entry, reader: Reader | None) -> Shown:
+    """List a scale's steps, a measurement's ends or the commonest words, and then the missing."""
+    cells = Cells(column).sample(PROBED)
+    if cells.is_numeric and column.dtype.kind != "b" and not entry.order:
+        every: list[Any] = [float(str(each)) for each in cells.tally[0]]
+        is_all = len(every) <= FEW_NUMBERS
+        some = every if is_all else every[:AT_EACH_END] + every[-AT_EACH_END:]
+    else:
+        levels = cells.levels(~cells.among([""]))
+        every = [level.word for level in levels if level.is_shared]
+        is_all = 0 < len(every) <= MOST_LEVELS
+        some = sorted(every, key=natural) if is_all else [e.word for e in levels[: 2 * AT_EACH_END]]
+    missing = {fold(spelling(each)): each for each in entry.missing}
+    listed = {fold(spelling(each)): each for each in (*(entry.order or ()), *some)}
+    # A code that only new rows may bring is not shown.
+    found = [each for key, each in missing.items() if key in listed or isinstance(each, str)]
+    kept = [each for key, each in listed.items() if key not in missing]
+    became = _became(reader, kept) if reader and reader.parts else [""] * len(kept)
+    pairs = [*zip(kept, became, strict=True), *((each, "missing") for each in found[:MOST_LEVELS])]
+    values = [
+        Value(
+            value=each,
+            text=shortened(cell(each), 60) or "blank",
+            became=to,
+            missing=at >= len(kept),
+        )
+        for at, (each, to) in enumerate(pairs)
+    ]
+    steps = {fold(spelling(each)) for each in (*every, *(entry.order or ()))} - set(missing)
+    return Shown(values, frozenset(steps) if is_all else None)
+
+
+def _became(reader: Reader, values: list[Any]) -> list[str]:
+    def written(value: Any, number: float) -> str:
+        if np.isnan(number):
+            return "missing"
+        if reader.names and reader.is_ordered:
+            return "" if spelling(number) == spelling(value) else f"{number:g}"
+        is_same = not reader.names and reader.takes_floats
+        return (
+            ""
+            if is_same or fold(reader.write(number)) == fold(cell(value))
+            else reader.write(number)
+        )
+
+    numbers = reader.read(Cells(pd.Series(values, dtype=object)))[0] if values else np.empty(0)
+    return list(map(written, values, numbers))
+
+
+def _list(reading: Reading, settings: Settings, _: Workers) -> Steps[ColumnValues]:
+    """An exported page shows no value."""
+    table, found = table_of(settings.data.source), {}
+    for at, name in enumerate([] if settings.exported else table.columns[:MOST_LISTED]):
+        if (entry := reading.plan[name]).cause not in ("empty", "other"):
+            found[name] = _shown(table[name], entry, reading.readers.get(name))
+            yield at / table.shape[1]
+    return ColumnValues(found)
+
+
+COLUMN_VALUES = AddOn(
+    name="column_values", compute=_list, needs=("reading",), reads=("data", "exported")
+)
