@@ -14,7 +14,7 @@ from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.finite import check_finite
 from ksil_core.data.gaps import placed_rows
-from ksil_core.data.inference.association import Association
+from ksil_core.data.inference.relevance import irrelevant
 from ksil_core.data.notes import Note, about, plan_notes
 from ksil_core.data.plan import Overrides, Plan
 from ksil_core.data.planning import MEASURED, chosen_in
@@ -151,13 +151,10 @@ def _weighing_notes(plan: Plan) -> list[Note]:
 
 def _unrelated(values: Matrix, readers: Sequence[Reader]) -> list[Note]:
     """Name the categories that were asked for, though they go with nothing and the others do."""
-    is_nominal = np.array([reader.is_nominal for reader in readers])
-    pairs = Association.of(values, is_nominal) if is_nominal.any() else None
-    if pairs is None or not pairs.is_any:
-        return []
-    apart = np.flatnonzero(pairs.unrelated & is_nominal).tolist()
+    nominal = [reader.column for reader in readers if reader.is_nominal]
+    apart = [name for name in irrelevant(readers, values.T) if name in nominal] if nominal else []
     sentence = (
         "{} is unrelated to the other clustered columns, so it can only cut their groups into "
         "pieces. To look past that, leave it out."
     )
-    return [note for at in apart for note in about("unrelated", [readers[at].column], sentence)]
+    return [note for name in apart for note in about("unrelated", [name], sentence)]

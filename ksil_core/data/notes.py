@@ -72,7 +72,9 @@ def questions_in(plan: Plan) -> dict[Question, list[Any]]:
     """Gather the columns of each doubt, so that it is asked once."""
     found = defaultdict(list)
     for name, entry in plan.items():
-        if entry.question and (entry.role == "cluster" or entry.cause == "few"):
+        if entry.question and (
+            entry.role == "cluster" or entry.cause == "few" or "role" in dict(entry.question.keys)
+        ):
             found[entry.question].append(name)
     return found
 

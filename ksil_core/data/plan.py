@@ -89,7 +89,7 @@ CAUSES = {
     ),
     "few": Cause(
         "describe",
-        "as the few categories among numbers, to describe the clusters",
+        "as the few categories or flags among numbers, to describe the clusters",
         "It only describes, since most columns are numbers.",
     ),
     "unscaled": Cause(

@@ -15,12 +15,17 @@ from ksil_core.data.inference.codes import question_about
 from ksil_core.data.inference.columns import Evidence, entry_of
 from ksil_core.data.inference.groups import families_in, is_group
 from ksil_core.data.inference.roles import NAMED_ID, NAMED_KEY
-from ksil_core.data.plan import CAUSES, KEYS_OF_KINDS, Entry, Keys, Overrides, Plan
+from ksil_core.data.plan import CAUSES, KEYS_OF_KINDS, Entry, Keys, Overrides, Plan, Question
 from ksil_core.ordering import even_sample
 from ksil_core.wording import quoted
 
 READING = ("kind", "missing", *KEYS_OF_KINDS)
 SAMPLE_ROWS = 3_000
+UNRELATED = Question(
+    "No other column goes with {}, so the clusters are found without that.",
+    "Cluster on it too",
+    (("role", "cluster"),),
+)
 
 
 def infer(
@@ -47,7 +52,9 @@ def infer(
             cause = cause if is_same else entry.cause or "unnamed" * (only is not None)
         elif only is None and cause and name in causes and not causes[name]:
             cause = ""
-        entry = _with_role(replace(entry, cause=cause), own)
+        is_surprise = cause == "unrelated" and entry.kind == "number" and "role" not in own
+        question = UNRELATED if is_surprise else entry.question
+        entry = _with_role(replace(entry, cause=cause, question=question), own)
         plan[name] = entry if scale == "balanced" else _as_given(entry, table[name], own)
     groups = _groups(table, plan) if scale == "balanced" else {}
     return plan | {
@@ -83,7 +90,7 @@ def _chosen(table: Mapping[Any, Cells], guessed: Plan, scale: str) -> dict[Any, 
     """Give the causes that depend on the other columns. An empty one overrules a column's own."""
     usable = {name: e for name, e in guessed.items() if not (e.cause or e.problem)}
     if usable:
-        return left_out(table, usable, is_scaled=scale != "none")
+        return left_out(table, usable, scale)
     # With nothing else to go by, a run of numbers is a measurement, and a lone text is the table.
     return {
         name: ""
