@@ -1,16 +1,19 @@
 """Tables for a spreadsheet, in which the user's text stays text."""
 
+import re
 from typing import Any
 
 import pandas as pd
 
-FORMULA = ("=", "+", "-", "@", "\t", "\r")
+# A spreadsheet may begin a cell after any of these breaks, and skips blanks and quotes there.
+FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s\x00-\x1f\u200b\ufeff"]*[-=+@－＝＋＠﹣﹦﹢﹫])')
+NUMBER = re.compile(r"[+-]([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def _as_text(value: Any) -> Any:
     """A spreadsheet would run what begins as a formula does, unless an apostrophe comes first."""
-    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(FORMULA)
-    return f"'{value}" if is_formula and value != "-1" else value  # which is only noise's label
+    is_formula = FORMULA.search(text := str(value)) and not NUMBER.fullmatch(text)
+    return FORMULA.sub("'", text) if is_formula else value
 
 
 def as_csv(table: pd.DataFrame, separator: str = ",", decimals: str | None = None) -> str:
