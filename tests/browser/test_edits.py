@@ -69,6 +69,34 @@ def test_edits_outlast_a_reload_and_a_restart(own_lab, server):
     assert [each["edits"] for each in kept] == [before[0]]
 
 
+def run_all(notebook):
+    """Give the new card, once the page has heard what the cells did to it."""
+    before = notebook.card().root.get_attribute("data-card")
+    notebook.command("notebook:run-all-cells")
+    expect(notebook.page.locator(f'[data-card="{before}"]')).to_have_count(0)
+    card = notebook.card()
+    expect(card.find(".ksil-edits li")).to_have_count(2)
+    return card
+
+
+def test_edits_by_mouse_stay_on_offer_though_cells_edit_too(lab):
+    notebook = lab(FIVE.format(7, ""), "e.excluded = [1]; e.names = {0: 'Cell'}")
+    card = notebook.card()
+    expect(card.find(".ksil-edits li")).to_have_count(2)
+    name(card, 1, "Mouse")
+    name(card, 2, "Keys")
+    for _ in range(5):
+        card = run_all(notebook)
+        expect(card.find(".ksil-offers span")).to_contain_text(["kept your 4 edits"])
+    name(card, 1, "Later")
+    card = run_all(notebook)
+    expect(card.find(".ksil-offers span")).to_contain_text(["your 3 edits", "your 4 edits"])
+    card.button("Discard").first.click()
+    card.button("Restore").click()
+    expect(card.button("Restore")).to_be_hidden()
+    assert notebook.value("e.names") == {"0": "Cell", "1": "Mouse", "2": "Keys"}
+
+
 def test_typing_stays_with_its_cluster_and_keeps_the_keys(lab):
     notebook = lab(FIVE.format(4, ", n_clusters=5"))
     card, keys = notebook.card(), notebook.page.keyboard
@@ -107,6 +135,7 @@ def test_a_host_without_storage_still_works(lab):
         card = lab(FIVE.format(5, "")).card()
         name(card, 0, "A")
         assert notebook.value("e.names") == {"0": "A"}
+        expect(card.find(".ksil-offers")).to_contain_text("storage is full or turned off")
     finally:
         allow.evaluate("(allow) => allow()")
 

@@ -10,6 +10,7 @@ import { download } from "../lib/download.js";
 /** @typedef {ReturnType<typeof channel>} Channel */
 
 const LOOKING = ["ping", "step", "stop", "resume", "select", "look"]; // these change no result
+const EDITING = ["name", "suggest", "split", "exclude", "revert", "undo", "redo", "restore"];
 // How long the controls must rest before each kind of slow work is asked for.
 const REST_MS = { result: 80, extras: 300, picture: 500 };
 const LATEST_MS = 150; // a value that waits behind another is sent after this at the latest
@@ -25,7 +26,7 @@ export function channel(model) {
   /** @type {Request | null} the latest of a gesture, while an earlier one is being answered */
   let waiting = null;
   let [sent, touched] = [0, -Infinity];
-  let [silent, doubted, untold] = [false, false, false];
+  let [silent, doubted, untold, edited] = [false, false, false, false];
   const timers = { step: 0, latest: 0, silence: 0 };
   /** @returns {Status | undefined} */
   const status = () => model.get("_status");
@@ -118,6 +119,7 @@ export function channel(model) {
     },
     /** @param {Request} request @param {boolean} [midway] more of this gesture may follow */
     send(request, midway = false) {
+      edited ||= EDITING.includes(request.action);
       if (waiting?.action !== request.action) flush();
       const values = request.values && { ...waiting?.values, ...request.values };
       waiting = values ? { ...request, values } : request;
@@ -133,6 +135,7 @@ export function channel(model) {
     /** The gesture is over, so its last value goes now, ahead of any cell. */
     flush,
     awaitsResult,
+    hasEdited: () => edited,
     isSilent: () => silent,
     /** @param {() => void} listener @returns {() => void} stops listening */
     listen(listener) {

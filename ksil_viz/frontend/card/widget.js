@@ -63,6 +63,7 @@ function mount(python, host, layOut, addOns) {
     get: python.get,
     send: python.send,
     isAsking: python.awaitsResult,
+    hasEdited: python.hasEdited,
     update(patch) {
       Object.assign(state, patch);
       request ||= requestAnimationFrame(draw);

@@ -44,6 +44,7 @@
  * @property {(name: string) => any} get a setting, as it was last asked for
  * @property {(request: Omit<Message, "turn">, midway?: boolean) => void} send
  * @property {() => boolean} isAsking whether Python has yet to answer a change
+ * @property {() => boolean} hasEdited whether an edit was made in this page, rather than by a cell
  * @property {State} state
  * @property {Tab[]} tabs the add-ons' panels that the layout is to put in tabs
  * @property {(patch?: Partial<State>) => void} update change the state, and draw next frame
