@@ -81,12 +81,15 @@ def positions_of(given: Any, source: Any, what: str) -> Array:
         if len(absent := given[~given.isin(index)]):
             raise ValueError(f"{what} holds {quoted(absent[0])}, which is not in the index.")
         return np.flatnonzero(index.isin(given))
-    if isinstance(given, pd.Series) and pd.api.types.is_bool_dtype(given):
+    is_flags = isinstance(given, pd.Series) and set(given.dropna().unique()) <= {0, 1}
+    if is_flags and (len(given) >= min(len(index), 3) or pd.api.types.is_bool_dtype(given)):
         given = by_index(given, index, what) if has_index(source) else given
-        given = given.to_numpy(bool, na_value=False)
+        given = given.astype(object).to_numpy(na_value=0).astype(bool)
     rows = np.atleast_1d([] if given is None else given)
     rows = np.array(list(rows)) if rows.dtype == object else rows
-    if rows.dtype == bool and len(rows) == len(index):
+    # Flags repeat and positions do not, so on two rows [0, 1] is both, as `RowSet.plain` has it.
+    is_full = len(rows) == len(index) and rows.dtype.kind in "biuf" and np.isin(rows, [0, 1]).all()
+    if is_full and (rows.dtype == bool or len(np.unique(rows)) < len(rows)):
         return np.flatnonzero(rows)
     if len(rows) and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(index)):
         raise ValueError(
