@@ -57,16 +57,18 @@ def rows_of(source: Any, positions: Array) -> Any:
 
 
 def values_of(source: Any, column: Any, rows: Array) -> pd.Series:
-    """Return some rows of one column of the table or, failing that, of the matrix."""
+    """Return some rows of one column of the table or, failing that, of the index or matrix."""
     if column in (table := table_of(source)):
         return table[column].iloc[rows]
+    if column in table.index.names and column not in columns_of(source):
+        return table.index[rows].get_level_values(column).to_series()
     X, at = matrix_of(source), columns_of(source).get_loc(column)
     values = X[rows][:, [at]].toarray().ravel() if sparse.issparse(X) else X[rows, at]
     return pd.Series(values, table.index[rows], name=column)
 
 
 def every_column(source: Any) -> list[Any]:
-    """List all that `values_of` can give, the table's columns first."""
+    """List the table's columns, and then the matrix's."""
     return list(dict.fromkeys([*table_of(source), *columns_of(source)]))
 
 

@@ -1,12 +1,13 @@
 """Any two columns as the map's axes."""
 
 import numpy as np
+import pandas as pd
 
 from ksil_core.data.sources import every_column, values_of
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision
-from ksil_viz.engine.result import Result
+from ksil_viz.engine.result import Result, may_quote
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Options, Setting, Settings, Values, labelled
 from ksil_viz.engine.table import MOST_LISTED
@@ -39,27 +40,29 @@ def _axis(name: str, which: str, place: int) -> Setting:
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    """An axis goes back to its default when its feature is no more, and is no column either."""
-    axes = {name: settings[name] for name in "xy" if name not in change}
-    axes = {k: v for k, v in axes.items() if not (v is None or settings.data.table.has_numbers(v))}
-    if "features" not in change or not axes:
-        return {}
+    """An axis goes back to its default unless it is a feature, or a column that can be shown."""
+    axes = {name: settings[name] for name in "xy" if settings[name] is not None}
+    stale = [name for name in axes if "features" in change and name not in change]
+    lost = [name for name in stale if not settings.data.table.has_numbers(axes[name])]
+    axes = {k: v for k, v in axes.items() if k in lost or not may_quote(settings, v)}
     try:
-        features = axis_columns(prepared_rows(settings).dataset)
+        features = axis_columns(prepared_rows(settings).dataset) if axes else []
     except ValueError:  # computing will show it
-        return {}
+        features = []
     return {name: None for name, feature in axes.items() if feature not in features}
 
 
-@cached("data", "x", "y")
+@cached("data", "x", "y", "hover", "exported")
 def _on_columns(rows: Rows, settings: Settings, spherical: bool) -> Projection:
     dataset, source, axes = rows.dataset, settings.data.source, (settings.x, settings.y)
-    linear = linear_columns(dataset)
+    linear, readers = linear_columns(dataset), {e.column: e for e in dataset.preparation.readers}
     others = [name not in linear and name in every_column(source) for name in axes]
     own = [None if other else name for name, other in zip(axes, others, strict=True)]
     plane = project(dataset, own[0], own[1], spherical)
     for at in np.flatnonzero(others).tolist():
-        values = values_of(source, axes[at], dataset.positions)
+        values, reader = values_of(source, axes[at], dataset.positions), readers.get(axes[at])
+        if reader and not may_quote(settings, axes[at]):  # raw levels may be write-ins
+            values = pd.Series(reader.read(values)[0], name=axes[at]).map(reader.names)
         plane = with_column(plane, at, values, axes[at] in dataset.columns)
     return plane
 

@@ -9,7 +9,7 @@ from ksil_core.parallel import Workers
 from ksil_viz import codegen
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Arguments, Payload, Revision
-from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.result import Result, View, may_quote
 from ksil_viz.engine.settings import Control, Options, Setting, labelled
 from ksil_viz.page import messages, rows
 
@@ -40,9 +40,8 @@ def colours(*measures: str) -> AddOn:
         columns = every_column(settings.data.source)
         if "color_by" in settings.asked:
             check_columns(columns, [by], "color_by")
-        # Colours give a column's values away, so a ``hover`` that leaves it out rules them out.
-        allowed = settings.hover if settings.exported and settings.hover is not None else columns
-        return shown if by in allowed else shown.with_settings(color_by="cluster")
+        is_shown = by in columns and may_quote(settings, by)
+        return shown if is_shown else shown.with_settings(color_by="cluster")
 
     def payload(result: Result, _: View) -> Shading:
         by, scene = result.settings.color_by, result.scene

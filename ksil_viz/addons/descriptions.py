@@ -19,10 +19,9 @@ from ksil_core.steps import Steps, stage
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
-from ksil_viz.engine.result import Result, View, hovered_columns
+from ksil_viz.engine.result import FEW_ROWS, Result, View, hovered_columns, may_quote, row_names_of
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Settings, Values
-from ksil_viz.engine.table import Table
 from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import plain
 
@@ -49,7 +48,7 @@ class Trait(TypedDict):
 
 
 class Example(TypedDict):
-    """A typical row: its position in the input, its index, and what hovering would show."""
+    """A typical row: its position in the input, what it is called, and what hovering would show."""
 
     row: int
     name: str
@@ -60,6 +59,7 @@ class Portrait(TypedDict):
     """What one cluster is."""
 
     traits: list[Trait]
+    withheld: bool  # whether it has traits that would give a few rows' values away
     suggestion: str
     typical: list[Example]
     neighbor: int
@@ -125,20 +125,19 @@ def _grade(report: SilhouetteReport) -> Steps[str]:
     return "cuts of one cloud" if borders == {"cut"} else "no clear gaps"
 
 
-@cached()
-def _by_name(shown: Clustering, table: Table, has_identifier: bool) -> SilhouetteReport:
+@cached("data", "hover", "exported")
+def _by_name(shown: Clustering, settings: Settings) -> SilhouetteReport:
     """Return the report with its rows called as the card calls them, and long names in quotes."""
     labeling = (report := shown.report_at(shown.best)).labeling
     names = pd.Index([f"“{name}”" if " " in str(name) else name for name in labeling.names])
-    index = table.row_names if has_identifier else labeling.index
-    return replace(report, labeling=replace(labeling, names=names, index=index))
+    return replace(report, labeling=replace(labeling, names=names, index=row_names_of(settings)))
 
 
 def _findings(result: Result) -> list[findings.Finding]:
     """List what stands out, as far as that is known without work."""
     if result.extras["descriptions"] is None:
         return []
-    report = _by_name(result.clustering, result.settings.data.table, result.has_identifier)
+    report = _by_name(result.clustering, result.settings)
     found, tested = list(report.evidence), getattr(result.extras.get("stability"), "found", None)
     later = [
         inner_gaps.finding(at, report.labeling, is_merge=result.groups.count(at) > 1)
@@ -148,10 +147,8 @@ def _findings(result: Result) -> list[findings.Finding]:
     if later:
         found = [*(each for each in found if each.kind != "sound"), *later]
         found.sort(key=lambda each: -each.importance)
-    if not result.settings.exported:
-        return found
-    allowed = set(result.hovered)
-    return [f for f in found if f.kind not in QUOTING_VALUES or allowed.issuperset(f.columns)]
+    hidden = {name for f in found for name in f.columns if not may_quote(result.settings, name)}
+    return [f for f in found if f.kind not in QUOTING_VALUES or hidden.isdisjoint(f.columns)]
 
 
 def _rows_of_finding(result: Result, query: Values) -> Array:
@@ -168,16 +165,24 @@ def _suggestions(result: Result) -> list[str]:
 def _payload(result: Result, _: View) -> Descriptions:
     portraits = getattr(result.extras["descriptions"], "portraits", ())
     examples = _examples(result, [row for each in portraits for row in each.typical])
+    sizes, names = result.clustering.answer.sizes, _suggestions(result)
+    is_few = np.minimum(sizes, sizes.sum() - sizes) < FEW_ROWS  # a trait has the rest's figure too
+
+    def told(trait: core.Trait | None, *clusters: int) -> Trait | None:
+        is_hidden = trait and not may_quote(result.settings, trait.column)
+        return _trait(trait) if trait and not (is_hidden and is_few[[*clusters]].any()) else None
+
     return {
         "portraits": [
             {
-                "traits": [_trait(trait) for trait in each.traits],
-                "suggestion": suggestion,
+                "traits": (traits := [own for trait in each.traits if (own := told(trait, at))]),
+                "withheld": len(traits) < len(each.traits),
+                "suggestion": names[at] if len(traits) == len(each.traits) else "",
                 "typical": [examples[row] for row in each.typical if row in examples],
                 "neighbor": int(each.neighbor),
-                "contrast": _trait(each.contrast) if each.contrast else None,
+                "contrast": told(each.contrast, at, each.neighbor),
             }
-            for each, suggestion in zip(portraits, _suggestions(result), strict=True)
+            for at, each in enumerate(portraits)
         ],
         "findings": [
             {
@@ -207,8 +212,9 @@ def _trait(trait: core.Trait) -> Trait:
 
 
 def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
-    """With ``hover=[]``, no row is to be shown."""
-    if not typical or result.settings.hover == ():
+    """With ``hover=[]``, which is a page's default, no row is to be shown."""
+    settings = result.settings
+    if not typical or settings.hover == () or (settings.exported and not settings.hover):
         return {}
     columns = [(name, values.tolist()) for name, values in rows.hovered(result, np.array(typical))]
     return {

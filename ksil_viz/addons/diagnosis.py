@@ -12,7 +12,7 @@ from ksil_viz.clusterers.given_labels import report_code
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload, Revision
-from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.result import Result, View, may_quote
 from ksil_viz.engine.settings import Values
 from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import pack, plain
@@ -24,7 +24,7 @@ class Comparison(TypedDict):
     name: str
     values: list[str]
     counts: messages.Int32
-    codes: messages.Int16
+    codes: messages.Int16 | None
     has_noise: bool  # then it has the last line of ``counts``
     scores: dict[str, float]
 
@@ -73,11 +73,12 @@ def _payload(result: Result, view: View) -> Diagnosis:
 def _comparison(result: Result) -> Comparison | None:
     if (found := comparison_of(result)) is None:
         return None
+    is_told = may_quote(result.settings, found.table.columns.name)
     return {
         "name": str(found.table.columns.name),
         "values": [str(value) for value in found.table.columns],
         "counts": pack(found.table, np.int32),
-        "codes": pack(found.codes[result.scene.own_rows], np.int16),
+        "codes": pack(found.codes[result.scene.own_rows], np.int16) if is_told else None,
         "has_noise": len(found.table) > len(result.members),
         "scores": {name: float(score) for name, score in found.scores.items()},
     }

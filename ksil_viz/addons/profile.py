@@ -15,7 +15,7 @@ from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
-from ksil_viz.engine.result import Result, View, hovered_columns
+from ksil_viz.engine.result import FEW_ROWS, Result, View, hovered_columns, may_quote
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Settings
 from ksil_viz.page.modules import FRONTEND
@@ -23,7 +23,6 @@ from ksil_viz.page.rows import title_of
 from ksil_viz.page.spreadsheet import as_csv
 
 MOST_LINES, MOST_CELLS = 300, 20_000
-FEW_ROWS = 5  # a mean of fewer would give their values away
 
 
 class ProfileLine(TypedDict):
@@ -68,12 +67,9 @@ def _shown(result: Result, whole: core.Profile) -> core.Profile:
     """A page holds no row's own values in the columns that ``hover`` leaves out."""
     most = min(MOST_LINES, MOST_CELLS // whole.means.shape[1])
     own = core.Profile(**{name: part[:most] for name, part in vars(whole).items()})
-    if not result.settings.exported or result.settings.hover is None:
-        return own
-    is_hidden = np.array([line.column not in result.settings.hover for line in own.lines], bool)
-    return replace(
-        own, means=np.where((own.known < FEW_ROWS) & is_hidden[:, None], np.nan, own.means)
-    )
+    is_hidden = np.array([not may_quote(result.settings, line.column) for line in own.lines], bool)
+    means = np.where((own.known < FEW_ROWS) & is_hidden[:, None], np.nan, own.means)
+    return replace(own, means=means)
 
 
 def _payload(result: Result, view: View) -> Profile | None:

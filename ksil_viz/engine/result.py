@@ -19,6 +19,7 @@ from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
 
 HOVER_COLUMNS = 8
+FEW_ROWS = 5  # a figure of fewer would give their values away
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,17 +120,9 @@ class Result:
         return hovered_columns(self.dataset, self.settings)
 
     @property
-    def has_identifier(self) -> bool:
-        """Whether rows go by a column. A page has it only if it is to be hovered."""
-        name = self.settings.data.table.identifier
-        return name is not None and (not self.settings.exported or name in self.hovered)
-
-    @property
     def row_names(self) -> pd.Index:
         """What each input row is called."""
-        return (
-            self.settings.data.table.row_names if self.has_identifier else self.dataset.input_index
-        )
+        return row_names_of(self.settings)
 
     def shown(self, view: View) -> Partition:
         """Return the frame that a view shows."""
@@ -149,16 +142,27 @@ class Result:
         return both.set_axis(scores.index)
 
 
-def hovered_columns(dataset: Dataset, settings: Settings) -> list[Any]:
-    """Name what hovering shows: by default, the first features and what is said about the rows.
+def may_quote(settings: Settings, name: Any) -> bool:
+    """Tell whether payloads may hold single rows' values of a column, or of the index so named."""
+    is_made_up = settings.data.keys is not None
+    return not settings.exported or is_made_up or name in (settings.hover or ())
 
-    An exported page holds no column but those that are clustered on, or named in ``hover``.
-    """
+
+def row_names_of(settings: Settings) -> pd.Index:
+    """Call the rows by their identifier or index if that may be quoted, and else by position."""
+    names = settings.data.table.row_names
+    is_told = all(may_quote(settings, level) for level in names.names)
+    return names if is_told else pd.RangeIndex(len(names))
+
+
+def hovered_columns(dataset: Dataset, settings: Settings) -> list[Any]:
+    """Name what hovering shows: by default, the first features and what is said about the rows."""
     if settings.hover is not None:
         return list(settings.hover)
     data = settings.data
     readable = not sparse.issparse(dataset.X) and not dataset.preparation.is_space
     own = dataset.columns if readable or dataset.preparation.is_text else []
     beside = data.unclustered if data.table.is_frame else table_of(data.source)
-    told = [] if settings.exported else [name for name in beside if name not in data.reserved]
-    return [*told[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own][:HOVER_COLUMNS]
+    told = [name for name in beside if name not in data.reserved]
+    first = [*told[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own][:HOVER_COLUMNS]
+    return [name for name in first if may_quote(settings, name)]

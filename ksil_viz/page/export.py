@@ -7,6 +7,7 @@ from typing import Any
 
 from pandas.api.types import is_list_like
 
+from ksil_core.data.sources import columns_of
 from ksil_core.progress import tracked
 from ksil_core.saving.atomic import write_whole
 from ksil_core.steps import Steps
@@ -50,6 +51,9 @@ def _writing(
     as_exported = card.changed(shown[0].settings, {"exported": True}, shown[0])
     opening = Job(card, as_exported, previews=False).finish(None)
     settings, axes = opening.settings, _axes(card, opening.settings, grid)
+    index = result.row_names
+    if index.equals(columns_of(result.source)) and not index.equals(opening.row_names):
+        raise ValueError("The columns' names would give the index away. Pass data.to_numpy().")
     if (size := math.prod(map(len, axes.values()))) > archive.MAX_GRID:
         raise archive.too_large(f"{size:,} results, past the limit of {archive.MAX_GRID:,}")
     store, stored = archive.Archive(), []
@@ -69,8 +73,9 @@ def _writing(
                 job = Job(card, card.changed(settings, values), previews=False)
                 other = job.finish(wanted)
             parts = _parts(card, other, card.view(other, shown), axes)
-        except ValueError as error:
-            parts = {"error": str(error)}
+        except ValueError as error:  # the refusal of a column quotes its cells
+            is_same = values.get("features", settings.features) == settings.features
+            parts = {"error": str(error) if is_same else "These columns cannot be clustered."}
         stored.append({name: store.add(part) for name, part in parts.items()})
         yield len(stored) / size
     offered = {name: list(map(to_page, values)) for name, values in axes.items()}

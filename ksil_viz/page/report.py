@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ksil_core.data.sources import table_of
 from ksil_core.models import last_step
 from ksil_core.wording import count, listing
-from ksil_viz.engine.result import Result, hovered_columns
+from ksil_viz.engine.result import Result
 from ksil_viz.geometry.projection import axis_columns
 from ksil_viz.page.messages import Report
 
@@ -26,16 +26,13 @@ def _weights(result: Result) -> list[str]:
 
 def _left_out(result: Result) -> Iterator[str]:
     """Count the columns that a page says nothing of. Even their names stay out of it."""
-    dataset, settings = result.dataset, result.settings.replace(exported=True)
-    hovered = set(hovered_columns(dataset, settings))
-    others = set(table_of(result.source)) - hovered - {*dataset.columns, *settings.data.undescribed}
-    if others:
+    settings = result.settings
+    known = {*result.dataset.columns, *(settings.hover or ()), *settings.data.undescribed}
+    if others := set(table_of(result.source)) - known:
         yield (
             f"This report leaves out {count(len(others), 'other column')} of the table, with any "
             "traits and findings about them. Naming a column in hover= brings it in."
         )
-    if settings.hover is not None and not hovered.issuperset(dataset.columns):
-        yield "It quotes no values of the clustered columns that hover= does not name."
 
 
 def _clustered(result: Result) -> str:

@@ -60,8 +60,9 @@ def _columns(result: Result) -> Options:
 
 
 def _hover(name: str, value: Any, settings: Settings) -> Items:
-    names = as_names(value, name)
-    return Items(names and check_columns(every_column(settings.data.source), names, name))
+    names, source = as_names(value, name), settings.data.source
+    levels = [each for each in table_of(source).index.names if each is not None]
+    return Items(names and check_columns([*every_column(source), *levels], names, name))
 
 
 DATA = Setting(
@@ -111,7 +112,8 @@ EXCLUDED = Setting(
 )
 HOVER = Setting(
     "hover",
-    doc="The columns that hovering shows. By default, the first eight that are clustered on.",
+    doc="The columns, or the index by its name, that hovering shows and an exported page quotes. "
+    "By default, the live card shows the first eight that are clustered on, and a page none.",
     check=_hover,
     fixed=True,
 )

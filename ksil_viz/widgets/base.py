@@ -328,7 +328,7 @@ class CardWidget(anywidget.AnyWidget):
         title: str | None = None,
         notes: str | None = None,
     ) -> Path:
-        """Save one page that works offline, without Python. It contains the data that it shows.
+        """Save one page that works offline, without Python. It quotes what ``hover`` names.
 
         Parameters
         ----------

@@ -73,7 +73,7 @@ def test_read_exclude_name_merge_undo_and_predict_in_a_new_process(lab, server):
 
 def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(lab, server, browser, watched):
     texts = [*HOSTILE, "=1+1"]
-    notebook = lab("e = KSilExplorer(penguins, n_clusters=4); e")
+    notebook = lab("e = KSilExplorer(penguins, n_clusters=4, hover=features); e")
     card = notebook.card()
     for cluster, text in enumerate(texts):
         name(card, cluster, text)

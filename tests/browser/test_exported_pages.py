@@ -29,7 +29,7 @@ SETTLED = """async () => {
 
 
 def test_explorer(exported, penguins):
-    explorer = viz.KSilExplorer(penguins, MEASUREMENTS)
+    explorer = viz.KSilExplorer(penguins, MEASUREMENTS, hover=MEASUREMENTS)
     card = exported(
         explorer,
         {"n_clusters": [6, 10], "sensitivity": [7], "alpha": [0.5]},

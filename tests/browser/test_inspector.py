@@ -96,7 +96,9 @@ def test_markup_stays_text_in_the_card_the_repr_and_the_export(lab, server, brow
         f"names = {HOSTILE!r}\n"
         "X, codes = make_blobs(30, 3, random_state=0, cluster_std=4)\n"
         "frame = pd.DataFrame(X, [f'{n}{at}' for at, n in enumerate(names * 10)], names)\n"
-        "i = SilhouetteInspector(frame, np.array(names)[codes]); i.to_html('markup.html'); i",
+        "frame.index.name = 'key'\n"
+        "i = SilhouetteInspector(frame, np.array(names)[codes], hover=['key', *names])\n"
+        "i.to_html('markup.html'); i",
         "i.report",
     )
     report = notebook.page.locator(".jp-RenderedHTML table")

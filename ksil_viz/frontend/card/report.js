@@ -43,7 +43,7 @@ function table(heads, lines) {
 function exampleTable(examples, /** @type {string} */ key) {
   if (!examples.length) return null;
   return table(
-    [`typical rows, by ${key === "row" ? "index" : key}`, ...examples.map(({ name }) => name)],
+    [`typical rows${key === "row" ? "" : `, by ${key}`}`, ...examples.map(({ name }) => name)],
     examples[0].cells.map(([name], at) => [name, ...examples.map(({ cells }) => cells[at][1])]),
   );
 }
@@ -98,7 +98,7 @@ function chapters(summary, card, plots) {
       { class: "ksil-section", style: `--ksil-own:${color}` },
       html("h3", {}, swatch(color), titleOf(frames.names[cluster])),
       box("hint", figures(frame, stability, cluster)),
-      traitList(portrait.traits, color),
+      traitList(portrait.traits, color, portrait.withheld),
       nearest(portrait, frames),
       exampleTable(portrait.typical, card.state.scene.index.name),
     );

@@ -62,7 +62,7 @@
  * @property {string} name
  * @property {string[]} values
  * @property {Int32Array} counts
- * @property {Int16Array} codes
+ * @property {Int16Array | null} codes
  * @property {boolean} has_noise
  * @property {Record<string, number>} scores
  */
@@ -144,7 +144,7 @@
  */
 
 /**
- * A typical row: its position in the input, its index, and what hovering would show.
+ * A typical row: its position in the input, what it is called, and what hovering would show.
  * @typedef {object} Example
  * @property {number} row
  * @property {string} name
@@ -319,6 +319,7 @@
  * What one cluster is.
  * @typedef {object} Portrait
  * @property {Trait[]} traits
+ * @property {boolean} withheld
  * @property {string} suggestion
  * @property {Example[]} typical
  * @property {number} neighbor

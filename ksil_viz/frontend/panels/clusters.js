@@ -138,7 +138,7 @@ function clusterCard(/** @type {Card} */ card) {
     if (!portrait) return;
     refill(
       body,
-      traitList(open ? portrait.traits : folded(portrait), color),
+      traitList(open ? portrait.traits : folded(portrait), color, portrait.withheld),
       open && nearest(portrait, frames),
       typical(card, portrait.typical, open),
     );

@@ -46,12 +46,15 @@ function words({ subject, detail, clustered }) {
   return [longName(subject), !clustered && mark, html("b", {}, ` ${detail}`)];
 }
 
-/** @param {Trait[]} traits @param {string} color */
-export function traitList(traits, color) {
+/** @param {Trait[]} traits @param {string} color @param {boolean} withheld */
+export function traitList(traits, color, withheld) {
   const items = traits.map((trait) =>
     html("li", {}, picture(trait, color), html("span", {}, words(trait))),
   );
-  if (!items.length) return box("hint", "No one column sets it apart.");
+  const none = withheld
+    ? "Its traits are left out, since they would give a few rows' values away."
+    : "No one column sets it apart.";
+  if (!items.length) return box("hint", none);
   return html("ul", { class: "ksil-traits" }, items);
 }
 

@@ -65,19 +65,21 @@ function listed({ result: { frames }, focus }) {
 /**
  * A count that selects its rows.
  * @param {Context} context @param {{cluster: number, neighbor?: number, value?: number}} group
- * @param {number[]} counts its own and its line's @param {(row: number) => boolean} test @param {Child} [extra]
+ * @param {number[]} counts its own and its line's @param {((row: number) => boolean) | null} test
+ *   null if the page does not know the rows @param {Child} [extra]
  */
 function countCell({ card, result: { frames } }, group, [rows, total], test, extra) {
   if (!rows) return html("td", { class: "ksil-faded" }, "·");
   const { codes, colors } = frames;
   const code = group.cluster < colors.length ? group.cluster : -1; // the last line may be noise
+  const label = html("span", {}, count(rows), extra);
+  const style = tint(colors[code] ?? card.shell.palette.noise, rows / total);
+  if (!test) return html("td", { style }, label);
   const select = () =>
     card.select(
       rowsWhere(codes.length, (row) => codes[row] === code && test(row)),
       { query: { group } },
     );
-  const label = html("span", {}, count(rows), extra);
-  const style = tint(colors[code] ?? card.shell.palette.noise, rows / total);
   return html(
     "td",
     { style },
@@ -146,7 +148,7 @@ export function crossTable(card) {
         context,
         { cluster, value },
         [line[value], sum(line)],
-        (row) => codes[row] === value,
+        codes && ((row) => codes[row] === value),
       ),
     );
   };
@@ -166,7 +168,7 @@ export function crossTable(card) {
     ...table(
       heads,
       rows,
-      `Over the ${count(sum(totals))} rows that have a value${comparison.has_noise ? ", with noise as one more group" : ""}. Click a count to select its rows.${cut}${rare}`,
+      `Over the ${count(sum(totals))} rows that have a value${comparison.has_noise ? ", with noise as one more group" : ""}.${codes ? " Click a count to select its rows." : ""}${cut}${rare}`,
     ),
   ];
 }

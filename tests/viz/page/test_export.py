@@ -3,14 +3,22 @@ import re
 import zlib
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.metrics import pairwise_distances
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from ksil_core import Preparer
-from ksil_viz import KSelector, KSilExplorer, MicroMacroLesson, SilhouetteInspector
+from ksil_viz import (
+    KSelector,
+    KSilExplorer,
+    MicroMacroLesson,
+    SilhouetteInspector,
+    TrajectoryPlayer,
+)
 from ksil_viz.page import archive
 from tests.oracles import MEASUREMENTS, customers, three_groups
 
@@ -26,6 +34,107 @@ def test_a_page_holds_only_the_columns_shown(penguins, tmp_path):
     held = contents(SilhouetteInspector(frame, "species", hover=["island"]).to_html(tmp_path / "a"))
     assert b"Torgersen" in held
     assert not re.search(rb"private@|keeper_email|female|owed", held)
+
+
+CARDS = {
+    "explorer": lambda table, **more: KSilExplorer(table, n_init=1, excluded=[5], **more),
+    "selector": lambda table, **more: KSelector(table, k_values=[3], num_samples=1, **more),
+    "inspector": lambda table, **more: SilhouetteInspector(table, np.arange(90) % 3, **more),
+    "lesson": lambda table, **more: MicroMacroLesson(table, np.arange(90) % 3, **more),
+    "player": TrajectoryPlayer,
+}
+NUMBERS = 77_310_000 + 13 * np.arange(90)
+INDEXES = {
+    "text": pd.Index([f"secret{n}@example.org" for n in range(90)], name="secret_mail"),
+    "numbers": pd.Index(NUMBERS),
+    "range": pd.RangeIndex(77_310_000, 77_310_090, name="secret_number"),
+    "levels": pd.MultiIndex.from_arrays([["secret"] * 90, NUMBERS], names=["site", "number"]),
+}
+
+
+@pytest.mark.parametrize(("card", "index"), [*zip(CARDS, [*INDEXES, "text"], strict=True)])
+def test_by_default_a_page_holds_no_index_and_no_rows_value(card, index, tmp_path):
+    table = three_groups(90)[0].set_axis(INDEXES[index])
+    held = contents(CARDS[card](table).to_html(tmp_path / "a", {}, title="Staff"))
+    assert not re.search(rb"secret|(?<![\d.])7731\d{4}", held)
+    for values in (NUMBERS[:1], *table.to_numpy()[:9]):
+        assert not any(np.float64(value).tobytes() in held for value in values)
+
+
+def test_findings_and_edits_call_rows_by_position_unless_hover_names_the_index(tmp_path):
+    table, segments = customers(600)
+    table.index = pd.Index([f"p{n}@example.org" for n in range(600)], name="mail")
+    row = np.flatnonzero(table["age"] == 999)[0]
+    for hover, called in ((["age"], "{}"), (["age", "mail"], "p{}@example.org")):
+        card = SilhouetteInspector(table, segments, scale="balanced", hover=hover, excluded=[3])
+        held = contents(card.to_html(tmp_path / "a", title="Shop")).decode(errors="replace")
+        assert f"is 999 in row {called.format(row)}" in held
+        assert f'Excluded 1 row: {called.format(3)}"' in held
+        assert bool(re.search("example.org|mail", held)) == ("mail" in hover)
+        assert card._scene["index"]["name"] == "mail"
+
+
+def test_distances_whose_columns_repeat_the_index_are_refused(tmp_path):
+    X, labels = three_groups(90)
+    table = pd.DataFrame(pairwise_distances(X), INDEXES["text"], INDEXES["text"])
+    with pytest.raises(ValueError, match="give the index away"):
+        SilhouetteInspector(table, labels, metric="precomputed").to_html(tmp_path / "a")
+    card = SilhouetteInspector(table.to_numpy(), labels, metric="precomputed")
+    assert card.to_html(tmp_path / "a").exists()
+
+
+def test_hover_can_name_one_level_of_an_index(tmp_path):
+    table = three_groups(90)[0].set_axis(INDEXES["levels"])
+    held = contents(KSilExplorer(table, hover="number").to_html(tmp_path / "a", {}))
+    assert (np.float64(NUMBERS[0]).tobytes() in held, b"secret" in held) == (True, False)
+
+
+@pytest.mark.parametrize("card", ["explorer", "player"])
+def test_an_axis_falls_back_unless_it_is_clustered_on_or_hovered(card, tmp_path):
+    table = three_groups(90)[0].assign(salary=np.arange(90.0), debt=np.arange(90.0) % 7)
+    for hover in (None, ["salary", "debt"]):
+        widget = CARDS[card](table, features=[*"abc"], x="salary", y="b", hover=hover)
+        held = contents(widget.to_html(tmp_path / "a", {"y": ["debt"]}))
+        assert [name in held for name in (b"salary", b"debt")] == [bool(hover)] * 2
+        assert (b'"title":"b"' in held, widget.x) == (True, "salary")
+
+
+def test_an_axis_and_a_refusal_quote_no_write_in(tmp_path):
+    table = three_groups(300)[0].assign(region=["North", "South"] * 150)
+    table.loc[:29, "region"] = [f"{n} Example Road" for n in range(30)]
+    table["note"] = [f"Ask Pat about order {n}" for n in range(300)]
+    explorer = KSilExplorer(table, ["a", "region"], x="region")
+    held = contents(explorer.to_html(tmp_path / "a", {"features": [["a", "note"]]}))
+    assert re.search(rb'"levels":[^]]*"North","South"', held)
+    assert b"These columns cannot be clustered" in held
+    assert not re.search(rb"Example Road|Ask Pat", held)
+
+
+@pytest.mark.parametrize("n_clusters", [1, 3])
+def test_no_trait_gives_a_lone_rows_value_away(n_clusters, tmp_path):
+    table, labels = three_groups(1500)
+    labels %= n_clusters
+    table.loc[0, "a"], labels[0] = 43_210, 3
+    for hover in (None, ["a"]):
+        card = SilhouetteInspector(table, labels, hover=hover)
+        held = contents(card.to_html(tmp_path / "a", {}))
+        assert bool(re.search(rb'"detail":"[^"]*43', held)) == bool(hover)
+        assert (b'"withheld":true' in held) != bool(hover)
+
+
+def test_each_rows_known_class_stays_out_unless_it_is_hovered(tmp_path):
+    table, labels = three_groups(90)
+    classes = np.random.default_rng(0).integers(3, size=90, dtype=np.int16)
+    for hover in (None, ["illness"]):
+        card = SilhouetteInspector(
+            table.assign(illness=classes), labels, compare="illness", hover=hover
+        )
+        assert (classes.tobytes() in contents(card.to_html(tmp_path / "a", {}))) == bool(hover)
+
+
+@pytest.mark.parametrize("make", [MicroMacroLesson, TrajectoryPlayer])
+def test_made_up_points_keep_their_tooltips(make, tmp_path):
+    assert b'"columns":[{"name":"x"' in contents(make().to_html(tmp_path / "a", {}))
 
 
 def test_exporting_leaves_the_widget_as_it_was(penguins, tmp_path):
@@ -70,7 +179,7 @@ def test_a_scenario_in_the_grid_brings_its_slider_stops(tmp_path):
 
 def test_without_hover_no_finding_quotes_a_value(tmp_path):
     table, segments = customers(600)
-    for hover, quoted in ((None, True), ([], False)):
+    for hover, quoted in ((["age"], True), (None, False), ([], False)):
         inspector = SilhouetteInspector(table, segments, scale="balanced", hover=hover)
         assert (b"'age' is 999" in contents(inspector.to_html(tmp_path / "a"))) == quoted
 
@@ -99,10 +208,10 @@ def test_columns_that_are_not_clustered_on_are_described_only_if_hovered(tmp_pat
             assert "diagnosis" in set(explorer.descriptions["column"])
             held = contents(explorer.to_html(tmp_path / "a", title="Patients"))
             assert bool(re.search(rb"diagnosis|gout|debt", held)) == bool(hover)
-            assert (b'"cells"' in held) == (hover != [])
+            assert (b'"cells"' in held) == bool(hover)
 
 
-@pytest.mark.parametrize(("hover", "held"), [(None, True), (["island"], True), ([], False)])
+@pytest.mark.parametrize(("hover", "held"), [(None, False), (["island"], True), ([], False)])
 def test_hover_can_keep_the_colours_of_a_column_out(penguins, tmp_path, hover, held):
     explorer = KSilExplorer(penguins, MEASUREMENTS, color_by="island", hover=hover)
     assert (b"Torgersen" in contents(explorer.to_html(tmp_path / "a.html", {}))) == held

@@ -199,7 +199,7 @@ def test_the_new_panels_put_nothing_private_in_a_page(tmp_path):
 def test_a_lone_rows_mean_stays_out_of_a_page_that_hovers_nothing(tmp_path):
     table, labels = oracles.three_groups(60)
     table.loc[0, "a"], labels[0] = 7.65432, 3
-    for hover, is_held in ((None, True), ([], False)):
+    for hover, is_held in ((["a"], True), (None, False), ([], False)):
         page = SilhouetteInspector(table, labels, hover=hover).to_html(tmp_path / "a", {})
         assert (b"7.65432" in contents(page)) == is_held
 
