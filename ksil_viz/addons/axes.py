@@ -7,7 +7,7 @@ from ksil_core.describing.measures import as_shown
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision
-from ksil_viz.engine.result import Result
+from ksil_viz.engine.result import Result, may_quote
 from ksil_viz.engine.rows import Rows, plan_of
 from ksil_viz.engine.settings import Control, Options, Setting, Settings, Values, labelled
 from ksil_viz.engine.table import MOST_LISTED
@@ -40,15 +40,16 @@ def _axis(name: str, which: str, place: int) -> Setting:
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    """An axis goes back to its default when its feature is no more, and is no column either."""
-    axes = {name: settings[name] for name in "xy" if name not in change}
-    axes = {k: v for k, v in axes.items() if not (v is None or settings.data.table.has_numbers(v))}
-    if not ("features" in change or "plan" in change) or not axes:
-        return {}
+    """An axis goes back to its default unless it is a feature, or a column that can be shown."""
+    axes = {name: settings[name] for name in "xy" if settings[name] is not None}
+    is_replanned = "features" in change or "plan" in change
+    stale = [name for name in axes if is_replanned and name not in change]
+    lost = [name for name in stale if not settings.data.table.has_numbers(axes[name])]
+    axes = {k: v for k, v in axes.items() if k in lost or not may_quote(settings, v)}
     try:
-        features = axis_columns(prepared_rows(settings).dataset)
+        features = axis_columns(prepared_rows(settings).dataset) if axes else []
     except ValueError:  # computing will show it
-        return {}
+        features = []
     return {name: None for name, feature in axes.items() if feature not in features}
 
 
