@@ -11,6 +11,7 @@ from scipy import sparse
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen
 from ksil_core.data.gaps import MISSING
+from ksil_core.data.layout import check_layout
 from ksil_core.data.learning import learn
 from ksil_core.data.notes import Note
 from ksil_core.data.overrides import (
@@ -279,10 +280,13 @@ def prepare_own(
     kept = np.delete(np.arange(source.shape[0]), excluded)
     if len(kept) == 0:
         raise ValueError("Every row is excluded.")
+    rest = rows_of(source, kept) if excluded else source
+    if isinstance(rest, pd.DataFrame):
+        check_layout(rest)
     names = None if features is None else check_columns(offered(source), features)
     weights, overrides = read_weights(source, column_weights), read_plan(source, plan)
     features = features if isinstance(features, ModelColumns) else names
-    rest, given = rows_of(source, kept) if excluded else source, merged(names, weights, overrides)
+    given = merged(names, weights, overrides)
     with one_blas_thread:  # its products are small, and waking threads costs more than they give
         found = learn(rest, features, given, scale, missing == "impute")
     return Dataset(

@@ -1,7 +1,6 @@
 """Catch a file that was read with the wrong separator, or with rows that are no data."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,9 @@ from ksil_core.wording import quoted
 FIRST_ROWS = 200
 
 
-def check_layout(frame: pd.DataFrame, table: Mapping[Any, Cells]) -> None:
+def check_layout(frame: pd.DataFrame) -> None:
     """Raise an error that says how to read the file again, if it must be."""
-    text = [name for name, cells in table.items() if not cells.is_numeric]
+    text = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufb"]
     if frame.shape[1] == 1 and text:
         name, first = frame.columns[0], [str(each) for each in frame.iloc[:20, 0].dropna()]
         for separator in ";\t|":
@@ -32,12 +31,11 @@ def check_layout(frame: pd.DataFrame, table: Mapping[Any, Cells]) -> None:
             "Most columns have no name, as when a title stands above the header. "
             "Read the file again with skiprows= or header=."
         )
-    if len(text) == len(table) and _has_more_headings(frame):
+    if len(text) == frame.shape[1] and _has_more_headings(frame):
         raise ValueError(
             "The first row holds words that no other row has, as when there are more headings "
             "below the header. Read the file again with skiprows=."
         )
-    _check_totals(frame, [cells for cells in table.values() if cells.is_numeric])
 
 
 def _has_header_as_row(frame: pd.DataFrame) -> bool:
@@ -57,10 +55,10 @@ def _has_more_headings(frame: pd.DataFrame) -> bool:
     return len(closed) > 2 and sum(is_own) > MOSTLY * len(closed)
 
 
-def _check_totals(frame: pd.DataFrame, columns: list[Cells]) -> None:
+def check_totals(frame: pd.DataFrame, columns: Iterable[Cells]) -> None:
     """A spreadsheet's row of totals would pass for a far outlier, and hide what its columns are."""
     # In centred data every row is minus the sum of the others, never plus.
-    ending = [each.numbers for each in columns if 1 < abs(each.numbers[-1]) < np.inf]
+    ending = [e.numbers for e in columns if e.is_numeric and 1 < abs(e.numbers[-1]) < np.inf]
     sums = [abs(np.nansum(each[:-1]) / each[-1] - 1) < 1e-6 for each in ending]
     if len(frame) >= 8 and sum(sums) >= max(2, len(sums) / 2):
         raise ValueError(

@@ -42,7 +42,7 @@ def plan_notes(plan: Plan, readers: Iterable["Reader"]) -> list[Note]:
     for name, entry in plan.items():
         causes[CAUSES[entry.cause].note if entry.cause else ""].append(name)
     for reader in readers:
-        for sentence in _said_of(reader):
+        for sentence in filter(None, [plan[reader.column].note, *_said_of(reader)]):
             said[sentence].append(reader.column)
     causes.pop("", None)
     return [
@@ -63,6 +63,8 @@ def plan_notes(plan: Plan, readers: Iterable["Reader"]) -> list[Note]:
 def _said_of(reader: "Reader") -> Iterator[str]:
     if reader.summary:
         yield f"Read {{}} as {reader.summary}."
+    if reader.is_nominal and reader.other in reader.names:
+        yield "Pooled the rare levels of {}."
     values = [*map(as_typed, reader.missing), *["write-ins"] * reader.write_ins]
     if values:
         yield f"Read {{}} with {listing(values)} as missing."

@@ -34,6 +34,7 @@ class Entry:
     group: str | None = None
     label: str | None = None
     reason: str = ""  # for its kind
+    note: str = ""  # on what was done that its reader does not show, with ``{}`` for its name
     cause: str = ""  # of its role, among the `CAUSES`
     problem: str = ""  # why it cannot be clustered on as it is
     question: Question | None = None

@@ -15,7 +15,7 @@ from ksil_core.data.columns.numbers import Coordinates, Number, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, is_unspaced
 from ksil_core.data.inference.infer import infer
-from ksil_core.data.layout import check_layout
+from ksil_core.data.layout import check_totals
 from ksil_core.data.notes import plan_notes
 from ksil_core.data.overrides import ModelColumns
 from ksil_core.data.plan import Entry, Overrides, Plan
@@ -48,7 +48,8 @@ def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chose
     named = [name for name, keys in given.items() if keys.get("role") == "cluster"]
     if not isinstance(source, pd.DataFrame):
         return _of_matrix(source, features, given, scale)
-    check_layout(source, table := cells_of(source))
+    table = cells_of(source)
+    check_totals(source, (table[name] for name in (table if features is None else named)))
     plan = infer(table, given, scale, None if features is None else list(given))
     names = [name for name in plan if plan[name].role == "cluster"]
     names = [name for name in named if name in names] if set(names) <= set(named) else names

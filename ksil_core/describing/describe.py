@@ -153,8 +153,10 @@ def _read(data: Any, labels: Any, about: Any, features: Any, noise_label: Any) -
     lined_up = line_up(labels, index, indexed, kept).rename(name)
     # A row with a gap is described by its other columns, unless a Dataset has left it out.
     labeling = read_labels(lined_up, index, False, noise_label, kept if given else every)
-    reading = _reading(source, usable, features, dataset)
-    return _Given(source, labeling, reading, copies_of(lined_up, table, is_column))
+    copies = copies_of(lined_up, table, is_column)
+    if features is None and isinstance(usable, pd.DataFrame):
+        usable = usable.drop(columns=copies, errors="ignore")
+    return _Given(source, labeling, _reading(source, usable, features, dataset), copies)
 
 
 def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:

@@ -19,15 +19,20 @@ def quoted(name):
     return '"' + str(name).replace('"', '""') + '"'
 
 
+def _type_of(column):
+    if column.dtype == "float32" or pd.api.types.infer_dtype(column) == "date":
+        return "real" if column.dtype == "float32" else "date"
+    return TYPES.get(column.dtype.kind, "text") + "tz" * isinstance(
+        column.dtype, pd.DatetimeTZDtype
+    )
+
+
 def labels_in(connection, saved, rows, dialect, table="rows"):
     """Give the labels in the rows' order, and check that nothing else was added."""
     rows = rows.reset_index(drop=True).assign(place=range(len(rows)))
     plain = {name: object for name, kind in rows.dtypes.items() if kind == "category"}
     rows = rows.astype(plain).infer_objects()
-    kinds = (
-        TYPES.get(kind.kind, "text") + "tz" * isinstance(kind, pd.DatetimeTZDtype)
-        for kind in rows.dtypes
-    )
+    kinds = (_type_of(column) for _, column in rows.items())
     columns = ", ".join(f"{quoted(name)} {kind}" for name, kind in zip(rows, kinds, strict=True))
     connection.execute(f"DROP TABLE IF EXISTS {quoted(table)}")
     connection.execute(f"CREATE TABLE {quoted(table)} ({columns})")
@@ -60,6 +65,8 @@ def connected(dialect):
         duckdb.connect(config={"threads": 1}) if dialect == "duckdb" else _postgres() as connection
     ):
         connection.execute("SET TimeZone = 'Asia/Tokyo'")
+        if dialect == "postgres":
+            connection.execute("SET datestyle = 'SQL, DMY'")
         yield connection
 
 

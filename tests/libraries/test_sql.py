@@ -1,5 +1,6 @@
 """The SQL gives the labels of `predict`, in real databases."""
 
+import sqlite3
 import sys
 import warnings
 from dataclasses import replace
@@ -18,7 +19,7 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer
 from ksil_core import Preparer, load, prepare
 from ksil_core.data.columns.cells import spelling
 from ksil_core.saving.making import saved_from
-from tests import oracles
+from tests import oracles, questionnaire
 from tests.core.saving import tables
 from tests.core.saving.tables import clustered
 from tests.core.saving.test_splits import LATER, split_twice
@@ -179,6 +180,69 @@ def test_many_columns(agrees):
     assert agrees(clustered(table)[0], table).nunique() == 3
 
 
+@settings(max_examples=5, phases=[Phase.generate])
+@given(
+    options=st.lists(WORDS, min_size=4, max_size=4),
+    separator=st.sampled_from([";", ", ", " | "]),
+    seed=st.integers(0, 1000),
+)
+def test_ticks_boxes_and_bands_with_write_ins(agrees, options, separator, seed):
+    options = [f"{name} {each}" for name, each in zip("wxyz", options, strict=True)]
+    table, later = (questionnaire.answers(200, each, options, separator)[0] for each in (seed, 7))
+    table.loc[3, "heard"], table.loc[4, "trust 1"] = f"{options[0]}{separator}a cousin", "ask me"
+    plan = {"heard": {"separator": separator}}
+    saved = clustered(table, list(table)[1:], k=10, plan=plan)[0]
+    odd = [
+        *NO_ANSWERS,
+        f"{separator}{options[1].upper()}  {separator}",
+        f"new{separator}{options[2]}",
+    ]
+    later.loc[::3, "heard"] = np.resize([*odd, "unheard of"], len(later[::3]))
+    for name in ("newsletter", "age", "trust 1"):
+        later.loc[::7, name] = np.resize([*NO_ANSWERS, "yes", "other", "0"], len(later[::7]))
+    assert agrees(saved, pd.concat([table, later])).nunique() == 10
+
+
+def test_numbers_as_text_are_read_alike(agrees):
+    saved = clustered(pd.DataFrame({"x": np.arange(-30, 30) ** 3 / 27 + 0.5}), k=8)[0]
+    later = pd.DataFrame({"x": ["−900", "\xa0900\xa0", "9_00", "9\xa000", "900", " -900"]})
+    assert agrees(saved, later).isna().tolist() == [False, False, True, True, False, False]
+
+
+def test_levels_and_codes_in_single_precision(agrees):
+    levels = pd.DataFrame({"kind": np.resize(np.float32([0.1, 0.2, 0.3]), 30)})
+    readings = pd.DataFrame({"x": np.resize(np.float32([1.5, 2.5, 9.5, -99.9]), 30)})
+    plan = {"kind": {"kind": "category"}, "x": {"missing": [-99.9]}}
+    for table in (levels, readings):
+        saved = clustered(table, plan={name: plan[name] for name in table})[0]
+        for rows in (table, table.astype(float), table.astype(str).astype(float)):
+            assert agrees(saved, rows).nunique() == 3
+
+
+def test_columns_named_as_the_querys_own(agrees):
+    table = LATER.set_axis(["row_to_label", "value0"], axis=1)
+    assert agrees(clustered(table)[0], table.assign(code=1, added=2)).nunique() == 3
+
+
+def test_a_date_is_read_in_any_style_of_the_session(agrees):
+    table = pd.DataFrame({"when": pd.date_range("2024-01-01", periods=90)})
+    assert agrees(clustered(table, ["when"])[0], table.map(pd.Timestamp.date)).nunique() == 3
+
+
+def test_an_earlier_column_of_labels_never_passes_for_the_new_one():
+    saved, rows = clustered(LATER)[0], LATER.assign(Cluster=9)
+    with connected("duckdb") as connection:
+        connection.register("new", rows)
+        found = connection.execute(saved.to_sql("new")).df()
+    assert found.to_dict("list") == LATER.assign(cluster=saved.predict(rows)).to_dict("list")
+    with connected("sqlite") as connection:
+        rows.to_sql("new", connection)
+        with pytest.raises(sqlite3.OperationalError, match="ambiguous column name: cluster"):
+            connection.execute(saved.to_sql("new", "sqlite"))
+    with pytest.raises(ValueError, match=r"has a column 'cluster' already.*column="):
+        clustered(rows, list(LATER))[0].to_sql("new", "sqlite")
+
+
 def test_a_schema_another_name_for_the_column_and_the_rows_in_their_order():
     rows = oracles.survey(300)[0][["cycles", "parking_is_too_dear"]].dropna(ignore_index=True)
     saved = clustered(rows)[0]
@@ -197,6 +261,7 @@ def test_a_schema_another_name_for_the_column_and_the_rows_in_their_order():
         (LATER.to_numpy(), ["rows"], "matrix without names"),
         (LATER.set_axis(["x", "X"], axis=1), ["rows"], "does not tell the columns 'x' and 'X'"),
         (LATER.set_axis([("a", 1), ("a", 2)], axis=1), ["rows"], "cannot be a column's name"),
+        (LATER.add_prefix("é" * 32), ["rows", "postgres"], "does not tell the columns"),
         (LATER, ["a\0"], "null character"),
         (LATER, [LATER], "table must be a name"),
         (LATER, ["rows", "oracle"], "dialect.*duckdb"),

@@ -17,6 +17,7 @@ from ksil_core.wording import percent
 
 OTHER = "(other)"
 UNSEEN = -1.0
+JOINED = "Joined the levels of {} that differ only in case or spaces."
 MOST_LEVELS, RARE, ENOUGH_ROWS = 30, 0.01, 30
 
 
@@ -48,6 +49,7 @@ class Category(Reader):
             cls.kind,
             missing=cells.spellings(cells.placeholders),
             reason="Its values have no order that is known." if repeats else "",
+            note=JOINED * (len(set(cells.words)) > len(set(cells.folded))),
             cause="" if repeats else "text",
         )
 
@@ -125,8 +127,8 @@ class Category(Reader):
 
     @property
     def summary(self) -> str:
-        """Whether it has a pool."""
-        return "categories" + ", with the rare levels pooled" * self.pooled
+        """What it is."""
+        return "categories"
 
 
 def shares_of(names: list[str], rows: Array) -> list[dict[str, float]]:

@@ -57,9 +57,8 @@ class Number(Reader):
         is_word = np.isnan(cls(None).parse(cells))
         odd = is_word.copy()
         odd[is_word] = [not is_no_answer(word) for word in cells.words[is_word]]
-        entry = Entry(
-            cls.kind, missing=cells.spellings(is_word), reason="It holds numbers as text."
-        )
+        said: Keys = {"reason": "It holds numbers.", "note": "Read {} from text as numbers."}
+        entry = Entry(cls.kind, missing=cells.spellings(is_word), **said)
         if not odd.any():
             return entry
         dressed, example = odd & cells.matching(DRESSED), cells.words[odd].iloc[0]

@@ -1,6 +1,6 @@
 """Choose among the columns that measure something, when nobody has named the features."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,9 @@ from ksil_core.data.inference.relevance import irrelevant
 from ksil_core.data.plan import Plan
 
 
-def left_out(table: Mapping[Any, Cells], plan: Plan, scale: str) -> dict[Any, str]:
+def left_out(
+    table: Mapping[Any, Cells], plan: Plan, scale: str, grouped: Collection[Any]
+) -> dict[Any, str]:
     """Give the cause for each of a plan's columns that is better not clustered on."""
     readers = {name: KINDS[entry.kind].fit(table[name], entry) for name, entry in plan.items()}
     values = {name: reader.read(table[name])[0] for name, reader in readers.items()}
@@ -26,7 +28,7 @@ def left_out(table: Mapping[Any, Cells], plan: Plan, scale: str) -> dict[Any, st
     if scale == "none" and 2 * len(worded) <= len(names):
         return causes | dict.fromkeys(worded, "unscaled")
     unrelated = irrelevant([readers[name] for name in names], [values[name] for name in names])
-    found = dict.fromkeys(unrelated, "unrelated")
+    found = {name: "unrelated" for name in unrelated if name not in grouped}
     names = [name for name in names if name not in found]
     # A few categories are mostly labels, which serve better as traits. Many are the table.
     labels = [name for name in names if readers[name].is_nominal or _has_two_values(values[name])]

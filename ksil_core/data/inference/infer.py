@@ -14,7 +14,7 @@ from ksil_core.data.inference.choice import left_out
 from ksil_core.data.inference.codes import question_about
 from ksil_core.data.inference.columns import Evidence, entry_of
 from ksil_core.data.inference.groups import families_in, is_group
-from ksil_core.data.inference.roles import NAMED_ID, NAMED_KEY
+from ksil_core.data.inference.roles import LONG_NUMBER, NAMED_ID, NAMED_KEY
 from ksil_core.data.plan import CAUSES, KEYS_OF_KINDS, Entry, Keys, Overrides, Plan, Question
 from ksil_core.ordering import even_sample
 from ksil_core.wording import quoted
@@ -40,26 +40,29 @@ def infer(
     """
     evidence = Evidence(table)
     guessed = {name: entry_of(name, evidence, {}) for name in (table if only is None else only)}
-    causes = (
-        dict.fromkeys(guessed, "unnamed") if only is not None else _chosen(table, guessed, scale)
-    )
+    usable = {name: e for name, e in guessed.items() if not (e.cause or e.problem)}
+    if only is not None:
+        usable = {n: e for n, e in usable.items() if given.get(n, {}).get("role") == "cluster"}
+    groups = _groups(table, usable) if scale == "balanced" else {}
+    causes = {name: e.cause or "unnamed" * (only is not None) for name, e in guessed.items()}
+    if only is None:
+        causes |= (
+            left_out(table, usable, scale, groups) if usable else _all_there_is(table, guessed)
+        )
     plan = {}
     for name, entry in guessed.items():
-        own, cause = given.get(name, {}), entry.cause or causes.get(name, "")
+        own, cause = given.get(name, {}), causes[name]
         if any(key in own for key in READING):
             entry, before = entry_of(name, evidence, own), entry
-            is_same = entry.kind == before.kind and entry.cause == before.cause
-            cause = cause if is_same else entry.cause or "unnamed" * (only is not None)
-        elif only is None and cause and name in causes and not causes[name]:
-            cause = ""
+            if (entry.kind, entry.cause) != (before.kind, before.cause):
+                cause = entry.cause or "unnamed" * (only is not None)
         is_surprise = cause == "unrelated" and entry.kind == "number" and "role" not in own
         question = UNRELATED if is_surprise else entry.question
-        entry = _with_role(replace(entry, cause=cause, question=question), own)
+        entry = _with_role(
+            replace(entry, cause=cause, question=question, group=groups.get(name)), own
+        )
         plan[name] = entry if scale == "balanced" else _as_given(entry, table[name], own)
-    groups = _groups(table, plan) if scale == "balanced" else {}
-    return plan | {
-        n: replace(plan[n], group=g) for n, g in groups.items() if "group" not in given.get(n, {})
-    }
+    return plan
 
 
 def key_of(table: Mapping[Any, Cells]) -> Any:
@@ -86,21 +89,12 @@ def as_numbers(column: pd.Series) -> Array:
     )
 
 
-def _chosen(table: Mapping[Any, Cells], guessed: Plan, scale: str) -> dict[Any, str]:
-    """Give the causes that depend on the other columns. An empty one overrules a column's own."""
-    usable = {name: e for name, e in guessed.items() if not (e.cause or e.problem)}
-    if usable:
-        return left_out(table, usable, scale)
-    # With nothing else to go by, a run of numbers is a measurement, and a lone text is the table.
-    return {
-        name: ""
-        for name, entry in guessed.items()
-        if (
-            (entry.kind, entry.cause) == ("number", "identifier")
-            and table[name].numbers.max() < 10 * len(table[name].numbers)
-        )
-        or (len(guessed) == 1 and entry.kind == "text" and entry.reason)
-    }
+def _all_there_is(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
+    """A table of nothing but runs of small numbers is an example, and a lone text is the table."""
+    if all(cells.is_numeric for cells in table.values()):
+        runs = (name for name, entry in guessed.items() if entry.cause == "identifier")
+        return {name: "" for name in runs if table[name].tally[0][-1] < LONG_NUMBER}
+    return {n: "" for n, e in guessed.items() if len(table) == 1 and e.kind == "text" and e.reason}
 
 
 def _with_role(entry: Entry, given: Keys) -> Entry:
@@ -127,7 +121,7 @@ def _as_given(entry: Entry, cells: Cells, given: Keys) -> Entry:
 
 
 def _groups(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
-    names = [n for n, e in plan.items() if e.role == "cluster" and e.kind == "number"]
+    names = [n for n, e in plan.items() if e.kind == "number"]
     groups: dict[Any, str] = {}
     for family, members in families_in(names).items():
         own = [names[at] for at in members]

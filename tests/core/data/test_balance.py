@@ -40,7 +40,8 @@ def test_sentinels_are_pulled_in_and_named(share, sentinels):
     table, groups = oracles.three_groups()
     rng = np.random.default_rng(0)
     spoilt = rng.random(table.shape) < share
-    table = (table + 20).mask(spoilt, rng.choice(sentinels, table.shape))
+    # Each column has its own, or they would be the file's codes.
+    table = (table + 20).mask(spoilt, rng.choice(sentinels, table.shape) * np.array([1, 2, 3]))
     dataset = prepare(table.set_axis(table.index + 1000))
     labels, sound = KMeans(3, n_init=10, random_state=0).fit_predict(dataset.X), ~spoilt.any(axis=1)
     assert adjusted_rand_score(groups[sound], labels[sound]) > 0.99
@@ -58,7 +59,7 @@ def test_sentinels_are_pulled_in_and_named(share, sentinels):
 def test_far_rows_take_no_cluster(n_far):
     X, groups = make_blobs(57, centers=[[0, 0], [6, 0], [3, 5]], random_state=0)
     dataset = prepare(pd.DataFrame(np.r_[X, [[25, 25], [26, 24]][:n_far]], columns=["x", "y"]))
-    assert CompSil(dataset).get_optimal_k() == 3 or n_far > 1  # two alike are a small cluster
+    assert CompSil(dataset).get_optimal_k() == 2 + n_far  # two alike are a small cluster
     report = silhouette(dataset, KSil().fit_predict(dataset))
     assert adjusted_rand_score(groups, report.labeling.codes[:57]) > 0.9
     assert "'x' is 25 in row 57" in finding(report, "far").text
@@ -78,7 +79,7 @@ def test_a_small_far_cluster_is_still_found(sizes, offset):
     X, groups = make_blobs(sizes, centers=[[0, 0], [8, 0], [60, 60]], random_state=0)
     dataset = prepare(pd.DataFrame(X + offset))
     assert agreement(dataset, groups) > 0.99
-    assert dataset.notes == ["Standardised each column."]
+    assert len(dataset.pulled_in[0]) == 0
 
 
 @pytest.mark.parametrize("how", ["auto", "standard", "robust"])
@@ -96,7 +97,7 @@ def test_a_customer_table_gives_its_segments(seed):
     table, segments = oracles.customers(seed=seed)
     dataset = prepare(table)
     labels = KSil().fit_predict(dataset)
-    assert dataset.features == ["age", "spend", "visits", "basket", "is_staff", "complained"]
+    assert dataset.features == ["age", "spend", "visits", "basket"]
     assert adjusted_rand_score(segments[dataset.positions], labels) > 0.9
     assert "value" not in [each.kind for each in silhouette(dataset, labels).evidence]
 

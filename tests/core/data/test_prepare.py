@@ -90,8 +90,8 @@ def test_every_output_lines_up_with_the_index(penguins, index):
     ],
 )
 def test_non_measurements_are_left_out_unless_asked_for(name, values):
-    frame = table(**{name: values})
-    assert prepare(frame).features == ["x"]
+    frame = table(y=VALUES, **{name: values})
+    assert prepare(frame).features == ["x", "y"]
     assert f"'{name}'" in notes(prepare(frame))
     asked = prepare(frame, ["x", name])
     assert len(asked.features) > 1

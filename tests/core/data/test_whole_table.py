@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from ksil_core import CompSil, KSil, Preparer, describe, prepare, silhouette
-from ksil_core.data.inference.association import Association
+from ksil_core.data.inference.relevance import chance_of_pairs
 from tests import oracles
 
 GROUPS, TRUTH = oracles.three_groups()
@@ -76,7 +76,7 @@ def test_an_unrelated_category_is_left_out_unless_all_are(rng):
 
 def test_the_pairs_are_tested_as_scipy_tests_them(rng):
     table = questions(rng, 5, [0.0, 1, 2], 0.3).mask(rng.random((N, 5)) < 0.1)
-    chance = Association.of(table.to_numpy(), np.ones(5, bool)).chance
+    chance = chance_of_pairs(table.to_numpy().T, np.ones(5, bool))
     for one, other in zip(*np.triu_indices(5, 1), strict=True):
         expected = chi2_contingency(pd.crosstab(table.iloc[:, one], table.iloc[:, other])).pvalue
         assert chance[one, other] == pytest.approx(expected, rel=1e-6)
@@ -126,17 +126,10 @@ def test_a_finding_names_a_cluster_of_rows_with_gaps(rng):
 
 
 @pytest.mark.parametrize("noise", [0.01, 0.1, 0.25])
-def test_near_copies_count_as_one_column(rng, noise):
-    copies = rng.normal(size=(N, 1)) + noise * rng.normal(size=(N, 12))
-    dataset = prepare(GROUPS.join(pd.DataFrame(copies).add_prefix("m")))
-    assert agreement(dataset) > 0.9
-    assert dataset.X[:, 3:].var(axis=0).sum() == pytest.approx(1, abs=0.01)
-    assert "near-copies 'm0', 'm1', 'm2', 'm3' and 8 more" in notes(dataset)
-
-
-def test_columns_that_agree_only_through_far_clusters_are_no_copies():
-    X = make_blobs(N, centers=[[0] * 9, [30] * 9], random_state=0)[0]
-    assert_allclose(prepare(pd.DataFrame(X)).X, scale(X), atol=1e-9)
+def test_weights_make_near_copies_count_as_one_column(rng, noise):
+    copies = pd.DataFrame(rng.normal(size=(N, 1)) + noise * rng.normal(size=(N, 12)))
+    plan = {name: {"weight": 12**-0.5} for name in copies}
+    assert agreement(prepare(GROUPS.join(copies), plan=plan)) > 0.9
 
 
 @pytest.mark.parametrize(

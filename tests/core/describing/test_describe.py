@@ -114,7 +114,9 @@ def test_a_table_needs_no_numbers(table):
 
 def test_a_word_in_both_a_matrix_and_its_texts_is_said_once():
     words = ["refund", "parcel", "login"]
-    about = pd.DataFrame({"text": [f"it is all about the {words[at]}" for at in LABELS]})
+    about = pd.DataFrame(
+        {"text": [f"it is {words[e]} number {at % 20}" for at, e in enumerate(LABELS)]}
+    )
     found = describe(sparse.csr_array(np.eye(3)[LABELS]), LABELS, about, features=words)
     assert found.query("cluster == 0")["text"].str.contains("refund").sum() == 1
 

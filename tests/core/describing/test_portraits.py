@@ -8,6 +8,8 @@ import pytest
 from scipy import sparse
 
 from ksil_core import describe, prepare, silhouette
+from ksil_core.data.planning import whole_plan
+from ksil_core.describing.measures import reading_of
 from ksil_core.describing.portraits import as_table, portraits
 from ksil_core.describing.suggestions import suggestions
 from ksil_core.describing.traits import Subject
@@ -16,10 +18,16 @@ from ksil_core.steps import finish
 CODES = np.arange(300) % 3
 
 
+def portraits_of(dataset, source, *arguments, **options):
+    plan = whole_plan(source, dataset.entries, {})
+    reading = finish(reading_of(source, plan, dataset.preparation.readers))
+    return portraits(dataset, source, reading, *arguments, **options)
+
+
 def portray(data, codes=CODES, k=3, neighbors=None, **options):
     dataset = prepare(data)
     neighbors = silhouette(dataset, codes).neighbors if neighbors is None else neighbors
-    return finish(portraits(dataset, dataset.source, codes, neighbors, k, **options))
+    return finish(portraits_of(dataset, dataset.source, codes, neighbors, k, **options))
 
 
 @pytest.fixture
@@ -102,7 +110,7 @@ def test_a_thousand_clusters_get_a_thousand_names():
     codes = np.arange(8_000) % 1_000
     dataset = prepare(codes + np.random.default_rng(0).normal(0, 0.1, 8_000))
     fractions = []
-    found = finish(portraits(dataset, dataset.source, codes, codes ^ 1, 1_000), fractions.append)
+    found = finish(portraits_of(dataset, dataset.source, codes, codes ^ 1, 1_000), fractions.append)
     names = [each.suggestion for each in found if each.traits]
     assert len(set(names)) == len(names) > 0
     assert all(abs(each.neighbor - code) == 1 for code, each in enumerate(found))
@@ -135,5 +143,5 @@ def test_names_grow_until_they_differ():
 
 def test_a_value_that_says_nothing_alone_is_named_with_its_column(table):
     about = pd.DataFrame({"floor": pd.Categorical(CODES), "member": CODES > 0})
-    found = finish(portraits(prepare(table), about, CODES, (CODES + 1) % 3, 3))
+    found = finish(portraits_of(prepare(table), about, CODES, (CODES + 1) % 3, 3))
     assert [each.suggestion for each in found[:2]] == ["floor 0 & not member", "floor 1 & member"]

@@ -12,6 +12,7 @@ from ksil_core.wording import told_apart
 from tests import oracles
 
 SURVEY, SEGMENTS = oracles.survey()
+CODES = {"rates_the_council": {"missing": [9]}, "rates_air_quality": {"missing": [-1]}}
 
 
 def by_hand(table, labels):
@@ -31,8 +32,12 @@ def test_a_surveys_profile_is_pandas_groupby():
         pd.get_dummies(answers[[name]], prefix_sep=" = ", dtype=float).mask(answers[name].isna())
         for name in ("lives_in", "favourite_colour")
     ]
-    expected = by_hand(pd.concat([numbers, ratings, *levels], axis=1), SEGMENTS)
-    found = profile(SURVEY, SEGMENTS)
+    worded = SURVEY[list(numbers)]
+    refused = (1.0 * (worded == "Prefer not to say")).mask(worded.isna())
+    parts = [numbers, ratings, *levels, refused.add_suffix(" = Prefer not to say")]
+    dataset = prepare(SURVEY, plan=CODES)
+    expected = by_hand(pd.concat(parts, axis=1).loc[dataset.index], SEGMENTS[dataset.positions])
+    found = profile(dataset, SEGMENTS)
     assert (set(found.index), list(found)) == (set(expected.index), [0, 1, 2, "all rows"])
     assert_allclose(found, expected.loc[found.index])
     assert all(name.startswith("favourite_colour") for name in found.index[-3:])

@@ -85,8 +85,7 @@ def test_equal_medians_give_way_to_shares(rng):
 
 def test_flags_categories_zeros_and_gaps_are_shares(rng):
     marked = rng.random(N) < np.where(OWN, 0.7, 0.1)
-    assert said(marked) == [f"x is True {shares(marked)}"]
-    assert said(1 * marked) == [f"x is 1 {shares(marked)}"]
+    assert said(marked) == said(1 * marked) == [f"x is Yes {shares(marked)}"]
     plan = np.where(marked, "Gold", rng.choice(["Basic", "Plus"], N))
     assert said(plan) == said(pd.Categorical(plan)) == [f"x is Gold {shares(marked)}"]
     assert said(np.where(marked, np.nan, rng.random(N))) == [f"x is missing {shares(marked)}"]

@@ -68,7 +68,7 @@ def digits(labels):
 
 def test_version_1_reads_words_and_gaps_as_it_did_also_once_saved_again(tmp_path):
     again = load(ANSWERS_1).save(tmp_path / "again.json")
-    assert json.loads(again.read_bytes())["version"] == 2
+    assert json.loads(again.read_bytes())["version"] == 3
     for saved in map(load, (ANSWERS_1, again)):
         with pytest.warns(UserWarning, match="without a cluster"):
             assert digits(saved.predict(later_answers())) == LATER_LABELS
@@ -181,7 +181,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
         (b"\x80\x04\x95 a pickle", "not valid JSON"),
         (b"[1, 2]", "not a saved clustering"),
         (b'{"cells": []}', "not a saved clustering"),
-        ({"version": 3}, "newer ksil-viz"),
+        ({"version": 4}, "newer ksil-viz"),
         ({"centers": [[np.nan]]}, "holds NaN"),
         ({"centers": DOCUMENT["centers"][:2]}, '"centers" must hold 3 × 12 numbers'),
         ({"centers": [[1e300] * 12] * 3}, "finite"),
