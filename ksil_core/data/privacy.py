@@ -13,7 +13,7 @@ CHOSEN_ROWS, CHOSEN_SHARE = 5, 0.1
 def may_leave(rows: Array, holds: Matrix | None = None) -> Array:
     """Tell which texts more than one person wrote, given the ``rows`` that hold each.
 
-    With ``holds``, a matrix of these texts by their words or options, tell that of those instead.
+    With ``holds``, a matrix of these texts by their words, tell that of the words instead.
     Copies of a text count as one, unless it is plainly an answer that people chose: one that a
     tenth of the rows have, or five rows in a column that mostly repeats.
     """

@@ -27,7 +27,6 @@ CUSTOMARY_WEAK = 0.25  # the usual reading: no substantial structure at or below
 JUST_APART = 2.5  # standard deviations between two groups' centres; at 2 they merge into one hump
 DIMENSION_ROWS = 400
 MOST_CLUSTERS = 250  # beyond which the sample has too few rows of each
-FAR_OUT = 3  # times as wide as the usual values
 NEARLY_ALL = 0.95
 MOST_COLUMNS = 300
 
@@ -82,7 +81,7 @@ class Context:
             return False
         columns = [column for column in X.T.astype(np.float64) if np.ptp(column)]
         return any(
-            scale.curve != "line" or np.ptp(column) > FAR_OUT * (scale.high - scale.low)
+            scale.curve != "line" or not scale.low <= column.min() <= column.max() <= scale.high
             for scale, column in zip(map(balanced, columns), columns, strict=True)
         )
 

@@ -35,6 +35,7 @@ class ColumnLine(TypedDict):
     text: str  # its kind, and what scaling did to it
     entry: dict[str, Any] | None  # of the plan, which an exported page lacks
     values: list[Value]
+    has_all: bool  # whether those are all that it has
     alike: list[int]  # the other columns with just these values
     gaps: float | None
     importance: float | None
@@ -103,6 +104,7 @@ def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLin
             "text": " · ".join([entry.kind, *treatments[name]]) if entry else made,
             "entry": {**entry.as_dict(), "column": str(name)} if entry and is_live else None,
             "values": own.values if own else [],
+            "has_all": bool(own and own.answers),
             "alike": [at for at in twins[own and own.answers] if at != places.get(name)],
             "gaps": round(float(np.isnan(measured[name]).mean()), 6) if name in measured else None,
             "importance": importance.get(name),
@@ -136,7 +138,7 @@ def _doubts(result: Result, _: View) -> Doubts:
                 "answer": question.answer,
                 "numbers": [places[name] for name in names],
                 "other": {k: list(v) if isinstance(v, tuple) else v for k, v in question.keys},
-                "same": [key for key, _ in question.keys],
+                "same": ["role", *dict(question.keys)],
             }
             for question, names in found.items()
         ]
@@ -161,19 +163,23 @@ def _foot(result: Result, _: View) -> Foot:
 def _changed(own: Keys, now: Keys, keys: Keys, kept: list[str]) -> Keys:
     """Return a column's overrides with some new keys, and with others ``kept`` as they now are."""
     stale = KINDS[now["kind"]].keys if keys.get("kind", now["kind"]) != now["kind"] else ()
-    wakes = {"weight": 1} if keys.get("role") == "cluster" and now["weight"] == 0 else {}
     rest = {key: value for key, value in own.items() if key not in stale}
-    return {**rest, **wakes, **{key: now[key] for key in kept}, **keys}
+    return {**rest, **{key: now[key] for key in kept}, **keys}
 
 
 def _replan(session: Session, message: Message) -> None:
     """Change some columns' entries."""
     result, plan = session.result, thawed(session.settings.plan)
     names = [session.settings.data.table.columns[at] for at in message["numbers"]]
+    keys, weights = dict(message["values"]), dict(session.settings.column_weights)
     for name in names:
         now = result.plan[name].as_dict()
-        plan[name] = _changed(plan.get(name, {}), now, message["values"], message.get("kept", []))
-    session.change({"plan": plan}, f"The change of {title_of(result, names[0])}")
+        if "weight" in keys or (keys.get("role") == "cluster" and now["weight"] == 0):
+            weights[name] = keys.pop("weight", 1)
+            plan.get(name, {}).pop("weight", None)
+        plan[name] = _changed(plan.get(name, {}), now, keys, message.get("kept", []))
+    called = f"The change of {title_of(result, names[0])}"
+    session.change({"plan": plan, "column_weights": weights}, called)
 
 
 COLUMNS = AddOn(

@@ -29,7 +29,7 @@ class Kept(TypedDict):
 
     digest: str
     is_changed: bool  # since the card was made
-    n_changes: int  # of the edits, those that are in force
+    n_changes: int  # the edits that are in force, and the columns whose plan was changed
     edits: list[Any]
     settings: dict[str, Any]
 
@@ -71,7 +71,8 @@ def _payload(card: Card, result: Result, _: View) -> Kept | None:
     return {
         "digest": f"{card.name}-{settings.digest}",
         "is_changed": settings.is_changed,
-        "n_changes": len(settings.edits.in_force),
+        # A saved clustering brings its own plan, which is nobody's edit.
+        "n_changes": len(settings.edits.in_force) + len(settings.plan) * ("saved" not in settings),
         "edits": settings.edits.as_plain(),
         "settings": _chosen(card, settings),
     }

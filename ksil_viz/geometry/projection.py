@@ -160,7 +160,7 @@ def with_column(plane: Projection, at: int, column: pd.Series, clustered: bool) 
     direction = np.zeros_like(plane.origin)
     if column.isna().all():
         raise ValueError(f"Column {quoted(column.name)} has no value to plot.")
-    is_worded = isinstance(column.dtype, pd.CategoricalDtype) or column.dropna().isin([0, 1]).all()
+    is_worded = column.dtype.kind not in "iuf" or column.dropna().isin([0, 1]).all()
     points, axes = plane.points.copy(), list(plane.axes)
     points[:, at], axes[at] = (_lanes if is_worded else _line)(column, direction, at)
     gaps = int(np.isnan(points).any(axis=1).sum())

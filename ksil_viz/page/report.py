@@ -19,8 +19,9 @@ def head_of(result: Result, title: str | None = None, notes: str | None = None) 
 
 
 def _weights(result: Result) -> list[str]:
-    weights, used = result.dataset.column_weights.items(), set(result.dataset.columns)
-    given = [f"{weight:g} for {name}" for name, weight in weights if name in used and weight != 1]
+    given = [
+        f"{weight:g} for {name}" for name, weight in result.dataset.preparation.weights.items()
+    ]
     return [f"The weights are {listing(given, MOST_NAMED_COLUMNS)}."] if given else []
 
 

@@ -199,19 +199,19 @@ def _follow(settings: Settings, change: Change) -> Values:
         is_picked = name == "features" and (settings.scale, settings.features) == settings.picked
         return settings[name] == OPEN[name] or is_picked
 
-    # The last word counts, so a short way to write the plan takes its keys out of it.
-    said = {"features": "role", "column_weights": "weight"}
-    stale = [key for name, key in said.items() if name in change and "plan" not in change]
-    plan = {
-        name: {
-            k: v
-            for k, v in keys
-            if k not in stale
-            or (v in ("id", "weight", "ignore") and name not in (settings.features or ()))
-        }
-        for name, keys in settings.plan
-    }
-    return {"left_open": tuple(filter(is_open, OPEN)), "plan": frozen_plan(plan)}
+    return {"left_open": tuple(filter(is_open, OPEN)), "plan": _without_outdated(settings, change)}
+
+
+def _without_outdated(settings: Settings, change: Change) -> Pairs:
+    """The last word counts, so ``features`` and ``column_weights`` take theirs out of the plan."""
+    plan = thawed(settings.plan)
+    for name, keys in () if "plan" in change else plan.items():
+        is_named = name in (settings.features or ())
+        if "features" in change and (is_named or keys.get("role") in ("cluster", "describe")):
+            keys.pop("role", None)
+        if "column_weights" in change:
+            keys.pop("weight", None)
+    return frozen_plan(plan)
 
 
 def prepared_rows(settings: Settings) -> Rows:
@@ -290,8 +290,9 @@ def principal_plane(rows: Rows, space: Dataset) -> Projection:
 def _notes(result: Result) -> list[Note]:
     data = result.settings.data
     reserved = list(data.reserved) if data.table.is_frame else []
-    # A finding and the card's own question say the others.
-    said = [note for note in result.dataset.record if note.kind not in ("unrelated", "question")]
+    # A finding and the card's own question tell of the first two. A mismatch quotes cells.
+    untold = ("unrelated", "question", *["mismatch"] * result.settings.exported)
+    said = [note for note in result.dataset.record if note.kind not in untold]
     return [*about("reserved", reserved, "Kept out of the features: {}."), *said]
 
 

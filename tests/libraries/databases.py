@@ -49,7 +49,9 @@ def labels_in(connection, saved, rows, dialect, table="rows"):
         marks = ", ".join(["%s" if dialect == "postgres" else "?"] * rows.shape[1])
         target = quoted(table).replace("%", "%%" if dialect == "postgres" else "%")
         connection.cursor().executemany(f"INSERT INTO {target} VALUES ({marks})", cells)
-    found = connection.execute(saved.to_sql((table,), dialect))
+    query = saved.to_sql((table,), dialect)
+    # psycopg cannot read times as text in another datestyle.
+    found = connection.execute(query, **({"binary": True} if dialect == "postgres" else {}))
     assert [each[0] for each in found.description] == [*map(str, rows), "cluster"]
     return [row[-1] for row in sorted(found.fetchall(), key=lambda row: row[-2])]
 

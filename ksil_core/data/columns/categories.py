@@ -63,11 +63,9 @@ class Category(Reader):
 
     @property
     def is_sound(self) -> bool:
-        """Whether it has levels, and they differ."""
         return len(self.levels) == len(set(self.levels)) and bool(self.names)
 
     def parse(self, cells: Cells) -> Array:
-        """Return each level's place."""
         form = str if self.literal else fold
         known = {form(word): float(at) for word, at in self._spellings.items()}
         return (cells.words if self.literal else cells.folded).map(known).to_numpy(float)
@@ -90,26 +88,21 @@ class Category(Reader):
         return len(self.levels) if self.pooled else np.nan if self.write_ins else UNSEEN
 
     def sql(self, cell: SqlCell) -> str:
-        """Write the same."""
         return cell.level([*self._spellings, *REAL_LEVELS])
 
     @property
     def features(self) -> list[Any]:
-        """A name for each level's indicator."""
         return [f"{self.column} = {level}" for level in self.names.values()]
 
     def expand(self, values: Array) -> Array:
-        """Return the indicators."""
         indicators = (values == np.arange(len(self.names))[:, None]).astype(np.float64).T
         indicators[np.isnan(values)] = np.nan
         return indicators
 
     def sql_features(self, value: str) -> list[str]:
-        """Write the same."""
         return [f"CASE WHEN {value} = {at} THEN 1 ELSE 0 END" for at in self.names]
 
     def fill(self, known: Array) -> Array:
-        """Return the levels' shares."""
         return np.bincount(known.astype(np.intp), minlength=len(self.names)) / len(known)
 
     def scales(self, known: Array, method: str) -> list[ColumnScale]:
@@ -117,17 +110,14 @@ class Category(Reader):
         return [ColumnScale(is_flag=True)] * len(self.names)
 
     def restore(self, features: Array) -> Any:
-        """Return the levels' shares."""
         return shares_of(list(self.names.values()), features)
 
     @cached_property
     def names(self) -> Mapping[float, str]:
-        """Each level by its number."""
         return dict(enumerate([*self.levels, *[OTHER] * self.pooled]))
 
     @property
     def summary(self) -> str:
-        """What it is."""
         return "categories"
 
 

@@ -63,10 +63,9 @@ class Cycle(Number):
                 f"Column {quoted(self.column)} has {len(order)} steps in its order, so its period "
                 f"is {len(order)} and not {period:g}."
             )
-        if order:  # as a number, the code 0 would be taken for the first place
-            missing = tuple(map(spelling, self.missing))
-            return replace(self, missing=missing, order=order, period=period, has_steps=True)
         own = super().learn(cells, entry)
+        if order:
+            return replace(own, order=order, period=period, has_steps=True)
         values = own.without_codes(cells.tally[0])
         values = values[~np.isnan(values)]
         low, high = (values[0], values[-1]) if len(values) else (0, 0)
@@ -77,37 +76,27 @@ class Cycle(Number):
 
     @property
     def is_sound(self) -> bool:
-        """Whether it has a period, and as many steps as that."""
         is_counted = self.period in ([len(self.order)] if self.order else range(MOST_STEPS + 1))
         return self.period > 0 and (is_counted if self.has_steps else not self.order)
 
-    @property
-    def takes_floats(self) -> bool:
-        """With an order, even a number counts by its spelling."""
-        return not self.order
-
     def parse(self, cells: Cells) -> Array:
-        """Return each word's place, or its number."""
         places = _places(self.order)
         return cells.folded.map(places).to_numpy(float) if places else super().parse(cells)
 
     def sql(self, cell: SqlCell) -> str:
-        """Write the same."""
         return cell.level([*self.order, *_places(self.order)]) if self.order else super().sql(cell)
 
     @property
     def features(self) -> list[Any]:
-        """The two coordinates on the circle."""
         return [f"{self.column} (cos)", f"{self.column} (sin)"]
 
     def expand(self, values: Array) -> Array:
-        """Return them. Infinity stays, or it would be filled in as a gap."""
+        """Return them. Infinity stays, or it would be filled in as a missing value."""
         angles = np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0) * self._radians
         points = np.c_[np.cos(angles), np.sin(angles)]
         return np.where(np.isfinite(values)[:, None], points, values[:, None])
 
     def sql_features(self, value: str) -> list[str]:
-        """Write the same."""
         return [f"{each}({value} * {self._radians:.17e})" for each in ("COS", "SIN")]
 
     @property
@@ -157,12 +146,10 @@ class Cycle(Number):
 
     @property
     def names(self) -> Mapping[float, str]:
-        """Each word by its place."""
         return dict(enumerate(self.order))
 
     @property
     def summary(self) -> str:
-        """Its period."""
         return f"a cycle of {self.period:g}"
 
 
@@ -190,8 +177,8 @@ def _usual_order(cells: Cells) -> tuple[str, ...]:
 
 
 def _usual_period(values: Array) -> float:
-    """Take the smallest that the values fit, or else their range and one step more."""
-    fitting = [each for each in PERIODS if ((values >= 0) & (values <= each)).all()]
-    if fitting:
-        return fitting[0]
-    return float(f"{np.ptp(values) + min(np.diff(values), default=1):.7g}")
+    """Take a usual one that the values half fill, or else their range and one step more."""
+    if len(values) == 0:
+        return 1
+    fitting = [each for each in PERIODS if values[0] >= 0 and each / 2 < values[-1] <= each]
+    return [*fitting, float(f"{np.ptp(values) + min(np.diff(values), default=1):.7g}")][0]

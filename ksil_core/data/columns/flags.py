@@ -60,7 +60,6 @@ class Flag(Number):
         return None if asked is None else entry
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
-        """Take the two values of its order, if it has one."""
         order = tuple(map(spelling, entry.order or ()))
         if len(order) not in (0, 2):
             raise ValueError(
@@ -71,13 +70,7 @@ class Flag(Number):
 
     @property
     def is_sound(self) -> bool:
-        """Whether an order has both its values."""
         return len(set(self.order)) == len(self.order) in (0, 2)
-
-    @property
-    def takes_floats(self) -> bool:
-        """With an order, even a number counts by its spelling."""
-        return not self.order
 
     def parse(self, cells: Cells) -> Array:
         """Read its own two values, the usual words for yes and no, and without an order numbers."""
@@ -91,7 +84,6 @@ class Flag(Number):
         return float(self.order.index("")) if "" in self.order else np.nan
 
     def sql(self, cell: SqlCell) -> str:
-        """Write the same."""
         if self.order:
             return cell.level([*ANSWERS, *filter(None, self.order)])
         return cell.number(word for word in ANSWERS if not word.isdigit())
@@ -102,17 +94,14 @@ class Flag(Number):
 
     @property
     def names(self) -> Mapping[float, str]:
-        """The two answers."""
         return dict(enumerate(("No", "Yes") if self._is_yes_or_no else self.order))
 
     @property
     def line(self) -> Line:
-        """The share of yes."""
         return Line(self.column, None if self._is_yes_or_no else self.order[1], True)
 
     @property
     def summary(self) -> str:
-        """Nothing for plain yes and no."""
         return "ticked or blank" if "" in self.order else ""
 
 
@@ -130,7 +119,6 @@ class Answer(Flag):
 
     @property
     def line(self) -> Line:
-        """The share of the rows that gave it."""
         return Line(self.column, self.answer, True)
 
 

@@ -83,14 +83,15 @@ class Number(Reader):
 
     def read(self, cells: Cells) -> tuple[Array, Array]:
         """Take a numeric column as it stands."""
-        is_plain = cells.is_numeric and self.takes_floats
-        values, unread = (cells.numbers, NO_ROWS) if is_plain else super().read(cells)
+        if not self.takes_floats:
+            return super().read(cells)
+        values, unread = (cells.numbers, NO_ROWS) if cells.is_numeric else super().read(cells)
         return self.without_codes(values), unread
 
     @property
     def takes_floats(self) -> bool:
-        """It does."""
-        return True
+        """With an order, even a number counts by its spelling."""
+        return not getattr(self, "order", ())
 
     def without_codes(self, values: Array) -> Array:
         """Put NaN for the numbers that stand for no answer."""
@@ -98,13 +99,11 @@ class Number(Reader):
         return np.where(is_code(values, codes), np.nan, values) if codes else values
 
     def parse(self, cells: Cells) -> Array:
-        """Read plain numbers, and true and false."""
         values, rest = cells.word_numbers.copy(), np.isnan(cells.word_numbers)
         values[rest] = [TRUTHS.get(word.lower(), np.nan) for word in cells.words[rest]]
         return values
 
     def sql(self, cell: SqlCell) -> str:
-        """Write the same."""
         return cell.number(TRUTHS)
 
     def fill(self, known: Array) -> Array:
@@ -131,7 +130,6 @@ class Year(Number):
         return found and replace(found, kind=cls.kind, cause="year", reason="It holds years.")
 
     def amounts(self, values: Array) -> tuple[Array, Unit]:
-        """Return the years."""
         return values, Unit("year")
 
 
@@ -145,7 +143,6 @@ class Coordinates(Reader):
 
     @property
     def features(self) -> list[Any]:
-        """A name for each coordinate."""
         return [f"{self.column} {at + 1}" for at in range(self.width)]
 
 

@@ -72,7 +72,6 @@ class Scale(Reader):
 
     @property
     def is_sound(self) -> bool:
-        """Whether each level has one rank."""
         return 0 < len(set(self.levels)) == len(self.levels) == len(self.ranks) and bool(self.names)
 
     @cached_property
@@ -80,7 +79,6 @@ class Scale(Reader):
         return synonyms(dict(zip(self.levels, self.ranks, strict=True)))
 
     def parse(self, cells: Cells) -> Array:
-        """Return each word's rank."""
         exact = dict(zip(self.levels, self.ranks, strict=True))
         ranks = (exact.get(word) or self._loosely(word) for word in cells.words)
         return np.fromiter(ranks, float, len(cells.words))
@@ -89,7 +87,6 @@ class Scale(Reader):
         return self._synonyms.get(plain_step(word), np.nan)
 
     def sql(self, cell: SqlCell) -> str:
-        """Write the same."""
         return cell.level(self.levels, self._synonyms)
 
     @cached_property
@@ -100,18 +97,15 @@ class Scale(Reader):
 
     @property
     def order(self) -> tuple[str, ...]:
-        """The steps from low to high."""
         return tuple(self.names.values())
 
     @property
     def line(self) -> Line:
-        """The mean rank."""
         steps = list(self.names.items())
         return Line(self.column, scale=(steps[0], steps[-1]))
 
     @property
     def summary(self) -> str:
-        """Its two ends."""
         return f"ranks, from {quoted(self.order[0])} up to {quoted(self.order[-1])}"
 
 
@@ -150,6 +144,7 @@ def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
         if found := _worded(words, chosen):
             return found, "Its answers are the steps of a usual scale."
         declared = [word for word in declared if word in chosen or word.isalpha()]
+    declared = declared if len(declared) > 1 else []
     return declared, "Its type gives its order." * bool(declared)
 
 

@@ -108,12 +108,10 @@ class Text(Reader):
 
     @property
     def is_sound(self) -> bool:
-        """Whether each word has one weight."""
         return 0 < len(set(self.words)) == len(self.words) == len(self.idf)
 
     @property
     def features(self) -> list[Any]:
-        """The words."""
         return list(self.words)
 
     @property
@@ -123,7 +121,6 @@ class Text(Reader):
 
     @property
     def summary(self) -> str:
-        """What it becomes."""
         return f"the TF-IDF of {len(self.words):,} words"
 
     @cached_property

@@ -1,14 +1,13 @@
 """Columns of "tick all that apply", with several answers in a cell."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, Self
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer
 
 from ksil_core.arrays import Array
 from ksil_core.data.columns.categories import OTHER, shares_of
@@ -36,7 +35,7 @@ class Ticks(Reader):
 
     kind = "ticks"
     keys = ("separator",)
-    holds = "the options of the fit"
+    is_ordered = False
 
     separator: str = ","
     options: tuple[str, ...] = ()
@@ -72,7 +71,6 @@ class Ticks(Reader):
 
     @property
     def is_sound(self) -> bool:
-        """Whether its options fit in a number."""
         return bool(self.separator) and 0 < len(self.options) <= MOST_OPTIONS
 
     def _wrapped(self, folded: str) -> str:
@@ -103,7 +101,6 @@ class Ticks(Reader):
         return self.pooled * 2.0 ** len(self.options)
 
     def sql(self, cell: SqlCell) -> str:
-        """Write the same."""
         mark, keys = cell.text(self.separator), self._keys
         tight = f"REPLACE(REPLACE({{0}}, ' ' || {mark}, {mark}), {mark} || ' ', {mark})"
         has = [f"REPLACE({{0}}, {cell.text(key)}, '') <> {{0}}" for key in keys]
@@ -126,35 +123,28 @@ class Ticks(Reader):
 
     @property
     def features(self) -> list[Any]:
-        """A name for each flag."""
         return [part.line.name for part in self.parts]
 
     def expand(self, values: Array) -> Array:
-        """Return the bits."""
         bits = np.nan_to_num(values, posinf=0).astype(np.int64) >> np.c_[: len(self._answers)] & 1
         return np.where(np.isnan(values), np.nan, bits).T
 
     def sql_features(self, value: str) -> list[str]:
-        """Write the same."""
         halved = [f"FLOOR({value} / {2**at}e0)" for at in range(len(self._answers) + 1)]
         return [f"{own} - 2 * {higher}" for own, higher in pairwise(halved)]
 
     def restore(self, features: Array) -> Any:
-        """Return the share that ticked each option."""
         return shares_of(self._answers, features)
 
     @property
     def parts(self) -> Sequence[Reader]:
-        """A flag for each option."""
         return [Answer(self.column, answer=each, is_one_of_several=True) for each in self._answers]
 
     def split(self, values: Array) -> Sequence[Array]:
-        """Return those flags."""
         return list(self.expand(values).T)
 
     @property
     def summary(self) -> str:
-        """What it becomes."""
         return "a flag for each option"
 
     def write(self, value: float) -> str:
@@ -195,13 +185,11 @@ def _ticked(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[li
 
 def _shared(rows: Array, ticked: list[list[str]]) -> list[str]:
     """List the options that may leave, the commonest first."""
-    if not any(ticked):
-        return []
-    counter = CountVectorizer(analyzer=lambda cell: map(fold, cell), binary=True)
-    holds, keys = counter.fit_transform(ticked), counter.get_feature_names_out()
-    spelled = {fold(each): each for cell in ticked[::-1] for each in cell}
-    order = np.argsort(-(holds.T @ rows), kind="stable")
-    return [spelled[key] for key in keys[order[may_leave(rows, holds)[order]]]]
+    uses, spelled = Counter[str](), dict[str, str]()
+    for count, cell in zip(rows.tolist(), ticked, strict=True):
+        uses.update({spelled.setdefault(fold(each), each): count for each in cell})
+    options = sorted(uses, key=lambda each: (-uses[each], each))
+    return list(compress(options, may_leave(np.array([uses[each] for each in options]))))
 
 
 def _are_ticks(cells: Cells, separator: str) -> bool:

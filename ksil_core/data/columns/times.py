@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -25,10 +25,47 @@ DATE = re.compile(
 
 
 @dataclass(frozen=True)
-class Date(Reader):
+class _Time(Reader):
+    """Days from the ``earliest`` time of the fit."""
+
+    stored_as: ClassVar[str]  # the kind of its own dtype
+
+    earliest: Any = None
+
+    def read(self, cells: Cells) -> tuple[Array, Array]:
+        """Take a column of its own type as it stands."""
+        if cells.column.dtype.kind == self.stored_as and not self.missing:
+            return self._days(cells.column), NO_ROWS
+        return super().read(cells)
+
+    def learn(self, cells: Cells, entry: Entry) -> Self:
+        is_own = cells.column.dtype.kind == self.stored_as
+        first = (cells.column if is_own else self._times(cells)).min()
+        return self if pd.isna(first) else replace(self, earliest=first)
+
+    def parse(self, cells: Cells) -> Array:
+        return self._days(self._times(cells))
+
+    def _times(self, cells: Cells) -> pd.Series:
+        raise NotImplementedError
+
+    def _days(self, times: pd.Series) -> Array:
+        return (_in_utc(times) - self.earliest.as_unit(UNIT).asm8) / np.timedelta64(1, "D")
+
+    def sql(self, cell: SqlCell) -> str:
+        return cell.days(self.earliest)
+
+    @property
+    def summary(self) -> str:
+        return "days from the earliest"
+
+
+@dataclass(frozen=True)
+class Date(_Time):
     """Dates, and text in ISO 8601. Any other is a guess: 01/02/2024 is in January or February."""
 
     kind = "date"
+    stored_as = "M"
     holds = "dates"
     remedy = "Write them as 2024-12-31, or convert the column with pandas.to_datetime."
     is_time = True
@@ -46,38 +83,12 @@ class Date(Reader):
                 return None
         return Entry(cls.kind, cause="date", reason="It holds dates.")
 
-    def learn(self, cells: Cells, entry: Entry) -> Self:
-        """Find the earliest date."""
-        is_dates = cells.column.dtype.kind == "M"
-        first = cells.column.min() if is_dates else pd.Series(as_dates(cells.words)).min()
-        return self if pd.isna(first) else replace(self, earliest=first)
-
-    def read(self, cells: Cells) -> tuple[Array, Array]:
-        """Take a column of dates as it stands."""
-        if cells.column.dtype.kind == "M" and not self.missing:
-            return self._days(_in_utc(cells.column)), NO_ROWS
-        return super().read(cells)
-
-    def parse(self, cells: Cells) -> Array:
-        """Return each word's day."""
-        return self._days(as_dates(cells.words))
-
-    def _days(self, dates: Array) -> Array:
-        return (dates - self.earliest.as_unit(UNIT).to_datetime64()) / np.timedelta64(1, "D")
-
-    def sql(self, cell: SqlCell) -> str:
-        """Write the same."""
-        return cell.days(self.earliest)
+    def _times(self, cells: Cells) -> pd.Series:
+        return pd.Series(as_dates(cells.words))
 
     @property
     def line(self) -> Line:
-        """The mean day."""
         return Line(self.column, unit=f"days from {self.earliest:%Y-%m-%d}")
-
-    @property
-    def summary(self) -> str:
-        """What its numbers count."""
-        return "days from the earliest"
 
     def _seconds(self, days: Array) -> Array:
         """Return the time since 1970 on the column's own clock."""
@@ -97,17 +108,17 @@ class Date(Reader):
         return seconds, Unit("second")
 
     def write(self, value: float) -> str:
-        """Write a day, with its time unless that is midnight."""
         return (
             Unit("second").write(self._seconds(np.array([value]))[0], 0).removesuffix(" 00:00:00")
         )
 
 
 @dataclass(frozen=True)
-class Duration(Reader):
+class Duration(_Time):
     """Durations, and text with a unit."""
 
     kind = "duration"
+    stored_as = "m"
     holds = "durations"
     remedy = "Convert the column with pandas.to_timedelta."
 
@@ -115,42 +126,16 @@ class Duration(Reader):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Go by the column's type alone."""
         is_own = asked is not None or cells.column.dtype.kind == "m"
         return Entry(cls.kind, cause="date", reason="It holds durations.") if is_own else None
 
-    def learn(self, cells: Cells, entry: Entry) -> Self:
-        """Find the shortest."""
-        least = (cells.column if cells.column.dtype.kind == "m" else _as_durations(cells)).min()
-        return self if pd.isna(least) else replace(self, earliest=least)
-
-    def read(self, cells: Cells) -> tuple[Array, Array]:
-        """Take a column of durations as it stands."""
-        if cells.column.dtype.kind == "m" and not self.missing:
-            return self._days(cells.column), NO_ROWS
-        return super().read(cells)
-
-    def parse(self, cells: Cells) -> Array:
-        """Return each word's days."""
-        return self._days(_as_durations(cells))
-
-    def _days(self, durations: pd.Series) -> Array:
-        above = durations.dt.as_unit(UNIT) - self.earliest.as_unit(UNIT)
-        return above.to_numpy() / np.timedelta64(1, "D")
-
-    def sql(self, cell: SqlCell) -> str:
-        """Write the same."""
-        return cell.days(self.earliest)
+    def _times(self, cells: Cells) -> pd.Series:
+        """A bare number has no unit, and pandas would take it for nanoseconds."""
+        return pd.to_timedelta(cells.words.where(np.isnan(cells.word_numbers)), errors="coerce")
 
     @property
     def line(self) -> Line:
-        """The mean length."""
         return Line(self.column, unit=f"days above {self.earliest}")
-
-    @property
-    def summary(self) -> str:
-        """What its numbers count."""
-        return "days from the earliest"
 
     def amounts(self, values: Array) -> tuple[Array, Unit]:
         """Return the lengths in the largest unit that suits them."""
@@ -160,7 +145,6 @@ class Duration(Reader):
         return seconds / size, Unit(suffix=suffix)
 
     def write(self, value: float) -> str:
-        """Write a length to the second."""
         length = self.earliest.as_unit("s") + np.timedelta64(round(value * DAY), "s")
         return str(length).removesuffix(" 00:00:00")
 
@@ -176,10 +160,5 @@ def as_dates(words: pd.Series) -> Array:
     return dates
 
 
-def _in_utc(dates: pd.Series) -> Array:
-    return dates.dt.as_unit(UNIT).to_numpy(f"datetime64[{UNIT}]", copy=True)
-
-
-def _as_durations(cells: Cells) -> pd.Series:
-    """A bare number has no unit, and pandas would take it for nanoseconds."""
-    return pd.to_timedelta(cells.words.where(np.isnan(cells.word_numbers)), errors="coerce")
+def _in_utc(times: pd.Series) -> Array:
+    return times.dt.as_unit(UNIT).to_numpy(f"{times.dtype.kind}8[{UNIT}]", copy=True)

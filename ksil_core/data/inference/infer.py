@@ -54,7 +54,12 @@ def infer(
         own, cause = given.get(name, {}), causes[name]
         if any(key in own for key in READING):
             entry, before = entry_of(name, evidence, own), entry
-            if (entry.kind, entry.cause) != (before.kind, before.cause):
+            # Whoever says what a column is means it to be used.
+            if (
+                entry.cause != before.cause
+                or own.keys() & {*READING} - {"missing"}
+                or entry.kind != before.kind
+            ):
                 cause = entry.cause or "unnamed" * (only is not None)
         is_surprise = cause == "unrelated" and entry.kind == "number" and "role" not in own
         question = UNRELATED if is_surprise else entry.question

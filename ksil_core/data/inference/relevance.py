@@ -33,17 +33,15 @@ def irrelevant(readers: Sequence[Reader], values: Sequence[Array]) -> list[Any]:
     if (chance := chance_of_pairs(columns, [part.is_nominal for part in parts])) is None:
         return []
     is_related = chance.min(axis=1) < 2 * CHANCE / chance.size
-    known = [np.sort(column[~np.isnan(column)]) for column in columns]
-    n_values = np.array([np.count_nonzero(np.diff(each)) + 1 for each in known])
     has_humps = np.array(
-        [
-            p.is_ordered and n > 2 and _has_humps(e)
-            for p, n, e in zip(parts, n_values, known, strict=True)
-        ]
+        [e.is_ordered and _has_humps(v) for e, v in zip(readers, sample, strict=True)]
     )
-    is_relevant = np.bincount(owners, is_related | has_humps) > 0
-    has_levels = (n_values <= TOP_RATING + 1) | [part.is_nominal for part in parts]
-    if is_relevant.sum() < 2 or not (has_humps | (is_related & has_levels)).any():
+    is_relevant = has_humps | (np.bincount(owners, is_related) > 0)
+    has_levels = [
+        bool(p.names) or len(np.unique(c)) <= TOP_RATING + 2
+        for p, c in zip(parts, columns, strict=True)
+    ]
+    if is_relevant.sum() < 2 or not (has_humps.any() or (is_related & has_levels).any()):
         return []
     return [each.column for each, stays in zip(readers, is_relevant, strict=True) if not stays]
 
@@ -82,9 +80,11 @@ def _indicators(column: Array, is_nominal: bool) -> Array:
     return (places[:, None] == np.arange(len(cuts) + 1)) & ~np.isnan(column)[:, None]
 
 
-def _has_humps(ordered: Array) -> bool:
+def _has_humps(values: Array) -> bool:
     """Look for a valley in a coarse and a fine histogram, with ties spread over their step."""
-    steps = np.diff(ordered)
+    steps = np.diff(ordered := np.sort(values[np.isfinite(values)]))
+    if np.count_nonzero(steps) < 2:
+        return False
     spread = ordered + np.random.default_rng(0).uniform(0, steps[steps > 0].min(), len(ordered))
     ends = np.sort(spread)[[len(spread) // 200, -1 - len(spread) // 200]]
     for n_bins in (7, 15):

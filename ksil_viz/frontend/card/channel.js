@@ -10,7 +10,17 @@ import { download } from "../lib/download.js";
 /** @typedef {ReturnType<typeof channel>} Channel */
 
 const LOOKING = ["ping", "step", "stop", "resume", "select", "look"]; // these change no result
-const EDITING = ["name", "suggest", "split", "exclude", "revert", "undo", "redo", "restore"];
+const EDITING = [
+  "name",
+  "suggest",
+  "split",
+  "exclude",
+  "revert",
+  "undo",
+  "redo",
+  "restore",
+  "replan",
+];
 // How long the controls must rest before each kind of slow work is asked for.
 const REST_MS = { result: 80, extras: 300, picture: 500 };
 const LATEST_MS = 150; // a value that waits behind another is sent after this at the latest

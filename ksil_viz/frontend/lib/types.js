@@ -45,6 +45,7 @@
  * @property {string} text
  * @property {Record<string, any> | null} entry
  * @property {Value[]} values
+ * @property {boolean} has_all
  * @property {number[]} alike
  * @property {number | null} gaps
  * @property {number | null} importance

@@ -12,10 +12,13 @@ const HEADS = ["column", "importance", "weight", "missing", "read as", "values"]
 /** @type {Record<string, string>} */
 const NOT_USED = { id: "identifier", weight: "sampling weight", ignore: "ignored" };
 
-/** The two ends, and the first that is missing. @param {Value[]} values */
-function few(values) {
+const ROOM = 40; // in letters, for a line's values
+
+/** The first that is missing, and then all the others or just their ends. @param {Value[]} values */
+function few(values, isAll = true) {
   const kept = values.filter(({ missing }) => !missing);
-  const ends = kept.length > 3 ? [kept[0], null, kept.at(-1)] : kept;
+  const isLong = kept.map(({ text, became }) => `${text}${became}   `).join("").length > ROOM;
+  const ends = kept.length > 2 && (isLong || !isAll) ? [kept[0], null, kept.at(-1)] : kept;
   return [...values.filter(({ missing }) => missing).slice(0, 1), ...ends].map((each) =>
     each
       ? html(
@@ -69,7 +72,7 @@ function row(card, line, most) {
     html("td", {}, used && entry && menu),
     html("td", {}, gaps ? percent(gaps) : ""),
     html("td", { title: entry?.reason }, disabled ? readAs : edit),
-    html("td", {}, few(line.values)),
+    html("td", {}, few(line.values, line.has_all)),
   );
   const editor = isOpen && html("td", { colspan: HEADS.length }, columnEditor(card, line));
   return editor ? [own, html("tr", { class: "ksil-editing" }, editor)] : [own];

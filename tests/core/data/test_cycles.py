@@ -71,6 +71,7 @@ def test_a_name_alone_decides_nothing(low, high):
         (["0", "5", "23"], 24),
         ([0, 90.5, 360], 360),
         (range(-180, 180, 10), 360),
+        (range(1, 32), 31),
         (range(1, 366), 365),
     ],
 )

@@ -91,6 +91,11 @@ def test_a_transformer_the_file_and_the_descriptions_follow_it(tmp_path):
     assert traits.query("column == 'age'")["text"].str.startswith("Years is").tolist()[0]
 
 
+def test_a_code_is_not_mistaken_for_a_flags_own_0():
+    plan = {"x": {"kind": "flag", "order": [1, 2], "missing": [0]}}
+    assert prepare({"x": [1, 2, 0, 2]}, plan=plan, scale="none").X[:, 0].tolist() == [0, 1, 1]
+
+
 def test_columns_of_one_group_share_a_unit():
     table = GROUPS * [1, 3, 9]
     X = prepare(table, plan={name: {"group": "metres"} for name in "ab"}).X

@@ -137,10 +137,11 @@ def test_a_blackboard_table_is_scored_on_both_its_columns(columns):
     assert lesson.report.micro == pytest.approx(silhouette_score(X, labels))
 
 
-@pytest.mark.parametrize(("name", "n_rows"), [("student", 6), ("X", 30)])
-def test_row_numbers_are_still_left_out(name, n_rows):
-    table = pd.DataFrame({name: range(1, n_rows + 1), "mark": np.sqrt(np.arange(n_rows))})
-    assert list(MicroMacroLesson(table, np.arange(n_rows) // 3).dataset.columns) == ["mark"]
+@pytest.mark.parametrize(("name", "values"), [("x", range(1, 25)), ("year", range(2001, 2007))])
+def test_a_teachers_numbers_are_all_used_but_for_a_key(name, values):
+    rows = np.arange(len(values))
+    table = pd.DataFrame({"student_id": 100 + rows, name: values, "mark": np.sqrt(rows)})
+    assert list(MicroMacroLesson(table, rows // 3).dataset.columns) == [name, "mark"]
 
 
 def test_the_lesson_takes_the_keyword_that_its_error_advises():

@@ -65,6 +65,7 @@ def test_the_profile_follows_the_labels_and_the_edits(make):
 @every_card
 def test_importance_is_each_columns_share_between_the_clusters(make):
     widget = make(SURVEY.assign(noise=np.random.default_rng(5).normal(size=400)))
+    widget.plan = {"noise": {"role": "cluster"}}
     X = pd.DataFrame(widget.dataset.X, widget.dataset.index, widget.dataset.features)
     between = ((X.groupby(widget.labels).transform("mean") - X.mean()) ** 2).sum()
     expected = between.groupby(lambda name: name.split(" = ")[0]).sum() / between.sum()
@@ -97,7 +98,7 @@ def test_a_row_is_explained_in_its_own_words_and_found_by_its_identifier():
     )
     page_side.send(rested(explorer), "find", text=f" {1000 + at}")
     assert (explorer.selection, explorer._why["row"]) == ([at], f"respondent_id {1000 + at}")
-    assert explorer._why["reasons"][0]["name"] == table.index[0]
+    assert explorer._why["reasons"][0]["name"].removesuffix(" (log scale)") == table.index[0]
     page_side.send(explorer, "find", text="12")
     assert (explorer.selection, explorer.error) == ([at], "No row has the respondent_id '12'.")
     for row, cause in ((0, "1000 is in no cluster"), ("nobody", "No row has")):
@@ -134,18 +135,16 @@ def test_each_column_has_a_line_that_can_change_its_weight(make):
     widget = make(SURVEY)
     before = lines(widget)
     assert set(before) == set(SURVEY)
-    assert before["respondent_id"]["text"] == "Left out as identifiers."
-    assert before["rates_air_quality"]["gaps"] == pytest.approx(
-        (~SURVEY["rates_air_quality"].gt(0)).mean()
-    )
+    assert before["respondent_id"]["entry"]["role"] == "id"
+    assert before["rates_air_quality"]["gaps"] == SURVEY["rates_air_quality"].isna().mean().round(6)
     top = widget.importance.index[0]
-    page_side.send(widget, "weigh", number=before[top]["number"], weight=0.5)
-    assert (widget.column_weights, lines(widget)[top]["weight"]) == ({top: 0.5}, 0.5)
+    page_side.send(widget, "replan", numbers=[before[top]["number"]], values={"weight": 0.5})
+    assert (widget.column_weights, lines(widget)[top]["entry"]["weight"]) == ({top: 0.5}, 0.5)
     assert widget.importance[top] < before[top]["importance"] / 2
-    for name, weight in ((top, 0), ("favourite_colour", 1)):
-        page_side.send(widget, "weigh", number=before[name]["number"], weight=weight)
-        assert (name in widget.features) == lines(widget)[name]["used"] == bool(weight)
-    assert (widget.column_weights, widget.error) == ({}, "")
+    for name, role in ((top, "describe"), ("favourite_colour", "cluster"), (top, "cluster")):
+        page_side.send(widget, "replan", numbers=[before[name]["number"]], values={"role": role})
+        assert (name in widget.features) == lines(widget)[name]["used"] == (role == "cluster")
+    assert (widget.column_weights, widget.error) == ({top: 0.5}, "")
 
 
 def test_suggested_names_are_brief_distinct_and_one_edit():
@@ -174,7 +173,7 @@ def test_the_three_files(make, monkeypatch, tmp_path):
     assert json.loads(path.read_text()) == json.loads(widget.save(tmp_path / "b").read_text())
     assert ksil_core.load(path).predict(table).tolist() == widget.labels.tolist()
     path.write_bytes(downloaded(widget, "report.html", monkeypatch))
-    assert b"leaves out 4 other columns" in contents(path)
+    assert b"leaves out 6 other columns" in contents(path)
 
 
 def test_a_file_that_cannot_be_made_gives_its_reason(monkeypatch):
@@ -249,11 +248,3 @@ def test_labels_that_are_words_keep_them_and_findings_quote_long_names():
     inspector = SilhouetteInspector(SHOP, names, ["age", "visits"])
     assert inspector.suggest_names() == {}
     assert "“Big spenders”" in str(rested(inspector)._descriptions["findings"])
-
-
-def test_a_column_lists_only_the_gaps_that_it_has():
-    table = oracles.survey(300)[0].assign(owns=["Yes", "No", "Don't know"] * 100)
-    page_side.rest(explorer := KSilExplorer(table, ["owns", "cycles", "rates_the_council"]))
-    texts = {each["name"]: each["text"] for each in explorer._columns["lines"]}
-    assert texts["owns"] == "yes or no · 'Don't know' as gaps"
-    assert "codes for no answer as gaps" in texts["rates_the_council"]

@@ -136,7 +136,7 @@ def test_the_inspector_unscaled_equals_scikit_learn_and_balanced_reads_everythin
     numbers = table.select_dtypes("number")[9:]
     assert inspector.report.micro == pytest.approx(metrics.silhouette_score(numbers, TRUTH[9:]))
     inspector.scale = "balanced"
-    assert (inspector.missing, inspector.features) == ("impute", list(table))
+    assert (inspector.missing, inspector.features) == ("impute", list(table)[:-1])
     inspector.update(missing="drop")
     inspector.update(scale="auto")
     assert inspector.missing == "drop"
