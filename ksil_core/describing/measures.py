@@ -22,6 +22,7 @@ from ksil_core.steps import Steps
 MANY_COLUMNS = 300
 MOST_UNREAD = 0.01  # a description can pass over a few values that a fit would refuse
 WITHOUT_MEAN = ("date", "year", "postcode", "text")  # of the causes for not clustering on it
+FITTED_ROWS = 20_000  # enough for those, whose traits come from a sample anyway
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,7 @@ def reading_of(
             # One column that cannot be read is no reason to leave the others undescribed.
             with suppress(TypeError, ValueError, OverflowError):
                 cells = table[name] if table else Cells(frame[name])
+                cells = cells.sample(FITTED_ROWS) if plan[name].cause in WITHOUT_MEAN else cells
                 readers[name] = KINDS[plan[name].kind].fit(cells, plan[name])
             yield (at + 1) / frame.shape[1]
     clustered = own or {name for name, entry in plan.items() if entry.role == "cluster"}

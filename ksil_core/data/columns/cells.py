@@ -33,8 +33,10 @@ NO_ANSWERS = (
 _NO_ANSWER = "|".join(NO_ANSWERS)
 _CODE = r"\(?-?\d+\)? ?[-–.:=]? ?"  # as in "9 - Refused"
 NO_ANSWER = re.compile(rf"({_CODE})?({_NO_ANSWER})( ?[/,] ?({_NO_ANSWER}))*( \(.*\))?")
+MAYBE_STEP = re.compile("no experience|never used|^none$")  # which may be the lowest of a scale
 REAL_LEVELS = ("none", "na")  # placeholders among numbers, but "no pets" and "North America" too
 TOP_RATING, MOST_ANSWERS = 10, 1_000
+PROBED, MOSTLY_DISTINCT, FEW_TEXTS = 5_000, 0.9, 100
 MOSTLY = 0.8  # of a column's values say what it was meant to hold
 WRITE_INS = 0.05  # the share of the answers to a closed question that may be anything
 
@@ -79,7 +81,7 @@ class Cells:
         """Whether its owner has said that it holds levels."""
         return isinstance(self.column.dtype, pd.CategoricalDtype)
 
-    @property
+    @cached_property
     def is_words(self) -> bool:
         """Whether it is stored as neither numbers nor times."""
         return not self.is_numeric and self.column.dtype.kind not in "mM"
@@ -133,7 +135,7 @@ class Cells:
     @cached_property
     def folded(self) -> pd.Series:
         """Each word without its case and its extra spaces."""
-        return pd.Series([fold(word) for word in self.words], dtype=object)
+        return pd.Series([fold(word) for word in self.words.tolist()], dtype=object)
 
     @cached_property
     def word_numbers(self) -> Array:
@@ -152,13 +154,14 @@ class Cells:
         """Mark those, and the refusals that have no place on any scale."""
         if self.is_answered:
             return self.placeholders
-        # Having no experience, or never using something, may be a scale's lowest step.
-        is_step = self.folded.str.contains("no experience|never used|^none$").to_numpy(bool)
-        return np.array(list(map(is_no_answer, self.words)), dtype=bool) & ~is_step
+        is_step = np.array([bool(MAYBE_STEP.search(word)) for word in self.folded.tolist()], bool)
+        return np.array(list(map(is_no_answer, self.words.tolist())), dtype=bool) & ~is_step
 
     def matching(self, pattern: re.Pattern[str]) -> Array:
         """Mark the words that match a pattern whole."""
-        return np.array([pattern.fullmatch(word) is not None for word in self.words], dtype=bool)
+        return np.array(
+            [pattern.fullmatch(word) is not None for word in self.words.tolist()], dtype=bool
+        )
 
     def among(self, values: Iterable[Any]) -> Array:
         """Mark the words that are one of some values, whatever their case and spaces."""
@@ -171,7 +174,7 @@ class Cells:
 
     def spellings(self, which: Array) -> tuple[str, ...]:
         """List some of the words, each once, and without the blank."""
-        return tuple(sorted(set(self.words[which]) - {""}))
+        return tuple(sorted(set(self.words.to_numpy()[which]) - {""}))
 
     @cached_property
     def _levels(self) -> dict[str, Level]:
@@ -186,7 +189,7 @@ class Cells:
 
     def levels(self, wanted: Array) -> list[Level]:
         """Group the ``wanted`` words that differ only in case and spaces, the commonest first."""
-        found = (self._levels[key] for key in set(self.folded[wanted]))
+        found = (self._levels[key] for key in set(self.folded.to_numpy()[wanted]))
         return sorted(found, key=lambda level: (-level.rows, level.word))
 
     def are_write_ins(self, which: Array) -> bool:
@@ -201,6 +204,21 @@ class Cells:
         else:
             is_missing = self.by_row(self.among(missing), False)
         return Cells(self.column.mask(is_missing) if is_missing.any() else self.column, True)
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether its words are many, and hardly repeat."""
+        return len(self.words) > max(FEW_TEXTS, MOSTLY_DISTINCT * self.counts.sum())
+
+    @cached_property
+    def _probe(self) -> "Cells | None":
+        is_long = self.is_words and len(self.given) > PROBED
+        return few if is_long and (few := self.sample(PROBED)).is_varied else None
+
+    @property
+    def telling(self) -> "Cells":
+        """Itself or, to spare a million names the slow patterns, a sample if it is varied."""
+        return self._probe or self
 
     def sample(self, count: int) -> "Cells":
         """Take at most so many of the rows that have a value, even where nearly all lack one."""

@@ -99,6 +99,7 @@ SCALES: list[Scale] = [
 ]
 
 
+@lru_cache(4096)
 def plain_step(word: str) -> str:
     """Return the form in which "Strongly_Agree" and "strongly agree." are equal."""
     return fold(re.sub(r"(?<=\D)[-_–,.]|[-_–.=:](?=\D|$)", " ", word)) or word

@@ -1,7 +1,7 @@
 """Guess what one column is, in the light of the others."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,6 @@ from ksil_core.data.plan import KEYS_OF_KINDS, Entry, Keys
 from ksil_core.wording import quoted
 
 NOT_VALUES = (bytes, bytearray, list, dict, set, np.ndarray)
-PROBED, MOSTLY_DISTINCT, FEW_TEXTS = 5_000, 0.9, 100
 LEAST_BATTERY = 3
 
 
@@ -24,6 +23,7 @@ class Evidence:
     """What a whole table says about any one column. No override changes it."""
 
     table: Mapping[Any, Cells]
+    _kinds: dict[Any, Entry] = field(default_factory=dict)
 
     @cached_property
     def codes(self) -> codes.Codes:
@@ -44,11 +44,15 @@ class Evidence:
     @cached_property
     def orders(self) -> list[tuple[str, ...]]:
         """The steps of each scale, the longest first."""
-        worded = (_telling(cells) for cells in self.table.values() if cells.is_words)
-        found = (scales.Scale.guess(cells, None) for cells in worded)
-        return sorted(
-            {each.order for each in found if each and each.order}, key=lambda e: (-len(e), e)
-        )
+        found = (self.unasked(name) for name, cells in self.table.items() if cells.is_words)
+        orders = {each.order for each in found if each.kind == "scale" and each.order}
+        return sorted(orders, key=lambda each: (-len(each), each))
+
+    def unasked(self, name: Any) -> Entry:
+        """Guess the kind of a column as it stands."""
+        if name not in self._kinds:
+            self._kinds[name] = _without_values(self.table[name]) or _of_kind(self.table[name])
+        return self._kinds[name]
 
     @cached_property
     def has_battery_from_0(self) -> bool:
@@ -60,12 +64,13 @@ class Evidence:
 def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
     """Guess what ``given`` leaves open of a column's reading, and whether it is a measurement."""
     cells = evidence.table[name]
-    if problem := _without_values(cells):
-        return problem
+    if (entry := evidence.unasked(name)).cause in ("empty", "other"):
+        return entry
     asked = given.get("kind") or _implied_kind(given)
     missing = given.get("missing", evidence.codes.within(cells) if cells.is_numeric else None)
     answers = cells.without(missing) if missing or "missing" in given else cells
-    entry = _of_kind(answers, asked, given)
+    if asked or answers is not cells:
+        entry = _as_asked(answers, asked, given) if asked else _of_kind(answers)
     if missing is None and entry.kind == "number" and not entry.problem:
         answers = answers.without(missing := evidence.codes.within(cells))
     entry = replace(entry, missing=tuple(dict.fromkeys([*(missing or ()), *entry.missing])))
@@ -73,7 +78,7 @@ def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
         entry = _in_battery(entry, answers, evidence)
     entry = _with_cause(entry, answers, evidence, is_asked=bool(asked))
     if entry.kind == "category" and not asked and "missing" not in given:
-        return replace(entry, question=scales.doubt_about(_telling(cells)))
+        return replace(entry, question=scales.doubt_about(cells.telling))
     if entry.kind == "number" and not entry.cause and "missing" not in given:
         question = codes.doubt_about(answers, entry.missing)
         is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0
@@ -82,11 +87,11 @@ def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
 
 
 def _without_values(cells: Cells) -> Entry | None:
-    column, name = cells.column, quoted(cells.name)
-    is_known = column.iloc[:1].notna() if column.iloc[:1].notna().all() else column.notna()
-    if column.dtype == object and isinstance(column.iloc[is_known.argmax()], NOT_VALUES):
+    name, few = quoted(cells.name), cells.telling
+    is_known = ~np.isnan(cells.numbers) if cells.is_numeric else few.column.notna().to_numpy()
+    if cells.is_words and isinstance(few.column.iloc[is_known.argmax()], NOT_VALUES):
         return Entry("text", cause="other", problem=f"Column {name} holds lists or bytes.")
-    if not is_known.any() or (_telling(cells).is_closed and _telling(cells).placeholders.all()):
+    if not is_known.any() or (few.is_closed and few.placeholders.all()):
         return Entry("number", cause="empty", problem=f"Column {name} is empty.")
     return None
 
@@ -98,28 +103,18 @@ def _implied_kind(given: Keys) -> str | None:
     return next(fitting, None) if keys else None
 
 
-def _telling(cells: Cells) -> Cells:
-    """Take a sample of words that hardly repeat, which spares a million names the slow patterns."""
-    if len(cells.given) <= PROBED or not cells.is_words:
-        return cells
-    few = cells.sample(PROBED)
-    return few if _is_varied(few) else cells
+def _as_asked(cells: Cells, kind: str, given: Keys) -> Entry:
+    own = {key: given[key] for key in KINDS[kind].keys if given.get(key) is not None}
+    entry = KINDS[kind].guess(cells, given) or Entry(kind)
+    return replace(entry, reason="Its kind was given.", **own)
 
 
-def _is_varied(cells: Cells) -> bool:
-    return len(cells.words) > max(FEW_TEXTS, MOSTLY_DISTINCT * cells.counts.sum())
-
-
-def _of_kind(cells: Cells, asked: str | None, given: Keys) -> Entry:
-    if asked:
-        entry = KINDS[asked].guess(cells, given) or Entry(asked)
-        own = {key: given[key] for key in KINDS[asked].keys if given.get(key) is not None}
-        return replace(entry, reason="Its kind was given.", **own)
-    few = _telling(cells)
+def _of_kind(cells: Cells) -> Entry:
+    few = cells.telling
     entry = next(filter(None, (kind.guess(few, None) for kind in KINDS.values())))
     if few is not cells and entry.kind == "number":  # one odd word may be anywhere
         return KINDS[entry.kind].guess(cells, None) or entry
-    if entry.kind == "category" and few.is_words and _is_varied(few):
+    if entry.kind == "category" and few.is_words and few.is_varied:
         return Entry("text", cause="identifier")
     return entry
 
@@ -129,10 +124,10 @@ def _in_battery(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
     if entry.kind == "scale":
         own = list(map(fold, entry.order or ()))
     else:
-        levels = cells.levels(~cells.unanswered) if len(cells.words) < FEW_TEXTS else []
+        levels = cells.levels(~cells.unanswered) if cells.is_closed else []
         own = [fold(level.word) for level in levels] if len(levels) == 2 else []
     for order in evidence.orders if own else ():
-        if set(own) <= set(map(fold, order)):
+        if set(own) < set(map(fold, order)):
             found = scales.Scale.guess(cells, {"order": order}) or entry
             missing = tuple(dict.fromkeys([*entry.missing, *found.missing]))
             reason = entry.reason if entry.order else "Its answers are steps of another's scale."
@@ -141,23 +136,29 @@ def _in_battery(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
 
 
 def _with_cause(entry: Entry, cells: Cells, evidence: Evidence, is_asked: bool) -> Entry:
-    few, kind = _telling(cells), entry.kind
-    if _is_constant(few, entry):
+    if _is_constant(cells.telling, entry):
         return replace(entry, cause="constant")
-    if kind in ("number", "flag") and not entry.problem and (kind == "number" or few.is_numeric):
-        is_weighed = roles.NAMED_WEIGHT.match(cells.name_words) is not None
-        cause = roles.cause_of_numbers(cells, is_weighed and evidence.is_survey)
-        is_padded = cells.is_words and cells.words.str.fullmatch(r"0\d{3,}|\+\d{8,}").any()
-        cause = cause or (roles.cause_of_words(few) or "identifier") * bool(is_padded)
-        is_coded = kind == "number" and cause in ("class", "postcode") and not is_asked
-        entry = replace(entry, kind="category") if is_coded else entry
-    else:
-        cause = roles.cause_of_words(few) if kind in ("number", "flag", "category", "text") else ""
+    cause = ""
+    if entry.kind == "number" and cells.is_words:  # as postcodes and phone numbers are written
+        is_code = entry.problem or cells.telling.words.str.fullmatch(r"0\d{3,}|\+\d{8,}").any()
+        cause = (
+            (roles.cause_of_words(cells.telling) or "identifier" * (not entry.problem))
+            if is_code
+            else ""
+        )
+    if (
+        entry.kind in ("number", "flag")
+        and not (cause or entry.problem)
+        and (cells.is_numeric or entry.kind == "number")
+    ):
+        cause = roles.cause_of_numbers(cells, lambda: evidence.is_survey)
+    elif entry.kind in ("flag", "category", "text"):
+        cause = roles.cause_of_words(cells.telling)
     if cells.name in evidence.records and cause not in ("key", "identifier"):
-        cause = "record"
-    return replace(
-        entry, cause=cause or entry.cause, problem="" if cause == "record" else entry.problem
-    )
+        return replace(entry, cause="record")
+    is_coded = entry.kind == "number" and cause in ("class", "postcode") and not is_asked
+    entry = replace(entry, kind="category", problem="") if is_coded else entry
+    return replace(entry, cause=cause or entry.cause)
 
 
 def _is_constant(cells: Cells, entry: Entry) -> bool:

@@ -12,7 +12,7 @@ from ksil_core.data.columns.reader import Reader
 from ksil_core.ordering import even_sample
 
 LEAST_ROWS, SAMPLE_ROWS = 150, 3_000  # among fewer, real relations pass for chance too
-MOST_LEVELS = 3_000  # past these, the pairs are too many to be worth a look
+MOST_LEVELS = 1_200  # past these, the pairs are too many to be worth a look
 CHANCE = 0.01  # that any two of a table's unrelated columns pass for related
 DEVIATIONS = 3.5  # by which a valley must lie below the humps on both its sides
 

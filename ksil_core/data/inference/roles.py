@@ -4,7 +4,7 @@ A name alone decides nothing: the values must agree with it.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -59,11 +59,11 @@ SPREADSHEET_DAYS = (5_000, 75_000)  # from 1913 to 2105
 LONG_TIMES = ((1800_01, 2100_12), (1800_01_01, 2100_12_31), (1e8, 5e9), (1e11, 5e12))
 
 
-def cause_of_numbers(cells: Cells, in_survey: bool) -> str:
+def cause_of_numbers(cells: Cells, in_survey: Callable[[], bool]) -> str:
     """Say what a column of numbers is, if it is no measurement."""
     name = cells.name_words
     if named := NAMED_WEIGHT.match(name):
-        return "weight" * _are_weights(cells.numbers, in_survey or bool(named["of"]))
+        return "weight" * _are_weights(cells.numbers, bool(named["of"]) or in_survey())
     spans = (*LONG_TIMES, SPREADSHEET_DAYS) if NAMED_DATE.search(name) else ()
     if any(is_within(cells, span) for span in spans or LONG_TIMES * bool(NAMED_TIME.search(name))):
         return "date serial"
