@@ -1,4 +1,4 @@
-"""The worded scales of English questionnaires. Saved files rely on these synonyms."""
+"""The worded scales of English questionnaires. Saved files rely on each step's synonyms."""
 
 import re
 from collections import Counter
@@ -69,8 +69,7 @@ SCALES: list[Scale] = [
         "a few times a week/several times a week, daily/every day/once a day, several times a day"
     ),
     _steps(
-        "not at all, not much/not very much/not too much, a little/slightly, somewhat/some, "
-        "moderately/a fair amount, quite a bit/quite a lot, a lot/very much/very, "
+        "not at all, a little/slightly, somewhat, moderately, quite a bit, a lot/very much/very, "
         "extremely/a great deal"
     ),
     _steps(
@@ -94,6 +93,10 @@ SCALES: list[Scale] = [
         "somewhat above average, above average, far above average"
     ),
     _steps("very low, low, medium/mid/middle/moderate/average, high, very high, critical"),
+    _steps(
+        "not at all/nothing at all/none at all, not much/not very much/not too much, "
+        "a little/only a little, some/somewhat, a fair amount, quite a lot, a lot, a great deal"
+    ),
     _two_sided("positive", "negative"),
     _steps("sd, d, n/u, a, sa"),
 ]
