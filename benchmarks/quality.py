@@ -5,6 +5,7 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,15 @@ from ksil_core import KSil, macro_score, prepare
 SEEDS = range(3)
 AUTHORS_SEEDS = range(10)
 PUBLISHED_GAINS = {"iris": 13.35, "wine": 4.03, "digits": 5.71}  # percent; arXiv:2506.12878v1
+
+# For each rule, what to put in its place to switch it off.
+WITHOUT = {
+    "logarithms of long tails": ("balance.SKEWED", np.inf),
+    "outliers set aside": ("balance._apart", lambda ordered: ordered[:0]),
+    "irrelevant columns left out": ("inference.choice.irrelevant", lambda *_: []),
+    "a few categories only describe": ("inference.choice._few_labels", lambda *_: []),
+    "columns in one unit": ("inference.infer._groups", lambda *_: {}),
+}
 
 Method = Callable[[pd.DataFrame, int], list[np.ndarray]]  # a table and k to labels for each seed
 
@@ -103,6 +113,16 @@ def summary(found: pd.DataFrame) -> Iterator[tuple[str, ...]]:
         )
 
 
+def each_rule() -> Iterator[tuple[str, ...]]:
+    """Yield what each rule adds on the tuning half, against the default without it."""
+    whole = scores("tune", {"with": default})["with"]
+    for rule, (name, stand_in) in WITHOUT.items():
+        with patch(f"ksil_core.data.{name}", stand_in):
+            gain = whole - scores("tune", {"without": default})["without"].fillna(0)
+        changed = f"{(gain > 0.02).sum()} and {(gain < -0.02).sum()}"
+        yield rule, f"{gain.mean():+z.3f} ± {gain.sem():.3f}", changed
+
+
 def authors_comparison() -> Iterator[tuple[str, ...]]:
     """Return the mean relative gain in macro silhouette over k = 2 … 10, from one random start."""
     for name, published in PUBLISHED_GAINS.items():
@@ -126,7 +146,9 @@ def _gain(X: np.ndarray, k: int, seed: int) -> float:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=[*HALVES, "authors"], help="default: all")
+    parser.add_argument(
+        "part", nargs="?", choices=[*HALVES, "rules", "authors"], help="default: all"
+    )
     part = parser.parse_args().part
     for half in HALVES:
         if part in (None, half):
@@ -134,5 +156,7 @@ if __name__ == "__main__":
             print_table((f"table to {half} on", *METHODS), each_table(found))
             gains = ("default − analyst", "default − recipe")
             print_table((f"tables to {half} on", *METHODS, *gains, "refused"), summary(found))
+    if part in (None, "rules"):
+        print_table(("rule", "mean gain", "tables better and worse"), each_rule())
     if part in (None, "authors"):
         print_table(("data", "published gain", "measured gain", "runs lost"), authors_comparison())

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from ksil_core.data.columns.kinds import KINDS
+
 ROOT = Path(__file__).parents[2]
 FRONTEND = ROOT / "ksil_viz" / "frontend"
 # The loose modules of ksil_core are helpers below all of these.
@@ -84,3 +86,21 @@ def test_no_module_reaches_into_another_objects_private_members():
         and ast.unparse(node.value) not in ("self", "cls")
     ]
     assert reached == []
+
+
+def test_few_files_ask_what_kind_a_column_is():
+    kinds = "|".join(each.__name__ for each in KINDS.values())
+    asks = re.compile(rf"isinstance\([^()]*, ({kinds})\b|kind [!=]= ({kinds})\.kind")
+    names = "|".join(KINDS)
+    by_name = re.compile(rf"(entry|reader|\])\.kind ([!=]=|in|not in) \(?\"({names})\"")
+    asking = {
+        path.relative_to(ROOT).as_posix()
+        for path in ROOT.glob("ksil_*/**/*.py")
+        if path.parent.name not in ("columns", "inference")
+        and (asks.search(text := path.read_text(encoding="utf-8")) or by_name.search(text))
+    }
+    assert asking == {
+        "ksil_core/data/planning.py",
+        "ksil_core/data/preparation.py",
+        "ksil_core/describing/tables.py",
+    }

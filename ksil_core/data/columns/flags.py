@@ -49,13 +49,19 @@ class Flag(Number):
             not others.any() or (is_worded and cells.are_write_ins(others))
         ):
             return replace(entry, missing=cells.spellings(skipped | others))
-        levels = cells.levels(~skipped)
-        words = sorted((level.word for level in levels), key=natural)
+        words = sorted((level.word for level in cells.levels(~skipped)), key=natural)
+        chosen = [e.word for e in cells.levels(~skipped) if e.is_shared or fold(e.word) in ANSWERS]
+        if (
+            cells.is_words
+            and len(chosen) < len(words)
+            and cells.are_write_ins(others := ~skipped & ~cells.among(chosen))
+        ):
+            words = [word for word in words if word in chosen]
+            entry = replace(entry, missing=cells.spellings(skipped | others))
         if words == ["-1", "1"] or (asked is not None and len(words) > 1):
             return replace(entry, order=tuple(words))
         filled = cells.counts[~cells.among([""])].sum() / len(cells.codes)
-        is_tick = len(words) == 1 and (levels[0].is_shared or fold(words[0]) in ANSWERS)
-        if is_tick and (asked is not None or _is_tick_box(words[0], filled)):
+        if len(words) == len(chosen) == 1 and (asked is not None or _is_tick_box(words[0], filled)):
             return replace(entry, order=("", *words), reason="It is one value or blank.")
         return None if asked is None else entry
 

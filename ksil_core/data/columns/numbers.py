@@ -67,7 +67,7 @@ class Number(Reader):
         is_closed = np.count_nonzero(~is_word) <= min(TOP_RATING + 1, cells.counts.sum() / 2)
         if share < 0.5:
             return None
-        if is_closed and not (dressed.any() or is_heading or TOTAL.match(example)):
+        if is_closed and not (dressed.any() or TOTAL.match(example)):
             return entry if cells.are_write_ins(odd) else None
         is_key = cells.matching(CODE)[odd].all() and cells.is_whole
         return Entry(

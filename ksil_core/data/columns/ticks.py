@@ -1,7 +1,7 @@
 """Columns of "tick all that apply", with several answers in a cell."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, pairwise
@@ -11,13 +11,13 @@ import numpy as np
 
 from ksil_core.arrays import Array
 from ksil_core.data.columns.categories import OTHER, shares_of
-from ksil_core.data.columns.cells import MOSTLY, Cells, fold
+from ksil_core.data.columns.cells import MOSTLY, WRITE_INS, Cells, fold
 from ksil_core.data.columns.flags import Answer
 from ksil_core.data.columns.numbers import DRESSED
 from ksil_core.data.columns.reader import Reader, SqlCell
 from ksil_core.data.labels import natural
 from ksil_core.data.plan import Entry, Keys
-from ksil_core.data.privacy import may_leave
+from ksil_core.data.privacy import CHOSEN_ROWS, may_leave
 from ksil_core.wording import quoted
 
 SEPARATORS = ";|,"
@@ -163,20 +163,20 @@ def _may_be_lists(words: Any) -> bool:
 def _ticked(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[list[str]]]:
     """Return the rows and the options of each different cell.
 
-    Pieces that only ever come one after the other are one option, which holds the separator.
+    Pieces that always come together, but for slips, are one option that holds the separator.
     """
     levels = [level for level in cells.levels(wanted) if level.word]
     pieces = [[each for each in e.word.split(separator) if each.strip()] for e in levels]
-    before, after = defaultdict(set), defaultdict(set)
-    for cell in pieces:
-        for first, second in pairwise(["", *map(fold, cell), ""]):
-            after[first].add(second)
-            before[second].add(first)
+    uses = Counter[Any]()
+    for level, cell in zip(levels, pieces, strict=True):
+        uses.update(dict.fromkeys([*map(fold, cell), *pairwise(map(fold, cell))], level.rows))
 
     def joined(cell: list[str]) -> list[str]:
         options = cell[:1]
         for first, second in pairwise(cell):
-            is_one = len(after[fold(first)]) == len(before[fold(second)]) == 1
+            together = uses[fold(first), fold(second)]
+            apart = uses[fold(first)] + uses[fold(second)] - 2 * together
+            is_one = apart < min(CHOSEN_ROWS, WRITE_INS * together)
             options.append(options.pop() + separator + second if is_one else second)
         return [each.strip() for each in options]
 

@@ -29,15 +29,19 @@ def left_out(
         return causes | dict.fromkeys(worded, "unscaled")
     unrelated = irrelevant([readers[name] for name in names], [values[name] for name in names])
     found = {name: "unrelated" for name in unrelated if name not in grouped}
-    names = [name for name in names if name not in found]
-    # A few categories are mostly labels, which serve better as traits. Many are the table.
-    labels = [name for name in names if readers[name].is_nominal or _has_two_values(values[name])]
-    answers = [name for name in names if plan[name].kind != "number" or is_rating(values[name])]
-    found |= dict.fromkeys(labels if 2 * len({*labels, *answers}) < len(names) else [], "few")
+    rest = {name: values[name] for name in names if name not in found}
+    found |= dict.fromkeys(_few_labels(readers, rest), "few")
     # Any other scaling takes the numbers that scikit-learn would be given.
     return causes | {
         name: why for name, why in found.items() if scale == "balanced" or name in worded
     }
+
+
+def _few_labels(readers: Mapping[Any, Reader], values: Mapping[Any, Array]) -> list[Any]:
+    """A few categories or flags among measurements serve better as traits. Many are the table."""
+    labels = [n for n, own in values.items() if readers[n].is_nominal or _has_two_values(own)]
+    answers = [n for n, own in values.items() if not readers[n].takes_floats or is_rating(own)]
+    return labels if 2 * len({*labels, *answers}) < len(values) else []
 
 
 def _is_worded(cells: Cells, reader: Reader) -> bool:

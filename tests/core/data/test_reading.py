@@ -231,6 +231,13 @@ def test_a_survey_tools_records_only_describe(others, rng):
     ]
 
 
+def test_one_slip_changes_no_reading():
+    table = questionnaire.answers()[0]
+    slipped = table.copy()
+    slipped.loc[0, ["heard", "newsletter", "age"]] = "Friends, family", "Newsletter.", "forty"
+    assert set(prepare(slipped).features) == {*prepare(table).features, "heard = (other)"}
+
+
 def test_more_headings_above_worded_answers(rng):
     header, rows = (
         battery(np.take(AGREEMENT, steps(rng, 5, n_rows=120))).to_csv(index=False).split("\n", 1)

@@ -15,7 +15,7 @@ import pytest
 from ksil_core import load, prepare
 from ksil_core.saving.making import saved_from
 from ksil_viz import KSilExplorer
-from tests import oracles
+from tests import oracles, questionnaire
 from tests.core.saving.tables import (
     FEATURES,
     answers,
@@ -92,6 +92,17 @@ def test_files_of_version_2_predict_and_check_the_same_for_ever():
     assert drift.index[drift.shifted].tolist() == ["weight"]
     texts = ["Where's my PARCEL? I didn’t get it", "refund: me@login.org https://x.org/reset"]
     assert load(TEXTS_2).predict(texts).tolist() == [2, 0]
+
+
+# Nor this: ticks, a tick box, bands, a scale with a write-in, codes and a cycle.
+VERSION_3 = Path(__file__).with_name("version3.json")
+PLANNED_LABELS = "24040161102302727670203662307637325275172630625472220277464370516701627123173426"
+
+
+def test_a_file_of_version_3_predicts_the_same_for_ever():
+    rows = questionnaire.answers(80, seed=1)[0].assign(hour=np.arange(80) % 24)
+    rows.loc[::5, ["heard", "trust 1"]] = "posters,a cousin", "it depends"
+    assert digits(load(VERSION_3).predict(rows)) == PLANNED_LABELS
 
 
 def test_a_new_process_predicts_without_any_widget():
@@ -206,7 +217,9 @@ def places(part, path=()):
 
 
 @pytest.mark.parametrize("wrong", [None, "x", -1, 10**400, [], [[]], {}, True, "removed"], ids=type)
-@pytest.mark.parametrize("file", [VERSION_1, VERSION_2, TEXTS_2], ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file", [VERSION_1, VERSION_2, TEXTS_2, VERSION_3], ids=lambda file: file.stem
+)
 def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, file, tmp_path):
     path, refusals, sound = tmp_path / "bad.json", [], json.loads(file.read_bytes())
     for *parents, key in places(sound):
