@@ -65,7 +65,7 @@ class History:
     @property
     def refused(self) -> tuple[bool, ...]:
         """Whether the guard refused each frame."""
-        return tuple(self._run.refused(self._goal))
+        return tuple(self._goal.refuses(step.sizes, step.explained) for step in self._run.steps)
 
     @property
     def run(self) -> Run:
@@ -93,17 +93,18 @@ class History:
             raise IndexError(f"The run has frames 0 to {len(self) - 1}; got {t!r}.")
         step, labels = self._run.steps[t], self._run.labels_at(t % len(self))
 
-        def lined_up(values: Array, fill: float) -> Array:
-            if self._kept is not None:
-                values = scatter_into(values, self._kept, self._n_input, fill)
+        def lined_up(values: Array, rows: Array | None, fill: float) -> Array:
+            for places, length in ((rows, len(labels)), (self._kept, self._n_input)):
+                if places is not None:
+                    values = scatter_into(values, places, length, fill)
             return frozen(values)
 
-        silhouettes, weights = (
-            lined_up(self._run.on_all_rows(step, values.astype(np.float64)), np.nan)
-            for values in (step.silhouettes, step.weights)
+        return Frame(
+            centers=frozen(dense(step.centers)),
+            labels=lined_up(labels.astype(np.intp), None, -1),
+            silhouettes=lined_up(step.silhouettes.astype(np.float64), step.rows, np.nan),
+            weights=lined_up(step.weights.astype(np.float64), step.rows, np.nan),
         )
-        labels = lined_up(labels.astype(np.intp), -1)
-        return Frame(frozen(dense(step.centers)), labels, silhouettes, weights)
 
     def to_frame(self) -> pd.DataFrame:
         """Tabulate the run.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ksil_core.arrays import Array, code_type, scatter_into
+from ksil_core.arrays import Array, code_type
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.distances.values import RowScores, cluster_means
@@ -79,10 +79,6 @@ class Run:
         """Return the objective, step by step."""
         return goal.alpha * self.micro + (1 - goal.alpha) * self.macro
 
-    def refused(self, goal: Goal) -> list[bool]:
-        """Tell, step by step, whether the guard rules it out."""
-        return [goal.refuses(step.sizes, step.explained) for step in self.steps]
-
     def winner(self, goal: Goal) -> tuple[int, float]:
         """Return the best allowed step and its objective, which is -inf if none is allowed."""
         best, score = 0, -np.inf
@@ -118,12 +114,6 @@ class Run:
         steps = (*refused.steps, first, *self.steps[1:])
         return replace(self, first_labels=refused.first_labels, steps=steps)
 
-    def on_all_rows(self, step: Step, values: Array) -> Array:
-        """Line up a step's silhouettes or weights with the rows; NaN where it has none."""
-        if step.rows is None:
-            return values
-        return scatter_into(values, step.rows, len(self.first_labels), np.nan)
-
 
 def run(
     points: Points,
@@ -148,7 +138,6 @@ def run(
     scorer = Scorer(points, start, labels, workers)
     explained = Explained(points, labels, sizes)
     steps: list[Step] = []
-    visited = _Visited(REVISIT * spread)
     while True:
         done = _fraction(len(steps), rules), _fraction(len(steps) + 1, rules)
         values = yield from stage(scorer.silhouettes(labels, centers), *done)
@@ -178,9 +167,8 @@ def run(
         yield done[1]
         converged = shift < rules.tol * spread or shift == 0
         spent = len(steps) == rules.max_iter or (hopeless_for and _is_hopeless(steps, hopeless_for))
-        if converged or spent or targets in visited:
+        if converged or spent or _closes_a_cycle(steps, targets, REVISIT * spread):
             return Run(first_labels, tuple(steps), sensitivity, converged)
-        visited.add(centers)
         centers, previous = targets, labels
         labels, sizes, refilled = assign(points, centers)
 
@@ -221,19 +209,8 @@ def _weigh(
     return WEIGHTINGS[weighting](values, scorer.codes, n_clusters, sensitivity)
 
 
-class _Visited:
-    """Centres seen before. Their sums rule out nearly all without a full comparison."""
-
-    def __init__(self, tolerance: float) -> None:
-        self.tolerance = tolerance
-        self.seen: list[tuple[float, Array]] = []
-
-    def add(self, centers: Array) -> None:
-        self.seen.append((float(np.abs(centers).sum()), centers))
-
-    def __contains__(self, centers: Array) -> bool:
-        total, slack = float(np.abs(centers).sum()), self.tolerance * centers.size
-        return any(
-            abs(total - other_total) <= slack and np.abs(centers - other).max() <= self.tolerance
-            for other_total, other in self.seen
-        )
+def _closes_a_cycle(steps: list[Step], targets: Array, tolerance: float) -> bool:
+    """The value that has just moved most rules out nearly all steps without a full comparison."""
+    at = np.abs(targets - steps[-1].centers).argmax()
+    near = (s for s in steps[:-1] if abs(s.centers.item(at) - targets.item(at)) <= tolerance)
+    return any(np.abs(targets - step.centers).max() <= tolerance for step in near)
