@@ -162,8 +162,9 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         -------
         self
         """
-        workspace = workspace_for(self, self._read(rows_for_model(X, None), True))
-        _warn_of_zero_rows(workspace)
+        rows = self._read(rows_for_model(X, None), True)
+        workspace = Workspace(rows, self.spherical, is_canonical(self))
+        _warn_of_zero_rows(workspace.n_input - len(workspace.kept))
         preparation = X.preparation if isinstance(X, Dataset) else None
         tracked(fitting(workspace, self, Workers(self.n_jobs), preparation), self.progress, "K-Sil")
         return self
@@ -183,7 +184,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         points = self._points(X)
         labels = points.nearest(self.cluster_centers_)
         if self.spherical and (zero := np.ravel(abs(points.X).sum(axis=1)) == 0).any():
-            warnings.warn(_zero_rows_warning(int(zero.sum())), stacklevel=2)
+            _warn_of_zero_rows(int(zero.sum()))
             labels[zero] = -1
         return labels
 
@@ -299,11 +300,6 @@ def is_canonical(model: KSil) -> bool:
     return checks.is_word(model.n_init, "auto")
 
 
-def workspace_for(model: KSil, X: Matrix) -> Workspace:
-    """Return the rows as a model is to see them."""
-    return Workspace(X, model.spherical, is_canonical(model))
-
-
 def fitting(
     workspace: Workspace,
     model: KSil,
@@ -344,10 +340,7 @@ def as_given(run: Run, workspace: Workspace) -> Run:
     return with_rows_at(run, workspace.places) if workspace.canonical else run
 
 
-def _zero_rows_warning(n_zero: int) -> str:
-    return f"{count(n_zero, 'all-zero row')} had no direction and got the label -1."
-
-
-def _warn_of_zero_rows(workspace: Workspace) -> None:
-    if n_zero := workspace.n_input - len(workspace.kept):
-        warnings.warn(_zero_rows_warning(n_zero), stacklevel=3)
+def _warn_of_zero_rows(n_zero: int) -> None:
+    if n_zero:
+        text = f"{count(n_zero, 'all-zero row')} had no direction and got the label -1."
+        warnings.warn(text, stacklevel=3)

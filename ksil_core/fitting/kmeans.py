@@ -47,7 +47,13 @@ class Rows:
 
     def centers(self, **options: Any) -> Array:
         """Fit one k-means, and give its centres."""
-        return self._fitted(**options).cluster_centers_.astype(np.float64)
+        kmeans = KMeans(self.k, **{"n_init": 1, "random_state": self.seed, **options})
+        # A random start may draw two equal rows. The run fills the empty cluster that results.
+        quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+        unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
+        with threads_for(self.points), quiet, unchecked:
+            kmeans.fit(self.points.X, sample_weight=self.weights)
+        return kmeans.cluster_centers_.astype(np.float64)
 
     def best_of_ten(self) -> Steps[Array]:
         """Return the centres of ten starts' best. On samples, they race on a smaller one first."""
@@ -68,14 +74,6 @@ class Rows:
         if points.count_distinct(self.k) < self.k:
             return self
         return type(self)(points, weights, self.k, self.seed)
-
-    def _fitted(self, **options: Any) -> KMeans:
-        kmeans = KMeans(self.k, **{"n_init": 1, "random_state": self.seed, **options})
-        # A random start may draw two equal rows. The run fills the empty cluster that results.
-        quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
-        unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
-        with threads_for(self.points), quiet, unchecked:
-            return kmeans.fit(self.points.X, sample_weight=self.weights)
 
 
 class SampledKMeans(KMeans):
@@ -112,19 +110,11 @@ class SampledKMeans(KMeans):
         """
         if sample_weight is not None:
             checks.refuse("sample_weight", "None", "weights")
-        finish(self._placing(Points(as_floats(X))))
+        finish(placing(self, Points(as_floats(X))))
         return super().fit(X)
 
-    def _placing(self, points: Points) -> Steps[None]:
-        k, seed = (
-            checks.whole("n_clusters", self.n_clusters, 1),
-            checks.seed_from(self.random_state),
-        )
-        self.init = yield from Rows.of(points, k, seed, on_samples=True).best_of_ten()
 
-
-def fitting_sampled(model: SampledKMeans, points: Points) -> Steps[None]:
-    """Take the steps of `SampledKMeans.fit`."""
-    yield from model._placing(points)
-    yield 0.7
-    KMeans.fit(model, points.X)
+def placing(model: SampledKMeans, points: Points) -> Steps[None]:
+    """Choose the centres from which a model takes its last steps."""
+    k, seed = checks.whole("n_clusters", model.n_clusters, 1), checks.seed_from(model.random_state)
+    model.init = yield from Rows.of(points, k, seed, on_samples=True).best_of_ten()

@@ -135,7 +135,7 @@ def search_on_samples(workspace: Workspace, settings: Settings, workers: Workers
     if score == -math.inf:
         raise nothing_allowed(whole, goal)
     whole = yield from stage(job.scored(whole, best), 0.6, 1)
-    found = Found(whole, best, goal, entry.recipe, table(held))
+    found = Found(whole, best, goal, table(held))
     return (yield from stage(_or_kmeans(job, found, entry), 1, 1))
 
 
@@ -209,4 +209,4 @@ def _or_kmeans(job: _Job, found: Found, entry: _Entry) -> Steps[Found]:
     start = yield from job.scored(start, 0)
     if start.objective(found.goal)[0] <= found.run.objective(found.goal)[found.best]:
         return found
-    return replace(found, run=start, best=0, recipe=job.kmeans)
+    return replace(found, run=start, best=0)

@@ -33,7 +33,6 @@ class Found:
     run: Run
     best: int
     goal: Goal
-    recipe: Recipe
     tried: pd.DataFrame
 
 
@@ -91,7 +90,7 @@ def search(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[
         refusing = workspace.run(listed[0], settings, winner.sensitivity, workers)
         refused = yield from stage(refusing, 1, 1)
         winner, best = winner.after(refused), best + len(refused.steps)
-    return Found(winner, best, settings.goal, first.recipe, table(held))
+    return Found(winner, best, settings.goal, table(held))
 
 
 def leader(held: Sequence[Contest]) -> Contest:
@@ -149,8 +148,7 @@ def _restart(points: Points, settings: Settings, task: tuple[int, Array]) -> Ste
     return (yield from stage(run(points, start, settings.rules, settings.sensitivity), 0.25, 1))
 
 
-def _run_at(points: Points, start: Start, task: tuple[Settings, float]) -> Steps[Run]:
-    settings, sensitivity = task
+def _run_at(points: Points, start: Start, settings: Settings, sensitivity: float) -> Steps[Run]:
     return run(points, start, settings.rules, sensitivity, hopeless_for=settings.goal)
 
 
@@ -169,8 +167,8 @@ def _tune(
         contest.enter(entry)
 
     def enter(values: Sequence[float]) -> Steps[None]:
-        tasks = [(settings, value) for value in values]
-        return workers.gather(_run_at, (points, start), tasks, keep, small=_is_small(points))
+        shared = points, start, settings
+        return workers.gather(_run_at, shared, values, keep, small=_is_small(points))
 
     # On a sample, finer differences between sensitivities would be the sample's own.
     yield from stage(enter(grid), 0.1, 0.75)

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from sklearn.cluster import KMeans
+
 from ksil_core.distances.points import Points
 from ksil_core.fitting.estimators import KSil, fitting, is_canonical
-from ksil_core.fitting.kmeans import SampledKMeans, fitting_sampled
+from ksil_core.fitting.kmeans import SampledKMeans, placing
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
@@ -23,4 +25,6 @@ def fit_in_steps(
         workspace = Workspace(points.X, model.spherical, canonical or is_canonical(model))
         yield from fitting(workspace, model, workers)
     else:
-        yield from fitting_sampled(model, points)
+        yield from placing(model, points)
+        yield 0.7
+        KMeans.fit(model, points.X)

@@ -1,11 +1,9 @@
 """One data matrix with the starts and runs already worked out for it."""
 
-from functools import cached_property
-
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import Array, Matrix, scatter_into
+from ksil_core.arrays import Array, Matrix
 from ksil_core.cache import Memo
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -45,11 +43,10 @@ class Workspace:
         self.nbytes = self.points.nbytes
         self.memo = Memo()
 
-    @cached_property
+    @property
     def places(self) -> Array:
         """Where each of the points comes among them in the input's order."""
-        is_kept = scatter_into(np.ones(len(self.kept), np.intp), self.kept, self.n_input, 0)
-        return np.cumsum(is_kept)[self.kept] - 1
+        return self.kept if self.directed is None else np.searchsorted(self.directed, self.kept)
 
     def check_divisible(self, n_clusters: int) -> None:
         """Refuse data that has no silhouette at this number of clusters."""
