@@ -135,7 +135,7 @@ def tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
 
         return direct
 
-    origin = space.origin if sparse.issparse(rows) else middle(rows)
+    origin = space.origin_near(rows)
     left = flip(extend(rows, origin))
 
     def by_product(others: Array) -> Tiles:

@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spread_rows
+from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, dense, slices, spread_rows
 
 CHUNK_ROWS = 8192
 KEEP_VALUES = 2**23  # float32 data larger than this is never held whole in float64
@@ -113,7 +113,7 @@ class Points:
 
     def origin_near(self, rows: Matrix) -> Array:
         """Choose where to centre ``rows``. Sparse rows can move only along full columns."""
-        return self.origin if self.is_sparse else middle(rows)
+        return self.origin if sparse.issparse(rows) else middle(rows)
 
     def chunks(self) -> Iterator[tuple[slice, Matrix]]:
         """Yield the extended rows about the origin, a cache-sized piece at a time."""
@@ -145,7 +145,7 @@ class Points:
         """
         anchors = self.X[np.random.default_rng(0).integers(self.n_rows, size=ANCHORS)]
         pieces = []
-        for _, squared in self.squared_chunks(anchors.toarray() if self.is_sparse else anchors):
+        for _, squared in self.squared_chunks(dense(anchors)):
             squared.put(own_places(first_least(squared)[0]), np.inf)
             pieces.append(squared.min(axis=0))
         return np.concatenate(pieces).astype(np.float32)
@@ -172,11 +172,6 @@ class Points:
         """Count the distinct rows, stopping early once there are ``enough``."""
         head = len(np.unique(_fingerprints(self.X[: 4 * enough])))
         return head if head >= enough else len(np.unique(self.twins))
-
-    def row(self, position: int) -> Array:
-        """Return one row as a dense vector."""
-        row = self.X[[position]]
-        return (row.toarray() if self.is_sparse else row)[0].astype(np.float64)
 
     def squared_chunks(self, centers: Array) -> Iterator[tuple[slice, Array]]:
         """Yield the (centres, rows) squared distances, a piece of the rows at a time."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, members, slices, spread_rows
 from ksil_core.distances.exact import Space
@@ -53,7 +54,7 @@ class SampledScores:
     def scores(self, codes: Array, sizes: Array, workers: Workers = SERIAL) -> Steps[RowScores]:
         """Estimate every row's scores."""
         strata = yield from stage(stratify(self.space, codes, sizes), 0, 0.1)
-        width = len(sizes) + (0 if _is_sparse(self.space) else self.space.n_features)
+        width = len(sizes) + (0 if sparse.issparse(self.space.X) else self.space.n_features)
         step = int(np.clip(TASK_VALUES // width, 512, TASK_ROWS))
         tasks = [(span, codes[span]) for span in slices(len(codes), step)]
         shared = (self.space, _sample(strata, sizes, self.tickets))
@@ -91,10 +92,6 @@ class SampledScores:
         bias = np.abs(np.mean(draws, axis=0) - averages(pooled)) / (1 - POOLED_BIAS)
         micro, macro = STUDENT_95 * np.std(draws, axis=0, ddof=1) + bias
         return float(micro), float(macro)
-
-
-def _is_sparse(space: Space) -> bool:
-    return not isinstance(space.X, np.ndarray)
 
 
 def _score_rows(space: Space, sample: _Sample, task: tuple[slice, Array]) -> RowScores:

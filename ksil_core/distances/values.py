@@ -50,12 +50,8 @@ def from_sums(sums: Array, codes: Array, sizes: Array) -> RowScores:
 
 def joined(pieces: Sequence[RowScores]) -> RowScores:
     """Put the scores of consecutive pieces of the rows together."""
-    return RowScores(
-        np.concatenate([piece.a for piece in pieces]),
-        np.concatenate([piece.b for piece in pieces]),
-        np.concatenate([piece.neighbor for piece in pieces]),
-        np.concatenate([piece.values for piece in pieces]),
-    )
+    fields = zip(*(vars(piece).values() for piece in pieces), strict=True)
+    return RowScores(*map(np.concatenate, fields))
 
 
 def cluster_means(values: Array, codes: Array, n_clusters: int) -> Array:
