@@ -4,7 +4,7 @@ The answers come from what a model declares, in its parameters and its fitted at
 saving goes by a list of classes, since nothing declares that a step is linear.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -154,6 +154,17 @@ def metric_of(model: Any) -> tuple[Any, float | None]:
     if metric in ("minkowski", "p"):
         return (MINKOWSKI[power], None) if power in MINKOWSKI else ("minkowski", power)
     return ALIASES.get(metric, metric), None
+
+
+def shared_metric(labelings: Sequence[Any]) -> tuple[Any, float | None]:
+    """Return the metric that all the models cluster by, and its power, or else Euclidean.
+
+    One model that takes distances shows that the table holds them.
+    """
+    metrics = {metric_of(each) for each in labelings if is_model(each)}
+    if ("precomputed", None) in metrics:
+        return "precomputed", None
+    return metrics.pop() if len(metrics) == 1 else ("euclidean", None)
 
 
 def as_labels(labels: Any) -> Array:

@@ -114,9 +114,9 @@ def labels_of(given: Any, table: Any, dataset: Dataset, indexed: bool) -> GivenL
     if pd.api.types.is_scalar(given):
         return GivenLabels(table_of(table)[given], column=given)
     if is_model(given):
-        found = labels_of_model(given, table, dataset)
+        labels, predicted = labels_of_model(given, table, dataset)
         preparer = own_copy(given) if prepares_rows(given) else None
-        return GivenLabels(found.labels.copy(), None, given, found.predicted, preparer)
+        return GivenLabels(labels.copy(), None, given, predicted, preparer)
     return GivenLabels(line_up(given, index, indexed, dataset.positions).set_axis(index))
 
 

@@ -30,6 +30,12 @@ def fitted_columns(model: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
+def pair_columns(source: Any, metric: Any) -> list[Any] | None:
+    """Name every column of a table of distances, none of which may be left out on a guess."""
+    is_square = isinstance(source, pd.DataFrame) and source.shape[0] == source.shape[1]
+    return list(source) if is_square and metric == "precomputed" else None
+
+
 @dataclass(frozen=True)
 class ModelInput:
     """The columns that some models read, and whether they place the rows that have gaps there."""

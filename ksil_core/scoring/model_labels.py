@@ -34,14 +34,6 @@ DEVIATIONS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class ModelLabels:
-    """A model's labels on the input's index, and whether they are predictions."""
-
-    labels: pd.Series
-    predicted: bool
-
-
-@dataclass(frozen=True, eq=False)
 class _View:
     """The rows as a model's last step would be shown them, and what it makes of them."""
 
@@ -81,8 +73,8 @@ def not_these_rows(model: Any) -> str:
     )
 
 
-def labels_of_model(model: Any, table: Any, dataset: Dataset) -> ModelLabels:
-    """Label the rows of ``table`` that ``dataset`` keeps."""
+def labels_of_model(model: Any, table: Any, dataset: Dataset) -> tuple[pd.Series, bool]:
+    """Label the rows that ``dataset`` keeps, on the input's index, and tell if by prediction."""
     if models.is_unfitted(model):
         raise NotFittedError(f"This {type(last_step(model)).__name__} is not fitted yet.")
     own, view = labels_of_fit(model), _best_view(model, table, dataset)
@@ -92,9 +84,9 @@ def labels_of_model(model: Any, table: Any, dataset: Dataset) -> ModelLabels:
     as_many = len(kept) == len(dataset.positions)
     if as_many and _are_of_these_rows(kept, view, dataset):
         labels = pd.Series(own, dataset.input_index) if whole else dataset.align(own)
-        return ModelLabels(labels, predicted=False)
+        return labels, False
     if predictions is not None:
-        return ModelLabels(dataset.align(predictions), predicted=True)
+        return dataset.align(predictions), True
     raise ValueError(_why_not(last_step(model), own, as_many, view is not None))
 
 

@@ -12,12 +12,11 @@ from ksil_core.data.sources import with_names
 from ksil_core.data.table import as_source, has_own_index
 from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
-from ksil_core.models import is_model
+from ksil_core.models import is_model, shared_metric
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.given_labels import reserved_columns
-from ksil_core.scoring.model_columns import input_of
-from ksil_core.scoring.model_metric import pair_columns, shared_metric
+from ksil_core.scoring.model_columns import input_of, pair_columns
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.ranking import Ranking
 

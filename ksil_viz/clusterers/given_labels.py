@@ -15,12 +15,12 @@ from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
 from ksil_core.data.sources import table_of
 from ksil_core.fitting import sampling
-from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded
+from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded, shared_metric
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring.diagnosis import agreement
 from ksil_core.scoring.given_labels import GivenLabels, labels_of
+from ksil_core.scoring.model_columns import pair_columns
 from ksil_core.scoring.model_labels import not_these_rows, own_space, seen_by
-from ksil_core.scoring.model_metric import pair_columns, shared_metric
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.estimators import fit_labels, fit_to
 from ksil_core.selection.ranking import Ranking
