@@ -1,4 +1,4 @@
-"""Check that centres give the labels, and mend those that very nearly do."""
+"""Mend centres that very nearly give the labels."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -6,18 +6,8 @@ from scipy.optimize import minimize
 from ksil_core.arrays import Array, Matrix
 from ksil_core.distances.points import Points, extend, flip, own_entries, product
 
-NEARLY = 0.02  # the share of the rows that a last step of k-means may plausibly move
 WATCHED_ROWS, ROUNDS = 2_000, 6
 MARGINS = (1e-4, 1e-6, 1e-8)  # as shares of the typical squared distance to a centre
-
-
-def count_strays(points: Points, centers: Array, codes: Array, tie: float) -> int:
-    """Count the rows that are nearer to another centre than their own, by more than rounding."""
-    moved = np.flatnonzero(points.nearest(centers) != codes)
-    if len(moved) == 0 or len(moved) > max(1, NEARLY * len(codes)):
-        return len(moved)  # so many ties are no rounding: rings about one point share a centre
-    squared = points.take(moved).squared_to(centers)
-    return int((own_entries(squared, codes[moved]) > squared.min(axis=0) * (1 + tie)).sum())
 
 
 def nudged(points: Points, centers: Array, codes: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ from ksil_core.arrays import Array, Matrix, dense
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
-from ksil_core.distances.points import Points
+from ksil_core.distances.points import Points, own_entries
 from ksil_core.models import can_predict, last_step, metric_of, prepares_rows
-from ksil_core.saving.centers import NEARLY, count_strays, nudged
+from ksil_core.saving.centers import nudged
 from ksil_core.saving.model_space import space_of_model
 from ksil_core.saving.space import Space
 from ksil_core.wording import count
 
+NEARLY = 0.02  # the share of the rows that a last step of k-means may plausibly move
 TIES = {"float32": 1e-5, "float64": 1e-9}  # squared distances closer than this share are equal
 
 
@@ -28,8 +30,18 @@ class _Attempt:
     points: Points
     codes: Array
     centers: Array
-    noise: int  # the rows of noise that would be put in a cluster
-    strays: int = 0
+    tie: float
+    noise: int = 0  # the rows of noise that would be put in a cluster
+
+    @cached_property
+    def strays(self) -> int:
+        """How many rows are nearer to another centre than their own, by more than rounding."""
+        moved = np.flatnonzero(self.points.nearest(self.centers) != self.codes)
+        if len(moved) == 0 or len(moved) > max(1, NEARLY * len(self.codes)):
+            return len(moved)  # so many ties are no rounding: rings about one point share a centre
+        squared = self.points.take(moved).squared_to(self.centers)
+        own = own_entries(squared, self.codes[moved])
+        return int((own > squared.min(axis=0) * (1 + self.tie)).sum())
 
 
 def reproducing(
@@ -49,15 +61,14 @@ def reproducing(
             "and centres by straight lines. Keep the model itself with joblib.dump."
         )
     clusters = tuple(labeling.names)
-    noise = _noise_of(labeling, dataset, noise_label)
+    noise, tie = _noise_of(labeling, dataset, noise_label), TIES[dataset.X.dtype.name]
     if centers is None:
         trials = _trials(dataset, source, model, clusters, spherical)
     else:
         if np.shape(centers) != (shape := (len(clusters), dataset.X.shape[1])):
             raise ValueError(f"centers must have the shape {shape}; got {np.shape(centers)}.")
         trials = iter([(Space(dataset.preparation, spherical=spherical), centers)])
-    attempts = (_attempt(*trial, source, labeling, noise) for trial in trials)
-    best = _best(attempts, TIES[dataset.X.dtype.name])
+    best = _best(_attempt(*trial, source, labeling, noise, tie) for trial in trials)
     if best.strays or best.noise:
         raise ValueError(_why_not(best, last_step(model)))
     return best.space, best.centers
@@ -65,14 +76,11 @@ def reproducing(
 
 def reproducing_parts(X: Matrix, codes: Array, centers: Array | None, space: Space) -> Array:
     """Return centres whose nearest is each row's own part of a cluster that was split."""
-    points, n_parts = Points(X), codes.max() + 1
+    points, n_parts, tie = Points(X), codes.max() + 1, TIES[X.dtype.name]
     fits = centers is not None and centers.shape == (n_parts, X.shape[1])
     trials = [centers, None] if fits else [None]
-    attempts = (
-        _Attempt(space, points, codes, _or_means(each, points, codes, n_parts, space), 0)
-        for each in trials
-    )
-    best = _best(attempts, TIES[X.dtype.name])
+    filled = (_or_means(each, points, codes, n_parts, space) for each in trials)
+    best = _best(_Attempt(space, points, codes, each, tie) for each in filled)
     if best.strays:
         raise ValueError(_why_not(best, None))
     return best.centers
@@ -107,7 +115,7 @@ def _trials(
 
 
 def _attempt(
-    space: Space, centers: Any, source: Any, labeling: Labeling, noise: Array
+    space: Space, centers: Any, source: Any, labeling: Labeling, noise: Array, tie: float
 ) -> _Attempt | None:
     """Take the rows the way that `predict` will, so that the check covers the reading too."""
     X, kept = space.place(source)
@@ -117,7 +125,7 @@ def _attempt(
     points = Points(X if len(labelled) == len(kept) else X[labelled])
     codes = labeling.codes[kept[labelled]]
     centers = _or_means(centers, points, codes, len(labeling.names), space)
-    return _Attempt(space, points, codes, centers, int(np.isin(noise, kept).sum()))
+    return _Attempt(space, points, codes, centers, tie, int(np.isin(noise, kept).sum()))
 
 
 def _or_means(centers: Any, points: Points, codes: Array, n_clusters: int, space: Space) -> Array:
@@ -127,14 +135,9 @@ def _or_means(centers: Any, points: Points, codes: Array, n_clusters: int, space
     return np.array(dense(centers), np.float64)
 
 
-def _best(attempts: Iterator[_Attempt | None], tie: float) -> _Attempt:
-    def checked(attempt: _Attempt, centers: Array) -> _Attempt:
-        strays = count_strays(attempt.points, centers, attempt.codes, tie)
-        return replace(attempt, centers=centers, strays=strays)
-
+def _best(attempts: Iterator[_Attempt | None]) -> _Attempt:
     best = None
     for attempt in filter(None, attempts):
-        attempt = checked(attempt, attempt.centers)
         if attempt.strays == 0:
             return attempt
         best = attempt if best is None or attempt.strays < best.strays else best
@@ -142,7 +145,7 @@ def _best(attempts: Iterator[_Attempt | None], tie: float) -> _Attempt:
         raise ValueError("This clustering cannot be saved: none of its rows can be placed.")
     if best.noise or best.strays > NEARLY * len(best.codes):
         return best
-    mended = checked(best, nudged(best.points, best.centers, best.codes))
+    mended = replace(best, centers=nudged(best.points, best.centers, best.codes))
     return best if mended.strays else mended
 
 
