@@ -141,8 +141,8 @@ def run(
     while True:
         done = _fraction(len(steps), rules), _fraction(len(steps) + 1, rules)
         values = yield from stage(scorer.silhouettes(labels, centers), *done)
-        if trail is not None:
-            trail.append(scorer.landmark())
+        if trail is not None and scorer.last:
+            trail.append(scorer.last)
         weights = _weigh(scorer, values, n_clusters, rules.weighting, sensitivity)
         targets = scorer.points.means(scorer.codes, n_clusters, weights)
         targets = unit_rows(targets) if rules.spherical else targets
