@@ -225,10 +225,9 @@ def prepare(
         A frame of pandas, polars, Arrow or any library that narwhals knows. A flat list is one
         feature.
     features : list, optional
-        The columns to use. By default, the measurements, the flags and the scales, and the
-        categories where those are half of the table. Identifiers, dates, years, postcodes, known
-        classes, sampling weights and constant columns are left out unless named here. For a bare
-        matrix, a name for every column names them. For an AnnData, it may be a key of ``obsm``.
+        The columns to use. By default, the plan chooses them, and leaves out such as identifiers,
+        dates, known classes and noise. For a bare matrix, a name for every column names them. For
+        an AnnData, it may be a key of ``obsm``.
         A column of free text that is named alone, or given as a Series, is read by its words.
     scale : {"auto", "balanced", "standard", "robust", "log", "none"}
         "auto" is "balanced" for a DataFrame, and leaves an array as it is. "balanced" standardises,

@@ -97,7 +97,8 @@ def test_few_files_ask_what_kind_a_column_is():
         path.relative_to(ROOT).as_posix()
         for path in ROOT.glob("ksil_*/**/*.py")
         if path.parent.name not in ("columns", "inference")
-        and (asks.search(text := path.read_text(encoding="utf-8")) or by_name.search(text))
+        and "ksil_core.data" in (text := path.read_text(encoding="utf-8"))
+        and (asks.search(text) or by_name.search(text))
     }
     assert asking == {
         "ksil_core/data/planning.py",

@@ -157,6 +157,11 @@ class Cells:
         is_step = np.array([bool(MAYBE_STEP.search(word)) for word in self.folded.tolist()], bool)
         return np.array(list(map(is_no_answer, self.words.tolist())), dtype=bool) & ~is_step
 
+    @property
+    def may_be_codes(self) -> Array:
+        """Mark the numbers that, among worded answers, stand for none. 1 to 6 may be steps."""
+        return (self.word_numbers < 1) | (self.word_numbers > 6)
+
     def matching(self, pattern: re.Pattern[str]) -> Array:
         """Mark the words that match a pattern whole."""
         return np.array(

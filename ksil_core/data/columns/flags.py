@@ -40,28 +40,19 @@ class Flag(Number):
         if asked is None and not (cells.is_closed or (cells.is_numeric and _has_few_values(cells))):
             return None
         answers = cells.folded.map(ANSWERS).to_numpy(float)
-        is_worded = not cells.words[~np.isnan(answers)].str.isdigit().all()
-        # Beside words, a number is a code for no answer.
-        skipped = cells.unanswered | (is_worded & np.isnan(answers) & ~np.isnan(cells.word_numbers))
-        others = np.isnan(answers) & ~skipped
-        entry = Entry(cls.kind, missing=cells.spellings(skipped), reason="It holds yes and no.")
-        if {0, 1} <= set(answers) and (
-            not others.any() or (is_worded and cells.are_write_ins(others))
-        ):
-            return replace(entry, missing=cells.spellings(skipped | others))
-        words = sorted((level.word for level in cells.levels(~skipped)), key=natural)
+        is_worded = {0, 1} <= set(answers[np.isnan(cells.word_numbers)])
+        skipped = cells.unanswered | (is_worded & np.isnan(answers) & cells.may_be_codes)
         chosen = [e.word for e in cells.levels(~skipped) if e.is_shared or fold(e.word) in ANSWERS]
-        if (
-            cells.is_words
-            and len(chosen) < len(words)
-            and cells.are_write_ins(others := ~skipped & ~cells.among(chosen))
-        ):
-            words = [word for word in words if word in chosen]
-            entry = replace(entry, missing=cells.spellings(skipped | others))
+        others = ~skipped & ~cells.among(chosen) & np.isnan(cells.word_numbers)
+        skipped |= others & cells.are_write_ins(others)
+        words = sorted((level.word for level in cells.levels(~skipped)), key=natural)
+        entry = Entry(cls.kind, missing=cells.spellings(skipped), reason="It holds yes and no.")
+        if {0, 1} <= set(answers) and not np.isnan(answers[~skipped]).any():
+            return entry
         if words == ["-1", "1"] or (asked is not None and len(words) > 1):
             return replace(entry, order=tuple(words))
         filled = cells.counts[~cells.among([""])].sum() / len(cells.codes)
-        if len(words) == len(chosen) == 1 and (asked is not None or _is_tick_box(words[0], filled)):
+        if words == chosen[:1] != [] and (asked is not None or _is_tick_box(words[0], filled)):
             return replace(entry, order=("", *words), reason="It is one value or blank.")
         return None if asked is None else entry
 

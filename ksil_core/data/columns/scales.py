@@ -177,4 +177,4 @@ def _off_scale(cells: Cells, order: list[str]) -> Array:
         return cells.word_numbers < 0
     is_numbered = all(number_and_words(word)[0] is not None for word in order)
     has_number = [is_numbered and number_and_words(word)[0] is not None for word in cells.words]
-    return ~np.isnan(cells.word_numbers) | has_number
+    return cells.may_be_codes | has_number

@@ -135,25 +135,21 @@ def _in_battery(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
     return entry
 
 
+def _cause_of(entry: Entry, cells: Cells, evidence: Evidence) -> str:
+    """Say what a column is, if its name and its values show that it measures nothing."""
+    if entry.kind not in ("number", "flag", "category", "text"):
+        return ""
+    if not cells.is_numeric and (entry.kind != "number" or entry.problem):
+        return roles.cause_of_words(cells.telling)
+    if cells.is_words and cells.telling.matching(roles.PADDED).any():
+        return roles.cause_of_words(cells.telling) or "identifier"
+    return roles.cause_of_numbers(cells, lambda: evidence.is_survey)
+
+
 def _with_cause(entry: Entry, cells: Cells, evidence: Evidence, is_asked: bool) -> Entry:
     if _is_constant(cells.telling, entry):
         return replace(entry, cause="constant")
-    cause = ""
-    if entry.kind == "number" and cells.is_words:  # as postcodes and phone numbers are written
-        is_code = entry.problem or cells.telling.words.str.fullmatch(r"0\d{3,}|\+\d{8,}").any()
-        cause = (
-            (roles.cause_of_words(cells.telling) or "identifier" * (not entry.problem))
-            if is_code
-            else ""
-        )
-    if (
-        entry.kind in ("number", "flag")
-        and not (cause or entry.problem)
-        and (cells.is_numeric or entry.kind == "number")
-    ):
-        cause = roles.cause_of_numbers(cells, lambda: evidence.is_survey)
-    elif entry.kind in ("flag", "category", "text"):
-        cause = roles.cause_of_words(cells.telling)
+    cause = _cause_of(entry, cells, evidence)
     if cells.name in evidence.records and cause not in ("key", "identifier"):
         return replace(entry, cause="record")
     is_coded = entry.kind == "number" and cause in ("class", "postcode") and not is_asked

@@ -19,11 +19,12 @@ from ksil_core.data.plan import CAUSES, KEYS_OF_KINDS, Entry, Keys, Overrides, P
 from ksil_core.ordering import even_sample
 from ksil_core.wording import quoted
 
-READING = ("kind", "missing", *KEYS_OF_KINDS)
+KIND = {"kind", *KEYS_OF_KINDS}
+READING = {"missing", *KIND}
 SAMPLE_ROWS = 3_000
 UNRELATED = Question(
-    "No other column goes with {}, so the clusters are found without that.",
-    "Cluster on it too",
+    "Nothing else in the table goes with {}, which the clusters therefore leave out.",
+    "Cluster on this too",
     (("role", "cluster"),),
 )
 
@@ -40,32 +41,22 @@ def infer(
     """
     evidence = Evidence(table)
     guessed = {name: entry_of(name, evidence, {}) for name in (table if only is None else only)}
-    usable = {name: e for name, e in guessed.items() if not (e.cause or e.problem)}
-    if only is not None:
-        usable = {n: e for n, e in usable.items() if given.get(n, {}).get("role") == "cluster"}
+    chosen = [n for n in guessed if only is None or given.get(n, {}).get("role") == "cluster"]
+    usable = {n: guessed[n] for n in chosen if not (guessed[n].cause or guessed[n].problem)}
     groups = _groups(table, usable) if scale == "balanced" else {}
-    causes = {name: e.cause or "unnamed" * (only is not None) for name, e in guessed.items()}
-    if only is None:
-        causes |= (
-            left_out(table, usable, scale, groups) if usable else _all_there_is(table, guessed)
-        )
+    if only is not None:
+        causes = {}
+    else:
+        causes = left_out(table, usable, scale, groups) if usable else _all_there_is(table, guessed)
     plan = {}
-    for name, entry in guessed.items():
-        own, cause = given.get(name, {}), causes[name]
-        if any(key in own for key in READING):
-            entry, before = entry_of(name, evidence, own), entry
-            # Whoever says what a column is means it to be used.
-            if (
-                entry.cause != before.cause
-                or own.keys() & {*READING} - {"missing"}
-                or entry.kind != before.kind
-            ):
-                cause = entry.cause or "unnamed" * (only is not None)
-        is_surprise = cause == "unrelated" and entry.kind == "number" and "role" not in own
-        question = UNRELATED if is_surprise else entry.question
-        entry = _with_role(
-            replace(entry, cause=cause, question=question, group=groups.get(name)), own
-        )
+    for name, guess in guessed.items():
+        own = given.get(name, {})
+        entry = entry_of(name, evidence, own) if own.keys() & READING else guess
+        # Whoever says what a column is means it to be used.
+        is_same = (entry.kind, entry.cause) == (guess.kind, guess.cause) and not own.keys() & KIND
+        cause = causes.get(name, entry.cause) if is_same else entry.cause
+        cause = cause or ("" if only is None else "unnamed")
+        entry = _with_role(replace(entry, cause=cause, group=groups.get(name)), own)
         plan[name] = entry if scale == "balanced" else _as_given(entry, table[name], own)
     return plan
 
@@ -104,6 +95,8 @@ def _all_there_is(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
 
 def _with_role(entry: Entry, given: Keys) -> Entry:
     own = {key: given[key] for key in ("weight", "group", "label") if key in given}
+    if (entry.cause, entry.kind) == ("unrelated", "number") and "role" not in given:
+        own["question"] = UNRELATED
     role = given.get("role", CAUSES[entry.cause].role if entry.cause else "cluster")
     if role == "cluster":
         is_idle = own.get("weight") == 0
@@ -115,7 +108,7 @@ def _with_role(entry: Entry, given: Keys) -> Entry:
 
 def _as_given(entry: Entry, cells: Cells, given: Keys) -> Entry:
     """Any other scaling takes numbers as scikit-learn would, unless it is told otherwise."""
-    if entry.role != "cluster" or not cells.is_numeric or any(key in given for key in READING):
+    if entry.role != "cluster" or not cells.is_numeric or given.keys() & READING:
         return entry
     is_plain = entry.kind in ("number", "year", "flag") and not (entry.missing or entry.order)
     if is_plain or "" in (entry.order or ()):

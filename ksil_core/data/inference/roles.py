@@ -51,6 +51,7 @@ NAMED_RECORDS = (
 )
 NUMBERED_RECORD = re.compile(r"v([1-9]|10)")  # as its older exports call them
 ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\d{1,3}(\.\d{1,3}){3}|\+\d[\d ()-]{7,}|0\d{3,}")
+PADDED = re.compile(r"0\d{3,}|\+\d{8,}")  # as postcodes and phone numbers are written
 MOSTLY_DISTINCT = 0.95  # a key stays one when a few rows were entered twice
 FEW, MOST_CLASSES = 20, 50
 POSTCODES, LONG_NUMBER = (100, 999_999_999), 1e8

@@ -145,7 +145,14 @@ def test_a_numbered_answer_beyond_the_last_step_is_off_the_scale(rng):
 
 @pytest.mark.parametrize(
     "pool",
-    [[9, 19, 49, 99], [2, 4, 5, 7, 9], [4, 5, 8, 9], range(-2, 9), ["DE", "DK", "SE", "NA"]],
+    [
+        [9, 19, 49, 99],
+        [2, 4, 5, 7, 9],
+        [4, 5, 8, 9],
+        range(-2, 9),
+        ["DE", "DK", "NA"],
+        ["No", *"123"],
+    ],
     ids=str,
 )
 @pytest.mark.parametrize("code", [-1, 9, 99])
