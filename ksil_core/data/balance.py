@@ -12,7 +12,7 @@ from ksil_core.data.column_scale import ColumnScale
 
 FLAG_LENGTH = 2**0.5  # as far as two levels of a category lie from each other
 SKEWED = 1.5
-LIMIT, FAR = 4, 6  # in standard deviations: an end that reaches past the second is clipped
+LIMIT, FAR = 3, 6  # in standard deviations: an end that reaches past the second is clipped
 MOST_OUTLIERS = 0.05
 GROUP_ROWS = 10
 

@@ -89,4 +89,4 @@ def asked(question: Question, names: list[Any]) -> str:
 
 def _in_code(question: Question) -> str:
     keys = {key: list(v) if isinstance(v, tuple) else v for key, v in question.keys}
-    return f"give {keys} in plan="
+    return f"give {keys} in plan=" if question.answer else "give their order in plan="

@@ -48,7 +48,7 @@ class ColumnValues:
 
 
 def _shown(column: pd.Series, entry: Entry, reader: Reader | None) -> Shown:
-    """List a scale's steps, a measurement's ends or the commonest words, and then the missing."""
+    """List a scale's steps, a measurement's ends or the commonest words, and the missing."""
     cells = Cells(column).sample(PROBED)
     if cells.is_numeric and column.dtype.kind != "b" and not entry.order:
         every: list[Any] = [float(str(each)) for each in cells.tally[0]]
@@ -62,18 +62,20 @@ def _shown(column: pd.Series, entry: Entry, reader: Reader | None) -> Shown:
     missing = {fold(spelling(each)): each for each in entry.missing}
     listed = {fold(spelling(each)): each for each in (*(entry.order or ()), *some)}
     # A code that only new rows may bring is not shown.
-    found = [each for key, each in missing.items() if key in listed or isinstance(each, str)]
-    kept = [each for key, each in listed.items() if key not in missing]
-    became = _became(reader, kept) if reader and reader.parts else [""] * len(kept)
-    pairs = [*zip(kept, became, strict=True), *((each, "missing") for each in found[:MOST_LEVELS])]
+    words = [(key, each) for key, each in missing.items() if isinstance(each, str)]
+    listed |= {key: each for key, each in missing.items() if key in listed} | dict(
+        words[:MOST_LEVELS]
+    )
+    shown = list(listed.values())
+    became = _became(reader, shown) if reader and reader.parts else [""] * len(shown)
     values = [
         Value(
             value=each,
             text=shortened(cell(each), 60) or "blank",
-            became=to,
-            missing=at >= len(kept),
+            became="missing" if key in missing else to,
+            missing=key in missing,
         )
-        for at, (each, to) in enumerate(pairs)
+        for (key, each), to in zip(listed.items(), became, strict=True)
     ]
     steps = {fold(spelling(each)) for each in (*every, *(entry.order or ()))} - set(missing)
     return Shown(values, frozenset(steps) if is_all else None)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ksil_core.data.columns.kinds import KINDS
 from ksil_core.data.notes import asked, questions_in
-from ksil_core.data.plan import ROLES, Keys
+from ksil_core.data.plan import CAUSES, ROLES
 from ksil_core.data.sources import every_column
 from ksil_core.wording import count
 from ksil_viz.addons.column_values import Value
@@ -33,6 +33,7 @@ class ColumnLine(TypedDict):
     number: int | None
     used: bool
     text: str  # its kind, and what scaling did to it
+    why: str  # it is not clustered on, in a few words
     entry: dict[str, Any] | None  # of the plan, which an exported page lacks
     values: list[Value]
     has_all: bool  # whether those are all that it has
@@ -102,6 +103,9 @@ def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLin
             "number": places.get(name),
             "used": name in dataset.preparation.plan or name in importance,
             "text": " · ".join([entry.kind, *treatments[name]]) if entry else made,
+            "why": f"Left out {why}"
+            if entry and entry.cause and (why := CAUSES[entry.cause].note)
+            else "",
             "entry": {**entry.as_dict(), "column": str(name)} if entry and is_live else None,
             "values": own.values if own else [],
             "has_all": bool(own and own.answers),
@@ -160,15 +164,8 @@ def _foot(result: Result, _: View) -> Foot:
     return {"text": f"Uses {rows} and {columns}{filled}.", "told": list(TOLD)}
 
 
-def _changed(own: Keys, now: Keys, keys: Keys, kept: list[str]) -> Keys:
-    """Return a column's overrides with some new keys, and with others ``kept`` as they now are."""
-    stale = KINDS[now["kind"]].keys if keys.get("kind", now["kind"]) != now["kind"] else ()
-    rest = {key: value for key, value in own.items() if key not in stale}
-    return {**rest, **{key: now[key] for key in kept}, **keys}
-
-
 def _replan(session: Session, message: Message) -> None:
-    """Change some columns' entries."""
+    """Change some columns' entries, and hold the keys that are ``kept`` as they now are."""
     result, plan = session.result, thawed(session.settings.plan)
     names = [session.settings.data.table.columns[at] for at in message["numbers"]]
     keys, weights = dict(message["values"]), dict(session.settings.column_weights)
@@ -177,7 +174,7 @@ def _replan(session: Session, message: Message) -> None:
         if "weight" in keys or (keys.get("role") == "cluster" and now["weight"] == 0):
             weights[name] = keys.pop("weight", 1)
             plan.get(name, {}).pop("weight", None)
-        plan[name] = _changed(plan.get(name, {}), now, keys, message.get("kept", []))
+        plan[name] = plan.get(name, {}) | {key: now[key] for key in message.get("kept", [])} | keys
     called = f"The change of {title_of(result, names[0])}"
     session.change({"plan": plan, "column_weights": weights}, called)
 

@@ -32,7 +32,8 @@ def test_a_scale_is_put_in_order_and_a_code_is_marked(lab):
         for at in range(order.index(mood), place, -1):
             card.button(f"Move {mood} up").click()
             order[at - 1 : at + 1] = order[at], order[at - 1]
-            expect(steps).to_have_text(order)
+    expect(steps).to_have_text(order)
+    expect(card.find(".ksil-column-editor li").last).to_contain_text("→ 4")
     assert card.find(".ksil-columns").evaluate(OVERFLOWING) == 0
     assert notebook.value("e.plan['mood']['order']") == questionnaire.MOODS
 

@@ -93,7 +93,7 @@ def test_a_report_fits_on_paper_and_shows_the_result(browser, watched, tmp_path,
         "bands": [[size, "1"] for size in explorer.report.clusters["size"]],
     }
     expect(card.find(".ksil-report .ksil-profile tbody tr")).to_have_count(
-        2 * len(explorer.profile[:-3])
+        2 * sum(name.split(" = ")[0] in explorer.features for name in explorer.profile.index)
     )
 
 

@@ -8,8 +8,10 @@ import numpy as np
 
 from ksil_core.data.columns.cells import fold
 
-_AMOUNT = r"([$€£¥₹]?\d{1,3}(?:,\d{3})+|[$€£¥₹]?\d+(?:\.\d+)?) ?(k|m|million)?\b ?([a-z%$€£]*)"
-AMOUNT = re.compile(_AMOUNT.replace("([a-z", r"((?!(?:to|or|and|plus)\b)[a-z"))
+AMOUNT = re.compile(
+    r"([$€£¥₹]?\d{1,3}(?:,\d{3})+|[$€£¥₹]?\d+(?:\.\d+)?) ?(k|m|million|bn?|billion)?\b ?"
+    r"((?!(?:to|or|and|plus)\b)[a-z%$€£]*)"
+)
 # What is left of a band once its amounts are "#".
 SHAPES = {
     "between": re.compile(r"(between |from )?# ?([-–—]|to|and) ?((less than|under) )?#( old)?"),
@@ -23,7 +25,7 @@ SHAPES = {
     ),
     "exactly": re.compile("#"),
 }
-FACTORS = {"k": 1e3, "m": 1e6, "million": 1e6}
+FACTORS = {"k": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
 DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 365 / 12, "year": 365}
 
 Band = tuple[float, float]
@@ -31,7 +33,7 @@ Band = tuple[float, float]
 
 def in_order(words: Sequence[str], adjoining: bool = False) -> list[str] | None:
     """Sort words if all are bands, and none overlaps another or, if ``adjoining``, is far off."""
-    found = {word: band for word in words if (band := _band(word))}
+    found = {word: band for word in words if (band := band_of(word))}
     units = {unit for _, unit in found.values()} - {""}
     if len(found) < max(len(words), 2) or (len(units) > 1 and not units <= set(DAYS)):
         return None
@@ -46,7 +48,8 @@ def in_order(words: Sequence[str], adjoining: bool = False) -> list[str] | None:
     return ordered if any(low < high for low, high in bands.values()) else None
 
 
-def _band(word: str) -> tuple[Band, str] | None:
+def band_of(word: str) -> tuple[Band, str] | None:
+    """Return the ends and the unit of a band, or None if the word is none."""
     text = "0" if fold(word) in ("none", "never") else fold(word)
     rest = AMOUNT.sub("#", text)
     shape = next((name for name, pattern in SHAPES.items() if pattern.fullmatch(rest)), None)

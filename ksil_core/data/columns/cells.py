@@ -147,7 +147,12 @@ class Cells:
     def placeholders(self) -> Array:
         """Mark the words such as "n/a" and "?", which say nothing."""
         found = self.matching(PLACEHOLDER) & ~self.among([*REAL_LEVELS, "missing", "unknown"])
-        return self.among([""]) if self.is_answered else found
+        return self.among([""]) if self.is_answered else found & ~self._signs
+
+    @cached_property
+    def _signs(self) -> Array:
+        """Beside a plus, a dash is a minus."""
+        return self.among(["-", "--"] if self.among(["+", "++"]).any() else [])
 
     @cached_property
     def unanswered(self) -> Array:
@@ -155,7 +160,11 @@ class Cells:
         if self.is_answered:
             return self.placeholders
         is_step = np.array([bool(MAYBE_STEP.search(word)) for word in self.folded.tolist()], bool)
-        return np.array(list(map(is_no_answer, self.words.tolist())), dtype=bool) & ~is_step
+        return (
+            np.array(list(map(is_no_answer, self.words.tolist())), dtype=bool)
+            & ~is_step
+            & ~self._signs
+        )
 
     @property
     def may_be_codes(self) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ksil_core.arrays import NO_ROWS, Array, Matrix
+from ksil_core.data.columns.bands import band_of
 from ksil_core.data.columns.cells import (
     MOSTLY,
     TOP_RATING,
@@ -68,7 +69,8 @@ class Number(Reader):
         if share < 0.5:
             return None
         if is_closed and not (dressed.any() or TOTAL.match(example)):
-            return entry if cells.are_write_ins(odd) else None
+            is_amount = any(map(band_of, cells.words[odd]))  # as "5+", which is a real answer
+            return entry if cells.are_write_ins(odd) and not is_amount else None
         is_key = cells.matching(CODE)[odd].all() and cells.is_whole
         return Entry(
             cls.kind,
@@ -172,7 +174,7 @@ def _remedy(odd: str, is_heading: bool) -> str:
     if TOTAL.match(odd):
         return "Drop the row of totals first."
     if is_heading:
-        return "If the first rows are more headings, read the file again with skiprows=."
+        return f"{HOW_TO_READ} If the first rows are more headings, leave them out with skiprows=."
     if signs := "".join(sign for sign in SIGNS if sign in odd):  # no reader takes these off
         return f"Take the sign off with .str.strip({signs!r}), and remove any thousands separators."
     return HOW_TO_READ

@@ -10,7 +10,7 @@ import numpy as np
 
 from ksil_core.arrays import Array
 from ksil_core.data.columns import bands
-from ksil_core.data.columns.cells import Cells, Level, is_no_level, spelling
+from ksil_core.data.columns.cells import TOP_RATING, Cells, Level, is_no_level, spelling
 from ksil_core.data.columns.reader import Line, Reader, SqlCell
 from ksil_core.data.columns.wordings import number_and_words, plain_step, scale_with, synonyms
 from ksil_core.data.labels import natural
@@ -135,28 +135,38 @@ def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
     is_ordered = cells.is_categorical and cells.column.cat.ordered
     own = cells.column.cat.categories if is_ordered else None
     declared = [] if own is None else list(dict.fromkeys(map(spelling, own.tolist())))
-    declared = [word for word in declared if word in words or not is_no_level(word)]
     # The alphabet's order is what pandas gives to all that it finds, write-ins too.
     if own is None or (own.is_monotonic_increasing and own.inferred_type == "string"):
         found = bands.in_order(words, adjoining=True) or bands.in_order(chosen) or []
         if len(found) >= LEAST_STEPS:
             return found, "Its answers are bands of numbers."
-        if found := _worded(words, chosen):
+        if found := _worded(words, chosen, cells.spellings(cells.unanswered)):
             return found, "Its answers are the steps of a usual scale."
-        declared = [word for word in declared if word in chosen or word.isalpha()]
+        declared = [word for word in words if word in chosen or word.isalpha()] * bool(declared)
+        declared.sort()
+    # "Not sure" is a step where its owner has put it between two others.
+    steps = [at for at, word in enumerate(declared) if word in words or not is_no_level(word)]
+    declared = declared[steps[0] : steps[-1] + 1] if steps else []
     declared = declared if len(declared) > 1 else []
     return declared, "Its type gives its order." * bool(declared)
 
 
-def _worded(words: list[str], chosen: list[str]) -> list[str]:
+def _worded(words: list[str], chosen: list[str], refusals: Sequence[str]) -> list[str]:
     steps = scale_with(tuple(sorted(words)))[1]
-    numbers = {word: number for word in words if (number := number_and_words(word)[0]) is not None}
+    numbered = ((word, number_and_words(word)[0]) for word in (*words, *refusals))
+    numbers = {word: number for word, number in numbered if number is not None}
     if len(set(steps.values())) > 1 and set(steps) <= set(numbers):  # as "1 - Never", "2", ...
-        inner = (word for word in numbers if word in (*steps, *chosen) or word.isdigit())
+        low, *_, high = sorted(numbers[word] for word in steps)
+        inner = [word for word in refusals if low < numbers.get(word, low) < high]
+        inner += [w for w in words if w in numbers and (w in (*steps, *chosen) or w.isdigit())]
         order = sorted(inner, key=numbers.__getitem__)
         return [word for word in order if word not in _beyond_ends(order)]
     first = {steps[word]: word for word in reversed(words) if word in steps}  # of its synonyms
-    return [first[step] for step in sorted(first)] if len(first) >= LEAST_STEPS else []
+    order = [first[step] for step in sorted(first)]
+    bare = sorted((word for word in words if word.isdigit() and int(word) < TOP_RATING), key=int)
+    if len(order) == 2 and len(bare) >= LEAST_STEPS:  # only its ends have words
+        return [order[0], *bare, order[1]]
+    return order if len(order) >= LEAST_STEPS else []
 
 
 def _beyond_ends(order: list[str]) -> list[str]:

@@ -97,6 +97,10 @@ SCALES: list[Scale] = [
         "not at all/nothing at all/none at all, not much/not very much/not too much, "
         "a little/only a little, some/somewhat, a fair amount, quite a lot, a lot, a great deal"
     ),
+    _steps(
+        "definitely would not buy, probably would not buy, might or might not buy, "
+        "probably would buy, definitely would buy"
+    ),
     _two_sided("positive", "negative"),
     _steps("sd, d, n/u, a, sa"),
 ]
@@ -111,7 +115,9 @@ def plain_step(word: str) -> str:
 def number_and_words(word: str) -> tuple[int | None, str]:
     """Split a step into its number and its plain words. It may lack either."""
     if found := NUMBERED.fullmatch(plain := plain_step(word)):
-        return int(found["first"] or found["last"]), found["after"] or found["before"] or ""
+        return int(found["first"] or found["last"]), (
+            found["after"] or found["before"] or ""
+        ).strip("()")
     return None, plain
 
 

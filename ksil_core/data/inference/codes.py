@@ -120,7 +120,9 @@ def _end(values: Array, sign: int) -> list[float]:
     ordered = sign * values[::sign]
     for at in range(max(len(ordered) - MOST_CODES, 2), len(ordered)):
         low, high, gap = ordered[0], ordered[at - 1], ordered[at] - ordered[at - 1]
-        is_rated, is_measured = 0 <= low <= 2 and high <= TOP_RATING, at > TOP_RATING
+        # A rating has all its steps, or ends as ratings usually do.
+        is_whole = high - low == at - 1 or high in (5, 7, TOP_RATING)
+        is_rated, is_measured = is_whole and 0 <= low <= 2 and high <= TOP_RATING, at > TOP_RATING
         if is_measured and gap > (high - low) / 4:
             is_far = gap > high - low
         elif is_rated and not is_measured and gap > np.diff(ordered[:at]).max():

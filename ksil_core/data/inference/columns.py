@@ -1,5 +1,6 @@
 """Guess what one column is, in the light of the others."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,11 +12,14 @@ from ksil_core.data.columns import scales
 from ksil_core.data.columns.cells import Cells, fold, is_rating
 from ksil_core.data.columns.kinds import KINDS
 from ksil_core.data.inference import codes, roles
-from ksil_core.data.plan import KEYS_OF_KINDS, Entry, Keys
+from ksil_core.data.plan import KEYS_OF_KINDS, Entry, Keys, Question
 from ksil_core.wording import quoted
 
 NOT_VALUES = (bytes, bytearray, list, dict, set, np.ndarray)
-LEAST_BATTERY = 3
+LEAST_BATTERY, STEPS = 3, range(4, 8)
+A_SCALE = Question(
+    "The answers to {} are the same, and are read without an order.", "", (("kind", "scale"),)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,14 @@ class Evidence:
         return self._kinds[name]
 
     @cached_property
+    def batteries(self) -> Counter[frozenset[str]]:
+        """How many categories have each set of answers."""
+        worded = (name for name, cells in self.table.items() if cells.is_words)
+        return Counter(
+            _answers(self.table[n]) for n in worded if self.unasked(n).kind == "category"
+        )
+
+    @cached_property
     def has_battery_from_0(self) -> bool:
         """Whether several ratings have a 0, as where it stands for "skipped"."""
         rated = (e.numbers for e in self.table.values() if e.is_numeric and is_rating(e.numbers))
@@ -78,12 +90,21 @@ def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
         entry = _in_battery(entry, answers, evidence)
     entry = _with_cause(entry, answers, evidence, is_asked=bool(asked))
     if entry.kind == "category" and not asked and "missing" not in given:
-        return replace(entry, question=scales.doubt_about(cells.telling))
+        answers_of = _answers(cells)
+        is_battery = len(answers_of) in STEPS and evidence.batteries[answers_of] >= LEAST_BATTERY
+        return replace(
+            entry, question=scales.doubt_about(cells.telling) or (A_SCALE if is_battery else None)
+        )
     if entry.kind == "number" and not entry.cause and "missing" not in given:
         question = codes.doubt_about(answers, entry.missing)
         is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0
         return replace(entry, question=None if is_lone_0 else question)
     return entry
+
+
+def _answers(cells: Cells) -> frozenset[str]:
+    levels = cells.levels(~cells.unanswered) if cells.telling.is_closed else []
+    return frozenset(fold(level.word) for level in levels if level.is_shared)
 
 
 def _without_values(cells: Cells) -> Entry | None:

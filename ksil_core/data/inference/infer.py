@@ -14,7 +14,7 @@ from ksil_core.data.inference.choice import left_out
 from ksil_core.data.inference.codes import question_about
 from ksil_core.data.inference.columns import Evidence, entry_of
 from ksil_core.data.inference.groups import families_in, is_group
-from ksil_core.data.inference.roles import LONG_NUMBER, NAMED_ID, NAMED_KEY
+from ksil_core.data.inference.roles import NAMED_ID, NAMED_KEY
 from ksil_core.data.plan import CAUSES, KEYS_OF_KINDS, Entry, Keys, Overrides, Plan, Question
 from ksil_core.ordering import even_sample
 from ksil_core.wording import quoted
@@ -86,10 +86,9 @@ def as_numbers(column: pd.Series) -> Array:
 
 
 def _all_there_is(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
-    """A table of nothing but runs of small numbers is an example, and a lone text is the table."""
+    """A table of nothing but numbers is not refused for their look, nor is a lone text."""
     if all(cells.is_numeric for cells in table.values()):
-        runs = (name for name, entry in guessed.items() if entry.cause == "identifier")
-        return {name: "" for name in runs if table[name].tally[0][-1] < LONG_NUMBER}
+        return {n: "" for n, e in guessed.items() if e.cause not in ("key", "constant", "empty")}
     return {n: "" for n, e in guessed.items() if len(table) == 1 and e.kind == "text" and e.reason}
 
 

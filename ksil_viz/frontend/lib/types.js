@@ -43,6 +43,7 @@
  * @property {number | null} number
  * @property {boolean} used
  * @property {string} text
+ * @property {string} why
  * @property {Record<string, any> | null} entry
  * @property {Value[]} values
  * @property {boolean} has_all

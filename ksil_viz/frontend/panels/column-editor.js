@@ -1,5 +1,5 @@
 // One column's entry of the plan: its role, its kind, its label, and what each value stands for.
-import { box, button, html } from "../lib/dom.js";
+import { box, button, html, refill } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Card} from "../lib/card-types.js" */
@@ -66,52 +66,75 @@ export function columnEditor(card, { number, alike, values, entry: given }) {
     box("hint", entry.reason),
     alike.length > 0 && html("label", {}, together, also),
   );
-  return box("column-editor", keys, valueList(values, entry, setAll));
+  // The card's own line for errors may be out of view.
+  const error = card.get("error") && box("error", card.get("error"));
+  return box("column-editor", error, keys, valueList(values, entry, setAll));
 }
 
 /**
  * @param {Value[]} values @param {Record<string, any>} entry
  * @param {(keys: Record<string, unknown>) => void} set
  */
-function valueList(values, { kind, missing, order }, set) {
-  /** @type {Value["value"][] | undefined} */
-  const steps = kind === "scale" ? order : undefined;
-  const but = (/** @type {unknown[]} */ all, /** @type {unknown} */ one) =>
+function valueList(values, entry, set) {
+  const isScale = entry.kind === "scale";
+  const list = html("ul", { "aria-label": isScale ? "Steps, from low to high" : "Values" });
+  /** @type {{missing: Value["value"][], order: Value["value"][]}} */
+  const now = { missing: entry.missing, order: isScale ? entry.order : [] };
+  const but = (/** @type {Value["value"][]} */ all, /** @type {unknown} */ one) =>
     all.filter((each) => each !== one);
 
-  function mark(/** @type {Value} */ { value, missing: was }) {
-    const ordered = steps && { kind, order: was ? [...steps, value] : but(steps, value) };
-    set({ missing: was ? but(missing, value) : [...missing, value], ...ordered });
+  /** The next click may come before Python's answer, and must act on what is seen. */
+  function change(/** @type {Partial<typeof now>} */ keys) {
+    Object.assign(now, keys);
+    set(isScale ? { kind: entry.kind, ...now } : { missing: now.missing });
+    draw(true);
+  }
+
+  function mark(/** @type {Value["value"]} */ value) {
+    const was = now.missing.includes(value);
+    change({
+      missing: was ? but(now.missing, value) : [...now.missing, value],
+      order: isScale && was ? [...now.order, value] : but(now.order, value),
+    });
   }
 
   /** @param {Value} each @param {-1 | 1} way */
   function mover({ value, text }, way) {
-    const to = (steps?.indexOf(value) ?? -1) + way;
-    if (!steps?.includes(value)) return html("span");
-    const move = () => set({ kind, order: steps.toSpliced(to - way, 1).toSpliced(to, 0, value) });
+    if (!now.order.includes(value)) return html("span");
+    const to = now.order.indexOf(value) + way;
+    const move = () => change({ order: but(now.order, value).toSpliced(to, 0, value) });
     const name = `Move ${text} ${way < 0 ? "up" : "down"}`;
     const about = { "aria-label": name, title: name, "data-key": name };
-    return button(way < 0 ? "↑" : "↓", move, { ...about, disabled: !(to in steps) });
+    return button(way < 0 ? "↑" : "↓", move, { ...about, disabled: !(to in now.order) });
   }
 
-  const lines = values.map((each) =>
-    html(
+  /** @param {Value} each @param {boolean} isPending */
+  function item(each, isPending) {
+    const [isMissing, became] = [now.missing.includes(each.value), isPending ? "" : each.became];
+    const tick = html("input", {
+      ...{ type: "checkbox", name: "missing", checked: isMissing },
+      ...{ "aria-label": `${each.text} means no answer`, "data-key": `missing ${each.text}` },
+      onchange: () => mark(each.value),
+    });
+    return html(
       "li",
-      { "data-missing": each.missing },
+      { "data-missing": isMissing },
       html("span", { title: each.text }, each.text),
-      html("i", { title: each.became }, each.became && `→ ${each.became}`),
-      html(
-        "label",
-        {},
-        html("input", {
-          ...{ type: "checkbox", name: "missing", checked: each.missing },
-          ...{ "aria-label": `${each.text} means no answer`, "data-key": `missing ${each.text}` },
-          onchange: () => mark(each),
-        }),
-        "no answer",
-      ),
-      steps && [mover(each, -1), mover(each, 1)],
-    ),
-  );
-  return html("ul", { "aria-label": steps ? "Steps, from low to high" : "Values" }, lines);
+      html("i", { title: became }, became && `→ ${became}`),
+      html("label", {}, tick, "no answer"),
+      isScale && [mover(each, -1), mover(each, 1)],
+    );
+  }
+
+  function draw(isPending = false) {
+    const place = (/** @type {Value} */ { value }) =>
+      now.order.indexOf(value) + 1 || values.length + 1;
+    const ordered = values.toSorted((a, b) => place(a) - place(b));
+    refill(
+      list,
+      ordered.map((each) => item(each, isPending)),
+    );
+  }
+  draw();
+  return list;
 }

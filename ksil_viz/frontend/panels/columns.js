@@ -68,11 +68,11 @@ function row(card, line, most) {
     "tr",
     { "data-column": name, "data-used": String(used) },
     html("th", { scope: "row" }, html("label", {}, use, longName(name))),
-    html("td", {}, share),
-    html("td", {}, used && entry && menu),
-    html("td", {}, gaps ? percent(gaps) : ""),
+    used
+      ? [share, entry && menu, gaps ? percent(gaps) : ""].map((each) => html("td", {}, each))
+      : html("td", { colspan: 3, title: line.why }, line.why),
     html("td", { title: entry?.reason }, disabled ? readAs : edit),
-    html("td", {}, few(line.values, line.has_all)),
+    html("td", { class: "ksil-values" }, few(line.values, line.has_all)),
   );
   const editor = isOpen && html("td", { colspan: HEADS.length }, columnEditor(card, line));
   return editor ? [own, html("tr", { class: "ksil-editing" }, editor)] : [own];
@@ -104,8 +104,9 @@ export default function columnsPanel(card) {
 
   function update() {
     const [{ columns }, open] = [card.state, card.look.column ?? null];
+    if (card.isAsking()) return; // an editor shows its own changes until Python has them all
     if (!isNew(columns, card.get("error"), open)) return;
-    sheet.classList.toggle("ksil-faded", !columns); // not inert, which would drop the focus
+    sheet.classList.toggle("ksil-faded", !columns && open === null); // not inert, which would drop the focus
     if (!columns) return;
     const { lines, total, caption } = columns;
     const ordered = open === null ? lines : asShown(lines, sheet);

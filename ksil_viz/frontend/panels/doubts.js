@@ -21,8 +21,8 @@ export default function doubtBar(card) {
       element,
       html("span", { role: "status" }, text, more),
       other.kind ? button("Put in order", order) : button("Show", show),
-      button(answer, () => replan(card, numbers, other), { "data-key": "other" }),
-      button("Keep", () => replan(card, numbers, {}, same), { "data-key": "same" }),
+      answer && button(answer, () => replan(card, numbers, other), { "data-key": "other" }),
+      button("Leave as it is", () => replan(card, numbers, {}, same), { "data-key": "same" }),
     );
   }
   return { element, update, atTop: true };

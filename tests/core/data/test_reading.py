@@ -33,6 +33,8 @@ SCALES = [
     questionnaire.AGES,
     ["Under $40k", "$40k–$59,999", "$60-80k", "$80,000 to $149,999", "$150k or more"],
     ["Less than 6 months", "6-12 months", "1-2 years", "3 to 5 years", "More than 5 years"],
+    ["Strongly disagree", "2", "3", "4", "Strongly agree"],
+    ["1 (Never)", "2", "3 Not sure", "4", "5 (Always)"],
     ["0", "1", "2", "3-5", "6 or more"],
     [f"{at} - {word}" for at, word in enumerate(AGREEMENT, 1)],
 ]
@@ -147,6 +149,7 @@ def test_a_numbered_answer_beyond_the_last_step_is_off_the_scale(rng):
     "pool",
     [
         [9, 19, 49, 99],
+        ["--", "-", "+"],
         [2, 4, 5, 7, 9],
         [4, 5, 8, 9],
         range(-2, 9),
@@ -236,6 +239,21 @@ def test_a_survey_tools_records_only_describe(others, rng):
         "describe",
         "id",
     ]
+
+
+def test_rare_amounts_points_and_a_declared_middle_step_stay(rng):
+    steps_ = ["No way", "Not sure", "Sure"]
+    table = battery(rng.choice([0, 1, 3, 9], (N, 4))).assign(
+        children=np.r_[["5+", "more than 6"], rng.choice([*"0123"], N - 2)],
+        buys=pd.Categorical(rng.choice(steps_, N), [*steps_, "Refused"], ordered=True),
+    )
+    dataset = prepare(table, list(table))
+    assert (dataset.n_filled, dataset.plan["buys"]["order"]) == (None, steps_)
+
+
+def test_a_battery_of_unknown_words_is_asked_about(rng):
+    dataset = prepare(battery(np.take(questionnaire.MOODS, steps(rng, 3, top=3))))
+    assert "are read without an order. Otherwise, give their order" in " ".join(dataset.notes)
 
 
 def test_one_slip_changes_no_reading():

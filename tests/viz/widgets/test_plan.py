@@ -54,7 +54,7 @@ def test_a_line_shows_what_became_of_its_values():
         return [(each["text"], each["became"]) for each in line(explorer, name)["values"]]
 
     assert became("mood") == [("Grim", "1"), ("Meh", "2"), ("Fine", "3"), ("Chuffed", "4")]
-    assert became("rating a") == [*((step, "") for step in "12345"), ("0", "missing")]
+    assert became("rating a") == [("0", "missing"), *((step, "") for step in "12345")]
     assert became("newsletter") == [("blank", "No"), ("Newsletter", "Yes")]
     assert line(explorer, "mood")["name"] == "Mood"
     assert line(explorer, "trust 1")["alike"] == [line(explorer, "trust 2")["number"]]
