@@ -7,7 +7,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import groups, tables
+from benchmarks import classic, groups
 from benchmarks.measure import print_table
 from ksil_core import CompSil
 from ksil_viz import KSelector
@@ -49,9 +49,9 @@ def _generated(seeds: Iterable[int]) -> dict[str, list[groups.Labelled]]:
 
 
 if __name__ == "__main__":
-    seen = {"public numbers": tables.labelled_tables(), "public, mixed": tables.mixed_tables()}
+    seen = {"public numbers": classic.labelled_tables(), "public, mixed": classic.mixed_tables()}
     print_table(
         ("tables that the rule was made on", "sets", *RULES), _lines(seen | _generated([0]))
     )
-    fresh = {"public": tables.held_out_tables(), **_generated(FRESH_SEEDS)}
+    fresh = {"public": classic.held_out_tables(), **_generated(FRESH_SEEDS)}
     print_table(("other tables", "sets", *RULES), _lines(fresh))

@@ -12,8 +12,8 @@ from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.classic import labelled_tables, mixed_tables
 from benchmarks.measure import KINDS, SETTLE_SECONDS, machine, print_table
-from benchmarks.tables import labelled_tables, mixed_tables
 from ksil_core import SavedClustering, prepare
 from ksil_core.saving.making import saved_from
 from tests import oracles

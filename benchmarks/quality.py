@@ -1,9 +1,14 @@
-"""Whether K-Sil's clusters are better than k-means', by its own objective and by known classes."""
+"""How well the default recovers known classes, beside an analyst's k-means and a plain recipe.
 
-from collections.abc import Iterator
+``python -m benchmarks.quality tune`` runs only the half that rules may be tuned on.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.stats import skew
 from sklearn import datasets
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
@@ -11,74 +16,91 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from benchmarks.measure import print_table
-from benchmarks.tables import labelled_tables, mixed_tables
+from benchmarks.tables import HALVES, has_categories, public_tables
 from ksil_core import KSil, macro_score, prepare
 
-SEEDS = range(10)
+SEEDS = range(3)
+AUTHORS_SEEDS = range(10)
 PUBLISHED_GAINS = {"iris": 13.35, "wine": 4.03, "digits": 5.71}  # percent; arXiv:2506.12878v1
 
-
-def _runs(table: pd.DataFrame, classes: np.ndarray, seed: int) -> list[float]:
-    """Return the ARI of k-means, standardised and balanced, and of K-Sil, then its macro gain."""
-    k, dataset = classes.max() + 1, prepare(table)
-    kmeans = KMeans(k, n_init=10, random_state=seed)
-    standard, balanced = (
-        kmeans.fit_predict(X) for X in (prepare(table, scale="standard").X, dataset.X)
-    )
-    ksil = KSil(k, random_state=seed, progress=False).fit_predict(dataset)
-    gain = macro_score(dataset, ksil) - macro_score(dataset, balanced)
-    return [*(adjusted_rand_score(classes, labels) for labels in (standard, balanced, ksil)), gain]
+Method = Callable[[pd.DataFrame, int], list[np.ndarray]]  # a table and k to labels for each seed
 
 
-def quality() -> Iterator[tuple[str, ...]]:
-    """Average over the seeds, at the true k. A loss to standardised k-means is in bold."""
+def analyst(table: pd.DataFrame, k: int) -> list[np.ndarray]:
+    """Fill with medians, call ``get_dummies``, standardise, and run ten-start k-means."""
+    filled = table.fillna(table.median(numeric_only=True)).dropna(axis=1, how="all")
+    return _kmeans(scale(pd.get_dummies(filled).astype(float)), k)
 
-    def line(name: str, runs: np.ndarray) -> tuple[str, ...]:
-        standard, balanced, ksil, gain = runs.mean(axis=0)
-        own = f"**{ksil:.3f}**" if round(ksil, 3) < round(standard, 3) else f"{ksil:.3f}"
-        worst = max((runs[:, 1] - runs[:, 2]).max(), 0)
-        return (
-            name,
-            f"{standard:z.3f}",
-            f"{balanced:.3f}",
-            own,
-            f"{worst:.3f}",
-            f"{gain:+z.3f} ({runs[:, 3].min():+z.3f})",
+
+def recipe(table: pd.DataFrame, k: int) -> list[np.ndarray]:
+    """Run ten-start k-means on every row and column, each column read by its type alone."""
+    return _kmeans(np.column_stack([_recipe_block(table[name]) for name in table]), k)
+
+
+def default(table: pd.DataFrame, k: int) -> list[np.ndarray]:
+    """Run ``prepare`` and K-Sil. Rows without a cluster count as one more group."""
+    dataset = prepare(table)
+    fits = (KSil(k, random_state=seed, progress=False).fit_predict(dataset) for seed in SEEDS)
+    return [dataset.align(labels).fillna(-1).to_numpy(int) for labels in fits]
+
+
+METHODS: dict[str, Method] = {"analyst": analyst, "recipe": recipe, "default": default}
+
+
+def _kmeans(X: np.ndarray, k: int) -> list[np.ndarray]:
+    return [KMeans(k, n_init=10, random_state=seed).fit_predict(X) for seed in SEEDS]
+
+
+def _recipe_block(column: pd.Series) -> np.ndarray:
+    """Return √2 × a category's or a flag's indicators, or a number's clipped standard scores."""
+    if not pd.api.types.is_numeric_dtype(column) or column.nunique() <= 2:
+        levels = pd.get_dummies(column).astype(float)
+        levels.loc[column.isna()] = np.nan
+        return np.sqrt(2) * levels.fillna(levels.mean()).to_numpy()
+    values = column.astype(float)
+    if values.min() >= 0 and skew(values.dropna()) > 1.5:
+        values = np.arcsinh(values / values[values > 0].median())
+    return ((values - values.mean()) / values.std(ddof=0)).clip(-4, 4).fillna(0).to_numpy()
+
+
+def score(method: Method, table: pd.DataFrame, classes: np.ndarray) -> float:
+    """Return the mean ARI over the seeds at the true k, or NaN if the table is refused."""
+    try:
+        fits = method(table, classes.max() + 1)
+    except ValueError:
+        return np.nan
+    return float(np.mean([adjusted_rand_score(classes, labels) for labels in fits]))
+
+
+def scores(half: str, methods: dict[str, Method] = METHODS) -> pd.DataFrame:
+    """Return a line for each table: its k, whether it has categories, and each method's ARI."""
+    lines = {
+        name: {"k": classes.max() + 1, "categories": has_categories(table)}
+        | {label: score(method, table, classes) for label, method in methods.items()}
+        for name, table, classes in public_tables(half)
+    }
+    return pd.DataFrame.from_dict(lines, orient="index")
+
+
+def each_table(found: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+    """Yield each table's line."""
+    for name, line in found.iterrows():
+        cells = ("refused" if np.isnan(line[e]) else f"{line[e]:z.3f}" for e in METHODS)
+        yield f"{name}, k = {line['k']}", *cells
+
+
+def summary(found: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+    """Yield means and paired differences, with standard errors over tables. A refusal scores 0."""
+    mixed = found["categories"]
+    for name, part in {"all": found, "categories": found[mixed], "numbers": found[~mixed]}.items():
+        ari = part[list(METHODS)].fillna(0)
+        gains = (ari["default"] - ari[other] for other in ("analyst", "recipe"))
+        yield (
+            f"{name} ({len(part)})",
+            *(f"{ari[e].mean():.3f} ± {ari[e].sem():.3f}" for e in METHODS),
+            *(f"{gain.mean():+z.3f} ± {gain.sem():.3f}" for gain in gains),
+            str(part["default"].isna().sum()),
         )
-
-    every = []
-    for name, table, classes in labelled_tables():
-        every.append(np.array([_runs(table, classes, seed) for seed in SEEDS]))
-        yield line(f"{name}, k = {classes.max() + 1}", every[-1])
-    yield line("all 16", np.concatenate(every))
-
-
-def _mixed_runs(table: pd.DataFrame, classes: np.ndarray, seed: int) -> list[float]:
-    """Return the ARI of an analyst's k-means, and of k-means and K-Sil on the prepared table."""
-    k, dataset = classes.max() + 1, prepare(table)
-    kmeans = KMeans(k, n_init=10, random_state=seed)
-    dummies = pd.get_dummies(table.fillna(table.median(numeric_only=True)))
-    own = [
-        each.fit_predict(dataset.X) for each in (kmeans, KSil(k, random_state=seed, progress=False))
-    ]
-    # A row without a cluster counts as one more group.
-    placed = [dataset.align(labels).fillna(-1) for labels in own]
-    return [adjusted_rand_score(classes, e) for e in (kmeans.fit_predict(scale(dummies)), *placed)]
-
-
-def mixed_quality() -> Iterator[tuple[str, ...]]:
-    """Average over the seeds, at the true k. A loss to the analyst is in bold."""
-
-    def line(name: str, means: np.ndarray) -> tuple[str, ...]:
-        analyst, kmeans, ksil = (f"{mean:z.3f}" for mean in means)
-        return name, analyst, kmeans, f"**{ksil}**" if float(ksil) < float(analyst) else ksil
-
-    means = {}
-    for name, table, classes in mixed_tables():
-        means[name] = np.mean([_mixed_runs(table, classes, seed) for seed in SEEDS], axis=0)
-        yield line(f"{name}, k = {classes.max() + 1}", means[name])
-    yield line("all 8", np.mean(list(means.values()), axis=0))
-    yield line("without splice", np.mean([e for n, e in means.items() if n != "splice"], axis=0))
 
 
 def authors_comparison() -> Iterator[tuple[str, ...]]:
@@ -86,8 +108,8 @@ def authors_comparison() -> Iterator[tuple[str, ...]]:
     for name, published in PUBLISHED_GAINS.items():
         X = getattr(datasets, f"load_{name}")().data
         X = scale(X) if name == "iris" else PCA(0.95).fit_transform(X)
-        gains = np.array([[_gain(X, k, seed) for k in range(2, 11)] for seed in SEEDS])
-        error = gains.mean(axis=1).std(ddof=1) / np.sqrt(len(SEEDS))
+        gains = np.array([[_gain(X, k, seed) for k in range(2, 11)] for seed in AUTHORS_SEEDS])
+        error = gains.mean(axis=1).std(ddof=1) / np.sqrt(len(AUTHORS_SEEDS))
         yield (
             name,
             f"{published}%",
@@ -103,13 +125,14 @@ def _gain(X: np.ndarray, k: int, seed: int) -> float:
 
 
 if __name__ == "__main__":
-    heads = (
-        "k-means, standardised",
-        "k-means, balanced",
-        "default K-Sil",
-        "worst loss in one run",
-        "macro gain (least)",
-    )
-    print_table(("table", *heads), quality())
-    print_table(("table", "the analyst", "k-means, prepared", "default K-Sil"), mixed_quality())
-    print_table(("data", "published gain", "measured gain", "runs lost"), authors_comparison())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=[*HALVES, "authors"], help="default: all")
+    part = parser.parse_args().part
+    for half in HALVES:
+        if part in (None, half):
+            found = scores(half)
+            print_table((f"table to {half} on", *METHODS), each_table(found))
+            gains = ("default − analyst", "default − recipe")
+            print_table((f"tables to {half} on", *METHODS, *gains, "refused"), summary(found))
+    if part in (None, "authors"):
+        print_table(("data", "published gain", "measured gain", "runs lost"), authors_comparison())

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from benchmarks.classic import labelled_tables, mixed_tables
 from benchmarks.measure import print_table
-from benchmarks.tables import labelled_tables, mixed_tables
 from ksil_core import CompSil, prepare
 from tests import oracles
 
