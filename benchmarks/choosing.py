@@ -7,7 +7,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import classic, groups
+from benchmarks import classic, groups, texts
 from benchmarks.measure import print_table
 from ksil_core import CompSil
 from ksil_viz import KSelector
@@ -18,9 +18,11 @@ FRESH_SEEDS = (7, 8)  # the rule was made on the seeds 0 and 1
 
 def _scores(table: pd.DataFrame, classes: np.ndarray) -> list[float]:
     """Every rule gets the selector's range of k, as it has widened."""
-    selector = KSelector(table)
+    selector = KSelector(table, ["text"] if "text" in table else None)
     results, dataset = selector.results, selector.dataset
-    compsil = CompSil(dataset, k_values=selector.k_values, progress=False)
+    compsil = CompSil(
+        dataset, k_values=selector.k_values, spherical=selector.spherical, progress=False
+    )
     truth = classes[dataset.positions]
     by_k = pd.Series({k: adjusted_rand_score(truth, compsil.get_labels(k)) for k in results.index})
     others = results["S_mM"], results["avg S_micro"], selector.criteria["calinski_harabasz"], by_k
@@ -55,3 +57,5 @@ if __name__ == "__main__":
     )
     fresh = {"public": classic.held_out_tables(), **_generated(FRESH_SEEDS)}
     print_table(("other tables", "sets", *RULES), _lines(fresh))
+    real = {name: [(name, *rest)] for name, *rest in texts.labelled_texts()}
+    print_table(("real texts", "sets", *RULES), _lines(real))

@@ -9,6 +9,7 @@ from typing import Any, Literal, NoReturn, TypeAlias
 import numpy as np
 
 Approximation: TypeAlias = bool | Literal["sampled"]
+USUAL_SEED = 42  # the default of every `random_state` that fits a model
 SEED_LIMIT = 2**32
 
 

@@ -56,6 +56,12 @@ class Preparation:
         ends = np.cumsum([len(reader.features) for reader in self.readers]).tolist()
         return [slice(*pair) for pair in pairwise([0, *ends])]
 
+    @cached_property
+    def level_spans(self) -> list[slice]:
+        """Where the features lie that are one category's indicators."""
+        pairs = zip(self.readers, self.spans, strict=True)
+        return [span for reader, span in pairs if isinstance(reader, Category)]
+
     @property
     def is_space(self) -> bool:
         """Whether it reads an entry of an AnnData's ``obsm``."""

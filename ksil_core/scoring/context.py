@@ -8,24 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.extmath import row_norms
 
 from ksil_core.arrays import Array, Matrix, members, spread_rows
 from ksil_core.data.balance import balanced
 from ksil_core.data.dataset import Dataset
+from ksil_core.data.indicators import level_spans
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.distances import metrics
 from ksil_core.distances.metrics import Metric
-from ksil_core.distances.points import Points, product
+from ksil_core.distances.points import Points
 from ksil_core.ordering import canonical_order, shuffled
-from ksil_core.scoring.discreteness import spread_ties
-from ksil_core.scoring.valleys import Valleys, most_rows
+from ksil_core.scoring.ties import untied
+from ksil_core.scoring.valleys import Borders, borders_of, most_rows
 
 # The metrics in which a column with larger numbers counts for more.
 SCALE_BOUND = (*metrics.EUCLIDEAN, *metrics.MANHATTAN, "sqeuclidean", "chebyshev", "minkowski")
-CUSTOMARY_WEAK = 0.25  # the usual reading: no substantial structure at or below this mean
-JUST_APART = 2.5  # standard deviations between two groups' centres; at 2 they merge into one hump
-DIMENSION_ROWS = 400
 MOST_CLUSTERS = 250  # beyond which the sample has too few rows of each
 FAR_OUT = 3  # times as wide as the usual values
 NEARLY_ALL = 0.95
@@ -47,32 +44,19 @@ class Context:
 
     sample: Matrix | None = None
     codes: Array | None = None
-    n_clusters: int = 0
-    squared: bool = False  # whether the metric is a squared distance
     dominant: tuple[Any, float] | None = None
     one_value: tuple[tuple[int, Cell], ...] = ()  # clusters that are just one value of a column
     dataset: Dataset | None = None
 
     @cached_property
-    def valleys(self) -> Valleys | None:
-        """The borders between the clusters."""
-        if self.sample is None or self.codes is None or self.n_clusters > MOST_CLUSTERS:
-            return None
-        # In the order in which k is judged, so that a close call falls the same way in both.
+    def borders(self) -> Borders:
+        """The borders between the clusters. Rows without a geometry have none."""
+        if self.sample is None or self.codes is None or self.codes.max() >= MOST_CLUSTERS:
+            return Borders({}, [], [], 0)
+        # In the order in which k is chosen, so that a close call falls the same way in both.
         order = shuffled(canonical_order(self.sample))
-        return Valleys(spread_ties(self.sample[order]), self.codes[order], self.n_clusters)
-
-    @cached_property
-    def weak_below(self) -> float:
-        """The mean silhouette of two groups that are only just apart, if under the customary bar.
-
-        Among many dimensions all distances are much alike, and even clear groups score little.
-        """
-        if self.sample is None or self.codes is None:
-            return CUSTOMARY_WEAK
-        within = 2 * _dimensions(self.sample, self.codes)
-        ratio = within / (within + JUST_APART**2)
-        return float(min(CUSTOMARY_WEAK, 1 - (ratio if self.squared else ratio**0.5)))
+        rows = untied(self.sample[order], level_spans(self.sample, self.dataset))
+        return borders_of(rows, self.codes[order])
 
     @cached_property
     def needs_balancing(self) -> bool:
@@ -117,8 +101,6 @@ def context_of(
     return Context(
         sample=metrics.unit_rows(sample) if metric == "cosine" else sample,
         codes=codes[few],
-        n_clusters=int(codes.max()) + 1,
-        squared=metric in ("cosine", "sqeuclidean"),
         dominant=None if metric == "cosine" else dominant_column(table, points),
         one_value=tuple(one_value.items()),
         dataset=table.dataset,
@@ -165,16 +147,3 @@ def _one_value(X: Array, codes: Array) -> Iterator[tuple[int, int, int]]:
         inside = having[codes[having] == cluster]
         if len(inside) >= NEARLY_ALL * max(len(having), sizes[cluster]):
             yield int(cluster), int(inside[0]), int(feature)
-
-
-def _dimensions(X: Matrix, codes: Array) -> float:
-    """Count the directions of spread within clusters, as (Σλ)² / Σλ² of their variances λ."""
-    X, codes = X[:DIMENSION_ROWS], pd.factorize(codes[:DIMENSION_ROWS])[0]
-    X = X if sparse.issparse(X) else X - X.mean(axis=0, dtype=np.float64)
-    X = X / (np.sqrt(row_norms(X, squared=True).max()) or 1)
-    same = codes == codes[:, None]
-    centering = np.eye(len(codes)) - same / same.sum(axis=1)
-    gram = centering @ product(X, X) @ centering
-    # Rows of different clusters are independent, so their products estimate Σλ² without bias.
-    across = np.mean(gram[~same] ** 2) if not same.all() else 0
-    return float(np.diagonal(gram).mean() ** 2 / across) if across else 1.0

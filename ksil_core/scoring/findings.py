@@ -1,7 +1,7 @@
 """What stands out in a clustering, in plain sentences."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,22 +9,14 @@ import numpy as np
 from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.labels import Labeling
 from ksil_core.scoring.context import Context
-from ksil_core.scoring.valleys import Border
+from ksil_core.scoring.valleys import Borders, Pair
 from ksil_core.wording import as_typed, count, dominance, listing, percent, quoted
 
-BORDER = 0.4  # of a weak mean: a row under this lies between its cluster and its neighbour
-OVERLAP = 0.15  # share of the smaller cluster's size that lies on a pair's border
+WEAK = 0.25  # the usual reading: no substantial structure at or below this mean
 TINY = 0.01
 GAP = 0.05
-GAPPIER = 0.4  # by so much must a cluster's share of rows with gaps exceed the rest's
+EMPTIER = 0.4  # by so much must a cluster's share of rows with missing values exceed the rest's
 MOST_OF_A_KIND = 3
-MOST_CELLS = 4
-# Two clusters with a gap between them do not overlap, however low their silhouettes.
-BETWEEN = {
-    "cut": " No gap lies between them: they are one cloud, cut in two.",
-    "unclear": "",
-}
-Pair = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +28,7 @@ class Finding:
     importance: float
     rows: Array
     columns: tuple[Any, ...] = ()  # those that the sentence names
-    halves: tuple[int, ...] = ()  # the two clusters, if it says that they are one cloud
+    halves: tuple[int, ...] = ()  # the two clusters, if it says that they may be one cloud
     divides: int | None = None  # the cluster, if it says that it is several groups
 
 
@@ -44,24 +36,19 @@ def find(
     labeling: Labeling, values: Array, neighbors: Array, means: Array, context: Context
 ) -> tuple[Finding, ...]:
     """List the findings, most important first."""
-    overlaps = _overlaps(labeling, values, neighbors, round(BORDER * context.weak_below, 3))
-    borders = _borders(context, list(overlaps))
+    borders = context.borders
     found = [
         *_dominant_column(context),
         *_far_rows(labeling, context),
         *_one_value(labeling, context),
         *_unrelated(context),
-        *_made_by_gaps(labeling, context),
+        *_made_by_filling(labeling, context),
         *_tiny_clusters(labeling, means, context),
-        *_weak_clusters(labeling, means, context.weak_below),
+        *_weak_clusters(labeling, means, borders),
         *_gap(labeling, means),
-        *(
-            _with_border(finding, pair, borders[pair])
-            for pair, finding in overlaps.items()
-            if borders[pair] != "gap"
-        ),
-        *_cuts(labeling, [p for p, kind in borders.items() if kind == "cut" and p not in overlaps]),
-        *_misplaced(labeling, values, neighbors),
+        *_overlaps(labeling, borders.crowded),
+        *_curved(labeling, borders.curved),
+        *_misplaced(labeling, values, neighbors, borders.curved),
     ]
     parted = _parted(labeling, borders)
     if not found:
@@ -95,7 +82,7 @@ def _far_rows(labeling: Labeling, context: Context) -> Iterator[Finding]:
             if len(rows) == 1
             else f"{len(rows):,} rows lie far out, and were"
         )
-        text = f"{lie} pulled in so as not to bend the clusters: {listing(examples, MOST_CELLS)}."
+        text = f"{lie} pulled in so as not to bend the clusters: {listing(examples)}."
         yield Finding("far", text, 2.2, rows, tuple(cell.column for cell in cells))
 
 
@@ -104,8 +91,7 @@ def _one_value(labeling: Labeling, context: Context) -> Iterator[Finding]:
     for cluster, cell in context.one_value:
         by_column.setdefault(cell.column, {})[cluster] = cell.value
     for column, values in by_column.items():
-        names = listing(list(labeling.names[list(values)]))
-        subject = f"Cluster {names} is" if len(values) == 1 else f"Clusters {names} are each"
+        subject = clusters_that(labeling, list(values), "is", "are each")
         text = (
             f"{subject} just one value of {quoted(column)}: "
             f"{listing([as_typed(value) for value in values.values()])}. "
@@ -120,23 +106,23 @@ def _unrelated(context: Context) -> Iterator[Finding]:
             yield Finding("unrelated", note.text, 2.5, NO_ROWS, note.columns)
 
 
-def _made_by_gaps(labeling: Labeling, context: Context) -> Iterator[Finding]:
+def _made_by_filling(labeling: Labeling, context: Context) -> Iterator[Finding]:
     """Filled rows are alike in being average, which can be all that holds a cluster together."""
     if context.dataset is None or (n_filled := context.dataset.n_filled) is None:
         return
     positions, usual = context.dataset.positions, int(np.quantile(n_filled, 0.25))
     codes, sizes = labeling.codes[positions], labeling.sizes
-    has_gaps = (n_filled > 2 * usual) & (codes >= 0)
-    counts = np.bincount(codes[has_gaps], minlength=len(sizes))
+    is_filled = (n_filled > 2 * usual) & (codes >= 0)
+    counts = np.bincount(codes[is_filled], minlength=len(sizes))
     own, rest = counts / sizes, (counts.sum() - counts) / (sizes.sum() - sizes)
-    gaps = f"more than {count(2 * usual, 'gap')}" if usual else "gaps"
-    for cluster in np.flatnonzero((own > 0.5) & (own - rest > GAPPIER) & (counts >= 5)).tolist():
+    missing = f"more than {count(2 * usual, 'missing value')}" if usual else "missing values"
+    for cluster in np.flatnonzero((own > 0.5) & (own - rest > EMPTIER) & (counts >= 5)).tolist():
         text = (
-            f"Cluster {labeling.names[cluster]} is mainly rows that had {gaps}: "
+            f"Cluster {labeling.names[cluster]} is mainly rows that had {missing}: "
             f"{percent(own[cluster])} of it, against {percent(rest[cluster])} of the rest. "
             "It may show who left cells empty, and not a group."
         )
-        yield Finding("filled", text, 2.6, positions[has_gaps & (codes == cluster)])
+        yield Finding("filled", text, 2.6, positions[is_filled & (codes == cluster)])
 
 
 def _tiny_clusters(labeling: Labeling, means: Array, context: Context) -> Iterator[Finding]:
@@ -145,14 +131,15 @@ def _tiny_clusters(labeling: Labeling, means: Array, context: Context) -> Iterat
     # Among very many clusters, 1% of the rows is an ordinary size.
     tiny = np.flatnonzero((sizes < TINY * sizes.sum()) & (sizes < 0.2 * sizes.mean()))
     if len(alone):
-        text = f"{_clusters_have(labeling, alone)} only one row, which scores 0 by convention."
+        subject = clusters_that(labeling, alone, "has", "each have")
+        text = f"{subject} only one row, which scores 0 by convention."
         yield Finding("single", text, 1.2, _rows_of(labeling, alone))
     if len(tiny):
         macro, without = means.mean(), np.delete(means, tiny).mean()
         effect = f", and macro is {macro:z.2f} with them but {without:z.2f} without"
         advice = ' A column has a long tail or far values, so try scale="balanced".'
         text = (
-            f"{_clusters_have(labeling, tiny)} under 1% of the rows "
+            f"{clusters_that(labeling, tiny, 'has', 'each have')} under 1% of the rows "
             f"({listing([f'{size:,}' for size in sizes[tiny]])} of {sizes.sum():,})"
             f"{effect if macro > without + 0.01 else ''}."
             f"{advice if context.needs_balancing else ''}"
@@ -160,17 +147,21 @@ def _tiny_clusters(labeling: Labeling, means: Array, context: Context) -> Iterat
         yield Finding("tiny", text, 2 + macro - without, _rows_of(labeling, tiny))
 
 
-def _clusters_have(labeling: Labeling, clusters: Array) -> str:
+def clusters_that(labeling: Labeling, clusters: Any, singular: str, plural: str) -> str:
+    """Begin a sentence about some clusters, with the verb that agrees."""
     names = listing(list(labeling.names[clusters]))
-    return f"Cluster {names} has" if len(clusters) == 1 else f"Clusters {names} each have"
+    return f"Cluster {names} {singular}" if len(clusters) == 1 else f"Clusters {names} {plural}"
 
 
-def _weak_clusters(labeling: Labeling, means: Array, bar: float) -> Iterator[Finding]:
-    weak = np.array([c for c in np.argsort(means) if means[c] < bar and labeling.sizes[c] > 1])
+def _weak_clusters(labeling: Labeling, means: Array, borders: Borders) -> Iterator[Finding]:
+    """Among many dimensions even clear groups score little, so a weak cluster must also overlap."""
+    clear = {*np.ravel(list(borders.grades))} - {*np.ravel(borders.crowded)}
+    low = (c for c in np.argsort(means) if means[c] < WEAK and labeling.sizes[c] > 1)
+    weak = np.array([cluster for cluster in low if cluster not in clear])
     if len(weak) > MOST_OF_A_KIND:
         text = (
             f"{len(weak):,} of {len(means):,} clusters are weak, with a mean silhouette under "
-            f"{bar:.2g}. The weakest is {labeling.names[weak[0]]}, at {means[weak[0]]:z.2f}."
+            f"{WEAK}. The weakest is {labeling.names[weak[0]]}, at {means[weak[0]]:z.2f}."
         )
         yield Finding("weak", text, 2 - means[weak[0]], _rows_of(labeling, weak))
         return
@@ -197,61 +188,29 @@ def _gap(labeling: Labeling, means: Array) -> Iterator[Finding]:
         yield Finding("gap", text, 1.3 + abs(micro - macro), _rows_of(labeling, cluster))
 
 
-def _overlaps(
-    labeling: Labeling, values: Array, neighbors: Array, edge: float
-) -> dict[Pair, Finding]:
-    codes, sizes, n_clusters = labeling.codes, labeling.sizes, len(labeling.sizes)
-    border = np.flatnonzero((values < edge) & (sizes[codes] > 1))
-    ends = np.sort([codes[border], neighbors[border]], axis=0)
-    pairs = ends[0] * n_clusters + ends[1]
-    distinct, counts = np.unique(pairs, return_counts=True)
-    firsts, seconds = np.divmod(distinct, n_clusters)
-    shares = counts / np.minimum(sizes[firsts], sizes[seconds]) * (counts > 2)
-    found = {}
-    for at in np.argsort(-shares, kind="stable")[:MOST_OF_A_KIND]:
-        if shares[at] >= OVERLAP:
-            first, second = int(firsts[at]), int(seconds[at])
-            text = (
-                f"Clusters {labeling.names[first]} and {labeling.names[second]} overlap: "
-                f"{counts[at]:,} of their {sizes[first] + sizes[second]:,} rows lie on or past "
-                f"the border between them (silhouette under {edge:.2g})."
-            )
-            importance = 1.4 + 0.3 * min(shares[at], 1)
-            found[first, second] = Finding(
-                "overlap", text, importance, border[pairs == distinct[at]]
-            )
-    return found
-
-
-def _with_border(overlap: Finding, pair: Pair, border: Border) -> Finding:
-    halves = pair if border == "cut" else ()
-    return replace(overlap, text=overlap.text + BETWEEN[border], halves=halves)
-
-
-def _borders(context: Context, more: list[Pair]) -> dict[Pair, Border]:
-    """Judge the borders between neighbours, and between some ``more`` pairs."""
-    if (valleys := context.valleys) is None:
-        return dict.fromkeys(more, "unclear")
-    return {pair: valleys.border(*pair) for pair in [*valleys.neighbours(), *more]}
-
-
-def _cuts(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
+def _overlaps(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
+    cut = "may be one cloud, cut in two"
     if len(pairs) > MOST_OF_A_KIND:
-        text = (
-            f"No gap lies between {len(pairs)} pairs of neighbours, so each is one cloud, cut in "
-            f"two: {_named_pairs(labeling, pairs)}."
-        )
-        yield Finding("cut", text, 1.5, _rows_of(labeling, np.unique(pairs)))
+        named = _named_pairs(labeling, pairs)
+        text = f"{len(pairs)} pairs of neighbours overlap, and each {cut}: {named}."
+        yield Finding("overlap", text, 1.5, _rows_of(labeling, np.unique(pairs)))
         return
     for pair in pairs:
-        names = listing(list(labeling.names[list(pair)]))
-        text = f"No gap lies between clusters {names}: they are one cloud, cut in two."
-        yield Finding("cut", text, 1.5, _rows_of(labeling, pair), halves=pair)
+        text = f"Clusters {_named_pairs(labeling, [pair])} overlap, with no gap: they {cut}."
+        yield Finding("overlap", text, 1.5, _rows_of(labeling, pair), halves=pair)
 
 
-def _parted(labeling: Labeling, borders: dict[Pair, Border]) -> str:
-    gaps = [pair for pair, kind in borders.items() if kind == "gap"]
-    if len(gaps) == len(borders) >= len(labeling.sizes) - 1:
+def _curved(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
+    if pairs:
+        text = (
+            f"Clusters {_named_pairs(labeling, pairs)} do not touch, but they are not round, "
+            "and the silhouette misjudges such shapes."
+        )
+        yield Finding("shape", text, 2, _rows_of(labeling, np.unique(pairs)))
+
+
+def _parted(labeling: Labeling, borders: Borders) -> str:
+    if len(gaps := borders.gaps) == len(labeling.sizes) - 1:
         return "A real gap lies between all neighbours."
     return f"A real gap lies between clusters {_named_pairs(labeling, gaps)}." if gaps else ""
 
@@ -264,8 +223,12 @@ def _named_pairs(labeling: Labeling, pairs: list[Pair]) -> str:
     )
 
 
-def _misplaced(labeling: Labeling, values: Array, neighbors: Array) -> Iterator[Finding]:
+def _misplaced(
+    labeling: Labeling, values: Array, neighbors: Array, curved: list[Pair]
+) -> Iterator[Finding]:
     rows = np.flatnonzero(values < 0)
+    for pair in curved:
+        rows = rows[~(np.isin(labeling.codes[rows], pair) & np.isin(neighbors[rows], pair))]
     if len(rows):
         n_clusters, share = len(labeling.sizes), len(rows) / len(labeling.kept)
         moves, counts = np.unique(

@@ -19,7 +19,7 @@ from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import matrix_of
 from ksil_core.models import as_planned, first_step, parameters, takes_raw_rows
 
-PROBED_ROWS = 200
+PROBED_ROWS = 1_000  # on which a guess about a model is tried
 
 
 def fitted_columns(model: Any) -> list[Any] | None:

@@ -24,13 +24,13 @@ from ksil_core.data.sources import rows_of
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.models import labels_of_fit, last_step, prepares_rows
-from ksil_core.scoring.model_columns import fitted_columns
+from ksil_core.scoring.model_columns import PROBED_ROWS, fitted_columns
+from ksil_core.scoring.ties import LEAST_ROWS
 
-PROBE_ROWS, NEIGHBOUR_ROWS = 1_000, 5_000
+NEIGHBOUR_ROWS = 5_000
 # How far the predicted clusters' means lie from the model's, as a share of the rows' variance.
 SAME_SPACE, SIMILAR_SPACE = 0.02, 0.25
-LEAST_ROWS = 4  # a smaller cluster has too few neighbours of its own to tell anything by
-DEVIATIONS = 3
+DEVIATIONS = 3  # standard deviations, past which a lead is no luck
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +123,7 @@ def _agreement(X: Matrix, labels: Array) -> float:
     if len(rows) == 0 or codes.max() == 0:
         return 1.0
     probes, chance = (
-        spread_rows(len(rows), PROBE_ROWS),
+        spread_rows(len(rows), PROBED_ROWS),
         np.mean(np.bincount(codes)[codes]) / len(rows),
     )
     shares = []

@@ -4,48 +4,96 @@ Along the line through two centres, a cloud with one hump is never thinner in th
 both ends. So rows are counted at each centre and between them, and the counts compared.
 """
 
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from scipy.special import bdtr
 
-from ksil_core.arrays import Array, Matrix, members
-from ksil_core.distances.points import Points, distances, extend, flip, own_entries
-
-Border: TypeAlias = Literal["gap", "cut", "unclear"]
+from ksil_core.arrays import Array, Matrix, dense, members, slices
+from ksil_core.distances.points import Points, own_entries
+from ksil_core.scoring.ties import LEAST_ROWS, USABLE_ROWS, Untied
 
 SAMPLE_ROWS, SAMPLE_VALUES = (1_000, 5_000), 2_000_000
-LEAST_ROWS = 4  # in each of the two clusters
 WINDOW = 0.35  # of the way from one centre to the other
-BETWEEN = np.array([0.35, 0.5, 0.65])  # a valley lies nearer to the smaller cluster
 TUBE = 0.8  # the share of the two clusters' rows that count as near the line
 OVERHANG = 0.3  # how far past the two clusters' borders other rows still count
 CHANCE = 0.005  # in a level cloud; nearly all clouds are thicker in the middle than that
-DEEP, LEVEL = 0.5, 0.75  # a valley's count over the lower end's: a gap below, none above
-WIDE = 0.6  # an empty stretch this long, of the two clusters' whole reach, needs no counting
-CUT_ROWS = 12  # on the border, without which a level count means nothing
-TOUCHING_ROWS = 60
-# The halves of a bell lie 2.65 standard deviations apart, and those of an even block 3.46.
-NEAR_A_BELL, PAST_A_BELL, PAST_ANY = 2.9, 3.0, 4.0
+DEEP = 0.5  # a valley's count over the lower end's
+WIDE = 0.6  # an empty stretch this long, of the two clusters' whole span, needs no counting
+PAST_A_BELL = 3.0  # the halves of a bell lie 2.65 standard deviations apart
 TAPERING = 2.2  # a kurtosis; a block's halves have 1.8, and a whole bell 3
+
+Pair = tuple[int, int]
 
 
 class Clarity(IntEnum):
-    """How clear a border is."""
+    """How clear a border is. The verdict, the first tile and the findings all use this scale."""
 
-    CUT = 0  # as through one group
-    DOUBTFUL = 1
-    DISTINCT = 2  # clearer than any cut through a bell or a block, though not through a long tail
-    APART = 3  # clearer than a cut through one group of any shape
-    GAP = 4
+    OVERLAPPING = 0  # no clearer than a cut through one group
+    DISTINCT = 1  # clearer than any cut through a bell or a block
+    SEPARATE = 2  # a gap
 
 
-class Valleys:
-    """The borders of one clustering of up to `most_rows`, which `spread_ties` has seen to."""
+@dataclass(frozen=True, eq=False)
+class Borders:
+    """The borders that join each cluster to its nearest neighbours.
 
+    Attributes
+    ----------
+    grades : dict
+        The clarity of each.
+    crowded : list
+        The overlapping pairs that have enough rows between them to be sure of it.
+    curved : list
+        The separate pairs that no straight border divides.
+    n_rows : int
+        The rows that were judged, without copies.
+    """
+
+    grades: dict[Pair, Clarity]
+    crowded: list[Pair]
+    curved: list[Pair]
+    n_rows: int
+
+    @property
+    def groups(self) -> int:
+        """The number of clusters that are not outliers."""
+        return len(self.grades) + 1
+
+    @property
+    def gaps(self) -> list[Pair]:
+        """The pairs with a gap between them."""
+        return [pair for pair, grade in self.grades.items() if grade == Clarity.SEPARATE]
+
+    @property
+    def clarity(self) -> Clarity:
+        """That of the least clear border."""
+        return min(self.grades.values(), default=Clarity.OVERLAPPING)
+
+    @property
+    def clear_share(self) -> float:
+        """The share of the borders that are at least distinct."""
+        return sum(e >= Clarity.DISTINCT for e in self.grades.values()) / max(len(self.grades), 1)
+
+
+def borders_of(rows: Untied, codes: Array) -> Borders:
+    """Judge the borders of a clustering of up to `most_rows`."""
+    valleys = _Valleys(rows.X, codes[rows.rows], int(codes.max()) + 1)
+    grades, crowded, curved = {}, [], []
+    for pair in valleys.neighbours():
+        grades[pair], is_crowded = valleys.clarity(*pair)
+        if valleys.is_curved(*pair):
+            grades[pair] = Clarity.SEPARATE
+            curved.append(pair)
+        elif grades[pair] == Clarity.OVERLAPPING and is_crowded:
+            crowded.append(pair)
+    return Borders(grades, crowded, curved, len(rows.rows))
+
+
+class _Valleys:
     def __init__(self, X: Matrix, codes: Array, n_clusters: int) -> None:
         self._points = Points(X)
         self._codes = codes.astype(np.intp)
@@ -58,11 +106,10 @@ class Valleys:
         others = [(self._halves != half) | (self.sizes < 2)[self._codes] for half in (0, 1)]
         self._centers = [self._points.means(self._codes, n_clusters, 1.0 * o) for o in others]
         self._squared = np.where(self._halves, *map(self._points.squared_to, self._centers[::-1]))
-        self._known: dict[tuple[int, int], tuple[Array, Array]] = {}
 
-    def neighbours(self, least_rows: int = 1) -> list[tuple[int, int]]:
-        """List the pairs that join all clusters of so many rows, each to those nearest to it."""
-        if len(present := np.flatnonzero(self.sizes >= least_rows)) < 2:
+    def neighbours(self) -> list[Pair]:
+        """List the pairs that join all clusters but outliers, each to those nearest to it."""
+        if len(present := np.flatnonzero(self.sizes >= LEAST_ROWS)) < 2:
             return []
         centers = (self._centers[0] + self._centers[1])[present]
         apart = cdist(centers, centers)
@@ -70,60 +117,44 @@ class Valleys:
         ends = np.sort(present[np.array(tree.nonzero())], axis=0)
         return sorted((int(first), int(second)) for first, second in ends.T)
 
-    def is_gap(self, first: int, second: int) -> bool:
-        """Tell whether clearly fewer rows lie between two clusters than in either."""
-        places = self._places(first, second)[0]
-        valley, end = self._counts(places)
-        is_deep = valley <= DEEP * end and bdtr(valley, valley + end, 0.5) < CHANCE
-        return bool(is_deep) or _is_far_apart(places)
-
-    def clarity(self, first: int, second: int) -> Clarity:
-        """Grade the border between two clusters."""
-        if self.is_gap(first, second):
-            return Clarity.GAP
+    def clarity(self, first: int, second: int) -> tuple[Clarity, bool]:
+        """Grade the border between two clusters, and tell whether many rows lie on it."""
         places, rows = self._places(first, second)
+        # A valley lies nearer to the smaller cluster, so three windows are tried.
+        windows = np.array([0, 1, WINDOW, 0.5, 1 - WINDOW])
+        counts = (np.abs(places - windows[:, None]) < WINDOW / 2).sum(axis=1)
+        valley, end = int(counts[2:].min()), int(counts[:2].min())
+        is_deep = valley <= DEEP * end
+        if (is_deep and bdtr(valley, valley + end, 0.5) < CHANCE) or _is_far_apart(places):
+            return Clarity.SEPARATE, False
         sides = [places[self._codes[rows] == cluster] for cluster in (first, second)]
-        if not all(len(side) > 1 and side.std() for side in sides):
-            return Clarity.CUT
-        apart, (valley, end) = _separation(*sides), self._counts(places)
-        if apart >= PAST_ANY and valley < end:
-            return Clarity.APART
-        scores = np.concatenate([(side - side.mean()) / side.std() for side in sides])
-        if apart < NEAR_A_BELL or np.mean(scores**4) < TAPERING:
-            return Clarity.CUT
-        return Clarity.DISTINCT if apart >= PAST_A_BELL else Clarity.DOUBTFUL
+        grade = Clarity.DISTINCT if _are_distinct(*sides) else Clarity.OVERLAPPING
+        between = np.count_nonzero(np.abs(places - 0.5) < (1 - WINDOW) / 2)
+        return grade, bool(between >= 2 * USABLE_ROWS and not is_deep)
 
-    def distance(self, first: int, second: int) -> float:
-        """Measure from one cluster's centre to another's."""
-        return float(np.linalg.norm(sum(c[first] - c[second] for c in self._centers)) / 2)
-
-    def tightness(self) -> float:
-        """Average the rows' silhouettes, by their distances to the two nearest centres."""
-        own, other = np.sqrt(np.partition(self._squared.clip(min=0), 1, axis=0)[:2])
-        return float(1 - np.mean(own / np.where(other > 0, other, 1)))
-
-    def border(self, first: int, second: int) -> Border:
-        """Say what lies between two clusters."""
-        if (clarity := self.clarity(first, second)) >= Clarity.DISTINCT:
-            return "gap" if clarity == Clarity.GAP else "unclear"
-        places, rows = self._places(first, second)
-        valley, end = self._counts(places)
-        if valley < max(LEVEL * end, CUT_ROWS):
-            return "unclear"
-        # Curved clusters can lie side by side on the line and yet not touch.
-        middle = rows[np.argsort(np.abs(places - 0.5))[:TOUCHING_ROWS]]
-        return "cut" if self._touch(middle, first, second) else "unclear"
+    def is_curved(self, first: int, second: int) -> bool:
+        """Tell two clusters that reach past each other's centres' border, and yet do not touch."""
+        pair = np.flatnonzero((self._codes == first) | (self._codes == second))
+        is_first, (here, there) = (
+            self._codes[pair] == first,
+            self._squared[[first, second]][:, pair],
+        )
+        leaning = np.where(is_first, here - there, there - here)
+        if np.count_nonzero(leaning > 0) < USABLE_ROWS:
+            return False
+        points, order = self._points.take(pair), np.argsort(-leaning)
+        for span in slices(len(pair), USABLE_ROWS):  # if they touch, the first few rows show it
+            apart = points.squared_to(dense(points.X[order[span]]))
+            nearest = np.argpartition(apart, LEAST_ROWS, axis=1)[:, :LEAST_ROWS]
+            if (is_first[nearest] != is_first[order[span], None]).any():
+                return False
+        return True
 
     def _places(self, first: int, second: int) -> tuple[Array, Array]:
         """Return the rows near the line, and their places on it: 0 and 1 at the two clusters."""
-        if (first, second) not in self._known:
-            self._known[first, second] = self._along_the_line(first, second)
-        return self._known[first, second]
-
-    def _along_the_line(self, first: int, second: int) -> tuple[Array, Array]:
         nothing = np.empty(0), np.empty(0, dtype=np.intp)
         lengths = np.array([((c[first] - c[second]) ** 2).sum() for c in self._centers])
-        if self.sizes[[first, second]].min() < LEAST_ROWS or not lengths.all():
+        if not lengths.all():
             return nothing
         length, (here, there) = lengths[self._halves], self._squared[[first, second]]
         along = (here - there + length) / (2 * length)
@@ -133,30 +164,26 @@ class Valleys:
         past = np.minimum(here, there) - own_entries(self._squared, self._codes)
         near = aside <= np.quantile(aside[own], TUBE) + 1e-9 * length
         rows = np.flatnonzero(near & (own | (past < OVERHANG * length)))
+        if self._points.is_sparse:
+            ways = [_without_extremes(c[second] - c[first]) for c in self._centers]
+            along = np.where(self._halves, self._points.X @ ways[1], self._points.X @ ways[0])
         start, stop = (np.median(along[self._codes == cluster]) for cluster in (first, second))
         return ((along[rows] - start) / (stop - start), rows) if stop > start else nothing
 
-    @staticmethod
-    def _counts(places: Array) -> tuple[int, int]:
-        counts = (np.abs(places - np.r_[0, 1, BETWEEN][:, None]) < WINDOW / 2).sum(axis=1)
-        return int(counts[2:].min()), int(counts[:2].min())
 
-    def _touch(self, rows: Array, first: int, second: int) -> bool:
-        """Tell whether any of these rows has a row of the other cluster among its nearest."""
-        pair = np.flatnonzero((self._codes == first) | (self._codes == second))
-        rows, X, origin = np.intersect1d(rows, pair), self._points.X, self._points.origin
-        if len(rows) == 0:
-            return False
-        apart = distances(flip(extend(X[rows], origin)), extend(X[pair], origin))
-        nearest = pair[np.argpartition(apart, 4, axis=1)[:, :4]]
-        return bool((self._codes[nearest] != self._codes[rows, None]).any())
+def _without_extremes(way: Array) -> Array:
+    """Leave out each side's most telling word, since any word divides texts that have it or not."""
+    return np.where((way == way.min()) | (way == way.max()), 0, way)
 
 
-def _separation(first: Array, second: Array) -> float:
-    """Count the standard deviations between two sets of places, less one standard error."""
+def _are_distinct(first: Array, second: Array) -> bool:
+    """Tell two sets of places that lie further apart than a bell's halves, and taper as bells."""
+    if not all(len(side) > 1 and side.std() for side in (first, second)):
+        return False
     apart = (second.mean() - first.mean()) / np.sqrt((first.var() + second.var()) / 2)
     variance = 1 / len(first) + 1 / len(second) + apart**2 / (2 * (len(first) + len(second)))
-    return float(apart - np.sqrt(variance))
+    scores = np.concatenate([(side - side.mean()) / side.std() for side in (first, second)])
+    return bool(apart - np.sqrt(variance) >= PAST_A_BELL and np.mean(scores**4) >= TAPERING)
 
 
 def _is_far_apart(places: Array) -> bool:

@@ -7,42 +7,32 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.scoring.discreteness import categories_in, with_levels_dense
+from ksil_core.scoring.ties import MOST_STEPS, Spans, originals, recodings, with_levels_dense
 
 REFERENCE_ROWS = 1_000  # the score of structureless data hardly changes beyond this
 KINDS = ("box", "hump")
-FEW_VALUES = 20
 MOST_WEAKENED = 0.85  # a flag's correlations say too little of a cloud behind it to be raised more
-HANDFUL, FAR_OUT = 5, 2.5
 
 
-def structureless(sample: Matrix, kind: str, seed: int) -> Matrix:
-    """Draw one reference of a kind, like a sample of the rows.
+def structureless(sample: Matrix, spans: Spans, kind: str, seed: int) -> Matrix:
+    """Draw one reference of a kind, like a sample of the rows and with as many copies."""
+    sample = with_levels_dense(sample, spans)
+    rows, copies = np.unique(originals(sample, spans), return_inverse=True)
+    return _drawn(sample[rows], spans, kind, np.random.default_rng(seed))[copies]
 
-    Either would make sparse data dense. There one shuffles each column on its own, and the other
-    deals the entries out again.
-    """
-    rng = np.random.default_rng(seed)
-    if sparse.issparse(sample := with_levels_dense(sample)):
-        return _as_long(sample, (_shuffled_columns if kind == "box" else _dealt)(sample, rng))
-    centered = sample - sample.mean(axis=0, dtype=np.float64)
+
+def _drawn(X: Matrix, spans: Spans, kind: str, rng: np.random.Generator) -> Matrix:
+    if sparse.issparse(X):  # which either kind would make dense
+        return _as_long(X, (_shuffled_columns if kind == "box" else _dealt)(X, rng))
+    centered = X - X.mean(axis=0, dtype=np.float64)
     if kind == "box":
         return _box(centered, rng)
-    is_level = np.zeros(sample.shape[1], dtype=bool)
-    for span in categories_in(sample):
-        centered[:, span], is_level[span] = rng.permutation(centered[:, span]), True
-    if not is_level.all():
-        numbers = centered[:, ~is_level]
-        far = _far_rows(numbers)
-        centered[:, ~is_level] = np.vstack([_hump(numbers[~far], rng), numbers[far]])
+    is_number = np.ones(X.shape[1], dtype=bool)
+    for _, decided in recodings(X, spans):
+        centered[:, decided], is_number[decided] = rng.permutation(centered[:, decided]), False
+    if is_number.any():
+        centered[:, is_number] = _hump(centered[:, is_number], rng)
     return centered
-
-
-def _far_rows(X: Array) -> Array:
-    """Mark a handful of outliers, to be kept whole: their values, dealt out, would score less."""
-    lengths = np.linalg.norm(X - np.median(X, axis=0), axis=1)
-    among_last = lengths > np.sort(lengths)[max(len(X) - HANDFUL - 1, 0)]
-    return among_last & (lengths > FAR_OUT * np.quantile(lengths, 0.9))
 
 
 def _box(centered: Array, rng: np.random.Generator) -> Array:
@@ -77,7 +67,7 @@ def _smooth_cloud(X: Array) -> tuple[Array, Array]:
 
 def _one_humped(ordered: Array) -> Array:
     """Respace sorted values so that they crowd toward one place and thin out on either side."""
-    if len(np.unique(ordered)) <= FEW_VALUES:
+    if len(np.unique(ordered)) <= MOST_STEPS:
         return ordered
     steps, width = np.diff(ordered), len(ordered) // 5
     peak = int((ordered[width:] - ordered[:-width]).argmin()) + width // 2

@@ -7,20 +7,34 @@ a clump is hardly denser than the densest way out of it, and a real cluster is m
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtr
 from sklearn.metrics import pairwise_distances
 
 from ksil_core import models
-from ksil_core.arrays import Array, slices
+from ksil_core.arrays import CHUNK_VALUES, Array, slices
+from ksil_core.data.labels import Labeling
+from ksil_core.scoring.context import SCALE_BOUND
+from ksil_core.scoring.findings import Finding, clusters_that
+from ksil_core.scoring.ties import Spans, untied
+from ksil_core.selection import resampling
 from ksil_core.steps import Steps
 
 NEIGHBOURS = (4, 8, 16, 32, 64)  # few see a narrow gap, and many a shallow valley
 PEAK = 0.25  # the share of a cluster's rows that are denser than what counts as its peak
-STEP_VALUES = 2_000_000
+BY_CHANCE = 0.25  # after allowing for every place where a clump could have been
 
 
-def chances(X: Any, codes: Array, n_clusters: int, model: Any) -> Steps[Array]:
-    """Return for each cluster the chance that level rows have a clump which stands out as much."""
+def chance_clumps(X: Any, codes: Array, model: Any, spans: Spans) -> Steps[Array]:
+    """List a model's clusters that stand out no more than clumps do in rows that lie evenly."""
+    if not resampling.reads_density(model):
+        return np.empty(0, np.intp)
+    n_clusters, most = codes.max() + 1, round(resampling.rows_for(model) / resampling.MOST)
+    rows = np.sort(np.random.default_rng(0).permutation(len(codes))[:most])
+    X, codes = resampling.rows_of(X, rows, model), codes[rows]
+    if models.metric_of(model)[0] in SCALE_BOUND and not sparse.issparse(X):
+        X, rows = untied(X, spans)  # or every repeated value would be infinitely dense
+        codes = codes[rows]
     reach, way_out, beyond = yield from _surroundings(X, codes, model)
     dimension, found = _dimension(reach), np.ones(n_clusters)
     for code in range(n_clusters):
@@ -33,14 +47,21 @@ def chances(X: Any, codes: Array, n_clusters: int, model: Any) -> Steps[Array]:
             # The logarithm of a density from so many neighbours has the variance 1 / count.
             at_one_place = ndtr(-contrast * np.sqrt(count / 2))
             found[code] = min(found[code], len(NEIGHBOURS) * len(codes) / count * at_one_place)
-    return found
+    return np.flatnonzero(found > BY_CHANCE)
+
+
+def finding(clumps: Array, labeling: Labeling) -> Finding:
+    """Name the clusters that may be chance clumps."""
+    subject = clusters_that(labeling, clumps, "is", "are")
+    text = f"{subject} no denser than the clumps that random rows have, and may be chance."
+    return Finding("chance", text, 2.35, np.flatnonzero(np.isin(labeling.codes, clumps)))
 
 
 def _surroundings(X: Any, codes: Array, model: Any) -> Steps[tuple[Array, Array, Array]]:
     """Return each row's distances to its nearest, and how far and which the nearest outsider is."""
     n_rows, pieces = len(codes), []
     count = min(NEIGHBOURS[-1] + 1, n_rows)
-    for span in slices(n_rows, max(STEP_VALUES // n_rows, 1)):
+    for span in slices(n_rows, max(CHUNK_VALUES // n_rows, 1)):
         yield span.start / n_rows
         apart = _distances(X, span, model)
         reach = np.sort(np.partition(apart, count - 1, axis=1)[:, :count], axis=1)

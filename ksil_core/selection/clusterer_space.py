@@ -13,6 +13,7 @@ from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
+from ksil_core.data.indicators import level_spans
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.sources import has_index, index_of
@@ -65,9 +66,14 @@ class ClustererSpace:
         return canonical_order(self.points.X)
 
     @cached_property
+    def spans(self) -> list[slice]:
+        """The features that are one category's indicators."""
+        return level_spans(self.points.X, self.table.dataset)
+
+    @cached_property
     def fixed_sample(self) -> FixedSample:
-        """The rows on which k is judged."""
-        return FixedSample(self.points, self.order, self.clusterer, self.spherical)
+        """The rows on which k is chosen."""
+        return FixedSample(self.points, self.order, self.clusterer, self.spans)
 
     @property
     def all_rows(self) -> Matrix:

@@ -13,8 +13,9 @@ from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import dominant_column
 from ksil_core.selection import criteria, structure, tables
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
+from ksil_core.selection.levels import NO_K, Choice, choosing, usable
 from ksil_core.selection.sweep import Sweep, make_plan
-from ksil_core.selection.verdict import Verdict, judging
+from ksil_core.selection.verdict import Verdict, examining, judging
 from ksil_core.steps import Steps, stage
 from ksil_core.wording import dominance
 
@@ -103,9 +104,11 @@ class CompSil:
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
         order = space.order if checks.is_word(n_init, "auto") else None
-        self.sweep = Sweep(space.points, replace(plan, spherical=space.spherical, order=order))
+        plan = replace(plan, spherical=space.spherical, spans=space.spans, order=order)
+        self.sweep = Sweep(space.points, plan)
         self._dominant = dominant_column(space.table, space.points)
-        self._chance: structure.Chance | None = None
+        self._chance: pd.DataFrame | None = None
+        self._verdict: Verdict | None = None
 
     def evaluate(self, *, baseline: bool = False) -> Self:
         """Cluster and score every subsample.
@@ -201,7 +204,7 @@ class CompSil:
         """
         best = tables.best_k(tables.ranking(self.results_df, use_lcb))
         if best is None:
-            raise ValueError("No k could be scored: each needs more distinct rows than there are.")
+            raise ValueError(NO_K)
         return best
 
     @cached_property
@@ -213,9 +216,9 @@ class CompSil:
     def structure_df(self) -> pd.DataFrame:
         """The columns of `criteria_df` that tell whether there are groups at all."""
         steps = self.against_chance(Workers(self.n_jobs))
-        return tracked(steps, self.progress, "CompSil").table.copy()
+        return tracked(steps, self.progress, "CompSil").copy()
 
-    def against_chance(self, workers: Workers) -> Steps[structure.Chance]:
+    def against_chance(self, workers: Workers) -> Steps[pd.DataFrame]:
         """Take the steps of `structure_df`.
 
         Parameters
@@ -246,13 +249,13 @@ class CompSil:
 
     @property
     def best_k(self) -> int:
-        """The finest k with clear groups or, in one cloud, with stable segments of some size."""
-        return self.judge().recommended()
+        """The finest k with clear groups or, if there is none, with stable segments."""
+        return self._choice().recommended()
 
     @property
     def levels(self) -> list[int]:
         """Each k at which the groups are clear, from coarse to fine."""
-        return list(self.judge().levels)
+        return list(self._choice().levels)
 
     @property
     def has_structure(self) -> bool:
@@ -270,7 +273,7 @@ class CompSil:
         Parameters
         ----------
         use_lcb : bool
-            As in `get_optimal_k`, which decides only where no k is clear or stable.
+            Has no effect, since the verdict does not go by the subsamples.
 
         Returns
         -------
@@ -278,15 +281,23 @@ class CompSil:
             With ``kind`` ("separate", "overlapping" or "cloud"), ``best_k``, ``levels``,
             ``is_sure``, ``range_too_short`` and ``text``.
         """
-        return tracked(self.judging(use_lcb, Workers(self.n_jobs)), self.progress, "CompSil")
+        if self._verdict is None:
+            choice, workers = self._choice(), Workers(self.n_jobs)
+            fit = self.space.fit(choice.k or 2, self.sweep.plan.seed, workers)
+            self._verdict = tracked(self.judging(choice, fit, workers), self.progress, "CompSil")
+        return self._verdict
 
-    def judging(self, use_lcb: bool, workers: Workers) -> Steps[Verdict]:
+    def judging(
+        self, choice: Choice, fit: Steps[tuple[Any, Array] | None], workers: Workers
+    ) -> Steps[Verdict]:
         """Take the steps of `judge`.
 
         Parameters
         ----------
-        use_lcb : bool
-            As in `judge`.
+        choice : Choice
+            The k that was chosen.
+        fit : generator
+            Gives the model and the labels that are shown at that k.
         workers : Workers
             What the widgets share out their work with.
 
@@ -295,19 +306,23 @@ class CompSil:
         Verdict
             As the generator's value.
         """
-        found = yield from judging(
-            self.space.fixed_sample,
-            self.sweep.plan.k_values,
-            lambda: self.against_chance(workers),
-            lambda: self._peak(use_lcb, workers),
-        )
+        if choice.k is None or (fitted := (yield from stage(fit, 0, 0.1))) is None:
+            return Verdict("cloud", NO_K)
+        shown = yield from stage(examining(self.space, *fitted, workers), 0.1, 0.5)
+        found = yield from stage(judging(choice, shown, self._beats_baseline(workers)), 0.5, 1)
         causes = [] if self._dominant is None else [dominance(*self._dominant)]
         record = self.space.table.dataset.record if self.space.table.dataset else ()
         return found.adding(*causes, *(note.text for note in record if note.kind == "unrelated"))
 
-    def _peak(self, use_lcb: bool, workers: Workers) -> Steps[int | None]:
-        yield from self.sweep.steps(workers, baseline=False)
-        return tables.best_k(tables.ranking(self.results_so_far(), use_lcb))
+    def _choice(self) -> Choice:
+        steps = choosing(self.space.fixed_sample, self.sweep.plan.k_values)
+        return tracked(steps, self.progress, "CompSil")
+
+    def _beats_baseline(self, workers: Workers) -> Steps[bool]:
+        """One fit may score well by luck, but refits then find other clusters."""
+        beats = (yield from self.against_chance(workers))["beats_baseline"]
+        cuts = yield from self.space.fixed_sample.cuts(beats.index[beats].tolist())
+        return bool((yield from self.space.fixed_sample.first_stable(usable(cuts))))
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.

@@ -2,27 +2,38 @@
 
 import numpy as np
 
-from ksil_core.arrays import Matrix
+from ksil_core.arrays import Array, Matrix
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.points import Points
 from ksil_core.ordering import canonical_order
 from ksil_core.scoring.findings import Finding
+from ksil_core.scoring.ties import USABLE_ROWS, Spans
+from ksil_core.scoring.valleys import Clarity
 from ksil_core.selection.fixed_sample import FixedSample
-from ksil_core.selection.levels import USABLE_ROWS
-from ksil_core.steps import Steps
+from ksil_core.selection.levels import usable
+from ksil_core.steps import Steps, stage
 
 PARTS_TRIED = (2, 3, 4)  # halves that each hold several groups may have no gap between them
+MOST_SEARCHED = 30  # of the clusters, from the largest down
 
 
-def has_gap_inside(X: Matrix) -> Steps[bool]:
-    """Tell whether gaps part one cluster's rows into groups of some size."""
-    if X.shape[0] < 2 * USABLE_ROWS:
-        return False
-    sample = FixedSample(Points(X), canonical_order(X), None, spherical=False)
-    if sample.may_feign_gaps:
-        return False
-    cuts = yield from sample.cuts(PARTS_TRIED)
-    return any(cut.is_parted and cut.smallest >= USABLE_ROWS for cut in cuts.values())
+def with_gaps_inside(X: Matrix, codes: Array, spans: Spans) -> Steps[tuple[int, ...]]:
+    """List the clusters whose rows fall into groups of some size, with gaps between them."""
+    sizes, found = np.bincount(codes[codes >= 0]), []
+    largest = [
+        code for code in np.argsort(-sizes)[:MOST_SEARCHED] if sizes[code] >= 2 * USABLE_ROWS
+    ]
+    for at, code in enumerate(largest):
+        cutting = sample_of(X[np.flatnonzero(codes == code)], spans).cuts(PARTS_TRIED)
+        cuts = yield from stage(cutting, at / len(largest), (at + 1) / len(largest))
+        if any(cuts[k].borders.clarity == Clarity.SEPARATE for k in usable(cuts)):
+            found.append(int(code))
+    return tuple(sorted(found))
+
+
+def sample_of(X: Matrix, spans: Spans) -> FixedSample:
+    """Return the sample on which k-means is tried inside one cluster."""
+    return FixedSample(Points(X), canonical_order(X), None, spans)
 
 
 def finding(cluster: int, labeling: Labeling, is_merge: bool) -> Finding:

@@ -1,77 +1,82 @@
-"""The k at which groups are clear, and the most segments that one cloud can be cut into."""
+"""Choose k: the finest with clear groups, or else the finest that is stable."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
-from ksil_core.scoring.discreteness import is_mostly_levels
+import pandas as pd
+
+from ksil_core.scoring.ties import USABLE_ROWS
 from ksil_core.scoring.valleys import Clarity
-from ksil_core.selection.cuts import Cut
-from ksil_core.selection.fixed_sample import FixedSample
+from ksil_core.selection.fixed_sample import Cut, FixedSample
 from ksil_core.steps import Steps, stage
 
 STANDS_OUT = 1.7  # a level's nearest centres are so much further apart than the next k's
-USABLE_SHARE, USABLE_ROWS = 0.05, 10
 USUAL_RANGE = range(2, 11)
 WIDER_ENDS = (20, 30)
 PAST_THE_FINEST = 2  # so that a chart shows the scores fall again
+NO_K = "No k could be scored: each needs more distinct rows than there are."
 
 Cuts = Mapping[int, Cut]
 
 
-def finest_clear(sample: FixedSample, cuts: Cuts, clarity: Clarity) -> Steps[int | None]:
-    """Return the finest k whose groups are parted by gaps, or are so clear and stable too."""
-    finest = yield from _finest_parted(sample, cuts)
-    finer = _finer(cuts, finest, lambda cut: cut.clarity >= clarity)
-    return (yield from sample.first_stable(finer[::-1])) or finest
+@dataclass(frozen=True)
+class Choice:
+    """A k, which is None only if none could be scored, and the clear ones up to it."""
+
+    k: int | None = None
+    levels: tuple[int, ...] = ()
+    is_last: bool = False  # whether the groups are still clear where the range ends
+    below: int | None = None  # a clear k under the range, if there is none in it
+
+    def recommended(self) -> int:
+        """Return ``k``, or raise ValueError if there is none."""
+        if self.k is None:
+            raise ValueError(NO_K)
+        return self.k
 
 
-def _finest_parted(sample: FixedSample, cuts: Cuts) -> Steps[int | None]:
-    """A small group must be stable too, or the fit to all rows may halve a large one instead."""
-    parted = [k for k, cut in cuts.items() if cut.is_parted]
-    parted.sort(key=lambda k: -cuts[k].groups)  # and then with the fewest strays
-    for k in parted:
-        is_small = USABLE_ROWS <= cuts[k].smallest < USABLE_SHARE * sample.points.n_rows
-        if not is_small or (yield from sample.first_stable([k])):
+def choosing(sample: FixedSample, k_values: Sequence[int] | None = None) -> Steps[Choice]:
+    """Choose among some k, by default over a range that widens by itself."""
+    k_values = k_values or (yield from stage(default_range(sample), 0, 0.1))
+    if not (cuts := (yield from stage(sample.cuts(k_values), 0.1, 0.4))):
+        return Choice()
+    if k := (yield from stage(finest_clear(sample, cuts), 0.4, 0.7)):
+        scores = yield from stage(sample.composites(list(cuts)), 0.7, 0.8)
+        # The silhouette errs toward too few groups, so it can be believed when it asks for more.
+        higher = scores[[e for e in usable(cuts) if e > k and scores[e] > scores[k]]]
+        k = (yield from sample.first_stable(higher.sort_values().index[::-1].tolist())) or k
+        return Choice(k, _levels(cuts, scores, k), is_last=len(cuts) > 1 and k == max(cuts))
+    fewer = yield from stage(sample.cuts([e for e in USUAL_RANGE if e < min(cuts)]), 0.7, 0.7)
+    if below := (yield from stage(finest_clear(sample, fewer), 0.7, 0.7)):
+        return Choice(min(cuts), below=below)
+    k = yield from stage(sample.first_stable(usable(cuts)[::-1]), 0.7, 1)
+    return Choice(k or max(cuts, key=lambda k: cuts[k].borders.clarity))
+
+
+def finest_clear(sample: FixedSample, cuts: Cuts) -> Steps[int | None]:
+    """Return the k with the most groups that have gaps between them, or are distinct and stable."""
+    finest_first = sorted(cuts, key=lambda k: -cuts[k].borders.groups)  # then with fewest outliers
+    separate = [k for k in finest_first if cuts[k].borders.clarity == Clarity.SEPARATE]
+    for k in (k for k in finest_first if cuts[k].borders.clarity >= Clarity.DISTINCT):
+        # Gaps in a sample say little of the fit to all rows, unless refits find them too.
+        if (k in separate and sample.is_whole) or (yield from sample.first_stable([k])):
             return k
-    return next(iter(parted), None)
+    return next(iter(separate), None)
 
 
-def next_likely(sample: FixedSample, cuts: Cuts, k: int) -> Steps[int | None]:
-    """Return the next finer k that only just fails to be clear."""
-    finer = _finer(cuts, k, lambda cut: cut.clarity >= Clarity.DOUBTFUL)
-    return (yield from sample.first_stable(finer))
+def usable(cuts: Cuts) -> list[int]:
+    """List the k at which no cluster is just a few rows."""
+    return [k for k, cut in cuts.items() if cut.smallest >= USABLE_ROWS]
 
 
-def scoring_higher(sample: FixedSample, cuts: Cuts, k: int) -> Steps[list[int]]:
-    """List, among levels, the finer stable k that score higher, from the highest down.
-
-    Spreading the ties blurs the borders there. The silhouette errs toward too few groups, so it
-    can be believed when it asks for more.
-    """
-    if not is_mostly_levels(sample.points.X):
-        return []
-    scores, stable = (yield from sample.composites(list(cuts))), []
-    higher = _finer(cuts, k, lambda cut: cut.groups > cut.codes.max())
-    for each in sorted(higher, key=lambda each: -scores[each]):
-        if scores[each] > scores[k] and (yield from sample.first_stable([each])):
-            stable.append(each)
-    return stable
-
-
-def most_segments(sample: FixedSample, cuts: Cuts) -> Steps[int | None]:
-    """Return the finest k whose clusters are all stable and big enough to use."""
-    least = max(USABLE_SHARE * sample.points.n_rows, USABLE_ROWS)
-    usable = _finer(cuts, None, lambda cut: cut.smallest >= least)
-    return (yield from sample.first_stable(usable[::-1]))
-
-
-def levels_up_to(cuts: Cuts, finest: int) -> tuple[int, ...]:
+def _levels(cuts: Cuts, scores: pd.Series, finest: int) -> tuple[int, ...]:
     """List the clear k, without those that have divided only some of several like groups."""
-    steps = [(k, cuts[after]) for k, after in pairwise(cuts) if k < finest and cuts[k].is_parted]
-    coarse = [k for k, after in steps if cuts[k].nearest >= STANDS_OUT * after.nearest]
+    after = dict(pairwise(cuts))
+    separate = [k for k in cuts if k < finest and cuts[k].borders.clarity == Clarity.SEPARATE]
+    coarse = [k for k in separate if cuts[k].nearest >= STANDS_OUT * cuts[after[k]].nearest]
     # Scaling can bring far groups so near that only the silhouette shows their level.
-    tightest = max([*dict(steps), finest], key=lambda k: cuts[k].tightness)
-    return tuple(sorted({*(coarse or [tightest]), finest}))
+    return tuple(sorted({*(coarse or [int(scores[[*separate, finest]].idxmax())]), finest}))
 
 
 def default_range(sample: FixedSample) -> Steps[range]:
@@ -84,20 +89,15 @@ def default_range(sample: FixedSample) -> Steps[range]:
     if last == USUAL_RANGE[-1]:
         return USUAL_RANGE
     cuts = yield from stage(sample.cuts(range(2, last + 1)), 0.5, 0.9)
-    finest = yield from stage(finest_clear(sample, cuts, Clarity.DISTINCT), 0.9, 1)
+    finest = yield from stage(finest_clear(sample, cuts), 0.9, 1)
     return range(2, min(max((finest or 0) + PAST_THE_FINEST, USUAL_RANGE[-1]), last) + 1)
 
 
 def _goes_on(sample: FixedSample, last: int, end: int) -> Steps[bool]:
     """Clusters that each hold several groups may have no gap between them, so ``end`` is tried."""
     cuts = yield from sample.cuts([last])
-    if (yield from finest_clear(sample, cuts, Clarity.APART)):
+    if (yield from finest_clear(sample, cuts)):
         return True
-    if not any(cut.gaps for cut in cuts.values()):
+    if not any(cut.borders.gaps for cut in cuts.values()):
         return False
-    return any(cut.gaps >= last - 1 for cut in (yield from sample.cuts([end])).values())
-
-
-def _finer(cuts: Cuts, than: int | None, is_wanted: Callable[[Cut], bool]) -> list[int]:
-    groups = cuts[than].groups if than else 1
-    return [k for k, cut in cuts.items() if cut.groups > groups and is_wanted(cut)]
+    return any(len(e.borders.gaps) >= last - 1 for e in (yield from sample.cuts([end])).values())

@@ -10,6 +10,7 @@ from ksil_core.arrays import Array, Matrix, scatter_into, spread_rows
 from ksil_core.data.prepared_models import with_numbers
 from ksil_core.models import can_predict
 from ksil_core.ordering import numbers_by_size, renumber
+from ksil_core.scoring.model_columns import PROBED_ROWS
 
 # Other models may keep more about each row than can be put back in its place.
 REORDERABLE = (
@@ -22,7 +23,6 @@ REORDERABLE = (
 )
 BY_CLUSTER = ("cluster_centers_", "means_", "weights_")
 UNLESS_TIED = ("covariances_", "precisions_", "precisions_cholesky_")
-CHECKED_ROWS = 500
 
 
 def put_back(model: Any, labels: Array, order: Array) -> Array:
@@ -40,7 +40,7 @@ def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
 
     A model that would then disagree with itself keeps its own numbers.
     """
-    numbers, rows = numbers_by_size(labels), X[spread_rows(len(labels), CHECKED_ROWS)]
+    numbers, rows = numbers_by_size(labels), X[spread_rows(len(labels), PROBED_ROWS)]
     renumbered = _with_order(model, np.argsort(numbers[:-1]))
     if hasattr(model, "medoid_indices_") or (hasattr(model, "predict") and not can_predict(model)):
         return model, labels  # there is no telling what it would then predict

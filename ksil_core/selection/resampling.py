@@ -9,7 +9,8 @@ from sklearn import cluster, mixture
 
 from ksil_core.arrays import Array, members
 from ksil_core.checks import is_whole
-from ksil_core.models import parameters, seeded
+from ksil_core.models import parameters, seeded, takes_pairs
+from ksil_core.scoring.ties import USABLE_ROWS
 
 # Half of the rows, drawn without repeats, vary as much as a bootstrap sample does. Repeats would
 # pass for dense spots, and for close neighbours in a silhouette.
@@ -27,7 +28,7 @@ ROWS_FOR = {  # for models that are quicker or slower than k-means
     cluster.MeanShift: 120,
 }
 ROWS_PER_CLUSTER = 30
-LEAST_ROWS = 10  # of each cluster, where it has twice as many
+THREADED_ROWS = 1_500  # below this the fits hold the interpreter lock most of the time
 LEAST_COUNT = 8  # a count of neighbours thinned below this is mostly chance
 COUNTS = ("min_samples", "min_cluster_size", "max_cluster_size", "min_bin_freq")
 FRESH_STARTS = {
@@ -76,7 +77,7 @@ def share_for(model: Any, n_rows: int, n_clusters: int) -> float:
 
 def drawn_sizes(sizes: Array, share: float, keep_small: bool) -> Array:
     """Count the rows to draw from groups of these sizes."""
-    least = np.minimum(np.ceil(sizes * HALF), LEAST_ROWS if keep_small else 1)
+    least = np.minimum(np.ceil(sizes * HALF), USABLE_ROWS if keep_small else 1)
     return np.maximum(np.round(sizes * share), least).astype(np.intp)
 
 
@@ -100,6 +101,11 @@ def _dealt(rows: Array, count: int, rng: np.random.Generator) -> Iterator[Array]
         pack = rng.permutation(rows)
         for start in range(0, len(pack), count):
             yield pack.take(np.arange(start, start + count), mode="wrap")
+
+
+def rows_of(X: Any, rows: Array, model: Any) -> Any:
+    """Return some rows or, for a model of pairs, the distances among them."""
+    return X[rows][:, rows] if takes_pairs(model) else X[rows]
 
 
 def for_resample(model: Any, share: float, seed: int) -> Any:

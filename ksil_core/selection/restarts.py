@@ -3,16 +3,15 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import CHUNK_VALUES, Array
 from ksil_core.distances.points import Points, extend
 from ksil_core.fitting.sampling import weighted
+from ksil_core.selection.resampling import ROWS_PER_CLUSTER
 
 SAMPLE_ROWS = 1_000
-ROWS_PER_CLUSTER = 20
 MOST_FEATURES = 48
 STEPS = 12  # by then it is plain which start is the best
 CANDIDATES = 3  # for each new centre, as in greedy k-means++
-MOST_VALUES = 2**22  # starts × clusters × rows at a time
 
 
 class Restarts:
@@ -40,7 +39,7 @@ class Restarts:
         One that spends a cluster on a lone row comes last, or every outlier would add one to k.
         """
         rng = np.random.default_rng([self._seed, k])
-        together = max(MOST_VALUES // (k * len(self._X)), 1)
+        together = max(CHUNK_VALUES // (k * len(self._X)), 1)
         counts = np.diff([*range(0, n_starts, together), n_starts])
         found = [self._improved(self._seeded(k, count, rng)) for count in counts]
         return self._sample.means(min(found, key=lambda each: each[0])[1], k, self._weights)

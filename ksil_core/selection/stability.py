@@ -9,22 +9,20 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import models
-from ksil_core.arrays import Array, frozen, slices
+from ksil_core.arrays import CHUNK_VALUES, Array, frozen, slices
 from ksil_core.checks import SEED_LIMIT
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.parallel import SERIAL, Workers, one_thread
-from ksil_core.scoring.findings import Finding
-from ksil_core.selection import clumps, resampling
+from ksil_core.scoring.findings import Finding, clusters_that
+from ksil_core.selection import resampling
 from ksil_core.selection.estimators import fit_labels
 from ksil_core.selection.splitting import Division, parts_of
 from ksil_core.steps import Steps, stage
 from ksil_core.wording import listing
 
-STABLE, DISSOLVED = 0.75, 0.5
+STABLE = 0.75
 RESAMPLES = 20
-PREDICTED_VALUES = 400_000  # in one step
-THREADED_ROWS = 1_500  # below this the fits hold the interpreter lock most of the time
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +32,7 @@ class Stability:
     Attributes
     ----------
     clusters : ndarray
-        By cluster code, the mean Jaccard overlap with the closest cluster of a refit. For a model
-        that reads density, that is times the chance that the cluster is no mere clump.
+        By cluster code, the mean Jaccard overlap with the closest cluster of a refit.
     company : ndarray
         By row, the share of refits that put it in that closest cluster. NaN for noise, and for a
         row that no refit placed.
@@ -135,20 +132,14 @@ def stability(
         looks[refit.placed] += 1
         stays[refit.placed] += refit.stayed
 
-    small = counts.sum() < THREADED_ROWS
-    yield from stage(workers.gather(_attempt, (job,), tasks, take, small=small), 0, 0.8)
+    small = counts.sum() < resampling.THREADED_ROWS
+    yield from stage(workers.gather(_attempt, (job,), tasks, take, small=small), 0, 1)
     if len(failures) > RESAMPLES / 2:
         name = type(model).__name__
         raise ValueError(f"{name} could not be refitted to a resample. {failures[0]}")
     company = np.where((looks > 0) & (codes >= 0), stays / np.maximum(looks, 1), np.nan)
-    clusters = np.mean(overlaps, axis=0)
-    if resampling.reads_density(model):
-        rows = np.arange(len(codes)) if share == resampling.MOST else tasks[0][0]
-        final, sample = np.append(merged, -1)[codes[rows]], _rows_of(X, rows, model)
-        clusters *= 1 - (
-            yield from stage(clumps.chances(sample, final, len(clusters), model), 0.8, 1)
-        )
-    return Stability(frozen(clusters), frozen(company), len(overlaps), int(counts.sum()))
+    clusters = frozen(np.mean(overlaps, axis=0))
+    return Stability(clusters, frozen(company), len(overlaps), int(counts.sum()))
 
 
 def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
@@ -166,7 +157,9 @@ def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
 
 def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     model = resampling.for_resample(job.model, job.share, seed)
-    labels = yield from stage(fit_labels(model, _rows_of(job.X, rows, model), SERIAL), 0, 0.8)
+    labels = yield from stage(
+        fit_labels(model, resampling.rows_of(job.X, rows, model), SERIAL), 0, 0.8
+    )
     for division in job.divisions:
         labels = yield from stage(_split_again(job, rows, labels, division), 0.8, 0.8)
     names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]
@@ -174,13 +167,13 @@ def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     # The last line and column are noise, which -1 indexes.
     shared = np.zeros((len(job.merged) + 1, len(names) + 1))
     np.add.at(shared, (own, found), job.weights[own])
-    jaccard, holds = _matches(shared, job.merged)
+    overlaps, holds = _matches(shared, job.merged)
     final = np.concatenate([job.merged, [-1]])
     if job.divisions or not models.can_predict(model):
-        return _Refit(jaccard, rows, holds[final[own], found])
+        return _Refit(overlaps, rows, holds[final[own], found])
     everywhere = yield from stage(_placed(model, job.X, names), 0.8, 1)
     everywhere[rows] = found
-    return _Refit(jaccard, slice(None), holds[final[job.codes], everywhere])
+    return _Refit(overlaps, slice(None), holds[final[job.codes], everywhere])
 
 
 def _split_again(job: _Job, rows: Array, labels: Array, division: Division) -> Steps[Array]:
@@ -197,17 +190,19 @@ def _split_again(job: _Job, rows: Array, labels: Array, division: Division) -> S
     return labels
 
 
-def _rows_of(X: Any, rows: Array, model: Any) -> Any:
-    return X[rows][:, rows] if models.takes_pairs(model) else X[rows]
-
-
 def _placed(model: Any, X: Any, names: pd.Index) -> Steps[Array]:
     """Predict every row, as a position in ``names``."""
     n_rows, pieces = X.shape[0], []
-    for span in slices(n_rows, max(PREDICTED_VALUES * n_rows // max(X.size, 8 * n_rows), 256)):
+    for span in slices(n_rows, max(CHUNK_VALUES * n_rows // max(X.size, 8 * n_rows), 256)):
         yield span.start / n_rows
         pieces.append(names.get_indexer(models.predictions(model, X[span])))
     return np.concatenate(pieces)
+
+
+def jaccard(shared: Array) -> Array:
+    """Turn the rows that two clusterings' clusters share into shares of the rows in either."""
+    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+    return shared / np.where(either > 0, either, 1)
 
 
 def _matches(shared: Array, merged: Array) -> tuple[Array, Array]:
@@ -218,8 +213,7 @@ def _matches(shared: Array, merged: Array) -> tuple[Array, Array]:
     n_final, n_found = merged.max() + 1, shared.shape[1] - 1
     holds = np.zeros((n_final + 1, n_found + 1), dtype=bool)
     if n_found:
-        either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-        overlap = (shared / np.where(either > 0, either, 1))[:-1, :-1]
+        overlap = jaccard(shared)[:-1, :-1]
         meets = overlap.max(axis=1) > 0
         holds[merged[meets], overlap.argmax(axis=1)[meets]] = True
         home = merged[overlap.argmax(axis=0)]
@@ -233,19 +227,12 @@ def _matches(shared: Array, merged: Array) -> tuple[Array, Array]:
 
 
 def finding(stability: Stability, labeling: Labeling) -> Finding | None:
-    """Name the clusters that dissolve, if any do. ``labeling`` has the final codes."""
-    gone = np.flatnonzero(stability.clusters <= DISSOLVED)
-    if len(gone) == 0:
+    """Name the clusters that are unstable, if any are. ``labeling`` has the final codes."""
+    if len(low := np.flatnonzero(stability.clusters < STABLE)) == 0:
         return None
-    names = listing(list(labeling.names[gone]))
-    subject, them = (
-        (f"Cluster {names} dissolves", "it")
-        if len(gone) == 1
-        else (f"Clusters {names} dissolve", "them")
-    )
-    values = listing([f"{value:.2f}" for value in stability.clusters[gone]])
+    values = listing([f"{value:.2f}" for value in np.floor(100 * stability.clusters[low]) / 100])
     text = (
-        f"{subject} when the model is refitted to other samples of the rows (stability {values}; "
-        f"from {STABLE} a cluster is stable). Do not rely on {them}."
+        f"{clusters_that(labeling, low, 'is', 'are')} unstable when the model is refitted to other "
+        f"samples of the rows (stability {values}; from {STABLE} a cluster is stable)."
     )
-    return Finding("unstable", text, 2.3, np.flatnonzero(np.isin(labeling.codes, gone)))
+    return Finding("unstable", text, 2.3, np.flatnonzero(np.isin(labeling.codes, low)))

@@ -15,16 +15,15 @@ from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.limits import MAX_K_VALUES, check_size
 from ksil_core.parallel import Workers
+from ksil_core.scoring.ties import Spans
 from ksil_core.selection import trial
 from ksil_core.selection.baseline import KINDS, REFERENCE_ROWS, structureless
-from ksil_core.selection.trial import Subsample, Trial
+from ksil_core.selection.resampling import ROWS_PER_CLUSTER, THREADED_ROWS
+from ksil_core.selection.trial import GOOD_STARTS, Subsample, Trial
 from ksil_core.steps import Steps, stage
 
 N_REFERENCES = 10  # of the kinds in turn
-GOOD_STARTS = 10
-ROWS_PER_CLUSTER = 30
 MOST_ROWS = 20_000  # a larger subsample moves no score by more than its error
-THREADED_ROWS = 1_500  # below this the fits hold the interpreter lock most of the time
 EXACT_SAMPLE_ROWS = 50_000  # one pass scores every k, so exact sums pay for longer here
 
 
@@ -41,6 +40,7 @@ class Plan:
     n_init: int
     approximation: Approximation
     spherical: bool = False
+    spans: Spans = ()
     order: Array | None = None  # in which rows are drawn, if not as they were given
 
     def seed_of(self, number: int) -> int:
@@ -62,7 +62,8 @@ class Plan:
             points = data.take(self.rows_of(number))
         else:
             kind = KINDS[(number - self.num_samples) % len(KINDS)]
-            reference = structureless(data.X[self.rows_of(number)[:REFERENCE_ROWS]], kind, seed)
+            like = data.X[self.rows_of(number)[:REFERENCE_ROWS]]
+            reference = structureless(like, self.spans, kind, seed)
             # Rows on a sphere score otherwise than those within it, groups or no groups.
             points = Points(unit_rows(reference) if self.spherical else reference)
         return Subsample(points, self.clusterer, self.n_init, self.k_values[-1], seed)

@@ -27,6 +27,7 @@ from ksil_core.selection.numbering import REORDERABLE, numbered_by_size, put_bac
 from ksil_core.selection.restarts import Restarts
 from ksil_core.steps import Steps, stage
 
+GOOD_STARTS = 10
 RESTART_ROWS = 10_000
 PASS_VALUES = MAX_ROWS_TIMES_CLUSTERS // 8  # a long sweep takes several passes, to bound memory
 
@@ -103,7 +104,7 @@ class Subsample:
 def all_rows_model(clusterer: Any, n_rows: int, k: int, seed: int) -> Any:
     """Return the model for a single fit, which has no other subsamples to even out bad luck."""
     if clusterer is None:
-        clusterer = KMeans(n_init=10) if n_rows <= RESTART_ROWS else SampledKMeans()
+        clusterer = KMeans(n_init=GOOD_STARTS) if n_rows <= RESTART_ROWS else SampledKMeans()
     return configured(clusterer, k, seed)
 
 

@@ -1,22 +1,25 @@
-"""Recommend one k, with the reason, and say what kind of groups there are."""
+"""Say what kind of groups the recommended k has.
 
-from collections.abc import Callable
+Every word is about its fit to all rows, from the tests that the findings and the cards show.
+"""
+
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
-from ksil_core.scoring.valleys import Clarity
-from ksil_core.selection import levels
-from ksil_core.selection.fixed_sample import FixedSample
-from ksil_core.selection.levels import Cuts
-from ksil_core.selection.structure import Chance
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.models import last_step
+from ksil_core.parallel import Workers
+from ksil_core.scoring.context import context_of
+from ksil_core.scoring.ties import LEAST_ROWS, USABLE_ROWS
+from ksil_core.scoring.valleys import Borders, Clarity
+from ksil_core.selection.clusterer_space import ClustererSpace
+from ksil_core.selection.inner_gaps import with_gaps_inside
+from ksil_core.selection.levels import Choice
+from ksil_core.selection.resampling import ROWS_PER_CLUSTER
+from ksil_core.selection.stability import STABLE, stability
 from ksil_core.steps import Steps, stage
-
-FEW_ROWS = 40
-ONE_CLOUD = "The rows form one cloud, so no k is true."
-
-# Slow work, which is begun only if it is needed.
-AgainstChance = Callable[[], Steps[Chance]]
-Peak = Callable[[], Steps[int | None]]
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Verdict:
         If not, the text says so.
     range_too_short : bool
         Whether the groups are still clear at the last k.
+    stability : float or None
+        That of the least stable cluster at ``best_k``.
     """
 
     kind: Literal["separate", "overlapping", "cloud"]
@@ -43,99 +48,100 @@ class Verdict:
     levels: tuple[int, ...] = ()
     is_sure: bool = True
     range_too_short: bool = False
-
-    def recommended(self) -> int:
-        """Return ``best_k``, or raise ValueError if there is none."""
-        if self.best_k is None:
-            raise ValueError(self.text)
-        return self.best_k
+    stability: float | None = None
 
     def adding(self, *sentences: str) -> "Verdict":
         """Return it with more said."""
         return replace(self, text=" ".join([self.text, *sentences]))
 
-    def doubting(self, reason: str) -> "Verdict":
-        """Return it as unsure, unless it has said so already."""
-        unsure = replace(self, is_sure=False)
-        return unsure.adding(f"This is unsure: {reason}.") if self.is_sure else self
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What is known of one fit to all rows. ``stability`` is NaN if it cannot be refitted."""
+
+    borders: Borders
+    sizes: Array
+    stability: Array
+    has_gap_inside: bool
+
+    @property
+    def is_stable(self) -> bool:
+        """Whether every cluster is."""
+        return bool((self.stability >= STABLE).all())
 
 
-def judging(
-    sample: FixedSample,
-    k_values: tuple[int, ...],
-    against_chance: AgainstChance,
-    peak: Peak,
-) -> Steps[Verdict]:
-    """Judge each k by its borders, and against chance if those leave a doubt."""
-    cuts = yield from stage(sample.cuts(k_values), 0, 0.15)
-    if not cuts:
-        return Verdict(
-            "cloud", "No k could be scored: each needs more distinct rows than there are."
-        )
-    clear = yield from stage(levels.finest_clear(sample, cuts, Clarity.APART), 0.15, 0.2)
-    if clear and not sample.may_feign_gaps:
-        finest = yield from stage(levels.finest_clear(sample, cuts, Clarity.DISTINCT), 0.2, 0.6)
-        return (yield from stage(_of_groups(sample, cuts, finest or clear, against_chance), 0.6, 1))
-    chance = yield from stage(against_chance(), 0.2, 0.9)
-    found = yield from stage(_beside_chance(sample, cuts, against_chance, peak), 0.9, 1)
-    if chance.is_close:
-        found = found.doubting("the scores lie just where those of data without structure end")
-    if sample.points.n_rows < FEW_ROWS:
-        found = found.doubting("among so few rows, groups are hard to tell from chance")
-    return found
+def examining(
+    space: ClustererSpace, model: Any, labels: Array, workers: Workers
+) -> Steps[Evidence]:
+    """Test the borders, the stability and the insides of a fit's clusters."""
+    codes = np.unique(labels[space.kept], return_inverse=True)[1]
+    X, sizes = space.points.X, np.bincount(codes)
+    borders = context_of(
+        space.table, np.arange(len(codes)), space.points, codes, "euclidean"
+    ).borders
+    try:
+        refitting = stability(X, codes, len(sizes), last_step(model), workers)
+        overlaps = (yield from stage(refitting, 0, 0.7)).clusters
+    except ValueError:
+        overlaps = np.full(len(sizes), np.nan)
+    inside = yield from stage(with_gaps_inside(X, codes, space.spans), 0.7, 1)
+    return Evidence(borders, sizes, overlaps, bool(inside))
 
 
-def _beside_chance(
-    sample: FixedSample, cuts: Cuts, against_chance: AgainstChance, peak: Peak
-) -> Steps[Verdict]:
-    chance = yield from against_chance()
-    credible = {k: cut for k, cut in cuts.items() if k in chance.credible}
-    if not chance.has_structure:
-        return _of_a_cloud((yield from levels.most_segments(sample, cuts)), min(cuts))
-    if k := (yield from levels.finest_clear(sample, credible, Clarity.DISTINCT)):
-        return (yield from _of_groups(sample, cuts, k, against_chance))
-    if k := (yield from levels.most_segments(sample, cuts)):
-        reason = "it gives the most segments that are stable and big enough to use"
+def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Steps[Verdict]:
+    """Put a choice into words. The slow baseline is asked only if nothing else shows groups."""
+    borders, doubts = shown.borders, _doubts(shown)
+    if choice.below:
+        text = f"The range starts too high: the groups are clear at k = {choice.below}."
+        nearest = f"Of those tried, k = {choice.k} is the nearest."
+        return Verdict("overlapping", f"{text} {nearest}", choice.k, is_sure=False)
+    if choice.levels or borders.gaps or shown.has_gap_inside or (yield from beats_baseline):
+        found = _of_groups(choice, shown)
+        if borders.clarity == Clarity.OVERLAPPING:
+            doubts.insert(0, "not all its groups are distinct")
     else:
-        k, reason = (yield from peak()) or min(cuts), "it has the highest composite"
-    found = Verdict("overlapping", f"k = {k} is best: {reason}.", k)
-    return found.doubting("there is structure, but no k shows it as clear groups")
-
-
-def _of_a_cloud(k: int | None, fewest: int) -> Verdict:
-    if k is None:
-        text = f"No k gives segments that are stable and big enough, so k = {fewest} is the safest."
-        return Verdict("cloud", f"{ONE_CLOUD} {text}", fewest)
-    text = f"k = {k} gives the most segments that are stable and big enough to use."
-    return Verdict("cloud", f"{ONE_CLOUD} {text}", k)
-
-
-def _of_groups(
-    sample: FixedSample, cuts: Cuts, k: int, against_chance: AgainstChance
-) -> Steps[Verdict]:
-    if higher := (yield from levels.scoring_higher(sample, cuts, k)):
-        beats = (yield from against_chance()).table["beats_baseline"]
-        k = next((each for each in higher if beats[each]), k)
-    cut, ks = cuts[k], levels.levels_up_to(cuts, k)
-    kind: Literal["separate", "overlapping"] = "separate" if cut.is_parted else "overlapping"
-    reason = "gaps lie between all its groups"
-    if cut.clarity < Clarity.DISTINCT:
-        reason = "its groups overlap, but they are stable and score above fewer"
-    elif not cut.is_parted:
-        reason = f"{'some of ' * bool(cut.gaps)}its groups overlap, but each is distinct and stable"
-    is_last = len(cuts) > 1 and k == max(cuts)
-    text = f"k = {k} is best{' so far' * is_last}: {reason}."
-    found = Verdict(kind, text, k, ks, range_too_short=is_last)
-    if len(ks) > 1:
-        found = found.adding(f"There are {ks[0]} groups, {_dividing(ks[1:])}.")
-    if cut.groups <= cut.codes.max():
-        found = found.adding("One cluster has just a few rows, which may be outliers.")
-    if is_last:
-        return found.adding("The range may be too short.")
-    if finer := (yield from levels.next_likely(sample, cuts, k)):
-        return found.doubting(f"they may divide into {finer} that overlap")
+        found = _of_a_cloud(choice, shown)
+    found = replace(found, stability=float(shown.stability.min()))
+    if doubts:
+        return replace(found, is_sure=False).adding(f"This is unsure: {', and '.join(doubts)}.")
     return found
 
 
-def _dividing(ks: tuple[int, ...]) -> str:
-    return "which divide into " + ", and those into ".join(map(str, ks))
+def _doubts(shown: Evidence) -> list[str]:
+    borders, doubts = shown.borders, []
+    if unstable := int((shown.stability < STABLE).sum()):
+        doubts.append(f"{unstable} of its clusters {'is' if unstable == 1 else 'are'} unstable")
+    if shown.has_gap_inside:
+        doubts.append("a cluster has a gap inside")
+    if borders.clarity < Clarity.SEPARATE and borders.n_rows < 2 * ROWS_PER_CLUSTER:
+        doubts.append("among so few rows that differ, groups are hard to tell from chance")
+    return doubts
+
+
+def _of_a_cloud(choice: Choice, shown: Evidence) -> Verdict:
+    is_usable = shown.is_stable and shown.sizes.min() >= USABLE_ROWS
+    reason = "gives the most segments that are stable" if is_usable else "is only a guess"
+    return Verdict(
+        "cloud", f"The rows form one cloud, so no k is true. k = {choice.k} {reason}.", choice.k
+    )
+
+
+def _of_groups(choice: Choice, shown: Evidence) -> Verdict:
+    borders, ks = shown.borders, choice.levels
+    overlap = f"{'some of ' * bool(borders.gaps)}its groups overlap"
+    reason = {
+        Clarity.SEPARATE: "gaps lie between all its groups",
+        Clarity.DISTINCT: f"{overlap}, but each is distinct{' and stable' * shown.is_stable}",
+        Clarity.OVERLAPPING: f"{overlap}{', but they are stable' * shown.is_stable}",
+    }[borders.clarity]
+    text = f"k = {choice.k} is best{' so far' * choice.is_last}: {reason}."
+    kind: Literal["separate", "overlapping"] = (
+        "separate" if borders.clarity == Clarity.SEPARATE else "overlapping"
+    )
+    found = Verdict(kind, text, choice.k, ks, range_too_short=choice.is_last)
+    if len(ks) > 1:
+        finer = ", and those into ".join(map(str, ks[1:]))
+        found = found.adding(f"There are {ks[0]} groups, which divide into {finer}.")
+    if shown.sizes.min() < LEAST_ROWS:
+        found = found.adding("One cluster has just a few rows, which may be outliers.")
+    return found.adding("The range may be too short.") if choice.is_last else found

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from ksil_core import checks
-from ksil_core.selection.recommending import recommending
-from ksil_core.selection.verdict import Verdict
+from ksil_core.parallel import Workers
+from ksil_core.selection.clusterer_space import clusterer_space
+from ksil_core.selection.levels import Choice, choosing
+from ksil_core.steps import Steps
 from ksil_viz.addons.k_curve import ks_around
 from ksil_viz.clusterers.ksil_settings import N_CLUSTERS
 from ksil_viz.engine.parts import AddOn, Change
@@ -19,14 +21,18 @@ def _expand(change: Change) -> Values:
     return {"follows_best": is_auto} | ({"n_clusters": change.before.n_clusters} if is_auto else {})
 
 
-def _choose(verdict: Verdict, _: Rows, __: Settings) -> Values:
+def _compute(rows: Rows, settings: Settings, _: Workers) -> Steps[Choice]:
+    return choosing(clusterer_space(rows.dataset, None, spherical=settings.spherical).fixed_sample)
+
+
+def _choose(choice: Choice, _: Rows, __: Settings) -> Values:
     """Move the slider once, as the search for a sensitivity does."""
-    k = verdict.recommended()
+    k = choice.recommended()
     return {"n_clusters": k, "curve_ks": ks_around(k), "follows_best": False}
 
 
 AUTO_K = AddOn(
-    name="verdict",
+    name="choice",
     settings=(
         replace(
             N_CLUSTERS.with_control(extra={"auto": True}),
@@ -35,7 +41,7 @@ AUTO_K = AddOn(
         Setting("follows_best", False),
     ),
     expand=_expand,
-    compute=lambda rows, settings, workers: recommending(rows.dataset, settings.spherical, workers),
+    compute=_compute,
     needs=("rows",),
     reads=("spherical",),
     choose=_choose,

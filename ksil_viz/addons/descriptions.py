@@ -14,8 +14,10 @@ from ksil_core.describing.copies import copies_of
 from ksil_core.describing.suggestions import numbered
 from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
-from ksil_core.selection import inner_gaps, stability
+from ksil_core.scoring.valleys import Borders, Clarity
+from ksil_core.selection import clumps, inner_gaps, stability
 from ksil_core.steps import Steps, stage
+from ksil_viz.addons.stability import Refits
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
@@ -109,20 +111,13 @@ def _describe(
         only=only,
     )
     portraits = yield from stage(making, 0.5, 0.95)
-    return Described(portraits, (yield from stage(_grade(report), 0.95, 1)), report)
+    return Described(portraits, _grade(report.context.borders), report)
 
 
-def _grade(report: SilhouetteReport) -> Steps[str]:
-    if (valleys := report.context.valleys) is None:
-        return ""
-    borders = set()
-    for pair in valleys.neighbours():
-        borders.add(valleys.border(*pair))
-        yield 0
-    if "gap" in borders:
-        overlap = any(each.kind == "overlap" for each in report.evidence)
-        return "partly apart" if len(borders) > 1 or overlap else "clearly apart"
-    return "cuts of one cloud" if borders == {"cut"} else "no clear gaps"
+def _grade(borders: Borders) -> str:
+    if borders.gaps and borders.clarity == Clarity.OVERLAPPING:
+        return "partly separate"
+    return borders.clarity.name.lower() if borders.grades else ""
 
 
 @cached()
@@ -139,12 +134,16 @@ def _findings(result: Result) -> list[findings.Finding]:
     if result.extras["descriptions"] is None:
         return []
     report = _by_name(result.clustering, result.settings.data.table, result.has_identifier)
-    found, tested = list(report.evidence), getattr(result.extras.get("stability"), "found", None)
+    found, refits = list(report.evidence), result.extras.get("stability") or Refits()
     later = [
         inner_gaps.finding(at, report.labeling, is_merge=result.groups.count(at) > 1)
         for at in result.extras.get("divisible") or ()
     ]
-    later += filter(None, [tested and stability.finding(tested, report.labeling)])
+    if refits.found and (unstable := stability.finding(refits.found, report.labeling)):
+        later.append(unstable)
+    if refits.clumps:  # the borders were judged without the noise, which fills their gaps
+        found = [each for each in found if each.kind != "parted"]
+        later.append(clumps.finding(np.array(refits.clumps), report.labeling))
     if later:
         found = [*(each for each in found if each.kind != "sound"), *later]
         found.sort(key=lambda each: -each.importance)
@@ -167,6 +166,7 @@ def _suggestions(result: Result) -> list[str]:
 
 def _payload(result: Result, _: View) -> Descriptions:
     portraits = getattr(result.extras["descriptions"], "portraits", ())
+    has_clumps = (result.extras.get("stability") or Refits()).clumps
     examples = _examples(result, [row for each in portraits for row in each.typical])
     return {
         "portraits": [
@@ -190,7 +190,7 @@ def _payload(result: Result, _: View) -> Descriptions:
             }
             for each in _findings(result)
         ],
-        "grade": getattr(result.extras["descriptions"], "grade", ""),
+        "grade": "" if has_clumps else getattr(result.extras["descriptions"], "grade", ""),
         "sampled": any(each.sampled for each in portraits),
     }
 

@@ -68,11 +68,11 @@ class KCurves(messages.Curves):
 
 def _payload(result: Result, _: View) -> KCurves:
     """No peak is marked: it is mostly at the coarsest split, and would pass for advice."""
-    found, verdict = result.extras["k_curve"], result.extras.get("verdict")
+    found, choice = result.extras["k_curve"], result.extras.get("choice")
     return {
         "ks": found.scores.index.tolist(),
         "curves": [curves.curve(name, found.scores[name]) for name in SCORES],
-        "recommended": verdict and verdict.best_k,
+        "recommended": choice and choice.k,
         "notes": [f"on a sample of {found.sample_rows:,} rows"] if found.sample_rows else [],
     }
 
@@ -85,5 +85,5 @@ K_CURVE = AddOn(
     initial=_empty,
     needs=("rows",),
     reads=("curve_ks", *(name for name in ksil_run.NAMES if name != "n_clusters")),
-    payloads=(Payload("k_curve", _payload, ("k_curve", "verdict")),),
+    payloads=(Payload("k_curve", _payload, ("k_curve", "choice")),),
 )

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 
 from ksil_core import checks
-from ksil_core.arrays import members
+from ksil_core.arrays import Matrix, members
+from ksil_core.data.indicators import level_spans
 from ksil_core.parallel import Workers
-from ksil_core.selection.inner_gaps import has_gap_inside
-from ksil_core.selection.recommending import recommending
+from ksil_core.selection.inner_gaps import sample_of, with_gaps_inside
+from ksil_core.selection.levels import choosing
 from ksil_core.selection.splitting import parts_of
-from ksil_core.steps import Steps, finish, stage
+from ksil_core.steps import Steps, finish
 from ksil_core.wording import listing
 from ksil_viz.addons.edits import cluster_of_rows, clusters_of
-from ksil_viz.edits.divided import rows_to_split
+from ksil_viz.edits.divided import goes_by_direction, rows_to_split
 from ksil_viz.edits.making import TITLE, splitting_edit
 from ksil_viz.engine.clustering import MAX_CLUSTERS, Clustering
 from ksil_viz.engine.parts import AddOn
@@ -21,8 +22,6 @@ from ksil_viz.engine.result import Result
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Settings
 from ksil_viz.page.messages import Message
-
-MOST_SEARCHED = 30  # of the clusters, from the largest down
 
 
 def split(session: Session, cluster: Any, n_clusters: int | str) -> None:
@@ -52,8 +51,8 @@ def _split(session: Session, shown: int, n_clusters: int | str) -> None:
     rows = np.flatnonzero(result.merged.answer.codes == shown)
     X, room = rows_to_split(result.found, rows), MAX_CLUSTERS + 1 - len(result.groups)
     if checks.is_word(n_clusters, "auto"):
-        verdict = finish(recommending(X, False, Workers(-1))) if len(rows) > 2 else None
-        n_clusters = verdict.levels[-1] if verdict and verdict.levels else 2
+        sample = sample_of(X, _spans(result.found, X))
+        n_clusters = max(finish(choosing(sample)).levels, default=2)
     n_parts = checks.whole("n_clusters", n_clusters, 2, "'auto' or ")
     if n_parts > room:
         raise ValueError(f"That would pass a widget's limit of {MAX_CLUSTERS:,} clusters.")
@@ -65,18 +64,17 @@ def _split(session: Session, shown: int, n_clusters: int | str) -> None:
     session.change({"edits": log.then(edit)}, "The split")
 
 
+def _spans(found: Clustering, X: Matrix) -> list[slice]:
+    return level_spans(X, None if goes_by_direction(found) else found.scored_by()[0].dataset)
+
+
 def _with_gaps(
     found: Clustering, merged: Clustering, _: Settings, __: Workers
 ) -> Steps[tuple[int, ...]]:
-    answer, divisible = merged.answer, []
-    if answer.metric == "precomputed":
+    if merged.answer.metric == "precomputed":
         return ()
-    largest = np.argsort(-answer.sizes)[:MOST_SEARCHED]
-    for at, code in enumerate(largest):
-        X = rows_to_split(found, np.flatnonzero(answer.codes == code))
-        if (yield from stage(has_gap_inside(X), at / len(largest), (at + 1) / len(largest))):
-            divisible.append(int(code))
-    return tuple(sorted(divisible))
+    X = rows_to_split(found, np.arange(len(merged.answer.codes)))
+    return (yield from with_gaps_inside(X, merged.answer.codes, _spans(found, X)))
 
 
 SPLITS = AddOn(

@@ -5,10 +5,11 @@ from typing import TypedDict
 
 import numpy as np
 
+from ksil_core.data.indicators import level_spans
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
-from ksil_core.selection import stability
-from ksil_core.steps import Steps
+from ksil_core.selection import clumps, stability
+from ksil_core.steps import Steps, stage
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
@@ -30,6 +31,7 @@ class Refits:
 
     found: stability.Stability | None = None
     problem: str = ""
+    clumps: tuple[int, ...] = ()  # the clusters that are no denser than chance
 
     @property
     def nbytes(self) -> int:
@@ -56,7 +58,10 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
             merged=groups,
             divisions=found.divisions,
         )
-        return Refits((yield from testing))
+        tested = yield from stage(testing, 0, 0.8)
+        spans = level_spans(X, found.space if X is found.space.X else None)
+        seeking = clumps.chance_clumps(X, merged.answer.codes, model, spans)
+        return Refits(tested, clumps=tuple((yield from stage(seeking, 0.8, 1)).tolist()))
     except ValueError as error:
         return Refits(problem=str(error))
 
@@ -67,11 +72,12 @@ def _payload(result: Result, _: View) -> Stability:
         return {"values": None, "note": refits.problem, "grade": ""}
     note = (
         f"Stability is how much of a cluster comes back in {refits.found.resamples} refits on "
-        f"resampled rows: from {stability.STABLE} it is stable, and at {stability.DISSOLVED} or "
-        "less it dissolves."
+        f"resampled rows: from {stability.STABLE} it is stable."
     )
     unstable = int((refits.found.clusters < stability.STABLE).sum())
-    grade = f"{unstable:,} not stable" if unstable else "stable"
+    grade = f"{unstable:,} unstable" if unstable else "stable"
+    if refits.clumps:
+        grade = f"{len(refits.clumps):,} may be chance" + (f", {grade}" if unstable else "")
     return {"values": plain(refits.found.clusters), "note": note, "grade": grade}
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Generator
 from dataclasses import replace
 from itertools import pairwise
-from typing import TypedDict
+from typing import Any, TypedDict
+
+import pandas as pd
 
 from ksil_core import CompSil
 from ksil_core.arrays import Array, from_zero
@@ -11,6 +13,7 @@ from ksil_core.limits import MAX_K_VALUES
 from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import overlap
 from ksil_core.selection import levels, tables, verdict
+from ksil_core.selection.stability import STABLE
 from ksil_core.selection.sweep import N_REFERENCES, read_k_values
 from ksil_core.steps import Steps, stage
 from ksil_viz import codegen
@@ -25,11 +28,12 @@ from ksil_viz.geometry.sweep_table import SweepTable
 from ksil_viz.page import curves, messages, rows
 
 CRITERIA = {
+    "evidence": "Evidence",
     "composite": "Silhouette",
     "wcss": "Elbow",
     "calinski_harabasz": "Calinski–Harabasz",
     "davies_bouldin": "Davies–Bouldin",
-    "stability": "Stability",
+    "stability": "Agreement",
 }
 FLOW_KS = 30  # more than this cannot be told apart in the flow panel
 SWEPT = ("ground_truth", "k_values", "num_samples", "sample_size", "random_state")
@@ -71,7 +75,7 @@ SETTINGS = (
     ),
     Setting(
         "criterion",
-        "composite",
+        "evidence",
         f"The evidence shown: one of {', '.join(map(repr, CRITERIA))}.",
         Control("tabs", "Criterion", "The evidence shown"),
         options=list(CRITERIA.items()),
@@ -104,6 +108,7 @@ class Verdict(TypedDict):
 class Sweep(messages.Curves):
     """The selector's sweep so far."""
 
+    evidence: list[messages.Curve]
     criteria: dict[str, messages.Curve]
     truth: int | None
     verdict: Verdict | None
@@ -128,24 +133,43 @@ def _range(rows: Rows, settings: Settings, _: Workers) -> Steps[range]:
     return levels.default_range(any_estimator.space_of(rows, settings).fixed_sample)
 
 
-def _judge(rows: Rows, settings: Settings, workers: Workers) -> Steps[verdict.Verdict]:
-    return _compsil(rows, settings).judging(settings.use_lcb, workers)
+def _choice(rows: Rows, settings: Settings, _: Workers) -> Steps[levels.Choice]:
+    return levels.choosing(any_estimator.space_of(rows, settings).fixed_sample, settings.k_values)
+
+
+def _judge(
+    rows: Rows, choice: levels.Choice, settings: Settings, workers: Workers
+) -> Steps[verdict.Verdict]:
+    def fit() -> Steps[tuple[Any, Array] | None]:
+        shown = yield from any_estimator.labels_at(rows, settings, choice.recommended(), workers)
+        return None if shown.labels is None else (shown.model, shown.labels)
+
+    return _compsil(rows, settings).judging(choice, fit(), workers)
 
 
 def _sweep(rows: Rows, settings: Settings, workers: Workers) -> Tables:
     """Take the sweep's steps, with its table anew as each trial ends."""
     compsil = _compsil(rows, settings)
     sweep, seen = compsil.sweep, None
+    evidence = yield from stage(_evidence(compsil), 0, 0)
     done = 1 - len(sweep.remaining(baseline=True)) / (settings.num_samples + N_REFERENCES)
     for fraction in stage(sweep.steps(workers, baseline=True), 0.8 * done, 0.8):
         if seen != (seen := sweep.remaining(baseline=True)):
-            yield SweepTable.of(compsil)
+            yield replace(SweepTable.of(compsil), evidence=evidence)
         yield fraction
-    yield (table := SweepTable.of(compsil))
+    yield (table := replace(SweepTable.of(compsil), evidence=evidence))
     flows = yield from stage(_flows(rows, settings, workers), 0.8, 0.95)
     yield (table := replace(table, flows=flows))
     yield from stage(compsil.against_chance(workers), 0.95, 1)
     return replace(table, criteria=compsil.criteria_df, elbow_k=compsil.elbow_k, done=True)
+
+
+def _evidence(compsil: CompSil) -> Steps[pd.DataFrame]:
+    sample, ks = compsil.space.fixed_sample, compsil.sweep.plan.k_values
+    table = pd.DataFrame(float("nan"), ks, ["clear", "stability"])
+    for k, cut in (yield from sample.cuts(ks)).items():
+        table.loc[k] = cut.borders.clear_share, (yield from sample.stability(k))
+    return table
 
 
 def _flows(rows: Rows, settings: Settings, workers: Workers) -> Steps[dict[tuple[int, int], Array]]:
@@ -187,12 +211,26 @@ def _payload(result: Result, view: View) -> Sweep:
         "ks": list(table.k_values),
         "curves": curves.silhouette_curves(table, settings.use_lcb),
         "notes": list(table.notes),
+        "evidence": _evidence_curves(table, result.extras["verdict"]),
         "criteria": _other_curves(table),
         "truth": table.truth,
         "verdict": _said(result),
         "flows": _flows_payload(result, view) if table.flows else None,
         "done": table.done,
     }
+
+
+def _evidence_curves(sweep: SweepTable, said: verdict.Verdict | None) -> list[messages.Curve]:
+    if sweep.evidence is None:
+        return []
+    least, bar = sweep.evidence["stability"].copy(), pd.Series(STABLE, sweep.evidence.index)
+    if said and said.stability is not None:
+        least[said.best_k] = said.stability  # of the fit to all rows, as on the clusters' cards
+    return [
+        curves.curve("clear borders", sweep.evidence["clear"]),
+        curves.curve("least stability", least),
+        curves.curve(f"stable from {STABLE}", bar),
+    ]
 
 
 def _other_curves(sweep: SweepTable) -> dict[str, messages.Curve]:
@@ -222,7 +260,7 @@ def _flows_payload(result: Result, view: View) -> messages.Flows:
 
 
 def _code(result: Result) -> Code:
-    yield f"best_k = compsil.{'judge(use_lcb=True).' * result.settings.use_lcb}best_k"
+    yield "best_k = compsil.best_k"
 
 
 def _arguments(result: Result) -> Arguments:
@@ -244,15 +282,16 @@ K_RANGE = AddOn(
     chooses_while="widens",
     arguments=_arguments,
 )
-VERDICT = AddOn(
-    name="verdict",
-    compute=_judge,
+CHOICE = AddOn(
+    name="choice",
+    compute=_choice,
     needs=("rows",),
-    reads=(*READS, "use_lcb"),
+    reads=("k_values", *any_estimator.NAMES),
     awaited=True,
-    choose=lambda found, _, settings: {"n_clusters": found.best_k or settings.n_clusters},
+    choose=lambda found, _, settings: {"n_clusters": found.k or settings.n_clusters},
     code=_code,
 )
+VERDICT = AddOn(name="verdict", compute=_judge, needs=("rows", "choice"), reads=READS, awaited=True)
 SWEEP = AddOn(
     name="sweep",
     settings=SETTINGS,

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ksil_core.selection.verdict import Verdict
-from ksil_viz.addons.sweep import K_RANGE, SWEEP, VERDICT
+from ksil_viz.addons.sweep import CHOICE, K_RANGE, SWEEP, VERDICT
 from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.any_estimator import ANY_ESTIMATOR
 from ksil_viz.engine.card import Card
@@ -38,7 +38,7 @@ def _stated(settings: Settings) -> tuple[str, ...]:
 SELECTOR = Card(
     source=TABLE.but(ABOUT),
     clusterer=ANY_ESTIMATOR,
-    addons=with_usual_addons(K_RANGE, VERDICT, SWEEP),
+    addons=with_usual_addons(K_RANGE, CHOICE, VERDICT, SWEEP),
     name="KSelector",
     title="k selector",
     question="How many clusters are there, and how sure is that?",
@@ -100,7 +100,7 @@ class KSelector(ClustersWidget):
         silhouette_objective: str = "macro",
         alpha: float = 0.0,
         n_clusters: int | None = None,
-        criterion: str = "composite",
+        criterion: str = "evidence",
         scale: str = "auto",
         missing: str = "auto",
         column_weights: Any = None,
@@ -130,8 +130,8 @@ class KSelector(ClustersWidget):
 
     @property
     def best_k(self) -> int:
-        """The finest k with clear groups or, in one cloud, with stable segments of some size."""
-        return self._verdict.recommended()
+        """The finest k with clear groups or, if there is none, with stable segments."""
+        return self._final("choice").extras["choice"].recommended()
 
     @property
     def levels(self) -> list[int]:

@@ -23,6 +23,7 @@ class SweepTable:
     share: float  # of the rows, in a subsample
     subsamples: int
     baseline: pd.DataFrame | None
+    evidence: pd.DataFrame | None = None  # what decides k
     criteria: pd.DataFrame | None = None
     elbow_k: int | None = None
     flows: Mapping[tuple[int, int], Array] = field(default_factory=dict)

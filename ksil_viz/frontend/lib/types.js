@@ -487,6 +487,7 @@
  * @property {number[]} ks
  * @property {Curve[]} curves
  * @property {string[]} notes
+ * @property {Curve[]} evidence
  * @property {Record<string, Curve>} criteria
  * @property {number | null} truth
  * @property {Verdict | null} verdict

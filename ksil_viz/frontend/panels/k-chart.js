@@ -30,8 +30,12 @@ import {
  */
 
 const STYLED = ["micro", "macro", "baseline", "noise"];
-const styleOf = (/** @type {string} */ name) =>
-  `ksil-${STYLED.includes(name) ? name : "objective"}`;
+/** @param {string} name */
+function styleOf(name) {
+  if (name.startsWith("stable from")) return "ksil-baseline";
+  if (name === "least stability") return "ksil-micro";
+  return `ksil-${STYLED.includes(name) ? name : "objective"}`;
+}
 
 /**
  * @param {Card} card

@@ -17,6 +17,7 @@ import { silhouettePlot } from "../panels/silhouette.js";
 const KSIL_SETTINGS = ["sensitivity", "weighting", "alpha"];
 /** @type {Record<string, [title: string, note: string]>} */
 const CRITERIA = {
+  evidence: ["share", "a clear border is a gap, or lies between distinct groups"],
   wcss: ["sum of squares", "look for the bend"],
   calinski_harabasz: ["Calinski–Harabasz", "higher is better"],
   davies_bouldin: ["Davies–Bouldin", "lower is better"],
@@ -65,8 +66,8 @@ export default (card) => {
       }
       const criterion = card.get("criterion");
       const [title, ...notes] = CRITERIA[criterion] ?? ["mean silhouette", ...sweep.notes];
-      const curves =
-        criterion in CRITERIA ? [sweep.criteria[criterion] ?? []].flat() : sweep.curves;
+      const own = { ...sweep.criteria, evidence: sweep.evidence, composite: sweep.curves };
+      const curves = [own[/** @type {keyof own} */ (criterion)] ?? []].flat();
       const advice = { recommended: sweep.verdict?.best, levels: sweep.verdict?.levels };
       chart.update({
         ks: sweep.ks,

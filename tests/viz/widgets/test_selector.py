@@ -130,7 +130,8 @@ def test_a_range_that_is_too_short_comes_with_a_wider_one():
     assert "range may be too short" in selector.verdict
     page_side.change(selector, k_values=selector._sweep["verdict"]["wider"])
     assert (selector.k_values, selector.best_k, selector.n_clusters) == ([2, 3, 4, 5, 6], 4, 4)
-    assert selector._sweep["verdict"] is None or selector._sweep["verdict"]["wider"] is None
+    page_side.rest(selector)
+    assert selector._sweep["verdict"]["wider"] is None
 
 
 def test_the_default_range_widens_by_itself_and_a_given_one_does_not():

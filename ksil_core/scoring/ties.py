@@ -1,0 +1,148 @@
+"""Steps, levels and copies leave empty space everywhere, which says nothing of groups."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+
+from ksil_core.arrays import Array, Matrix, dense
+
+MOST_STEPS = 12  # of a flag, a rating or a small count
+LEAST_ROWS = 4  # a smaller cluster holds outliers, and has too few neighbours to be judged by
+USABLE_ROWS = 10  # fewer are too few for a segment, or to tell anything by
+
+Spans = Sequence[slice]  # the features that are one category's indicators
+
+
+class Untied(NamedTuple):
+    """Rows without copies or ties, and their positions among those that were given."""
+
+    X: Matrix
+    rows: Array
+
+
+def untied(X: Matrix, spans: Spans) -> Untied:
+    """Make rows fit for a test of how densely they lie."""
+    X = with_levels_dense(X, spans)
+    rows = np.unique(originals(X, spans))
+    return Untied(
+        _without_rare_words(X[rows]) if sparse.issparse(X) else _spread(X[rows], spans), rows
+    )
+
+
+def with_levels_dense(X: Matrix, spans: Spans) -> Matrix:
+    """Return the sparse indicators of an encoder as an array, and any other rows as they are."""
+    return dense(X) if 2 * sum(span.stop - span.start for span in spans) > X.shape[1] else X
+
+
+def originals(X: Matrix, spans: Spans) -> Array:
+    """Give each row the position of its first copy, if most rows repeat and not by coincidence."""
+    every, is_sparse = np.arange(X.shape[0]), sparse.issparse(X)
+    firsts = _firsts(_values(X, slice(0, X.shape[1])))
+    rows, counts = np.unique(firsts, return_counts=True)
+    if np.median(counts) == 1:
+        return every
+    columns = () if is_sparse else map(partial(_values, X[rows]), _blocks(X, spans))
+    alike = np.prod([np.sum((np.bincount(codes) / len(rows)) ** 2) for codes in columns])
+    # How many pairs of rows would be equal, if the columns were independent.
+    return firsts if is_sparse or alike * len(rows) ** 2 / 2 < 1 else every
+
+
+def recodings(X: Array, spans: Spans) -> list[tuple[slice, Array]]:
+    """List each category with a mask of the features that its level decides, its own among them.
+
+    One that is decided by another, as a region is by its towns, is not listed.
+    """
+    found, taken = [], np.zeros(X.shape[1], dtype=bool)
+    for span in sorted(spans, key=lambda span: span.start - span.stop):
+        if not taken[span].all():
+            firsts = _firsts(_values(X, span))
+            repeats = len(np.unique(firsts)) <= len(X) / 2
+            decided = (X[firsts] == X).all(axis=0) & repeats & ~taken
+            decided[span] = True
+            found.append((span, decided))
+            taken |= decided
+    return found
+
+
+def _without_rare_words(X: Matrix) -> Matrix:
+    """The few texts that share a rare word lie apart from all others, even in noise."""
+    is_common = np.ravel((X != 0).sum(axis=0)) >= LEAST_ROWS
+    return sparse.csr_array(X @ sparse.diags_array(is_common.astype(X.dtype)))
+
+
+def _spread(X: Array, spans: Spans) -> Array:
+    """Spread equal values over their step, and rows of one length over their ball."""
+    rng, spread = np.random.default_rng(0), X.astype(np.float64)
+    if not spans and _is_hollow(spread):
+        return _over_ball(spread, rng)
+    is_number = np.ones(X.shape[1], dtype=bool)
+    for span, decided in recodings(X, spans):
+        spread[:, decided], is_number[decided] = 0, False  # a recoding is no second witness
+        if (present := X[:, span][:, np.ptp(X[:, span], axis=0) > 0]).shape[1] > 1:
+            spread[:, span.start : span.start + present.shape[1]] = _over_simplex(present, rng)
+    for at in np.flatnonzero(is_number):
+        spread[:, at] = _over_steps(spread[:, at], rng)
+    return spread
+
+
+def _firsts(values: Array) -> Array:
+    codes = pd.factorize(values)[0]
+    return np.unique(codes, return_index=True)[1][codes]
+
+
+def _blocks(X: Array, spans: Spans) -> list[slice]:
+    is_level = np.zeros(X.shape[1], dtype=bool)
+    for span in spans:
+        is_level[span] = True
+    return [*spans, *(slice(at, at + 1) for at in np.flatnonzero(~is_level))]
+
+
+def _values(X: Matrix, block: slice) -> Array:
+    """Number the distinct values of a column, which may be several features wide."""
+    weights = np.random.default_rng(0).random(block.stop - block.start)
+    # A dense product may round equal rows differently.
+    sums = X[:, block] @ weights if sparse.issparse(X) else (X[:, block] * weights).sum(axis=1)
+    return pd.factorize(sums)[0]
+
+
+def _is_hollow(X: Array) -> bool:
+    return bool(np.allclose(row_norms(X), 1)) and len(np.unique(X[:, 0])) > MOST_STEPS
+
+
+def _over_ball(X: Array, rng: np.random.Generator) -> Array:
+    gram = X.T @ X if len(X) > X.shape[1] else X @ X.T
+    dimensions = np.trace(gram) ** 2 / np.sum(gram**2)
+    return X * rng.random((len(X), 1)) ** (1 / dimensions)
+
+
+def _over_simplex(indicators: Array, rng: np.random.Generator) -> Array:
+    """Put each row anywhere in its level's part of the simplex, so that together they fill it."""
+    shares = (indicators - indicators.min(axis=0)) / np.ptp(indicators, axis=0)
+    levels, every, n_levels = shares.argmax(axis=1), np.arange(len(shares)), shares.shape[1]
+    points = rng.dirichlet(np.ones(n_levels), len(levels))
+    largest = points.argmax(axis=1)
+    points[every, largest], points[every, levels] = points[every, levels], points[every, largest]
+    # On average a row stays where it was.
+    own = (1 / np.arange(1, n_levels + 1)).mean()
+    other = (1 - own) / (n_levels - 1)
+    return indicators.min(axis=0) + (points - other) / (own - other) * np.ptp(indicators, axis=0)
+
+
+def _over_steps(column: Array, rng: np.random.Generator) -> Array:
+    values, places = np.unique(column, return_inverse=True)
+    if not 1 < len(values) <= len(column) / 2:
+        return column
+    if len(values) <= MOST_STEPS:
+        # Evenly and in order, since so few values have no shape that could show groups.
+        ranks = np.argsort(np.lexsort((rng.random(len(column)), places)))
+        return column.mean() + column.std() * (ranks - ranks.mean()) / ranks.std()
+    steps = np.diff(values)
+    below, above = np.r_[steps[1], steps], np.r_[steps, steps[-2]]
+    # A step far wider than its neighbours is a real gap, and stays one.
+    below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
+    return values[places] + rng.uniform(-below[places], above[places]) / 2
