@@ -20,9 +20,8 @@ def _scores(table: pd.DataFrame, classes: np.ndarray) -> list[float]:
     """Every rule gets the selector's range of k, as it has widened."""
     selector = KSelector(table, ["text"] if "text" in table else None)
     results, dataset = selector.results, selector.dataset
-    compsil = CompSil(
-        dataset, k_values=selector.k_values, spherical=selector.spherical, progress=False
-    )
+    options = {"k_values": selector.k_values, "spherical": selector.spherical}
+    compsil = CompSil(dataset, progress=False, **options)
     truth = classes[dataset.positions]
     by_k = pd.Series({k: adjusted_rand_score(truth, compsil.get_labels(k)) for k in results.index})
     others = results["S_mM"], results["avg S_micro"], selector.criteria["calinski_harabasz"], by_k

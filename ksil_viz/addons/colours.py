@@ -2,14 +2,14 @@
 
 from typing import Any, TypedDict
 
-from ksil_core.data.columns.tidying import tidied
-from ksil_core.data.features import check_columns
+from ksil_core.data.overrides import check_columns
 from ksil_core.data.sources import every_column, values_of
+from ksil_core.describing.measures import as_shown
 from ksil_core.parallel import Workers
 from ksil_viz import codegen
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Arguments, Payload, Revision
-from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.result import Result, View, may_quote
 from ksil_viz.engine.settings import Control, Options, Setting, labelled
 from ksil_viz.page import messages, rows
 
@@ -40,14 +40,13 @@ def colours(*measures: str) -> AddOn:
         columns = every_column(settings.data.source)
         if "color_by" in settings.asked:
             check_columns(columns, [by], "color_by")
-        # Colours give a column's values away, so a ``hover`` that leaves it out rules them out.
-        allowed = settings.hover if settings.exported and settings.hover is not None else columns
-        return shown if by in allowed else shown.with_settings(color_by="cluster")
+        is_shown = by in columns and may_quote(settings, by)
+        return shown if is_shown else shown.with_settings(color_by="cluster")
 
     def payload(result: Result, _: View) -> Shading:
         by, scene = result.settings.color_by, result.scene
         if by not in own(result.found):
-            values = tidied(values_of(result.source, by, scene.input_rows))
+            values = as_shown(values_of(result.source, by, scene.input_rows), result.plan[by])
             return {"column": rows.column(rows.title_of(result, by), values)}
         tested: Any = by == COMPANY and getattr(result.extras.get("stability"), "found", None)
         return {"column": rows.column(by, tested.company[scene.drawn]) if tested else None}

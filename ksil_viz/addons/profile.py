@@ -10,20 +10,19 @@ from ksil_core.arrays import scatter_into
 from ksil_core.data.sources import table_of
 from ksil_core.describing import profiles as core
 from ksil_core.describing.copies import copies_of
-from ksil_core.describing.measures import Measures, measures_of
+from ksil_core.describing.measures import Measures, Reading, measures_of, reading_of
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
-from ksil_viz.engine.result import Result, View, hovered_columns
-from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.result import FEW_ROWS, Result, View, hovered_columns, may_quote
+from ksil_viz.engine.rows import Rows, plan_of
 from ksil_viz.engine.settings import Settings
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.rows import title_of
 from ksil_viz.page.spreadsheet import as_csv
 
 MOST_LINES, MOST_CELLS = 300, 20_000
-FEW_ROWS = 5  # a mean of fewer would give their values away
 
 
 class ProfileLine(TypedDict):
@@ -47,10 +46,15 @@ class Profile(TypedDict):
     pasted: str
 
 
-def _measure(rows: Rows, settings: Settings, _: Workers) -> Steps[Measures]:
+def _read(rows: Rows, settings: Settings, _: Workers) -> Steps[Reading]:
+    fitted = rows.dataset.preparation.readers
+    return reading_of(settings.data.source, plan_of(rows, settings), fitted)
+
+
+def _measure(rows: Rows, reading: Reading, settings: Settings, _: Workers) -> Steps[Measures]:
     dataset = rows.dataset
     only = [*dataset.columns, *hovered_columns(dataset, settings)] if settings.exported else None
-    return measures_of(settings.data.source, dataset.preparation.readers, only)
+    return measures_of(settings.data.source, reading, only)
 
 
 def _average(
@@ -68,12 +72,9 @@ def _shown(result: Result, whole: core.Profile) -> core.Profile:
     """A page holds no row's own values in the columns that ``hover`` leaves out."""
     most = min(MOST_LINES, MOST_CELLS // whole.means.shape[1])
     own = core.Profile(**{name: part[:most] for name, part in vars(whole).items()})
-    if not result.settings.exported or result.settings.hover is None:
-        return own
-    is_hidden = np.array([line.column not in result.settings.hover for line in own.lines], bool)
-    return replace(
-        own, means=np.where((own.known < FEW_ROWS) & is_hidden[:, None], np.nan, own.means)
-    )
+    is_hidden = np.array([not may_quote(result.settings, line.column) for line in own.lines], bool)
+    means = np.where((own.known < FEW_ROWS) & is_hidden[:, None], np.nan, own.means)
+    return replace(own, means=means)
 
 
 def _payload(result: Result, view: View) -> Profile | None:
@@ -106,8 +107,12 @@ def _payload(result: Result, view: View) -> Profile | None:
     }
 
 
+READING = AddOn(name="reading", compute=_read, needs=("rows",), reads=("data", "plan"))
 MEASURES = AddOn(
-    name="measures", compute=_measure, needs=("rows",), reads=("data", "hover", "exported")
+    name="measures",
+    compute=_measure,
+    needs=("rows", "reading"),
+    reads=("data", "hover", "exported"),
 )
 PROFILE = AddOn(
     name="profile",

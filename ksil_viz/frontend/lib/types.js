@@ -43,9 +43,11 @@
  * @property {number | null} number
  * @property {boolean} used
  * @property {string} text
+ * @property {Record<string, any> | null} entry
+ * @property {Value[]} values
+ * @property {number[]} alike
  * @property {number | null} gaps
  * @property {number | null} importance
- * @property {number} weight
  */
 
 /**
@@ -54,6 +56,8 @@
  * @property {ColumnLine[]} lines
  * @property {number} total
  * @property {string} caption
+ * @property {string[]} roles
+ * @property {string[]} kinds
  */
 
 /**
@@ -62,7 +66,7 @@
  * @property {string} name
  * @property {string[]} values
  * @property {Int32Array} counts
- * @property {Int16Array} codes
+ * @property {Int16Array | null} codes
  * @property {boolean} has_noise
  * @property {Record<string, number>} scores
  */
@@ -128,6 +132,22 @@
  */
 
 /**
+ * A reading that may be wrong, with the keys that change it and those that keep it.
+ * @typedef {object} Doubt
+ * @property {string} text
+ * @property {string} answer
+ * @property {number[]} numbers
+ * @property {Record<string, any>} other
+ * @property {string[]} same
+ */
+
+/**
+ * Those that have not been answered.
+ * @typedef {object} Doubts
+ * @property {Doubt[]} doubts
+ */
+
+/**
  * A change that is in force, by its number in the log.
  * @typedef {object} EditLine
  * @property {number} number
@@ -144,7 +164,7 @@
  */
 
 /**
- * A typical row: its position in the input, its index, and what hovering would show.
+ * A typical row: its position in the input, what it is called, and what hovering would show.
  * @typedef {object} Example
  * @property {number} row
  * @property {string} name
@@ -271,7 +291,8 @@
  * @property {number[]} [to]
  * @property {number[][]} [rows]
  * @property {number} [number]
- * @property {number} [weight]
+ * @property {number[]} [numbers]
+ * @property {string[]} [kept]
  * @property {string} [text]
  */
 
@@ -299,6 +320,7 @@
  * @property {Columns | null} columns
  * @property {Course} course
  * @property {Descriptions} descriptions
+ * @property {Doubts} doubts
  * @property {Edits} edits
  * @property {Foot} foot
  * @property {KCurves} k_curve
@@ -319,6 +341,7 @@
  * What one cluster is.
  * @typedef {object} Portrait
  * @property {Trait[]} traits
+ * @property {boolean} withheld
  * @property {string} suggestion
  * @property {Example[]} typical
  * @property {number} neighbor
@@ -504,6 +527,15 @@
  * @property {boolean} clustered
  * @property {number[]} own
  * @property {number[]} rest
+ */
+
+/**
+ * A value as the plan would hold it and as it is shown, and what became of it if anything.
+ * @typedef {object} Value
+ * @property {string | number} value
+ * @property {string} text
+ * @property {string} became
+ * @property {boolean} missing
  */
 
 /**
