@@ -30,7 +30,7 @@ Pair = tuple[int, int]
 
 
 class Clarity(IntEnum):
-    """How clear a border is. The verdict, the first tile and the findings all use this scale."""
+    """How clear a border is. The verdict, the first tile and the findings all go by it."""
 
     OVERLAPPING = 0  # no clearer than a cut through one group
     DISTINCT = 1  # clearer than any cut through a bell or a block
@@ -129,8 +129,7 @@ class _Valleys:
             return Clarity.SEPARATE, False
         sides = [places[self._codes[rows] == cluster] for cluster in (first, second)]
         grade = Clarity.DISTINCT if _are_distinct(*sides) else Clarity.OVERLAPPING
-        between = np.count_nonzero(np.abs(places - 0.5) < (1 - WINDOW) / 2)
-        return grade, bool(between >= 2 * USABLE_ROWS and not is_deep)
+        return grade, not is_deep and valley + end >= USABLE_ROWS
 
     def is_curved(self, first: int, second: int) -> bool:
         """Tell two clusters that reach past each other's centres' border, and yet do not touch."""

@@ -255,11 +255,11 @@ class CompSil:
     @property
     def levels(self) -> list[int]:
         """Each k at which the groups are clear, from coarse to fine."""
-        return list(self._choice().levels)
+        return list(self.judge().levels)
 
     @property
     def has_structure(self) -> bool:
-        """Whether there are groups: a clear k, a gap, or a score clearly above the baseline."""
+        """Whether there are groups: a gap, or a score clearly above the baseline."""
         return self.judge().kind != "cloud"
 
     @property
@@ -319,10 +319,11 @@ class CompSil:
         return tracked(steps, self.progress, "CompSil")
 
     def _beats_baseline(self, workers: Workers) -> Steps[bool]:
-        """One fit may score well by luck, but refits then find other clusters."""
+        """One fit may score well by luck, so it must be stable too, unless most k score so."""
+        sample = self.space.fixed_sample
         beats = (yield from self.against_chance(workers))["beats_baseline"]
-        cuts = yield from self.space.fixed_sample.cuts(beats.index[beats].tolist())
-        return bool((yield from self.space.fixed_sample.first_stable(usable(cuts))))
+        ks = usable((yield from sample.cuts(beats.index[beats].tolist())))
+        return 2 * len(ks) > len(beats) or bool((yield from sample.first_stable(ks)))
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.

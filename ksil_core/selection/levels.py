@@ -26,6 +26,7 @@ class Choice:
 
     k: int | None = None
     levels: tuple[int, ...] = ()
+    has_gaps: bool = False  # at any of those
     is_last: bool = False  # whether the groups are still clear where the range ends
     below: int | None = None  # a clear k under the range, if there is none in it
 
@@ -46,9 +47,12 @@ def choosing(sample: FixedSample, k_values: Sequence[int] | None = None) -> Step
         # The silhouette errs toward too few groups, so it can be believed when it asks for more.
         higher = scores[[e for e in usable(cuts) if e > k and scores[e] > scores[k]]]
         k = (yield from sample.first_stable(higher.sort_values().index[::-1].tolist())) or k
-        return Choice(k, _levels(cuts, scores, k), is_last=len(cuts) > 1 and k == max(cuts))
+        levels = _levels(cuts, scores, k)
+        has_gaps = any(cuts[each].borders.gaps for each in levels)
+        return Choice(k, levels, has_gaps, is_last=len(cuts) > 1 and k == max(cuts))
     fewer = yield from stage(sample.cuts([e for e in USUAL_RANGE if e < min(cuts)]), 0.7, 0.7)
-    if below := (yield from stage(finest_clear(sample, fewer), 0.7, 0.7)):
+    below = yield from stage(finest_clear(sample, fewer), 0.7, 0.7)
+    if below and fewer[below].borders.gaps:
         return Choice(min(cuts), below=below)
     k = yield from stage(sample.first_stable(usable(cuts)[::-1]), 0.7, 1)
     return Choice(k or max(cuts, key=lambda k: cuts[k].borders.clarity))

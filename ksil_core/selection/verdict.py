@@ -95,7 +95,8 @@ def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Ste
         text = f"The range starts too high: the groups are clear at k = {choice.below}."
         nearest = f"Of those tried, k = {choice.k} is the nearest."
         return Verdict("overlapping", f"{text} {nearest}", choice.k, is_sure=False)
-    if choice.levels or borders.gaps or shown.has_gap_inside or (yield from beats_baseline):
+    # A long tail has distinct parts too, so those alone show no structure.
+    if choice.has_gaps or borders.gaps or shown.has_gap_inside or (yield from beats_baseline):
         found = _of_groups(choice, shown)
         if borders.clarity == Clarity.OVERLAPPING:
             doubts.insert(0, "not all its groups are distinct")
@@ -120,7 +121,7 @@ def _doubts(shown: Evidence) -> list[str]:
 
 def _of_a_cloud(choice: Choice, shown: Evidence) -> Verdict:
     is_usable = shown.is_stable and shown.sizes.min() >= USABLE_ROWS
-    reason = "gives the most segments that are stable" if is_usable else "is only a guess"
+    reason = "cuts it into stable segments" if is_usable else "is only a guess"
     return Verdict(
         "cloud", f"The rows form one cloud, so no k is true. k = {choice.k} {reason}.", choice.k
     )

@@ -117,9 +117,9 @@ def _describe(
 
 
 def _grade(borders: Borders) -> str:
-    if borders.gaps and borders.clarity == Clarity.OVERLAPPING:
-        return "partly separate"
-    return borders.clarity.name.lower() if borders.grades else ""
+    if borders.clarity == Clarity.SEPARATE:
+        return "separate"
+    return "partly separate" if borders.gaps else "overlapping" if borders.grades else ""
 
 
 @cached("data", "hover", "exported")

@@ -194,14 +194,15 @@ def _one_k(result: Result, view: View) -> SelectorResult:
 def _said(result: Result) -> Verdict | None:
     if (found := result.extras["verdict"]) is None:
         return None
-    ks = result.settings.k_values
+    ks, is_too_high = result.settings.k_values, result.extras["choice"].below
     wider = [*ks, *range(ks[-1] + 1, min(2 * ks[-1], MAX_K_VALUES) + 1)]
+    lower = sorted({*range(2, min(ks[0], levels.USUAL_RANGE.stop)), *ks})
     return {
         "kind": found.kind,
         "text": found.text,
         "best": found.best_k,
         "levels": list(found.levels),
-        "wider": wider if found.range_too_short else None,
+        "wider": lower if is_too_high else wider if found.range_too_short else None,
     }
 
 

@@ -30,7 +30,7 @@ ON_PAPER = """(root, width) => {
 def test_from_the_columns_to_a_row_and_the_three_files(lab, tmp_path):
     notebook = lab("shop = oracles.customers(600)[0]; e = KSilExplorer(shop); e")
     card, table = notebook.card(), oracles.customers(600)[0]
-    expect(card.find(".ksil-grade")).to_have_text("clusters3clearly apart, stable")
+    expect(card.find(".ksil-grade")).to_have_text("clusters3separate, stable")
 
     card.button("Columns").click()
     top, first = notebook.value("e.importance.index[0]"), card.find(".ksil-columns tbody tr").first

@@ -82,8 +82,9 @@ export default (card) => {
 
       const waiting = status.stopped ? "Stopped early." : "Working…";
       say(verdict, sweep.verdict?.text ?? waiting);
-      widen.hidden = !card.live || !sweep.verdict?.wider;
-      say(widen, `Try up to k = ${sweep.verdict?.wider?.at(-1)}`);
+      const wider = sweep.verdict?.wider ?? [];
+      widen.hidden = !card.live || !wider.length;
+      say(widen, wider[0] < sweep.ks[0] ? `Try from k = ${wider[0]}` : `Try up to k = ${wider.at(-1)}`);
       flow.update(sweep.flows, sweep.done ? "This needs two k or more, up to 30." : waiting);
 
       const { micro, macro, caveats: all } = frameAt(frames, 0);

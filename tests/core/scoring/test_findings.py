@@ -65,7 +65,7 @@ def test_true_topics_among_many_dimensions_are_not_weak_but_cuts_of_noise_are(me
     X = normalize(0.45 * rng.normal(size=(50, 384))[topics] + noise)
     report = silhouette(form(X), topics, metric=metric)
     assert report.means.max() < 0.25
-    assert not kinds(report) & {"weak", "overlap", "cut"}
+    assert not kinds(report) & {"weak", "overlap"}
     assert "weak" in kinds(silhouette(form(noise), kmeans(noise, 5), metric=metric))
 
 

@@ -23,7 +23,7 @@ def test_findings_carry_their_numbers_and_rows():
         f"Cluster 1 is weak: its 30 rows average {report.means[1]:.2f}"
     )
     assert "Clusters 1 and 2 overlap" in found["overlap"].text
-    assert list(found["overlap"].rows) == list(np.flatnonzero(values < 0.1))
+    assert list(found["overlap"].rows) == list(np.flatnonzero(labels > 0))
     assert list(found["misplaced"].rows) == list(np.flatnonzero(values < 0))
     assert found["misplaced"].text.startswith(f"{(values < 0).sum()} rows")
     assert "above macro" in found["gap"].text

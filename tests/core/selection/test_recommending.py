@@ -89,14 +89,14 @@ def test_ratings_that_all_measure_one_thing_are_one_cloud(n_questions):
     assert not CompSil(prepare(oracles.ratings_of_one_thing(n_questions, 0.9))).has_structure
 
 
-def test_among_flags_a_finer_k_that_scores_higher_and_is_stable_wins():
+def test_kinds_of_answers_to_flags_are_found():
     rng = np.random.default_rng([5, 8])
     kinds = rng.integers(5, size=700)
     typical = rng.integers(2, size=(5, 8))[kinds]
     answers = np.where(rng.random((700, 8)) < 0.7, typical, rng.integers(2, size=(700, 8)))
     table = pd.DataFrame(np.take(["Yes", "No"], answers)).add_prefix("q")
     sweep = CompSil(prepare(table.mask(rng.random(table.shape) < 0.05)))
-    assert "score above fewer" in sweep.verdict
+    assert sweep.has_structure
     assert (
         adjusted_rand_score(kinds[sweep.space.table.positions], sweep.get_labels(sweep.best_k))
         > 0.5

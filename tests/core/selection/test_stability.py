@@ -8,6 +8,7 @@ from sklearn.datasets import make_blobs, make_moons
 from ksil_core import KSil
 from ksil_core.data.matrix import read_matrix
 from ksil_core.parallel import SERIAL, Workers
+from ksil_core.selection.clumps import chance_clumps
 from ksil_core.selection.resampling import for_resample
 from ksil_core.selection.stability import Stability, finding, stability
 from ksil_core.steps import finish
@@ -28,6 +29,11 @@ with_k = pytest.mark.parametrize(
 def refitted(X, model, codes=None, workers=SERIAL, **options):
     codes = model.fit_predict(X) if codes is None else codes
     return finish(stability(X, codes, codes.max() + 1, model, workers, **options)), codes
+
+
+def clumps(X, model):
+    codes = model.fit_predict(X)
+    return finish(chance_clumps(X, codes, model, [])).tolist(), codes
 
 
 @with_k
@@ -71,10 +77,10 @@ def test_dbscan(metric):
 
 
 @pytest.mark.parametrize("model", [DBSCAN(0.035), DBSCAN(0.045), HDBSCAN(copy=True)], ids=str)
-def test_chance_clumps_are_not_stable(model):
-    found, codes = refitted(np.random.default_rng(0).random((600, 2)), model)
+def test_clumps_of_even_rows_may_all_be_chance(model):
+    found, codes = clumps(np.random.default_rng(0).random((600, 2)), model)
     assert codes.max() > 10
-    assert found.clusters.max() < 0.5
+    assert found == [*range(codes.max() + 1)]
 
 
 def test_curved_tiny_and_embedded_clusters_are_no_chance_clumps():
@@ -82,9 +88,10 @@ def test_curved_tiny_and_embedded_clusters_are_no_chance_clumps():
     moons = make_moons(400, noise=0.06, random_state=0)[0]
     X = np.vstack([moons, rng.normal(6, 0.04, (8, 2))])
     assert list(refitted(X, DBSCAN(0.17))[0].clusters > 0.85) == [True] * 3
+    assert clumps(X, DBSCAN(0.17))[0] == []
     spots = make_blobs(200, centers=[[2, 2], [7, 7]], cluster_std=0.4, random_state=0)[0]
-    found, codes = refitted(np.vstack([spots, 10 * rng.random((300, 2))]), DBSCAN(0.4))
-    assert_array_equal(found.clusters > 0.75, np.bincount(codes[codes >= 0]) > 80)
+    found, codes = clumps(np.vstack([spots, 10 * rng.random((300, 2))]), DBSCAN(0.4))
+    assert_array_equal(found, np.flatnonzero(np.bincount(codes[codes >= 0]) <= 80))
 
 
 def test_counts_of_rows_shrink_with_the_sample_or_it_is_refused():
@@ -113,9 +120,9 @@ def test_refits_that_fail_give_the_reason():
         refitted(BLOBS, KMeans(230), GROUPS)
 
 
-def test_the_finding_names_what_dissolves():
+def test_the_finding_names_what_is_unstable():
     labeling = read_matrix([0, 1, 2, 3]).labeling(["a", "b", "b", "c"])
-    found = finding(Stability(np.array([0.9, 0.4, 0.6]), np.ones(4), 20, 2), labeling)
+    found = finding(Stability(np.array([0.9, 0.74, 0.75]), np.ones(4), 20, 2), labeling)
     assert (found.kind, found.rows.tolist()) == ("unstable", [1, 2])
-    assert found.text.startswith("Cluster b dissolves")
-    assert finding(Stability(np.array([0.9, 0.51, 0.6]), np.ones(4), 20, 2), labeling) is None
+    assert found.text.startswith("Cluster b is unstable")
+    assert finding(Stability(np.array([0.9, 0.75, 0.8]), np.ones(4), 20, 2), labeling) is None

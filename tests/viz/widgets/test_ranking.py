@@ -106,7 +106,7 @@ def test_the_halves_of_a_cut_group_are_the_least_stable_until_they_are_merged(ma
     assert widget.stability["whole"] > 0.85
 
 
-def test_a_finding_names_the_clusters_that_dissolve():
+def test_a_finding_names_the_clusters_that_are_unstable():
     ball = np.random.default_rng(0).normal(size=(500, 6))
     inspector = SilhouetteInspector(ball, KMeans(5))
     assert inspector.stability.mean() < 0.7
@@ -114,9 +114,9 @@ def test_a_finding_names_the_clusters_that_dissolve():
     (finding,) = [
         each for each in inspector._descriptions["findings"] if each["kind"] == "unstable"
     ]
-    dissolved = inspector.stability.index[inspector.stability <= 0.5]
+    unstable = inspector.stability.index[inspector.stability < 0.75]
     page_side.select(inspector, group={"finding": finding["text"]})
-    assert inspector.selection == np.flatnonzero(inspector.labels.isin(dissolved)).tolist()
+    assert inspector.selection == np.flatnonzero(inspector.labels.isin(unstable)).tolist()
 
 
 def test_stability_needs_a_model_and_the_rows_as_it_saw_them():
