@@ -24,7 +24,6 @@ from ksil_core.scoring.valleys import Borders, borders_of, most_rows
 # The metrics in which a column with larger numbers counts for more.
 SCALE_BOUND = (*metrics.EUCLIDEAN, *metrics.MANHATTAN, "sqeuclidean", "chebyshev", "minkowski")
 MOST_CLUSTERS = 250  # beyond which the sample has too few rows of each
-FAR_OUT = 3  # times as wide as the usual values
 NEARLY_ALL = 0.95
 MOST_COLUMNS = 300
 
@@ -66,7 +65,7 @@ class Context:
             return False
         columns = [column for column in X.T.astype(np.float64) if np.ptp(column)]
         return any(
-            scale.curve != "line" or np.ptp(column) > FAR_OUT * (scale.high - scale.low)
+            scale.curve != "line" or not scale.low <= column.min() <= column.max() <= scale.high
             for scale, column in zip(map(balanced, columns), columns, strict=True)
         )
 
