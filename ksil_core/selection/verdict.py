@@ -76,16 +76,14 @@ def examining(
     """Test the borders, the stability and the insides of a fit's clusters."""
     codes = np.unique(labels[space.kept], return_inverse=True)[1]
     X, sizes = space.points.X, np.bincount(codes)
-    borders = context_of(
-        space.table, np.arange(len(codes)), space.points, codes, "euclidean"
-    ).borders
+    context = context_of(space.table, np.arange(len(codes)), space.points, codes, "euclidean")
     try:
         refitting = stability(X, codes, len(sizes), last_step(model), workers)
         overlaps = (yield from stage(refitting, 0, 0.7)).clusters
     except ValueError:
         overlaps = np.full(len(sizes), np.nan)
     inside = yield from stage(with_gaps_inside(X, codes, space.spans), 0.7, 1)
-    return Evidence(borders, sizes, overlaps, bool(inside))
+    return Evidence(context.borders, sizes, overlaps, bool(inside))
 
 
 def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Steps[Verdict]:
@@ -122,9 +120,8 @@ def _doubts(shown: Evidence) -> list[str]:
 def _of_a_cloud(choice: Choice, shown: Evidence) -> Verdict:
     is_usable = shown.is_stable and shown.sizes.min() >= USABLE_ROWS
     reason = "cuts it into stable segments" if is_usable else "is only a guess"
-    return Verdict(
-        "cloud", f"The rows form one cloud, so no k is true. k = {choice.k} {reason}.", choice.k
-    )
+    text = f"The rows form one cloud, so no k is true. k = {choice.k} {reason}."
+    return Verdict("cloud", text, choice.k)
 
 
 def _of_groups(choice: Choice, shown: Evidence) -> Verdict:

@@ -84,7 +84,10 @@ export default (card) => {
       say(verdict, sweep.verdict?.text ?? waiting);
       const wider = sweep.verdict?.wider ?? [];
       widen.hidden = !card.live || !wider.length;
-      say(widen, wider[0] < sweep.ks[0] ? `Try from k = ${wider[0]}` : `Try up to k = ${wider.at(-1)}`);
+      say(
+        widen,
+        wider[0] < sweep.ks[0] ? `Try from k = ${wider[0]}` : `Try up to k = ${wider.at(-1)}`,
+      );
       flow.update(sweep.flows, sweep.done ? "This needs two k or more, up to 30." : waiting);
 
       const { micro, macro, caveats: all } = frameAt(frames, 0);

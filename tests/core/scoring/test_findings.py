@@ -75,7 +75,10 @@ def test_cell_types_in_principal_components_get_no_advice_that_does_not_apply():
     genes = 0.3 * rng.normal(size=(10, 400))[types] + rng.normal(size=(2000, 400))
     report = silhouette(PCA(50, random_state=0).fit_transform(genes), types)
     assert np.median(report.means) < 0.25
-    assert kinds(report) & {"weak", "tiny", "column"} == {"tiny"}
+    assert kinds(report) & {"tiny", "column"} == {"tiny"}
+    # The components blur only the two rarest types, which have no dip between them.
+    weak = np.concatenate([each.rows for each in report.evidence if each.kind == "weak"])
+    assert set(types[weak]) == {8, 9}
     assert "scale=" not in text(report)
 
 
