@@ -230,7 +230,8 @@ def finding(stability: Stability, labeling: Labeling) -> Finding | None:
     """Name the clusters that are unstable, if any are. ``labeling`` has the final codes."""
     if len(low := np.flatnonzero(stability.clusters < STABLE)) == 0:
         return None
-    values = listing([f"{value:.2f}" for value in np.floor(100 * stability.clusters[low]) / 100])
+    # As on the cards, unless that would round up to the bar.
+    values = listing([f"{e:.{2 + (round(e, 2) >= STABLE)}f}" for e in stability.clusters[low]])
     text = (
         f"{clusters_that(labeling, low, 'is', 'are')} unstable when the model is refitted to other "
         f"samples of the rows (stability {values}; from {STABLE} a cluster is stable)."

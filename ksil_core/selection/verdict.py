@@ -88,11 +88,11 @@ def examining(
 
 def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Steps[Verdict]:
     """Put a choice into words. The slow baseline is asked only if nothing else shows groups."""
-    borders, doubts = shown.borders, _doubts(shown)
+    borders, doubts, least = shown.borders, _doubts(shown), float(shown.stability.min())
     if choice.below:
         text = f"The range starts too high: the groups are clear at k = {choice.below}."
         nearest = f"Of those tried, k = {choice.k} is the nearest."
-        return Verdict("overlapping", f"{text} {nearest}", choice.k, is_sure=False)
+        return Verdict("overlapping", f"{text} {nearest}", choice.k, is_sure=False, stability=least)
     # A long tail has distinct parts too, so those alone show no structure.
     if choice.has_gaps or borders.gaps or shown.has_gap_inside or (yield from beats_baseline):
         found = _of_groups(choice, shown)
@@ -100,7 +100,7 @@ def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Ste
             doubts.insert(0, "not all its groups are distinct")
     else:
         found = _of_a_cloud(choice, shown)
-    found = replace(found, stability=float(shown.stability.min()))
+    found = replace(found, stability=least)
     if doubts:
         return replace(found, is_sure=False).adding(f"This is unsure: {', and '.join(doubts)}.")
     return found

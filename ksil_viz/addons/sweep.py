@@ -31,8 +31,8 @@ CRITERIA = {
     "evidence": "Evidence",
     "composite": "Silhouette",
     "wcss": "Elbow",
-    "calinski_harabasz": "Calinski–Harabasz",
-    "davies_bouldin": "Davies–Bouldin",
+    "calinski_harabasz": "Calinski",
+    "davies_bouldin": "Davies",
     "stability": "Agreement",
 }
 FLOW_KS = 30  # more than this cannot be told apart in the flow panel
