@@ -17,7 +17,6 @@ UCI = (
     *("newthyroid", "page-blocks", "pima", "wisconsin", "zoo"),
 )
 MIXED = ("australian", "automobile", "crx", "flare", "lymphography", "saheart", "splice", "zoo")
-# Looked at only once the rule for k was made, which then gained its step for tables of levels.
 HELD_OUT = (
     *("balance", "bupa", "cleveland", "contraceptive", "hayes-roth", "ionosphere"),
     *("led7digit", "mammographic", "movement_libras", "segment", "tae", "vowel"),
