@@ -12,7 +12,7 @@ import { panel } from "../panels/panel.js";
 import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 /** @import {LayOut} from "../card/widget.js" */
-/** @import {SelectorResult} from "../lib/types.js" */
+/** @import {Curve, SelectorResult} from "../lib/types.js" */
 
 const KSIL_SETTINGS = ["sensitivity", "weighting", "alpha"];
 /** @type {Record<string, [title: string, note: string]>} */
@@ -66,8 +66,9 @@ export default (card) => {
       }
       const criterion = card.get("criterion");
       const [title, ...notes] = CRITERIA[criterion] ?? ["mean silhouette", ...sweep.notes];
+      /** @type {Record<string, Curve | Curve[]>} */
       const own = { ...sweep.criteria, evidence: sweep.evidence, composite: sweep.curves };
-      const curves = [own[/** @type {keyof own} */ (criterion)] ?? []].flat();
+      const curves = [own[criterion] ?? []].flat();
       const advice = { recommended: sweep.verdict?.best, levels: sweep.verdict?.levels };
       chart.update({
         ks: sweep.ks,
