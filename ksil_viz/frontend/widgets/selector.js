@@ -12,11 +12,12 @@ import { panel } from "../panels/panel.js";
 import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 /** @import {LayOut} from "../card/widget.js" */
-/** @import {SelectorResult} from "../lib/types.js" */
+/** @import {Curve, SelectorResult} from "../lib/types.js" */
 
 const KSIL_SETTINGS = ["sensitivity", "weighting", "alpha"];
 /** @type {Record<string, [title: string, note: string]>} */
 const CRITERIA = {
+  evidence: ["share", "a clear border is a gap, or lies between distinct groups"],
   wcss: ["sum of squares", "look for the bend"],
   calinski_harabasz: ["Calinski–Harabasz", "higher is better"],
   davies_bouldin: ["Davies–Bouldin", "lower is better"],
@@ -65,8 +66,9 @@ export default (card) => {
       }
       const criterion = card.get("criterion");
       const [title, ...notes] = CRITERIA[criterion] ?? ["mean silhouette", ...sweep.notes];
-      const curves =
-        criterion in CRITERIA ? [sweep.criteria[criterion] ?? []].flat() : sweep.curves;
+      /** @type {Record<string, Curve | Curve[]>} */
+      const own = { ...sweep.criteria, evidence: sweep.evidence, composite: sweep.curves };
+      const curves = [own[criterion] ?? []].flat();
       const advice = { recommended: sweep.verdict?.best, levels: sweep.verdict?.levels };
       chart.update({
         ks: sweep.ks,
@@ -81,8 +83,12 @@ export default (card) => {
 
       const waiting = status.stopped ? "Stopped early." : "Working…";
       say(verdict, sweep.verdict?.text ?? waiting);
-      widen.hidden = !card.live || !sweep.verdict?.wider;
-      say(widen, `Try up to k = ${sweep.verdict?.wider?.at(-1)}`);
+      const wider = sweep.verdict?.wider ?? [];
+      widen.hidden = !card.live || !wider.length;
+      say(
+        widen,
+        wider[0] < sweep.ks[0] ? `Try from k = ${wider[0]}` : `Try up to k = ${wider.at(-1)}`,
+      );
       flow.update(sweep.flows, sweep.done ? "This needs two k or more, up to 30." : waiting);
 
       const { micro, macro, caveats: all } = frameAt(frames, 0);
