@@ -15,9 +15,9 @@ MOST_LEVELS = 500  # a wider sparse matrix holds words or counts
 def level_spans(X: Matrix, dataset: Dataset | None) -> list[slice]:
     """Return where each category lies among the features of ``X``, which are the dataset's if any.
 
-    Only a bare matrix or a Pipeline's own encoding is guessed at, since those have no plan.
+    Rows that were encoded before they came have no category in their plan, and are guessed at.
     """
-    if dataset is not None and dataset.preparation.named:
+    if dataset is not None and dataset.preparation.level_spans:
         return dataset.preparation.level_spans
     if sparse.issparse(X) and X.shape[1] > MOST_LEVELS:
         return []

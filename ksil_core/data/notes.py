@@ -75,7 +75,7 @@ def questions_in(plan: Plan) -> dict[Question, list[Any]]:
     found = defaultdict(list)
     for name, entry in plan.items():
         if entry.question and (
-            entry.role == "cluster" or entry.cause == "few" or "role" in dict(entry.question.keys)
+            entry.cause in ("", "few", "unread") or "role" in dict(entry.question.keys)
         ):
             found[entry.question].append(name)
     return found

@@ -267,13 +267,8 @@ class CompSil:
         """`best_k` and the reason for it, in plain words."""
         return self.judge().text
 
-    def judge(self, use_lcb: bool = False) -> Verdict:
+    def judge(self) -> Verdict:
         """Return the verdict as data.
-
-        Parameters
-        ----------
-        use_lcb : bool
-            Has no effect, since the verdict does not go by the subsamples.
 
         Returns
         -------

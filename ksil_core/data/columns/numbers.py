@@ -19,8 +19,9 @@ from ksil_core.data.columns.cells import (
 )
 from ksil_core.data.columns.reader import Reader, SqlCell
 from ksil_core.data.figures import Unit
-from ksil_core.data.plan import Entry, Keys
-from ksil_core.wording import quoted
+from ksil_core.data.plan import Entry, Keys, Question
+from ksil_core.data.privacy import may_leave
+from ksil_core.wording import listing, quoted
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 # Numbers that only their author can read for certain: 1,5 and 1,200 and $3 and 12% and (4).
@@ -34,6 +35,7 @@ HOW_TO_READ = (
     "Say how to read it, with decimal= or thousands= in pandas.read_csv, or give its kind, its "
     "missing values or another role in plan=."
 )
+UNREAD = "The clusters leave out {}, for the words among the numbers."
 HEADING_ROWS = 2  # below the header, as a survey tool writes its questions
 NAMED_YEAR = re.compile(r"(?<!per )\b(year|yr|fy|yob|cohort|vintage)\b|[a-z]year$|^year(?!s|ly)")
 YEARS = (1800, 2100)
@@ -72,9 +74,16 @@ class Number(Reader):
             is_amount = any(map(band_of, cells.words[odd]))  # as "5+", which is a real answer
             return entry if cells.are_write_ins(odd) and not is_amount else None
         is_key = cells.matching(CODE)[odd].all() and cells.is_whole
+        # A word that many rows have is no slip but a notation, as "T" for a trace of rain.
+        is_shared = may_leave(np.r_[cells.counts[odd], cells.counts[~odd].sum()]).all()
+        is_notation = is_shared and not (dressed.any() or is_heading or TOTAL.match(example))
+        answer = f"Read {listing(list(map(quoted, cells.spellings(odd))), 3)} as no answer"
         return Entry(
             cls.kind,
-            cause="identifier" if is_key else "" if share >= MOSTLY else "unread",
+            cause="identifier" if is_key else "unread" if is_notation or share < MOSTLY else "",
+            question=Question(UNREAD, answer, (("missing", entry.missing),))
+            if is_notation
+            else None,
             problem=f"Column {quoted(cells.name)} looks like numbers but holds {quoted(example)}. "
             + _remedy(example, is_heading),
         )

@@ -256,6 +256,15 @@ def test_a_battery_of_unknown_words_is_asked_about(rng):
     assert "are read without an order. Otherwise, give their order" in " ".join(dataset.notes)
 
 
+def test_a_notation_among_numbers_is_a_question_and_no_refusal(rng):
+    table = pd.DataFrame(rng.normal(size=(N, 3)).round(2), columns=["heat", "wind", "rain"])
+    typed = table.assign(rain=table["rain"].astype(str).mask(np.arange(N) % 20 == 7, "T"))
+    dataset = prepare(typed)
+    assert list(dataset.features) == ["heat", "wind"]
+    assert "Otherwise, give {'missing': ['T']} in plan=" in " ".join(dataset.notes)
+    assert "rain" in prepare(typed, plan={"rain": {"missing": ["T"]}}).features
+
+
 def test_one_slip_changes_no_reading():
     table = questionnaire.answers()[0]
     slipped = table.copy()

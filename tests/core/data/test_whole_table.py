@@ -120,7 +120,7 @@ def test_a_finding_names_a_cluster_of_rows_with_gaps(rng):
     (found,) = (
         f for f in silhouette(dataset, np.where(skips, 2, groups)).evidence if f.kind == "filled"
     )
-    assert "Cluster 2 is mainly rows that had gaps: 100% of it, against 0%" in found.text
+    assert "Cluster 2 is mainly rows that had missing values: 100% of it, against 0%" in found.text
     assert_array_equal(found.rows, np.flatnonzero(skips))
     assert "gaps" not in " ".join(silhouette(dataset, groups).findings)
 

@@ -25,6 +25,12 @@ def test_random_answers_are_one_cloud(kind):
     assert not CompSil(data, k_values=[2, 3, 4, 8], num_samples=4).has_structure
 
 
+def test_random_answers_that_came_encoded_are_one_cloud():
+    answers = pd.DataFrame(np.random.default_rng(0).choice(list("abc"), (400, 3)))
+    encoded = prepare(pd.get_dummies(answers, dtype=float))
+    assert not CompSil(encoded, k_values=[2, 3, 4, 8], num_samples=4).has_structure
+
+
 def test_planted_segments_and_topics_are_found():
     rng = np.random.default_rng(0)
     words = np.c_[rng.integers(300, size=(600, 8)), rng.integers(300, 330, (600, 4))]
