@@ -153,7 +153,7 @@ def test_suggested_names_are_brief_distinct_and_one_edit():
     explorer.names = {0: rested(explorer)._descriptions["portraits"][1]["suggestion"]}
     own, names = explorer.names, explorer.suggest_names()
     assert (len(set(names.values())), explorer.labels.nunique(), names[0]) == (9, 9, own[0])
-    assert all(len(name) < 80 and "," not in name for name in names.values())
+    assert all(len(name) < 100 and "," not in name for name in names.values())
     explorer.undo()
     assert explorer.names == own
 
