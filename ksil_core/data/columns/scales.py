@@ -111,7 +111,9 @@ class Scale(Reader):
 
 def doubt_about(cells: Cells) -> Question | None:
     """Ask about a category that would be a scale but for one or two of its answers."""
-    levels = cells.levels(~cells.unanswered) if cells.is_closed else []
+    if not cells.is_closed:
+        return None
+    levels = cells.levels(~cells.unanswered)
     order = _order_of(cells, levels)[0]
     unknown = [level.word for level in levels if level.is_shared and level.word not in order]
     if not order or not 0 < len(unknown) <= 2:
