@@ -64,3 +64,8 @@ def dense(X: Matrix) -> Array:
 def values_a_row(matrix: Matrix) -> float:
     """Return the number of values that a matrix stores for a row, on average."""
     return matrix.nnz / matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]
+
+
+def sorted_median(ordered: Array) -> float:
+    """Return the median of values that are in order already."""
+    return ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1].mean()

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, sorted_median
 from ksil_core.data.column_scale import ColumnScale
 
 FLAG_LENGTH = 2**0.5  # as far as two levels of a category lie from each other
@@ -62,6 +62,4 @@ def _curve_for(usual: Array) -> ColumnScale:
     squares = deviations * deviations
     if (squares * deviations).mean() <= SKEWED * squares.mean() ** 1.5:
         return ColumnScale()
-    positive = sizes[sizes > 0]
-    middle = positive[(len(positive) - 1) // 2 : len(positive) // 2 + 1]
-    return ColumnScale(curve="asinh", knee=float(middle.mean()))
+    return ColumnScale(curve="asinh", knee=float(sorted_median(sizes[sizes > 0])))

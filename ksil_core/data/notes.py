@@ -75,7 +75,7 @@ def questions_in(plan: Plan) -> dict[Question, list[Any]]:
     found = defaultdict(list)
     for name, entry in plan.items():
         if entry.question and (
-            entry.cause in ("", "few", "unread") or "role" in dict(entry.question.keys)
+            entry.cause in ("", "few", "unread") or "role" in entry.question.override
         ):
             found[entry.question].append(name)
     return found
@@ -88,5 +88,4 @@ def asked(question: Question, names: list[Any]) -> str:
 
 
 def _in_code(question: Question) -> str:
-    keys = {key: list(v) if isinstance(v, tuple) else v for key, v in question.keys}
-    return f"give {keys} in plan=" if question.answer else "give their order in plan="
+    return f"give {question.override} in plan=" if question.answer else "give their order in plan="

@@ -19,6 +19,11 @@ class Question(NamedTuple):
     answer: str
     keys: tuple[tuple[str, Any], ...]
 
+    @property
+    def override(self) -> dict[str, Any]:
+        """The other reading, as a user would write it in ``plan=``."""
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in self.keys}
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -61,7 +61,8 @@ def find(
     return tuple(sorted(found, key=lambda finding: -finding.importance))
 
 
-def _rows_of(labeling: Labeling, clusters: Any) -> Array:
+def rows_in(labeling: Labeling, clusters: Any) -> Array:
+    """Return the positions of the rows in some clusters."""
     return np.flatnonzero(np.isin(labeling.codes, clusters))
 
 
@@ -97,7 +98,7 @@ def _one_value(labeling: Labeling, context: Context) -> Iterator[Finding]:
             f"{listing([as_typed(value) for value in values.values()])}. "
             "To look past that, leave the column out."
         )
-        yield Finding("value", text, 2.4, _rows_of(labeling, list(values)), (column,))
+        yield Finding("value", text, 2.4, rows_in(labeling, list(values)), (column,))
 
 
 def _unrelated(context: Context) -> Iterator[Finding]:
@@ -133,7 +134,7 @@ def _tiny_clusters(labeling: Labeling, means: Array, context: Context) -> Iterat
     if len(alone):
         subject = clusters_that(labeling, alone, "has", "each have")
         text = f"{subject} only one row, which scores 0 by convention."
-        yield Finding("single", text, 1.2, _rows_of(labeling, alone))
+        yield Finding("single", text, 1.2, rows_in(labeling, alone))
     if len(tiny):
         macro, without = means.mean(), np.delete(means, tiny).mean()
         effect = f", and macro is {macro:z.2f} with them but {without:z.2f} without"
@@ -144,7 +145,7 @@ def _tiny_clusters(labeling: Labeling, means: Array, context: Context) -> Iterat
             f"{effect if macro > without + 0.01 else ''}."
             f"{advice if context.needs_balancing else ''}"
         )
-        yield Finding("tiny", text, 2 + macro - without, _rows_of(labeling, tiny))
+        yield Finding("tiny", text, 2 + macro - without, rows_in(labeling, tiny))
 
 
 def clusters_that(labeling: Labeling, clusters: Any, singular: str, plural: str) -> str:
@@ -163,14 +164,14 @@ def _weak_clusters(labeling: Labeling, means: Array, borders: Borders) -> Iterat
             f"{len(weak):,} of {len(means):,} clusters are weak, with a mean silhouette under "
             f"{WEAK}. The weakest is {labeling.names[weak[0]]}, at {means[weak[0]]:z.2f}."
         )
-        yield Finding("weak", text, 2 - means[weak[0]], _rows_of(labeling, weak))
+        yield Finding("weak", text, 2 - means[weak[0]], rows_in(labeling, weak))
         return
     for cluster in weak.tolist():
         text = (
             f"Cluster {labeling.names[cluster]} is weak: its "
             f"{count(labeling.sizes[cluster], 'row')} average {means[cluster]:z.2f}."
         )
-        yield Finding("weak", text, 2 - means[cluster], _rows_of(labeling, cluster))
+        yield Finding("weak", text, 2 - means[cluster], rows_in(labeling, cluster))
 
 
 def _gap(labeling: Labeling, means: Array) -> Iterator[Finding]:
@@ -185,7 +186,7 @@ def _gap(labeling: Labeling, means: Array) -> Iterator[Finding]:
             f"counts for {percent(shares[cluster])} of micro "
             f"but {percent(1 / len(means))} of macro."
         )
-        yield Finding("gap", text, 1.3 + abs(micro - macro), _rows_of(labeling, cluster))
+        yield Finding("gap", text, 1.3 + abs(micro - macro), rows_in(labeling, cluster))
 
 
 def _overlaps(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
@@ -193,11 +194,11 @@ def _overlaps(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
     if len(pairs) > MOST_OF_A_KIND:
         named = _named_pairs(labeling, pairs)
         text = f"{len(pairs)} pairs of neighbours overlap, and each {cut}: {named}."
-        yield Finding("overlap", text, 1.5, _rows_of(labeling, np.unique(pairs)))
+        yield Finding("overlap", text, 1.5, rows_in(labeling, np.unique(pairs)))
         return
     for pair in pairs:
         text = f"Clusters {_named_pairs(labeling, [pair])} overlap, with no gap: they {cut}."
-        yield Finding("overlap", text, 1.5, _rows_of(labeling, pair), halves=pair)
+        yield Finding("overlap", text, 1.5, rows_in(labeling, pair), halves=pair)
 
 
 def _curved(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
@@ -206,7 +207,7 @@ def _curved(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
             f"Clusters {_named_pairs(labeling, pairs)} do not touch, but they are not round, "
             "and the silhouette misjudges such shapes."
         )
-        yield Finding("shape", text, 2, _rows_of(labeling, np.unique(pairs)))
+        yield Finding("shape", text, 2, rows_in(labeling, np.unique(pairs)))
 
 
 def _parted(labeling: Labeling, borders: Borders) -> str:

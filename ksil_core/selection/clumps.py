@@ -15,7 +15,7 @@ from ksil_core import models
 from ksil_core.arrays import CHUNK_VALUES, Array, slices
 from ksil_core.data.labels import Labeling
 from ksil_core.scoring.context import SCALE_BOUND
-from ksil_core.scoring.findings import Finding, clusters_that
+from ksil_core.scoring.findings import Finding, clusters_that, rows_in
 from ksil_core.scoring.ties import Spans, untied
 from ksil_core.selection import resampling
 from ksil_core.steps import Steps
@@ -54,7 +54,7 @@ def finding(clumps: Array, labeling: Labeling) -> Finding:
     """Name the clusters that may be chance clumps."""
     subject = clusters_that(labeling, clumps, "is", "are")
     text = f"{subject} no denser than the clumps that random rows have, and may be chance."
-    return Finding("chance", text, 2.35, np.flatnonzero(np.isin(labeling.codes, clumps)))
+    return Finding("chance", text, 2.35, rows_in(labeling, clumps))
 
 
 def _surroundings(X: Any, codes: Array, model: Any) -> Steps[tuple[Array, Array, Array]]:

@@ -14,7 +14,7 @@ from ksil_core.checks import SEED_LIMIT
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.parallel import SERIAL, Workers, one_thread
-from ksil_core.scoring.findings import Finding, clusters_that
+from ksil_core.scoring.findings import Finding, clusters_that, rows_in
 from ksil_core.selection import resampling
 from ksil_core.selection.estimators import fit_labels
 from ksil_core.selection.splitting import Division, parts_of
@@ -236,4 +236,4 @@ def finding(stability: Stability, labeling: Labeling) -> Finding | None:
         f"{clusters_that(labeling, low, 'is', 'are')} unstable when the model is refitted to other "
         f"samples of the rows (stability {values}; from {STABLE} a cluster is stable)."
     )
-    return Finding("unstable", text, 2.3, np.flatnonzero(np.isin(labeling.codes, low)))
+    return Finding("unstable", text, 2.3, rows_in(labeling, low))

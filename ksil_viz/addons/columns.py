@@ -141,8 +141,8 @@ def _doubts(result: Result, _: View) -> Doubts:
                 "text": asked(question, [title_of(result, name) for name in names]),
                 "answer": question.answer,
                 "numbers": [places[name] for name in names],
-                "other": {k: list(v) if isinstance(v, tuple) else v for k, v in question.keys},
-                "same": ["role", *dict(question.keys)],
+                "other": question.override,
+                "same": ["role", *question.override],
             }
             for question, names in found.items()
         ]

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix
+from ksil_core.arrays import NO_ROWS, Array, Matrix, sorted_median
 from ksil_core.data.columns.bands import band_of
 from ksil_core.data.columns.cells import (
     MOSTLY,
@@ -77,13 +77,10 @@ class Number(Reader):
         # A word that many rows have is no slip but a notation, as "T" for a trace of rain.
         is_shared = may_leave(np.r_[cells.counts[odd], cells.counts[~odd].sum()]).all()
         is_notation = is_shared and not (dressed.any() or is_heading or TOTAL.match(example))
-        answer = f"Read {listing(list(map(quoted, cells.spellings(odd))), 3)} as no answer"
         return Entry(
             cls.kind,
             cause="identifier" if is_key else "unread" if is_notation or share < MOSTLY else "",
-            question=Question(UNREAD, answer, (("missing", entry.missing),))
-            if is_notation
-            else None,
+            question=_about_words(cells.spellings(odd), entry.missing) if is_notation else None,
             problem=f"Column {quoted(cells.name)} looks like numbers but holds {quoted(example)}. "
             + _remedy(example, is_heading),
         )
@@ -120,9 +117,8 @@ class Number(Reader):
     def fill(self, known: Array) -> Array:
         """Return the median or, where that would be one of a few steps, the mean."""
         ordered = np.sort(known)  # quicker than `np.median`
-        middle = ordered[(len(known) - 1) // 2 : len(known) // 2 + 1]
         has_steps = is_rating(ordered) or np.count_nonzero(ordered[1:] != ordered[:-1]) == 1
-        return np.array([ordered.mean(dtype=np.float64) if has_steps else middle.mean()])
+        return np.array([ordered.mean(dtype=np.float64) if has_steps else sorted_median(ordered)])
 
 
 @dataclass(frozen=True)
@@ -177,6 +173,11 @@ def is_within(cells: Cells, span: tuple[float, float]) -> bool:
     """A few placeholders, such as a year of 0 or 9999, do not change what a column is."""
     values, rows = cells.tally
     return bool(rows[(values >= span[0]) & (values <= span[1])].sum() > 0.9 * rows.sum())
+
+
+def _about_words(words: tuple[str, ...], missing: tuple[Any, ...]) -> Question:
+    answer = f"Read {listing(list(map(quoted, words)), 3)} as no answer"
+    return Question(UNREAD, answer, (("missing", missing),))
 
 
 def _remedy(odd: str, is_heading: bool) -> str:

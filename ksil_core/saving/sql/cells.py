@@ -160,14 +160,10 @@ def _by_number(meanings: dict[str, str]) -> dict[str, str]:
     found = {}
     for word, meaning in meanings.items():
         try:
-            number = TRUTHS.get(word.lower()) if word.lower() in TRUTHS else float(word)
+            number = TRUTHS[word.lower()] if word.lower() in TRUTHS else float(word)
         except ValueError:
             continue
-        if (
-            number is not None
-            and np.isfinite(number)
-            and word.lower() in (*TRUTHS, spelling(number))
-        ):
+        if np.isfinite(number) and word.lower() in (*TRUTHS, spelling(number)):
             found[real(number)] = meaning
     return found
 
