@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from sklearn.metrics import adjusted_rand_score, homogeneity_completeness_v_measure
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, Matrix
 from ksil_core.data.labels import Labeling, encode
 
 MAX_COMPARED_VALUES = 1_000
@@ -23,6 +23,36 @@ def overlap(first: Array, second: Array, shape: tuple[int, int]) -> Array:
     return np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
 
 
+def partners(shared: Matrix) -> Array:
+    """Pair two clusterings' clusters one to one, so that the pairs have the most rows in common.
+
+    ``shared[i, j]`` counts the rows of both clusters. Each ``j`` gets its ``i``, or -1 for none.
+    """
+    n_own, n_others = shared.shape[1], shared.shape[0]
+    if n_own == 0:
+        return np.empty(0, np.intp)
+    worth = sparse.csr_matrix(shared.T, dtype=float)
+    worth.data += 1
+    # Each has a partner of its own to fall back on, which is worth no row.
+    choices = sparse.hstack([worth, sparse.identity(n_own)], format="csr")
+    found = min_weight_full_bipartite_matching(choices, maximize=True)[1].astype(np.intp)
+    return np.where(found < n_others, found, -1)
+
+
+def matched(before: Array, after: Array) -> Array:
+    """Give each of ``after``'s clusters its partner's code in ``before``, or -1 for none."""
+    both = (before >= 0) & (after >= 0)
+    shape = int(before.max(initial=-1)) + 1, int(after.max(initial=-1)) + 1
+    if shape[0] * shape[1] <= len(before):
+        return partners(overlap(before, after, shape))
+    return partners(sparse.csr_matrix((np.ones(both.sum()), (before[both], after[both])), shape))
+
+
+def moved(before: Array, after: Array, partner: Array) -> Array:
+    """Tell which rows are not in the partner of their earlier cluster. Noise pairs with noise."""
+    return np.append(np.where(partner < 0, -2, partner), -1)[after] != before
+
+
 @dataclass(frozen=True, eq=False)
 class Agreement:
     """The adjusted Rand index of two labelings, and the positions of the rows that differ."""
@@ -32,26 +62,11 @@ class Agreement:
 
 
 def agreement(codes_a: Array, codes_b: Array, positions: Array | None = None) -> Agreement:
-    """Compare two labelings over all rows, or those at ``positions``, with -1 as noise.
-
-    Clusters are paired so that the most rows agree. Noise pairs only with noise.
-    """
+    """Compare two labelings over all rows, or those at ``positions``, with -1 as noise."""
     rows = np.arange(len(codes_a)) if positions is None else positions
     first, second = codes_a[rows].astype(np.intp), codes_b[rows].astype(np.intp)
-    partners = np.concatenate([_partners(first, second), [-1]])
-    return Agreement(float(adjusted_rand_score(first, second)), rows[partners[first] != second])
-
-
-def _partners(first: Array, second: Array) -> Array:
-    """Give each of the first's clusters a code of the second's, or one past them all."""
-    both, shape = (first >= 0) & (second >= 0), (first.max() + 1, max(second.max() + 1, 1))
-    if shape[0] == 0:
-        return np.empty(0, np.intp)
-    shared = sparse.csr_matrix((np.ones(both.sum()), (first[both], second[both])), shape)
-    shared.data += 1
-    # Each has a partner of its own to fall back on, which is worth no row.
-    choices = sparse.hstack([shared, sparse.identity(shape[0])], format="csr")
-    return min_weight_full_bipartite_matching(choices, maximize=True)[1]
+    differing = moved(first, second, matched(first, second))
+    return Agreement(float(adjusted_rand_score(first, second)), rows[differing])
 
 
 def class_scores(classes: Array, codes: Array) -> dict[str, float]:

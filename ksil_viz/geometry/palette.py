@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ksil_core.arrays import Array
+from ksil_core.scoring.diagnosis import partners
 
 # The first six follow Okabe and Ito's colour-blind-safe set; all ten show on white and on black.
 HUES = (
@@ -47,8 +47,7 @@ def inherit_slots(shared_rows: Array, old_slots: Sequence[int]) -> list[int]:
 
     ``shared_rows[old, new]`` counts the rows that two clusters have in common.
     """
-    olds, news = linear_sum_assignment(shared_rows, maximize=True)
-    taken = {int(new): old_slots[old] for old, new in zip(olds, news, strict=True)}
+    taken = {new: old_slots[old] for new, old in enumerate(partners(shared_rows)) if old >= 0}
     n_new = shared_rows.shape[1]
     free = iter(np.setdiff1d(np.arange(n_new), list(taken.values())).tolist())
     return [taken[new] if new in taken else next(free) for new in range(n_new)]
