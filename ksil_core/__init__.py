@@ -8,6 +8,7 @@ from ksil_core.fitting.estimators import KSil, SphericalKSil
 from ksil_core.fitting.history import Frame, History
 from ksil_core.fitting.kmeans import SampledKMeans
 from ksil_core.saving.saved import SavedClustering, load
+from ksil_core.scoring.migration import migration
 from ksil_core.scoring.report import SilhouetteReport
 from ksil_core.scoring.scorers import macro_score, micro_score
 from ksil_core.scoring.silhouette import silhouette
@@ -36,6 +37,7 @@ __all__ = [
     "make_outliers",
     "make_overlapping",
     "micro_score",
+    "migration",
     "prepare",
     "profile",
     "silhouette",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from sklearn.metrics import adjusted_rand_score, homogeneity_completeness_v_measure
 
@@ -28,14 +29,17 @@ def partners(shared: Matrix) -> Array:
 
     ``shared[i, j]`` counts the rows of both clusters. Each ``j`` gets its ``i``, or -1 for none.
     """
-    n_own, n_others = shared.shape[1], shared.shape[0]
-    if n_own == 0:
-        return np.empty(0, np.intp)
-    worth = sparse.csr_matrix(shared.T, dtype=float)
+    n_others, n_own = shared.shape
+    if not sparse.issparse(shared):
+        found = np.full(n_own, -1)
+        others, own = linear_sum_assignment(shared, maximize=True)
+        found[own] = np.where(shared[others, own] > 0, others, -1)
+        return found
+    worth = sparse.csr_matrix(shared.T)
     worth.data += 1
     # Each has a partner of its own to fall back on, which is worth no row.
     choices = sparse.hstack([worth, sparse.identity(n_own)], format="csr")
-    found = min_weight_full_bipartite_matching(choices, maximize=True)[1].astype(np.intp)
+    found = min_weight_full_bipartite_matching(choices, maximize=True)[1]
     return np.where(found < n_others, found, -1)
 
 
@@ -43,7 +47,7 @@ def matched(before: Array, after: Array) -> Array:
     """Give each of ``after``'s clusters its partner's code in ``before``, or -1 for none."""
     both = (before >= 0) & (after >= 0)
     shape = int(before.max(initial=-1)) + 1, int(after.max(initial=-1)) + 1
-    if shape[0] * shape[1] <= len(before):
+    if shape[0] * shape[1] <= MAX_COMPARED_VALUES**2:
         return partners(overlap(before, after, shape))
     return partners(sparse.csr_matrix((np.ones(both.sum()), (before[both], after[both])), shape))
 
@@ -51,22 +55,6 @@ def matched(before: Array, after: Array) -> Array:
 def moved(before: Array, after: Array, partner: Array) -> Array:
     """Tell which rows are not in the partner of their earlier cluster. Noise pairs with noise."""
     return np.append(np.where(partner < 0, -2, partner), -1)[after] != before
-
-
-@dataclass(frozen=True, eq=False)
-class Agreement:
-    """The adjusted Rand index of two labelings, and the positions of the rows that differ."""
-
-    ari: float
-    differing: Array
-
-
-def agreement(codes_a: Array, codes_b: Array, positions: Array | None = None) -> Agreement:
-    """Compare two labelings over all rows, or those at ``positions``, with -1 as noise."""
-    rows = np.arange(len(codes_a)) if positions is None else positions
-    first, second = codes_a[rows].astype(np.intp), codes_b[rows].astype(np.intp)
-    differing = moved(first, second, matched(first, second))
-    return Agreement(float(adjusted_rand_score(first, second)), rows[differing])
 
 
 def class_scores(classes: Array, codes: Array) -> dict[str, float]:

@@ -152,7 +152,7 @@ def _findings(result: Result) -> list[findings.Finding]:
     return [f for f in found if f.kind not in QUOTING_VALUES or hidden.isdisjoint(f.columns)]
 
 
-def _rows_of_finding(result: Result, query: Values) -> Array:
+def _rows_of_finding(result: Result, _: View, query: Values) -> Array:
     return next((each.rows for each in _findings(result) if each.text == query["finding"]), NO_ROWS)
 
 

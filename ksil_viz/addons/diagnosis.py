@@ -1,4 +1,4 @@
-"""The inspector's tables: the clusters' scores, who leans toward whom, and the known classes."""
+"""The tables of a diagnosis: the clusters' scores, who leans toward whom, and the known classes."""
 
 from typing import TypedDict
 
@@ -30,7 +30,7 @@ class Comparison(TypedDict):
 
 
 class Diagnosis(messages.RowScores):
-    """The inspector's tables."""
+    """The tables."""
 
     clusters: dict[str, list[float]]
     leaning: messages.Int32
@@ -48,7 +48,7 @@ def _crossed(clustering: Clustering, classes: GivenLabels) -> diagnosis.Comparis
 
 def comparison_of(shown: Result | Revision) -> diagnosis.Comparison | None:
     """Cross the clusters with the known classes, if there are any."""
-    return shown.settings.compare and _crossed(shown.clustering, shown.settings.compare)
+    return shown.settings.get("compare") and _crossed(shown.clustering, shown.settings.compare)
 
 
 def _revise(shown: Revision, _: Workers) -> Revision:
@@ -57,17 +57,22 @@ def _revise(shown: Revision, _: Workers) -> Revision:
     return shown
 
 
-def _payload(result: Result, view: View) -> Diagnosis:
+def _payload(result: Result, _: View) -> Diagnosis | None:
     report = result.report
     codes, clusters = report.labeling.codes, report.clusters
     shape, misplaced = (len(clusters), len(clusters)), np.where(report.values < 0, codes, -1)
     return {
-        **rows.row_scores(result, view),
+        **rows.row_scores(result),
         "clusters": {name: plain(clusters[name].to_numpy()) for name in clusters},
         "leaning": pack(diagnosis.overlap(codes, report.neighbors, shape), np.int32),
         "crossing": pack(diagnosis.overlap(misplaced, report.neighbors, shape), np.int32),
         "comparison": _comparison(result),
     }
+
+
+def _once_described(result: Result, view: View) -> Diagnosis | None:
+    """A fit's report takes another pass over the rows, which a slider must not wait for."""
+    return _payload(result, view) if result.extras["descriptions"] else None
 
 
 def _comparison(result: Result) -> Comparison | None:
@@ -84,12 +89,12 @@ def _comparison(result: Result) -> Comparison | None:
     }
 
 
-def _leaning(result: Result, query: Values) -> Array:
+def _leaning(result: Result, _: View, query: Values) -> Array:
     own = result.report.labeling.codes == query["cluster"]
     return np.flatnonzero(own & (result.report.neighbors == query["neighbor"]))
 
 
-def _of_class(result: Result, query: Values) -> Array:
+def _of_class(result: Result, _: View, query: Values) -> Array:
     table = _crossed(result.clustering, result.settings.compare)
     return np.flatnonzero((table.lines == query["cluster"]) & (table.codes == query["value"]))
 
@@ -97,7 +102,12 @@ def _of_class(result: Result, query: Values) -> Array:
 DIAGNOSIS = AddOn(
     name="diagnosis",
     revise=_revise,
-    payloads=(Payload("result", _payload, rows.FRAMES_NEED),),
+    payloads=(Payload("diagnosis", _payload, ("clustering", "scene")),),
     queries={"neighbor": _leaning, "value": _of_class},
     code=lambda result: report_code(result) if result.is_relabelled else (),
+)
+NEIGHBOURS = AddOn(
+    name="diagnosis",
+    payloads=(Payload("diagnosis", _once_described, ("clustering", "scene", "descriptions")),),
+    queries={"neighbor": _leaning},
 )

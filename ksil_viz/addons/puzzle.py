@@ -29,7 +29,7 @@ COUNTING = Setting(
 )
 
 
-class LessonResult(messages.RowScores):
+class LessonResult(messages.RowScores, messages.OnlyFrames):
     """The lesson's points: a scenario's, or the teacher's ``own``."""
 
     own: bool
@@ -114,7 +114,7 @@ def _is_own(result: Result) -> bool:
 
 
 def _points(result: Result, view: View) -> LessonResult:
-    return {**rows.row_scores(result, view), "own": _is_own(result)}
+    return {**rows.row_scores(result), "frames": rows.frames(result, view), "own": _is_own(result)}
 
 
 def _payload(result: Result, _: View) -> Lesson:

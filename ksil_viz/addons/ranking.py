@@ -8,11 +8,12 @@ from typing import Any, Self, TypedDict
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 
 from ksil_core.arrays import Array
 from ksil_core.models import is_model, is_unfitted, last_step
 from ksil_core.parallel import Workers
-from ksil_core.scoring.diagnosis import Agreement, agreement, overlap
+from ksil_core.scoring.diagnosis import overlap
 from ksil_core.selection.ranking import Ranking
 from ksil_core.steps import Steps, stage
 from ksil_core.wording import quoted
@@ -23,7 +24,7 @@ from ksil_viz.engine.parts import AddOn, Change, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Setting, Settings, Values
-from ksil_viz.page import curves, messages, rows
+from ksil_viz.page import curves, messages
 from ksil_viz.page.codec import plain
 from ksil_viz.sources.table import prepared_rows
 
@@ -41,7 +42,6 @@ class RankingLine(TypedDict):
     figures: dict[str, float | None]
     problem: str
     agreement: float | None
-    differing: messages.Marked | None
 
 
 class ParameterSweep(TypedDict):
@@ -78,7 +78,9 @@ class RankingTable:
 
     table: pd.DataFrame
     swept: tuple[str, dict[Any, float]] | None
-    agreements: Mapping[Any, Agreement] = field(default_factory=dict)  # with the one that is shown
+    agreements: Mapping[Any, float] = field(
+        default_factory=dict
+    )  # the ARI with the one that is shown
     levels: tuple[FlowLevel, ...] = ()
     flows: tuple[Array, ...] = ()  # the rows that go from each stream to each of the next level
     done: bool = False
@@ -87,11 +89,6 @@ class RankingTable:
     def of(cls, ranking: Ranking) -> Self:
         """Take a comparison as it now is."""
         return cls(ranking.table(), ranking.swept)
-
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        return sum(each.differing.nbytes for each in self.agreements.values())
 
 
 def _follow(settings: Settings, change: Change) -> Values:
@@ -148,10 +145,11 @@ def _agree(
     names, shown, positions = ranking.names, settings.labeling, rows.dataset.positions
     order = sorted(names, key=ranking.swept[1].__getitem__) if ranking.swept else names
     codes = {name: each for name in order if (each := ranking.codes(name)) is not None}
-    agreements: dict[Any, Agreement] = {}
+    agreements: dict[Any, float] = {}
     levels = []
     for at, (name, each) in enumerate(codes.items()):
-        agreements |= {} if name == shown else {name: agreement(codes[shown], each, positions)}
+        if name != shown:
+            agreements[name] = adjusted_rand_score(codes[shown][positions], each[positions])
         levels += [_level(name, each[positions])] if at < MOST_LEVELS else []
         yield 0.95 + 0.05 * (at + 1) / len(codes)
     flows = tuple(
@@ -203,15 +201,13 @@ def _title(result: Result, name: Any) -> str:
 
 
 def _line(result: Result, found: RankingTable, name: Any, line: pd.Series) -> RankingLine:
-    agrees = found.agreements.get(name)
     return {
         "labeling": plain(name),
         "name": str(name),
         "title": _title(result, name),
         "figures": {str(key): plain(value) for key, value in line.drop("problem").items()},
         "problem": line["problem"],
-        "agreement": agrees.ari if agrees else None,
-        "differing": rows.marked(result, agrees.differing) if agrees else None,
+        "agreement": found.agreements.get(name),
     }
 
 
@@ -245,11 +241,6 @@ def _flows(result: Result, view: View, found: RankingTable) -> messages.Flows:
     return curves.flows(found.flows, ticks, axis, at, own, [each.rests for each in found.levels])
 
 
-def _differing(result: Result, query: Values) -> Array:
-    agreements = result.extras["agreement"].agreements.items()
-    return {str(name): each for name, each in agreements}[query["differing"]].differing
-
-
 RANKING = AddOn(
     name="ranking",
     settings=(Setting("follows_best", False),),
@@ -264,7 +255,6 @@ RANKING = AddOn(
         "labeling": given.first_usable(rows, settings, found.table.index[0])
     },
     payloads=(Payload("labelings", _payload, ("ranking", "agreement", "found", "scene", "slots")),),
-    queries={"differing": _differing},
 )
 AGREEMENT = AddOn(
     name="agreement",

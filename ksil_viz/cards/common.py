@@ -1,6 +1,7 @@
 """The add-ons of every card whose clusters can be read, named and saved."""
 
 from ksil_viz.addons.axes import AXES
+from ksil_viz.addons.changes import CHANGES
 from ksil_viz.addons.colours import colours
 from ksil_viz.addons.column_values import COLUMN_VALUES
 from ksil_viz.addons.columns import COLUMNS, DOUBTS
@@ -9,6 +10,7 @@ from ksil_viz.addons.downloads import DOWNLOADS
 from ksil_viz.addons.edits import EDITS
 from ksil_viz.addons.focus import FOCUS
 from ksil_viz.addons.maps import MAPS
+from ksil_viz.addons.pins import PINS
 from ksil_viz.addons.profile import MEASURES, PROFILE, READING
 from ksil_viz.addons.restore import RESTORE
 from ksil_viz.addons.separation import SEPARATION
@@ -25,4 +27,16 @@ def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddO
     """Put a card's own add-ons among the usual ones, before the slowest of those."""
     looks = FOCUS, AXES, MAPS, colours(*measures)
     reading = READING, DESCRIPTIONS, MEASURES, SEPARATION, PROFILE, COLUMN_VALUES, COLUMNS, WHY
-    return EDITS, RESTORE, DOUBTS, *looks, *reading, DOWNLOADS, *own, SPLITS, STABILITY
+    return (
+        EDITS,
+        RESTORE,
+        DOUBTS,
+        CHANGES,
+        PINS,
+        *looks,
+        *reading,
+        DOWNLOADS,
+        *own,
+        SPLITS,
+        STABILITY,
+    )

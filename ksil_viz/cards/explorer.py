@@ -3,9 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from ksil_core import KSil, SavedClustering
 from ksil_viz.addons.auto_k import AUTO_K
+from ksil_viz.addons.diagnosis import NEIGHBOURS
 from ksil_viz.addons.k_curve import K_CURVE
+from ksil_viz.addons.tracks import OBJECTIVE_TRACK, SENSITIVITY_TRACK
 from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.ksil_run import KSIL_RUN
 from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL
@@ -24,7 +28,9 @@ EXPLORER = Card(
         replace(MODEL, doc=f"{MODEL.doc} What `load` gave shows its saved centres instead."),
         INIT_METHOD.with_control(kind="start"),
     ),
-    addons=with_usual_addons(K_CURVE, AUTO_K, measures=("weight",)),
+    addons=with_usual_addons(
+        NEIGHBOURS, K_CURVE, OBJECTIVE_TRACK, SENSITIVITY_TRACK, AUTO_K, measures=("weight",)
+    ),
     name="KSilExplorer",
     title="K-Sil explorer",
     question="What are my clusters, and what do the settings do to them?",
@@ -111,5 +117,10 @@ class KSilExplorer(ClustersWidget):
         if isinstance(given.get("model"), SavedClustering):
             return REOPENED, {"saved": given.pop("model"), **given}
         return EXPLORER, given
+
+    @property
+    def sensitivity_curve(self) -> pd.DataFrame:
+        """The scores at each sensitivity and weighting, and the share ``changed`` from k-means."""
+        return self._final("sensitivity_track").extras["sensitivity_track"].curve()
 
     search_sensitivity = search_sensitivity

@@ -15,7 +15,8 @@ from ksil_viz.addons.ranking import AGREEMENT, RANKING, merged_ranking
 from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.given_labels import GIVEN_LABELS, LABELS
 from ksil_viz.engine.card import Card
-from ksil_viz.engine.settings import Values
+from ksil_viz.engine.result import Result
+from ksil_viz.engine.settings import Values, thawed
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.results import draw_bands_and_map
 from ksil_viz.sources.table import ABOUT, UNSCALED_TABLE
@@ -24,7 +25,7 @@ from ksil_viz.widgets.clusters import ClustersWidget
 INSPECTOR = Card(
     source=UNSCALED_TABLE.but(ABOUT),
     clusterer=GIVEN_LABELS.but(
-        replace(LABELS, doc=f"{LABELS.doc} A dict of these, as from `candidates`, is ranked.")
+        replace(LABELS, doc=f"{LABELS.doc} A dict of these is ranked. Another card brings its own.")
     ),
     addons=with_usual_addons(DIAGNOSIS, RANKING, AGREEMENT),
     name="SilhouetteInspector",
@@ -37,6 +38,17 @@ INSPECTOR = Card(
     grid=lambda result: {"labeling": list(dict(result.settings.labels))},
 )
 OF_SEVERAL = replace(INSPECTOR, shown=("labeling", *INSPECTOR.shown))
+
+
+def _as_in(result: Result) -> Values:
+    """Return the settings that give another card's rows, and its edits."""
+    names = ("features", "scale", "missing", "column_weights", "plan", "edits", "metric")
+    return {name: thawed(value) for name, value in result.settings.only(names).items()}
+
+
+def _labels_of(result: Result) -> Any:
+    """A model brings its own space, and can be tested for stability."""
+    return result.model if result.found.origin.can_refit else result.found.undivided.labels
 
 
 class SilhouetteInspector(ClustersWidget):
@@ -95,7 +107,9 @@ class SilhouetteInspector(ClustersWidget):
         self._open(locals())
 
     def _card_for(self, given: Values) -> tuple[Card, Values]:
-        return OF_SEVERAL if isinstance(given["labels"], Mapping) else INSPECTOR, given
+        if isinstance(labels := given["labels"], ClustersWidget):
+            return INSPECTOR, _as_in(labels.result) | given | {"labels": _labels_of(labels.result)}
+        return OF_SEVERAL if isinstance(labels, Mapping) else INSPECTOR, given
 
     @property
     def worst_rows(self) -> pd.DataFrame:

@@ -37,7 +37,12 @@ class Fit(Clustering):
     run: Run
     scoring: Scoring  # of the best frame, on all rows
     kept: Array | None  # the rows that have a direction, if some have none
-    kmeans: "Fit | None" = None  # the same at sensitivity 0
+
+    @property
+    def is_held_by_guard(self) -> bool:
+        """Whether the guard refused the whole run, or a frame that would have won."""
+        scores = self.origin.model.history_.to_frame()["objective"].to_numpy()
+        return bool(self.run.restart or (scores[list(self.refused)] > scores[self.best]).any())
 
     def partition(self, frame: int) -> Partition:
         """Return one frame."""

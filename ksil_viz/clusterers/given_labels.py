@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 
 from ksil_core import Dataset, SavedClustering, prepare, silhouette
 from ksil_core.arrays import Matrix
@@ -17,7 +18,6 @@ from ksil_core.data.sources import table_of
 from ksil_core.fitting import sampling
 from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded, shared_metric
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.scoring.diagnosis import agreement
 from ksil_core.scoring.given_labels import GivenLabels, labels_of
 from ksil_core.scoring.model_columns import pair_columns
 from ksil_core.scoring.model_labels import not_these_rows, own_space, seen_by
@@ -123,7 +123,7 @@ class UsersLabels(Origin):
         model, X = last_step(self.model), seen_by(self.model, self.source, found.rows.whole)
         if self.is_doubtful and share_for(model, X.shape[0], len(found.answer.names)) >= 0.5:
             again = yield from fit_labels(seeded(model, 0, keep_own=True), X, workers)
-            if agreement(found.answer.codes, again).ari < SAME_FIT:
+            if adjusted_rand_score(found.answer.codes, again) < SAME_FIT:
                 raise ValueError(not_these_rows(model))
         return X
 

@@ -41,7 +41,7 @@ class RaceResult(TypedDict):
 def both_fits(result: Result) -> tuple[Fit, Fit]:
     """Return K-Sil's fit and k-means'."""
     own: Any = result.found
-    return own, own.kmeans
+    return own, own.baseline
 
 
 def _cluster(own: Rows, settings: Settings, workers: Workers) -> Steps[Clustering]:

@@ -26,19 +26,12 @@ NAMES = names_of(*SETTINGS)
 OUTDATE_CENTERS = ("n_clusters", "random_state", "features", "scale", "column_weights", "plan")
 
 
-class Averages(TypedDict):
-    """A clustering's two scores."""
-
-    micro: float
-    macro: float
-
-
 class RunResult(TypedDict):
-    """The clustering, with k-means' scores beside it."""
+    """The clustering. A merged or a saved one is no run."""
 
     frames: messages.Frames
     alpha: float
-    baseline: Averages | None
+    is_run: bool
 
 
 def estimator(settings: Settings) -> KSil:
@@ -56,13 +49,14 @@ def _follow(settings: Settings, change: Change) -> Values:
     return follows | ({"init_method": "k-means++"} if lapses else {})
 
 
+@cached(*NAMES)
 def cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Fit]:
     """Fit K-Sil, and then the same at sensitivity 0."""
     own = yield from stage(fitted(rows, estimator(settings), settings.by_size, workers), 0, 0.8)
     plain = yield from stage(_kmeans(rows, settings.replace(sensitivity=0.0), workers), 0.8, 1)
     is_searched = checks.is_word(settings.sensitivity, "auto")
     decided = {"sensitivity": own.origin.model.sensitivity_} if is_searched else {}
-    return replace(own, kmeans=plain, decided=decided)
+    return replace(own, baseline=plain, decided=decided)
 
 
 @cached(*NAMES)
@@ -74,15 +68,8 @@ def _kmeans(rows: Rows, settings: Settings, workers: Workers) -> Steps[Fit]:
 
 
 def _payload(result: Result, view: View) -> RunResult:
-    # Merged clusters are fewer than k-means', so a gain over it would mean nothing.
-    kmeans = getattr(result.merged, "kmeans", None)
-    return {
-        "frames": rows.frames(result, view),
-        "alpha": result.settings.alpha,
-        "baseline": {"micro": kmeans.answer.micro, "macro": kmeans.answer.macro}
-        if kmeans
-        else None,
-    }
+    frames, is_run = rows.frames(result, view), isinstance(result.merged, Fit)
+    return {"frames": frames, "alpha": result.settings.alpha, "is_run": is_run}
 
 
 def _arguments(result: Result) -> Arguments:

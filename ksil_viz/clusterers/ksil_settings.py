@@ -71,7 +71,9 @@ SENSITIVITY = Setting(
     "sensitivity",
     2.0,
     'How much less a doubtful row counts. 0 is plain k-means, and "auto" searches for the best.',
-    Control("slider", "Sensitivity", "0 is plain k-means", 0, 10, 0.1, {"auto": True}),
+    Control(
+        "slider", "Sensitivity", "0 is plain k-means", 0, 10, 0.1, {"auto": True, "stride": 0.5}
+    ),
     or_auto(number(0)),
 )
 WEIGHTING = Setting(
@@ -151,7 +153,13 @@ SAMPLE_SIZE = Setting(
 def agreed_objective(settings: Settings, change: Change) -> Values:
     """Keep ``alpha`` and ``silhouette_objective`` saying the same thing."""
     objective, alpha = settings.silhouette_objective, settings.alpha
-    alpha = micro_share(objective, alpha) if "silhouette_objective" in change else alpha
+    return objective_at(
+        micro_share(objective, alpha) if "silhouette_objective" in change else alpha
+    )
+
+
+def objective_at(alpha: float) -> Values:
+    """Return both settings of the objective in which micro has some share."""
     return {
         "alpha": alpha,
         "silhouette_objective": {0.0: "macro", 1.0: "micro"}.get(alpha, "convex"),

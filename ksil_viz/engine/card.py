@@ -14,12 +14,14 @@ from ksil_core.wording import count
 from ksil_viz.engine.parts import AddOn, Change, Clusterer, Part, Source
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Setting, Settings, Values, brief
+from ksil_viz.engine.snapshot import Snapshot
 from ksil_viz.geometry import palette
 
 Grid = Mapping[str, Sequence[Any]]
 
 # For a page that others will see, with only the columns that are meant for it.
 EXPORTED = Setting("exported", False, incidental=True)
+GRID = Setting("grid", (), incidental=True)  # of such a page: pairs of a setting and its values
 ASKED = Setting("asked", ())  # the names in the last request, until its final result is in
 
 
@@ -53,7 +55,7 @@ class Card:
     def settings(self) -> dict[str, Setting]:
         """Every setting by name, in the order in which they are checked."""
         own = (each for part in self.parts for each in part.settings)
-        return {each.name: each for each in (EXPORTED, ASKED, *own)}
+        return {each.name: each for each in (EXPORTED, GRID, ASKED, *own)}
 
     @cached_property
     def traits(self) -> dict[str, Setting]:
@@ -89,6 +91,13 @@ class Card:
             settings = settings.replace(**part.follow(settings, change))
         return settings
 
+    def differing(self, own: Settings, other: Settings) -> Values:
+        """Return those settings of the clustering in which one differs from another. Not edits."""
+        names = (name for name, each in self.traits.items() if not each.incidental)
+        return {
+            name: own[name] for name in names if name != "excluded" and own[name] != other[name]
+        }
+
     def no_such_setting(self, name: str) -> TypeError:
         """Return the error for a name that is no setting's."""
         return TypeError(f"{self.name} has no setting {name!r}. It has {', '.join(self.traits)}.")
@@ -122,8 +131,14 @@ class Card:
             return view
         kept = view.frame if before.settings.data is result.settings.data else 0
         frame = min(kept, self.last_frame(result)) if self.keeps_frame else clustering.best
+        last = Snapshot("move", before.clustering, before.settings, view.slots)
+        # Coming back to a pin's k brings back its colours, wherever the way there has led.
+        source = view.pin if view.pin and len(view.pin.slots) == len(slots) else last
         return replace(
-            view, slots=clustering.slots or _inherited(before, view, result), frame=frame
+            view,
+            slots=clustering.slots or _inherited(source, result),
+            frame=frame,
+            previous=last if before.final else view.previous,
         )
 
 
@@ -135,17 +150,11 @@ def _carried(selection: Array, before: Result, after: Result) -> Array:
     return np.flatnonzero(np.isin(new, old[selection]))
 
 
-def _inherited(before: Result, view: View, after: Result) -> tuple[int, ...]:
+def _inherited(before: Snapshot, after: Result) -> tuple[int, ...]:
     """Find for each cluster the colour and place of the one that it mostly was."""
-    # The fewer drawn rows of the two, which the other result mostly has too.
-    rows = min(before.scene.input_rows, after.scene.input_rows, key=len)
-    shape = len(view.slots), len(after.clustering.answer.names)
-    shared = overlap(_codes_at(before, rows), _codes_at(after, rows), shape)
-    return tuple(palette.inherit_slots(shared, view.slots))
-
-
-def _codes_at(result: Result, input_rows: Array) -> Array:
-    rows = result.clustering.rows
-    own = rows.in_input(rows.dataset.positions)
-    places = np.searchsorted(own, input_rows).clip(max=len(own) - 1)
-    return np.where(own[places] == input_rows, result.clustering.answer.codes[places], -1)
+    own = Snapshot("move", after.clustering)
+    # The fewer drawn rows of the two, which the other mostly has too.
+    rows = min((e.clustering.input_rows[e.clustering.drawn] for e in (before, own)), key=len)
+    shape = len(before.slots), len(after.clustering.answer.names)
+    shared = overlap(before.codes_at(rows), own.codes_at(rows), shape)
+    return tuple(palette.inherit_slots(shared, before.slots))

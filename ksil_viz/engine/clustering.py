@@ -84,6 +84,7 @@ class Clustering:
     slots: tuple[int, ...] = ()  # the clusters' colours, if they are fixed
     groups: tuple[int, ...] = ()  # after a merge, the cluster that each found one is in
     divisions: tuple[Division, ...] = ()  # the user's splits that apply, in order
+    baseline: "Clustering | None" = None  # what it is compared with, unless something is pinned
 
     def partition(self, frame: int) -> Partition:
         """Return one frame."""
@@ -133,6 +134,11 @@ class Clustering:
     def answer(self) -> Partition:
         """The best frame."""
         return self.partition(self.best)
+
+    @cached_property
+    def input_rows(self) -> Array:
+        """The positions of its rows in the user's table."""
+        return self.rows.in_input(self.rows.dataset.positions)
 
     @cached_property
     def drawn(self) -> Array:

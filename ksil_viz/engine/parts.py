@@ -10,7 +10,7 @@ from ksil_core.data.notes import Note
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
 from ksil_viz.engine.clustering import Clustering
-from ksil_viz.engine.result import Result
+from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Setting, Settings, Values
 from ksil_viz.geometry.projection import Projection
@@ -97,7 +97,7 @@ class Part:
     payloads: tuple[Payload, ...] = ()
     # By name: what a message from the page does to the session, and the rows that a click means.
     actions: Mapping[str, Callable[[Any, Any], File | None]] = field(default_factory=dict)
-    queries: Mapping[str, Callable[[Result, Values], Array]] = field(default_factory=dict)
+    queries: Mapping[str, Callable[[Result, View, Values], Array]] = field(default_factory=dict)
     code: Callable[[Result], Code] = _nothing  # its piece of `to_code`
     # For the reopening line, where a setting's plain value, if not the default, would not do.
     arguments: Callable[[Result], Arguments] = _nothing

@@ -16,6 +16,7 @@ from ksil_core.data.sources import table_of
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.rows import Rows, plan_of
 from ksil_viz.engine.settings import Settings
+from ksil_viz.engine.snapshot import Snapshot
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
 
@@ -55,6 +56,8 @@ class View:
     frame: int
     selection: Array = field(default_factory=lambda: NO_ROWS)
     page: Mapping[str, Any] = field(default_factory=dict)  # the zoom and the open tab
+    previous: Snapshot | None = None  # the result before the last change of the clusters
+    pin: Snapshot | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,7 @@
 """One palette for every panel and figure, and a colour for each cluster that outlasts a refit."""
 
 from collections.abc import Iterable, Sequence
-
-import numpy as np
+from itertools import count
 
 from ksil_core.arrays import Array
 from ksil_core.scoring.diagnosis import partners
@@ -47,7 +46,11 @@ def inherit_slots(shared_rows: Array, old_slots: Sequence[int]) -> list[int]:
 
     ``shared_rows[old, new]`` counts the rows that two clusters have in common.
     """
-    taken = {new: old_slots[old] for new, old in enumerate(partners(shared_rows)) if old >= 0}
-    n_new = shared_rows.shape[1]
-    free = iter(np.setdiff1d(np.arange(n_new), list(taken.values())).tolist())
-    return [taken[new] if new in taken else next(free) for new in range(n_new)]
+    return slots_of_partners(partners(shared_rows), old_slots)
+
+
+def slots_of_partners(partner: Array, slots: Sequence[int]) -> list[int]:
+    """Give each cluster its partner's slot, or else the first free one."""
+    taken = {slots[each] for each in partner if each >= 0}
+    free = (slot for slot in count() if slot not in taken)
+    return [slots[each] if each >= 0 else next(free) for each in partner]

@@ -48,15 +48,17 @@ def _writing(
     view = view if view and card.exports_view else card.view(result)
     shown = result, View(view.slots, result.clustering.best) if is_report else view
     grid = card.grid(result) if grid is None else grid
-    as_exported = card.changed(shown[0].settings, {"exported": True}, shown[0])
-    opening = Job(card, as_exported, previews=False).finish(None)
-    settings, axes = opening.settings, _axes(card, opening.settings, grid)
+    as_exported = card.changed(result.settings, {"exported": True}, result)
+    axes = _axes(card, Job(card, as_exported, previews=False).finish().settings, grid)
+    stops = tuple((name, tuple(values)) for name, values in axes.items())
+    opening = Job(card, as_exported.replace(grid=stops), previews=False).finish(None)
+    settings = opening.settings
     index = result.row_names
     if index.equals(columns_of(result.source)) and not index.equals(opening.row_names):
         raise ValueError("The columns' names would give the index away. Pass data.to_numpy().")
     if (size := math.prod(map(len, axes.values()))) > archive.MAX_GRID:
         raise archive.too_large(f"{size:,} results, past the limit of {archive.MAX_GRID:,}")
-    store, stored = archive.Archive(), []
+    store, stored, looks = archive.Archive(), [], {len(shown[1].slots): shown}
     wanted = [each.name for each in card.addons if each.in_grid]
     for point in itertools.product(*axes.values()):
         # The option that is chosen already keeps its present settings, and not its presets.
@@ -72,7 +74,11 @@ def _writing(
             if any(value != settings[name] for name, value in values.items()):
                 job = Job(card, card.changed(settings, values), previews=False)
                 other = job.finish(wanted)
-            parts = _parts(card, other, card.view(other, shown), axes)
+            # The page compares results by their colours, so each takes them from the nearest k's.
+            k = len(other.members)
+            own = card.view(other, looks[min(looks, key=lambda known: abs(known - k))])
+            looks.setdefault(k, (other, own))
+            parts = _parts(card, other, own, axes)
         except ValueError as error:  # the refusal of a column quotes its cells
             is_same = values.get("features", settings.features) == settings.features
             parts = {"error": str(error) if is_same else "These columns cannot be clustered."}

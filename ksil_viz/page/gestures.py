@@ -8,7 +8,7 @@ from matplotlib.path import Path
 
 from ksil_core.arrays import NO_ROWS, Array
 from ksil_viz.engine.card import Card
-from ksil_viz.engine.result import Result
+from ksil_viz.engine.result import Result, View
 
 
 def in_lasso(result: Result, polygon: Sequence[Sequence[float]]) -> Array:
@@ -33,7 +33,7 @@ def in_bands(result: Result, frame: int, spans: Sequence[Sequence[float]], negat
     return rows.in_input(rows.dataset.positions[found[values[found] < 0] if negative else found])
 
 
-def rows_for(card: Card, result: Result, query: Mapping[str, Any]) -> Array:
+def rows_for(card: Card, result: Result, view: View, query: Mapping[str, Any]) -> Array:
     """Return the rows of a gesture, or of a group such as a cluster or a finding."""
     if "lasso" in query:
         return in_lasso(result, query["lasso"])
@@ -46,5 +46,5 @@ def rows_for(card: Card, result: Result, query: Mapping[str, Any]) -> Array:
     group = query["group"]
     for name, find in (pair for part in card.parts for pair in part.queries.items()):
         if name in group:
-            return find(result, group)
+            return find(result, view, group)
     return result.dataset.positions[result.clustering.answer.codes == group["cluster"]]

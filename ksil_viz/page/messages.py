@@ -18,6 +18,7 @@ Int16 = Annotated[Packed, "Int16Array"]
 Int32 = Annotated[Packed, "Int32Array"]
 Float32 = Annotated[Packed, "Float32Array"]
 Float64 = Annotated[Packed, "Float64Array"]
+Codes = Annotated[Packed, "Int8Array | Int16Array"]
 
 
 class Note(TypedDict):
@@ -115,7 +116,7 @@ class Frames(TypedDict):
     slots: list[int]  # a number that each cluster keeps from one result to the next
     colors: list[str]
     order: list[int]
-    codes: Annotated[Packed, "Int8Array | Int16Array"]
+    codes: Codes
     values: Int16
     sizes: Int32
     means: Float64
@@ -140,9 +141,8 @@ class Marked(TypedDict):
 
 
 class RowScores(TypedDict):
-    """A clustering with each drawn row's a, b and neighbour."""
+    """Each drawn row's a, b and neighbour."""
 
-    frames: Frames
     a: Float32
     b: Float32
     neighbors: Int16
@@ -208,6 +208,7 @@ class Message(TypedDict):
     values: NotRequired[dict[str, Any]]
     query: NotRequired[dict[str, Any]]
     add: NotRequired[bool]
+    continues: NotRequired[bool]  # the same drag as the last change
     cluster: NotRequired[int]
     to: NotRequired[list[float]]
     rows: NotRequired[list[list[int]]]

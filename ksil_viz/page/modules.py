@@ -10,9 +10,8 @@ from ksil_viz.engine.card import Card
 
 FRONTEND = Path(__file__).resolve().parents[1] / "frontend"
 PACKAGE = "ksil-viz/"  # how a module from elsewhere names that folder
-STYLES = (
-    "card panels controls plots tables columns clusters lesson report phone"  # the later one wins
-)
+# Of two rules, the later one wins.
+STYLES = "card panels controls plots tables columns clusters changes lesson report phone"
 IMPORT = re.compile(rf'^((?:import|\}}) [^"\n]*")((?:\.|{PACKAGE})[^"\n]+)(";)$', re.MULTILINE)
 
 

@@ -13,6 +13,8 @@ from ksil_core.wording import as_typed
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.result import Result, View
 from ksil_viz.geometry import bands, palette
+from ksil_viz.geometry.partition import Partition
+from ksil_viz.geometry.projection import Projection
 from ksil_viz.page import messages
 from ksil_viz.page.codec import pack, pack_silhouettes, plain
 
@@ -107,12 +109,23 @@ def column(name: Any, values: Any) -> messages.Column:
     return {"name": str(name), "values": pack(codes, np.int32), "words": texts}
 
 
+def placed(plane: Projection, centers: Array) -> Array:
+    """Return where centres are drawn."""
+    places = plane.place(centers)
+    return places if plane.faithful else plane.drawn(places)
+
+
+def outlines(partition: Partition) -> list[Array]:
+    """Return each band's silhouettes at evenly spaced ranks."""
+    return [bands.resampled(band, OUTLINE_POINTS) for band in partition.outlines(OUTLINE_POINTS)]
+
+
 def frames(result: Result, view: View, other: Clustering | None = None) -> messages.Frames:
     """Return every frame of a result, or of an ``other`` clustering of its rows."""
     clustering, shown, slots = other or result.clustering, result.scene, view.slots
     drawn, answer = shown.drawn, clustering.answer
     codes, values, weights, centers = [], [], [], []
-    outlines, sizes, means, caveats = [], [], [], []
+    bands_of, sizes, means, caveats = [], [], [], []
     for each in clustering.partitions():
         codes.append(each.codes[drawn])
         values.append(each.at(each.values, drawn))
@@ -122,11 +135,9 @@ def frames(result: Result, view: View, other: Clustering | None = None) -> messa
         if each.weights is not None:
             weights.append(np.rint(np.nan_to_num(each.at(each.weights, drawn)) * 255))
         if each.centers is not None and shown.projection.linear:
-            plane, places = shown.projection, shown.projection.place(each.centers)
-            centers.append(places if plane.faithful else plane.drawn(places))
+            centers.append(placed(shown.projection, each.centers))
         if len(drawn) < len(each.codes):  # the page cannot sort rows that it does not have
-            whole = each.outlines(OUTLINE_POINTS)
-            outlines.append([bands.resampled(band, OUTLINE_POINTS) for band in whole])
+            bands_of.append(outlines(each))
     return {
         "count": len(codes),
         "best": clustering.best,
@@ -143,17 +154,16 @@ def frames(result: Result, view: View, other: Clustering | None = None) -> messa
         "means": pack(means, np.float64),
         "weights": pack(weights, np.uint8) if weights else None,
         "centers": pack(centers, np.float32) if centers else None,
-        "outlines": pack_silhouettes(outlines) if outlines else None,
+        "outlines": pack_silhouettes(bands_of) if bands_of else None,
         "caveats": caveats,
         "metric": answer.metric,
     }
 
 
-def row_scores(result: Result, view: View) -> messages.RowScores:
-    """Return the frames with each drawn row's a, b and neighbour."""
+def row_scores(result: Result) -> messages.RowScores:
+    """Return each drawn row's a, b and neighbour."""
     report, drawn = result.report, result.scene.own_rows
     return {
-        "frames": frames(result, view),
         "a": pack(report.a[drawn], np.float32),
         "b": pack(report.b[drawn], np.float32),
         "neighbors": pack(report.neighbors[drawn], np.int16),

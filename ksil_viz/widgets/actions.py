@@ -26,14 +26,17 @@ def _change(session: Session, message: Message) -> None:
     values = payloads.from_page(session.card, session.result, message["values"])
     # The page may not have seen a shorter run yet, and a preview's frames need no final result.
     frame = values.pop("iteration", None)
+    began = session.view.previous
     session.update(values)
+    if message.get("continues"):  # a drag is one move, however many results it passes
+        session.look(previous=began)
     if frame is not None:
         session.look(frame=min(frame, session.card.last_frame(session.result)))
 
 
 def _select(session: Session, message: Message) -> None:
-    rows, session.error = gestures.rows_for(session.card, session.result, message["query"]), ""
-    before = session.view.selection
+    rows = gestures.rows_for(session.card, session.result, session.view, message["query"])
+    before, session.error = session.view.selection, ""
     session.look(selection=np.union1d(rows, before) if message["add"] else np.unique(rows))
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ksil_core import SavedClustering
 from ksil_core.describing.portraits import as_table
-from ksil_viz.addons import descriptions, edits, splits, why
+from ksil_viz.addons import descriptions, edits, pins, splits, why
+from ksil_viz.addons.changes import changes_of
 from ksil_viz.addons.downloads import saved_of
 from ksil_viz.addons.separation import separation_of
 from ksil_viz.engine.result import Result
@@ -44,6 +45,33 @@ class ClustersWidget(CardWidget):
     def importance(self) -> pd.Series:
         """Each clustered column's share of what separates the clusters, largest first."""
         return separation_of(self._final("separation")).importance()
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """The rows whose cluster differs from the pin's, with both clusters and both silhouettes.
+
+        Without a pin, the explorer compares with its k-means or with the saved clustering that it
+        opened, and the other cards with their result before the last change.
+        """
+        with self._working() as session:
+            return changes_of(session.finish(), session.view).table()
+
+    def pin(self, labels: pd.Series | None = None) -> None:
+        """Hold the present clustering, or some labels, and show each later result against it.
+
+        Parameters
+        ----------
+        labels : Series, optional
+            Such as last quarter's, on the table's index or its identifier. They may lack some rows,
+            and have others.
+        """
+        with self._working() as session:
+            pins.pin(session, labels)
+
+    def unpin(self) -> None:
+        """Let go of the pin."""
+        with self._working() as session:
+            session.look(pin=None)
 
     def explain(self, row: Any) -> pd.DataFrame:
         """Show which columns draw a row to its cluster, and which to the runner-up.

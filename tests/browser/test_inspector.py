@@ -81,8 +81,7 @@ def test_a_sweep_fills_in_and_two_labelings_give_the_rows_on_which_they_differ(l
     card.find('[data-labeling="eps=0.8"] th').click()
     notebook.until("i.labeling == 'eps=0.8'")
     expect(card.score("micro")).to_have_text(f"{notebook.value('i.report.micro'):.3f}")
-    expect(card.find('[data-labeling="eps=0.8"] td button')).to_have_count(0)
-    card.find('[data-labeling="eps=1.5"] td button').click()
+    card.find(".ksil-last-move button").click()
     notebook.until("len(i.selection) > 0")
     noisy, whole = (DBSCAN(eps).fit_predict(three_groups()[0]) for eps in (0.8, 1.5))
     main_parts = [np.bincount(noisy[(whole == c) & (noisy >= 0)]).argmax() for c in range(3)]

@@ -9,7 +9,7 @@ import { download } from "../lib/download.js";
 /** @typedef {Omit<Message, "turn">} Request */
 /** @typedef {ReturnType<typeof channel>} Channel */
 
-const LOOKING = ["ping", "step", "stop", "resume", "select", "look"]; // these change no result
+const LOOKING = ["ping", "step", "stop", "resume", "select", "look", "unpin"]; // these change no result
 const EDITING = [
   "name",
   "suggest",
@@ -31,12 +31,14 @@ export function channel(model) {
   const client = Math.random().toString(36).slice(2);
   /** @type {Set<() => void>} */
   const listeners = new Set();
+  /** @type {Set<(message: Message) => void>} */
+  const hearers = new Set();
   /** @type {Message[]} sent, and not yet answered */
   let flying = [];
   /** @type {Request | null} the latest of a gesture, while an earlier one is being answered */
   let waiting = null;
-  let [sent, touched] = [0, -Infinity];
-  let [silent, doubted, untold, edited] = [false, false, false, false];
+  let [sent, touched, isMidway] = [0, -Infinity, false];
+  let [silent, doubted, untold, edited, dragging] = [false, false, false, false, false];
   const timers = { step: 0, latest: 0, silence: 0 };
   /** @returns {Status | undefined} */
   const status = () => model.get("_status");
@@ -45,8 +47,11 @@ export function channel(model) {
 
   /** @param {Request} request */
   function post(request) {
-    const message = { ...request, turn: `${client}:${++sent}` };
+    const continues = dragging && request.action === "change";
+    const message = { ...request, ...(continues && { continues }), turn: `${client}:${++sent}` };
+    dragging ||= request.action === "change" && isMidway;
     flying.push(message);
+    hearers.forEach((hear) => hear(message));
     try {
       model.send(message);
     } catch {
@@ -131,6 +136,7 @@ export function channel(model) {
     send(request, midway = false) {
       edited ||= EDITING.includes(request.action);
       if (waiting?.action !== request.action) flush();
+      if (request.action === "change") [isMidway, dragging] = [midway, dragging && midway];
       const values = request.values && { ...waiting?.values, ...request.values };
       waiting = values ? { ...request, values } : request;
       if (changesResult(request)) touched = performance.now();
@@ -143,7 +149,10 @@ export function channel(model) {
       settle();
     },
     /** The gesture is over, so its last value goes now, ahead of any cell. */
-    flush,
+    release() {
+      flush();
+      dragging = false;
+    },
     awaitsResult,
     hasEdited: () => edited,
     isSilent: () => silent,
@@ -151,6 +160,11 @@ export function channel(model) {
     listen(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);
+    },
+    /** @param {(message: Message) => void} hear of each that is sent @returns {() => void} stops */
+    overhear(hear) {
+      hearers.add(hear);
+      return () => hearers.delete(hear);
     },
     close() {
       Object.values(timers).forEach(clearTimeout);

@@ -7,12 +7,12 @@ const PADDING = 14;
 const LINE = 16;
 const PNG_SCALE = 2;
 // The plots, and the words without which they could mislead.
-const SAVED = `.ksil-plot > :is(canvas, svg), .ksil-panels .ksil-panel-head > :not(.ksil-control, .ksil-tabs),
-  .ksil-map-note,
+const SAVED = `.ksil-plot:not(.ksil-track) > :is(canvas, svg), .ksil-panels .ksil-panel-head > :not(.ksil-control, .ksil-tabs),
+  .ksil-map-note, .ksil-against,
   .ksil-scores, .ksil-caveats, .ksil-corner, .ksil-verdict, .ksil-status, .ksil-sums, .ksil-lines`;
 const STYLES = [
   ...["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray"],
-  ...["stroke-linejoin", "opacity", "paint-order", "text-anchor", "visibility"],
+  ...["stroke-linejoin", "stroke-linecap", "opacity", "paint-order", "text-anchor", "visibility"],
   ...["font-family", "font-size", "font-weight"],
 ];
 

@@ -15,7 +15,7 @@ export function tooltip(card, root) {
   ];
 
   function update() {
-    const { hover, scene, result } = card.state;
+    const { hover, scene, result, diagnosis } = card.state;
     if (!isNew(hover)) return;
     element.hidden = !hover;
     if (!hover) return;
@@ -23,7 +23,8 @@ export function tooltip(card, root) {
     const frame = frameAt(frames, hover.frame);
     const cluster = frame.codes[row];
     const name = cluster < 0 ? "in no cluster" : `cluster ${frames.names[cluster]}`;
-    const neighbor = frames.names[result.neighbors?.[row]];
+    const neighbor =
+      frame.at === frames.best ? frames.names[(diagnosis ?? result).neighbors?.[row]] : undefined;
     fill(
       element,
       box("tooltip-head", swatch(frames.colors[cluster] ?? "var(--ksil-noise)"), name),

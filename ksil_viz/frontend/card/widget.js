@@ -7,6 +7,7 @@ import { makeControl } from "../controls/control.js";
 import { channel } from "./channel.js";
 import { chrome } from "./chrome.js";
 import { definition } from "./definition.js";
+import { pageHistory } from "./history.js";
 import { shareKeys } from "./keys.js";
 import { reportOf } from "./report.js";
 import { tooltip } from "./tooltip.js";
@@ -106,6 +107,8 @@ function mount(python, host, layOut, addOns) {
     onClose: (cleanup) => cleanups.push(cleanup),
   };
 
+  const history = !card.live && shell.payloads.includes("moved") ? pageHistory(card) : null;
+  if (history) cleanups.push(python.overhear(history.hear));
   receive();
   const root = html("div", {
     // The last two keep MathJax from reading dollar signs in users' text.
@@ -114,13 +117,13 @@ function mount(python, host, layOut, addOns) {
     "data-card": shell.id,
     "data-drawn": 0,
     "aria-busy": "true",
-    onchange: () => repeating || python.flush(),
-    onpointerup: python.flush,
+    onchange: () => repeating || python.release(),
+    onpointerup: python.release,
     onpointerdown: (/** @type {PointerEvent} */ event) =>
       isTouch(event) && card.update({ hover: null }),
     onkeyup() {
       repeating = false;
-      python.flush();
+      python.release();
     },
   });
   const onKey = (/** @type {KeyboardEvent} */ event) => {
@@ -149,6 +152,7 @@ function mount(python, host, layOut, addOns) {
     if (!python.get("_result")?.frames) return; // closed in Python
     const focused = root.querySelector(":focus");
     receive();
+    history?.update();
     controls.forEach((update) => update());
     frame.update();
     layout.draw(state);
@@ -184,7 +188,7 @@ function mount(python, host, layOut, addOns) {
 
 /** Whether a plot knows its size, or else the card is on screen with none. @param {HTMLElement} root */
 function isLaidOut(root) {
-  if (root.querySelector(".ksil-plot > svg[width]:not([width='0'])")) return true;
+  if (root.querySelector(".ksil-plot:not(.ksil-track) > svg[width]:not([width='0'])")) return true;
   const plots = [...root.querySelectorAll(".ksil-plot")];
   return root.offsetWidth > 0 && plots.every((plot) => plot.closest("[hidden]"));
 }

@@ -4,6 +4,7 @@ import { isTouch } from "../lib/pointer.js";
 import { explained } from "../lib/terms.js";
 import { advance, columns, number, select, start, tabs, toggle } from "./choices.js";
 import { objective, slider, span } from "./sliders.js";
+import { trackOf } from "./tracks.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Control} from "../lib/types.js" */
 
@@ -34,6 +35,7 @@ export function makeControl(card, name, compact) {
     const asksMeaning = isTouch(event) && event.target.closest("[data-term]");
     if (kind === "toggle" && !asksMeaning) input.click();
   };
+  const track = trackOf(card, name);
   const title = html("span", { class: "ksil-label", onclick }, explained(label));
   const element = html(
     "fieldset",
@@ -43,7 +45,8 @@ export function makeControl(card, name, compact) {
       title: off ? `${hint}. Off in a saved page: it needs Python.` : hint,
       disabled: off,
     },
-    box("control-head", title, beside),
+    box("control-head", title, track?.beside, beside),
+    track?.element,
     input,
     !compact && box("hint", hint),
   );
@@ -54,5 +57,5 @@ export function makeControl(card, name, compact) {
   }
   // A menu of one, such as the axes of the user's own embedding, offers no choice.
   element.hidden = compact && kind === "select" && spec().options.length < 2;
-  return { element, update };
+  return { element, update: () => (update(), track?.update()) };
 }

@@ -7,18 +7,22 @@ import { clamp, range } from "../lib/scale.js";
 const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 
 /**
- * A range input. In a saved page it snaps to the values that have results.
+ * A range input. In a saved page it snaps to the values that have results, and a pointer snaps to
+ * the stops that Python works out ahead.
  * @param {Binding} binding
  */
 function track({ spec, grid, set }) {
-  const { min, max, step } = spec();
+  const { min, max, step, extra } = spec();
   const input = html("input", { type: "range", min, max, step });
   const stops = grid?.filter((value) => typeof value === "number").sort((a, b) => a - b);
-  let current = min;
+  let [current, stride] = [min, 0];
   const nearest = (/** @type {number} */ value) =>
-    stops?.reduce((a, b) => (Math.abs(b - value) < Math.abs(a - value) ? b : a), stops[0]) ?? value;
+    stops?.reduce((a, b) => (Math.abs(b - value) < Math.abs(a - value) ? b : a), stops[0]) ??
+    (stride ? Math.round(value / stride) * stride : value);
+  assign(input, { onpointerdown: () => (stride = extra.stride), onchange: () => (stride = 0) });
   input.addEventListener("input", () => set((current = nearest(input.valueAsNumber)), true));
   input.addEventListener("keydown", (event) => {
+    stride = 0;
     if (!stops || !(event.key in KEY_STEPS)) return;
     event.preventDefault();
     set(stops[clamp(stops.indexOf(nearest(current)) + KEY_STEPS[event.key], 0, stops.length - 1)]);

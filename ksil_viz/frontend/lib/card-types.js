@@ -29,6 +29,7 @@
  * @property {boolean} [atTop]
  * @property {boolean} [inFoot]
  * @property {() => string} [tab] its name beside the clusters' cards, or "" while it has nothing
+ * @property {boolean} [waitsForClick] or else such a tab opens by itself once it has something
  */
 
 /** @typedef {Panel & {tab: () => string}} Tab */

@@ -115,6 +115,23 @@ export function depths(frames, frame, cluster) {
   });
 }
 
+/** @type {WeakMap<Frame, Float32Array>} */
+const knownDepths = new WeakMap();
+
+/** The same by row, with -1 for one that is in no band. @param {Frames} frames @param {Frame} frame */
+export function depthOfEach(frames, frame) {
+  const found = knownDepths.get(frame) ?? new Float32Array(frame.codes.length).fill(-1);
+  if (!knownDepths.has(frame)) {
+    frame
+      .rows()
+      .forEach((rows, cluster) =>
+        depths(frames, frame, cluster).forEach((depth, at) => (found[rows[at]] = depth)),
+      );
+  }
+  knownDepths.set(frame, found);
+  return found;
+}
+
 /** The rows for which a test holds. @param {number} length @param {(row: number) => unknown} test */
 export function rowsWhere(length, test) {
   return range(length).filter(test);

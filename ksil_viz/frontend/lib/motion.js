@@ -1,5 +1,8 @@
 /** @import {Card} from "./card-types.js" */
 
+/** Whether the user has asked for less motion. */
+export const isCalm = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+
 /**
  * A number that glides to its target, or goes there in whole steps if motion is to be reduced.
  * @param {Card} card
@@ -13,7 +16,7 @@ export function glider(card, start, onRest = () => {}) {
     target: start,
     /** @param {number} target @param {number} seconds @param {boolean} [stepwise] show each step */
     glide(target, seconds, stepwise = false) {
-      const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+      const calm = isCalm();
       const [from, began] = [state.value, performance.now()];
       const advance = () => {
         const elapsed = (performance.now() - began) / 1000;

@@ -10,13 +10,6 @@
  */
 
 /**
- * A clustering's two scores.
- * @typedef {object} Averages
- * @property {number} micro
- * @property {number} macro
- */
-
-/**
  * An axis of the plane, and the whole table's `extent` along it.
  * @typedef {object} Axis
  * @property {string} title
@@ -121,9 +114,8 @@
  */
 
 /**
- * The inspector's tables.
+ * The tables.
  * @typedef {object} Diagnosis
- * @property {Frames} frames
  * @property {Float32Array} a
  * @property {Float32Array} b
  * @property {Int16Array} neighbors
@@ -147,6 +139,26 @@
  * Those that have not been answered.
  * @typedef {object} Doubts
  * @property {Doubt[]} doubts
+ */
+
+/**
+ * The clustering that a result is compared with. Paired clusters have the same slot. Among codes,
+ * -1 is noise, and -2 a row that one side lacks.
+ * @typedef {object} Earlier
+ * @property {"move" | "pin" | "labels" | "k-means" | "saved"} kind
+ * @property {string[]} names
+ * @property {number[]} slots
+ * @property {string[]} colors
+ * @property {Int8Array | Int16Array} codes
+ * @property {Int16Array} values
+ * @property {number[][]} streams
+ * @property {number} rows
+ * @property {number} micro
+ * @property {number} macro
+ * @property {Int16Array | null} outlines
+ * @property {Float32Array | null} centers
+ * @property {Record<string, any[]>} settings
+ * @property {string} reason
  */
 
 /**
@@ -267,10 +279,10 @@
 /**
  * The lesson's points: a scenario's, or the teacher's `own`.
  * @typedef {object} LessonResult
- * @property {Frames} frames
  * @property {Float32Array} a
  * @property {Float32Array} b
  * @property {Int16Array} neighbors
+ * @property {Frames} frames
  * @property {boolean} own
  */
 
@@ -289,6 +301,7 @@
  * @property {Record<string, any>} [values]
  * @property {Record<string, any>} [query]
  * @property {boolean} [add]
+ * @property {boolean} [continues]
  * @property {number} [cluster]
  * @property {number[]} [to]
  * @property {number[][]} [rows]
@@ -307,6 +320,12 @@
  */
 
 /**
+ * A clustering of which the card says no more.
+ * @typedef {object} OnlyFrames
+ * @property {Frames} frames
+ */
+
+/**
  * Curves over labelings that differ in one parameter. A `best` counts them from 1.
  * @typedef {object} ParameterSweep
  * @property {string} parameter
@@ -319,9 +338,11 @@
  * Every payload of any card, by its name. One that differs by card has no type here.
  * @typedef {object} Payloads
  * @property {About} about
+ * @property {Earlier | null} baseline
  * @property {Columns | null} columns
  * @property {Course} course
  * @property {Descriptions} descriptions
+ * @property {Diagnosis | null} diagnosis
  * @property {Doubts} doubts
  * @property {Edits} edits
  * @property {Foot} foot
@@ -330,9 +351,12 @@
  * @property {Labelings | null} labelings
  * @property {Lesson} lesson
  * @property {Marked} marked
+ * @property {Earlier | null} moved
+ * @property {Track | null} objective_track
  * @property {Profile | null} profile
  * @property {any} result
  * @property {Scene} scene
+ * @property {Track | null} sensitivity_track
  * @property {Shading} shading
  * @property {Stability} stability
  * @property {Sweep} sweep
@@ -414,7 +438,6 @@
  * @property {Record<string, number | null>} figures
  * @property {string} problem
  * @property {number | null} agreement
- * @property {Marked | null} differing
  */
 
 /**
@@ -435,11 +458,11 @@
  */
 
 /**
- * The clustering, with k-means' scores beside it.
+ * The clustering. A merged or a saved one is no run.
  * @typedef {object} RunResult
  * @property {Frames} frames
  * @property {number} alpha
- * @property {Averages | null} baseline
+ * @property {boolean} is_run
  */
 
 /**
@@ -507,6 +530,20 @@
  */
 
 /**
+ * The fit at one place on a slider.
+ * @typedef {object} Stop
+ * @property {number} sensitivity
+ * @property {string} weighting
+ * @property {number} alpha
+ * @property {number} micro
+ * @property {number} macro
+ * @property {number} objective
+ * @property {number} frame
+ * @property {number} changed
+ * @property {number | null} moved
+ */
+
+/**
  * The selector's sweep so far.
  * @typedef {object} Sweep
  * @property {number[]} ks
@@ -517,6 +554,15 @@
  * @property {number | null} truth
  * @property {Verdict | null} verdict
  * @property {Flows | null} flows
+ * @property {boolean} done
+ */
+
+/**
+ * The stops that are known so far, on so many rows.
+ * @typedef {object} Track
+ * @property {Stop[]} stops
+ * @property {number} rows
+ * @property {boolean} is_sample
  * @property {boolean} done
  */
 

@@ -1,6 +1,6 @@
 // The geometry of the silhouette plot. `geometry/bands.py` does the same for matplotlib.
 import { silhouetteOf } from "../lib/codec.js";
-import { clamp, mix, sum } from "../lib/scale.js";
+import { clamp, mix, pathThrough, range, sum } from "../lib/scale.js";
 /** @import {Scale} from "../lib/scale.js" */
 
 export const LABEL_HEIGHT = 13;
@@ -53,6 +53,16 @@ export function bandPath(from, to, share, { top, height }, x) {
   }
   // The lowest row gets a bar of its own, so that one in 100,000 still shows.
   return `${path}H${x(0).toFixed(1)}ZM${x(0).toFixed(1)},${(top + height).toFixed(1)}H${edge(1)}`;
+}
+
+/** The right edge of a band alone. @param {Int16Array} band @param {Lane} lane @param {Scale} x */
+export function outlinePath(band, { top, height }, x) {
+  const steps = Math.ceil(height / 2);
+  const at = (/** @type {number} */ depth) => [
+    clamp(x(valueAt(band, depth)), x.range[0], x.range[1]),
+    top + depth * height,
+  ];
+  return pathThrough(range(steps + 1).map((step) => at(step / steps)));
 }
 
 /** The left end of the axis: a round number below the lowest value of any frame. */

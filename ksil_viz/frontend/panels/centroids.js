@@ -1,4 +1,5 @@
 // What the scatter draws over its points: centroids with their trails, cells, and names.
+import { isPin } from "../lib/changes.js";
 import { svg } from "../lib/dom.js";
 import { shortNames, textWidth } from "../lib/format.js";
 import { centerAt, frameAt } from "../lib/frames.js";
@@ -6,13 +7,23 @@ import { clamp, pathThrough, range } from "../lib/scale.js";
 import { text } from "../lib/surface.js";
 import { cells } from "./plane.js";
 /** @import {Scale} from "../lib/scale.js" */
-/** @import {Frames, Scene} from "../lib/types.js" */
+/** @import {Earlier, Frames, Scene} from "../lib/types.js" */
 
 /** @typedef {{x: Scale, y: Scale}} Scales */
 
 /** @param {Scales} scales @param {number[]} point */
 export function toPixels({ x, y }, point) {
   return [x(point[0]), y(point[1])];
+}
+
+/** @param {number[]} place @param {number} r */
+const diamond = ([x, y], r) => `M${x},${y - r}l${r},${r}l${-r},${r}l${-r},${-r}Z`;
+
+/** A faint outline where each of the pin's centres lies. @param {Earlier | null} pin @param {Scales} scales */
+export function pinnedCenters(pin, scales) {
+  const centers = isPin(pin) ? [...(pin?.centers ?? [])] : [];
+  const places = range(centers.length / 2).map((at) => toPixels(scales, centers.slice(2 * at)));
+  return svg("path", { d: places.map((at) => diamond(at, 10)).join(""), class: "ksil-pinned" });
 }
 
 /** The path so far in full, and faintly the path to come. @param {Frames} frames @param {Scales} scales */
@@ -30,7 +41,7 @@ export function trails(frames, scales, position = 0, ahead = true) {
       svg("path", { d, class: "ksil-trail-edge" }),
       svg("path", { d, class: "ksil-trail", stroke: color }),
       svg("circle", { cx: whole[0][0], cy: whole[0][1], r: 3.5, class: "ksil-origin" }),
-      svg("path", { d: `M${x},${y - 7}l7,7l-7,7l-7,-7Z`, class: "ksil-centroid", fill: color }),
+      svg("path", { d: diamond([x, y], 7), class: "ksil-centroid", fill: color }),
     );
   });
 }

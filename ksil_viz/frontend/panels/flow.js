@@ -1,12 +1,14 @@
 // How rows flow from the clusters of each k, or of each labeling, to those of the next.
 import { fill, svg, watcher } from "../lib/dom.js";
-import { counted, shortNames, textWidth } from "../lib/format.js";
+import { count, counted, shortNames, textWidth } from "../lib/format.js";
 import { clamp, linear, range, sum } from "../lib/scale.js";
 import { surface, text } from "../lib/surface.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Flows} from "../lib/types.js" */
 
-const [NODE, BOTTOM] = [8, 34];
+/** @typedef {Flows & {names?: string[][]}} NamedFlows two levels may name their nodes */
+
+const [NODE, BOTTOM, LINE] = [8, 34, 12];
 
 /**
  * Stack each level's clusters near where their rows come from, which keeps ribbons from crossing.
@@ -38,24 +40,45 @@ function stack({ counts, colors, rests }, height) {
   return { levels, scale };
 }
 
-/** @param {Card} card */
-export function flowPanel(card) {
+/**
+ * Name the nodes on the left of the first level or on the right of the second, a line apart.
+ * @param {string[]} words @param {{size: number, top: number}[]} nodes @param {number} scale
+ * @param {number} x @param {number} level @param {number} bottom
+ */
+function nodeLabels(words, nodes, scale, x, level, bottom) {
+  let y = -4;
+  const order = range(words.length).sort((a, b) => nodes[a].top - nodes[b].top);
+  return order.map((at, rank) => {
+    const middle = nodes[at].top + (nodes[at].size * scale) / 2 + 4;
+    y = Math.min(Math.max(middle, y + LINE), bottom - LINE * (words.length - rank - 1));
+    return text(words[at], x + (level ? NODE : -NODE), y, level ? "" : "end");
+  });
+}
+
+/** @param {Card} card @param {(from: number, to: number) => void} [pick] on a click on a stream */
+export function flowPanel(card, pick) {
   const drawing = svg("g");
   const area = surface(card, "flow", "How rows flow between clusterings", drawing);
   const isNew = watcher();
 
-  /** @param {Flows} flows */
+  /** @param {NamedFlows} flows */
   function draw(flows) {
-    const { ticks, axis, chosen, counts, colors, rests } = flows;
+    const { ticks, axis, chosen, counts, colors, rests, names } = flows;
     const colorOf = (/** @type {number} */ level, /** @type {number} */ stream) =>
       colors[level][stream] ?? card.shell.palette.noise;
     const restOf = (/** @type {number} */ level, /** @type {number} */ stream) =>
       rests[level][stream - colors[level].length];
     const nameOf = (/** @type {number} */ level, /** @type {number} */ stream) =>
+      names?.[level][stream] ??
       `${restOf(level, stream) ?? "a cluster"} at ${axis && `${axis} = `}${ticks[level]}`;
     const bottom = area.height - BOTTOM;
     const { levels, scale } = stack(flows, bottom - 4);
-    const x = linear([0, ticks.length - 1], [8, area.width - 8]);
+    const short = names?.map((own) => shortNames(own, 0.22 * area.width)) ?? [[], []];
+    const sides = short.map((own, level) =>
+      own.map((name, at) => `${name} (${count(levels[level][at].size)})`),
+    );
+    const [left, right] = sides.map((own) => 8 + Math.max(0, ...own.map(textWidth)));
+    const x = linear([0, ticks.length - 1], [left, area.width - right]);
     const ribbons = counts.flatMap((table, level) => {
       const [leaving, arriving] = [level, level + 1].map((at) => levels[at].map(({ top }) => top));
       const links = table.flatMap((row, from) => row.map((rows, to) => ({ from, to, rows })));
@@ -72,7 +95,11 @@ export function flowPanel(card) {
           const d = `${there}C${middle},${y1 + thick} ${middle},${y0 + thick} ${x0},${y0 + thick}Z`;
           const title = `${counted(rows, "row")} from ${nameOf(level, from)} to ${nameOf(level + 1, to)}`;
           const data = { "data-from": ticks[level], "data-rows": rows };
-          const attributes = { d, fill: colorOf(level + 1, to), class: "ksil-ribbon", ...data };
+          const fill = colorOf(level + 1, to);
+          const look = `ksil-ribbon${colorOf(level, from) === fill ? " ksil-stayed" : ""}`;
+          // A stream of a few rows needs an edge to be seen, and clicked.
+          const picking = pick && { onclick: () => pick(from, to), stroke: thick < 3 && fill };
+          const attributes = { d, fill, class: look, ...data, ...picking };
           return svg("path", attributes, svg("title", {}, title));
         });
     });
@@ -109,11 +136,16 @@ export function flowPanel(card) {
         return at % every ? null : label;
       },
     );
-    const key = [axis, "height is rows", rests.flat().includes("noise") && "grey is noise"];
+    const key = [
+      axis,
+      names ? "Click a stream to select its rows." : "height is rows",
+      !names && rests.flat().includes("noise") && "grey is noise",
+    ];
     fill(
       drawing,
       ribbons,
       nodes,
+      sides.flatMap((own, level) => nodeLabels(own, levels[level], scale, x(level), level, bottom)),
       labels,
       text(key.filter(Boolean).join(" · "), area.width / 2, bottom + 28, "title middle"),
     );
@@ -121,7 +153,7 @@ export function flowPanel(card) {
 
   return {
     element: area.element,
-    /** @param {Flows | null} flows @param {string} otherwise */
+    /** @param {NamedFlows | null} flows @param {string} otherwise */
     update(flows, otherwise) {
       if (!area.width || !isNew(JSON.stringify(flows), otherwise, area.width, area.height)) return;
       if (flows) draw(flows);

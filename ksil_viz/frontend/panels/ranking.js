@@ -7,7 +7,7 @@ import { kChart } from "./k-chart.js";
 import { panel } from "./panel.js";
 import { redraw, sortable, table } from "./table.js";
 /** @import {Card} from "../lib/card-types.js" */
-/** @import {RankingLine, Labelings} from "../lib/types.js" */
+/** @import {Labelings} from "../lib/types.js" */
 
 /** @type {[key: string, title: string, write: (value: number) => string][]} */
 const COLUMNS = [
@@ -23,26 +23,11 @@ const COLUMNS = [
 const COUNTS = 3; // the columns that even a labeling without a score has
 const CAPTION =
   "Score is micro with noise as 0, so discarding rows cannot win. Agrees is the ARI with the " +
-  "labeling shown; click beside it for the rows that differ.";
+  "labeling shown. Pin one and click another for the rows that differ.";
 
 /** @param {Card} card @param {unknown} labeling */
 function show(card, labeling) {
   card.change({ labeling, cluster: null });
-}
-
-/** @param {Card} card @param {RankingLine} line */
-function againstShown(card, { name, agreement, differing }) {
-  const select = () =>
-    card.select(differing?.drawn ?? [], { query: { group: { differing: name } } });
-  const about = { class: "ksil-link", "data-key": `differing ${name}`, title: "Select these rows" };
-  return [
-    html("td", {}, agreement !== null && fixed(agreement, 2)),
-    html(
-      "td",
-      {},
-      differing && (differing.count ? button(count(differing.count), select, about) : "0"),
-    ),
-  ];
 }
 
 /** @param {Card} card */
@@ -53,18 +38,17 @@ function rankingTable(card) {
     ["rank", "labeling"],
     ...columns,
     ["agreement", "agrees"],
-    ["differing", "differ"],
   ]);
   const labels = shortNames(
     lines.map(({ title }) => title),
     170,
   );
   const valueOf = (/** @type {number} */ rank, /** @type {string} */ key) => {
-    const { figures, agreement, differing } = lines[rank];
-    return { ...figures, rank, agreement, differing: differing?.count }[key];
+    const { figures, agreement } = lines[rank];
+    return { ...figures, rank, agreement }[key];
   };
   const rows = sorted(range(lines.length), valueOf).map((rank) => {
-    const { labeling, name, figures, problem } = lines[rank];
+    const { labeling, name, figures, problem, agreement } = lines[rank];
     const words = problem || (figures.score === null && "…");
     const known = columns.slice(0, !words ? Infinity : figures.clusters === null ? 0 : COUNTS);
     const cells = known.map(([key, , write]) => {
@@ -81,15 +65,14 @@ function rankingTable(card) {
       "data-key": name,
       title: lines[rank].title,
     });
-    const onclick = (/** @type {{target: Element}} */ { target }) =>
-      target.closest("td button") || show(card, labeling);
+    const onclick = () => show(card, labeling);
     return html(
       "tr",
       { onclick, "data-labeling": name, "data-pending": words === "…" },
       html("th", { scope: "row" }, pick),
       cells,
       words && html("td", { colspan: columns.length - known.length, title: words }, words),
-      againstShown(card, lines[rank]),
+      html("td", {}, agreement !== null && fixed(agreement, 2)),
     );
   });
   return table(heads, rows, `${CAPTION} ${note}`);

@@ -5,8 +5,9 @@ import { centerAt, frameAt, rowsWhere } from "../lib/frames.js";
 import { drag, isTouch } from "../lib/pointer.js";
 import { clamp, linear, mix, pathThrough, range } from "../lib/scale.js";
 import { SECOND_LINE, bottomAxis, leftAxis, leftMargin, surface, text } from "../lib/surface.js";
-import { cellBorders, middles, names, toPixels, trails } from "./centroids.js";
+import { cellBorders, middles, names, pinnedCenters, toPixels, trails } from "./centroids.js";
 import { colouring } from "./colouring.js";
+import { movedMarks } from "./moved.js";
 import { painter } from "./paint.js";
 import { evenOut, inside, padded } from "./plane.js";
 import { labelling } from "./ticks.js";
@@ -44,7 +45,8 @@ const LABEL =
 export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
   const [axis, marks, notes, cursor] = [0, 1, 2, 3].map(() => svg("g"));
   const lasso = svg("path", { class: "ksil-brush" });
-  const window = svg("svg", {}, marks, lasso, cursor); // a nested SVG clips to the plot's box
+  const moved = movedMarks(card, 3.2, () => canvas);
+  const window = svg("svg", {}, moved.element, marks, lasso, cursor); // a nested SVG clips to the plot's box
   const area = surface(card, "scatter", LABEL, axis, window, notes);
   const canvas = html("canvas");
   const paint = painter(canvas);
@@ -79,7 +81,8 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       devicePixelRatio,
     ];
     if (newPoints(scales, ...looks)) drawPoints();
-    if (newMarks(scales, frames, position, selected, ahead)) drawMarks();
+    moved.update(frames, position, placeOf, scales);
+    if (newMarks(scales, frames, position, selected, ahead, card.state.baseline)) drawMarks();
     if (newCursor(scales, hover)) fill(cursor, ring(hover?.row ?? -1));
   }
 
@@ -165,6 +168,7 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
       options.cells && scene.faithful && cellBorders(frames, scales, position),
       options.annotate?.(scales),
       svg("path", { d: [...scene.far].map(flagged).join(""), class: "ksil-far" }),
+      pinnedCenters(card.state.baseline, scales),
       frames.centers && trails(frames, scales, position, view.ahead),
       names(frames, scales, places),
       !options.annotate && ring(selectedCount === 1 ? (selected?.indexOf(1) ?? -1) : -1),

@@ -1,14 +1,17 @@
+import { CALLED, isPin } from "../lib/changes.js";
 import { box, button, fill, html, say, watcher } from "../lib/dom.js";
 import { fixed, inLine, signed } from "../lib/format.js";
+import { objectiveOf } from "../lib/frames.js";
 import { explained } from "../lib/terms.js";
 
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Child} from "../lib/dom.js" */
+/** @import {Earlier} from "../lib/types.js" */
 
 /** @typedef {{name: string, value: number, note?: string, gain?: number, isObjective?: boolean}} Score */
 
 /** The scores as large numbers, and beside them whatever qualifies them. */
-export function scores(/** @type {Child} */ lead = null) {
+export function scores(/** @type {Child} */ lead = null, showRows = () => {}) {
   const element = box("scores");
   const isNew = watcher();
   /** @param {Score} score @param {boolean} estimated */
@@ -22,7 +25,16 @@ export function scores(/** @type {Child} */ lead = null) {
         html("span", {}, explained(isObjective ? `${name}, the objective` : name)),
       ),
       box("score-value", estimated && html("small", {}, "≈"), fixed(value)),
-      box("hint", gain !== undefined && html("b", { "data-tone": tone }, `${signed(gain)} `), note),
+      box(
+        "hint",
+        gain === undefined
+          ? note
+          : button(
+              html("span", {}, html("b", { "data-tone": tone }, `${signed(gain)} `), note),
+              showRows,
+              { class: "ksil-gain", title: "Select and list the rows that differ" },
+            ),
+      ),
     );
   };
   return {
@@ -47,6 +59,23 @@ export function averages({ micro, macro }) {
     { name: "micro", value: micro, note: "mean over rows" },
     { name: "macro", value: macro, note: "mean over clusters" },
   ];
+}
+
+/**
+ * The averages, with their change from a pin. Without one, only the objective is compared.
+ * @param {{micro: number, macro: number}} frame @param {Earlier | null} baseline
+ * @param {number} [alpha] micro's share of the objective, which has a tile if it is neither
+ * @returns {Score[]}
+ */
+export function compared(frame, baseline, alpha) {
+  const own = alpha && alpha < 1 ? [{ name: "objective", value: objectiveOf(frame, alpha) }] : [];
+  return [...averages(frame), ...own].map((score, at) => {
+    const share = [1, 0, alpha ?? NaN][at];
+    const isObjective = share === alpha && at < 2;
+    if (!baseline || (share !== alpha && !isPin(baseline))) return { ...score, isObjective };
+    const gain = score.value - objectiveOf(baseline, share);
+    return { ...score, isObjective, gain, note: `vs ${CALLED[baseline.kind]}` };
+  });
 }
 
 /** How many clusters there are and, once the controls rest, how good. @param {Card} card */

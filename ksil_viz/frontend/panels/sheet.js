@@ -10,16 +10,25 @@ import { redraw } from "./table.js";
 
 const CARDS = "Clusters";
 
-/** A tab for a table that is drawn anew whenever it could differ. @returns {Tab} */
+/** A tab for a table of the diagnosis, which is drawn anew whenever it could differ. @returns {Tab} */
 function tableTab(
   /** @type {Card} */ card,
   /** @type {[string, (card: Card) => Child[]]} */ [name, draw],
 ) {
   const [element, isNew] = [box("sheet"), watcher()];
   function update() {
-    const { result, stability, selected, selectedCount } = card.state;
-    const sources = [result, stability, card.look.sort, focusOf(card), selected, selectedCount];
-    if (isNew(...sources)) redraw(element, name, draw(card));
+    const { result, diagnosis, stability, selected, selectedCount } = card.state;
+    const sources = [
+      result,
+      diagnosis,
+      stability,
+      card.look.sort,
+      focusOf(card),
+      selected,
+      selectedCount,
+    ];
+    if (isNew(...sources))
+      redraw(element, name, diagnosis ? draw(card) : [box("hint", "Working…")]);
   }
   return { element, update, tab: () => name };
 }
@@ -38,7 +47,8 @@ function finder(card) {
 export function clusterSheet(card, tables = {}) {
   const own = Object.entries(tables).map((each) => tableTab(card, each));
   // One that has no name yet comes and goes with a selection, and so is last.
-  const [lasting, passing] = [true, false].map((is) => card.tabs.filter((e) => !e.tab() !== is));
+  const passing = card.tabs.filter((each) => !each.tab() && !each.waitsForClick);
+  const lasting = card.tabs.filter((each) => !passing.includes(each));
   const panels = [{ ...clusterCards(card), tab: () => CARDS }, ...lasting, ...own, ...passing];
   /** @type {Tab | undefined} */
   let visiting;
@@ -59,10 +69,12 @@ export function clusterSheet(card, tables = {}) {
 
   function update() {
     const names = panels.map(({ tab }) => tab());
+    /** @type {Tab} */
     const chosen = panels[Math.max(names.indexOf(card.look.open), 0)];
     const visitor = passing.find(({ tab }) => tab());
     // A table of the card's own is where the row was picked, so that stays open.
-    if (newVisitor(visitor?.tab())) visiting = own.includes(chosen) ? undefined : visitor;
+    if (newVisitor(visitor?.tab()))
+      visiting = own.includes(chosen) || chosen.waitsForClick ? undefined : visitor;
     const open = visiting ?? chosen;
     panels.forEach((panel, at) => {
       say(tabs[at], names[at]);

@@ -1,11 +1,13 @@
 // The silhouette plot: sorted bands, the two averages, hover and the brush.
+import { isPin } from "../lib/changes.js";
 import { assign, fill, svg, watcher } from "../lib/dom.js";
 import { count, fixed, shortNames, textWidth } from "../lib/format.js";
-import { between, depths, frameAt } from "../lib/frames.js";
+import { between, depthOfEach, depths, frameAt } from "../lib/frames.js";
 import { drag, isTouch } from "../lib/pointer.js";
 import { clamp, linear, mix, sum } from "../lib/scale.js";
 import { bottomAxis, line, surface, text } from "../lib/surface.js";
-import { LABEL_HEIGHT, axisCeiling, axisFloor, bandPath, lanes } from "./bands.js";
+import { LABEL_HEIGHT, axisCeiling, axisFloor, bandPath, lanes, outlinePath } from "./bands.js";
+import { movedMarks } from "./moved.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Frames} from "../lib/types.js" */
 /** @import {Lane} from "./bands.js" */
@@ -29,7 +31,9 @@ const LABEL =
 export function silhouettePlot(card, { upToOne = false } = {}) {
   const [axis, bands, marks, lines, cursor] = [0, 1, 2, 3, 4].map(() => svg("g"));
   const brush = svg("rect", { class: "ksil-brush", height: 0 });
-  const area = surface(card, "silhouette", LABEL, axis, bands, marks, lines, brush, cursor);
+  const changed = movedMarks(card, 2.2, () => bands, true);
+  const layers = [axis, bands, marks, lines, changed.element, brush, cursor];
+  const area = surface(card, "silhouette", LABEL, ...layers);
   const [newAxis, newBands, newCursor] = [watcher(), watcher(), watcher()];
   let view = /** @type {Required<View>} */ ({});
   let x = linear([0, 1], [0, 1]);
@@ -54,10 +58,12 @@ export function silhouettePlot(card, { upToOne = false } = {}) {
       focus,
       averages,
       selected,
+      card.state.baseline,
       width,
       height,
     );
     if (moved) drawBands();
+    changed.update(frames, position, tipOf, placed);
     if (newCursor(hover) || moved) drawCursor();
   }
 
@@ -114,7 +120,7 @@ export function silhouettePlot(card, { upToOne = false } = {}) {
       );
     });
     fill(bands, drawn);
-    fill(marks, card.state.selected && placed.map(markedBars));
+    fill(marks, card.state.selected && placed.map(markedBars), placed.map(pinnedOutline));
     drawAverages(mix(from.micro, to.micro, share), mix(from.macro, to.macro, share), bottom);
   }
 
@@ -167,16 +173,22 @@ export function silhouettePlot(card, { upToOne = false } = {}) {
     return svg("g", { fill: view.frames.colors[cluster], class: "ksil-marked" }, drawn);
   }
 
+  /** The edge of the pin's band, stretched over its partner's lane. @param {Lane} lane */
+  function pinnedOutline(lane) {
+    const pin = card.state.baseline;
+    const at = pin?.slots.indexOf(view.frames.slots[lane.cluster]) ?? -1;
+    if (!pin?.outlines || !isPin(pin) || at < 0) return null;
+    const length = pin.outlines.length / pin.slots.length;
+    const d = outlinePath(pin.outlines.subarray(at * length, (at + 1) * length), lane, x);
+    return svg("path", { d, class: "ksil-pinned" });
+  }
+
   /** Where a row's bar ends. @param {number} row */
   function tipOf(row) {
     const now = frame();
     const lane = placed.find(({ cluster }) => cluster === now.codes[row]);
-    const at = lane ? now.rows()[lane.cluster].indexOf(row) : -1;
-    if (!lane || at < 0) return null;
-    return [
-      x(now.silhouette(row)),
-      lane.top + depths(view.frames, now, lane.cluster)[at] * lane.height,
-    ];
+    const depth = depthOfEach(view.frames, now)[row];
+    return lane && depth >= 0 ? [x(now.silhouette(row)), lane.top + depth * lane.height] : null;
   }
 
   function drawCursor() {

@@ -1,8 +1,11 @@
 // What all tables share: their frame, and headings that sort.
 import { box, button, html, refill } from "../lib/dom.js";
+import { cell, shortNames } from "../lib/format.js";
 import { defining } from "../lib/terms.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Card} from "../lib/card-types.js" */
+
+export const [MOST_ROWS, NAME_WIDTH] = [50, 190];
 
 /** @param {Child[]} heads @param {HTMLElement[]} rows @param {string} caption */
 export function table(heads, rows, caption) {
@@ -13,6 +16,30 @@ export function table(heads, rows, caption) {
   );
   const whole = html("table", {}, html("thead", {}, head), html("tbody", {}, rows));
   return [box("scroll", whole), box("hint", caption)];
+}
+
+/**
+ * The first of some drawn rows, each with its name, some cells, and the columns that hover shows.
+ * @param {Card} card @param {number[]} rows @param {string[]} heads
+ * @param {(row: number) => Child[]} cellsOf @param {string} caption
+ */
+export function rowList(card, rows, heads, cellsOf, caption) {
+  const { index, columns } = card.state.scene;
+  const lines = rows.slice(0, MOST_ROWS).map((row) => {
+    const pick = button(cell(index, row), () => card.select([row]), { "data-key": row });
+    const cells = [...cellsOf(row), ...columns.map((column) => cell(column, row))];
+    return html(
+      "tr",
+      {},
+      html("th", { scope: "row" }, pick),
+      cells.map((each) => html("td", {}, each)),
+    );
+  });
+  const names = columns.map(({ name }) => name);
+  const titles = shortNames(names, NAME_WIDTH).map((short, at) =>
+    html("span", { title: names[at] }, short),
+  );
+  return table([index.name, ...heads, ...titles], lines, caption);
 }
 
 /**

@@ -1,20 +1,24 @@
-// The inspector's tables. Each takes the card and gives elements for its current result.
+// The tables of a diagnosis. Each takes the card and gives elements for its current result.
 import { box, button, html, swatch } from "../lib/dom.js";
-import { cell, count, counted, fixed, measure, percent, shortNames } from "../lib/format.js";
+import { count, counted, fixed, measure, percent, shortNames } from "../lib/format.js";
 import { frameAt, rowsWhere } from "../lib/frames.js";
 import { range, sum } from "../lib/scale.js";
 import { focusOf, toggleFocus } from "./focus.js";
-import { sortable, table, tint } from "./table.js";
+import { MOST_ROWS, NAME_WIDTH, rowList, sortable, table, tint } from "./table.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Diagnosis, Frames} from "../lib/types.js" */
 
-/** @typedef {{card: Card, result: Diagnosis, focus: number}} Context */
+/** @typedef {{card: Card, result: Diagnosis & {frames: Frames}, focus: number}} Context */
 
 /** @param {Card} card @returns {Context} */
-const contextOf = (card) => ({ card, result: card.state.result, focus: focusOf(card) });
+const contextOf = (card) => ({
+  card,
+  result: { ...card.state.result, ...card.state.diagnosis },
+  focus: focusOf(card),
+});
 
-const [MOST_CELLS, MOST_ROWS, NAME_WIDTH] = [40, 50, 190];
+const MOST_CELLS = 40;
 /** @type {WeakMap<Frames, string[]>} */
 const shortened = new WeakMap();
 /** @type {[key: string, title: string, write: (value: number) => string][]} */
@@ -56,7 +60,8 @@ function clusterRow(
 
 /** The clusters shown in a matrix: all, or the focused and weakest. @param {Context} context */
 function listed({ result: { frames }, focus }) {
-  const rank = (/** @type {number} */ c) => (c === focus ? -2 : frames.means[c]);
+  const { means } = frameAt(frames, frames.best);
+  const rank = (/** @type {number} */ c) => (c === focus ? -2 : means[c]);
   const kept = new Set(frames.order.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_CELLS));
   const cut = kept.size < frames.order.length ? ` Only the ${MOST_CELLS} weakest are shown.` : "";
   return { clusters: frames.order.filter((cluster) => kept.has(cluster)), cut };
@@ -70,7 +75,7 @@ function listed({ result: { frames }, focus }) {
  */
 function countCell({ card, result: { frames } }, group, [rows, total], test, extra) {
   if (!rows) return html("td", { class: "ksil-faded" }, "·");
-  const { codes, colors } = frames;
+  const [{ codes }, { colors }] = [frameAt(frames, frames.best), frames];
   const code = group.cluster < colors.length ? group.cluster : -1; // the last line may be noise
   const label = html("span", {}, count(rows), extra);
   const style = tint(colors[code] ?? card.shell.palette.noise, rows / total);
@@ -116,7 +121,7 @@ export function neighborMatrix(card) {
       return countCell(
         context,
         { cluster, neighbor },
-        [leaning[at], frames.sizes[cluster]],
+        [leaning[at], frameAt(frames, frames.best).sizes[cluster]],
         (row) => neighbors[row] === neighbor,
         closer,
       );
@@ -176,42 +181,20 @@ export function crossTable(card) {
 /** The lowest silhouettes: of the selection, else of the focus, else of all. @param {Card} card */
 export function rowTable(card) {
   const { result, focus } = contextOf(card);
-  const { scene, selected, selectedCount } = card.state;
+  const { selected, selectedCount } = card.state;
   const { frames, a, b, neighbors } = result;
-  const frame = frameAt(frames, 0);
+  const frame = frameAt(frames, frames.best);
   const among = (/** @type {number} */ row) =>
     selected ? selected[row] : focus < 0 || frame.codes[row] === focus;
   const worst = rowsWhere(a.length, (row) => frame.codes[row] >= 0 && among(row))
     .sort((one, other) => frame.values[one] - frame.values[other])
     .slice(0, MOST_ROWS);
-  const rows = worst.map((row) => {
-    const values = [
-      named(frames, frame.codes[row]),
-      named(frames, neighbors[row]),
-      fixed(frame.silhouette(row)),
-      measure(a[row], 3),
-      measure(b[row], 3),
-      ...scene.columns.map((column) => cell(column, row)),
-    ];
-    const pick = button(cell(scene.index, row), () => card.select([row]), { "data-key": row });
-    return html(
-      "tr",
-      {},
-      html("th", { scope: "row" }, pick),
-      values.map((value) => html("td", {}, value)),
-    );
-  });
-  const heads = [
-    scene.index.name,
-    "cluster",
-    "neighbour",
-    "silhouette",
-    "a",
-    "b",
-    ...shortNames(
-      scene.columns.map(({ name }) => name),
-      NAME_WIDTH,
-    ).map((short, at) => html("span", { title: scene.columns[at].name }, short)),
+  const cellsOf = (/** @type {number} */ row) => [
+    named(frames, frame.codes[row]),
+    named(frames, neighbors[row]),
+    fixed(frame.silhouette(row)),
+    measure(a[row], 3),
+    measure(b[row], 3),
   ];
   const of = selected
     ? ` of the ${count(selectedCount)} selected`
@@ -219,5 +202,5 @@ export function rowTable(card) {
       ? ` of cluster ${frames.names[focus]}`
       : "";
   const caption = `The ${counted(worst.length, "lowest silhouette")}${of}. a is a row's mean distance to its own cluster, b to its neighbour.`;
-  return table(heads, rows, caption);
+  return rowList(card, worst, ["cluster", "neighbour", "silhouette", "a", "b"], cellsOf, caption);
 }

@@ -1,36 +1,27 @@
 import { box, html, say } from "../lib/dom.js";
-import { frameAt, objectiveOf } from "../lib/frames.js";
+import { frameAt } from "../lib/frames.js";
+import { changeLine } from "../panels/change-line.js";
+import { showChanges } from "../panels/changes.js";
 import { findingList } from "../panels/findings.js";
 import { focusOf } from "../panels/focus.js";
 import { kChart } from "../panels/k-chart.js";
 import { mapPanel } from "../panels/map.js";
 import { panel } from "../panels/panel.js";
-import { averages, gradeTile, scores } from "../panels/scores.js";
+import { compared, gradeTile, scores } from "../panels/scores.js";
 import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
+import { neighborMatrix, rowTable } from "../panels/tables.js";
 import { timeline } from "../panels/timeline.js";
 /** @import {LayOut} from "../card/widget.js" */
-/** @import {Averages, RunResult} from "../lib/types.js" */
-
-/**
- * The two averages. The objective has a tile of its own only if it is neither.
- * @param {Averages} frame @param {Averages} baseline @param {number} alpha
- */
-function withObjective(frame, baseline, alpha) {
-  const value = objectiveOf(frame, alpha);
-  const own = { value, gain: value - objectiveOf(baseline, alpha), note: "vs k-means" };
-  const [micro, macro] = averages(frame);
-  if (alpha === 0) return [micro, { ...macro, ...own, isObjective: true }];
-  if (alpha === 1) return [{ ...micro, ...own, isObjective: true }, macro];
-  return [micro, macro, { name: "objective", ...own }];
-}
+/** @import {RunResult} from "../lib/types.js" */
 
 /** @type {LayOut} */
 export default (card) => {
   const grade = gradeTile(card);
-  const [numbers, bands, points] = [scores(grade.element), silhouettePlot(card), mapPanel(card)];
-  const [findings, sheet] = [findingList(card), clusterSheet(card)];
-  const time = timeline(card);
+  const numbers = scores(grade.element, () => showChanges(card, "baseline"));
+  const [changes, bands, points] = [changeLine(card), silhouettePlot(card), mapPanel(card)];
+  const sheet = clusterSheet(card, { Neighbours: neighborMatrix, "Worst rows": rowTable });
+  const [findings, time] = [findingList(card), timeline(card)];
   const pick = (/** @type {number} */ k) => card.change({ n_clusters: k });
   const curve = kChart(card, { pick, compact: true, holds: true });
   const curveNote = html("div", { class: "ksil-hint ksil-corner" });
@@ -38,20 +29,24 @@ export default (card) => {
     showsSelection: true,
     body: [
       box("summary lead", numbers.element, box("mini", curve.element, curveNote)),
+      changes.element,
       box("panels high", panel("Silhouettes", bands.element), points.element),
       time.element,
       sheet.element,
       findings.element,
     ],
-    draw({ result, k_curve: overK, scene }) {
-      const { frames, alpha, baseline } = /** @type {RunResult} */ (result);
+    draw({ result, k_curve: overK, scene, baseline }) {
+      const { frames, alpha, is_run: isRun } = /** @type {RunResult} */ (result);
       const { ks, curves, notes, recommended } = overK;
       const position = time.update([{ name: "K-Sil", frames }], alpha);
       const frame = frameAt(frames, position);
-      // Merged or saved clusters are no run, and have no k-means beside them.
-      const shown = baseline ? withObjective(frame, baseline, alpha) : averages(frame);
-      time.element.hidden = !baseline;
-      numbers.update(shown, frame.caveats, scene.preview);
+      time.element.hidden = !isRun;
+      numbers.update(
+        compared(frame, baseline, isRun ? alpha : undefined),
+        frame.caveats,
+        scene.preview,
+      );
+      changes.update();
       bands.update({ frames, position, focus: focusOf(card) });
       points.update(frames, position);
       grade.update(recommended === card.get("n_clusters") ? null : recommended);

@@ -9,7 +9,7 @@ export default (card) => {
   const sheet = clusterSheet(card, {
     Scores: scoreTable,
     Neighbours: neighborMatrix,
-    ...(card.state.result.comparison && { Compare: crossTable }),
+    ...(card.state.diagnosis?.comparison && { Compare: crossTable }),
     "Worst rows": rowTable,
   });
   const rest = plain(card, sheet, () => sheet.show("Worst rows"));

@@ -1,7 +1,8 @@
 import { box, button, fill, html, say } from "../lib/dom.js";
-import { fixed, inLine } from "../lib/format.js";
+import { fixed, inLine, signed } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { explained } from "../lib/terms.js";
+import { changeLine } from "../panels/change-line.js";
 import { findingList } from "../panels/findings.js";
 import { flowPanel } from "../panels/flow.js";
 import { focusOf } from "../panels/focus.js";
@@ -9,6 +10,7 @@ import { kChart } from "../panels/k-chart.js";
 import { levelButtons } from "../panels/levels.js";
 import { mapPanel } from "../panels/map.js";
 import { panel } from "../panels/panel.js";
+import { compared } from "../panels/scores.js";
 import { clusterSheet } from "../panels/sheet.js";
 import { silhouettePlot } from "../panels/silhouette.js";
 /** @import {LayOut} from "../card/widget.js" */
@@ -30,7 +32,7 @@ export default (card) => {
   const [flow, bands, points] = [flowPanel(card), silhouettePlot(card), mapPanel(card)];
   const [findings, sheet] = [findingList(card), clusterSheet(card)];
   const verdict = html("p", { class: "ksil-verdict", role: "status" });
-  const levels = levelButtons(card);
+  const [levels, changes] = [levelButtons(card), changeLine(card)];
   const widen = button("", () => card.change({ k_values: card.state.sweep.verdict?.wider }));
   const caveats = html("span", { class: "ksil-caveats" });
   const body = [
@@ -40,6 +42,7 @@ export default (card) => {
       panel(null, chart.element, card.control("criterion", true)),
       panel("How clusters split", flow.element),
     ),
+    changes.element,
     box(
       "panels short",
       panel(
@@ -58,7 +61,7 @@ export default (card) => {
     body,
     counts: "sweep",
     showsSelection: true,
-    draw({ result, sweep, scene, status }) {
+    draw({ result, sweep, scene, status, baseline }) {
       const { frames, k } = /** @type {SelectorResult} */ (result);
       for (const name of KSIL_SETTINGS) {
         const control = verdict.closest(".ksil-card")?.querySelector(`[data-setting="${name}"]`);
@@ -91,13 +94,18 @@ export default (card) => {
       );
       flow.update(sweep.flows, sweep.done ? "This needs two k or more, up to 30." : waiting);
 
-      const { micro, macro, caveats: all } = frameAt(frames, 0);
+      const frame = frameAt(frames, 0);
+      const averages = compared(frame, baseline).map(
+        ({ name, value, gain, note }) =>
+          `${name} ${fixed(value)}${gain === undefined ? "" : ` (${signed(gain)} ${note})`}`,
+      );
       const rows = scene.preview ? "preview" : "all rows";
-      const others = inLine(all.filter(({ kind }) => kind !== "dropped")); // the notes say that
-      const scores = `k = ${k}, ${rows}: micro ${fixed(micro)}, macro ${fixed(macro)}. ${others}`;
+      const others = inLine(frame.caveats.filter(({ kind }) => kind !== "dropped")); // the notes say that
+      const scores = `k = ${k}, ${rows}: ${averages.join(", ")}. ${others}`;
       if (caveats.textContent !== scores) fill(caveats, explained(scores));
       bands.update({ frames, focus: focusOf(card) });
       points.update(frames);
+      changes.update();
       findings.update();
       sheet.update();
     },

@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import adjusted_rand_score
 
 from ksil_core import compare, prepare, silhouette
-from ksil_core.scoring.diagnosis import agreement, cross_table
+from ksil_core.scoring.diagnosis import cross_table, matched, moved
 
 
 @pytest.mark.parametrize(
@@ -19,9 +18,8 @@ from ksil_core.scoring.diagnosis import agreement, cross_table
 )
 def test_the_rows_on_which_two_labelings_differ(first, second, differing):
     for pair in ((first, second), (second, first)):
-        found = agreement(*map(np.array, pair))
-        assert found.differing.tolist() == differing
-        assert found.ari == pytest.approx(adjusted_rand_score(first, second))
+        one, other = map(np.array, pair)
+        assert np.flatnonzero(moved(one, other, matched(one, other))).tolist() == differing
 
 
 def test_the_cross_table_has_a_line_for_noise_but_not_for_dropped_rows():

@@ -158,10 +158,10 @@ def test_refusals_say_how_to_shrink_the_grid(penguins, tmp_path, monkeypatch):
 
 def test_after_a_failed_change_the_page_holds_the_last_good_settings(penguins, tmp_path):
     explorer = KSilExplorer(penguins[:30], MEASUREMENTS, hover=[])
-    explorer.n_clusters = 40
+    explorer.n_clusters = 400
     held = contents(explorer.to_html(tmp_path / "a.html", grid={}))
     assert re.search(rb'"n_clusters": ?3\b', held)
-    assert not re.search(rb'"n_clusters": ?40', held)
+    assert not re.search(rb'"n_clusters": ?400', held)
 
 
 def test_each_result_has_its_own_notes(penguins, tmp_path):
@@ -201,13 +201,13 @@ def test_every_k_of_the_selectors_grid_is_stored_under_both_rules(tmp_path, monk
 
 def test_columns_that_are_not_clustered_on_are_described_only_if_hovered(tmp_path):
     table, segments = customers(300)
-    private = {"diagnosis": np.array(["flu", "gout", "mumps"])[segments], "debt": 7.0 * segments}
+    private = {"ailment": np.array(["flu", "gout", "mumps"])[segments], "debt": 7.0 * segments}
     for about, data in [(private, table), (None, table.assign(**private))]:
-        for hover in (None, [], ["diagnosis", "debt"]):
+        for hover in (None, [], ["ailment", "debt"]):
             explorer = KSilExplorer(data, ["age", "spend"], about=about, hover=hover, n_init=1)
-            assert "diagnosis" in set(explorer.descriptions["column"])
+            assert "ailment" in set(explorer.descriptions["column"])
             held = contents(explorer.to_html(tmp_path / "a", title="Patients"))
-            assert bool(re.search(rb"diagnosis|gout|debt", held)) == bool(hover)
+            assert bool(re.search(rb"ailment|gout|debt", held)) == bool(hover)
             assert (b'"cells"' in held) == bool(hover)
 
 

@@ -157,7 +157,7 @@ def test_the_ranking_and_the_differences_follow_a_merge():
         pytest.approx(metrics.silhouette_score(X, coarse)),
     )
     other = next(each for each in inspector._labelings["lines"] if each["name"] == "coarse")
-    assert (other["agreement"], other["differing"]["count"]) == (1, 0)
+    assert other["agreement"] == 1
     inspector.undo()
     assert inspector.ranking.loc["fine", "clusters"] == 5
 

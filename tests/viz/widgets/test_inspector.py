@@ -87,7 +87,7 @@ def test_worst_rows_and_the_neighbour_matrix(penguins):
     assert {"island", "neighbor", "a", "b"} <= set(worst)
     names = inspector.report.clusters.index
     expected = pd.crosstab(rows["cluster"], rows["neighbor"]).reindex(columns=names, fill_value=0)
-    assert_array_equal(unpack(inspector._result["leaning"]).reshape(3, 3), expected)
+    assert_array_equal(unpack(inspector._diagnosis["leaning"]).reshape(3, 3), expected)
 
 
 def test_compare(birds):

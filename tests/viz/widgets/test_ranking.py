@@ -56,15 +56,13 @@ def test_the_flow_has_every_row_with_noise_as_a_stream():
     assert flows["colors"][2] == inspector._result["frames"]["colors"]
 
 
-def test_the_rows_on_which_two_differ():
+def test_how_far_two_agree():
     other = (GROUPS + 1) % 3
     other[:5], other[5:8] = GROUPS[:5], -1
     inspector = SilhouetteInspector(X, {"one": GROUPS, "other": other})
     page_side.rest(inspector)
     line = next(line for line in inspector._labelings["lines"] if line["name"] == "other")
     assert line["agreement"] == pytest.approx(metrics.adjusted_rand_score(GROUPS, other))
-    page_side.select(inspector, group={"differing": "other"})
-    assert inspector.selection == unpack(line["differing"]["drawn"]).tolist() == list(range(8))
 
 
 def test_the_cross_table_has_a_line_for_noise():

@@ -1,0 +1,176 @@
+"""The rows that the last change moved, and those that differ from a pin or from k-means."""
+
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array, code_type
+from ksil_core.scoring.diagnosis import overlap
+from ksil_viz.clusterers.fit import Fit
+from ksil_viz.engine.caching import cached
+from ksil_viz.engine.card import Card
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.parts import AddOn, Payload
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.settings import Values
+from ksil_viz.engine.snapshot import ABSENT, Changes, Kind, Snapshot
+from ksil_viz.geometry import palette
+from ksil_viz.page import messages, rows
+from ksil_viz.page.codec import pack, pack_silhouettes
+from ksil_viz.page.modules import FRONTEND
+from ksil_viz.page.payloads import to_page
+
+
+class Earlier(TypedDict):
+    """The clustering that a result is compared with.
+
+    Paired clusters have the same slot. Among codes, -1 is noise, and -2 a row that one side lacks.
+    """
+
+    kind: Kind
+    names: list[str]
+    slots: list[int]
+    colors: list[str]
+    codes: messages.Codes  # of the drawn rows
+    values: messages.Int16
+    streams: list[list[int]]  # over all rows: the code there, the code here, and how many
+    rows: int  # that were compared, which in a preview are not all
+    micro: float
+    macro: float
+    outlines: messages.Int16 | None
+    centers: messages.Float32 | None
+    settings: dict[str, list[Any]]  # the controls that differ: their values there, and here
+    reason: str  # why no row would have moved
+
+
+def baseline_of(result: Result, view: View) -> Snapshot | None:
+    """Return the pin, or else what the clusterer itself would be compared with."""
+    if view.pin or (own := result.found.undivided.baseline) is None:
+        return view.pin
+    return Snapshot("k-means" if isinstance(own, Fit) else "saved", own)
+
+
+def changes_of(result: Result, view: View) -> Changes:
+    """Compare with the baseline or, in a card that has none, with the result before."""
+    before = baseline_of(result, view) or view.previous or Snapshot("move", result.clustering)
+    return Changes(before, result.clustering)
+
+
+def _from_zero(codes: Array) -> Array:
+    return codes.astype(np.intp) - ABSENT
+
+
+def _streams(changes: Changes, names: list[Any]) -> list[list[int]]:
+    """Count the rows from each earlier cluster to each later one, and those that came or went."""
+    before, later = changes.before, changes.after.answer
+    shape = len(names) - ABSENT, len(later.names) - ABSENT
+    counts = overlap(_from_zero(changes.codes), _from_zero(later.codes), shape)
+    if before.clustering.rows is not changes.after.rows:
+        lost = np.bincount(_from_zero(before.codes), minlength=shape[0]) - counts.sum(axis=1)
+        counts[1:, 0] = lost[1:]
+    if before.gone is not None:
+        counts[pd.Index(names).get_indexer(before.gone.index) - ABSENT, 0] += before.gone.to_numpy()
+    pairs = np.argwhere(counts)
+    return np.column_stack([pairs + ABSENT, counts[counts > 0]]).tolist()
+
+
+@cached()
+def _outlines(clustering: Clustering, n_names: int) -> Array:
+    own = np.array(rows.outlines(clustering.answer))
+    return np.pad(own, ((0, n_names - len(own)), (0, 0)))
+
+
+def _centers(result: Result, before: Clustering) -> Array | None:
+    """Place centres in the present plane, if they are points of its space."""
+    plane, centers = result.scene.projection, before.answer.centers
+    if centers is None or not plane.linear or before.space is not result.found.space:
+        return None
+    return rows.placed(plane, centers)
+
+
+def _reason(before: Clustering, result: Result) -> str:
+    fit = result.merged
+    if not (isinstance(fit, Fit) and isinstance(before, Fit)):
+        return ""
+    if fit.run.sensitivity == 0 and before.origin.model.weighting != fit.origin.model.weighting:
+        return "at sensitivity 0, all rows weigh the same"
+    if np.array_equal(*(each.run.steps[each.best].centers for each in (before, fit))):
+        return "the guard held" if fit.is_held_by_guard else "the same frame won"
+    return "the centres shifted too little"
+
+
+def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlier:
+    changes, answer = Changes(before, result.clustering), before.clustering.answer
+    names = changes.names
+    if before.gone is not None:  # a segment may have lost all its rows
+        names = list(dict.fromkeys([*names, *before.gone.index]))
+    later = {earlier: code for code, earlier in enumerate(changes.partners.tolist())}
+    partners = np.array([later.get(code, -1) for code in range(len(names))])
+    slots = palette.slots_of_partners(partners, view.slots)
+    places, codes = before.places_of(result.scene.input_rows), changes.codes[result.scene.drawn]
+    if before.kind == "labels" and result.settings.exported:  # they may be a private column
+        places = np.full_like(places, -1)
+    is_pin = before is view.pin
+    centers = _centers(result, before.clustering) if is_pin else None
+    return {
+        "kind": before.kind,
+        "names": list(map(str, names)),
+        "slots": slots,
+        "colors": palette.colors(slots),
+        "codes": pack(np.where(places < 0, ABSENT, codes), code_type(len(names))),
+        "values": pack_silhouettes(np.where(places < 0, np.nan, answer.at(answer.values, places))),
+        "streams": _streams(changes, names),
+        "rows": len(changes.codes),
+        "micro": answer.micro,
+        "macro": answer.macro,
+        "outlines": pack_silhouettes(_outlines(before.clustering, len(names))) if is_pin else None,
+        "centers": None if centers is None else pack(centers, np.float32),
+        "settings": _controls(card, result, before),
+        "reason": _reason(before.clustering, result) if before.kind == "move" else "",
+    }
+
+
+def _controls(card: Card, result: Result, before: Snapshot) -> Values:
+    differing = card.differing(before.settings, result.settings) if before.settings else {}
+    # A saved page can go back only to a pin that was set in it.
+    names = (
+        [] if result.settings.exported else [name for name in card.controls if name in differing]
+    )
+    return {name: [to_page(differing[name]), to_page(result.settings[name])] for name in names}
+
+
+def _moved(card: Card, result: Result, view: View) -> Earlier | None:
+    """A preview's sample would seem to move by itself, and a saved page knows its own history."""
+    if view.previous is None or not result.final or result.settings.exported:
+        return None
+    return _earlier(card, result, view, view.previous)
+
+
+def _baseline(card: Card, result: Result, view: View) -> Earlier | None:
+    before = baseline_of(result, view)
+    return _earlier(card, result, view, before) if before else None
+
+
+def _rows(result: Result, view: View, query: Values) -> Array:
+    """Find the rows that moved, or those of one stream."""
+    last = view.previous if query["since"] == "move" else None
+    changes = Changes(last, result.clustering) if last else changes_of(result, view)
+    if "stream" not in query:
+        return changes.rows
+    source, target = query["stream"]
+    return changes.after.input_rows[
+        (changes.codes == source) & (changes.after.answer.codes == target)
+    ]
+
+
+NEEDS = ("card", *rows.FRAMES_NEED)
+CHANGES = AddOn(
+    name="changes",
+    payloads=(
+        Payload("moved", _moved, (*NEEDS, "previous")),
+        Payload("baseline", _baseline, (*NEEDS, "pin")),
+    ),
+    queries={"since": _rows},
+    panel=FRONTEND / "panels/changes.js",
+)

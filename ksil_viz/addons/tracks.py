@@ -1,0 +1,145 @@
+"""What the sensitivity and the objective would do, all along their sliders."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.fitting.weights import WEIGHTINGS
+from ksil_core.parallel import Workers
+from ksil_core.steps import stage
+from ksil_viz.clusterers import ksil_run
+from ksil_viz.clusterers.fit import Fit
+from ksil_viz.clusterers.ksil_settings import objective_at
+from ksil_viz.engine.parts import AddOn, Payload
+from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.settings import Settings, Values
+from ksil_viz.engine.snapshot import Changes, Snapshot
+
+STOPS = {
+    "weighting": tuple(WEIGHTINGS),
+    "sensitivity": tuple(step / 2 for step in range(21)),
+    "alpha": tuple(step / 20 for step in range(21)),
+}
+CURVE_COLUMNS = ["sensitivity", "weighting", "micro", "macro", "objective", "changed"]
+
+
+class Stop(TypedDict):
+    """The fit at one place on a slider."""
+
+    sensitivity: float
+    weighting: str
+    alpha: float
+    micro: float
+    macro: float
+    objective: float
+    frame: int  # that wins
+    changed: float  # the share of the rows that differ from k-means
+    moved: int | None  # the rows that differ from the stop before, if that has a fit
+
+
+class Track(TypedDict):
+    """The stops that are known so far, on so many rows."""
+
+    stops: list[Stop]
+    rows: int
+    is_sample: bool
+    done: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """A track, in an object that the cache can refer to weakly."""
+
+    track: Track
+
+    def curve(self) -> pd.DataFrame:
+        """Return a line for each stop. If they are of a sample, the heading says so."""
+        table, track = pd.DataFrame(self.track["stops"], columns=CURVE_COLUMNS), self.track
+        table.columns.name = (
+            f"on a sample of {track['rows']:,} rows" if track["is_sample"] else None
+        )
+        return table
+
+
+def _stops(name: str, settings: Settings) -> Sequence[Any]:
+    """An exported page can only go where its grid does."""
+    own = dict(settings.grid).get(name, ())
+    return sorted(each for each in own if each != "auto") if settings.exported else STOPS[name]
+
+
+def _moved(before: Fit, after: Fit) -> int:
+    return len(Changes(Snapshot("move", before), after).rows)
+
+
+def _stop(fit: Fit, last: Fit | None, settings: Settings) -> Stop:
+    answer, alpha = fit.answer, settings.alpha
+    assert isinstance(fit.baseline, Fit)
+    return {
+        "sensitivity": settings.sensitivity,
+        "weighting": settings.weighting,
+        "alpha": alpha,
+        "micro": answer.micro,
+        "macro": answer.macro,
+        "objective": alpha * answer.micro + (1 - alpha) * answer.macro,
+        "frame": fit.best,
+        "changed": _moved(fit.baseline, fit) / len(answer.codes),
+        "moved": _moved(last, fit) if last else None,
+    }
+
+
+def _fits(
+    whole: Rows, lines: list[list[Values]], settings: Settings, workers: Workers
+) -> Generator[float | Fits, None, Fits]:
+    """Fit at each stop of some lines, just as a slider would, which then finds the fit cached."""
+    rows, total = whole.for_preview(), sum(map(len, lines))
+    n_rows, is_sample = len(rows.dataset.positions), rows is not whole
+    stops: list[Stop] = []
+    for line in lines:
+        last = None
+        for values in line:
+            own, span = settings.replace(**values), np.array([len(stops), len(stops) + 1]) / total
+            try:
+                fit = yield from stage(ksil_run.cluster(rows, own, workers), *span)
+            except ValueError:  # no partition is allowed here, so the line has a break
+                last = None
+                continue
+            stops, last = [*stops, _stop(fit, last, own)], fit
+            yield Fits(Track(stops=stops, rows=n_rows, is_sample=is_sample, done=False))
+    return Fits(Track(stops=stops, rows=n_rows, is_sample=is_sample, done=True))
+
+
+def _over_sensitivity(
+    rows: Rows, settings: Settings, workers: Workers
+) -> Generator[float | Fits, None, Fits]:
+    lines = [
+        [{"weighting": weighting, "sensitivity": each} for each in _stops("sensitivity", settings)]
+        for weighting in _stops("weighting", settings)
+    ]
+    return _fits(rows, lines, settings, workers)
+
+
+def _over_objective(
+    rows: Rows, settings: Settings, workers: Workers
+) -> Generator[float | Fits, None, Fits]:
+    return _fits(rows, [list(map(objective_at, _stops("alpha", settings)))], settings, workers)
+
+
+def _along(name: str, compute: Any, *varied: str) -> AddOn:
+    def payload(result: Result, _: View) -> Track | None:
+        return result.extras[name] and result.extras[name].track
+
+    return AddOn(
+        name=name,
+        compute=compute,
+        needs=("rows",),
+        reads=("exported", "grid", *(each for each in ksil_run.NAMES if each not in varied)),
+        payloads=(Payload(name, payload, (name,)),),
+    )
+
+
+SENSITIVITY_TRACK = _along("sensitivity_track", _over_sensitivity, "sensitivity", "weighting")
+OBJECTIVE_TRACK = _along("objective_track", _over_objective, "alpha", "silhouette_objective")

@@ -1,0 +1,103 @@
+"""A clustering that is held for comparison, and the rows that another one has moved from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ksil_core.arrays import Array
+from ksil_core.scoring.diagnosis import matched, moved
+from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.settings import Settings
+
+Kind = Literal["move", "pin", "labels", "k-means", "saved"]
+ABSENT = -2  # the code of a row that a clustering does not have, beside -1 for its noise
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A clustering of the same table. If the card showed it, it has its settings and colours."""
+
+    kind: Kind
+    clustering: Clustering
+    settings: Settings | None = None
+    slots: tuple[int, ...] = ()
+    unlabelled: Array | None = None  # a mask of its rows that the user's labels do not cover
+    gone: pd.Series | None = None  # by label, the user's labels of rows that the table lacks
+
+    @cached_property
+    def codes(self) -> Array:
+        """The cluster of each of its ``input_rows``."""
+        codes = self.clustering.answer.codes
+        return codes if self.unlabelled is None else np.where(self.unlabelled, ABSENT, codes)
+
+    def places_of(self, input_rows: Array) -> Array:
+        """Find some input rows among its own, with -1 for one that it lacks."""
+        own = self.clustering.input_rows
+        places = np.searchsorted(own, input_rows).clip(max=len(own) - 1)
+        return np.where(own[places] == input_rows, places, -1)
+
+    def codes_at(self, input_rows: Array) -> Array:
+        """Return the clusters of some input rows."""
+        if input_rows is self.clustering.input_rows:
+            return self.codes
+        places = self.places_of(input_rows)
+        return np.where(places < 0, ABSENT, self.codes[places])
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """How a clustering differs from a snapshot, once their clusters are paired."""
+
+    before: Snapshot
+    after: Clustering
+
+    @cached_property
+    def codes(self) -> Array:
+        """The earlier cluster of each of the later one's rows."""
+        return self.before.codes_at(self.after.input_rows)
+
+    @cached_property
+    def partners(self) -> Array:
+        """For each later cluster, the earlier one that it mostly is, or -1."""
+        return matched(self.codes, self.after.answer.codes)
+
+    @property
+    def rows(self) -> Array:
+        """The input rows that both have, and that changed cluster."""
+        differs = moved(self.codes, self.after.answer.codes, self.partners)
+        return self.after.input_rows[differs & (self.codes != ABSENT)]
+
+    @cached_property
+    def names(self) -> list[Any]:
+        """What the earlier clusters are called.
+
+        Every fit numbers its clusters afresh, so a number gives way to its partner's label, or else
+        to a free one. Names stay, and so do labels that the user pinned.
+        """
+        own, later = self.before.clustering.answer.names.tolist(), self.after.answer.names.tolist()
+        if self.before.kind == "labels":
+            return own
+        paired = dict(zip(self.partners.tolist(), later, strict=True))
+        taken = set(map(str, later))
+        free = (number for number in count() if str(number) not in taken)
+        return [
+            name if not str(name).isdigit() else paired[code] if code in paired else next(free)
+            for code, name in enumerate(own)
+        ]
+
+    def table(self) -> pd.DataFrame:
+        """List the rows that changed, with their clusters and silhouettes."""
+        rows, earlier = self.rows, self.before.clustering
+        renamed = dict(zip(earlier.answer.names, self.names, strict=True))
+        after = self.after.labels.iloc[rows]
+        columns = {
+            "before": [renamed.get(label, label) for label in earlier.labels.iloc[rows]],
+            "after": after.array,
+            "silhouette_before": earlier.report_at(earlier.best).values[rows],
+            "silhouette_after": self.after.report_at(self.after.best).values[rows],
+        }
+        return pd.DataFrame(columns, after.index)

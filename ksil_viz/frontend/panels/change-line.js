@@ -1,0 +1,109 @@
+// One line on what the last change moved, and on what differs from the pin or from k-means.
+import { CALLED, changesSince, isPin } from "../lib/changes.js";
+import { box, button, html, refill, swatch, watcher } from "../lib/dom.js";
+import { count, counted, shortNames } from "../lib/format.js";
+import { explained } from "../lib/terms.js";
+import { endsOf, showChanges } from "./changes.js";
+/** @import {Card} from "../lib/card-types.js" */
+/** @import {Earlier} from "../lib/types.js" */
+
+const NO_MOVE_YET = "The rows that a change moves will be marked, and counted here.";
+
+/** Name a change of settings, as "Sensitivity 2 → 5". @param {Card} card @param {Earlier} earlier */
+function changeOf(card, { settings }) {
+  const { controls } = card.state.about;
+  const names = Object.keys(settings);
+  const labels = [...new Set(names.map((name) => controls[name].label))];
+  if (labels.length !== 1) return labels.join(" and ") || "The last change";
+  // A mix of the two averages has one name for many values.
+  const name = names.findLast((each) => !settings[each].includes("convex")) ?? names[0];
+  if (controls[name].kind === "advance") return labels[0];
+  /** @type {unknown[]} */
+  const values = settings[name];
+  if (values.some((value) => typeof value === "object")) return labels[0];
+  const words = values.map((value) => {
+    if (typeof value === "boolean") return value ? "on" : "off";
+    const option = controls[name].options.find(([each]) => each === value);
+    return option?.[1] ?? (typeof value === "number" ? count(Number(value.toFixed(2))) : value);
+  });
+  return `${labels[0]} ${shortNames(words.map(String), 130).join(" → ")}`;
+}
+
+/** @param {Card} card @param {"move" | "baseline"} since @param {number} rows */
+function rowsLink(card, since, rows) {
+  const about = { class: "ksil-link", "data-key": since, title: "Select and list these rows" };
+  return button(counted(rows, "row"), () => showChanges(card, since), about);
+}
+
+/** A count may be of a preview's rows, or of those that a saved page draws. @param {Card} card */
+function among({ state: { scene } }, /** @type {Earlier} */ { rows }) {
+  return rows < scene.total ? ` of a sample of ${count(rows)}` : "";
+}
+
+/** @param {Card} card */
+function lastMove(card) {
+  const { moved, result, scene } = card.state;
+  if (!moved)
+    return box("hint", scene.preview ? "Moved rows are counted after the preview." : NO_MOVE_YET);
+  const { count: rows, streams } = changesSince(moved, result.frames);
+  const change = html("b", {}, changeOf(card, moved));
+  if (!rows) return [change, ...explained(` moved no row${moved.reason && `: ${moved.reason}`}.`)];
+  const [largest] = streams.filter((each) => each.moved);
+  const [from, to] = endsOf(card, moved, largest).map(({ name, color }) =>
+    html("span", { class: "ksil-named" }, swatch(color), shortNames([name], 110)[0]),
+  );
+  const part = largest.rows === rows ? "" : `, ${count(largest.rows)} of them`;
+  const link = rowsLink(card, "move", rows);
+  return [change, " moved ", link, `${among(card, moved)}${part} from `, from, " to ", to];
+}
+
+/** @param {Card} card */
+function againstBaseline(card) {
+  const { baseline, result } = card.state;
+  if (!baseline) return [];
+  const { count: rows } = changesSince(baseline, result.frames);
+  const words = `${among(card, baseline)} ${rows > 1 ? "differ" : "differs"} from `;
+  return [rows ? rowsLink(card, "baseline", rows) : "No row", words, CALLED[baseline.kind]];
+}
+
+/** @param {Card} card */
+function pinButtons(card) {
+  const { baseline } = card.state;
+  const act = (
+    /** @type {string} */ label,
+    /** @type {string} */ action,
+    /** @type {string} */ title,
+  ) =>
+    button(label, () => card.send({ action }), {
+      class: "ksil-button ksil-small",
+      title,
+      "data-key": "pin",
+    });
+  if (!baseline || !isPin(baseline))
+    return [act("Pin", "pin", "Compare later results with this one")];
+  const undone = Object.keys(baseline.settings).length > 0;
+  return [
+    undone && act("Back to pin", "back", `Undo: ${changeOf(card, baseline)}`),
+    act("Unpin", "unpin", "Stop comparing with the pin"),
+  ];
+}
+
+/** @param {Card} card */
+export function changeLine(card) {
+  const last = html("div", { class: "ksil-last-move", role: "status" });
+  const [against, pins, isNew] = [box("against"), box("row"), watcher()];
+  const element = box("change-line", last, against, pins);
+  // A saved page with one result has nothing to move.
+  const canMove =
+    card.live || Object.values(card.shell.grid ?? {}).some(({ length }) => length > 1);
+  last.hidden = pins.hidden = !canMove;
+  function update() {
+    const { moved, baseline, result, scene } = card.state;
+    if (!isNew(moved, baseline, result.frames, scene)) return;
+    element.hidden = !canMove && !baseline;
+    refill(last, lastMove(card));
+    refill(against, againstBaseline(card));
+    refill(pins, pinButtons(card));
+  }
+  return { element, update };
+}
