@@ -95,7 +95,7 @@ def _reason(before: Clustering, result: Result) -> str:
         return ""
     if fit.run.sensitivity == 0 and before.origin.model.weighting != fit.origin.model.weighting:
         return "at sensitivity 0, all rows weigh the same"
-    if np.array_equal(*(each.run.steps[each.best].centers for each in (before, fit))):
+    if np.array_equal(before.run.steps[before.best].centers, fit.run.steps[fit.best].centers):
         return "the guard held" if fit.is_held_by_guard else "the same frame won"
     return "the centres shifted too little"
 

@@ -9,10 +9,10 @@ from ksil_core import KSil, SavedClustering
 from ksil_viz.addons.auto_k import AUTO_K
 from ksil_viz.addons.diagnosis import NEIGHBOURS
 from ksil_viz.addons.k_curve import K_CURVE
-from ksil_viz.addons.tracks import OBJECTIVE_TRACK, SENSITIVITY_TRACK
+from ksil_viz.addons.tracks import OBJECTIVE_TRACK, SENSITIVITY_TRACK, STOPS
 from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.ksil_run import KSIL_RUN
-from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL
+from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL, SENSITIVITY
 from ksil_viz.clusterers.saved_centers import saved_or
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.settings import Values
@@ -26,6 +26,7 @@ EXPLORER = Card(
     source=TABLE.but(ABOUT),
     clusterer=KSIL_RUN.but(
         replace(MODEL, doc=f"{MODEL.doc} What `load` gave shows its saved centres instead."),
+        SENSITIVITY.with_control(extra={"stride": STOPS["sensitivity"][1]}),
         INIT_METHOD.with_control(kind="start"),
     ),
     addons=with_usual_addons(

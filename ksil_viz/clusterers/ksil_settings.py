@@ -71,9 +71,7 @@ SENSITIVITY = Setting(
     "sensitivity",
     2.0,
     'How much less a doubtful row counts. 0 is plain k-means, and "auto" searches for the best.',
-    Control(
-        "slider", "Sensitivity", "0 is plain k-means", 0, 10, 0.1, {"auto": True, "stride": 0.5}
-    ),
+    Control("slider", "Sensitivity", "0 is plain k-means", 0, 10, 0.1, {"auto": True}),
     or_auto(number(0)),
 )
 WEIGHTING = Setting(

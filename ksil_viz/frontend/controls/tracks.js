@@ -129,7 +129,7 @@ function overSensitivity(/** @type {Card} */ card) {
     if (!top || !found) return;
     const other = top.weighting === card.get("weighting") ? "" : `, ${top.weighting}`;
     const sample = found.is_sample ? `, on a sample of ${count(found.rows)} rows` : "";
-    say(link, `best ${found.is_sample ? "≈" : "at"} ${count(top.sensitivity)}${other}`);
+    say(link, `best${found.is_sample ? " ≈" : ":"} ${count(top.sensitivity)}${other}`);
     link.title = `Go to the highest objective, ${fixed(top.objective)}${sample}. The curve is the objective at each sensitivity, and is dashed for the other weighting.`;
   }
   return { element: curves.element, beside: link, update };

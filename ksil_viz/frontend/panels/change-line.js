@@ -7,6 +7,7 @@ import { endsOf, showChanges } from "./changes.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Earlier} from "../lib/types.js" */
 
+const KMEANS = "The best of ten runs of k-means or, with one start, k-means from that start";
 const NO_MOVE_YET = "The rows that a change moves will be marked, and counted here.";
 
 /** Name a change of settings, as "Sensitivity 2 → 5". @param {Card} card @param {Earlier} earlier */
@@ -63,7 +64,11 @@ function againstBaseline(card) {
   if (!baseline) return [];
   const { count: rows } = changesSince(baseline, result.frames);
   const words = `${among(card, baseline)} ${rows > 1 ? "differ" : "differs"} from `;
-  return [rows ? rowsLink(card, "baseline", rows) : "No row", words, CALLED[baseline.kind]];
+  return [
+    rows ? rowsLink(card, "baseline", rows) : "No row",
+    words,
+    html("span", { title: baseline.kind === "k-means" && KMEANS }, CALLED[baseline.kind]),
+  ];
 }
 
 /** @param {Card} card */

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from sklearn.cluster import DBSCAN
+from sklearn.cluster import DBSCAN, KMeans
 from sklearn.metrics import silhouette_samples
 
 from ksil_core import KSil, migration, prepare
@@ -64,8 +64,8 @@ def test_changes_from_a_pin_are_those_between_two_fits(k, sensitivity, weighting
 def test_without_a_pin_the_comparison_is_with_k_means(penguins):
     explorer = KSilExplorer(penguins, MEASUREMENTS, n_clusters=4, sensitivity=7)
     dataset = explorer.dataset
-    fits = (labels_of(4, dataset.X, each) for each in (0, 7))
-    rows = dataset.positions[differing(*fits)]
+    kmeans = KMeans(4, n_init=10, random_state=0).fit_predict(dataset.X)
+    rows = dataset.positions[differing(kmeans, labels_of(4, dataset.X, 7))]
     assert explorer.changes.index.tolist() == rows.tolist() != []
     explorer.pin()
     assert explorer.changes.empty
