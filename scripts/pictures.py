@@ -16,7 +16,7 @@ from ksil_core import *
 from ksil_viz import *
 penguins = load_penguins()
 """
-EXPLORER = "KSilExplorer(penguins, init_method='random', random_state=15, sensitivity=0)"
+EXPLORER = "KSilExplorer(penguins, n_clusters=4, sensitivity=0)"
 SWEEP = "candidates(DBSCAN(), eps=[0.4, 0.5, 0.6, 0.8, 1.2])"
 # Each picture's widget, and the buttons to press first.
 STILLS = {
@@ -44,22 +44,34 @@ def settled(notebook: Notebook) -> Image.Image:
     return photograph(card)
 
 
+def flashing(card: Card) -> Image.Image:
+    """Take the card while the rows that have just moved stand out."""
+    card.page.wait_for_function(
+        "document.getAnimations().some((each) => each.effect.target.dataset.since)"
+    )
+    card.page.evaluate("document.getAnimations().forEach((each) => each.pause())")
+    picture = photograph(card)
+    card.page.evaluate("document.getAnimations().forEach((each) => each.finish())")
+    return picture
+
+
 def tour(notebook: Notebook) -> Iterator[tuple[Image.Image, int]]:
     """Use the explorer, and yield each picture with how many milliseconds to show it."""
     card = notebook.card()
     yield settled(notebook), 1200
-    for share in (0.1, 0.2, 0.3, 0.45):
+    card.button("Pin").click()
+    for share in (0.08, 0.17, 0.7):
         card.slide("sensitivity", share)
-        yield settled(notebook), 450
-    for frame in range(notebook.value("widget.model.n_iter_")):
-        notebook.run(f"widget.iteration = {frame}")
-        yield settled(notebook), 300
-    for share in (0.22, 0.31, 0.12):
-        card.slide("n_clusters", share)
-        yield settled(notebook), 900
-    card.drag(card.find(".ksil-silhouette"), (0.6, 0.22), (0.6, 0.36))
+        yield flashing(card), 1100
+        yield settled(notebook), 700
+    card.control("weighting").select_option("exponential")
+    yield flashing(card), 1100
+    card.find(".ksil-to-best").click()
+    yield flashing(card), 1100
+    yield settled(notebook), 700
+    card.find(".ksil-against button").click()
     notebook.page.mouse.move(0, 0)
-    yield settled(notebook), 2000
+    yield settled(notebook), 3000
 
 
 def main() -> None:

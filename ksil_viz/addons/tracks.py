@@ -137,6 +137,7 @@ def _along(name: str, compute: Any, *varied: str) -> AddOn:
         compute=compute,
         needs=("rows",),
         reads=("exported", "grid", *(each for each in ksil_run.NAMES if each not in varied)),
+        when=lambda settings: not settings.get("is_saved"),
         payloads=(Payload(name, payload, (name,)),),
     )
 

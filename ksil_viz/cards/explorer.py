@@ -29,8 +29,9 @@ EXPLORER = Card(
         SENSITIVITY.with_control(extra={"stride": STOPS["sensitivity"][1]}),
         INIT_METHOD.with_control(kind="start"),
     ),
-    addons=with_usual_addons(
-        NEIGHBOURS, K_CURVE, OBJECTIVE_TRACK, SENSITIVITY_TRACK, AUTO_K, measures=("weight",)
+    addons=(
+        *with_usual_addons(NEIGHBOURS, K_CURVE, AUTO_K, measures=("weight",)),
+        *(SENSITIVITY_TRACK, OBJECTIVE_TRACK),
     ),
     name="KSilExplorer",
     title="K-Sil explorer",
@@ -122,6 +123,8 @@ class KSilExplorer(ClustersWidget):
     @property
     def sensitivity_curve(self) -> pd.DataFrame:
         """The scores at each sensitivity and weighting, and the share ``changed`` from k-means."""
-        return self._final("sensitivity_track").extras["sensitivity_track"].curve()
+        if (fits := self._final("sensitivity_track").extras["sensitivity_track"]) is None:
+            raise ValueError("Saved centres have no sensitivity. Set one to fit afresh.")
+        return fits.curve()
 
     search_sensitivity = search_sensitivity

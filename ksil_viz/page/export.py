@@ -50,7 +50,8 @@ def _writing(
     grid = card.grid(result) if grid is None else grid
     as_exported = card.changed(result.settings, {"exported": True}, result)
     axes = _axes(card, Job(card, as_exported, previews=False).finish().settings, grid)
-    stops = tuple((name, tuple(values)) for name, values in axes.items())
+    reach = {name: [as_exported[name]] for name in card.shown} | axes
+    stops = tuple((name, tuple(values)) for name, values in reach.items())
     opening = Job(card, as_exported.replace(grid=stops), previews=False).finish(None)
     settings = opening.settings
     index = result.row_names

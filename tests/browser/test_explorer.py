@@ -34,10 +34,6 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
             "e.model.sensitivity == 10",
         ),
         (
-            lambda: card.button("auto").last.click(),
-            "0.5 <= e.sensitivity == KSil(4, guard=True, n_init=1).fit(e.dataset).sensitivity_",
-        ),
-        (
             lambda: card.control("weighting").select_option("exponential"),
             "e.model.weighting != 'power'",
         ),

@@ -204,5 +204,6 @@ const TRACKS = { sensitivity: overSensitivity, alpha: overObjective, weighting: 
 export function trackOf(card, name) {
   if (!card.shell.payloads.includes("sensitivity_track") || !card.shell.shown.includes(name))
     return null;
-  return TRACKS[name]?.(card) ?? null;
+  const isStuck = !card.live && name !== "weighting" && (card.shell.grid?.[name] ?? []).length < 2;
+  return isStuck ? null : (TRACKS[name]?.(card) ?? null);
 }

@@ -13,17 +13,18 @@ const NO_MOVE_YET = "The rows that a change moves will be marked, and counted he
 /** Name a change of settings, as "Sensitivity 2 → 5". @param {Card} card @param {Earlier} earlier */
 function changeOf(card, { settings }) {
   const { controls } = card.state.about;
-  const names = Object.keys(settings);
-  const labels = [...new Set(names.map((name) => controls[name].label))];
-  if (labels.length !== 1) return labels.join(" and ") || "The last change";
-  // A mix of the two averages has one name for many values.
-  const name = names.findLast((each) => !settings[each].includes("convex")) ?? names[0];
+  // The others may only have followed from a control at the top.
+  const atTop = card.shell.shown.filter((name) => name in settings);
+  const [name, ...others] = atTop.length ? atTop : Object.keys(settings);
+  const labels = [name, ...others].map((each) => controls[each]?.label ?? "The last change");
+  if (!name || others.length) return labels.join(" and ");
   if (controls[name].kind === "advance") return labels[0];
   /** @type {unknown[]} */
   const values = settings[name];
   if (values.some((value) => typeof value === "object")) return labels[0];
   const words = values.map((value) => {
     if (typeof value === "boolean") return value ? "on" : "off";
+    if (name === "alpha" && (value === 0 || value === 1)) return ["macro", "micro"][value];
     const option = controls[name].options.find(([each]) => each === value);
     return option?.[1] ?? (typeof value === "number" ? count(Number(value.toFixed(2))) : value);
   });
