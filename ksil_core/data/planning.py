@@ -10,7 +10,7 @@ from scipy import sparse
 from ksil_core.arrays import Matrix
 from ksil_core.data.columns.categories import Category
 from ksil_core.data.columns.cells import Cells
-from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.columns.numbers import Coordinates, Number, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, is_unspaced
@@ -96,8 +96,7 @@ def _of_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> Chosen:
         if entry.problem or entry.kind == Text.kind:
             problems[cells.name] = _why_not(cells.name, entry)
             continue
-        reader = KINDS[entry.kind].fit(cells, entry)
-        numbers, unread = reader.read(cells)
+        reader, numbers, unread = read_as(cells, entry)
         if len(unread) and is_lenient:
             plan = {**plan, cells.name: replace(entry, kind=Category.kind, reason=OPAQUE)}
             numbers = (reader := Category.fit(cells, entry)).read(cells)[0]

@@ -68,7 +68,7 @@ class Category(Reader):
     def parse(self, cells: Cells) -> Array:
         form = str if self.literal else fold
         known = {form(word): float(at) for word, at in self._spellings.items()}
-        return (cells.words if self.literal else cells.folded).map(known).to_numpy(float)
+        return cells.looked_up(known, exactly=self.literal)
 
     @cached_property
     def _spellings(self) -> dict[str, int]:

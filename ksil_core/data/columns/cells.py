@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -55,6 +55,7 @@ class Cells:
 
     given: pd.Series
     is_answered: bool = False  # whether all that stands for no answer is blank already
+    readings: dict[Any, Any] = field(default_factory=dict)  # by entry, as `read_as` keeps them
 
     @cached_property
     def column(self) -> pd.Series:
@@ -140,8 +141,8 @@ class Cells:
     @cached_property
     def word_numbers(self) -> Array:
         """The number that each word spells, or NaN."""
-        numbers = pd.to_numeric(self.words.str.replace("−", "-"), errors="coerce")
-        return numbers.to_numpy(float, copy=True)
+        words = np.array([word.replace("−", "-") for word in self.words.tolist()], object)
+        return pd.to_numeric(words, errors="coerce").astype(float)
 
     @cached_property
     def placeholders(self) -> Array:
@@ -160,11 +161,8 @@ class Cells:
         if self.is_answered:
             return self.placeholders
         is_step = np.array([bool(MAYBE_STEP.search(word)) for word in self.folded.tolist()], bool)
-        return (
-            np.array(list(map(is_no_answer, self.words.tolist())), dtype=bool)
-            & ~is_step
-            & ~self._signs
-        )
+        is_refusal = np.array(list(map(is_no_answer, self.words.tolist())), dtype=bool)
+        return is_refusal & ~is_step & ~self._signs
 
     @property
     def may_be_codes(self) -> Array:
@@ -181,6 +179,12 @@ class Cells:
         """Mark the words that are one of some values, whatever their case and spaces."""
         wanted = {fold(spelling(value)) for value in values}
         return np.array([word in wanted for word in self.folded.tolist()], dtype=bool)
+
+    def looked_up(self, numbers: Mapping[str, float], exactly: bool = False) -> Array:
+        """Give each word its number, or NaN. Unless ``exactly``, it goes by its folded form."""
+        words = self.words if exactly else self.folded
+        # For a few words, `Series.map` takes a hundred times as long.
+        return np.array([numbers.get(word, np.nan) for word in words.tolist()], float)
 
     def by_row(self, by_word: Any, missing: Any) -> Array:
         """Give each row the entry of its word."""
@@ -236,8 +240,9 @@ class Cells:
 
     def sample(self, count: int) -> "Cells":
         """Take at most so many of the rows that have a value, even where nearly all lack one."""
-        some = self.column.iloc[spread_rows(len(self.column), 20 * count)].dropna()
-        return Cells(some.iloc[spread_rows(len(some), count)], self.is_answered)
+        rows = spread_rows(len(self.column), 20 * count)
+        rows = rows[pd.notna(self.column.array.take(rows))]
+        return Cells(self.column.take(rows[spread_rows(len(rows), count)]), self.is_answered)
 
 
 def spelling(value: Any) -> str:
@@ -245,7 +250,7 @@ def spelling(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, float | np.floating):
-        # Codes such as 1 and 2 turn into 1.0 and 2.0 in a table that has a gap.
+        # Codes such as 1 and 2 turn into 1.0 and 2.0 in a column with a missing value.
         return str(float(value)).removesuffix(".0")
     text = str(value).strip()
     return text.removesuffix(" 00:00:00") if isinstance(value, datetime) else text
@@ -286,6 +291,14 @@ def is_code(values: Array, codes: list[float]) -> Array:
 def has_fractions(values: Array) -> bool:
     """Tell whether any known value is no whole number."""
     return bool((np.floor(values) < values).any())
+
+
+def count_up_to_three(values: Array) -> int:
+    """Count the different known values, with 3 for any more. A few rows mostly show that."""
+    for some in (values[:50], values):
+        if (count := len(np.unique(some[~np.isnan(some)]))) > 2:
+            return 3
+    return count
 
 
 def is_rating(values: Array) -> bool:

@@ -81,7 +81,7 @@ class Cycle(Number):
 
     def parse(self, cells: Cells) -> Array:
         places = _places(self.order)
-        return cells.folded.map(places).to_numpy(float) if places else super().parse(cells)
+        return cells.looked_up(places) if places else super().parse(cells)
 
     def sql(self, cell: SqlCell) -> str:
         return cell.level([*self.order, *_places(self.order)]) if self.order else super().sql(cell)

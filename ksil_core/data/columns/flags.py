@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.cells import MOSTLY, Cells, fold, spelling
+from ksil_core.data.columns.cells import MOSTLY, Cells, count_up_to_three, fold, spelling
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Line, SqlCell
 from ksil_core.data.labels import natural
@@ -37,9 +37,10 @@ class Flag(Number):
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
         """Take the usual words for yes and no, 1 and -1, and one value among blanks."""
-        if asked is None and not (cells.is_closed or (cells.is_numeric and _has_few_values(cells))):
+        is_binary = cells.is_numeric and count_up_to_three(cells.numbers) <= 2
+        if asked is None and not (cells.is_closed or is_binary):
             return None
-        answers = cells.folded.map(ANSWERS).to_numpy(float)
+        answers = cells.looked_up(ANSWERS)
         is_worded = {0, 1} <= set(answers[np.isnan(cells.word_numbers)])
         skipped = cells.unanswered | (is_worded & np.isnan(answers) & cells.may_be_codes)
         chosen = [e.word for e in cells.levels(~skipped) if e.is_shared or fold(e.word) in ANSWERS]
@@ -72,7 +73,7 @@ class Flag(Number):
     def parse(self, cells: Cells) -> Array:
         """Read its own two values, the usual words for yes and no, and without an order numbers."""
         own = {fold(word): float(at) for at, word in enumerate(self.order) if word}
-        answers = cells.folded.map(ANSWERS | own).to_numpy(float)
+        answers = cells.looked_up(ANSWERS | own)
         return answers if own else np.where(np.isnan(answers), super().parse(cells), answers)
 
     @property
@@ -117,11 +118,6 @@ class Answer(Flag):
     @property
     def line(self) -> Line:
         return Line(self.column, self.answer, True)
-
-
-def _has_few_values(cells: Cells) -> bool:
-    first = cells.numbers[:50]
-    return len(set(first[~np.isnan(first)].tolist())) <= 2 and len(cells.tally[0]) <= 2
 
 
 def _is_tick_box(word: str, filled: float) -> bool:

@@ -1,6 +1,8 @@
 """Every kind of column. `infer` tries them in this order, and the first to take a column has it."""
 
+from ksil_core.arrays import Array
 from ksil_core.data.columns.categories import Category
+from ksil_core.data.columns.cells import Cells
 from ksil_core.data.columns.cycles import Cycle
 from ksil_core.data.columns.flags import Flag
 from ksil_core.data.columns.numbers import Number, Year
@@ -9,8 +11,17 @@ from ksil_core.data.columns.scales import Scale
 from ksil_core.data.columns.texts import Text
 from ksil_core.data.columns.ticks import Ticks
 from ksil_core.data.columns.times import Date, Duration
+from ksil_core.data.plan import Entry
 
 KINDS: dict[str, type[Reader]] = {
     each.kind: each
     for each in (Flag, Date, Duration, Scale, Ticks, Year, Cycle, Number, Text, Category)
 }
+
+
+def read_as(cells: Cells, entry: Entry) -> tuple[Reader, Array, Array]:
+    """Fit a reader and read, once for each entry. Give it, the numbers and the unread rows."""
+    if entry not in cells.readings:
+        reader = KINDS[entry.kind].fit(cells, entry)
+        cells.readings[entry] = reader, *reader.read(cells)
+    return cells.readings[entry]

@@ -62,28 +62,7 @@ class Number(Reader):
         odd[is_word] = [not is_no_answer(word) for word in cells.words[is_word]]
         said: Keys = {"reason": "It holds numbers.", "note": "Read {} from text as numbers."}
         entry = Entry(cls.kind, missing=cells.spellings(is_word), **said)
-        if not odd.any():
-            return entry
-        dressed, example = odd & cells.matching(DRESSED), cells.words[odd].iloc[0]
-        share = cells.counts[~is_word | dressed].sum() / cells.counts[~is_word | odd].sum()
-        is_heading = not cells.by_row(odd, False)[HEADING_ROWS:].any() and share < 1
-        is_closed = np.count_nonzero(~is_word) <= min(TOP_RATING + 1, cells.counts.sum() / 2)
-        if share < 0.5:
-            return None
-        if is_closed and not (dressed.any() or TOTAL.match(example)):
-            is_amount = any(map(band_of, cells.words[odd]))  # as "5+", which is a real answer
-            return entry if cells.are_write_ins(odd) and not is_amount else None
-        is_key = cells.matching(CODE)[odd].all() and cells.is_whole
-        # A word that many rows have is no slip but a notation, as "T" for a trace of rain.
-        is_shared = may_leave(np.r_[cells.counts[odd], cells.counts[~odd].sum()]).all()
-        is_notation = is_shared and not (dressed.any() or is_heading or TOTAL.match(example))
-        return Entry(
-            cls.kind,
-            cause="identifier" if is_key else "unread" if is_notation or share < MOSTLY else "",
-            question=_about_words(cells.spellings(odd), entry.missing) if is_notation else None,
-            problem=f"Column {quoted(cells.name)} looks like numbers but holds {quoted(example)}. "
-            + _remedy(example, is_heading),
-        )
+        return _with_words(cells, entry, ~is_word, odd) if odd.any() else entry
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
         """Keep the codes as numbers, however they were written."""
@@ -175,9 +154,29 @@ def is_within(cells: Cells, span: tuple[float, float]) -> bool:
     return bool(rows[(values >= span[0]) & (values <= span[1])].sum() > 0.9 * rows.sum())
 
 
-def _about_words(words: tuple[str, ...], missing: tuple[Any, ...]) -> Question:
-    answer = f"Read {listing(list(map(quoted, words)), 3)} as no answer"
-    return Question(UNREAD, answer, (("missing", missing),))
+def _with_words(cells: Cells, entry: Entry, is_number: Array, odd: Array) -> Entry | None:
+    """Judge numbers among which are ``odd`` words: neither numbers nor ways to give no answer."""
+    dressed, example = odd & cells.matching(DRESSED), cells.words[odd].iloc[0]
+    share = cells.counts[is_number | dressed].sum() / cells.counts[is_number | odd].sum()
+    if share < 0.5:
+        return None
+    are_words = not (dressed.any() or TOTAL.match(example))
+    if are_words and is_number.sum() <= min(TOP_RATING + 1, cells.counts.sum() / 2):
+        is_amount = any(map(band_of, cells.words[odd]))  # as "5+", which is a real answer
+        return entry if cells.are_write_ins(odd) and not is_amount else None
+    is_heading = not cells.by_row(odd, False)[HEADING_ROWS:].any() and share < 1
+    is_key = cells.matching(CODE)[odd].all() and cells.is_whole
+    # A word that many rows have is no slip but a notation, as "T" for a trace of rain.
+    is_shared = may_leave(np.r_[cells.counts[odd], cells.counts[~odd].sum()]).all()
+    is_notation = is_shared and are_words and not is_heading
+    answer = f"Read {listing(list(map(quoted, cells.spellings(odd))), 3)} as no answer"
+    return Entry(
+        entry.kind,
+        cause="identifier" if is_key else "unread" if is_notation or share < MOSTLY else "",
+        question=Question(UNREAD, answer, (("missing", entry.missing),)) if is_notation else None,
+        problem=f"Column {quoted(cells.name)} looks like numbers but holds {quoted(example)}. "
+        + _remedy(example, is_heading),
+    )
 
 
 def _remedy(odd: str, is_heading: bool) -> str:

@@ -78,6 +78,8 @@ class Date(_Time):
         if asked is None and cells.column.dtype.kind != "M":
             if not cells.is_words or cells.is_categorical:
                 return None
+            if cells.is_closed and not cells.matching(DATE).any():  # which spares it a sample
+                return None
             few = cells.sample(200)
             if few.matching(DATE).sum() <= MOSTLY * np.count_nonzero(~few.unanswered):
                 return None

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.cells import Cells, is_rating
-from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.columns.cells import Cells, count_up_to_three, is_rating
+from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.columns.numbers import TRUTHS
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.gaps import MOST_GAPS
@@ -19,8 +19,9 @@ def left_out(
     table: Mapping[Any, Cells], plan: Plan, scale: str, grouped: Collection[Any]
 ) -> dict[Any, str]:
     """Give the cause for each of a plan's columns that is better not clustered on."""
-    readers = {name: KINDS[entry.kind].fit(table[name], entry) for name, entry in plan.items()}
-    values = {name: reader.read(table[name])[0] for name, reader in readers.items()}
+    readers, values = {}, {}
+    for name, entry in plan.items():
+        readers[name], values[name], _ = read_as(table[name], entry)
     thin = [name for name, own in values.items() if np.isnan(own).mean() > MOST_GAPS]
     causes = dict.fromkeys(thin if len(thin) < len(plan) else [], "mostly empty")
     names = [name for name in plan if name not in causes]
@@ -39,7 +40,9 @@ def left_out(
 
 def _few_labels(readers: Mapping[Any, Reader], values: Mapping[Any, Array]) -> list[Any]:
     """A few categories or flags among measurements serve better as traits. Many are the table."""
-    labels = [n for n, own in values.items() if readers[n].is_nominal or _has_two_values(own)]
+    labels = [
+        n for n, own in values.items() if readers[n].is_nominal or count_up_to_three(own) == 2
+    ]
     answers = [n for n, own in values.items() if not readers[n].takes_floats or is_rating(own)]
     return labels if 2 * len({*labels, *answers}) < len(values) else []
 
@@ -49,11 +52,3 @@ def _is_worded(cells: Cells, reader: Reader) -> bool:
         return cells.is_categorical
     is_plain = reader.takes_floats and (not reader.names or cells.among([*TRUTHS, 0, 1]).any())
     return not is_plain
-
-
-def _has_two_values(values: Array) -> bool:
-    """Yes and no, north and south, and 1 and 2 are the same answers."""
-    first = values[:50]
-    return (
-        len(set(first[~np.isnan(first)].tolist())) <= 2 == len(np.unique(values[~np.isnan(values)]))
-    )

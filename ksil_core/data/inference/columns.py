@@ -89,17 +89,25 @@ def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
     if not asked and entry.kind in ("scale", "category") and not cells.is_categorical:
         entry = _in_battery(entry, answers, evidence)
     entry = _with_cause(entry, answers, evidence, is_asked=bool(asked))
-    if entry.kind == "category" and not asked and "missing" not in given:
-        answers_of = _answers(cells)
-        is_battery = len(answers_of) in STEPS and evidence.batteries[answers_of] >= LEAST_BATTERY
-        return replace(
-            entry, question=scales.doubt_about(cells.telling) or (A_SCALE if is_battery else None)
-        )
-    if entry.kind == "number" and not entry.cause and "missing" not in given:
-        question = codes.doubt_about(answers, entry.missing)
-        is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0
-        return replace(entry, question=None if is_lone_0 else question)
+    if "missing" in given:  # which answers every doubt
+        return entry
+    if entry.kind == "category" and not asked:
+        return replace(entry, question=_doubt_about_order(cells, evidence))
+    if entry.kind == "number" and not entry.cause:
+        return replace(entry, question=_doubt_about_codes(answers, entry, evidence))
     return entry
+
+
+def _doubt_about_order(cells: Cells, evidence: Evidence) -> Question | None:
+    answers = _answers(cells)
+    is_battery = len(answers) in STEPS and evidence.batteries[answers] >= LEAST_BATTERY
+    return scales.doubt_about(cells.telling) or (A_SCALE if is_battery else None)
+
+
+def _doubt_about_codes(cells: Cells, entry: Entry, evidence: Evidence) -> Question | None:
+    question = codes.doubt_about(cells, entry.missing)
+    is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0
+    return None if is_lone_0 else question
 
 
 def _answers(cells: Cells) -> frozenset[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ksil_core.arrays import Array
 from ksil_core.data.columns.cells import Cells
-from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.inference.choice import left_out
 from ksil_core.data.inference.codes import question_about
 from ksil_core.data.inference.columns import Evidence, entry_of
@@ -78,7 +78,7 @@ def as_numbers(column: pd.Series) -> Array:
         return cells.numbers
     entry = entry_of(column.name, Evidence({column.name: cells}), {})
     if entry.kind in ("number", "year", "flag") and (entry.cause == "empty" or not entry.problem):
-        return KINDS[entry.kind].fit(cells, entry).read(cells)[0]
+        return read_as(cells, entry)[1]
     raise ValueError(
         entry.problem
         or f"Column {quoted(column.name)} is not numeric. Leave it out, or pass prepare(data)."
