@@ -17,6 +17,19 @@ _lock = threading.RLock()
 _recent: OrderedDict[tuple["weakref.ref[Memo]", int], int] = OrderedDict()  # bytes, by memo and id
 
 
+class Sized:
+    """A value that owns the arrays in its fields, and so counts for their bytes."""
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return _bytes_in(tuple(vars(self).values()))
+
+
+def _bytes_in(value: Any) -> int:
+    return sum(map(_bytes_in, value)) if isinstance(value, tuple) else getattr(value, "nbytes", 0)
+
+
 class Memo:
     """Keeps values until others need the room, or until the memo itself goes.
 

@@ -14,6 +14,9 @@ from threadpoolctl import ThreadpoolController
 from ksil_core.checks import is_whole, refuse
 from ksil_core.steps import Steps, finish, stage
 
+Task = Callable[..., Any]
+Take = Callable[[Any, Any], Any]  # is given a task and its result
+
 
 @cache
 def _libraries(user_api: str) -> ThreadpoolController:
@@ -63,7 +66,7 @@ def as_a_guest() -> Iterator[None]:
         yield
 
 
-class _Shift:
+class _Running:
     """The tasks of one call that are running on this process's threads."""
 
     def __init__(self) -> None:
@@ -71,7 +74,7 @@ class _Shift:
         self._running, self._over = 0, False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Shift, ()  # tasks in another process cannot disturb this one
+        return _Running, ()  # tasks in another process cannot disturb this one
 
     def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         with self._changed:
@@ -80,9 +83,8 @@ class _Shift:
         try:
             with one_thread():
                 result = function(*arguments)
-                return (
-                    finish(result, self._stop_if_over) if isinstance(result, Generator) else result
-                )
+                takes_steps = isinstance(result, Generator)
+                return finish(result, self._stop_if_over) if takes_steps else result
         finally:
             with self._changed:
                 self._running -= 1
@@ -112,14 +114,16 @@ class Workers:
         self.n_jobs = n_jobs
         self._sent: dict[int, tuple[Any, Any]] = {}
 
+    def map(
+        self, function: Task, shared: Sequence[Any], tasks: Sequence[Any], small: bool
+    ) -> Steps[list[Any]]:
+        """List all that `gather` would hand over."""
+        results: list[Any] = []
+        yield from self.gather(function, shared, tasks, lambda _, e: results.append(e), small)
+        return results
+
     def gather(
-        self,
-        function: Callable[..., Any],
-        shared: Sequence[Any],
-        tasks: Sequence[Any],
-        take: Callable[[Any, Any], Any],
-        *,
-        small: bool = False,
+        self, function: Task, shared: Sequence[Any], tasks: Sequence[Any], take: Take, small: bool
     ) -> Steps[None]:
         """Call ``take(task, function(*shared, task))`` for each task, in order.
 
@@ -130,7 +134,7 @@ class Workers:
         on_threads, total = getattr(backend, "uses_threads", False), len(tasks)
         for at, task in enumerate(tasks):
             if self.n_jobs != 1 and not (on_threads and (small or total - at < 2)):
-                rest = self._in_parallel(backend, function, shared, tasks[at:], take)
+                rest = self._in_parallel(function, shared, tasks[at:], take)
                 return (yield from stage(rest, at / total, 1))
             result = function(*shared, task)
             if isinstance(result, Generator):
@@ -139,19 +143,15 @@ class Workers:
             yield (at + 1) / total
 
     def _in_parallel(
-        self,
-        backend: Any,
-        function: Callable[..., Any],
-        shared: Sequence[Any],
-        tasks: Sequence[Any],
-        take: Callable[[Any, Any], Any],
+        self, function: Task, shared: Sequence[Any], tasks: Sequence[Any], take: Take
     ) -> Steps[None]:
-        handles, shift = [self._send(backend, value) for value in shared], _Shift()
+        backend, _ = get_active_backend(prefer="threads")
+        handles, running = [self._send(backend, value) for value in shared], _Running()
         # Asked for threads, joblib would take None as 1 whatever `parallel_config` says.
         n_jobs = effective_n_jobs(None) if self.n_jobs is None else self.n_jobs
         form = "generator" if backend.supports_return_generator else "list"
         pool = Parallel(n_jobs, prefer="threads", return_as=form, batch_size=1)
-        found = pool(delayed(shift.run)(function, *handles, task) for task in tasks)
+        found = pool(delayed(running.run)(function, *handles, task) for task in tasks)
         results = found if form == "generator" else (each for each in found)
         try:
             for done, (task, result) in enumerate(zip(tasks, results, strict=True), 1):
@@ -163,7 +163,7 @@ class Workers:
                 results.throw(KeyboardInterrupt())
             raise
         finally:
-            shift.end()
+            running.end()
 
     def _send(self, backend: Any, value: Any) -> Any:
         # joblib would send the data to a Dask cluster again for every stage of a fit.

@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, frozen
+from ksil_core.cache import Sized
 from ksil_core.data.notes import Note
 from ksil_core.data.table import in_pandas
 
 
 @dataclass(frozen=True, eq=False)
-class Labeling:
+class Labeling(Sized):
     """Each input row's cluster as a code into ``names``, or -1 if the row is left out."""
 
     codes: Array
@@ -34,11 +35,6 @@ class Labeling:
     def sizes(self) -> Array:
         """Each cluster's number of rows."""
         return np.bincount(self.codes[self.kept], minlength=len(self.names))
-
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        return 3 * self.codes.nbytes
 
     def named(self, codes: Array) -> Any:
         """Turn codes into the user's labels, with -1 as missing."""
@@ -96,8 +92,12 @@ def read_labels(
     noise_label: Any,
     positions: Array,
     excluded: Sequence[int] = (),
+    lenient: bool = False,
 ) -> Labeling:
-    """Encode labels, leaving out noise, unlabelled rows and rows not among ``positions``."""
+    """Encode labels, leaving out noise, unlabelled rows and rows not among ``positions``.
+
+    Unless ``lenient``, labels that have no silhouettes are refused.
+    """
     given = _whole_numbers(line_up(labels, index, has_index, positions))
     codes, names = encode(given)
     texts = [str(name).strip() for name in names]
@@ -110,8 +110,8 @@ def read_labels(
     present = np.flatnonzero(np.bincount(codes[kept], minlength=len(names)))
     renumbered = np.full(len(names) + 1, -1)
     renumbered[present] = np.arange(len(present))
-
-    _check_count(len(present), int(kept.sum()), noise_label if noise.any() else None)
+    if not lenient:
+        _check_count(len(present), int(kept.sum()), noise_label if noise.any() else None)
     unwanted = np.zeros(len(index), dtype=bool)
     unwanted[list(excluded)] = True
     given = given.convert_dtypes().mask(unwanted) if len(excluded) else given
@@ -168,13 +168,10 @@ def _whole_numbers(labels: pd.Series) -> pd.Series:
 def _check_count(n_clusters: int, n_rows: int, noise_label: Any) -> None:
     if n_clusters < 2:
         found = "only one cluster" if n_clusters else "no cluster"
-        hint = (
-            f" besides the noise label {noise_label!r}. If that is a cluster, pass noise_label=None"
-        )
-        raise ValueError(
-            f"Silhouettes need at least 2 clusters, but the labels hold {found}"
-            f"{'' if noise_label is None else hint}."
-        )
+        if noise_label is not None:
+            found += f" besides the noise label {noise_label!r}"
+            found += ". If that is a cluster, pass noise_label=None"
+        raise ValueError(f"Silhouettes need at least 2 clusters, but the labels hold {found}.")
     if n_clusters == n_rows:
         raise ValueError(
             f"Every row is its own cluster ({n_rows:,} labels for {n_rows:,} rows), "

@@ -27,10 +27,10 @@ class GivenMatrix:
     dataset: Dataset | None = None
     excluded: tuple[int, ...] = ()
 
-    def labeling(self, labels: Any, noise_label: Any = -1) -> Labeling:
+    def labeling(self, labels: Any, noise_label: Any = -1, lenient: bool = False) -> Labeling:
         """Encode labels of all the input's rows, or of just these."""
         return read_labels(
-            labels, self.index, self.has_index, noise_label, self.positions, self.excluded
+            labels, self.index, self.has_index, noise_label, self.positions, self.excluded, lenient
         )
 
 
@@ -44,9 +44,8 @@ def read_matrix(data: Any) -> GivenMatrix:
             data.X, data.features, data.input_index, indexed, data.positions, data, data.excluded
         )
     if (named := as_named(data)) is not None:
-        return GivenMatrix(
-            named.X, list(named.columns), named.index, True, np.arange(len(named.index))
-        )
+        positions = np.arange(len(named.index))
+        return GivenMatrix(named.X, list(named.columns), named.index, True, positions)
     frame = as_frame(data)
     if frame is None:
         X = as_floats(data)

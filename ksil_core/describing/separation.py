@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.stats import rankdata
 
 from ksil_core.arrays import Array, dense, slices, spread_rows
+from ksil_core.cache import Sized
 from ksil_core.data.dataset import Dataset
 from ksil_core.steps import Steps
 
@@ -17,7 +18,7 @@ MATCHED_ROWS, MATCHED_FEATURES, MATCHES = 500, 300, 0.95
 
 
 @dataclass(frozen=True, eq=False)
-class Separation:
+class Separation(Sized):
     """Centres in the space that was clustered. A merged cluster has several."""
 
     columns: pd.Index
@@ -25,11 +26,6 @@ class Separation:
     centers: Array
     groups: Array  # the cluster of each centre
     between: Array  # each feature's sum of squares between the clusters
-
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        return self.centers.nbytes + 16 * len(self.owners)
 
     def importance(self) -> pd.Series:
         """Return each column's share of what lies between the clusters, largest first."""

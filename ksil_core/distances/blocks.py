@@ -1,5 +1,6 @@
 """Cut the rows into the blocks between which exact distances are taken."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -85,8 +86,8 @@ def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]
             rows = rows[np.lexsort(numbered[::-1, rows])]
         if len(rows) < SMALL_CLUSTER:
             small.append(rows)
-            continue
-        pieces += [(piece, False) for piece in _even_pieces(rows, BLOCK_ROWS)]
+        else:
+            pieces += [(e, False) for e in np.array_split(rows, math.ceil(len(rows) / BLOCK_ROWS))]
     # Mixed blocks come last: a pair of blocks is centred on the first, which must be compact.
     firsts = np.cumsum([0, *map(len, small)])[:-1] // MIXED_ROWS
     for _, group in groupby(zip(firsts, small, strict=True), itemgetter(0)):
@@ -97,10 +98,6 @@ def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]
         Block(rows, int(start), mixed, *_summing_plan(numbered[:, rows]))
         for (rows, mixed), start in zip(pieces, starts, strict=False)
     ]
-
-
-def _even_pieces(rows: Array, most: int) -> list[Array]:
-    return np.array_split(rows, -(-len(rows) // most))
 
 
 def _summing_plan(numbered: Array) -> tuple[Array, Array, Array]:

@@ -26,10 +26,7 @@ DENSE_FEATURES = 256  # a sparse block with no more is quicker to multiply as a 
 
 
 def exact_sums(
-    space: Space,
-    labelings: Sequence[Array],
-    counts: Sequence[int],
-    workers: Workers = SERIAL,
+    space: Space, labelings: Sequence[Array], counts: Sequence[int], workers: Workers = SERIAL
 ) -> Steps[list[Array]]:
     """Return each labeling's (clusters, rows) table of distance sums, from one pass."""
     blocks = cut_blocks(labelings, counts)
@@ -41,9 +38,7 @@ def exact_sums(
         sums[: len(to_later), block.span] += to_later
         sums[block.clusters, block.start :] += from_later[block.columns]
 
-    for done in workers.gather(
-        strip, (space, blocks), range(len(blocks)), add, small=is_small(space)
-    ):
+    for done in workers.gather(strip, (space, blocks), range(len(blocks)), add, is_small(space)):
         yield 1 - (1 - done) ** 2  # the strips get shorter
     place = np.empty(n_rows, dtype=np.intp)
     place[np.concatenate([block.rows for block in blocks])] = np.arange(n_rows)

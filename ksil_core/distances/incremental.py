@@ -25,8 +25,8 @@ def updated_sums(points: Points, sums: Array, before: Array, after: Array) -> St
         return (yield from exact_sums(points, [after], [n_clusters]))[0]
 
     sizes = np.bincount(before, minlength=n_clusters)
-    reach = (sums[:, moved] / sizes[:, None]).min(axis=0)
-    far_out = points.squared_norms[moved] > (0 if points.is_lumpy else FAR_OUT * reach) ** 2
+    nearest = (sums[:, moved] / sizes[:, None]).min(axis=0)
+    far_out = points.squared_norms[moved] > (0 if points.is_lumpy else FAR_OUT * nearest) ** 2
     signs = np.zeros((n_clusters, len(moved)))
     signs[before[moved], np.arange(len(moved))] = -1
     signs[after[moved], np.arange(len(moved))] = 1

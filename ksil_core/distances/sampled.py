@@ -58,16 +58,8 @@ class SampledScores:
         step = int(np.clip(TASK_VALUES // width, 512, TASK_ROWS))
         tasks = [(span, codes[span]) for span in slices(len(codes), step)]
         shared = (self.space, _sample(strata, sizes, self.tickets))
-        pieces: list[RowScores] = []
-        work = workers.gather(
-            _score_rows,
-            shared,
-            tasks,
-            lambda _, piece: pieces.append(piece),
-            small=len(codes) < THREADED_ROWS,
-        )
-        yield from stage(work, 0.1, 1)
-        return joined(pieces)
+        work = workers.map(_score_rows, shared, tasks, small=len(codes) < THREADED_ROWS)
+        return joined((yield from stage(work, 0.1, 1)))
 
     def margins(self, codes: Array, sizes: Array) -> Steps[tuple[float, float]]:
         """Return 95% margins for micro and macro, from how much other draws disagree."""
@@ -76,9 +68,8 @@ class SampledScores:
         probe = np.concatenate([rows[spread_rows(len(rows), PROBE_ROWS)] for rows in groups])
 
         def averages(sums: Array) -> Array:
-            means = cluster_means(
-                from_sums(sums, codes[probe], sizes).values, codes[probe], len(sizes)
-            )
+            values = from_sums(sums, codes[probe], sizes).values
+            means = cluster_means(values, codes[probe], len(sizes))
             return np.array([np.average(means, weights=sizes), means.mean()])
 
         draws, pooled = [], np.zeros((len(sizes), len(probe)))
@@ -140,9 +131,8 @@ def _bounded_sums(
         if sample.body_sizes[cluster]:
             mean = most[cluster, chosen] * _mean_over_rms(points, sample, cluster, rows[chosen])
         else:
-            mean = _weighted_distances(
-                points, rows[chosen], whole, np.ones(len(whole)) / len(whole)
-            )
+            evenly = np.ones(len(whole)) / len(whole)
+            mean = _weighted_distances(points, rows[chosen], whole, evenly)
         most[cluster, chosen] = np.maximum(mean, least[cluster, chosen])
     return counts * most
 

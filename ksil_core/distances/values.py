@@ -6,24 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.distances.points import first_least, own_entries, own_places
+from ksil_core.cache import Sized
+from ksil_core.distances.metrics import squared_sums
+from ksil_core.distances.points import Points, first_least, own_entries, own_places
 
 ROUNDING = 1e-14  # a row with a = b must not count as misplaced by its last digit
 
 
 @dataclass(frozen=True, eq=False)
-class RowScores:
+class RowScores(Sized):
     """Each row's mean distance to its own cluster and to the nearest other one."""
 
     a: Array
     b: Array
     neighbor: Array
     values: Array
-
-    @property
-    def nbytes(self) -> int:
-        """The memory that it holds."""
-        return sum(each.nbytes for each in vars(self).values())
 
     def at(self, rows: Array) -> "RowScores":
         """Return those of some rows."""
@@ -57,3 +54,11 @@ def joined(pieces: Sequence[RowScores]) -> RowScores:
 def cluster_means(values: Array, codes: Array, n_clusters: int) -> Array:
     """Average ``values`` within each cluster."""
     return np.bincount(codes, values, n_clusters) / np.bincount(codes, minlength=n_clusters)
+
+
+def centroid_scores(points: Points, codes: Array, sizes: Array, centers: Array) -> RowScores:
+    """Score by the centroid formula: root-mean-square distances in place of mean distances."""
+    sums = squared_sums(points, codes, sizes, centers)
+    own = np.sqrt(own_entries(sums, codes) / np.maximum(sizes - 1, 1)[codes])
+    sums /= sizes[:, None]
+    return from_means(np.sqrt(sums, out=sums), own, codes, sizes)

@@ -11,6 +11,7 @@ from sklearn.base import (
     ClusterMixin,
     TransformerMixin,
 )
+from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ksil_core import checks
@@ -22,8 +23,8 @@ from ksil_core.data.prepared_models import rows_for_model
 from ksil_core.data.table import as_floats
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_core.fitting.history import History
-from ksil_core.fitting.renumbering import by_size, with_rows_at
+from ksil_core.fitting.history import History, by_size, with_rows_at
+from ksil_core.fitting.kmeans import SampledKMeans, placing
 from ksil_core.fitting.run import Run
 from ksil_core.fitting.samples import search_on_samples
 from ksil_core.fitting.search import search
@@ -344,3 +345,21 @@ def _warn_of_zero_rows(n_zero: int) -> None:
     if n_zero:
         text = f"{count(n_zero, 'all-zero row')} had no direction and got the label -1."
         warnings.warn(text, stacklevel=3)
+
+
+def fits_in_steps(model: Any) -> bool:
+    """Tell whether a model is one of ours, and no subclass that has a ``fit`` of its own."""
+    return getattr(type(model), "fit", None) is KSil.fit or type(model) is SampledKMeans
+
+
+def fit_in_steps(
+    model: Any, points: Points, workers: Workers, canonical: bool = False
+) -> Steps[None]:
+    """Fit such a model. A ``canonical`` K-Sil ignores the rows' order, whatever its settings."""
+    if isinstance(model, KSil):
+        workspace = Workspace(points.X, model.spherical, canonical or is_canonical(model))
+        yield from fitting(workspace, model, workers)
+    else:
+        yield from placing(model, points)
+        yield 0.7
+        KMeans.fit(model, points.X)

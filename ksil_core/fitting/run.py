@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ksil_core.arrays import Array, code_type
+from ksil_core.cache import Sized
+from ksil_core.distances.exact import exact_sums
+from ksil_core.distances.incremental import updated_sums
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_core.distances.values import RowScores, cluster_means
+from ksil_core.distances.sampled import SampledScores
+from ksil_core.distances.values import RowScores, centroid_scores, cluster_means, from_sums
 from ksil_core.fitting.guard import Explained
-from ksil_core.fitting.scorer import Scorer
 from ksil_core.fitting.settings import Goal, MoveRules
 from ksil_core.fitting.starts import Landmark, Start, assign
 from ksil_core.fitting.weights import WEIGHTINGS
@@ -25,7 +28,7 @@ REVISIT = 1e-9  # centres this close to earlier ones, in units of the data's spr
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Step(Sized):
     """One scored partition. Its labels are kept as the changes from the step before."""
 
     centers: Array
@@ -44,7 +47,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Run(Sized):
     """The path of a run. It does not depend on the objective, which only picks a step."""
 
     first_labels: Array
@@ -66,14 +69,6 @@ class Run:
     def restart(self) -> int:
         """The step at which it began again, or 0."""
         return next((at for at, step in enumerate(self.steps) if step.restarted), 0)
-
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        scored = sum(step.scores.nbytes for step in self.steps if step.scores)
-        return scored + sum(
-            2 * s.weights.nbytes + s.centers.nbytes + s.moved.nbytes for s in self.steps
-        )
 
     def objective(self, goal: Goal) -> Array:
         """Return the objective, step by step."""
@@ -113,6 +108,53 @@ class Run:
         )
         steps = (*refused.steps, first, *self.steps[1:])
         return replace(self, first_labels=refused.first_labels, steps=steps)
+
+
+class Scorer:
+    """Follows a run. ``points`` and ``codes`` are the rows that it scores: all, or the sample."""
+
+    last: Landmark | None  # the partition that was last scored exactly
+
+    def __init__(self, everything: Points, start: Start, labels: Array, workers: Workers) -> None:
+        self._everything, self._scoring, self._workers = everything, start.scoring, workers
+        self._n_clusters = len(start.centers)
+        self._look_at(start.rows, labels)
+        self._landmarks = start.landmarks
+        self.last = None if start.sums is None else Landmark(self.codes, start.sums)
+
+    def _look_at(self, rows: Array | None, labels: Array) -> None:
+        self.rows = rows
+        self.points = self._everything if rows is None else self._everything.take(rows)
+        self.codes = labels if rows is None else labels[rows]
+        self.last = None
+        if self._scoring.approximation == "sampled":
+            self._sampled = SampledScores(self.points, self._scoring.seed)
+
+    def silhouettes(self, labels: Array, centers: Array) -> Steps[Array]:
+        """Score the partition that ``centers`` produced."""
+        if self.rows is not None:
+            self._cover(self.rows, labels)
+        self.codes = labels if self.rows is None else labels[self.rows]
+        sizes = np.bincount(self.codes, minlength=self._n_clusters)
+        if self._scoring.approximation == "sampled":
+            return (yield from self._sampled.scores(self.codes, sizes, self._workers)).values
+        if self._scoring.approximation:
+            return centroid_scores(self.points, self.codes, sizes, centers).values
+        if self.last is None:
+            sums = (yield from exact_sums(self.points, [self.codes], [self._n_clusters]))[0]
+        else:
+            known = (self.last, *self._landmarks)
+            nearest = min(known, key=lambda each: np.count_nonzero(each.codes != self.codes))
+            sums = yield from updated_sums(self.points, nearest.sums, nearest.codes, self.codes)
+        self.last = Landmark(self.codes, sums)
+        return from_sums(sums, self.codes, sizes).values
+
+    def _cover(self, rows: Array, labels: Array) -> None:
+        """Add rows to the sample for any cluster that has lost all of its own."""
+        absent = np.flatnonzero(np.bincount(labels[rows], minlength=self._n_clusters) == 0)
+        if len(absent):
+            added = [np.flatnonzero(labels == cluster)[:2] for cluster in absent]
+            self._look_at(np.sort(np.concatenate([rows, *added])), labels)
 
 
 def run(

@@ -9,15 +9,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ksil_core.arrays import Array
-from ksil_core.fitting import all_rows, sampling
+from ksil_core.arrays import Array, code_type
+from ksil_core.cache import Sized
+from ksil_core.distances.points import Points
+from ksil_core.distances.pruned import pruned_sums
+from ksil_core.distances.sampled import SampledScores
+from ksil_core.distances.values import RowScores, centroid_scores, cluster_means, from_sums
+from ksil_core.fitting import sampling
+from ksil_core.fitting.guard import Explained
 from ksil_core.fitting.run import Run
 from ksil_core.fitting.search import Contest, Found, contests, nothing_allowed, table
-from ksil_core.fitting.settings import Goal, Settings
+from ksil_core.fitting.settings import Goal, Scoring, Settings
 from ksil_core.fitting.starts import Recipe, assign, recipes, reference
+from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, in_turn, stage
 
 SEARCH_ROWS, RUN_ROWS = 2_000, 8_000
 ROWS_PER_CLUSTER = 20
@@ -27,18 +34,15 @@ CONTENDS = 0.004  # a run this close to the best may be the better one on more r
 PAYS = 0.004  # each step up gains about a quarter of what the last one did
 POLISHED_SHARE = 1 / 25  # of the table, at most: beyond that, moving costs more than scoring
 CLEARLY_ABOVE = 0.003  # a gain over k-means that the larger sample does not give by chance
+MOST_TRIED = 8
 
 
 @dataclass(frozen=True, eq=False)
-class _Sample:
+class _Sample(Sized):
     """Some rows of every cluster, as a table of their own."""
 
     rows: Array
     workspace: Workspace
-
-    @property
-    def nbytes(self) -> int:
-        return self.workspace.nbytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,12 +98,12 @@ class _Job:
         is_whole = len(sample.rows) == self.workspace.points.n_rows
         if is_whole and self.settings_for(sample).scoring == self.settings.scoring:
             return path
-        return (yield from all_rows.lifted(self.workspace, path, sample.rows))
+        return (yield from lifted(self.workspace, path, sample.rows))
 
     def scored(self, whole: Run, at: int) -> Steps[Run]:
         """Score one step on all rows."""
         scoring, weighting = self.settings.scoring, self.settings.rules.weighting
-        return all_rows.scored(self.workspace, whole, at, scoring, weighting, self.workers)
+        return scored(self.workspace, whole, at, scoring, weighting, self.workers)
 
     def entry(self, recipe: Recipe, sensitivity: float, count: int) -> Steps[_Entry]:
         """Run from a start on a sample of about ``count`` rows."""
@@ -114,7 +118,7 @@ class _Job:
         if recipe.converged:
             refusing = running(replace(recipe, converged=False))
             path = path.after((yield from stage(refusing, 0.8, 0.8)))
-        best = all_rows.best_allowed(self.workspace.points, path, self.settings.goal)
+        best = best_allowed(self.workspace.points, path, self.settings.goal)
         return _Entry(recipe, path, sample, (yield from stage(best, 0.8, 1)))
 
 
@@ -162,7 +166,7 @@ def _final(job: _Job, held: list[Contest]) -> Steps[_Entry]:
     """Run the best few again on more rows, and from k-means if all rows allow none of them."""
     runs = [(each.recipe, line) for each in held for line in each.lines]
     runs.sort(key=lambda run: -np.nan_to_num(run[1]["score"], nan=-2))
-    top, entries = runs[0][1], []
+    top = runs[0][1]
     # Equal scores are one and the same partition, as on clean data they nearly all are.
     close = {
         line["score"]: (recipe, line)
@@ -170,13 +174,11 @@ def _final(job: _Job, held: list[Contest]) -> Steps[_Entry]:
         if line["score"] > top["score"] - CONTENDS
     }
     finalists = [close[score] for score in sorted(close, reverse=True)[:FINALISTS]] or runs[:1]
-    for at, (recipe, line) in enumerate(finalists):
-        running = job.entry(recipe, line["sensitivity"], RUN_ROWS)
-        entries.append((yield from stage(running, at / len(finalists), (at + 1) / len(finalists))))
+    running = [job.entry(recipe, line["sensitivity"], RUN_ROWS) for recipe, line in finalists]
+    entries = yield from in_turn(running)
     if job.kmeans and all(entry.score == -math.inf for entry in entries):
-        entries.append(
-            (yield from stage(job.entry(job.kmeans, top["sensitivity"], RUN_ROWS), 1, 1))
-        )
+        fallback = job.entry(job.kmeans, top["sensitivity"], RUN_ROWS)
+        entries.append((yield from stage(fallback, 1, 1)))
     return max(entries, key=lambda entry: entry.score)
 
 
@@ -210,3 +212,74 @@ def _or_kmeans(job: _Job, found: Found, entry: _Entry) -> Steps[Found]:
     if start.objective(found.goal)[0] <= found.run.objective(found.goal)[found.best]:
         return found
     return replace(found, run=start, best=0)
+
+
+def best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
+    """Return the best objective among the steps that all rows allow, trying the likeliest few."""
+    objective = path.objective(goal)
+    ranked = np.argsort(-objective, kind="stable").tolist()
+    spread = ranked[: MOST_TRIED // 2] + ranked[:: len(ranked) // (MOST_TRIED // 2) + 1]
+    for at in sorted({*spread, path.restart}, key=ranked.index):
+        labels, sizes, refilled = assign(points, path.steps[at].centers)
+        explained = Explained(points, labels, sizes).share(sizes) if goal.guard_rows else 1
+        if goal.allows(sizes, explained, refilled):
+            return float(objective[at])
+        yield 0.5
+    return -math.inf
+
+
+def lifted(workspace: Workspace, path: Run, rows: Array) -> Steps[Run]:
+    """Return a run on the sample ``rows`` with all rows' labels and the true sizes at each step."""
+
+    def make() -> Steps[Run]:
+        points, steps = workspace.points, []
+        first, sizes, _ = assign(points, path.steps[0].centers)
+        previous, explained, dtype = first, Explained(points, first, sizes), code_type(len(sizes))
+        for at, step in enumerate(path.steps):
+            labels, sizes, refilled = assign(points, step.centers)
+            moved = np.flatnonzero(labels != previous)
+            explained.move(moved, previous[moved], labels[moved])
+            step = replace(
+                step, moved=moved.astype(np.uint32), moved_to=labels[moved].astype(dtype)
+            )
+            share, previous = explained.share(sizes), labels
+            steps.append(replace(step, rows=rows, sizes=sizes, explained=share, refilled=refilled))
+            yield (at + 1) / len(path.steps)
+        return replace(path, first_labels=first.astype(dtype), steps=tuple(steps))
+
+    return workspace.memo.steps(("lifted", path), make)
+
+
+def scored(
+    workspace: Workspace, whole: Run, at: int, scoring: Scoring, weighting: str, workers: Workers
+) -> Steps[Run]:
+    """Score one step on all rows. The other steps' means shift with it, sharing its error."""
+    if whole.steps[at].rows is None:  # it has been already
+        return whole
+    step, labels = whole.steps[at], whole.labels_at(at).astype(np.intp)
+    points, memo = workspace.points, workspace.memo
+
+    def make() -> Steps[RowScores]:
+        if scoring.approximation is True:
+            return centroid_scores(points, labels, step.sizes, step.centers)
+        if scoring.approximation is False:
+            sums = yield from pruned_sums(points, labels, step.sizes, workers)
+            return from_sums(sums, labels, step.sizes)
+        sampled = memo.get(("sampled", scoring.seed), lambda: SampledScores(points, scoring.seed))
+        yield 0
+        return (yield from sampled.scores(labels, step.sizes, workers))
+
+    # The values are kept apart, so that they outlast the rest, which takes more room.
+    key = step.centers.tobytes(), scoring
+    scores, values = memo.find(("scores", *key)), memo.find(("values", *key))
+    if values is None:
+        scores = yield from memo.steps(("scores", *key), make)
+    values = memo.get(("values", *key), lambda: scores.values)
+    k, weigh = len(step.sizes), WEIGHTINGS[weighting]
+    weights = weigh(values, labels, k, whole.sensitivity).astype(np.float32)
+    means = cluster_means(values, labels, k)
+    steps = [replace(each, means=each.means + (means - step.means)) for each in whole.steps]
+    steps[at] = replace(
+        step, rows=None, silhouettes=values, weights=weights, means=means, scores=scores
+    )
+    return replace(whole, steps=tuple(steps))

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array
 from ksil_core.distances.points import Points
 from ksil_core.fitting.run import TIE, Run, run, scouted
 from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
 from ksil_core.fitting.starts import CONVERGED, Recipe, Start, make_start, recipes, reference
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, in_turn, stage
 
 LOWEST, HIGHEST = 0.5, 10.0
 COARSE = tuple(np.linspace(LOWEST, HIGHEST, 10).tolist())
@@ -113,28 +112,20 @@ def contests(
     workspace: Workspace, listed: list[Recipe], settings: Settings, workers: Workers
 ) -> Steps[list[Contest]]:
     """Run from each start, at the given sensitivity or in search of the best."""
-    held, sensitivity = [Contest(recipe, settings.goal) for recipe in listed], settings.sensitivity
-    if sensitivity is not None and len(listed) > KEPT_STARTS:
-        tasks = []
-        for at, recipe in enumerate(listed):
-            tasks.append((at, (yield from stage(workspace.centers(recipe), 0, 0))))
-        points = workspace.points
+    held, points = [Contest(recipe, settings.goal) for recipe in listed], workspace.points
+    if settings.sensitivity is None:
+        yield from in_turn([_tune(workspace, contest, settings, workers) for contest in held])
+    elif len(listed) > KEPT_STARTS:
+        centers = yield from stage(in_turn([workspace.centers(each) for each in listed]), 0, 0)
+        tasks, shared = list(enumerate(centers)), (points, settings, settings.sensitivity)
         yield from workers.gather(
-            _restart,
-            (points, settings),
-            tasks,
-            lambda task, entry: held[task[0]].enter(entry),
-            small=_is_small(points),
+            _restart, shared, tasks, lambda task, run: held[task[0]].enter(run), _is_small(points)
         )
-        return held
-    for at, contest in enumerate(held):
-        span = at / len(held), (at + 1) / len(held)
-        if sensitivity is None:
-            yield from stage(_tune(workspace, contest, settings, workers), *span)
-        else:
-            hopeless_for = settings.goal if settings.on_samples else None
-            one = workspace.run(contest.recipe, settings, sensitivity, workers, hopeless_for)
-            contest.enter((yield from stage(one, *span)))
+    else:
+        goal = settings.goal if settings.on_samples else None
+        runs = [workspace.run(e, settings, settings.sensitivity, workers, goal) for e in listed]
+        for contest, entry in zip(held, (yield from in_turn(runs)), strict=True):
+            contest.enter(entry)
     return held
 
 
@@ -142,10 +133,9 @@ def _is_small(points: Points) -> bool:
     return points.X.size < THREADED_VALUES or points.n_rows < THREADED_ROWS
 
 
-def _restart(points: Points, settings: Settings, task: tuple[int, Array]) -> Steps[Run]:
-    assert settings.sensitivity is not None
+def _restart(points: Points, settings: Settings, sensitivity: float, task: Any) -> Steps[Run]:
     start = yield from stage(make_start(points, task[1], settings.scoring, SERIAL), 0, 0.25)
-    return (yield from stage(run(points, start, settings.rules, settings.sensitivity), 0.25, 1))
+    return (yield from stage(run(points, start, settings.rules, sensitivity), 0.25, 1))
 
 
 def _run_at(points: Points, start: Start, settings: Settings, sensitivity: float) -> Steps[Run]:
@@ -159,16 +149,12 @@ def _tune(
     points = workspace.points
     start = yield from stage(workspace.start(contest.recipe, settings, workers), 0, 0.05)
     grid = ON_SAMPLES if settings.on_samples else COARSE
-    start = yield from stage(
-        scouted(points, start, settings.rules, grid[len(grid) // 2]), 0.05, 0.1
-    )
-
-    def keep(_: Any, entry: Run) -> None:
-        contest.enter(entry)
+    scouting = scouted(points, start, settings.rules, grid[len(grid) // 2])
+    shared = points, (yield from stage(scouting, 0.05, 0.1)), settings
 
     def enter(values: Sequence[float]) -> Steps[None]:
-        shared = points, start, settings
-        return workers.gather(_run_at, shared, values, keep, small=_is_small(points))
+        small = _is_small(points)
+        return workers.gather(_run_at, shared, values, lambda _, run: contest.enter(run), small)
 
     # On a sample, finer differences between sensitivities would be the sample's own.
     yield from stage(enter(grid), 0.1, 0.75)

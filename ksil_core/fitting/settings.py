@@ -101,21 +101,18 @@ def read_settings(params: dict[str, Any], X: Matrix, spherical: bool) -> Setting
     most = WHOLE_ROWS if checks.is_word(n_init, "auto") else PUBLISHED_ROWS
     on_samples = bool(params["approximation"]) and sample_rows is None and n_rows > most
     # A run on the very rows that it scores is the published method, and stays exact for longer.
-    work, most_work = (
-        exact_work(sample_rows or n_rows, values_a_row(X)),
-        FIT_WORK if on_samples else EXACT_WORK,
-    )
+    most_work = FIT_WORK if on_samples else EXACT_WORK
+    is_slow = exact_work(sample_rows or n_rows, values_a_row(X)) > most_work
+    tunes = checks.is_word(sensitivity, "auto")
     return Settings(
         n_clusters=n_clusters,
         init=_init(params["init_method"], (n_clusters, n_features)),
         n_init=None if checks.is_word(n_init, "auto") else checks.whole("n_init", n_init, 1, auto),
-        sensitivity=None
-        if checks.is_word(sensitivity, "auto")
-        else checks.number("sensitivity", sensitivity, 0, otherwise=auto),
+        sensitivity=None if tunes else checks.number("sensitivity", sensitivity, 0, otherwise=auto),
         guard=guard_is_on(params["guard"], n_init),
         on_samples=on_samples,
         scoring=Scoring(
-            approximation=checks.approximation_for(params["approximation"], work > most_work),
+            approximation=checks.approximation_for(params["approximation"], is_slow),
             sample_rows=sample_rows,
             balanced_sample=sample_rows is not None and params["silhouette_objective"] == "macro",
             seed=checks.seed_from(params["random_state"]),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ksil_core.arrays import Array
+from ksil_core.cache import Sized
 from ksil_core.checks import SEED_LIMIT
 from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.metrics import unit_rows
@@ -38,7 +39,7 @@ class Landmark(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Start:
+class Start(Sized):
     """Starting centres, the rows to score, and the exact sums that all runs from it share."""
 
     centers: Array
@@ -46,11 +47,6 @@ class Start:
     rows: Array | None
     sums: Array | None
     landmarks: tuple[Landmark, ...] = ()  # partitions that runs from here are likely to pass near
-
-    @property
-    def nbytes(self) -> int:
-        """The memory that it holds."""
-        return sum(part.nbytes for part in (self.centers, self.rows, self.sums) if part is not None)
 
 
 def recipes(settings: Settings) -> list[Recipe]:
@@ -96,8 +92,8 @@ def assign(points: Points, centers: Array) -> tuple[Array, Array, bool]:
     empty = np.flatnonzero(sizes == 0)
     for cluster in empty:
         largest = sizes.argmax()
-        reach = np.where(labels == largest, points.squared_to(centers[[largest]])[0], -1)
-        labels[reach.argmax()] = cluster
+        squared = np.where(labels == largest, points.squared_to(centers[[largest]])[0], -1)
+        labels[squared.argmax()] = cluster
         sizes[largest] -= 1
         sizes[cluster] = 1
     return labels, sizes, len(empty) > 0

@@ -1,5 +1,7 @@
 """One data matrix with the starts and runs already worked out for it."""
 
+from functools import partial
+
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
@@ -59,9 +61,8 @@ class Workspace:
 
     def centers(self, recipe: Recipe) -> Steps[Array]:
         """Return a start's centres."""
-        return self.memo.steps(
-            recipe, lambda: starting_centers(self.points, recipe, self.spherical)
-        )
+        placing = partial(starting_centers, self.points, recipe, self.spherical)
+        return self.memo.steps(recipe, placing)
 
     def guarded(self, goal: Goal, kmeans: Array) -> Goal:
         """Return a goal with the floors that k-means' centres set."""
@@ -70,11 +71,8 @@ class Workspace:
     def start(self, recipe: Recipe, settings: Settings, workers: Workers) -> Steps[Start]:
         """Return a start, ready to run from."""
         centers = yield from stage(self.centers(recipe), 0, 0.2)
-        making = self.memo.steps(
-            (recipe, settings.scoring),
-            lambda: make_start(self.points, centers, settings.scoring, workers),
-        )
-        return (yield from stage(making, 0.2, 1))
+        making = partial(make_start, self.points, centers, settings.scoring, workers)
+        return (yield from stage(self.memo.steps((recipe, settings.scoring), making), 0.2, 1))
 
     def run(
         self,
@@ -93,6 +91,5 @@ class Workspace:
             return (yield from stage(rest, opening, 1))
 
         floors = hopeless_for and (hopeless_for.guard_rows, hopeless_for.guard_explained)
-        return self.memo.steps(
-            (recipe, settings.scoring, settings.rules, sensitivity, floors), make
-        )
+        key = recipe, settings.scoring, settings.rules, sensitivity, floors
+        return self.memo.steps(key, make)

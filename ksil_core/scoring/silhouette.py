@@ -13,14 +13,13 @@ from ksil_core.data.finite import check_finite
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.distances import metrics
-from ksil_core.distances.centroid import centroid_scores
 from ksil_core.distances.exact import Space, exact_sums
 from ksil_core.distances.metrics import Metric, MetricSpace
 from ksil_core.distances.points import Points
 from ksil_core.distances.pruned import pruned_sums
 from ksil_core.distances.references import spares_work
 from ksil_core.distances.sampled import SampledScores
-from ksil_core.distances.values import RowScores, from_sums
+from ksil_core.distances.values import RowScores, centroid_scores, from_sums
 from ksil_core.limits import EXACT_WORK, check_size, exact_work
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked

@@ -39,24 +39,12 @@ class Clarity(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Borders:
-    """The borders that join each cluster to its nearest neighbours.
-
-    Attributes
-    ----------
-    grades : dict
-        The clarity of each.
-    crowded : list
-        The overlapping pairs that have enough rows between them to be sure of it.
-    curved : list
-        The separate pairs that no straight border divides.
-    n_rows : int
-        The rows that were judged, without copies.
-    """
+    """The borders that join each cluster to its nearest neighbours."""
 
     grades: dict[Pair, Clarity]
-    crowded: list[Pair]
-    curved: list[Pair]
-    n_rows: int
+    crowded: list[Pair]  # the overlapping pairs with enough rows between them to be sure of it
+    curved: list[Pair]  # the separate pairs that no straight border divides
+    n_rows: int  # that were judged, without copies
 
     @property
     def groups(self) -> int:
@@ -134,10 +122,8 @@ class _Valleys:
     def is_curved(self, first: int, second: int) -> bool:
         """Tell two clusters that reach past each other's centres' border, and yet do not touch."""
         pair = np.flatnonzero((self._codes == first) | (self._codes == second))
-        is_first, (here, there) = (
-            self._codes[pair] == first,
-            self._squared[[first, second]][:, pair],
-        )
+        is_first = self._codes[pair] == first
+        here, there = self._squared[[first, second]][:, pair]
         leaning = np.where(is_first, here - there, there - here)
         if np.count_nonzero(leaning > 0) < USABLE_ROWS:
             return False

@@ -35,13 +35,13 @@ def chance_clumps(X: Any, codes: Array, model: Any, spans: Spans) -> Steps[Array
     if models.metric_of(model)[0] in SCALE_BOUND and not sparse.issparse(X):
         X, rows = untied(X, spans)  # or every repeated value would be infinitely dense
         codes = codes[rows]
-    reach, way_out, beyond = yield from _surroundings(X, codes, model)
-    dimension, found = _dimension(reach), np.ones(n_clusters)
+    radii, way_out, beyond = yield from _surroundings(X, codes, model)
+    dimension, found = _dimension(radii), np.ones(n_clusters)
     for code in range(n_clusters):
         rows = np.flatnonzero(codes == code)
         for count in {min(count, len(rows) - 1) for count in NEIGHBOURS} - {-1, 0}:
-            peak = np.quantile(reach[rows, count], PEAK)
-            ends = np.maximum(reach[rows, count], reach[beyond[rows], count])
+            peak = np.quantile(radii[rows, count], PEAK)
+            ends = np.maximum(radii[rows, count], radii[beyond[rows], count])
             saddle = np.maximum(ends, way_out[rows]).min()
             contrast = dimension * np.log(max(saddle / peak, 1)) if peak else np.inf
             # The logarithm of a density from so many neighbours has the variance 1 / count.
@@ -64,11 +64,11 @@ def _surroundings(X: Any, codes: Array, model: Any) -> Steps[tuple[Array, Array,
     for span in slices(n_rows, max(CHUNK_VALUES // n_rows, 1)):
         yield span.start / n_rows
         apart = _distances(X, span, model)
-        reach = np.sort(np.partition(apart, count - 1, axis=1)[:, :count], axis=1)
+        radii = np.sort(np.partition(apart, count - 1, axis=1)[:, :count], axis=1)
         outside = np.where(codes[span, None] == codes, np.inf, apart)
-        pieces.append((reach, outside.min(axis=1), outside.argmin(axis=1)))
-    reach, way_out, beyond = map(np.concatenate, zip(*pieces, strict=True))
-    return reach, way_out, beyond
+        pieces.append((radii, outside.min(axis=1), outside.argmin(axis=1)))
+    radii, way_out, beyond = map(np.concatenate, zip(*pieces, strict=True))
+    return radii, way_out, beyond
 
 
 def _distances(X: Any, span: slice, model: Any) -> Array:
@@ -78,9 +78,9 @@ def _distances(X: Any, span: slice, model: Any) -> Array:
     return pairwise_distances(X[span], X, metric, **({"p": p} if metric == "minkowski" else {}))
 
 
-def _dimension(reach: Array) -> float:
+def _dimension(radii: Array) -> float:
     """Estimate the power of the distance by which counts of neighbours grow."""
-    near = reach[:, 1 : NEIGHBOURS[1] + 1]
+    near = radii[:, 1 : NEIGHBOURS[1] + 1]
     near = near[(near > 1e-6 * near[:, -1:]).all(axis=1)]
     growth = np.log(near[:, -1:] / near[:, :-1])
     return float(1 / growth.mean()) if growth.any() else 1.0

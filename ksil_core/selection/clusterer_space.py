@@ -31,28 +31,14 @@ from ksil_core.steps import Steps
 
 @dataclass(frozen=True, eq=False)
 class ClustererSpace:
-    """The space in which every k is clustered and scored. `clusterer_space` makes it.
+    """The space in which every k is clustered and scored. `clusterer_space` makes it."""
 
-    Attributes
-    ----------
-    table : GivenMatrix
-        The rows that are clustered, to be scored.
-    points : Points
-        The same rows.
-    kept : ndarray
-        Their positions among the ``n_rows`` that were given: all but those without a direction.
-    clusterer : estimator or None
-        The last step alone.
-    pipeline : Pipeline or None
-        With its earlier steps fitted.
-    """
-
-    table: GivenMatrix
-    points: Points
-    kept: Array
-    n_rows: int
-    clusterer: Any
-    pipeline: Any
+    table: GivenMatrix  # the rows that are clustered, to be scored
+    points: Points  # the same rows
+    kept: Array  # their positions among the ``n_rows``: all but those without a direction
+    n_rows: int  # that were given
+    clusterer: Any  # the last step alone, or None for k-means
+    pipeline: Any  # with its earlier steps fitted, or None
     spherical: bool
 
     @property

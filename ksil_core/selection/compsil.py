@@ -1,6 +1,5 @@
 """Composite Silhouette: choose k from micro and macro silhouettes over subsamples."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,11 +10,11 @@ from ksil_core.arrays import Array
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import dominant_column
-from ksil_core.selection import criteria, structure, tables
+from ksil_core.selection import criteria, tables
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.levels import NO_K, Choice, choosing, usable
 from ksil_core.selection.sweep import Sweep, make_plan
-from ksil_core.selection.verdict import Verdict, examining, judging
+from ksil_core.selection.verdict import Evidence, Verdict, examining, judging
 from ksil_core.steps import Steps, stage
 from ksil_core.wording import dominance
 
@@ -88,23 +87,12 @@ class CompSil:
         if not isinstance(data, ClustererSpace):
             data = clusterer_space(data, clusterer, spherical=spherical, seed=seed)
         self.space = space = data
-        plan = make_plan(
-            space.points.n_rows,
-            k_values,
-            num_samples,
-            sample_size,
-            seed,
-            space.clusterer,
-            n_init,
-            approximation,
-        )
+        plan = make_plan(space, k_values, num_samples, sample_size, seed, n_init, approximation)
         if ground_truth is not None:
             checks.whole("ground_truth", ground_truth, 1, "the true number of clusters, ")
         self.ground_truth = ground_truth
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
-        order = space.order if checks.is_word(n_init, "auto") else None
-        plan = replace(plan, spherical=space.spherical, spans=space.spans, order=order)
         self.sweep = Sweep(space.points, plan)
         self._dominant = dominant_column(space.table, space.points)
         self._chance: pd.DataFrame | None = None
@@ -123,9 +111,8 @@ class CompSil:
         self
         """
         if self.sweep.remaining(baseline=baseline):
-            tracked(
-                self.sweep.steps(Workers(self.n_jobs), baseline=baseline), self.progress, "CompSil"
-            )
+            steps = self.sweep.steps(Workers(self.n_jobs), baseline=baseline)
+            tracked(steps, self.progress, "CompSil")
         return self
 
     @property
@@ -148,7 +135,7 @@ class CompSil:
         """
         plan = self.sweep.plan
         scores = tables.subsample_table(plan.k_values, self.sweep.subsamples, self.eps)
-        return tables.results_table(plan, scores)
+        return tables.results_table(scores, plan.sample_rows, plan.n_rows)
 
     def get_results_dataframe(self) -> pd.DataFrame:
         """Return `results_df` indexed by k.
@@ -228,7 +215,7 @@ class CompSil:
         """
         if self._chance is None:
             yield from stage(self.sweep.steps(workers, baseline=True, subsamples=False), 0, 0.9)
-            comparing = structure.against_chance(self.sweep, self.space.fixed_sample, self.eps)
+            comparing = criteria.against_chance(self.sweep, self.space.fixed_sample, self.eps)
             self._chance = yield from stage(comparing, 0.9, 1)
         return self._chance
 
@@ -278,12 +265,18 @@ class CompSil:
         """
         if self._verdict is None:
             choice, workers = self._choice(), Workers(self.n_jobs)
-            fit = self.space.fit(choice.k or 2, self.sweep.plan.seed, workers)
-            self._verdict = tracked(self.judging(choice, fit, workers), self.progress, "CompSil")
+            steps = self.judging(choice, self._examined(choice.k or 2, workers), workers)
+            self._verdict = tracked(steps, self.progress, "CompSil")
         return self._verdict
 
+    def _examined(self, k: int, workers: Workers) -> Steps[Evidence | None]:
+        fit = yield from stage(self.space.fit(k, self.sweep.plan.seed, workers), 0, 0.2)
+        if fit is None:
+            return None
+        return (yield from stage(examining(self.space, fit[0], fit[1], workers), 0.2, 1))
+
     def judging(
-        self, choice: Choice, fit: Steps[tuple[Any, Array] | None], workers: Workers
+        self, choice: Choice, tests: Steps[Evidence | None], workers: Workers
     ) -> Steps[Verdict]:
         """Take the steps of `judge`.
 
@@ -291,19 +284,13 @@ class CompSil:
         ----------
         choice : Choice
             The k that was chosen.
-        fit : generator
-            Gives the model and the labels that are shown at that k.
+        tests : generator
+            Examines the fit that is shown at that k.
         workers : Workers
             What the widgets share out their work with.
-
-        Returns
-        -------
-        Verdict
-            As the generator's value.
         """
-        if choice.k is None or (fitted := (yield from stage(fit, 0, 0.1))) is None:
+        if choice.k is None or (shown := (yield from stage(tests, 0, 0.5))) is None:
             return Verdict("cloud", NO_K)
-        shown = yield from stage(examining(self.space, *fitted, workers), 0.1, 0.5)
         found = yield from stage(judging(choice, shown, self._beats_baseline(workers)), 0.5, 1)
         causes = [] if self._dominant is None else [dominance(*self._dominant)]
         record = self.space.table.dataset.record if self.space.table.dataset else ()

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
-from ksil_core.arrays import Array, frozen, scatter_into
-from ksil_core.data.labels import Labeling, encode
+from ksil_core.arrays import Array
+from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.scoring.diagnosis import class_scores
 from ksil_core.scoring.findings import TINY
@@ -29,26 +28,13 @@ class Entry:
     figures: dict[str, float] = field(default_factory=dict)  # those that need no distances
     problem: str = ""
 
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        return 0 if self.codes is None else 5 * self.codes.nbytes
-
 
 def read_entry(
     given: GivenLabels, table: GivenMatrix, noise_label: object, classes: Array | None
 ) -> Entry:
     """Encode labels, and count their clusters. ``classes`` are codes by input row."""
-    try:
-        labeling = table.labeling(given.labels.array, noise_label)
-        codes, refusal = labeling.codes, ""
-    except ValueError as error:
-        labeling, refusal = None, str(error)
-        codes = _codes(given.labels, table.positions, noise_label)
-    own = codes[table.positions]
-    sizes = np.bincount(own[own >= 0])
-    if refusal and not _without_silhouettes(sizes):
-        return Entry(problem=refusal)
+    labeling = table.labeling(given.labels.array, noise_label, lenient=True)
+    own, sizes = labeling.codes[table.positions], labeling.sizes
     figures = {
         "clusters": len(sizes),
         "noise": float(np.mean(own < 0)),
@@ -56,16 +42,9 @@ def read_entry(
     }
     if classes is not None:
         figures |= class_scores(classes[table.positions], own)
-    return Entry(given, codes, labeling, figures, _without_silhouettes(sizes) or _gaming(sizes))
-
-
-def _codes(labels: pd.Series, positions: Array, noise_label: object) -> Array:
-    """Encode labels that have no silhouettes, which a `Labeling` refuses."""
-    codes, names = encode(labels.iloc[positions].convert_dtypes())
-    left_out = {"", *([] if noise_label is None else [str(noise_label)])}
-    real = np.array([*(str(name).strip() not in left_out for name in names), False])
-    renumbered = np.where(real, np.cumsum(real) - 1, -1)
-    return frozen(scatter_into(renumbered[codes], positions, len(labels), -1))
+    if problem := _without_silhouettes(sizes):
+        return Entry(given, labeling.codes, None, figures, problem)
+    return Entry(given, labeling.codes, labeling, figures, _gaming(sizes))
 
 
 def _without_silhouettes(sizes: Array) -> str:

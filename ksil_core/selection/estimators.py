@@ -1,24 +1,42 @@
-"""Fit anybody's clusterer, bare or at the end of a Pipeline."""
+"""Fit anybody's clusterer, bare or at the end of a Pipeline, and number its clusters by size."""
 
+import copy
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn import cluster, mixture
 from sklearn.utils.validation import validate_data
 
 from ksil_core import models
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, Matrix, scatter_into, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.named import NamedMatrix
+from ksil_core.data.prepared_models import with_numbers
 from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import columns_of, rows_of
 from ksil_core.distances.points import Points
-from ksil_core.fitting.stepwise import fit_in_steps, fits_in_steps
+from ksil_core.fitting.estimators import fit_in_steps, fits_in_steps
+from ksil_core.models import can_predict
+from ksil_core.ordering import numbers_by_size, renumber
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.scoring.model_columns import input_of
+from ksil_core.scoring.model_columns import PROBED_ROWS, input_of
 from ksil_core.scoring.model_labels import rows_for
 from ksil_core.steps import Steps, finish
+
+# Other models may keep more about each row than can be put back in its place.
+REORDERABLE = (
+    cluster.KMeans,
+    cluster.MiniBatchKMeans,
+    cluster.BisectingKMeans,
+    cluster.AgglomerativeClustering,
+    mixture.GaussianMixture,
+    mixture.BayesianGaussianMixture,
+)
+BY_CLUSTER = ("cluster_centers_", "means_", "weights_")
+UNLESS_TIED = ("covariances_", "precisions_", "precisions_cholesky_")
 
 
 def raw_rows(dataset: Dataset, pipeline: Any) -> Any:
@@ -33,11 +51,8 @@ def raw_rows(dataset: Dataset, pipeline: Any) -> Any:
         if dataset.automatic and (isinstance(first, Preparer) or models.picks_columns(pipeline)):
             return rows
         read = input_of([pipeline], rows)
-        return (
-            rows
-            if read and read.columns and set(read.columns) <= set(dataset.columns)
-            else rows[dataset.columns]
-        )
+        reads_those = read and read.columns and set(read.columns) <= set(dataset.columns)
+        return rows if reads_those else rows[dataset.columns]
     if isinstance(rows, NamedMatrix) and dataset.columns[0] in rows.spaces:
         return rows.spaces[dataset.columns[0]]
     X = rows.X if isinstance(rows, NamedMatrix) else rows
@@ -66,3 +81,42 @@ def fit_labels(model: Any, rows: Any, workers: Workers) -> Steps[Array]:
 def fit_to(dataset: Dataset, model: Any) -> pd.Series:
     """Fit a model to a dataset, and return its labels on the input's index."""
     return dataset.align(finish(fit_labels(model, rows_to_fit(dataset, model), SERIAL)))
+
+
+def put_back(model: Any, labels: Array, order: Array) -> Array:
+    """Line up with the given rows a model that was fitted to them in some ``order``."""
+    labels = scatter_into(labels, order, len(order), -1)
+    if hasattr(model, "labels_"):
+        model.labels_ = labels
+    if hasattr(model, "children_"):
+        model.children_ = np.r_[order, len(order) : 2 * len(order)][model.children_]
+    return labels
+
+
+def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
+    """Return a model fitted to ``X``, and its labels, with the largest cluster as 0.
+
+    A model that would then disagree with itself keeps its own numbers.
+    """
+    numbers, rows = numbers_by_size(labels), X[spread_rows(len(labels), PROBED_ROWS)]
+    renumbered = _with_order(model, np.argsort(numbers[:-1]))
+    if hasattr(model, "medoid_indices_") or (hasattr(model, "predict") and not can_predict(model)):
+        return model, labels  # there is no telling what it would then predict
+    if hasattr(model, "predict"):
+        before, after = model.predict(rows), renumbered.predict(rows)
+        if not np.array_equal(after, renumber(before, numbers)):
+            if not np.array_equal(after, before):
+                return model, labels
+            renumbered = with_numbers(renumbered, numbers)  # it predicts by more than its centres
+    if hasattr(model, "labels_"):
+        renumbered.labels_ = numbers[labels].astype(labels.dtype)
+    return renumbered, numbers[labels]
+
+
+def _with_order(model: Any, order: Array) -> Any:
+    changed = copy.copy(model)
+    is_tied = getattr(model, "covariance_type", None) == "tied"
+    for name in BY_CLUSTER if is_tied else BY_CLUSTER + UNLESS_TIED:
+        if isinstance(values := vars(model).get(name), np.ndarray):
+            setattr(changed, name, values[np.r_[order, len(order) : len(values)]])
+    return changed

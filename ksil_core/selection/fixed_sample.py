@@ -21,7 +21,7 @@ from ksil_core.selection import resampling
 from ksil_core.selection.stability import RESAMPLES, STABLE, jaccard
 from ksil_core.selection.tables import TIE, subsample_table
 from ksil_core.selection.trial import GOOD_STARTS, Subsample, fit_all_rows, score
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, in_turn, stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +68,7 @@ class FixedSample:
 
     def cuts(self, k_values: Sequence[int]) -> Steps[dict[int, Cut]]:
         """Cluster the rows at each k, leaving out one that they are too few for."""
-        for at, k in enumerate(k_values):
-            if k not in self._cuts:
-                span = at / len(k_values), (at + 1) / len(k_values)
-                self._cuts[k] = yield from stage(self._cut(k), *span)
+        yield from in_turn([self._fit(k) for k in k_values if k not in self._cuts])
         return {k: cut for k in k_values if (cut := self._cuts[k])}
 
     def composites(self, k_values: Sequence[int]) -> Steps[pd.Series]:
@@ -79,9 +76,8 @@ class FixedSample:
         cuts = yield from self.cuts(k_values)
         if new := [k for k in cuts if k not in self._composites]:
             trial = yield from score(self.points, [cuts[k].codes for k in new], False, 0)
-            self._composites |= dict(
-                zip(new, subsample_table(new, [trial], TIE)["composite"], strict=True)
-            )
+            scores = subsample_table(new, [trial], TIE)["composite"]
+            self._composites.update(zip(new, scores, strict=True))
         return pd.Series({k: self._composites[k] for k in cuts}, dtype=float).reindex(k_values)
 
     def stability(self, k: int) -> Steps[float]:
@@ -105,12 +101,12 @@ class FixedSample:
                 return k
         return None
 
-    def _cut(self, k: int) -> Steps[Cut | None]:
+    def _fit(self, k: int) -> Steps[None]:
         found = yield from fit_all_rows(self.points, self._clusterer, k, USUAL_SEED)
         yield 1
-        if found is None:
-            return None
-        codes = np.unique(found[1], return_inverse=True)[1]
+        self._cuts[k] = self._cut(np.unique(found[1], return_inverse=True)[1]) if found else None
+
+    def _cut(self, codes: Array) -> Cut:
         nearest = pdist(self.points.means(codes, codes.max() + 1)).min()
         return Cut(codes, borders_of(self._untied, codes), nearest)
 

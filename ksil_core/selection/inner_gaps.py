@@ -1,5 +1,7 @@
 """Find the clusters that hold several groups."""
 
+from itertools import compress
+
 import numpy as np
 
 from ksil_core.arrays import Array, Matrix
@@ -11,7 +13,7 @@ from ksil_core.scoring.ties import USABLE_ROWS, Spans
 from ksil_core.scoring.valleys import Clarity
 from ksil_core.selection.fixed_sample import FixedSample
 from ksil_core.selection.levels import usable
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, in_turn
 
 PARTS_TRIED = (2, 3, 4)  # halves that each hold several groups may have no gap between them
 MOST_SEARCHED = 30  # of the clusters, from the largest down
@@ -19,16 +21,15 @@ MOST_SEARCHED = 30  # of the clusters, from the largest down
 
 def with_gaps_inside(X: Matrix, codes: Array, spans: Spans) -> Steps[tuple[int, ...]]:
     """List the clusters whose rows fall into groups of some size, with gaps between them."""
-    sizes, found = np.bincount(codes[codes >= 0]), []
-    largest = [
-        code for code in np.argsort(-sizes)[:MOST_SEARCHED] if sizes[code] >= 2 * USABLE_ROWS
-    ]
-    for at, code in enumerate(largest):
-        cutting = sample_of(X[np.flatnonzero(codes == code)], spans).cuts(PARTS_TRIED)
-        cuts = yield from stage(cutting, at / len(largest), (at + 1) / len(largest))
-        if any(cuts[k].borders.clarity == Clarity.SEPARATE for k in usable(cuts)):
-            found.append(int(code))
-    return tuple(sorted(found))
+
+    def has_gap(code: int) -> Steps[bool]:
+        cuts = yield from sample_of(X[np.flatnonzero(codes == code)], spans).cuts(PARTS_TRIED)
+        return any(cuts[k].borders.clarity == Clarity.SEPARATE for k in usable(cuts))
+
+    sizes = np.bincount(codes[codes >= 0])
+    largest = np.argsort(-sizes)[:MOST_SEARCHED]
+    searched = np.sort(largest[sizes[largest] >= 2 * USABLE_ROWS]).tolist()
+    return tuple(compress(searched, (yield from in_turn(list(map(has_gap, searched))))))
 
 
 def sample_of(X: Matrix, spans: Spans) -> FixedSample:

@@ -38,26 +38,10 @@ log = logging.getLogger(__name__)
 class Ranking:
     """Labelings of one dataset, with all that is known of them so far. Making it fits nothing.
 
-    Parameters
-    ----------
-    dataset : Dataset
-    labelings : mapping
-        By name: labels, a column's name, a model that is fitted or not, or `GivenLabels`.
-    source : table, optional
-        The whole table, if it has columns of labels that the dataset's source lacks.
-    indexed : bool, optional
-        Whether a Series is lined up by its index. By default, if the source has one.
-    classes : optional
-        Known classes, in any form that a labeling can have but an unfitted model.
-    method : Method, optional
-    noise_label : object
-
-    Attributes
-    ----------
-    names : list
-        In the order given.
-    swept : (str, dict) or None
-        The one numeric parameter in which the labelings' estimators differ, and its values by name.
+    A labeling is labels, a column's name, a model that is fitted or not, or `GivenLabels`, and
+    ``classes`` any of those but an unfitted model. ``source`` is the whole table, if it has columns
+    of labels that the dataset's source lacks. A Series is lined up by its index if ``indexed``,
+    which by default it is if the source has one.
     """
 
     def __init__(
@@ -82,13 +66,12 @@ class Ranking:
         self._averages: dict[Any, Averages] = {}
         for name, each in labelings.items():
             try:  # copies, since the work is done later, and the user may edit theirs meanwhile
-                unfitted = is_unfitted(each)
-                self._waiting[name] = (
-                    seeded(each, 0, keep_own=True) if unfitted else self._read(each)
-                )
+                own = seeded(each, 0, keep_own=True) if is_unfitted(each) else self._read(each)
+                self._waiting[name] = own
             except Exception as error:
                 self._entries[name] = Entry(problem=_reason(error))
         models = {n: e.model if isinstance(e, GivenLabels) else e for n, e in labelings.items()}
+        # The one number in which the estimators differ, with its values by name.
         self.swept = swept_parameter(models) if all(map(is_model, models.values())) else None
         # Whether all may yet turn out to have one space of their own, and that space.
         self._may_share = all(map(_prepares, self._waiting.values()))
@@ -148,11 +131,14 @@ class Ranking:
                 names = ready
             else:
                 names, batch = list(self._waiting)[:batch], batch if quick else 2 * batch
-            start = self._share_done()
+            start = 1 - (len(self._waiting) + len(self._unscored())) / len(self.names)
             stop = 1 - (len(self._waiting) - len(names)) / len(self.names)
             middle = start + (stop - start) * (0.5 if len(names) > len(ready) else 0.05)
             yield from stage(self._entering(names, workers), start, middle)
-            yield from stage(self._scoring(workers), middle, stop)
+            # If the space changes while a pass is paused, its scores go to a dict that is not read.
+            space = self._own or self._table
+            scoring = averaging(space, self._unscored(), self._method, workers, self._averages)
+            yield from stage(scoring, middle, stop)
             yield stop
 
     def table(self) -> pd.DataFrame:
@@ -184,9 +170,6 @@ class Ranking:
             raise ValueError("classes has no value for any row that is clustered.")
         return codes
 
-    def _share_done(self) -> float:
-        return 1 - (len(self._waiting) + len(self._unscored())) / len(self.names)
-
     def _unscored(self) -> dict[Any, Any]:
         return {
             name: entry.labeling
@@ -197,20 +180,16 @@ class Ranking:
     def _entering(self, names: Iterable[Any], workers: Workers) -> Steps[None]:
         """Encode the labels among these that are waiting, and fit the models."""
         tasks = [(name, self._waiting[name]) for name in names if name in self._waiting]
-        for name, each in tasks:
-            if isinstance(each, GivenLabels):
-                self._enter(name, each)
+        for task in tasks:
+            if isinstance(task[1], GivenLabels):
+                self._enter(task, task[1])
                 yield 0
-        yield from workers.gather(
-            _fitted,
-            (self._dataset,),
-            [task for task in tasks if task[0] in self._waiting],
-            lambda task, found: self._enter(task[0], found),
-            small=len(self._table.positions) < THREADED_ROWS,
-        )
+        unfitted = [task for task in tasks if task[0] in self._waiting]
+        small = len(self._table.positions) < THREADED_ROWS
+        yield from workers.gather(_fitted, (self._dataset,), unfitted, self._enter, small)
 
-    def _enter(self, name: Any, found: GivenLabels | str) -> None:
-        if name not in self._waiting:  # other steps have done it meanwhile
+    def _enter(self, task: tuple[Any, Any], found: GivenLabels | str) -> None:
+        if (name := task[0]) not in self._waiting:  # other steps have done it meanwhile
             return
         try:
             entry = Entry(problem=found) if isinstance(found, str) else self._entry(found)
@@ -231,11 +210,6 @@ class Ranking:
             self._own = self._own or space
         else:
             self._may_share, self._own, self._averages = False, None, {}
-
-    def _scoring(self, workers: Workers) -> Steps[None]:
-        # If the space changes while a pass is paused, its scores go to a dict that is not read.
-        space = self._own or self._table
-        return averaging(space, self._unscored(), self._method, workers, self._averages)
 
 
 def _fitted(dataset: Dataset, task: tuple[Any, Any]) -> Steps[GivenLabels | str]:

@@ -17,25 +17,14 @@ from ksil_core.steps import Steps, finish
 
 @dataclass(frozen=True, eq=False)
 class Division:
-    """A cluster as it was split.
+    """A cluster as it was split."""
 
-    Attributes
-    ----------
-    of, labels : tuple
-        The cluster's label, or those of a merge, and the parts' from the largest down.
-    rows, codes : ndarray
-        The cluster's rows in the prepared table, and each one's part.
-    centers : ndarray
-    spherical : bool
-        Whether the rows were taken at unit length.
-    """
-
-    of: tuple[Any, ...]
-    labels: tuple[Any, ...]
-    rows: Array
-    codes: Array
+    of: tuple[Any, ...]  # the cluster's label, or those of a merge
+    labels: tuple[Any, ...]  # the parts', from the largest down
+    rows: Array  # the cluster's, in the prepared table
+    codes: Array  # each row's part
     centers: Array
-    spherical: bool
+    spherical: bool  # whether the rows were taken at unit length
 
 
 def parts_of(X: Matrix, n_parts: int) -> Steps[tuple[Array, Array] | None]:

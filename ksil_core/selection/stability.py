@@ -10,6 +10,7 @@ import pandas as pd
 
 from ksil_core import models
 from ksil_core.arrays import CHUNK_VALUES, Array, frozen, slices
+from ksil_core.cache import Sized
 from ksil_core.checks import SEED_LIMIT
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
@@ -26,29 +27,17 @@ RESAMPLES = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Stability:
+class Stability(Sized):
     """What the refits found.
 
-    Attributes
-    ----------
-    clusters : ndarray
-        By cluster code, the mean Jaccard overlap with the closest cluster of a refit.
-    company : ndarray
-        By row, the share of refits that put it in that closest cluster. NaN for noise, and for a
-        row that no refit placed.
-    resamples, sample_rows : int
-        The refits that succeeded, and the rows in each.
+    A row's ``co_assignment`` is the share of the refits that put it in the cluster that is closest
+    to its own. It is NaN for noise, and for a row that no refit placed.
     """
 
-    clusters: Array
-    company: Array
-    resamples: int
-    sample_rows: int
-
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        return self.clusters.nbytes + self.company.nbytes
+    clusters: Array  # by code, the mean Jaccard overlap with the closest cluster of a refit
+    co_assignment: Array
+    resamples: int  # the refits that succeeded
+    sample_rows: int  # in each
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,26 +74,11 @@ def stability(
 ) -> Steps[Stability]:
     """Refit copies of a model to resamples, and see which of its clusters come back.
 
-    Parameters
-    ----------
-    X : matrix
-        What the model's ``fit`` was given.
-    codes : ndarray
-        Each row's cluster from 0 on, or -1 for noise.
-    n_clusters : int
-        The number of codes, before any merging.
-    model : clusterer
-        Fitted or not. It is left as it is.
-    workers : Workers
-    merged : ndarray, optional
-        The final code of each cluster, if some have been merged. Results are by final code.
-    divisions : list of Division
-        The splits that ``codes`` have been through, which each refit goes through as well.
+    ``X`` is what the model's ``fit`` was given, and ``codes`` has -1 for noise. Each refit goes
+    through the same ``divisions`` as the codes have. If clusters have been ``merged``, that has the
+    final code of each of the ``n_clusters``, and results are by final code.
 
-    Raises
-    ------
-    ValueError
-        With the reason, if no fair refit is quick enough, or if most refits fail.
+    Raises ValueError with the reason, if no fair refit is quick enough, or if most refits fail.
     """
     codes = np.asarray(codes, dtype=np.intp)
     if len(codes) != X.shape[0]:
@@ -121,25 +95,21 @@ def stability(
     for rows in islice(resampling.resamples(groups, counts, 0), RESAMPLES):
         tasks.append((rows, seeds.pop()))
         yield 0
-    overlaps, failures = [], []
-    looks, stays = np.zeros((2, len(codes)), np.uint8)
-
-    def take(_: Any, refit: _Refit | str) -> None:
-        if isinstance(refit, str):
-            failures.append(refit)
-            return
-        overlaps.append(refit.jaccard)
-        looks[refit.placed] += 1
-        stays[refit.placed] += refit.stayed
-
     small = counts.sum() < resampling.THREADED_ROWS
-    yield from stage(workers.gather(_attempt, (job,), tasks, take, small=small), 0, 1)
+    attempts = yield from workers.map(_attempt, (job,), tasks, small)
+    failures = [each for each in attempts if isinstance(each, str)]
     if len(failures) > RESAMPLES / 2:
         name = type(model).__name__
         raise ValueError(f"{name} could not be refitted to a resample. {failures[0]}")
-    company = np.where((looks > 0) & (codes >= 0), stays / np.maximum(looks, 1), np.nan)
-    clusters = frozen(np.mean(overlaps, axis=0))
-    return Stability(clusters, frozen(company), len(overlaps), int(counts.sum()))
+    refits = [each for each in attempts if isinstance(each, _Refit)]
+    placed, stayed = np.zeros((2, len(codes)), np.uint8)
+    for refit in refits:
+        placed[refit.placed] += 1
+        stayed[refit.placed] += refit.stayed
+        yield 1
+    shares = np.where((placed > 0) & (codes >= 0), stayed / np.maximum(placed, 1), np.nan)
+    clusters = np.mean([refit.jaccard for refit in refits], axis=0)
+    return Stability(frozen(clusters), frozen(shares), len(refits), int(counts.sum()))
 
 
 def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
@@ -157,9 +127,8 @@ def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
 
 def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     model = resampling.for_resample(job.model, job.share, seed)
-    labels = yield from stage(
-        fit_labels(model, resampling.rows_of(job.X, rows, model), SERIAL), 0, 0.8
-    )
+    drawn = resampling.rows_of(job.X, rows, model)
+    labels = yield from stage(fit_labels(model, drawn, SERIAL), 0, 0.8)
     for division in job.divisions:
         labels = yield from stage(_split_again(job, rows, labels, division), 0.8, 0.8)
     names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]

@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils import resample
 
 from ksil_core import checks
@@ -18,9 +17,10 @@ from ksil_core.parallel import Workers
 from ksil_core.scoring.ties import Spans
 from ksil_core.selection import trial
 from ksil_core.selection.baseline import KINDS, REFERENCE_ROWS, structureless
+from ksil_core.selection.clusterer_space import ClustererSpace
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER, THREADED_ROWS
 from ksil_core.selection.trial import GOOD_STARTS, Subsample, Trial
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, in_turn, stage
 
 N_REFERENCES = 10  # of the kinds in turn
 MOST_ROWS = 20_000  # a larger subsample moves no score by more than its error
@@ -39,9 +39,9 @@ class Plan:
     clusterer: Any
     n_init: int
     approximation: Approximation
-    spherical: bool = False
-    spans: Spans = ()
-    order: Array | None = None  # in which rows are drawn, if not as they were given
+    spherical: bool
+    spans: Spans
+    order: Array | None  # in which rows are drawn, if not as they were given
 
     def seed_of(self, number: int) -> int:
         """Return a trial's seed. The references are the same for any, and so is the verdict."""
@@ -70,31 +70,31 @@ class Plan:
 
 
 def make_plan(
-    n_rows: int,
+    space: ClustererSpace,
     k_values: Any,
     num_samples: Any,
     sample_size: Any,
-    random_state: Any,
-    clusterer: Any,
+    seed: int,
     n_init: Any,
     approximation: Any,
 ) -> Plan:
     """Check a sweep's parameters."""
-    ks = read_k_values(k_values)
+    ks, n_rows = read_k_values(k_values), space.points.n_rows
     good_starts = checks.is_word(n_init, "auto")
     sample_rows = _sample_rows(sample_size, n_rows, ks[-1], good_starts and bool(approximation))
     check_size(sample_rows, min(ks[-1], sample_rows))
-    if clusterer is not None:
-        trial.count_parameter(clusterer)
     return Plan(
         k_values=ks,
         num_samples=checks.whole("num_samples", num_samples, 1),
         n_rows=n_rows,
         sample_rows=sample_rows,
-        seed=checks.seed_from(random_state),
-        clusterer=None if clusterer is None else clone(clusterer),  # the sweep may run later
+        seed=seed,
+        clusterer=space.clusterer,
         n_init=GOOD_STARTS if good_starts else checks.whole("n_init", n_init, 1, "'auto' or "),
         approximation=checks.approximation_for(approximation, sample_rows > EXACT_SAMPLE_ROWS),
+        spherical=space.spherical,
+        spans=space.spans,
+        order=space.order if good_starts else None,
     )
 
 
@@ -118,11 +118,8 @@ def _sample_rows(value: Any, n_rows: int, largest_k: int, capped: bool) -> int:
 
 
 def _trial(data: Points, plan: Plan, number: int) -> Steps[Trial]:
-    subsample, labels = plan.subsample(data, number), []
-    share = 0.5 / len(plan.k_values)
-    for at, k in enumerate(plan.k_values):
-        labels.append((yield from stage(subsample.labels(k), at * share, (at + 1) * share)))
-        yield (at + 1) * share
+    subsample = plan.subsample(data, number)
+    labels = yield from stage(in_turn([subsample.labels(k) for k in plan.k_values]), 0, 0.5)
     scoring = trial.score(subsample.points, labels, plan.approximation, subsample.seed)
     return (yield from stage(scoring, 0.5, 1))
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ksil_core.selection.sweep import Plan
 from ksil_core.selection.trial import Trial
 
 TIE = 1e-12
@@ -16,9 +15,9 @@ def subsample_table(k_values: Sequence[int], trials: Sequence[Trial], eps: float
     shape = (len(trials), len(k_values))
     micro = np.reshape([trial.micro for trial in trials], shape).T
     macro = np.reshape([trial.macro for trial in trials], shape).T
-    gap = micro - macro
-    widest = np.fmax.reduce(np.abs(gap), axis=1, initial=0, keepdims=True)
-    weight = (1 + np.tanh(gap / (widest + eps))) / 2
+    difference = micro - macro
+    widest = np.fmax.reduce(np.abs(difference), axis=1, initial=0, keepdims=True)
+    weight = (1 + np.tanh(difference / (widest + eps))) / 2
     columns = {
         "k": np.repeat(k_values, len(trials)),
         "subsample": np.tile(np.arange(len(trials)), len(k_values)),
@@ -30,7 +29,7 @@ def subsample_table(k_values: Sequence[int], trials: Sequence[Trial], eps: float
     return pd.DataFrame(columns)
 
 
-def results_table(plan: Plan, subsamples: pd.DataFrame) -> pd.DataFrame:
+def results_table(subsamples: pd.DataFrame, sample_rows: int, n_rows: int) -> pd.DataFrame:
     """Return the published table: a row a k, with NaN scores where k is undefined."""
     groups = subsamples.groupby("k")
     means, composite = groups.mean(), groups["composite"]
@@ -44,8 +43,8 @@ def results_table(plan: Plan, subsamples: pd.DataFrame) -> pd.DataFrame:
         "se S_mM": error,
         "LCB S_mM": means["composite"] - error,
         "B_eff": composite.count(),
-        "sample_size": plan.sample_rows,
-        "sample_fraction": plan.sample_rows / plan.n_rows,
+        "sample_size": sample_rows,
+        "sample_fraction": sample_rows / n_rows,
     }
     return pd.DataFrame(columns).reset_index()
 

@@ -10,22 +10,20 @@ from sklearn.cluster import KMeans
 
 from ksil_core.arrays import Array, from_zero
 from ksil_core.checks import Approximation
-from ksil_core.distances.centroid import centroid_scores
 from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.points import Points
 from ksil_core.distances.sampled import SampledScores
-from ksil_core.distances.values import cluster_means, from_sums
-from ksil_core.fitting.estimators import KSil
+from ksil_core.distances.values import centroid_scores, cluster_means, from_sums
+from ksil_core.fitting.estimators import KSil, fit_in_steps, fits_in_steps
 from ksil_core.fitting.kmeans import SampledKMeans, threads_for
 from ksil_core.fitting.settings import NoPartitionError
-from ksil_core.fitting.stepwise import fit_in_steps, fits_in_steps
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
 from ksil_core.models import fit_last, last_prefix, last_step, seeded, takes_pairs
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers, one_thread
-from ksil_core.selection.numbering import REORDERABLE, numbered_by_size, put_back
+from ksil_core.selection.estimators import REORDERABLE, numbered_by_size, put_back
 from ksil_core.selection.restarts import Restarts
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, in_turn
 
 GOOD_STARTS = 10
 RESTART_ROWS = 10_000
@@ -157,9 +155,7 @@ def score(
     """Take micro and macro of every labeling."""
     micro, macro = np.full(len(labels), np.nan), np.full(len(labels), np.nan)
     defined = {at: codes.astype(np.intp) for at, codes in enumerate(labels) if codes is not None}
-    values = (
-        (yield from _values(points, list(defined.values()), approximation, seed)) if defined else []
-    )
+    values = yield from _values(points, list(defined.values()), approximation, seed)
     for (at, codes), each in zip(defined.items(), values, strict=True):
         micro[at], macro[at] = each.mean(), cluster_means(each, codes, codes.max() + 1).mean()
     return Trial(labels, micro, macro)
@@ -168,13 +164,11 @@ def score(
 def _values(
     points: Points, labelings: list[Array], approximation: Approximation, seed: int
 ) -> Steps[list[Array]]:
-    pairs = [(codes, np.bincount(codes)) for codes in labelings]
+    if not (pairs := [(codes, np.bincount(codes)) for codes in labelings]):
+        return []
     if approximation == "sampled":
-        sampled, values = SampledScores(points, seed), []
-        for at, pair in enumerate(pairs):
-            scores = yield from stage(sampled.scores(*pair), at / len(pairs), (at + 1) / len(pairs))
-            values.append(scores.values)
-        return values
+        sampled = SampledScores(points, seed)
+        return [e.values for e in (yield from in_turn([sampled.scores(*pair) for pair in pairs]))]
     if approximation:
         return [
             centroid_scores(points, codes, sizes, points.means(codes, len(sizes))).values
@@ -182,7 +176,7 @@ def _values(
         ]
     counts, half = [len(sizes) for _, sizes in pairs], len(pairs) // 2
     if half and sum(counts) * points.n_rows > PASS_VALUES:
-        first = yield from stage(_values(points, labelings[:half], False, seed), 0, 0.5)
-        return first + (yield from stage(_values(points, labelings[half:], False, seed), 0.5, 1))
+        halves = [_values(points, e, False, seed) for e in (labelings[:half], labelings[half:])]
+        return [each for own in (yield from in_turn(halves)) for each in own]
     tables = yield from exact_sums(points, labelings, counts)
     return [from_sums(sums, *pair).values for sums, pair in zip(tables, pairs, strict=True)]

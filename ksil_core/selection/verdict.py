@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ksil_core.arrays import Array
+from ksil_core.cache import Sized
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.scoring.context import context_of
@@ -18,8 +19,10 @@ from ksil_core.selection.clusterer_space import ClustererSpace
 from ksil_core.selection.inner_gaps import with_gaps_inside
 from ksil_core.selection.levels import Choice
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER
-from ksil_core.selection.stability import STABLE, stability
+from ksil_core.selection.stability import STABLE, Stability, stability
 from ksil_core.steps import Steps, stage
+
+Kind = Literal["separate", "overlapping", "cloud"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Verdict:
         That of the least stable cluster at ``best_k``.
     """
 
-    kind: Literal["separate", "overlapping", "cloud"]
+    kind: Kind
     text: str
     best_k: int | None = None
     levels: tuple[int, ...] = ()
@@ -56,13 +59,19 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """What is known of one fit to all rows. ``stability`` is NaN if it cannot be refitted."""
+class Evidence(Sized):
+    """What the tests have shown of one fit to all rows."""
 
+    model: Any
     borders: Borders
     sizes: Array
-    stability: Array
-    has_gap_inside: bool
+    refits: Stability | None  # None if the model cannot be refitted
+    divisible: tuple[int, ...]  # the clusters that have a gap inside
+
+    @property
+    def stability(self) -> Array:
+        """Each cluster's, or NaN."""
+        return self.refits.clusters if self.refits else np.full(len(self.sizes), np.nan)
 
     @property
     def is_stable(self) -> bool:
@@ -75,15 +84,14 @@ def examining(
 ) -> Steps[Evidence]:
     """Test the borders, the stability and the insides of a fit's clusters."""
     codes = np.unique(labels[space.kept], return_inverse=True)[1]
-    X, sizes = space.points.X, np.bincount(codes)
+    X, sizes, last = space.points.X, np.bincount(codes), last_step(model)
     context = context_of(space.table, np.arange(len(codes)), space.points, codes, "euclidean")
     try:
-        refitting = stability(X, codes, len(sizes), last_step(model), workers)
-        overlaps = (yield from stage(refitting, 0, 0.7)).clusters
+        refits = yield from stage(stability(X, codes, len(sizes), last, workers), 0, 0.7)
     except ValueError:
-        overlaps = np.full(len(sizes), np.nan)
-    inside = yield from stage(with_gaps_inside(X, codes, space.spans), 0.7, 1)
-    return Evidence(context.borders, sizes, overlaps, bool(inside))
+        refits = None
+    divisible = yield from stage(with_gaps_inside(X, codes, space.spans), 0.7, 1)
+    return Evidence(model, context.borders, sizes, refits, divisible)
 
 
 def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Steps[Verdict]:
@@ -94,7 +102,7 @@ def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Ste
         nearest = f"Of those tried, k = {choice.k} is the nearest."
         return Verdict("overlapping", f"{text} {nearest}", choice.k, is_sure=False, stability=least)
     # A long tail has distinct parts too, so those alone show no structure.
-    if choice.has_gaps or borders.gaps or shown.has_gap_inside or (yield from beats_baseline):
+    if choice.has_gaps or borders.gaps or shown.divisible or (yield from beats_baseline):
         found = _of_groups(choice, shown)
         if borders.clarity == Clarity.OVERLAPPING:
             doubts.insert(0, "not all its groups are distinct")
@@ -110,7 +118,7 @@ def _doubts(shown: Evidence) -> list[str]:
     borders, doubts = shown.borders, []
     if unstable := int((shown.stability < STABLE).sum()):
         doubts.append(f"{unstable} of its clusters {'is' if unstable == 1 else 'are'} unstable")
-    if shown.has_gap_inside:
+    if shown.divisible:
         doubts.append("a cluster has a gap inside")
     if borders.clarity < Clarity.SEPARATE and borders.n_rows < 2 * ROWS_PER_CLUSTER:
         doubts.append("among so few rows that differ, groups are hard to tell from chance")
@@ -133,9 +141,7 @@ def _of_groups(choice: Choice, shown: Evidence) -> Verdict:
         Clarity.OVERLAPPING: f"{overlap}{', but they are stable' * shown.is_stable}",
     }[borders.clarity]
     text = f"k = {choice.k} is best{' so far' * choice.is_last}: {reason}."
-    kind: Literal["separate", "overlapping"] = (
-        "separate" if borders.clarity == Clarity.SEPARATE else "overlapping"
-    )
+    kind: Kind = "separate" if borders.clarity == Clarity.SEPARATE else "overlapping"
     found = Verdict(kind, text, choice.k, ks, range_too_short=choice.is_last)
     if len(ks) > 1:
         finer = ", and those into ".join(map(str, ks[1:]))

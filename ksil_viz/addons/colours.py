@@ -49,7 +49,7 @@ def colours(*measures: str) -> AddOn:
             values = as_shown(values_of(result.source, by, scene.input_rows), result.plan[by])
             return {"column": rows.column(rows.title_of(result, by), values)}
         tested: Any = by == COMPANY and getattr(result.extras.get("stability"), "found", None)
-        return {"column": rows.column(by, tested.company[scene.drawn]) if tested else None}
+        return {"column": rows.column(by, tested.co_assignment[scene.drawn]) if tested else None}
 
     def arguments(result: Result) -> Arguments:
         by = result.settings.color_by

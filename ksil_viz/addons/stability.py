@@ -9,6 +9,7 @@ from ksil_core.data.indicators import level_spans
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.selection import clumps, stability
+from ksil_core.selection.verdict import Evidence
 from ksil_core.steps import Steps, stage
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
@@ -39,6 +40,14 @@ class Refits:
         return self.found.nbytes if self.found else 0
 
 
+def examined(found: Clustering, merged: Clustering) -> Evidence | None:
+    """Return what a verdict on k has found out already, if that was about just these clusters."""
+    if found.divisions or merged.groups or not found.origin.can_refit:
+        return None
+    known = found.memo.find((Evidence, id(found.origin.model)))
+    return known if known and known.sizes.sum() == len(found.answer.codes) else None
+
+
 def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers) -> Steps[Refits]:
     origin, answer = found.origin, found.answer
     if not origin.can_refit:
@@ -58,7 +67,8 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
             merged=groups,
             divisions=found.divisions,
         )
-        tested = yield from stage(testing, 0, 0.8)
+        known = examined(found, merged)
+        tested = (known and known.refits) or (yield from stage(testing, 0, 0.8))
         spans = level_spans(X, found.space if X is found.space.X else None)
         seeking = clumps.chance_clumps(X, merged.answer.codes, model, spans)
         return Refits(tested, clumps=tuple((yield from stage(seeking, 0.8, 1)).tolist()))

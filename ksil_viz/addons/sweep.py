@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import pandas as pd
 
@@ -140,11 +140,16 @@ def _choice(rows: Rows, settings: Settings, _: Workers) -> Steps[levels.Choice]:
 def _judge(
     rows: Rows, choice: levels.Choice, settings: Settings, workers: Workers
 ) -> Steps[verdict.Verdict]:
-    def fit() -> Steps[tuple[Any, Array] | None]:
+    def tests() -> Steps[verdict.Evidence | None]:
         shown = yield from any_estimator.labels_at(rows, settings, choice.recommended(), workers)
-        return None if shown.labels is None else (shown.model, shown.labels)
+        if shown.labels is None:
+            return None
+        space = any_estimator.space_of(rows, settings)
+        examining = verdict.examining(space, shown.model, shown.labels, workers)
+        key = verdict.Evidence, id(shown.model)  # which the evidence keeps alive
+        return (yield from rows.memo.steps(key, lambda: examining))
 
-    return _compsil(rows, settings).judging(choice, fit(), workers)
+    return _compsil(rows, settings).judging(choice, tests(), workers)
 
 
 def _sweep(rows: Rows, settings: Settings, workers: Workers) -> Tables:

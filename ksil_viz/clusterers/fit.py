@@ -10,11 +10,10 @@ from ksil_core import KSil, SilhouetteReport, checks
 from ksil_core.arrays import Array, scatter_into
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
-from ksil_core.fitting import all_rows
-from ksil_core.fitting.estimators import as_given, fitting, is_canonical
+from ksil_core.fitting import samples
+from ksil_core.fitting.estimators import as_given, fits_in_steps, fitting, is_canonical
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Scoring, read_settings
-from ksil_core.fitting.stepwise import fits_in_steps
 from ksil_core.ordering import largest_first
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method, scoring
@@ -122,7 +121,7 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
         notes.append(Note("sampled", (), text))
     if run.steps[best].rows is not None:
         run = yield from stage(
-            all_rows.scored(workspace, run, best, on_all, model.weighting, workers), 0.95, 1
+            samples.scored(workspace, run, best, on_all, model.weighting, workers), 0.95, 1
         )
         given = as_given(run, workspace)
     return Fit(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ksil_core import CompSil
 from ksil_core.arrays import Array
-from ksil_core.selection import structure, tables
+from ksil_core.selection import criteria, tables
 from ksil_core.selection.baseline import KINDS
 
 
@@ -47,7 +47,7 @@ class SweepTable:
             truth=compsil.ground_truth and int(compsil.ground_truth),
             share=plan.sample_rows / plan.n_rows,
             subsamples=done,
-            baseline=structure.baseline_table(sweep, compsil.eps) if has_baseline else None,
+            baseline=criteria.baseline_table(sweep, compsil.eps) if has_baseline else None,
         )
 
     def peak(self, use_lcb: bool) -> int | None:

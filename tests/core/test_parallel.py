@@ -67,13 +67,8 @@ def test_a_fit_on_samples_is_the_same_on_one_thread_two_and_dask(client):
 
 def test_no_n_jobs_follows_the_joblib_configuration():
     def threads():
-        seen = set()
-        finish(
-            Workers(None).gather(
-                lambda _: threading.get_ident(), (), range(4), lambda _, each: seen.add(each)
-            )
-        )
-        return seen
+        mapping = Workers(None).map(lambda _: threading.get_ident(), (), range(4), small=False)
+        return set(finish(mapping))
 
     assert threads() == {threading.get_ident()}
     with joblib.parallel_config(n_jobs=2):

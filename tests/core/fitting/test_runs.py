@@ -167,7 +167,7 @@ def test_a_fit_on_samples_is_scored_on_all_rows_and_has_whole_labels_in_every_fr
 
 @pytest.mark.parametrize("kind", [KSil, SphericalKSil])
 def test_a_sample_of_every_row_is_not_scored_again(kind, monkeypatch):
-    monkeypatch.setattr("ksil_core.fitting.all_rows.pruned_sums", lambda *_: 1 / 0)
+    monkeypatch.setattr("ksil_core.fitting.samples.pruned_sums", lambda *_: 1 / 0)
     data = oracles.cloud(4_500, seed=2)
     model = kind(4, sensitivity=1).fit(data)
     for t in (0, model.history_.best_iteration):

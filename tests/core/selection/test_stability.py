@@ -40,7 +40,7 @@ def clumps(X, model):
 def test_separate_blobs_are_stable(make):
     found, _ = refitted(BLOBS, make(3))
     assert found.clusters.min() > 0.9
-    assert found.company.min() > 0.9
+    assert found.co_assignment.min() > 0.9
     assert (found.resamples, found.sample_rows) == (20, 120)
 
 
@@ -73,7 +73,7 @@ def test_dbscan(metric):
     X = np.vstack([BLOBS, [[40, 40, 40]]])
     found, codes = refitted(X if metric == "euclidean" else cdist(X, X), DBSCAN(2, metric=metric))
     assert found.clusters.min() > 0.9
-    assert_array_equal(np.isnan(found.company), codes < 0)
+    assert_array_equal(np.isnan(found.co_assignment), codes < 0)
 
 
 @pytest.mark.parametrize("model", [DBSCAN(0.035), DBSCAN(0.045), HDBSCAN(copy=True)], ids=str)
@@ -107,12 +107,14 @@ def test_a_large_table_is_sampled_with_its_small_cluster_and_every_row_is_placed
     found, _ = refitted(X, KMeans(3), codes)
     assert found.sample_rows < 2_100
     assert found.clusters.min() > 0.9
-    assert not np.isnan(found.company).any()
-    assert_array_equal(refitted(X, KMeans(3), codes, Workers(2))[0].company, found.company)
+    assert not np.isnan(found.co_assignment).any()
+    assert_array_equal(
+        refitted(X, KMeans(3), codes, Workers(2))[0].co_assignment, found.co_assignment
+    )
 
 
 def test_a_model_that_cannot_predict_still_looks_at_every_row_of_a_small_table():
-    assert not np.isnan(refitted(BLOBS, AgglomerativeClustering(3))[0].company).any()
+    assert not np.isnan(refitted(BLOBS, AgglomerativeClustering(3))[0].co_assignment).any()
 
 
 def test_refits_that_fail_give_the_reason():

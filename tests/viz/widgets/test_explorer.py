@@ -113,7 +113,7 @@ def test_an_interrupt_leaves_a_working_widget(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("ksil_core.fitting.scorer.updated_sums", interrupt)
+        patch.setattr("ksil_core.fitting.run.updated_sums", interrupt)
         with pytest.raises(KeyboardInterrupt):
             explorer.n_clusters = 6
     assert "Interrupted" in explorer.error

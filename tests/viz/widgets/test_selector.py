@@ -196,3 +196,17 @@ def test_the_findings_agree_with_the_verdict_on_a_close_call(penguins):
     selector = KSelector(penguins)
     assert "each is distinct" in selector.verdict
     assert "one cloud" not in " ".join(selector.report.findings)
+
+
+def test_the_cards_reuse_the_tests_of_the_verdict(monkeypatch):
+    selector = KSelector(X, **QUICK)
+    assert selector.verdict.startswith("k = 4 is best")
+    monkeypatch.setattr("ksil_core.selection.stability._refit", pytest.fail)
+    monkeypatch.setattr("ksil_viz.addons.splits.with_gaps_inside", pytest.fail)
+    assert selector.stability.tolist() == [1, 1, 1, 1]
+    page_side.rest(selector)
+    assert "inside" not in [each["kind"] for each in selector._descriptions["findings"]]
+    monkeypatch.undo()
+    selector.n_clusters = 2
+    page_side.rest(selector)
+    assert "inside" in [each["kind"] for each in selector._descriptions["findings"]]
