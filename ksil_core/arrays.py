@@ -31,6 +31,16 @@ def members(codes: Array, n_clusters: int) -> list[Array]:
     return np.split(order, starts)[1:]
 
 
+def count_pairs(first: Array, second: Array, shape: tuple[int, int]) -> Matrix:
+    """Count how often each pair of codes occurs, in a sparse matrix."""
+    return sparse.csr_array((np.ones(len(first), np.int32), (first, second)), shape)
+
+
+def sum_by_cluster(X: Matrix, codes: Array, n_clusters: int) -> Matrix:
+    """Add up each cluster's rows. Those of a sparse matrix give a sparse one."""
+    return count_pairs(codes, np.arange(len(codes)), (n_clusters, len(codes))) @ X
+
+
 def code_type(n_clusters: int) -> type[np.signedinteger[Any]]:
     """Choose the smallest signed type for cluster codes."""
     return np.int8 if n_clusters < 128 else np.int16

@@ -43,9 +43,8 @@ def parameters(model: Any) -> dict[str, Any]:
 
 
 def _is_search(model: Any) -> bool:
-    return not isinstance(model, type) and {"estimator", "refit"} <= set(
-        getattr(model, "__dict__", ())
-    )
+    own = () if isinstance(model, type) else getattr(model, "__dict__", ())
+    return "estimator" in own and "refit" in own
 
 
 def unwrapped(model: Any) -> Any:
@@ -194,9 +193,8 @@ def centers_of(model: Any) -> Array | None:
 
 def has_rows_as_centers(model: Any) -> bool:
     """Tell whether its centres are rows, which can lie far from their clusters' means."""
-    return any(
-        hasattr(last_step(model), n) for n in ("medoid_indices_", "cluster_centers_indices_")
-    )
+    last = last_step(model)
+    return hasattr(last, "medoid_indices_") or hasattr(last, "cluster_centers_indices_")
 
 
 def can_predict(model: Any) -> bool:
@@ -297,9 +295,8 @@ def ending_in(front: Any, *steps: tuple[str, Any]) -> Any:
 
 def picks_columns(model: Any) -> bool:
     """Tell whether any part of a model takes columns out of a table by itself."""
-    return any(
-        isinstance(each, ColumnTransformer) for each in parameters(as_planned(model)).values()
-    )
+    parts = parameters(as_planned(model)).values()
+    return any(isinstance(each, ColumnTransformer) for each in parts)
 
 
 def nonlinear_steps(steps: list[Any]) -> Iterator[Any]:

@@ -15,7 +15,11 @@ def canonical_order(X: Matrix) -> Array:
     if sparse.issparse(X):
         return np.argsort(X @ direction)
     spans = slices(len(X), CHUNK_VALUES // X.shape[1] + 1)
-    return np.argsort(np.concatenate([_gaps_apart(X[span]) @ direction for span in spans]))
+    return np.argsort(np.concatenate([_without_nan(X[span]) @ direction for span in spans]))
+
+
+def _without_nan(rows: Array) -> Array:
+    return np.where(is_missing, -np.pi, rows) if (is_missing := np.isnan(rows)).any() else rows
 
 
 def even_sample(X: Array, count: int) -> Array:
@@ -31,19 +35,13 @@ def numbers_by_size(labels: Array) -> Array:
 
 def renumber(labels: Array, numbers: Array) -> Array:
     """Apply such numbers. A cluster that had no row then keeps its own."""
-    return np.where(
-        labels < len(numbers) - 1, numbers[np.minimum(labels, len(numbers) - 1)], labels
-    )
+    last = len(numbers) - 1
+    return np.where(labels < last, numbers[np.minimum(labels, last)], labels)
 
 
 def largest_first(labels: Array) -> Array:
     """Renumber labels from the largest cluster down. -1 stays."""
     return numbers_by_size(labels)[labels]
-
-
-def _gaps_apart(rows: Array) -> Array:
-    gaps = np.isnan(rows)
-    return np.where(gaps, -np.pi, rows) if gaps.any() else rows
 
 
 def shuffled(order: Array) -> Array:

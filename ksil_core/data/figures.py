@@ -39,9 +39,9 @@ class Unit:
 
     def pair(self, first: float, second: float) -> tuple[str, str]:
         """Write two values with enough digits to show how far apart they are."""
-        largest, gap = max(abs(first), abs(second)), abs(first - second)
+        largest, apart = max(abs(first), abs(second)), abs(first - second)
         digits = 2 if largest >= SHORTENED[0] else 3
-        while digits < MOST_DIGITS and 10.0 ** -_decimals(largest, digits) > gap / 4:
+        while digits < MOST_DIGITS and 10.0 ** -_decimals(largest, digits) > apart / 4:
             digits += 1
         if not self.is_time:  # beside 4.72, a value of 0.000242 is 0
             decimals = max(_decimals(largest, digits), 2)

@@ -21,7 +21,7 @@ def check_finite(X: Matrix, features: Sequence[Any], allow_missing: bool = False
         f"a value beyond {MAX_MAGNITUDE:g}, too large to square. Rescale it": (
             np.abs(values, dtype=np.float64) > MAX_MAGNITUDE
         ),
-        "a missing value (NaN). prepare() fills gaps, and leaves out rows that are mostly empty": (
+        "a missing value (NaN). prepare() fills those, and leaves out rows that are mostly empty": (
             np.isnan(values) & (not allow_missing)
         ),
     }

@@ -1,43 +1,157 @@
-"""Learn from one table how to prepare it by its plan: what fills a cell, and how to scale."""
+"""Prepare a table by its plan, and learn on the way what fills a cell and how to scale."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix
+from ksil_core import checks
+from ksil_core.arrays import Array, Matrix, frozen
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
+from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
-from ksil_core.data.gaps import placed_rows
-from ksil_core.data.inference.relevance import irrelevant
+from ksil_core.data.inference.choice import irrelevant
+from ksil_core.data.layout import check_layout
+from ksil_core.data.missing import MISSING, placed_rows
 from ksil_core.data.notes import Note, about, plan_notes
+from ksil_core.data.overrides import (
+    ModelColumns,
+    check_columns,
+    merged,
+    offered,
+    read_plan,
+    read_weights,
+)
 from ksil_core.data.plan import Overrides, Plan
 from ksil_core.data.planning import MEASURED, chosen_in
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.scaling import AS_IT_IS, Scaling, check_dense, in_one_unit, scaling_notes
-from ksil_core.data.sources import columns_of
+from ksil_core.data.scaling import (
+    AS_IT_IS,
+    SCALES,
+    Scaling,
+    check_dense,
+    in_one_unit,
+    scaling_notes,
+)
+from ksil_core.data.sources import (
+    columns_of,
+    positions_of,
+    rows_of,
+    with_names,
+)
+from ksil_core.data.table import as_source
 from ksil_core.limits import MAX_PREPARED_VALUES
+from ksil_core.parallel import one_blas_thread
 
 
-@dataclass(frozen=True, eq=False)
-class Learnt:
-    """A preparation, and what it makes of the rows that it was learnt from."""
+def prepare(
+    data: Any,
+    features: Any = None,
+    *,
+    scale: str = "auto",
+    missing: str = "auto",
+    column_weights: Mapping[Any, float] | None = None,
+    plan: Mapping[Any, Mapping[str, Any]] | None = None,
+    excluded: Any = None,
+) -> Dataset:
+    """Turn a table into a matrix that can be clustered.
 
-    preparation: Preparation
-    plan: Plan
-    X: Matrix
-    positions: Array
-    notes: tuple[Note, ...]
-    pulled_in: tuple[Array, Array] = (NO_ROWS, NO_ROWS)
-    n_filled: Array | None = None
+    Parameters
+    ----------
+    data : DataFrame, array, sparse matrix or AnnData
+        A frame of pandas, polars, Arrow or any library that narwhals knows. A flat list is one
+        feature.
+    features : list, optional
+        The columns to use. By default, the plan chooses them, and leaves out such as identifiers,
+        dates, known classes and noise. For a bare matrix, a name for every column names them. For
+        an AnnData, it may be a key of ``obsm``.
+        A column of free text that is named alone, or given as a Series, is read by its words.
+    scale : {"auto", "balanced", "standard", "robust", "log", "none"}
+        "auto" is "balanced" for a DataFrame, and leaves an array as it is. "balanced" standardises,
+        but keeps long tails, far values and rare flags from taking over the distances.
+    missing : {"auto", "impute", "drop"}
+        Fill a missing value with its column's average, or drop the rows that have one. "auto" fills
+        under balanced scaling, and otherwise drops. A row over half empty is always dropped.
+    column_weights : dict, optional
+        By column, a number that multiplies it once it is scaled; 1 for the others. A column with a
+        weight is clustered on unless ``features`` leaves it out, and one with 0 only describes.
+    plan : dict, optional
+        By column, any of ``role``, ``kind``, ``missing``, ``order``, ``period``, ``separator``,
+        ``weight``, ``group`` and ``label``. What it leaves open is inferred, and where it differs
+        from ``features`` or ``column_weights``, it decides.
+    excluded : list of int, mask or Index, optional
+        Rows to leave out, by position, by a mask, or by a pandas Index of their labels.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> prepare({"id": [6, 7, 8, 9], "x": [1.0, None, 2.0, 3.0]}).X.round(2).tolist()
+    [[-1.22], [0.0], [1.22]]
+    """
+    if isinstance(data, Dataset):
+        excluded = data.excluded if excluded is None else excluded
+        column_weights = data.column_weights if column_weights is None else column_weights
+        plan = data.overrides if plan is None else plan
+        data, features = data.source, data.columns if features is None else features
+    # A copy, so that a later edit of the user's table cannot put results out of step with it.
+    source, features = with_names(as_source(data).copy(), features)
+    left_out = tuple(positions_of(excluded, source, "excluded").tolist())
+    return prepare_own(source, features, scale, missing, left_out, column_weights, plan)
 
 
-def learn(source: Any, features: Any, given: Overrides, scale: str, fill: bool) -> Learnt:
+def prepare_own(
+    source: Any,
+    features: Any,
+    scale: str,
+    missing: str,
+    excluded: tuple[int, ...] = (),
+    column_weights: Any = None,
+    plan: Any = None,
+) -> Dataset:
+    """Prepare a source that nobody else can edit, without copying it."""
+    scale, missing = settled(source, scale, missing)
+    kept = np.delete(np.arange(source.shape[0]), excluded)
+    if len(kept) == 0:
+        raise ValueError("Every row is excluded.")
+    rest = rows_of(source, kept) if excluded else source
+    if isinstance(rest, pd.DataFrame):
+        check_layout(rest)
+    names = None if features is None else check_columns(offered(source), features)
+    weights, overrides = read_weights(source, column_weights), read_plan(source, plan)
+    features = features if isinstance(features, ModelColumns) else names
+    given = merged(names, weights, overrides)
+    with one_blas_thread:  # its products are small, and waking threads costs more than they give
+        found = _learn(rest, features, given, scale, missing == "impute")
+    return replace(
+        found,
+        X=found.X if sparse.issparse(found.X) else frozen(found.X),
+        positions=kept[found.positions],
+        source=source,
+        automatic=features is None,
+        excluded=excluded,
+        overrides=overrides,
+        column_weights=weights,
+    )
+
+
+def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:
+    """Check ``scale`` and ``missing``, and say what "auto" means for each."""
+    if checks.one_of("scale", scale, SCALES) == "auto":
+        scale = "balanced" if isinstance(source, pd.DataFrame) else "none"
+    if checks.one_of("missing", missing, MISSING) == "auto":
+        missing = "impute" if scale == "balanced" else "drop"
+    return scale, missing
+
+
+def _learn(source: Any, features: Any, given: Overrides, scale: str, fill: bool) -> Dataset:
     """Prepare a source, with settings that are checked and settled."""
     chosen = chosen_in(source, features, given, scale)
     values, plan = chosen.values, chosen.plan
@@ -50,17 +164,19 @@ def learn(source: Any, features: Any, given: Overrides, scale: str, fill: bool) 
     notes = plan_notes(plan, chosen.readers)
     if preparation.is_text:
         check_dense(values, "none" if scale == "balanced" else scale)
-        return _of_texts(preparation, plan, values, notes)
+        X, positions, dropped = _texts_with_words(preparation.filled(values))
+        return Dataset(X, positions, source, preparation, (*dropped, *notes), plan)
     cells = list(map(Number, preparation.features)) if preparation.is_space else chosen.readers
     is_dense = not sparse.issparse(values)
     check_dense(values, scale)
     check_finite(values, [each.column for each in cells], is_dense)
     positions, n_filled = np.arange(values.shape[0]), None
     if is_dense and np.isnan(values.min()):
-        gaps = np.isnan(values)
-        positions, gap_notes = placed_rows(gaps, cells, fill)
+        is_missing = np.isnan(values)
+        positions, more_notes = placed_rows(is_missing, cells, fill)
         values = values if len(positions) == len(values) else values.T[:, positions].T
-        n_filled, notes = gaps.sum(axis=1)[positions] if fill else None, notes + gap_notes
+        n_filled = is_missing.sum(axis=1)[positions] if fill else None
+        notes += more_notes
     _check_size(len(positions), cells)
     scaling = _scaling(values, cells, plan, scale)
     fills = _fills(values, cells) if fill else None
@@ -73,17 +189,15 @@ def learn(source: Any, features: Any, given: Overrides, scale: str, fill: bool) 
     notes += scaling_notes(scaling, far[1], preparation.features) + _weighing_notes(plan)
     notes += _unrelated(values, cells) if any("role" in keys for keys in given.values()) else []
     notes.sort(key=lambda note: note.kind not in ("left out", "dropped", "filled"))
-    return Learnt(preparation, plan, X, positions, tuple(notes), far, n_filled)
+    return Dataset(X, positions, source, preparation, tuple(notes), plan, far, n_filled)
 
 
-def _of_texts(preparation: Preparation, plan: Plan, values: Matrix, notes: list[Note]) -> Learnt:
+def _texts_with_words(X: Matrix) -> tuple[Matrix, Array, list[Note]]:
     """Words are weighed already, and nothing can stand in for a text that has none."""
-    X = preparation.filled(values)
     kept = np.flatnonzero(np.diff(X.indptr))
     lost = f"{X.shape[0] - len(kept):,} of {X.shape[0]:,} texts"
     text = f"Dropped {lost} that are empty or share no word with another."
-    notes = [Note("dropped", (), text)] * (len(kept) < X.shape[0]) + notes
-    return Learnt(preparation, plan, X[kept], kept, tuple(notes))
+    return X[kept], kept, [Note("dropped", (), text)] * (len(kept) < X.shape[0])
 
 
 def _check_size(n_rows: int, readers: Sequence[Reader]) -> None:

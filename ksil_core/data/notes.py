@@ -44,20 +44,17 @@ def plan_notes(plan: Plan, readers: Iterable["Reader"]) -> list[Note]:
     for reader in readers:
         for sentence in filter(None, [plan[reader.column].note, *_said_of(reader)]):
             said[sentence].append(reader.column)
-    causes.pop("", None)
-    return [
-        *(
-            note
-            for why, names in causes.items()
-            for note in about("left out", names, f"Left out {why}: {{}}.", MOST_NAMED)
-        ),
-        *(Note("left out", (n,), e.problem) for n, e in plan.items() if e.cause == "unread"),
-        *(note for text, names in said.items() for note in briefly("converted", names, text)),
-        *(
-            Note("question", tuple(names), f"{asked(each, names)} Otherwise, {_in_code(each)}.")
-            for each, names in questions_in(plan).items()
-        ),
-    ]
+    notes = []
+    for why in filter(None, causes):
+        notes += about("left out", causes[why], f"Left out {why}: {{}}.", MOST_NAMED)
+    notes += [Note("left out", (n,), e.problem) for n, e in plan.items() if e.cause == "unread"]
+    for sentence, names in said.items():
+        notes += briefly("converted", names, sentence)
+    for each, names in questions_in(plan).items():
+        way = each.override if each.answer else "their order"
+        text = f"{asked(each, names)} Otherwise, give {way} in plan=."
+        notes.append(Note("question", tuple(names), text))
+    return notes
 
 
 def _said_of(reader: "Reader") -> Iterator[str]:
@@ -74,9 +71,8 @@ def questions_in(plan: Plan) -> dict[Question, list[Any]]:
     """Gather the columns of each doubt, so that it is asked once."""
     found = defaultdict(list)
     for name, entry in plan.items():
-        if entry.question and (
-            entry.cause in ("", "few", "unread") or "role" in entry.question.override
-        ):
+        is_usable = entry.cause in ("", "few", "unread")
+        if entry.question and (is_usable or "role" in entry.question.override):
             found[entry.question].append(name)
     return found
 
@@ -85,7 +81,3 @@ def asked(question: Question, names: list[Any]) -> str:
     """Word a doubt about some columns."""
     before, _, after = question.text.rpartition("{}")
     return before + listing(list(map(quoted, names)), FEW) + after
-
-
-def _in_code(question: Question) -> str:
-    return f"give {question.override} in plan=" if question.answer else "give their order in plan="

@@ -44,20 +44,16 @@ def _checked(column: Any, key: str, value: Any) -> Any:
         if not pd.api.types.is_list_like(value) or isinstance(value, Mapping):
             checks.refuse(what, "a list of values", value)
         values = tuple(map(_plain, value))
-        if key == "order" and len({spelling(each).casefold() for each in values}) < max(
-            len(values), 2
-        ):
+        distinct = {spelling(each).casefold() for each in values}
+        if key == "order" and len(distinct) < max(len(values), 2):
             checks.refuse(what, "two or more different values", value)
         return values
     if value is None:
         return None
     if key == "period":
         return checks.number(what, value, 1e-9)
-    if (
-        not isinstance(value, str)
-        or not value
-        or (key == "separator" and value.strip(" ") != value.strip())
-    ):
+    is_text = isinstance(value, str) and value != ""
+    if not is_text or (key == "separator" and value.strip(" ") != value.strip()):
         checks.refuse(what, "text on one line", value)
     return value.strip() or value
 
@@ -75,14 +71,11 @@ def read_weights(source: Any, given: Any) -> dict[Any, float]:
         return {}
     if not isinstance(given, Mapping | pd.Series):
         checks.refuse("column_weights", "a dict from columns to numbers", given)
-    names = (
-        check_columns(offered(source), list(given.keys()), "column_weights") if len(given) else []
-    )
+    weights, what = dict(given.items()), "The weight of {} in column_weights"
+    names = check_columns(offered(source), list(weights), "column_weights") if weights else []
     return {
-        name: checks.number(
-            f"The weight of {quoted(name)} in column_weights", weight, 0, MOST_WEIGHT
-        )
-        for name, (_, weight) in zip(names, given.items(), strict=True)
+        name: checks.number(what.format(quoted(name)), weight, 0, MOST_WEIGHT)
+        for name, weight in zip(names, weights.values(), strict=True)
     }
 
 

@@ -14,7 +14,7 @@ from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.columns.numbers import Coordinates, Number, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, is_unspaced
-from ksil_core.data.inference.infer import infer
+from ksil_core.data.inference.infer import infer, with_role
 from ksil_core.data.layout import check_totals
 from ksil_core.data.notes import plan_notes
 from ksil_core.data.overrides import ModelColumns
@@ -172,11 +172,6 @@ def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: s
         return infer(table, {n: {**k, "kind": "number"} for n, k in asked.items()}, scale, asked)
     chosen, plan = set(names), {}
     for name, keys in given.items():
-        own = {
-            key: keys[key] for key in ("role", "missing", "weight", "group", "label") if key in keys
-        }
-        entry = replace(MEASURED if name in chosen else UNNAMED, **own)
-        plan[name] = (
-            replace(entry, role="describe", cause="weight 0") if own.get("weight") == 0 else entry
-        )
+        entry = MEASURED if name in chosen else UNNAMED
+        plan[name] = with_role(replace(entry, missing=keys.get("missing", ())), keys)
     return plan

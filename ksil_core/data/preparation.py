@@ -16,7 +16,7 @@ from ksil_core.data.columns.numbers import Coordinates, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, unit_texts
 from ksil_core.data.finite import check_finite
-from ksil_core.data.gaps import MOST_GAPS
+from ksil_core.data.missing import MOST_MISSING
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.plan import Plan
 from ksil_core.data.scaling import Scaling
@@ -44,7 +44,7 @@ class Preparation:
     named: bool  # whether it was a table, and not a matrix
     fills: Array | None = None  # None where missing values are left as they are
     scaling: Scaling = UNSCALED
-    most_gaps: float = MOST_GAPS  # the share of a row's cells that can be filled
+    most_gaps: float = MOST_MISSING  # the share of a row's cells that can be filled
     extent: Array | None = None  # each scaled feature's lowest and highest value
 
     @cached_property
@@ -148,7 +148,7 @@ class Preparation:
         return _share_within(few, meant) < 0.5 < _share_within(few, other)
 
     def read(self, source: Any, on_unread: OnUnread = refuse_unread) -> Matrix:
-        """Return one number for each cell that is used, with NaN for a gap."""
+        """Return one number for each cell that is used, with NaN for a missing one."""
         found = self.find(source)
         if isinstance(reader := self.readers[0], Text):
             return reader.weighed(reader.texts(Cells(found[reader.column])))
@@ -167,7 +167,7 @@ class Preparation:
         return table
 
     def filled(self, values: Matrix) -> Matrix:
-        """Turn cells into unscaled features, and fill the gaps of the rows that can be placed."""
+        """Turn cells into unscaled features, and fill in the rows that can be placed."""
         fills = self.fills
         if self.is_text:
             return unit_texts(values)
@@ -179,9 +179,9 @@ class Preparation:
         X = values
         if self.is_expanded:
             X = np.vstack([r.expand(c).T for r, c in zip(self.readers, values.T, strict=True)]).T
-        if fills is None or not (gaps := np.isnan(values)).any():
+        if fills is None or not (missing := np.isnan(values)).any():
             return X
-        can_fill = gaps.sum(axis=1) <= self.most_gaps * gaps.shape[1]
+        can_fill = missing.sum(axis=1) <= self.most_gaps * missing.shape[1]
         return np.where(np.isnan(X) & can_fill[:, None], fills.astype(X.dtype), X)
 
     def find(self, source: Any) -> Any:
@@ -235,12 +235,11 @@ def _read(reader: Reader, column: pd.Series, on_unread: OnUnread) -> Array:
     values, unread = reader.read(Cells(column))
     if len(unread):
         on_unread(reader.refusal(column.iloc[unread[0]]), len(unread), len(column))
-        values[unread] = np.inf  # no gap, so it is never filled in as if it were unknown
+        values[unread] = np.inf  # not NaN, or it would be filled in as a missing value
     return values
 
 
 def _share_within(values: Array, extent: Array) -> float:
     slack = (extent[1] - extent[0]) / 10
-    return float(
-        np.mean(~((values < extent[0] - slack) | (values > extent[1] + slack)).any(axis=1))
-    )
+    is_outside = (values < extent[0] - slack) | (values > extent[1] + slack)
+    return float(np.mean(~is_outside.any(axis=1)))

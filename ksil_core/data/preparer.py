@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.dataset import prepare_own
+from ksil_core.data.learning import prepare_own
 from ksil_core.data.table import as_floats, as_frame
 
 MATRIX: dict[str, Any] = {
@@ -25,7 +25,7 @@ class Preparer(TransformerMixin, BaseEstimator):
     ----------
     features, scale, missing, column_weights, plan
         As in `prepare`. A transformer cannot drop rows, so one that `prepare` would drop takes no
-        part in the fit. It keeps its NaN if gaps are dropped, and is filled if they are filled.
+        part in the fit. It keeps its NaN under "drop", and is filled in under "impute".
 
     Attributes
     ----------

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import NO_ROWS, Array, Matrix
 from ksil_core.data.balance import balanced
 from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.notes import MOST_NAMED, Note, about
@@ -69,7 +69,7 @@ class Scaling:
         """Return the row and the feature of each value that lies beyond its column's limits."""
         limits = np.array([(column.low, column.high) for column in self.columns]).T
         if not np.isfinite(limits).any():
-            return np.empty(0, np.intp), np.empty(0, np.intp)
+            return NO_ROWS, NO_ROWS
         rows, features = np.nonzero((limits[0] > X) | (limits[1] < X))
         return rows, features
 
@@ -119,9 +119,8 @@ def in_one_unit(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list
     if 2 * len(knees) > len(scales):
         curve = ColumnScale(curve="asinh", knee=float(np.median(knees)))
     else:
-        curve = ColumnScale(
-            curve=scales[0].curve if len({e.curve for e in scales}) == 1 else "line"
-        )
+        agree = len({scale.curve for scale in scales}) == 1
+        curve = ColumnScale(curve=scales[0].curve if agree else "line")
     limited = [replace(curve, low=scale.low, high=scale.high) for scale in scales]
     variances = [e.apply(np.sort(column)).var() for e, column in zip(limited, columns, strict=True)]
     return [replace(each, spread=float(np.sqrt(np.mean(variances))) or 1.0) for each in limited]

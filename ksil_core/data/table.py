@@ -151,17 +151,14 @@ def _from_sparse_frame(frame: pd.DataFrame) -> NamedMatrix | None:
     if frame.empty or not all(isinstance(kind, pd.SparseDtype) for kind in kinds):
         return None
     # pandas marks the unstored cells of a float matrix from SciPy as NaN, though they were zeros.
-    # Where most cells are stored, the rest are more likely real gaps.
-    fills = {"gap" if pd.isna(kind.fill_value) else kind.fill_value for kind in kinds}
-    if (
-        not fills <= {0, "gap"}
-        or frame.sparse.density > 0.5
-        or any(k.kind not in "iufb" for k in kinds)
-    ):
+    # Where most cells are stored, the rest are more likely missing values.
+    fills = {"NaN" if pd.isna(kind.fill_value) else kind.fill_value for kind in kinds}
+    are_numbers = all(kind.kind in "iufb" for kind in kinds)
+    if not (are_numbers and fills <= {0, "NaN"}) or frame.sparse.density > 0.5:
         return None
     columns = [column.array for _, column in frame.items()]
     values = np.concatenate([each.sp_values for each in columns])
-    if "gap" in fills and (values == 0).any():  # so the cells that are not stored are no zeros
+    if "NaN" in fills and (values == 0).any():  # so the cells that are not stored are no zeros
         return None
     rows = np.concatenate([each.sp_index.indices for each in columns])
     starts = np.cumsum([0, *(each.npoints for each in columns)])

@@ -6,21 +6,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ksil_core.data.dataset import Dataset, prepare_own
+from ksil_core.data.dataset import Dataset
 from ksil_core.data.inference.infer import infer
 from ksil_core.data.labels import Labeling, line_up, read_labels
+from ksil_core.data.learning import prepare_own
 from ksil_core.data.overrides import check_columns, merged, offered
 from ksil_core.data.planning import MEASURED, cells_of, whole_plan
 from ksil_core.data.sources import columns_of, has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
-from ksil_core.describing.copies import copies_of
 from ksil_core.describing.measures import Reading, measures_of, reading_of
 from ksil_core.describing.portraits import Portrait, as_table
 from ksil_core.describing.profiles import Profile, profile_of
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.models import is_model, labels_of_fit
-from ksil_core.scoring.given_labels import labels_of, reserved_columns
+from ksil_core.scoring.given_labels import copies_of, labels_of, reserved_columns
 from ksil_core.scoring.model_columns import input_of
 from ksil_core.steps import finish
 
@@ -151,7 +151,7 @@ def _read(data: Any, labels: Any, about: Any, features: Any, noise_label: Any) -
         labels = _labels_of(labels, own, dataset)
     name = getattr(labels, "name", None)
     lined_up = line_up(labels, index, indexed, kept).rename(name)
-    # A row with a gap is described by its other columns, unless a Dataset has left it out.
+    # A row with a missing value is described by its others, unless a Dataset has left it out.
     labeling = read_labels(lined_up, index, False, noise_label, kept if given else every)
     copies = copies_of(lined_up, table, is_column)
     if features is None and isinstance(usable, pd.DataFrame):

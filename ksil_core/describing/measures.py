@@ -102,9 +102,8 @@ def as_shown(column: pd.Series, entry: Entry) -> pd.Series:
     known = pd.Index(reader.names or np.unique(values[~np.isnan(values)]), float)
     words = pd.Series(list(map(reader.write, known)), dtype=object)
     shown = pd.Categorical(words, words.unique(), reader.is_ordered)
-    return pd.Series(
-        shown.take(known.get_indexer(values), allow_fill=True), column.index, name=column.name
-    )
+    levels = shown.take(known.get_indexer(values), allow_fill=True)
+    return pd.Series(levels, column.index, name=column.name)
 
 
 def measures_of(

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.stats import rankdata
 
-from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows, sum_by_cluster
 from ksil_core.data.columns.categories import MOST_LEVELS
 from ksil_core.data.columns.reader import Line
 from ksil_core.describing.measures import Measure, Measures
@@ -86,9 +86,7 @@ def profile_of(
         blocks.append((yield from _of_matrix(measures.matrix, lines, codes, n_clusters)))
     blocks.append(_Block([], empty, empty, np.empty(0), np.empty(0)))
     lines = [line for block in blocks for line in block.lines]
-    sums, known, strengths, ranks = (
-        np.concatenate(each) for each in list(zip(*blocks, strict=True))[1:]
-    )
+    sums, known, strengths, ranks = map(np.concatenate, list(zip(*blocks, strict=True))[1:])
     # A column's lines stay together, where its most telling one belongs.
     columns = pd.Index([line.column for line in lines], tupleize_cols=False).factorize()[0]
     ranks = pd.Series(ranks).groupby(columns).transform("max").to_numpy()
@@ -142,14 +140,11 @@ def _of_matrix(X: Matrix, lines: list[Line], codes: Array, n_clusters: int) -> S
     squares, kept = np.zeros(len(lines)), np.flatnonzero(codes >= 0)
     for span in slices(len(kept), VALUES_A_STEP * X.shape[0] // max(X.size, 1) + 1):
         part, own = X[kept[span]].astype(np.float64), codes[kept[span]]
-        members = sparse.csr_array(
-            (np.ones(len(own)), (own, np.arange(len(own)))), (n_clusters, len(own))
-        )
         known += np.bincount(own, minlength=n_clusters)
-        if not sparse.issparse(part) and (gaps := ~np.isfinite(part)).any():
-            known -= (members @ gaps).T
-            part[gaps] = 0
-        sums += dense(members @ part).T
+        if not sparse.issparse(part) and (is_missing := ~np.isfinite(part)).any():
+            known -= sum_by_cluster(is_missing, own, n_clusters).T
+            part[is_missing] = 0
+        sums += dense(sum_by_cluster(part, own, n_clusters)).T
         squares += (part * part).sum(axis=0)
         yield span.stop / len(kept)
     strengths = _share(*_spreads(sums, known, squares))

@@ -8,15 +8,79 @@ import numpy as np
 
 from ksil_core.arrays import Array, spread_rows
 from ksil_core.data.figures import MOST_DIGITS, Unit
-from ksil_core.describing.evidence import LEAST_GAP, is_large, is_sure
 from ksil_core.describing.sample import Sample
-from ksil_core.describing.shortlist import Shortlist
-from ksil_core.describing.spread import Spread, histograms, spread_of
+from ksil_core.describing.shortlist import LEAST_DIFFERENCE, Shortlist, is_large, is_sure
 from ksil_core.describing.traits import Subject, Trait
 
 CUTS = 64
-TWO_SIDED = 0.7  # a cluster lies amid the rest if its lesser gap is this share of its greater
+TWO_SIDED = 0.7  # a cluster lies amid the rest if it leads one way by this share of the other
 NEARLY = 0.02  # the share of rows that a rounder cut may move across
+BINS = 16
+SKEWED = 4  # the upper half is this many times as wide as the lower
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Sorted values, and the share of the weight that lies before each and after the last."""
+
+    values: Array
+    reached: Array
+
+    def quantile(self, share: float) -> float:
+        """Return the first value by which a share of the weight is reached."""
+        return float(self.values[np.searchsorted(self.reached, share) - 1])
+
+    @property
+    def median(self) -> float:
+        """The middle value, or the mean of the middle two."""
+        return self.quantile(0.5 - 1e-10) / 2 + self.quantile(0.5 + 1e-10) / 2
+
+    @property
+    def bulk(self) -> tuple[float, float]:
+        """The range without the tails and far values."""
+        low, first, third, high = map(self.quantile, (0.02, 0.25, 0.75, 0.98))
+        whisker = 3 * (third - first) or self.quantile(0.9) - self.quantile(0.1)
+        return max(low, first - whisker), min(high, third + whisker)
+
+    def up_to(self, value: float) -> float:
+        """Return the share at or below a value."""
+        return float(self.reached[np.searchsorted(self.values, value, "right")])
+
+    def below(self, value: float) -> float:
+        """Return the share below a value."""
+        return float(self.reached[np.searchsorted(self.values, value)])
+
+
+def spread_of(values: Array, weights: Array) -> Spread:
+    """Weigh sorted values. Some must have weight."""
+    kept = np.flatnonzero(weights > 0)
+    sums = np.concatenate([[0], np.cumsum(weights[kept])])
+    return Spread(values[kept], sums / sums[-1])
+
+
+def histograms(own: Spread, other: Spread) -> tuple[Array, Array]:
+    """Return both sides' shares in the same bins. The end bins take in whatever lies beyond."""
+    edges = _inner_edges(own, other)
+    first, second = (side.reached[np.searchsorted(side.values, edges)] for side in (own, other))
+    return np.diff([0, *first, 1]), np.diff([0, *second, 1])
+
+
+def _inner_edges(own: Spread, other: Spread) -> Array:
+    ends = (*own.bulk, *other.bulk)
+    low, high = min(ends), max(ends)
+    if low == high:
+        low, high = min(own.values[0], other.values[0]), max(own.values[-1], other.values[-1])
+    middle = min(own.median, other.median)
+    whole = all((side.values[:200] % 1 == 0).all() for side in (own, other))
+    if whole and high - low < 1.5 * BINS:
+        return np.arange(np.floor(low), np.ceil(high)) + 0.5  # or empty bins would comb it
+    if low >= 0 and high - middle > SKEWED * (middle - low) > 0:
+        shift = max((middle - low) / 4 - low, 4.0 * whole)
+        if high + shift > SKEWED * (low + shift):
+            return np.geomspace(low + shift, high + shift, BINS + 1)[1:-1] - shift
+    if whole and high - low < 6 * BINS:
+        return np.arange(low, high, round((high - low) / BINS))[1:] - 0.5
+    return np.linspace(low, high, BINS + 1)[1:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +114,14 @@ def enter_quantity(shortlists: Sequence[Shortlist], quantity: Quantity) -> None:
     for shortlist in shortlists:
         weight, n_other = shortlist.other_sizes(known)
         other = shortlist.other(counts, total) / weight[:, None]
-        gaps = other - own  # positive where the cluster lies higher
-        rise, fall = gaps.argmax(axis=1), gaps.argmin(axis=1)
-        up, down = gaps[every, rise], -gaps[every, fall]
+        leads = other - own  # positive where the cluster lies higher
+        rise, fall = leads.argmax(axis=1), leads.argmin(axis=1)
+        up, down = leads[every, rise], -leads[every, fall]
         best = np.where(up >= down, rise, fall)
         above = 1 - own[every, best], 1 - other[every, best]
         telling = is_large(*above) & is_sure(*above, known, n_other, shortlist.n_columns)
         greater, lesser = np.maximum(up, down), np.minimum(up, down)
-        amid = (lesser >= TWO_SIDED * greater) & (lesser >= LEAST_GAP) & (rise < fall)
+        amid = (lesser >= TWO_SIDED * greater) & (lesser >= LEAST_DIFFERENCE) & (rise < fall)
         lowered = quantity.lowered if shortlist.rivals is None else 1
         strengths = (greater + amid * lesser / 2) * np.where((up >= down) & ~amid, 1, lowered)
         for at in np.flatnonzero(telling).tolist():
@@ -92,16 +156,16 @@ def _tell(
     pictured = partial(trait, own=bars[0], rest=bars[1])
     if cut is None:
         return pictured(_between(shortlist, unit, own, other), tag=f"mid {name}")
-    gap = other.up_to(cut) - own.up_to(cut)
-    tag = f"{(('low', 'high'), ('early', 'late'))[unit.is_time][int(gap > 0)]} {name}"
-    tag = name if quantity.sparse and gap > 0 else tag
+    lead = other.up_to(cut) - own.up_to(cut)
+    tag = f"{(('low', 'high'), ('early', 'late'))[unit.is_time][int(lead > 0)]} {name}"
+    tag = name if quantity.sparse and lead > 0 else tag
     zeros = own.up_to(0), other.up_to(0)
     mostly_zero = values[0] == 0 and (max if quantity.sparse else min)(zeros) > 0.5
-    if mostly_zero and (zeros[1] - zeros[0]) / gap >= 0.75:
+    if mostly_zero and (zeros[1] - zeros[0]) / lead >= 0.75:
         shares = 1 - zeros[0], 1 - zeros[1]
         detail = f"{'is present' if quantity.sparse else 'is above 0'} {shortlist.shares(*shares)}"
         return trait(detail, own=shares[:1], rest=shares[1:], tag=tag)
-    if _medians_tell(own, other, gap):
+    if _medians_tell(own, other, lead):
         first, second = unit.pair(own.median, other.median)
         return pictured(f"{first}, against {second}", tag=tag)
     cut, text = _round_cut(unit, cut, own, other)
@@ -110,12 +174,12 @@ def _tell(
     return pictured(detail, tag=tag)
 
 
-def _medians_tell(own: Spread, other: Spread, gap: float) -> bool:
+def _medians_tell(own: Spread, other: Spread, lead: float) -> bool:
     """Medians hide a difference that lies in a tail, or within one step of a rating."""
     halfway = own.median / 2 + other.median / 2
     shown = other.up_to(halfway) - own.up_to(halfway)
     beyond = 0.5 - (own.up_to(other.median) + own.below(other.median)) / 2
-    tells = shown / gap >= 0.4 and beyond * np.sign(gap) >= 0.55 * min(abs(gap), 0.6)
+    tells = shown / lead >= 0.4 and beyond * np.sign(lead) >= 0.55 * min(abs(lead), 0.6)
     return tells and own.median != other.median
 
 

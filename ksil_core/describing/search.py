@@ -9,12 +9,11 @@ from scipy import sparse
 
 from ksil_core.arrays import Array
 from ksil_core.data.sources import columns_of, matrix_of, table_of
-from ksil_core.describing.matrices import enter_matrix
 from ksil_core.describing.measures import Reading
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.subjects import dimensions, near_copies, short_names
-from ksil_core.describing.tables import enter_column
+from ksil_core.describing.tables import enter_column, enter_matrix
 from ksil_core.describing.traits import Subject, Trait
 from ksil_core.steps import Steps, stage
 
@@ -36,9 +35,7 @@ def search(
     names = table.columns[_allowed(table.columns, [*skipped, *unread], only)]
     columns = pd.Index([]) if X is None else columns_of(source)
     # A gene may share its name with the column of labels.
-    wanted = np.flatnonzero(
-        _allowed(columns, [name for name in skipped if name not in table], only)
-    )
+    wanted = np.flatnonzero(_allowed(columns, [e for e in skipped if e not in table], only))
     n_columns, n_clusters = len(names) + len(wanted), len(sample.groups)
     if n_columns == 0 or np.count_nonzero(sample.sizes) < 2:
         return [()] * n_clusters, [()] * n_clusters
@@ -77,11 +74,5 @@ def search(
 
 
 def _allowed(columns: pd.Index, skipped: Collection[Any], only: Collection[Any] | None) -> Array:
-    unwanted, allowed = set(skipped), None if only is None else set(only)
-    return np.array(
-        [
-            name not in unwanted and (allowed is None or name in allowed)
-            for name in columns.tolist()
-        ],
-        dtype=bool,
-    )
+    allowed = set(columns if only is None else only) - set(skipped)
+    return np.array([name in allowed for name in columns.tolist()], dtype=bool)

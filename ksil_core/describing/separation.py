@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.stats import rankdata
 
-from ksil_core.arrays import Array, dense, slices, spread_rows
+from ksil_core.arrays import Array, dense, slices, spread_rows, sum_by_cluster
 from ksil_core.cache import Sized
 from ksil_core.data.dataset import Dataset
 from ksil_core.steps import Steps
@@ -54,9 +53,8 @@ def separation(
     sizes = np.bincount(codes[kept])
     sums = np.zeros((len(sizes), X.shape[1]))
     for span in slices(len(codes), VALUES_A_STEP * X.shape[0] // max(X.size, 1) + 1):
-        rows = np.flatnonzero(codes[span] >= 0)
-        entries = np.ones(len(rows)), (codes[span][rows], rows)
-        sums += dense(sparse.csr_array(entries, (len(sizes), span.stop - span.start)) @ X[span])
+        by_code = sum_by_cluster(X[span].astype(np.float64), codes[span] + 1, len(sizes) + 1)
+        sums += dense(by_code)[1:]  # without the noise
         yield span.stop / len(codes)
     means = sums / sizes[:, None]
     between = sizes @ (means - sums.sum(axis=0) / len(kept)) ** 2

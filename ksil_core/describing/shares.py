@@ -1,16 +1,14 @@
-"""Traits that a row either has or lacks: a category, a word, a gap, an entry of a sparse matrix."""
+"""Traits that a row either has or lacks: a category, a word, a missing value, a sparse entry."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, dense, slices
-from ksil_core.describing.evidence import LOWERED, is_large, is_sure
+from ksil_core.arrays import Array, Matrix, count_pairs, dense, slices
 from ksil_core.describing.sample import Sample
-from ksil_core.describing.shortlist import Shortlist
+from ksil_core.describing.shortlist import LOWERED, Shortlist, is_large, is_sure
 from ksil_core.describing.traits import Subject, Trait
 from ksil_core.wording import percent
 
@@ -83,15 +81,10 @@ def _tell(shortlist: Shortlist, mark: Mark, strength: float, own: float, other: 
     return replace(trait, brief=brief) if own > other else trait
 
 
-def count_pairs(clusters: Array, marks: Array, shape: tuple[int, int]) -> Matrix:
-    """Count how often each cluster goes with each mark."""
-    return sparse.csr_array((np.ones(len(marks), np.int32), (clusters, marks)), shape)
-
-
 def tally_categories(
     sample: Sample, subject: Subject, codes: Array, levels: Sequence[str]
 ) -> Tally:
-    """Count a column's values, given as codes with -1 for a gap."""
+    """Count a column's values, given as codes with -1 for a missing one."""
     known = codes >= 0
     counts = count_pairs(sample.codes[known], codes[known], (len(sample.groups), len(levels)))
 
@@ -113,11 +106,8 @@ def tally_steps(sample: Sample, subject: Subject, codes: Array, steps: Sequence[
         is_above, cut = divmod(at, len(steps) - 1)
         side = list(steps[cut + 1 :] if is_above else steps[: cut + 1])
         claim = " or ".join(side) if len(side) <= 2 else f"{side[0]} to {side[-1]}"
-        tags, end = (
-            ((high, low), f"{side[0]} or above")
-            if is_above
-            else ((low, high), f"{side[-1]} or below")
-        )
+        tags = (high, low) if is_above else (low, high)
+        end = f"{side[0]} or above" if is_above else f"{side[-1]} or below"
         return Mark(subject, f"is {claim}", *tags, brief=f"is {min(claim, end, key=len)}")
 
     counts = np.hstack([up_to, plain.known[:, None] - up_to])
@@ -139,7 +129,7 @@ def _tags(name: str, level: str, n_levels: int) -> tuple[str, str]:
     return tag, f"not {tag}"
 
 
-def tally_gaps(sample: Sample, subject: Subject, gaps: Array) -> Tally:
+def tally_missing(sample: Sample, subject: Subject, is_missing: Array) -> Tally:
     """Count the rows that lack a value, which every other figure leaves out."""
     mark = Mark(subject, "is missing", f"no {subject.short}", f"with {subject.short}")
-    return Tally(sample.count(gaps)[:, None], sample.sizes, lambda _: mark)
+    return Tally(sample.count(is_missing)[:, None], sample.sizes, lambda _: mark)

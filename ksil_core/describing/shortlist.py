@@ -1,10 +1,11 @@
-"""Keep each cluster's strongest traits as the columns go by, and word only those."""
+"""Keep each cluster's strongest traits that are no chance, and word only those."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import rel_entr
 
 from ksil_core.arrays import Array, Matrix, dense
 from ksil_core.describing.sample import Sample
@@ -12,6 +13,33 @@ from ksil_core.describing.traits import Subject, Trait
 from ksil_core.wording import percent
 
 ENOUGH = 2  # traits with a meaning, beside which no dimension is worth reading
+CHANCE = 0.05  # of a false trait in a cluster, over all the columns
+LEAST_DIFFERENCE = 0.15
+# A smaller difference still tells where one share is a multiple of the other, as with most words.
+LEAST_RARE_DIFFERENCE, LEAST_RATIO = 0.05, 3
+LOWERED = 0.5  # what a cluster lacks says less about it than what it has
+
+
+def is_large(own: Array, other: Array) -> Array:
+    """Tell which differences are worth a reader's time."""
+    difference = np.abs(own - other)
+    multiple = np.maximum(own, other) >= LEAST_RATIO * np.minimum(own, other)
+    return (difference >= LEAST_DIFFERENCE) | (multiple & (difference >= LEAST_RARE_DIFFERENCE))
+
+
+def is_sure(own: Array, other: Array, n_own: Array, n_other: Array, n_tests: int) -> Array:
+    """Test by the likelihood ratio, which holds for rare values where a z-test does not.
+
+    Its tail is about ``2 exp(-ratio)``, also at the widest difference between two distributions.
+    """
+    pooled = (own * n_own + other * n_other) / np.maximum(n_own + n_other, 1)
+    ratio = n_own * _divergence(own, pooled) + n_other * _divergence(other, pooled)
+    return (n_own > 0) & (n_other > 0) & (ratio > np.log(2 * n_tests / CHANCE))
+
+
+def _divergence(share: Array, pooled: Array) -> Array:
+    share, pooled = np.clip(share, 0, 1), np.clip(pooled, 1e-12, 1 - 1e-12)
+    return rel_entr(share, pooled) + rel_entr(1 - share, 1 - pooled)
 
 
 class _Entry(NamedTuple):

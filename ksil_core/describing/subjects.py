@@ -76,9 +76,8 @@ def short_names(names: Sequence[Any]) -> list[str]:
     uses = Counter(word for each in words for word in set(map(str.lower, each)))
 
     def short(own: list[str], cut: str, is_cut: bool) -> str:
-        kept = sorted((w for w in own if not _negates(w.lower())), key=lambda w: uses[w.lower()])[
-            :2
-        ]
+        plain = (word for word in own if not _negates(word.lower()))
+        kept = sorted(plain, key=lambda word: uses[word.lower()])[:2]
         brief = " ".join(dict.fromkeys(w for w in own if w in kept or _negates(w.lower())))
         return brief if is_cut and kept and len(brief) <= SHORT_NAME else cut
 

@@ -21,9 +21,7 @@ def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
     tags = [list(dict.fromkeys(_plain(trait.tag) for trait in each)) for each in traits]
     briefest = lengths = [_length(each) for each in traits]
     for _ in range(2):
-        lengths = [
-            n + is_shared for n, is_shared in zip(lengths, _shared(tags, lengths), strict=True)
-        ]
+        lengths = np.add(lengths, _shared(tags, lengths)).tolist()
     # Where no further trait tells two apart, a number does.
     lengths = np.where(_shared(tags, lengths), briefest, lengths).tolist()
     first: dict[frozenset[str], str] = {}

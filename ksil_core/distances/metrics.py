@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import distance_metrics, pairwise_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import Array, Matrix, slices
+from ksil_core.arrays import Array, Matrix, slices, sum_by_cluster
 from ksil_core.distances.points import Points, own_entries
 
 Metric: TypeAlias = str | Callable[[Array, Array], float]
@@ -117,11 +117,10 @@ def precomputed_sums(matrix: Matrix, kept: Array, codes: Array, n_clusters: int)
             "A precomputed matrix must hold distances, with zeros on its diagonal. "
             "If it holds similarities, convert them first."
         )
-    membership = sparse.csr_array((np.ones(len(kept)), (codes, np.arange(len(kept)))))
     sums = np.empty((n_clusters, len(kept)))
     for span in slices(len(kept), 256):
         piece = matrix[np.ix_(kept[span], kept)].astype(np.float64)
         if not np.isfinite(piece).all() or piece.min() < 0:
             raise ValueError("A precomputed matrix must hold finite distances, none negative.")
-        sums[:, span] = membership @ piece.T
+        sums[:, span] = sum_by_cluster(piece.T, codes, n_clusters)
     return sums

@@ -13,7 +13,8 @@ from scipy import sparse
 from sklearn.preprocessing import Normalizer
 
 from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
-from ksil_core.data.dataset import Dataset, prepare_own
+from ksil_core.data.dataset import Dataset
+from ksil_core.data.learning import prepare_own
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import rows_of
 from ksil_core.models import nonlinear_steps, steps_of

@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, members, spread_rows
+from ksil_core.arrays import NO_ROWS, Array, Matrix, members, spread_rows
 from ksil_core.data.balance import balanced
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.indicators import level_spans
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.distances import metrics
 from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
 from ksil_core.ordering import canonical_order, shuffled
-from ksil_core.scoring.ties import untied
+from ksil_core.scoring.ties import level_spans, untied
 from ksil_core.scoring.valleys import Borders, borders_of, most_rows
 
 # The metrics in which a column with larger numbers counts for more.
@@ -73,7 +72,7 @@ class Context:
     def far_cells(self) -> tuple[Array, list[Cell]]:
         """The input positions of the rows that were pulled in, and a far value of each column."""
         if self.dataset is None:
-            return np.empty(0, np.intp), []
+            return NO_ROWS, []
         rows, features = self.dataset.pulled_in
         cells = [_cell(self.dataset, rows[features == at][0], at) for at in np.unique(features)]
         return np.unique(self.dataset.positions[rows]), cells
@@ -94,7 +93,7 @@ def context_of(
         cell = _cell(table.dataset, rows[row], feature) if table.dataset else given
         if table.dataset and _was_pulled_in(table.dataset, rows[row], feature):
             continue  # its values may be equal only now
-        # An indicator's 0 stands for all other values, and a filled gap for none.
+        # An indicator's 0 stands for all other values, and a filled-in one for none.
         if (cell.column == name or value != 0) and not pd.isna(cell.value):
             one_value.setdefault(cluster, cell)
     return Context(

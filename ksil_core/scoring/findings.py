@@ -14,7 +14,7 @@ from ksil_core.wording import as_typed, count, dominance, listing, percent, quot
 
 WEAK = 0.25  # the usual reading: no substantial structure at or below this mean
 TINY = 0.01
-GAP = 0.05
+DIFFERENCE = 0.05  # between micro and macro
 EMPTIER = 0.4  # by so much must a cluster's share of rows with missing values exceed the rest's
 MOST_OF_A_KIND = 3
 
@@ -45,19 +45,19 @@ def find(
         *_made_by_filling(labeling, context),
         *_tiny_clusters(labeling, means, context),
         *_weak_clusters(labeling, means, borders),
-        *_gap(labeling, means),
+        *_micro_and_macro(labeling, means),
         *_overlaps(labeling, borders.crowded),
         *_curved(labeling, borders.curved),
         *_misplaced(labeling, values, neighbors, borders.curved),
     ]
-    parted = _parted(labeling, borders)
+    gaps = _real_gaps(labeling, borders)
     if not found:
         text = (
             f"Nothing stands out: every cluster averages {means.min():z.2f} or more, "
-            f"and no row sits closer to another cluster. {parted}"
+            f"and no row sits closer to another cluster. {gaps}"
         )
         return (Finding("sound", text.strip(), 0, NO_ROWS),)
-    found += [Finding("parted", parted, 0.5, NO_ROWS)] if parted else []
+    found += [Finding("parted", gaps, 0.5, NO_ROWS)] if gaps else []
     return tuple(sorted(found, key=lambda finding: -finding.importance))
 
 
@@ -78,12 +78,9 @@ def _far_rows(labeling: Labeling, context: Context) -> Iterator[Finding]:
             f"{quoted(cell.column)} is {as_typed(cell.value)} in row {labeling.index[cell.row]}"
             for cell in cells
         ]
-        lie = (
-            "1 row lies far out, and was"
-            if len(rows) == 1
-            else f"{len(rows):,} rows lie far out, and were"
-        )
-        text = f"{lie} pulled in so as not to bend the clusters: {listing(examples)}."
+        lie = "lies far out, and was" if len(rows) == 1 else "lie far out, and were"
+        text = f"{count(len(rows), 'row')} {lie} pulled in so as not to bend the clusters: "
+        text += f"{listing(examples)}."
         yield Finding("far", text, 2.2, rows, tuple(cell.column for cell in cells))
 
 
@@ -174,10 +171,10 @@ def _weak_clusters(labeling: Labeling, means: Array, borders: Borders) -> Iterat
         yield Finding("weak", text, 2 - means[cluster], rows_in(labeling, cluster))
 
 
-def _gap(labeling: Labeling, means: Array) -> Iterator[Finding]:
+def _micro_and_macro(labeling: Labeling, means: Array) -> Iterator[Finding]:
     shares = labeling.sizes / labeling.sizes.sum()
     micro, macro = float(shares @ means), float(means.mean())
-    if abs(micro - macro) >= GAP:
+    if abs(micro - macro) >= DIFFERENCE:
         pull = (shares - 1 / len(means)) * (means - macro) * np.sign(micro - macro)
         cluster, side = int(np.argmax(pull)), "above" if micro > macro else "below"
         text = (
@@ -210,7 +207,7 @@ def _curved(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:
         yield Finding("shape", text, 2, rows_in(labeling, np.unique(pairs)))
 
 
-def _parted(labeling: Labeling, borders: Borders) -> str:
+def _real_gaps(labeling: Labeling, borders: Borders) -> str:
     if len(gaps := borders.gaps) == len(labeling.sizes) - 1:
         return "A real gap lies between all neighbours."
     return f"A real gap lies between clusters {_named_pairs(labeling, gaps)}." if gaps else ""
@@ -218,10 +215,9 @@ def _parted(labeling: Labeling, borders: Borders) -> str:
 
 def _named_pairs(labeling: Labeling, pairs: list[Pair]) -> str:
     written = [f"{labeling.names[first]} and {labeling.names[second]}" for first, second in pairs]
-    more = len(written) - MOST_OF_A_KIND
-    return "; ".join(
-        [*written[:MOST_OF_A_KIND], *([f"and {count(more, 'more pair')}"] if more > 0 else [])]
-    )
+    if len(written) > MOST_OF_A_KIND:
+        written[MOST_OF_A_KIND:] = [f"and {count(len(written) - MOST_OF_A_KIND, 'more pair')}"]
+    return "; ".join(written)
 
 
 def _misplaced(
@@ -232,9 +228,8 @@ def _misplaced(
         rows = rows[~(np.isin(labeling.codes[rows], pair) & np.isin(neighbors[rows], pair))]
     if len(rows):
         n_clusters, share = len(labeling.sizes), len(rows) / len(labeling.kept)
-        moves, counts = np.unique(
-            labeling.codes[rows] * n_clusters + neighbors[rows], return_counts=True
-        )
+        pairs = labeling.codes[rows] * n_clusters + neighbors[rows]
+        moves, counts = np.unique(pairs, return_counts=True)
         source, target = labeling.names[list(divmod(moves[counts.argmax()], n_clusters))]
         sit = "sits" if len(rows) == 1 else "sit"
         text = (

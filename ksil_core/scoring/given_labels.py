@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, dense, scatter_into
+from ksil_core.arrays import Array, dense, scatter_into, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import by_index, line_up
 from ksil_core.data.matrix import read_matrix
@@ -20,6 +20,7 @@ from ksil_core.scoring.model_columns import fitted_columns
 from ksil_core.scoring.model_labels import labels_of_model
 
 NAMED_LABELS = re.compile(r"(?i)cluster|label|segment|class|group|target|pred|kmeans|^y$")
+FIRST_COMPARED = 50  # rows, which rule out nearly every column
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ def _holds_labels(copy: pd.Series) -> bool:
 
 
 def _copies(frame: pd.DataFrame, names: list[Any], values: Any) -> list[Any]:
-    """Return those of the named columns that hold just these values, gaps aside."""
+    """Return those of the named columns that hold just these values, where both have one."""
     if isinstance(values, pd.Series) and values.index.is_unique and frame.index.is_unique:
         values = values.reindex(frame.index)
     flat = np.asarray(values, dtype=object).ravel()
@@ -81,16 +82,16 @@ def _copies(frame: pd.DataFrame, names: list[Any], values: Any) -> list[Any]:
 
     def holds(column: pd.Series) -> bool:
         own, other = column.dropna(), known
-        if len(flat) == len(column) and len(own) > len(column) / 2:  # then either may have gaps
+        if len(flat) == len(column) and len(own) > len(column) / 2:  # then either may lack some
             both = column.notna().to_numpy() & pd.notna(flat)
             own, other = column[both], flat[both]
         parts = (slice(20), slice(None))  # the first few rule out nearly every column
-        return len(other) > 0 and all(are_same(own.iloc[at], other[at]) for at in parts)
+        return len(other) > 0 and all(_are_same(own.iloc[at], other[at]) for at in parts)
 
     return [name for name in names if len(known) and holds(frame[name])]
 
 
-def are_same(first: Any, second: Any) -> bool:
+def _are_same(first: Any, second: Any) -> bool:
     """Compare two runs of labels, as values or else as text: 1, 1.0 and "1" are one label."""
     one, other = np.asarray(first, dtype=object), np.asarray(second, dtype=object)
     if len(one) != len(other) or not all(map(pd.api.types.is_scalar, one[:1])):  # arrays in cells
@@ -146,3 +147,33 @@ def coordinates_of(embedding: Any, table: Any, dataset: Dataset) -> tuple[Array,
         for at, name in enumerate(given.features, 1)
     )
     return np.column_stack(axes), (first, second)
+
+
+def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -> list[Any]:
+    """List the columns that equal a label for each row, as numbers or as text, if known."""
+    known = labels.notna().to_numpy().nonzero()[0]
+    if len(known) == 0:
+        return []
+    few, some = (
+        known[spread_rows(len(known), FIRST_COMPARED)],
+        known[spread_rows(len(known), 50_000)],
+    )
+    probed, expected = table.iloc[few].to_numpy(object), labels.iloc[few].to_numpy(object)
+    copies = [
+        name
+        for name, cells in zip(table, probed.T, strict=True)
+        if _is_copy(cells, expected) and _is_copy(table[name].iloc[some], labels.iloc[some])
+    ]
+    if (
+        is_column
+        or not copies
+        or not _are_same(sorted(labels.iloc[some].unique(), key=str), [0, 1])
+    ):
+        return copies
+    # Two clusters that split on a flag equal it half of the time, and it is their best trait.
+    return [name for name in copies if name == labels.name or NAMED_LABELS.search(str(name))]
+
+
+def _is_copy(column: Any, labels: Any) -> bool:
+    known = np.asarray(pd.notna(column))
+    return known.mean() > 0.5 and _are_same(column[known], labels[known])

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing  # documented, despite its name
 
 from ksil_core.arrays import dense, spread_rows
-from ksil_core.data.dataset import settled
+from ksil_core.data.learning import settled
 from ksil_core.data.overrides import ModelColumns
 from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import matrix_of
@@ -38,7 +38,7 @@ def pair_columns(source: Any, metric: Any) -> list[Any] | None:
 
 @dataclass(frozen=True)
 class ModelInput:
-    """The columns that some models read, and whether they place the rows that have gaps there."""
+    """The columns that some models read, and whether they place rows with missing values."""
 
     columns: ModelColumns | None  # None if any of them may take all
     fill: bool
@@ -51,7 +51,7 @@ def input_of(models: Sequence[Any], source: Any) -> ModelInput | None:
     values = values.data if sparse.issparse(values) else values
     used = source if values is None else pd.DataFrame(values, copy=False)
     used = used if columns is None else used[list(columns)]
-    fill = all(_takes_gaps(model, used) for model in models) and bool(used.isna().any(axis=None))
+    fill = all(_takes_missing(model, used) for model in models) and bool(used.isna().any(axis=None))
     return ModelInput(columns, fill) if columns or fill else None
 
 
@@ -64,7 +64,7 @@ def _read_by_all(models: Sequence[Any], frame: pd.DataFrame) -> ModelColumns | N
     return ModelColumns(dict.fromkeys(columns))
 
 
-def _takes_gaps(model: Any, frame: pd.DataFrame) -> bool:
+def _takes_missing(model: Any, frame: pd.DataFrame) -> bool:
     model = as_planned(model)
     parts = [model, *(parameters(model).values() if takes_raw_rows(model) else ())]
     if any(map(_fills, parts)):

@@ -114,10 +114,8 @@ def _agreement(X: Matrix, labels: Array) -> float:
     X, codes = X[rows], pd.factorize(labels[rows])[0]
     if len(rows) == 0 or codes.max() == 0:
         return 1.0
-    probes, chance = (
-        spread_rows(len(rows), PROBED_ROWS),
-        np.mean(np.bincount(codes)[codes]) / len(rows),
-    )
+    probes = spread_rows(len(rows), PROBED_ROWS)
+    chance = np.mean(np.bincount(codes)[codes]) / len(rows)
     shares = []
     for space in [X] if sparse.issparse(X) else [X, scale(X - X.mean(axis=0))]:
         pairs = NearestNeighbors(n_neighbors=2).fit(space).kneighbors(space[probes], None, False)
@@ -196,7 +194,7 @@ def _misfit(last: Any, X: Matrix, predictions: Array | None) -> float:
     misfit = shares @ ((means - centers) ** 2).sum(axis=1) / variance
     if models.has_rows_as_centers(last):  # a row lies about as far from the mean as the others do
         misfit -= 1 - shares @ ((means - shares @ means) ** 2).sum(axis=1) / variance
-    # The means of a few rows stray from the centres by chance alone.
+    # The means of a few rows differ from the centres by chance alone.
     return float(misfit - len(centers) / len(placed) / 2)
 
 
@@ -209,19 +207,14 @@ def _why_not(model: Any, own: Array, as_many: bool, can_read: bool) -> str:
         )
     elif len(own):
         causes.append(f"This {name} was fitted to {len(own):,} other rows.")
-    if not models.can_predict(model):
-        causes.append(
-            f"This {name} cannot label other rows."
-            if hasattr(model, "predict")
-            else f"{name} cannot predict."
-        )
+    if not hasattr(model, "predict"):
+        causes.append(f"{name} cannot predict.")
+    elif not models.can_predict(model):
+        causes.append(f"This {name} cannot label other rows.")
     elif can_read:
-        causes.append(
-            f"The rows lie far from the {name}'s centres, so it was fitted on another scale."
-        )
+        far = f"The rows lie far from the {name}'s centres"
+        causes.append(f"{far}, so it was fitted on another scale.")
     else:
         causes.append(f"The {name} was fitted to other columns, so it cannot predict these rows.")
-    return (
-        " ".join(causes)
-        + " Pass the rows as they were fitted, a Pipeline, or the labels themselves."
-    )
+    remedy = "Pass the rows as they were fitted, a Pipeline, or the labels themselves."
+    return " ".join([*causes, remedy])

@@ -46,9 +46,8 @@ class Method:
         if not (isinstance(metric, str) or callable(metric)):
             checks.refuse("metric", "the name of a metric or a function of two rows", metric)
         if self.options and metric in IN_POINTS:
-            raise TypeError(
-                f"Neither silhouette() nor {metric!r} takes {next(iter(self.options))!r}."
-            )
+            option = next(iter(self.options))
+            raise TypeError(f"Neither silhouette() nor {metric!r} takes {option!r}.")
         if checks.approximation_for(self.approximation) is True and metric not in metrics.EUCLIDEAN:
             raise ValueError("approximation=True is a Euclidean formula. Use 'sampled' or False.")
 
@@ -153,23 +152,23 @@ def scoring(
         centers = points.means(codes, len(sizes)) if method.centers is None else method.centers
         scores, margins = centroid_scores(points, codes, sizes, centers), (math.nan, math.nan)
     else:
-        scores = known or from_sums(
-            (yield from _exact_sums(space, codes, sizes, metric, workers)), codes, sizes
-        )
+        scores = known or (yield from _exact_scores(space, codes, sizes, metric, workers))
     context = context_of(table, rows, points, codes, metric)
     return _report(labeling, scores, metric, approximation, margins, context)
 
 
-def _exact_sums(
+def _exact_scores(
     space: Space, codes: Array, sizes: Array, metric: Metric, workers: Workers
-) -> Steps[Array]:
+) -> Steps[RowScores]:
     if isinstance(space, MetricSpace):
-        return (yield from exact_sums(space, [codes], [len(sizes)], workers))[0]
-    if metric == "cosine":
-        return metrics.cosine_sums(space.X, codes, sizes)
-    if metric == "sqeuclidean":
-        return metrics.squared_sums(space, codes, sizes, space.means(codes, len(sizes)))
-    return (yield from pruned_sums(space, codes, sizes, workers))
+        [sums] = yield from exact_sums(space, [codes], [len(sizes)], workers)
+    elif metric == "cosine":
+        sums = metrics.cosine_sums(space.X, codes, sizes)
+    elif metric == "sqeuclidean":
+        sums = metrics.squared_sums(space, codes, sizes, space.means(codes, len(sizes)))
+    else:
+        sums = yield from pruned_sums(space, codes, sizes, workers)
+    return from_sums(sums, codes, sizes)
 
 
 def _report(

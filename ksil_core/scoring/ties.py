@@ -1,6 +1,6 @@
 """Steps, levels and copies leave empty space everywhere, which says nothing of groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -9,13 +9,45 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import Array, Matrix, dense
+from ksil_core.arrays import Array, Matrix, dense, spread_rows
+from ksil_core.data.dataset import Dataset
 
 MOST_STEPS = 12  # of a flag, a rating or a small count
 LEAST_ROWS = 4  # a smaller cluster holds outliers, and has too few neighbours to be judged by
 USABLE_ROWS = 10  # fewer are too few for a segment, or to tell anything by
 
 Spans = Sequence[slice]  # the features that are one category's indicators
+GUESSED_ROWS = 5_000
+MOST_LEVELS = 500  # a wider sparse matrix holds words or counts
+
+
+def level_spans(X: Matrix, dataset: Dataset | None) -> list[slice]:
+    """Return where each category lies among the features of ``X``, which are the dataset's if any.
+
+    Rows that were encoded before they came have no category in their plan, and are guessed at.
+    """
+    if dataset is not None and dataset.preparation.level_spans:
+        return dataset.preparation.level_spans
+    if sparse.issparse(X) and X.shape[1] > MOST_LEVELS:
+        return []
+    rows = dense(X[spread_rows(X.shape[0], GUESSED_ROWS)])
+    peaks = rows == rows.max(axis=0)
+    return [e for e in _exclusive_runs(rows, peaks) if peaks[:, e].any(axis=1).mean() > 0.5]
+
+
+def _exclusive_runs(X: Array, peaks: Array) -> Iterator[slice]:
+    # Between an indicator's two values lies only the share that fills a missing value.
+    inner = (X.min(axis=0) < X) & ~peaks
+    highest = np.where(inner, X, -np.inf).max(axis=0)
+    is_indicator = highest <= np.where(inner, X, np.inf).min(axis=0)
+    start, taken = 0, np.zeros(len(X), dtype=bool)
+    for at in range(X.shape[1] + 1):
+        if at == X.shape[1] or not is_indicator[at] or (taken & peaks[:, at]).any():
+            if at - start > 1:
+                yield slice(start, at)
+            start, taken = at + (at < X.shape[1] and not is_indicator[at]), np.zeros_like(taken)
+        if start <= at < X.shape[1]:
+            taken |= peaks[:, at]
 
 
 class Untied(NamedTuple):
@@ -29,9 +61,8 @@ def untied(X: Matrix, spans: Spans) -> Untied:
     """Make rows fit for a test of how densely they lie."""
     X = with_levels_dense(X, spans)
     rows = np.unique(originals(X, spans))
-    return Untied(
-        _without_rare_words(X[rows]) if sparse.issparse(X) else _spread(X[rows], spans), rows
-    )
+    spread = _without_rare_words(X[rows]) if sparse.issparse(X) else _spread(X[rows], spans)
+    return Untied(spread, rows)
 
 
 def with_levels_dense(X: Matrix, spans: Spans) -> Matrix:

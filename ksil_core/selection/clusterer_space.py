@@ -13,7 +13,6 @@ from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.finite import check_finite
-from ksil_core.data.indicators import level_spans
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.sources import has_index, index_of
@@ -23,6 +22,7 @@ from ksil_core.fitting.workspace import on_sphere
 from ksil_core.models import ending_in, fit_front, last_step, seeded, takes_raw_rows, unwrapped
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers
+from ksil_core.scoring.ties import level_spans
 from ksil_core.selection import trial
 from ksil_core.selection.estimators import raw_rows
 from ksil_core.selection.fixed_sample import FixedSample

@@ -18,7 +18,7 @@ from ksil_core.fitting.estimators import KSil, fit_in_steps, fits_in_steps
 from ksil_core.fitting.kmeans import SampledKMeans, threads_for
 from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
-from ksil_core.models import fit_last, last_prefix, last_step, seeded, takes_pairs
+from ksil_core.models import fit_last, last_step, seeded, takes_pairs
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.selection.estimators import REORDERABLE, numbered_by_size, put_back
@@ -50,24 +50,17 @@ def count_parameter(clusterer: Any) -> str:
     params = last.get_params() if hasattr(last, "fit_predict") else {}
     for name in ("n_clusters", "n_components"):
         if name in params:
-            return last_prefix(clusterer) + name
+            return name
     raise ValueError(
         "clusterer must be a scikit-learn clusterer with n_clusters or n_components, or a "
         f"Pipeline that ends in one; got {clusterer!r}."
     )
 
 
-def configured(clusterer: Any, k: int, seed: int) -> Any:
-    """Return an unfitted copy of the clusterer, or the default k-means, with this k and seed.
-
-    A Pipeline's earlier steps keep their own seeds, and take this one if they have none.
-    """
-    if clusterer is None:
-        return KMeans(k, n_init=1, random_state=seed)
+def _configured(clusterer: Any, k: int, seed: int) -> Any:
+    """Return an unfitted copy of a bare clusterer, with this k and seed."""
     model = seeded(clusterer, seed, keep_own=True).set_params(**{count_parameter(clusterer): k})
-    if "random_state" in last_step(model).get_params():
-        last_step(model).set_params(random_state=seed)
-    return model
+    return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,22 +81,16 @@ class Subsample:
         """Return the labels from 0 on, or None if this k has no silhouette on these rows."""
         if not _is_divisible(self.points, k):
             return None
-        model = configured(self.clusterer, k, self.seed)
         if self.clusterer is None:
+            model = KMeans(k, n_init=1, random_state=self.seed)
             with one_thread(), config_context(assume_finite=True, skip_parameter_validation=True):
                 if self.n_init > 1:
                     model.init = self._restarts.best_centers(k, self.n_init)
                 labels = _of_two_or_more(model.fit(self.points.X).labels_)
         else:
+            model = _configured(self.clusterer, k, self.seed)
             labels = yield from _labels(self.points, model, SERIAL)  # subsamples run in parallel
         return None if labels is None else from_zero(labels)
-
-
-def all_rows_model(clusterer: Any, n_rows: int, k: int, seed: int) -> Any:
-    """Return the model for a single fit, which has no other subsamples to even out bad luck."""
-    if clusterer is None:
-        clusterer = KMeans(n_init=GOOD_STARTS) if n_rows <= RESTART_ROWS else SampledKMeans()
-    return configured(clusterer, k, seed)
 
 
 def fit_all_rows(
@@ -113,7 +100,9 @@ def fit_all_rows(
 
     The rows' order does not matter to the usual models, and the largest cluster is 0.
     """
-    model = all_rows_model(clusterer, points.n_rows, k, seed)
+    if clusterer is None:  # a single fit has no other subsamples to even out bad luck
+        clusterer = KMeans(n_init=GOOD_STARTS) if points.n_rows <= RESTART_ROWS else SampledKMeans()
+    model = _configured(clusterer, k, seed)
     if not _is_divisible(points, k):
         return None
     if isinstance(model, KSil) and fits_in_steps(model):

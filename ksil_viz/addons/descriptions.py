@@ -10,11 +10,11 @@ from ksil_core import SilhouetteReport
 from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.sources import table_of
 from ksil_core.describing import portraits as core
-from ksil_core.describing.copies import copies_of
 from ksil_core.describing.measures import Reading
 from ksil_core.describing.suggestions import numbered
 from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
+from ksil_core.scoring.given_labels import copies_of
 from ksil_core.scoring.valleys import Borders, Clarity
 from ksil_core.selection import clumps, inner_gaps, stability
 from ksil_core.steps import Steps, stage

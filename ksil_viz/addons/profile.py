@@ -9,9 +9,9 @@ import pandas as pd
 from ksil_core.arrays import scatter_into
 from ksil_core.data.sources import table_of
 from ksil_core.describing import profiles as core
-from ksil_core.describing.copies import copies_of
 from ksil_core.describing.measures import Measures, Reading, measures_of, reading_of
 from ksil_core.parallel import Workers
+from ksil_core.scoring.given_labels import copies_of
 from ksil_core.steps import Steps
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload

@@ -6,8 +6,8 @@ import numpy as np
 
 from ksil_core import checks
 from ksil_core.arrays import Matrix, members
-from ksil_core.data.indicators import level_spans
 from ksil_core.parallel import Workers
+from ksil_core.scoring.ties import level_spans
 from ksil_core.selection.inner_gaps import sample_of, with_gaps_inside
 from ksil_core.selection.levels import choosing
 from ksil_core.selection.splitting import parts_of

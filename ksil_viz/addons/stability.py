@@ -5,9 +5,9 @@ from typing import TypedDict
 
 import numpy as np
 
-from ksil_core.data.indicators import level_spans
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
+from ksil_core.scoring.ties import level_spans
 from ksil_core.selection import clumps, stability
 from ksil_core.selection.verdict import Evidence
 from ksil_core.steps import Steps, stage

@@ -120,8 +120,9 @@ def _prepared_as(table: Table, model: SavedClustering, excluded: RowSet) -> Rows
     lost = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()
     problems = mismatches(model.space, model.summaries, given, values) if model.summaries else []
     notes = (*(Note("mismatch", (), problem) for problem in problems), *lost)
-    own = X, wanted[kept], source, preparation, notes, far, False, tuple(thawed(excluded))
-    return Rows(Dataset(*own, entries=preparation.plan, column_weights=preparation.weights))
+    dataset = Dataset(X, wanted[kept], source, preparation, notes, preparation.plan, far)
+    left_out, weights = tuple(thawed(excluded)), preparation.weights
+    return Rows(replace(dataset, automatic=False, excluded=left_out, column_weights=weights))
 
 
 def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]:

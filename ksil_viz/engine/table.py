@@ -11,8 +11,8 @@ from scipy import sparse
 
 from ksil_core.arrays import Array
 from ksil_core.cache import Memo
-from ksil_core.data.dataset import prepare_own
 from ksil_core.data.inference.infer import key_of
+from ksil_core.data.learning import prepare_own
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.planning import cells_of
 from ksil_core.data.row_set import RowSet

@@ -9,8 +9,8 @@ import pandas as pd
 from pandas.api.types import is_scalar
 
 from ksil_core import Dataset, prepare
-from ksil_core.data.dataset import settled
-from ksil_core.data.gaps import MISSING
+from ksil_core.data.learning import settled
+from ksil_core.data.missing import MISSING
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.notes import Note, about
 from ksil_core.data.overrides import ModelColumns, as_names, check_columns, read_plan, read_weights

@@ -35,6 +35,7 @@ class Category(Reader):
     kind = "category"
     is_nominal = True
     is_ordered = False
+    summary = "categories"
 
     levels: tuple[str, ...] = ()
     pooled: bool = False
@@ -115,10 +116,6 @@ class Category(Reader):
     @cached_property
     def names(self) -> Mapping[float, str]:
         return dict(enumerate([*self.levels, *[OTHER] * self.pooled]))
-
-    @property
-    def summary(self) -> str:
-        return "categories"
 
 
 def shares_of(names: list[str], rows: Array) -> list[dict[str, float]]:

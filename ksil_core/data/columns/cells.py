@@ -171,9 +171,7 @@ class Cells:
 
     def matching(self, pattern: re.Pattern[str]) -> Array:
         """Mark the words that match a pattern whole."""
-        return np.array(
-            [pattern.fullmatch(word) is not None for word in self.words.tolist()], dtype=bool
-        )
+        return np.array([bool(pattern.fullmatch(word)) for word in self.words.tolist()], bool)
 
     def among(self, values: Iterable[Any]) -> Array:
         """Mark the words that are one of some values, whatever their case and spaces."""

@@ -163,7 +163,7 @@ def _spellings(word: str) -> list[str]:
     if not word.isupper():  # as Tue, Tues and Sept.
         return [word, *(word[:end] + dot for end in (3, 4, 5) for dot in ("", "."))]
     first, *rest = (WINDS[letter] for letter in word)
-    joined = product(*([gap + wind for gap in ("", " ", "-")] for wind in rest))
+    joined = product(*([joint + wind for joint in ("", " ", "-")] for wind in rest))
     return [word, *(first + "".join(each) for each in joined)]
 
 

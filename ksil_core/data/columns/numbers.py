@@ -134,11 +134,9 @@ class Coordinates(Reader):
 
 def without_codes(X: Matrix, readers: tuple[Reader, ...]) -> Matrix:
     """Put NaN for each column's codes in a matrix of plain numbers."""
-    coded = {
-        at: each for at, each in enumerate(readers) if each.missing and isinstance(each, Number)
-    }
+    coded = [(at, e) for at, e in enumerate(readers) if e.missing and isinstance(e, Number)]
     X = X.copy() if coded else X
-    for at, reader in coded.items():
+    for at, reader in coded:
         X[:, at] = reader.without_codes(X[:, at])
     return X
 

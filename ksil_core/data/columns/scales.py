@@ -80,11 +80,8 @@ class Scale(Reader):
 
     def parse(self, cells: Cells) -> Array:
         exact = dict(zip(self.levels, self.ranks, strict=True))
-        ranks = (exact.get(word) or self._loosely(word) for word in cells.words)
+        ranks = (exact.get(w) or self._synonyms.get(plain_step(w), np.nan) for w in cells.words)
         return np.fromiter(ranks, float, len(cells.words))
-
-    def _loosely(self, word: str) -> float:
-        return self._synonyms.get(plain_step(word), np.nan)
 
     def sql(self, cell: SqlCell) -> str:
         return cell.level(self.levels, self._synonyms)

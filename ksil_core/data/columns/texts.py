@@ -46,6 +46,7 @@ class Text(Reader):
     """A feature for each of the ``words``, which weighs its ``idf`` in a text that has it."""
 
     kind = "text"
+    parts = ()  # nothing that has a mean
 
     words: tuple[str, ...] = ()
     idf: tuple[float, ...] = ()
@@ -99,9 +100,8 @@ class Text(Reader):
         counter, rows = CountVectorizer(analyzer=list), np.array(list(copies.values()))
         holds, words = counter.fit_transform(copies), counter.get_feature_names_out()
         uses = holds.T @ rows
-        kept = [
-            at for at in np.flatnonzero(may_leave(rows, holds)) if not IDENTIFIER.match(words[at])
-        ]
+        shared = np.flatnonzero(may_leave(rows, holds))
+        kept = [at for at in shared if not IDENTIFIER.match(words[at])]
         kept = sorted(sorted(kept, key=lambda at: -uses[at])[:MOST_WORDS])
         idf = np.log((1 + rows.sum()) / (1 + uses[kept])) + 1
         return replace(self, words=tuple(words[kept].tolist()), idf=tuple(idf.tolist()))
@@ -113,11 +113,6 @@ class Text(Reader):
     @property
     def features(self) -> list[Any]:
         return list(self.words)
-
-    @property
-    def parts(self) -> Sequence[Reader]:
-        """Nothing that has a mean."""
-        return ()
 
     @property
     def summary(self) -> str:
@@ -138,8 +133,8 @@ class Text(Reader):
         shares = np.diff(known.indptr) / np.maximum(n_words, 1)
         rows = _times(normalize(known @ sparse.diags_array(np.array(self.idf))), shares)
         blank = np.flatnonzero(n_words == 0)
-        gaps = sparse.csr_array((np.full(len(blank), np.nan), (blank, 0 * blank)), rows.shape)
-        return as_floats(rows + gaps)
+        missing = sparse.csr_array((np.full(len(blank), np.nan), (blank, 0 * blank)), rows.shape)
+        return as_floats(rows + missing)
 
 
 def unit_texts(weighed: Matrix) -> Matrix:

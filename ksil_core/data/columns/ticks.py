@@ -36,6 +36,8 @@ class Ticks(Reader):
     kind = "ticks"
     keys = ("separator",)
     is_ordered = False
+    summary = "a flag for each option"
+    blank = 0.0
 
     separator: str = ","
     options: tuple[str, ...] = ()
@@ -91,11 +93,6 @@ class Ticks(Reader):
         return np.where(has.any(axis=1), bits, np.nan)
 
     @property
-    def blank(self) -> float:
-        """No tick."""
-        return 0.0
-
-    @property
     def other(self) -> float:
         """The bit of the pool, if there is one."""
         return self.pooled * 2.0 ** len(self.options)
@@ -109,10 +106,8 @@ class Ticks(Reader):
             terms = zip(has, amounts, strict=True)
             return " + ".join(f"CASE WHEN {is_in} THEN {n:.0f}e0 ELSE 0 END" for is_in, n in terms)
 
-        bits, taken = (
-            total([2**at for at in range(len(keys))]),
-            total([len(key) - 1 for key in keys]),
-        )
+        bits = total([2**at for at in range(len(keys))])
+        taken = total([len(key) - 1 for key in keys])
         rest = f"CASE WHEN LENGTH({{0}}) - ({taken}) > 1 THEN {self.other:.0f}e0 ELSE 0 END"
         wrapped = f"{mark} || TRIM({tight}, {mark}) || {mark}"
         return cell.parsed(self.options, wrapped, f"NULLIF({bits}, 0) + {rest}")
@@ -142,10 +137,6 @@ class Ticks(Reader):
 
     def split(self, values: Array) -> Sequence[Array]:
         return list(self.expand(values).T)
-
-    @property
-    def summary(self) -> str:
-        return "a flag for each option"
 
     def write(self, value: float) -> str:
         """List the options in one cell."""

@@ -29,6 +29,7 @@ class _Time(Reader):
     """Days from the ``earliest`` time of the fit."""
 
     stored_as: ClassVar[str]  # the kind of its own dtype
+    summary = "days from the earliest"
 
     earliest: Any = None
 
@@ -54,10 +55,6 @@ class _Time(Reader):
 
     def sql(self, cell: SqlCell) -> str:
         return cell.days(self.earliest)
-
-    @property
-    def summary(self) -> str:
-        return "days from the earliest"
 
 
 @dataclass(frozen=True)
@@ -110,9 +107,8 @@ class Date(_Time):
         return seconds, Unit("second")
 
     def write(self, value: float) -> str:
-        return (
-            Unit("second").write(self._seconds(np.array([value]))[0], 0).removesuffix(" 00:00:00")
-        )
+        seconds = self._seconds(np.array([value]))[0]
+        return Unit("second").write(seconds, 0).removesuffix(" 00:00:00")
 
 
 @dataclass(frozen=True)

@@ -115,9 +115,8 @@ def plain_step(word: str) -> str:
 def number_and_words(word: str) -> tuple[int | None, str]:
     """Split a step into its number and its plain words. It may lack either."""
     if found := NUMBERED.fullmatch(plain := plain_step(word)):
-        return int(found["first"] or found["last"]), (
-            found["after"] or found["before"] or ""
-        ).strip("()")
+        words = found["after"] or found["before"] or ""
+        return int(found["first"] or found["last"]), words.strip("()")
     return None, plain
 
 

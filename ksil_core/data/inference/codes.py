@@ -119,13 +119,13 @@ def _end(values: Array, sign: int) -> list[float]:
     """Find the few values at one end that lie apart from a rating or from a measurement."""
     ordered = sign * values[::sign]
     for at in range(max(len(ordered) - MOST_CODES, 2), len(ordered)):
-        low, high, gap = ordered[0], ordered[at - 1], ordered[at] - ordered[at - 1]
+        low, high, jump = ordered[0], ordered[at - 1], ordered[at] - ordered[at - 1]
         # A rating has all its steps, or ends as ratings usually do.
         is_whole = high - low == at - 1 or high in (5, 7, TOP_RATING)
         is_rated, is_measured = is_whole and 0 <= low <= 2 and high <= TOP_RATING, at > TOP_RATING
-        if is_measured and gap > (high - low) / 4:
-            is_far = gap > high - low
-        elif is_rated and not is_measured and gap > np.diff(ordered[:at]).max():
+        if is_measured and jump > (high - low) / 4:
+            is_far = jump > high - low
+        elif is_rated and not is_measured and jump > np.diff(ordered[:at]).max():
             is_far = False
         else:
             continue

@@ -56,7 +56,7 @@ def infer(
         is_same = (entry.kind, entry.cause) == (guess.kind, guess.cause) and not own.keys() & KIND
         cause = causes.get(name, entry.cause) if is_same else entry.cause
         cause = cause or ("" if only is None else "unnamed")
-        entry = _with_role(replace(entry, cause=cause, group=groups.get(name)), own)
+        entry = with_role(replace(entry, cause=cause, group=groups.get(name)), own)
         plan[name] = entry if scale == "balanced" else _as_given(entry, table[name], own)
     return plan
 
@@ -92,7 +92,8 @@ def _all_there_is(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
     return {n: "" for n, e in guessed.items() if len(table) == 1 and e.kind == "text" and e.reason}
 
 
-def _with_role(entry: Entry, given: Keys) -> Entry:
+def with_role(entry: Entry, given: Keys) -> Entry:
+    """Settle a column's role, from what was given and the cause that was found."""
     own = {key: given[key] for key in ("weight", "group", "label") if key in given}
     if (entry.cause, entry.kind) == ("unrelated", "number") and "role" not in given:
         own["question"] = UNRELATED
@@ -122,9 +123,7 @@ def _groups(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
     groups: dict[Any, str] = {}
     for family, members in families_in(names).items():
         own = [names[at] for at in members]
-        columns = [
-            (table[n].without(plan[n].missing) if plan[n].missing else table[n]) for n in own
-        ]
+        columns = [table[n].without(plan[n].missing) if plan[n].missing else table[n] for n in own]
         sample = even_sample(np.array([each.numbers for each in columns], float).T, SAMPLE_ROWS)
         known = np.isfinite(sample)
         means = np.where(known, sample, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)

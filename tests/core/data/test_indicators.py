@@ -3,7 +3,7 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core import prepare
-from ksil_core.data.indicators import level_spans
+from ksil_core.scoring.ties import level_spans
 
 TOWNS = np.arange(60) % 3
 X = np.c_[np.random.default_rng(0).normal(size=60), np.eye(3)[TOWNS]]

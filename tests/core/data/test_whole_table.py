@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from ksil_core import CompSil, KSil, Preparer, describe, prepare, silhouette
-from ksil_core.data.inference.relevance import chance_of_pairs
+from ksil_core.data.inference.choice import chance_of_pairs
 from tests import oracles
 
 GROUPS, TRUTH = oracles.three_groups()

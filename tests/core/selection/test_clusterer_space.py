@@ -15,7 +15,6 @@ from ksil_core import CompSil, KSil, Preparer, SphericalKSil, prepare
 from ksil_core.models import is_unfitted
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.selection.clusterer_space import clusterer_space
-from ksil_core.selection.trial import all_rows_model, count_parameter
 from ksil_core.steps import finish
 
 X, GROUPS = make_blobs(150, centers=9 * np.eye(3), random_state=0)
@@ -26,8 +25,7 @@ SMALL = {"k_values": [2, 3, 4], "num_samples": 2}
 
 def test_k_and_the_seed_go_to_the_last_step():
     pipeline = make_pipeline(PCA(2, random_state=7), make_pipeline(KMeans(random_state=1)))
-    assert count_parameter(pipeline) == "pipeline__kmeans__n_clusters"
-    model = all_rows_model(pipeline, 100, 4, 5)
+    model, _ = finish(clusterer_space(X, pipeline).fit(4, seed=5))
     assert (model[0].n_components, model[0].random_state) == (2, 7)
     assert (model[1][0].n_clusters, model[1][0].random_state) == (4, 5)
     with pytest.raises(ValueError, match="Pipeline that ends in one"):
