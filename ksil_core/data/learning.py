@@ -14,7 +14,6 @@ from ksil_core.arrays import Array, Matrix, frozen
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.finite import check_finite
 from ksil_core.data.inference.choice import irrelevant
 from ksil_core.data.layout import check_layout
 from ksil_core.data.missing import MISSING, placed_rows
@@ -44,7 +43,7 @@ from ksil_core.data.sources import (
     rows_of,
     with_names,
 )
-from ksil_core.data.table import as_source
+from ksil_core.data.table import as_source, check_finite
 from ksil_core.limits import MAX_PREPARED_VALUES
 from ksil_core.parallel import one_blas_thread
 

@@ -69,10 +69,7 @@ def whole_plan(source: Any, known: Plan, given: Overrides, table: Any = None) ->
     is_own = isinstance(source, pd.DataFrame)
     rest = [name for name in table if not (is_own and name in known)]
     # Only the fit decides what is clustered on.
-    asked = {
-        n: {k: v for k, v in given.get(n, {}).items() if v != "cluster" or k != "role"}
-        for n in rest
-    }
+    asked = {n: dict(given.get(n, {}).items() - {("role", "cluster")}) for n in rest}
     plan = dict.fromkeys(columns_of(source), UNNAMED) | dict(known) | infer(table, asked, only=rest)
     clustered = (name for name, entry in known.items() if entry.role == "cluster")
     order = [next(clustered) if entry.role == "cluster" else name for name, entry in plan.items()]

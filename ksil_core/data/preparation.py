@@ -15,13 +15,12 @@ from ksil_core.data.columns.cells import Cells
 from ksil_core.data.columns.numbers import Coordinates, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, unit_texts
-from ksil_core.data.finite import check_finite
 from ksil_core.data.missing import MOST_MISSING
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.plan import Plan
 from ksil_core.data.scaling import Scaling
 from ksil_core.data.sources import has_index, rows_of
-from ksil_core.data.table import as_floats, as_source
+from ksil_core.data.table import as_floats, as_source, check_finite
 from ksil_core.wording import listing, quoted
 
 CHECKED_ROWS = 500

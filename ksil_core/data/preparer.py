@@ -9,13 +9,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.learning import prepare_own
-from ksil_core.data.table import as_floats, as_frame
-
-MATRIX: dict[str, Any] = {
-    "accept_sparse": "csr",
-    "dtype": [np.float64, np.float32],
-    "ensure_all_finite": False,
-}
+from ksil_core.data.table import AS_MATRIX, as_floats, as_frame
 
 
 class Preparer(TransformerMixin, BaseEstimator):
@@ -74,7 +68,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         self
         """
         frame = as_frame(X)
-        source = as_floats(check_array(X, **MATRIX)) if frame is None else frame
+        source = as_floats(check_array(X, **AS_MATRIX)) if frame is None else frame
         dataset = prepare_own(
             source, self.features, self.scale, self.missing, (), self.column_weights, self.plan
         )
@@ -100,7 +94,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         rows = as_frame(X)
         if rows is None:
-            rows = validate_data(self, X, reset=False, **MATRIX)
+            rows = validate_data(self, X, reset=False, **AS_MATRIX)
         return replace(self.preparation_, most_gaps=1).transform(rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

@@ -1,7 +1,7 @@
-"""Whatever holds a user's rows, as a DataFrame or a matrix."""
+"""Whatever holds a user's rows, as a DataFrame or a matrix of finite numbers."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -11,9 +11,16 @@ from scipy import sparse
 
 from ksil_core.arrays import Matrix
 from ksil_core.data.named import NamedMatrix, Spaces
+from ksil_core.limits import MAX_MAGNITUDE
 from ksil_core.wording import quoted
 
 RARER_IN_ARROW = ("timestamp", "date", "duration", "dictionary", "extension", "string_view")
+# How scikit-learn is to check a matrix. `check_finite` then names a column that it would not.
+AS_MATRIX: dict[str, Any] = {
+    "accept_sparse": "csr",
+    "dtype": [np.float64, np.float32],
+    "ensure_all_finite": False,
+}
 
 
 def as_frame(data: Any) -> pd.DataFrame | None:
@@ -195,3 +202,23 @@ def _canonical(matrix: Matrix) -> Matrix:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     return matrix
+
+
+def check_finite(X: Matrix, features: Sequence[Any], allow_missing: bool = False) -> None:
+    """Raise an error that names the first column with a missing, infinite or huge value."""
+    values = X.data if sparse.issparse(X) else X
+    if values.size == 0 or max(-float(values.min()), float(values.max())) <= MAX_MAGNITUDE:
+        return
+    problems = {
+        "an infinite value (inf). Replace it, with NaN if it is unknown": np.isinf(values),
+        f"a value beyond {MAX_MAGNITUDE:g}, too large to square. Rescale it": (
+            np.abs(values, dtype=np.float64) > MAX_MAGNITUDE
+        ),
+        "a missing value (NaN). prepare() fills those, and leaves out rows that are mostly empty": (
+            np.isnan(values) & (not allow_missing)
+        ),
+    }
+    for problem, found in problems.items():
+        if found.any():
+            column = X.indices[found][0] if sparse.issparse(X) else found.any(axis=0).argmax()
+            raise ValueError(f"Column {quoted(features[column])} has {problem}.")

@@ -75,7 +75,8 @@ def profile_of(
     measures: Measures, codes: Array, n_clusters: int, skipped: Collection[Any] = ()
 ) -> Steps[Profile]:
     """Average each column over the rows that have a value. ``codes`` are by input row, or -1."""
-    blocks, empty = [], np.empty((0, n_clusters))
+    empty = np.empty((0, n_clusters))
+    blocks = [_Block([], empty, empty, np.empty(0), np.empty(0))]
     for at, measure in enumerate(measures.of_table):
         if measure.reader.column not in skipped:
             of_kind = _of_levels if measure.reader.is_nominal else _of_numbers
@@ -84,7 +85,6 @@ def profile_of(
     if measures.matrix is not None:
         lines = list(map(Line, measures.matrix_columns))
         blocks.append((yield from _of_matrix(measures.matrix, lines, codes, n_clusters)))
-    blocks.append(_Block([], empty, empty, np.empty(0), np.empty(0)))
     lines = [line for block in blocks for line in block.lines]
     sums, known, strengths, ranks = map(np.concatenate, list(zip(*blocks, strict=True))[1:])
     # A column's lines stay together, where its most telling one belongs.

@@ -15,7 +15,7 @@ from ksil_core.describing import shares
 from ksil_core.describing.measures import Measure, measured
 from ksil_core.describing.quantities import Quantity, enter_quantity, in_order
 from ksil_core.describing.sample import Sample
-from ksil_core.describing.shares import Mark, Tally, enter_shares, tally_missing
+from ksil_core.describing.shares import enter_shares
 from ksil_core.describing.shortlist import LOWERED, Shortlist
 from ksil_core.describing.traits import Subject
 from ksil_core.steps import Steps, stage
@@ -33,7 +33,7 @@ def enter_column(
     sample = shortlists[0].sample
     cells = Cells(column.iloc[sample.rows])
     if isinstance(reader, Text):
-        return (yield from enter_words(shortlists, subject, cells, reader))
+        return (yield from _enter_words(shortlists, subject, cells, reader))
     parts = measured(reader, cells)
     yield
     if parts and (empty := np.logical_and.reduce([np.isnan(each.values) for each in parts])).any():
@@ -46,7 +46,7 @@ def enter_column(
 def _enter_part(shortlists: Sequence[Shortlist], subject: Subject, part: Measure) -> Iterator[None]:
     reader, sample = part.reader, shortlists[0].sample
     if not reader.names:
-        return enter_numbers(shortlists, subject, *reader.amounts(part.values))
+        return _enter_numbers(shortlists, subject, *reader.amounts(part.values))
     codes, levels = pd.Index(reader.names, float).get_indexer(part.values), [*reader.names.values()]
     if reader.verb:
         tally = shares.tally_answer(sample, subject, codes, reader.verb, str(reader.line.level))
@@ -56,7 +56,7 @@ def _enter_part(shortlists: Sequence[Shortlist], subject: Subject, part: Measure
     return enter_shares(shortlists, tally)
 
 
-def enter_numbers(
+def _enter_numbers(
     shortlists: Sequence[Shortlist], subject: Subject, values: Array, unit: Unit, lowered: float = 1
 ) -> Iterator[None]:
     """Offer a column of numbers, as two categories if it has just two plain values."""
@@ -71,7 +71,7 @@ def enter_numbers(
         yield
 
 
-def enter_words(
+def _enter_words(
     shortlists: Sequence[Shortlist], subject: Subject, cells: Cells, reader: Text
 ) -> Iterator[None]:
     """Count the texts of each cluster that hold each word. A text without words is missing."""
@@ -82,18 +82,20 @@ def enter_words(
         texts += reader.texts(Cells(cells.column.iloc[rows]))
         yield
     if not (is_written := np.fromiter(map(bool, texts), bool)).all():
-        yield from enter_shares(shortlists, tally_missing(sample, subject, ~is_written))
+        yield from enter_shares(shortlists, shares.tally_missing(sample, subject, ~is_written))
     if not (reader := reader if reader.words else reader.knowing(texts)).words:
         return
     yield
 
-    def mark(at: int) -> Mark:
+    def mark(at: int) -> shares.Mark:
         word = reader.words[at]
-        return Mark(subject, f"says “{word}”", word, f"no {word}", word)
+        return shares.Mark(subject, f"says “{word}”", word, f"no {word}", word)
 
     counts = sum_by_cluster(reader.presence(texts), sample.codes, len(sample.groups))
     known = sample.count(is_written)
-    yield from enter_shares(shortlists, Tally(counts, known, mark, len(reader.words), lowered=0))
+    yield from enter_shares(
+        shortlists, shares.Tally(counts, known, mark, len(reader.words), lowered=0)
+    )
 
 
 def enter_matrix(
@@ -105,7 +107,7 @@ def enter_matrix(
     rows, lowered = shortlists[0].sample.rows, LOWERED if X.shape[1] >= WIDE else 1
     for block in slices(len(wanted), max(VALUES_A_STEP // len(rows), 1)):
         for at, values in zip(wanted[block], X[np.ix_(rows, wanted[block])].T, strict=True):
-            for _ in enter_numbers(shortlists, subject(at), values, Unit(), lowered):
+            for _ in _enter_numbers(shortlists, subject(at), values, Unit(), lowered):
                 yield block.start / len(wanted)
 
 
@@ -117,11 +119,11 @@ def _enter_sparse(
     is_common = (counts.T @ np.ones(counts.shape[0]))[wanted] > COMMON * len(sample.rows)
     rare = wanted[~is_common]
 
-    def mark(at: int) -> Mark:
+    def mark(at: int) -> shares.Mark:
         about = subject(rare[at])
-        return Mark(about, "is present", about.name, f"low {about.name}", about.name)
+        return shares.Mark(about, "is present", about.name, f"low {about.name}", about.name)
 
-    for _ in enter_shares(shortlists, Tally(counts[:, rare], sample.sizes, mark)):
+    for _ in enter_shares(shortlists, shares.Tally(counts[:, rare], sample.sizes, mark)):
         yield 0.3
     if is_common.any():
         yield from stage(_enter_common(shortlists, X, wanted[is_common], subject), 0.4, 1)

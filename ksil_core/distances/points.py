@@ -165,8 +165,7 @@ class Points:
     @cached_property
     def twins(self) -> Array:
         """For each row, the position of the first row equal to it."""
-        _, first, group = np.unique(_fingerprints(self.X), return_index=True, return_inverse=True)
-        return first[group]
+        return first_copies(self.X)
 
     def count_distinct(self, enough: int) -> int:
         """Count the distinct rows, stopping early once there are ``enough``."""
@@ -240,6 +239,12 @@ def _sparse_origin(X: Matrix) -> Array:
     if len(full):
         origin[full] = middle(X[spread_rows(X.shape[0], 31)][:, full].toarray())
     return origin
+
+
+def first_copies(X: Matrix) -> Array:
+    """Give each row the position of the first row that equals it."""
+    _, first, group = np.unique(_fingerprints(X), return_index=True, return_inverse=True)
+    return first[group]
 
 
 def _fingerprints(X: Matrix) -> Array:

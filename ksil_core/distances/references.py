@@ -68,15 +68,6 @@ def _strata(codes: Array, in_body: Array, chance: Array, centers: Array, spreads
     return Strata(whole, [rows[in_body[rows]] for rows in groups], chance, centers, spreads)
 
 
-def draw(strata: Strata, tickets: Array) -> list[Array]:
-    """Draw each body's references: the rows whose ticket is under their chance."""
-    drawn = []
-    for body in strata.bodies:
-        odds = tickets[body] / strata.chance[body]
-        drawn.append(body[odds <= max(1, odds.min())] if len(body) else body)
-    return drawn
-
-
 def lottery(space: Space, seed: int) -> Array:
     """Give each row a lasting ticket in [0, 1).
 

@@ -1,14 +1,12 @@
 """Estimate every row's silhouette in linear time, from a few members of each cluster."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, members, slices, spread_rows
 from ksil_core.distances.exact import Space
 from ksil_core.distances.points import Points, distances, extend, flip, product
-from ksil_core.distances.references import Strata, draw, lottery, stratify
+from ksil_core.distances.references import Strata, lottery, stratify
 from ksil_core.distances.values import RowScores, cluster_means, from_sums, joined
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.steps import Steps, stage
@@ -23,24 +21,18 @@ STUDENT_95 = 2.57  # for five degrees of freedom
 POOLED_BIAS = REPLICATES**-0.5  # of one draw's bias, at most, is left in the draws' pooled sums
 
 
-@dataclass(frozen=True, eq=False)
 class _Sample:
-    """What a task needs to know of the clusters."""
+    """One draw of each body's references: the rows whose ticket is under their chance."""
 
-    sizes: Array
-    body_sizes: Array
-    whole: list[Array]
-    drawn: list[Array]
-    weights: list[Array]
-    centers: Array
-    spreads: Array
-
-
-def _sample(strata: Strata, sizes: Array, tickets: Array) -> _Sample:
-    drawn = draw(strata, tickets)
-    weights = [1 / strata.chance[rows] / (1 / strata.chance[rows]).sum() for rows in drawn]
-    body_sizes = np.array([len(body) for body in strata.bodies])
-    return _Sample(sizes, body_sizes, strata.whole, drawn, weights, strata.centers, strata.spreads)
+    def __init__(self, strata: Strata, sizes: Array, tickets: Array) -> None:
+        self.whole, self.centers, self.spreads = strata.whole, strata.centers, strata.spreads
+        self.sizes, self.body_sizes = sizes, np.array([len(body) for body in strata.bodies])
+        self.drawn, self.weights = [], []
+        for body in strata.bodies:
+            odds = tickets[body] / strata.chance[body]
+            rows = body[odds <= max(1, odds.min(initial=np.inf))]
+            self.drawn.append(rows)
+            self.weights.append(1 / strata.chance[rows] / (1 / strata.chance[rows]).sum())
 
 
 class SampledScores:
@@ -57,7 +49,7 @@ class SampledScores:
         width = len(sizes) + (0 if sparse.issparse(self.space.X) else self.space.n_features)
         step = int(np.clip(TASK_VALUES // width, 512, TASK_ROWS))
         tasks = [(span, codes[span]) for span in slices(len(codes), step)]
-        shared = (self.space, _sample(strata, sizes, self.tickets))
+        shared = (self.space, _Sample(strata, sizes, self.tickets))
         work = workers.map(_score_rows, shared, tasks, small=len(codes) < THREADED_ROWS)
         return joined((yield from stage(work, 0.1, 1)))
 
@@ -74,7 +66,7 @@ class SampledScores:
 
         draws, pooled = [], np.zeros((len(sizes), len(probe)))
         for shift in np.arange(REPLICATES) / REPLICATES:
-            sample = _sample(strata, sizes, (self.tickets + shift) % 1)
+            sample = _Sample(strata, sizes, (self.tickets + shift) % 1)
             sums = _sums(self.space, sample, self.space.X[probe], codes[probe])
             pooled += sums / REPLICATES
             draws.append(averages(sums))

@@ -27,7 +27,7 @@ class RowScores(Sized):
         return RowScores(*(each[rows] for each in vars(self).values()))
 
 
-def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
+def _from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
     """Score rows from (clusters, rows) mean distances, which are overwritten, and their a."""
     means.put(own_places(codes), np.inf)
     neighbor, b = first_least(means)
@@ -42,7 +42,7 @@ def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScore
 def from_sums(sums: Array, codes: Array, sizes: Array) -> RowScores:
     """Score rows from ``sums[c, i]``, the sum of distances from row i to cluster c."""
     own = own_entries(sums, codes) / np.maximum(sizes - 1, 1)[codes]
-    return from_means(sums / sizes[:, None], own, codes, sizes)
+    return _from_means(sums / sizes[:, None], own, codes, sizes)
 
 
 def joined(pieces: Sequence[RowScores]) -> RowScores:
@@ -61,4 +61,4 @@ def centroid_scores(points: Points, codes: Array, sizes: Array, centers: Array) 
     sums = squared_sums(points, codes, sizes, centers)
     own = np.sqrt(own_entries(sums, codes) / np.maximum(sizes - 1, 1)[codes])
     sums /= sizes[:, None]
-    return from_means(np.sqrt(sums, out=sums), own, codes, sizes)
+    return _from_means(np.sqrt(sums, out=sums), own, codes, sizes)

@@ -17,10 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.finite import check_finite
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.prepared_models import rows_for_model
-from ksil_core.data.table import as_floats
+from ksil_core.data.table import AS_MATRIX, as_floats, check_finite
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.fitting.history import History, by_size, with_rows_at
@@ -230,10 +229,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     def _read(self, X: Any, reset: bool) -> Matrix:
         if isinstance(X, list | tuple) and np.ndim(X) == 1:
             X = np.reshape(X, (-1, 1))
-        floats = [np.float64, np.float32]
-        X = validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=floats, ensure_all_finite=False
-        )
+        X = validate_data(self, X, reset=reset, **AS_MATRIX)
         prepared = None if reset else self.preparation_
         names = prepared.features if prepared else getattr(self, "feature_names_in_", None)
         check_finite(X, range(X.shape[1]) if names is None else names)

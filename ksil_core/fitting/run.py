@@ -191,21 +191,20 @@ def run(
         shift = float(np.linalg.norm(targets - centers, axis=1).mean())
         moved = np.flatnonzero(labels != previous)
         explained.move(moved, previous[moved], labels[moved])
-        steps.append(
-            Step(
-                centers=centers,
-                moved=moved.astype(np.uint32),
-                moved_to=labels[moved].astype(first_labels.dtype),
-                rows=scorer.rows,
-                silhouettes=values.astype(stored, copy=False),
-                weights=weights.astype(stored, copy=False),
-                sizes=sizes,
-                means=cluster_means(values, scorer.codes, n_clusters),
-                explained=explained.share(sizes),
-                shift=shift,
-                refilled=refilled,
-            )
+        step = Step(
+            centers=centers,
+            moved=moved.astype(np.uint32),
+            moved_to=labels[moved].astype(first_labels.dtype),
+            rows=scorer.rows,
+            silhouettes=values.astype(stored, copy=False),
+            weights=weights.astype(stored, copy=False),
+            sizes=sizes,
+            means=cluster_means(values, scorer.codes, n_clusters),
+            explained=explained.share(sizes),
+            shift=shift,
+            refilled=refilled,
         )
+        steps.append(step)
         yield done[1]
         converged = shift < rules.tol * spread or shift == 0
         spent = len(steps) == rules.max_iter or (hopeless_for and _is_hopeless(steps, hopeless_for))

@@ -6,6 +6,7 @@ winner's path is then followed on all rows, and its best step scored there.
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -95,10 +96,12 @@ class _Job:
 
     def lifted(self, path: Run, sample: _Sample) -> Steps[Run]:
         """Carry a run over to all rows, unless its sample has them all, scored as asked."""
-        is_whole = len(sample.rows) == self.workspace.points.n_rows
+        points = self.workspace.points
+        is_whole = len(sample.rows) == points.n_rows
         if is_whole and self.settings_for(sample).scoring == self.settings.scoring:
             return path
-        return (yield from lifted(self.workspace, path, sample.rows))
+        lifting = partial(_lifted, points, path, sample.rows)
+        return (yield from self.workspace.memo.steps(("lifted", path), lifting))
 
     def scored(self, whole: Run, at: int) -> Steps[Run]:
         """Score one step on all rows."""
@@ -118,7 +121,7 @@ class _Job:
         if recipe.converged:
             refusing = running(replace(recipe, converged=False))
             path = path.after((yield from stage(refusing, 0.8, 0.8)))
-        best = best_allowed(self.workspace.points, path, self.settings.goal)
+        best = _best_allowed(self.workspace.points, path, self.settings.goal)
         return _Entry(recipe, path, sample, (yield from stage(best, 0.8, 1)))
 
 
@@ -129,11 +132,16 @@ def _given(centers: Array) -> Recipe:
 def search_on_samples(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[Found]:
     """Find the winning run."""
     listed = recipes(settings)
-    job = yield from stage(_job(workspace, listed, settings, workers), 0, 0.2)
-    held = yield from stage(_heats(job, listed), 0.2, 0.3)
-    entry = yield from stage(_final(job, held), 0.3, 0.45)
+    kmeans = reference(listed) if settings.guard or settings.n_init is None else None
+    placed = [*listed, kmeans] if kmeans else listed
+    starts = yield from stage(in_turn(list(map(workspace.centers, placed))), 0, 0.2)
+    centers = dict(zip(placed, starts, strict=True))
+    if settings.guard and kmeans:
+        settings = replace(settings, goal=workspace.guarded(settings.goal, centers[kmeans]))
+    job, goal = _Job(workspace, settings, workers, centers, kmeans), settings.goal
+    held = yield from stage(_first_round(job, listed), 0.2, 0.3)
+    entry = yield from stage(_second_round(job, held), 0.3, 0.45)
     entry = yield from stage(_polished(job, entry, held), 0.45, 0.5)
-    goal = job.settings.goal
     whole = yield from stage(job.lifted(entry.path, entry.sample), 0.5, 0.6)
     best, score = whole.winner(goal)
     if score == -math.inf:
@@ -143,26 +151,14 @@ def search_on_samples(workspace: Workspace, settings: Settings, workers: Workers
     return (yield from stage(_or_kmeans(job, found, entry), 1, 1))
 
 
-def _job(
-    workspace: Workspace, listed: list[Recipe], settings: Settings, workers: Workers
-) -> Steps[_Job]:
-    kmeans = reference(listed) if settings.guard or settings.n_init is None else None
-    centers = {}
-    for recipe in [*listed, *([kmeans] if kmeans else [])]:
-        centers[recipe] = yield from workspace.centers(recipe)
-    if settings.guard and kmeans:
-        settings = replace(settings, goal=workspace.guarded(settings.goal, centers[kmeans]))
-    return _Job(workspace, settings, workers, centers, kmeans)
-
-
-def _heats(job: _Job, listed: list[Recipe]) -> Steps[list[Contest]]:
+def _first_round(job: _Job, listed: list[Recipe]) -> Steps[list[Contest]]:
     sample = job.sample(SEARCH_ROWS)
     starts = [_given(job.centers[recipe]) for recipe in listed]
     held = yield from contests(sample.workspace, starts, job.settings_for(sample), job.workers)
     return [replace(contest, recipe=recipe) for contest, recipe in zip(held, listed, strict=True)]
 
 
-def _final(job: _Job, held: list[Contest]) -> Steps[_Entry]:
+def _second_round(job: _Job, held: list[Contest]) -> Steps[_Entry]:
     """Run the best few again on more rows, and from k-means if all rows allow none of them."""
     runs = [(each.recipe, line) for each in held for line in each.lines]
     runs.sort(key=lambda run: -np.nan_to_num(run[1]["score"], nan=-2))
@@ -214,7 +210,7 @@ def _or_kmeans(job: _Job, found: Found, entry: _Entry) -> Steps[Found]:
     return replace(found, run=start, best=0)
 
 
-def best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
+def _best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
     """Return the best objective among the steps that all rows allow, trying the likeliest few."""
     objective = path.objective(goal)
     ranked = np.argsort(-objective, kind="stable").tolist()
@@ -228,26 +224,20 @@ def best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
     return -math.inf
 
 
-def lifted(workspace: Workspace, path: Run, rows: Array) -> Steps[Run]:
+def _lifted(points: Points, path: Run, rows: Array) -> Steps[Run]:
     """Return a run on the sample ``rows`` with all rows' labels and the true sizes at each step."""
-
-    def make() -> Steps[Run]:
-        points, steps = workspace.points, []
-        first, sizes, _ = assign(points, path.steps[0].centers)
-        previous, explained, dtype = first, Explained(points, first, sizes), code_type(len(sizes))
-        for at, step in enumerate(path.steps):
-            labels, sizes, refilled = assign(points, step.centers)
-            moved = np.flatnonzero(labels != previous)
-            explained.move(moved, previous[moved], labels[moved])
-            step = replace(
-                step, moved=moved.astype(np.uint32), moved_to=labels[moved].astype(dtype)
-            )
-            share, previous = explained.share(sizes), labels
-            steps.append(replace(step, rows=rows, sizes=sizes, explained=share, refilled=refilled))
-            yield (at + 1) / len(path.steps)
-        return replace(path, first_labels=first.astype(dtype), steps=tuple(steps))
-
-    return workspace.memo.steps(("lifted", path), make)
+    first, sizes, _ = assign(points, path.steps[0].centers)
+    previous, explained, dtype = first, Explained(points, first, sizes), code_type(len(sizes))
+    steps = []
+    for at, step in enumerate(path.steps):
+        labels, sizes, refilled = assign(points, step.centers)
+        moved = np.flatnonzero(labels != previous)
+        explained.move(moved, previous[moved], labels[moved])
+        step = replace(step, moved=moved.astype(np.uint32), moved_to=labels[moved].astype(dtype))
+        share, previous = explained.share(sizes), labels
+        steps.append(replace(step, rows=rows, sizes=sizes, explained=share, refilled=refilled))
+        yield (at + 1) / len(path.steps)
+    return replace(path, first_labels=first.astype(dtype), steps=tuple(steps))
 
 
 def scored(

@@ -48,14 +48,13 @@ class Contest:
     def enter(self, entry: Run) -> None:
         """Keep a run if it beats the best."""
         score = entry.winner(self.goal)[1]
-        self.lines.append(
-            {
-                "sensitivity": entry.sensitivity,
-                "score": score if math.isfinite(score) else math.nan,
-                "n_iter": len(entry.steps),
-                "converged": entry.converged,
-            }
-        )
+        line = {
+            "sensitivity": entry.sensitivity,
+            "score": score if math.isfinite(score) else math.nan,
+            "n_iter": len(entry.steps),
+            "converged": entry.converged,
+        }
+        self.lines.append(line)
         if self.best is None or score > self.score + TIE:
             self.best, self.score = entry, score
 

@@ -9,9 +9,9 @@ import numpy as np
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen, scatter_into, values_a_row
 from ksil_core.checks import Approximation
-from ksil_core.data.finite import check_finite
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.table import check_finite
 from ksil_core.distances import metrics
 from ksil_core.distances.exact import Space, exact_sums
 from ksil_core.distances.metrics import Metric, MetricSpace

@@ -1,16 +1,15 @@
 """Steps, levels and copies leave empty space everywhere, which says nothing of groups."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from ksil_core.arrays import Array, Matrix, dense, spread_rows
 from ksil_core.data.dataset import Dataset
+from ksil_core.distances.points import first_copies
 
 MOST_STEPS = 12  # of a flag, a rating or a small count
 LEAST_ROWS = 4  # a smaller cluster holds outliers, and has too few neighbours to be judged by
@@ -73,11 +72,11 @@ def with_levels_dense(X: Matrix, spans: Spans) -> Matrix:
 def originals(X: Matrix, spans: Spans) -> Array:
     """Give each row the position of its first copy, if most rows repeat and not by coincidence."""
     every, is_sparse = np.arange(X.shape[0]), sparse.issparse(X)
-    firsts = _firsts(_values(X, slice(0, X.shape[1])))
+    firsts = first_copies(X)
     rows, counts = np.unique(firsts, return_counts=True)
     if np.median(counts) == 1:
         return every
-    columns = () if is_sparse else map(partial(_values, X[rows]), _blocks(X, spans))
+    columns = () if is_sparse else (first_copies(X[rows, each]) for each in _blocks(X, spans))
     alike = np.prod([np.sum((np.bincount(codes) / len(rows)) ** 2) for codes in columns])
     # How many pairs of rows would be equal, if the columns were independent.
     return firsts if is_sparse or alike * len(rows) ** 2 / 2 < 1 else every
@@ -91,7 +90,7 @@ def recodings(X: Array, spans: Spans) -> list[tuple[slice, Array]]:
     found, taken = [], np.zeros(X.shape[1], dtype=bool)
     for span in sorted(spans, key=lambda span: span.start - span.stop):
         if not taken[span].all():
-            firsts = _firsts(_values(X, span))
+            firsts = first_copies(X[:, span])
             repeats = len(np.unique(firsts)) <= len(X) / 2
             decided = (X[firsts] == X).all(axis=0) & repeats & ~taken
             decided[span] = True
@@ -121,24 +120,11 @@ def _spread(X: Array, spans: Spans) -> Array:
     return spread
 
 
-def _firsts(values: Array) -> Array:
-    codes = pd.factorize(values)[0]
-    return np.unique(codes, return_index=True)[1][codes]
-
-
 def _blocks(X: Array, spans: Spans) -> list[slice]:
     is_level = np.zeros(X.shape[1], dtype=bool)
     for span in spans:
         is_level[span] = True
     return [*spans, *(slice(at, at + 1) for at in np.flatnonzero(~is_level))]
-
-
-def _values(X: Matrix, block: slice) -> Array:
-    """Number the distinct values of a column, which may be several features wide."""
-    weights = np.random.default_rng(0).random(block.stop - block.start)
-    # A dense product may round equal rows differently.
-    sums = X[:, block] @ weights if sparse.issparse(X) else (X[:, block] * weights).sum(axis=1)
-    return pd.factorize(sums)[0]
 
 
 def _is_hollow(X: Array) -> bool:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import Array
-from ksil_core.data.finite import check_finite
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix
+from ksil_core.data.table import check_finite
 from ksil_core.distances import metrics
 from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.points import Points
@@ -41,8 +40,12 @@ def averaging(
     """Put in ``found`` what `silhouette` would give for each labeling, as each pass ends."""
     done, total = 0, len(labelings)
     for names in _passes(table, labelings, method):
-        sharing = _shared(table, [labelings[name] for name in names], method, workers)
-        if shared := (yield from stage(sharing, done / total, (done + len(names)) / total)):
+        sharing = _together(table, [labelings[name] for name in names], method, workers)
+        try:
+            shared = yield from stage(sharing, done / total, (done + len(names)) / total)
+        except ValueError:  # the metric may be undefined only for rows that some of them leave out
+            shared = []
+        if shared:
             found.update(zip(names, shared, strict=True))
         else:
             for at, name in enumerate(names, done):
@@ -74,20 +77,6 @@ def _passes(
         yield group
 
 
-def _shared(
-    table: GivenMatrix, labelings: list[Labeling], method: Method, workers: Workers
-) -> Steps[list[Averages]]:
-    """Score labelings in one pass, or give nothing if they are better scored apart."""
-    codes = [labeling.codes[table.positions] for labeling in labelings]
-    rows = np.flatnonzero(np.any([own >= 0 for own in codes], axis=0))
-    if len(rows) ** 2 >= sum(len(labeling.kept) ** 2 for labeling in labelings):
-        return []  # there is just one, or each keeps a few other rows
-    try:
-        return (yield from _together(table.X, rows, codes, method, workers))
-    except ValueError:
-        return []  # the metric may be undefined only for rows that some of them leave out
-
-
 def _alone(
     table: GivenMatrix, labeling: Labeling, method: Method, workers: Workers
 ) -> Steps[Averages]:
@@ -99,10 +88,15 @@ def _alone(
 
 
 def _together(
-    X: Any, rows: Array, labelings: list[Array], method: Method, workers: Workers
+    table: GivenMatrix, given: list[Labeling], method: Method, workers: Workers
 ) -> Steps[list[Averages]]:
     """Sum the distances once, with each labeling's noise as one more cluster that is ignored."""
-    X, labelings = X if len(rows) == X.shape[0] else X[rows], [own[rows] for own in labelings]
+    labelings = [labeling.codes[table.positions] for labeling in given]
+    rows = np.flatnonzero(np.any([own >= 0 for own in labelings], axis=0))
+    if len(rows) ** 2 >= sum(len(labeling.kept) ** 2 for labeling in given):
+        return []  # they are better scored apart: there is just one, or each keeps a few other rows
+    X = table.X if len(rows) == table.X.shape[0] else table.X[rows]
+    labelings = [own[rows] for own in labelings]
     check_finite(X, range(X.shape[1]), allow_missing=method.metric == "nan_euclidean")
     space = method.space(Points(X))
     whole = [np.where(codes < 0, codes.max() + 1, codes) for codes in labelings]

@@ -65,11 +65,7 @@ def swept_parameter(models: Mapping[Any, Any]) -> tuple[str, dict[Any, float]] |
     settings = [_plain_settings(model) for model in models.values()]
     if len(settings) < 2 or any(set(each) != set(settings[0]) for each in settings):
         return None
-    differing = [
-        name
-        for name, value in settings[0].items()
-        if not all(_are_same(value, each[name]) for each in settings)
-    ]
+    differing = [n for n in settings[0] if not _are_same([each[n] for each in settings])]
     if len(differing) != 1:
         return None
     name = differing[0]
@@ -91,8 +87,7 @@ def _plain(value: Any) -> Any:
     return type(value) if hasattr(value, "fit") else value
 
 
-def _are_same(first: Any, second: Any) -> bool:
-    if isinstance(first, np.ndarray):
-        return np.array_equal(first, second)
-    both_numbers = checks.is_number(first) and checks.is_number(second)
-    return bool(first == second) if both_numbers else repr(first) == repr(second)
+def _are_same(values: list[Any]) -> bool:
+    if isinstance(values[0], np.ndarray):
+        return all(np.array_equal(values[0], each) for each in values)
+    return len({each if checks.is_number(each) else repr(each) for each in values}) == 1

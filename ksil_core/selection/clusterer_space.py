@@ -12,11 +12,10 @@ from sklearn.preprocessing import Normalizer
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.finite import check_finite
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.sources import has_index, index_of
-from ksil_core.data.table import as_source
+from ksil_core.data.table import as_source, check_finite
 from ksil_core.distances.points import Points
 from ksil_core.fitting.workspace import on_sphere
 from ksil_core.models import ending_in, fit_front, last_step, seeded, takes_raw_rows, unwrapped

@@ -83,22 +83,20 @@ def compare(
     if not isinstance(labelings, Mapping | pd.DataFrame) or not list(labelings):
         checks.refuse("labelings", "a dict of at least one labeling, by name", labelings)
     named, workers = dict(labelings.items()), Workers(n_jobs)
+    given = list(named.values())
     if metric is None:
-        metric, power = shared_metric(list(named.values()))
+        metric, power = shared_metric(given)
         metric_options = metric_options if power is None else {"p": power}
     method = Method(metric, approximation, options=metric_options)
     source = data.source if isinstance(data, Dataset) else as_source(data)
     source, features = with_names(source, features)
     picking = features is None and not isinstance(data, Dataset)
-    reserved = reserved_columns(source, picking, [*named.values(), classes])
+    reserved = reserved_columns(source, picking, [*given, classes])
     is_frame = isinstance(source, pd.DataFrame)
     usable = source.drop(columns=list(reserved)) if is_frame else source
     indexed = isinstance(data, Dataset) or has_own_index(data)
-    if picking and all(map(is_model, named.values())):
-        read = input_of(list(named.values()), usable)
-        if read is not None:
-            features = read.columns
-            missing = missing or ("impute" if read.fill else None)
+    if picking and all(map(is_model, given)) and (read := input_of(given, usable)):
+        features, missing = read.columns, missing or ("impute" if read.fill else None)
     features = pair_columns(usable, metric) if features is None else features
     dataset = _prepared(data, usable, reserved, features, scale, missing)
     method.space(Points(dataset.X))  # a wrong metric is no one labeling's problem

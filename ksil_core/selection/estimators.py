@@ -11,12 +11,12 @@ from sklearn.utils.validation import validate_data
 from ksil_core import models
 from ksil_core.arrays import Array, Matrix, scatter_into, spread_rows
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.finite import check_finite
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.prepared_models import with_numbers
 from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import columns_of, rows_of
+from ksil_core.data.table import check_finite
 from ksil_core.distances.points import Points
 from ksil_core.fitting.estimators import fit_in_steps, fits_in_steps
 from ksil_core.models import can_predict

@@ -62,12 +62,11 @@ def doubt_about(cells: Cells, missing: tuple[object, ...]) -> Question | None:
 
 def question_about(kept: list[float], missing: tuple[object, ...] = ()) -> Question | None:
     """Offer to read some numbers as no answer, beside those that are ``missing`` already."""
-    written = listing(list(map(as_typed, kept))) if kept else ""
-    text = (
-        f"{written} in {{}} {'are read as real values' if kept[1:] else 'is read as a real value'}."
-    )
-    keys = (("missing", (*missing, *kept)),)
-    return Question(text, f"Read {written} as no answer", keys) if kept else None
+    if not kept:
+        return None
+    written, keys = listing(list(map(as_typed, kept))), (("missing", (*missing, *kept)),)
+    reading = "are read as real values" if kept[1:] else "is read as a real value"
+    return Question(f"{written} in {{}} {reading}.", f"Read {written} as no answer", keys)
 
 
 def _plain(value: float) -> float:

@@ -62,9 +62,8 @@ class Evidence:
     def batteries(self) -> Counter[frozenset[str]]:
         """How many categories have each set of answers."""
         worded = (name for name, cells in self.table.items() if cells.is_words)
-        return Counter(
-            _answers(self.table[n]) for n in worded if self.unasked(n).kind == "category"
-        )
+        categories = (name for name in worded if self.unasked(name).kind == "category")
+        return Counter(_answers(self.table[name]) for name in categories)
 
     @cached_property
     def has_battery_from_0(self) -> bool:

@@ -119,10 +119,8 @@ def _are_weights(values: Array, is_likely: bool) -> bool:
     known = values[np.isfinite(values)]
     if len(known) == 0 or known.min() < 0 or is_rating(known):
         return False
-    return bool(
-        0.9 < known.mean() < 1.1
-        or (is_likely and (known.mean() < 2.5 or known.std() > 0.35 * known.mean()))
-    )
+    mean = known.mean()
+    return bool(0.9 < mean < 1.1 or (is_likely and (mean < 2.5 or known.std() > 0.35 * mean)))
 
 
 def _is_serial(values: Array, n_rows: int) -> bool:
