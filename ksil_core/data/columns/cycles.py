@@ -81,7 +81,7 @@ class Cycle(Number):
 
     def parse(self, cells: Cells) -> Array:
         places = _places(self.order)
-        return cells.folded.map(places).to_numpy(float) if places else super().parse(cells)
+        return cells.looked_up(places) if places else super().parse(cells)
 
     def sql(self, cell: SqlCell) -> str:
         return cell.level([*self.order, *_places(self.order)]) if self.order else super().sql(cell)
@@ -163,7 +163,7 @@ def _spellings(word: str) -> list[str]:
     if not word.isupper():  # as Tue, Tues and Sept.
         return [word, *(word[:end] + dot for end in (3, 4, 5) for dot in ("", "."))]
     first, *rest = (WINDS[letter] for letter in word)
-    joined = product(*([gap + wind for gap in ("", " ", "-")] for wind in rest))
+    joined = product(*([joint + wind for joint in ("", " ", "-")] for wind in rest))
     return [word, *(first + "".join(each) for each in joined)]
 
 

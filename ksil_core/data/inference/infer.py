@@ -9,7 +9,7 @@ import pandas as pd
 
 from ksil_core.arrays import Array
 from ksil_core.data.columns.cells import Cells
-from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.inference.choice import left_out
 from ksil_core.data.inference.codes import question_about
 from ksil_core.data.inference.columns import Evidence, entry_of
@@ -56,7 +56,7 @@ def infer(
         is_same = (entry.kind, entry.cause) == (guess.kind, guess.cause) and not own.keys() & KIND
         cause = causes.get(name, entry.cause) if is_same else entry.cause
         cause = cause or ("" if only is None else "unnamed")
-        entry = _with_role(replace(entry, cause=cause, group=groups.get(name)), own)
+        entry = with_role(replace(entry, cause=cause, group=groups.get(name)), own)
         plan[name] = entry if scale == "balanced" else _as_given(entry, table[name], own)
     return plan
 
@@ -78,7 +78,7 @@ def as_numbers(column: pd.Series) -> Array:
         return cells.numbers
     entry = entry_of(column.name, Evidence({column.name: cells}), {})
     if entry.kind in ("number", "year", "flag") and (entry.cause == "empty" or not entry.problem):
-        return KINDS[entry.kind].fit(cells, entry).read(cells)[0]
+        return read_as(cells, entry)[1]
     raise ValueError(
         entry.problem
         or f"Column {quoted(column.name)} is not numeric. Leave it out, or pass prepare(data)."
@@ -92,7 +92,8 @@ def _all_there_is(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
     return {n: "" for n, e in guessed.items() if len(table) == 1 and e.kind == "text" and e.reason}
 
 
-def _with_role(entry: Entry, given: Keys) -> Entry:
+def with_role(entry: Entry, given: Keys) -> Entry:
+    """Settle a column's role, from what was given and the cause that was found."""
     own = {key: given[key] for key in ("weight", "group", "label") if key in given}
     if (entry.cause, entry.kind) == ("unrelated", "number") and "role" not in given:
         own["question"] = UNRELATED
@@ -122,9 +123,7 @@ def _groups(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
     groups: dict[Any, str] = {}
     for family, members in families_in(names).items():
         own = [names[at] for at in members]
-        columns = [
-            (table[n].without(plan[n].missing) if plan[n].missing else table[n]) for n in own
-        ]
+        columns = [table[n].without(plan[n].missing) if plan[n].missing else table[n] for n in own]
         sample = even_sample(np.array([each.numbers for each in columns], float).T, SAMPLE_ROWS)
         known = np.isfinite(sample)
         means = np.where(known, sample, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
