@@ -19,7 +19,7 @@ from ksil_viz.geometry.projection import (
     project,
     with_column,
 )
-from ksil_viz.sources.table import prepared_rows
+from ksil_viz.sources.table_rows import prepared_rows
 
 
 def _axis(name: str, which: str, place: int) -> Setting:

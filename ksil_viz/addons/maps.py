@@ -20,7 +20,8 @@ from ksil_viz.engine.settings import Control, Setting, Settings, Values, among
 from ksil_viz.geometry.projection import Projection, given_plane
 from ksil_viz.geometry.separating import neighbour_plane, separating_plane
 from ksil_viz.geometry.tsne import tsne_points
-from ksil_viz.sources.table import principal_plane, rows_as_given
+from ksil_viz.sources.table import principal_plane
+from ksil_viz.sources.table_rows import rows_as_given
 
 TITLES = {
     "pca": "PCA or columns",

@@ -25,7 +25,7 @@ from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Setting, Settings, Values
 from ksil_viz.page import curves, messages, rows
 from ksil_viz.page.codec import plain
-from ksil_viz.sources.table import prepared_rows
+from ksil_viz.sources.table_rows import prepared_rows
 
 MOST_LEVELS, MOST_STREAMS = 30, 30  # more cannot be told apart in the flow panel
 SPACES = {True: "in the space that the models share", False: "on the table's columns"}

@@ -17,7 +17,7 @@ from ksil_viz.page import modules
 from ksil_viz.page.codec import plain
 from ksil_viz.page.messages import Message
 from ksil_viz.page.payloads import from_page, to_page
-from ksil_viz.sources.table import OPEN
+from ksil_viz.sources.table_rows import OPEN
 
 DIGEST_ROWS, DIGEST_COLUMNS = 1_000, 30
 BY_COLUMN = ("column_weights", "plan")

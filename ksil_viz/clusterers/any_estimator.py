@@ -27,7 +27,7 @@ from ksil_viz.engine.parts import Arguments, Change, Clusterer, Code
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Options, Setting, Settings, Values, names_of, number
-from ksil_viz.sources.table import model_input
+from ksil_viz.sources.table_rows import model_input
 
 CLUSTERERS = {
     "k-means": None,

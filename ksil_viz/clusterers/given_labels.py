@@ -35,7 +35,8 @@ from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Pairs, Setting, Settings, Values, among, labelled
 from ksil_viz.engine.table import Table
-from ksil_viz.sources.table import column_in_code, model_input, rows_as_given
+from ksil_viz.sources.table_code import column_in_code
+from ksil_viz.sources.table_rows import model_input, rows_as_given
 
 METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation", "sqeuclidean")
 SAME_FIT = 0.8  # the ARI of a model's labels with those of a refit to the same rows

@@ -11,7 +11,8 @@ from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import Control, Setting, Values, among
 from ksil_viz.engine.table import GivenTable, Table
 from ksil_viz.lessons.scenes import SCENES
-from ksil_viz.sources.table import TABLE, prepare_code
+from ksil_viz.sources.table import TABLE
+from ksil_viz.sources.table_code import prepare_code
 
 SCENE = Setting(
     "scene",

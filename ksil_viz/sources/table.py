@@ -1,6 +1,6 @@
 """A user's table as a source: the arguments of `prepare` are its settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,28 +8,18 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_scalar
 
-from ksil_core import Dataset, prepare
-from ksil_core.data.dataset import settled
+from ksil_core import Dataset
 from ksil_core.data.gaps import MISSING
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.notes import Note, about
-from ksil_core.data.overrides import ModelColumns, as_names, check_columns, read_plan, read_weights
-from ksil_core.data.planning import OPAQUE
+from ksil_core.data.overrides import as_names, check_columns, read_plan, read_weights
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.scaling import SCALES
-from ksil_core.data.sources import (
-    every_column,
-    positions_of,
-    table_of,
-    with_about,
-    with_names,
-)
+from ksil_core.data.sources import every_column, positions_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source, has_own_index
 from ksil_core.scoring.given_labels import reserved_columns
-from ksil_core.scoring.model_columns import ModelInput, input_of
-from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
-from ksil_viz.engine.parts import Arguments, Change, Code, Source
+from ksil_viz.engine.parts import Arguments, Change, Source
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import (
@@ -46,11 +36,8 @@ from ksil_viz.engine.settings import (
 )
 from ksil_viz.engine.table import MOST_LISTED, GivenTable, Table
 from ksil_viz.geometry.projection import Projection, project
-from ksil_viz.sources.row_rules import rows_in_code
-
-NAMED_DATA = "prepare(data, features).source"  # a bare matrix, with the names that it was given
-# The values that leave the choice to `prepare`.
-OPEN: Values = {"features": None, "scale": "auto", "missing": "auto"}
+from ksil_viz.sources.table_code import prepare_code, table_arguments
+from ksil_viz.sources.table_rows import OPEN, as_prepared, prepared_rows
 
 
 def _columns(result: Result) -> Options:
@@ -132,16 +119,6 @@ PICKED = Setting("picked")  # the scaling and the columns, when it last chose th
 BEFORE_TEXTS = Setting("before_texts")  # what ``spherical`` was, while texts are clustered
 MODEL_INPUT = Setting("model_input")  # what the user's models read, if that is only some columns
 LABELLED = Setting("labelled", 0)  # the rows that the user's own labels cover
-MOST_DROPPED = 0.2  # of those
-
-
-def model_input(models: list[Any], data: GivenTable) -> ModelInput | None:
-    """Say which columns some of the user's models read, and whether they take gaps."""
-    if not models:
-        return None
-    return input_of(
-        models, data.table.without(data.unclustered) if data.unclustered else data.source
-    )
 
 
 def _read(change: Change) -> Values:
@@ -214,73 +191,6 @@ def _without_outdated(settings: Settings, change: Change) -> Pairs:
     return frozen_plan(plan)
 
 
-def prepared_rows(settings: Settings) -> Rows:
-    """Prepare the table."""
-    data, unclustered = settings.data, settings.data.unclustered
-    features, scale, missing = (
-        value if name in settings.left_open else settings[name] for name, value in OPEN.items()
-    )
-    if features is not None:
-        features = Items(name for name in features if name not in unclustered)
-    elif read := settings.model_input:
-        features, missing = read.columns, "impute" if read.fill and missing == "auto" else missing
-    weights, plan = (
-        Pairs(pair for pair in each if pair[0] not in unclustered)
-        for each in (settings.column_weights, settings.plan)
-    )
-    is_open, (method, missing) = missing == "auto", settled(data.source, scale, missing)
-
-    def made(method: str, missing: str, excluded: RowSet = settings.excluded) -> Rows:
-        return data.table.rows(unclustered, features, method, missing, weights, plan, excluded)
-
-    if is_open and missing == "drop" and settings.labelled:
-        needed = (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)
-        missing = (
-            "drop" if _leaves(lambda: made(method, "drop", data.excluded), needed) else "impute"
-        )
-    rows = made(method, missing)
-    by_direction = scale == "auto" and settings.get("spherical") and rows.have_shapes
-    return made("none", missing) if by_direction else rows
-
-
-def _leaves(dropping: Callable[[], Rows], n_rows: float) -> bool:
-    try:
-        return len(dropping().dataset.positions) >= n_rows
-    except ValueError:  # too few are left, or else filling will tell of the same fault
-        return False
-
-
-def rows_as_given(settings: Settings) -> Dataset:
-    """Return the dataset that things beside the table line up with, before any edit."""
-    return prepared_rows(settings.replace(excluded=settings.data.excluded, left_open=())).dataset
-
-
-def _settled(rows: Rows, settings: Settings) -> Values:
-    dataset, table = rows.dataset, settings.data.table
-    unnamed = not table.is_frame and len(dataset.columns) == len(table.columns) > MOST_LISTED
-    # A column with a weight of 0 stays among those that were named, for when it gets another.
-    is_kept = not (dataset.automatic or settings.exported)
-    idle = [name for name, weight in settings.column_weights if weight == 0 and is_kept]
-    named = [name for name in settings.features or () if name in idle]
-    picked = dataset.scaling.method, Items(dataset.columns)
-    return {
-        "features": None if unnamed else Items([*dataset.columns, *named]),
-        "scale": dataset.scaling.method,
-        "missing": dataset.missing,
-        "picked": picked if "features" in settings.left_open else settings.picked,
-        **_direction(dataset, settings),
-    }
-
-
-def _direction(dataset: Dataset, settings: Settings) -> Values:
-    """Texts go by direction. Other columns get back the choice that held before."""
-    is_text, before = dataset.preparation.is_text, settings.before_texts
-    if "spherical" not in settings or is_text == (before is not None and settings.spherical):
-        return {}
-    before = settings.spherical if before is None else before
-    return {"spherical": is_text or before, "before_texts": before if is_text else None}
-
-
 @cached()
 def principal_plane(rows: Rows, space: Dataset) -> Projection:
     """Project on the first two principal components, or on the two features that there are."""
@@ -296,85 +206,6 @@ def _notes(result: Result) -> list[Note]:
     return [*about("reserved", reserved, "Kept out of the features: {}."), *said]
 
 
-def column_in_code(name: Any, data: GivenTable) -> str:
-    """Write the code that gives one of the table's columns."""
-    own = (
-        "data"
-        if data.is_indexable
-        else "dataset.source" + ("" if data.table.is_frame else ".table")
-    )
-    holder = "about" if name in data.beside else own
-    return f"{holder}[{codegen.column(name, data.source)}]"
-
-
-def _by_column(pairs: Any, source: Any) -> str:
-    return codegen.literal({codegen.column(name, source): value for name, value in pairs})
-
-
-def _plan_in_code(result: Result, with_unused: bool) -> str | None:
-    """Write the overrides that ``features`` does not say. A page gets a reader's words only."""
-    readers = {reader.column: reader for reader in result.dataset.preparation.readers}
-    plan, is_page = {}, result.settings.exported
-    for name, keys in thawed(result.settings.plan).items():
-        if name in readers and is_page and "missing" in keys:
-            keys["missing"] = list(readers[name].missing)
-        if name in readers:
-            keys.pop("role", None)
-        if keys and (name in readers or (with_unused and not is_page)):
-            plan[name] = keys
-    return _by_column(plan.items(), result.source) if plan else None
-
-
-def prepare_code(result: Result) -> Code:
-    """Write the code that makes ``dataset`` of ``data``."""
-    dataset, data, source = result.dataset, result.settings.data, result.source
-    arguments, scale = [NAMED_DATA if data.takes_names else "data"], dataset.scaling.method
-    if data.takes_index:
-        yield codegen.import_of(with_about)
-        arguments = [f"with_about({arguments[0]}, about)[0]"]
-    if data.table.is_frame or dataset.columns != data.table.columns:
-        features = codegen.columns(dataset.columns, source)
-        if any(entry.reason == OPAQUE for entry in dataset.preparation.plan.values()):
-            yield codegen.import_of(ModelColumns)
-            features = f"ModelColumns({features})"
-        arguments.append(f"features={features}")
-    arguments.append(f"scale={scale!r}")
-    if dataset.missing != settled(source, scale, "auto")[1]:
-        arguments.append(f"missing={dataset.missing!r}")
-    if given := [(n, w) for n, w in dataset.column_weights.items() if n in dataset.columns]:
-        arguments.append(f"column_weights={_by_column(given, source)}")
-    if plan := _plan_in_code(result, with_unused=False):
-        arguments.append(f"plan={plan}")
-    if excluded := result.settings.excluded:
-        arguments.append(f"excluded={rows_in_code(excluded, result.settings)}")
-    yield codegen.import_of(prepare)
-    yield codegen.call("prepare", *arguments, target="dataset")
-
-
-def _arguments(result: Result) -> Arguments:
-    """State the features wherever a new column could change them."""
-    settings, used, source = result.settings, result.dataset.columns, result.source
-    data, is_open = settings.data, "features" in settings.left_open
-    # A page names no column that it does not use.
-    weights = [each for each in settings.column_weights if each[0] in used or not settings.exported]
-    is_known = is_open and (
-        getattr(settings.model_input, "columns", None) or not data.table.is_frame
-    )
-    picks = is_known and len(weights) == len(settings.column_weights) and not settings.plan
-    features = None if picks else codegen.columns(settings.features or used, source)
-    excluded = settings.excluded or data.excluded
-    return {
-        "data": NAMED_DATA if data.takes_names and not picks else "data",
-        "features": "features" if data.takes_names and picks else features,
-        **{n: None if n in settings.left_open else repr(settings[n]) for n in ("scale", "missing")},
-        "column_weights": _by_column(weights, source) if weights else None,
-        "plan": _plan_in_code(result, with_unused=True),
-        "excluded": rows_in_code(settings.excluded, settings) if excluded else None,
-        "hover": None if settings.hover is None else codegen.columns(settings.hover, source),
-        "about": "about" if data.takes_about else None,
-    }
-
-
 TABLE = Source(
     settings=(
         *(DATA, FEATURES, SCALE, MISSING_VALUES, COLUMN_WEIGHTS, PLAN, EXCLUDED, HOVER),
@@ -383,14 +214,14 @@ TABLE = Source(
     expand=_read,
     follow=_follow,
     rows=prepared_rows,
-    settled=_settled,
+    settled=as_prepared,
     plane=lambda shown, _: principal_plane(shown.found.rows.all_rows, shown.found.space),
     notes=_notes,
     code=lambda result: [
         "# `data` is your table, with its rows in the same order.",
         *prepare_code(result),
     ],
-    arguments=_arguments,
+    arguments=table_arguments,
 )
 # For labels from elsewhere, whose scores are to equal scikit-learn's.
 UNSCALED = replace(SCALE, default="none", doc=f'{SCALE.doc} Here it is "none" unless it is named.')
@@ -398,7 +229,7 @@ UNSCALED = replace(SCALE, default="none", doc=f'{SCALE.doc} Here it is "none" un
 
 def _unscaled_arguments(result: Result) -> Arguments:
     is_usual = result.settings.scale == "none" and not result.settings.data.is_dataset
-    return {**_arguments(result), "scale": None if is_usual else repr(result.settings.scale)}
+    return {**table_arguments(result), "scale": None if is_usual else repr(result.settings.scale)}
 
 
 UNSCALED_TABLE = TABLE.but(
