@@ -2,15 +2,13 @@
 
 import hashlib
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from pandas.arrays import DatetimeArray, TimedeltaArray
 from scipy import sparse
 
 from ksil_core.arrays import Array, slices
+from ksil_core.data.identity import cell_hashes
 from ksil_core.data.sources import matrix_of, table_of
 from ksil_core.data.table import as_source
 
@@ -33,7 +31,7 @@ def digest_of(source: Any, columns: Collection[Any], time_unit: str | None = "us
     X, used = matrix_of(source), set(columns)
     if X is None:
         parts = sorted(
-            _hashed([_row_hashes(_in_unit(column, time_unit))])
+            _hashed([cell_hashes(column, time_unit)])
             for name, column in table_of(source).items()
             if name in used
         )
@@ -42,20 +40,6 @@ def digest_of(source: Any, columns: Collection[Any], time_unit: str | None = "us
     else:
         parts = [_hashed([X[span] for span in slices(len(X), CHUNK_ROWS)])]
     return hashlib.sha256(f"{source.shape[0]} {parts}".encode()).hexdigest()
-
-
-def _in_unit(column: pd.Series, unit: str | None) -> pd.Series:
-    if unit and isinstance(column.array, DatetimeArray | TimedeltaArray):
-        with suppress(ValueError):  # too far off for this unit
-            return column.dt.as_unit(unit)
-    return column
-
-
-def _row_hashes(column: pd.Series) -> Array:
-    try:
-        return pd.util.hash_pandas_object(column, index=False).to_numpy()
-    except (TypeError, UnicodeError):  # lists in cells, or text that UTF-8 cannot hold
-        return _row_hashes(column.map(ascii))
 
 
 def _hashed(arrays: list[Array]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,7 @@ from ksil_viz.sources.row_rules import rows_in_code
 from ksil_viz.sources.table import EXCLUDED
 
 MOST_NAMED_ROWS = 4
+BY_COLUMN = ("column_weights", "plan")
 
 
 class EditLine(TypedDict):
@@ -48,6 +49,18 @@ class Edits(TypedDict):
     lines: list[EditLine]
     can_undo: bool
     can_redo: bool
+
+
+class Replan(NamedTuple):
+    """The columns as they were before a change in their tab, which came after some edits."""
+
+    n_edits: int
+    columns: Pairs
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Replan":
+        """Note the columns as they are."""
+        return cls(len(settings.edits.edits), Pairs(settings.only(BY_COLUMN).items()))
 
 
 def _read_names(parameter: str, value: Any, _: Settings) -> Pairs:
@@ -70,11 +83,12 @@ SETTINGS = (
     ),
     Setting(
         "edits",
-        doc="The log of names, merges, splits and exclusions, from ``edits`` on this table.",
+        doc="The log of names, merges, splits and exclusions, from ``edits`` on these rows.",
         start=Log(),
         incidental=True,
     ),
-    Setting("undone", (), incidental=True),  # the edits that Redo brings back, the next one last
+    Setting("undone", (), incidental=True),  # what Redo brings back, the next one last
+    Setting("replans", (), incidental=True),  # which Undo takes back in turn with the edits
     Setting("merges", Pairs()),  # those in the log, for work that no mere name changes
 )
 
@@ -88,12 +102,12 @@ def _with_k(before: Settings, log: Log) -> Values:
 
 def _expand(change: Change) -> Values:
     asked, before = change.asked, change.before
-    source = asked.get("data", before.data).source
-    log = read_log(asked["edits"], source) if "edits" in asked else before.edits
+    table = asked.get("data", before.data).table
+    log = read_log(asked["edits"], table.identity) if "edits" in asked else before.edits
     if "excluded" not in asked:
         views = {} if log.excluded == before.excluded else {"excluded": log.excluded}
         return views | ({"edits": log} if "edits" in asked else {})
-    rows, shown = RowSet(positions_of(asked["excluded"], source, "excluded")), change.shown
+    rows, shown = RowSet(positions_of(asked["excluded"], table.source, "excluded")), change.shown
     moves_k = "n_clusters" in before and "n_clusters" not in asked and "edits" not in asked
     found = shown.found.undivided if moves_k and shown else None
     refitted = found if found and found.origin.can_refit else None
@@ -101,15 +115,20 @@ def _expand(change: Change) -> Values:
     return {"excluded": rows} | (_with_k(before, log) if moves_k else {"edits": log})
 
 
-def _following(log: Log) -> Values:
+def _following(log: Log, settings: Settings) -> Values:
+    log = Log(log.edits, settings.data.table.identity)
     merges = Pairs(pair for pair in log.namings.items() if len(pair[1].clusters) > 1)
     return {"edits": log, "merges": merges, "undone": ()}
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    if settings.edits == change.before.edits:
-        return {}
-    return _following(settings.edits) | ({"undone": settings.undone} if "undone" in change else {})
+    own = {} if settings.edits == change.before.edits else _following(settings.edits, settings)
+    if "undone" in change:
+        return own | {"undone": settings.undone}
+    if any(name in change for name in (*BY_COLUMN, "features")) and "replans" not in change:
+        edits = tuple(each for each in settings.undone if isinstance(each, Edit))
+        return {"replans": (), "undone": edits} | own  # or Undo would write over this change
+    return own
 
 
 @cached()
@@ -133,7 +152,9 @@ def _revise(shown: Revision, workers: Workers) -> Steps[Revision]:
         found = yield from divided(found, Pairs(splits.items()), workers)
     if "names" in settings.asked:
         log = settings.edits.then(naming_edit(settings.edits, clusters_of(found), settings.names))
-        settings = settings if log is settings.edits else settings.replace(**_following(log))
+        settings = (
+            settings if log is settings.edits else settings.replace(**_following(log, settings))
+        )
     if not (splits or settings.edits.namings):
         return replace(shown, settings=settings.replace(names=Pairs()))
     now, labels = _matches(found, settings.edits), found.answer.names.tolist()
@@ -148,23 +169,33 @@ def _revise(shown: Revision, workers: Workers) -> Steps[Revision]:
 
 
 def undo(session: Session, _: Any = None) -> None:
-    """Drop the log's last edit."""
+    """Take back the last edit, or the last change in the Columns tab if that came later."""
     settings = session.settings
-    if not settings.edits:
+    edits, replans = settings.edits.edits, settings.replans
+    if replans and replans[-1].n_edits >= len(edits):
+        asked, last = dict(replans[-1].columns) | {"replans": replans[:-1]}, Replan.of(settings)
+    elif edits:
+        asked, last = _with_k(settings, Log(edits[:-1])), edits[-1]
+    else:
         raise ValueError("There is no edit to undo.")
-    *kept, last = settings.edits.edits
-    session.change(
-        _with_k(settings, Log(tuple(kept))) | {"undone": (*settings.undone, last)}, "Undo"
-    )
+    session.change(asked | {"undone": (*settings.undone, last)}, "Undo")
 
 
 def redo(session: Session, _: Any = None) -> None:
-    """Put back the edit that was last undone."""
+    """Put back what was last undone."""
     settings = session.settings
     if not settings.undone:
         raise ValueError("There is no edit to redo.")
-    log = settings.edits.then(settings.undone[-1])
-    session.change(_with_k(settings, log) | {"undone": settings.undone[:-1]}, "Redo")
+    if isinstance(last := settings.undone[-1], Replan):
+        asked = replanned(settings, dict(last.columns))
+    else:
+        asked = _with_k(settings, settings.edits.then(last))
+    session.change(asked | {"undone": settings.undone[:-1]}, "Redo")
+
+
+def replanned(settings: Settings, columns: Values) -> Values:
+    """Ask for another plan and other weights, in a way that Undo can take back."""
+    return columns | {"replans": (*settings.replans, Replan.of(settings)), "undone": ()}
 
 
 def _revert(session: Session, message: Message) -> None:
@@ -212,6 +243,8 @@ def _resting(result: Result, number: int, what: str) -> EditLine | None:
 def _line(result: Result, number: int) -> EditLine | None:
     log, found = result.settings.edits, result.found
     if isinstance(change := log.in_force[number], Exclusion):
+        if not change.rows:
+            return _resting(result, number, "An exclusion")
         few = listing(result.row_names[change.rows.positions], MOST_NAMED_ROWS)
         text = f"Excluded {count(len(change.rows), 'row')}: {few}"
         return {"number": number, "kind": "exclude", "text": text}
@@ -240,7 +273,7 @@ def _payload(result: Result, _: View) -> Edits:
     is_live = not settings.exported
     return {
         "lines": list(lines),
-        "can_undo": is_live and bool(settings.edits),
+        "can_undo": is_live and bool(settings.edits or settings.replans),
         "can_redo": is_live and bool(settings.undone),
     }
 
@@ -264,7 +297,9 @@ def _arguments(result: Result) -> Arguments:
         splits = tuple(settings.edits.in_force[n] for n in _applied_splits(result.found))
         shown = Log().then(Edit(splits)).as_plain()
         return {"edits": codegen.literal(shown) if shown or has_own else None}
-    log = settings.edits.as_plain(lambda rows: rows_in_code(rows, settings))
+    log = settings.edits.written(
+        lambda e, plain: plain if e.absent else rows_in_code(e.rows, settings, plain)
+    )
     written = codegen.literal(log) if log or has_own else None
     return {"names": None, "excluded": None, "edits": written}
 

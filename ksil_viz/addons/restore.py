@@ -7,6 +7,7 @@ import numpy as np
 from ksil_core.data.sources import rows_of
 from ksil_core.parallel import Workers
 from ksil_core.saving.digest import digest_of
+from ksil_viz.addons.edits import BY_COLUMN
 from ksil_viz.edits.log import read_log
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.parts import AddOn, Payload, Revision
@@ -20,7 +21,6 @@ from ksil_viz.page.payloads import from_page, to_page
 from ksil_viz.sources.table_rows import OPEN
 
 DIGEST_ROWS, DIGEST_COLUMNS = 1_000, 30
-BY_COLUMN = ("column_weights", "plan")
 CHOSEN_FOR_BEST = ("n_clusters", "labeling")
 
 
@@ -28,6 +28,7 @@ class Kept(TypedDict):
     """A card's edits and settings, under its table's ``digest``. They hold no row's values."""
 
     digest: str
+    marks: list[str]  # by which the same rows are known in another order, or with other columns
     is_changed: bool  # since the card was made
     n_changes: int  # the edits that are in force, and the columns whose plan was changed
     edits: list[Any]
@@ -35,7 +36,7 @@ class Kept(TypedDict):
 
 
 def _revise(shown: Revision, _: Workers) -> Revision:
-    """Tell the table by the columns that it opened on, so that adding its labels keeps it."""
+    """Tell the very table by the columns that it opened on. What 0.3.0 kept has no other mark."""
     if shown.settings.digest:
         return shown
     source, columns = shown.settings.data.source, shown.found.rows.whole.columns
@@ -70,6 +71,7 @@ def _payload(card: Card, result: Result, _: View) -> Kept | None:
         return None
     return {
         "digest": f"{card.name}-{settings.digest}",
+        "marks": settings.data.table.identity.marks,
         "is_changed": settings.is_changed,
         # A saved clustering brings its own plan, which is nobody's edit.
         "n_changes": len(settings.edits.in_force) + len(settings.plan) * ("saved" not in settings),
@@ -91,7 +93,9 @@ def _asked(card: Card, result: Result, kept: Values) -> Values:
 def _restore(session: Session, message: Message) -> None:
     """Bring back the kept edits, with any that were made since, and if possible the settings."""
     card, result, kept = session.card, session.result, message["values"]
-    edits = read_log(kept["edits"], result.source).joined(result.settings.edits)
+    edits = read_log(kept["edits"], result.settings.data.table.identity).joined(
+        result.settings.edits
+    )
     asked = _asked(card, result, kept["settings"])
     try:
         session.change(asked | {"edits": edits}, "Restoring the settings")

@@ -40,16 +40,6 @@ class Why(TypedDict):
     problem: str
 
 
-def position_of(result: Result, row: Any) -> int:
-    """Find a row by its index label or, failing that, by its identifier."""
-    for names in (result.dataset.input_index, result.row_names):
-        if len(found := np.flatnonzero(names.to_flat_index().isin([row]))) > 1:
-            raise ValueError(f"{len(found):,} rows have the label {row!r}. Reset the index first.")
-        if len(found):
-            return int(found[0])
-    raise ValueError(f"No row has the label {row!r}.")
-
-
 def title(result: Result, position: int) -> str:
     """Write what a row is called."""
     return f"{result.row_names.name or 'Row'} {result.row_names[position]}"

@@ -1,19 +1,25 @@
 """The log of edits, and its form as plain data."""
 
+import binascii
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ksil_core import checks
-from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.arrays import NO_ROWS
+from ksil_core.data.identity import Identity
 from ksil_core.data.row_set import RowSet
-from ksil_core.data.sources import positions_of
+from ksil_viz.edits import references
+from ksil_viz.edits.references import Absent
 
 LONGEST_NAME = 200
-LONGEST_EXACT, SAMPLED_ROWS = 300, 64  # letters of packed rows, past which a sample stands for them
+FIELDS = {"changes", "replaces", "by", "table"}
+LONGEST_EXACT, SAMPLED_ROWS = 2_000, 64  # a table's rows, past which a sample stands for a cluster
 
 
 class ClusterRows(NamedTuple):
@@ -21,15 +27,7 @@ class ClusterRows(NamedTuple):
 
     size: int
     rows: RowSet
-
-    @classmethod
-    def of(cls, positions: Array) -> "ClusterRows":
-        """Keep as many of some rows as a short line can hold."""
-        rows = RowSet(positions)
-        if len(rows) > SAMPLED_ROWS and len(rows.packed) > LONGEST_EXACT:
-            sample = np.random.default_rng(0).choice(positions, SAMPLED_ROWS, replace=False)
-            rows = RowSet(np.sort(sample))
-        return cls(len(positions), rows)
+    absent: Absent = ()
 
 
 class Naming(NamedTuple):
@@ -52,6 +50,7 @@ class Exclusion(NamedTuple):
 
     rows: RowSet
     clusters: int = 0
+    absent: Absent = ()
 
 
 Change = Naming | Split | Exclusion
@@ -66,9 +65,10 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class Log:
-    """Every edit, in order."""
+    """Every edit, in order. Its rows are positions in the ``table``."""
 
     edits: tuple[Edit, ...] = ()
+    table: Identity | None = field(default=None, compare=False)
 
     def __bool__(self) -> bool:
         return bool(self.edits)
@@ -113,7 +113,7 @@ class Log:
 
     def then(self, edit: Edit) -> "Log":
         """Return the log with one more edit, unless that does nothing."""
-        return Log((*self.edits, edit)) if edit.changes or edit.replaces else self
+        return Log((*self.edits, edit), self.table) if edit.changes or edit.replaces else self
 
     def joined(self, other: "Log") -> "Log":
         """Return the log with those edits of another that follow what the two have in common."""
@@ -125,27 +125,41 @@ class Log:
             Edit(changes, tuple(n + shift * (n >= first) for n in replaces))
             for changes, replaces in other.edits[common:]
         )
-        return Log((*self.edits, *rest))
+        return Log((*self.edits, *rest), self.table)
 
-    def as_plain(self, excluded: Callable[[RowSet], Any] = RowSet.plain) -> list[dict[str, Any]]:
+    def as_plain(self) -> list[dict[str, Any]]:
         """Return it as lists, dicts, numbers and text."""
+        return deepcopy(self._plain)
+
+    @cached_property
+    def _plain(self) -> list[dict[str, Any]]:
+        return self.written(lambda _, plain: plain)
+
+    def written(self, excluded: Callable[[Exclusion, Any], Any]) -> list[dict[str, Any]]:
+        """Write it, with what stands for ``excluded`` rows. Without a table, rows are positions."""
+        table = self.table
+
+        def rows(of: ClusterRows | Exclusion, sample: int | None = None) -> Any:
+            return (
+                references.written(table, of.rows, of.absent, sample) if table else of.rows.plain()
+            )
+
+        def clusters(some: tuple[ClusterRows, ...]) -> list[list[Any]]:
+            return [[each.size, rows(each, SAMPLED_ROWS)] for each in some]
 
         def plain(change: Change) -> dict[str, Any]:
             if isinstance(change, Exclusion):
-                return _filled(exclude=excluded(change.rows), clusters=change.clusters)
-            clusters = _plain_clusters(change.clusters)
+                return _filled(exclude=excluded(change, rows(change)), clusters=change.clusters)
+            own = clusters(change.clusters)
             if isinstance(change, Split):
-                return {"split": clusters, "into": _plain_clusters(change.parts)}
-            return {"name": change.name, "clusters": clusters, "made_on": change.made_on}
+                return {"split": own, "into": clusters(change.parts)}
+            return {"name": change.name, "clusters": own, "made_on": change.made_on}
 
         return [
             _filled(changes=list(map(plain, changes)), replaces=list(replaces))
+            | ({"by": list(table.keys.by), "table": table.keys.digest} if table and changes else {})
             for changes, replaces in self.edits
         ]
-
-
-def _plain_clusters(clusters: tuple[ClusterRows, ...]) -> list[list[Any]]:
-    return [[size, rows.plain()] for size, rows in clusters]
 
 
 def _filled(**values: Any) -> dict[str, Any]:
@@ -159,39 +173,41 @@ def checked_name(what: str, name: Any) -> str:
     return str(name).strip()
 
 
-def read_log(value: Any, source: Any) -> Log:
-    """Read `Log.as_plain` for a table. Rows may also be in any form that ``excluded`` takes."""
-
-    def rows(given: Any) -> RowSet:
-        return RowSet(positions_of(given, source, "The rows in edits, which are for one table,"))
-
-    def clusters(given: Any) -> tuple[ClusterRows, ...]:
-        found = tuple(ClusterRows(int(size), rows(each)) for size, each in given)
-        if not found or not all(0 < len(each.rows) <= each.size for each in found):
+def _read_change(given: Any, edit: Any, table: Identity) -> Change:
+    def cluster(size: Any, written: Any) -> ClusterRows:
+        own = ClusterRows(int(size), *references.found(table, written, edit))
+        if not (own.size > 0 and (own.rows or own.absent)):
             raise TypeError
-        return found
+        return own
 
-    def change(given: Any) -> Change:
-        if "exclude" in given:
-            dropped = checks.whole("The clusters in edits", given.get("clusters", 0), 0)
-            return Exclusion(rows(given["exclude"]), dropped)
-        if "split" in given:
-            return Split(clusters(given["split"]), clusters(given["into"]))
-        name = None if given["name"] is None else checked_name("the names in edits", given["name"])
-        return Naming(name or None, clusters(given["clusters"]), int(given["made_on"]))
+    def clusters(key: str) -> tuple[ClusterRows, ...]:
+        if not given[key]:
+            raise TypeError
+        return tuple(starmap(cluster, given[key]))
 
+    if "exclude" in given:
+        rows, absent = references.found(table, given["exclude"], edit)
+        dropped = checks.whole("The clusters in edits", given.get("clusters", 0), 0)
+        return Exclusion(rows, dropped, absent)
+    if "split" in given:
+        return Split(clusters("split"), clusters("into"))
+    name = None if given["name"] is None else checked_name("the names in edits", given["name"])
+    return Naming(name or None, clusters("clusters"), int(given["made_on"]))
+
+
+def read_log(value: Any, table: Identity) -> Log:
+    """Read `Log.as_plain` for a table. Rows may also be in any form that ``excluded`` takes."""
     if isinstance(value, Log):
         return value
-    log = Log()
+    log = Log((), table)
     try:
         for edit in () if value is None else value:
             replaces = tuple(edit.get("replaces", ()))
-            if set(edit) - {"changes", "replaces"} or not set(replaces) <= set(
-                range(log.n_changes)
-            ):
+            if set(edit) - FIELDS or not set(replaces) <= set(range(log.n_changes)):
                 raise TypeError
-            log = log.then(Edit(tuple(map(change, edit.get("changes", ()))), replaces))
-    except (AttributeError, KeyError, TypeError):
+            changes = (_read_change(each, edit, table) for each in edit.get("changes", ()))
+            log = log.then(Edit(tuple(changes), replaces))
+    except (AttributeError, KeyError, TypeError, binascii.Error):
         raise ValueError(
             f"edits must be a list as a widget's edits gives it; entry {len(log.edits)} is not."
         ) from None

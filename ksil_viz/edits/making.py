@@ -8,12 +8,13 @@ from ksil_core.arrays import NO_ROWS, Array, members
 from ksil_core.data.row_set import RowSet
 from ksil_core.describing.suggestions import numbered
 from ksil_core.wording import listing
-from ksil_viz.edits.log import LONGEST_NAME, ClusterRows, Edit, Exclusion, Log, Naming, Split
+from ksil_viz.edits.log import LONGEST_NAME, Edit, Exclusion, Log, Naming, Split
 from ksil_viz.edits.matching import Clusters, matches
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Pairs
 
 TITLE = re.compile(r"(?i)^cluster +(?=\d+$)")  # the card calls cluster 2 "Cluster 2"
+OWN_ROWS = 0.9  # of the rows in either, from which a cluster is the very one that was named
 
 
 def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
@@ -28,6 +29,9 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
         """A name that a merge of the same name covers is showing too."""
         name = namings[number].name or now.texts[codes[0]]
         is_showing = all(now.texts[code] == name for code in codes)
+        typed = {wanted.get(code) for code in codes}
+        if len(typed) == 1 and None not in typed and clusters.match(namings[number])[0] < OWN_ROWS:
+            return False  # it was only inherited here, and stays with the level that it was for
         return is_showing and any(now.names.get(code) != wanted.get(code) for code in codes)
 
     replaced = tuple(n for n, codes in now.fitting.items() if is_replaced(n, codes))
@@ -42,8 +46,8 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
     for text, codes in groups.items():
         if (text, *codes) not in held and any(code in wanted for code in codes):
             codes = sorted(codes, key=wanted.__contains__)  # one that keeps its label goes first
-            own = (ClusterRows.of(clusters.rows.whole.positions[np.sort(rows[c])]) for c in codes)
-            changes.append(Naming(wanted.get(codes[0]), tuple(own), clusters.checksum))
+            own = tuple(clusters.tied(rows[code]) for code in codes)
+            changes.append(Naming(wanted.get(codes[0]), own, clusters.checksums[0]))
     return Edit(tuple(changes), replaced)
 
 
@@ -69,18 +73,15 @@ def splitting_edit(log: Log, clusters: Clusters, parts: list[Array]) -> Edit:
 
     That replaces the name, and any merge, which would join them again.
     """
-
-    def tied(rows: Array) -> ClusterRows:
-        return ClusterRows.of(clusters.rows.whole.positions[np.sort(rows)])
-
     codes, now = np.unique(clusters.codes[np.concatenate(parts)]), matches(log.namings, clusters)
     inside = {number: own for number, own in now.fitting.items() if np.isin(own, codes).all()}
     replaced = tuple(n for n, own in inside.items() if len(own) > 1 or n in now.applied)
-    of, into = (tied(np.flatnonzero(clusters.codes == c)) for c in codes), tuple(map(tied, parts))
+    of = tuple(clusters.tied(np.flatnonzero(clusters.codes == code)) for code in codes)
+    into = tuple(map(clusters.tied, parts))
     given = [name for n in replaced if n in now.applied and (name := log.namings[n].name)]
     wanted = [f"{name[: LONGEST_NAME - 10]} {at + 1}" for name in given for at in range(len(into))]
     names = zip(numbered(wanted, now.texts), into, strict=False)
-    return Edit((Split(tuple(of), into), *(Naming(n, (rows,), 0) for n, rows in names)), replaced)
+    return Edit((Split(of, into), *(Naming(n, (rows,), 0) for n, rows in names)), replaced)
 
 
 def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edit:

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from ksil_core.arrays import Array, spread_rows
+from ksil_core.data.row_set import RowSet
 from ksil_core.distances.points import Points
-from ksil_viz.edits.log import Naming, Split
+from ksil_core.scoring.diagnosis import partners
+from ksil_viz.edits.log import LONGEST_EXACT, SAMPLED_ROWS, ClusterRows, Naming, Split
 from ksil_viz.engine.rows import Rows
 
 SAME_ROWS = 2 / 3  # of the rows in either of two clusters; above a half, so only one can match
@@ -28,9 +30,10 @@ class Clusters:
     noise: Collection[str] = ()
 
     @cached_property
-    def checksum(self) -> int:
-        """A number that tells it from other partitions."""
-        return zlib.crc32(self.codes.astype("<i2").tobytes())
+    def checksums(self) -> list[int]:
+        """What tells it from other partitions: its sizes, and in 0.3.0 its codes in order."""
+        parts = np.sort(self.sizes).astype("<i8"), self.codes.astype("<i2")
+        return [zlib.crc32(each.tobytes()) for each in parts]
 
     @cached_property
     def sizes(self) -> Array:
@@ -58,17 +61,23 @@ class Clusters:
             return self.codes[places]
         return Points(whole.X[places]).nearest(self._means)
 
-    def match(self, naming: Naming | Split) -> tuple[float, tuple[int, ...]]:
-        """Return how alike its rows are to the clusters that they are mostly in, and those."""
-        shared, total, homes = np.zeros(len(self.labels)), 0.0, []
-        for size, rows in naming.clusters:
-            codes, weight = self.codes_at(rows.positions), size / len(rows)
-            counts = np.bincount(codes[codes >= 0], minlength=len(self.labels))
-            shared, total = shared + weight * counts, total + weight * len(codes)
-            homes.append(int(counts.argmax()))
-        shared = np.minimum(shared, self.sizes)
-        kept = [code for code in dict.fromkeys(homes) if 2 * shared[code] > self.sizes[code]]
-        both = shared[kept].sum()
+    def tied(self, rows: Array) -> ClusterRows:
+        """Keep as many of a cluster's rows as a short line can hold."""
+        kept = self.rows.whole.positions[rows]
+        if len(kept) > SAMPLED_ROWS and len(self.rows.whole.input_index) > LONGEST_EXACT:
+            kept = np.random.default_rng(0).choice(kept, SAMPLED_ROWS, replace=False)
+        return ClusterRows(len(rows), RowSet(np.sort(kept)))
+
+    def match(self, edit: Naming | Split) -> tuple[float, tuple[int, ...]]:
+        """Return how alike an edit's rows are to its clusters' partners here, and those."""
+        shared, total = np.zeros((len(self.labels), len(edit.clusters))), 0.0
+        for at, (size, rows, absent) in enumerate(edit.clusters):
+            codes, weight = self.codes_at(rows.positions), size / (len(rows) + len(absent))
+            shared[:, at] = weight * np.bincount(codes[codes >= 0], minlength=len(self.labels))
+            total += weight * len(codes)
+        inside = np.minimum(shared.sum(axis=1), self.sizes)
+        kept = [c for c in partners(shared).tolist() if c >= 0 and 2 * inside[c] > self.sizes[c]]
+        both = inside[kept].sum()
         return both and both / (total + self.sizes[kept].sum() - both), tuple(kept)
 
     def to_split(self, split: Split) -> tuple[tuple[int, ...], int]:
@@ -79,12 +88,13 @@ class Clusters:
         likeness, codes = self.match(split)
         if likeness < _least_likeness(split):
             return (), 0
-        inside = (np.isin(self.codes_at(rows.positions), codes) for _, rows in split.parts)
+        inside = (np.isin(self.codes_at(each.rows.positions), codes) for each in split.parts)
         return codes, sum(2 * each.sum() > len(each) for each in inside)
 
 
 def _least_likeness(edit: Naming | Split) -> float:
-    return SAME_ROWS - SAMPLING_ERROR * any(len(rows) < size for size, rows in edit.clusters)
+    is_sampled = any(len(rows) + len(absent) < size for size, rows, absent in edit.clusters)
+    return SAME_ROWS - SAMPLING_ERROR * is_sampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +126,7 @@ def matches(namings: Mapping[int, Naming], clusters: Clusters) -> Matches:
     }
 
     def rank(number: int) -> tuple[Any, ...]:
-        is_home = namings[number].made_on == clusters.checksum
+        is_home = namings[number].made_on in clusters.checksums
         return -len(fitting[number]), not is_home, -round(found[number][0], 9), number
 
     order, labels = sorted(fitting, key=rank), list(map(str, clusters.labels))

@@ -156,7 +156,7 @@ def may_quote(settings: Settings, name: Any) -> bool:
 
 def row_names_of(settings: Settings) -> pd.Index:
     """Call the rows by their identifier or index if that may be quoted, and else by position."""
-    names = settings.data.table.row_names
+    names = settings.data.table.identity.names
     is_told = all(may_quote(settings, level) for level in names.names)
     return names if is_told else pd.RangeIndex(len(names))
 

@@ -2,7 +2,6 @@
 
 import weakref
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,10 @@ from scipy import sparse
 from ksil_core.arrays import Array
 from ksil_core.cache import Memo
 from ksil_core.data.dataset import prepare_own
-from ksil_core.data.inference.infer import key_of
+from ksil_core.data.identity import Identity
 from ksil_core.data.named import NamedMatrix
-from ksil_core.data.planning import cells_of
 from ksil_core.data.row_set import RowSet
-from ksil_core.data.sources import columns_of, every_column, index_of, table_of
+from ksil_core.data.sources import columns_of, every_column, table_of
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Pairs, thawed
@@ -32,6 +30,7 @@ class Table:
 
     def __init__(self, source: Any) -> None:
         self.source, self.memo = source, Memo()
+        self.identity = Identity(source)
         self.is_frame = isinstance(source, pd.DataFrame)
         self.columns = list(columns_of(source))  # those that can be clustered on
 
@@ -69,19 +68,6 @@ class Table:
         left_out = tuple(excluded.positions.tolist())
         given = dict(weights), thawed(plan)
         return Rows(prepare_own(usable, features, scale, missing, left_out, *given))
-
-    @cached_property
-    def identifier(self) -> Any:
-        """The column that rows go by, if the index only counts them."""
-        index = index_of(self.source)
-        is_counter = index.name is None and index.dtype.kind in "iu"
-        return key_of(cells_of(table_of(self.source))) if is_counter else None
-
-    @cached_property
-    def row_names(self) -> pd.Index:
-        """What each row is called."""
-        name = self.identifier
-        return index_of(self.source) if name is None else pd.Index(table_of(self.source)[name])
 
     def listed_columns(self) -> list[Any]:
         """Name the columns that menus offer."""

@@ -1,6 +1,7 @@
 """Write many rows briefly, as the condition on one column that picks them, if there is one."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,9 +23,9 @@ class _Rule:
     text: str = ""
 
 
-def rows_in_code(rows: RowSet, settings: Settings) -> codegen.Written:
+def rows_in_code(rows: RowSet, settings: Settings, plain: Any = None) -> codegen.Written:
     """Write some rows as `excluded` takes them. A page gets no condition, which quotes data."""
-    data, text = settings.data, codegen.literal(rows.plain())
+    data, text = settings.data, codegen.literal(plain or rows.plain())
     if len(text) > SHORT_TEXT and data.is_indexable and not settings.exported:
         text = _rule(data.table, data.beside, rows).text or text
     return codegen.Written(text)

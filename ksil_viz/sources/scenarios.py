@@ -88,7 +88,7 @@ def _with_all_numbers(change: Change) -> Values:
         return asked
     data = asked["data"]
     frame = data.source if data.table.is_frame and not data.is_dataset else pd.DataFrame()
-    aside = (*data.unclustered, data.table.identifier)
+    aside = (*data.unclustered, data.table.identity.identifier)
     numbers = [name for name in frame.select_dtypes("number") if name not in aside]
     return asked | ({"features": numbers} if numbers else {})
 

@@ -51,7 +51,7 @@ class ClustersWidget(CardWidget):
         Parameters
         ----------
         row : object
-            The row's label in the index or, if it is none, its identifier.
+            What the card calls the row, such as its identifier, or else its label in the index.
 
         Returns
         -------
@@ -61,7 +61,8 @@ class ClustersWidget(CardWidget):
             runner-up's centre, less that to its own. ``attrs`` names the two clusters.
         """
         result = self._final(*why.NEEDS)
-        clusters, table = why.explained(result, position := why.position_of(result, row))
+        position = result.settings.data.table.identity.position_of(row)
+        clusters, table = why.explained(result, position)
         table, names = table.drop(columns="line"), result.clustering.answer.names[clusters].tolist()
         table.attrs = dict(zip(("cluster", "runner_up"), names, strict=True))
         table.columns.name = f"{why.title(result, position)}: in {names[0]}, and not {names[1]}"
@@ -94,7 +95,7 @@ class ClustersWidget(CardWidget):
             splits.split(session, cluster, n_clusters)
 
     def undo(self) -> None:
-        """Take back the last of the ``edits``."""
+        """Take back the last of the ``edits``, or a later change in the Columns tab."""
         with self._working() as session:
             edits.undo(session)
 

@@ -14,6 +14,7 @@ from tests.project.test_architecture import GUIDES
 FIVE = """X, groups = make_blobs([200, 160, 130, 100, 70], centers=9 * np.eye(5), random_state={})
 data = pd.DataFrame(X); e = KSilExplorer(data{}); e"""
 STATE = "[e.edits, e.n_clusters, e.sensitivity, e.labels.fillna('').tolist()]"
+HOLDS_FOCUS = "(root) => root !== document.activeElement && root.contains(document.activeElement)"
 NO_STORAGE = """() => {
     const own = Object.getOwnPropertyDescriptor(window, "localStorage");
     const get = () => { throw new DOMException("Access is denied.", "SecurityError"); };
@@ -79,22 +80,27 @@ def run_all(notebook):
     return card
 
 
-def test_edits_by_mouse_stay_on_offer_though_cells_edit_too(lab):
-    notebook = lab(FIVE.format(7, ""), "e.excluded = [1]; e.names = {0: 'Cell'}")
+def test_edits_by_mouse_outlast_ten_runs_and_a_restart_though_cells_edit_too(own_lab):
+    # Each run has the rows in another order.
+    cell = FIVE.format(7, ".sample(frac=1), n_clusters=5")
+    notebook = own_lab(cell, "e.excluded = pd.Index([1]); e.names = {0: 'Cell'}")
     card = notebook.card()
     expect(card.find(".ksil-edits li")).to_have_count(2)
     name(card, 1, "Mouse")
     name(card, 2, "Keys")
-    for _ in range(5):
+    for _ in range(10):
         card = run_all(notebook)
         expect(card.find(".ksil-offers span")).to_contain_text(["kept your 4 edits"])
     name(card, 1, "Later")
+    notebook.page.evaluate(f"{KERNEL}.restart()")
+    notebook.page.wait_for_function(driver.KERNEL_READY)
     card = run_all(notebook)
     expect(card.find(".ksil-offers span")).to_contain_text(["your 3 edits", "your 4 edits"])
     card.button("Discard").first.click()
     card.button("Restore").click()
     expect(card.button("Restore")).to_be_hidden()
     assert notebook.value("e.names") == {"0": "Cell", "1": "Mouse", "2": "Keys"}
+    assert notebook.value("e.labels.index[e.excluded].tolist()") == [1]
 
 
 def test_typing_stays_with_its_cluster_and_keeps_the_keys(lab):
@@ -125,7 +131,13 @@ def test_typing_stays_with_its_cluster_and_keeps_the_keys(lab):
     ]:
         card.button(label).first.press("Enter")
         expect(card.find(".ksil-edits li")).to_have_count(count)
-        assert card.root.evaluate("(root) => root.contains(document.activeElement)"), label
+        assert card.root.evaluate(HOLDS_FOCUS), label
+    card.button("Split").first.dblclick(delay=200)
+    card.button("Focus on 3").click()
+    card.button("Exclude").press("Enter")
+    expect(card.find('[data-edit="exclude"]')).to_have_count(1)
+    assert card.root.evaluate(HOLDS_FOCUS)
+    assert notebook.value("str(e.edits).count('into')") == 1
 
 
 def test_a_host_without_storage_still_works(lab):

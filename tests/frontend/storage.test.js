@@ -1,13 +1,20 @@
 import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
-import { keep, keptFor, offersAmong } from "../../ksil_viz/frontend/lib/storage.js";
+import { keep, keptFor, keptOnRows, offersAmong } from "../../ksil_viz/frontend/lib/storage.js";
 
 const kept = (...edits) => ({ digest: "t", n_changes: edits.length, edits, settings: {} });
 const offered = (now, answered) => offersAmong(keptFor("t"), now, answered).map(({ card }) => card);
 
 beforeEach(() => {
   const items = new Map();
-  const value = { getItem: (key) => items.get(key), setItem: (key, text) => items.set(key, text) };
+  const value = {
+    getItem: (key) => items.get(key),
+    setItem: (key, text) => items.set(key, text),
+    key: (at) => [...items.keys()][at],
+    get length() {
+      return items.size;
+    },
+  };
   Object.defineProperty(globalThis, "localStorage", { value, configurable: true });
 });
 
@@ -36,4 +43,27 @@ test("a full storage is told, and loses nothing that it had", () => {
   };
   assert.equal(keep("t", "second", kept(2), true), false);
   assert.deepEqual(offered(kept(), false), ["first"]);
+});
+
+test("the same work is offered once, and so is work that a cell has replaced", () => {
+  keep("t", "first", { ...kept(1), settings: { n_clusters: 4 } }, true);
+  keep("t", "second", kept(1), true);
+  keep("t", "cleared", { ...kept(1, 2), n_changes: 0 }, true);
+  assert.deepEqual(offered(kept(), true), ["cleared", "second"]);
+});
+
+test("the same rows are those of one length that have most of their columns in common", () => {
+  const tables = {
+    "Card-9-same": undefined, // as an earlier release kept it
+    "Card-9-wider": [..."dabc"],
+    "Card-9-cleaned": [..."abx"],
+    "Card-9-other": [..."axy"],
+    "Card-9-old": undefined,
+    "Card-90-longer": [..."abc"],
+  };
+  for (const [digest, marks] of Object.entries(tables)) {
+    keep(digest, digest.split("-")[2], { ...kept(1), digest, marks });
+  }
+  const found = keptOnRows({ digest: "Card-9-same", marks: [..."abc"] });
+  assert.deepEqual(found.map(({ card }) => card).sort(), ["cleaned", "same", "wider"]);
 });

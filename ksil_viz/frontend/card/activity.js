@@ -33,7 +33,9 @@ export function activity(card, root, python) {
     const saved = [...document.querySelectorAll(`.ksil-still-${card.shell.id}`)];
     const isOld = (/** @type {Element} */ each) =>
       Number(each.getAttribute("data-version")) < card.get("_status").picture;
-    unfollowed.hidden = !(saved.length && saved.every(isOld));
+    // A dashboard such as Voilà never renews the picture, and has no notebook to save it in.
+    const isSaved = document.body.dataset.voila === undefined && saved.length > 0;
+    unfollowed.hidden = !(isSaved && saved.every(isOld));
     say(unfollowed, `${UNFOLLOWED}${restores ? " and press Restore." : "."}`);
   }
 

@@ -1,6 +1,6 @@
 // The shell that every widget shares: state, one draw an animation frame, and the card around it.
 import { decode } from "../lib/codec.js";
-import { assign, box, html, watcher } from "../lib/dom.js";
+import { assign, box, holdFocus, html, watcher } from "../lib/dom.js";
 import { rowsWhere } from "../lib/frames.js";
 import { isTouch } from "../lib/pointer.js";
 import { makeControl } from "../controls/control.js";
@@ -147,7 +147,7 @@ function mount(python, host, layOut, addOns) {
   function draw() {
     request = 0;
     if (!python.get("_result")?.frames) return; // closed in Python
-    const focused = root.querySelector(":focus");
+    const keepFocus = holdFocus(root);
     receive();
     controls.forEach((update) => update());
     frame.update();
@@ -156,10 +156,7 @@ function mount(python, host, layOut, addOns) {
     report?.update();
     tip.update();
     meaning.update();
-    // An edit may take away what had the focus, and the keys would then go to the notebook.
-    const isLost =
-      focused && (!root.querySelector(":focus") || focused.closest("[hidden], [inert]"));
-    if (isLost) root.focus({ preventScroll: true });
+    keepFocus();
     if (!isLaidOut(root)) return;
     const { result, scene, about } = state;
     if (isNew(result, scene, about.caption, layout.counts && state[layout.counts])) {

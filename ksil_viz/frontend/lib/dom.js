@@ -60,10 +60,16 @@ export function box(name, ...children) {
   return html("div", { class: name.replace(/\S+/g, "ksil-$&") }, ...children);
 }
 
-/** @param {Child} label @param {() => void} onclick @param {Attributes} [attributes] */
+/** @param {Child} label @param {(event: MouseEvent) => void} onclick @param {Attributes} [attributes] */
 export function button(label, onclick, attributes = {}) {
   return html("button", { type: "button", class: "ksil-button", onclick, ...attributes }, label);
 }
+
+/**
+ * Ignore the second click of two, by which time the button may stand for something else.
+ * @param {() => void} act @returns {(event: MouseEvent) => void}
+ */
+export const once = (act) => (event) => event.detail > 1 || act();
 
 /** @param {string} path in a 16 by 16 box */
 export function icon(path) {
@@ -102,4 +108,23 @@ export function refill(element, ...children) {
   fill(element, ...children);
   const again = key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (again instanceof HTMLElement) again.focus({ preventScroll: true });
+}
+
+/**
+ * An edit may take away what has the focus, and the keys would then go to the notebook.
+ * @param {HTMLElement} root @returns {() => void} gives a lost focus to the nearest part that is left
+ */
+export function holdFocus(root) {
+  /** @type {HTMLElement[]} */
+  const around = [];
+  let part = /** @type {HTMLElement | null} */ (root.querySelector(":focus"));
+  for (; part && root.contains(part); part = part.parentElement) around.push(part);
+  const isShown = (/** @type {Element | null} */ each) =>
+    root.contains(each) && each?.getClientRects().length && !each.closest("[inert]");
+  return () => {
+    if (!around.length || isShown(root.querySelector(":focus"))) return;
+    const near = around.find(isShown) ?? root;
+    if (near.tabIndex < 0) near.tabIndex = -1;
+    near.focus({ preventScroll: true });
+  };
 }

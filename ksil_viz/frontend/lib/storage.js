@@ -9,8 +9,12 @@
 const PREFIX = "ksil-viz:1:";
 const MOST_OF_A_KIND = 4; // for one table: of the scripted cards with edits, and of those without
 
-/** No cell would make these edits again, so they stay until discarded. @param {Stored} stored */
-const isByHand = ({ n_changes, scripted }) => n_changes > 0 && !scripted;
+/**
+ * No cell would make these edits again, so they stay until discarded. So do those that a cell has
+ * since replaced, which Undo still finds in the log.
+ * @param {Stored} stored
+ */
+const isByHand = ({ n_changes, edits, scripted }) => n_changes + edits.length > 0 && !scripted;
 
 /** What cards have kept for a table, the latest first. @param {string} digest @returns {Stored[]} */
 export function keptFor(digest) {
@@ -22,6 +26,32 @@ export function keptFor(digest) {
   } catch {
     return [];
   }
+}
+
+/**
+ * What cards of one kind have kept for the same rows, in any order and with any other columns.
+ * @param {Kept} now @returns {Stored[]} the latest first
+ */
+export function keptOnRows({ digest, marks }) {
+  const start = PREFIX + digest.slice(0, digest.lastIndexOf("-") + 1); // the kind, and the length
+  const isAlike = (/** @type {string[]} */ own = []) =>
+    2 * own.filter((mark) => marks.includes(mark)).length > Math.min(own.length, marks.length);
+  try {
+    return Array.from({ length: localStorage.length }, (_, at) => localStorage.key(at) ?? "")
+      .filter((key) => key.startsWith(start))
+      .flatMap((key) => keptFor(key.slice(PREFIX.length)))
+      .filter((each) => each.digest === digest || isAlike(each.marks))
+      .sort((a, b) => b.time - a.time);
+  } catch {
+    return [];
+  }
+}
+
+/** Whether two cards hold the same work. @param {Kept} first @param {Kept} second */
+export function isSameWork(first, second) {
+  const text = (/** @type {Kept} */ { edits, settings }) =>
+    JSON.stringify([edits, settings.plan, settings.column_weights]);
+  return text(first) === text(second);
 }
 
 /**
@@ -48,12 +78,14 @@ export function keep(digest, card, kept, hasEdited = false) {
 }
 
 /**
- * Choose what to offer: all that were edited by hand or, failing those, the latest with edits or
+ * Choose what to offer: each distinct work by hand or, failing that, the latest with edits or
  * else the latest. What the card has already is no offer.
  * @param {Stored[]} earlier @param {Kept} now @param {boolean} answered whether an offer has been
  */
 export function offersAmong(earlier, now, answered) {
-  const byHand = earlier.filter(isByHand);
+  const byHand = earlier
+    .filter(isByHand)
+    .filter((each, at, all) => all.findIndex((other) => isSameWork(other, each)) === at);
   const latest = earlier.find((each) => each.n_changes > 0) ?? earlier[0];
   const text = (/** @type {Kept} */ { edits, settings }) => JSON.stringify([edits, settings]);
   const offers = byHand.length || answered || !latest ? byHand : [latest];

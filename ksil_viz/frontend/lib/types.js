@@ -239,6 +239,7 @@
  * A card's edits and settings, under its table's `digest`. They hold no row's values.
  * @typedef {object} Kept
  * @property {string} digest
+ * @property {string[]} marks
  * @property {boolean} is_changed
  * @property {number} n_changes
  * @property {any[]} edits

@@ -1,5 +1,5 @@
 // A card for each cluster, where it is read, named and brought into focus.
-import { assign, box, button, fill, html, refill, swatch, watcher } from "../lib/dom.js";
+import { assign, box, button, fill, html, once, refill, swatch, watcher } from "../lib/dom.js";
 import { frameAt, rowsWhere } from "../lib/frames.js";
 import { focusOf, toggleFocus } from "./focus.js";
 import { cellsOf, figures, legendOf, nearest, titleOf, traitList } from "./portrait.js";
@@ -95,10 +95,14 @@ function clusterCard(/** @type {Card} */ card) {
   const suggestion = () => card.state.descriptions.portraits[cluster]?.suggestion;
   const suggest = button("Suggest", () => rename(suggestion()), { class: "ksil-link" });
   const [numbers, body] = [box("hint"), box("portrait")];
-  const split = button("Split", () => splitCluster(card, cluster), {
-    class: "ksil-link",
-    "data-key": "split",
-  });
+  const split = button(
+    "Split",
+    once(() => splitCluster(card, cluster)),
+    {
+      class: "ksil-link",
+      "data-key": "split",
+    },
+  );
   const head = box("cluster-head", focus, name.element, suggest);
   const onclick = (/** @type {{target: Element}} */ { target }) =>
     target.closest("button, textarea, [data-term]") ||

@@ -1,5 +1,5 @@
 // The person's edits: a chip for each one that is in force, and Undo and Redo.
-import { assign, box, button, html, refill, watcher } from "../lib/dom.js";
+import { assign, box, button, html, once, refill, watcher } from "../lib/dom.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {EditLine} from "../lib/types.js" */
 
@@ -8,7 +8,11 @@ const RESTING = "No cluster is now mostly the rows that it was made on. It comes
 /** @param {Card} card @param {EditLine} line */
 function chip(card, { number, kind, text }) {
   const about = { class: "ksil-link", "aria-label": `Take back: ${text}`, "data-key": number };
-  const revert = button("×", () => card.send({ action: "revert", number }), about);
+  const revert = button(
+    "×",
+    once(() => card.send({ action: "revert", number })),
+    about,
+  );
   const own = { "data-edit": kind, title: kind === "resting" && RESTING };
   return html("li", own, html("span", {}, text), card.live && revert);
 }

@@ -1,4 +1,4 @@
-import { button, html, refill, say, watcher } from "../lib/dom.js";
+import { button, html, once, refill, say, watcher } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { giveName, splitCluster } from "./clusters.js";
 /** @import {Card} from "../lib/card-types.js" */
@@ -46,7 +46,7 @@ export function findingList(card, { unfolded = 1, onPick } = {}) {
     const select = () => card.select(drawn, { query: { group: { finding: text } } });
     const offered = card.live && remedy(card, finding, select);
     const link = (/** @type {string} */ label, /** @type {() => void} */ act) =>
-      button(label, act, { class: "ksil-link", "data-key": `${at} ${label}` });
+      button(label, once(act), { class: "ksil-link", "data-key": `${at} ${label}` });
     return html(
       "li",
       { "data-finding": finding.kind },

@@ -1,7 +1,7 @@
-// Keeps a card's edits and settings in the browser, and offers earlier cards' on the same table.
+// Keeps a card's edits and settings in the browser, and offers earlier cards' on the same rows.
 import { box, button, fill, html, watcher } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { keep, keptFor, offersAmong } from "../lib/storage.js";
+import { isSameWork, keep, keptOnRows, offersAmong } from "../lib/storage.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Stored} from "../lib/storage.js" */
 /** @import {Kept} from "../lib/types.js" */
@@ -17,6 +17,8 @@ export default function restoreBar(card) {
   const [element, isNew] = [box("offers"), watcher()];
   /** @type {Stored[]} */
   let offers = [];
+  /** @type {Stored[]} */
+  let earlier = [];
   let isUnkept = false;
   /** @type {Stored | null} */
   let restoring = null;
@@ -30,13 +32,13 @@ export default function restoreBar(card) {
     const isGone = (/** @type {string} */ other) =>
       other !== id &&
       !document.querySelector(`[data-card="${CSS.escape(other)}"]:not([data-stale="silent"])`);
-    const earlier = keptFor(now.digest).filter((each) => isGone(each.card));
+    earlier = keptOnRows(now).filter((each) => isGone(each.card));
     offers = offersAmong(earlier, now, Boolean(card.look.restored));
   }
 
   /** @param {Stored} offer */
   function forget(offer) {
-    keep(offer.digest, offer.card, null);
+    for (const each of earlier) if (isSameWork(each, offer)) keep(each.digest, each.card, null);
     card.remember({ restored: true });
     look(); // this card may fit now, if the storage was full
   }

@@ -1,0 +1,172 @@
+"""Which row is which: by its identifier or index label, and failing that by its values.
+
+An index of unnamed whole numbers only counts the rows. Sorting and resetting it renumbers them, so
+it says nothing about who they are.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.arrays import DatetimeArray, TimedeltaArray
+from scipy import sparse
+
+from ksil_core.arrays import Array, scatter_into
+from ksil_core.data.inference.infer import key_of
+from ksil_core.data.planning import cells_of
+from ksil_core.data.sources import every_column, index_of, matrix_of, table_of, values_of
+from ksil_core.wording import quoted
+
+INDEX, MATRIX = "(index)", "(matrix)"  # an index without a name, and all of a sparse matrix
+MARKED_COLUMNS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Keys:
+    """A hash of each row's cells in the columns that it goes ``by``."""
+
+    by: tuple[str, ...]
+    hashes: Array
+
+    @cached_property
+    def ranks(self) -> Array:
+        """Each row's place in the order of the keys, which no sorting of the table changes."""
+        order = np.argsort(self.hashes, kind="stable")
+        return scatter_into(np.arange(len(order)), order, len(order), 0)
+
+    @cached_property
+    def digest(self) -> str:
+        """Text that only the same rows have, in whatever order."""
+        return f"{len(self.hashes)}-{self.hashes.sum():016x}"[:-6]
+
+
+class Identity:
+    """What a source's rows are called, and what tells them apart."""
+
+    def __init__(self, source: Any) -> None:
+        self.source, self.index = source, index_of(source)
+        self._keys: dict[tuple[str, ...], Keys] = {}
+
+    @cached_property
+    def identifier(self) -> Any:
+        """The column that rows go by, if the index only counts them."""
+        return key_of(cells_of(table_of(self.source))) if _counts(self.index) else None
+
+    @cached_property
+    def names(self) -> pd.Index:
+        """What each row is called."""
+        name = self.identifier
+        return self.index if name is None else pd.Index(table_of(self.source)[name])
+
+    @cached_property
+    def is_named(self) -> bool:
+        """Whether each row has a name of its own, by which another table can know it."""
+        return not _counts(self.names) and self.names.is_unique
+
+    def position_of(self, row: Any) -> int:
+        """Find a row by its name or, failing that, by its index label."""
+        for names in (self.names, self.index):
+            if len(found := np.flatnonzero(names.to_flat_index().isin([row]))) > 1:
+                raise ValueError(f"{len(found):,} rows have the label {row!r}. Reset the index.")
+            if len(found):
+                return int(found[0])
+        raise ValueError(f"No row has the label {row!r}.")
+
+    def index_like(self, labels: pd.Series) -> pd.Index:
+        """Return the rows' names or their index, whichever the index of some labels holds."""
+        given, name = labels.index, self.identifier
+        if name is None or not _counts(given):
+            return self.names
+        if len(given) == len(self.index) and given.isin(self.index).all():
+            return self.index
+        raise ValueError(
+            f"The rows go by {quoted(name)}, and the index of the labels only counts other rows. "
+            f"Pass labels.set_axis(their_table[{quoted(name)}])."
+        )
+
+    @cached_property
+    def keys(self) -> Keys:
+        """The rows' keys: of their names, or of as few columns as tell them apart."""
+        if self.is_named:
+            return self.keys_by((_title(self.names),))
+        by, tied = [], np.arange(len(self.index))
+        hashes = np.zeros(len(tied), np.uint64)
+        for name in self._columns:
+            finer = pd.Series(_mixed(hashes, self._hashes(name, tied)))
+            by += [name] * (finer.nunique() > len(pd.unique(hashes)))
+            is_tied = finer.duplicated(keep=False).to_numpy()
+            tied, hashes = tied[is_tied], finer.to_numpy()[is_tied]
+            if not len(tied):
+                break
+        return self.keys_by(tuple(by))
+
+    def keys_by(self, by: tuple[str, ...]) -> Keys:
+        """Return the keys that some columns give, as they did in another table."""
+        if by not in self._keys:
+            rows = np.arange(len(self.index))
+            parts = (self._hashes(name, rows) for name in by)
+            self._keys[by] = Keys(by, reduce(_mixed, parts, np.zeros(len(rows), np.uint64)))
+        return self._keys[by]
+
+    @cached_property
+    def marks(self) -> list[str]:
+        """A hash of each of the first columns. The same rows share most, in whatever order."""
+        names = [name for name, own in self._columns.items() if own != self.identifier]
+        rows = np.arange(len(self.index))
+        return [f"{self._hashes(name, rows).sum():016x}"[:8] for name in names[:MARKED_COLUMNS]]
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        is_sparse = sparse.issparse(matrix_of(self.source))
+        names = [MATRIX, *table_of(self.source)] if is_sparse else every_column(self.source)
+        return {str(name): name for name in names}
+
+    def _hashes(self, name: str, rows: Array) -> Array:
+        if name in self._columns and name == MATRIX:
+            return _sparse_hashes(matrix_of(self.source)[rows])
+        if name in self._columns:
+            return cell_hashes(_widened(values_of(self.source, self._columns[name], rows)))
+        if name == _title(self.index) and not _counts(self.index):
+            return cell_hashes(_widened(self.index[rows].to_flat_index().to_series()))
+        raise ValueError(f"The rows were known by {quoted(name)}, which this table lacks.")
+
+
+def _counts(index: pd.Index) -> bool:
+    return index.name is None and index.dtype.kind in "iu"
+
+
+def _title(index: pd.Index) -> str:
+    return INDEX if index.name is None else str(index.name)
+
+
+def _mixed(first: Array, second: Array) -> Array:
+    return pd.util.hash_array(first + second)
+
+
+def _widened(column: pd.Series) -> pd.Series:
+    """Give equal numbers one type, since a missing value or another reader changes theirs."""
+    if column.dtype.kind not in "iuf":
+        return column
+    floats = column.to_numpy(float, na_value=np.nan) + 0.0  # which makes -0.0 zero
+    if column.dtype.kind != "f" and (abs(floats) >= 2**53).any():  # a float would round it
+        return column
+    return pd.Series(np.where(np.isnan(floats), np.nan, floats))
+
+
+def _sparse_hashes(X: Any) -> Array:
+    cells = _mixed(pd.util.hash_array(X.data.astype(float)), X.indices.astype(np.uint64))
+    return np.diff(np.append(np.uint64(0), np.cumsum(cells))[X.indptr])
+
+
+def cell_hashes(column: pd.Series, time_unit: str | None = "us") -> Array:
+    """Hash each cell. Times get one unit, since versions of pandas read them in different ones."""
+    if time_unit and isinstance(column.array, DatetimeArray | TimedeltaArray):
+        with suppress(ValueError):  # too far off for this unit
+            column = column.dt.as_unit(time_unit)
+    try:
+        return pd.util.hash_pandas_object(column, index=False).to_numpy()
+    except (TypeError, UnicodeError):  # lists in cells, or text that UTF-8 cannot hold
+        return cell_hashes(column.map(ascii))
