@@ -157,7 +157,8 @@ def test_undo_and_redo_take_the_columns_tab_and_the_edits_in_turn():
     ):
         states.append(state())
         act()
-    assert (last := state()) == (["A", "B"], {"a": 2}, [*"abc"])
+    last = state()
+    assert last == (["A", "B"], {"a": 2}, [*"abc"])
     for before in states[::-1]:
         page_side.send(explorer, "undo")
         assert state() == before
