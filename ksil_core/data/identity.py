@@ -75,17 +75,25 @@ class Identity:
                 return int(found[0])
         raise ValueError(f"No row has the label {row!r}.")
 
-    def index_like(self, labels: pd.Series) -> pd.Index:
-        """Return the rows' names or their index, whichever the index of some labels holds."""
-        given, name = labels.index, self.identifier
-        if name is None or not _counts(given):
-            return self.names
-        if len(given) == len(self.index) and given.isin(self.index).all():
-            return self.index
-        raise ValueError(
-            f"The rows go by {quoted(name)}, and the index of the labels only counts other rows. "
-            f"Pass labels.set_axis(their_table[{quoted(name)}])."
-        )
+    def places_in(self, given: pd.Index) -> Array:
+        """Find each row in the index of some labels, or give it -1."""
+        if given.identical(self.index):
+            return np.arange(len(given))
+        if not given.is_unique:
+            raise ValueError("The labels' index repeats, so it cannot say which row is which.")
+        own, table = self.names, table_of(self.source)
+        if given.name is not None and given.name in table:
+            own = pd.Index(table[given.name])
+        elif self.identifier is not None and _counts(given) and given.isin(self.index).any():
+            if len(given) != len(own) or not given.isin(self.index).all():
+                raise ValueError(
+                    f"The rows go by {quoted(own.name)}, and the labels' index only counts other "
+                    f"rows. Pass labels.set_axis(their_table[{quoted(own.name)}])."
+                )
+            own = self.index
+        if (places := given.get_indexer(own)).max() < 0:
+            raise ValueError(f"The labels' index has none of the rows, such as {quoted(own[0])}.")
+        return places
 
     @cached_property
     def keys(self) -> Keys:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ksil_core.data.sources import index_of
 from ksil_core.parallel import Workers
 from ksil_core.progress import tracked
 from ksil_viz.engine.clustering import MAX_CLUSTERS, scored
@@ -29,8 +28,9 @@ def _of_labels(result: Result, labels: pd.Series) -> Snapshot:
     if (n_clusters := labels.nunique()) > MAX_CLUSTERS:
         raise ValueError(f"{n_clusters:,} clusters are past a widget's limit of {MAX_CLUSTERS:,}.")
     rows, (matrix, method) = result.found.rows, result.found.scored_by()
-    index = index_of(result.source)
-    own, gone = labels.reindex(index), labels[~labels.index.isin(index)]
+    places = result.settings.data.table.identity.places_in(labels.index)
+    labels = labels.reset_index(drop=True)
+    own, gone = labels.reindex(places), labels.drop(places[places >= 0])
     labeling = matrix.labeling(own.array, result.settings.get("noise_label", -1))
     scoring = scored(rows, labeling, Workers(-1), matrix, replace(method, centers=None))
     return Snapshot(

@@ -186,3 +186,28 @@ def test_explain_takes_what_the_card_calls_a_row():
     table = KSilExplorer(NAMED["identifier"](EVERYONE)).explain(17)
     assert table.columns.name.startswith("customer_id 17:")
     assert table.loc["a", "value"] == X[16, 0]
+
+
+@pytest.mark.parametrize("kind", [*NAMED, "counted"])
+def test_pinned_labels_line_up_with_their_rows(kind):
+    before = TABLES[kind](EVERYONE[20:])
+    labels = pd.Series(GROUPS[20:], before.get("customer_id", before.index))
+    labels.iloc[0] = (labels.iloc[0] + 1) % 3
+    rows = SORTED[SORTED < 290]
+    inspector = opened(TABLES[kind], rows)
+    inspector.pin(labels)
+    moved = inspector.changes.dropna(subset="before")
+    assert moved.index.tolist() == TABLES[kind](rows).index[rows == 20].tolist()
+
+
+def test_pinned_labels_that_cannot_say_who_is_who_are_refused():
+    explorer = KSilExplorer(NAMED["identifier"](SORTED))
+    explorer.pin(explorer.labels[::-1])
+    assert explorer.changes.empty
+    for index, cause in [
+        (range(280), r"set_axis\(their_table\['customer_id'\]\)"),
+        ([5] * 280, "repeats"),
+        ([f"c{n}" for n in range(280)], "none of the rows"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            explorer.pin(pd.Series(GROUPS[:280], index))
