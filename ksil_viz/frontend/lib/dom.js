@@ -124,7 +124,7 @@ export function holdFocus(root) {
   return () => {
     if (!around.length || isShown(root.querySelector(":focus"))) return;
     const near = around.find(isShown) ?? root;
-    if (near.tabIndex < 0) near.tabIndex = -1;
+    if (near.tabIndex < 0) assign(near, { tabindex: -1, "data-holds-focus": "true" });
     near.focus({ preventScroll: true });
   };
 }
