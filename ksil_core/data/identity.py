@@ -30,11 +30,12 @@ class Keys:
 
     by: tuple[str, ...]
     hashes: Array
+    ties: Array  # what orders rows that are equal in those
 
     @cached_property
     def ranks(self) -> Array:
         """Each row's place in the order of the keys, which no sorting of the table changes."""
-        order = np.argsort(self.hashes, kind="stable")
+        order = np.lexsort((self.ties, self.hashes))
         return scatter_into(np.arange(len(order)), order, len(order), 0)
 
     @cached_property
@@ -64,7 +65,8 @@ class Identity:
     @cached_property
     def is_named(self) -> bool:
         """Whether each row has a name of its own, by which another table can know it."""
-        return not _counts(self.names) and self.names.is_unique
+        by = (_title(self.names),)
+        return not _counts(self.names) and pd.Index(self.keys_by(by).hashes).is_unique
 
     def position_of(self, row: Any) -> int:
         """Find a row by its name or, failing that, by its index label."""
@@ -116,7 +118,10 @@ class Identity:
         if by not in self._keys:
             rows = np.arange(len(self.index))
             parts = (self._hashes(name, rows) for name in by)
-            self._keys[by] = Keys(by, reduce(_mixed, parts, np.zeros(len(rows), np.uint64)))
+            hashes = reduce(_mixed, parts, np.zeros(len(rows), np.uint64))
+            self._keys[by] = Keys(
+                by, hashes, self.index.to_numpy() if _counts(self.index) else rows
+            )
         return self._keys[by]
 
     @cached_property

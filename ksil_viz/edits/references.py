@@ -40,7 +40,7 @@ def found(table: Identity, given: Any, edit: dict[str, Any]) -> tuple[RowSet, Ab
     if not isinstance(given, dict):
         return RowSet(positions_of(given, table.source, WHAT)), ()
     keys = table.keys_by(tuple(edit["by"]))
-    packed = base64.urlsafe_b64decode(given.get("ids", ""))
+    packed = base64.urlsafe_b64decode(given.get("ids", "").encode())
     starts = range(0, len(packed), ID_BYTES)
     ids = [int.from_bytes(packed[at : at + ID_BYTES], "big") for at in starts]
     rows = np.flatnonzero(pd.Index(_ids(keys)).isin(ids))

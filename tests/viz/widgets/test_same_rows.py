@@ -30,6 +30,8 @@ UNNAMED = {
     "counted afresh": lambda rows: TABLE.iloc[rows].reset_index(drop=True),
     "repeating index": lambda rows: TABLE.set_axis([*"xyz"] * 100).iloc[rows],
     "coarse first column": lambda rows: TABLE.round({"a": 0, "b": 1}).iloc[rows],
+    "equal rows": lambda rows: (TABLE // 6).iloc[rows],
+    "index named as a column": lambda rows: TABLE.assign(k=GROUPS).rename_axis("k").iloc[rows],
     "array": lambda rows: X[rows],
     "sparse": lambda rows: sparse.csr_array(X[rows]),
 }
