@@ -1,7 +1,7 @@
 """Traits of a column of numbers. Only their order counts, so skew and far values do no harm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -148,17 +148,17 @@ def _counts_up_to(quantity: Quantity, n_clusters: int) -> tuple[Array, Array]:
 def _tell(
     shortlist: Shortlist, quantity: Quantity, cluster: int, strength: float, cut: float | None
 ) -> Trait:
-    values, unit, name = quantity.values, quantity.unit, quantity.subject.short
+    values, unit, subject = quantity.values, quantity.unit, quantity.subject
     own = spread_of(values, quantity.codes == cluster)
     other = spread_of(values, shortlist.weights_against(cluster).take(quantity.codes))
-    trait = partial(quantity.subject.trait, strength=strength)
+    trait = partial(subject.trait, strength=strength)
     bars = histograms(own, other)
     pictured = partial(trait, own=bars[0], rest=bars[1])
     if cut is None:
-        return pictured(_between(shortlist, unit, own, other), tag=f"mid {name}")
+        return pictured(_between(shortlist, unit, own, other), tag=subject.tag("mid"))
     lead = other.up_to(cut) - own.up_to(cut)
-    tag = f"{(('low', 'high'), ('early', 'late'))[unit.is_time][int(lead > 0)]} {name}"
-    tag = name if quantity.sparse and lead > 0 else tag
+    tag = subject.tag((("low", "high"), ("early", "late"))[unit.is_time][int(lead > 0)])
+    tag = subject.short if quantity.sparse and lead > 0 else tag
     zeros = own.up_to(0), other.up_to(0)
     mostly_zero = values[0] == 0 and (max if quantity.sparse else min)(zeros) > 0.5
     if mostly_zero and (zeros[1] - zeros[0]) / lead >= 0.75:
@@ -167,7 +167,7 @@ def _tell(
         return trait(detail, own=shares[:1], rest=shares[1:], tag=tag)
     if _medians_tell(own, other, lead):
         first, second = unit.pair(own.median, other.median)
-        return pictured(f"{first}, against {second}", tag=tag)
+        return replace(pictured(f"{first}, against {second}", tag=tag), is_median=True)
     cut, text = _round_cut(unit, cut, own, other)
     shares = 1 - own.up_to(cut), 1 - other.up_to(cut)
     detail = f"is {'after' if unit.is_time else 'above'} {text} {shortlist.shares(*shares)}"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, spread_rows
 from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.measures import Reading
 from ksil_core.describing.sample import Sample
@@ -17,7 +17,7 @@ from ksil_core.describing.tables import enter_column, enter_matrix
 from ksil_core.describing.traits import Subject, Trait
 from ksil_core.steps import Steps, stage
 
-MOST_TRAITS = 6
+MOST_TRAITS, PROBED_ROWS = 6, 50
 Traits = list[tuple[Trait, ...]]
 
 
@@ -44,16 +44,21 @@ def search(
 
     copies, shorts = near_copies(table[names], sample), short_names(names)
     yield 0
-    meaningless = dimensions(names, [table[name].iloc[sample.rows[0]] for name in names])
+    # Dimensions give way only where they have no names, or where the words that they stand for are.
+    has_text = any(reading.plan[name].kind == "text" for name in names)
+    few = sample.rows[spread_rows(len(sample.rows), PROBED_ROWS)]
+    floats = table.iloc[few][names].select_dtypes(np.floating)
+    dims = dimensions(floats.columns, floats.to_numpy(float, na_value=0))
     if X is not None and not sparse.issparse(X):
-        meaningless |= dimensions(columns, X[sample.rows[0]])
+        dims |= dimensions(columns, X[few])
 
-    def subject(column: Any, is_used: bool, short: str = "") -> Subject:
+    def subject(column: Any, is_used: bool, short: str | None = None) -> Subject:
         is_position = isinstance(column, int | np.integer)
         name = f"column {column}" if is_position else str(column)
         label = reading.plan[column].label
-        name, short = label or name, label or (name if is_position else short or name)
-        return Subject(column, name, is_used, short, copies.get(column, ""), column in meaningless)
+        name, short = label or name, label or (name if is_position or short is None else short)
+        is_dimension = column in dims and (has_text or is_position)
+        return Subject(column, name, is_used, short, copies.get(column, ""), is_dimension)
 
     def of_matrix(at: int) -> Subject:
         return subject(columns[int(at)], columns[int(at)] in clustered)

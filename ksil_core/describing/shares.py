@@ -13,6 +13,7 @@ from ksil_core.describing.traits import Subject, Trait
 from ksil_core.wording import percent
 
 CELLS_A_STEP = 100_000
+SIDED = 3  # a step is high if this many times as many answers lie below it as above
 YES, NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 VAGUE = ("other", "none", "unknown", "low", "medium", "high")
 
@@ -26,7 +27,7 @@ class Mark:
     tag: str
     lacking: str  # the tag of a cluster that has it less often
     word: str = ""  # what a text and a matrix made from it would both count
-    brief: str = ""  # the claim in fewer words
+    answer: str = ""  # if it is told as one, as in "70% Agree"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +75,12 @@ def _enter_block(shortlist: Shortlist, tally: Tally, total: Array, block: slice)
 
 
 def _tell(shortlist: Shortlist, mark: Mark, strength: float, own: float, other: float) -> Trait:
-    detail = f"{mark.claim} {shortlist.shares(own, other)}"
+    subject, (first, second) = mark.subject, (percent(round(float(e), 9)) for e in (own, other))
+    brief = f"{first} {mark.answer}" if mark.answer else f"{mark.claim} in {first}"
+    if mark.answer and subject.name[-1:] not in "?:.":
+        subject = replace(subject, name=f"{subject.name}:")
     tag = mark.tag if own > other else mark.lacking
-    trait = mark.subject.trait(detail, strength, [own], [other], tag)
-    brief = f"{mark.brief or mark.claim} in {percent(round(float(own), 9))}"
+    trait = subject.trait(f"{brief}, against {second}", strength, [own], [other], tag)
     return replace(trait, brief=brief) if own > other else trait
 
 
@@ -90,33 +93,35 @@ def tally_categories(
 
     def mark(level: int) -> Mark:
         tags = _tags(subject.short, levels[level], len(levels))
-        return Mark(subject, f"is {levels[level]}", *tags)
+        return Mark(
+            subject, f"is {levels[level]}", *tags, answer="" if subject.short else levels[level]
+        )
 
     n_tests = len(levels) if len(levels) > 2 else 1
     return Tally(counts, sample.count(known), mark, n_tests, exclusive=True)
 
 
 def tally_steps(sample: Sample, subject: Subject, codes: Array, steps: Sequence[str]) -> Tally:
-    """Count the answers on either side of each cut through a scale."""
-    plain = tally_categories(sample, subject, codes, steps)
-    up_to = np.cumsum(dense(plain.counts), axis=1)[:, :-1]
-    high, low = f"high {subject.short}", f"low {subject.short}"
+    """Count each step of a scale, and the two at either end. A wider range would hide its peak."""
+    plain, last = tally_categories(sample, subject, codes, steps), len(steps) - 1
+    spans = [(at, at) for at in range(len(steps))] + [(0, 1), (last - 1, last)] * (last > 2)
+    each = dense(plain.counts)
+    counts = np.column_stack([each[:, low : high + 1].sum(axis=1) for low, high in spans])
 
     def mark(at: int) -> Mark:
-        is_above, cut = divmod(at, len(steps) - 1)
-        side = list(steps[cut + 1 :] if is_above else steps[: cut + 1])
-        claim = " or ".join(side) if len(side) <= 2 else f"{side[0]} to {side[-1]}"
-        tags = (high, low) if is_above else (low, high)
-        end = f"{side[0]} or above" if is_above else f"{side[-1]} or below"
-        return Mark(subject, f"is {claim}", *tags, brief=f"is {min(claim, end, key=len)}")
+        low, high = spans[at]
+        below, above = each[:, :low].sum(), each[:, high + 1 :].sum()
+        degree = "high" if below > SIDED * above else "low" if above > SIDED * below else "mid"
+        tag = subject.tag(degree, steps[high if low == 0 else low])
+        return Mark(subject, "", tag, "", answer=" or ".join(steps[low : high + 1]))
 
-    counts = np.hstack([up_to, plain.known[:, None] - up_to])
-    return Tally(counts, plain.known, mark, len(steps), exclusive=True, lowered=0)
+    return Tally(counts, plain.known, mark, len(spans), exclusive=True, lowered=0)
 
 
 def tally_answer(sample: Sample, subject: Subject, codes: Array, verb: str, answer: str) -> Tally:
     """Count the rows that gave one answer, whose code is 1."""
-    mark = Mark(subject, f"{verb} {answer}", *_tags(subject.short, answer, 3))
+    tags = _tags(subject.short, answer, 3)
+    mark = Mark(subject, f"{verb} {answer}", *tags, answer="" if subject.short else answer)
     return Tally(sample.count(codes == 1)[:, None], sample.count(codes >= 0), lambda _: mark)
 
 

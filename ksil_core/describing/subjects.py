@@ -1,7 +1,5 @@
 """What traits must know of the columns together: near-copies, dimensions and short names."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,18 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from ksil_core.arrays import spread_rows
-from ksil_core.data.columns.cells import has_fractions
-from ksil_core.data.columns.texts import STOP_WORDS
+from ksil_core.arrays import Array, spread_rows
 from ksil_core.describing.sample import Sample
+from ksil_core.describing.traits import SENTENCE
 from ksil_core.wording import told_apart
 
 COMPARED_ROWS, COMPARED_COLUMNS = 500, 300
 ALIKE_WITHIN, IDENTICAL = 0.85, 0.999
-MANY_DIMENSIONS = 16
-SHORT_NAME = 26
-NEGATIONS = ("no", "not", "never", "nothing", "without", "cannot", "too", "less", "few")
-NUMBERED = re.compile(r"(\D*)\d+")
+MANY_DIMENSIONS = 32
+SHORT_NAME, MOST_WORDS = 26, 4
 
 
 def near_copies(table: pd.DataFrame, sample: Sample) -> dict[Any, str]:
@@ -54,40 +49,18 @@ def _likeness(centered: pd.DataFrame) -> Any:
     return np.abs(unit.T @ unit)
 
 
-def dimensions(names: Sequence[Any], first_row: Sequence[Any]) -> set[Any]:
-    """Find an embedding's columns: many, that differ only by a number and hold fractions."""
-    stems = {
-        name: found[1]
-        for name, value in zip(names, first_row, strict=True)
-        if isinstance(value, float | np.floating)
-        and has_fractions(np.array([value]))
-        and (found := NUMBERED.fullmatch(str(name)))
-    }
-    sizes = Counter(stems.values())
-    return {name for name, stem in stems.items() if sizes[stem] >= MANY_DIMENSIONS}
+def dimensions(names: Sequence[Any], rows: Array) -> set[Any]:
+    """Find an embedding's columns in some rows: many, with fractions on both sides of 0."""
+    rows = np.nan_to_num(rows)
+    is_like = (rows < 0).any(axis=0) & (rows > 0).any(axis=0) & (rows % 1 != 0).any(axis=0)
+    return {names[at] for at in np.flatnonzero(is_like & (is_like.sum() >= MANY_DIMENSIONS))}
 
 
 def short_names(names: Sequence[Any]) -> list[str]:
-    """Cut a long name, such as a question, to the two words of it that fewest others have."""
-    words = [
-        [w for w in re.findall(r"[^\W_]+(?:['’]t)?", str(name)) if _has_meaning(w.lower())]
-        for name in names
-    ]
-    uses = Counter(word for each in words for word in set(map(str.lower, each)))
+    """Cut long names. A question gets none, since no few words of it are sure to keep its sense."""
 
-    def short(own: list[str], cut: str, is_cut: bool) -> str:
-        plain = (word for word in own if not _negates(word.lower()))
-        kept = sorted(plain, key=lambda word: uses[word.lower()])[:2]
-        brief = " ".join(dict.fromkeys(w for w in own if w in kept or _negates(w.lower())))
-        return brief if is_cut and kept and len(brief) <= SHORT_NAME else cut
+    def is_question(name: str) -> bool:
+        return len(name.split()) > (1 if SENTENCE.search(name) else MOST_WORDS) or "?" in name
 
-    cuts = told_apart(names, SHORT_NAME)
-    return [short(w, cut, cut != str(n)) for w, cut, n in zip(words, cuts, names, strict=True)]
-
-
-def _negates(word: str) -> bool:
-    return word in NEGATIONS or word.endswith(("'t", "’t"))
-
-
-def _has_meaning(word: str) -> bool:
-    return _negates(word) or (word.isalpha() and len(word) > 1 and word not in STOP_WORDS)
+    cuts = zip(told_apart(names, SHORT_NAME), names, strict=True)
+    return ["" if is_question(str(name)) else cut for cut, name in cuts]

@@ -17,7 +17,12 @@ UNREMARKABLE = "Average"
 
 
 def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
-    """Name clusters after their first traits. No two names are equal, since those would merge."""
+    """Name clusters after their first traits. No two names are equal, since those would merge.
+
+    A cluster whose first trait has no tag gets no name, since its lesser traits would mislead.
+    """
+    is_named = [not each or bool(each[0].tag) for each in traits]
+    traits = [[trait for trait in each if trait.tag] for each in traits]
     tags = [list(dict.fromkeys(_plain(trait.tag) for trait in each)) for each in traits]
     briefest = lengths = [_length(each) for each in traits]
     for _ in range(2):
@@ -26,7 +31,8 @@ def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
     lengths = np.where(_shared(tags, lengths), briefest, lengths).tolist()
     first: dict[frozenset[str], str] = {}
     chosen = (each[:length] for each, length in zip(tags, lengths, strict=True))
-    return numbered([first.setdefault(frozenset(each), _name(each)) for each in chosen])
+    names = (first.setdefault(frozenset(each), _name(each)) for each in chosen)
+    return numbered([name * has_one for name, has_one in zip(names, is_named, strict=True)])
 
 
 def _shared(tags: Sequence[Sequence[str]], lengths: Sequence[int]) -> list[bool]:
@@ -57,7 +63,7 @@ def numbered(names: Sequence[str], others: Iterable[str] = ()) -> list[str]:
     taken, last = {name.casefold() for name in others}, Counter[str]()
     for name in names:
         free = name
-        while free.casefold() in taken:
+        while free and free.casefold() in taken:
             last[name] += 1
             free = f"{name} ({last[name] + 1})"
         taken.add(free.casefold())

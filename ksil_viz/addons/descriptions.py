@@ -1,6 +1,8 @@
 """What each cluster is, and the findings about them all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
@@ -22,7 +24,7 @@ from ksil_viz.addons.stability import Refits
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
-from ksil_viz.engine.result import FEW_ROWS, Result, View, hovered_columns, may_quote, row_names_of
+from ksil_viz.engine.result import FEW_ROWS, Result, View, may_quote, row_names_of, told_columns
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Settings, Values
 from ksil_viz.page import messages, rows
@@ -45,6 +47,7 @@ class Trait(TypedDict):
     subject: str
     detail: str
     brief: str
+    is_median: bool
     clustered: bool
     own: list[float]
     rest: list[float]
@@ -56,13 +59,14 @@ class Example(TypedDict):
     row: int
     name: str
     cells: list[list[str]]
+    quote: str  # the first of those that is free text
 
 
 class Portrait(TypedDict):
     """What one cluster is."""
 
     traits: list[Trait]
-    withheld: bool  # whether it has traits that would give a few rows' values away
+    withheld: bool  # whether it has traits, or may have, that a page leaves out
     suggestion: str
     typical: list[Example]
     neighbor: int
@@ -97,10 +101,9 @@ def _describe(
 ) -> Steps[Described]:
     dataset, source = found.rows.whole, settings.data.source
     report = yield from stage(merged.scoring_at(merged.best, workers), 0, 0.5)
-    hovered = hovered_columns(dataset, settings)
-    only = [*dataset.columns, *hovered] if settings.exported else None
+    only = told_columns(dataset, settings)
     if found.answer.metric == "precomputed":
-        told = hovered if settings.exported else table_of(source)
+        told = table_of(source) if only is None else only
         only = [name for name in told if name not in dataset.columns]
     making = core.portraits(
         dataset,
@@ -130,7 +133,7 @@ def _by_name(shown: Clustering, settings: Settings) -> SilhouetteReport:
     return replace(report, labeling=replace(labeling, names=names, index=row_names_of(settings)))
 
 
-def _findings(result: Result) -> list[findings.Finding]:
+def findings_of(result: Result) -> list[findings.Finding]:
     """List what stands out, as far as that is known without work."""
     if result.extras["descriptions"] is None:
         return []
@@ -152,8 +155,25 @@ def _findings(result: Result) -> list[findings.Finding]:
     return [f for f in found if f.kind not in QUOTING_VALUES or hidden.isdisjoint(f.columns)]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class CardReport(SilhouetteReport):
+    """A report with the card's own findings. Some need refits, which wait until they are read."""
+
+    finished: Callable[[], Result] | None = None
+
+    @cached_property
+    def evidence(self) -> tuple[findings.Finding, ...]:
+        """The findings, as the card lists them once it has rested."""
+        return tuple(findings_of(self.finished())) if self.finished else ()
+
+    def __getstate__(self) -> Values:
+        return {"evidence": self.evidence, **vars(self), "finished": None}
+
+
 def _rows_of_finding(result: Result, _: View, query: Values) -> Array:
-    return next((each.rows for each in _findings(result) if each.text == query["finding"]), NO_ROWS)
+    return next(
+        (each.rows for each in findings_of(result) if each.text == query["finding"]), NO_ROWS
+    )
 
 
 def _suggestions(result: Result) -> list[str]:
@@ -167,18 +187,21 @@ def _payload(result: Result, _: View) -> Descriptions:
     portraits = getattr(result.extras["descriptions"], "portraits", ())
     has_clumps = (result.extras.get("stability") or Refits()).clumps
     examples = _examples(result, [row for each in portraits for row in each.typical])
+    leaves_out = bool(result.untold)
     sizes, names = result.clustering.answer.sizes, _suggestions(result)
     is_few = np.minimum(sizes, sizes.sum() - sizes) < FEW_ROWS  # a trait has the rest's figure too
 
     def told(trait: core.Trait | None, *clusters: int) -> Trait | None:
-        is_hidden = trait and not may_quote(result.settings, trait.column)
-        return _trait(trait) if trait and not (is_hidden and is_few[[*clusters]].any()) else None
+        if trait is None or may_quote(result.settings, trait.column):
+            return trait and _trait(trait)
+        is_rare = len(trait.own) == 1 and 0 < round(trait.own[0] * sizes[clusters[0]]) < FEW_ROWS
+        return None if is_rare or is_few[[*clusters]].any() else _trait(trait)
 
     return {
         "portraits": [
             {
                 "traits": (traits := [own for trait in each.traits if (own := told(trait, at))]),
-                "withheld": len(traits) < len(each.traits),
+                "withheld": len(traits) < len(each.traits) or leaves_out,
                 "suggestion": names[at] if len(traits) == len(each.traits) else "",
                 "typical": [examples[row] for row in each.typical if row in examples],
                 "neighbor": int(each.neighbor),
@@ -195,7 +218,7 @@ def _payload(result: Result, _: View) -> Descriptions:
                 "divides": each.divides,
                 "rows": rows.marked(result, np.sort(each.rows)),
             }
-            for each in _findings(result)
+            for each in findings_of(result)
         ],
         "grade": "" if has_clumps else getattr(result.extras["descriptions"], "grade", ""),
         "sampled": any(each.sampled for each in portraits),
@@ -207,6 +230,7 @@ def _trait(trait: core.Trait) -> Trait:
         "subject": trait.subject,
         "detail": trait.detail,
         "brief": trait.brief or trait.detail,
+        "is_median": trait.is_median,
         "clustered": bool(trait.clustered),
         "own": plain(np.round(trait.own, 4)),
         "rest": plain(np.round(trait.rest, 4)),
@@ -219,11 +243,13 @@ def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
     if not typical or settings.hover == () or (settings.exported and not settings.hover):
         return {}
     columns = [(name, values.tolist()) for name, values in rows.hovered(result, np.array(typical))]
+    texts = [at for at, name in enumerate(result.hovered) if result.plan[name].kind == "text"]
     return {
         row: {
             "row": int(row),
             "name": str(result.row_names[row]),
             "cells": [[name, rows.cell(values[at])] for name, values in columns],
+            "quote": next((e for to in texts if isinstance(e := columns[to][1][at], str)), ""),
         }
         for at, row in enumerate(typical)
     }
@@ -234,7 +260,7 @@ def suggest_names(session: Session, _: Any = None) -> None:
     result = session.finish(["descriptions"])
     names, shown = dict(result.settings.names), result.clustering.answer.names
     for labels, name, fresh in zip(result.members, shown, _suggestions(result), strict=True):
-        names |= dict.fromkeys(labels if str(name).isdigit() else (), fresh)
+        names |= dict.fromkeys(labels if fresh and str(name).isdigit() else (), fresh)
     session.change({"names": names})
 
 
@@ -242,7 +268,7 @@ DESCRIPTIONS = AddOn(
     name="descriptions",
     compute=_describe,
     needs=("found", "merged", "reading"),
-    reads=("data", "hover", "exported"),
+    reads=("data", "hover", "exported", "described"),
     payloads=(
         Payload(
             "descriptions",

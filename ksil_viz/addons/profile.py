@@ -15,7 +15,7 @@ from ksil_core.scoring.given_labels import copies_of
 from ksil_core.steps import Steps
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
-from ksil_viz.engine.result import FEW_ROWS, Result, View, hovered_columns, may_quote
+from ksil_viz.engine.result import FEW_ROWS, Result, View, may_quote, told_columns
 from ksil_viz.engine.rows import Rows, plan_of
 from ksil_viz.engine.settings import Settings
 from ksil_viz.page.modules import FRONTEND
@@ -52,9 +52,7 @@ def _read(rows: Rows, settings: Settings, _: Workers) -> Steps[Reading]:
 
 
 def _measure(rows: Rows, reading: Reading, settings: Settings, _: Workers) -> Steps[Measures]:
-    dataset = rows.dataset
-    only = [*dataset.columns, *hovered_columns(dataset, settings)] if settings.exported else None
-    return measures_of(settings.data.source, reading, only)
+    return measures_of(settings.data.source, reading, told_columns(rows.dataset, settings))
 
 
 def _average(
@@ -112,7 +110,7 @@ MEASURES = AddOn(
     name="measures",
     compute=_measure,
     needs=("rows", "reading"),
-    reads=("data", "hover", "exported"),
+    reads=("data", "hover", "exported", "described"),
 )
 PROFILE = AddOn(
     name="profile",

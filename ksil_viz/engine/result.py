@@ -129,6 +129,14 @@ class Result:
         return hovered_columns(self.dataset, self.settings)
 
     @property
+    def untold(self) -> list[Any]:
+        """The columns that describe the clusters in a live card, and that a page leaves out."""
+        if (told := told_columns(self.dataset, self.settings)) is None:
+            return []
+        known = {*told, *self.settings.data.undescribed}
+        return [name for name, entry in self.plan.items() if entry.describes and name not in known]
+
+    @property
     def row_names(self) -> pd.Index:
         """What each input row is called."""
         return row_names_of(self.settings)
@@ -162,6 +170,12 @@ def row_names_of(settings: Settings) -> pd.Index:
     names = settings.data.table.identity.names
     is_told = all(may_quote(settings, level) for level in names.names)
     return names if is_told else pd.RangeIndex(len(names))
+
+
+def told_columns(dataset: Dataset, settings: Settings) -> list[Any] | None:
+    """Name the columns that a page may speak of. None is all, for a live card."""
+    own = (*dataset.columns, *(settings.hover or ()), *settings.described)
+    return list(own) if settings.exported else None
 
 
 def hovered_columns(dataset: Dataset, settings: Settings) -> list[Any]:

@@ -1,16 +1,18 @@
 """What the explorer, the selector and the inspector have in common, beyond the base."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ksil_core import SavedClustering
+from ksil_core import SavedClustering, SilhouetteReport
 from ksil_core.describing.portraits import as_table
 from ksil_viz.addons import descriptions, edits, pins, splits, why
 from ksil_viz.addons.changes import changes_of
 from ksil_viz.addons.downloads import saved_of
 from ksil_viz.addons.separation import separation_of
+from ksil_viz.engine.job import Job
 from ksil_viz.engine.result import Result
 from ksil_viz.page.messages import Report
 from ksil_viz.page.report import head_of
@@ -19,6 +21,19 @@ from ksil_viz.widgets.base import CardWidget
 
 class ClustersWidget(CardWidget):
     """A card whose clusters can be described, named, saved and applied to new rows."""
+
+    @property
+    def report(self) -> SilhouetteReport:
+        """The silhouettes of `labels`, lined up with the input, and the card's findings."""
+        result, card, lock = self.result, self.card, self._lock
+
+        def finished() -> Result:
+            with lock:
+                job = Job(card, result.settings, previews=False)
+                return job.finish(["descriptions", "divisible", "stability"])
+
+        own = {each.name: getattr(result.report, each.name) for each in fields(SilhouetteReport)}
+        return descriptions.CardReport(**own, finished=finished)
 
     @property
     def descriptions(self) -> pd.DataFrame:
@@ -98,6 +113,8 @@ class ClustersWidget(CardWidget):
 
     def suggest_names(self) -> dict[Any, str]:
         """Name every cluster that has no name after its traits, each differently, as one edit.
+
+        A cluster that a question sets apart stays unnamed, until ``plan`` gives that a ``label``.
 
         Returns
         -------

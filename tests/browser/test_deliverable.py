@@ -96,7 +96,7 @@ def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(lab, server
 def test_a_survey_with_no_options_shows_its_segments_and_places_its_respondents(lab):
     notebook = lab("survey, segments = oracles.survey()\nwidget = KSilExplorer(survey)\nwidget")
     card = notebook.card().finished()
-    traits = ["is Agree or above", "takes_the_train is Often or", "cycles is Often or"]
+    traits = ["% Agree or Strongly agree", "takes_the_train: ", "cycles: "]
     for at, trait in enumerate(traits):
         expect(card.find(".ksil-cluster").nth(at)).to_contain_text(trait)
     card.button("Columns").click()

@@ -183,6 +183,7 @@
  * @property {number} row
  * @property {string} name
  * @property {string[][]} cells
+ * @property {string} quote
  */
 
 /**
@@ -573,6 +574,7 @@
  * @property {string} subject
  * @property {string} detail
  * @property {string} brief
+ * @property {boolean} is_median
  * @property {boolean} clustered
  * @property {number[]} own
  * @property {number[]} rest

@@ -10,7 +10,6 @@ const FOLDED_TRAITS = 3;
 const BRIEF = 44; // letters of a trait, past which the cards lie below each other
 const MOST_CARDS = 100;
 const NAMING_ROWS = 50;
-const SENTENCE = 30; // letters, from which a value is a text that is worth reading at once
 
 /**
  * Clusters go to Python by some of their rows, since it may have numbered them afresh by now.
@@ -77,7 +76,7 @@ function typical(card, examples, open) {
   if (!examples.length) return [];
   const line = (/** @type {Example} */ each) => box("example", pick(each), ` ${cellsOf(each)}`);
   if (open) return [box("example", "Typical rows"), ...examples.map(line)];
-  const text = examples[0].cells.find(([, value]) => value.length >= SENTENCE)?.[1];
+  const text = examples[0].quote;
   return text ? [box("example brief", html("q", { title: text }, text))] : [];
 }
 
@@ -178,7 +177,9 @@ export function clusterCards(card) {
     });
     const more = frames.order.length - shown.length;
     if (!descriptions.portraits.length && rest.textContent) return;
-    const isUnnamed = frames.names.some((name) => titleOf(name) !== name);
+    const isUnnamed = frames.names.some(
+      (name, at) => titleOf(name) !== name && descriptions.portraits[at]?.suggestion,
+    );
     refill(
       rest,
       `${legendOf(descriptions)} Click a card for more${card.live ? ", or its name to change it" : ""}. `,

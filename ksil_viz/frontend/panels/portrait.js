@@ -52,7 +52,7 @@ export function traitList(traits, color, withheld) {
     html("li", {}, picture(trait, color), html("span", {}, words(trait))),
   );
   const none = withheld
-    ? "Its traits are left out, since they would give a few rows' values away."
+    ? "What sets it apart, if anything, is left out of this page."
     : "No one column sets it apart.";
   if (!items.length) return box("hint", none);
   return html("ul", { class: "ksil-traits" }, items);

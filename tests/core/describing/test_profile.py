@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from ksil_core import describe, prepare, profile
-from ksil_core.describing.subjects import short_names
 from ksil_core.wording import told_apart
 from tests import oracles
 
@@ -101,23 +100,6 @@ def test_words_come_before_an_embeddings_dimensions(as_frame):
     data = pd.DataFrame(X).add_prefix("e") if as_frame else X
     assert set(describe(data, topic, about={"text": texts})["column"]) == {"text"}
     assert len(describe(data, topic)) == 18
-
-
-def test_a_question_is_cut_to_its_own_words_and_keeps_its_sense():
-    names = [
-        *(
-            f"Q{at}. How satisfied are you with the {each}?"
-            for at, each in enumerate(["price", "staff"])
-        ),
-        "Q3. I would not recommend the delivery to a friend",
-        "household_income",
-    ]
-    assert short_names(names) == [
-        "satisfied price",
-        "satisfied staff",
-        "not recommend delivery",
-        "household_income",
-    ]
 
 
 def test_long_names_that_differ_at_both_ends_stay_apart():

@@ -52,7 +52,7 @@ def test_a_survey_needs_no_options(make):
     assert_reproduced(widget, SURVEY)
     told = [widget.to_code(), *widget.descriptions["text"], str(widget._about)]
     assert not [text for text in told if "lives_in =" in text]
-    assert widget.descriptions["text"].str.contains("is Agree or Strongly agree in").any()
+    assert widget.descriptions["text"].str.contains("% Agree or Strongly agree, against").any()
 
 
 @pytest.mark.parametrize(
