@@ -11,8 +11,9 @@ from ksil_viz.clusterers.fit import Fit
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.clustering import Clustering
-from ksil_viz.engine.parts import AddOn, Payload
+from ksil_viz.engine.parts import AddOn, File, Payload
 from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Values
 from ksil_viz.engine.snapshot import ABSENT, Changes, Kind, Snapshot
 from ksil_viz.geometry import palette
@@ -20,6 +21,9 @@ from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import pack, pack_silhouettes
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.payloads import to_page
+from ksil_viz.page.spreadsheet import csv_bytes
+
+OF_THE_SPACE = ("features", "scale", "column_weights", "plan", "metric", "p", "spherical")
 
 
 class Earlier(TypedDict):
@@ -29,13 +33,15 @@ class Earlier(TypedDict):
     """
 
     kind: Kind
-    names: list[str]
+    names: list[str]  # in today's numbers
+    old_names: list[str]
     slots: list[int]
     colors: list[str]
     codes: messages.Codes  # of the drawn rows
     values: messages.Int16
     streams: list[list[int]]  # over all rows: the code there, the code here, and how many
     rows: int  # that were compared, which in a preview are not all
+    is_other_space: bool  # then its scores cannot be compared
     micro: float
     macro: float
     outlines: messages.Int16 | None
@@ -96,7 +102,7 @@ def _reason(before: Clustering, result: Result) -> str:
     if fit.run.sensitivity == 0 and before.origin.model.weighting != fit.origin.model.weighting:
         return "at sensitivity 0, all rows weigh the same"
     if np.array_equal(before.run.steps[before.best].centers, fit.run.steps[fit.best].centers):
-        return "the guard held" if fit.is_held_by_guard else "the same frame won"
+        return "the guard held" if fit.is_held_by_guard else "the same iteration won"
     return "the centres shifted too little"
 
 
@@ -111,28 +117,30 @@ def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlie
     places, codes = before.places_of(result.scene.input_rows), changes.codes[result.scene.drawn]
     if before.kind == "labels" and result.settings.exported:  # they may be a private column
         places = np.full_like(places, -1)
+    differing = card.differing(before.settings, result.settings) if before.settings else {}
     is_pin = before is view.pin
     centers = _centers(result, before.clustering) if is_pin else None
     return {
         "kind": before.kind,
         "names": list(map(str, names)),
+        "old_names": list(map(str, answer.names)),
         "slots": slots,
         "colors": palette.colors(slots),
         "codes": pack(np.where(places < 0, ABSENT, codes), code_type(len(names))),
         "values": pack_silhouettes(np.where(places < 0, np.nan, answer.at(answer.values, places))),
         "streams": _streams(changes, names),
         "rows": len(changes.codes),
+        "is_other_space": any(name in differing for name in OF_THE_SPACE),
         "micro": answer.micro,
         "macro": answer.macro,
         "outlines": pack_silhouettes(_outlines(before.clustering, len(names))) if is_pin else None,
         "centers": None if centers is None else pack(centers, np.float32),
-        "settings": _controls(card, result, before),
+        "settings": _controls(card, result, differing),
         "reason": _reason(before.clustering, result) if before.kind == "move" else "",
     }
 
 
-def _controls(card: Card, result: Result, before: Snapshot) -> Values:
-    differing = card.differing(before.settings, result.settings) if before.settings else {}
+def _controls(card: Card, result: Result, differing: Values) -> Values:
     # A saved page can go back only to a pin that was set in it.
     names = (
         [] if result.settings.exported else [name for name in card.controls if name in differing]
@@ -152,10 +160,20 @@ def _baseline(card: Card, result: Result, view: View) -> Earlier | None:
     return _earlier(card, result, view, before) if before else None
 
 
+def _since(result: Result, view: View, since: str) -> Changes:
+    last = view.previous if since == "move" else None
+    return Changes(last, result.clustering) if last else changes_of(result, view)
+
+
+def _download(session: Session, message: messages.Message) -> File:
+    result = session.finish()
+    changes = _since(result, session.view, message["text"])
+    return File("changes.csv", csv_bytes(changes.table(), result.row_names[changes.rows]))
+
+
 def _rows(result: Result, view: View, query: Values) -> Array:
     """Find the rows that moved, or those of one stream."""
-    last = view.previous if query["since"] == "move" else None
-    changes = Changes(last, result.clustering) if last else changes_of(result, view)
+    changes = _since(result, view, query["since"])
     if "stream" not in query:
         return changes.rows
     source, target = query["stream"]
@@ -171,6 +189,7 @@ CHANGES = AddOn(
         Payload("moved", _moved, (*NEEDS, "previous")),
         Payload("baseline", _baseline, (*NEEDS, "pin")),
     ),
+    actions={"changes": _download},
     queries={"since": _rows},
     panel=FRONTEND / "panels/changes.js",
 )

@@ -4,8 +4,6 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import pandas as pd
-
 from ksil_core import SavedClustering
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.card import Card
@@ -18,7 +16,7 @@ from ksil_viz.page import export
 from ksil_viz.page.messages import Message
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.report import head_of
-from ksil_viz.page.spreadsheet import as_csv
+from ksil_viz.page.spreadsheet import csv_bytes
 
 
 @cached("data", "names")
@@ -37,11 +35,8 @@ def saved_of(card: Card, result: Result) -> SavedClustering:
 
 
 def _labels(session: Session) -> bytes:
-    """Excel takes a file for UTF-8 only if it begins with that encoding's mark."""
     result = session.finish()
-    names = result.row_names
-    names = names.rename("row") if names.names == [None] else names
-    return as_csv(pd.DataFrame({"cluster": result.labels.array}, names)).encode("utf-8-sig")
+    return csv_bytes(result.labels.to_frame("cluster"), result.row_names)
 
 
 def _clustering(session: Session) -> bytes:

@@ -24,3 +24,9 @@ def as_csv(table: pd.DataFrame, separator: str = ",", decimals: str | None = Non
     ]
     safe = pd.concat(columns, axis=1).set_axis([_as_text(name) for name in flat], axis=1)
     return safe.to_csv(index=False, sep=separator, float_format=decimals, lineterminator="\n")
+
+
+def csv_bytes(table: pd.DataFrame, row_names: pd.Index) -> bytes:
+    """Write a file about some rows. Excel takes it for UTF-8 only by that encoding's mark."""
+    names = row_names.rename("row") if row_names.names == [None] else row_names
+    return as_csv(table.set_axis(names)).encode("utf-8-sig")

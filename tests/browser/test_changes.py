@@ -60,7 +60,7 @@ def test_the_tracks_lead_to_the_best_sensitivity(lab):
     notebook.until("abs(e.model.score_ - e.sensitivity_curve.objective.max()) < 1e-9")
     expect(card.find(".ksil-track [data-stops]")).to_have_attribute("data-stops", "21")
     expect(card.find('[data-setting="alpha"] .ksil-track')).to_contain_text(
-        f"frame {notebook.value('e.iteration')}"
+        f"iteration {notebook.value('e.iteration')}"
     )
     card.slide("sensitivity", 0.63)
     notebook.until("e.sensitivity == 6.5")
@@ -89,7 +89,7 @@ def test_a_saved_page_compares_its_own_results(exported, penguins):
     expect(card.find(".ksil-changes tbody th")).to_have_text(list(map(str, rows)))
     card.control("alpha").press("ArrowRight")
     expect(card.find(".ksil-last-move")).to_have_text(
-        "Objective macro → micro moved no row: the same frame won."
+        "Objective macro → micro moved no row: the same iteration won."
     )
     card.button("Back to pin").click()
     expect(card.control("sensitivity")).to_have_value("2")

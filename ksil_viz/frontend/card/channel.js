@@ -9,7 +9,8 @@ import { download } from "../lib/download.js";
 /** @typedef {Omit<Message, "turn">} Request */
 /** @typedef {ReturnType<typeof channel>} Channel */
 
-const LOOKING = ["ping", "step", "stop", "resume", "select", "look", "unpin"]; // these change no result
+// These change no result.
+const LOOKING = ["ping", "step", "stop", "resume", "select", "look", "unpin", "changes"];
 const EDITING = [
   "name",
   "suggest",

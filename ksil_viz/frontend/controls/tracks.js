@@ -41,13 +41,13 @@ function within(words, [left, right], /** @type {number} */ y) {
 
 /**
  * A drawing that follows its box, and is made again when its sources change.
- * @param {Card} card @param {() => unknown[]} sources
+ * @param {Card} card @param {string} title @param {() => unknown[]} sources
  * @param {(width: number, height: number) => (SVGElement | false)[]} draw
  */
-function drawing(card, sources, draw) {
+function drawing(card, title, sources, draw) {
   const [marks, isNew] = [svg("g"), watcher()];
   const area = surface(card, "track", "", marks);
-  assign(area.element, { "aria-hidden": "true", role: null, "aria-label": null });
+  assign(area.element, { "aria-hidden": "true", role: null, "aria-label": null, title });
   const update = () =>
     area.width && isNew(area.width, ...sources()) && fill(marks, draw(area.width, area.height));
   return { element: area.element, update };
@@ -69,7 +69,7 @@ function overSensitivity(/** @type {Card} */ card) {
   const best = () =>
     track()?.done ? bestOf(track()?.stops ?? [], card.get("weighting")) : undefined;
   const go = () => card.change({ sensitivity: best()?.sensitivity, weighting: best()?.weighting });
-  const link = button("", go, { class: "ksil-link ksil-to-best", hidden: true });
+  const link = button("", go, { class: "ksil-button ksil-small ksil-to-best", hidden: true });
 
   /** @param {Track} found @param {Scale} x @param {number} height */
   function draw({ stops }, x, height) {
@@ -103,13 +103,9 @@ function overSensitivity(/** @type {Card} */ card) {
         "data-stops": own.length,
       }),
       Boolean(roomiest) && within("no row moves", roomiest, level < height / 2 ? height - 3 : 10),
-      Boolean(top) &&
-        svg("circle", {
-          cx: place(top ?? own[0])[0],
-          cy: place(top ?? own[0])[1],
-          r: 3,
-          class: "ksil-peak",
-        }),
+      ...(top ? [place(top)] : []).map(([cx, cy]) =>
+        svg("circle", { cx, cy, r: 3, class: "ksil-peak" }),
+      ),
     ];
   }
 
@@ -118,7 +114,7 @@ function overSensitivity(/** @type {Card} */ card) {
     card.get("weighting"),
     card.get("sensitivity") > 10 && card.get("sensitivity"),
   ];
-  const curves = drawing(card, sources, (width, height) => {
+  const curves = drawing(card, "", sources, (width, height) => {
     const found = track();
     return found?.stops.length ? draw(found, along(card, "sensitivity", width), height) : [];
   });
@@ -129,8 +125,14 @@ function overSensitivity(/** @type {Card} */ card) {
     if (!top || !found) return;
     const other = top.weighting === card.get("weighting") ? "" : `, ${top.weighting}`;
     const sample = found.is_sample ? `, on a sample of ${count(found.rows)} rows` : "";
-    say(link, `best${found.is_sample ? " ≈" : ":"} ${count(top.sensitivity)}${other}`);
-    link.title = `Go to the highest objective, ${fixed(top.objective)}${sample}. The curve is the objective at each sensitivity, and is dashed for the other weighting.`;
+    say(link, `best${found.is_sample ? " ≈" : ""} ${count(top.sensitivity)}${other}`);
+    const [low, high] = extent(
+      found.stops.map((stop) => stop.objective),
+      0,
+      1e-9,
+    );
+    link.title = `Go to the highest objective, ${fixed(high)}${sample}`;
+    curves.element.title = `The objective at each sensitivity, from ${fixed(low)} to ${fixed(high)}${sample}. It is dashed for the other weighting. In a grey stretch no row moves.`;
   }
   return { element: curves.element, beside: link, update };
 }
@@ -140,6 +142,7 @@ function overObjective(card) {
   const track = () => card.state.objective_track;
   return drawing(
     card,
+    "The iteration that wins for each mix of macro and micro. At a tick, another takes over.",
     () => [track()],
     (width, height) => {
       const [x, found] = [along(card, "alpha", width), track()];
@@ -151,12 +154,13 @@ function overObjective(card) {
         .slice(1)
         .map(([first], at) => x((first.alpha + runs[at][runs[at].length - 1].alpha) / 2));
       const edges = [x.range[0], ...cuts, x.range[1]];
-      return runs.flatMap(([{ frame }], at) => {
+      /** @type {(SVGElement | false)[]} */
+      const stretches = runs.flatMap(([{ frame }], at) => {
         const [between, y] = [edges.slice(at, at + 2), height - 4];
         const wordings = [
-          runs.length === 1 && `frame ${frame} wins throughout`,
-          `frame ${frame} wins`,
-          `frame ${frame}`,
+          runs.length === 1 && `iteration ${frame} always wins`,
+          `iteration ${frame} wins`,
+          `it. ${frame}`,
           `${frame}`,
         ];
         const label = wordings.map((words) => words && within(words, between, y)).find(Boolean);
@@ -165,6 +169,7 @@ function overObjective(card) {
           label || false,
         ];
       });
+      return [text("macro", 0, 10, "note"), text("micro", width, 10, "note end"), ...stretches];
     },
   );
 }
@@ -173,6 +178,7 @@ function overObjective(card) {
 function ofWeights(card) {
   return drawing(
     card,
+    "How hard a row pulls its centroid, from the lowest silhouette to the highest, for each cluster",
     () => [card.state.result.frames],
     (width, height) => {
       const { frames } = card.state.result;

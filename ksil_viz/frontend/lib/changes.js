@@ -62,18 +62,20 @@ export function earlierOf(kind, before, after) {
         ? (after.frames.names[after.frames.slots.indexOf(slots[at])] ?? name)
         : name,
     ),
+    old_names: names,
     slots,
     colors,
     codes,
     values: Int16Array.from(from, (at) => then.values[at]),
     streams: [...counts].map(([pair, rows]) => [...pair.split(" ").map(Number), rows]),
     rows: after.scene.rows.length,
+    is_other_space: !isSamePlane || before.frames.metric !== after.frames.metric,
     micro: then.micro,
     macro: then.macro,
     outlines: kind === "pin" ? outlinesOf(then.bands()) : null,
     centers: kind === "pin" && isSamePlane ? then.centers : null,
     settings: Object.fromEntries(pairs.filter(([, [one, other]]) => `${one}` !== `${other}`)),
-    reason: isUnmoved ? "the same frame won" : "",
+    reason: isUnmoved ? "the same iteration won" : "",
   };
 }
 

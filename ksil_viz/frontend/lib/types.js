@@ -147,12 +147,14 @@
  * @typedef {object} Earlier
  * @property {"move" | "pin" | "labels" | "k-means" | "saved"} kind
  * @property {string[]} names
+ * @property {string[]} old_names
  * @property {number[]} slots
  * @property {string[]} colors
  * @property {Int8Array | Int16Array} codes
  * @property {Int16Array} values
  * @property {number[][]} streams
  * @property {number} rows
+ * @property {boolean} is_other_space
  * @property {number} micro
  * @property {number} macro
  * @property {Int16Array | null} outlines

@@ -7,8 +7,15 @@ import { endsOf, showChanges } from "./changes.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Earlier} from "../lib/types.js" */
 
-const KMEANS = "The best of ten runs of k-means or, with one start, k-means from that start";
-const NO_MOVE_YET = "The rows that a change moves will be marked, and counted here.";
+const PINNED =
+  "The rows that differ have a ring, and dashed outlines are the pin's bands and centres";
+/** @type {Record<string, string>} */
+const MEANINGS = {
+  "k-means": "The best of ten runs of k-means or, with one start, k-means from that start",
+  pin: PINNED,
+  labels: PINNED,
+};
+const NO_MOVE_YET = "The rows that a change moves light up for a moment, and are counted here.";
 
 /** Name a change of settings, as "Sensitivity 2 → 5". @param {Card} card @param {Earlier} earlier */
 function changeOf(card, { settings }) {
@@ -56,7 +63,9 @@ function lastMove(card) {
   );
   const part = largest.rows === rows ? "" : `, ${count(largest.rows)} of them`;
   const link = rowsLink(card, "move", rows);
-  return [change, " moved ", link, `${among(card, moved)}${part} from `, from, " to ", to];
+  const old = moved.old_names[largest.from];
+  const was = old !== moved.names[largest.from] && ` (was ${shortNames([old], 110)[0]})`;
+  return [change, " moved ", link, `${among(card, moved)}${part} from `, from, was, " to ", to];
 }
 
 /** @param {Card} card */
@@ -68,7 +77,7 @@ function againstBaseline(card) {
   return [
     rows ? rowsLink(card, "baseline", rows) : "No row",
     words,
-    html("span", { title: baseline.kind === "k-means" && KMEANS }, CALLED[baseline.kind]),
+    html("span", { title: MEANINGS[baseline.kind], class: "ksil-defined" }, CALLED[baseline.kind]),
   ];
 }
 

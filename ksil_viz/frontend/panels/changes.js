@@ -8,12 +8,13 @@ import { range } from "../lib/scale.js";
 import { flowPanel } from "./flow.js";
 import { MOST_ROWS, redraw, rowList } from "./table.js";
 /** @import {Card, Tab} from "../lib/card-types.js" */
+/** @import {Child} from "../lib/dom.js" */
 /** @import {Changes, Stream} from "../lib/changes.js" */
 /** @import {Earlier} from "../lib/types.js" */
 
 /** @typedef {"move" | "baseline"} Since */
 
-const [TAB, MOST_NODES, MOST_STREAMS] = ["Changes", 12, 8];
+const [TAB, MOST_NODES, MOST_STREAMS, MORE_ROWS] = ["Changes", 12, 8, 500];
 
 /** @param {Card} card @param {Since} since */
 const earlierOf = ({ state }, since) => (since === "move" ? state.moved : state.baseline);
@@ -73,51 +74,77 @@ function flowsOf(card, { earlier, streams }) {
   };
 }
 
-/** The rows that differ, or else those that are selected. @param {Card} card @param {Changes} changes */
-function changedRows(card, { earlier, drawn, count: total }) {
-  const { selected, selectedCount, result, scene } = card.state;
-  const frame = frameAt(result.frames, result.frames.best);
-  const rows = selected ? rowsWhere(scene.x.length, (row) => selected[row]) : drawn;
-  const all = selected ? selectedCount : total;
-  if (!all) return [box("hint", `No row differs from ${CALLED[earlier.kind]}.`)];
+/** A stream's drawn rows. @param {Card} card @param {Earlier} earlier @param {Stream} stream */
+function rowsOf({ state: { result } }, earlier, { from, to }) {
+  const { codes } = frameAt(result.frames, result.frames.best);
+  return rowsWhere(codes.length, (row) => earlier.codes[row] === from && codes[row] === to);
+}
+
+/** @param {Card} card @param {Earlier} earlier @param {number[]} rows @param {Child[]} caption */
+function changedRows(card, earlier, rows, caption) {
+  const frame = frameAt(card.state.result.frames, card.state.result.frames.best);
   const cellsOf = (/** @type {number} */ row) => [
     ...endsOf(card, earlier, { from: earlier.codes[row], to: frame.codes[row] }).map(named),
     `${fixed(silhouetteOf(earlier.values[row]), 2)} → ${fixed(frame.silhouette(row), 2)}`,
   ];
-  const listed = Math.min(rows.length, MOST_ROWS);
-  const which = selected ? "selected" : `that differ from ${CALLED[earlier.kind]}`;
-  const caption = `${listed < all ? `${count(listed)} of the` : "The"} ${counted(all, "row")} ${which}.`;
   return rowList(card, rows, [CALLED[earlier.kind], "now", "silhouette"], cellsOf, caption);
 }
 
 /** @param {Card} card @returns {Tab} */
 export default function changesTab(card) {
-  const [tools, sheet, isNew] = [box("tabs"), box("sheet"), watcher()];
+  const [tools, sheet] = [box("tabs"), box("sheet")];
+  const [isNew, isNewComparison] = [watcher(), watcher()];
   const offered = () =>
     /** @type {Since[]} */ (["baseline", "move"]).filter((e) => earlierOf(card, e));
   const since = () => offered().find((each) => each === card.look.since) ?? offered()[0];
   const changes = () =>
     changesSince(/** @type {Earlier} */ (earlierOf(card, since())), card.state.result.frames);
 
-  /** @param {{from: number, to: number}} stream */
-  function select({ from, to }) {
-    if (to === ABSENT) return; // the table no longer has these rows
-    const { frames } = card.state.result;
-    const [before, now] = [changes().earlier.codes, frameAt(frames, frames.best).codes];
-    const rows = rowsWhere(now.length, (row) => before[row] === from && now[row] === to);
-    card.select(rows, { query: { group: { since: since(), stream: [from, to] } } });
+  /** @type {Stream | undefined} */
+  let picked;
+  let listed = MOST_ROWS;
+
+  /** Select and list a stream's rows or, if it is picked already, all again. @param {Stream} [stream] */
+  function pick(stream) {
+    if (!stream || stream.to === ABSENT) return; // the table no longer has these rows
+    picked = stream === picked ? undefined : stream;
+    if (!picked) return showChanges(card, since());
+    const group = { since: since(), stream: [stream.from, stream.to] };
+    card.select(rowsOf(card, changes().earlier, stream), { query: { group } });
   }
-  const flow = flowPanel(card, (from, to) => {
+  const flow = flowPanel(card, (left, right) => {
     const { codes } = flowsOf(card, changes());
-    select({ from: codes[0][from], to: codes[1][to] });
+    pick(
+      changes().streams.find(({ from, to }) => from === codes[0][left] && to === codes[1][right]),
+    );
   });
+
+  /** @param {Changes} found */
+  function list({ earlier, drawn, count: differing }) {
+    const [rows, all] = picked ? [rowsOf(card, earlier, picked), picked.rows] : [drawn, differing];
+    if (!all) return [box("hint", `No row differs from ${CALLED[earlier.kind]}.`)];
+    const shown = rows.slice(0, listed);
+    const link = { class: "ksil-link", "data-key": "more" };
+    const more = () => ((listed += MORE_ROWS), card.update());
+    const save = () => card.send({ action: "changes", text: since() });
+    return changedRows(card, earlier, shown, [
+      `${shown.length < all ? `${count(shown.length)} of the` : "The"} ${counted(all, "row")} `,
+      picked ? "of this stream. " : `that differ from ${CALLED[earlier.kind]}. `,
+      shown.length < rows.length && button("Show more", more, link),
+      card.live && button("Download all changes", save, link),
+    ]);
+  }
 
   /** @param {Stream} stream */
   function streamButton(stream) {
     const [from, to] = endsOf(card, changes().earlier, stream).map(named);
     const label = html("span", {}, from, " → ", to, ` (${count(stream.rows)})`);
-    const about = { "data-key": `${stream.from} ${stream.to}`, disabled: stream.to === ABSENT };
-    return button(label, () => select(stream), about);
+    const about = {
+      "data-key": `${stream.from} ${stream.to}`,
+      "aria-pressed": String(stream === picked),
+      disabled: stream.to === ABSENT,
+    };
+    return button(label, () => pick(stream), about);
   }
 
   /** @param {Since} each */
@@ -135,7 +162,8 @@ export default function changesTab(card) {
       isDrawable ? flowsOf(card, found) : null,
       `Up to ${MOST_NODES} clusters are drawn.`,
     );
-    if (!isNew(found, card.state.selected, card.state.selectedCount, offered().length)) return;
+    if (isNewComparison(found)) [picked, listed] = [undefined, MOST_ROWS];
+    if (!isNew(found, picked, listed, offered().length)) return;
     const streams = found.streams.filter(
       ({ from, to, moved }) => moved || [from, to].includes(ABSENT),
     );
@@ -144,7 +172,7 @@ export default function changesTab(card) {
       offered().length > 1 && offered().map(sinceButton),
       streams.slice(0, MOST_STREAMS).map(streamButton),
     );
-    redraw(sheet, TAB, changedRows(card, found));
+    redraw(sheet, TAB, list(found));
   }
   const element = box("panels changes", flow.element, box("panel", tools, sheet));
   return { element, update, tab: () => (offered().length ? TAB : ""), waitsForClick: true };

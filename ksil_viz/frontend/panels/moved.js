@@ -7,14 +7,14 @@ import { isCalm } from "../lib/motion.js";
 /** @import {Changes} from "../lib/changes.js" */
 /** @import {Frames} from "../lib/types.js" */
 
-const [MOST_MARKS, FLASH_MS, HELD] = [600, 2200, 0.6];
+const [MOST_MARKS, FLASH_MS, HELD] = [600, 3000, 0.6];
 
 /**
- * Dots in the rows' present colour or, in a plot that is all of that colour, in their earlier one.
+ * Ringed dots in the rows' present colour.
  * @param {Card} card @param {number} radius
  * @param {() => Element} rest what fades while they flash
  */
-export function movedMarks(card, radius, rest, inEarlierColor = false) {
+export function movedMarks(card, radius, rest) {
   const lasting = svg("g", { class: "ksil-moved", "data-since": "pin" });
   const passing = svg("g", { class: "ksil-moved", "data-since": "move", opacity: 0 });
   const [isNewMove, isNew] = [watcher(), watcher()];
@@ -24,10 +24,8 @@ export function movedMarks(card, radius, rest, inEarlierColor = false) {
   let playing = [];
 
   /** @param {Changes} changes @param {Frames} frames @param {(row: number) => number[] | null} placeOf */
-  function dots({ earlier, drawn }, frames, placeOf) {
-    const { codes, colors } = inEarlierColor
-      ? earlier
-      : { codes: frameAt(frames, frames.best).codes, colors: frames.colors };
+  function dots({ drawn }, frames, placeOf) {
+    const [{ codes }, { colors }] = [frameAt(frames, frames.best), frames];
     const stride = Math.ceil(drawn.length / MOST_MARKS);
     /** @type {Record<string, string>} */
     const paths = {};

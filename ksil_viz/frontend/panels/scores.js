@@ -72,7 +72,8 @@ export function compared(frame, baseline, alpha) {
   return [...averages(frame), ...own].map((score, at) => {
     const share = [1, 0, alpha ?? NaN][at];
     const isObjective = share === alpha && at < 2;
-    if (!baseline || (share !== alpha && !isPin(baseline))) return { ...score, isObjective };
+    if (!baseline || baseline.is_other_space || (share !== alpha && !isPin(baseline)))
+      return { ...score, isObjective };
     const gain = score.value - objectiveOf(baseline, share);
     return { ...score, isObjective, gain, note: `vs ${CALLED[baseline.kind]}` };
   });

@@ -31,7 +31,7 @@ const LABEL =
 export function silhouettePlot(card, { upToOne = false } = {}) {
   const [axis, bands, marks, lines, cursor] = [0, 1, 2, 3, 4].map(() => svg("g"));
   const brush = svg("rect", { class: "ksil-brush", height: 0 });
-  const changed = movedMarks(card, 2.2, () => bands, true);
+  const changed = movedMarks(card, 2.2, () => bands);
   const layers = [axis, bands, marks, lines, changed.element, brush, cursor];
   const area = surface(card, "silhouette", LABEL, ...layers);
   const [newAxis, newBands, newCursor] = [watcher(), watcher(), watcher()];

@@ -7,7 +7,7 @@ import { defining } from "../lib/terms.js";
 
 export const [MOST_ROWS, NAME_WIDTH] = [50, 190];
 
-/** @param {Child[]} heads @param {HTMLElement[]} rows @param {string} caption */
+/** @param {Child[]} heads @param {HTMLElement[]} rows @param {Child | Child[]} caption */
 export function table(heads, rows, caption) {
   const head = html(
     "tr",
@@ -19,13 +19,13 @@ export function table(heads, rows, caption) {
 }
 
 /**
- * The first of some drawn rows, each with its name, some cells, and the columns that hover shows.
+ * Some drawn rows, each with its name, some cells, and the columns that hover shows.
  * @param {Card} card @param {number[]} rows @param {string[]} heads
- * @param {(row: number) => Child[]} cellsOf @param {string} caption
+ * @param {(row: number) => Child[]} cellsOf @param {Child | Child[]} caption
  */
 export function rowList(card, rows, heads, cellsOf, caption) {
   const { index, columns } = card.state.scene;
-  const lines = rows.slice(0, MOST_ROWS).map((row) => {
+  const lines = rows.map((row) => {
     const pick = button(cell(index, row), () => card.select([row]), { "data-key": row });
     const cells = [...cellsOf(row), ...columns.map((column) => cell(column, row))];
     return html(

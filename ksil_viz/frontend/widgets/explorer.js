@@ -25,6 +25,8 @@ export default (card) => {
   const pick = (/** @type {number} */ k) => card.change({ n_clusters: k });
   const curve = kChart(card, { pick, compact: true, holds: true });
   const curveNote = html("div", { class: "ksil-hint ksil-corner" });
+  curve.element.title =
+    "The recommended k is the finest whose groups are clear. It need not score highest.";
   return {
     showsSelection: true,
     body: [

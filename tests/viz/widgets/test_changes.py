@@ -1,5 +1,6 @@
 """What a move, a pin and the tracks say, against fits made one by one."""
 
+import io
 from itertools import permutations
 
 import numpy as np
@@ -88,7 +89,7 @@ def test_a_drag_is_one_move():
 def test_a_move_of_no_row_says_why():
     explorer = KSilExplorer(oracles.three_groups()[0], sensitivity=0)
     explorer.alpha = 1
-    assert explorer._moved["reason"] == "the same frame won"
+    assert explorer._moved["reason"] == "the same iteration won"
     explorer.weighting = "exponential"
     assert "sensitivity 0" in explorer._moved["reason"]
     skewed = np.random.default_rng(5).lognormal(size=(150, 2))
@@ -110,6 +111,23 @@ def test_one_click_goes_back_to_the_pin_and_its_colours():
     assert explorer.labels.equals(labels)
     assert page_side.colours(explorer) == colours
     assert explorer._baseline["settings"] == {}
+
+
+def test_the_changes_can_be_downloaded(monkeypatch):
+    explorer, files = KSilExplorer(TABLE, n_clusters=4), []
+    monkeypatch.setattr(explorer, "send", lambda _, buffers: files.extend(buffers))
+    page_side.send(explorer, "changes", text="baseline")
+    table = pd.read_csv(io.BytesIO(files[0]), index_col="row")
+    pd.testing.assert_frame_equal(table, explorer.changes, check_names=False, check_dtype=False)
+
+
+def test_scores_in_another_space_are_not_compared():
+    explorer = KSilExplorer(TABLE)
+    explorer.pin()
+    explorer.n_clusters = 4
+    assert not explorer._baseline["is_other_space"]
+    explorer.features = ["x", "y"]
+    assert explorer._baseline["is_other_space"]
 
 
 def test_rows_that_one_side_lacks_are_no_changes():
