@@ -45,9 +45,6 @@ class Memo:
     def __reduce__(self) -> tuple[Any, ...]:
         return Memo, ()  # a copy starts empty
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._alive
-
     def find(self, key: Hashable) -> Any:
         """Return the value kept under ``key``, or None."""
         return self._alive.get(key)

@@ -152,20 +152,19 @@ def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:
 
 def _learn(source: Any, features: Any, given: Overrides, scale: str, fill: bool) -> Dataset:
     """Prepare a source, with settings that are checked and settled."""
-    chosen = chosen_in(source, features, given, scale)
-    values, plan = chosen.values, chosen.plan
+    values, readers, plan = chosen_in(source, features, given, scale)
     preparation = Preparation(
-        readers=chosen.readers,
-        plan={each.column: plan[each.column] for each in chosen.readers},
+        readers=readers,
+        plan={each.column: plan[each.column] for each in readers},
         fitted_columns=tuple(columns_of(source)),
         named=isinstance(source, pd.DataFrame),
     )
-    notes = plan_notes(plan, chosen.readers)
+    notes = plan_notes(plan, readers)
     if preparation.is_text:
         check_dense(values, "none" if scale == "balanced" else scale)
         X, positions, dropped = _texts_with_words(preparation.filled(values))
         return Dataset(X, positions, source, preparation, (*dropped, *notes), plan)
-    cells = list(map(Number, preparation.features)) if preparation.is_space else chosen.readers
+    cells = list(map(Number, preparation.features)) if preparation.is_space else readers
     is_dense = not sparse.issparse(values)
     check_dense(values, scale)
     check_finite(values, [each.column for each in cells], is_dense)

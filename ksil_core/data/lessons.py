@@ -116,12 +116,12 @@ def make_elongated(
 def make_outliers(
     outliers: int = 15, *, n_clusters: int = 3, size: int = 100, random_state: int | None = 0
 ) -> tuple[Array, Array]:
-    """Make round clusters with stray rows scattered far around them.
+    """Make round clusters with outliers scattered far around them.
 
     Parameters
     ----------
     outliers : int
-        Stray rows, which get the noise label -1.
+        The number of outliers, which get the noise label -1.
     n_clusters : int
         The number of clusters.
     size : int
@@ -136,7 +136,7 @@ def make_outliers(
     """
     seed = checks.seed_from(random_state)
     X, labels = make_overlapping(0.25, n_clusters=n_clusters, size=size, random_state=seed)
-    strays = _cloud(seed, n_clusters, checks.whole("outliers", outliers, 0))
-    lengths = np.linalg.norm(strays, axis=1, keepdims=True)
-    strays *= np.abs(X).max() * (1.2 + 0.4 * lengths) / lengths
-    return np.vstack([X, strays]), np.append(labels, np.full(outliers, -1))
+    far = _cloud(seed, n_clusters, checks.whole("outliers", outliers, 0))
+    lengths = np.linalg.norm(far, axis=1, keepdims=True)
+    far *= np.abs(X).max() * (1.2 + 0.4 * lengths) / lengths
+    return np.vstack([X, far]), np.append(labels, np.full(outliers, -1))

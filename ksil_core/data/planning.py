@@ -1,6 +1,6 @@
 """Make the plan of any source, and fit a reader to each column that it clusters on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,14 +28,8 @@ MEASURED = Entry("number", reason="It is a column of a matrix.")
 UNNAMED = replace(MEASURED, role="describe", cause="unnamed")
 OPAQUE = "It is left to the model."
 
-
-@dataclass(frozen=True, eq=False)
-class Chosen:
-    """The clustered columns with one number a cell, and how to read the same from other rows."""
-
-    values: Matrix
-    readers: tuple[Reader, ...]
-    plan: Plan  # of at least these columns
+# The clustered columns with one number a cell, their readers, and a plan of at least those.
+Chosen = tuple[Matrix, tuple[Reader, ...], Plan]
 
 
 def cells_of(frame: pd.DataFrame) -> dict[Any, Cells]:
@@ -107,7 +101,7 @@ def _of_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> Chosen:
         raise ValueError("\n".join([*list(problems.values())[:MOST_PROBLEMS], *more]))
     first = {each.name: plan[each.name] for each in columns}
     # Each column lies in one piece, since nearly all that follows goes column by column.
-    return Chosen(np.array(values).T, tuple(readers), first | dict(plan))
+    return np.array(values).T, tuple(readers), first | dict(plan)
 
 
 def _why_not(name: Any, entry: Entry) -> str:
@@ -132,7 +126,7 @@ def _of_texts(cells: Cells, plan: Plan) -> Chosen:
             f"No two texts of column {quoted(cells.name)} share a word, but for stop words, so "
             "there is nothing to cluster them by."
         )
-    return Chosen(reader.weighed(texts), (reader,), plan)
+    return reader.weighed(texts), (reader,), plan
 
 
 def _of_matrix(source: Any, features: Any, given: Overrides, scale: str) -> Chosen:
@@ -140,7 +134,7 @@ def _of_matrix(source: Any, features: Any, given: Overrides, scale: str) -> Chos
     names = list(every if features is None else features)
     if names[0] in spaces and len(names) == 1:
         space = as_floats(spaces[names[0]])
-        return Chosen(space, (Coordinates(names[0], width=space.shape[1]),), {names[0]: MEASURED})
+        return space, (Coordinates(names[0], width=space.shape[1]),), {names[0]: MEASURED}
     if mixed := [name for name in names if name not in every]:
         what = "a space of its own" if mixed[0] in spaces else "beside the matrix"
         remedy = "name it alone" if mixed[0] in spaces else "leave it out"
@@ -150,7 +144,7 @@ def _of_matrix(source: Any, features: Any, given: Overrides, scale: str) -> Chos
         raise ValueError(_nothing_left(plan))
     X = X if names == list(every) else X[:, every.get_indexer(names)]
     readers = tuple(Number(name, plan[name].missing) for name in names)
-    return Chosen(without_codes(X, readers), readers, plan)
+    return without_codes(X, readers), readers, plan
 
 
 def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: str) -> Plan:

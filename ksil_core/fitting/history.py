@@ -72,9 +72,8 @@ class History:
     @property
     def run(self) -> Run:
         """The steps, as the fit made them."""
-        return replace(
-            self._run, steps=tuple(replace(s, centers=dense(s.centers)) for s in self._run.steps)
-        )
+        steps = tuple(replace(step, centers=dense(step.centers)) for step in self._run.steps)
+        return replace(self._run, steps=steps)
 
     def __len__(self) -> int:
         return len(self._run.steps)
@@ -192,16 +191,12 @@ def by_size(run: Run, best: int, points: Points) -> Run:
     # A row midway between two centres goes to the first, which must stay the first.
     if (points.nearest(run.steps[best].centers[order]) != numbers[labels]).any():
         return run
-    steps = tuple(
-        replace(
-            step,
-            centers=step.centers[order],
-            moved_to=numbers[step.moved_to],
-            sizes=step.sizes[order],
-            means=step.means[order],
-            scores=step.scores
-            and replace(step.scores, neighbor=numbers[step.scores.neighbor].astype(np.intp)),
-        )
-        for step in run.steps
-    )
+
+    def renumbered(step: Step) -> Step:
+        if (scores := step.scores) is not None:
+            scores = replace(scores, neighbor=numbers[scores.neighbor].astype(np.intp))
+        step = replace(step, centers=step.centers[order], moved_to=numbers[step.moved_to])
+        return replace(step, sizes=step.sizes[order], means=step.means[order], scores=scores)
+
+    steps = tuple(map(renumbered, run.steps))
     return replace(run, first_labels=numbers[run.first_labels], steps=steps)

@@ -13,7 +13,7 @@ from ksil_core.scoring.context import dominant_column
 from ksil_core.selection import criteria, tables
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.levels import NO_K, Choice, choosing, usable
-from ksil_core.selection.sweep import Sweep, make_plan
+from ksil_core.selection.sweep import Plan, Sweep
 from ksil_core.selection.verdict import Evidence, Verdict, examining, judging
 from ksil_core.steps import Steps, stage
 from ksil_core.wording import dominance
@@ -87,7 +87,7 @@ class CompSil:
         if not isinstance(data, ClustererSpace):
             data = clusterer_space(data, clusterer, spherical=spherical, seed=seed)
         self.space = space = data
-        plan = make_plan(space, k_values, num_samples, sample_size, seed, n_init, approximation)
+        plan = Plan(space, k_values, num_samples, sample_size, seed, n_init, approximation)
         if ground_truth is not None:
             checks.whole("ground_truth", ground_truth, 1, "the true number of clusters, ")
         self.ground_truth = ground_truth

@@ -1,6 +1,5 @@
 """A CompSil sweep that can be run in parallel, or a small step at a time."""
 
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -9,12 +8,11 @@ from sklearn.utils import resample
 
 from ksil_core import checks
 from ksil_core.arrays import Array
-from ksil_core.checks import SEED_LIMIT, Approximation
+from ksil_core.checks import SEED_LIMIT
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.limits import MAX_K_VALUES, check_size
 from ksil_core.parallel import Workers
-from ksil_core.scoring.ties import Spans
 from ksil_core.selection import trial
 from ksil_core.selection.baseline import KINDS, REFERENCE_ROWS, structureless
 from ksil_core.selection.clusterer_space import ClustererSpace
@@ -27,21 +25,29 @@ MOST_ROWS = 20_000  # a larger subsample moves no score by more than its error
 EXACT_SAMPLE_ROWS = 50_000  # one pass scores every k, so exact sums pay for longer here
 
 
-@dataclass(frozen=True, eq=False)
 class Plan:
     """A sweep's settings. Trials 0 to ``num_samples - 1`` are subsamples; references follow."""
 
-    k_values: tuple[int, ...]
-    num_samples: int
-    n_rows: int
-    sample_rows: int
-    seed: int
-    clusterer: Any
-    n_init: int
-    approximation: Approximation
-    spherical: bool
-    spans: Spans
-    order: Array | None  # in which rows are drawn, if not as they were given
+    def __init__(
+        self,
+        space: ClustererSpace,
+        k_values: Any,
+        num_samples: Any,
+        sample_size: Any,
+        seed: int,
+        n_init: Any,
+        approximation: Any,
+    ) -> None:
+        self.k_values, self.n_rows = read_k_values(k_values), space.points.n_rows
+        is_auto, largest_k = checks.is_word(n_init, "auto"), self.k_values[-1]
+        rows = _sample_rows(sample_size, self.n_rows, largest_k, is_auto and bool(approximation))
+        check_size(rows, min(largest_k, rows))
+        self.sample_rows, self.seed = rows, seed
+        self.num_samples = checks.whole("num_samples", num_samples, 1)
+        self.n_init = GOOD_STARTS if is_auto else checks.whole("n_init", n_init, 1, "'auto' or ")
+        self.approximation = checks.approximation_for(approximation, rows > EXACT_SAMPLE_ROWS)
+        self.clusterer, self.spherical, self.spans = space.clusterer, space.spherical, space.spans
+        self.order = space.order if is_auto else np.arange(self.n_rows)  # in which rows are drawn
 
     def seed_of(self, number: int) -> int:
         """Return a trial's seed. The references are the same for any, and so is the verdict."""
@@ -52,8 +58,7 @@ class Plan:
     def rows_of(self, number: int) -> Array:
         """Return a subsample's row positions."""
         seed = self.seed_of(number)
-        every = np.arange(self.n_rows) if self.order is None else self.order
-        return resample(every, replace=False, n_samples=self.sample_rows, random_state=seed)
+        return resample(self.order, replace=False, n_samples=self.sample_rows, random_state=seed)
 
     def subsample(self, data: Points, number: int) -> Subsample:
         """Return a trial's rows, ready to be clustered."""
@@ -67,35 +72,6 @@ class Plan:
             # Rows on a sphere score otherwise than those within it, groups or no groups.
             points = Points(unit_rows(reference) if self.spherical else reference)
         return Subsample(points, self.clusterer, self.n_init, self.k_values[-1], seed)
-
-
-def make_plan(
-    space: ClustererSpace,
-    k_values: Any,
-    num_samples: Any,
-    sample_size: Any,
-    seed: int,
-    n_init: Any,
-    approximation: Any,
-) -> Plan:
-    """Check a sweep's parameters."""
-    ks, n_rows = read_k_values(k_values), space.points.n_rows
-    good_starts = checks.is_word(n_init, "auto")
-    sample_rows = _sample_rows(sample_size, n_rows, ks[-1], good_starts and bool(approximation))
-    check_size(sample_rows, min(ks[-1], sample_rows))
-    return Plan(
-        k_values=ks,
-        num_samples=checks.whole("num_samples", num_samples, 1),
-        n_rows=n_rows,
-        sample_rows=sample_rows,
-        seed=seed,
-        clusterer=space.clusterer,
-        n_init=GOOD_STARTS if good_starts else checks.whole("n_init", n_init, 1, "'auto' or "),
-        approximation=checks.approximation_for(approximation, sample_rows > EXACT_SAMPLE_ROWS),
-        spherical=space.spherical,
-        spans=space.spans,
-        order=space.order if good_starts else None,
-    )
 
 
 def read_k_values(k_values: Any) -> tuple[int, ...]:

@@ -3,8 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -20,32 +18,26 @@ SMALL = 20  # up to here a number may well be real, so it takes more to call it 
 SMALL_SHARES = (0.005, 1 / 3)
 
 
-@dataclass(frozen=True)
-class Codes:
-    """The values that repeat beyond a break at one end of two columns, or of three if small."""
+def codes_of(table: Iterable[Cells]) -> set[float]:
+    """Find the values that repeat beyond a break at one end of two columns, or three if small."""
+    seen = Counter(value for cells in table if cells.is_numeric for value in _repeated(cells))
+    return {value for value, columns in seen.items() if columns >= 2 + (abs(value) <= SMALL)}
 
-    values: frozenset[float] = frozenset()
 
-    @classmethod
-    def of(cls, table: Iterable[Cells]) -> Self:
-        """Weigh the evidence of every column of numbers."""
-        seen = Counter(value for cells in table if cells.is_numeric for value in _repeated(cells))
-        return cls(frozenset(v for v, columns in seen.items() if columns >= 2 + (abs(v) <= SMALL)))
-
-    def within(self, cells: Cells) -> tuple[float, ...]:
-        """List the codes of a column. A rating also gets those that only new rows may bring."""
-        if not self.values:
-            return ()
-        found: set[float] = set()
-        if _has_odd_end(cells):
-            found = {*_beyond_breaks(cells), *_few_negatives(cells)} & self.values
-            real = set(map(_plain, cells.tally[0][: 2 * MOST_CODES])) - found
-            # The floor -1 lies beside the floor -2.
-            found -= {each + step for each in real if each < 0 for step in (-1, 1)}
-        rest = cells.without(found).numbers
-        if is_rating(rest) and np.nanmax(rest) > 2:
-            found |= {v for v in self.values if not np.nanmin(rest) - 1 <= v <= np.nanmax(rest) + 1}
-        return tuple(sorted(found))
+def within(cells: Cells, codes: set[float]) -> tuple[float, ...]:
+    """List those that a column has. A rating also gets those that only new rows may bring."""
+    if not codes:
+        return ()
+    found: set[float] = set()
+    if _has_odd_end(cells):
+        found = {*_beyond_breaks(cells), *_few_negatives(cells)} & codes
+        real = set(map(_plain, cells.tally[0][: 2 * MOST_CODES])) - found
+        # The floor -1 lies beside the floor -2.
+        found -= {each + step for each in real if each < 0 for step in (-1, 1)}
+    rest = cells.without(found).numbers
+    if is_rating(rest) and np.nanmax(rest) > 2:
+        found |= {each for each in codes if not np.nanmin(rest) - 1 <= each <= np.nanmax(rest) + 1}
+    return tuple(sorted(found))
 
 
 def doubt_about(cells: Cells, missing: tuple[object, ...]) -> Question | None:

@@ -30,9 +30,9 @@ class Evidence:
     _kinds: dict[Any, Entry] = field(default_factory=dict)
 
     @cached_property
-    def codes(self) -> codes.Codes:
+    def codes(self) -> set[float]:
         """The numbers that stand for no answer."""
-        return codes.Codes.of(self.table.values())
+        return codes.codes_of(self.table.values())
 
     @cached_property
     def records(self) -> set[Any]:
@@ -78,12 +78,14 @@ def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
     if (entry := evidence.unasked(name)).cause in ("empty", "other"):
         return entry
     asked = given.get("kind") or _implied_kind(given)
-    missing = given.get("missing", evidence.codes.within(cells) if cells.is_numeric else None)
+    missing = given.get(
+        "missing", codes.within(cells, evidence.codes) if cells.is_numeric else None
+    )
     answers = cells.without(missing) if missing or "missing" in given else cells
     if asked or answers is not cells:
         entry = _as_asked(answers, asked, given) if asked else _of_kind(answers)
     if missing is None and entry.kind == "number" and not entry.problem:
-        answers = answers.without(missing := evidence.codes.within(cells))
+        answers = answers.without(missing := codes.within(cells, evidence.codes))
     entry = replace(entry, missing=tuple(dict.fromkeys([*(missing or ()), *entry.missing])))
     if not asked and entry.kind in ("scale", "category") and not cells.is_categorical:
         entry = _in_battery(entry, answers, evidence)

@@ -90,7 +90,7 @@ def test_a_failure_after_the_preview_takes_the_change_back(data, monkeypatch, ca
     good = explorer.labels
     page_side.change(explorer, n_clusters=5)
     with monkeypatch.context() as patch, caplog.at_level(logging.ERROR, "ksil_viz"):
-        patch.setattr("ksil_core.fitting.samples.lifted", lambda *_: 1 / 0)
+        patch.setattr("ksil_core.fitting.samples._lifted", lambda *_: 1 / 0)
         page_side.rest(explorer)
     assert "taken back. Unexpected ZeroDivisionError" in explorer.error
     assert caplog.records[0].exc_info[0] is ZeroDivisionError
@@ -124,7 +124,7 @@ def test_a_small_value_outlasts_large_ones_that_came_later(small_budget):
     memo.get("preview", lambda: np.ones(10))
     for key in range(5):
         memo.get(key, lambda: np.ones(2**17))
-    assert ("preview" in memo, 0 in memo) == (True, False)
+    assert (memo.find("preview") is None, memo.find(0) is None) == (False, True)
 
 
 def test_all_memos_share_one_budget(small_budget):
