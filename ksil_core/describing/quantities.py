@@ -157,7 +157,8 @@ def _tell(
     if cut is None:
         return pictured(_between(shortlist, unit, own, other), tag=subject.tag("mid"))
     lead = other.up_to(cut) - own.up_to(cut)
-    tag = subject.tag((("low", "high"), ("early", "late"))[unit.is_time][int(lead > 0)])
+    degree = (("low", "high"), ("early", "late"))[unit.is_time][int(lead > 0)]
+    tag = subject.tag("mid" if _is_outdone(quantity, own, lead) else degree)
     tag = subject.short if quantity.sparse and lead > 0 else tag
     zeros = own.up_to(0), other.up_to(0)
     mostly_zero = values[0] == 0 and (max if quantity.sparse else min)(zeros) > 0.5
@@ -172,6 +173,13 @@ def _tell(
     shares = 1 - own.up_to(cut), 1 - other.up_to(cut)
     detail = f"is {'after' if unit.is_time else 'above'} {text} {shortlist.shares(*shares)}"
     return pictured(detail, tag=tag)
+
+
+def _is_outdone(quantity: Quantity, own: Spread, lead: float) -> bool:
+    """A cluster is not "high" if most of another, not a tiny one, lies above nearly all of it."""
+    edge, sizes = own.quantile(0.98 if lead > 0 else 0.02), np.bincount(quantity.codes)
+    beyond = np.bincount(quantity.codes, np.sign(quantity.values - edge) == np.sign(lead))
+    return bool(((beyond > sizes / 2) & (sizes > NEARLY * sizes.sum())).any())
 
 
 def _medians_tell(own: Spread, other: Spread, lead: float) -> bool:

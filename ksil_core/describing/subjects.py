@@ -49,11 +49,11 @@ def _likeness(centered: pd.DataFrame) -> Any:
     return np.abs(unit.T @ unit)
 
 
-def dimensions(names: Sequence[Any], rows: Array) -> set[Any]:
+def dimensions(names: pd.Index, rows: Array) -> set[Any]:
     """Find an embedding's columns in some rows: many, with fractions on both sides of 0."""
     rows = np.nan_to_num(rows)
     is_like = (rows < 0).any(axis=0) & (rows > 0).any(axis=0) & (rows % 1 != 0).any(axis=0)
-    return {names[at] for at in np.flatnonzero(is_like & (is_like.sum() >= MANY_DIMENSIONS))}
+    return set(names[is_like]) if is_like.sum() >= MANY_DIMENSIONS else set()
 
 
 def short_names(names: Sequence[Any]) -> list[str]:

@@ -48,6 +48,7 @@ class Trait(TypedDict):
     detail: str
     brief: str
     is_median: bool
+    strength: float
     clustered: bool
     own: list[float]
     rest: list[float]
@@ -193,7 +194,7 @@ def _payload(result: Result, _: View) -> Descriptions:
 
     def told(trait: core.Trait | None, *clusters: int) -> Trait | None:
         if trait is None or may_quote(result.settings, trait.column):
-            return trait and _trait(trait)
+            return _trait(trait) if trait else None
         is_rare = len(trait.own) == 1 and 0 < round(trait.own[0] * sizes[clusters[0]]) < FEW_ROWS
         return None if is_rare or is_few[[*clusters]].any() else _trait(trait)
 
@@ -230,6 +231,7 @@ def _trait(trait: core.Trait) -> Trait:
         "subject": trait.subject,
         "detail": trait.detail,
         "brief": trait.brief or trait.detail,
+        "strength": trait.strength,
         "is_median": trait.is_median,
         "clustered": bool(trait.clustered),
         "own": plain(np.round(trait.own, 4)),
@@ -243,7 +245,8 @@ def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
     if not typical or settings.hover == () or (settings.exported and not settings.hover):
         return {}
     columns = [(name, values.tolist()) for name, values in rows.hovered(result, np.array(typical))]
-    texts = [at for at, name in enumerate(result.hovered) if result.plan[name].kind == "text"]
+    entries = map(result.extras["reading"].plan.get, result.hovered)  # the index has none
+    texts = [at for at, entry in enumerate(entries) if entry and entry.kind == "text"]
     return {
         row: {
             "row": int(row),

@@ -3,19 +3,22 @@
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypedDict
 
 from ksil_core import SavedClustering
+from ksil_core.data.sources import table_of
+from ksil_viz.addons.report import report_of
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.clustering import Clustering
-from ksil_viz.engine.parts import AddOn, File
-from ksil_viz.engine.result import Result
+from ksil_viz.engine.parts import AddOn, File, Payload
+from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Pairs, Settings
 from ksil_viz.page import export
 from ksil_viz.page.messages import Message
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.page.report import head_of
+from ksil_viz.page.rows import title_of
 from ksil_viz.page.spreadsheet import csv_bytes
 
 
@@ -34,22 +37,41 @@ def saved_of(card: Card, result: Result) -> SavedClustering:
     return _saved(result.found, result.settings, Pairs([("widget", card.name), *plain]))
 
 
-def _labels(session: Session) -> bytes:
+def _labels(session: Session, _: Message) -> bytes:
     result = session.finish()
     return csv_bytes(result.labels.to_frame("cluster"), result.row_names)
 
 
-def _clustering(session: Session) -> bytes:
+def _clustering(session: Session, _: Message) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         return saved_of(session.card, session.finish()).save(Path(folder) / "file").read_bytes()
 
 
-def _report(session: Session) -> bytes:
+def _report(session: Session, message: Message) -> bytes:
     result = session.finish()
-    return export.page(session.card, result, {}, session.view, head_of(result)).encode()
+    ticked = table_of(result.source).columns[message.get("values", {}).get("describe", [])]
+    report = report_of(session, None, None, ticked.tolist())
+    return export.page(session.card, result, None, session.view, report).encode()
 
 
-FILES: dict[str, Callable[[Session], bytes]] = {
+class Describable(TypedDict):
+    """The further columns that a report can describe by: each one's position and title."""
+
+    columns: list[list[int | str]]
+
+
+def _describable(result: Result, _: View) -> Describable:
+    reading = result.extras["reading"]
+    known = {*result.dataset.columns, *result.settings.data.undescribed}
+    names = enumerate(table_of(result.source) if reading and not result.settings.exported else [])
+    return {
+        "columns": [
+            [at, title_of(result, e)] for at, e in names if e not in known and e in reading.readers
+        ]
+    }
+
+
+FILES: dict[str, Callable[[Session, Message], bytes]] = {
     "labels.csv": _labels,
     "clustering.json": _clustering,
     "report.html": _report,
@@ -58,9 +80,12 @@ FILES: dict[str, Callable[[Session], bytes]] = {
 
 def _download(session: Session, message: Message) -> File:
     session.error = ""
-    return File(message["text"], FILES[message["text"]](session))
+    return File(message["text"], FILES[message["text"]](session, message))
 
 
 DOWNLOADS = AddOn(
-    name="downloads", actions={"download": _download}, panel=FRONTEND / "panels/downloads.js"
+    name="downloads",
+    actions={"download": _download},
+    payloads=(Payload("describable", _describable, ("reading", "plan")),),
+    panel=FRONTEND / "panels/downloads.js",
 )

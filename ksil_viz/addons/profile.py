@@ -43,6 +43,7 @@ class Profile(TypedDict):
 
     lines: list[ProfileLine]
     total: int
+    rows: int
     pasted: str
 
 
@@ -98,6 +99,7 @@ def _payload(result: Result, view: View) -> Profile | None:
             }
             for line, means, tints in zip(own.lines, own.means, own.tints, strict=True)
         ],
+        "rows": int(sizes.sum()),
         "total": len(whole.lines),
         "pasted": as_csv(
             table.iloc[:, [*np.argsort(view.slots), -1]].rename_axis(""), "\t", "%.7g"

@@ -37,16 +37,19 @@ def to_html(
 def page(
     card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> str:
-    """Write that page. A report's opens on the result, whatever frame was shown."""
+    """Write that page. A report has the card, and so its rows, only if there is a grid."""
+    if report and "segments" in report and not grid:
+        manifest = {"state": {"_shell": {"grid": {}, "report": report}}, "results": [{}]}
+        return archive.document(
+            report["title"], modules.linked_report(), archive.Archive(), manifest
+        )
     return tracked(_writing(card, result, grid, view, report), "auto", "Writing the page")
 
 
 def _writing(
     card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> Steps[str]:
-    is_report = bool(report and report["summary"])
     view = view if view and card.exports_view else card.view(result)
-    shown = result, View(view.slots, result.clustering.best) if is_report else view
     grid = card.grid(result) if grid is None else grid
     as_exported = card.changed(result.settings, {"exported": True}, result)
     axes = _axes(card, Job(card, as_exported, previews=False).finish().settings, grid)
@@ -59,7 +62,7 @@ def _writing(
         raise ValueError("The columns' names would give the index away. Pass data.to_numpy().")
     if (size := math.prod(map(len, axes.values()))) > archive.MAX_GRID:
         raise archive.too_large(f"{size:,} results, past the limit of {archive.MAX_GRID:,}")
-    store, stored, looks = archive.Archive(), [], {len(shown[1].slots): shown}
+    store, stored, looks = archive.Archive(), [], {len(view.slots): (result, view)}
     wanted = [each.name for each in card.addons if each.in_grid]
     for point in itertools.product(*axes.values()):
         # The option that is chosen already keeps its present settings, and not its presets.
@@ -88,10 +91,10 @@ def _writing(
     offered = {name: list(map(to_page, values)) for name, values in axes.items()}
     state = {
         **{name: to_page(settings[name]) for name in card.controls},
-        **{name: shown[0].settings[name] for name, each in card.controls.items() if each.presets},
+        **{name: result.settings[name] for name, each in card.controls.items() if each.presets},
         "_shell": {**payloads.shell(card, "page"), "grid": offered, "report": report},
-        "_look": dict(shown[1].page),
-        "iteration": shown[1].frame,
+        "_look": dict(view.page),
+        "iteration": view.frame,
     }
     title = report["title"] if report else card.title
     return archive.document(title, modules.linked(card), store, {"state": state, "results": stored})

@@ -45,12 +45,30 @@ class Control(TypedDict):
     extra: dict[str, Any]
 
 
+class Segment(TypedDict):
+    """One cluster in a report."""
+
+    code: int
+    name: str
+    color: str
+    size: int
+    share: float
+    portrait: Any
+    silhouette: float
+    stability: float | None
+    overlaps: list[int]
+
+
 class Report(TypedDict):
-    """The head of an exported page. With a ``summary``, a whole report follows it."""
+    """The head of an exported page. With ``segments``, it is a whole report."""
 
     title: str
     notes: str
-    summary: list[str]
+    segments: NotRequired[list[Segment]]
+    profile: NotRequired[Any]
+    diverging: NotRequired[list[str]]
+    method: NotRequired[list[str]]
+    cautions: NotRequired[list[str]]
 
 
 class Shell(TypedDict):

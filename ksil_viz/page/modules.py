@@ -22,11 +22,18 @@ def source(path: str | Path) -> str:
 
 def linked(card: Card) -> str:
     """Return a module whose default export is a card's widget, with all its imports inside it."""
-    return _linked(card.layout, *(each.panel for each in card.addons if each.panel))
+    return _linked(
+        "card/widget.js", card.layout, *(each.panel for each in card.addons if each.panel)
+    )
+
+
+def linked_report() -> str:
+    """Return such a module for a report that has no card."""
+    return _linked("card/report.js")
 
 
 @cache
-def _linked(*roots: Path) -> str:
+def _linked(shell: str, *roots: Path) -> str:
     numbers: dict[Path, int] = {}  # no path goes into a page
     sources: list[str] = []
 
@@ -45,7 +52,7 @@ def _linked(*roots: Path) -> str:
     lines = [
         f'import {n} from "ksil:{number(root)}";' for n, root in zip(names, roots, strict=True)
     ]
-    lines.append(f'import {{ widget }} from "ksil:{number(FRONTEND / "card/widget.js")}";')
+    lines.append(f'import {{ widget }} from "ksil:{number(FRONTEND / shell)}";')
     text = json.dumps(
         [*sources, "\n".join([*lines, f"export default widget({', '.join(names)});"])]
     )

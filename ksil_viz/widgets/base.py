@@ -327,6 +327,7 @@ class CardWidget(anywidget.AnyWidget):
         *,
         title: str | None = None,
         notes: str | None = None,
+        describe: Sequence[Any] | None = None,
     ) -> Path:
         """Save one page that works offline, without Python. It quotes what ``hover`` names.
 
@@ -336,27 +337,29 @@ class CardWidget(anywidget.AnyWidget):
             The file to write.
         grid : mapping, optional
             For each setting that is to work in the page, its values. Every combination is
-            computed now. ``{}`` saves the current result alone, as a report does by default.
+            computed now. ``{}`` saves the current result alone.
         title : str, optional
-            A heading for the page. With it or ``notes``, the explorer, the selector and the
-            inspector write a report above the card.
+            A heading for the page. With it, ``notes`` or ``describe``, the explorer, the selector
+            and the inspector write a report, which the card follows only if there is a ``grid``.
         notes : str, optional
             Plain text to go below the heading.
+        describe : list, optional
+            Further columns for a report, such as demographics. It holds only their aggregates.
 
         Returns
         -------
         Path
         """
         with self._working() as session:
-            result, head = session.finish(), None
-            if title is not None or notes is not None:
-                head = self._head(result, title, notes)
-                grid = (grid or {}) if head["summary"] else grid
-            return export.to_html(session.card, result, path, grid, session.view, head)
+            is_plain = title is None and notes is None and describe is None
+            head = None if is_plain else self._head(session, title, notes, describe)
+            return export.to_html(session.card, session.finish(), path, grid, session.view, head)
 
-    def _head(self, result: Result, title: str | None, notes: str | None) -> messages.Report:
+    def _head(self, session: Session, title: Any, notes: Any, describe: Any) -> messages.Report:
         """Return what goes above the card in a page."""
-        return {"title": str(title or self.card.title), "notes": str(notes or ""), "summary": []}
+        if describe is not None:
+            raise TypeError(f"{self.card.name} writes no report, so it takes no describe.")
+        return {"title": str(title or self.card.title), "notes": str(notes or "")}
 
     def close(self) -> None:
         """Remove the widget from the page and let go of its data."""

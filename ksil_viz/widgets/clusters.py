@@ -11,11 +11,12 @@ from ksil_core.describing.portraits import as_table
 from ksil_viz.addons import descriptions, edits, pins, splits, why
 from ksil_viz.addons.changes import changes_of
 from ksil_viz.addons.downloads import saved_of
+from ksil_viz.addons.report import report_of
 from ksil_viz.addons.separation import separation_of
 from ksil_viz.engine.job import Job
 from ksil_viz.engine.result import Result
+from ksil_viz.engine.session import Session
 from ksil_viz.page.messages import Report
-from ksil_viz.page.report import head_of
 from ksil_viz.widgets.base import CardWidget
 
 
@@ -200,5 +201,5 @@ class ClustersWidget(CardWidget):
     def _saved(self) -> SavedClustering:
         return saved_of(self.card, self.result)
 
-    def _head(self, result: Result, title: str | None, notes: str | None) -> Report:
-        return head_of(result, title, notes)
+    def _head(self, session: Session, title: Any, notes: Any, describe: Any) -> Report:
+        return report_of(session, title, notes, describe)

@@ -89,7 +89,7 @@ def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(lab, server
     assert tab.page.title() == everything
     expect(report.locator("h1, .ksil-foreword")).to_have_text([everything] * 2)
     assert sorted(report.locator("h3").all_text_contents()) == sorted(texts)
-    expect(report.locator(".ksil-section table")).to_have_count(4)
+    expect(report.locator(".ksil-appendix table:has-text('Typical rows')")).to_have_count(4)
     assert tab.page.locator('img[src="x"]').count() == 0
 
 

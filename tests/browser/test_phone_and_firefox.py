@@ -83,7 +83,7 @@ def test_in_firefox(penguins, tmp_path):
             viz.KSelector(penguins, k_values=[2, 3], num_samples=2),
             viz.SilhouetteInspector(penguins, "species"),
         ):
-            tab.open(widget.to_html(tmp_path / f"{id(widget)}.html", title="Penguins"))
+            tab.open(widget.to_html(tmp_path / f"{id(widget)}.html", {}))
             assert tab.text("[data-score=micro] .ksil-score-value") == f"{widget.report.micro:.3f}"
         assert tab.errors + tab.outside == []
         tab.value("setTimeout(() => { throw new Error('seen'); })")

@@ -1,6 +1,7 @@
 """An analyst's way through the card by mouse, and the report on paper."""
 
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -10,19 +11,18 @@ import ksil_core
 import ksil_viz as viz
 from tests import oracles
 from tests.browser.driver import Tab
+from tests.viz.page.test_export import contents
 
 # What sticks out of the paper, and what the plots show.
 ON_PAPER = """(root, width) => {
     const shown = [...root.querySelectorAll("*")].filter((each) => each.checkVisibility());
     const right = (each) => each.getBoundingClientRect().right;
-    const plots = root.querySelector(".ksil-printed");
     return {
         outside: shown.filter((each) => right(each) > width + 1).map((each) => each.className),
-        scrolling: shown.filter((each) => each.matches("div, td, th") && !plots.contains(each)
+        scrolling: shown.filter((each) => each.matches("div, td, th")
             && each.scrollWidth > each.clientWidth + 1).map((each) => each.textContent),
         controls: shown.filter((each) => each.matches("button, input, select")).length,
-        bands: [...plots.querySelectorAll("[data-size]")].map((each) =>
-            [Number(each.dataset.size), each.firstChild.getAttribute("opacity")]),
+        sizes: [...root.querySelectorAll(".ksil-size .ksil-hint")].map((each) => each.textContent),
     };
 }"""
 
@@ -61,14 +61,17 @@ def test_from_the_columns_to_a_row_and_the_three_files(lab, tmp_path):
     card.find(".ksil-finder").press("Enter")
     notebook.until("e.selection == [9]")
 
-    for label in ("Labels", "Clustering", "Report"):
+    card.button("Report").click()
+    card.find(".ksil-report-menu").get_by_label("channel").check()
+    for label in ("Download report", "Labels", "Clustering"):
         with notebook.page.expect_download() as waiting:
             card.button(label).click()
         waiting.value.save_as(tmp_path / waiting.value.suggested_filename)
     labels = pd.read_csv(tmp_path / "labels.csv")["cluster"].tolist()
     assert labels == notebook.value("e.labels.tolist()")
     assert labels == ksil_core.load(tmp_path / "clustering.json").predict(table).tolist()
-    assert (tmp_path / "report.html").read_text("utf-8").startswith("<!doctype html>")
+    held = contents(tmp_path / "report.html")
+    assert (b"channel" in held, b"postcode" in held) == (True, False)
 
 
 @pytest.mark.parametrize("width", [688, 710], ids=["A4", "Letter"])
@@ -83,14 +86,15 @@ def test_a_report_fits_on_paper_and_shows_the_result(browser, watched, tmp_path,
     tab = watched(Tab(browser, offline=True))
     tab.page.goto(explorer.to_html(tmp_path / "a.html", title="Travel").as_uri())
     card = tab.card()
-    expect(card.find(".ksil-status")).to_contain_text("best")
+    expect(card.find("button, input, select")).to_have_count(0)
+    assert not re.search("Python|hover|=\\S|micro|macro", card.root.inner_text())
     tab.page.set_viewport_size({"width": width, "height": 900})
     tab.page.emulate_media(media="print")
     assert card.root.evaluate(ON_PAPER, width) == {
         "outside": [],
         "scrolling": [],
         "controls": 0,
-        "bands": [[size, "1"] for size in explorer.report.clusters["size"]],
+        "sizes": [f"n = {size}" for size in explorer.report.clusters["size"]],
     }
     expect(card.find(".ksil-report .ksil-profile tbody tr")).to_have_count(
         2 * sum(name.split(" = ")[0] in explorer.features for name in explorer.profile.index)

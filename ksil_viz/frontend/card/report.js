@@ -1,33 +1,19 @@
-// The head of an exported page. A report is of the result that was saved, whatever the card shows.
+// A report: the clusters first, for a reader who has nothing else, and then how they were found.
 import { box, html, swatch } from "../lib/dom.js";
-import { count, percent } from "../lib/format.js";
-import { frameAt } from "../lib/frames.js";
-import { range, sum } from "../lib/scale.js";
-import { TERMS } from "../lib/terms.js";
-import { figures, legendOf, nearest, titleOf, traitList } from "../panels/portrait.js";
+import { count, fixed, percent } from "../lib/format.js";
+import { range } from "../lib/scale.js";
+import { NO_TRAITS, titleOf } from "../panels/portrait.js";
 import { keyOf, profileTable } from "../panels/profile.js";
-import { scatterPlot } from "../panels/scatter.js";
-import { averages, gradeTile, scores } from "../panels/scores.js";
-import { silhouettePlot } from "../panels/silhouette.js";
+import { longName } from "../panels/table.js";
 /** @import {Child} from "../lib/dom.js" */
-/** @import {Card} from "../lib/card-types.js" */
-/** @import {Descriptions, Example, Frames, Profile, Report} from "../lib/types.js" */
+/** @import {Model} from "../lib/card-types.js" */
+/** @import {Portrait, Report, Segment, Trait} from "../lib/types.js" */
 
 const CLUSTERS_ACROSS = 6; // more would not fit on paper
+const [MOST_DEFINING, MOST_OTHERS] = [4, 2];
+const [MINOR, SLIGHT] = [0.6, 0.25]; // strengths: as a share of the first trait's, and outright
 
-/** @param {string[]} lines */
-function list(lines) {
-  return (
-    lines.length > 0 &&
-    html(
-      "ul",
-      {},
-      lines.map((line) => html("li", {}, line)),
-    )
-  );
-}
-
-/** @param {string[]} heads @param {Child[][]} lines */
+/** @param {Child[]} heads @param {Child[][]} lines */
 function table(heads, lines) {
   const line = (/** @type {"th" | "td"} */ tag, /** @type {Child[]} */ cells) =>
     html(
@@ -39,105 +25,135 @@ function table(heads, lines) {
   return box("examples", html("table", {}, html("thead", {}, line("th", heads)), body));
 }
 
-/** The rows go across, since they are few and their columns many. @param {Example[]} examples */
-function exampleTable(examples, /** @type {string} */ key) {
-  if (!examples.length) return null;
-  return table(
-    [`typical rows${key === "row" ? "" : `, by ${key}`}`, ...examples.map(({ name }) => name)],
-    examples[0].cells.map(([name], at) => [name, ...examples.map(({ cells }) => cells[at][1])]),
+/** @param {Trait} trait */
+function clause({ subject, detail, is_median: isMedian }) {
+  const [own, rest] = detail.split(/(?=, against [^ ]+(?: \w+)?$)/);
+  const name = longName(isMedian ? subject.replace(/[^?:.]$/, "$&:") : subject);
+  return [name, html("b", {}, ` ${isMedian ? "median " : ""}${own}`), rest];
+}
+
+/** What a cluster was found by, and then what else goes with it. @param {Portrait} portrait */
+function sentence({ traits, withheld }) {
+  if (!traits.length) return NO_TRAITS[Number(withheld)];
+  const defining = traits.filter((each) => each.clustered);
+  const others = traits.filter((each, at) => !each.clustered && (!at || each.strength >= SLIGHT));
+  const told = [
+    ...defining
+      .filter((each) => each.strength >= MINOR * defining[0].strength)
+      .slice(0, MOST_DEFINING),
+    ...others.slice(0, defining.length ? MOST_OTHERS : MOST_DEFINING),
+  ];
+  return told.map((trait, at) =>
+    html("span", {}, clause(trait), at < told.length - 1 ? "; " : "."),
   );
 }
 
-/** A line for each cluster. @param {Frames} frames @param {Descriptions} descriptions */
-function overview(frames, { portraits }) {
-  const { sizes } = frameAt(frames, frames.best);
-  const lines = frames.order.map((cluster) => [
-    html("b", {}, swatch(frames.colors[cluster]), titleOf(frames.names[cluster])),
-    `${count(sizes[cluster])}\u00a0(${percent(sizes[cluster] / sum(sizes))})`,
-    portraits[cluster].traits
-      .slice(0, 1)
-      .map(({ subject, detail }) => `${subject} ${detail} in the rest`)
-      .join(""),
-  ]);
-  return table(["cluster", "rows", "what sets it apart most (medians and shares)"], lines);
+/** @param {Segment} segment */
+function section({ name, color, size, share, portrait }) {
+  return html(
+    "section",
+    { class: "ksil-section", style: `--ksil-own:${color};--ksil-share:${100 * share}%` },
+    box("size", html("b", {}, percent(share)), box("share"), box("hint", `n = ${count(size)}`)),
+    html("h3", {}, titleOf(name)),
+    html("p", {}, sentence(portrait)),
+  );
 }
 
-/** @param {Card} card @param {Profile} profile @param {Frames} frames */
-function profileTables(card, profile, frames) {
-  const count = Math.ceil(frames.order.length / CLUSTERS_ACROSS);
-  const each = Math.ceil(frames.order.length / count);
-  return range(count).map((at) => {
-    const clusters = frames.order.slice(at * each, (at + 1) * each);
-    return box("sheet profile", profileTable(card, profile, frames, clusters, ""));
-  });
-}
-
-/** The plots for paper, which nothing done in the card can change. @param {Card} card */
-function printedPlots(card) {
-  const state = { ...card.state, selected: null, selectedCount: 0, hover: null };
-  const still = { ...card, state, look: {} };
-  const [bands, points] = [silhouettePlot(still), scatterPlot(still)];
-  const view = { frames: state.result.frames, position: state.result.frames.best };
-  const element = box("printed", bands.element, points.element, box("hint", state.scene.note));
-  element.inert = true;
-  return { element, update: () => [bands, points].forEach((plot) => plot.update(view)) };
-}
-
-/** @param {string[]} summary @param {Card} card @param {HTMLElement} plots */
-function chapters(summary, card, plots) {
-  const { result, descriptions, stability, edits, about, profile } = card.state;
-  const frames = /** @type {Frames} */ (result.frames);
-  const grade = gradeTile(card);
-  const [frame, numbers] = [frameAt(frames, frames.best), scores(grade.element)];
-  grade.update();
-  numbers.update(averages(frame), frame.caveats);
-  const sections = frames.order.map((cluster) => {
-    const [portrait, color] = [descriptions.portraits[cluster], frames.colors[cluster]];
-    return html(
-      "section",
-      { class: "ksil-section", style: `--ksil-own:${color}` },
-      html("h3", {}, swatch(color), titleOf(frames.names[cluster])),
-      box("hint", figures(frame, stability, cluster)),
-      traitList(portrait.traits, color, portrait.withheld),
-      nearest(portrait, frames),
-      exampleTable(portrait.typical, card.state.scene.index.name),
-    );
-  });
-  const done = [...about.notes, ...edits.lines.filter(({ kind }) => kind !== "name")];
+/** @param {Required<Report>} report */
+function profileChapter({ segments, profile, diverging }) {
+  if (!profile.lines.length || !segments.length) return [];
+  const tables = Math.ceil(segments.length / CLUSTERS_ACROSS);
+  const each = Math.ceil(segments.length / tables);
   return [
-    overview(frames, descriptions),
-    ...(profile?.lines.length
-      ? [
-          html("h2", {}, "Profile"),
-          box("hint", keyOf(profile)),
-          ...profileTables(card, profile, frames),
-        ]
-      : []),
-    html("h2", {}, "How clear the clusters are"),
-    numbers.element,
-    box("hint", [TERMS.silhouette, TERMS.micro, TERMS.macro].join(" ")),
-    list(descriptions.findings.map(({ text }) => text)),
-    plots,
-    html("h2", {}, "The clusters"),
-    box("hint", `${legendOf(descriptions)} ${stability.note}`),
-    ...sections,
-    html("h2", {}, "What was clustered, and how"),
-    ...summary.map((line) => html("p", {}, line)),
-    list(done.map(({ text }) => text)),
-    box("hint", about.caption),
-    html("h2", { class: "ksil-explore" }, "Explore"),
+    html("h2", {}, "Profile"),
+    box("hint", keyOf(profile)),
+    ...range(tables).map((at) =>
+      box(
+        "sheet profile",
+        profileTable(profile, segments.slice(at * each, (at + 1) * each), diverging, ""),
+      ),
+    ),
   ];
 }
 
-/** @param {Report} report @param {Card} card */
-export function reportOf({ title, notes, summary }, card) {
-  const plots = summary.length > 0 && printedPlots(card);
-  const element = html(
+/** Only for the columns that the author chose to quote. @param {Segment} segment */
+function typicalRows({ name, portrait }) {
+  const { typical } = /** @type {Portrait} */ (portrait);
+  if (!typical[0]?.cells.length) return null;
+  return table(
+    [`Typical rows of ${titleOf(name)}`, ...typical.map((each) => each.name)],
+    typical[0].cells.map(([column], at) => [column, ...typical.map(({ cells }) => cells[at][1])]),
+  );
+}
+
+/** @param {Required<Report>} report */
+function appendix({ segments, method, cautions }) {
+  const isTested = segments.some(({ stability }) => stability !== null);
+  const named = (/** @type {number[]} */ codes) =>
+    segments.filter(({ code }) => codes.includes(code)).map(({ name }) => titleOf(name));
+  const overlap = segments.some(({ overlaps }) => overlaps.length);
+  const key = [
+    "The silhouette is near 1 for a cluster that lies far from all others, and near 0 for one whose members are as close to another.",
+    isTested &&
+      "Stability is how much of a cluster comes back when the method is run again on other samples; from 75% it is stable.",
+    overlap &&
+      "Clusters that overlap shade into each other, so the line between them is a choice, and not a natural border.",
+  ];
+  const lines = segments.map(({ name, color, silhouette, stability, overlaps }) => [
+    html("b", {}, swatch(color), titleOf(name)),
+    fixed(silhouette, 2),
+    ...(isTested ? [stability === null ? "–" : percent(stability)] : []),
+    ...(overlap ? [named(overlaps).join("; ") || "–"] : []),
+  ]);
+  return html(
+    "section",
+    { class: "ksil-appendix" },
+    html("h2", {}, "Appendix: how the clusters were found"),
+    html("p", {}, method.join(" ")),
+    table(
+      ["", "Silhouette", isTested && "Stability", overlap && "Overlaps with"].filter(
+        (e) => e !== false,
+      ),
+      lines,
+    ),
+    box("hint", key.filter(Boolean).join(" ")),
+    cautions.map((text) => html("p", {}, text)),
+    segments.map(typicalRows),
+  );
+}
+
+/** The head of any exported page, and the rest if it is a report. @param {Report} report */
+export function reportOf(report) {
+  const { title, notes, segments = [], method = [] } = report;
+  const whole = /** @type {Required<Report>} */ (report);
+  const hasMedians = segments.some(({ portrait }) =>
+    portrait.traits.some((/** @type {Trait} */ each) => each.is_median),
+  );
+  const key = [
+    "Each figure is set against that of all the other clusters together.",
+    hasMedians && "A median is the middle value; a few large values can lift a mean far above it.",
+  ];
+  return html(
     "article",
-    { class: plots ? "ksil-report" : "ksil-report ksil-head-only" },
+    { class: method.length ? "ksil-report" : "ksil-report ksil-head-only" },
     html("h1", {}, title),
     notes && html("p", { class: "ksil-foreword" }, notes),
-    plots && chapters(summary, card, plots.element),
+    method.length > 0 && [
+      box("hint", key.filter(Boolean).join(" ")),
+      ...segments.map(section),
+      ...profileChapter(whole),
+      appendix(whole),
+    ],
   );
-  return { element, update: () => plots && plots.update() };
+}
+
+/** A page that is only a report, in the place of `widget.js`. */
+export function widget() {
+  return (/** @type {Model} */ model) => ({
+    close() {},
+    mount(/** @type {HTMLElement} */ host) {
+      const done = { class: "ksil-widget ksil-alone", "data-drawn": 1, "aria-busy": "false" };
+      host.append(html("div", done, reportOf(model.get("_shell").report)));
+    },
+  });
 }

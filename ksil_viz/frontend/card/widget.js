@@ -140,8 +140,7 @@ function mount(python, host, layOut, addOns) {
   ].map((some) => some.map(({ element }) => element));
   const frame = chrome(card, root, python, inFoot, !layout.showsSelection);
   const [tip, meaning] = [tooltip(card, root), definition(root)];
-  const report = shell.report && reportOf(shell.report, card);
-  if (report) root.append(report.element);
+  if (shell.report) root.append(reportOf(shell.report));
   root.append(box("card", frame.top, above, layout.body, below, frame.bottom));
   root.append(tip.element, meaning.element);
   const isNew = watcher();
@@ -157,7 +156,6 @@ function mount(python, host, layOut, addOns) {
     frame.update();
     layout.draw(state);
     panels.forEach((panel) => panel.update());
-    report?.update();
     tip.update();
     meaning.update();
     keepFocus();

@@ -105,6 +105,12 @@
  */
 
 /**
+ * The further columns that a report can describe by: each one's position and title.
+ * @typedef {object} Describable
+ * @property {((number | string)[])[]} columns
+ */
+
+/**
  * What is said of the clusters, which is nothing until the controls have rested.
  * @typedef {object} Descriptions
  * @property {Portrait[]} portraits
@@ -345,6 +351,7 @@
  * @property {Earlier | null} baseline
  * @property {Columns | null} columns
  * @property {Course} course
+ * @property {Describable} describable
  * @property {Descriptions} descriptions
  * @property {Diagnosis | null} diagnosis
  * @property {Doubts} doubts
@@ -383,6 +390,7 @@
  * @typedef {object} Profile
  * @property {ProfileLine[]} lines
  * @property {number} total
+ * @property {number} rows
  * @property {string} pasted
  */
 
@@ -454,11 +462,15 @@
  */
 
 /**
- * The head of an exported page. With a `summary`, a whole report follows it.
+ * The head of an exported page. With `segments`, it is a whole report.
  * @typedef {object} Report
  * @property {string} title
  * @property {string} notes
- * @property {string[]} summary
+ * @property {Segment[]} [segments]
+ * @property {any} [profile]
+ * @property {string[]} [diverging]
+ * @property {string[]} [method]
+ * @property {string[]} [cautions]
  */
 
 /**
@@ -484,6 +496,20 @@
  * @property {string} note
  * @property {Column} index
  * @property {Column[]} columns
+ */
+
+/**
+ * One cluster in a report.
+ * @typedef {object} Segment
+ * @property {number} code
+ * @property {string} name
+ * @property {string} color
+ * @property {number} size
+ * @property {number} share
+ * @property {any} portrait
+ * @property {number} silhouette
+ * @property {number | null} stability
+ * @property {number[]} overlaps
  */
 
 /**
@@ -577,6 +603,7 @@
  * @property {string} detail
  * @property {string} brief
  * @property {boolean} is_median
+ * @property {number} strength
  * @property {boolean} clustered
  * @property {number[]} own
  * @property {number[]} rest

@@ -8,6 +8,10 @@ import { longName } from "./table.js";
 /** @import {Descriptions, Example, Frames, Portrait, Stability, Trait} from "../lib/types.js" */
 
 const [WIDTH, HEIGHT] = [46, 15];
+export const NO_TRAITS = [
+  "No one column sets it apart.",
+  "What sets it apart, if anything, is left out of this page.",
+];
 
 /** Say how to read the traits. @param {Descriptions} descriptions */
 export function legendOf({ portraits, sampled }) {
@@ -51,10 +55,7 @@ export function traitList(traits, color, withheld) {
   const items = traits.map((trait) =>
     html("li", {}, picture(trait, color), html("span", {}, words(trait))),
   );
-  const none = withheld
-    ? "What sets it apart, if anything, is left out of this page."
-    : "No one column sets it apart.";
-  if (!items.length) return box("hint", none);
+  if (!items.length) return box("hint", NO_TRAITS[Number(withheld)]);
   return html("ul", { class: "ksil-traits" }, items);
 }
 

@@ -1,12 +1,12 @@
 // The profile: columns against clusters, as a heat table.
 import { box, button, html, swatch, watcher } from "../lib/dom.js";
-import { count, counted, percent } from "../lib/format.js";
+import { count, percent } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { sum } from "../lib/scale.js";
 import { titleOf } from "./portrait.js";
 import { longName, redraw, table, tint } from "./table.js";
 /** @import {Card, Panel} from "../lib/card-types.js" */
-/** @import {Frames, Profile} from "../lib/types.js" */
+/** @import {Frames, Profile, Segment} from "../lib/types.js" */
 
 const [MOST_SCALES, FLASH_MS] = [3, 1500];
 
@@ -25,19 +25,15 @@ export function keyOf({ lines, total }) {
 }
 
 /**
- * @param {Card} card @param {Profile} profile @param {Frames} frames
- * @param {number[]} clusters those that are shown @param {string} caption
+ * @param {Profile} profile @param {Pick<Segment, "code" | "name" | "color" | "size" | "share">[]} shown
+ * @param {string[]} colors from below all rows to above @param {string} caption
  */
-export function profileTable({ shell }, { lines }, frames, clusters, caption) {
-  const { sizes } = frameAt(frames, frames.best);
-  const [low, , high] = shell.palette.diverging;
+export function profileTable({ lines, rows: total }, shown, [low, , high], caption) {
+  const clusters = shown.map(({ code }) => code);
   const head = (/** @type {(Node | string)[]} */ name, /** @type {string} */ size) =>
     html("span", {}, html("b", {}, name), box("hint", size));
-  const heads = clusters.map((cluster) =>
-    head(
-      [swatch(frames.colors[cluster]), titleOf(frames.names[cluster])],
-      `${count(sizes[cluster])} (${percent(sizes[cluster] / sum(sizes))})`,
-    ),
+  const heads = shown.map(({ name, color, size, share }) =>
+    head([swatch(color), titleOf(name)], `${count(size)} (${percent(share)})`),
   );
   const hasScales = new Set(lines.map(({ ranks }) => ranks).filter(Boolean)).size > 1;
   const rows = lines.map(({ column, level, ranks, steps, clustered, far, texts, tints }) => {
@@ -54,7 +50,7 @@ export function profileTable({ shell }, { lines }, frames, clusters, caption) {
     );
     return html("tr", {}, name, cells, html("td", {}, texts.at(-1)));
   });
-  return table(["", ...heads, head(["All"], counted(sum(sizes), "row"))], rows, caption);
+  return table(["", ...heads, head(["All"], count(total))], rows, caption);
 }
 
 /** @param {Card} card @returns {Panel} */
@@ -78,10 +74,19 @@ export default function profilePanel(card) {
     if (!isNew(profile)) return;
     element.inert = !profile; // the last one stays, faintly, so that nothing jumps
     if (!profile) return;
+    const { order, names, colors, best } = /** @type {Frames} */ (result.frames);
+    const { sizes } = frameAt(result.frames, best);
+    const shown = order.map((code) => ({
+      code,
+      name: names[code],
+      color: colors[code],
+      size: sizes[code],
+      share: sizes[code] / sum(sizes),
+    }));
     redraw(
       element,
       "profile",
-      profileTable(card, profile, result.frames, result.frames.order, keyOf(profile)),
+      profileTable(profile, shown, card.shell.palette.diverging, keyOf(profile)),
     );
     element.querySelector("thead th")?.append(copy);
   }

@@ -55,7 +55,7 @@ INDEXES = {
 @pytest.mark.parametrize(("card", "index"), [*zip(CARDS, [*INDEXES, "text"], strict=True)])
 def test_by_default_a_page_holds_no_index_and_no_rows_value(card, index, tmp_path):
     table = three_groups(90)[0].set_axis(INDEXES[index])
-    held = contents(CARDS[card](table).to_html(tmp_path / "a", {}, title="Staff"))
+    held = contents(CARDS[card](table).to_html(tmp_path / "a", {}))
     assert not re.search(rb"secret|(?<![\d.])7731\d{4}", held)
     for values in (NUMBERS[:1], *table.to_numpy()[:9]):
         assert not any(np.float64(value).tobytes() in held for value in values)
@@ -67,7 +67,7 @@ def test_findings_and_edits_call_rows_by_position_unless_hover_names_the_index(t
     row = np.flatnonzero(table["age"] == 999)[0]
     for hover, called in ((["age"], "{}"), (["age", "mail"], "p{}@example.org")):
         card = SilhouetteInspector(table, segments, scale="balanced", hover=hover, excluded=[3])
-        held = contents(card.to_html(tmp_path / "a", title="Shop")).decode(errors="replace")
+        held = contents(card.to_html(tmp_path / "a", {})).decode(errors="replace")
         assert f"is 999 in row {called.format(row)}" in held
         assert f'Excluded 1 row: {called.format(3)}"' in held
         assert bool(re.search("example.org|mail", held)) == ("mail" in hover)

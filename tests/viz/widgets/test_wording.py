@@ -101,3 +101,10 @@ def test_the_reports_findings_are_the_cards():
     assert any("gap inside" in text for text in shown)
     explorer.n_clusters = 3
     assert pickle.loads(pickle.dumps(report)).findings == report.findings == shown
+
+
+def test_a_cluster_far_below_another_is_not_called_high():
+    labels = np.repeat([0, 1, 2], [300, 250, 50])
+    spend = np.random.default_rng(0).normal(np.take([100, 500, 5000], labels), 20)
+    names = SilhouetteInspector(pd.DataFrame({"spend": spend}), labels).suggest_names()
+    assert names == {0: "Low spend", 1: "Mid spend", 2: "High spend"}
