@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ksil_core import checks
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.inference.infer import infer
 from ksil_core.data.labels import Labeling, line_up, read_labels
@@ -16,7 +17,7 @@ from ksil_core.data.sources import columns_of, has_index, index_of, table_of, wi
 from ksil_core.data.table import as_source
 from ksil_core.describing.measures import Reading, measures_of, reading_of
 from ksil_core.describing.portraits import Portrait, as_table
-from ksil_core.describing.profiles import Profile, profile_of
+from ksil_core.describing.presenting import SCALES, STATISTICS, Presented, presented
 from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.models import is_model, labels_of_fit
@@ -77,7 +78,14 @@ def describe(
 
 
 def profile(
-    data: Any, labels: Any, about: Any = None, *, features: Any = None, noise_label: Any = -1
+    data: Any,
+    labels: Any,
+    about: Any = None,
+    *,
+    features: Any = None,
+    noise_label: Any = -1,
+    statistic: str = "mean",
+    scales: str = "mean",
 ) -> pd.DataFrame:
     """Tabulate each column's mean in each cluster, in original units, the most telling first.
 
@@ -93,13 +101,18 @@ def profile(
         The columns that were clustered on, as in `describe`.
     noise_label : object
         Rows with this label are left out. None takes them as a cluster.
+    statistic : {"mean", "median", "total"}
+        "total" is each cluster's share of a line's sum. A share has no median, and a worded scale
+        no total, so those keep their means.
+    scales : {"mean", "top two", "steps"}
+        What follows a scale's own line: nothing, the share of its top two steps, or of each.
 
     Returns
     -------
     DataFrame
         With a column for each cluster, and a last one for ``"all rows"``. A line holds a number's
         mean, a flag's share of yes, a worded scale's mean rank, or the share of one level of a
-        category. Each is over the rows that have a value.
+        category or of bands. Each is over the rows that have a value. A battery stays together.
 
     See Also
     --------
@@ -110,17 +123,28 @@ def profile(
     >>> profile({"age": [21, 25, 60, 64]}, [0, 0, 1, 1]).loc["age"].tolist()
     [23.0, 62.0, 42.5]
     """
-    found, labeling = profiled(data, labels, about, features, noise_label)
-    return found.to_frame(labeling.names)
+    for name, value, allowed in (("statistic", statistic, STATISTICS), ("scales", scales, SCALES)):
+        if value not in allowed:
+            checks.refuse(name, f"one of {', '.join(map(repr, allowed))}", value)
+    found, labeling = profiled(data, labels, about, features, noise_label, (statistic, scales))
+    return found.table(labeling.names)
 
 
 def profiled(
-    data: Any, labels: Any, about: Any, features: Any, noise_label: Any
-) -> tuple[Profile, Labeling]:
+    data: Any,
+    labels: Any,
+    about: Any,
+    features: Any,
+    noise_label: Any,
+    choices: tuple[str, str] = ("mean", "mean"),
+) -> tuple[Presented, Labeling]:
     """Return the whole of a `profile`, with the labels as they were read."""
     given = _read(data, labels, about, features, noise_label)
     measures, labeling = finish(measures_of(given.source, given.reading)), given.labeling
-    return finish(profile_of(measures, labeling.codes, len(labeling.names), given.copies)), labeling
+    clusters = labeling.codes, len(labeling.names)
+    return finish(
+        presented(measures, *clusters, given.copies, given.reading.clustered, *choices)
+    ), labeling
 
 
 class _Given(NamedTuple):

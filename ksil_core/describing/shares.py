@@ -76,7 +76,8 @@ def _enter_block(shortlist: Shortlist, tally: Tally, total: Array, block: slice)
 
 def _tell(shortlist: Shortlist, mark: Mark, strength: float, own: float, other: float) -> Trait:
     subject, (first, second) = mark.subject, (percent(round(float(e), 9)) for e in (own, other))
-    brief = f"{first} {mark.answer}" if mark.answer else f"{mark.claim} in {first}"
+    answer = mark.answer if mark.answer[:1].isalpha() else f"are {mark.answer}"  # "70% are 18–24"
+    brief = f"{first} {answer}" if mark.answer else f"{mark.claim} in {first}"
     if mark.answer and subject.name[-1:] not in "?:.":
         subject = replace(subject, name=f"{subject.name}:")
     tag = mark.tag if own > other else mark.lacking

@@ -1,15 +1,17 @@
 """Every column's mean in every cluster, as a heat table."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import scatter_into
+from ksil_core.arrays import Array, scatter_into
 from ksil_core.data.sources import table_of
 from ksil_core.describing import profiles as core
 from ksil_core.describing.measures import Measures, Reading, measures_of, reading_of
+from ksil_core.describing.presenting import SCALES, STATISTICS, Presented, presented
 from ksil_core.parallel import Workers
 from ksil_core.scoring.given_labels import copies_of
 from ksil_core.steps import Steps
@@ -17,12 +19,28 @@ from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import FEW_ROWS, Result, View, may_quote, told_columns
 from ksil_viz.engine.rows import Rows, plan_of
-from ksil_viz.engine.settings import Settings
+from ksil_viz.engine.settings import Control, Setting, Settings
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.rows import title_of
 from ksil_viz.page.spreadsheet import as_csv
 
 MOST_LINES, MOST_CELLS = 300, 20_000
+STATISTIC = Setting(
+    "statistic",
+    "mean",
+    'What the profile gives: "mean", "median", or "total" for shares of each column\'s sum.',
+    Control("select", "Show", "What the profile gives of each column"),
+    options=list(zip(STATISTICS, ("Means", "Medians", "Shares of the total"), strict=True)),
+    incidental=True,
+)
+SCALE_LINES = Setting(
+    "scales",
+    "mean",
+    'How the profile gives a scale: by its "mean", its "top two" steps, or all its "steps".',
+    Control("select", "Scales", "How the profile gives a scale"),
+    options=list(zip(SCALES, ("As one figure", "Top two steps", "Every step"), strict=True)),
+    incidental=True,
+)
 
 
 class ProfileLine(TypedDict):
@@ -30,12 +48,14 @@ class ProfileLine(TypedDict):
 
     column: str
     level: str | None
-    ranks: str  # of a worded scale, from the lowest to the highest
-    steps: str
+    stem: str | None  # what the names of its battery begin with, if it is in one
+    steps: str  # the ends of a worded scale
     clustered: bool
     far: bool  # whether some values lie far out
     texts: list[str]
     tints: list[float]
+    marks: list[int]  # 1 or -1 where a cluster is above or below the rest beyond chance
+    bases: list[int]
 
 
 class Profile(TypedDict):
@@ -44,6 +64,8 @@ class Profile(TypedDict):
     lines: list[ProfileLine]
     total: int
     rows: int
+    statistic: str
+    scales: str
     pasted: str
 
 
@@ -58,49 +80,70 @@ def _measure(rows: Rows, reading: Reading, settings: Settings, _: Workers) -> St
 
 def _average(
     measures: Measures, found: Clustering, merged: Clustering, settings: Settings, _: Workers
-) -> Steps[core.Profile]:
+) -> Steps[Presented]:
     dataset, answer, data = found.rows.whole, merged.answer, settings.data
     skipped = [*data.undescribed, *copies_of(found.labels, table_of(data.source))]
     if answer.metric == "precomputed":  # then the clustered columns are distances
         measures, skipped = replace(measures, matrix=None), [*skipped, *dataset.columns]
     codes = scatter_into(answer.codes.astype(np.intp), dataset.positions, data.source.shape[0], -1)
-    return core.profile_of(measures, codes, len(answer.names), set(skipped))
+    choices = settings.statistic, settings.scales
+    return presented(measures, codes, len(answer.names), set(skipped), dataset.columns, *choices)
 
 
-def _shown(result: Result, whole: core.Profile) -> core.Profile:
-    """A page holds no row's own values in the columns that ``hover`` leaves out."""
+def _shown(result: Result, whole: Presented) -> tuple[Presented, Array]:
+    """A page tells of no group of a few rows. Return also the shares that are only upper bounds."""
     most = min(MOST_LINES, MOST_CELLS // whole.means.shape[1])
-    own = core.Profile(**{name: part[:most] for name, part in vars(whole).items()})
+    own = Presented(**{name: part[:most] for name, part in vars(whole).items()})
     is_hidden = np.array([not may_quote(result.settings, line.column) for line in own.lines], bool)
-    means = np.where((own.known < FEW_ROWS) & is_hidden[:, None], np.nan, own.means)
-    return replace(own, means=means)
+    is_share = np.array([line.is_share for line in own.lines], bool)
+    counts = np.where(is_share[:, None], np.rint(own.means * own.known), own.known)
+    is_blank = ((own.known < FEW_ROWS) | (counts[:, -1:] < FEW_ROWS)) & is_hidden[:, None]
+    is_rare = (counts > 0) & (counts < FEW_ROWS) & is_hidden[:, None] & ~is_blank
+    bases = own.known, counts[:, -1:] if result.settings.statistic == "total" else own.known
+    means, figures = (
+        np.select([is_blank, is_rare], [np.nan, np.ceil(100 * FEW_ROWS / base.clip(1)) / 100], each)
+        for each, base in zip((own.means, own.figures), bases, strict=True)
+    )
+    return replace(own, means=means, figures=figures), is_rare
+
+
+def _lines(result: Result, own: Presented, is_rare: Array) -> Iterator[ProfileLine]:
+    """The shares of a scale's steps take the place of its mean."""
+    clustered, is_total = set(result.dataset.columns), result.settings.statistic == "total"
+    far = {name for note in result.dataset.record if note.kind == "far" for name in note.columns}
+    tints = own.tints.round(2)
+    for at, line in enumerate(own.lines):
+        if own.has_steps[at] or np.isnan(own.means[at, -1]):
+            continue
+        as_written = line._replace(is_share=True) if is_total and not line.scale else line
+        texts = zip(is_rare[at].tolist(), core.written(as_written, own.figures[at]), strict=True)
+        yield {
+            "column": line.name if line.unit else title_of(result, line.column),
+            "level": line.level,
+            "stem": own.stems[at],
+            "steps": " to ".join(f"{rank:g} ({word})" for rank, word in line.scale),
+            "clustered": line.column in clustered,
+            "far": line.column in far,
+            "texts": ["<" * is_bound + text for is_bound, text in texts],
+            "tints": tints[at].tolist(),
+            "marks": own.marks[at].tolist(),
+            "bases": own.known[at].astype(int).tolist(),
+        }
 
 
 def _payload(result: Result, view: View) -> Profile | None:
     if (whole := result.extras["profile"]) is None:
         return None
-    own, dataset = _shown(result, whole), result.dataset
-    clustered = set(dataset.columns)
-    far = {name for note in dataset.record if note.kind == "far" for name in note.columns}
-    table = own.to_frame(pd.Index(result.clustering.answer.names))
+    own, is_rare = _shown(result, whole)
+    table = own.table(pd.Index(result.clustering.answer.names)).mask(is_rare)
     sizes = result.clustering.answer.sizes
     table = pd.concat([pd.DataFrame([[*sizes, sizes.sum()]], ["rows"], table.columns), table])
     return {
-        "lines": [
-            {
-                "column": line.name if line.unit else title_of(result, line.column),
-                "level": line.level,
-                "ranks": "–".join(f"{rank:g}" for rank, _ in line.scale),
-                "steps": " to ".join(word for _, word in line.scale),
-                "clustered": line.column in clustered,
-                "far": line.column in far,
-                "texts": core.written(line, means),
-                "tints": tints.round(2).tolist(),
-            }
-            for line, means, tints in zip(own.lines, own.means, own.tints, strict=True)
-        ],
+        "lines": (lines := list(_lines(result, own, is_rare))),
+        "statistic": result.settings.statistic,
+        "scales": result.settings.scales,
         "rows": int(sizes.sum()),
-        "total": len(whole.lines),
+        "total": len(lines) + len(whole.lines) - len(own.lines),
         "pasted": as_csv(
             table.iloc[:, [*np.argsort(view.slots), -1]].rename_axis(""), "\t", "%.7g"
         ),
@@ -118,7 +161,8 @@ PROFILE = AddOn(
     name="profile",
     compute=_average,
     needs=("measures", "found", "merged"),
-    reads=("data",),
+    settings=(STATISTIC, SCALE_LINES),
+    reads=("data", "statistic", "scales"),
     payloads=(Payload("profile", _payload, ("profile", "clustering", "slots")),),
     panel=FRONTEND / "panels/profile.js",
 )

@@ -19,8 +19,8 @@ from ksil_viz.addons.stability import STABILITY
 from ksil_viz.addons.why import WHY
 from ksil_viz.engine.parts import AddOn
 
-# Beside the map, in the clusters' cards, or among the columns.
-PLACED = ("projection", "x", "y", "color_by", "cluster", "features")
+# Beside the map, in the clusters' cards, in the profile, or among the columns.
+PLACED = ("projection", "x", "y", "color_by", "cluster", "features", "statistic", "scales")
 
 
 def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddOn, ...]:

@@ -108,6 +108,8 @@ class KSilExplorer(ClustersWidget):
         x: Any = None,
         y: Any = None,
         color_by: Any = "cluster",
+        statistic: str = "mean",
+        scales: str = "mean",
         hover: Any = None,
         selection: Any = None,
         iteration: int | None = None,

@@ -100,6 +100,8 @@ class SilhouetteInspector(ClustersWidget):
         x: Any = None,
         y: Any = None,
         color_by: Any = "cluster",
+        statistic: str = "mean",
+        scales: str = "mean",
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,

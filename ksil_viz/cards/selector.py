@@ -115,6 +115,8 @@ class KSelector(ClustersWidget):
         x: Any = None,
         y: Any = None,
         color_by: Any = "cluster",
+        statistic: str = "mean",
+        scales: str = "mean",
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,

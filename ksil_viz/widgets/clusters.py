@@ -53,9 +53,9 @@ class ClustersWidget(CardWidget):
 
     @property
     def profile(self) -> pd.DataFrame:
-        """Each column's mean in each cluster and in all rows, as `profile` gives it."""
+        """Each column's ``statistic`` in each cluster and in all rows, as `profile` gives it."""
         result = self._final("profile")
-        return result.extras["profile"].to_frame(result.clustering.answer.names)
+        return result.extras["profile"].table(result.clustering.answer.names)
 
     @property
     def importance(self) -> pd.Series:

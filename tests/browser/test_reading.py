@@ -49,6 +49,10 @@ def test_from_the_columns_to_a_row_and_the_three_files(lab, tmp_path):
         notebook.value("list(e.profile['all rows'])"), 1e-5
     )
 
+    card.control("statistic").select_option("total")
+    notebook.until("e.statistic == 'total'")
+    expect(card.find(".ksil-profile tbody td").nth(3)).to_have_text("100%")
+
     notebook.page.mouse.click(*card.at(card.find(".ksil-centroid").first, 0.5, 0.5))
     notebook.until("len(e.selection) == 1")
     row = notebook.value("e.selection[0]")
@@ -96,9 +100,9 @@ def test_a_report_fits_on_paper_and_shows_the_result(browser, watched, tmp_path,
         "controls": 0,
         "sizes": [f"n = {size}" for size in explorer.report.clusters["size"]],
     }
-    expect(card.find(".ksil-report .ksil-profile tbody tr")).to_have_count(
-        2 * sum(name.split(" = ")[0] in explorer.features for name in explorer.profile.index)
-    )
+    lines = [name for name in explorer.profile.index if name.split(" = ")[0] in explorer.features]
+    shown = card.find(".ksil-report .ksil-profile tbody tr:not(.ksil-battery)")
+    expect(shown).to_have_count(2 * len(lines))
 
 
 def test_long_names_that_differ_at_both_ends_stay_apart_in_a_plot(exported):

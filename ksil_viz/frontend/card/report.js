@@ -3,11 +3,11 @@ import { box, html, swatch } from "../lib/dom.js";
 import { count, fixed, percent } from "../lib/format.js";
 import { range } from "../lib/scale.js";
 import { NO_TRAITS, titleOf } from "../panels/portrait.js";
-import { keyOf, profileTable } from "../panels/profile.js";
+import { itemOf, keyOf, profileTable } from "../panels/profile.js";
 import { longName } from "../panels/table.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Model} from "../lib/card-types.js" */
-/** @import {Portrait, Report, Segment, Trait} from "../lib/types.js" */
+/** @import {Portrait, ProfileLine, Report, Segment, Trait} from "../lib/types.js" */
 
 const CLUSTERS_ACROSS = 6; // more would not fit on paper
 const [MOST_DEFINING, MOST_OTHERS] = [4, 2];
@@ -25,15 +25,22 @@ function table(heads, lines) {
   return box("examples", html("table", {}, html("thead", {}, line("th", heads)), body));
 }
 
-/** @param {Trait} trait */
-function clause({ subject, detail, is_median: isMedian }) {
+/** @param {Trait} trait @param {ProfileLine[]} lines */
+function clause({ subject: whole, detail, is_median: isMedian }, lines) {
+  // An answer that repeats its battery's stem, as "Agree" does "Do you agree?", makes that needless.
+  const line = lines.find(({ column }) => `${column}:` === whole);
+  const words = line?.stem?.toLowerCase().match(/\p{L}{5,}/gu) ?? [];
+  const isNeedless = words.some(
+    (word) => word !== "against" && detail.toLowerCase().includes(word),
+  );
+  const subject = line && isNeedless ? `${itemOf(line)}:` : whole;
   const [own, rest] = detail.split(/(?=, against [^ ]+(?: \w+)?$)/);
   const name = longName(isMedian ? subject.replace(/[^?:.]$/, "$&:") : subject);
   return [name, html("b", {}, ` ${isMedian ? "median " : ""}${own}`), rest];
 }
 
 /** What a cluster was found by, and then what else goes with it. @param {Portrait} portrait */
-function sentence({ traits, withheld }) {
+function sentence({ traits, withheld }, /** @type {ProfileLine[]} */ lines) {
   if (!traits.length) return NO_TRAITS[Number(withheld)];
   const defining = traits.filter((each) => each.clustered);
   const others = traits.filter((each, at) => !each.clustered && (!at || each.strength >= SLIGHT));
@@ -44,18 +51,24 @@ function sentence({ traits, withheld }) {
     ...others.slice(0, defining.length ? MOST_OTHERS : MOST_DEFINING),
   ];
   return told.map((trait, at) =>
-    html("span", {}, clause(trait), at < told.length - 1 ? "; " : "."),
+    html(
+      "span",
+      {},
+      clause(trait, lines),
+      at === 0 && " in the rest",
+      at < told.length - 1 ? "; " : ".",
+    ),
   );
 }
 
 /** @param {Segment} segment */
-function section({ name, color, size, share, portrait }) {
+function section({ name, color, size, share, portrait }, /** @type {ProfileLine[]} */ lines) {
   return html(
     "section",
     { class: "ksil-section", style: `--ksil-own:${color};--ksil-share:${100 * share}%` },
     box("size", html("b", {}, percent(share)), box("share"), box("hint", `n = ${count(size)}`)),
     html("h3", {}, titleOf(name)),
-    html("p", {}, sentence(portrait)),
+    html("p", {}, sentence(portrait, lines)),
   );
 }
 
@@ -129,18 +142,19 @@ export function reportOf(report) {
   const hasMedians = segments.some(({ portrait }) =>
     portrait.traits.some((/** @type {Trait} */ each) => each.is_median),
   );
-  const key = [
-    "Each figure is set against that of all the other clusters together.",
-    hasMedians && "A median is the middle value; a few large values can lift a mean far above it.",
-  ];
   return html(
     "article",
     { class: method.length ? "ksil-report" : "ksil-report ksil-head-only" },
     html("h1", {}, title),
     notes && html("p", { class: "ksil-foreword" }, notes),
     method.length > 0 && [
-      box("hint", key.filter(Boolean).join(" ")),
-      ...segments.map(section),
+      ...segments.map((each) => section(each, whole.profile.lines)),
+      hasMedians &&
+        whole.profile.statistic === "mean" &&
+        box(
+          "hint",
+          "A median is the middle value. A few large values can lift a mean, as below, far above it.",
+        ),
       ...profileChapter(whole),
       appendix(whole),
     ],

@@ -391,6 +391,8 @@
  * @property {ProfileLine[]} lines
  * @property {number} total
  * @property {number} rows
+ * @property {string} statistic
+ * @property {string} scales
  * @property {string} pasted
  */
 
@@ -399,12 +401,14 @@
  * @typedef {object} ProfileLine
  * @property {string} column
  * @property {string | null} level
- * @property {string} ranks
+ * @property {string | null} stem
  * @property {string} steps
  * @property {boolean} clustered
  * @property {boolean} far
  * @property {string[]} texts
  * @property {number[]} tints
+ * @property {number[]} marks
+ * @property {number[]} bases
  */
 
 /**

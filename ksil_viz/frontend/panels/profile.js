@@ -5,18 +5,34 @@ import { frameAt } from "../lib/frames.js";
 import { sum } from "../lib/scale.js";
 import { titleOf } from "./portrait.js";
 import { longName, redraw, table, tint } from "./table.js";
+/** @import {Child} from "../lib/dom.js" */
 /** @import {Card, Panel} from "../lib/card-types.js" */
-/** @import {Frames, Profile, Segment} from "../lib/types.js" */
+/** @import {Frames, Profile, ProfileLine, Segment} from "../lib/types.js" */
 
-const [MOST_SCALES, FLASH_MS] = [3, 1500];
+const FLASH_MS = 1500;
+/** @type {Record<string, string>} */
+const STATISTICS = {
+  mean: "Means and shares",
+  median: "Medians and shares",
+  total: "Each cluster's share of the line's total",
+};
+
+/** @param {Profile} profile */
+function hasBases({ lines, rows }) {
+  return lines.some(({ bases }) => bases.at(-1) !== rows);
+}
 
 /** Say how to read it. @param {Profile} profile */
-export function keyOf({ lines, total }) {
-  const scales = new Set(lines.filter((e) => e.ranks).map((e) => `${e.ranks} is ${e.steps}`));
+export function keyOf(profile) {
+  const { lines, total, statistic } = profile;
+  const isTested = lines.some(({ clustered }) => !clustered);
   return [
-    "Means and shares, the most telling first. Violet is above all rows, and brown below.",
-    scales.size > 0 && `${[...scales].slice(0, MOST_SCALES).join("; ")}.`,
-    lines.some(({ clustered }) => !clustered) && "○ is not clustered on.",
+    `${STATISTICS[statistic]}, the most telling first. Violet is above average, and brown below.`,
+    isTested &&
+      "○ was not used to form the clusters; there, ▲ and ▼ mark a difference from the rest beyond chance (5% level).",
+    hasBases(profile) && "The base is how many have a value, where some have none.",
+    lines.some(({ texts }) => texts.some((text) => text[0] === "<")) &&
+      "A share with < is that of fewer than five.",
     lines.some(({ far }) => far) && "† has far values, which sway its means.",
     total > lines.length && `These are the first ${count(lines.length)} of ${count(total)} lines.`,
   ]
@@ -24,38 +40,119 @@ export function keyOf({ lines, total }) {
     .join(" ");
 }
 
+/** A battery's item, without what all their names begin with. @param {ProfileLine} line */
+export function itemOf({ column, stem }) {
+  const rest = stem && column.startsWith(stem) ? column.slice(stem.length) : "";
+  return /\p{L}{2}/u.test(rest) ? rest.replace(/^\[(.*)\]$/, "$1") : column;
+}
+
+/**
+ * Part the lines into batteries, columns with several levels, and single lines.
+ * @param {Profile} profile
+ * @returns {{title: string, note: string, lines: ProfileLine[], label: (line: ProfileLine) => Child[]}[]}
+ */
+function blocksOf({ lines, scales, statistic }) {
+  /** @type {ProfileLine[][]} */
+  const runs = [];
+  const isItem = (/** @type {ProfileLine} */ line) =>
+    line.stem !== null && (scales !== "steps" || line.level === null);
+  for (const line of lines) {
+    const first = runs.at(-1)?.[0];
+    const isAlike =
+      first &&
+      isItem(first) &&
+      ["stem", "steps", "level"].every((key) => Reflect.get(first, key) === Reflect.get(line, key));
+    if (isAlike || runs.at(-1)?.at(-1)?.column === line.column) runs.at(-1)?.push(line);
+    else runs.push([line]);
+  }
+  const level = (/** @type {string | null} */ text) => text !== null && html("b", {}, ` ${text}`);
+  return runs.map((run) => {
+    const [first] = run;
+    if (isItem(first)) {
+      const figure = statistic === "median" ? "median" : "mean";
+      return {
+        title: itemOf(first) === first.column ? "" : (first.stem ?? "").replace(/[-–:_ ]+$/, ""),
+        note: first.level ? `% ${first.level}` : first.steps && `${figure}, from ${first.steps}`,
+        lines: run,
+        label: (line) => [longName(itemOf(line)), line.level !== first.level && level(line.level)],
+      };
+    }
+    const isLevels = run.length > 1 && first.level !== null;
+    return {
+      title: isLevels ? first.column : "",
+      note: "",
+      lines: run,
+      label: (line) => (isLevels ? [line.level] : [longName(line.column), level(line.level)]),
+    };
+  });
+}
+
 /**
  * @param {Profile} profile @param {Pick<Segment, "code" | "name" | "color" | "size" | "share">[]} shown
  * @param {string[]} colors from below all rows to above @param {string} caption
  */
-export function profileTable({ lines, rows: total }, shown, [low, , high], caption) {
+export function profileTable(profile, shown, [low, , high], caption) {
   const clusters = shown.map(({ code }) => code);
   const head = (/** @type {(Node | string)[]} */ name, /** @type {string} */ size) =>
     html("span", {}, html("b", {}, name), box("hint", size));
   const heads = shown.map(({ name, color, size, share }) =>
     head([swatch(color), titleOf(name)], `${count(size)} (${percent(share)})`),
   );
-  const hasScales = new Set(lines.map(({ ranks }) => ranks).filter(Boolean)).size > 1;
-  const rows = lines.map(({ column, level, ranks, steps, clustered, far, texts, tints }) => {
-    const marks = [hasScales && ranks, !clustered && "○", far && "†"].filter(Boolean).join(" ");
-    const name = html(
-      "th",
-      { scope: "row", title: ranks && `${ranks} is ${steps}` },
-      longName(column),
-      level !== null && html("b", {}, ` ${level}`),
-      html("span", { class: "ksil-aside" }, ` ${marks}`),
-    );
+  const base = hasBases(profile) ? ["Base"] : [];
+  const aside = (/** @type {string} */ text) => html("span", { class: "ksil-aside" }, ` ${text}`);
+  /** @param {ProfileLine} line @param {Child[]} label @param {boolean} isMarked by its heading */
+  function row({ clustered, far, texts, tints, marks, bases }, label, isMarked) {
+    const signs = [!clustered && !isMarked && "○", far && "†"].filter(Boolean).join(" ");
     const cells = clusters.map((at) =>
-      html("td", { style: tint(tints[at] < 0 ? low : high, Math.abs(tints[at])) }, texts[at]),
+      html(
+        "td",
+        {
+          style: tint(tints[at] < 0 ? low : high, Math.abs(tints[at])),
+          title: `Base ${count(bases[at])}`,
+          "data-mark": ["▼", null, "▲"][marks[at] + 1],
+        },
+        texts[at],
+      ),
     );
-    return html("tr", {}, name, cells, html("td", {}, texts.at(-1)));
+    const known = bases[bases.length - 1];
+    const ends = [texts.at(-1), ...base.map(() => (known < profile.rows ? count(known) : ""))];
+    return [
+      html("th", { scope: "row" }, label, aside(signs)),
+      ...cells,
+      ...ends.map((text) => html("td", {}, text)),
+    ];
+  }
+  const rows = blocksOf(profile).flatMap(({ title, note, lines, label }) => {
+    const hasHeading = Boolean(title || note);
+    const isMarked = hasHeading && lines.every(({ clustered }) => !clustered);
+    const own = lines.map((line, at) =>
+      html(
+        "tr",
+        { class: hasHeading && "ksil-item", "data-last": at === lines.length - 1 },
+        row(line, label(line), isMarked),
+      ),
+    );
+    const across = { scope: "rowgroup", colspan: heads.length + base.length + 2 };
+    const heading = html(
+      "th",
+      across,
+      html("b", {}, longName(title)),
+      aside(`${note}${isMarked ? " ○" : ""}`),
+    );
+    return hasHeading ? [html("tr", { class: "ksil-battery" }, heading), ...own] : own;
   });
-  return table(["", ...heads, head(["All"], count(total))], rows, caption);
+  return table(["", ...heads, head(["All"], count(profile.rows)), ...base], rows, caption);
 }
 
 /** @param {Card} card @returns {Panel} */
 export default function profilePanel(card) {
-  const [element, isNew] = [box("sheet profile"), watcher()];
+  const [sheet, isNew] = [box("sheet profile"), watcher()];
+  const [statistic, scales] = ["statistic", "scales"].map((name) => card.control(name, true));
+  const element = box(
+    "profile-panel",
+    card.live && box("profile-choices", statistic, scales),
+    sheet,
+  );
   const copy = button("Copy", async () => {
     try {
       await navigator.clipboard.writeText(card.state.profile?.pasted ?? "");
@@ -72,7 +169,7 @@ export default function profilePanel(card) {
   function update() {
     const { profile, result } = card.state;
     if (!isNew(profile)) return;
-    element.inert = !profile; // the last one stays, faintly, so that nothing jumps
+    sheet.inert = !profile; // the last one stays, faintly, so that nothing jumps
     if (!profile) return;
     const { order, names, colors, best } = /** @type {Frames} */ (result.frames);
     const { sizes } = frameAt(result.frames, best);
@@ -83,8 +180,9 @@ export default function profilePanel(card) {
       size: sizes[code],
       share: sizes[code] / sum(sizes),
     }));
+    scales.hidden = !profile.lines.some(({ stem }) => stem !== null);
     redraw(
-      element,
+      sheet,
       "profile",
       profileTable(profile, shown, card.shell.palette.diverging, keyOf(profile)),
     );

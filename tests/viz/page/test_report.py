@@ -63,3 +63,15 @@ def test_what_cannot_be_described_is_refused(tmp_path):
     with pytest.raises(TypeError, match="writes no report"):
         MicroMacroLesson().to_html(path, describe=["town"])
     assert not path.exists()
+
+
+@pytest.mark.parametrize("statistic", ["mean", "total"])
+def test_a_share_of_under_five_is_only_a_bound(tmp_path, statistic):
+    labels, table = (
+        np.arange(300) // 100,
+        TABLE.assign(pet=["Cat"] * 102 + ["Dog"] * 196 + ["Eel"] * 2),
+    )
+    widget = SilhouetteInspector(table, labels, [*"abc"], statistic=statistic)
+    lines = report(widget, tmp_path, describe="pet")["profile"]["lines"]
+    pets = {line["level"]: line["texts"] for line in lines if line["column"] == "pet"}
+    assert (set(pets), pets["Cat"][1:3]) == ({"Cat", "Dog"}, ["<5%", "0%"])

@@ -1,0 +1,85 @@
+"""Medians, totals, steps, batteries and marks, with pandas and SciPy as the oracles."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse, stats
+
+from ksil_core import profile
+from ksil_core.describing.describe import profiled
+from tests import oracles, questionnaire
+from tests.oracles import AGREEMENT
+
+ANSWERS, SEGMENTS = questionnaire.answers()
+
+
+def by_hand(table, labels, statistic):
+    own, whole = table.groupby(labels).agg(statistic).T, table.agg(statistic)
+    both = pd.concat([own, whole], axis=1)
+    return both.div(whole, axis=0) if statistic == "sum" else both
+
+
+@pytest.mark.parametrize(("statistic", "in_pandas"), [("median", "median"), ("total", "sum")])
+@pytest.mark.parametrize("form", [pd.DataFrame, np.asarray, sparse.csr_array])
+def test_medians_and_totals(statistic, in_pandas, form):
+    X, labels = oracles.blobs(91, 4, 3)
+    X = np.exp(X / 5)
+    X[::7, 1] = 0 if form is sparse.csr_array else np.nan
+    labels[:4] = -1
+    found = profile(form(X), labels, statistic=statistic).sort_index()
+    assert_allclose(found, by_hand(pd.DataFrame(X[4:]), labels[4:], in_pandas))
+
+
+def test_an_unknown_choice_is_refused():
+    with pytest.raises(ValueError, match=r"statistic.*'median'"):
+        profile(ANSWERS, SEGMENTS, statistic="mode")
+
+
+def test_bands_and_steps_keep_their_order():
+    found = profile(ANSWERS, SEGMENTS, scales="steps")
+    for name, steps in (("age", questionnaire.AGES), ("trust 1", AGREEMENT)):
+        own = found[found.index.str.startswith(f"{name} = ")]
+        assert own.index.tolist() == [f"{name} = {step}" for step in steps]
+        shares = pd.crosstab(ANSWERS[name], SEGMENTS, normalize="columns", margins=True)
+        assert_allclose(own, shares.loc[list(steps)])
+
+
+def test_the_top_two_steps_are_over_those_who_answered():
+    answers = ANSWERS.assign(**{"trust 1": ANSWERS["trust 1"].mask(ANSWERS.index % 9 == 0)})
+    found, _ = profiled(answers, SEGMENTS, None, None, -1, ("mean", "top two"))
+    at = [line.name for line in found.lines].index("trust 1 = Agree or Strongly agree")
+    given = answers["trust 1"].dropna()
+    agrees = given.isin(AGREEMENT[-2:]).groupby(SEGMENTS[given.index])
+    assert_allclose(found.figures[at, :-1], agrees.mean())
+    assert found.known[at].tolist() == [*agrees.size(), len(given)]
+
+
+def test_a_battery_stays_together():
+    rng = np.random.default_rng(0)
+
+    def rating(strength):
+        return np.rint(rng.normal(3 + strength * (SEGMENTS - 1), 1)).clip(1, 5)
+
+    table = {
+        "Q1_a": rating(2),
+        "spend": rng.normal(1.5 * SEGMENTS),
+        "Rate: staff": np.take(AGREEMENT, rating(1).astype(int) - 1),
+        "visits": rng.normal(0.5 * SEGMENTS),
+        "Q1_b": rating(0.1),
+        "Rate: price": np.take(AGREEMENT, rating(0).astype(int) - 1),
+    }
+    order = ["Q1_a", "Q1_b", "spend", "Rate: staff", "Rate: price", "visits"]
+    assert profile(table, SEGMENTS).index.tolist() == order
+
+
+def test_marks_are_rare_by_chance_agree_with_a_t_test_and_spare_the_clustered_columns():
+    rng = np.random.default_rng(0)
+    shifts = np.r_[np.zeros(200), np.linspace(-0.6, 0.6, 40)]
+    about = pd.DataFrame(rng.normal(np.outer(SEGMENTS == 0, shifts))).add_prefix("x")
+    found, _ = profiled({"own": rng.normal(9 * SEGMENTS)}, SEGMENTS, about, None, -1)
+    marks = pd.DataFrame(found.marks, [line.name for line in found.lines])
+    assert not marks.loc["own"].any()
+    assert marks.loc[about.columns[:200]].any(axis=1).mean() < 0.08
+    t, p = stats.ttest_ind(about[SEGMENTS == 0], about[SEGMENTS != 0])
+    assert (marks.loc[about.columns, 0] == np.sign(t) * (p < 0.05 / 3)).mean() > 0.99
