@@ -31,14 +31,33 @@ def members(codes: Array, n_clusters: int) -> list[Array]:
     return np.split(order, starts)[1:]
 
 
-def count_pairs(first: Array, second: Array, shape: tuple[int, int]) -> Matrix:
+def taken(values: Array | None, rows: Any) -> Array | None:
+    """Return some rows' values, if there are any, as with weights."""
+    return None if values is None else values[rows]
+
+
+def times(values: Array, weights: Array | None) -> Array:
+    """Multiply by weights, if there are any."""
+    return values if weights is None else values * weights
+
+
+def count_pairs(
+    first: Array, second: Array, shape: tuple[int, int], weights: Array | None = None
+) -> Matrix:
     """Count how often each pair of codes occurs, in a sparse matrix."""
-    return sparse.csr_array((np.ones(len(first), np.int32), (first, second)), shape)
+    return sparse.csr_array((times(np.ones(len(first), np.int32), weights), (first, second)), shape)
 
 
-def sum_by_cluster(X: Matrix, codes: Array, n_clusters: int) -> Matrix:
+def sum_by_cluster(
+    X: Matrix, codes: Array, n_clusters: int, weights: Array | None = None
+) -> Matrix:
     """Add up each cluster's rows. Those of a sparse matrix give a sparse one."""
-    return count_pairs(codes, np.arange(len(codes)), (n_clusters, len(codes))) @ X
+    return count_pairs(codes, np.arange(len(codes)), (n_clusters, len(codes)), weights) @ X
+
+
+def nonzero(totals: Array) -> Array:
+    """Return totals that can be divided by: 1 for those of no rows."""
+    return np.where(totals > 0, totals, 1)
 
 
 def code_type(n_clusters: int) -> type[np.signedinteger[Any]]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spread_rows
+from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spread_rows, taken
 
 
 def canonical_order(X: Matrix) -> Array:
@@ -27,9 +27,11 @@ def even_sample(X: Array, count: int) -> Array:
     return X[canonical_order(X)[spread_rows(len(X), count)]]
 
 
-def numbers_by_size(labels: Array) -> Array:
+def numbers_by_size(labels: Array, weights: Array | None = None) -> Array:
     """Give each label from 0 its number when the largest cluster is 0. The last entry is -1."""
-    order = np.argsort(-np.bincount(labels[labels >= 0]), kind="stable")
+    order = np.argsort(
+        -np.bincount(labels[labels >= 0], taken(weights, labels >= 0)), kind="stable"
+    )
     return np.append(np.argsort(order), -1)
 
 
@@ -39,9 +41,9 @@ def renumber(labels: Array, numbers: Array) -> Array:
     return np.where(labels < last, numbers[np.minimum(labels, last)], labels)
 
 
-def largest_first(labels: Array) -> Array:
+def largest_first(labels: Array, weights: Array | None = None) -> Array:
     """Renumber labels from the largest cluster down. -1 stays."""
-    return numbers_by_size(labels)[labels]
+    return numbers_by_size(labels, weights)[labels]
 
 
 def shuffled(order: Array) -> Array:

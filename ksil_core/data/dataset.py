@@ -1,12 +1,13 @@
 """From a user's table to a clean matrix, with notes on all that was done to it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix
+from ksil_core.arrays import NO_ROWS, Array, Matrix, taken
 from ksil_core.data.notes import Note
 from ksil_core.data.plan import Overrides, Plan
 from ksil_core.data.planning import whole_plan
@@ -36,6 +37,8 @@ class Dataset:
         The kept rows' index.
     positions : ndarray
         The kept rows' positions in the input.
+    sample_weight : ndarray or None
+        The kept rows' weights.
     plan : dict
         For each of the table's columns, how it is read and used, and why.
     notes : list of str
@@ -56,6 +59,12 @@ class Dataset:
     excluded: tuple[int, ...] = ()  # the positions of the rows that the user left out
     overrides: Overrides = field(default_factory=dict)  # what ``plan=`` said
     column_weights: dict[Any, float] = field(default_factory=dict)
+    row_weights: Array | None = None  # of all the input's rows
+
+    @cached_property
+    def sample_weight(self) -> Array | None:
+        """The weight of each row of `X`, if the rows are weighted."""
+        return taken(self.row_weights, self.positions)
 
     @property
     def features(self) -> list[Any]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, frozen
+from ksil_core.arrays import Array, frozen, taken
 from ksil_core.cache import Sized
 from ksil_core.data.notes import Note
 from ksil_core.data.table import in_pandas
@@ -25,6 +25,7 @@ class Labeling(Sized):
     index: pd.Index
     given: Any  # the user's own labels, in row order
     left_out: tuple[Note, ...]
+    weights: Array | None = None  # of the input's rows
 
     @cached_property
     def kept(self) -> Array:
@@ -35,6 +36,15 @@ class Labeling(Sized):
     def sizes(self) -> Array:
         """Each cluster's number of rows."""
         return np.bincount(self.codes[self.kept], minlength=len(self.names))
+
+    @cached_property
+    def totals(self) -> Array:
+        """Each cluster's weight, which without weights is its size."""
+        return self.weight_of(self.kept)
+
+    def weight_of(self, rows: Array) -> Array:
+        """Add up the weights of some of the `kept` rows, by cluster."""
+        return np.bincount(self.codes[rows], taken(self.weights, rows), len(self.names))
 
     def named(self, codes: Array) -> Any:
         """Turn codes into the user's labels, with -1 as missing."""
@@ -93,8 +103,9 @@ def read_labels(
     positions: Array,
     excluded: Sequence[int] = (),
     lenient: bool = False,
+    weights: Array | None = None,
 ) -> Labeling:
-    """Encode labels, leaving out noise, unlabelled rows and rows not among ``positions``.
+    """Encode labels, leaving out noise, rows without a label or weight, and all but ``positions``.
 
     Unless ``lenient``, labels that have no silhouettes are refused.
     """
@@ -107,6 +118,8 @@ def read_labels(
     is_noise = [noise_label is not None and text == str(noise_label) for text in texts]
     noise = np.array([*is_noise, False])[codes] & usable
     kept = usable & ~unlabelled & ~noise
+    idle = kept & (weights is not None and weights == 0)
+    kept &= ~idle
     present = np.flatnonzero(np.bincount(codes[kept], minlength=len(names)))
     renumbered = np.full(len(names) + 1, -1)
     renumbered[present] = np.arange(len(present))
@@ -118,6 +131,7 @@ def read_labels(
     reasons = {
         "noise": ("is noise", "are noise", noise),
         "unlabelled": ("has no label", "have no label", unlabelled),
+        "weightless": ("has a weight of 0", "have a weight of 0", idle),
         "dropped": ("has missing values", "have missing values", ~usable & ~unwanted),
         "excluded": ("is excluded", "are excluded", unwanted),
     }
@@ -127,7 +141,7 @@ def read_labels(
         if rows.any()
     )
     codes = frozen(np.where(kept, renumbered[codes], -1))
-    return Labeling(codes, names[present], index, given.array, left_out)
+    return Labeling(codes, names[present], index, given.array, left_out, weights)
 
 
 def encode(values: pd.Series) -> tuple[Array, pd.Index]:

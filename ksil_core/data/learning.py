@@ -15,6 +15,7 @@ from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.inference.choice import irrelevant
+from ksil_core.data.inference.infer import WEIGH
 from ksil_core.data.layout import check_layout
 from ksil_core.data.missing import MISSING, placed_rows
 from ksil_core.data.notes import Note, about, plan_notes
@@ -29,6 +30,7 @@ from ksil_core.data.overrides import (
 from ksil_core.data.plan import Overrides, Plan
 from ksil_core.data.planning import MEASURED, chosen_in
 from ksil_core.data.preparation import Preparation
+from ksil_core.data.row_weights import weighed, weight_columns
 from ksil_core.data.scaling import (
     AS_IT_IS,
     SCALES,
@@ -57,6 +59,7 @@ def prepare(
     column_weights: Mapping[Any, float] | None = None,
     plan: Mapping[Any, Mapping[str, Any]] | None = None,
     excluded: Any = None,
+    sample_weight: Any = None,
 ) -> Dataset:
     """Turn a table into a matrix that can be clustered.
 
@@ -85,6 +88,9 @@ def prepare(
         from ``features`` or ``column_weights``, it decides.
     excluded : list of int, mask or Index, optional
         Rows to leave out, by position, by a mask, or by a pandas Index of their labels.
+    sample_weight : array, Series or column name, optional
+        How much each row counts in a fit, a score or a description of the result. The scaling
+        and the filled values are unweighted. A column's name gives it the role "weight".
 
     Returns
     -------
@@ -99,11 +105,15 @@ def prepare(
         excluded = data.excluded if excluded is None else excluded
         column_weights = data.column_weights if column_weights is None else column_weights
         plan = data.overrides if plan is None else plan
+        if sample_weight is None and not weight_columns(data.overrides):
+            sample_weight = data.row_weights
         data, features = data.source, data.columns if features is None else features
     # A copy, so that a later edit of the user's table cannot put results out of step with it.
     source, features = with_names(as_source(data).copy(), features)
     left_out = tuple(positions_of(excluded, source, "excluded").tolist())
-    return prepare_own(source, features, scale, missing, left_out, column_weights, plan)
+    return prepare_own(
+        source, features, scale, missing, left_out, column_weights, plan, sample_weight
+    )
 
 
 def prepare_own(
@@ -114,6 +124,7 @@ def prepare_own(
     excluded: tuple[int, ...] = (),
     column_weights: Any = None,
     plan: Any = None,
+    sample_weight: Any = None,
 ) -> Dataset:
     """Prepare a source that nobody else can edit, without copying it."""
     scale, missing = settled(source, scale, missing)
@@ -125,11 +136,12 @@ def prepare_own(
         check_layout(rest)
     names = None if features is None else check_columns(offered(source), features)
     weights, overrides = read_weights(source, column_weights), read_plan(source, plan)
+    row_weights, overrides = weighed(source, sample_weight, overrides, excluded)
     features = features if isinstance(features, ModelColumns) else names
     given = merged(names, weights, overrides)
     with one_blas_thread:  # its products are small, and waking threads costs more than they give
         found = _learn(rest, features, given, scale, missing == "impute")
-    return replace(
+    found = replace(
         found,
         X=found.X if sparse.issparse(found.X) else frozen(found.X),
         positions=kept[found.positions],
@@ -139,6 +151,20 @@ def prepare_own(
         overrides=overrides,
         column_weights=weights,
     )
+    return found if row_weights is None else _weighted(found, row_weights)
+
+
+def _weighted(dataset: Dataset, weights: Array) -> Dataset:
+    """Give a dataset its weights. No other column is then offered as those."""
+    offers = {name for name, entry in dataset.entries.items() if entry.question == WEIGH}
+    entries = {
+        n: replace(e, question=None) if n in offers else e for n, e in dataset.entries.items()
+    }
+    others = (n for n in dataset.record if n.kind != "question" or offers.isdisjoint(n.columns))
+    sentence = "Weighted the rows by {}. The scaling and the filled values are unweighted."
+    unnamed = [Note("weighted", (), sentence.format("sample_weight"))]
+    said = about("weighted", weight_columns(dataset.overrides), sentence) or unnamed
+    return replace(dataset, row_weights=weights, entries=entries, record=(*said, *others))
 
 
 def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:
@@ -247,16 +273,16 @@ def _scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str)
 
 
 def _weighing_notes(plan: Plan) -> list[Note]:
-    groups, weighed, idle = defaultdict(list), list[Any](), list[Any]()
+    groups, multiplied, idle = defaultdict(list), list[Any](), list[Any]()
     for name, entry in plan.items():
         if entry.group and entry.role == "cluster":
             groups[entry.group].append(name)
         if entry.weight not in (0, 1):
-            (weighed if entry.role == "cluster" else idle).append(name)
+            (multiplied if entry.role == "cluster" else idle).append(name)
     shared = "Gave {} one scale, as they are in one unit."
     return [
         *(note for names in groups.values() for note in about("unit", names, shared, 4)),
-        *about("weights", weighed, "Multiplied {} by the weights given.", 6),
+        *about("weights", multiplied, "Multiplied {} by the weights given.", 6),
         *about("idle weight", idle, "Not among the features, so without effect: {}."),
     ]
 

@@ -1,7 +1,7 @@
 """Read data that is to be used exactly as given: every column, unscaled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from ksil_core.arrays import Array, Matrix
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.inference.infer import as_numbers
 from ksil_core.data.labels import Labeling, read_labels
+from ksil_core.data.row_weights import read_row_weights
 from ksil_core.data.sources import has_index
-from ksil_core.data.table import as_floats, as_frame, as_named, has_own_index
+from ksil_core.data.table import as_floats, as_frame, as_named, as_source, has_own_index
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +27,51 @@ class GivenMatrix:
     positions: Array
     dataset: Dataset | None = None
     excluded: tuple[int, ...] = ()
+    weights: Array | None = None  # of the input's rows
 
     def labeling(self, labels: Any, noise_label: Any = -1, lenient: bool = False) -> Labeling:
         """Encode labels of all the input's rows, or of just these."""
         return read_labels(
-            labels, self.index, self.has_index, noise_label, self.positions, self.excluded, lenient
+            labels,
+            self.index,
+            self.has_index,
+            noise_label,
+            self.positions,
+            self.excluded,
+            lenient,
+            self.weights,
         )
 
 
-def read_matrix(data: Any) -> GivenMatrix:
+def without_weights(data: Any, sample_weight: Any) -> tuple[Any, Array | None]:
+    """Return the data less a column that is named as its weights, and each input row's weight."""
+    if sample_weight is None:
+        return data, data.row_weights if isinstance(data, Dataset) else None
+    if isinstance(data, Dataset):
+        return data, read_row_weights(data.source, sample_weight, data.excluded, data.positions)
+    weights = read_row_weights(source := as_source(data), sample_weight)
+    is_column = isinstance(source, pd.DataFrame) and pd.api.types.is_scalar(sample_weight)
+    return source.drop(columns=sample_weight) if is_column else data, weights
+
+
+def read_matrix(data: Any, sample_weight: Any = None) -> GivenMatrix:
     """Read an array, a sparse matrix, an all-numeric frame or a `Dataset`."""
+    if sample_weight is not None:
+        data, weights = without_weights(data, sample_weight)
+        return replace(read_matrix(data), weights=weights)
     if isinstance(data, GivenMatrix):
         return data
     if isinstance(data, Dataset):
         indexed = has_index(data.source)
         return GivenMatrix(
-            data.X, data.features, data.input_index, indexed, data.positions, data, data.excluded
+            data.X,
+            data.features,
+            data.input_index,
+            indexed,
+            data.positions,
+            data,
+            data.excluded,
+            data.row_weights,
         )
     if (named := as_named(data)) is not None:
         positions = np.arange(len(named.index))

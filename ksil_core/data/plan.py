@@ -84,9 +84,7 @@ CAUSES = {
     "class": Cause(
         "describe", "as known classes or earlier clusters", "It holds classes or earlier clusters."
     ),
-    "weight": Cause(
-        "weight", "as sampling weights, so all rows count equally", "They are sampling weights."
-    ),
+    "weight": Cause("ignore", "as likely sampling weights", "It looks like a sampling weight."),
     "record": Cause(
         "describe", "as the survey tool's own records", "It is the survey tool's own record."
     ),

@@ -1,6 +1,7 @@
 """Say what sets each cluster apart, in words or in a table."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ksil_core.data.labels import Labeling, line_up, read_labels
 from ksil_core.data.learning import prepare_own
 from ksil_core.data.overrides import check_columns, merged, offered
 from ksil_core.data.planning import MEASURED, cells_of, whole_plan
+from ksil_core.data.row_weights import weighed
 from ksil_core.data.sources import columns_of, has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
 from ksil_core.describing.measures import Reading, measures_of, reading_of
@@ -26,7 +28,13 @@ from ksil_core.steps import finish
 
 
 def describe(
-    data: Any, labels: Any, about: Any = None, *, features: Any = None, noise_label: Any = -1
+    data: Any,
+    labels: Any,
+    about: Any = None,
+    *,
+    features: Any = None,
+    noise_label: Any = -1,
+    sample_weight: Any = None,
 ) -> pd.DataFrame:
     """Say what sets each cluster apart from the rest, in plain words and original units.
 
@@ -45,6 +53,8 @@ def describe(
         column names them.
     noise_label : object
         Rows with this label are left out. None describes them as a cluster.
+    sample_weight : array, Series or column name, optional
+        How much each row counts in every figure. By default, a Dataset's own weights.
 
     Returns
     -------
@@ -69,15 +79,21 @@ def describe(
     income 78k, against 49k in the rest
     plan is Gold in 83%, against 0% in the rest
     """
-    given = _read(data, labels, about, features, noise_label)
+    given = _read(data, labels, about, features, noise_label, sample_weight)
     labeling = given.labeling
-    sample = finish(sample_of(given.source, labeling.codes, len(labeling.names)))
+    sample = finish(sample_of(given.source, labeling.codes, len(labeling.names), labeling.weights))
     traits, _ = finish(search(given.source, sample, given.reading, given.copies))
     return as_table([Portrait(each) for each in traits], labeling.names)
 
 
 def profile(
-    data: Any, labels: Any, about: Any = None, *, features: Any = None, noise_label: Any = -1
+    data: Any,
+    labels: Any,
+    about: Any = None,
+    *,
+    features: Any = None,
+    noise_label: Any = -1,
+    sample_weight: Any = None,
 ) -> pd.DataFrame:
     """Tabulate each column's mean in each cluster, in original units, the most telling first.
 
@@ -93,6 +109,8 @@ def profile(
         The columns that were clustered on, as in `describe`.
     noise_label : object
         Rows with this label are left out. None takes them as a cluster.
+    sample_weight : array, Series or column name, optional
+        How much each row counts, as in `describe`.
 
     Returns
     -------
@@ -110,15 +128,15 @@ def profile(
     >>> profile({"age": [21, 25, 60, 64]}, [0, 0, 1, 1]).loc["age"].tolist()
     [23.0, 62.0, 42.5]
     """
-    found, labeling = profiled(data, labels, about, features, noise_label)
+    found, labeling = profiled(data, labels, about, features, noise_label, sample_weight)
     return found.to_frame(labeling.names)
 
 
 def profiled(
-    data: Any, labels: Any, about: Any, features: Any, noise_label: Any
+    data: Any, labels: Any, about: Any, features: Any, noise_label: Any, sample_weight: Any = None
 ) -> tuple[Profile, Labeling]:
     """Return the whole of a `profile`, with the labels as they were read."""
-    given = _read(data, labels, about, features, noise_label)
+    given = _read(data, labels, about, features, noise_label, sample_weight)
     measures, labeling = finish(measures_of(given.source, given.reading)), given.labeling
     return finish(profile_of(measures, labeling.codes, len(labeling.names), given.copies)), labeling
 
@@ -127,10 +145,12 @@ class _Given(NamedTuple):
     source: Any
     labeling: Labeling
     reading: Reading
-    copies: list[Any]  # of the labels
+    copies: list[Any]  # of the labels and of the weights
 
 
-def _read(data: Any, labels: Any, about: Any, features: Any, noise_label: Any) -> _Given:
+def _read(
+    data: Any, labels: Any, about: Any, features: Any, noise_label: Any, sample_weight: Any
+) -> _Given:
     if isinstance(data, Dataset) and features is not None:
         raise ValueError("A Dataset has its features already. Pass features= to prepare().")
     given = data if isinstance(data, Dataset) else None
@@ -152,11 +172,15 @@ def _read(data: Any, labels: Any, about: Any, features: Any, noise_label: Any) -
     name = getattr(labels, "name", None)
     lined_up = line_up(labels, index, indexed, kept).rename(name)
     # A row with a missing value is described by its others, unless a Dataset has left it out.
-    labeling = read_labels(lined_up, index, False, noise_label, kept if given else every)
+    weights, roles = weighed(source, sample_weight, {})
+    weights = given.row_weights if given and weights is None else weights
+    rows = kept if given else every
+    labeling = read_labels(lined_up, index, False, noise_label, rows, weights=weights)
     copies = copies_of(lined_up, table, is_column)
     if features is None and isinstance(usable, pd.DataFrame):
         usable = usable.drop(columns=copies, errors="ignore")
-    return _Given(source, labeling, _reading(source, usable, features, dataset), copies)
+    reading = replace(_reading(source, usable, features, dataset), weights=weights)
+    return _Given(source, labeling, reading, [*copies, *roles])
 
 
 def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:

@@ -32,6 +32,7 @@ class Reading:
     plan: Plan
     readers: Mapping[Any, Reader]
     clustered: Collection[Any]
+    weights: Array | None = None  # of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,7 @@ class Measures:
     of_table: tuple[Measure, ...]
     matrix: Matrix | None = None
     matrix_columns: Sequence[Any] = ()
+    weights: Array | None = None  # of the rows
 
     @property
     def nbytes(self) -> int:
@@ -128,10 +130,10 @@ def measures_of(
         yield (at + 1) / len(readers)
     wanted = [at for at, name in enumerate(names) if allowed is None or name in allowed]
     if X is None or not wanted:
-        return Measures(tuple(found))
+        return Measures(tuple(found), weights=reading.weights)
     X = X if len(wanted) == len(names) else X[:, wanted]
     X = sparse.csr_array(X) if sparse.issparse(X) else X
-    return Measures(tuple(found), X, [names[at] for at in wanted])
+    return Measures(tuple(found), X, [names[at] for at in wanted], reading.weights)
 
 
 def _plain_columns(

@@ -48,7 +48,7 @@ def portraits(
 
     ``codes`` and ``neighbors`` give each input row's own and next-nearest cluster, or -1.
     """
-    sample = yield from sample_of(source, codes, n_clusters)
+    sample = yield from sample_of(source, codes, n_clusters, dataset.row_weights)
     typical = yield from stage(typical_rows(dataset, sample), 0, 0.1)
     nearest = commonest_neighbors(codes, neighbors, n_clusters)
     yield 0.15

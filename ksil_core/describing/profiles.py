@@ -9,15 +9,27 @@ import pandas as pd
 from scipy import sparse
 from scipy.stats import rankdata
 
-from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows, sum_by_cluster
+from ksil_core.arrays import (
+    Array,
+    Matrix,
+    dense,
+    nonzero,
+    slices,
+    spread_rows,
+    sum_by_cluster,
+    taken,
+    times,
+)
 from ksil_core.data.columns.categories import MOST_LEVELS
 from ksil_core.data.columns.reader import Line
+from ksil_core.data.row_weights import effective_size
 from ksil_core.describing.measures import Measure, Measures
 from ksil_core.steps import Steps
 
 ALL_ROWS = "all rows"
 RANKED_ROWS = 5_000
 VALUES_A_STEP = 2_000_000
+Bases = list[Array | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +39,14 @@ class Profile:
     lines: tuple[Line, ...]
     means: Array  # lines × clusters, and then all rows
     known: Array  # the rows behind each mean
+    totals: Array  # their weight
+    effective: Array  # the unweighted rows that would be as sure, for tests against chance
     strengths: Array  # the share of each line's spread that lies between the clusters
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory that it holds."""
-        return 2 * self.means.nbytes + 100 * len(self.lines)
+        return 4 * self.means.nbytes + 100 * len(self.lines)
 
     @property
     def tints(self) -> Array:
@@ -66,7 +80,7 @@ class _Block(NamedTuple):
 
     lines: list[Line]
     sums: Array
-    known: Array
+    known: Array  # lines × `_bases` × clusters
     strengths: Array
     ranks: Array
 
@@ -76,57 +90,69 @@ def profile_of(
 ) -> Steps[Profile]:
     """Average each column over the rows that have a value. ``codes`` are by input row, or -1."""
     empty = np.empty((0, n_clusters))
-    blocks = [_Block([], empty, empty, np.empty(0), np.empty(0))]
+    bases = _bases(weights := measures.weights)
+    codes = codes if weights is None else np.where(weights > 0, codes, -1)
+    blocks = [_Block([], empty, np.empty((0, len(bases), n_clusters)), np.empty(0), np.empty(0))]
     for at, measure in enumerate(measures.of_table):
         if measure.reader.column not in skipped:
             of_kind = _of_levels if measure.reader.is_nominal else _of_numbers
-            blocks.append(of_kind(measure, codes, n_clusters))
+            blocks.append(of_kind(measure, codes, n_clusters, bases))
             yield at / len(measures.of_table)
     if measures.matrix is not None:
         lines = list(map(Line, measures.matrix_columns))
-        blocks.append((yield from _of_matrix(measures.matrix, lines, codes, n_clusters)))
+        blocks.append((yield from _of_matrix(measures.matrix, lines, codes, n_clusters, bases)))
     lines = [line for block in blocks for line in block.lines]
     sums, known, strengths, ranks = map(np.concatenate, list(zip(*blocks, strict=True))[1:])
     # A column's lines stay together, where its most telling one belongs.
     columns = pd.Index([line.column for line in lines], tupleize_cols=False).factorize()[0]
     ranks = pd.Series(ranks).groupby(columns).transform("max").to_numpy()
     order = np.argsort(-ranks.round(12), kind="stable")
-    sums, known = (np.c_[each, each.sum(axis=1)][order] for each in (sums, known))
-    means = sums / np.where(known > 0, known, np.nan)
-    return Profile(tuple(lines[at] for at in order), means, known, strengths[order])
+    sums, known = (np.append(e, e.sum(axis=-1, keepdims=True), -1)[order] for e in (sums, known))
+    rows, squares, totals = known[:, 0], known[:, len(bases) // 2], known[:, -1]
+    means, effective = sums / np.where(rows > 0, totals, np.nan), effective_size(totals, squares)
+    ordered = tuple(lines[at] for at in order)
+    return Profile(ordered, means, rows, totals, effective, strengths[order])
+
+
+def _bases(weights: Array | None) -> Bases:
+    """Say what a row adds to each count: 1, then its weight's square, and last its weight."""
+    return [None] if weights is None else [None, weights**2, weights]
 
 
 def _spreads(sums: Array, known: Array, squares: Array) -> tuple[Array, Array]:
     """Return each line's sum of squares between the clusters, and in all."""
-    middle = sums.sum(axis=-1) ** 2 / np.maximum(known.sum(axis=-1), 1)
-    return (sums**2 / np.maximum(known, 1)).sum(axis=-1) - middle, squares - middle
+    totals = known[:, -1]
+    middle = sums.sum(axis=-1) ** 2 / nonzero(totals.sum(axis=-1))
+    return (sums**2 / nonzero(totals)).sum(axis=-1) - middle, squares - middle
 
 
 def _share(between: Array, total: Array) -> Array:
     return np.clip(between / np.where(total > 0, total, np.inf), 0, 1)
 
 
-def _totals(values: Array, codes: Array, n_clusters: int) -> tuple[Array, Array]:
-    places = np.where(np.isnan(values), 0, codes + 1)
-    sums, known = (np.bincount(places, each, n_clusters + 1)[None, 1:] for each in (values, None))
-    return sums, known
+def _totals(values: Array, codes: Array, n_clusters: int, bases: Bases) -> tuple[Array, Array]:
+    places, added = np.where(np.isnan(values), 0, codes + 1), (times(values, bases[-1]), *bases)
+    sums, *known = (np.bincount(places, each, n_clusters + 1)[1:] for each in added)
+    return sums[None], np.array([known])
 
 
-def _of_numbers(measure: Measure, codes: Array, n_clusters: int) -> _Block:
+def _of_numbers(measure: Measure, codes: Array, n_clusters: int, bases: Bases) -> _Block:
     """A column is as telling as its ranks are, so skew and far values do not hide it."""
     few = spread_rows(len(codes), RANKED_ROWS)
     few = few[(codes[few] >= 0) & ~np.isnan(measure.values[few])]
-    ranks = rankdata(measure.values[few])
-    strength = _share(*_spreads(*_totals(ranks, codes[few], n_clusters), ranks @ ranks))
-    totals = _totals(measure.values, codes, n_clusters)
+    ranks, weights = rankdata(measure.values[few]), taken(bases[-1], few)
+    squares = ranks @ times(ranks, weights)
+    strength = _share(*_spreads(*_totals(ranks, codes[few], n_clusters, [weights]), squares))
+    totals = _totals(measure.values, codes, n_clusters, bases)
     return _Block([measure.reader.line], *totals, strength, strength)
 
 
-def _of_levels(measure: Measure, codes: Array, n_clusters: int) -> _Block:
+def _of_levels(measure: Measure, codes: Array, n_clusters: int, bases: Bases) -> _Block:
     levels, counted = list(measure.reader.names.values()), (measure.values >= 0) & (codes >= 0)
     cells = measure.values[counted].astype(np.intp) * n_clusters + codes[counted]
-    counts = np.bincount(cells, minlength=len(levels) * n_clusters).reshape(-1, n_clusters) * 1.0
-    known = np.broadcast_to(counts.sum(axis=0), counts.shape)
+    tallies = [np.bincount(cells, taken(e, counted), len(levels) * n_clusters) for e in bases]
+    by_level = np.array(tallies, float).reshape(len(bases), -1, n_clusters)
+    counts, known = by_level[-1], np.tile(by_level.sum(axis=1), (len(levels), 1, 1))
     between, total = _spreads(counts, known, counts.sum(axis=1))
     commonest = np.argsort(-counts.sum(axis=1), kind="stable")[: MOST_LEVELS + 1]
     order = commonest[np.lexsort((commonest, -between[commonest]))]
@@ -135,17 +161,20 @@ def _of_levels(measure: Measure, codes: Array, n_clusters: int) -> _Block:
     return _Block(lines, counts[order], known[order], _share(between, total)[order], rank)
 
 
-def _of_matrix(X: Matrix, lines: list[Line], codes: Array, n_clusters: int) -> Steps[_Block]:
-    sums, known = np.zeros((2, len(lines), n_clusters))
+def _of_matrix(
+    X: Matrix, lines: list[Line], codes: Array, n_clusters: int, bases: Bases
+) -> Steps[_Block]:
+    sums, known = np.zeros((len(lines), n_clusters)), np.zeros((len(lines), len(bases), n_clusters))
     squares, kept = np.zeros(len(lines)), np.flatnonzero(codes >= 0)
     for span in slices(len(kept), VALUES_A_STEP * X.shape[0] // max(X.size, 1) + 1):
         part, own = X[kept[span]].astype(np.float64), codes[kept[span]]
-        known += np.bincount(own, minlength=n_clusters)
+        added = [taken(each, kept[span]) for each in bases]
+        known += [np.bincount(own, each, n_clusters) for each in added]
         if not sparse.issparse(part) and (is_missing := ~np.isfinite(part)).any():
-            known -= sum_by_cluster(is_missing, own, n_clusters).T
+            known -= np.stack([sum_by_cluster(is_missing, own, n_clusters, e).T for e in added], 1)
             part[is_missing] = 0
-        sums += dense(sum_by_cluster(part, own, n_clusters)).T
-        squares += (part * part).sum(axis=0)
+        sums += dense(sum_by_cluster(part, own, n_clusters, added[-1])).T
+        squares += times(np.ones(len(own)), added[-1]) @ (part * part)
         yield span.stop / len(kept)
     strengths = _share(*_spreads(sums, known, squares))
     return _Block(lines, sums, known, strengths, strengths)

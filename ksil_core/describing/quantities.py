@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ksil_core.arrays import Array, spread_rows
+from ksil_core.arrays import Array, nonzero, spread_rows, taken, times
 from ksil_core.data.figures import MOST_DIGITS, Unit
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shortlist import LEAST_DIFFERENCE, Shortlist, is_large, is_sure
@@ -85,21 +85,23 @@ def _inner_edges(own: Spread, other: Spread) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Quantity:
-    """A column's known values in order, with the cluster of each."""
+    """A column's known values in order, with the cluster and the weight of each."""
 
     subject: Subject
     values: Array
     codes: Array
+    weights: Array | None
     unit: Unit = field(default_factory=Unit)
     lowered: float = 1.0
     sparse: bool = False
 
 
-def in_order(sample: Sample, values: Array) -> tuple[Array, Array]:
-    """Sort the sample's finite values, and their clusters with them."""
+def in_order(sample: Sample, values: Array) -> tuple[Array, Array, Array | None]:
+    """Sort the sample's finite values, and their clusters and weights with them."""
     known = np.flatnonzero(np.isfinite(values))
     order = known[np.argsort(values[known])]
-    return values[order].astype(np.float64), sample.codes[order].astype(np.int16)
+    codes = sample.codes[order].astype(np.int16)
+    return values[order].astype(np.float64), codes, taken(sample.row_weights, order)
 
 
 def enter_quantity(shortlists: Sequence[Shortlist], quantity: Quantity) -> None:
@@ -109,7 +111,7 @@ def enter_quantity(shortlists: Sequence[Shortlist], quantity: Quantity) -> None:
         return
     cuts, counts = _counts_up_to(quantity, len(sample.groups))
     known, total, every = counts[:, -1], sample.weights @ counts, np.arange(len(counts))
-    own = counts / np.maximum(known, 1)[:, None]
+    own, n_own = counts / nonzero(known)[:, None], known / sample.design_effects
     word = quantity.subject.name if quantity.sparse else ""
     for shortlist in shortlists:
         weight, n_other = shortlist.other_sizes(known)
@@ -119,7 +121,7 @@ def enter_quantity(shortlists: Sequence[Shortlist], quantity: Quantity) -> None:
         up, down = leads[every, rise], -leads[every, fall]
         best = np.where(up >= down, rise, fall)
         above = 1 - own[every, best], 1 - other[every, best]
-        telling = is_large(*above) & is_sure(*above, known, n_other, shortlist.n_columns)
+        telling = is_large(*above) & is_sure(*above, n_own, n_other, shortlist.n_columns)
         greater, lesser = np.maximum(up, down), np.minimum(up, down)
         amid = (lesser >= TWO_SIDED * greater) & (lesser >= LEAST_DIFFERENCE) & (rise < fall)
         lowered = quantity.lowered if shortlist.rivals is None else 1
@@ -141,7 +143,7 @@ def _counts_up_to(quantity: Quantity, n_clusters: int) -> tuple[Array, Array]:
     cuts = np.unique(values[np.concatenate([places, before[tied]])])
     sizes = np.diff(np.searchsorted(values, cuts, "right"), prepend=0)
     cells = np.repeat(np.arange(len(cuts)) * n_clusters, sizes) + quantity.codes
-    counts = np.bincount(cells, minlength=len(cuts) * n_clusters).reshape(-1, n_clusters)
+    counts = np.bincount(cells, quantity.weights, len(cuts) * n_clusters).reshape(-1, n_clusters)
     return cuts, counts.cumsum(axis=0).T
 
 
@@ -149,8 +151,9 @@ def _tell(
     shortlist: Shortlist, quantity: Quantity, cluster: int, strength: float, cut: float | None
 ) -> Trait:
     values, unit, name = quantity.values, quantity.unit, quantity.subject.short
-    own = spread_of(values, quantity.codes == cluster)
-    other = spread_of(values, shortlist.weights_against(cluster).take(quantity.codes))
+    own = spread_of(values, times(quantity.codes == cluster, quantity.weights))
+    against = shortlist.weights_against(cluster).take(quantity.codes)
+    other = spread_of(values, times(against, quantity.weights))
     trait = partial(quantity.subject.trait, strength=strength)
     bars = histograms(own, other)
     pictured = partial(trait, own=bars[0], rest=bars[1])

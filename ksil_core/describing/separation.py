@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from ksil_core.arrays import Array, dense, slices, spread_rows, sum_by_cluster
+from ksil_core.arrays import Array, dense, slices, spread_rows, sum_by_cluster, taken
 from ksil_core.cache import Sized
 from ksil_core.data.dataset import Dataset
 from ksil_core.steps import Steps
@@ -50,14 +50,15 @@ def separation(
     Without ``centers``, and the cluster of each, the clusters' means serve.
     """
     X, kept = space.X, np.flatnonzero(codes >= 0)
-    sizes = np.bincount(codes[kept])
+    sizes = np.bincount(codes[kept], taken(dataset.sample_weight, kept))
     sums = np.zeros((len(sizes), X.shape[1]))
     for span in slices(len(codes), VALUES_A_STEP * X.shape[0] // max(X.size, 1) + 1):
-        by_code = sum_by_cluster(X[span].astype(np.float64), codes[span] + 1, len(sizes) + 1)
+        part, weights = X[span].astype(np.float64), taken(dataset.sample_weight, span)
+        by_code = sum_by_cluster(part, codes[span] + 1, len(sizes) + 1, weights)
         sums += dense(by_code)[1:]  # without the noise
         yield span.stop / len(codes)
     means = sums / sizes[:, None]
-    between = sizes @ (means - sums.sum(axis=0) / len(kept)) ** 2
+    between = sizes @ (means - sums.sum(axis=0) / sizes.sum()) ** 2
     owners, columns = pd.Index(_behind(space, dataset), tupleize_cols=False).factorize()
     places, groups = centers or (means, np.arange(len(sizes)))
     return Separation(columns.rename("column"), owners, places, groups, between)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ksil_core.arrays import Array, Matrix, count_pairs, dense, slices
+from ksil_core.arrays import Array, Matrix, count_pairs, dense, nonzero, slices, taken
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.shortlist import LOWERED, Shortlist, is_large, is_sure
 from ksil_core.describing.traits import Subject, Trait
@@ -56,11 +56,12 @@ def enter_shares(shortlists: Sequence[Shortlist], tally: Tally) -> Iterator[None
 def _enter_block(shortlist: Shortlist, tally: Tally, total: Array, block: slice) -> None:
     known = tally.known[block]
     weight, n_other = (each[block] for each in shortlist.other_sizes(tally.known))
-    own = dense(tally.counts[block]) / np.maximum(known, 1)[:, None]
+    own = dense(tally.counts[block]) / nonzero(known)[:, None]
     other = shortlist.other(tally.counts, total, block) / weight[:, None]
     rows, marks = np.nonzero(is_large(own, other))
     own, other = own[rows, marks], other[rows, marks]
-    sure = is_sure(own, other, known[rows], n_other[rows], shortlist.n_columns * tally.n_tests)
+    n_own = known / shortlist.sample.design_effects[block]
+    sure = is_sure(own, other, n_own[rows], n_other[rows], shortlist.n_columns * tally.n_tests)
     # Between two clusters, what one lacks is what the other has.
     lowered = tally.lowered if shortlist.rivals is None else 0.99
     strengths = sure * np.where(own > other, own - other, lowered * (other - own))
@@ -86,7 +87,8 @@ def tally_categories(
 ) -> Tally:
     """Count a column's values, given as codes with -1 for a missing one."""
     known = codes >= 0
-    counts = count_pairs(sample.codes[known], codes[known], (len(sample.groups), len(levels)))
+    shape, weights = (len(sample.groups), len(levels)), taken(sample.row_weights, known)
+    counts = count_pairs(sample.codes[known], codes[known], shape, weights)
 
     def mark(level: int) -> Mark:
         tags = _tags(subject.short, levels[level], len(levels))

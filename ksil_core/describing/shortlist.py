@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import rel_entr
 
-from ksil_core.arrays import Array, Matrix, dense
+from ksil_core.arrays import Array, Matrix, dense, nonzero
+from ksil_core.data.row_weights import effective_size
 from ksil_core.describing.sample import Sample
 from ksil_core.describing.traits import Subject, Trait
 from ksil_core.wording import percent
@@ -74,11 +75,13 @@ class Shortlist:
 
     def other_sizes(self, known: Array) -> tuple[Array, Array]:
         """Return the other side's weight, and the number of equal rows that it is as sure as."""
-        weights = self.sample.weights
+        weight = self.sample.weights * known
+        squares = self.sample.weights * weight * self.sample.design_effects
         if self.rivals is None:
-            weight, squares = (each.sum() - each for each in (weights * known, weights**2 * known))
-            return np.maximum(weight, 1), weight**2 / np.maximum(squares, 1)
-        return np.maximum(weights * known, 1)[self.rivals], known[self.rivals]
+            weight, squares = weight.sum() - weight, squares.sum() - squares
+        else:
+            weight, squares = weight[self.rivals], squares[self.rivals]
+        return nonzero(weight), effective_size(weight, squares)
 
     def shares(self, own: float, other: float) -> str:
         """Write "in 82%, against 11%"."""

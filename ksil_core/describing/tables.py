@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, slices, sum_by_cluster, values_a_row
+from ksil_core.arrays import Array, Matrix, slices, sum_by_cluster, taken, values_a_row
 from ksil_core.data.columns.cells import Cells
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, Words
@@ -61,13 +61,13 @@ def _enter_numbers(
 ) -> Iterator[None]:
     """Offer a column of numbers, as two categories if it has just two plain values."""
     sample = shortlists[0].sample
-    ordered, codes = in_order(sample, values)
+    ordered, codes, weights = in_order(sample, values)
     if np.count_nonzero(ordered[1:] != ordered[:-1]) == 1 and unit in (Unit(), Unit("year")):
         codes, distinct = pd.factorize(values)
         levels = [f"{each:.10g}" for each in distinct]
         yield from enter_shares(shortlists, shares.tally_categories(sample, subject, codes, levels))
     else:
-        enter_quantity(shortlists, Quantity(subject, ordered, codes, unit, lowered))
+        enter_quantity(shortlists, Quantity(subject, ordered, codes, weights, unit, lowered))
         yield
 
 
@@ -91,7 +91,9 @@ def _enter_words(
         word = reader.words[at]
         return shares.Mark(subject, f"says “{word}”", word, f"no {word}", word)
 
-    counts = sum_by_cluster(reader.presence(texts), sample.codes, len(sample.groups))
+    counts = sum_by_cluster(
+        reader.presence(texts), sample.codes, len(sample.groups), sample.row_weights
+    )
     known = sample.count(is_written)
     yield from enter_shares(
         shortlists, shares.Tally(counts, known, mark, len(reader.words), lowered=0)
@@ -139,7 +141,9 @@ def _presence(sample: Sample, X: Matrix) -> Steps[Matrix]:
     for block in _row_blocks(sample, X):
         part, codes = X[sample.rows[block]], sample.codes[block]
         part.data = (np.abs(part.data) > 0).astype(np.int32)
-        counts = counts + sum_by_cluster(part, codes, len(sample.groups))
+        counts = counts + sum_by_cluster(
+            part, codes, len(sample.groups), taken(sample.row_weights, block)
+        )
         yield block.stop / len(sample.rows)
     return counts
 
@@ -154,6 +158,6 @@ def _enter_common(
     for block in slices(len(wanted), max(VALUES_A_STEP // len(sample.rows), 1)):
         few = np.vstack([part[:, block].toarray() for part in parts])
         for at, values in zip(wanted[block], few.T, strict=True):
-            ordered, codes = in_order(sample, values)
-            enter_quantity(shortlists, Quantity(subject(at), ordered, codes, Unit(), LOWERED, True))
+            ordered = in_order(sample, values)
+            enter_quantity(shortlists, Quantity(subject(at), *ordered, Unit(), LOWERED, True))
             yield block.start / len(wanted)

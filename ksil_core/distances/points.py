@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, dense, slices, spread_rows
+from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, dense, slices, spread_rows, taken
 
 CHUNK_ROWS = 8192
 KEEP_VALUES = 2**23  # float32 data larger than this is never held whole in float64
@@ -91,16 +91,19 @@ def is_lumpy(rows: Array, origin: Array) -> bool:
 
 
 class Points:
-    """A data matrix with the Euclidean operations that scoring and fitting need."""
+    """A data matrix with the Euclidean operations that scoring and fitting need.
 
-    def __init__(self, X: Matrix) -> None:
-        self.X = X
+    ``weights`` say how much each row counts in a fit. They are above 0, and no distance heeds them.
+    """
+
+    def __init__(self, X: Matrix, weights: Array | None = None) -> None:
+        self.X, self.weights = X, weights
         self.n_rows, self.n_features = X.shape
         self.is_sparse = sparse.issparse(X)
         self.origin = _sparse_origin(X) if self.is_sparse else middle(X)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Points, (self.X,)  # the caches are quicker to rebuild than to send
+        return Points, (self.X, self.weights)  # the caches are quicker to rebuild than to send
 
     @property
     def nbytes(self) -> int:
@@ -109,7 +112,7 @@ class Points:
 
     def take(self, rows: Array) -> "Points":
         """Return the points at these positions."""
-        return Points(self.X[rows])
+        return Points(self.X[rows], taken(self.weights, rows))
 
     def origin_near(self, rows: Matrix) -> Array:
         """Choose where to centre ``rows``. Sparse rows can move only along full columns."""

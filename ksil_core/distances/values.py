@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, times
 from ksil_core.cache import Sized
 from ksil_core.distances.metrics import squared_sums
 from ksil_core.distances.points import Points, first_least, own_entries, own_places
@@ -51,9 +51,13 @@ def joined(pieces: Sequence[RowScores]) -> RowScores:
     return RowScores(*map(np.concatenate, fields))
 
 
-def cluster_means(values: Array, codes: Array, n_clusters: int) -> Array:
+def cluster_means(
+    values: Array, codes: Array, n_clusters: int, weights: Array | None = None
+) -> Array:
     """Average ``values`` within each cluster."""
-    return np.bincount(codes, values, n_clusters) / np.bincount(codes, minlength=n_clusters)
+    return np.bincount(codes, times(values, weights), n_clusters) / np.bincount(
+        codes, weights, n_clusters
+    )
 
 
 def centroid_scores(points: Points, codes: Array, sizes: Array, centers: Array) -> RowScores:

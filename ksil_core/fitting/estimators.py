@@ -15,11 +15,12 @@ from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ksil_core import checks
-from ksil_core.arrays import Array, Matrix, scatter_into
+from ksil_core.arrays import Array, Matrix, taken
 from ksil_core.data.dataset import Dataset
+from ksil_core.data.matrix import without_weights
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.prepared_models import rows_for_model
-from ksil_core.data.table import AS_MATRIX, as_floats, check_finite
+from ksil_core.data.table import AS_MATRIX, as_floats, as_source, check_finite
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.fitting.history import History, by_size, with_rows_at
@@ -86,9 +87,11 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     labels_ : ndarray
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
     means_ : ndarray of shape (n_clusters, n_features)
-        The clusters' plain means. The centres are weighted ones.
+        The clusters' means. The centres are weighted by the silhouettes as well.
     preparation_ : object or None
         After a fit to a `Dataset`, how its table was prepared.
+    weight_column_ : object or None
+        The column that was named as ``sample_weight``, which is no feature of new rows either.
     n_iter_ : int
         Partitions scored in the winning run.
     converged_ : bool
@@ -109,6 +112,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
 
     spherical: ClassVar[bool] = False
     preparation_: Preparation | None
+    weight_column_: Any
 
     def __init__(
         self,
@@ -147,7 +151,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         self.min_cluster_size = min_cluster_size
         self.progress = progress
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows.
 
         Parameters
@@ -157,16 +161,22 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
             same way, and take an array as prepared already.
         y : ignored
             Only there for scikit-learn's interface.
+        sample_weight : array, Series or column name, optional
+            Sampling weights or counts; by default, a Dataset's own. They weigh the starts, the
+            centres and the objective. A row of weight 0 only gets its nearest centre's label.
 
         Returns
         -------
         self
         """
+        X, weights = without_weights(X, sample_weight)
         rows = self._read(rows_for_model(X, None), True)
-        workspace = Workspace(rows, self.spherical, is_canonical(self))
-        _warn_of_zero_rows(workspace.n_input - len(workspace.kept))
+        weights = taken(weights, X.positions) if isinstance(X, Dataset) else weights
+        workspace = Workspace(rows, self.spherical, is_canonical(self), weights)
+        _warn_of_zero_rows(workspace.n_input - len(workspace.kept) - len(workspace.weightless))
         preparation = X.preparation if isinstance(X, Dataset) else None
         tracked(fitting(workspace, self, Workers(self.n_jobs), preparation), self.progress, "K-Sil")
+        self.weight_column_ = sample_weight if np.isscalar(sample_weight) else None
         return self
 
     def predict(self, X: Any) -> Array:
@@ -202,7 +212,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         """
         return np.sqrt(self._points(X).squared_to(self.cluster_centers_)).T
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the objective of the rows under their predicted labels. Higher is better.
 
         Parameters
@@ -211,14 +221,18 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
             Rows with the columns of the fit.
         y : ignored
             Only there for scikit-learn's interface.
+        sample_weight : array, Series or column name, optional
+            How much each row counts, as in `fit`.
 
         Returns
         -------
         float
         """
+        weights = without_weights(X, sample_weight)[1]
         report = silhouette(
             self._points(X).X,
             self.predict(X),
+            sample_weight=taken(weights, X.positions) if isinstance(X, Dataset) else weights,
             approximation=self.approximation,
             random_state=self.random_state,
             n_jobs=self.n_jobs,
@@ -237,6 +251,8 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
 
     def _points(self, X: Any) -> Points:
         check_is_fitted(self, "cluster_centers_")
+        if self.preparation_ is None and self.weight_column_ in getattr(X, "columns", ()):
+            X = as_source(X).drop(columns=self.weight_column_)
         X = self._read(rows_for_model(X, self.preparation_), reset=False)
         return Points(unit_rows(X) if self.spherical else X)
 
@@ -317,10 +333,10 @@ def fitting(
     run = by_size(run, best, workspace.points) if numbered or workspace.canonical else run
     model.score_ = float(run.objective(found.goal)[best])
     labels = run.labels_at(best)
-    model.labels_ = scatter_into(labels.astype(np.intp), workspace.kept, workspace.n_input, -1)
     model.cluster_centers_ = run.steps[best].centers.copy()
-    model.means_ = workspace.points.means(labels, settings.n_clusters)
-    model.preparation_ = preparation
+    model.labels_ = workspace.lined_up(labels, model.cluster_centers_)
+    model.means_ = workspace.points.means(labels, settings.n_clusters, workspace.points.weights)
+    model.preparation_, model.weight_column_ = preparation, None
     model.n_features_in_ = workspace.points.n_features
     model.n_iter_ = len(run.steps)
     model.converged_ = run.converged
@@ -353,9 +369,11 @@ def fit_in_steps(
 ) -> Steps[None]:
     """Fit such a model. A ``canonical`` K-Sil ignores the rows' order, whatever its settings."""
     if isinstance(model, KSil):
-        workspace = Workspace(points.X, model.spherical, canonical or is_canonical(model))
+        workspace = Workspace(
+            points.X, model.spherical, canonical or is_canonical(model), points.weights
+        )
         yield from fitting(workspace, model, workers)
     else:
         yield from placing(model, points)
         yield 0.7
-        KMeans.fit(model, points.X)
+        KMeans.fit(model, points.X, sample_weight=points.weights)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, taken, times
 from ksil_core.distances.points import Points, extend, product
 from ksil_core.fitting.settings import Goal
 from ksil_core.fitting.starts import assign
@@ -21,22 +21,31 @@ class Explained:
     """The share of the variance that lies between the clusters, as rows change cluster."""
 
     def __init__(self, points: Points, labels: Array, sizes: Array) -> None:
-        self._points = points
-        self._sums = (points.means(labels, len(sizes)) - points.origin) * sizes[:, None]
+        self._points, weights = points, points.weights
+        self.totals = np.bincount(labels, weights, len(sizes)) * 1.0  # the clusters' weights
+        means = points.means(labels, len(sizes), weights) - points.origin
+        self._sums = means * self.totals[:, None]
+        self._middle = self._sums.sum(axis=0) / self.totals.sum()
+        if weights is None:
+            self._whole = points.n_rows * points.variances.sum()
+        else:
+            self._whole = points.squared_to((points.origin + self._middle)[None])[0] @ weights
 
     def move(self, rows: Array, sources: Array, targets: Array) -> None:
         """Take rows from some clusters to others."""
         if len(rows):
             clusters = np.arange(len(self._sums))[:, None]
             signs = (targets == clusters) - (sources == clusters).astype(np.float64)
+            signs = times(signs, taken(self._points.weights, rows))
             moved = extend(self._points.X[rows], self._points.origin)
             self._sums += product(signs, moved.T)[:, :-2]
+            self.totals = self.totals + signs.sum(axis=1)
 
-    def share(self, sizes: Array) -> float:
-        """Return the share for the clusters as they now are."""
-        n_rows = self._points.n_rows
-        offsets = self._sums / sizes[:, None] - self._sums.sum(axis=0) / n_rows
-        return float(sizes @ (offsets**2).sum(axis=1) / (n_rows * self._points.variances.sum()))
+    @property
+    def share(self) -> float:
+        """The share for the clusters as they now are."""
+        offsets = self._sums / self.totals[:, None] - self._middle
+        return float(self.totals @ (offsets**2).sum(axis=1) / self._whole)
 
 
 def guarded(goal: Goal, points: Points, kmeans_centers: Array) -> Goal:
@@ -47,5 +56,5 @@ def guarded(goal: Goal, points: Points, kmeans_centers: Array) -> Goal:
     return replace(
         goal,
         guard_rows=LEAST_SIZE * sizes.min(),
-        guard_explained=LEAST_EXPLAINED * Explained(points, labels, sizes).share(sizes),
+        guard_explained=LEAST_EXPLAINED * Explained(points, labels, sizes).share,
     )

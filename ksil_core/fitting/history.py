@@ -184,7 +184,7 @@ def with_rows_at(run: Run, places: Array) -> Run:
 def by_size(run: Run, best: int, points: Points) -> Run:
     """Number the clusters from the largest down, as they are at the best step."""
     labels = run.labels_at(best)
-    numbers = numbers_by_size(labels)[:-1].astype(labels.dtype)
+    numbers = numbers_by_size(labels, points.weights)[:-1].astype(labels.dtype)
     order = np.argsort(numbers)
     if (order == np.arange(len(order))).all():
         return run
@@ -196,7 +196,8 @@ def by_size(run: Run, best: int, points: Points) -> Run:
         if (scores := step.scores) is not None:
             scores = replace(scores, neighbor=numbers[scores.neighbor].astype(np.intp))
         step = replace(step, centers=step.centers[order], moved_to=numbers[step.moved_to])
-        return replace(step, sizes=step.sizes[order], means=step.means[order], scores=scores)
+        step = replace(step, sizes=step.sizes[order], totals=step.totals[order])
+        return replace(step, means=step.means[order], scores=scores)
 
     steps = tuple(map(renumbered, run.steps))
     return replace(run, first_labels=numbers[run.first_labels], steps=steps)

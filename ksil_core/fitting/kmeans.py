@@ -32,7 +32,7 @@ def threads_for(points: Points) -> AbstractContextManager[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """What k-means is run on. ``weights`` are None where that is all the rows, as published."""
+    """What k-means is run on. ``weights`` are the rows' own, times those of a sample."""
 
     points: Points
     weights: Array | None
@@ -42,7 +42,7 @@ class Rows:
     @classmethod
     def of(cls, points: Points, k: int, seed: int, on_samples: bool) -> Self:
         """Take all the rows, or a sample that stands for them."""
-        whole = cls(points, None, k, seed)
+        whole = cls(points, points.weights, k, seed)
         return whole._sampled(POLISH_ROWS) if on_samples else whole
 
     def centers(self, **options: Any) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ksil_core.arrays import Array, code_type
+from ksil_core.arrays import Array, code_type, times
 from ksil_core.cache import Sized
 from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.incremental import updated_sums
@@ -38,6 +38,7 @@ class Step(Sized):
     silhouettes: Array
     weights: Array
     sizes: Array
+    totals: Array  # the clusters' weights, which without sample weights are their sizes
     means: Array
     explained: float  # the share of the variance that lies between the clusters
     shift: float
@@ -58,7 +59,7 @@ class Run(Sized):
     @property
     def micro(self) -> Array:
         """The mean over rows, step by step."""
-        return np.array([step.sizes @ step.means / step.sizes.sum() for step in self.steps])
+        return np.array([step.totals @ step.means / step.totals.sum() for step in self.steps])
 
     @property
     def macro(self) -> Array:
@@ -186,7 +187,9 @@ def run(
         if trail is not None and scorer.last:
             trail.append(scorer.last)
         weights = _weigh(scorer, values, n_clusters, rules.weighting, sensitivity)
-        targets = scorer.points.means(scorer.codes, n_clusters, weights)
+        targets = scorer.points.means(
+            scorer.codes, n_clusters, times(weights, scorer.points.weights)
+        )
         targets = unit_rows(targets) if rules.spherical else targets
         shift = float(np.linalg.norm(targets - centers, axis=1).mean())
         moved = np.flatnonzero(labels != previous)
@@ -199,8 +202,9 @@ def run(
             silhouettes=values.astype(stored, copy=False),
             weights=weights.astype(stored, copy=False),
             sizes=sizes,
-            means=cluster_means(values, scorer.codes, n_clusters),
-            explained=explained.share(sizes),
+            totals=explained.totals,
+            means=cluster_means(values, scorer.codes, n_clusters, scorer.points.weights),
+            explained=explained.share,
             shift=shift,
             refilled=refilled,
         )

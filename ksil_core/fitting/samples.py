@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from ksil_core.arrays import Array, code_type
+from ksil_core.arrays import Array, code_type, taken
 from ksil_core.cache import Sized
 from ksil_core.distances.points import Points
 from ksil_core.distances.pruned import pruned_sums
@@ -75,7 +75,10 @@ class _Job:
             codes = memo.get(("strata", recipe), lambda: assign(points, self.centers[recipe])[0])
             rng, total = np.random.default_rng(recipe.seed), max(count, ROWS_PER_CLUSTER * k)
             rows = sampling.proportional(codes, k, total, rng, LEAST_ROWS).astype(np.uint32)
-            return _Sample(rows, Workspace(points.X[rows], self.workspace.spherical))
+            weights = taken(points.weights, rows)
+            return _Sample(
+                rows, Workspace(points.X[rows], self.workspace.spherical, False, weights)
+            )
 
         return memo.get(("sample", recipe, count), make)
 
@@ -217,7 +220,7 @@ def _best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
     spread = ranked[: MOST_TRIED // 2] + ranked[:: len(ranked) // (MOST_TRIED // 2) + 1]
     for at in sorted({*spread, path.restart}, key=ranked.index):
         labels, sizes, refilled = assign(points, path.steps[at].centers)
-        explained = Explained(points, labels, sizes).share(sizes) if goal.guard_rows else 1
+        explained = Explained(points, labels, sizes).share if goal.guard_rows else 1
         if goal.allows(sizes, explained, refilled):
             return float(objective[at])
         yield 0.5
@@ -234,8 +237,8 @@ def _lifted(points: Points, path: Run, rows: Array) -> Steps[Run]:
         moved = np.flatnonzero(labels != previous)
         explained.move(moved, previous[moved], labels[moved])
         step = replace(step, moved=moved.astype(np.uint32), moved_to=labels[moved].astype(dtype))
-        share, previous = explained.share(sizes), labels
-        steps.append(replace(step, rows=rows, sizes=sizes, explained=share, refilled=refilled))
+        step, previous = replace(step, totals=explained.totals, explained=explained.share), labels
+        steps.append(replace(step, rows=rows, sizes=sizes, refilled=refilled))
         yield (at + 1) / len(path.steps)
     return replace(path, first_labels=first.astype(dtype), steps=tuple(steps))
 
@@ -267,7 +270,7 @@ def scored(
     values = memo.get(("values", *key), lambda: scores.values)
     k, weigh = len(step.sizes), WEIGHTINGS[weighting]
     weights = weigh(values, labels, k, whole.sensitivity).astype(np.float32)
-    means = cluster_means(values, labels, k)
+    means = cluster_means(values, labels, k, points.weights)
     steps = [replace(each, means=each.means + (means - step.means)) for each in whole.steps]
     steps[at] = replace(
         step, rows=None, silhouettes=values, weights=weights, means=means, scores=scores

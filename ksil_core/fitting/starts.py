@@ -80,7 +80,7 @@ def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Steps[A
     if recipe.converged:
         labels, _, refilled = assign(rows.points, centers)
         if refilled:  # scikit-learn would give the empty cluster another row than a run does
-            centers = rows.points.means(labels, k)
+            centers = rows.points.means(labels, k, rows.points.weights)
         centers = rows.centers(init=centers)
     return unit_rows(centers) if spherical else centers
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import NO_ROWS, Array, Matrix, scatter_into, taken
 from ksil_core.cache import Memo
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -27,21 +27,32 @@ def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
     return unit if len(kept) == X.shape[0] else unit[kept], kept
 
 
+def _relative(weights: Array | None) -> Array | None:
+    """Only ratios count, so equal weights are none."""
+    return None if weights is None or not np.ptp(weights) else weights / weights.max()
+
+
 class Workspace:
     """What fits to the same data share. A widget keeps one, so a slider refits little.
 
-    ``kept`` gives the input's row behind each of the ``points``. If some rows have no direction,
-    ``directed`` lists the others in the input's order.
+    ``kept`` gives the input's row behind each of the ``points``. If some rows have no direction or
+    no weight, ``directed`` lists the others in the input's order.
     """
 
-    def __init__(self, X: Matrix, spherical: bool, canonical: bool = False) -> None:
+    def __init__(
+        self, X: Matrix, spherical: bool, canonical: bool = False, weights: Array | None = None
+    ) -> None:
         self.n_input, self.spherical, self.canonical = X.shape[0], spherical, canonical
         X, self.kept = on_sphere(X) if spherical else (X, np.arange(self.n_input))
+        self.weightless = NO_ROWS  # the rows that only get a label
+        if weights is not None and not (counts := weights[self.kept] > 0).all():
+            self.weightless, self._idle = self.kept[~counts], Points(X[~counts])
+            X, self.kept = X[counts], self.kept[counts]
         self.directed = None if len(self.kept) == self.n_input else self.kept
         if canonical:
             order = canonical_order(X)
             X, self.kept = X[order], self.kept[order]
-        self.points = Points(X)
+        self.points = Points(X, _relative(taken(weights, self.kept)))
         self.nbytes = self.points.nbytes
         self.memo = Memo()
 
@@ -49,6 +60,13 @@ class Workspace:
     def places(self) -> Array:
         """Where each of the points comes among them in the input's order."""
         return self.kept if self.directed is None else np.searchsorted(self.directed, self.kept)
+
+    def lined_up(self, labels: Array, centers: Array) -> Array:
+        """Give the points' labels to the input's rows, and a weightless row its nearest centre."""
+        labels = scatter_into(labels.astype(np.intp), self.kept, self.n_input, -1)
+        if len(self.weightless):
+            labels[self.weightless] = self._idle.nearest(centers)
+        return labels
 
     def check_divisible(self, n_clusters: int) -> None:
         """Refuse data that has no silhouette at this number of clusters."""

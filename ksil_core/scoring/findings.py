@@ -112,7 +112,8 @@ def _made_by_filling(labeling: Labeling, context: Context) -> Iterator[Finding]:
     codes, sizes = labeling.codes[positions], labeling.sizes
     is_filled = (n_filled > 2 * usual) & (codes >= 0)
     counts = np.bincount(codes[is_filled], minlength=len(sizes))
-    own, rest = counts / sizes, (counts.sum() - counts) / (sizes.sum() - sizes)
+    filled, totals = labeling.weight_of(positions[is_filled]), labeling.totals
+    own, rest = filled / totals, (filled.sum() - filled) / (totals.sum() - totals)
     missing = f"more than {count(2 * usual, 'missing value')}" if usual else "missing values"
     for cluster in np.flatnonzero((own > 0.5) & (own - rest > EMPTIER) & (counts >= 5)).tolist():
         text = (
@@ -172,7 +173,7 @@ def _weak_clusters(labeling: Labeling, means: Array, borders: Borders) -> Iterat
 
 
 def _micro_and_macro(labeling: Labeling, means: Array) -> Iterator[Finding]:
-    shares = labeling.sizes / labeling.sizes.sum()
+    shares = labeling.totals / labeling.totals.sum()
     micro, macro = float(shares @ means), float(means.mean())
     if abs(micro - macro) >= DIFFERENCE:
         pull = (shares - 1 / len(means)) * (means - macro) * np.sign(micro - macro)
@@ -227,13 +228,15 @@ def _misplaced(
     for pair in curved:
         rows = rows[~(np.isin(labeling.codes[rows], pair) & np.isin(neighbors[rows], pair))]
     if len(rows):
-        n_clusters, share = len(labeling.sizes), len(rows) / len(labeling.kept)
+        n_clusters, totals = len(labeling.sizes), labeling.totals
+        share = labeling.weight_of(rows).sum() / totals.sum()
+        part = percent(share) + ("" if labeling.weights is None else " weighted")
         pairs = labeling.codes[rows] * n_clusters + neighbors[rows]
         moves, counts = np.unique(pairs, return_counts=True)
         source, target = labeling.names[list(divmod(moves[counts.argmax()], n_clusters))]
         sit = "sits" if len(rows) == 1 else "sit"
         text = (
-            f"{count(len(rows), 'row')} ({percent(share)}) {sit} closer to another cluster, "
+            f"{count(len(rows), 'row')} ({part}) {sit} closer to another cluster, "
             f"{'' if len(moves) == 1 else f'{counts.max():,} of them '}in cluster {source} "
             f"leaning toward {target}."
         )

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import checks
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, taken
 from ksil_core.checks import Approximation
 from ksil_core.data.labels import Labeling
 from ksil_core.data.notes import Note
+from ksil_core.data.row_weights import weighted_median
+from ksil_core.distances.values import cluster_means
 from ksil_core.scoring.context import Context
 from ksil_core.scoring.findings import Finding, find
 
@@ -66,13 +68,18 @@ class SilhouetteReport:
     @cached_property
     def means(self) -> Array:
         """Each cluster's mean silhouette, in the order of `clusters`."""
-        kept = self.labeling.kept
-        return np.bincount(self.labeling.codes[kept], self.values[kept]) / self.labeling.sizes
+        return self._averaged(self.values)
+
+    def _averaged(self, values: Array) -> Array:
+        own, kept = self.labeling, self.labeling.kept
+        return cluster_means(
+            values[kept], own.codes[kept], len(own.names), taken(own.weights, kept)
+        )
 
     @property
     def micro(self) -> float:
         """The mean over rows."""
-        return float(np.average(self.means, weights=self.labeling.sizes))
+        return float(np.average(self.means, weights=self.labeling.totals))
 
     @property
     def macro(self) -> float:
@@ -134,16 +141,21 @@ class SilhouetteReport:
     @property
     def clusters(self) -> pd.DataFrame:
         """A row a cluster, by label: size, summary of its values, and weight in each average."""
-        kept, sizes = self.labeling.kept, self.labeling.sizes
+        kept, sizes, totals = self.labeling.kept, self.labeling.sizes, self.labeling.totals
         values, codes = self.values[kept], self.labeling.codes[kept]
         groups = pd.Series(values).groupby(codes)
+        medians, weighted = groups.median(), {}
+        if (weights := taken(self.labeling.weights, kept)) is not None:
+            medians = groups.agg(lambda own: weighted_median(own.to_numpy(), weights[own.index]))
+            weighted = {"weighted_size": totals}
         columns = {
             "size": sizes,
+            **weighted,
             "mean": self.means,
-            "median": groups.median().to_numpy(),
+            "median": medians.to_numpy(),
             "min": groups.min().to_numpy(),
-            "negative_share": np.bincount(codes, values < 0) / sizes,
-            "micro_weight": sizes / sizes.sum(),
+            "negative_share": self._averaged(self.values < 0),
+            "micro_weight": totals / totals.sum(),
             "macro_weight": 1 / len(sizes),
         }
         return pd.DataFrame(columns, index=self.labeling.names.rename("cluster"))
@@ -167,10 +179,11 @@ class SilhouetteReport:
     def qualifiers(self) -> tuple[Note, ...]:
         """The caveats, each with its kind."""
         margin = max(self.micro_error, self.macro_error, 0.0001)
+        unweighted = "" if self.labeling.weights is None else " before weighting"
         estimate = {
             False: [],
             True: ["estimated by the centroid formula"],
-            "sampled": [f"estimated by sampling, ±{margin:.4f}"],
+            "sampled": [f"estimated by sampling, ±{margin:.4f}{unweighted}"],
         }
         notes = [Note("estimate", (), text) for text in estimate[self.approximation]]
         return (*notes, *self.labeling.left_out)
@@ -178,6 +191,7 @@ class SilhouetteReport:
     def _headline(self) -> str:
         scores = f"micro {self.micro:.3f}, macro {self.macro:.3f}"
         size = f"{len(self.labeling.kept):,} rows in {len(self.means):,} clusters"
+        size += "" if self.labeling.weights is None else ", weighted"
         return "; ".join([scores, *self.caveats, size, f"{self.metric} distance"])
 
     def __repr__(self) -> str:

@@ -71,6 +71,7 @@ def silhouette(
     X: Any,
     labels: Any,
     *,
+    sample_weight: Any = None,
     metric: Metric = "euclidean",
     approximation: bool | str = "auto",
     noise_label: Any = -1,
@@ -88,6 +89,9 @@ def silhouette(
     labels : sequence or Series
         A label of any type for each row. A Series is aligned with a frame by index. Rows without
         a label are left out and counted.
+    sample_weight : array, Series or column name, optional
+        How much each row counts in the means, medians and shares; by default, a Dataset's own
+        weights. They change no row's own silhouette, but a row of weight 0 is left out.
     metric : str or callable
         Any scikit-learn or SciPy metric, or "precomputed" for a square matrix of distances or
         the flat one that ``pdist`` gives.
@@ -116,7 +120,8 @@ def silhouette(
     [0.8, 0.75, 0.0]
     """
     method = Method(metric, approximation, checks.seed_from(random_state), metric_options)
-    table = read_matrix(metrics.square_if_condensed(X, labels) if metric == "precomputed" else X)
+    X = metrics.square_if_condensed(X, labels) if metric == "precomputed" else X
+    table = read_matrix(X, sample_weight)
     labeling = table.labeling(labels, noise_label)
     return tracked(scoring(table, labeling, method, Workers(n_jobs)), progress, "Silhouettes")
 

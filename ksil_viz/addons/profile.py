@@ -48,7 +48,8 @@ class Profile(TypedDict):
 
 def _read(rows: Rows, settings: Settings, _: Workers) -> Steps[Reading]:
     fitted = rows.dataset.preparation.readers
-    return reading_of(settings.data.source, plan_of(rows, settings), fitted)
+    reading = yield from reading_of(settings.data.source, plan_of(rows, settings), fitted)
+    return replace(reading, weights=rows.dataset.row_weights)
 
 
 def _measure(rows: Rows, reading: Reading, settings: Settings, _: Workers) -> Steps[Measures]:

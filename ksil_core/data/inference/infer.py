@@ -27,6 +27,11 @@ UNRELATED = Question(
     "Cluster on this too",
     (("role", "cluster"),),
 )
+WEIGH = Question(
+    "{} looks like a sampling weight. Sizes and shares are unweighted until it is used.",
+    "Use as sample weight",
+    (("role", "weight"),),
+)
 
 
 def infer(
@@ -97,6 +102,8 @@ def with_role(entry: Entry, given: Keys) -> Entry:
     own = {key: given[key] for key in ("weight", "group", "label") if key in given}
     if (entry.cause, entry.kind) == ("unrelated", "number") and "role" not in given:
         own["question"] = UNRELATED
+    if entry.cause == "weight" and "role" not in given:
+        own["question"] = WEIGH
     role = given.get("role", CAUSES[entry.cause].role if entry.cause else "cluster")
     if role == "cluster":
         is_idle = own.get("weight") == 0
