@@ -1,7 +1,7 @@
 """Traits of a column of numbers. Only their order counts, so skew and far values do no harm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -150,18 +150,19 @@ def _counts_up_to(quantity: Quantity, n_clusters: int) -> tuple[Array, Array]:
 def _tell(
     shortlist: Shortlist, quantity: Quantity, cluster: int, strength: float, cut: float | None
 ) -> Trait:
-    values, unit, name = quantity.values, quantity.unit, quantity.subject.short
+    values, unit, subject = quantity.values, quantity.unit, quantity.subject
     own = spread_of(values, times(quantity.codes == cluster, quantity.weights))
     against = shortlist.weights_against(cluster).take(quantity.codes)
     other = spread_of(values, times(against, quantity.weights))
-    trait = partial(quantity.subject.trait, strength=strength)
+    trait = partial(subject.trait, strength=strength)
     bars = histograms(own, other)
     pictured = partial(trait, own=bars[0], rest=bars[1])
     if cut is None:
-        return pictured(_between(shortlist, unit, own, other), tag=f"mid {name}")
+        return pictured(_between(shortlist, unit, own, other), tag=subject.tag("mid"))
     lead = other.up_to(cut) - own.up_to(cut)
-    tag = f"{(('low', 'high'), ('early', 'late'))[unit.is_time][int(lead > 0)]} {name}"
-    tag = name if quantity.sparse and lead > 0 else tag
+    degree = (("low", "high"), ("early", "late"))[unit.is_time][int(lead > 0)]
+    tag = subject.tag("mid" if _is_outdone(quantity, own, lead) else degree)
+    tag = subject.short if quantity.sparse and lead > 0 else tag
     zeros = own.up_to(0), other.up_to(0)
     mostly_zero = values[0] == 0 and (max if quantity.sparse else min)(zeros) > 0.5
     if mostly_zero and (zeros[1] - zeros[0]) / lead >= 0.75:
@@ -170,11 +171,18 @@ def _tell(
         return trait(detail, own=shares[:1], rest=shares[1:], tag=tag)
     if _medians_tell(own, other, lead):
         first, second = unit.pair(own.median, other.median)
-        return pictured(f"{first}, against {second}", tag=tag)
+        return replace(pictured(f"{first}, against {second}", tag=tag), is_median=True)
     cut, text = _round_cut(unit, cut, own, other)
     shares = 1 - own.up_to(cut), 1 - other.up_to(cut)
     detail = f"is {'after' if unit.is_time else 'above'} {text} {shortlist.shares(*shares)}"
     return pictured(detail, tag=tag)
+
+
+def _is_outdone(quantity: Quantity, own: Spread, lead: float) -> bool:
+    """A cluster is not "high" if most of another, not a tiny one, lies above nearly all of it."""
+    edge, sizes = own.quantile(0.98 if lead > 0 else 0.02), np.bincount(quantity.codes)
+    beyond = np.bincount(quantity.codes, np.sign(quantity.values - edge) == np.sign(lead))
+    return bool(((beyond > sizes / 2) & (sizes > NEARLY * sizes.sum())).any())
 
 
 def _medians_tell(own: Spread, other: Spread, lead: float) -> bool:

@@ -89,14 +89,14 @@ def test_names_titles_and_notes_stay_text_in_the_card_and_the_report(lab, server
     assert tab.page.title() == everything
     expect(report.locator("h1, .ksil-foreword")).to_have_text([everything] * 2)
     assert sorted(report.locator("h3").all_text_contents()) == sorted(texts)
-    expect(report.locator(".ksil-section table")).to_have_count(4)
+    expect(report.locator(".ksil-appendix table:has-text('Typical rows')")).to_have_count(4)
     assert tab.page.locator('img[src="x"]').count() == 0
 
 
 def test_a_survey_with_no_options_shows_its_segments_and_places_its_respondents(lab):
     notebook = lab("survey, segments = oracles.survey()\nwidget = KSilExplorer(survey)\nwidget")
     card = notebook.card().finished()
-    traits = ["is Agree or above", "takes_the_train is Often or", "cycles is Often or"]
+    traits = ["% Agree or Strongly agree", "takes_the_train: ", "cycles: "]
     for at, trait in enumerate(traits):
         expect(card.find(".ksil-cluster").nth(at)).to_contain_text(trait)
     card.button("Columns").click()

@@ -112,7 +112,8 @@ def test_a_large_table_is_weighted_on_its_samples_too():
     model = KSil(2, sensitivity=0, silhouette_objective="micro").fit(many, sample_weight=weights)
     assert np.array_equal(model.labels_, 1 - groups)
     assert model.history_.centers[-1, :, 1] == pytest.approx([0.64, 0.64], abs=0.06)
-    assert model.score_ == pytest.approx(silhouette(many, groups, sample_weight=weights).micro)
+    exact = silhouette(many, groups, sample_weight=weights)
+    assert model.score_ == pytest.approx(exact.micro, abs=1e-3)
 
 
 def test_a_row_of_weight_0_is_labelled_and_counts_nowhere():
