@@ -1,4 +1,4 @@
-"""How often the checks of new rows ring, rightly and wrongly, and how fast rows are labelled."""
+"""How often the checks of new rows are right, and how fast rows are labelled."""
 
 import time
 import warnings
@@ -12,13 +12,23 @@ from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.classic import labelled_tables, mixed_tables
+from benchmarks.classic import held_out_tables, labelled_tables, mixed_tables
 from benchmarks.measure import KINDS, SETTLE_SECONDS, machine, print_table
 from ksil_core import SavedClustering, prepare
 from ksil_core.saving.making import saved_from
 from tests import oracles
 
 FITS, BATCHES, SIZES = 5, 20, (50, 500)
+FACTORS, MANY_MOVED = (0.5, 100, 24), 0.2
+HEADS = {
+    "refused": "refused",
+    "rings": "`check` raises an alarm",
+    "unusual": "unusual rows",
+    "halved": "halved is caught",
+    "cents": "× 100 is refused",
+    "hours": "× 24 is refused",
+    "swapped": "a swap is refused",
+}
 MILLION, FITTED_ROWS, TURNS = 1_000_000, 20_000, 7
 
 
@@ -42,7 +52,7 @@ def is_refused(saved: SavedClustering, rows: pd.DataFrame) -> bool:
 
 def _trials(table: pd.DataFrame, k: int, seed: int) -> Iterator[dict[str, float]]:
     """Fit half of the rows, and try random batches of the others: as they are, and spoilt."""
-    rng = np.random.default_rng(seed)
+    rng, swaps = np.random.default_rng(seed), np.random.default_rng([seed, 1])
     fitted, held_out = np.array_split(rng.permutation(len(table)), 2)
     saved = saved_of(table.iloc[fitted], k)
     numbers = [each.column for each in saved.preparation.readers if each.kind == "number"]
@@ -55,9 +65,14 @@ def _trials(table: pd.DataFrame, k: int, seed: int) -> Iterator[dict[str, float]
         if numbers:
             column = numbers[rng.integers(len(numbers))]
             parts += [batch.nlargest(40, column), batch.nsmallest(40, column)]
-            halved, cents = (batch.assign(**{column: batch[column] * by}) for by in (0.5, 100))
+            halved, cents, hours = (batch.assign(**{column: batch[column] * by}) for by in FACTORS)
             trial |= {"halved": saved.check(halved).shifted[column]}
-            trial |= {"cents": is_refused(saved, cents)}
+            trial |= {"cents": is_refused(saved, cents), "hours": is_refused(saved, hours)}
+        if len(numbers) > 1:
+            first, second = (numbers[at] for at in swaps.choice(len(numbers), 2, replace=False))
+            swapped = batch.rename(columns={first: second, second: first})
+            moved = saved.predict(swapped, strict=False).astype(str) != details.cluster.astype(str)
+            trial |= {"swapped": is_refused(saved, swapped)} if moved.mean() > MANY_MOVED else {}
         yield trial | {"refused": any(is_refused(saved, rows) for rows in [batch, *parts])}
 
 
@@ -65,11 +80,13 @@ def rates() -> Iterator[tuple[str, ...]]:
     """Average over each table's trials, and over all of them."""
 
     def line(name: str, trials: pd.DataFrame) -> tuple[str, ...]:
-        means = trials.reindex(columns=["refused", "rings", "unusual", "halved", "cents"])
+        means = trials.reindex(columns=list(HEADS))
         return name, *("–" if np.isnan(e) else f"{e:.1%}" for e in means.astype(float).mean())
 
     made_up = [("survey", *oracles.survey()), ("customers", *oracles.customers())]
     groups = {"numbers": labelled_tables(), "categories": mixed_tables(), "made up": made_up}
+    groups["held out"] = held_out_tables()  # no threshold was chosen on these
+    every = []
     for group, tables in groups.items():
         found = {
             name: pd.DataFrame(
@@ -79,6 +96,8 @@ def rates() -> Iterator[tuple[str, ...]]:
         }
         yield from (line(name, trials) for name, trials in found.items())
         yield line(f"**{group}, all {len(found)}**", pd.concat(found.values()))
+        every += found.values()
+    yield line(f"**all {len(every)}**", pd.concat(every))
 
 
 def _best_in_turns(*works: Callable[[], Any]) -> list[float]:
@@ -115,5 +134,4 @@ def speeds() -> Iterator[tuple[str, ...]]:
 if __name__ == "__main__":
     print(f"{machine()}\n")
     print_table(("table", "`predict`", "scaler and `KMeans.predict`", "of its time"), speeds())
-    heads = ("refused", "`check` rings", "unusual rows", "halved is caught", "× 100 is refused")
-    print_table(("table", *heads), rates())
+    print_table(("table", *HEADS.values()), rates())

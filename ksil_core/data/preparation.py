@@ -11,12 +11,13 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, dense, spread_rows
-from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.cells import Cells, fold
 from ksil_core.data.columns.numbers import Coordinates, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, unit_texts
 from ksil_core.data.finite import check_finite
 from ksil_core.data.gaps import MOST_GAPS
+from ksil_core.data.layout import check_layout
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.plan import Plan
 from ksil_core.data.scaling import Scaling
@@ -46,6 +47,7 @@ class Preparation:
     scaling: Scaling = UNSCALED
     most_gaps: float = MOST_GAPS  # the share of a row's cells that can be filled
     extent: Array | None = None  # each scaled feature's lowest and highest value
+    screen: Callable[[Any, Matrix], None] | None = None  # refuses a model's rows, once read
 
     @cached_property
     def features(self) -> list[Any]:
@@ -134,6 +136,8 @@ class Preparation:
                 "This table looks scaled already, but the model prepares a table by itself. "
                 "Pass the raw rows, or the scaled ones as an array."
             )
+        if self.screen:
+            self.screen(source, self.read(source))
         X = self.transform(source)
         check_finite(X, self.features)
         return X
@@ -196,8 +200,10 @@ class Preparation:
             source = source.X
         if not (self.knows_names and has_index(source)):
             source = self.by_position(source)
+        source = self.respelled(source)
         if absent := [quoted(name) for name in self.columns if name not in source.columns]:
-            # The others show a header in another case, or a file read with the wrong separator.
+            if isinstance(source, pd.DataFrame):
+                check_layout(source)
             others = [quoted(name) for name in source.columns.difference(self.columns, sort=False)]
             hint = f" Their other columns are {listing(others)}." if others else ""
             raise ValueError(f"The rows lack {listing(absent)}, which the fitted table had.{hint}")
@@ -208,6 +214,16 @@ class Preparation:
                 return X
             source = pd.DataFrame(dense(X), columns=self.columns)
         return source
+
+    def respelled(self, source: Any) -> Any:
+        """Give a fitted name to a table's one column that has it in another case or spacing."""
+        absent = [name for name in self.columns if name not in getattr(source, "columns", ())]
+        if not (absent and isinstance(source, pd.DataFrame)):
+            return source
+        others = source.columns.difference(self.columns, sort=False)
+        folded = others.map(lambda name: fold(str(name)))
+        found = {name: others[folded == fold(str(name))] for name in absent}
+        return source.rename(columns={e[0]: name for name, e in found.items() if len(e) == 1})
 
     def by_position(self, source: Any) -> pd.DataFrame | NamedMatrix:
         """Without names on one side or the other, give the columns the fitted ones'."""

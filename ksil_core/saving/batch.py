@@ -10,7 +10,9 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, slices
+from ksil_core.data.sources import index_of
 from ksil_core.saving.drift import Drift, clusters_line, column_line, drift_of
+from ksil_core.saving.mismatch import new_levels
 from ksil_core.saving.reasons import far_rows, first_reasons, odd_values, why_unplaced
 from ksil_core.saving.splits import final_labels, margins_to
 from ksil_core.saving.summaries import Summaries
@@ -23,11 +25,11 @@ PIECE_VALUES, LEAST_ROWS, SPARSE_ROWS = 2**17, 4_096, 2**16
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """The ``values`` that were read from some rows, and the rows' ``index``."""
+    """The ``values`` that were read from the rows of ``source``."""
 
     saved: "SavedClustering"
+    source: Any
     values: Matrix
-    index: pd.Index
 
     def pieces(self) -> Iterator[tuple[Matrix, Array]]:
         """Place the rows a piece at a time, which keeps every step within the processor's cache."""
@@ -41,7 +43,7 @@ class Batch:
     @cached_property
     def codes(self) -> Array:
         """Each row's position in the clustering's ``all_labels``, or -1."""
-        codes = np.full(len(self.index), -1)
+        codes = np.full(self.values.shape[0], -1)
         for X, kept in self.pieces():
             codes[kept] = self.saved.codes_of(X)
         return codes
@@ -53,14 +55,18 @@ class Batch:
 
     def labels(self) -> pd.Series:
         """Return each row's cluster."""
-        return pd.Series(self._named(self.codes), self.index, name="cluster")
+        return pd.Series(self._named(self.codes), index_of(self.source), name="cluster")
 
     def details(self) -> pd.DataFrame:
         """Return that with the runner-up, the margin, and what is odd about the row."""
-        saved, n_rows = self.saved, len(self.index)
+        saved, n_rows = self.saved, self.values.shape[0]
         seconds, margins = np.full(n_rows, -1), np.full(n_rows, np.nan)
         groups = pd.factorize(pd.Series(saved.answers))[0]
-        odd = list(odd_values(saved.space, saved.summaries, self.values)) if saved.summaries else []
+        odd = []
+        if saved.summaries:
+            for reader, rows in new_levels(saved.preparation, self.source, self.values):
+                odd.append((rows, f"{reader.column} is not among the fitted levels"))
+            odd += odd_values(saved.space, saved.summaries, self.values)
         for X, kept in self.pieces():
             missed = margins_to(X, saved.labels, saved.centers, saved.splits)
             missed[groups[:, None] == groups[self.codes[kept]]] = np.inf
@@ -80,7 +86,7 @@ class Batch:
         n_lines = len(summaries.histograms) + 1
         columns = [column_line(*each, n_lines) for each in summaries.beside(self.values)]
         fitted, new = (by_answer(self.saved, each) for each in (summaries.sizes, self.sizes))
-        return drift_of([*columns, clusters_line(fitted, new, n_lines)])
+        return drift_of([*columns, clusters_line(fitted, new, n_lines)], fitted.index.tolist())
 
     def _named(self, codes: Array) -> Any:
         answers = pd.Series(self.saved.answers)

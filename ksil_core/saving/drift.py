@@ -8,13 +8,14 @@ import pandas as pd
 
 from ksil_core.arrays import Array
 from ksil_core.saving.measures import KnownWords, Length, title, written
-from ksil_core.saving.mismatch import other_unit
+from ksil_core.saving.misfit import other_unit, remedy
 from ksil_core.saving.shifts import Shift, shift_of
 from ksil_core.saving.summaries import Histogram
 from ksil_core.wording import percent, quoted
 
 CLUSTERS = "(clusters)"
 STEADY = "No clear shift."
+CLUSTER_INDEX = 0.02  # less than for a column: a cluster that falls from 6% to 2% has only 0.05
 # For the lower and the upper end of a run: with the cut itself, and without it.
 AMOUNTS = (("at least {}", "above {}"), ("at most {}", "under {}"))
 DATES = (("from {} on", "after {}"), ("up to {}", "before {}"))
@@ -36,6 +37,14 @@ Line = tuple[Any, str, Bins]
 class Drift(pd.DataFrame):
     """A check's table, which a notebook shows as a picture. A part of it is a plain table."""
 
+    @property
+    def shares(self) -> pd.DataFrame:
+        """Each cluster's share of the fitted rows, ``before``, and of the new ones, ``after``."""
+        bins = self.attrs["bins"][repr(CLUSTERS)]
+        sizes = {"before": bins["fitted"][:-1], "after": bins["new"][:-1]}
+        table = pd.DataFrame(sizes, pd.Index(self.attrs["clusters"], name="cluster"))
+        return table / table.sum()
+
     def _repr_html_(self) -> None:
         return None  # a notebook would prefer it to the picture
 
@@ -45,12 +54,15 @@ class Drift(pd.DataFrame):
         return drift_png(self)
 
 
-def drift_of(lines: Sequence[Line]) -> Drift:
+def drift_of(lines: Sequence[Line], clusters: list[Any]) -> Drift:
     """Make the table. Its ``attrs`` hold the counts, so that a part of it can be drawn too."""
     names, texts, bins = zip(*lines, strict=True)
     index = pd.Index(names, dtype=object, name="column", tupleize_cols=False)
-    drift = Drift({"shifted": [text != STEADY for text in texts], "text": texts}, index)
+    drift = Drift(
+        {"shifted": [not text.startswith(STEADY) for text in texts], "text": texts}, index
+    )
     drift.attrs["bins"] = dict(zip(map(repr, names), bins, strict=True))
+    drift.attrs["clusters"] = clusters
     return drift
 
 
@@ -73,24 +85,25 @@ def column_line(histogram: Histogram, values: Array, n_lines: int) -> Line:
         is_gaps = shift.stop == len(fitted)
         what += " or unreadable" * bool(is_gaps and np.isinf(values).any())
         phrase = "are {}" if is_gaps else PHRASES.get(type(reader), "are {}")
-        text = _sentence(shift, phrase.format(what)) + other_unit(histogram, values)
+        text = _sentence(shift, phrase.format(what)) + remedy(other_unit(histogram, values)[0])
     names = [run(at, at + 1, str) for at in used]
     return title(reader), text, _bins(names, n_ordered > 0, fitted[[*used, -1]], new[[*used, -1]])
 
 
 def clusters_line(fitted: pd.Series, new: pd.Series, n_lines: int) -> Line:
     """Hold the clusters' sizes against the fitted ones. Both are by name, in one order."""
-    shift = shift_of(fitted.to_numpy(), new.to_numpy(), 0, n_lines)
-    text = STEADY if new.any() else "No row can be placed."
-    if shift:
-        name = fitted.index[shift.start]
-        cluster = f"cluster {name}" if str(name).isdigit() else quoted(name)
-        text = _sentence(shift, f"are in {cluster}")
-    return (
-        CLUSTERS,
-        text,
-        _bins(list(map(str, fitted.index)), False, np.append(fitted, 0), np.append(new, 0)),
-    )
+    names = list(map(str, fitted.index))
+    bins = _bins(names, False, np.append(fitted, 0), np.append(new, 0))
+    if not new.any():
+        return CLUSTERS, "No row can be placed.", bins
+    titles = [f"cluster {name}" if name.isdigit() else quoted(name) for name in names]
+    before, after = (map(percent, each / max(each.sum(), 1)) for each in (fitted, new))
+    shares = list(map("{} from {} to {}".format, titles, before, after))
+    text = f"{STEADY} Shares"
+    if shift := shift_of(fitted.to_numpy(), new.to_numpy(), 0, n_lines, CLUSTER_INDEX):
+        text = _sentence(shift, f"are in {titles[shift.start]}") + " Others"
+        del shares[shift.start]
+    return CLUSTERS, f"{text}: {', '.join(shares)}.", bins
 
 
 def _sentence(shift: Shift, what: str) -> str:

@@ -3,23 +3,28 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, frozen
+from ksil_core.arrays import Array, frozen, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import read_matrix
-from ksil_core.data.sources import index_of, rows_of
+from ksil_core.data.preparation import Preparation
+from ksil_core.data.sources import rows_of
 from ksil_core.data.table import as_source
 from ksil_core.saving.batch import Batch
 from ksil_core.saving.digest import digest_of
 from ksil_core.saving.fitted import reproducing, reproducing_parts
-from ksil_core.saving.measures import watched
+from ksil_core.saving.mismatch import refuse_mismatches
 from ksil_core.saving.saved import SavedClustering
+from ksil_core.saving.space import Space
 from ksil_core.saving.splits import Split, final_labels
-from ksil_core.saving.summaries import Summaries, histograms_of, reaches_of
+from ksil_core.saving.summaries import reaches_of, summaries_of
+
+SCREENED_ROWS = 50_000
 
 
 def saved_from(
@@ -60,7 +65,7 @@ def saved_from(
         labels=clusters,
         names={},
         centers=frozen(found),
-        preparation=replace(space.preparation, extent=None),
+        preparation=replace(space.preparation, extent=None, screen=None),
         affine=space.affine,
         spherical=space.spherical,
         settings=_plain_settings(settings),
@@ -107,14 +112,24 @@ def with_splits(
 def with_summaries(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
     """Summarise the fitted rows. Those dropped for their gaps count, as new rows have gaps too."""
     rows = rows_of(source, np.delete(np.arange(source.shape[0]), excluded)) if excluded else source
-    batch = Batch(saved, saved.space.read(rows, quietly=True), index_of(rows))
-    summaries = Summaries(
-        watched=watched(saved.preparation, batch.values),
-        histograms=histograms_of(saved.preparation, batch.values),
+    batch = Batch(saved, rows, saved.space.read(rows, quietly=True))
+    summaries = replace(
+        summaries_of(saved.preparation, batch.values),
         sizes=tuple(batch.sizes.tolist()),
         reaches=reaches_of((X for X, _ in batch.pieces()), saved.centers),
     )
     return replace(saved, summaries=summaries)
+
+
+def screening(dataset: Dataset, spherical: bool) -> Preparation:
+    """Return a dataset's preparation for a model, which then refuses what `predict` would."""
+    space, source = Space(dataset.preparation, spherical=spherical), dataset.source
+    if space.ignores_length or not space.preparation.knows_names:
+        return space.preparation
+    rows = np.delete(np.arange(source.shape[0]), dataset.excluded)
+    values = space.read(rows_of(source, rows[spread_rows(len(rows), SCREENED_ROWS)]), quietly=True)
+    screen = partial(refuse_mismatches, space, summaries_of(space.preparation, values))
+    return replace(space.preparation, screen=screen)
 
 
 def _plain_labels(found: pd.Index) -> tuple[Any, ...]:

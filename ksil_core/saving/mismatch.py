@@ -1,30 +1,31 @@
 """Tell a batch that is plainly not the fitted kind of data from an honest part of it.
 
-Every rule needs more far values than the fitted rows had, so no subset of those is ever refused.
+A column is refused if its misfit is many times what is left once the batch's mistakes are undone.
+An honest part, such as one segment, differs in other columns too, and no mistake explains that.
 """
 
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix, spread_rows
+from ksil_core.arrays import Array, Matrix, spread_rows
 from ksil_core.data.columns.categories import UNSEEN
+from ksil_core.data.columns.cells import Cells
 from ksil_core.data.columns.reader import Reader
+from ksil_core.data.layout import check_totals
 from ksil_core.data.preparation import Preparation
-from ksil_core.saving.measures import Length, written
-from ksil_core.saving.shifts import shift_of
+from ksil_core.saving.measures import Length, title
+from ksil_core.saving.misfit import DECISIVE, is_foreign, left_after, misfit, other_unit, remedy
 from ksil_core.saving.space import Space
-from ksil_core.saving.summaries import FEW, Histogram, Summaries
+from ksil_core.saving.summaries import COMMON, FEW, Histogram, Summaries
 from ksil_core.wording import count, listing, quoted
 
-CHECKED_ROWS = 2_000
-ROWS_FOR_A_SHAPE, MANY = 20, 25
-SOME = 0.1  # of a column's values
-FACTORS = tuple(10.0**power for power in (2, -2, 3, -3, 6, -6))
-MOST_NAMED = 5
+CHECKED_ROWS, MOST_NAMED = 2_000, 5
 NOT_ALIKE = "These rows are not the kind of data that was fitted."
-WAYS_ON = "Look for other units or swapped columns. To label them as they are, pass strict=False."
+WAYS_ON = "To label them as they are, pass strict=False to the widget's or the file's predict."
 
 
 def refuse_mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) -> None:
@@ -37,104 +38,87 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
     """Say which of the columns that were read hold another kind of data than was fitted."""
     if values.shape[0] < FEW or space.ignores_length:
         return []
-    few = spread_rows(values.shape[0], CHECKED_ROWS)
+    few, preparation = spread_rows(values.shape[0], CHECKED_ROWS), space.preparation
+    # Only a row that is the largest in some column is worth summing all the others for.
+    if preparation.named and not (abs(values[few]) > abs(values[-1])).any(axis=0).all():
+        table = preparation.find(source)
+        check_totals(table, (Cells(table[name]) for name in preparation.columns))
+    measures = list(summaries.beside(values[few]))
+    own, left, remedies = _explained(measures)
+    own[[is_foreign(*each) for each in measures]] = np.inf
+    refused = np.flatnonzero(own > DECISIVE * np.maximum(left, left.mean()))
 
-    def problem_of(histogram: Histogram, column: Array) -> str:
+    def problem(histogram: Histogram, column: Array) -> str:
         reader = histogram.reader
-        if np.isnan(column).all() and values.shape[0] > max(histogram.counts[-1], MANY):
-            return f"Column {quoted(reader.column)} is empty here, but had values in the fit."
-        if not reader.is_nominal:
-            return _other_range(histogram, column[np.isfinite(column)])
-        if not len(unseen := _unseen_rows(histogram, column)):
-            return ""
-        here, fitted = (
-            _commonest(space.preparation, source, reader, few[unseen]),
-            _some(reader.names.values()),
+        subject = (
+            "The rows' length" if isinstance(reader, Length) else f"Column {quoted(title(reader))}"
         )
-        return f"Column {quoted(reader.column)} holds mostly {here} here, but {fitted} in the fit."
+        if not np.isfinite(column).any():
+            return f"{subject} is empty here, but had values in the fit."
+        if reader.is_nominal and is_foreign(histogram, column):
+            here = _commonest(preparation, source, reader, few[column == reader.other])
+            fitted = _some(reader.names.values())
+            return f"{subject} holds mostly {here} here, but {fitted} in the fit."
+        if reader.names or not histogram.usual:
+            return f"{subject} has other shares of its values here than in the fit."
+        return f"{subject} {_ranges(reader, column[np.isfinite(column)], histogram.usual)}"
 
-    problems = [text for each in summaries.beside(values[few]) if (text := problem_of(*each))]
-    more = [f"So it is with {len(problems) - MOST_NAMED:,} more."] * (len(problems) > MOST_NAMED)
-    return problems[:MOST_NAMED] + more
+    more = [f"So it is with {len(refused) - MOST_NAMED:,} more."] * (len(refused) > MOST_NAMED)
+    return [problem(*measures[at]) + remedies[at] for at in refused[:MOST_NAMED]] + more
+
+
+def _explained(measures: list[tuple[Histogram, Array]]) -> tuple[Array, Array, list[str]]:
+    """Return each misfit, what another unit or a swap of the two worst leaves, and how."""
+    own = np.array([misfit(*each) for each in measures])
+    factors, left = np.transpose([other_unit(*each) for each in measures])
+    remedies, pair = list(map(remedy, factors)), np.argsort(own)[-2:]
+    (first, firsts), (second, seconds) = measures[pair[0]], measures[pair[-1]]
+    if first is not second and first.reader.names == second.reader.names:
+        swapped = (left_after(first, firsts, seconds) + left_after(second, seconds, firsts)) / 2
+        if swapped < min(left[pair].mean(), own[pair].mean() / DECISIVE):
+            own[pair], left[pair] = own[pair].mean(), swapped
+            for at, other in zip(pair, (second, first), strict=True):
+                remedies[at] = f" It would fit if swapped with {quoted(title(other.reader))}."
+    return own, left, remedies
+
+
+def _ranges(reader: Reader, known: Array, usual: tuple[float, float]) -> str:
+    given = [float(f"{end:.3g}") for end in np.quantile(known, [0.01, 0.99])]
+    here, fitted = (" to ".join(map(Reader(None).write, ends)) for ends in (given, usual))
+    unit = " days" * bool(reader.line.unit)
+    return f"runs from {here}{unit} here, but from {fitted}{unit} in the fit."
+
+
+def new_levels(
+    preparation: Preparation, source: Any, values: Matrix
+) -> Iterator[tuple[Reader, Array]]:
+    """Yield each category's rows of unknown levels. A pool stands only for the rare ones."""
+    for at, reader in enumerate(preparation.readers):
+        if reader.is_nominal and len(rows := np.flatnonzero(values[:, at] == reader.other)):
+            if reader.other != UNSEEN:
+                codes = pd.factorize(_words(preparation, source, reader, rows))[0]
+                rows = rows[np.bincount(codes)[codes] >= max(FEW, COMMON * len(values))]
+            yield from [(reader, rows)] * bool(len(rows))
 
 
 def warn_of_new_levels(preparation: Preparation, source: Any, values: Matrix) -> None:
     """Name the levels that some rows have and the fit had not, as they may be misspelled."""
-    for at, reader in enumerate(preparation.readers if preparation.level_spans else ()):
-        rows = np.flatnonzero(values[:, at] == UNSEEN) if reader.is_nominal else NO_ROWS
-        if len(rows):
-            levels = _commonest(preparation, source, reader, rows)
-            warnings.warn(
-                f"In {count(len(rows), 'row')}, column {quoted(reader.column)} holds {levels}, "
-                "which the fit did not see. Such a row is placed as if it had none of the levels.",
-                stacklevel=3,
-            )
+    for reader, rows in new_levels(preparation, source, values):
+        warnings.warn(
+            f"In {count(len(rows), 'row')}, column {quoted(reader.column)} holds "
+            f"{_commonest(preparation, source, reader, rows)}, which the fit had no level for. "
+            "Such a row is placed as if it had none of the levels.",
+            stacklevel=3,
+        )
+
+
+def _words(preparation: Preparation, source: Any, reader: Reader, rows: Array) -> pd.Series:
+    return preparation.find(source)[reader.column].iloc[rows].astype(str)
 
 
 def _commonest(preparation: Preparation, source: Any, reader: Reader, rows: Array) -> str:
-    return _some(
-        preparation.find(source)[reader.column].iloc[rows].astype(str).value_counts().index
-    )
+    return _some(_words(preparation, source, reader, rows).value_counts().index)
 
 
 def _some(levels: Any) -> str:
     return listing(list(map(quoted, levels)), 4)
-
-
-def _other_range(histogram: Histogram, known: Array) -> str:
-    reader = histogram.reader
-    # Later dates are what new rows are expected to have.
-    if not (histogram.usual and histogram.limits) or reader.is_time:
-        return ""
-    telling = known[~np.isin(known, [0, *histogram.placeholders])]  # 0 is the same in any unit
-    is_far = _is_most(_n_beyond(telling, histogram.limits), known)
-    # A long tail reaches so far that only the shape tells its richest rows from all in cents.
-    are_many = _n_beyond(telling, histogram.usual) >= max(MANY, SOME * len(known))
-    remedy = other_unit(histogram, known) if is_far or are_many else ""
-    if not (is_far or remedy):
-        return ""
-    given = [float(f"{end:.3g}") for end in np.quantile(known, [0.01, 0.99])]
-    here, usual = (
-        " to ".join(written(Reader(None), end) for end in ends) for ends in (given, histogram.usual)
-    )
-    subject = (
-        "The rows' length" if isinstance(reader, Length) else f"Column {quoted(reader.column)}"
-    )
-    unit = " days" * bool(reader.line.unit)
-    return f"{subject} runs from {here}{unit} here, but from {usual}{unit} in the fit.{remedy}"
-
-
-def other_unit(histogram: Histogram, values: Array) -> str:
-    """Name the power of ten that gives the values the fitted shape, if they need one."""
-    known = values[np.isfinite(values)]
-    if histogram.usual is None or len(known) < ROWS_FOR_A_SHAPE:
-        return ""
-    if _n_beyond(known, histogram.usual) < FEW or _has_shape(histogram, known):
-        return ""
-    for factor in FACTORS:
-        if _has_shape(histogram, known / factor):
-            way, size = ("divided", factor) if factor > 1 else ("multiplied", 1 / factor)
-            return f" It would fit if {way} by {size:,.0f}."
-    return ""
-
-
-def _has_shape(histogram: Histogram, known: Array) -> bool:
-    fitted, new = np.array(histogram.counts[:-1]), histogram.count(known)[:-1]
-    return shift_of(fitted, new, len(fitted), 1) is None
-
-
-def _unseen_rows(histogram: Histogram, codes: Array) -> Array:
-    """Find the rows of unseen levels, if they are most. Such a level joins the pool, if any."""
-    other = histogram.reader.other
-    pool = histogram.counts[-3] if other in histogram.reader.names else 0
-    rows = np.flatnonzero(codes == other)
-    is_pool = len(rows) <= pool or pool > SOME * sum(histogram.counts)
-    return rows if _is_most(len(rows), codes[np.isfinite(codes)]) and not is_pool else NO_ROWS
-
-
-def _n_beyond(known: Array, ends: tuple[float, float]) -> int:
-    return int(max(np.count_nonzero(known < ends[0]), np.count_nonzero(known > ends[1])))
-
-
-def _is_most(n_rows: int, known: Array) -> bool:
-    return n_rows >= FEW and 2 * n_rows > len(known)

@@ -6,11 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.columns.categories import UNSEEN
 from ksil_core.data.columns.reader import Reader
 from ksil_core.saving.measures import KnownWords, Length, measures, watched, written
 from ksil_core.saving.space import Space, is_usable
-from ksil_core.saving.summaries import Histogram, Summaries, nearest_and_distance
+from ksil_core.saving.summaries import Summaries, nearest_and_distance
 
 ROUNDING = 1e-6
 Reasons = Iterator[tuple[Array, str]]  # some rows, as a mask or positions, and what holds for them
@@ -50,23 +49,15 @@ def why_unplaced(space: Space, values: Matrix) -> Reasons:
 def odd_values(space: Space, summaries: Summaries, values: Matrix) -> Reasons:
     """Go through the values that are unlike any that were fitted."""
     for histogram, column in summaries.beside(values):
-        if isinstance(histogram.reader, KnownWords) and histogram.limits:
-            is_odd = (column == 0) | (column < histogram.limits[0])
-            yield is_odd, f"most words of {histogram.reader.column} were not in the fit"
-        elif not space.ignores_length:
-            yield from _odd(histogram, column)
-
-
-def _odd(histogram: Histogram, column: Array) -> Reasons:
-    reader = histogram.reader
-    if reader.is_nominal:
-        yield column == UNSEEN, f"{reader.column} is not among the fitted levels"
-    if histogram.usual and histogram.limits:
-        usual = " to ".join(written(reader, end) for end in histogram.usual)
-        floor, ceiling = histogram.limits
-        for rows, side in ((column > ceiling, "above"), (column < floor, "below")):
-            text = f"{_subject(reader)} is far {side} the usual {usual}"
-            yield rows & np.isfinite(column), text
+        reader, (floor, ceiling) = histogram.reader, histogram.limits or (-np.inf, np.inf)
+        if isinstance(reader, KnownWords):
+            is_odd = (column == 0) | (column < floor)
+            yield is_odd, f"most words of {reader.column} were not in the fit"
+        elif histogram.usual and not space.ignores_length:
+            usual = " to ".join(written(reader, end) for end in histogram.usual)
+            for rows, side in ((column > ceiling, "above"), (column < floor, "below")):
+                text = f"{_subject(reader)} is far {side} the usual {usual}"
+                yield rows & np.isfinite(column), text
 
 
 def far_rows(space: Space, summaries: Summaries, centers: Array, X: Matrix, kept: Array) -> Reasons:

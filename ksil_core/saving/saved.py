@@ -10,7 +10,6 @@ import pandas as pd
 
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.sources import index_of
 from ksil_core.saving.batch import Batch, by_answer
 from ksil_core.saving.files import read_document, write_document
 from ksil_core.saving.mismatch import refuse_mismatches, warn_of_new_levels
@@ -87,7 +86,8 @@ class SavedClustering:
             Whether to say how sure each label is, and which rows are unlike the fitted ones.
         strict : bool
             Whether to refuse a batch that is plainly not the fitted kind of data, such as one in
-            other units, and to warn of new levels. Fewer than five rows are never refused.
+            other units or with swapped columns, and to warn of new levels. Fewer than five rows are
+            never refused.
 
         Returns
         -------
@@ -98,7 +98,7 @@ class SavedClustering:
             row is ``unusual``, and the ``reason`` for that or for a missing label.
         """
         source = as_rows(rows, self.preparation)
-        batch = Batch(self, self.space.read(source), index_of(source))
+        batch = Batch(self, source, self.space.read(source))
         if strict and self.summaries:
             refuse_mismatches(self.space, self.summaries, source, batch.values)
             if not details:  # which would say so row by row
@@ -117,16 +117,16 @@ class SavedClustering:
         Returns
         -------
         DataFrame
-            With ``shifted`` and ``text``, for each clustered column and then for the clusters. A
-            notebook shows it as `plot_drift` draws it.
+            With ``shifted`` and ``text``, for each clustered column and then for the clusters. Its
+            ``shares`` are each cluster's ``before`` and ``after``. A notebook shows it as
+            `plot_drift` draws it.
         """
         if self.summaries is None:
             raise ValueError(NO_SUMMARIES)
         source = as_rows(rows, self.preparation)
         if source.shape[0] == 0:
             raise ValueError("There are no rows to check.")
-        values = self.space.read(source, quietly=True)
-        return Batch(self, values, index_of(source)).drift(self.summaries)
+        return Batch(self, source, self.space.read(source, quietly=True)).drift(self.summaries)
 
     def to_sql(
         self, table: str | tuple[str, ...], dialect: str = "duckdb", *, column: str = "cluster"

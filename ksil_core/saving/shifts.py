@@ -22,7 +22,9 @@ class Shift:
     new: float
 
 
-def shift_of(fitted: Array, new: Array, n_ordered: int, n_lines: int) -> Shift | None:
+def shift_of(
+    fitted: Array, new: Array, n_ordered: int, n_lines: int, least: float = LEAST_INDEX
+) -> Shift | None:
     """Find the clearest shift in any one bin, or in any run of the first ``n_ordered`` bins."""
     if not (fitted.sum() and new.sum()):
         return None
@@ -32,7 +34,7 @@ def shift_of(fitted: Array, new: Array, n_ordered: int, n_lines: int) -> Shift |
     surprise = _g_statistic(before, after, fitted.sum(), new.sum())
     shares = before / fitted.sum(), after / new.sum()
     is_clear = chdtrc(1, surprise) < FALSE_ALARMS / n_lines / len(starts)
-    if not (counts := is_clear & (_stability_index(*shares) > LEAST_INDEX)).any():
+    if not (counts := is_clear & (_stability_index(*shares) > least)).any():
         return None
     # A run says as much as all the other bins do, and what has grown is the news.
     at = np.argmax(counts * surprise * np.where(shares[1] > shares[0], 1.5, 1))

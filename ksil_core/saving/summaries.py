@@ -45,6 +45,11 @@ class Histogram:
         """Mark the cuts that end a value's own bin."""
         return np.diff(self.cuts, prepend=np.nan) == 0
 
+    @property
+    def pool(self) -> int:
+        """The fitted rows whose levels were too rare to keep."""
+        return self.counts[-3] if self.reader.other in self.reader.names else 0
+
     def count(self, values: Array) -> Array:
         """Count any values as the fitted ones were. One that could not be read is a gap."""
         return self.count_ordered(_known_in_order(values), len(values))
@@ -64,8 +69,8 @@ class Summaries:
 
     watched: tuple[Reader, ...]
     histograms: tuple[Histogram, ...]  # one for each of their parts
-    sizes: tuple[int, ...]  # the rows that end with each centre's label, and then each part's
-    reaches: tuple[float, ...]  # the distance from each centre beyond which a row is unusual
+    sizes: tuple[int, ...] = ()  # the rows that end with each centre's label, and then each part's
+    reaches: tuple[float, ...] = ()  # the distance from each centre beyond which a row is unusual
 
     def beside(self, values: Matrix) -> Iterator[tuple[Histogram, Array]]:
         """Pair each histogram with the same measure of other rows that were read."""
@@ -73,11 +78,11 @@ class Summaries:
         return zip(self.histograms, columns, strict=True)
 
 
-def histograms_of(preparation: Preparation, values: Matrix) -> tuple[Histogram, ...]:
+def summaries_of(preparation: Preparation, values: Matrix) -> Summaries:
     """Summarise what was read from the fitted rows."""
     readers = watched(preparation, values)
     values = as_if_new(values) if preparation.is_text else values
-    return tuple(_histogram(*each) for each in measures(readers, values))
+    return Summaries(readers, tuple(_histogram(*each) for each in measures(readers, values)))
 
 
 def _known_in_order(values: Array) -> Array:

@@ -150,13 +150,11 @@ def saved_or(card: Card) -> Card:
     def expand(change: Change) -> Values:
         if not change.is_opening:
             return {}
-        # A Dataset's own preparation gives way too.
-        asked: Values = change.asked | {
-            "data": getattr(change.asked["data"], "source", change.asked["data"])
-        }
+        model, data = change.asked["saved"], change.asked["data"]
+        data = getattr(data, "source", data)  # a Dataset's own preparation gives way too
+        asked: Values = change.asked | {"data": model.preparation.respelled(data)}
         asked |= source.expand(replace(change, asked=asked))
-        model, given = change.asked["saved"], {k: v for k, v in asked.items() if v is not None}
-        own = _settings_of(model)
+        own, given = _settings_of(model), {k: v for k, v in asked.items() if v is not None}
         if "alpha" in asked or "silhouette_objective" in asked:
             del own["alpha"], own["silhouette_objective"]
         if "init_method" in asked:

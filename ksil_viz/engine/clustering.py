@@ -18,7 +18,7 @@ from ksil_core.data.prepared_models import own_copy, with_preparation
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.progress import tracked
-from ksil_core.saving.making import saved_from
+from ksil_core.saving.making import saved_from, screening
 from ksil_core.scoring.silhouette import Method, scoring
 from ksil_core.selection.splitting import Division
 from ksil_core.steps import Steps
@@ -54,7 +54,7 @@ class Origin:
         model = own_copy(self.model)
         if self.own_space or model is None:
             return model
-        return with_preparation(model, found.rows.whole.preparation)
+        return with_preparation(model, screening(found.rows.whole, self.spherical))
 
     def rows_to_refit(self, found: "Clustering", workers: Workers) -> Steps[Matrix]:
         """Return the rows as the model's last step saw them."""

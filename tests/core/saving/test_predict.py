@@ -99,8 +99,8 @@ def test_a_missing_column_is_named(fit):
     for rows in (TABLE.drop(columns="age"), TABLE.iloc[0].drop("age")):
         with pytest.raises(ValueError, match="lack 'age'"):
             fit[0].predict(rows)
-    with pytest.raises(ValueError, match=r"lack 'age'.* are 'email' and ' Age'"):
-        fit[0].predict(TABLE.rename(columns={"age": " Age"}))
+    with pytest.raises(ValueError, match=r"lack 'age'.* are 'email' and 'years'"):
+        fit[0].predict(TABLE.rename(columns={"age": "years"}))
 
 
 def test_names_merge_and_turn_the_other_labels_into_text():
