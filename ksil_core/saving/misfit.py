@@ -34,7 +34,7 @@ def is_foreign(histogram: Histogram, values: Array) -> bool:
     reader, known = histogram.reader, values[np.isfinite(values)]
     if np.isnan(values).all():
         return len(values) > max(histogram.counts[-1], MANY)
-    n_foreign = 0
+    n_foreign: float | np.integer = 0
     if reader.is_nominal and histogram.pool <= SOME * sum(histogram.counts):
         n_foreign = np.count_nonzero(known == reader.other)
     elif histogram.limits and not reader.is_time:
