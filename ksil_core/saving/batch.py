@@ -85,7 +85,7 @@ class Batch:
         """Hold the rows against the fitted ones."""
         n_lines = len(summaries.histograms) + 1
         columns = [column_line(*each, n_lines) for each in summaries.beside(self.values)]
-        fitted, new = (by_answer(self.saved, each) for each in (summaries.sizes, self.sizes))
+        fitted, new = (by_answer(self.saved, each)[0] for each in (summaries.sizes, self.sizes))
         return drift_of([*columns, clusters_line(fitted, new, n_lines)], fitted.index.tolist())
 
     def _named(self, codes: Array) -> Any:
@@ -94,8 +94,8 @@ class Batch:
         return answers.array.take(codes, allow_fill=True)
 
 
-def by_answer(saved: "SavedClustering", sizes: Any) -> pd.Series:
-    """Add up a number for each of ``all_labels``, by the cluster that rows end in."""
+def by_answer(saved: "SavedClustering", values: Any) -> pd.DataFrame:
+    """Add up a number or a row for each of ``all_labels``, by the cluster that rows end in."""
     final = set(final_labels(saved.labels, saved.splits))
     is_final = [label in final for label in saved.all_labels]
-    return pd.Series(sizes, saved.answers)[is_final].groupby(level=0, sort=False).sum()
+    return pd.DataFrame(values, saved.answers)[is_final].groupby(level=0, sort=False).sum()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array
-from ksil_core.saving.measures import KnownWords, Length, title, written
+from ksil_core.saving.measures import KnownWords, Length, cluster_title, title, written
 from ksil_core.saving.misfit import other_unit, remedy
 from ksil_core.saving.shifts import Shift, shift_of
 from ksil_core.saving.summaries import Histogram
@@ -96,7 +96,7 @@ def clusters_line(fitted: pd.Series, new: pd.Series, n_lines: int) -> Line:
     bins = _bins(names, False, np.append(fitted, 0), np.append(new, 0))
     if not new.any():
         return CLUSTERS, "No row can be placed.", bins
-    titles = [f"cluster {name}" if name.isdigit() else quoted(name) for name in names]
+    titles = list(map(cluster_title, names))
     before, after = (map(percent, each / max(each.sum(), 1)) for each in (fitted, new))
     shares = list(map("{} from {} to {}".format, titles, before, after))
     text = f"{STEADY} Shares"

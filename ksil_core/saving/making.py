@@ -69,10 +69,8 @@ def saved_from(
         affine=space.affine,
         spherical=space.spherical,
         settings=_plain_settings(settings),
-        excluded=tuple(map(int, dataset.excluded)),
-        digest=digest_of(source, dataset.columns),
     )
-    saved = with_summaries(with_splits(whole, source, splits), source, whole.excluded)
+    saved = as_fitted_to(with_splits(whole, source, splits), source, dataset.excluded)
     named = [label for label in saved.all_labels if names.get(label) not in (None, "")]
     return replace(saved, names={label: str(names[label]) for label in named})
 
@@ -109,8 +107,15 @@ def with_splits(
     return saved
 
 
-def with_summaries(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
-    """Summarise the fitted rows. Those dropped for their gaps count, as new rows have gaps too."""
+def as_fitted_to(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
+    """Tie a clustering to a table's exclusions, and summarise the rows unless it has summaries.
+
+    Rows that were dropped for their missing values count, as new rows have such too.
+    """
+    digest = digest_of(source, saved.preparation.columns)
+    saved = replace(saved, excluded=tuple(map(int, excluded)), digest=digest)
+    if saved.summaries:
+        return saved
     rows = rows_of(source, np.delete(np.arange(source.shape[0]), excluded)) if excluded else source
     batch = Batch(saved, rows, saved.space.read(rows, quietly=True))
     summaries = replace(

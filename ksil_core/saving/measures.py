@@ -64,3 +64,8 @@ def written(reader: Reader, value: float, quote: Callable[[Any], str] = quoted) 
 def title(reader: Reader) -> Any:
     """Name a measure: its column or, for one of several, that with its answer."""
     return reader.line.name if reader.verb else reader.column
+
+
+def cluster_title(name: Any) -> str:
+    """Name a cluster within a sentence."""
+    return f"cluster {name}" if str(name).isdigit() else quoted(name)

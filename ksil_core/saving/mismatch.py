@@ -39,8 +39,8 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
     if values.shape[0] < FEW or space.ignores_length:
         return []
     few, preparation = spread_rows(values.shape[0], CHECKED_ROWS), space.preparation
-    # Only a row that is the largest in some column is worth summing all the others for.
-    if preparation.named and not (abs(values[few]) > abs(values[-1])).any(axis=0).all():
+    # Only a last row that tops most columns is worth summing all the others for.
+    if preparation.named and (abs(values[few[:-1]]) >= abs(values[-1])).any(axis=0).mean() <= 0.5:
         table = preparation.find(source)
         check_totals(table, (Cells(table[name]) for name in preparation.columns))
     measures = list(summaries.beside(values[few]))

@@ -1,15 +1,19 @@
 """A clustering that labels raw rows, and its way to and from a file."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.preparation import Preparation
+from ksil_core.data.sources import positions_of
+from ksil_core.parallel import Workers
 from ksil_core.saving.batch import Batch, by_answer
 from ksil_core.saving.files import read_document, write_document
 from ksil_core.saving.mismatch import refuse_mismatches, warn_of_new_levels
@@ -19,6 +23,7 @@ from ksil_core.saving.space import Affine, Space
 from ksil_core.saving.splits import Split, all_labels, codes_of
 from ksil_core.saving.summaries import Summaries
 from ksil_core.saving.writing import document_of
+from ksil_core.steps import finish
 from ksil_core.wording import count, listing
 
 NO_SUMMARIES = (
@@ -69,8 +74,8 @@ class SavedClustering:
     affine: Affine | None
     spherical: bool
     settings: dict[str, Any]
-    excluded: tuple[int, ...]
-    digest: str
+    excluded: tuple[int, ...] = ()
+    digest: str = ""
     splits: tuple[Split, ...] = ()
     summaries: Summaries | None = None
 
@@ -128,6 +133,34 @@ class SavedClustering:
             raise ValueError("There are no rows to check.")
         return Batch(self, source, self.space.read(source, quietly=True)).drift(self.summaries)
 
+    def refit(self, rows: Any, *, excluded: Any = (), **tuning: Any) -> "SavedClustering":
+        """Return a copy whose centres K-Sil has fitted to new rows, starting from these.
+
+        It warns of a cluster that has vanished, or that no longer resembles its name.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, sparse matrix or AnnData
+            Raw rows, as `predict` takes them.
+        excluded : positions, a mask or an Index
+            The rows to leave out.
+        **tuning
+            Other parameters for `KSil` than were saved, such as ``sensitivity``.
+
+        Returns
+        -------
+        SavedClustering
+            With the same preparation, labels, names, merges and splits.
+        """
+        from ksil_core.saving.refitting import lost_clusters, refitting, tuning_of
+
+        source, tuning = as_rows(rows, self.preparation), tuning_of(self) | tuning
+        left_out = positions_of(excluded, source, "excluded").tolist()
+        new = finish(refitting(self, source, left_out, tuning, Workers(-1)))
+        for text in lost_clusters(self, new):
+            warnings.warn(text, stacklevel=2)
+        return new
+
     def to_sql(
         self, table: str | tuple[str, ...], dialect: str = "duckdb", *, column: str = "cluster"
     ) -> str:
@@ -179,6 +212,11 @@ class SavedClustering:
         """The labels of the centres, and then those of the parts."""
         return all_labels(self.labels, self.splits)
 
+    @property
+    def all_centers(self) -> Array:
+        """The centre of each of ``all_labels``."""
+        return np.vstack([self.centers, *(split.centers for split in self.splits)])
+
     def codes_of(self, X: Matrix) -> Array:
         """Give rows of ``space`` their position in ``all_labels``.
 
@@ -197,7 +235,7 @@ class SavedClustering:
         return [self.names.get(label, str(label)) for label in self.all_labels]
 
     def __repr__(self) -> str:
-        clusters = list(by_answer(self, 0).index)
+        clusters = list(by_answer(self, [0] * len(self.all_labels)).index)
         return (
             f"SavedClustering({count(len(clusters), 'cluster')}: {listing(clusters)}; "
             f"from {listing(self.preparation.columns)})"

@@ -1,5 +1,6 @@
 """Every column's mean in every cluster, as a heat table."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypedDict
 
@@ -12,7 +13,9 @@ from ksil_core.describing import profiles as core
 from ksil_core.describing.copies import copies_of
 from ksil_core.describing.measures import Measures, Reading, measures_of, reading_of
 from ksil_core.parallel import Workers
+from ksil_core.saving.refitting import moves_of
 from ksil_core.steps import Steps
+from ksil_viz.clusterers.saved_centers import refit_of
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import FEW_ROWS, Result, View, hovered_columns, may_quote
@@ -36,6 +39,7 @@ class ProfileLine(TypedDict):
     far: bool  # whether some values lie far out
     texts: list[str]
     tints: list[float]
+    moves: list[str]  # after a refit, each cluster's centre before and after, if those differ
 
 
 class Profile(TypedDict):
@@ -77,6 +81,17 @@ def _shown(result: Result, whole: core.Profile) -> core.Profile:
     return replace(own, means=means)
 
 
+def _moves(result: Result, own: core.Profile) -> Iterator[list[str]]:
+    pair, names = refit_of(result), list(map(str, result.clustering.answer.names))
+    both = [e.rename(columns=str).reindex(columns=names) for e in moves_of(*pair)] if pair else []
+    for line, means in zip(own.lines, own.means, strict=True):
+        centers = [each.loc[[line.name]].to_numpy()[0] for each in both if line.name in each.index]
+        # A centre would give away a mean that is hidden.
+        texts = core.written(line, np.ravel([e + 0 * means[:-1] for e in centers]))
+        pairs = zip(texts, texts[len(names) :], strict=False)
+        yield [f"{before} → {after}" if before != after else "" for before, after in pairs]
+
+
 def _payload(result: Result, view: View) -> Profile | None:
     if (whole := result.extras["profile"]) is None:
         return None
@@ -97,8 +112,11 @@ def _payload(result: Result, view: View) -> Profile | None:
                 "far": line.column in far,
                 "texts": core.written(line, means),
                 "tints": tints.round(2).tolist(),
+                "moves": moves,
             }
-            for line, means, tints in zip(own.lines, own.means, own.tints, strict=True)
+            for line, means, tints, moves in zip(
+                own.lines, own.means, own.tints, _moves(result, own), strict=True
+            )
         ],
         "total": len(whole.lines),
         "pasted": as_csv(

@@ -1,19 +1,22 @@
 """KSilExplorer: what do k, sensitivity, weighting and objective do to my clusters?"""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from ksil_core import KSil, SavedClustering
+from ksil_core.saving.refitting import lost_clusters, moves_of
 from ksil_viz.addons.auto_k import AUTO_K
 from ksil_viz.addons.diagnosis import NEIGHBOURS
 from ksil_viz.addons.k_curve import K_CURVE
+from ksil_viz.addons.refit import REFIT, refit
 from ksil_viz.addons.tracks import OBJECTIVE_TRACK, SENSITIVITY_TRACK, STOPS
 from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.ksil_run import KSIL_RUN
 from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL, SENSITIVITY
-from ksil_viz.clusterers.saved_centers import saved_or
+from ksil_viz.clusterers.saved_centers import refit_of, saved_or
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.settings import Values
 from ksil_viz.page.modules import FRONTEND
@@ -30,7 +33,7 @@ EXPLORER = Card(
         INIT_METHOD.with_control(kind="start"),
     ),
     addons=with_usual_addons(
-        NEIGHBOURS, K_CURVE, OBJECTIVE_TRACK, SENSITIVITY_TRACK, AUTO_K, measures=("weight",)
+        NEIGHBOURS, REFIT, K_CURVE, OBJECTIVE_TRACK, SENSITIVITY_TRACK, AUTO_K, measures=("weight",)
     ),
     name="KSilExplorer",
     title="K-Sil explorer",
@@ -113,6 +116,26 @@ class KSilExplorer(ClustersWidget):
         layout: Any = None,
     ) -> None:
         self._open(locals())
+
+    def refit(self) -> pd.DataFrame:
+        """Fit a reopened clustering to these rows, starting from its saved centres.
+
+        It keeps the plan, the scaling, the labels, names, colours, merges and splits, and warns of
+        a cluster that has vanished or no longer resembles its name.
+
+        Returns
+        -------
+        DataFrame
+            By how much each cluster's centre has moved, in each clustered column's own units.
+        """
+        with self._working() as session:
+            refit(session)
+            if not (pair := refit_of(session.finish())):
+                raise ValueError(session.error)
+        for text in lost_clusters(*pair):
+            warnings.warn(text, stacklevel=2)
+        before, after = moves_of(*pair)
+        return after - before
 
     def _card_for(self, given: Values) -> tuple[Card, Values]:
         if isinstance(given.get("model"), SavedClustering):

@@ -1,5 +1,6 @@
-"""A saved clustering's very centres and preparation, until a setting of the fit is changed."""
+"""A saved clustering's very centres or their refit, until a setting of the fit is changed."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,11 +15,13 @@ from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import positions_of, rows_of
 from ksil_core.data.table import as_source
 from ksil_core.parallel import Workers
-from ksil_core.saving.digest import digest_of, has_digest
-from ksil_core.saving.making import with_splits, with_summaries
+from ksil_core.saving.batch import Batch
+from ksil_core.saving.digest import has_digest
+from ksil_core.saving.making import as_fitted_to, with_splits
 from ksil_core.saving.mismatch import mismatches
+from ksil_core.saving.refitting import TUNING, refitting, tuning_of
 from ksil_core.saving.space import Space
-from ksil_core.steps import Steps
+from ksil_core.steps import Steps, stage
 from ksil_viz import codegen
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.engine.caching import cached
@@ -31,11 +34,11 @@ from ksil_viz.engine.settings import Setting, Settings, Values, thawed
 from ksil_viz.engine.table import Table
 from ksil_viz.sources.row_rules import rows_in_code
 
-AS_SAVED = Note("model", (), "These are the saved centres. Changing a setting of the fit refits.")
 PLACED_IN_CODE = "model.space.place(as_source(data))"
 
 SAVED = Setting("saved")
 IS_SAVED = Setting("is_saved", False)  # whether every setting of the fit is still the saved one
+IS_REFIT = Setting("is_refit", False)  # then those that only tune the fit may differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +66,8 @@ class SavedCenters(Origin):
         """Keep this table's exclusions as well, unless it is another one and has none."""
         model, source = self.users_model(found, options["names"]), options["source"]
         excluded, columns = found.rows.whole.excluded, model.preparation.columns
-        model = model if model.summaries else with_summaries(model, source, excluded)
-        if excluded or has_digest(source, columns, model.digest):
-            return replace(model, excluded=excluded, digest=digest_of(source, columns))
+        if excluded or not model.summaries or has_digest(source, columns, model.digest):
+            return as_fitted_to(model, source, excluded)
         return model
 
 
@@ -94,9 +96,30 @@ def _plan_of(model: SavedClustering) -> Values:
     }
 
 
+def _untuned(settings: Settings, is_refit: bool) -> Values:
+    """Return the saved settings that must hold for the saved centres, or for a refit of them."""
+    own = _settings_of(settings.saved)
+    return {name: value for name, value in own.items() if not (is_refit and name in TUNING)}
+
+
+def way_to_refit(settings: Settings) -> Values:
+    """Ask for a refit, and for the saved settings back if they have been left."""
+    is_near = _is_as_saved(settings.replace(is_refit=True))
+    return {"is_refit": True} | ({} if is_near else _untuned(settings, True))
+
+
+def refit_of(result: Result) -> tuple[SavedClustering, SavedClustering] | None:
+    """Return the saved clustering and its refit under the present names, if that is shown."""
+    settings, new = result.settings, result.found.origin.model
+    if not (settings.get("is_refit") and settings.is_saved):
+        return None
+    absent = {k: v for k, v in new.names.items() if k not in result.found.undivided.answer.names}
+    return settings.saved, replace(new, names=absent | dict(settings.names))
+
+
 def _is_as_saved(settings: Settings) -> bool:
     """Only a clustered column's reading counts in the plan, and not what it is called."""
-    own, plan = _settings_of(settings.saved), thawed(settings.plan)
+    own, plan = _untuned(settings, settings.is_refit), thawed(settings.plan)
     saved = own.pop("plan")
     for name, keys in plan.items():
         as_saved = {"role": "cluster", "weight": own["column_weights"].get(name, 1)}
@@ -132,6 +155,41 @@ def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]
     if model.affine or model.spherical:
         matrix = replace(matrix, features=range(X.shape[1]), dataset=None)
     return matrix, pd.Series(model.all_labels).iloc[model.codes_of(X)]
+
+
+def _on_centers(rows: Rows, model: SavedClustering, workers: Workers) -> Steps[Clustering]:
+    """Colours go by label, whichever have rows here. A first part has its cluster's."""
+    matrix, labels = _placed(rows, model)
+    labeling, order = matrix.labeling(labels.array, None), list(model.labels)
+    for split in model.splits:
+        order[order.index(split.of[0])] = split.labels[0]
+        order += split.labels[1:]
+    origin = SavedCenters(model, model.spherical, space_in_code=PLACED_IN_CODE)
+    slots = tuple(map(order.index, labeling.names))
+    return scored(rows, labeling, workers, matrix, origin=origin, slots=slots)
+
+
+def _beside_saved(found: Clustering, model: SavedClustering, workers: Workers) -> Steps[Clustering]:
+    """Give a fit as its baseline the labels that the saved clustering gives the same rows."""
+    source, (matrix, method) = found.rows.dataset.source, found.scored_by()
+    labels = Batch(model, source, model.space.read(source, quietly=True)).labels()
+    with suppress(ValueError):  # it may put them all in one cluster, which has no silhouette
+        labeling = matrix.labeling(labels.array, None)
+        saved = yield from scored(
+            found.rows, labeling, workers, matrix, replace(method, centers=None)
+        )
+        return replace(found, baseline=saved)
+    return found
+
+
+def _model_in_code(settings: Settings) -> str:
+    if not settings.is_refit:
+        return "model"
+    tuned = [name for name, value in tuning_of(settings.saved).items() if settings[name] != value]
+    given = ["data", *(f"{name}={codegen.literal(settings[name])}" for name in tuned)]
+    if settings.excluded:
+        given.append(f"excluded={rows_in_code(settings.excluded, settings)}")
+    return f"model.refit({', '.join(given)})"
 
 
 def _saved_edits(model: SavedClustering, table: Table, asked: Values) -> Values:
@@ -174,12 +232,17 @@ def saved_or(card: Card) -> Card:
         return source.rows(settings)
 
     def cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Clustering]:
-        if not settings.is_saved:
-            return clusterer.cluster(rows, settings, workers)
-        matrix, labels = _placed(rows, settings.saved)
-        labeling = matrix.labeling(labels.array, None)
-        origin = SavedCenters(settings.saved, settings.spherical, space_in_code=PLACED_IN_CODE)
-        return scored(rows, labeling, workers, matrix, origin=origin, notes=(AS_SAVED,))
+        saved, dataset = settings.saved, rows.dataset
+        if settings.is_saved and not settings.is_refit:
+            return (yield from _on_centers(rows, saved, workers))
+        if settings.is_saved:
+            tuning = dict(settings.only(TUNING))
+            moving = refitting(saved, dataset.source, dataset.excluded, tuning, workers)
+            making = _on_centers(rows, (yield from stage(moving, 0, 0.6)), workers)
+        else:
+            making = clusterer.cluster(rows, settings, workers)
+        found = yield from stage(making, 0.6 * settings.is_saved, 0.8)
+        return (yield from stage(_beside_saved(found, saved, workers), 0.8, 1))
 
     def code(result: Result) -> Code:
         settings = result.settings
@@ -187,7 +250,7 @@ def saved_or(card: Card) -> Card:
             return [*source.code(result), *clusterer.code(result)]
         lines = [
             "# `data` is your table, and `model` is what ksil_core.load gave.",
-            "labels = replace(model, names={}).predict(data, strict=False)",
+            f"labels = replace({_model_in_code(settings)}, names={{}}).predict(data, strict=False)",
         ]
         if settings.excluded:
             rows = (
@@ -203,10 +266,11 @@ def saved_or(card: Card) -> Card:
             return clusterer.arguments(result)
         own = _settings_of(result.settings.saved)
         is_same = thawed(result.settings.plan) == own["plan"]
-        return {**dict.fromkeys(own.keys() - ({} if is_same else {"plan"})), "model": "model"}
+        unstated = dict.fromkeys(own.keys() - ({} if is_same else {"plan"}))
+        return {**unstated, "model": _model_in_code(result.settings)}
 
     own = clusterer.but(
-        SAVED, IS_SAVED, follow=follow, cluster=cluster, code=code, arguments=arguments
+        SAVED, IS_SAVED, IS_REFIT, follow=follow, cluster=cluster, code=code, arguments=arguments
     )
     return replace(
         card, source=source.but(expand=expand, rows=rows, code=lambda _: ()), clusterer=own

@@ -78,7 +78,8 @@ def merged(found: Clustering, groups: tuple[int, ...], workers: Workers) -> Step
     labeling = replace(labeling, codes=codes, names=pd.RangeIndex(max(groups) + 1))
     matrix, method = found.scored_by()
     report = yield from scoring(matrix, labeling, method, workers)
-    return _under(found, tuple(map(str, groups)), groups=groups, rescored=report)
+    slots = tuple(slot for at, slot in enumerate(found.slots) if groups.index(groups[at]) == at)
+    return _under(found, tuple(map(str, groups)), groups=groups, rescored=report, slots=slots)
 
 
 @cached()
@@ -86,5 +87,5 @@ def named(clustering: Clustering, texts: tuple[str, ...]) -> Named:
     """Call each cluster of a found clustering by a text. It may have been merged to suit those."""
     if isinstance(clustering, Named):
         return replace(clustering, texts=texts)
-    run = {name: getattr(clustering, name) for name in ("best", "refused", "converged")}
+    run = {name: getattr(clustering, name) for name in ("best", "refused", "converged", "slots")}
     return _under(clustering, texts, **run)

@@ -354,6 +354,7 @@
  * @property {Earlier | null} moved
  * @property {Track | null} objective_track
  * @property {Profile | null} profile
+ * @property {Refit | null} refit
  * @property {any} result
  * @property {Scene} scene
  * @property {Track | null} sensitivity_track
@@ -393,6 +394,7 @@
  * @property {boolean} far
  * @property {string[]} texts
  * @property {number[]} tints
+ * @property {string[]} moves
  */
 
 /**
@@ -447,6 +449,13 @@
  * @property {string} value
  * @property {string[]} usual
  * @property {number} contribution
+ */
+
+/**
+ * What a reopened card shows: "saved" centres, a "refit" from them, or a "new" fit.
+ * @typedef {object} Refit
+ * @property {string} shows
+ * @property {string[]} warnings
  */
 
 /**

@@ -18,6 +18,8 @@ export function keyOf({ lines, total }) {
     scales.size > 0 && `${[...scales].slice(0, MOST_SCALES).join("; ")}.`,
     lines.some(({ clustered }) => !clustered) && "○ is not clustered on.",
     lines.some(({ far }) => far) && "† has far values, which sway its means.",
+    lines.some(({ moves }) => moves.some(Boolean)) &&
+      "Under a mean is the cluster's centre before and after the refit.",
     total > lines.length && `These are the first ${count(lines.length)} of ${count(total)} lines.`,
   ]
     .filter(Boolean)
@@ -40,7 +42,8 @@ export function profileTable({ shell }, { lines }, frames, clusters, caption) {
     ),
   );
   const hasScales = new Set(lines.map(({ ranks }) => ranks).filter(Boolean)).size > 1;
-  const rows = lines.map(({ column, level, ranks, steps, clustered, far, texts, tints }) => {
+  const rows = lines.map((line) => {
+    const { column, level, ranks, steps, clustered, far, texts, tints, moves } = line;
     const marks = [hasScales && ranks, !clustered && "○", far && "†"].filter(Boolean).join(" ");
     const name = html(
       "th",
@@ -50,7 +53,12 @@ export function profileTable({ shell }, { lines }, frames, clusters, caption) {
       html("span", { class: "ksil-aside" }, ` ${marks}`),
     );
     const cells = clusters.map((at) =>
-      html("td", { style: tint(tints[at] < 0 ? low : high, Math.abs(tints[at])) }, texts[at]),
+      html(
+        "td",
+        { style: tint(tints[at] < 0 ? low : high, Math.abs(tints[at])) },
+        texts[at],
+        moves[at] && box("hint", moves[at]),
+      ),
     );
     return html("tr", {}, name, cells, html("td", {}, texts.at(-1)));
   });

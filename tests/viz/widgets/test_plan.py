@@ -86,7 +86,7 @@ def test_a_saved_clustering_keeps_its_plan_for_a_refit(tmp_path):
     explorer = KSilExplorer(SURVEY, plan=PLAN)
     later = KSilExplorer(SURVEY, model=load(explorer.save(tmp_path / "survey.json")))
     page_side.send(later, "replan", numbers=[1], values={"label": "Heard of us"})
-    assert "saved centres" in page_side.notes(later)
+    assert later._refit["shows"] == "saved"
     later.n_clusters = explorer.n_clusters = 4
     assert later.plan["mood"]["label"] == "Mood"
     assert later.labels.equals(explorer.labels)
