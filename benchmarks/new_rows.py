@@ -85,7 +85,7 @@ def rates() -> Iterator[tuple[str, ...]]:
 
     made_up = [("survey", *oracles.survey()), ("customers", *oracles.customers())]
     groups = {"numbers": labelled_tables(), "categories": mixed_tables(), "made up": made_up}
-    groups["held out"] = held_out_tables()  # no threshold was chosen on these
+    groups["more from KEEL"] = held_out_tables()
     every = []
     for group, tables in groups.items():
         found = {
@@ -97,7 +97,7 @@ def rates() -> Iterator[tuple[str, ...]]:
         yield from (line(name, trials) for name, trials in found.items())
         yield line(f"**{group}, all {len(found)}**", pd.concat(found.values()))
         every += found.values()
-    yield line(f"**all {len(every)}**", pd.concat(every))
+        yield line(f"**all {len(every)} so far**", pd.concat(every))
 
 
 def _best_in_turns(*works: Callable[[], Any]) -> list[float]:

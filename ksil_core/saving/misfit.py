@@ -5,8 +5,8 @@ import numpy as np
 from ksil_core.arrays import Array
 from ksil_core.saving.summaries import FEW, Histogram
 
-DECISIVE = 12  # as a ratio of misfits; honest parts of the benchmark's tables reach 10
-WORST = 3  # or the few highest rows would be explained by any factor that brings them in range
+DECISIVE = 10  # as a ratio of misfits; honest parts of the benchmark's tables reach about 7
+CLOSE = 0.1  # the most that an explanation may leave, or any factor would suit the highest rows
 RARE = 0.02  # a smaller share is taken as this, or a few outliers would outweigh all else
 SOME = 0.1  # a pool of this share is a level like any other
 MANY = 25  # fewer rows may all be empty by chance
@@ -26,7 +26,7 @@ def misfit(histogram: Histogram, values: Array) -> float:
         shares = shares.cumsum(axis=1)[:, :-1]
     expected = shares[0].clip(RARE, 1 - RARE)
     distance = np.mean((shares[1] - shares[0]) ** 2 / (expected * (1 - expected)))
-    return float(np.clip(distance, (1 / new.sum() + 1 / fitted.sum()) / 2, WORST))
+    return float(max(distance, (1 / new.sum() + 1 / fitted.sum()) / 2))
 
 
 def is_foreign(histogram: Histogram, values: Array) -> bool:
@@ -45,7 +45,7 @@ def is_foreign(histogram: Histogram, values: Array) -> bool:
 
 
 def left_after(histogram: Histogram, given: Array, undone: Array) -> float:
-    """Return the misfit once a mistake is undone, or infinity if that only hides a segment.
+    """Return the misfit once a mistake is undone, or infinity if that explains nothing.
 
     The wholesale customers look like all the others times 100. But their values are usual ones,
     and a fair sample would have such values after the undoing too.
@@ -54,15 +54,16 @@ def left_after(histogram: Histogram, given: Array, undone: Array) -> float:
     low, high = histogram.usual or (-np.inf, np.inf)
     is_lost = (given < known.min(initial=np.inf)) | (given > known.max(initial=-np.inf))
     is_segment = 2 * np.count_nonzero(is_lost & (given >= low) & (given <= high)) >= len(given)
-    return np.inf if is_segment or len(known) < FEW else misfit(histogram, undone)
+    left = misfit(histogram, undone)
+    return np.inf if is_segment or len(known) < FEW or left > CLOSE else left
 
 
 def other_unit(histogram: Histogram, values: Array) -> tuple[float, float]:
     """Find a factor that explains the values' misfit, or else 1, and the misfit that it leaves."""
     own = misfit(histogram, values)
-    if histogram.usual and not histogram.reader.names and own > DECISIVE / 2 / len(values):
+    if histogram.usual and not histogram.reader.names and own > DECISIVE / len(values):
         left, factor = min((left_after(histogram, values, values / by), by) for by in FACTORS)
-        if own > DECISIVE * left:
+        if own > 2 * DECISIVE * left:  # one of so many factors fits more easily by chance
             return factor, left
     return 1.0, own
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
 
 from ksil_core.arrays import Array, Matrix, frozen
 from ksil_core.distances.metrics import unit_rows
@@ -73,8 +74,8 @@ def _moved(X: Matrix, centers: Array, least: Array, model: KSil, workers: Worker
     if len(rows := np.flatnonzero(np.isin(codes, live))) == 0:
         return centers
     X, codes = X[rows], np.searchsorted(live, codes[rows])
-    # A run may end on its first frame, so the start must already have followed the rows.
-    start = Points(X).means(codes, len(live))
+    # A run may end on its first frame, so the start must have followed the rows already.
+    start = KMeans(len(live), init=centers[live], n_init=1).fit(X).cluster_centers_
     moved[live] = unit_rows(start) if model.spherical else start
     if 1 < len(live) < len(rows):
         model.set_params(n_clusters=len(live), init_method=moved[live])
