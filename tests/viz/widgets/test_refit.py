@@ -78,7 +78,7 @@ def test_every_name_stays_through_four_refits_each_in_a_new_process(saved, tmp_p
 
 
 def test_the_button_refits_and_changes_lists_the_rows_that_moved(saved):
-    table, truth = quarter(3, (50, 100, 150, 200))
+    table, truth = quarter(2, (50, 100, 150, 200))
     explorer = KSilExplorer(table, model=saved)
     before, looks = explorer.labels, colours(explorer)
     assert explorer._refit["shows"] == "saved"
@@ -117,7 +117,7 @@ def test_the_moves_are_in_the_tables_units_in_python_and_in_the_profile(saved):
 
 
 def test_the_code_and_the_reopening_line_give_the_refit(saved):
-    table = quarter(3)[0]
+    table = quarter(1)[0]
     explorer = KSilExplorer(table, model=saved, excluded=[3, 4])
     explorer.refit()
     explorer.sensitivity = 5
