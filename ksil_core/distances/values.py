@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.distances.points import first_least, own_entries, own_places
+from ksil_core.cache import Sized
+from ksil_core.distances.metrics import squared_sums
+from ksil_core.distances.points import Points, first_least, own_entries, own_places
 
 ROUNDING = 1e-14  # a row with a = b must not count as misplaced by its last digit
 
 
 @dataclass(frozen=True, eq=False)
-class RowScores:
+class RowScores(Sized):
     """Each row's mean distance to its own cluster and to the nearest other one."""
 
     a: Array
@@ -20,17 +22,12 @@ class RowScores:
     neighbor: Array
     values: Array
 
-    @property
-    def nbytes(self) -> int:
-        """The memory that it holds."""
-        return sum(each.nbytes for each in vars(self).values())
-
     def at(self, rows: Array) -> "RowScores":
         """Return those of some rows."""
         return RowScores(*(each[rows] for each in vars(self).values()))
 
 
-def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
+def _from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
     """Score rows from (clusters, rows) mean distances, which are overwritten, and their a."""
     means.put(own_places(codes), np.inf)
     neighbor, b = first_least(means)
@@ -45,7 +42,7 @@ def from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScore
 def from_sums(sums: Array, codes: Array, sizes: Array) -> RowScores:
     """Score rows from ``sums[c, i]``, the sum of distances from row i to cluster c."""
     own = own_entries(sums, codes) / np.maximum(sizes - 1, 1)[codes]
-    return from_means(sums / sizes[:, None], own, codes, sizes)
+    return _from_means(sums / sizes[:, None], own, codes, sizes)
 
 
 def joined(pieces: Sequence[RowScores]) -> RowScores:
@@ -57,3 +54,11 @@ def joined(pieces: Sequence[RowScores]) -> RowScores:
 def cluster_means(values: Array, codes: Array, n_clusters: int) -> Array:
     """Average ``values`` within each cluster."""
     return np.bincount(codes, values, n_clusters) / np.bincount(codes, minlength=n_clusters)
+
+
+def centroid_scores(points: Points, codes: Array, sizes: Array, centers: Array) -> RowScores:
+    """Score by the centroid formula: root-mean-square distances in place of mean distances."""
+    sums = squared_sums(points, codes, sizes, centers)
+    own = np.sqrt(own_entries(sums, codes) / np.maximum(sizes - 1, 1)[codes])
+    sums /= sizes[:, None]
+    return _from_means(np.sqrt(sums, out=sums), own, codes, sizes)

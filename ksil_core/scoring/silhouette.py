@@ -9,18 +9,17 @@ import numpy as np
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen, scatter_into, values_a_row
 from ksil_core.checks import Approximation
-from ksil_core.data.finite import check_finite
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
+from ksil_core.data.table import check_finite
 from ksil_core.distances import metrics
-from ksil_core.distances.centroid import centroid_scores
 from ksil_core.distances.exact import Space, exact_sums
 from ksil_core.distances.metrics import Metric, MetricSpace
 from ksil_core.distances.points import Points
 from ksil_core.distances.pruned import pruned_sums
 from ksil_core.distances.references import spares_work
 from ksil_core.distances.sampled import SampledScores
-from ksil_core.distances.values import RowScores, from_sums
+from ksil_core.distances.values import RowScores, centroid_scores, from_sums
 from ksil_core.limits import EXACT_WORK, check_size, exact_work
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
@@ -47,9 +46,8 @@ class Method:
         if not (isinstance(metric, str) or callable(metric)):
             checks.refuse("metric", "the name of a metric or a function of two rows", metric)
         if self.options and metric in IN_POINTS:
-            raise TypeError(
-                f"Neither silhouette() nor {metric!r} takes {next(iter(self.options))!r}."
-            )
+            option = next(iter(self.options))
+            raise TypeError(f"Neither silhouette() nor {metric!r} takes {option!r}.")
         if checks.approximation_for(self.approximation) is True and metric not in metrics.EUCLIDEAN:
             raise ValueError("approximation=True is a Euclidean formula. Use 'sampled' or False.")
 
@@ -154,23 +152,23 @@ def scoring(
         centers = points.means(codes, len(sizes)) if method.centers is None else method.centers
         scores, margins = centroid_scores(points, codes, sizes, centers), (math.nan, math.nan)
     else:
-        scores = known or from_sums(
-            (yield from _exact_sums(space, codes, sizes, metric, workers)), codes, sizes
-        )
+        scores = known or (yield from _exact_scores(space, codes, sizes, metric, workers))
     context = context_of(table, rows, points, codes, metric)
     return _report(labeling, scores, metric, approximation, margins, context)
 
 
-def _exact_sums(
+def _exact_scores(
     space: Space, codes: Array, sizes: Array, metric: Metric, workers: Workers
-) -> Steps[Array]:
+) -> Steps[RowScores]:
     if isinstance(space, MetricSpace):
-        return (yield from exact_sums(space, [codes], [len(sizes)], workers))[0]
-    if metric == "cosine":
-        return metrics.cosine_sums(space.X, codes, sizes)
-    if metric == "sqeuclidean":
-        return metrics.squared_sums(space, codes, sizes, space.means(codes, len(sizes)))
-    return (yield from pruned_sums(space, codes, sizes, workers))
+        [sums] = yield from exact_sums(space, [codes], [len(sizes)], workers)
+    elif metric == "cosine":
+        sums = metrics.cosine_sums(space.X, codes, sizes)
+    elif metric == "sqeuclidean":
+        sums = metrics.squared_sums(space, codes, sizes, space.means(codes, len(sizes)))
+    else:
+        sums = yield from pruned_sums(space, codes, sizes, workers)
+    return from_sums(sums, codes, sizes)
 
 
 def _report(

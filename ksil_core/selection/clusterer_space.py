@@ -12,17 +12,16 @@ from sklearn.preprocessing import Normalizer
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, scatter_into
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.finite import check_finite
-from ksil_core.data.indicators import level_spans
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.sources import has_index, index_of
-from ksil_core.data.table import as_source
+from ksil_core.data.table import as_source, check_finite
 from ksil_core.distances.points import Points
 from ksil_core.fitting.workspace import on_sphere
 from ksil_core.models import ending_in, fit_front, last_step, seeded, takes_raw_rows, unwrapped
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers
+from ksil_core.scoring.ties import level_spans
 from ksil_core.selection import trial
 from ksil_core.selection.estimators import raw_rows
 from ksil_core.selection.fixed_sample import FixedSample
@@ -31,28 +30,14 @@ from ksil_core.steps import Steps
 
 @dataclass(frozen=True, eq=False)
 class ClustererSpace:
-    """The space in which every k is clustered and scored. `clusterer_space` makes it.
+    """The space in which every k is clustered and scored. `clusterer_space` makes it."""
 
-    Attributes
-    ----------
-    table : GivenMatrix
-        The rows that are clustered, to be scored.
-    points : Points
-        The same rows.
-    kept : ndarray
-        Their positions among the ``n_rows`` that were given: all but those without a direction.
-    clusterer : estimator or None
-        The last step alone.
-    pipeline : Pipeline or None
-        With its earlier steps fitted.
-    """
-
-    table: GivenMatrix
-    points: Points
-    kept: Array
-    n_rows: int
-    clusterer: Any
-    pipeline: Any
+    table: GivenMatrix  # the rows that are clustered, to be scored
+    points: Points  # the same rows
+    kept: Array  # their positions among the ``n_rows``: all but those without a direction
+    n_rows: int  # that were given
+    clusterer: Any  # the last step alone, or None for k-means
+    pipeline: Any  # with its earlier steps fitted, or None
     spherical: bool
 
     @property

@@ -57,10 +57,7 @@ class SavedCenters(Origin):
 
     def users_model(self, found: Clustering, names: dict[Any, str]) -> Any:
         """Keep the saved centres, those without a row here too, under the present names."""
-        present = found.undivided.answer.names
-        absent = {k: v for k, v in self.model.names.items() if k not in present}
-        model = with_splits(self.model, found.rows.whole.source, found.splits)
-        return replace(model, names=absent | names)
+        return with_splits(_renamed(found, names), found.rows.whole.source, found.splits)
 
     def saved(self, found: Clustering, **options: Any) -> SavedClustering:
         """Keep this table's exclusions as well, unless it is another one and has none."""
@@ -69,6 +66,11 @@ class SavedCenters(Origin):
         if excluded or not model.summaries or has_digest(source, columns, model.digest):
             return as_fitted_to(model, source, excluded)
         return model
+
+
+def _renamed(found: Clustering, names: dict[Any, str]) -> SavedClustering:
+    model, present = found.origin.model, found.undivided.answer.names
+    return replace(model, names={k: v for k, v in model.names.items() if k not in present} | names)
 
 
 def _settings_of(model: SavedClustering) -> Values:
@@ -110,11 +112,9 @@ def way_to_refit(settings: Settings) -> Values:
 
 def refit_of(result: Result) -> tuple[SavedClustering, SavedClustering] | None:
     """Return the saved clustering and its refit under the present names, if that is shown."""
-    settings, new = result.settings, result.found.origin.model
-    if not (settings.get("is_refit") and settings.is_saved):
+    if not (result.settings.get("is_refit") and result.settings.is_saved):
         return None
-    absent = {k: v for k, v in new.names.items() if k not in result.found.undivided.answer.names}
-    return settings.saved, replace(new, names=absent | dict(settings.names))
+    return result.settings.saved, _renamed(result.found, dict(result.settings.names))
 
 
 def _is_as_saved(settings: Settings) -> bool:
@@ -143,8 +143,9 @@ def _prepared_as(table: Table, model: SavedClustering, excluded: RowSet) -> Rows
     lost = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()
     problems = mismatches(model.space, model.summaries, given, values) if model.summaries else []
     notes = (*(Note("mismatch", (), problem) for problem in problems), *lost)
-    own = X, wanted[kept], source, preparation, notes, far, False, tuple(thawed(excluded))
-    return Rows(Dataset(*own, entries=preparation.plan, column_weights=preparation.weights))
+    dataset = Dataset(X, wanted[kept], source, preparation, notes, preparation.plan, far)
+    left_out, weights = tuple(thawed(excluded)), preparation.weights
+    return Rows(replace(dataset, automatic=False, excluded=left_out, column_weights=weights))
 
 
 def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]:

@@ -35,6 +35,7 @@ class Category(Reader):
     kind = "category"
     is_nominal = True
     is_ordered = False
+    summary = "categories"
 
     levels: tuple[str, ...] = ()
     pooled: bool = False
@@ -68,7 +69,7 @@ class Category(Reader):
     def parse(self, cells: Cells) -> Array:
         form = str if self.literal else fold
         known = {form(word): float(at) for word, at in self._spellings.items()}
-        return (cells.words if self.literal else cells.folded).map(known).to_numpy(float)
+        return cells.looked_up(known, exactly=self.literal)
 
     @cached_property
     def _spellings(self) -> dict[str, int]:
@@ -115,10 +116,6 @@ class Category(Reader):
     @cached_property
     def names(self) -> Mapping[float, str]:
         return dict(enumerate([*self.levels, *[OTHER] * self.pooled]))
-
-    @property
-    def summary(self) -> str:
-        return "categories"
 
 
 def shares_of(names: list[str], rows: Array) -> list[dict[str, float]]:
