@@ -31,7 +31,7 @@ explorer.save(sys.argv[2])
 """
 
 
-def quarter(number, sizes=(200, 150, 100, 50), centers=CENTERS):
+def quarter(number, sizes=(200, 150, 100, 50), centers=CENTERS, spread=SPREAD):
     """Give customers, a fifth of whom are new each quarter, and their true segments."""
     rng = np.random.default_rng(number)
     kinds = np.repeat(centers.index, sizes)
@@ -40,7 +40,7 @@ def quarter(number, sizes=(200, 150, 100, 50), centers=CENTERS):
         for kind, size in zip(centers.index, sizes, strict=True)
         for at in range(size)
     ]
-    values = rng.normal(centers.loc[kinds] + number * STEP, SPREAD)
+    values = rng.normal(centers.loc[kinds] + number * STEP, spread)
     table = pd.DataFrame(values, ids, centers.columns).sample(frac=1, random_state=number)
     return table, pd.Series(kinds, ids)[table.index]
 
@@ -78,7 +78,7 @@ def test_every_name_stays_through_four_refits_each_in_a_new_process(saved, tmp_p
 
 
 def test_the_button_refits_and_changes_lists_the_rows_that_moved(saved):
-    table, truth = quarter(2, (50, 100, 150, 200))
+    table, truth = quarter(2, (50, 100, 150, 200), spread=1.8 * SPREAD)
     explorer = KSilExplorer(table, model=saved)
     before, looks = explorer.labels, colours(explorer)
     assert explorer._refit["shows"] == "saved"
