@@ -4,6 +4,7 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ksil_core import KSil, SavedClustering
@@ -136,7 +137,7 @@ class KSilExplorer(ClustersWidget):
         for text in lost_clusters(*pair):
             warnings.warn(text, stacklevel=2)
         before, after = moves_of(*pair)
-        return after - before
+        return (after - before).mask(np.isclose(after, before, 1e-12, 1e-12), 0)
 
     def _card_for(self, given: Values) -> tuple[Card, Values]:
         if isinstance(given.get("model"), SavedClustering):

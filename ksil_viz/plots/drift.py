@@ -45,9 +45,11 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
     ax = axes_or_new(ax, WIDTH, _height(shown))
     for line, (each, shifted, text) in enumerate(zip(bins, shown.shifted, shown.text, strict=True)):
         _draw_bins(ax, line, each, SHIFTED if shifted else STEADY)
-        words = _wrapped(text)
-        style = {"size": SMALL, "va": "center", "alpha": 1 if shifted else 0.6, **AS_TYPED}
-        ax.text(GAPS + 0.05, line, words, **style)
+        style = {"size": SMALL, "alpha": 1 if shifted else 0.6, **AS_TYPED}
+        if shown.index[line] == CLUSTERS:  # the last line has room below it for every share
+            ax.text(GAPS + 0.05, line - 0.3, textwrap.fill(text, LETTERS), va="top", **style)
+        else:
+            ax.text(GAPS + 0.05, line, _wrapped(text), va="center", **style)
     names = ["Clusters" if name == CLUSTERS else name for name in shown.index]
     ax.set_yticks(range(len(shown)), told_apart(names, 28), **AS_TYPED)
     for label, shifted in zip(ax.get_yticklabels(), shown.shifted, strict=True):
@@ -61,7 +63,7 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
 
 def drift_png(drift: pd.DataFrame) -> tuple[bytes, dict[str, int]]:
     """Return the picture for a notebook, at twice the size at which it is to be shown."""
-    figure, image = NotebookFigure(WIDTH, _height(drift[:MOST])), io.BytesIO()
+    figure, image = NotebookFigure(WIDTH, _height(_shown(drift, MOST))), io.BytesIO()
     figure.set_layout_engine("constrained", w_pad=MARGIN, h_pad=MARGIN)
     plot_drift(drift, ax=figure.subplots())
     figure.savefig(image, format="png", dpi=2 * DPI)
@@ -91,7 +93,7 @@ def _wrapped(text: str) -> str:
 
 
 def _height(shown: pd.DataFrame) -> float:
-    return HEAD + LINE * len(shown)
+    return HEAD + LINE * (len(shown) + max(len(shown.text.iloc[-1]) / LETTERS / 3 - 1, 0))
 
 
 def _draw_bins(ax: Axes, line: int, bins: Bins, color: str) -> None:
