@@ -52,7 +52,7 @@ def written(line: Line, means: Array) -> list[str]:
     """Write a line's means to the same decimals, which are enough to tell them apart."""
     known = means[~np.isnan(means)]
     if line.is_share or len(known) == 0:
-        return ["–" if np.isnan(each) else f"{each:.0%}" for each in means]
+        return ["–" if np.isnan(each) else f"{each:z.0%}" for each in means]
     largest = np.abs(known).max()
     size = 1.0 if line.scale else max(np.ptp(known), largest / (30 if largest < 10 else 300)) or 1.0
     has_units = largest < 100 and np.abs(known).min() < 10  # where 1.7 is no 2

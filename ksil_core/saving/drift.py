@@ -98,7 +98,7 @@ def clusters_line(fitted: pd.Series, new: pd.Series, n_lines: int) -> Line:
         return CLUSTERS, "No row can be placed.", bins
     titles = list(map(cluster_title, names))
     before, after = (map(percent, each / max(each.sum(), 1)) for each in (fitted, new))
-    shares = list(map("{} {} → {}".format, titles, before, after))
+    shares = list(map("{} ({} → {})".format, titles, before, after))
     text = f"{STEADY} Shares"
     if shift := shift_of(fitted.to_numpy(), new.to_numpy(), 0, n_lines, CLUSTER_INDEX):
         text = _sentence(shift, f"are in {titles[shift.start]}") + " Others"

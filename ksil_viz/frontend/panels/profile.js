@@ -57,7 +57,7 @@ export function profileTable({ shell }, { lines }, frames, clusters, caption) {
         "td",
         { style: tint(tints[at] < 0 ? low : high, Math.abs(tints[at])) },
         texts[at],
-        moves[at] && box("hint", moves[at]),
+        moves[at] && box("hint move", moves[at]),
       ),
     );
     return html("tr", {}, name, cells, html("td", {}, texts.at(-1)));

@@ -29,6 +29,7 @@ export default (card) => {
     "The recommended k is the finest whose groups are clear. It need not score highest.";
   return {
     showsSelection: true,
+    counts: "refit",
     body: [
       box("summary lead", numbers.element, box("mini", curve.element, curveNote)),
       changes.element,

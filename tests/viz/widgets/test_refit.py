@@ -198,6 +198,18 @@ def test_a_pipeline_and_directions_are_refitted_in_their_own_space(tmp_path):
         assert len(explorer.profile) == 3
 
 
+def test_texts_are_refitted_on_the_saved_words():
+    rng, topics = np.random.default_rng(0), np.arange(240) % 3
+    words = np.array([[f"{stem}{end}" for end in "bcdfgklm"] for stem in ("pa", "ri", "so")])
+    texts = pd.DataFrame({"text": [" ".join(rng.choice(words[each], 6)) for each in topics]})
+    first = KSilExplorer(texts[:120], plan={"text": {"kind": "text"}})
+    saved = first._saved()
+    later = saved.refit(texts[120:])
+    assert later.preparation.is_text
+    assert not np.allclose(later.centers, saved.centers)
+    assert later.predict(texts[120:]).tolist() == first.labels.tolist()
+
+
 def test_only_a_saved_clustering_can_be_refitted():
     with pytest.raises(ValueError, match=r"model=load\(path\)"):
         KSilExplorer(quarter(0)[0]).refit()
