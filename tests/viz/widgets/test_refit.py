@@ -202,7 +202,7 @@ def test_texts_are_refitted_on_the_saved_words():
     rng, topics = np.random.default_rng(0), np.arange(240) % 3
     words = np.array([[f"{stem}{end}" for end in "bcdfgklm"] for stem in ("pa", "ri", "so")])
     texts = pd.DataFrame({"text": [" ".join(rng.choice(words[each], 6)) for each in topics]})
-    first = KSilExplorer(texts[:120], plan={"text": {"kind": "text"}})
+    first = KSilExplorer(texts[:120], features=["text"])
     saved = first._saved()
     later = saved.refit(texts[120:])
     assert later.preparation.is_text
