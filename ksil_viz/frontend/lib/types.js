@@ -365,6 +365,7 @@
  * @property {Earlier | null} moved
  * @property {Track | null} objective_track
  * @property {Profile | null} profile
+ * @property {Refit | null} refit
  * @property {any} result
  * @property {Scene} scene
  * @property {Track | null} sensitivity_track
@@ -405,6 +406,7 @@
  * @property {boolean} far
  * @property {string[]} texts
  * @property {number[]} tints
+ * @property {string[]} moves
  */
 
 /**
@@ -459,6 +461,13 @@
  * @property {string} value
  * @property {string[]} usual
  * @property {number} contribution
+ */
+
+/**
+ * What a reopened card shows: "saved" centres, a "refit" from them, or a "new" fit.
+ * @typedef {object} Refit
+ * @property {string} shows
+ * @property {string[]} warnings
  */
 
 /**
