@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri
 
-from ksil_core.arrays import Array, dense
+from ksil_core.arrays import Array, dense, times
 from ksil_core.data.columns import bands
 from ksil_core.data.columns.cells import is_rating
 from ksil_core.data.columns.flags import Answer
@@ -34,6 +34,7 @@ class Presented(Profile):
 
     figures: Array  # like ``means``, for the statistic that was asked for
     marks: Array  # lines × clusters: 1 or -1 where the mean is above or below the rest's
+    holders: Array  # the rows that a share counts, or that a mean is of
     stems: tuple[str | None, ...]  # what a battery's names begin with, or None outside one
     has_steps: Array  # whether the lines after it give its steps
 
@@ -59,25 +60,31 @@ def presented(
     own = yield from stage(profile_of(measures, codes, n_clusters, skipped), 0, 0.6)
     places = {line: at for at, line in enumerate(own.lines)}
     figures, marks = own.means.copy(), np.zeros((len(places), n_clusters), np.int8)
-    weights, n_lines = 1.0 * (codes >= 0), Counter(line.column for line in places)
+    weights = times(1.0 * (codes >= 0), measures.weights)
+    is_share = np.array([line.is_share for line in places], bool)[:, None]
+    holders = np.where(is_share, np.rint(own.means * own.known), own.known)
+    n_lines = Counter(line.column for line in places)
     tested = {each.reader.column for each in measures.of_table} - set(clustered)
     wanted = {e for e in places if e.column in tested or (statistic == "median" and not e.is_share)}
+    wanted |= {line for line in places if line.is_share and measures.weights is not None}
     for done, (line, values) in enumerate(_values(measures, wanted)):
         known = np.flatnonzero(np.isfinite(values) & (weights > 0))
         rows = values[known], codes[known], weights[known], n_clusters
-        if statistic == "median" and not line.is_share:
+        if line.is_share:
+            holders[places[line]] = [*np.bincount(codes[known], rows[0], n_clusters), rows[0].sum()]
+        elif statistic == "median":
             figures[places[line]] = _medians(*rows)
         if line.column in tested and len(known):
             marks[places[line]] = _marks(*rows, line.is_share, n_lines[line.column])
         yield 0.6 + 0.4 * done / len(wanted)
     if statistic == "total":
-        sums, is_summed = np.nan_to_num(own.means) * own.known, [not e.scale for e in own.lines]
+        sums, is_summed = np.nan_to_num(own.means) * own.totals, [not e.scale for e in own.lines]
         figures[is_summed] = (sums / np.where(sums[:, -1:] != 0, sums[:, -1:], np.nan))[is_summed]
     keys = [batteries.get(line.column, (None, line.column)) for line in own.lines]
     order = np.argsort(pd.Index(keys, tupleize_cols=False).factorize()[0], kind="stable")
     arrays = {name: each[order] for name, each in vars(own).items() if name != "lines"}
     lines, stems = tuple(own.lines[at] for at in order), tuple(keys[at][0] for at in order)
-    arrays |= {"figures": figures[order], "marks": marks[order]}
+    arrays |= {"figures": figures[order], "marks": marks[order], "holders": holders[order]}
     return Presented(
         lines, **arrays, stems=stems, has_steps=np.array([e in stepped for e in lines])
     )

@@ -1,16 +1,19 @@
 """A clustering that labels raw rows, and its way to and from a file."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.sources import index_of
+from ksil_core.data.sources import positions_of
+from ksil_core.parallel import Workers
 from ksil_core.saving.batch import Batch, by_answer
 from ksil_core.saving.files import read_document, write_document
 from ksil_core.saving.mismatch import refuse_mismatches, warn_of_new_levels
@@ -20,6 +23,7 @@ from ksil_core.saving.space import Affine, Space
 from ksil_core.saving.splits import Split, all_labels, codes_of
 from ksil_core.saving.summaries import Summaries
 from ksil_core.saving.writing import document_of
+from ksil_core.steps import finish
 from ksil_core.wording import count, listing
 
 NO_SUMMARIES = (
@@ -70,8 +74,8 @@ class SavedClustering:
     affine: Affine | None
     spherical: bool
     settings: dict[str, Any]
-    excluded: tuple[int, ...]
-    digest: str
+    excluded: tuple[int, ...] = ()
+    digest: str = ""
     splits: tuple[Split, ...] = ()
     summaries: Summaries | None = None
 
@@ -87,7 +91,8 @@ class SavedClustering:
             Whether to say how sure each label is, and which rows are unlike the fitted ones.
         strict : bool
             Whether to refuse a batch that is plainly not the fitted kind of data, such as one in
-            other units, and to warn of new levels. Fewer than five rows are never refused.
+            other units or with swapped columns, and to warn of new levels. Fewer than five rows are
+            never refused.
 
         Returns
         -------
@@ -98,7 +103,7 @@ class SavedClustering:
             row is ``unusual``, and the ``reason`` for that or for a missing label.
         """
         source = as_rows(rows, self.preparation)
-        batch = Batch(self, self.space.read(source), index_of(source))
+        batch = Batch(self, source, self.space.read(source))
         if strict and self.summaries:
             refuse_mismatches(self.space, self.summaries, source, batch.values)
             if not details:  # which would say so row by row
@@ -117,16 +122,44 @@ class SavedClustering:
         Returns
         -------
         DataFrame
-            With ``shifted`` and ``text``, for each clustered column and then for the clusters. A
-            notebook shows it as `plot_drift` draws it.
+            With ``shifted`` and ``text``, for each clustered column and then for the clusters. Its
+            ``shares`` are each cluster's ``before`` and ``after``. A notebook shows it as
+            `plot_drift` draws it.
         """
         if self.summaries is None:
             raise ValueError(NO_SUMMARIES)
         source = as_rows(rows, self.preparation)
         if source.shape[0] == 0:
             raise ValueError("There are no rows to check.")
-        values = self.space.read(source, quietly=True)
-        return Batch(self, values, index_of(source)).drift(self.summaries)
+        return Batch(self, source, self.space.read(source, quietly=True)).drift(self.summaries)
+
+    def refit(self, rows: Any, *, excluded: Any = (), **tuning: Any) -> "SavedClustering":
+        """Return a copy whose centres K-Sil has fitted to new rows, starting from these.
+
+        It warns of a cluster that has vanished, or that no longer resembles its name.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, sparse matrix or AnnData
+            Raw rows, as `predict` takes them.
+        excluded : positions, a mask or an Index
+            The rows to leave out.
+        **tuning
+            Other parameters for `KSil` than were saved, such as ``sensitivity``.
+
+        Returns
+        -------
+        SavedClustering
+            With the same preparation, labels, names, merges and splits.
+        """
+        from ksil_core.saving.refitting import lost_clusters, refitting, tuning_of
+
+        source, tuning = as_rows(rows, self.preparation), tuning_of(self) | tuning
+        left_out = positions_of(excluded, source, "excluded").tolist()
+        new = finish(refitting(self, source, left_out, tuning, Workers(-1)))
+        for text in lost_clusters(self, new):
+            warnings.warn(text, stacklevel=2)
+        return new
 
     def to_sql(
         self, table: str | tuple[str, ...], dialect: str = "duckdb", *, column: str = "cluster"
@@ -179,6 +212,11 @@ class SavedClustering:
         """The labels of the centres, and then those of the parts."""
         return all_labels(self.labels, self.splits)
 
+    @property
+    def all_centers(self) -> Array:
+        """The centre of each of ``all_labels``."""
+        return np.vstack([self.centers, *(split.centers for split in self.splits)])
+
     def codes_of(self, X: Matrix) -> Array:
         """Give rows of ``space`` their position in ``all_labels``.
 
@@ -197,7 +235,7 @@ class SavedClustering:
         return [self.names.get(label, str(label)) for label in self.all_labels]
 
     def __repr__(self) -> str:
-        clusters = list(by_answer(self, 0).index)
+        clusters = list(by_answer(self, [0] * len(self.all_labels)).index)
         return (
             f"SavedClustering({count(len(clusters), 'cluster')}: {listing(clusters)}; "
             f"from {listing(self.preparation.columns)})"

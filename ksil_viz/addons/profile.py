@@ -13,8 +13,10 @@ from ksil_core.describing import profiles as core
 from ksil_core.describing.measures import Measures, Reading, measures_of, reading_of
 from ksil_core.describing.presenting import SCALES, STATISTICS, Presented, presented
 from ksil_core.parallel import Workers
+from ksil_core.saving.refitting import moves_of
 from ksil_core.scoring.given_labels import copies_of
 from ksil_core.steps import Steps
+from ksil_viz.clusterers.saved_centers import refit_of
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import FEW_ROWS, Result, View, may_quote, told_columns
@@ -56,6 +58,7 @@ class ProfileLine(TypedDict):
     tints: list[float]
     marks: list[int]  # 1 or -1 where a cluster is above or below the rest beyond chance
     bases: list[int]
+    moves: list[str]  # after a refit, each cluster's centre before and after, if those differ
 
 
 class Profile(TypedDict):
@@ -71,7 +74,8 @@ class Profile(TypedDict):
 
 def _read(rows: Rows, settings: Settings, _: Workers) -> Steps[Reading]:
     fitted = rows.dataset.preparation.readers
-    return reading_of(settings.data.source, plan_of(rows, settings), fitted)
+    reading = yield from reading_of(settings.data.source, plan_of(rows, settings), fitted)
+    return replace(reading, weights=rows.dataset.row_weights)
 
 
 def _measure(rows: Rows, reading: Reading, settings: Settings, _: Workers) -> Steps[Measures]:
@@ -95,15 +99,16 @@ def _shown(result: Result, whole: Presented) -> tuple[Presented, Array]:
     most = min(MOST_LINES, MOST_CELLS // whole.means.shape[1])
     own = Presented(**{name: part[:most] for name, part in vars(whole).items()})
     is_hidden = np.array([not may_quote(result.settings, line.column) for line in own.lines], bool)
-    is_share = np.array([line.is_share for line in own.lines], bool)
-    counts = np.where(is_share[:, None], np.rint(own.means * own.known), own.known)
+    counts, is_total = own.holders, result.settings.statistic == "total"
     is_blank = ((own.known < FEW_ROWS) | (counts[:, -1:] < FEW_ROWS)) & is_hidden[:, None]
     is_rare = (counts > 0) & (counts < FEW_ROWS) & is_hidden[:, None] & ~is_blank
-    bases = own.known, counts[:, -1:] if result.settings.statistic == "total" else own.known
-    means, figures = (
-        np.select([is_blank, is_rare], [np.nan, np.ceil(100 * FEW_ROWS / base.clip(1)) / 100], each)
-        for each, base in zip((own.means, own.figures), bases, strict=True)
-    )
+
+    def hidden(values: Array, bases: Array) -> Array:
+        bounds = np.ceil(100 * np.fmax(values, FEW_ROWS / bases.clip(1)).clip(max=1)) / 100
+        return np.select([is_blank, is_rare], [np.nan, bounds], values)
+
+    means = hidden(own.means, own.known)
+    figures = hidden(own.figures, counts[:, -1:] if is_total else own.known)
     return replace(own, means=means, figures=figures), is_rare
 
 
@@ -111,7 +116,7 @@ def _lines(result: Result, own: Presented, is_rare: Array) -> Iterator[ProfileLi
     """The shares of a scale's steps take the place of its mean."""
     clustered, is_total = set(result.dataset.columns), result.settings.statistic == "total"
     far = {name for note in result.dataset.record if note.kind == "far" for name in note.columns}
-    tints = own.tints.round(2)
+    tints, moves = own.tints.round(2), list(_moves(result, own))
     for at, line in enumerate(own.lines):
         if own.has_steps[at] or np.isnan(own.means[at, -1]):
             continue
@@ -128,7 +133,19 @@ def _lines(result: Result, own: Presented, is_rare: Array) -> Iterator[ProfileLi
             "tints": tints[at].tolist(),
             "marks": own.marks[at].tolist(),
             "bases": own.known[at].astype(int).tolist(),
+            "moves": moves[at],
         }
+
+
+def _moves(result: Result, own: core.Profile) -> Iterator[list[str]]:
+    pair, names = refit_of(result), list(map(str, result.clustering.answer.names))
+    both = [e.rename(columns=str).reindex(columns=names) for e in moves_of(*pair)] if pair else []
+    for line, means in zip(own.lines, own.means, strict=True):
+        centers = [each.loc[[line.name]].to_numpy()[0] for each in both if line.name in each.index]
+        # A centre would give away a mean that is hidden.
+        texts = core.written(line, np.ravel([e + 0 * means[:-1] for e in centers]))
+        pairs = zip(texts, texts[len(names) :], strict=False)
+        yield [f"{before} → {after}" if before != after else "" for before, after in pairs]
 
 
 def _payload(result: Result, view: View) -> Profile | None:

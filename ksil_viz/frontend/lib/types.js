@@ -365,6 +365,7 @@
  * @property {Earlier | null} moved
  * @property {Track | null} objective_track
  * @property {Profile | null} profile
+ * @property {Refit | null} refit
  * @property {any} result
  * @property {Scene} scene
  * @property {Track | null} sensitivity_track
@@ -409,6 +410,7 @@
  * @property {number[]} tints
  * @property {number[]} marks
  * @property {number[]} bases
+ * @property {string[]} moves
  */
 
 /**
@@ -463,6 +465,13 @@
  * @property {string} value
  * @property {string[]} usual
  * @property {number} contribution
+ */
+
+/**
+ * What a reopened card shows: "saved" centres, a "refit" from them, or a "new" fit.
+ * @typedef {object} Refit
+ * @property {string} shows
+ * @property {string[]} warnings
  */
 
 /**

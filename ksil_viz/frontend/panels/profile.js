@@ -34,6 +34,8 @@ export function keyOf(profile) {
     lines.some(({ texts }) => texts.some((text) => text[0] === "<")) &&
       "A share with < is that of fewer than five.",
     lines.some(({ far }) => far) && "† has far values, which sway its means.",
+    lines.some(({ moves }) => moves.some(Boolean)) &&
+      "Under a mean is the cluster's centre before and after the refit.",
     total > lines.length && `These are the first ${count(lines.length)} of ${count(total)} lines.`,
   ]
     .filter(Boolean)
@@ -101,7 +103,7 @@ export function profileTable(profile, shown, [low, , high], caption) {
   const base = hasBases(profile) ? ["Base"] : [];
   const aside = (/** @type {string} */ text) => html("span", { class: "ksil-aside" }, ` ${text}`);
   /** @param {ProfileLine} line @param {Child[]} label @param {boolean} isMarked by its heading */
-  function row({ clustered, far, texts, tints, marks, bases }, label, isMarked) {
+  function row({ clustered, far, texts, tints, marks, bases, moves }, label, isMarked) {
     const signs = [!clustered && !isMarked && "○", far && "†"].filter(Boolean).join(" ");
     const cells = clusters.map((at) =>
       html(
@@ -112,6 +114,7 @@ export function profileTable(profile, shown, [low, , high], caption) {
           "data-mark": ["▼", null, "▲"][marks[at] + 1],
         },
         texts[at],
+        moves[at] && box("hint move", moves[at]),
       ),
     );
     const known = bases[bases.length - 1];

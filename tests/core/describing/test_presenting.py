@@ -47,7 +47,7 @@ def test_bands_and_steps_keep_their_order():
 
 def test_the_top_two_steps_are_over_those_who_answered():
     answers = ANSWERS.assign(**{"trust 1": ANSWERS["trust 1"].mask(ANSWERS.index % 9 == 0)})
-    found, _ = profiled(answers, SEGMENTS, None, None, -1, ("mean", "top two"))
+    found, _ = profiled(answers, SEGMENTS, None, None, -1, None, ("mean", "top two"))
     at = [line.name for line in found.lines].index("trust 1 = Agree or Strongly agree")
     given = answers["trust 1"].dropna()
     agrees = given.isin(AGREEMENT[-2:]).groupby(SEGMENTS[given.index])
@@ -83,3 +83,24 @@ def test_marks_are_rare_by_chance_agree_with_a_t_test_and_spare_the_clustered_co
     assert marks.loc[about.columns[:200]].any(axis=1).mean() < 0.08
     t, p = stats.ttest_ind(about[SEGMENTS == 0], about[SEGMENTS != 0])
     assert (marks.loc[about.columns, 0] == np.sign(t) * (p < 0.05 / 3)).mean() > 0.99
+
+
+@pytest.mark.parametrize("statistic", ["median", "total"])
+def test_whole_weights_are_repeated_rows(statistic):
+    table = ANSWERS[["age", "trust 1"]].assign(spend=np.random.default_rng(0).lognormal(SEGMENTS))
+    counts = np.random.default_rng(1).integers(0, 3 + 4 * (table["spend"] > 2))
+    options = {"statistic": statistic, "scales": "top two"}
+    found = profile(table, SEGMENTS, sample_weight=counts, **options)
+    repeated = table.loc[table.index.repeat(counts)].reset_index(drop=True)
+    assert_allclose(found, profile(repeated, SEGMENTS.repeat(counts), **options).loc[found.index])
+
+
+def test_marks_go_by_the_effective_sample_size_and_holders_by_the_plain_one():
+    rng = np.random.default_rng(0)
+    about = pd.DataFrame(rng.normal(size=(600, 200))).add_prefix("x").assign(owns=SEGMENTS == 1)
+    weights = 1_000 * rng.lognormal(0, 1, 600)
+    found, _ = profiled({"own": rng.normal(9 * SEGMENTS)}, SEGMENTS, about, None, -1, weights)
+    assert found.marks.any(axis=1).mean() < 0.08
+    at = [line.name for line in found.lines].index("owns")
+    assert found.marks[at].tolist() == [-1, 1, -1]
+    assert found.holders[at].tolist() == [0, about["owns"].sum(), 0, about["owns"].sum()]
