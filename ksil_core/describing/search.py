@@ -45,7 +45,7 @@ def search(
     copies, shorts = near_copies(table[names], sample), short_names(names)
     yield 0
     # Dimensions give way only where they have no names, or where the words that they stand for are.
-    has_text = any(reading.plan[name].kind == "text" for name in names)
+    has_text = any(reading.readers[name].is_prose for name in names)
     few = sample.rows[spread_rows(len(sample.rows), PROBED_ROWS)]
     floats = table.iloc[few][names].select_dtypes(np.floating)
     dims = dimensions(floats.columns, floats.to_numpy(float, na_value=0))

@@ -245,8 +245,8 @@ def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
     if not typical or settings.hover == () or (settings.exported and not settings.hover):
         return {}
     columns = [(name, values.tolist()) for name, values in rows.hovered(result, np.array(typical))]
-    entries = map(result.extras["reading"].plan.get, result.hovered)  # the index has none
-    texts = [at for at, entry in enumerate(entries) if entry and entry.kind == "text"]
+    readers = map(result.extras["reading"].readers.get, result.hovered)
+    texts = [at for at, reader in enumerate(readers) if reader and reader.is_prose]
     return {
         row: {
             "row": int(row),

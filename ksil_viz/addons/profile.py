@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, scatter_into
+from ksil_core.data.columns.reader import Line
 from ksil_core.data.sources import table_of
 from ksil_core.describing import profiles as core
 from ksil_core.describing.measures import Measures, Reading, measures_of, reading_of
@@ -120,7 +121,7 @@ def _lines(result: Result, own: Presented, is_rare: Array) -> Iterator[ProfileLi
     for at, line in enumerate(own.lines):
         if own.has_steps[at] or np.isnan(own.means[at, -1]):
             continue
-        as_written = line._replace(is_share=True) if is_total and not line.scale else line
+        as_written = Line(line.column, is_share=True) if is_total and not line.scale else line
         texts = zip(is_rare[at].tolist(), core.written(as_written, own.figures[at]), strict=True)
         yield {
             "column": line.name if line.unit else title_of(result, line.column),

@@ -65,6 +65,7 @@ class Reader:
     is_nominal: ClassVar[bool] = False  # its numbers only tell its `names` apart
     is_ordered: ClassVar[bool] = True  # a range of its numbers means something
     is_time: ClassVar[bool] = False  # more is later, and a mean says little
+    is_prose: ClassVar[bool] = False  # people wrote it in their own words
     bounds: ClassVar[tuple[float, float] | None] = None
 
     column: Any

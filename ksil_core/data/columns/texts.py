@@ -46,6 +46,7 @@ class Text(Reader):
     """A feature for each of the ``words``, which weighs its ``idf`` in a text that has it."""
 
     kind = "text"
+    is_prose = True
     parts = ()  # nothing that has a mean
 
     words: tuple[str, ...] = ()

@@ -14,6 +14,7 @@ function reportButton(card) {
     class: "ksil-report-menu",
     role: "group",
     "aria-label": "Report",
+    tabindex: -1,
     hidden: true,
   });
   const ticked = new Set();
@@ -46,7 +47,15 @@ function reportButton(card) {
   const opener = button("Report", ask, { title: "One page to read, print or send" });
   const onkeydown = (/** @type {KeyboardEvent} */ { key }) =>
     key === "Escape" && (show(false), opener.focus());
-  return html("span", { class: "ksil-report-button", onkeydown }, opener, menu);
+  const onfocusout = (/** @type {{relatedTarget: Node | null}} */ { relatedTarget }) =>
+    element.contains(relatedTarget) || show(false);
+  const element = html(
+    "span",
+    { class: "ksil-report-button", onkeydown, onfocusout },
+    opener,
+    menu,
+  );
+  return element;
 }
 
 /** @param {Card} card @returns {Panel} */

@@ -100,10 +100,11 @@ export function profileTable(profile, shown, [low, , high], caption) {
   const heads = shown.map(({ name, color, size, share }) =>
     head([swatch(color), titleOf(name)], `${count(size)} (${percent(share)})`),
   );
-  const base = hasBases(profile) ? ["Base"] : [];
+  const [base, isNewBase] = [hasBases(profile) ? ["Base"] : [], watcher()];
   const aside = (/** @type {string} */ text) => html("span", { class: "ksil-aside" }, ` ${text}`);
   /** @param {ProfileLine} line @param {Child[]} label @param {boolean} isMarked by its heading */
-  function row({ clustered, far, texts, tints, marks, bases, moves }, label, isMarked) {
+  function row(line, label, isMarked) {
+    const { column, clustered, far, texts, tints, marks, bases, moves } = line;
     const signs = [!clustered && !isMarked && "○", far && "†"].filter(Boolean).join(" ");
     const cells = clusters.map((at) =>
       html(
@@ -118,7 +119,8 @@ export function profileTable(profile, shown, [low, , high], caption) {
       ),
     );
     const known = bases[bases.length - 1];
-    const ends = [texts.at(-1), ...base.map(() => (known < profile.rows ? count(known) : ""))];
+    const isTold = isNewBase(column, known) && known < profile.rows;
+    const ends = [texts.at(-1), ...base.map(() => (isTold ? count(known) : ""))];
     return [
       html("th", { scope: "row" }, label, aside(signs)),
       ...cells,
