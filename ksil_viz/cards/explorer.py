@@ -148,7 +148,7 @@ class KSilExplorer(ClustersWidget):
     def sensitivity_curve(self) -> pd.DataFrame:
         """The scores at each sensitivity and weighting, and the share ``changed`` from k-means."""
         if (fits := self._final("sensitivity_track").extras["sensitivity_track"]) is None:
-            raise ValueError("Saved centres have no sensitivity. Set one to fit afresh.")
+            raise ValueError("Only a fresh fit has this curve, and no saved clustering or refit.")
         return fits.curve()
 
     search_sensitivity = search_sensitivity

@@ -131,10 +131,10 @@ def test_all_memos_share_one_budget(small_budget):
     memos, held = [cache.Memo(), cache.Memo()], np.ones(2**17)
     memos[0].get("held", lambda: held)
     memos[0].get("huge", lambda: np.ones(2**18))
-    assert "huge" not in memos[0]
+    assert memos[0].find("huge") is None
     for key in range(10):
         memos[key % 2].get(key, lambda: np.ones(2**17))
-    assert [key for key in range(10) if key in memos[key % 2]] == [6, 7, 8, 9]
+    assert [key for key in range(10) if memos[key % 2].find(key) is not None] == [6, 7, 8, 9]
     assert memos[0].get("held", pytest.fail) is held
 
 
