@@ -41,9 +41,9 @@ def renumber(labels: Array, numbers: Array) -> Array:
     return np.where(labels < last, numbers[np.minimum(labels, last)], labels)
 
 
-def largest_first(labels: Array, weights: Array | None = None) -> Array:
+def largest_first(labels: Array, sample_weight: Array | None = None) -> Array:
     """Renumber labels from the largest cluster down. -1 stays."""
-    return numbers_by_size(labels, weights)[labels]
+    return numbers_by_size(labels, sample_weight)[labels]
 
 
 def shuffled(order: Array) -> Array:

@@ -67,6 +67,13 @@ class Dataset:
         return taken(self.row_weights, self.positions)
 
     @property
+    def counting(self) -> str:
+        """How to mark sizes: "weighted", or "unweighted" if a column looks like a weight."""
+        if self.row_weights is not None:
+            return "weighted"
+        return "unweighted" * any(entry.cause == "weight" for entry in self.entries.values())
+
+    @property
     def features(self) -> list[Any]:
         """The names of the columns of `X`."""
         return self.preparation.features

@@ -15,7 +15,6 @@ from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.inference.choice import irrelevant
-from ksil_core.data.inference.infer import WEIGH
 from ksil_core.data.layout import check_layout
 from ksil_core.data.missing import MISSING, placed_rows
 from ksil_core.data.notes import Note, about, plan_notes
@@ -48,6 +47,12 @@ from ksil_core.data.sources import (
 from ksil_core.data.table import as_source, check_finite
 from ksil_core.limits import MAX_PREPARED_VALUES
 from ksil_core.parallel import one_blas_thread
+from ksil_core.wording import quoted
+
+UNWEIGHTED = (
+    "Still unweighted are the scaling, the filled values, the choice of k, fits other than "
+    "K-Sil's, splits, refits, stability, the tests for gaps and all counts of rows."
+)
 
 
 def prepare(
@@ -151,20 +156,22 @@ def prepare_own(
         overrides=overrides,
         column_weights=weights,
     )
-    return found if row_weights is None else _weighted(found, row_weights)
+    return with_row_weights(found, row_weights)
 
 
-def _weighted(dataset: Dataset, weights: Array) -> Dataset:
-    """Give a dataset its weights. No other column is then offered as those."""
-    offers = {name for name, entry in dataset.entries.items() if entry.question == WEIGH}
-    entries = {
-        n: replace(e, question=None) if n in offers else e for n, e in dataset.entries.items()
+def with_row_weights(dataset: Dataset, weights: Array | None) -> Dataset:
+    """Give a dataset its weights, if there are any. No other column is then offered as those."""
+    if weights is None:
+        return dataset
+    offers = {
+        n: replace(e, question=None) for n, e in dataset.entries.items() if e.cause == "weight"
     }
-    others = (n for n in dataset.record if n.kind != "question" or offers.isdisjoint(n.columns))
-    sentence = "Weighted the rows by {}. The scaling and the filled values are unweighted."
-    unnamed = [Note("weighted", (), sentence.format("sample_weight"))]
-    said = about("weighted", weight_columns(dataset.overrides), sentence) or unnamed
-    return replace(dataset, row_weights=weights, entries=entries, record=(*said, *others))
+    others = (e for e in dataset.record if e.kind != "question" or e.columns[0] not in offers)
+    by = "".join(f" by {quoted(name)}" for name in weight_columns(dataset.overrides)[:1])
+    record = Note("weighted", (), f"Weighted the rows{by}. {UNWEIGHTED}"), *others
+    return replace(
+        dataset, row_weights=weights, entries={**dataset.entries, **offers}, record=record
+    )
 
 
 def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:

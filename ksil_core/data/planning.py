@@ -15,6 +15,7 @@ from ksil_core.data.columns.numbers import Coordinates, Number, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, is_unspaced
 from ksil_core.data.inference.infer import infer, with_role
+from ksil_core.data.inference.roles import NAMED_WEIGHT
 from ksil_core.data.layout import check_totals
 from ksil_core.data.notes import plan_notes
 from ksil_core.data.overrides import ModelColumns
@@ -44,7 +45,11 @@ def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chose
         return _of_matrix(source, features, given, scale)
     table = cells_of(source)
     check_totals(source, (table[name] for name in (table if features is None else named)))
-    plan = infer(table, given, scale, None if features is None else list(given))
+    # A sampling weight is offered whichever columns are named.
+    likely = [
+        n for n, cells in table.items() if n not in given and NAMED_WEIGHT.match(cells.name_words)
+    ]
+    plan = infer(table, given, scale, None if features is None else [*given, *likely])
     names = [name for name in plan if plan[name].role == "cluster"]
     names = [name for name in named if name in names] if set(names) <= set(named) else names
     if not names:

@@ -58,7 +58,7 @@ def weighed(
     weights, named = read_row_weights(source, given, excluded), weight_columns(plan)
     if weights is not None:
         is_name = pd.api.types.is_scalar(given)
-        named = [*named, *([given] if is_name else _copies(table_of(source), weights))]
+        named = [*named, given] if is_name else named or _copies(table_of(source), weights)
         plan = {**plan, **{name: {**plan.get(name, {}), "role": "weight"} for name in named}}
     for name in named:
         own = read_row_weights(source, name, excluded)

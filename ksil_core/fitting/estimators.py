@@ -15,7 +15,7 @@ from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ksil_core import checks
-from ksil_core.arrays import Array, Matrix, taken
+from ksil_core.arrays import Array, Matrix, scatter_into, taken
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import without_weights
 from ksil_core.data.preparation import Preparation
@@ -334,7 +334,8 @@ def fitting(
     model.score_ = float(run.objective(found.goal)[best])
     labels = run.labels_at(best)
     model.cluster_centers_ = run.steps[best].centers.copy()
-    model.labels_ = workspace.lined_up(labels, model.cluster_centers_)
+    lined_up = scatter_into(labels, workspace.kept, workspace.n_input, -1)
+    model.labels_ = workspace.with_weightless(lined_up, model.cluster_centers_)
     model.means_ = workspace.points.means(labels, settings.n_clusters, workspace.points.weights)
     model.preparation_, model.weight_column_ = preparation, None
     model.n_features_in_ = workspace.points.n_features

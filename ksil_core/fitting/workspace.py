@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix, scatter_into, taken
+from ksil_core.arrays import NO_ROWS, Array, Matrix, taken
 from ksil_core.cache import Memo
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -61,9 +61,9 @@ class Workspace:
         """Where each of the points comes among them in the input's order."""
         return self.kept if self.directed is None else np.searchsorted(self.directed, self.kept)
 
-    def lined_up(self, labels: Array, centers: Array) -> Array:
-        """Give the points' labels to the input's rows, and a weightless row its nearest centre."""
-        labels = scatter_into(labels.astype(np.intp), self.kept, self.n_input, -1)
+    def with_weightless(self, labels: Array, centers: Array) -> Array:
+        """Put each row of weight 0 with its nearest centre, among the labels of all the input."""
+        labels = labels.astype(np.intp)
         if len(self.weightless):
             labels[self.weightless] = self._idle.nearest(centers)
         return labels

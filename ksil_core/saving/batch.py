@@ -86,7 +86,9 @@ class Batch:
         n_lines = len(summaries.histograms) + 1
         columns = [column_line(*each, n_lines) for each in summaries.beside(self.values)]
         fitted, new = (by_answer(self.saved, each)[0] for each in (summaries.sizes, self.sizes))
-        return drift_of([*columns, clusters_line(fitted, new, n_lines)], fitted.index.tolist())
+        name, text, bins = clusters_line(fitted, new, n_lines)
+        text += " These are unweighted." * ("sample_weight" in self.saved.settings)
+        return drift_of([*columns, (name, text, bins)], fitted.index.tolist())
 
     def _named(self, codes: Array) -> Any:
         answers = pd.Series(self.saved.answers)

@@ -63,7 +63,8 @@ def refitting(
         if len(inside := np.flatnonzero(np.isin(new.codes_of(X), of))):
             start = yield from _moved(X[inside], start, least[own], model, workers)
         new = replace(new, splits=(*new.splits, Split(split.of, split.labels, start)))
-    new = replace(new, settings={"widget": "KSilExplorer", **tuning}, summaries=None)
+    weight = {name: each for name, each in saved.settings.items() if name == "sample_weight"}
+    new = replace(new, settings={"widget": "KSilExplorer", **tuning, **weight}, summaries=None)
     return as_fitted_to(new, source, excluded)
 
 

@@ -59,7 +59,9 @@ def _passes(
 ) -> Iterator[list[Any]]:
     """Group the labelings that are scored exactly, as many at a time as memory allows."""
     # A closed form needs no pass, and a fitted metric differs with the rows that are noise.
-    by_pairs = method.metric not in (*metrics.CLOSED_FORMS, *metrics.FITTED)
+    by_pairs = (
+        method.metric not in (*metrics.CLOSED_FORMS, *metrics.FITTED) and table.weights is None
+    )
     group: list[Any] = []
     lines, n_rows = 0, table.X.shape[0]
     for name, labeling in labelings.items():

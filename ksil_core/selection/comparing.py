@@ -132,4 +132,6 @@ def _prepared(
     weights = {name: each for name, each in data.column_weights.items() if name not in reserved}
     plan = {name: keys for name, keys in data.overrides.items() if name not in reserved}
     scale, missing = scale or data.scaling.method, missing or data.missing
-    return prepare_own(usable, features, scale, missing, data.excluded, weights, plan)
+    return prepare_own(
+        usable, features, scale, missing, data.excluded, weights, plan, data.row_weights
+    )

@@ -34,7 +34,10 @@ def saved_of(card: Card, result: Result) -> SavedClustering:
         (name, result.settings[name]) for name, each in card.controls.items() if not each.incidental
     )
     plain = (pair for pair in values if isinstance(pair[1], str | int | float))
-    return _saved(result.found, result.settings, Pairs([("widget", card.name), *plain]))
+    stated = [("widget", card.name), *plain]
+    if (weights := result.settings.sample_weight) is not None:
+        stated.append(("sample_weight", weights if isinstance(weights, str) else True))
+    return _saved(result.found, result.settings, Pairs(stated))
 
 
 def _labels(session: Session, _: Message) -> bytes:

@@ -100,7 +100,12 @@ def _payload(result: Result, view: View) -> Profile | None:
     far = {name for note in dataset.record if note.kind == "far" for name in note.columns}
     table = own.to_frame(pd.Index(result.clustering.answer.names))
     sizes = result.clustering.answer.sizes
-    table = pd.concat([pd.DataFrame([[*sizes, sizes.sum()]], ["rows"], table.columns), table])
+    counts = {"rows": sizes}
+    counts |= {} if dataset.row_weights is None else {"weighted": result.clustering.answer.totals}
+    heads = pd.DataFrame(
+        [[*each, each.sum()] for each in counts.values()], [*counts], table.columns
+    )
+    table = pd.concat([heads, table])
     return {
         "lines": [
             {

@@ -24,6 +24,10 @@ MOST_NAMED_COLUMNS, LONGEST_LIST = 20, 240
 # The other findings are in the table of scores, or are advice to whoever made the clusters.
 CAUTIONS = ("filled", "inside", "merge", "chance", "shape")
 STEPS = ("filled", "logged", "far", "scaled", "sampled")  # the notes that tell of the method
+COUNTING = {
+    "weighted": ["Shares, averages and scores are weighted; n, stability and overlaps are not."],
+    "unweighted": ["All figures are unweighted, though the table seems to have a sampling weight."],
+}
 
 
 def report_of(session: Session, title: Any, notes: Any, describe: Any) -> Report:
@@ -63,7 +67,8 @@ def _segments(result: Result, view: View, described: Any, stability: Any) -> Ite
             "name": str(answer.names[at]),
             "color": palette.colors(view.slots)[at],
             "size": int(answer.sizes[at]),
-            "share": float(answer.sizes[at] / answer.sizes.sum()),
+            "share": float(answer.shares[at]),
+            "total": None if result.dataset.row_weights is None else float(answer.totals[at]),
             "portrait": described["portraits"][at],
             "silhouette": float(answer.means[at]),
             "stability": stability["values"] and stability["values"][at],
@@ -82,6 +87,7 @@ def _method(result: Result) -> Iterator[str]:
     method = type(last_step(model)).__name__.replace("KSil", "K-Sil, a variant of k-means")
     by = f", found by {method}" if result.found.origin.can_refit else ""
     yield f"{rows} are in {len(sizes):,} clusters{by}."
+    yield from COUNTING.get(dataset.counting, ())
     columns = listing([title_of(result, name) for name in dataset.columns], MOST_NAMED_COLUMNS)
     is_short = isinstance(dataset.columns[0], str) and len(columns) <= LONGEST_LIST
     what = columns if is_short else count(len(axis_columns(dataset)), "column")

@@ -88,6 +88,7 @@ def _payload(result: Result, _: View) -> Stability:
     grade = f"{unstable:,} unstable" if unstable else "stable"
     if refits.clumps:
         grade = f"{len(refits.clumps):,} may be chance" + (f", {grade}" if unstable else "")
+    note += " The refits are unweighted." * (result.dataset.counting == "weighted")
     return {"values": plain(refits.found.clusters), "note": note, "grade": grade}
 
 

@@ -85,6 +85,7 @@ SETTINGS = (
     Setting("follows_best", True),
     Setting("widens", True),  # until a range of k is given
 )
+UNWEIGHTED = " The curves, and so this choice of k, are unweighted."
 
 
 class SelectorResult(TypedDict):
@@ -204,7 +205,7 @@ def _said(result: Result) -> Verdict | None:
     lower = sorted({*range(2, min(ks[0], levels.USUAL_RANGE.stop)), *ks})
     return {
         "kind": found.kind,
-        "text": found.text,
+        "text": found.text + UNWEIGHTED * (result.dataset.counting == "weighted"),
         "best": found.best_k,
         "levels": list(found.levels),
         "wider": lower if is_too_high else wider if found.range_too_short else None,

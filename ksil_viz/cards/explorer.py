@@ -101,6 +101,7 @@ class KSilExplorer(ClustersWidget):
         scale: str = "auto",
         missing: str = "auto",
         column_weights: Any = None,
+        sample_weight: Any = None,
         plan: Any = None,
         about: Any = None,
         embedding: Any = None,

@@ -42,7 +42,16 @@ OF_SEVERAL = replace(INSPECTOR, shown=("labeling", *INSPECTOR.shown))
 
 def _as_in(result: Result) -> Values:
     """Return the settings that give another card's rows, and its edits."""
-    names = ("features", "scale", "missing", "column_weights", "plan", "edits", "metric")
+    names: tuple[str, ...] = (
+        "features",
+        "scale",
+        "missing",
+        "column_weights",
+        "plan",
+        "edits",
+        "metric",
+    )
+    names += ("sample_weight",)
     return {name: thawed(value) for name, value in result.settings.only(names).items()}
 
 
@@ -89,6 +98,7 @@ class SilhouetteInspector(ClustersWidget):
         scale: str = "none",
         missing: str = "auto",
         column_weights: Any = None,
+        sample_weight: Any = None,
         plan: Any = None,
         about: Any = None,
         embedding: Any = None,

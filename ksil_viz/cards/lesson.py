@@ -107,6 +107,7 @@ class MicroMacroLesson(CardWidget):
         scale: str = "none",
         missing: str = "auto",
         column_weights: Any = None,
+        sample_weight: Any = None,
         plan: Any = None,
         hover: Any = None,
         selection: Any = None,

@@ -126,6 +126,7 @@ class TrajectoryPlayer(CardWidget):
         scale: str = "auto",
         missing: str = "auto",
         column_weights: Any = None,
+        sample_weight: Any = None,
         plan: Any = None,
         excluded: Any = None,
         x: Any = None,

@@ -104,6 +104,7 @@ class KSelector(ClustersWidget):
         scale: str = "auto",
         missing: str = "auto",
         column_weights: Any = None,
+        sample_weight: Any = None,
         plan: Any = None,
         about: Any = None,
         embedding: Any = None,

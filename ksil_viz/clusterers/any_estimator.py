@@ -160,7 +160,7 @@ def labels_at(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps
         fit = yield from fitted(rows, model, True, workers)
     except NoPartitionError:
         return Labels()
-    return Labels(fit.origin.model, fit.answer.codes)
+    return Labels(fit.origin.model, fit.codes_at(fit.best))
 
 
 def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
@@ -14,6 +15,7 @@ from ksil_core.fitting import samples
 from ksil_core.fitting.estimators import as_given, fits_in_steps, fitting, is_canonical
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Scoring, read_settings
+from ksil_core.fitting.workspace import Workspace
 from ksil_core.ordering import largest_first
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method, scoring
@@ -34,8 +36,9 @@ class Fit(Clustering):
     """A fitted model with its whole run, which a large model's history would have thinned."""
 
     run: Run
+    workspace: Workspace
     scoring: Scoring  # of the best frame, on all rows
-    kept: Array | None  # the rows that have a direction, if some have none
+    kept: Array | None  # the rows that have a direction and a weight, if some have not
 
     @property
     def is_held_by_guard(self) -> bool:
@@ -46,6 +49,11 @@ class Fit(Clustering):
     def partition(self, frame: int) -> Partition:
         """Return one frame."""
         return self._partition(self.run.steps[frame], self.run.labels_at(frame))
+
+    def codes_at(self, frame: int) -> Array:
+        """Return one frame's codes, with those of the rows of weight 0."""
+        codes, centers = super().codes_at(frame), self.run.steps[frame].centers
+        return self.workspace.with_weightless(codes, centers)
 
     def partitions(self) -> Iterator[Partition]:
         """Yield the frames, each from the one before."""
@@ -77,12 +85,18 @@ class Fit(Clustering):
         if self.kept is not None:
             labels = scatter_into(labels, self.kept, n_rows, -1)
             scored = self.kept if scored is None else self.kept[scored]
-            caveats.append(Note("zero", (), f"{n_rows - len(self.kept):,} all-zero rows left out"))
+            n_idle = len(self.workspace.weightless)
+            lost = {"all-zero rows": n_rows - len(self.kept) - n_idle, "rows of weight 0": n_idle}
+            caveats += [Note("zero", (), f"{n:,} {what} left out") for what, n in lost.items() if n]
+        totals, weights = step.sizes, self.rows.dataset.sample_weight
+        if weights is not None:
+            totals = np.bincount(labels.astype(np.intp) + 1, weights, len(totals) + 1)[1:]
         return Partition(
             names=pd.RangeIndex(len(step.sizes)),
             codes=labels,
             values=step.silhouettes,
             sizes=step.sizes,
+            totals=totals,
             means=step.means,
             metric="euclidean, on the unit sphere" if self.origin.spherical else "euclidean",
             caveats=tuple(caveats),
@@ -112,7 +126,9 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
         making = fitting(workspace, model, workers, rows.whole.preparation, by_size)
         run, given = yield from stage(making, 0, 0.95)
     else:
-        run = given = model.fit(rows.dataset.X).history_.run
+        weights = rows.dataset.sample_weight
+        own = {} if weights is None else {"sample_weight": weights}
+        run = given = model.fit(rows.dataset.X, **own).history_.run
     best, n_rows = model.history_.best_iteration, workspace.points.n_rows
     # A fit to a part of the rows has not decided how all of them are scored.
     whole = read_settings(
@@ -135,6 +151,7 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
         best=best,
         notes=tuple(notes),
         run=given,
+        workspace=workspace,
         refused=model.history_.refused,
         converged=run.converged,
         scoring=on_all,
@@ -144,10 +161,11 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
 
 def fit_code(result: Result, model: KSil, by_size: bool) -> Code:
     """Write the code that fits a model to ``dataset``, and lines up its labels."""
-    labels = "model.fit_predict(dataset.X)"
+    weights = "" if result.dataset.row_weights is None else ", sample_weight=dataset.sample_weight"
+    labels = f"model.fit_predict(dataset.X{weights})"
     if by_size and not is_canonical(model):
         yield codegen.import_of(largest_first)
-        labels = f"largest_first({labels})"
+        labels = f"largest_first({labels}{weights})"
     yield codegen.import_of(type(model))
     yield codegen.call(type(model).__name__, *codegen.changed_params(model), target="model")
     yield f"labels = dataset.align({labels})"
@@ -157,4 +175,5 @@ def fit_code(result: Result, model: KSil, by_size: bool) -> Code:
 def unplaced_code(result: Result) -> Code:
     """Write the line that takes the label from rows without a direction, if there are any."""
     line = "labels = labels.convert_dtypes().mask(labels == -1)  # all-zero rows"
-    return [line] if result.found.answer.codes.min() < 0 else []
+    found = result.found.undivided
+    return [line] if found.codes_at(found.best).min() < 0 else []

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import Dataset, SavedClustering
+from ksil_core.data.learning import with_row_weights
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
 from ksil_core.data.overrides import read_plan
 from ksil_core.data.row_set import RowSet
-from ksil_core.data.sources import positions_of, rows_of
+from ksil_core.data.row_weights import read_row_weights
+from ksil_core.data.sources import positions_of, rows_of, table_of
 from ksil_core.data.table import as_source
 from ksil_core.parallel import Workers
 from ksil_core.saving.batch import Batch
@@ -130,7 +132,9 @@ def _is_as_saved(settings: Settings) -> bool:
 
 
 @cached()
-def _prepared_as(table: Table, model: SavedClustering, excluded: RowSet) -> Rows:
+def _prepared_as(
+    table: Table, model: SavedClustering, excluded: RowSet, sample_weight: Any = None
+) -> Rows:
     source, preparation = table.source, model.preparation
     wanted = np.delete(np.arange(source.shape[0]), excluded.positions)
     given = rows_of(source, wanted)
@@ -145,7 +149,10 @@ def _prepared_as(table: Table, model: SavedClustering, excluded: RowSet) -> Rows
     notes = (*(Note("mismatch", (), problem) for problem in problems), *lost)
     dataset = Dataset(X, wanted[kept], source, preparation, notes, preparation.plan, far)
     left_out, weights = tuple(thawed(excluded)), preparation.weights
-    return Rows(replace(dataset, automatic=False, excluded=left_out, column_weights=weights))
+    dataset = replace(dataset, automatic=False, excluded=left_out, column_weights=weights)
+    return Rows(
+        with_row_weights(dataset, read_row_weights(source, thawed(sample_weight), left_out))
+    )
 
 
 def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]:
@@ -221,6 +228,8 @@ def saved_or(card: Card) -> Card:
         edits = {} if "edits" in asked else _saved_edits(model, asked["data"].table, asked)
         plan = read_plan(asked["data"].source, given.get("plan"))
         plan = {n: own["plan"].get(n, {}) | plan.get(n, {}) for n in own["plan"] | plan}
+        if (weight := model.settings.get("sample_weight")) in list(table_of(asked["data"].source)):
+            own["sample_weight"] = weight
         return own | edits | given | {"plan": plan}
 
     def follow(settings: Settings, change: Change) -> Values:
@@ -229,7 +238,9 @@ def saved_or(card: Card) -> Card:
 
     def rows(settings: Settings) -> Rows:
         if settings.is_saved:
-            return _prepared_as(settings.data.table, settings.saved, settings.excluded)
+            return _prepared_as(
+                settings.data.table, settings.saved, settings.excluded, settings.sample_weight
+            )
         return source.rows(settings)
 
     def cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Clustering]:

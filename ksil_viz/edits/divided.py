@@ -11,6 +11,7 @@ from ksil_core.arrays import Array, Matrix, frozen, scatter_into
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.distances.metrics import unit_rows
+from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.splitting import Division, new_labels, parts_of, relabelled
@@ -129,6 +130,10 @@ def _after(clusters: Clusters, division: Division) -> Clusters:
 
 def _with_parts(labels: pd.Series, found: Clustering, divisions: tuple[Division, ...]) -> pd.Series:
     for each in divisions:
-        positions = found.rows.dataset.positions[each.rows]
-        labels = relabelled(labels, positions, each.labels, each.codes)
+        positions = found.rows.dataset.positions
+        labels = relabelled(labels, positions[each.rows], each.labels, each.codes)
+        # Rows of weight 0 had no part in the split, and go to the nearest part.
+        if len(rest := np.flatnonzero(labels.iloc[positions].isin(each.of))):
+            codes = Points(rows_to_split(found, rest)).nearest(each.centers)
+            labels = relabelled(labels, positions[rest], each.labels, codes)
     return labels

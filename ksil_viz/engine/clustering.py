@@ -98,9 +98,13 @@ class Clustering:
         """Return the rows as they were scored, and how."""
         raise NotImplementedError
 
+    def codes_at(self, frame: int) -> Array:
+        """Return one frame's codes."""
+        return self.partition(frame).codes.astype(np.intp)
+
     def labeling_at(self, frame: int) -> Labeling:
         """Return one frame's labels for the input's rows."""
-        return read_matrix(self.rows.dataset).labeling(self.partition(frame).codes.astype(int))
+        return read_matrix(self.rows.dataset).labeling(self.codes_at(frame))
 
     def report_at(self, frame: int) -> SilhouetteReport:
         """Return one frame's silhouettes on all its rows."""
@@ -148,7 +152,7 @@ class Clustering:
     @property
     def labels(self) -> pd.Series:
         """The answer on the input's index, missing for a row that is not placed."""
-        return self.lined_up(self.answer.codes)
+        return self.lined_up(self.codes_at(self.best))
 
     def lined_up(self, codes: Array) -> pd.Series:
         """Put a fit's labels on the input's index. Its -1 is for a row without a direction."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ksil_core import Dataset
-from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.arrays import NO_ROWS, Array, taken
 from ksil_core.cache import Memo
 from ksil_core.data.inference.groups import is_one_unit
 from ksil_core.data.matrix import GivenMatrix, read_matrix
@@ -59,7 +59,8 @@ class Rows:
             source=rows_of(whole.source, whole.positions[picked]),
             pulled_in=(NO_ROWS, NO_ROWS),
             excluded=(),
-            n_filled=None if whole.n_filled is None else whole.n_filled[picked],
+            n_filled=taken(whole.n_filled, picked),
+            row_weights=taken(whole.sample_weight, picked),
         )
         return Rows(small, self.memo, self, picked)
 
@@ -93,7 +94,7 @@ class Rows:
     @cached(hold=True)  # a slider's next move needs it, however large it is
     def workspace(self, spherical: bool, canonical: bool) -> Workspace:
         """Return what fits to these rows share."""
-        return Workspace(self.dataset.X, spherical, canonical)
+        return Workspace(self.dataset.X, spherical, canonical, self.dataset.sample_weight)
 
     @cached()
     def on_sphere(self) -> Dataset:

@@ -14,6 +14,7 @@ from ksil_core.data.identity import Identity
 from ksil_core.data.learning import prepare_own
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.row_set import RowSet
+from ksil_core.data.row_weights import read_row_weights
 from ksil_core.data.sources import columns_of, every_column, table_of
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.rows import Rows
@@ -62,11 +63,13 @@ class Table:
         weights: Pairs,
         plan: Pairs,
         excluded: RowSet,
+        sample_weight: Any,
     ) -> Rows:
         """Prepare the table without the ``unclustered`` columns and the ``excluded`` rows."""
         usable = self.without(unclustered) if unclustered else self.source
         left_out = tuple(excluded.positions.tolist())
-        given = dict(weights), thawed(plan)
+        row_weights = read_row_weights(self.source, thawed(sample_weight), left_out)
+        given = dict(weights), thawed(plan), row_weights
         return Rows(prepare_own(usable, features, scale, missing, left_out, *given))
 
     def listed_columns(self) -> list[Any]:

@@ -23,6 +23,7 @@ class Partition:
     codes: Array
     values: Array
     sizes: Array
+    totals: Array  # the clusters' sample weights, which without any are their sizes
     means: Array
     metric: str
     caveats: tuple[Note, ...]
@@ -40,6 +41,7 @@ class Partition:
             codes,
             values,
             labeling.sizes,
+            labeling.totals,
             report.means,
             report.metric,
             report.qualifiers,
@@ -48,7 +50,12 @@ class Partition:
     @property
     def micro(self) -> float:
         """The mean over rows."""
-        return float(np.average(self.means, weights=self.sizes))
+        return float(np.average(self.means, weights=self.totals))
+
+    @property
+    def shares(self) -> Array:
+        """Each cluster's part of the whole weight."""
+        return self.totals / self.totals.sum()
 
     @property
     def macro(self) -> float:

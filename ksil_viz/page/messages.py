@@ -53,6 +53,7 @@ class Segment(TypedDict):
     color: str
     size: int
     share: float
+    total: float | None  # its sample weight
     portrait: Any
     silhouette: float
     stability: float | None
@@ -137,6 +138,8 @@ class Frames(TypedDict):
     codes: Codes
     values: Int16
     sizes: Int32
+    totals: Float64  # the clusters' sample weights, or else their sizes
+    counting: str  # "weighted", or "unweighted" where a column looks like a weight
     means: Float64
     weights: Uint8 | None
     centers: Float32 | None

@@ -125,13 +125,16 @@ def frames(result: Result, view: View, other: Clustering | None = None) -> messa
     clustering, shown, slots = other or result.clustering, result.scene, view.slots
     drawn, answer = shown.drawn, clustering.answer
     codes, values, weights, centers = [], [], [], []
-    bands_of, sizes, means, caveats = [], [], [], []
+    bands_of, sizes, totals, means, caveats = [], [], [], [], []
+    counting = result.dataset.counting
+    said = [Note(counting, (), f"scores and shares are {counting}")] if counting else []
     for each in clustering.partitions():
         codes.append(each.codes[drawn])
         values.append(each.at(each.values, drawn))
         sizes.append(each.sizes)
+        totals.append(each.totals)
         means.append(each.means)
-        caveats.append(notes(each.caveats))
+        caveats.append(notes([*each.caveats, *said]))
         if each.weights is not None:
             weights.append(np.rint(np.nan_to_num(each.at(each.weights, drawn)) * 255))
         if each.centers is not None and shown.projection.linear:
@@ -151,6 +154,8 @@ def frames(result: Result, view: View, other: Clustering | None = None) -> messa
         "codes": pack(codes, code_type(len(slots))),
         "values": pack_silhouettes(values),
         "sizes": pack(sizes, np.int32),
+        "totals": pack(totals, np.float64),
+        "counting": counting,
         "means": pack(means, np.float64),
         "weights": pack(weights, np.uint8) if weights else None,
         "centers": pack(centers, np.float32) if centers else None,

@@ -49,7 +49,7 @@ def draw_silhouettes(shown: Partition, ax: Axes | None, slots: Sequence[int] | N
     ax = axes_or_new(ax, height=float(np.clip(1.3 + 0.21 * len(names), 4.2, 14)))
     figure_points = ax.figure.bbox.height * 72 / ax.figure.dpi
     label_height = LABEL_POINTS / (ax.get_position().height * figure_points)
-    middles, thicknesses = bands.lanes(sizes[order], label_height)
+    middles, thicknesses = bands.lanes(shown.totals[order], label_height)
     outlines = shown.outlines(STEPS)
     for cluster, middle, thickness in zip(order, middles, thicknesses, strict=True):
         band = outlines[cluster]

@@ -14,6 +14,7 @@ from ksil_core.data.named import NamedMatrix
 from ksil_core.data.notes import Note, about
 from ksil_core.data.overrides import as_names, check_columns, read_plan, read_weights
 from ksil_core.data.row_set import RowSet
+from ksil_core.data.row_weights import weight_columns
 from ksil_core.data.scaling import SCALES
 from ksil_core.data.sources import every_column, positions_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source, has_own_index
@@ -38,6 +39,7 @@ from ksil_viz.engine.table import MOST_LISTED, GivenTable, Table
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.sources.table_code import prepare_code, table_arguments
 from ksil_viz.sources.table_rows import OPEN, as_prepared, prepared_rows
+from ksil_viz.sources.table_weights import SAMPLE_WEIGHT, agreed_weights
 
 
 def _columns(result: Result) -> Options:
@@ -163,6 +165,7 @@ def _settings_of(dataset: Dataset | None) -> Values:
         "column_weights": dataset.column_weights,
         "plan": dataset.overrides,
         "excluded": dataset.excluded,
+        "sample_weight": next(iter(weight_columns(dataset.overrides)), dataset.row_weights),
     }
 
 
@@ -176,7 +179,8 @@ def _follow(settings: Settings, change: Change) -> Values:
         is_picked = name == "features" and (settings.scale, settings.features) == settings.picked
         return settings[name] == OPEN[name] or is_picked
 
-    return {"left_open": tuple(filter(is_open, OPEN)), "plan": _without_outdated(settings, change)}
+    weights = agreed_weights(settings.sample_weight, _without_outdated(settings, change), change)
+    return {"left_open": tuple(filter(is_open, OPEN)), **weights}
 
 
 def _without_outdated(settings: Settings, change: Change) -> Pairs:
@@ -209,7 +213,7 @@ def _notes(result: Result) -> list[Note]:
 TABLE = Source(
     settings=(
         *(DATA, FEATURES, SCALE, MISSING_VALUES, COLUMN_WEIGHTS, PLAN, EXCLUDED, HOVER),
-        *(LEFT_OPEN, PICKED, BEFORE_TEXTS, MODEL_INPUT, LABELLED),
+        *(SAMPLE_WEIGHT, LEFT_OPEN, PICKED, BEFORE_TEXTS, MODEL_INPUT, LABELLED),
     ),
     expand=_read,
     follow=_follow,

@@ -13,6 +13,7 @@ from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import thawed
 from ksil_viz.engine.table import GivenTable
 from ksil_viz.sources.row_rules import rows_in_code
+from ksil_viz.sources.table_weights import GivenWeights
 
 NAMED_DATA = "prepare(data, features).source"  # a bare matrix, with the names that it was given
 
@@ -39,11 +40,17 @@ def _plan_in_code(result: Result, with_unused: bool) -> str | None:
     for name, keys in thawed(result.settings.plan).items():
         if name in readers and is_page and "missing" in keys:
             keys["missing"] = list(readers[name].missing)
-        if name in readers:
+        if name in readers or keys.get("role") == "weight":
             keys.pop("role", None)
         if keys and (name in readers or (with_unused and not is_page)):
             plan[name] = keys
     return _by_column(plan.items(), result.source) if plan else None
+
+
+def _weights_in_code(result: Result) -> str | None:
+    if isinstance(given := result.settings.sample_weight, GivenWeights):
+        return "sample_weight"
+    return None if given is None else codegen.column(given, result.source)
 
 
 def prepare_code(result: Result) -> Code:
@@ -68,6 +75,10 @@ def prepare_code(result: Result) -> Code:
         arguments.append(f"plan={plan}")
     if excluded := result.settings.excluded:
         arguments.append(f"excluded={rows_in_code(excluded, result.settings)}")
+    if weights := _weights_in_code(result):
+        name = result.settings.sample_weight
+        is_beside = name in data.beside
+        arguments.append(f"sample_weight={column_in_code(name, data) if is_beside else weights}")
     yield codegen.import_of(prepare)
     yield codegen.call("prepare", *arguments, target="dataset")
 
@@ -90,6 +101,7 @@ def table_arguments(result: Result) -> Arguments:
         **{n: None if n in settings.left_open else repr(settings[n]) for n in ("scale", "missing")},
         "column_weights": _by_column(weights, source) if weights else None,
         "plan": _plan_in_code(result, with_unused=True),
+        "sample_weight": _weights_in_code(result),
         "excluded": rows_in_code(settings.excluded, settings) if excluded else None,
         "hover": None if settings.hover is None else codegen.columns(settings.hover, source),
         "about": "about" if data.takes_about else None,

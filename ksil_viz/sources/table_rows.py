@@ -42,7 +42,8 @@ def prepared_rows(settings: Settings) -> Rows:
     is_open, (method, missing) = missing == "auto", settled(data.source, scale, missing)
 
     def made(method: str, missing: str, excluded: RowSet = settings.excluded) -> Rows:
-        return data.table.rows(unclustered, features, method, missing, weights, plan, excluded)
+        own = weights, plan, excluded, settings.sample_weight
+        return data.table.rows(unclustered, features, method, missing, *own)
 
     if is_open and missing == "drop" and settings.labelled:
         needed = (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)

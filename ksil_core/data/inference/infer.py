@@ -27,11 +27,7 @@ UNRELATED = Question(
     "Cluster on this too",
     (("role", "cluster"),),
 )
-WEIGH = Question(
-    "{} looks like a sampling weight. Sizes and shares are unweighted until it is used.",
-    "Use as sample weight",
-    (("role", "weight"),),
-)
+LIKELY_WEIGHT = "{} looks like a sampling weight. Sizes are unweighted until it is used."
 
 
 def infer(
@@ -62,6 +58,11 @@ def infer(
         cause = causes.get(name, entry.cause) if is_same else entry.cause
         cause = cause or ("" if only is None else "unnamed")
         entry = with_role(replace(entry, cause=cause, group=groups.get(name)), own)
+        if entry.cause == "weight" and "role" not in own:
+            offer = Question(
+                LIKELY_WEIGHT, f"Weigh the rows by {quoted(name)}", (("role", "weight"),)
+            )
+            entry = replace(entry, question=offer)
         plan[name] = entry if scale == "balanced" else _as_given(entry, table[name], own)
     return plan
 
@@ -102,8 +103,6 @@ def with_role(entry: Entry, given: Keys) -> Entry:
     own = {key: given[key] for key in ("weight", "group", "label") if key in given}
     if (entry.cause, entry.kind) == ("unrelated", "number") and "role" not in given:
         own["question"] = UNRELATED
-    if entry.cause == "weight" and "role" not in given:
-        own["question"] = WEIGH
     role = given.get("role", CAUSES[entry.cause].role if entry.cause else "cluster")
     if role == "cluster":
         is_idle = own.get("weight") == 0

@@ -1,6 +1,6 @@
 // A report: the clusters first, for a reader who has nothing else, and then how they were found.
 import { box, html, swatch } from "../lib/dom.js";
-import { count, fixed, percent } from "../lib/format.js";
+import { amount, count, fixed, percent } from "../lib/format.js";
 import { range } from "../lib/scale.js";
 import { NO_TRAITS, titleOf } from "../panels/portrait.js";
 import { keyOf, profileTable } from "../panels/profile.js";
@@ -49,11 +49,17 @@ function sentence({ traits, withheld }) {
 }
 
 /** @param {Segment} segment */
-function section({ name, color, size, share, portrait }) {
+function section({ name, color, size, share, total, portrait }) {
   return html(
     "section",
     { class: "ksil-section", style: `--ksil-own:${color};--ksil-share:${100 * share}%` },
-    box("size", html("b", {}, percent(share)), box("share"), box("hint", `n = ${count(size)}`)),
+    box(
+      "size",
+      html("b", {}, percent(share)),
+      box("share"),
+      box("hint", `n = ${count(size)}`),
+      total !== null && box("hint", `weighted ${amount(total)}`),
+    ),
     html("h3", {}, titleOf(name)),
     html("p", {}, sentence(portrait)),
   );

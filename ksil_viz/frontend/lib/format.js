@@ -136,3 +136,8 @@ export function inLine(notes) {
 export function previewNote({ preview, x, total }) {
   return preview ? `Preview on ${count(x.length)} of ${count(total)} rows` : "";
 }
+
+/** A sum of sample weights, which may be far below 1. @param {number} total */
+export function amount(total) {
+  return total >= 100 ? count(Math.round(total)) : String(Number(total.toPrecision(3)));
+}

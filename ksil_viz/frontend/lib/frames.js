@@ -47,7 +47,7 @@ function cut(frames, at) {
     return /** @type {T} */ (array.subarray(at * length, (at + 1) * length));
   };
   const [codes, values] = [part(frames.codes), part(frames.values)];
-  const [sizes, means] = [part(frames.sizes), part(frames.means)];
+  const [sizes, totals, means] = [part(frames.sizes), part(frames.totals), part(frames.means)];
   const k = sizes.length;
   /** @type {Int32Array[] | undefined} */
   let ranked;
@@ -59,11 +59,13 @@ function cut(frames, at) {
     codes,
     values,
     sizes,
+    totals,
+    counting: frames.counting,
     means,
     caveats: frames.caveats[at],
     weights: frames.weights && part(frames.weights),
     centers: frames.centers && part(frames.centers),
-    micro: sum(means.map((mean, cluster) => mean * sizes[cluster])) / sum(sizes),
+    micro: sum(means.map((mean, cluster) => mean * totals[cluster])) / sum(totals),
     macro: sum(means) / k,
     /** Each cluster's drawn rows, highest silhouette first. */
     rows,

@@ -239,6 +239,8 @@
  * @property {Int8Array | Int16Array} codes
  * @property {Int16Array} values
  * @property {Int32Array} sizes
+ * @property {Float64Array} totals
+ * @property {string} counting
  * @property {Float64Array} means
  * @property {Uint8Array | null} weights
  * @property {Float32Array | null} centers
@@ -515,6 +517,7 @@
  * @property {string} color
  * @property {number} size
  * @property {number} share
+ * @property {number | null} total
  * @property {any} portrait
  * @property {number} silhouette
  * @property {number | null} stability

@@ -1,6 +1,6 @@
 // The lesson's arithmetic, written out: the two sums, and one row's silhouette.
 import { box, fill, html, svg, watcher } from "../lib/dom.js";
-import { count, fixed, measure } from "../lib/format.js";
+import { amount, count, fixed, measure } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { pathThrough, sum } from "../lib/scale.js";
 import { distanceDigits, meanDigits, silhouetteFrom } from "../lib/sums.js";
@@ -26,20 +26,20 @@ export function sums() {
   const element = box("sums");
   /**
    * @param {Pick<Frames, "names" | "colors" | "order">} frames
-   * @param {{sizes: ArrayLike<number>, means: ArrayLike<number>, micro: number, macro: number}} scores
+   * @param {{totals: ArrayLike<number>, means: ArrayLike<number>, micro: number, macro: number}} scores
    */
   function draw(
     frames,
     { micro, macro, ...scores },
     { counting = "", veiled = false, note = "" } = {},
   ) {
-    const [sizes, means] = [Array.from(scores.sizes), Array.from(scores.means)];
+    const [sizes, means] = [Array.from(scores.totals), Array.from(scores.means)];
     const digits = meanDigits(means, sizes);
     /** @param {string} name @param {number} value @param {number[]} weights @param {boolean} active */
     const written = (name, value, weights, active) => {
       const terms = frames.order.flatMap((c, at) => {
         const style = `border-color:${frames.colors[c]}`;
-        const term = `${count(weights[c])} × ${fixed(means[c], digits)}`;
+        const term = `${amount(weights[c])} × ${fixed(means[c], digits)}`;
         return [
           at ? " + " : "",
           html("span", { class: "ksil-term", style, title: frames.names[c] }, term),
@@ -50,7 +50,7 @@ export function sums() {
         { class: "ksil-sum", "data-score": name, "aria-current": String(active) },
         box(`score-name key-${name}`, explained(name)),
         box("score-value", veiled ? "?" : fixed(value)),
-        html("span", {}, "= (", terms, `) /\u00a0${count(sum(weights))}`),
+        html("span", {}, "= (", terms, `) /\u00a0${amount(sum(weights))}`),
       );
     };
     fill(

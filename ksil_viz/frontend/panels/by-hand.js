@@ -138,7 +138,7 @@ export function byHand(card) {
       showsAll ? averages : null,
     );
     const clusters = { names, colors, order: range(names.length) };
-    totals.draw(clusters, { ...averages, sizes: values.map(({ length }) => length) });
+    totals.draw(clusters, { ...averages, totals: values.map(({ length }) => length) });
   }
   const panels = box(
     "panels hand",

@@ -1,6 +1,6 @@
 // What one cluster is, in words and small pictures. The cards and the report share these parts.
 import { box, html, svg, swatch } from "../lib/dom.js";
-import { counted, fixed, percent } from "../lib/format.js";
+import { amount, counted, fixed, percent } from "../lib/format.js";
 import { sum } from "../lib/scale.js";
 import { explained } from "../lib/terms.js";
 import { longName } from "./table.js";
@@ -76,15 +76,16 @@ export function cellsOf({ cells }) {
 }
 
 /** Size, mean and stability. @param {Frame} frame @param {Stability} stability @param {number} cluster */
-export function figures({ sizes, means }, { values, note: title }, cluster) {
+export function figures({ sizes, totals, means, counting }, { values, note: title }, cluster) {
   const steady = values?.[cluster];
   const isTested = typeof steady === "number";
+  const [rows, share] = [counted(sizes[cluster], "row"), percent(totals[cluster] / sum(totals))];
+  const size =
+    counting === "weighted"
+      ? [`${share} weighted (${amount(totals[cluster])})`, rows]
+      : [`${rows} (${share}${counting && `, ${counting}`})`];
   return [
-    html(
-      "span",
-      {},
-      `${counted(sizes[cluster], "row")} (${percent(sizes[cluster] / sum(sizes))}) · `,
-    ),
+    ...size.map((text) => html("span", {}, `${text} · `)),
     html(
       "span",
       { title: "Its mean silhouette" },

@@ -27,15 +27,20 @@ export function keyOf({ lines, total }) {
 }
 
 /**
- * @param {Profile} profile @param {Pick<Segment, "code" | "name" | "color" | "size" | "share">[]} shown
+ * @param {Profile} profile @param {Pick<Segment, "code" | "name" | "color" | "size" | "share" | "total">[]} shown
  * @param {string[]} colors from below all rows to above @param {string} caption
  */
 export function profileTable({ lines, rows: total }, shown, [low, , high], caption) {
   const clusters = shown.map(({ code }) => code);
   const head = (/** @type {(Node | string)[]} */ name, /** @type {string} */ size) =>
     html("span", {}, html("b", {}, name), box("hint", size));
-  const heads = shown.map(({ name, color, size, share }) =>
-    head([swatch(color), titleOf(name)], `${count(size)} (${percent(share)})`),
+  const heads = shown.map(({ name, color, size, share, total }) =>
+    head(
+      [swatch(color), titleOf(name)],
+      total === null
+        ? `${count(size)} (${percent(share)})`
+        : `${percent(share)} weighted, n\u00a0=\u00a0${count(size)}`,
+    ),
   );
   const hasScales = new Set(lines.map(({ ranks }) => ranks).filter(Boolean)).size > 1;
   const rows = lines.map((line) => {
@@ -83,13 +88,14 @@ export default function profilePanel(card) {
     element.inert = !profile; // the last one stays, faintly, so that nothing jumps
     if (!profile) return;
     const { order, names, colors, best } = /** @type {Frames} */ (result.frames);
-    const { sizes } = frameAt(result.frames, best);
+    const { sizes, totals, counting } = frameAt(result.frames, best);
     const shown = order.map((code) => ({
       code,
       name: names[code],
       color: colors[code],
       size: sizes[code],
-      share: sizes[code] / sum(sizes),
+      share: totals[code] / sum(totals),
+      total: counting === "weighted" ? totals[code] : null,
     }));
     redraw(
       element,

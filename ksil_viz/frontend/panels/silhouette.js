@@ -88,9 +88,9 @@ export function silhouettePlot(card, { upToOne = false } = {}) {
     const { frames, position, equal, focus } = view;
     const { from, to, share } = between(frames, position);
     const [now, bottom] = [frame(), area.height - BOTTOM - 3];
-    const even = sum(from.sizes) / from.sizes.length;
-    const sizes = Array.from(from.sizes, (size, c) =>
-      mix(mix(size, to.sizes[c], share), even, equal || 0),
+    const even = sum(from.totals) / from.totals.length;
+    const sizes = Array.from(from.totals, (size, c) =>
+      mix(mix(size, to.totals[c], share), even, equal || 0),
     );
     placed = lanes(frames.order, sizes, TOP, bottom);
     let labelled = -Infinity;
