@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import NO_ROWS, Array, Matrix, taken
+from ksil_core.data.batteries import Batteries
 from ksil_core.data.notes import Note
 from ksil_core.data.plan import Overrides, Plan
 from ksil_core.data.planning import whole_plan
@@ -60,6 +61,7 @@ class Dataset:
     overrides: Overrides = field(default_factory=dict)  # what ``plan=`` said
     column_weights: dict[Any, float] = field(default_factory=dict)
     row_weights: Array | None = None  # of all the input's rows
+    batteries: Batteries = ()  # of ratings, whether they are relative or not
 
     @cached_property
     def sample_weight(self) -> Array | None:

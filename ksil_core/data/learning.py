@@ -11,13 +11,14 @@ from scipy import sparse
 
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen
+from ksil_core.data.batteries import Batteries, batteries_in, relative_to_row
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.inference.choice import irrelevant
 from ksil_core.data.layout import check_layout
 from ksil_core.data.missing import MISSING, placed_rows
-from ksil_core.data.notes import Note, about, plan_notes
+from ksil_core.data.notes import MOST_NAMED, Note, about, plan_notes
 from ksil_core.data.overrides import (
     ModelColumns,
     check_columns,
@@ -65,6 +66,7 @@ def prepare(
     plan: Mapping[Any, Mapping[str, Any]] | None = None,
     excluded: Any = None,
     sample_weight: Any = None,
+    relative: bool | None = None,
 ) -> Dataset:
     """Turn a table into a matrix that can be clustered.
 
@@ -96,6 +98,9 @@ def prepare(
     sample_weight : array, Series or column name, optional
         How much each row counts in a fit, a score or a description of the result. The scaling
         and the filled values are unweighted. A column's name gives it the role "weight".
+    relative : bool, optional
+        Take from each rating the row's own mean over its battery, which is three or more
+        clustered columns on one scale. Then it does not matter who rates everything high.
 
     Returns
     -------
@@ -110,14 +115,25 @@ def prepare(
         excluded = data.excluded if excluded is None else excluded
         column_weights = data.column_weights if column_weights is None else column_weights
         plan = data.overrides if plan is None else plan
+        relative = bool(data.preparation.relative) if relative is None else relative
         if sample_weight is None and not weight_columns(data.overrides):
             sample_weight = data.row_weights
         data, features = data.source, data.columns if features is None else features
     # A copy, so that a later edit of the user's table cannot put results out of step with it.
     source, features = with_names(as_source(data).copy(), features)
     left_out = tuple(positions_of(excluded, source, "excluded").tolist())
+    if relative not in (None, False, True):
+        checks.refuse("relative", "True or False", relative)
     return prepare_own(
-        source, features, scale, missing, left_out, column_weights, plan, sample_weight
+        source,
+        features,
+        scale,
+        missing,
+        left_out,
+        column_weights,
+        plan,
+        sample_weight,
+        bool(relative),
     )
 
 
@@ -130,6 +146,7 @@ def prepare_own(
     column_weights: Any = None,
     plan: Any = None,
     sample_weight: Any = None,
+    relative: bool = False,
 ) -> Dataset:
     """Prepare a source that nobody else can edit, without copying it."""
     scale, missing = settled(source, scale, missing)
@@ -140,12 +157,12 @@ def prepare_own(
     if isinstance(rest, pd.DataFrame):
         check_layout(rest)
     names = None if features is None else check_columns(offered(source), features)
-    weights, overrides = read_weights(source, column_weights), read_plan(source, plan)
-    row_weights, overrides = weighed(source, sample_weight, overrides, excluded)
+    weights = read_weights(source, column_weights)
+    row_weights, overrides = weighed(source, sample_weight, read_plan(source, plan), excluded)
     features = features if isinstance(features, ModelColumns) else names
     given = merged(names, weights, overrides)
     with one_blas_thread:  # its products are small, and waking threads costs more than they give
-        found = _learn(rest, features, given, scale, missing == "impute")
+        found = _learn(rest, features, given, scale, missing == "impute", relative)
     found = replace(
         found,
         X=found.X if sparse.issparse(found.X) else frozen(found.X),
@@ -183,7 +200,9 @@ def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:
     return scale, missing
 
 
-def _learn(source: Any, features: Any, given: Overrides, scale: str, fill: bool) -> Dataset:
+def _learn(
+    source: Any, features: Any, given: Overrides, scale: str, fill: bool, relative: bool
+) -> Dataset:
     """Prepare a source, with settings that are checked and settled."""
     values, readers, plan = chosen_in(source, features, given, scale)
     preparation = Preparation(
@@ -209,9 +228,13 @@ def _learn(source: Any, features: Any, given: Overrides, scale: str, fill: bool)
         n_filled = is_missing.sum(axis=1)[positions] if fill else None
         notes += more_notes
     _check_size(len(positions), cells)
-    scaling = _scaling(values, cells, plan, scale)
-    fills = _fills(values, cells) if fill else None
-    preparation = replace(preparation, fills=fills, scaling=scaling)
+    batteries = batteries_in(values, cells) if relative or preparation.named else ()
+    used = batteries if relative else ()
+    compared = relative_to_row(values, used)
+    scaling = _scaling(compared, cells, plan, scale)
+    fills = _fills(compared, cells) if fill else None
+    preparation = replace(preparation, fills=fills, scaling=scaling, relative=used)
+    notes += _relative_notes(used, cells) if relative else []
     unscaled = preparation.filled(values)
     X, far = scaling.apply(unscaled), scaling.pulled_in(unscaled)
     X = np.ascontiguousarray(X) if preparation.named else X
@@ -220,7 +243,9 @@ def _learn(source: Any, features: Any, given: Overrides, scale: str, fill: bool)
     notes += scaling_notes(scaling, far[1], preparation.features) + _weighing_notes(plan)
     notes += _unrelated(values, cells) if any("role" in keys for keys in given.values()) else []
     notes.sort(key=lambda note: note.kind not in ("left out", "dropped", "filled"))
-    return Dataset(X, positions, source, preparation, tuple(notes), plan, far, n_filled)
+    return Dataset(
+        X, positions, source, preparation, tuple(notes), plan, far, n_filled, batteries=batteries
+    )
 
 
 def _texts_with_words(X: Matrix) -> tuple[Matrix, Array, list[Note]]:
@@ -277,6 +302,14 @@ def _scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str)
             scales[at] = [scale]
     pairs = zip(scales, entries, strict=True)
     return Scaling(method, tuple(each.times(entry.weight) for own, entry in pairs for each in own))
+
+
+def _relative_notes(batteries: Batteries, readers: Sequence[Reader]) -> list[Note]:
+    sentence = "Took from each of {} the row's own mean over them."
+    names = [[readers[at].column for at in each] for each in batteries]
+    none = "Nothing is made relative, since no three clustered columns are ratings on one scale."
+    said = [note for each in names for note in about("relative", each, sentence, MOST_NAMED)]
+    return said or [Note("relative", (), none)]
 
 
 def _weighing_notes(plan: Plan) -> list[Note]:

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, dense, spread_rows
+from ksil_core.data.batteries import Batteries, relative_to_row
 from ksil_core.data.columns.cells import Cells, fold
 from ksil_core.data.columns.numbers import Coordinates, without_codes
 from ksil_core.data.columns.reader import Reader
@@ -46,6 +47,7 @@ class Preparation:
     scaling: Scaling = UNSCALED
     most_gaps: float = MOST_MISSING  # the share of a row's cells that can be filled
     extent: Array | None = None  # each scaled feature's lowest and highest value
+    relative: Batteries = ()  # the ratings that are taken less their row's mean
     screen: Callable[[Any, Matrix], None] | None = None  # refuses a model's rows, once read
 
     @cached_property
@@ -179,7 +181,7 @@ class Preparation:
                 return values
             stored = np.where(np.isnan(values.data), fills[values.indices], values.data)
             return sparse.csr_array((stored, values.indices, values.indptr), values.shape)
-        X = values
+        X = values = relative_to_row(values, self.relative)
         if self.is_expanded:
             X = np.vstack([r.expand(c).T for r, c in zip(self.readers, values.T, strict=True)]).T
         if fills is None or not (missing := np.isnan(values)).any():

@@ -17,7 +17,7 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    features, scale, missing, column_weights, plan
+    features, scale, missing, column_weights, plan, relative
         As in `prepare`. A transformer cannot drop rows, so one that `prepare` would drop takes no
         part in the fit. It keeps its NaN under "drop", and is filled in under "impute".
 
@@ -46,12 +46,14 @@ class Preparer(TransformerMixin, BaseEstimator):
         missing: str = "auto",
         column_weights: Any = None,
         plan: Any = None,
+        relative: bool = False,
     ) -> None:
         self.features = features
         self.scale = scale
         self.missing = missing
         self.column_weights = column_weights
         self.plan = plan
+        self.relative = relative
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the columns, and learn how to fill and scale them.
@@ -70,7 +72,14 @@ class Preparer(TransformerMixin, BaseEstimator):
         frame = as_frame(X)
         source = as_floats(check_array(X, **AS_MATRIX)) if frame is None else frame
         dataset = prepare_own(
-            source, self.features, self.scale, self.missing, (), self.column_weights, self.plan
+            source,
+            self.features,
+            self.scale,
+            self.missing,
+            (),
+            self.column_weights,
+            self.plan,
+            relative=self.relative,
         )
         self.preparation_, self.notes_ = dataset.preparation, dataset.notes
         self.n_features_in_ = source.shape[1]

@@ -62,7 +62,7 @@ def weighed(
         plan = {**plan, **{name: {**plan.get(name, {}), "role": "weight"} for name in named}}
     for name in named:
         own = read_row_weights(source, name, excluded)
-        if weights is not None and not np.array_equal(weights, own):
+        if weights is not None and (weights != own).any():
             sources = listing([*map(quoted, dict.fromkeys(named)), "sample_weight"][:2])
             raise ValueError(f"A row has one weight, but {sources} differ. Keep one of them.")
         weights = own

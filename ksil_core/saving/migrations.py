@@ -38,4 +38,4 @@ def _from_version_2(document: Part) -> Part:
 
     part = checked.field(document, "preparation", dict)
     columns = list(map(planned, checked.items(part, "columns", dict)))
-    return {**document, "preparation": {**part, "columns": columns}}
+    return {**document, "preparation": {**part, "columns": columns, "relative": []}}

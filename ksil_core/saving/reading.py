@@ -120,7 +120,12 @@ def preparation_from(part: dict[str, Any]) -> Preparation:
     expected = 0 if method == "none" and not scales else width
     checked.demand(len(scales) == expected, "scales", f"have {expected:,} entries")
     named, n_columns = checked.field(part, "table", bool), checked.count(part, "n_columns")
+    relative = tuple(map(tuple, checked.items(part, "relative", list)))
+    ratings = [at for at, each in enumerate(readers) if each.kind in ("number", "scale")]
+    is_sound = all(type(at) is int and at in ratings for each in relative for at in each)
+    checked.demand(is_sound and all(relative), "relative", "list the places of ratings")
     return Preparation(
+        relative=relative,
         readers=readers,
         plan={each.column: _entry(each, own) for each, own in zip(readers, columns, strict=True)},
         fitted_columns=_layout([] if columns[0]["kind"] == "space" else columns, n_columns),

@@ -123,8 +123,9 @@ def moves_of(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFrame
     """Return `centers_of` in the table's units, with a line for each feature that has such."""
     preparation = saved.preparation
     lines: dict[Any, int] = {}
+    relative = {preparation.readers[at].column for each in preparation.relative for at in each}
     for reader, span in zip(preparation.readers, preparation.spans, strict=True):
-        if not (saved.affine or saved.spherical or reader.is_time):
+        if not (reader.column in relative or saved.affine or saved.spherical or reader.is_time):
             names = reader.features if len(reader.features) > 1 else [reader.line.name]
             lines |= dict(zip(names, range(span.start, span.stop), strict=True))
     index = pd.Index(lines, name="column", tupleize_cols=False)

@@ -61,6 +61,7 @@ def preparation_as_json(preparation: Preparation) -> dict[str, Any]:
             _column(reader, places, preparation.plan[reader.column])
             for reader in preparation.readers
         ],
+        "relative": list(map(list, preparation.relative)),
         "most_gaps": preparation.most_gaps,
         "fills": None if preparation.fills is None else preparation.fills.tolist(),
         "scale": preparation.scaling.method,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.arrays import NO_ROWS, Array, nonzero, sum_by_cluster
 from ksil_core.data.labels import Labeling
 from ksil_core.scoring.context import Context
 from ksil_core.scoring.valleys import Borders, Pair
@@ -17,6 +17,7 @@ TINY = 0.01
 DIFFERENCE = 0.05  # between micro and macro
 EMPTIER = 0.4  # by so much must a cluster's share of rows with missing values exceed the rest's
 MOST_OF_A_KIND = 3
+LEVEL = 0.8  # of all that lies between the clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ def find(
         *_far_rows(labeling, context),
         *_one_value(labeling, context),
         *_unrelated(context),
+        *_only_level(context),
         *_made_by_filling(labeling, context),
         *_tiny_clusters(labeling, means, context),
         *_weak_clusters(labeling, means, borders),
@@ -102,6 +104,27 @@ def _unrelated(context: Context) -> Iterator[Finding]:
     for note in context.dataset.record if context.dataset else ():
         if note.kind == "unrelated":
             yield Finding("unrelated", note.text, 2.5, NO_ROWS, note.columns)
+
+
+def _only_level(context: Context) -> Iterator[Finding]:
+    """People who rate everything high or low make clusters that hide what each of them prefers."""
+    dataset, X, codes = context.dataset, context.sample, context.codes
+    if X is None or codes is None or not dataset or dataset.preparation.relative:
+        return
+    if not dataset.batteries or X.shape[1] != dataset.X.shape[1]:
+        return
+    sizes, spans = np.bincount(codes), dataset.preparation.spans
+    offsets = (
+        sum_by_cluster(X - X.mean(axis=0), codes, len(sizes)) / np.sqrt(nonzero(sizes))[:, None]
+    )
+    items = [[spans[at].start for at in battery] for battery in dataset.batteries]
+    level = sum(len(each) * (offsets[:, each].mean(axis=1) ** 2).sum() for each in items)
+    if level > LEVEL * (offsets**2).sum():
+        text = (
+            "The clusters differ mainly in level: some rate everything higher than others do. "
+            "To group people by what they prefer, use relative=True."
+        )
+        yield Finding("level", text, 2.7, NO_ROWS)
 
 
 def _made_by_filling(labeling: Labeling, context: Context) -> Iterator[Finding]:

@@ -133,5 +133,13 @@ def _prepared(
     plan = {name: keys for name, keys in data.overrides.items() if name not in reserved}
     scale, missing = scale or data.scaling.method, missing or data.missing
     return prepare_own(
-        usable, features, scale, missing, data.excluded, weights, plan, data.row_weights
+        usable,
+        features,
+        scale,
+        missing,
+        data.excluded,
+        weights,
+        plan,
+        data.row_weights,
+        bool(data.preparation.relative),
     )

@@ -23,7 +23,17 @@ from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.payloads import to_page
 from ksil_viz.page.spreadsheet import csv_bytes
 
-OF_THE_SPACE = ("features", "scale", "column_weights", "plan", "metric", "p", "spherical")
+OF_THE_SPACE = (
+    "features",
+    "scale",
+    "column_weights",
+    "plan",
+    "relative",
+    "sample_weight",
+    "metric",
+    "p",
+    "spherical",
+)
 
 
 class Earlier(TypedDict):

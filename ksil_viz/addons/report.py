@@ -23,7 +23,7 @@ from ksil_viz.page.rows import title_of
 MOST_NAMED_COLUMNS, LONGEST_LIST = 20, 240
 # The other findings are in the table of scores, or are advice to whoever made the clusters.
 CAUTIONS = ("filled", "inside", "merge", "chance", "shape")
-STEPS = ("filled", "logged", "far", "scaled", "sampled")  # the notes that tell of the method
+STEPS = ("filled", "logged", "far", "relative", "scaled", "sampled")  # the notes on the method
 COUNTING = {
     "weighted": ["Shares, averages and scores are weighted; n, stability and overlaps are not."],
     "unweighted": ["All figures are unweighted, though the table seems to have a sampling weight."],

@@ -102,6 +102,7 @@ class KSilExplorer(ClustersWidget):
         missing: str = "auto",
         column_weights: Any = None,
         sample_weight: Any = None,
+        relative: bool = False,
         plan: Any = None,
         about: Any = None,
         embedding: Any = None,

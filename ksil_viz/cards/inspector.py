@@ -51,7 +51,7 @@ def _as_in(result: Result) -> Values:
         "edits",
         "metric",
     )
-    names += ("sample_weight",)
+    names += ("sample_weight", "relative")
     return {name: thawed(value) for name, value in result.settings.only(names).items()}
 
 
@@ -99,6 +99,7 @@ class SilhouetteInspector(ClustersWidget):
         missing: str = "auto",
         column_weights: Any = None,
         sample_weight: Any = None,
+        relative: bool = False,
         plan: Any = None,
         about: Any = None,
         embedding: Any = None,

@@ -108,6 +108,7 @@ class MicroMacroLesson(CardWidget):
         missing: str = "auto",
         column_weights: Any = None,
         sample_weight: Any = None,
+        relative: bool = False,
         plan: Any = None,
         hover: Any = None,
         selection: Any = None,

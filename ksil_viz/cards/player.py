@@ -127,6 +127,7 @@ class TrajectoryPlayer(CardWidget):
         missing: str = "auto",
         column_weights: Any = None,
         sample_weight: Any = None,
+        relative: bool = False,
         plan: Any = None,
         excluded: Any = None,
         x: Any = None,

@@ -23,7 +23,15 @@ SETTINGS = (
     *(ksil.SAMPLE_SIZE, ksil.SPHERICAL, BY_SIZE),
 )
 NAMES = names_of(*SETTINGS)
-OUTDATE_CENTERS = ("n_clusters", "random_state", "features", "scale", "column_weights", "plan")
+OUTDATE_CENTERS = (
+    "n_clusters",
+    "random_state",
+    "features",
+    "scale",
+    "column_weights",
+    "plan",
+    "relative",
+)
 
 
 class RunResult(TypedDict):

@@ -88,6 +88,7 @@ def _settings_of(model: SavedClustering) -> Values:
         "missing": "drop" if preparation.fills is None else "impute",
         "column_weights": dict(preparation.weights),
         "plan": _plan_of(model),
+        "relative": bool(preparation.relative),
     }
 
 

@@ -64,12 +64,13 @@ class Table:
         plan: Pairs,
         excluded: RowSet,
         sample_weight: Any,
+        relative: bool,
     ) -> Rows:
         """Prepare the table without the ``unclustered`` columns and the ``excluded`` rows."""
         usable = self.without(unclustered) if unclustered else self.source
         left_out = tuple(excluded.positions.tolist())
         row_weights = read_row_weights(self.source, thawed(sample_weight), left_out)
-        given = dict(weights), thawed(plan), row_weights
+        given = dict(weights), thawed(plan), row_weights, relative
         return Rows(prepare_own(usable, features, scale, missing, left_out, *given))
 
     def listed_columns(self) -> list[Any]:

@@ -87,6 +87,13 @@ MISSING_VALUES = Setting(
     Control("select", "Missing values", "Fill the gaps, or drop their rows"),
     options=labelled(*MISSING),
 )
+RELATIVE = Setting(
+    "relative",
+    False,
+    "Whether each rating is taken less its row's mean over that battery, as in `prepare`.",
+    Control("toggle", "Relative ratings", "Ignores who rates everything high"),
+    options=labelled(False, True),
+)
 COLUMN_WEIGHTS = Setting(
     "column_weights",
     doc="A dict that says how much each column counts, 1 by default.",
@@ -165,6 +172,7 @@ def _settings_of(dataset: Dataset | None) -> Values:
         "column_weights": dataset.column_weights,
         "plan": dataset.overrides,
         "excluded": dataset.excluded,
+        "relative": bool(dataset.preparation.relative),
         "sample_weight": next(iter(weight_columns(dataset.overrides)), dataset.row_weights),
     }
 
@@ -213,7 +221,7 @@ def _notes(result: Result) -> list[Note]:
 TABLE = Source(
     settings=(
         *(DATA, FEATURES, SCALE, MISSING_VALUES, COLUMN_WEIGHTS, PLAN, EXCLUDED, HOVER),
-        *(SAMPLE_WEIGHT, LEFT_OPEN, PICKED, BEFORE_TEXTS, MODEL_INPUT, LABELLED),
+        *(SAMPLE_WEIGHT, RELATIVE, LEFT_OPEN, PICKED, BEFORE_TEXTS, MODEL_INPUT, LABELLED),
     ),
     expand=_read,
     follow=_follow,

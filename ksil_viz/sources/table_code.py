@@ -75,6 +75,7 @@ def prepare_code(result: Result) -> Code:
         arguments.append(f"plan={plan}")
     if excluded := result.settings.excluded:
         arguments.append(f"excluded={rows_in_code(excluded, result.settings)}")
+    arguments += ["relative=True"] * result.settings.relative
     if weights := _weights_in_code(result):
         name = result.settings.sample_weight
         is_beside = name in data.beside

@@ -42,7 +42,7 @@ def prepared_rows(settings: Settings) -> Rows:
     is_open, (method, missing) = missing == "auto", settled(data.source, scale, missing)
 
     def made(method: str, missing: str, excluded: RowSet = settings.excluded) -> Rows:
-        own = weights, plan, excluded, settings.sample_weight
+        own = weights, plan, excluded, settings.sample_weight, settings.relative
         return data.table.rows(unclustered, features, method, missing, *own)
 
     if is_open and missing == "drop" and settings.labelled:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ksil_core import checks
 from ksil_core.arrays import slices
+from ksil_core.data.batteries import Batteries
 from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.preparation import Preparation
 from ksil_core.distances.points import TIE
@@ -142,6 +143,10 @@ def _prepared(preparation: Preparation, dialect: Dialect) -> Iterator[Step]:
         yield step | {name: text for part in parts for name, text in part.items()}
         step = _kept([*step, *(name for part in parts for name in part)])
     yield (step := {f"value{at}": value for at, value in enumerate(values)})
+    if preparation.relative:
+        yield _kept(step) | dict(_levels(preparation.relative))
+        of = {f"value{at}": n for n, each in enumerate(preparation.relative) for at in each}
+        yield {name: f"{name} - level{of[name]}" if name in of else name for name in step}
     if preparation.fills is not None:
         gaps = _sum([f"CASE WHEN {name} IS NULL THEN 1 ELSE 0 END" for name in step])
         yield _kept(step) | {
@@ -150,6 +155,15 @@ def _prepared(preparation: Preparation, dialect: Dialect) -> Iterator[Step]:
     yield (step := {f"x{at}": each for at, each in enumerate(_features(preparation))})
     if scales := preparation.scaling.columns:
         yield {name: _scaled(name, scale) for name, scale in zip(step, scales, strict=True)}
+
+
+def _levels(batteries: Batteries) -> Iterator[tuple[str, str]]:
+    """Write each battery's mean over the ratings that a row gave."""
+    for number, places in enumerate(batteries):
+        given = {at: f"CASE WHEN ABS(value{at}) <= {real(MAX_MAGNITUDE)}" for at in places}
+        total = _sum([f"{when} THEN value{at} ELSE 0 END" for at, when in given.items()])
+        n_given = _sum([f"{when} THEN 1 ELSE 0 END" for when in given.values()])
+        yield f"level{number}", f"COALESCE(CAST({total} AS DOUBLE) / NULLIF({n_given}, 0), 0)"
 
 
 def _features(preparation: Preparation) -> Iterator[str]:

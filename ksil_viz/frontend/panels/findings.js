@@ -14,6 +14,9 @@ function remedy(card, { kind, columns, halves, divides }, /** @type {() => void}
   if (EXCLUDABLE.includes(kind)) {
     return { label: "Exclude them", act: () => (select(), card.send({ action: "exclude" })) };
   }
+  if (kind === "level" && card.get("relative") === false) {
+    return { label: "Make ratings relative", act: () => card.change({ relative: true }) };
+  }
   if (divides !== null) return { label: "Split it", act: () => splitCluster(card, divides) };
   if (halves.length && names.length > 2) {
     const text = halves

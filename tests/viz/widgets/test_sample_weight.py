@@ -80,9 +80,9 @@ def test_rows_of_weight_0_keep_a_label_through_edits():
 def test_a_file_remembers_the_weight_and_its_check_says_that_it_counts_rows(tmp_path):
     model = load(KSilExplorer(SURVEY, n_clusters=3, sample_weight="wt").save(tmp_path / "a.json"))
     assert "unweighted" in model.check(SURVEY)["text"].iloc[-1]
-    reopened = KSilExplorer.from_saved(model, SURVEY)
+    reopened = KSilExplorer(SURVEY, model=model)
     assert reopened.result.clustering.answer.shares == pytest.approx(SHARES)
-    assert KSilExplorer.from_saved(model, PLAIN).sample_weight is None
+    assert KSilExplorer(PLAIN, model=model).sample_weight is None
 
 
 def test_the_selector_weighs_its_clusters_and_says_that_its_curves_are_not():
