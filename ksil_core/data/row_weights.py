@@ -58,11 +58,11 @@ def weighed(
     weights, named = read_row_weights(source, given, excluded), weight_columns(plan)
     if weights is not None:
         is_name = pd.api.types.is_scalar(given)
-        named = [*named, *([given] if is_name else _copies(table_of(source), weights))]
+        named = [*named, given] if is_name else named or _copies(table_of(source), weights)
         plan = {**plan, **{name: {**plan.get(name, {}), "role": "weight"} for name in named}}
     for name in named:
         own = read_row_weights(source, name, excluded)
-        if weights is not None and not np.array_equal(weights, own):
+        if weights is not None and (weights != own).any():
             sources = listing([*map(quoted, dict.fromkeys(named)), "sample_weight"][:2])
             raise ValueError(f"A row has one weight, but {sources} differ. Keep one of them.")
         weights = own

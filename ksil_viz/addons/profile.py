@@ -155,7 +155,12 @@ def _payload(result: Result, view: View) -> Profile | None:
     own, is_rare = _shown(result, whole)
     table = own.table(pd.Index(result.clustering.answer.names)).mask(is_rare)
     sizes = result.clustering.answer.sizes
-    table = pd.concat([pd.DataFrame([[*sizes, sizes.sum()]], ["rows"], table.columns), table])
+    counts = {"rows": sizes}
+    counts |= {} if dataset.row_weights is None else {"weighted": result.clustering.answer.totals}
+    heads = pd.DataFrame(
+        [[*each, each.sum()] for each in counts.values()], [*counts], table.columns
+    )
+    table = pd.concat([heads, table])
     return {
         "lines": (lines := list(_lines(result, own, is_rare))),
         "statistic": result.settings.statistic,

@@ -126,6 +126,8 @@ class TrajectoryPlayer(CardWidget):
         scale: str = "auto",
         missing: str = "auto",
         column_weights: Any = None,
+        sample_weight: Any = None,
+        relative: bool = False,
         plan: Any = None,
         excluded: Any = None,
         x: Any = None,

@@ -104,6 +104,8 @@ class KSelector(ClustersWidget):
         scale: str = "auto",
         missing: str = "auto",
         column_weights: Any = None,
+        sample_weight: Any = None,
+        relative: bool = False,
         plan: Any = None,
         about: Any = None,
         embedding: Any = None,
