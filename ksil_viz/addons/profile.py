@@ -152,7 +152,7 @@ def _moves(result: Result, own: core.Profile) -> Iterator[list[str]]:
 def _payload(result: Result, view: View) -> Profile | None:
     if (whole := result.extras["profile"]) is None:
         return None
-    own, is_rare = _shown(result, whole)
+    (own, is_rare), dataset = _shown(result, whole), result.dataset
     table = own.table(pd.Index(result.clustering.answer.names)).mask(is_rare)
     sizes = result.clustering.answer.sizes
     counts = {"rows": sizes}
