@@ -22,7 +22,8 @@ from ksil_viz.page.rows import title_of
 
 MOST_NAMED_COLUMNS, LONGEST_LIST = 20, 240
 # The other findings are in the table of scores, or are advice to whoever made the clusters.
-CAUTIONS = ("filled", "inside", "merge", "chance", "shape")
+CAUTIONS = ("filled", "inside", "merge", "chance", "shape", "level")
+REWORDED = {"level": "The clusters differ mainly in how high they rate everything."}
 STEPS = ("filled", "logged", "far", "relative", "scaled", "sampled")  # the notes on the method
 COUNTING = {
     "weighted": ["Shares, averages and scores are weighted; n, stability and overlaps are not."],
@@ -55,7 +56,11 @@ def report_of(session: Session, title: Any, notes: Any, describe: Any) -> Report
             *_edits(result),
             *["Figures in sentences come from a sample."] * described["sampled"],
         ],
-        "cautions": [each.text for each in findings_of(result) if each.kind in CAUTIONS],
+        "cautions": [
+            REWORDED.get(each.kind, each.text)
+            for each in findings_of(result)
+            if each.kind in CAUTIONS
+        ],
     }
 
 

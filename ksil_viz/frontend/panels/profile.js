@@ -30,9 +30,9 @@ export function keyOf(profile) {
     `${STATISTICS[statistic]}, the most telling first. Violet is above average, and brown below.`,
     isTested &&
       "○ was not used to form the clusters; there, ▲ and ▼ mark a difference from the rest beyond chance (5% level).",
-    hasBases(profile) && "The base is how many have a value, where some have none.",
+    hasBases(profile) && "Where values are missing, the base is how many a line rests on.",
     lines.some(({ texts }) => texts.some((text) => text[0] === "<")) &&
-      "A share with < is that of fewer than five.",
+      "A share with < stands for a count of one to four.",
     lines.some(({ far }) => far) && "† has far values, which sway its means.",
     lines.some(({ moves }) => moves.some(Boolean)) &&
       "Under a mean is the cluster's centre before and after the refit.",
