@@ -9,10 +9,12 @@ from ksil_viz.plots.aggregation import plot_aggregation
 from ksil_viz.plots.animation import animate_trajectories
 from ksil_viz.plots.comparison import plot_comparison
 from ksil_viz.plots.convergence import plot_convergence
+from ksil_viz.plots.dots import plot_markers, plot_neighbours
 from ksil_viz.plots.drift import plot_drift
 from ksil_viz.plots.grid import plot_silhouette_grid
 from ksil_viz.plots.k_selection import plot_k_selection
 from ksil_viz.plots.profiles import plot_profiles
+from ksil_viz.plots.scatter import plot_map
 from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.trajectories import plot_trajectories
 from ksil_viz.plots.weights import plot_weights
@@ -29,6 +31,9 @@ __all__ = [
     "plot_convergence",
     "plot_drift",
     "plot_k_selection",
+    "plot_map",
+    "plot_markers",
+    "plot_neighbours",
     "plot_profiles",
     "plot_silhouette",
     "plot_silhouette_grid",

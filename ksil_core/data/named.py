@@ -54,6 +54,7 @@ class NamedMatrix:
     columns: pd.Index  # a plain range where they have no names
     table: pd.DataFrame  # never clustered on; it gives the rows their index
     spaces: Spaces = field(default_factory=lambda: Spaces({}))
+    colors: Mapping[Any, dict[str, Any]] = field(default_factory=dict)  # of the table's levels
 
     @property
     def shape(self) -> tuple[int, int]:

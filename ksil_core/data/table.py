@@ -143,7 +143,17 @@ def as_named(data: Any) -> NamedMatrix | None:
     # An AnnData's ``raw`` has neither ``obs`` nor ``obsm``.
     table = as_twins(data.obs) if hasattr(data, "obs") else pd.DataFrame(index=data.obs_names)
     X = data.X.to_memory() if hasattr(data.X, "to_memory") else data.X  # it may be on disk
-    return NamedMatrix(as_floats(X), data.var_names, table, Spaces(getattr(data, "obsm", {})))
+    spaces = Spaces(getattr(data, "obsm", {}))
+    return NamedMatrix(as_floats(X), data.var_names, table, spaces, level_colors(data))
+
+
+def level_colors(data: Any) -> dict[Any, dict[str, Any]]:
+    """Read the colours that scanpy keeps in an AnnData, by column of ``obs`` and by level."""
+    return {
+        name: dict(zip(map(str, column.astype("category").cat.categories), colors, strict=False))
+        for name, column in (data.obs.items() if hasattr(type(data), "obs") else ())
+        if len(colors := getattr(data, "uns", {}).get(f"{name}_colors", ()))
+    }
 
 
 def _from_sparse_frame(frame: pd.DataFrame) -> NamedMatrix | None:

@@ -14,6 +14,7 @@ from ksil_core.data.planning import MEASURED, cells_of, whole_plan
 from ksil_core.data.sources import columns_of, has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
 from ksil_core.describing.copies import copies_of
+from ksil_core.describing.markers import Markers, markers_of
 from ksil_core.describing.measures import Reading, measures_of, reading_of
 from ksil_core.describing.portraits import Portrait, as_table
 from ksil_core.describing.profiles import Profile, profile_of
@@ -121,6 +122,14 @@ def profiled(
     given = _read(data, labels, about, features, noise_label)
     measures, labeling = finish(measures_of(given.source, given.reading)), given.labeling
     return finish(profile_of(measures, labeling.codes, len(labeling.names), given.copies)), labeling
+
+
+def marked(data: Any, labels: Any, most: int) -> tuple[Markers, pd.Index]:
+    """Return each cluster's top markers, and the clusters' names."""
+    given = _read(data, labels, None, None, -1)
+    measures, names = finish(measures_of(given.source, given.reading)), given.labeling.names
+    codes, copies = given.labeling.codes, given.copies
+    return markers_of(measures, codes, len(names), most, lambda name: name not in copies), names
 
 
 class _Given(NamedTuple):

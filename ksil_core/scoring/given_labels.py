@@ -20,6 +20,7 @@ from ksil_core.scoring.model_columns import fitted_columns
 from ksil_core.scoring.model_labels import labels_of_model
 
 NAMED_LABELS = re.compile(r"(?i)cluster|label|segment|class|group|target|pred|kmeans|^y$")
+USUAL_MAPS = ("X_umap", "X_tsne", "X_pca")  # scanpy's
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +130,8 @@ def coordinates_of(embedding: Any, table: Any, dataset: Dataset) -> tuple[Array,
                 f"embedding={embedding!r} would name one of an AnnData's obsm, which are "
                 f"{list(spaces)}. For a table, give the names of two columns."
             )
-        names = [f"{embedding} {at}" for at in (1, 2)]
+        title = embedding[2:].upper() if embedding in USUAL_MAPS else embedding
+        names = [f"{title} {at}" for at in (1, 2)]
         embedding = pd.DataFrame(dense(spaces[embedding][:, :2]), table.index, names)
     elif is_names(embedding):
         embedding = table_of(table)[list(embedding)]

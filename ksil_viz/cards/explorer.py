@@ -13,7 +13,7 @@ from ksil_viz.clusterers.saved_centers import saved_or
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.settings import Values
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.plots.results import draw_bands_and_map
+from ksil_viz.plots.results import OF_CLUSTERS
 from ksil_viz.sources.table import ABOUT, TABLE
 from ksil_viz.widgets.base import search_sensitivity
 from ksil_viz.widgets.clusters import ClustersWidget
@@ -29,7 +29,7 @@ EXPLORER = Card(
     title="K-Sil explorer",
     question="What are my clusters, and what do the settings do to them?",
     layout=FRONTEND / "widgets/explorer.js",
-    draw=draw_bands_and_map,
+    plots=OF_CLUSTERS,
     shown=("n_clusters", "sensitivity", "weighting", "alpha", "init_method", "random_state"),
     placed=(*PLACED, "silhouette_objective", "guard", "n_init"),
     grid=lambda _: {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)},
@@ -100,6 +100,7 @@ class KSilExplorer(ClustersWidget):
         x: Any = None,
         y: Any = None,
         color_by: Any = "cluster",
+        palette: Any = None,
         hover: Any = None,
         selection: Any = None,
         iteration: int | None = None,

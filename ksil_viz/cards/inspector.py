@@ -17,7 +17,7 @@ from ksil_viz.clusterers.given_labels import GIVEN_LABELS, LABELS
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.settings import Values
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.plots.results import draw_bands_and_map
+from ksil_viz.plots.results import OF_CLUSTERS
 from ksil_viz.sources.table import ABOUT, UNSCALED_TABLE
 from ksil_viz.widgets.clusters import ClustersWidget
 
@@ -31,7 +31,7 @@ INSPECTOR = Card(
     title="Silhouette inspector",
     question="Which clusters and rows are weak, and why?",
     layout=FRONTEND / "widgets/inspector.js",
-    draw=draw_bands_and_map,
+    plots=OF_CLUSTERS,
     shown=("cluster", "metric", "scale"),
     placed=(*PLACED, "labeling"),
     grid=lambda result: {"labeling": list(dict(result.settings.labels))},
@@ -88,6 +88,7 @@ class SilhouetteInspector(ClustersWidget):
         x: Any = None,
         y: Any = None,
         color_by: Any = "cluster",
+        palette: Any = None,
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,

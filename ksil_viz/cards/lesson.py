@@ -4,17 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from ksil_viz.addons.puzzle import PUZZLE, puzzle_of
 from ksil_viz.clusterers.sampled_labels import SCENARIOS_LABELS, TEACHERS_LABELS
-from ksil_viz.engine.card import Card
+from ksil_viz.engine.card import Card, Plot
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
 from ksil_viz.lessons import course, scenarios
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.aggregation import plot_aggregation
-from ksil_viz.plots.results import draw_map, draw_question
+from ksil_viz.plots.results import BANDS_AND_MAP, question
 from ksil_viz.sources.scenarios import SCENARIOS_SOURCE, TEACHERS_TABLE
 from ksil_viz.widgets.base import CardWidget
 
@@ -26,19 +26,15 @@ STOPS = {
 }
 
 
-def _draw(figure: Figure, result: Result, view: View) -> None:
-    left, right = figure.subplots(1, 2, width_ratios=(4, 5))
-    draw_map(left, result, view)
-    plot_aggregation(result.report, ax=right)
+def _averages(ax: Axes, result: Result, view: View) -> None:
+    plot_aggregation(result.report, ax=ax, palette=result.colors(view))
 
 
-def _draw_unanswered(figure: Figure, result: Result, view: View) -> None:
+def _asks(result: Result) -> list[Plot]:
     """Put a scenario's question in place of the averages, which would answer it."""
     if (puzzle := puzzle_of(result)) is None:
-        return _draw(figure, result, view)
-    left, right = figure.subplots(1, 2, width_ratios=(4, 5))
-    draw_map(left, result, view)
-    draw_question(right, puzzle["story"], puzzle["questions"][0]["question"])
+        return []
+    return [BANDS_AND_MAP["map"], question(puzzle["story"], puzzle["questions"][0]["question"])]
 
 
 LESSON: Card = Card(
@@ -49,8 +45,9 @@ LESSON: Card = Card(
     title="Micro and macro",
     question="Why do the two averages disagree, and which should I trust?",
     layout=FRONTEND / "widgets/lesson.js",
-    draw=_draw,
-    draw_saved=_draw_unanswered,
+    plots={**BANDS_AND_MAP, "averages": Plot(_averages, width=1.25)},
+    drawn=("map", "averages"),
+    asks=_asks,
     shown=("scenario", *scenarios.SLIDERS, "sampling"),
     stated=lambda settings: LESSON.shown if settings.scenario in scenarios.SCENARIOS else (),
     placed=("counting", "scenario", *scenarios.SLIDERS),
@@ -108,6 +105,7 @@ class MicroMacroLesson(CardWidget):
         missing: str = "auto",
         column_weights: Any = None,
         plan: Any = None,
+        palette: Any = None,
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,

@@ -1,22 +1,23 @@
 """TrajectoryPlayer: how does K-Sil move its centroids, beside k-means from the same start?"""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from ksil_core import KSil
 from ksil_core.data.prepared_models import own_copy
 from ksil_viz.addons.axes import AXES
 from ksil_viz.clusterers.ksil_race import KSIL_RACE, both_fits
-from ksil_viz.engine.card import Card, Grid
+from ksil_viz.engine.card import Card, Grid, Plot
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
-from ksil_viz.geometry import palette
 from ksil_viz.lessons.outcome import QUESTION
 from ksil_viz.lessons.scenes import SCENES
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.plots.results import draw_map, draw_paths, draw_question
+from ksil_viz.plots.results import BANDS_AND_MAP, draw_map, draw_paths, question
+from ksil_viz.plots.style import title_axis
 from ksil_viz.plots.trajectories import draw_centers
 from ksil_viz.sources.scenes import SCENES_SOURCE, TABLE_WITHOUT_SCENE
 from ksil_viz.widgets.base import CardWidget, search_sensitivity
@@ -25,26 +26,25 @@ WEIGHING: Grid = {"sensitivity": (0, 1, 2, 4, 7, 10), "weighting": ("power", "ex
 SEEDS = (42, 43, 44)  # enough to see that a win depends on the start
 
 
-def _draw(figure: Figure, result: Result, view: View) -> None:
+def _side(name: str, ax: Axes, result: Result, view: View) -> None:
     (own, kmeans), alpha = both_fits(result), result.settings.alpha
+    fit = own if name == "K-Sil" else kmeans
     ended = view.frame == own.best and view.page.get("ended")
-    sides = [("k-means", kmeans, kmeans.best if ended else view.frame), ("K-Sil", own, view.frame)]
-    axes = figure.subplots(1, 2, sharex=True, sharey=True)
-    for ax, (name, fit, frame) in zip(axes, sides, strict=True):
-        shown = draw_paths(ax, result, view, fit, frame)
-        objective = alpha * shown.micro + (1 - alpha) * shown.macro
-        ax.set_title(f"{name}: objective {objective:.3f}", loc="left", size=10, pad=20)
+    shown = draw_paths(ax, result, view, fit, fit.best if ended else view.frame)
+    objective = alpha * shown.micro + (1 - alpha) * shown.macro
+    title_axis(ax, ax.get_xlabel(), f"{name}: objective {objective:.3f}")
 
 
-def _draw_unanswered(figure: Figure, result: Result, view: View) -> None:
+def _start(ax: Axes, result: Result, view: View) -> None:
     """Draw the start alone, since the paths would tell who wins."""
     fit, plane = both_fits(result)[0], result.scene.projection
-    left, right = figure.subplots(1, 2, width_ratios=(4, 5))
-    draw_map(left, result, view, fit.partition(0))
-    draw_centers(
-        left, plane.in_ticks(plane.place(fit.run.steps[0].centers)), palette.colors(view.slots)
-    )
-    draw_question(right, "k-means and K-Sil both start from these centroids.", QUESTION)
+    centers = plane.in_ticks(plane.place(fit.run.steps[0].centers))
+    draw_map(ax, result, view, fit.partition(0), centers)
+    draw_centers(ax, centers, result.colors(view))
+
+
+SIDES = {name.lower(): Plot(partial(_side, name)) for name in ("k-means", "K-Sil")}
+ASKING = Plot(_start), question("k-means and K-Sil both start from these centroids.", QUESTION)
 
 
 def _has_centers(result: Result) -> bool:
@@ -68,7 +68,8 @@ PLAYER = Card(
     title="Trajectory player",
     question="How do K-Sil and k-means move from the same start?",
     layout=FRONTEND / "widgets/player.js",
-    draw=_draw,
+    plots=BANDS_AND_MAP | SIDES,
+    drawn=tuple(SIDES),
     shown=("n_clusters", "sensitivity", "weighting", "init_method", "random_state"),
     placed=("silhouette_objective", "guard", "scene"),
     grid=_grid,
@@ -78,7 +79,7 @@ PLAYER = Card(
 ON_SCENES = replace(
     PLAYER,
     source=SCENES_SOURCE,
-    draw_saved=_draw_unanswered,
+    asks=lambda _: ASKING,
     shown=("scene", *PLAYER.shown),
     grid=_grid_of_scenes,
     exports_view=False,
@@ -130,6 +131,7 @@ class TrajectoryPlayer(CardWidget):
         excluded: Any = None,
         x: Any = None,
         y: Any = None,
+        palette: Any = None,
         hover: Any = None,
         selection: Any = None,
         iteration: int | None = None,

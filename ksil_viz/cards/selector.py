@@ -3,31 +3,27 @@
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from ksil_core.selection.verdict import Verdict
 from ksil_viz.addons.sweep import CHOICE, K_RANGE, SWEEP, VERDICT
 from ksil_viz.cards.common import PLACED, with_usual_addons
 from ksil_viz.clusterers.any_estimator import ANY_ESTIMATOR
-from ksil_viz.engine.card import Card
+from ksil_viz.engine.card import Card, Plot
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Settings
 from ksil_viz.geometry.sweep_table import SweepTable
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.k_selection import draw_sweep
-from ksil_viz.plots.silhouette import draw_silhouettes
-from ksil_viz.plots.style import axes_or_new
+from ksil_viz.plots.results import OF_CLUSTERS
 from ksil_viz.sources.table import ABOUT, TABLE
 from ksil_viz.widgets.clusters import ClustersWidget
 
 KSIL_SLIDERS = ("sensitivity", "weighting", "alpha")
 
 
-def _draw(figure: Figure, result: Result, view: View) -> None:
-    left, right = figure.subplots(1, 2, width_ratios=(5, 4))
-    sweep, verdict = result.extras["sweep"], result.extras["verdict"]
-    draw_sweep(axes_or_new(left), sweep, verdict, result.settings.use_lcb)
-    draw_silhouettes(result.shown(view), right, view.slots)
+def _sweep(ax: Axes, result: Result, _: View) -> None:
+    draw_sweep(ax, result.extras["sweep"], result.extras["verdict"], result.settings.use_lcb)
 
 
 def _stated(settings: Settings) -> tuple[str, ...]:
@@ -43,7 +39,8 @@ SELECTOR = Card(
     title="k selector",
     question="How many clusters are there, and how sure is that?",
     layout=FRONTEND / "widgets/selector.js",
-    draw=_draw,
+    plots={**OF_CLUSTERS, "sweep": Plot(_sweep, width=1.25)},
+    drawn=("sweep", "silhouette"),
     shown=(
         "k_values",
         "num_samples",
@@ -115,6 +112,7 @@ class KSelector(ClustersWidget):
         x: Any = None,
         y: Any = None,
         color_by: Any = "cluster",
+        palette: Any = None,
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ksil_core.scoring.diagnosis import overlap
 from ksil_core.wording import count
 from ksil_viz.engine.parts import AddOn, Change, Clusterer, Part, Source
 from ksil_viz.engine.result import Result, View
-from ksil_viz.engine.settings import Setting, Settings, Values, brief
+from ksil_viz.engine.settings import Items, Pairs, Setting, Settings, Values, brief
 from ksil_viz.geometry import palette
 
 Grid = Mapping[str, Sequence[Any]]
@@ -21,6 +21,33 @@ Grid = Mapping[str, Sequence[Any]]
 # For a page that others will see, with only the columns that are meant for it.
 EXPORTED = Setting("exported", False, incidental=True)
 ASKED = Setting("asked", ())  # the names in the last request, until its final result is in
+
+
+def _frozen_palette(_: str, value: Any, __: Settings) -> Any:
+    own = palette.checked(value)
+    return (
+        Pairs(own.items())
+        if isinstance(own, dict)
+        else Items(own)
+        if isinstance(own, list)
+        else own
+    )
+
+
+PALETTE = Setting(
+    "palette",
+    doc="The clusters' colours: a list, a dict by name or a colormap's name, or else an AnnData's.",
+    check=_frozen_palette,
+    incidental=True,
+)
+
+
+class Plot(NamedTuple):
+    """A panel of a card's figure."""
+
+    draw: Callable[[Any, Result, View], Any]  # on a matplotlib Axes
+    needs: tuple[str, ...] = ()  # add-ons
+    width: float = 1  # beside the others in its row
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,8 +61,9 @@ class Card:
     title: str
     question: str
     layout: Path  # a module whose default export lays out the panels
-    draw: Callable[[Any, Result, View], None]  # on a matplotlib Figure
-    draw_saved: Callable[[Any, Result, View], None] | None = None  # for a notebook, if it differs
+    plots: Mapping[str, Plot]
+    drawn: tuple[str, ...] = ("silhouette", "map")  # the plots of its usual figure
+    asks: Callable[[Result], Sequence[Plot]] = lambda _: ()  # a saved picture that tells no answer
     shown: tuple[str, ...] = ()  # the controls at the top, in order; the others fold away
     placed: tuple[str, ...] = ()  # controls that the layout puts beside a panel
     stated: Callable[[Settings], Sequence[str]] | None = None  # in a caption; by default `shown`
@@ -53,7 +81,7 @@ class Card:
     def settings(self) -> dict[str, Setting]:
         """Every setting by name, in the order in which they are checked."""
         own = (each for part in self.parts for each in part.settings)
-        return {each.name: each for each in (EXPORTED, ASKED, *own)}
+        return {each.name: each for each in (EXPORTED, ASKED, *own, PALETTE)}
 
     @cached_property
     def traits(self) -> dict[str, Setting]:

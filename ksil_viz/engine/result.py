@@ -1,6 +1,6 @@
 """The one result, and the view of it. All that is read, drawn or saved is a function of the two."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,8 @@ from ksil_core.data.plan import Plan
 from ksil_core.data.sources import table_of
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.rows import Rows, plan_of
-from ksil_viz.engine.settings import Settings
+from ksil_viz.engine.settings import Settings, thawed
+from ksil_viz.geometry import palette
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
 
@@ -129,6 +130,22 @@ class Result:
     def row_names(self) -> pd.Index:
         """What each input row is called."""
         return row_names_of(self.settings)
+
+    def hues(self, view: View) -> Sequence[str]:
+        """Return each slot's colour. A cluster that was named keeps that of its label."""
+        given = thawed(self.settings.palette)
+        if given is None and (stored := getattr(self.source, "colors", None)):
+            shown: Any = dict(self.settings.get("labels") or ()).get(self.settings.get("labeling"))
+            given = stored.get(shown.labels.name) if hasattr(shown, "labels") else None
+        names = [
+            name if isinstance(given, dict) and str(name) in given else labels[0]
+            for name, labels in zip(self.clustering.answer.names, self.members, strict=True)
+        ]
+        return palette.hues_of(given, names, view.slots)
+
+    def colors(self, view: View) -> list[str]:
+        """Return each cluster's colour."""
+        return palette.colors(view.slots, self.hues(view))
 
     def shown(self, view: View) -> Partition:
         """Return the frame that a view shows."""

@@ -129,6 +129,7 @@ def _are_equal(first: Any, second: Any) -> bool:
     if isinstance(first, NamedMatrix):
         return (
             first.columns.identical(second.columns)
+            and first.colors == second.colors
             and first.spaces.can_stand_for(second.spaces)
             and all(map(_are_equal, (first.X, first.table), (second.X, second.table)))
         )

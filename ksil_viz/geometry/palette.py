@@ -1,9 +1,14 @@
 """One palette for every panel and figure, and a colour for each cluster that outlasts a refit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+import matplotlib as mpl
 import numpy as np
+import pandas as pd
+from matplotlib.colors import is_color_like, to_hex
 
+from ksil_core import checks
 from ksil_core.arrays import Array
 from ksil_core.scoring.diagnosis import partners
 
@@ -27,13 +32,49 @@ DIVERGING = ("#b07a2e", "#b9bcc2", "#6f5bd0")  # negative, zero, positive
 SEQUENTIAL = ("#f3cf9b", "#d1608a", "#5b3fb0")
 CLASSES = ("#6f5bd0", "#dcb63f", "#c2456b", "#62c3dc", "#7d8f2c", "#e89bd0", "#4f7390", "#a9743f")
 TINTS = (0.0, 0.4, -0.3, 0.2)  # each later round of the hues is lighter or darker
+MOST_LISTED = 32  # a colormap of more colours is a gradient
 
 
-def colors(slots: Iterable[int]) -> list[str]:
+def colors(slots: Iterable[int], hues: Sequence[str] = HUES) -> list[str]:
     """Return the colour of each palette slot."""
     return [
-        _tinted(HUES[slot % len(HUES)], TINTS[slot // len(HUES) % len(TINTS)]) for slot in slots
+        _tinted(hues[slot % len(hues)], TINTS[slot // len(hues) % len(TINTS)]) for slot in slots
     ]
+
+
+def checked(given: Any) -> str | list[str] | dict[str, str] | None:
+    """Check a user's palette, and write its colours in hex and its clusters as text."""
+    if given is None or (isinstance(given, str) and given in mpl.colormaps):
+        return given
+    is_named = isinstance(given, Mapping | pd.Series)
+    each = list(
+        dict(given).values() if is_named else given if pd.api.types.is_list_like(given) else ()
+    )
+    if not (each or is_named) or not all(map(is_color_like, each)):
+        checks.refuse("palette", "a list or a dict of colours, or a colormap's name", given)
+    hexes = list(map(to_hex, each))
+    return dict(zip(map(str, dict(given)), hexes, strict=True)) if is_named else hexes
+
+
+def hues_of(given: Any, names: Iterable[Any], slots: Sequence[int]) -> Sequence[str]:
+    """Turn a user's palette into a colour for each slot. A cluster that it lacks has the usual."""
+    given, n_slots = checked(given), max(slots) + 1
+    if isinstance(given, dict):
+        own = {slot: given.get(str(name)) for slot, name in zip(slots, names, strict=True)}
+        return [own.get(at) or usual for at, usual in enumerate(colors(range(n_slots + len(HUES))))]
+    if isinstance(given, str):
+        shades = mpl.colormaps[given]
+        steps = range(shades.N) if shades.N <= MOST_LISTED else np.linspace(0.05, 0.95, n_slots)
+        return [to_hex(shades(step)) for step in steps]
+    return given or HUES
+
+
+def cluster_colors(
+    names: Sequence[Any], given: Any, slots: Sequence[int] | None = None
+) -> list[str]:
+    """Return each cluster's colour under a user's palette."""
+    slots = range(len(names)) if slots is None else slots
+    return colors(slots, hues_of(given, names, slots))
 
 
 def _tinted(color: str, tint: float) -> str:

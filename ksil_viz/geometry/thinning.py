@@ -6,6 +6,7 @@ from ksil_core.arrays import Array, members
 
 MOST_DRAWN = 20_000
 RESERVED = 4_000  # of those, for small clusters and the worst rows
+CELLS = 600  # along each side of a figure, where a cell is smaller than a point's mark
 
 
 def drawn_rows(codes: Array, values: Array) -> Array:
@@ -23,6 +24,17 @@ def drawn_rows(codes: Array, values: Array) -> Array:
             picks.append(rng.choice(rows, min(len(rows), 2 * quota), replace=False))
     picks.append(_lowest(np.arange(n_rows), ranked, RESERVED // 8))
     return np.unique(np.concatenate(picks))
+
+
+def visible_rows(points: Array, codes: Array) -> Array:
+    """Shuffle rows, so that no cluster lies on top, and skip those that a later one would cover."""
+    order = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(points).any(axis=1)))
+    places = points[order] - points[order].min(axis=0)
+    x, y = (CELLS * places / np.maximum(places.max(axis=0), 1e-300)).astype(np.intp).T
+    on_top = np.full((CELLS + 1, CELLS + 1), -1)
+    on_top[x, y] = np.arange(len(order))
+    always = drawn_rows(codes[order], np.zeros(len(order)))
+    return order[np.union1d(on_top[on_top >= 0], always)]
 
 
 def _lowest(rows: Array, values: Array, count: int) -> Array:

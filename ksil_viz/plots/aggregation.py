@@ -1,20 +1,24 @@
 """The two averages, as the same bars at two sets of widths."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from ksil_core import SilhouetteReport
 from ksil_core.wording import told_apart
-from ksil_viz.geometry import palette
+from ksil_viz.geometry.palette import MACRO, MICRO, cluster_colors
+from ksil_viz.plots import style
+from ksil_viz.plots.fitting import on_draw, uncrowd
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above
 
 MACRO_LEFT = 1.12
-NAMED_WIDTH = 0.035
 
 
 @with_fallback_fonts
-def plot_aggregation(report: SilhouetteReport, *, ax: Axes | None = None) -> Axes:
+def plot_aggregation(
+    report: SilhouetteReport, *, ax: Axes | None = None, palette: Any = None
+) -> Axes:
     """Draw the cluster means twice: as wide as their sizes (micro) and equally wide (macro).
 
     Each average is the height that its bars would level out to.
@@ -25,17 +29,21 @@ def plot_aggregation(report: SilhouetteReport, *, ax: Axes | None = None) -> Axe
         What `silhouette` gives.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
+    palette : list, dict or str, optional
+        As in `plot_map`.
 
     Returns
     -------
     Axes
     """
     clusters = report.clusters
-    ax = axes_or_new(ax, 7.2, 3.8)
-    colors = palette.colors(range(len(clusters)))
+    ax = style.axes_or_new(ax, 3.8)
+    colors = cluster_colors(clusters.index, palette)
+    (width, height), letter = style.room(ax), style.LETTER * style.points(style.TINY)
+    names = told_apart(clusters.index, style.letters(0.4 * height, style.TINY))
     sides = (
-        ("micro", 0.0, report.micro, palette.MICRO, "--"),
-        ("macro", MACRO_LEFT, report.macro, palette.MACRO, ":"),
+        ("micro", 0.0, report.micro, MICRO, "--"),
+        ("macro", MACRO_LEFT, report.macro, MACRO, ":"),
     )
     for name, left, score, color, dashes in sides:
         widths = clusters[f"{name}_weight"].to_numpy()
@@ -44,26 +52,18 @@ def plot_aggregation(report: SilhouetteReport, *, ax: Axes | None = None) -> Axe
         ax.plot(
             [left, left + 1], [score] * 2, dashes, color=color, lw=2, label=f"{name} {score:.3f}"
         )
-        for text, middle, width in zip(
-            told_apart(clusters.index, 16), middles, widths, strict=True
-        ):
-            if width >= NAMED_WIDTH:
-                turned = 90 if len(text) > 30 * width else 0
-                ax.text(
-                    middle,
-                    0.02,
-                    text,
-                    ha="center",
-                    va="bottom",
-                    rotation=turned,
-                    size=SMALL,
-                    **AS_TYPED,
-                )
-    ax.axhline(0, color=ink(), linewidth=0.6)
-    ax.set_xticks([0.5, MACRO_LEFT + 0.5], ["Every row counts equally", "Every cluster does"])
-    ax.set_xlabel("; ".join(["Width is weight in the average", *report.caveats]), size=9)
+        look = {"ha": "center", "va": "bottom", "size": style.TINY, **style.AS_TYPED}
+        texts = [
+            ax.text(middle, 0.02, text, rotation=90 * (len(text) * letter > bar), **look)
+            for text, middle, bar in zip(names, middles, 0.36 * width * widths, strict=True)
+            if bar >= style.SMALLEST
+        ]
+        on_draw(ax, uncrowd, texts)
+    ax.axhline(0, color=style.ink(), linewidth=0.6)
+    ax.set_xticks([0.5, MACRO_LEFT + 0.5], ["Every row\ncounts equally", "Every cluster\ndoes"])
+    style.title_axis(ax, "; ".join(["Width is weight in the average", *report.caveats]))
     ax.set(ylabel="Cluster's mean silhouette", ylim=(min(0, 1.1 * clusters["mean"].min()), 1))
-    ax.tick_params(axis="x", length=0, labelsize=10)
+    ax.tick_params(axis="x", length=0)
     ax.spines["bottom"].set_visible(False)
-    legend_above(ax, 2)
+    style.legend_above(ax)
     return ax

@@ -10,12 +10,12 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
 
 from ksil_core import KSil
-from ksil_viz.geometry import palette
+from ksil_viz.geometry.palette import cluster_colors
 from ksil_viz.geometry.thinning import drawn_rows
 from ksil_viz.plots.fonts import add_fallback_fonts
-from ksil_viz.plots.scatter import draw_rows, name_clusters, row_colors
-from ksil_viz.plots.style import NotebookFigure, axes_or_new
-from ksil_viz.plots.trajectories import draw_centers, draw_paths, plane_of
+from ksil_viz.plots.scatter import draw_rows, row_colors
+from ksil_viz.plots.style import PaperFigure, axes_or_new
+from ksil_viz.plots.trajectories import draw_centers, draw_paths, paths_of, plane_of
 
 
 class _InlineAnimation(FuncAnimation):
@@ -42,6 +42,7 @@ def animate_trajectories(
     x: Any = None,
     y: Any = None,
     interval: int = 400,
+    palette: Any = None,
 ) -> FuncAnimation:
     """Animate the winning run. It plays in a notebook, and ``.save("run.gif")`` writes a GIF.
 
@@ -57,33 +58,34 @@ def animate_trajectories(
         As in `plot_trajectories`.
     interval : int
         Milliseconds an iteration.
+    palette : list, dict or str, optional
+        As in `plot_map`.
 
     Returns
     -------
     matplotlib.animation.FuncAnimation
     """
     projection, history = plane_of(model, X, x, y), model.history_
-    axes = axes_or_new(ax or NotebookFigure(6.4, 4.4).subplots())
+    axes = axes_or_new(ax or PaperFigure((6.4, 4.4), layout="constrained").subplots())
     slots, best = range(model.n_clusters), history.frame(history.best_iteration)
-    drawn, colors = drawn_rows(best.labels, best.silhouettes), palette.colors(slots)
-    paths = projection.in_ticks(projection.place(history.centers))
-    rows = draw_rows(
-        axes, projection, projection.points[drawn], best.labels[drawn], slots, len(best.labels)
-    )
+    drawn, colors = drawn_rows(best.labels, best.silhouettes), cluster_colors(slots, palette)
+    paths, own = paths_of(history, projection), (projection.points[drawn], best.labels[drawn])
+    rows, names = draw_rows(axes, projection, *own, slots, colors, len(best.labels), paths[0])
     lines = draw_paths(axes, paths, colors)
     heads = draw_centers(axes, paths[0], colors)
-    names = name_clusters(axes, paths[0], slots)
     objective = history.to_frame()["objective"]
 
     def show(t: int) -> list[Any]:
-        rows.set_facecolor(list(map(tuple, row_colors(history.frame(t).labels[drawn], slots))))
+        rows.set_facecolor(list(map(tuple, row_colors(history.frame(t).labels[drawn], colors))))
         heads.set_offsets(paths[t])
         for line, path in zip(lines, np.swapaxes(paths[: t + 1], 0, 1), strict=True):
             line.set_data(*path.T)
         for name, place in zip(names, paths[t], strict=False):
             name.xy = tuple(place)
         mark = " (best)" if t == history.best_iteration else ""
-        axes.set_title(f"Iteration {t}{mark}: objective {objective[t]:.3f}", loc="left", size=10)
+        axes.set_title(
+            f"Iteration {t}{mark}: objective {objective[t]:.3f}", loc="left", size="medium"
+        )
         return [rows, heads, *lines, *names]
 
     add_fallback_fonts(axes)

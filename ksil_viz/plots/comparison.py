@@ -1,19 +1,19 @@
 """Several labelings of one table, ranked."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 
-from ksil_core.wording import count, percent, shortened, told_apart
+from ksil_core.wording import count, percent, shortened
 from ksil_viz.geometry import palette
+from ksil_viz.plots import style
+from ksil_viz.plots.fitting import on_draw, uncrowd
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above
 
 NEEDED = ("score", "clusters", "noise", "micro", "macro", "problem")
 MOST_LINES = 40
-NAME_WIDTH, PROBLEM_WIDTH = 34, 60
+WIDE = 75  # letters across, from which a labeling's figures are written in full
 
 
 @with_fallback_fonts
@@ -47,15 +47,14 @@ def plot_comparison(ranking: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     if ranking.empty:
         raise ValueError("The ranking has no labeling to draw.")
     shown = ranking.iloc[:MOST_LINES]
-    ax = axes_or_new(ax, 8.4, 1.3 + 0.3 * len(shown))
+    ax = style.axes_or_new(ax, 1.3 + 0.3 * len(shown), 8.4)
     _scores(ax, shown)
-    for place, (_, line) in enumerate(shown.iterrows()):
-        _remarks(ax, place, line)
-    ax.set_yticks(range(len(shown)), told_apart(shown.index, NAME_WIDTH), **AS_TYPED)
+    size = style.name_ticks(ax, shown.index, share=0.3)
+    remarks = [_remarks(ax, at, line, size) for at, (_, line) in enumerate(shown.iterrows())]
+    on_draw(ax, uncrowd, remarks)
     ax.set_ylim(len(shown) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.set_xlabel("; ".join(["Mean silhouette", *_caveats(ranking)]), size=9)
+    style.title_axis(ax, "; ".join(["Mean silhouette", *_caveats(ranking)]), share=0.6)
     return ax
 
 
@@ -66,28 +65,27 @@ def _scores(ax: Axes, shown: pd.DataFrame) -> None:
     low, high = values.min(initial=0), values.max(initial=0.1)
     margin = 0.05 * (high - low)
     ax.set_xlim(low - margin if low < 0 else 0, high + margin)
-    ax.axvline(0, color=ink(), linewidth=0.6)
+    ax.axvline(0, color=style.ink(), linewidth=0.6)
     if len(places):
         label = "score (noise counts 0)"
         ax.barh(places, scored["score"], 0.66, color=palette.NOISE, alpha=0.55, label=label)
         ax.plot(scored["micro"], places, "o", color=palette.MICRO, markersize=5, label="micro")
         ax.plot(scored["macro"], places, "D", color=palette.MACRO, mfc="none", label="macro")
-        legend_above(ax, 3)
+        style.legend_above(ax, share=0.6)
 
 
-def _remarks(ax: Axes, place: int, line: pd.Series) -> None:
+def _remarks(ax: Axes, place: int, line: pd.Series, size: float) -> Text:
     """Write a labeling's figures beside the plot, and in place of a bar why it has none."""
-    style: dict[str, Any] = {
-        **AS_TYPED,
-        "textcoords": "offset points",
-        "va": "center",
-        "size": SMALL,
-    }
-    ax.annotate(_figures(line), (1, place), (5, 0), ax.get_yaxis_transform(), **style)
+    look = {**style.AS_TYPED, "textcoords": "offset points", "va": "center", "size": size}
+    across = style.letters(style.room(ax)[0], size)
     if pd.isna(line["score"]):
-        text = shortened(line["problem"] or "Not scored yet.", PROBLEM_WIDTH)
-        written = ax.annotate(text, (0, place), (5, 0), style="italic", **style)
+        text = shortened(
+            line["problem"] or "Not scored yet.", across // (2 if across >= WIDE else 3)
+        )
+        written = ax.annotate(text, (0, place), (5, 0), style="italic", **look)
         written.set(alpha=0.7, in_layout=False, clip_on=True, clip_box=ax.bbox)
+    figures = _figures(line) if across >= WIDE else _figures(line).partition(", ")[0]
+    return ax.annotate(figures, (1, place), (5, 0), ax.get_yaxis_transform(), **look)
 
 
 def _figures(line: pd.Series) -> str:

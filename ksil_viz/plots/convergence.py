@@ -33,5 +33,5 @@ def plot_convergence(model: KSil, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     exact = model.approximation_ is False and model.sample_size == -1
     ax.set(xlabel="Iteration", ylabel="Mean silhouette" + ("" if exact else " (estimate)"))
-    legend_above(ax, 4)
+    legend_above(ax)
     return ax

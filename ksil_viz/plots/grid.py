@@ -11,10 +11,11 @@ from ksil_core.progress import tracked
 from ksil_core.scoring.diagnosis import overlap
 from ksil_core.selection.clusterer_space import clusterer_space
 from ksil_core.selection.sweep import read_k_values
-from ksil_viz.geometry import palette
+from ksil_viz.geometry.palette import inherit_slots
 from ksil_viz.plots.silhouette import plot_silhouette
+from ksil_viz.plots.style import new_figure
 
-COLUMNS = 3
+COLUMNS, NARROWEST = 3, 2.3  # and in inches
 
 
 def plot_silhouette_grid(
@@ -26,6 +27,8 @@ def plot_silhouette_grid(
     scale: str = "auto",
     missing: str = "auto",
     random_state: Any = 42,
+    figsize: tuple[float, float] | None = None,
+    palette: Any = None,
 ) -> Figure:
     """Cluster at each k and draw the silhouette plots on one scale, with colours matched.
 
@@ -41,24 +44,27 @@ def plot_silhouette_grid(
         As in `prepare`.
     random_state : int, RandomState or None
         The seed of every random draw.
+    figsize : pair of float, optional
+        The width and the height in inches.
+    palette : list, dict or str, optional
+        As in `plot_map`.
 
     Returns
     -------
     Figure
     """
-    import matplotlib.pyplot as plt  # here, since importing it chooses a backend
-
     ks, seed = read_k_values(k_values), checks.seed_from(random_state)
     if not isinstance(data, Dataset):
         data = prepare(data, features, scale=scale, missing=missing)
     seen = clusterer_space(data, clusterer, seed=seed)
     columns = 2 if len(ks) == 4 else min(COLUMNS, len(ks))
+    columns = min(columns, max(int(figsize[0] / NARROWEST), 1)) if figsize else columns
     rows = math.ceil(len(ks) / columns)
-    figure = plt.figure(figsize=(4.3 * columns, 3.3 * rows), layout="constrained")
+    figure = new_figure(*figsize or (4.3 * columns, 3.3 * rows))
     drawn, previous, slots = [], None, []
     for at, k in enumerate(ks):
         ax = figure.add_subplot(rows, columns, at + 1)
-        ax.set_title(f"k = {k}", loc="left", weight="bold", size=10, pad=20)
+        ax.set_title(f"k = {k}", loc="left", weight="bold", size="medium", pad=20)
         fitted = tracked(seen.fit(k, seed, Workers(-1)), "auto", f"k = {k}")
         if fitted is None:
             ax.text(0.5, 0.5, "undefined: too few distinct rows", ha="center")
@@ -69,8 +75,8 @@ def plot_silhouette_grid(
         if previous is None:
             slots = list(range(found))
         else:
-            slots = palette.inherit_slots(overlap(previous, codes, (len(slots), found)), slots)
-        drawn.append(plot_silhouette(report, ax=ax, slots=slots))
+            slots = inherit_slots(overlap(previous, codes, (len(slots), found)), slots)
+        drawn.append(plot_silhouette(report, ax=ax, slots=slots, palette=palette))
         previous = codes
     for ax in drawn:
         ax.set_xlim(min(each.get_xlim()[0] for each in drawn), 1)

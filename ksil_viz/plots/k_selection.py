@@ -11,7 +11,7 @@ from ksil_core.selection import tables
 from ksil_core.selection.verdict import Verdict
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.sweep_table import SweepTable
-from ksil_viz.plots.style import axes_or_new, ink, legend_above
+from ksil_viz.plots.style import axes_or_new, ink, legend_above, title_axis
 
 
 def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
@@ -60,10 +60,10 @@ def draw_sweep(ax: Axes, sweep: SweepTable, verdict: Verdict | None, use_lcb: bo
             ax.axvspan(k - 0.3, k + 0.3, alpha=0.1, label=None if at else "also clear", **band)
     if (truth := sweep.truth) is not None:
         ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")
-    ax.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
-    ax.set_xlabel("\n".join(["Number of clusters, k", *sweep.notes]), size=9)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    title_axis(ax, "Number of clusters, k", *sweep.notes)
     ax.set_ylabel("Mean silhouette")
-    legend_above(ax, 3)
+    legend_above(ax)
     return ax
 
 

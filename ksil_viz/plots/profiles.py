@@ -1,28 +1,29 @@
 """The profile as a heat table."""
 
-import textwrap
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
-from ksil_core import Dataset
+from ksil_core import Dataset, checks
+from ksil_core.arrays import Array
 from ksil_core.data.overrides import as_names
 from ksil_core.describing.describe import profiled
-from ksil_core.describing.profiles import ALL_ROWS, written
-from ksil_core.wording import told_apart
+from ksil_core.describing.profiles import ALL_ROWS, Profile, written
 from ksil_viz.geometry import palette
+from ksil_viz.plots import style
+from ksil_viz.plots.fitting import on_draw, uncrowd
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new
 
 FULLEST = 0.62  # of the colour, under which the figures can still be read
+MOST = 12
 
 
 @with_fallback_fonts
 def plot_profiles(
-    data: Any, labels: Any, *, ax: Axes | None = None, features: Any = None, most: int = 12
+    data: Any, labels: Any, *, ax: Axes | None = None, features: Any = None, most: int = MOST
 ) -> Axes:
     """Draw the `profile`: columns against clusters, coloured by how far each lies from all rows.
 
@@ -37,7 +38,7 @@ def plot_profiles(
     features : list, optional
         Draw only these columns. For a bare matrix, a name for every column names them.
     most : int
-        Show at most this many lines, the most telling first.
+        Show at most this many lines: each cluster's most raised one, and the most telling.
 
     Returns
     -------
@@ -46,38 +47,50 @@ def plot_profiles(
     features = None if features is None or isinstance(data, Dataset) else as_names(features)
     found, labeling = profiled(data, labels, None, features, -1)
     shown = [at for at, line in enumerate(found.lines) if not features or line.column in features]
-    if not (shown := shown[:most]):
-        raise ValueError("No column holds numbers, flags or categories to draw.")
-    n_lines, n_clusters = len(shown), len(labeling.names)
-    names = _wrapped((found.lines[at].name for at in shown), 44, 2)
-    heads = [*_wrapped(labeling.names, 14, 3), ALL_ROWS]
-    line_height = 0.38 if any("\n" in name for name in names) else 0.29
-    ax = axes_or_new(ax, min(4.4 + 1.1 * n_clusters, 24), 1.4 + line_height * n_lines)
+    shown = _telling(found, shown, checks.whole("most", most, 1))
+    width = min(4.4 + 1.1 * len(labeling.names), 24)
+    ax = style.axes_or_new(ax, 1.6 + 0.29 * len(shown), width)
+    return draw_profile(ax, found, labeling.names, labeling.sizes, shown=shown)
 
+
+def _telling(found: Profile, lines: Sequence[int], most: int) -> list[int]:
+    if not len(lines):
+        raise ValueError("No column holds numbers, flags or categories to draw.")
+    own = np.take(lines, found.tints[lines].argmax(axis=0)) if len(lines) > most else []
+    return sorted(list(dict.fromkeys([*sorted(own), *lines]))[:most])
+
+
+def draw_profile(
+    ax: Axes, found: Profile, names: Any, sizes: Array, order: Any = slice(None), shown: Any = None
+) -> Axes:
+    """Draw some lines of a profile, with its figures if they fit, and the clusters in an order."""
+    shown = shown or _telling(found, range(len(found.lines)), MOST)
+    columns, cell = [*np.arange(len(names))[order], -1], 0.58 * style.room(ax)[0] / (len(names) + 1)
     low, _, high = palette.DIVERGING
     ends = [to_rgba(low, FULLEST), to_rgba(low, 0), to_rgba(high, 0), to_rgba(high, FULLEST)]
     shades = LinearSegmentedColormap.from_list(
         "tint", list(zip([0, 0.5, 0.5, 1], ends, strict=True))
     )
-    ax.imshow(np.c_[found.tints[shown], np.zeros(n_lines)], shades, vmin=-1, vmax=1, aspect="auto")
-    for row, at in enumerate(shown):
-        for column, text in enumerate(written(found.lines[at], found.means[at])):
-            ax.text(column, row, text, ha="center", va="center", size=SMALL)
-    ax.axvline(n_clusters - 0.5, color=palette.NOISE, linewidth=0.6)
-
-    scales = (found.lines[at].scale for at in shown)
-    ranges = [f" ({each[0][0]:g} to {each[1][0]:g})" if each else "" for each in scales]
-    ax.set_yticks(range(n_lines), map(str.__add__, names, ranges), **AS_TYPED)
-    sizes = [*labeling.sizes, labeling.sizes.sum()]
-    titles = [f"{name}\nn = {size:,}" for name, size in zip(heads, sizes, strict=True)]
-    ax.set_xticks(range(n_clusters + 1), titles, **AS_TYPED)
+    tints = np.c_[found.tints[shown], np.zeros(len(shown))][:, columns]
+    ax.imshow(tints, shades, vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
+    ax.axvline(len(names) - 0.5, color=palette.NOISE, linewidth=0.6)
     ax.xaxis.tick_top()
-    ax.set_xlabel("Means and shares. Violet is above all rows, and brown below.", size=SMALL)
-    ax.set_ylabel("Column", size=SMALL)
+
+    lines = [found.lines[at] for at in shown]
+    ranges = [f" ({e.scale[0][0]:g} to {e.scale[1][0]:g})" if e.scale else "" for e in lines]
+    share = style.share_beside(ax, len(columns), 0.36)
+    size = style.name_ticks(ax, [line.name for line in lines], ends=ranges, share=share)
+    cells = [written(found.lines[at], found.means[at, columns]) for at in shown]
+    size = min(size, cell / (style.LETTER * (max(len(text) for row in cells for text in row) + 1)))
+    counts = []
+    if size >= style.SMALLEST:
+        counts = [f" (n={each:,})" for each in np.append(sizes, sizes.sum())[columns]]
+        look: dict[str, Any] = {"ha": "center", "va": "center", "size": size}
+        for column, texts in enumerate(zip(*cells, strict=True)):
+            on_draw(ax, uncrowd, [ax.text(column, at, e, **look) for at, e in enumerate(texts)])
+    style.name_ticks(ax, [*names[order], ALL_ROWS], ends=counts, along="x", share=0.3)
+    ax.set_ylabel("Column")
+    style.title_axis(ax, "Means and shares. Violet is above all rows, and brown below.", share=0.6)
     ax.spines[:].set_visible(False)
-    ax.tick_params(length=0)
+    ax.grid(False)
     return ax
-
-
-def _wrapped(names: Iterable[Any], width: int, most_lines: int) -> list[str]:
-    return [textwrap.fill(name, width) for name in told_apart(names, (width - 3) * most_lines)]

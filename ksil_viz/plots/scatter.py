@@ -1,61 +1,160 @@
-"""Rows in a plane, which several figures draw."""
+"""The map: rows in a plane, with their clusters' names."""
 
+import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
-from matplotlib.colors import to_rgba_array
-from matplotlib.patheffects import withStroke
+from matplotlib.colors import to_rgba, to_rgba_array
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, members, spread_rows
+from ksil_core.data.labels import read_labels
+from ksil_core.data.table import as_frame, has_own_index
 from ksil_core.wording import count, shortened, told_apart
-from ksil_viz.geometry import palette
-from ksil_viz.geometry.projection import Projection
-from ksil_viz.plots.style import AS_TYPED, SMALL, ink
+from ksil_viz.geometry.palette import NOISE, cluster_colors
+from ksil_viz.geometry.projection import Axis, Projection, fixed_plane
+from ksil_viz.geometry.thinning import visible_rows
+from ksil_viz.plots import style
+from ksil_viz.plots.fitting import SMALLEST, Marks, on_draw, place_names
+from ksil_viz.plots.fonts import with_fallback_fonts
+from ksil_viz.plots.style import AS_TYPED, ink
 
-MOST_NAMED = 40
+MOST_NAMED, MOST_VECTORS = 60, 5_000
+LOOKED_AT = 100  # of a cluster's rows, in placing names
+CENTER = 8  # the width of a centroid's mark, in points
+NAMES_SHARE, NAME_LINE = 0.12, 20  # of the room, and in letters
 
 
-def row_colors(codes: Array, slots: Sequence[int]) -> Array:
+@with_fallback_fonts
+def plot_map(
+    coordinates: Any,
+    labels: Any,
+    *,
+    ax: Axes | None = None,
+    palette: Any = None,
+    noise_label: Any = -1,
+) -> Axes:
+    """Draw rows at your coordinates, such as a UMAP's, with each cluster's name on it.
+
+    Parameters
+    ----------
+    coordinates : array or DataFrame
+        Two numbers for each row. A DataFrame's columns title the axes.
+    labels : sequence or Series
+        Each row's cluster. A Series is aligned with a DataFrame by index.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+    palette : list, dict or str, optional
+        Colours in order, colours by cluster, or a colormap's name.
+    noise_label : object
+        Rows with this label, or with none, are grey.
+
+    Returns
+    -------
+    Axes
+    """
+    frame = as_frame(coordinates)
+    frame = pd.DataFrame(coordinates) if frame is None else frame
+    if frame.shape[1] != 2 or not all(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
+        raise ValueError(f"coordinates must be two columns of numbers; got shape {frame.shape}.")
+    points, rows = frame.to_numpy(float, na_value=np.nan), np.arange(len(frame))
+    found = read_labels(labels, frame.index, has_own_index(coordinates), noise_label, rows)
+    if not (is_placed := np.isfinite(points).all(axis=1)).any():
+        raise ValueError("No row has both coordinates.")
+    first, second = (
+        Axis(name, np.zeros(1), is_column=True) if isinstance(name, str) else Axis(own, np.zeros(1))
+        for name, own in zip(frame, ("Map 1", "Map 2"), strict=True)
+    )
+    plane = replace(fixed_plane(points[is_placed]), axes=(first, second), linear=False)
+    ax, codes = style.axes_or_new(ax, 4.8), found.codes[is_placed]
+    colors = cluster_colors(found.names, palette)
+    draw_rows(ax, plane, plane.points, codes, found.names, colors, len(frame))
+    return ax
+
+
+def row_colors(codes: Array, colors: Sequence[str]) -> Array:
     """Colour rows by cluster; the code -1 picks the last entry, noise."""
-    return to_rgba_array([*palette.colors(slots), palette.NOISE], alpha=0.65)[codes]
+    return to_rgba_array([*colors, NOISE], alpha=0.7)[codes]
 
 
 def draw_rows(
-    ax: Axes, projection: Projection, points: Array, codes: Array, slots: Sequence[int], total: int
-) -> PathCollection:
-    """Draw rows at places in a plane, title the axes, and say if they are a sample of ``total``."""
-    is_far = (np.abs(projection.drawn(points) - points) > 0).any(axis=1)
-    x, y = projection.in_ticks(projection.drawn(points)).T
-    size = float(np.clip(9000 / len(points), 1.5, 22 if len(points) > 60 else 45))
+    ax: Axes,
+    plane: Projection,
+    points: Array,
+    codes: Array,
+    names: Sequence[Any],
+    colors: Sequence[str],
+    total: int,
+    centers: Array | None = None,
+) -> tuple[PathCollection, list[Any]]:
+    """Draw rows, which may be a sample of ``total``, and name their clusters or their centroids."""
+    is_far = (np.abs(plane.drawn(points) - points) > 0).any(axis=1)
+    is_many = len(points) > MOST_VECTORS
+    shown = visible_rows(plane.drawn(points), codes) if is_many else slice(None)
+    x, y = plane.in_ticks(plane.drawn(points)).T
+    size = np.clip(0.09 * np.prod(style.room(ax)) / len(points), 1.5, 22 if len(x) > 60 else 45)
     marks = ax.scatter(
-        x, y, size, row_colors(codes, slots), linewidths=0, rasterized=len(points) > 5000
+        x[shown], y[shown], size, row_colors(codes[shown], colors), linewidths=0, rasterized=is_many
     )
     if is_far.any():
-        ax.plot(x[is_far], y[is_far], "^", color=ink(), markerfacecolor="none", markeredgewidth=0.6)
-    for axis, set_scale in zip(projection.axes, (ax.set_xscale, ax.set_yscale), strict=True):
+        far: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 0.6, "markersize": 4}
+        ax.plot(x[is_far], y[is_far], "^", color=ink(), rasterized=is_many, **far)
+    notes = [f"{len(points):,} of {total:,} rows drawn"] * (len(points) < total)
+    notes += [f"Triangles mark {count(is_far.sum(), 'far row')}, at the edge"] * bool(is_far.any())
+    for along, axis, own in zip("xy", plane.axes, (notes, []), strict=True):
         if axis.knee:
-            set_scale("asinh", linear_width=axis.knee)
-    for axis, set_ticks in zip(projection.axes, (ax.set_xticks, ax.set_yticks), strict=True):
+            getattr(ax, f"set_{along}scale")("asinh", linear_width=axis.knee)
         if axis.levels:
-            set_ticks(range(len(axis.levels)), told_apart(axis.levels, 18), **AS_TYPED)
-    if len(projection.axes[0].levels) > 3:
-        ax.tick_params("x", labelrotation=30)
-    sample = f"\n{len(points):,} of {total:,} rows drawn" if len(points) < total else ""
-    sample += f"\nTriangles mark {count(is_far.sum(), 'far row')}, at the edge" * bool(is_far.any())
-    ax.set_xlabel(shortened(projection.axes[0].title, 60) + sample, **AS_TYPED)
-    ax.set_ylabel(shortened(projection.axes[1].title, 48), **AS_TYPED)
-    return marks
+            style.name_ticks(ax, axis.levels, along=along, share=0.25)
+        elif not (plane.linear or axis.is_column or axis.direction.any()):
+            ax.set(**{f"{along}ticks": []})  # an embedding's units mean nothing
+        style.title_axis(ax, shortened(axis.title, 60), *own, along=along)
+    placed = members(np.where(np.isnan(points).any(axis=1), -1, codes), len(names))
+    groups = [plane.drawn(points[rows[spread_rows(len(rows), LOOKED_AT)]]) for rows in placed]
+    is_named = len(names) <= MOST_NAMED
+    return marks, _name(
+        ax, list(map(plane.in_ticks, groups)), names, colors, centers
+    ) if is_named else []
 
 
-def name_clusters(ax: Axes, places: Array, names: Sequence[Any]) -> list[Any]:
-    """Write each cluster's name beside a place, given in the axes' units."""
-    halo = [withStroke(linewidth=2.5, foreground=ax.get_facecolor())]
-    style = {"size": SMALL + 1, "weight": "bold", "color": ink(), "path_effects": halo, **AS_TYPED}
-    return [
-        ax.annotate(name, tuple(place), (7, 6), textcoords="offset points", **style)
-        for name, place in zip(told_apart(names, 24), places, strict=True)
-        if len(names) <= MOST_NAMED
+def _name(
+    ax: Axes, groups: list[Array], names: Sequence[Any], colors: Sequence[str], centers: Any
+) -> list[Any]:
+    places = list(map(_middle, groups)) if centers is None else centers
+    shares = np.concatenate([np.ones(len(each)) / max(len(each), 1) for each in groups])
+    marks = Marks(np.vstack(groups), shares, 0 if centers is None else CENTER / 2)
+    share, usual = NAMES_SHARE * np.prod(style.room(ax)) / len(names), style.points(style.SMALL)
+    length = np.mean([len(shortened(name, 2 * NAME_LINE)) + 1 for name in names])
+    size = np.sqrt(share / (length * style.LETTER * style.LINE))
+    size = float(np.clip(size, min(SMALLEST, usual), usual))
+    most = min(style.letters(2 * share / (style.LINE * size), size), 2 * NAME_LINE)
+    # A box, since a halo would turn the text into outlines.
+    box = {"boxstyle": "round,pad=0.18", "facecolor": to_rgba(ax.get_facecolor(), 0.8), "lw": 0.8}
+    look = {"size": size, "ha": "center", "va": "center", "zorder": 5, "linespacing": 1, **AS_TYPED}
+    texts = [
+        ax.annotate(
+            textwrap.fill(name, NAME_LINE, break_long_words=False),
+            tuple(place),
+            (0, 0),
+            textcoords="offset points",
+            bbox=box | {"edgecolor": color},
+            in_layout=False,
+            **look,
+        )
+        for name, place, color in zip(told_apart(names, most), places, colors, strict=True)
+        if np.isfinite(place).all()
     ]
+    if texts:
+        on_draw(ax, place_names, texts, marks, zorder=4.5)
+    return texts
+
+
+def _middle(points: Array) -> Array:
+    """Return the row nearest to the median, which itself can lie in another cluster."""
+    if not len(points):
+        return np.full(2, np.nan)
+    return points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]

@@ -1,25 +1,32 @@
 """The silhouette plot."""
 
-import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from ksil_core import SilhouetteReport
-from ksil_core.wording import told_apart
-from ksil_viz.geometry import bands, palette
+from ksil_core.arrays import Array
+from ksil_viz.geometry import bands
+from ksil_viz.geometry.palette import MACRO, MICRO, cluster_colors
 from ksil_viz.geometry.partition import Partition
+from ksil_viz.plots import style
+from ksil_viz.plots.fitting import on_draw, uncrowd
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink, legend_above
 
 STEPS = 1500  # a band is drawn with at most this many steps
-LABEL_POINTS = 11
+WIDE = 55  # letters across, from which there is room for each cluster's size
+MOST_NAMED = 100
 
 
 @with_fallback_fonts
 def plot_silhouette(
-    report: SilhouetteReport, *, ax: Axes | None = None, slots: Sequence[int] | None = None
+    report: SilhouetteReport,
+    *,
+    ax: Axes | None = None,
+    slots: Sequence[int] | None = None,
+    palette: Any = None,
 ) -> Axes:
     """Draw each cluster's sorted silhouettes, with the micro and the macro line.
 
@@ -31,6 +38,8 @@ def plot_silhouette(
         Where to draw. By default, in a new figure.
     slots : sequence of int, optional
         Each cluster's palette colour and place from the top.
+    palette : list, dict or str, optional
+        As in `plot_map`.
 
     Returns
     -------
@@ -38,18 +47,19 @@ def plot_silhouette(
     """
     if not isinstance(report, SilhouetteReport):
         raise TypeError("plot_silhouette takes the report from silhouette(X, labels).")
-    return draw_silhouettes(Partition.of_report(report), ax, slots)
+    colors = cluster_colors(report.labeling.names, palette, slots)
+    ax = style.axes_or_new(ax, max(style.height_for(len(colors), 1.8), 4.2))
+    order = np.arange(len(colors)) if slots is None else np.argsort(slots)
+    return draw_silhouettes(ax, Partition.of_report(report), colors, order)
 
 
-def draw_silhouettes(shown: Partition, ax: Axes | None, slots: Sequence[int] | None) -> Axes:
-    """Draw a partition's bands."""
-    names, sizes = shown.names, shown.sizes
-    slots = range(len(names)) if slots is None else slots
-    order, colors = np.argsort(slots), palette.colors(slots)
-    ax = axes_or_new(ax, height=float(np.clip(1.3 + 0.21 * len(names), 4.2, 14)))
-    figure_points = ax.figure.bbox.height * 72 / ax.figure.dpi
-    label_height = LABEL_POINTS / (ax.get_position().height * figure_points)
-    middles, thicknesses = bands.lanes(sizes[order], label_height)
+def draw_silhouettes(ax: Axes, shown: Partition, colors: Sequence[str], order: Array) -> Axes:
+    """Draw a partition's bands, in some order from the top."""
+    names, sizes, (width, height) = shown.names, shown.sizes, style.room(ax)
+    line = style.LINE * style.points(style.SMALL)
+    longest = max(len(str(name)) for name in names)
+    lane = line * (1 + (longest > style.letters(0.4 * width, style.SMALL)))
+    middles, thicknesses = bands.lanes(sizes[order], lane / max(height - 5 * line, line))
     outlines = shown.outlines(STEPS)
     for cluster, middle, thickness in zip(order, middles, thicknesses, strict=True):
         band = outlines[cluster]
@@ -59,23 +69,32 @@ def draw_silhouettes(shown: Partition, ax: Axes | None, slots: Sequence[int] | N
             np.repeat(edges, 2)[1:-1], np.repeat(band, 2), color=colors[cluster], linewidth=0.7
         )
 
-    named = slice(None, None, int(np.ceil(len(names) * label_height * 0.85)))
-    ax.set_yticks(middles[named], told_apart(names[order])[named], **AS_TYPED)
-    for cluster, middle in zip(order[named], middles[named], strict=True):
-        text = f"n = {sizes[cluster]:,}, mean {shown.means[cluster]:.2f}"
-        ax.text(1.02, middle, text, transform=ax.get_yaxis_transform(), va="center", size=SMALL - 1)
-    ax.axvline(0, color=ink(), linewidth=0.6)
-    ax.axvline(shown.micro, color=palette.MICRO, ls="--", label=f"micro {shown.micro:.3f}")
-    ax.axvline(shown.macro, color=palette.MACRO, ls=":", label=f"macro {shown.macro:.3f}")
-    legend_above(ax, 2)
-    title = [
-        f"Silhouette ({shown.metric})",
-        *textwrap.wrap("; ".join(note.text for note in shown.caveats), 48),
+    named = slice(None, None, -(-len(names) // MOST_NAMED))
+    size = style.name_ticks(ax, names[order][named], middles[named], share=0.4)
+    size = min(size, style.points(style.TINY))
+    is_wide = style.letters(width, style.SMALL) >= WIDE + 20 * (longest > 8)
+    look: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center"}
+    figures = [
+        ax.text(
+            1.02,
+            middle,
+            f"n = {sizes[at]:,}, mean " * is_wide + f"{shown.means[at]:z.2f}".replace("-", "−"),
+            size=size,
+            **look,
+        )
+        for at, middle in zip(order[named], middles[named], strict=True)
     ]
-    ax.set_xlabel("\n".join(title), **AS_TYPED)
-    ends = bands.axis_floor(np.nanmin(shown.values)), bands.axis_ceiling(np.nanmax(shown.values))
+    on_draw(ax, uncrowd, figures)
+    ax.text(1.02, 1, "" if is_wide else "mean", transform=ax.transAxes, va="bottom", size=size)
+    ax.axvline(0, color=style.ink(), linewidth=0.6)
+    ax.axvline(shown.micro, color=MICRO, ls="--", lw=1.2, label=f"micro {shown.micro:.3f}")
+    ax.axvline(shown.macro, color=MACRO, ls=":", lw=1.2, label=f"macro {shown.macro:.3f}")
+    style.legend_above(ax, share=0.8)
+    notes = "; ".join(note.text for note in shown.caveats)
+    title = f"Silhouette ({shown.metric})"
+    style.title_axis(ax, title, notes, share=0.62)
+    ends = bands.axis_floor(np.nanmin(shown.values)), max(1.03 * np.nanmax(shown.values), 0.1)
     ax.set(xlim=ends, ylim=(1.015, -0.015))
     ax.set_ylabel("Cluster")
     ax.spines["left"].set_visible(False)
-    ax.tick_params(axis="y", length=0)
     return ax

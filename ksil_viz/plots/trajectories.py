@@ -13,11 +13,11 @@ from ksil_core.arrays import Array, spread_rows
 from ksil_core.data.table import as_frame
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_viz.geometry import palette
+from ksil_viz.geometry.palette import cluster_colors
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.geometry.thinning import drawn_rows
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.scatter import draw_rows, name_clusters
+from ksil_viz.plots.scatter import CENTER, draw_rows
 from ksil_viz.plots.style import axes_or_new, ink, legend_above
 
 CHECKED_ROWS = 1_000
@@ -25,7 +25,13 @@ CHECKED_ROWS = 1_000
 
 @with_fallback_fonts
 def plot_trajectories(
-    model: KSil, X: Any, *, ax: Axes | None = None, x: Any = None, y: Any = None
+    model: KSil,
+    X: Any,
+    *,
+    ax: Axes | None = None,
+    x: Any = None,
+    y: Any = None,
+    palette: Any = None,
 ) -> Axes:
     """Draw the rows by cluster, and each centroid's path through the winning run.
 
@@ -39,17 +45,21 @@ def plot_trajectories(
         Where to draw. By default, in a new figure.
     x, y : feature, optional
         The features to plot. By default the only two, or the first principal components.
+    palette : list, dict or str, optional
+        As in `plot_map`.
 
     Returns
     -------
     Axes
     """
     projection = plane_of(model, X, x, y)
-    history, slots, ax = model.history_, range(model.n_clusters), axes_or_new(ax)
+    history, names, ax = model.history_, range(model.n_clusters), axes_or_new(ax)
+    colors = cluster_colors(names, palette)
     best = history.frame(history.best_iteration)
     drawn = drawn_rows(best.labels, best.silhouettes)
-    draw_rows(ax, projection, projection.points[drawn], best.labels[drawn], slots, len(best.labels))
-    return draw_run(ax, history, projection, slots)
+    paths, rows = paths_of(history, projection), (projection.points[drawn], best.labels[drawn])
+    draw_rows(ax, projection, *rows, names, colors, len(best.labels), paths[history.best_iteration])
+    return draw_run(ax, paths, colors, history.best_iteration, history.best_iteration)
 
 
 def history_of(model: KSil) -> History:
@@ -80,36 +90,29 @@ def plane_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
     return project(dataset, x, y, model.spherical)
 
 
-def draw_run(
-    ax: Axes,
-    history: History,
-    projection: Projection,
-    slots: Sequence[int],
-    frame: int | None = None,
-    names: Any = None,
-) -> Axes:
-    """Draw the centroids' paths, with their start and one frame marked: by default the best."""
-    frame = history.best_iteration if frame is None else frame
-    paths = projection.in_ticks(projection.place(history.centers))
-    colors = palette.colors(slots)
+def paths_of(history: History, projection: Projection) -> Array:
+    """Return the centroids' places in the axes' units, by frame."""
+    return projection.in_ticks(projection.place(history.centers))
+
+
+def draw_run(ax: Axes, paths: Array, colors: Sequence[str], frame: int, best_frame: int) -> Axes:
+    """Draw the centroids' paths, with their start and one frame marked."""
     draw_paths(ax, paths, colors)
-    ends = paths[frame]
-    ax.plot(*paths[0].T, "o", color=ink(), markerfacecolor=ax.get_facecolor(), markersize=5)
-    draw_centers(ax, ends, colors)
-    name_clusters(ax, ends, range(len(ends)) if names is None else names)
-    key: dict[str, Any] = {"color": ink(), "linestyle": "", "markerfacecolor": "none"}
+    ax.plot(*paths[0].T, "o", color=ink(), markerfacecolor=ax.get_facecolor(), markersize=4)
+    draw_centers(ax, paths[frame], colors)
+    key: dict[str, Any] = {"color": ink(), "linestyle": "", "mfc": "none", "markersize": 4}
     ax.plot([], [], marker="o", label="start", **key)
-    best = f"best (iteration {history.best_iteration})"
-    marked = best if frame == history.best_iteration else f"iteration {frame}, not the {best}"
+    best = f"best (iteration {best_frame})"
+    marked = best if frame == best_frame else f"iteration {frame}, not the {best}"
     ax.plot([], [], marker="D", label=marked, **key)
-    legend_above(ax, 2)
+    legend_above(ax)
     return ax
 
 
 def draw_centers(ax: Axes, places: Array, colors: Sequence[str]) -> Any:
     """Draw a diamond at each centroid."""
     return ax.scatter(
-        places[:, 0], places[:, 1], 70, colors, marker="D", edgecolors=ink(), zorder=4
+        places[:, 0], places[:, 1], CENTER**2 / 2, colors, marker="D", edgecolors=ink(), zorder=4
     )
 
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from inspect import cleandoc, signature
 from pathlib import Path
@@ -19,13 +20,13 @@ from matplotlib.figure import Figure
 
 from ksil_core import Dataset, SilhouetteReport
 from ksil_viz.codegen import to_code
-from ksil_viz.engine.card import Card
+from ksil_viz.engine.card import PALETTE, Card
 from ksil_viz.engine.parts import File
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Setting, Values, thawed
 from ksil_viz.page import export, messages, modules, payloads
-from ksil_viz.plots.results import figure_of
+from ksil_viz.plots.results import figure_of, plots_of
 from ksil_viz.widgets import actions, dashboard, host
 from ksil_viz.widgets.saved_picture import SavedPicture, png_of
 from ksil_viz.widgets.traits import CompletedMirror, FinalMirror, Mirror
@@ -299,15 +300,39 @@ class CardWidget(anywidget.AnyWidget):
         wanted = (card.controls[name] for name in names or card.shown)
         return ipywidgets.VBox([dashboard.linked_control(self, each, result) for each in wanted])
 
-    def figure(self) -> Figure:
-        """Draw what the card shows with matplotlib, in the card's colours.
+    @property
+    def colors(self) -> dict[Any, str]:
+        """Each cluster's colour by name, which any figure takes as its ``palette``."""
+        with self._working() as session:
+            result = session.finish()
+            names, colors = result.clustering.answer.names, result.colors(session.view)
+        return dict(zip(names, colors, strict=True))
+
+    def figure(
+        self, panels: Sequence[str] | None = None, figsize: Any = None, palette: Any = None
+    ) -> Figure:
+        """Draw what the card shows with matplotlib. A saved file has the settings as metadata.
+
+        Parameters
+        ----------
+        panels : list of str, optional
+            Any of "silhouette", "map", and the card's other plots, such as "profile".
+        figsize : float or pair of float, optional
+            The width in inches, 7.2 by default, or the width and the height.
+        palette : list, dict or str, optional
+            Other colours than the card's.
 
         Returns
         -------
         Figure
         """
         with self._working() as session:
-            return figure_of(session.card, session.finish(session.awaited), session.view)
+            needs = [name for plot in plots_of(session.card, panels) for name in plot.needs]
+            result = session.finish([*session.awaited, *needs])
+            if palette is not None:
+                own = PALETTE.checked(palette, result.settings)
+                result = replace(result, settings=result.settings.replace(palette=own))
+            return figure_of(session.card, result, session.view, panels, figsize)
 
     def to_code(self) -> str:
         """Write Python that gives the current result. It reads your table from ``data``.

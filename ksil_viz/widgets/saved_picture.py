@@ -11,7 +11,7 @@ from IPython.display import display, update_display
 
 from ksil_viz.codegen import reopening_line
 from ksil_viz.engine.session import Session
-from ksil_viz.plots.results import figure_of
+from ksil_viz.plots.results import saved_figure
 
 # JupyterLab would say "model not found" in the output above.
 HIDE_DEAD_CARD = (
@@ -22,7 +22,7 @@ HIDE_DEAD_CARD = (
 
 def png_of(session: Session) -> str:
     """Draw what a session shows as a PNG, in base64."""
-    figure = figure_of(session.card, session.result, session.view, saved=True)
+    figure = saved_figure(session.card, session.result, session.view)
     return base64.b64encode(figure._repr_png_()).decode()
 
 

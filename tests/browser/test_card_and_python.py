@@ -114,9 +114,7 @@ def test_the_saved_notebook_keeps_the_result_and_a_dead_card_says_so(own_lab, se
             return outputs and outputs[-1].data
 
     assert driver.eventually(saved)["text/plain"] == line
-    assert saved()["image/png"] == notebook.value(
-        "__import__('base64').b64encode(e.figure()._repr_png_()).decode()"
-    )
+    assert saved()["image/png"] == notebook.value("e._repr_mimebundle_()[0]['image/png']")
 
     notebook.page.evaluate(f"{KERNEL}.restart()")
     card.control("sensitivity").evaluate(SLIDE, [7])

@@ -15,7 +15,7 @@ from ksil_viz import MicroMacroLesson
 from ksil_viz.codegen import reopening_line
 from ksil_viz.lessons.questions import QUIZ
 from ksil_viz.lessons.scenarios import SCENARIOS
-from ksil_viz.plots.results import figure_of
+from ksil_viz.plots.results import saved_figure
 from tests import oracles
 
 
@@ -160,7 +160,7 @@ def test_the_saved_picture_asks_the_question_and_keeps_the_answer(scenario):
     lesson = MicroMacroLesson(scenario=scenario)
 
     def saved_words():
-        figure = figure_of(lesson.card, lesson.result, saved=True)
+        figure = saved_figure(lesson.card, lesson.result, lesson._session.view)
         return " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
 
     assert lesson.scenarios[scenario]["question"] in saved_words()

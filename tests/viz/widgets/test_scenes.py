@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from ksil_viz import TrajectoryPlayer
 from ksil_viz.lessons.scenes import SCENES
-from ksil_viz.plots.results import figure_of
+from ksil_viz.plots.results import saved_figure
 from tests import oracles
 from tests.viz import page_side
 
@@ -127,7 +127,7 @@ def test_in_the_guard_scene_a_drag_moves_one_centroid_on_both_sides():
 
 def test_a_scenes_saved_picture_asks_and_does_not_tell():
     player = TrajectoryPlayer(iteration=4)
-    figure = figure_of(player._session.card, player.result, player._session.view, saved=True)
+    figure = saved_figure(player._session.card, player.result, player._session.view)
     words = " ".join(text.get_text() for text in figure.findobj(Text))
     assert "Which method" in words
     assert not re.search(r"best|0\.506", words)

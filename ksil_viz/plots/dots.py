@@ -1,0 +1,173 @@
+"""Two grids of dots, with a line for each cluster: its neighbours, and its markers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.lines import Line2D
+
+from ksil_core import SilhouetteReport, checks
+from ksil_core.arrays import Array
+from ksil_core.data.table import level_colors
+from ksil_core.describing.describe import marked
+from ksil_core.describing.markers import Markers
+from ksil_core.scoring.diagnosis import overlap
+from ksil_viz.geometry.palette import NOISE, SEQUENTIAL, cluster_colors
+from ksil_viz.plots import style
+from ksil_viz.plots.fitting import on_draw
+from ksil_viz.plots.fonts import with_fallback_fonts
+
+WIDEST_DOT = 1.7  # in font sizes
+SHORT_NAME = 12  # letters
+KEYED_SHARES = (0.1, 0.5, 1)
+
+
+@with_fallback_fonts
+def plot_neighbours(
+    report: SilhouetteReport, *, ax: Axes | None = None, palette: Any = None
+) -> Axes:
+    """Draw which other cluster each cluster's rows are nearest to.
+
+    A dot's area is a share of the cluster's rows. Its dark core is for those that are even closer
+    to that neighbour than to their own cluster.
+
+    Parameters
+    ----------
+    report : SilhouetteReport
+        What `silhouette` gives.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+    palette : list, dict or str, optional
+        As in `plot_map`.
+
+    Returns
+    -------
+    Axes
+    """
+    if not isinstance(report, SilhouetteReport):
+        raise TypeError("plot_neighbours takes the report from silhouette(X, labels).")
+    colors = cluster_colors(report.labeling.names, palette)
+    ax = style.axes_or_new(ax, style.height_for(len(colors), 2.6))
+    return draw_neighbours(ax, report, colors, np.arange(len(colors)))
+
+
+@with_fallback_fonts
+def plot_markers(
+    data: Any, labels: Any, n: int = 3, *, ax: Axes | None = None, palette: Any = None
+) -> Axes:
+    """Draw each cluster's own top markers: the columns that are most clearly raised in it.
+
+    A dot's colour is the cluster's mean. Its area is the share of the rows above 0 if the values
+    are counts or their logs, and otherwise above the mean of all rows.
+
+    Parameters
+    ----------
+    data : DataFrame, array, sparse matrix, Dataset or AnnData
+        Of an AnnData, the markers come from ``X``.
+    labels : sequence, Series or column name
+        The label -1 is noise, and left out.
+    n : int
+        The most markers for a cluster. Fewer are drawn if their names would not fit.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+    palette : list, dict or str, optional
+        As in `plot_map`. By default, an AnnData's own colours.
+
+    Returns
+    -------
+    Axes
+    """
+    markers, names = marked(data, labels, checks.whole("n", n, 1))
+    own = level_colors(data).get(labels if np.isscalar(labels) else getattr(labels, "name", None))
+    colors = cluster_colors(names, own if palette is None else palette)
+    width = max(len(markers.names) / 8 + 2.5, 6.4) if len(markers.names) > 32 else 0
+    ax = style.axes_or_new(ax, style.height_for(len(names), 2.2), min(width, 24))
+    return draw_markers(ax, markers, names, colors, np.arange(len(names)))
+
+
+def draw_neighbours(
+    ax: Axes, report: SilhouetteReport, colors: Sequence[str], order: Array
+) -> Axes:
+    """Draw a report's neighbours, with the clusters in some order."""
+    labeling, shape = report.labeling, (len(order), len(order))
+    leaning, crossing = (
+        (overlap(codes, report.neighbors, shape) / labeling.sizes[:, None])[np.ix_(order, order)]
+        for codes in (labeling.codes, np.where(report.values < 0, labeling.codes, -1))
+    )
+    names, ordered = labeling.names[order], [colors[at] for at in order]
+    # Long names would take more room than the dots, so the columns then go by number.
+    numbers = range(1, len(names) + 1) if max(map(len, map(str, names))) > SHORT_NAME else ()
+    _grid(ax, names, ordered, numbers or names, ordered, [f" · {each}" for each in numbers])
+    layers = [_dots(ax, leaning, color=NOISE, alpha=0.6), _dots(ax, crossing, color=style.ink())]
+    _key(ax, layers, Line2D([], [], ls="", marker=".", color=style.ink(), label="misplaced"))
+    style.title_axis(ax, "Nearest other cluster, by share of rows", *report.caveats, share=0.55)
+    return ax
+
+
+def draw_markers(
+    ax: Axes, markers: Markers, names: Any, colors: Sequence[str], order: Array
+) -> Axes:
+    """Draw as many of each cluster's markers as can be named, with the clusters in some order."""
+    fitting = int(0.55 * style.room(ax)[0] / (style.LINE * style.SMALLEST))
+    shown = markers.best(max(fitting, len(order)), order)
+    means, owners = markers.means[order][:, shown], markers.owners[shown]
+    columns = [markers.names[at] for at in shown]
+    _grid(ax, names[order], [colors[at] for at in order], columns, [colors[at] for at in owners])
+    means = means - np.nanmin(means, axis=0)
+    shades = LinearSegmentedColormap.from_list("mean", SEQUENTIAL)
+    scaled = np.nan_to_num(means / np.nanmax(means, axis=0)).ravel()
+    dots = _dots(ax, markers.shares[order][:, shown], c=scaled, cmap=shades, vmin=0, vmax=1)
+    _key(ax, [dots])
+    bar = ax.inset_axes((1.02, 0, 0.025, 1))
+    key = ax.figure.colorbar(dots, bar, ticks=[])
+    key.set_label("Mean, lowest to highest", size=style.TINY, labelpad=2)
+    key.outline.set_visible(False)
+    floor = "0" if markers.are_counts else "its mean"
+    style.title_axis(ax, f"Marker, by share of rows above {floor}", share=0.55)
+    return ax
+
+
+def _grid(
+    ax: Axes,
+    names: Any,
+    colors: Sequence[str],
+    columns: Any,
+    column_colors: Sequence[str],
+    ends: Sequence[str] = (),
+) -> None:
+    style.name_ticks(
+        ax, names, colors=colors, ends=ends, share=style.share_beside(ax, len(columns), 0.42)
+    )
+    style.name_ticks(ax, columns, colors=column_colors, along="x", share=0.28)
+    ax.set(xlim=(-0.6, len(columns) - 0.4), ylim=(len(names) - 0.4, -0.6))
+    ax.spines[:].set_visible(False)
+    ax.grid(color=NOISE, alpha=0.25, linewidth=0.4)
+    ax.set_axisbelow(True)
+
+
+def _dots(ax: Axes, shares: Array, **look: Any) -> PathCollection:
+    y, x = np.indices(shares.shape).reshape(2, -1)
+    return ax.scatter(x, y, np.nan_to_num(shares).ravel(), linewidths=0, **look)
+
+
+def _key(ax: Axes, layers: list[PathCollection], *more: Line2D) -> None:
+    look: dict[str, Any] = {"ls": "", "marker": "o", "color": NOISE, "markeredgewidth": 0}
+    keys = [Line2D([], [], label=f"{share:.0%}", **look) for share in KEYED_SHARES]
+    handles = style.legend_above(ax, [*keys, *more]).legend_handles
+    shares = {layer: layer.get_sizes() for layer in layers}
+    on_draw(ax, _fill_cells, ax, shares, handles, WIDEST_DOT * style.points(style.SMALL))
+
+
+def _fill_cells(
+    ax: Axes, shares: dict[PathCollection, Array], keys: list[Line2D], widest: float, renderer: Any
+) -> None:
+    """Make a share of 1 as wide as a cell, in the plot and in its key."""
+    cell = np.abs(np.divide(ax.bbox.size, ax.viewLim.size)).min() / renderer.points_to_pixels(1)
+    full = min(cell, widest)
+    for layer, own in shares.items():
+        layer.set_sizes(own * full**2)
+    for key, share in zip(keys, KEYED_SHARES, strict=False):
+        key.set_markersize(full * share**0.5)
