@@ -29,7 +29,7 @@ COUNTING = Setting(
 )
 
 
-class LessonResult(messages.RowScores):
+class LessonResult(messages.RowScores, messages.OnlyFrames):
     """The lesson's points: a scenario's, or the teacher's ``own``."""
 
     own: bool
@@ -94,7 +94,7 @@ def _course(result: Result, _: View) -> Course:
         "points": thawed(result.settings.points),
         "codes": list(by_hand.CODES),
         "names": NAMES[clusters].tolist(),
-        "colors": palette.colors(clusters),
+        "colors": palette.cluster_colors(NAMES[clusters].tolist(), thawed(result.settings.palette)),
     }
 
 
@@ -114,7 +114,7 @@ def _is_own(result: Result) -> bool:
 
 
 def _points(result: Result, view: View) -> LessonResult:
-    return {**rows.row_scores(result, view), "own": _is_own(result)}
+    return {**rows.row_scores(result), "frames": rows.frames(result, view), "own": _is_own(result)}
 
 
 def _payload(result: Result, _: View) -> Lesson:
@@ -163,6 +163,6 @@ PUZZLE = AddOn(
     payloads=(
         Payload("result", _points, rows.FRAMES_NEED),
         Payload("lesson", _payload, ("lesson", "clustering", "scenario")),
-        Payload("course", _course, ("points",)),
+        Payload("course", _course, ("points", "palette")),
     ),
 )

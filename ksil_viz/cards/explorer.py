@@ -3,33 +3,46 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from ksil_core import KSil, SavedClustering
 from ksil_viz.addons.auto_k import AUTO_K
+from ksil_viz.addons.diagnosis import NEIGHBOURS
 from ksil_viz.addons.k_curve import K_CURVE
-from ksil_viz.cards.common import PLACED, with_usual_addons
+from ksil_viz.addons.tracks import OBJECTIVE_TRACK, SENSITIVITY_TRACK, STOPS
+from ksil_viz.cards.common import PLACED, PLOTS, with_usual_addons
 from ksil_viz.clusterers.ksil_run import KSIL_RUN
-from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL
+from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL, SENSITIVITY
 from ksil_viz.clusterers.saved_centers import saved_or
-from ksil_viz.engine.card import Card
+from ksil_viz.engine.card import Card, Plot
+from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.plots.results import OF_CLUSTERS
+from ksil_viz.plots.sensitivity import plot_sensitivity
 from ksil_viz.sources.table import ABOUT, TABLE
 from ksil_viz.widgets.base import search_sensitivity
 from ksil_viz.widgets.clusters import ClustersWidget
+
+
+def _sensitivity(ax: Any, result: Result, _: View) -> None:
+    plot_sensitivity(result.extras["sensitivity_track"].curve(), ax=ax)
+
 
 EXPLORER = Card(
     source=TABLE.but(ABOUT),
     clusterer=KSIL_RUN.but(
         replace(MODEL, doc=f"{MODEL.doc} What `load` gave shows its saved centres instead."),
+        SENSITIVITY.with_control(extra={"stride": STOPS["sensitivity"][1]}),
         INIT_METHOD.with_control(kind="start"),
     ),
-    addons=with_usual_addons(K_CURVE, AUTO_K, measures=("weight",)),
+    addons=with_usual_addons(
+        NEIGHBOURS, K_CURVE, OBJECTIVE_TRACK, SENSITIVITY_TRACK, AUTO_K, measures=("weight",)
+    ),
     name="KSilExplorer",
     title="K-Sil explorer",
     question="What are my clusters, and what do the settings do to them?",
     layout=FRONTEND / "widgets/explorer.js",
-    plots=OF_CLUSTERS,
+    plots={**PLOTS, "sensitivity": Plot(_sensitivity, ("sensitivity_track",))},
     shown=("n_clusters", "sensitivity", "weighting", "alpha", "init_method", "random_state"),
     placed=(*PLACED, "silhouette_objective", "guard", "n_init"),
     grid=lambda _: {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)},
@@ -112,5 +125,10 @@ class KSilExplorer(ClustersWidget):
         if isinstance(given.get("model"), SavedClustering):
             return REOPENED, {"saved": given.pop("model"), **given}
         return EXPLORER, given
+
+    @property
+    def sensitivity_curve(self) -> pd.DataFrame:
+        """The scores at each sensitivity and weighting, and the share ``changed`` from k-means."""
+        return self._final("sensitivity_track").extras["sensitivity_track"].curve()
 
     search_sensitivity = search_sensitivity

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from ksil_core.selection.verdict import Verdict
 from ksil_viz.addons.sweep import CHOICE, K_RANGE, SWEEP, VERDICT
-from ksil_viz.cards.common import PLACED, with_usual_addons
+from ksil_viz.cards.common import PLACED, PLOTS, with_usual_addons
 from ksil_viz.clusterers.any_estimator import ANY_ESTIMATOR
 from ksil_viz.engine.card import Card, Plot
 from ksil_viz.engine.result import Result, View
@@ -15,7 +15,6 @@ from ksil_viz.engine.settings import Settings
 from ksil_viz.geometry.sweep_table import SweepTable
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.k_selection import draw_sweep
-from ksil_viz.plots.results import OF_CLUSTERS
 from ksil_viz.sources.table import ABOUT, TABLE
 from ksil_viz.widgets.clusters import ClustersWidget
 
@@ -39,7 +38,7 @@ SELECTOR = Card(
     title="k selector",
     question="How many clusters are there, and how sure is that?",
     layout=FRONTEND / "widgets/selector.js",
-    plots={**OF_CLUSTERS, "sweep": Plot(_sweep, width=1.25)},
+    plots={**PLOTS, "sweep": Plot(_sweep, width=1.25)},
     drawn=("sweep", "silhouette"),
     shown=(
         "k_values",

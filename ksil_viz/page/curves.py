@@ -51,6 +51,7 @@ def flows(
     at: int | None,
     shown: Sequence[int] | None,
     rests: list[list[str]],
+    hues: Sequence[str],
 ) -> messages.Flows:
     """Return a flow whose colours spread outward from the level ``at``, which has the ``shown``."""
     sizes = [counts[0].shape[0], *(table.shape[1] for table in counts)]
@@ -68,6 +69,6 @@ def flows(
         "axis": axis,
         "chosen": at,
         "counts": [table.tolist() for table in counts],
-        "colors": [palette.colors(slots[level]) for level in range(len(ks))],
+        "colors": [palette.colors(slots[level], hues) for level in range(len(ks))],
         "rests": rests,
     }
