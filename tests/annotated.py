@@ -15,7 +15,7 @@ class Annotated:
         self.obs = cells if obs is None else obs
         genes = [f"gene{at}" for at in range(n_columns)]
         self.var_names = pd.Index(genes if var_names is None else var_names)
-        self.obsm = dict(obsm or {})
+        self.obsm, self.uns = dict(obsm or {}), {}
 
     @property
     def obs_names(self):

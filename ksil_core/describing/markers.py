@@ -13,6 +13,8 @@ from ksil_core.data.columns.categories import MOST_LEVELS
 from ksil_core.data.columns.reader import Line
 from ksil_core.describing.measures import Measures
 
+CLEAR_T = 2  # a cluster's first marker is its best, however weak, and the others must pass this
+
 
 @dataclass(frozen=True, eq=False)
 class Markers:
@@ -49,14 +51,16 @@ def markers_of(
     ranked = np.lexsort((-t, ~is_highest))
     owners: dict[int, int] = {}
     # A cluster that is highest in nothing chooses last, among what is left.
-    for _ in range(min(most, len(names))):
+    for turn in range(min(most, len(names))):
+        is_clear = t > (CLEAR_T if turn else 0)
         for own in np.argsort(~is_highest.any(axis=1), kind="stable"):
-            free = (at for at in ranked[own] if is_raised[own, at] and at not in owners)
+            free = (at for at in ranked[own] if is_clear[own, at] and at not in owners)
             owners |= {at: own for at in [next(free, None)] if at is not None}
     if not owners:
         raise ValueError("No column is raised in any cluster, so there is no marker to draw.")
     values = dense(X[:, list(owners)]).astype(float)
-    are_counts = bool(np.nanmin(values) == 0 and (sparse.issparse(X) or (values == 0).mean() > 0.3))
+    lowest = np.nanmin(values, axis=0)
+    are_counts = bool((lowest >= 0).all() if sparse.issparse(X) else (lowest == 0).all())
     above = values > (0 if are_counts else np.nanmean(values[codes >= 0], axis=0))
     shares = [_moments(np.where(np.isnan(values), np.nan, above)[rows])[0] for rows in groups]
     found = [names[at] for at in owners], np.array(list(owners.values())), means[:, list(owners)]

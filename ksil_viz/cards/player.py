@@ -17,7 +17,7 @@ from ksil_viz.lessons.outcome import QUESTION
 from ksil_viz.lessons.scenes import SCENES
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.results import BANDS_AND_MAP, draw_map, draw_paths, question
-from ksil_viz.plots.style import title_axis
+from ksil_viz.plots.style import SMALL, points
 from ksil_viz.plots.trajectories import draw_centers
 from ksil_viz.sources.scenes import SCENES_SOURCE, TABLE_WITHOUT_SCENE
 from ksil_viz.widgets.base import CardWidget, search_sensitivity
@@ -32,7 +32,9 @@ def _side(name: str, ax: Axes, result: Result, view: View) -> None:
     ended = view.frame == own.best and view.page.get("ended")
     shown = draw_paths(ax, result, view, fit, fit.best if ended else view.frame)
     objective = alpha * shown.micro + (1 - alpha) * shown.macro
-    title_axis(ax, ax.get_xlabel(), f"{name}: objective {objective:.3f}")
+    ax.set_title(
+        f"{name}: objective {objective:.3f}", loc="left", size="medium", pad=2 * points(SMALL)
+    )
 
 
 def _start(ax: Axes, result: Result, view: View) -> None:

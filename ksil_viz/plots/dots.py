@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.lines import Line2D
 
 from ksil_core import SilhouetteReport, checks
@@ -84,7 +84,7 @@ def plot_markers(
     own = level_colors(data).get(labels if np.isscalar(labels) else getattr(labels, "name", None))
     colors = cluster_colors(names, own if palette is None else palette)
     width = max(len(markers.names) / 8 + 2.5, 6.4) if len(markers.names) > 32 else 0
-    ax = style.axes_or_new(ax, style.height_for(len(names), 2.2), min(width, 24))
+    ax = style.axes_or_new(ax, style.height_for(len(names), 2.8), min(width, 24))
     return draw_markers(ax, markers, names, colors, np.arange(len(names)))
 
 
@@ -103,7 +103,7 @@ def draw_neighbours(
     _grid(ax, names, ordered, numbers or names, ordered, [f" · {each}" for each in numbers])
     layers = [_dots(ax, leaning, color=NOISE, alpha=0.6), _dots(ax, crossing, color=style.ink())]
     _key(ax, layers, Line2D([], [], ls="", marker=".", color=style.ink(), label="misplaced"))
-    style.title_axis(ax, "Nearest other cluster, by share of rows", *report.caveats, share=0.55)
+    style.title_axis(ax, "Nearest other cluster, by share of rows", *report.caveats, share=0.7)
     return ax
 
 
@@ -117,7 +117,8 @@ def draw_markers(
     columns = [markers.names[at] for at in shown]
     _grid(ax, names[order], [colors[at] for at in order], columns, [colors[at] for at in owners])
     means = means - np.nanmin(means, axis=0)
-    shades = LinearSegmentedColormap.from_list("mean", SEQUENTIAL)
+    is_dark = np.mean(to_rgb(style.ink())) > 0.5  # the highest means must stand out
+    shades = LinearSegmentedColormap.from_list("mean", SEQUENTIAL[:: -1 if is_dark else 1])
     scaled = np.nan_to_num(means / np.nanmax(means, axis=0)).ravel()
     dots = _dots(ax, markers.shares[order][:, shown], c=scaled, cmap=shades, vmin=0, vmax=1)
     _key(ax, [dots])
@@ -126,7 +127,7 @@ def draw_markers(
     key.set_label("Mean, lowest to highest", size=style.TINY, labelpad=2)
     key.outline.set_visible(False)
     floor = "0" if markers.are_counts else "its mean"
-    style.title_axis(ax, f"Marker, by share of rows above {floor}", share=0.55)
+    style.title_axis(ax, f"Marker, by share of rows above {floor}", share=0.7)
     return ax
 
 
@@ -138,9 +139,8 @@ def _grid(
     column_colors: Sequence[str],
     ends: Sequence[str] = (),
 ) -> None:
-    style.name_ticks(
-        ax, names, colors=colors, ends=ends, share=style.share_beside(ax, len(columns), 0.42)
-    )
+    share = 0.46 if ends else style.share_beside(ax, len(columns), 0.42)
+    style.name_ticks(ax, names, colors=colors, ends=ends, share=share)
     style.name_ticks(ax, columns, colors=column_colors, along="x", share=0.28)
     ax.set(xlim=(-0.6, len(columns) - 0.4), ylim=(len(names) - 0.4, -0.6))
     ax.spines[:].set_visible(False)

@@ -48,6 +48,14 @@ def uncrowd(group: Axis | Sequence[Text], renderer: Any) -> None:
         last = box if text.get_visible() else last
 
 
+def keep_inside(ax: Axes, renderer: Any) -> None:
+    """Move the title under a plot sideways, if long names have pushed the plot to one side."""
+    label, (left, right) = ax.xaxis.label, ax.figure.bbox.intervalx
+    box = label.get_window_extent(renderer).padded(1)
+    shift = max(left - box.x0, 0) + min(right - box.x1, 0)
+    label.set_x(label.get_position()[0] + shift / ax.bbox.width)
+
+
 def _shrink(texts: Sequence[Text]) -> bool:
     size = float(texts[0].get_fontsize())
     for text in texts:

@@ -39,7 +39,7 @@ def plot_flow(
     Axes
     """
     table = migration(before, after)
-    names = list(dict.fromkeys([*table.index[:-1], *table.columns[:-1]]))
+    names = list(dict.fromkeys([*table.columns[:-1], *table.index[:-1]]))
     colors = dict(zip(names, cluster_colors(names, palette), strict=True))
     # Each later cluster stands across from its main source, so that few streams cross.
     order = np.argsort(table.to_numpy()[:, :-1].argmax(axis=0), kind="stable")
@@ -80,6 +80,8 @@ def draw_flow(
             x_steps, top, top + heights[at], color=color, alpha=0.6 - 0.35 * stays, lw=0
         )
     ax.set_xlim(-NODE, 1 + NODE)
-    ax.set_xticks([0, 1], titles)
+    ax.set_xticks([-NODE, 1 + NODE], titles)
+    for title, side_name in zip(ax.get_xticklabels(), ("left", "right"), strict=True):
+        title.set(ha=side_name)  # away from the names
     ax.tick_params(length=0)
     return ax

@@ -61,7 +61,7 @@ def draw_sweep(ax: Axes, sweep: SweepTable, verdict: Verdict | None, use_lcb: bo
     if (truth := sweep.truth) is not None:
         ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    title_axis(ax, "Number of clusters, k", *sweep.notes)
+    title_axis(ax, "Number of clusters, k", *sweep.notes, share=0.92)
     ax.set_ylabel("Mean silhouette")
     legend_above(ax)
     return ax

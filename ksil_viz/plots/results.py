@@ -24,7 +24,7 @@ from ksil_viz.plots.silhouette import draw_silhouettes
 from ksil_viz.plots.trajectories import draw_run, paths_of
 
 PAGE_WIDTH, PANEL_WIDTH, SAVED_SIZE = 7.2, 3.3, (10.5, 4.6)  # inches
-ASPECT, MARKERS = 1.2, 3
+ASPECT, MARKERS = 1.1, 3
 
 
 def plots_of(card: Card, panels: str | Sequence[str] | None) -> list[Plot]:

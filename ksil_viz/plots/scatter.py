@@ -1,6 +1,5 @@
 """The map: rows in a plane, with their clusters' names."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -137,7 +136,7 @@ def _name(
     look = {"size": size, "ha": "center", "va": "center", "zorder": 5, "linespacing": 1, **AS_TYPED}
     texts = [
         ax.annotate(
-            textwrap.fill(name, NAME_LINE, break_long_words=False),
+            style.wrapped(name, NAME_LINE),
             tuple(place),
             (0, 0),
             textcoords="offset points",

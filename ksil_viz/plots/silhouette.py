@@ -58,7 +58,8 @@ def draw_silhouettes(ax: Axes, shown: Partition, colors: Sequence[str], order: A
     names, sizes, (width, height) = shown.names, shown.sizes, style.room(ax)
     line = style.LINE * style.points(style.SMALL)
     longest = max(len(str(name)) for name in names)
-    lane = line * (1 + (longest > style.letters(0.4 * width, style.SMALL)))
+    wraps = longest > style.letters(0.4 * width, style.SMALL) and len(names) < 0.3 * height / line
+    lane = 2 * line if wraps else line
     middles, thicknesses = bands.lanes(sizes[order], lane / max(height - 5 * line, line))
     outlines = shown.outlines(STEPS)
     for cluster, middle, thickness in zip(order, middles, thicknesses, strict=True):
@@ -85,14 +86,15 @@ def draw_silhouettes(ax: Axes, shown: Partition, colors: Sequence[str], order: A
         for at, middle in zip(order[named], middles[named], strict=True)
     ]
     on_draw(ax, uncrowd, figures)
-    ax.text(1.02, 1, "" if is_wide else "mean", transform=ax.transAxes, va="bottom", size=size)
+    if not is_wide:
+        ax.annotate("mean", (1.02, 1), (0, 3.5), ax.transAxes, "offset points", size=size)
     ax.axvline(0, color=style.ink(), linewidth=0.6)
     ax.axvline(shown.micro, color=MICRO, ls="--", lw=1.2, label=f"micro {shown.micro:.3f}")
     ax.axvline(shown.macro, color=MACRO, ls=":", lw=1.2, label=f"macro {shown.macro:.3f}")
     style.legend_above(ax, share=0.8)
     notes = "; ".join(note.text for note in shown.caveats)
     title = f"Silhouette ({shown.metric})"
-    style.title_axis(ax, title, notes, share=0.62)
+    style.title_axis(ax, title, notes, share=0.75)
     ends = bands.axis_floor(np.nanmin(shown.values)), max(1.03 * np.nanmax(shown.values), 0.1)
     ax.set(xlim=ends, ylim=(1.015, -0.015))
     ax.set_ylabel("Cluster")

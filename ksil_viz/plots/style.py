@@ -15,12 +15,13 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 
 from ksil_core.wording import told_apart
-from ksil_viz.plots.fitting import SMALLEST, on_draw, uncrowd
+from ksil_viz.plots.fitting import SMALLEST, keep_inside, on_draw, uncrowd
 
 # For anything a user wrote: a dollar sign in a column name is no formula.
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 SMALL, TINY = "small", "x-small"
 LETTER, LINE = 0.56, 1.25  # a letter's mean width and a line's height, in font sizes
+LONG_NAME, SHRUNK = 33, 0.72  # letters, and a share of the usual font size
 PRINT_DPI = 300
 DESCRIPTION_KEYS = {"pdf": "Subject", "svg": "Description", "png": "Description"}
 
@@ -67,6 +68,7 @@ def axes_or_new(ax: Axes | None, height: float = 4.2, width: float = 0) -> Axes:
     for name, axis in {"x": ax.xaxis, "y": ax.yaxis}.items():
         axis.set_tick_params(labelsize=styled(f"{name}tick.labelsize"))
         axis.label.set(size=styled("axes.labelsize"), **AS_TYPED)
+    on_draw(ax, keep_inside, ax)
     return ax
 
 
@@ -105,6 +107,11 @@ def letters(length: float, size: Any) -> int:
     return max(int(length / (LETTER * points(size))), 6)
 
 
+def wrapped(name: str, width: int) -> str:
+    """Break a name into lines, at spaces only."""
+    return textwrap.fill(name, width, break_long_words=False, break_on_hyphens=False)
+
+
 def share_beside(ax: Axes, n_columns: int, most: float) -> float:
     """Return the share of the width that names can take, and leave room to name some columns."""
     return float(np.clip(0.86 - n_columns * 1.15 * SMALLEST / room(ax)[0], 0.18, most))
@@ -135,22 +142,21 @@ def name_ticks(
     axis, (depth, length) = getattr(ax, f"{along}axis"), room(ax)[:: 1 if along == "y" else -1]
     lane, usual = 0.6 * length / len(names), styled(f"{along}tick.labelsize")
     texts, ends = list(map(str, names)), ends or [""] * len(names)
-    longest, across = max(map(len, texts)) + max(map(len, ends)), int(lane / (LETTER * usual))
-    is_turned = along == "x" and any(
-        len(word) > across for word in " ".join([*texts, *ends]).split()
-    )
-    is_turned |= along == "x" and longest > 2.5 * across
+    end, word = max(map(len, ends)), max(map(len, " ".join([*texts, *ends]).split(" ")))
+    longest, across = max(map(len, texts)) + end, int(lane / (LETTER * usual))
+    is_turned = along == "x" and (word > across or longest > 2.5 * across)
     size, width, n_lines = usual, across, 3
     if along == "y" or is_turned:
-        n_lines = int(np.clip(lane // (LINE * usual), 1, n_lines))
-        whole = n_lines * share * depth / (LETTER * longest)  # smaller type beats a cut name
-        size = min(usual, max(min(lane / LINE, max(whole, 0.72 * usual)), SMALLEST))
+        can_wrap = word <= letters(share * depth, SHRUNK * usual)
+        n_lines = int(np.clip(lane // (LINE * usual), 1, n_lines)) if can_wrap else 1
+        # Smaller type beats a cut name, though only up to a point if the name is very long.
+        whole, long = (
+            share * depth / LETTER / np.array([max(longest / n_lines, word, 1), LONG_NAME])
+        )
+        size = min(usual, max(min(lane / LINE, max(whole, min(long, SHRUNK * usual))), SMALLEST))
         width = letters(share * depth + 1, size)
-    cut = told_apart(texts, max(n_lines * width - max(map(len, ends)), 6))
-    texts = [
-        textwrap.fill(text + end, width if n_lines > 1 else longest + 1)
-        for text, end in zip(cut, ends, strict=True)
-    ]
+    texts = list(map(str.__add__, told_apart(texts, max(n_lines * width - end, 6)), ends))
+    texts = [wrapped(text, width) for text in texts] if n_lines > 1 else texts
     axis.set_ticks(range(len(names)) if places is None else places, texts, **AS_TYPED)
     axis.set_tick_params(labelsize=size, labelrotation=90 * is_turned, length=0)
     if colors:

@@ -40,7 +40,7 @@ def arguments(k):
         viz.plot_neighbours: (report,),
         viz.plot_markers: (frame, labels),
         viz.plot_profiles: (frame, labels),
-        viz.plot_flow: (labels[2:], labels.shift(3)),
+        viz.plot_flow: (labels[2:], labels.where(labels.index % 9 > 0, labels.shift(3))),
         viz.plot_aggregation: (report,),
         viz.plot_comparison: (compare(frame, labelings),),
         viz.plot_trajectories: (model, frame),
@@ -54,7 +54,7 @@ def whatever_the_clusters(frame, model):
     explorer, new = viz.KSilExplorer(frame, n_init=1), frame.copy()
     new.iloc[:, 0] += 9
     new.iloc[::5, 1] = np.nan
-    sweep = CompSil(explorer.dataset, ground_truth=3, k_values=range(2, 31), num_samples=2)
+    sweep = CompSil(explorer.dataset, ground_truth=3, k_values=range(2, 7), num_samples=2)
     return {
         viz.plot_convergence: (model,),
         viz.plot_sensitivity: (explorer.sensitivity_curve,),

@@ -25,6 +25,7 @@ CALLS = {
     viz.plot_k_selection: (SWEEP,),
     viz.plot_profiles: (X, LABELS),
     viz.plot_aggregation: (REPORT,),
+    viz.plot_map: (X, LABELS),
 }
 
 

@@ -244,7 +244,7 @@ def test_another_frame_is_what_selected_rows_and_the_figure_show(penguins):
     assert set(explorer.selected_rows["cluster"]) == {1}
     assert len(explorer.selected_rows) == (shown == 1).sum() != (labels == 1).sum()
     assert f"n = {(shown == 1).sum()}," in " ".join(
-        t.get_text() for t in explorer.figure().axes[0].texts
+        t.get_text() for t in explorer.figure("silhouette").axes[0].texts
     )
     explorer.x = "body_mass_g"
     assert explorer.iteration == other
