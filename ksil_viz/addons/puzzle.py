@@ -61,6 +61,7 @@ class Course(TypedDict):
     over_k: list[str]
     board: list[int]
     points: list[list[float]]
+    start: list[list[float]]  # where they lie until one is dragged
     codes: list[int]
     names: list[str]
     colors: list[str]
@@ -92,6 +93,7 @@ def _course(result: Result, _: View) -> Course:
         "over_k": [name for name, each in SCENARIOS.items() if each.over_k],
         "board": list(by_hand.BOARD),
         "points": thawed(result.settings.points),
+        "start": [list(each) for each in by_hand.POINTS],
         "codes": list(by_hand.CODES),
         "names": NAMES[clusters].tolist(),
         "colors": palette.cluster_colors(NAMES[clusters].tolist(), thawed(result.settings.palette)),

@@ -15,7 +15,7 @@ from ksil_viz.lessons import course, scenarios
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.aggregation import plot_aggregation
 from ksil_viz.plots.results import BANDS_AND_MAP, question
-from ksil_viz.sources.scenarios import SCENARIOS_SOURCE, TEACHERS_TABLE
+from ksil_viz.sources.scenarios import POINTS, SCENARIO, SCENARIOS_SOURCE, TEACHERS_TABLE
 from ksil_viz.widgets.base import CardWidget
 
 # A few stops for each slider, among them every scenario's.
@@ -52,6 +52,7 @@ LESSON: Card = Card(
     stated=lambda settings: LESSON.shown if settings.scenario in scenarios.SCENARIOS else (),
     placed=("counting", "scenario", *scenarios.SLIDERS),
     grid=lambda _: {**STOPS, "sampling": scenarios.SAMPLES},
+    beginning={"scenario": SCENARIO.default, "points": POINTS.start, "counting": "rows"},
 )
 ON_OWN_TABLE = replace(
     LESSON,
@@ -59,6 +60,7 @@ ON_OWN_TABLE = replace(
     clusterer=TEACHERS_LABELS,
     shown=("sampling",),
     stated=None,
+    beginning=None,
     grid=lambda _: {"sampling": scenarios.SAMPLES},
 )
 

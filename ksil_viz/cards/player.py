@@ -14,7 +14,6 @@ from ksil_viz.engine.card import Card, Grid, Plot
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
 from ksil_viz.lessons.outcome import QUESTION
-from ksil_viz.lessons.scenes import SCENES
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.results import BANDS_AND_MAP, draw_map, draw_paths, question
 from ksil_viz.plots.style import SMALL, points
@@ -59,7 +58,7 @@ def _grid(result: Result) -> Grid:
 
 def _grid_of_scenes(result: Result) -> Grid:
     starts = {} if _has_centers(result) else {"random_state": SEEDS}
-    return {**WEIGHING, **starts, "guard": (True, False), "scene": list(SCENES)}
+    return {**WEIGHING, **starts, "guard": (True, False)}
 
 
 PLAYER = Card(
@@ -84,7 +83,7 @@ ON_SCENES = replace(
     asks=lambda _: ASKING,
     shown=("scene", *PLAYER.shown),
     grid=_grid_of_scenes,
-    exports_view=False,
+    beginning={},
 )
 
 

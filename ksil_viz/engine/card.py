@@ -72,7 +72,8 @@ class Card:
     grid: Callable[[Result], Grid] = lambda _: {}  # the settings that work in an exported page
     last_frame: Callable[[Result], int] = lambda result: result.clustering.n_frames - 1
     keeps_frame: bool = False  # from one result to the next, rather than show each one's best
-    exports_view: bool = True  # or else a page opens at the beginning, which gives nothing away
+    # Of a hand-out: the settings that it opens on, whatever was on screen. It has every preset.
+    beginning: Values | None = None
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -139,7 +140,10 @@ class Card:
         settings, excluded = result.settings, len(result.dataset.excluded)
         always = self.stated(settings) if self.stated else self.shown
         stated = [
-            f"{name}={brief(settings[name])}"
+            # A preset goes by its title, since its name may tell how a lesson comes out.
+            dict(each.offered(result))[settings[name]]
+            if each.presets
+            else f"{name}={brief(settings[name])}"
             for name, each in self.controls.items()
             if not (each.incidental or each.page_only or name == "features")
             and (name in always or settings[name] != each.initial)

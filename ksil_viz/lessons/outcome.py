@@ -12,7 +12,7 @@ from ksil_core.wording import count, percent
 
 CLEARLY = 0.02  # a smaller difference in the objective is no win to speak of
 DOUBTFUL = 0.25  # a silhouette under this is a row near a border
-QUESTION = "Which method will end with the higher objective?"
+QUESTION = f"Which method will end with the higher objective, by more than {CLEARLY}?"
 GUESSES = ("k-means", "K-Sil", "About equal")
 
 
@@ -65,6 +65,8 @@ def outcome(own: Side, kmeans: Side, alpha: float) -> Outcome:
             f"(k-means is at its best in iteration {kmeans.best}, and ends at {plain[-1]:.3f}.)"
         )
     right = 2 if abs(score - against) <= CLEARLY else int(score > against)
+    if right == 2 and f"{score:.3f}" != f"{against:.3f}":
+        reasons.append(f"Scores within {CLEARLY} count as about equal.")
     return Outcome(right, verdict, " ".join(filter(None, reasons)))
 
 

@@ -45,10 +45,15 @@ def _writing(
     card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> Steps[str]:
     is_report = bool(report and report["summary"])
-    view = view if view and card.exports_view else card.view(result)
+    view = view if view and card.beginning is None else card.view(result)
     shown = result, View(view.slots, result.clustering.best) if is_report else view
     grid = card.grid(result) if grid is None else grid
-    as_exported = card.changed(result.settings, {"exported": True}, result)
+    if card.beginning is not None:
+        steps = {name: list(each.presets) for name, each in card.controls.items() if each.presets}
+        grid = {**grid, **{name: own for name, own in steps.items() if name not in grid}}
+    as_exported = card.changed(
+        result.settings, {"exported": True, **(card.beginning or {})}, result
+    )
     axes = _axes(card, Job(card, as_exported, previews=False).finish().settings, grid)
     reach = {name: [as_exported[name]] for name in card.shown} | axes
     stops = tuple((name, tuple(values)) for name, values in reach.items())
@@ -79,7 +84,7 @@ def _writing(
             k = len(other.members)
             own = card.view(other, looks[min(looks, key=lambda known: abs(known - k))])
             looks.setdefault(k, (other, own))
-            parts = _parts(card, other, own, axes)
+            parts = _parts(card, other, own, axes, settings)
         except ValueError as error:  # the refusal of a column quotes its cells
             is_same = values.get("features", settings.features) == settings.features
             parts = {"error": str(error) if is_same else "These columns cannot be clustered."}
@@ -89,6 +94,7 @@ def _writing(
     state = {
         **{name: to_page(settings[name]) for name in card.controls},
         **{name: shown[0].settings[name] for name, each in card.controls.items() if each.presets},
+        **{name: to_page(value) for name, value in (card.beginning or {}).items()},
         "_shell": {**payloads.shell(card, "page"), "grid": offered, "report": report},
         "_look": dict(shown[1].page),
         "iteration": shown[1].frame,
@@ -122,7 +128,7 @@ def _axes(card: Card, settings: Settings, grid: Grid) -> Axes:
     return {name: list(dict.fromkeys([*values, settings[name]])) for name, values in axes.items()}
 
 
-def _parts(card: Card, result: Result, view: View, axes: Axes) -> Values:
+def _parts(card: Card, result: Result, view: View, axes: Axes, opening: Settings) -> Values:
     """Return a result's payloads and settings. Its menus name no column that the page lacks."""
     parts, settings = payloads.traits(card, result, view), result.settings
     for name, setting in card.controls.items():
@@ -134,6 +140,10 @@ def _parts(card: Card, result: Result, view: View, axes: Axes) -> Values:
             allowed = set(map(plain, [*setting.exportable(result), *own]))
             control = parts["_about"]["controls"][name]
             control["options"] = [option for option in control["options"] if option[0] in allowed]
+        if setting.presets and not setting.is_page_only(settings):
+            # Coming back to the option that was exported brings back its settings.
+            kept = {each: to_page(opening[each]) for each in setting.presets[opening[name]]}
+            parts["_about"]["controls"][name]["presets"][opening[name]] = kept
         if not setting.is_page_only(settings):
             parts[name] = to_page(settings[name])
     return parts | {"error": ""} | ({} if card.keeps_frame else {"iteration": view.frame})

@@ -47,10 +47,9 @@ def figure_of(
 
 
 def saved_figure(card: Card, result: Result, view: View) -> style.PaperFigure:
-    """Draw the picture that stands in for a card, with its settings unless it asks a question."""
-    asking = card.asks(result)
-    figure = _composed(asking or plots_of(card, None), result, view, SAVED_SIZE, False)
-    caption = card.title if asking else card.caption(result)
+    """Draw the picture that stands in for a card, which states its settings."""
+    figure = _composed(card.asks(result) or plots_of(card, None), result, view, SAVED_SIZE, False)
+    caption = card.caption(result)
     if (sample := result.clustering.rows.picked) is not None:
         caption = (
             f"Preview on {len(sample):,} of {len(result.dataset.positions):,} rows · {caption}"

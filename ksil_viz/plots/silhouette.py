@@ -18,6 +18,7 @@ from ksil_viz.plots.fonts import with_fallback_fonts
 STEPS = 1500  # a band is drawn with at most this many steps
 WIDE = 55  # letters across, from which there is room for each cluster's size
 MOST_NAMED = 100
+ROUND_UP = 1 + 1e-7  # a half, as the page does
 
 
 @with_fallback_fonts
@@ -79,7 +80,8 @@ def draw_silhouettes(ax: Axes, shown: Partition, colors: Sequence[str], order: A
         ax.text(
             1.02,
             middle,
-            f"n = {sizes[at]:,}, mean " * is_wide + f"{shown.means[at]:z.2f}".replace("-", "−"),
+            f"n = {sizes[at]:,}, mean " * is_wide
+            + f"{shown.means[at] * ROUND_UP:z.2f}".replace("-", "−"),
             size=size,
             **look,
         )

@@ -406,7 +406,9 @@ class CardWidget(anywidget.AnyWidget):
             return {**data, "image/png": png_of(session)}, metadata
 
     def __repr__(self) -> str:
-        names = self._session.card.shown if self._session else ()
+        """Leave out a scene or a scenario, whose name may tell how it comes out."""
+        card = self._session.card if self._session else None
+        names = [n for n in card.shown if not card.settings[n].presets] if card else ()
         return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in names)})"
 
 

@@ -66,14 +66,19 @@ class SavedPicture:
         line = reopening_line(session.card, session.result)
         self._written_edits, self.version = session.settings.get("edits"), self.version + 1
         when = ", from before the last edit" if self.lacks_an_edit(session) else ""
+        words = (
+            f"<p>A saved picture{when}. With your table as <code>data</code>, this reopens the "
+            'card:</p><pre style="white-space:pre-wrap;overflow-wrap:anywhere">'
+            f"{escape(line)}</pre>"
+        )
+        if session.card.asks(session.result):  # the line would name the answer
+            line = "A saved picture. Run the cell to open the card."
+            words = f"<p>{line}</p>"
         html = (
             f'<div class="ksil-still {self._id} tex2jax_ignore mathjax_ignore" '
             f'data-version="{self.version}"><style>{HIDE_DEAD_CARD}</style>'
             f'<img alt="{escape(self._caption)}" style="max-width:100%" '
-            f'src="data:image/png;base64,{self._image}">'
-            f"<p>A saved picture{when}. With your table as <code>data</code>, this reopens the "
-            'card:</p><pre style="white-space:pre-wrap;overflow-wrap:anywhere">'
-            f"{escape(line)}</pre></div>"
+            f'src="data:image/png;base64,{self._image}">{words}</div>'
         )
         return {"text/html": html, "image/png": self._image, "text/plain": line}
 

@@ -13,7 +13,6 @@ from sklearn.cluster import KMeans
 from ksil_core import make_imbalanced
 from ksil_viz import MicroMacroLesson
 from ksil_viz.lessons.by_hand import CODES
-from ksil_viz.lessons.course import COURSE
 from ksil_viz.lessons.scenarios import SCENARIOS, SLIDERS, sampled_rows
 from tests import oracles
 
@@ -170,10 +169,8 @@ def test_live(lab):
     ("grid", "told"),
     [
         (None, SCENARIOS),
-        ({"scenario": list(COURSE)}, SCENARIOS),
-        ({"imbalance": [1, 5, 20]}, ["micro_misleads"]),
+        ({"imbalance": [1, 5, 20]}, SCENARIOS),
         ({"scenario": ["balanced"], "sampling": ["uniform"]}, ["balanced", "micro_misleads"]),
-        ({}, ["micro_misleads"]),
     ],
 )
 def test_exported(exported, grid, told):
@@ -206,7 +203,14 @@ def check_board(card, picked):
         total, *terms, divisor = numbers(text)
         added = sum(w * m for w, m in zip(terms[::2], terms[1::2], strict=True))
         assert (added / divisor).quantize(total) == total == Decimal(exact).quantize(total)
-    if screen["lines"]:
+    if screen["sums"]:
+        for cluster, (*terms, count, mean) in zip(
+            range(3), map(numbers, screen["lines"]), strict=True
+        ):
+            assert list(map(float, terms)) == pytest.approx(values[codes == cluster], abs=0.00051)
+            assert (sum(terms) / count).quantize(mean, ROUND_HALF_UP) == mean
+            assert mean in numbers(screen["sums"][0])
+    else:
         own, (a,), *others, (b,), (*terms, s) = map(numbers, screen["lines"])
         clusters = sorted(range(3), key=lambda each: each != codes[picked])
         for cluster, (*distances, count, mean) in zip(clusters, [own, *others], strict=True):

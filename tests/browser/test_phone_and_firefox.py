@@ -38,6 +38,8 @@ def swipe(card, start, by):
 def test_on_a_phone(exported, penguins, name):
     make, grid, effect = PAGES[name]
     card = exported(make(penguins), grid, **PHONE)
+    if name == "lesson":
+        card.control("scenario").select_option("micro_misleads")
     page, slider, effect = card.page, card.control(*grid), card.find(effect)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert min(card.root.evaluate(HEIGHTS)) >= 40

@@ -2,10 +2,13 @@
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 10 });
 
-/** @param {number} value @param {number} [digits] */
+/**
+ * A half is rounded up, as at school, even where its float lies just below it.
+ * @param {number} value @param {number} [digits]
+ */
 export function fixed(value, digits = 3) {
   if (!Number.isFinite(value)) return "–";
-  return value
+  return (value + Math.sign(value) * 10 ** -(digits + 5))
     .toFixed(digits)
     .replace(/^-(?=[0.]*$)/, "")
     .replace("-", "−");

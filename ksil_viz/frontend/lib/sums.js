@@ -3,12 +3,20 @@ import { fixed } from "./format.js";
 import { range, sum } from "./scale.js";
 
 const MOST_DIGITS = 12;
-const DOUBT = 1e-9; // a total this near to half a digit could be rounded either way
 
-/** Whether a value plainly rounds as the exact one does. @param {number} value @param {number} exact @param {number} decimals */
+/**
+ * Whether a value plainly rounds as the exact one does. It may be a half only if that is one.
+ * @param {number} value @param {number} exact @param {number} decimals
+ */
 function roundsAlike(value, exact, decimals) {
-  return [-DOUBT, DOUBT].every((by) => fixed(value + by, decimals) === fixed(exact, decimals));
+  const doubt = 10 ** -(decimals + 4);
+  const isHalf = fixed(exact - doubt, decimals) !== fixed(exact + doubt, decimals);
+  const around = isHalf ? [0] : [-doubt, doubt];
+  return around.every((by) => fixed(value + by, decimals) === fixed(exact, decimals));
 }
+
+/** @param {number} value @param {number} decimals */
+const rounded = (value, decimals) => Number(fixed(value, decimals).replace("−", "-"));
 
 /** @param {(digits: number) => boolean} areEnough */
 function fewestDigits(areEnough, least = 3) {
@@ -25,7 +33,7 @@ export function meanDigits(means, sizes) {
     sum(values.map((value, at) => value * sizes[at])) / sum(sizes);
   const macro = (/** @type {number[]} */ values) => sum(values) / values.length;
   return fewestDigits((digits) => {
-    const terms = means.map((mean) => Number(mean.toFixed(digits)));
+    const terms = means.map((mean) => rounded(mean, digits));
     return (
       [micro, macro].every((average) => roundsAlike(average(terms), average(means), 3)) &&
       terms.every((term, at) => roundsAlike(term, means[at], 2))
@@ -54,7 +62,19 @@ export function distanceDigits(a, b) {
  * @param {number} exact @param {(decimals: number) => number} workedOut
  */
 export function workingDecimals(exact, workedOut) {
-  // Whole distances can give just half a digit, which no further decimals would settle.
-  const agrees = (/** @type {number} */ value) => value === exact || roundsAlike(value, exact, 2);
-  return fewestDigits((decimals) => agrees(workedOut(decimals)), 2);
+  return fewestDigits((decimals) => roundsAlike(workedOut(decimals), exact, 2), 2);
+}
+
+/**
+ * The decimals that each cluster's values need for its mean to come out, to so many.
+ * @param {number[][]} values @param {number} decimals
+ */
+export function termDigits(values, decimals) {
+  const agrees = (/** @type {number[]} */ own, /** @type {number} */ digits) =>
+    roundsAlike(
+      sum(own.map((each) => rounded(each, digits))) / own.length,
+      sum(own) / own.length,
+      decimals,
+    );
+  return fewestDigits((digits) => values.every((own) => agrees(own, digits)), decimals);
 }

@@ -89,6 +89,7 @@
  * @property {string[]} over_k
  * @property {number[]} board
  * @property {number[][]} points
+ * @property {number[][]} start
  * @property {number[]} codes
  * @property {string[]} names
  * @property {string[]} colors

@@ -77,11 +77,12 @@ export function rowWorking() {
     const row = pickedRow(state);
     if (!isNew(state.result, row)) return;
     if (row < 0) {
+      const rings = state.scene.faithful ? " as rings" : "";
       fill(
         element,
         box(
           "hint",
-          "Pick a point to see its a and its b as rings, and how they give its silhouette.",
+          `Pick a point to see its a and its b${rings}, and how they give its silhouette.`,
         ),
       );
       return;

@@ -1,8 +1,9 @@
 // The lesson's first two steps: one silhouette line by line, and then all eight as bars.
 import { mean, scoredPoints, written } from "../lib/blackboard.js";
-import { box, fill, html, svg, swatch, watcher } from "../lib/dom.js";
+import { box, button, fill, html, svg, swatch, watcher } from "../lib/dom.js";
 import { fixed } from "../lib/format.js";
 import { linear, range } from "../lib/scale.js";
+import { meanDigits, termDigits } from "../lib/sums.js";
 import { bottomAxis, line, surface, text } from "../lib/surface.js";
 import { sums } from "./arithmetic.js";
 import { board } from "./board.js";
@@ -12,7 +13,7 @@ import { panel } from "./panel.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Course} from "../lib/types.js" */
 
-const [BAR, BAR_GAP] = [22, 8];
+const [BAR, BAR_GAP] = [20, 6];
 
 /** @param {Course} course @param {string} label @param {Scored} point */
 function workingLines({ names, colors }, label, point) {
@@ -44,6 +45,20 @@ function workingLines({ names, colors }, label, point) {
       result(`silhouette = ${formula}${fixed(point.value, 2)}`),
     ),
   ];
+}
+
+/** How each cluster's bars give its mean. @param {Course} course @param {number[][]} values */
+function meanLines({ names, colors }, values) {
+  const decimals = meanDigits(
+    values.map(mean),
+    values.map(({ length }) => length),
+  );
+  const digits = termDigits(values, decimals);
+  return values.map((own, cluster) => {
+    const added = own.map((each) => fixed(each, digits)).join(" + ");
+    const total = `(${added}) / ${own.length} = ${fixed(mean(own), decimals)}`;
+    return box("calculation", swatch(colors[cluster]), `mean of ${names[cluster]}: ${total}`);
+  });
 }
 
 /** Bars for some points and, if given, their clusters' means and the two averages. */
@@ -104,14 +119,17 @@ export function byHand(card) {
     picked = row;
     card.update();
   };
-  const paper = board(card, pick, (row, to, midway) => {
-    if (String(to) === String(points[row])) return;
-    points = points.with(row, to);
+  const place = (/** @type {number[][]} */ to, midway = false) => {
+    if (String(to) === String(points)) return;
+    points = to;
     if (card.live) card.change({ points }, midway);
     card.update();
-  });
+  };
+  const paper = board(card, pick, (row, to, midway) => place(points.with(row, to), midway));
   const [lines, bars, totals] = [html("ol", { class: "ksil-lines" }), barChart(card), sums()];
   const [title, glance] = [html("span"), html("b", { class: "ksil-glance" })];
+  const averaged = box("means");
+  const reset = button("Reset the points", () => place(card.state.course.start));
   const [isNew, newPoints] = [watcher(), watcher()];
 
   /** @param {boolean} showsAll the second step, with every bar and the averages */
@@ -129,7 +147,9 @@ export function byHand(card) {
     glance.textContent = showsAll
       ? `micro ${fixed(averages.micro)}, macro ${fixed(averages.macro)}`
       : `${labels[picked]} scores ${fixed(scored[picked].value, 2)}`;
-    [lines.hidden, totals.element.hidden] = [showsAll, !showsAll];
+    [lines.hidden, averaged.hidden, totals.element.hidden] = [showsAll, !showsAll, !showsAll];
+    reset.style.visibility = String(points) === String(course.start) ? "hidden" : "";
+    fill(averaged, meanLines(course, values));
     fill(lines, workingLines(course, labels[picked], scored[picked]));
     bars.draw(
       showsAll ? range(codes.length) : [picked],
@@ -142,8 +162,8 @@ export function byHand(card) {
   }
   const panels = box(
     "panels hand",
-    panel("The points, on squares of 1", paper.element, glance),
+    panel("The points, on squares of 1", paper.element, box("row", glance, reset)),
     panel(title, [lines, bars.area.element]),
   );
-  return { element: box("lesson", panels, totals.element), update };
+  return { element: box("lesson", panels, averaged, totals.element), update };
 }

@@ -4,7 +4,7 @@ import { svg } from "../lib/dom.js";
 import { shortNames, textWidth } from "../lib/format.js";
 import { centerAt, frameAt } from "../lib/frames.js";
 import { clamp, pathThrough, range } from "../lib/scale.js";
-import { text } from "../lib/surface.js";
+import { line, text } from "../lib/surface.js";
 import { cells } from "./plane.js";
 /** @import {Scale} from "../lib/scale.js" */
 /** @import {Earlier, Frames, Scene} from "../lib/types.js" */
@@ -55,40 +55,70 @@ export function cellBorders(frames, scales, position = 0) {
   });
 }
 
-/** Each cluster's median drawn point, for frames without centroids. */
-export function middles(/** @type {Frames} */ frames, /** @type {Scene} */ scene) {
+/** For frames without centroids, each cluster's row nearest to its median, which may lie outside it. */
+export function middles(/** @type {Frames} */ frames, /** @type {Scene} */ { x, y }) {
   return frameAt(frames, frames.best)
     .rows()
-    .map((rows) =>
-      [scene.x, scene.y].map((axis) => {
-        const known = Float32Array.from(rows, (row) => axis[row]).filter(Number.isFinite);
-        return known.sort()[known.length >> 1];
-      }),
-    );
+    .map((all) => {
+      const rows = all.filter((row) => Number.isFinite(x[row] + y[row]));
+      const [mx, my] = [x, y].map(
+        (axis) => Float32Array.from(rows, (row) => axis[row]).sort()[rows.length >> 1],
+      );
+      const away = (/** @type {number} */ row) => Math.abs(x[row] - mx) + Math.abs(y[row] - my);
+      const nearest = [...rows].reduce(
+        (best, row) => (away(row) < away(best) ? row : best),
+        rows[0],
+      );
+      return [x[nearest], y[nearest]];
+    });
 }
 
+const [NAME_HEIGHT, NAME_GAP, NAMES_SHARE, MOST_MOVED] = [14, 4, 0.3, 60];
+/** Steps from a name's own place, in pixels, the nearest first. */
+const STEPS = range(41 * 41)
+  .map((at) => [14 * ((at % 41) - 20), 7 * (Math.floor(at / 41) - 20)])
+  .sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
+
 /**
- * Name clusters beside their places, skipping a name that would cover another.
+ * Name each cluster at the free place nearest to its own, with a line to that if it is far.
+ * Past `MOST_MOVED` clusters, a name whose own place is taken is left out.
  * @param {Frames} frames @param {Scales} scales @param {number[][]} places
  */
 export function names(frames, scales, places) {
-  /** @type {number[][]} */
-  const taken = [];
   const [[left, right], [bottom, top]] = [scales.x.range, scales.y.range];
-  const labels = shortNames(frames.names, 110);
-  return frames.order.flatMap((cluster) => {
-    const [px, py] = toPixels(scales, places[cluster]);
-    if (!(px >= left && px <= right && py >= top && py <= bottom)) return [];
-    const label = labels[cluster];
-    const width = textWidth(label) * 1.1;
-    const x = clamp(frames.centers ? px + 9 : px - width / 2, left + 2, right - width - 2);
-    const y = [-7, 16]
-      .map((lift) => clamp(py + lift, top + 12, bottom - 3))
-      .find(
-        (y) => !taken.some(([a, b, c]) => x < b + 4 && x + width + 4 > a && Math.abs(y - c) < 13),
-      );
-    if (y === undefined) return [];
-    taken.push([x, x + width, y]);
-    return [text(label, x, y, "name halo large")];
+  const points = places.map((place) => toPixels(scales, place));
+  const shown = frames.order.filter((at) => {
+    const [x, y] = points[at];
+    return x >= left && x <= right && y >= top && y <= bottom;
   });
+  const room = (NAMES_SHARE * (right - left) * (bottom - top)) / (NAME_HEIGHT * shown.length);
+  const labels = shortNames(frames.names, clamp(room, 30, 150));
+  const isFew = shown.length <= MOST_MOVED;
+  // Boxes, each as its middle and its width. A centroid's mark is one too.
+  const taken = frames.centers && isFew ? shown.map((at) => [...points[at], 6]) : [];
+  const named = shown.flatMap((cluster) => {
+    const [[px, py], width] = [points[cluster], textWidth(labels[cluster]) * 1.1];
+    const x0 = clamp(
+      px + (frames.centers ? 9 + width / 2 : 0),
+      left + width / 2,
+      right - width / 2,
+    );
+    const y0 = clamp(py - 11, top + NAME_HEIGHT / 2, bottom - NAME_HEIGHT / 2);
+    const isFree = (/** @type {number} */ x, /** @type {number} */ y) =>
+      x === clamp(x, left + width / 2, right - width / 2) &&
+      y === clamp(y, top + NAME_HEIGHT / 2, bottom - NAME_HEIGHT / 2) &&
+      taken.every(
+        ([a, b, w]) =>
+          Math.abs(x - a) >= (w + width) / 2 + NAME_GAP || Math.abs(y - b) >= NAME_HEIGHT,
+      );
+    const step = (isFew ? STEPS : [[0, 0]]).find(([dx, dy]) => isFree(x0 + dx, y0 + dy));
+    if (!step) return [];
+    const [x, y] = [x0 + step[0], y0 + step[1]];
+    taken.push([x, y, width]);
+    const end = [clamp(px, x - width / 2, x + width / 2), clamp(py, y - 6, y + 6)];
+    const isFar = Math.hypot(end[0] - px, end[1] - py) > 12;
+    const label = text(labels[cluster], x - width / 2, y + 4, "name halo large");
+    return [{ label, leader: isFar && line([px, py], end, "leader") }];
+  });
+  return [...named.map(({ leader }) => leader), ...named.map(({ label }) => label)];
 }

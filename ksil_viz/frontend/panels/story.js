@@ -46,6 +46,7 @@ export function story(card) {
     const isQuiz = puzzle.questions.length > 1;
     const reveal = revealButton(isQuiz ? "Mark my answers" : "Reveal", () => {
       change({ revealed: true });
+      requestAnimationFrame(() => way.scrollIntoView({ block: "nearest" })); // once it is drawn
       if (Object.keys(puzzle.shows).length && card.canShow(puzzle.shows)) card.change(puzzle.shows);
     });
     const each = puzzle.questions.map((question, at) => {

@@ -16,14 +16,15 @@ import { weightCurve } from "../panels/weights.js";
 
 const ENDED = "The result: each side shows its best frame, which need not be its last.";
 
-/** What the race is for, and how the two differ. @param {number} alpha */
-function aimOf(alpha) {
+/** What the race is for, and how the two differ. @param {number} alpha @param {boolean} guard */
+function aimOf(alpha, guard) {
   const mix = `${percent(alpha)} micro and ${percent(1 - alpha)} macro`;
   return (
     "k-means and K-Sil both look for clusters by moving centroids (◆), here from the same start. " +
     "In k-means, rows on a border pull a centroid as hard as any. K-Sil weighs them less, so that " +
     "it can move toward the rows that clearly belong. Each keeps the round with its highest " +
-    `objective, here the ${["macro", "micro"][alpha] ?? mix} silhouette.`
+    `objective, here the ${["macro", "micro"][alpha] ?? mix} silhouette` +
+    (guard ? ", but K-Sil passes over any that its guard refuses." : ".")
   );
 }
 
@@ -95,7 +96,8 @@ export default (card) => {
     draw({ result, scene }) {
       const race = /** @type {RaceResult} */ (result);
       const { frames, kmeans, alpha, sensitivity } = race;
-      if (newAim(alpha)) fill(aim, explained(aimOf(alpha)));
+      const guard = card.get("guard");
+      if (newAim(alpha, guard)) fill(aim, explained(aimOf(alpha, guard)));
       if (newScene(race.scene)) time.startOver();
       if (card.look.ended || time.isAtEnd()) revealed.add(result.scene);
       const veiled = !revealed.has(result.scene);
