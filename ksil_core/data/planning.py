@@ -10,11 +10,11 @@ from scipy import sparse
 from ksil_core.arrays import Matrix
 from ksil_core.data.columns.categories import Category
 from ksil_core.data.columns.cells import Cells
-from ksil_core.data.columns.kinds import KINDS
+from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.columns.numbers import Coordinates, Number, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, is_unspaced
-from ksil_core.data.inference.infer import infer
+from ksil_core.data.inference.infer import infer, with_role
 from ksil_core.data.layout import check_totals
 from ksil_core.data.notes import plan_notes
 from ksil_core.data.overrides import ModelColumns
@@ -69,10 +69,7 @@ def whole_plan(source: Any, known: Plan, given: Overrides, table: Any = None) ->
     is_own = isinstance(source, pd.DataFrame)
     rest = [name for name in table if not (is_own and name in known)]
     # Only the fit decides what is clustered on.
-    asked = {
-        n: {k: v for k, v in given.get(n, {}).items() if v != "cluster" or k != "role"}
-        for n in rest
-    }
+    asked = {n: dict(given.get(n, {}).items() - {("role", "cluster")}) for n in rest}
     plan = dict.fromkeys(columns_of(source), UNNAMED) | dict(known) | infer(table, asked, only=rest)
     clustered = (name for name, entry in known.items() if entry.role == "cluster")
     order = [next(clustered) if entry.role == "cluster" else name for name, entry in plan.items()]
@@ -96,8 +93,7 @@ def _of_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> Chosen:
         if entry.problem or entry.kind == Text.kind:
             problems[cells.name] = _why_not(cells.name, entry)
             continue
-        reader = KINDS[entry.kind].fit(cells, entry)
-        numbers, unread = reader.read(cells)
+        reader, numbers, unread = read_as(cells, entry)
         if len(unread) and is_lenient:
             plan = {**plan, cells.name: replace(entry, kind=Category.kind, reason=OPAQUE)}
             numbers = (reader := Category.fit(cells, entry)).read(cells)[0]
@@ -173,11 +169,6 @@ def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: s
         return infer(table, {n: {**k, "kind": "number"} for n, k in asked.items()}, scale, asked)
     chosen, plan = set(names), {}
     for name, keys in given.items():
-        own = {
-            key: keys[key] for key in ("role", "missing", "weight", "group", "label") if key in keys
-        }
-        entry = replace(MEASURED if name in chosen else UNNAMED, **own)
-        plan[name] = (
-            replace(entry, role="describe", cause="weight 0") if own.get("weight") == 0 else entry
-        )
+        entry = MEASURED if name in chosen else UNNAMED
+        plan[name] = with_role(replace(entry, missing=keys.get("missing", ())), keys)
     return plan

@@ -76,6 +76,9 @@ def test_in_firefox(penguins, tmp_path):
     with firefox() as tab:
         for name, (make, grid, effect) in PAGES.items():
             tab.open(make(penguins).to_html(tmp_path / f"{name}.html", grid))
+            for step in range(2, 5) if name == "lesson" else ():
+                tab.click("[data-key=Next]")
+                eventually(lambda: f"Step {step}" in tab.text(".ksil-way"))  # noqa: B023
             before = tab.text(effect)
             tab.click(f"[name={next(iter(grid))}]", 0.02)
             eventually(lambda: tab.text(effect) != before)  # noqa: B023

@@ -29,6 +29,7 @@ class _Time(Reader):
     """Days from the ``earliest`` time of the fit."""
 
     stored_as: ClassVar[str]  # the kind of its own dtype
+    summary = "days from the earliest"
 
     earliest: Any = None
 
@@ -55,10 +56,6 @@ class _Time(Reader):
     def sql(self, cell: SqlCell) -> str:
         return cell.days(self.earliest)
 
-    @property
-    def summary(self) -> str:
-        return "days from the earliest"
-
 
 @dataclass(frozen=True)
 class Date(_Time):
@@ -77,6 +74,8 @@ class Date(_Time):
         """Take text that is mostly dates, in any usual form."""
         if asked is None and cells.column.dtype.kind != "M":
             if not cells.is_words or cells.is_categorical:
+                return None
+            if cells.is_closed and not cells.matching(DATE).any():  # which spares it a sample
                 return None
             few = cells.sample(200)
             if few.matching(DATE).sum() <= MOSTLY * np.count_nonzero(~few.unanswered):
@@ -108,9 +107,8 @@ class Date(_Time):
         return seconds, Unit("second")
 
     def write(self, value: float) -> str:
-        return (
-            Unit("second").write(self._seconds(np.array([value]))[0], 0).removesuffix(" 00:00:00")
-        )
+        seconds = self._seconds(np.array([value]))[0]
+        return Unit("second").write(seconds, 0).removesuffix(" 00:00:00")
 
 
 @dataclass(frozen=True)

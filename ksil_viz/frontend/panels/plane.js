@@ -44,13 +44,13 @@ function nearerPart(polygon, own, other) {
 
 /**
  * Widen one of two domains until a unit is as long on both axes, so that distances look true.
- * Columns in very different units are left stretched, or one would collapse to a line.
+ * They are left stretched if that would widen one more than so many times.
  * @param {number[][]} domains @param {number[]} size in pixels
  */
-export function evenOut(domains, size) {
+export function evenOut(domains, size, most = 4) {
   const perPixel = domains.map(([low, high], axis) => (high - low) / size[axis]);
   const coarsest = Math.max(...perPixel);
-  if (coarsest > 4 * Math.min(...perPixel)) return domains;
+  if (coarsest > most * Math.min(...perPixel)) return domains;
   return domains.map(([low, high], axis) =>
     [-0.5, 0.5].map((side) => (low + high) / 2 + side * coarsest * size[axis]),
   );

@@ -1,7 +1,9 @@
 """The player's scenes show what their names promise, and their captions hold the true numbers."""
 
 import re
+from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 from matplotlib.text import Text
@@ -9,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score
 
-from ksil_viz import TrajectoryPlayer
+from ksil_viz import MicroMacroLesson, TrajectoryPlayer
 from ksil_viz.lessons.scenes import SCENES
 from ksil_viz.plots.results import saved_figure
 from tests import oracles
@@ -131,3 +133,30 @@ def test_a_scenes_saved_picture_asks_and_does_not_tell():
     words = " ".join(text.get_text() for text in figure.findobj(Text))
     assert "Which method" in words
     assert not re.search(r"best|0\.506", words)
+
+
+@pytest.mark.parametrize(
+    ("make", "name"),
+    [
+        (lambda: TrajectoryPlayer(scene="tie"), "tie"),
+        (lambda: MicroMacroLesson(scenario="micro_misleads"), "misleads"),
+    ],
+)
+def test_what_is_saved_with_a_notebook_does_not_name_the_answer(make, name):
+    session = (widget := make())._session
+    widget._picture._draw(session)
+    bundle = widget._picture._bundle(session)
+    figure = saved_figure(session.card, session.result, session.view)
+    words = [text.get_text() for text in figure.findobj(Text)]
+    words += [
+        repr(widget),
+        bundle["text/plain"],
+        bundle["text/html"].replace(bundle["image/png"], ""),
+    ]
+    assert not re.search(rf"{name}\b", " ".join(words))
+
+
+def test_the_fifth_notebook_folds_the_result_away():
+    cells = nbformat.read(Path(__file__).parents[3] / "notebooks/05_inside_ksil.ipynb", 4).cells
+    unfolded = re.sub(r"(?s)<details>.*?</details>", "", " ".join(cell.source for cell in cells))
+    assert not re.search(r"\b(win|tie|stuck)\b", unfolded)
