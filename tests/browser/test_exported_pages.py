@@ -118,6 +118,7 @@ def test_nothing_is_clipped_or_covered(exported, penguins):
                 assert card.root.evaluate(FAULTS) == [], (repr(widget), step, width)
 
 
+BOXES = "(all) => all.map((each) => each.getBBox()).map((b) => [b.x, b.y, b.width, b.height])"
 INKED = """(canvas) => {
     const { width, height } = canvas;
     const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
@@ -133,7 +134,9 @@ def test_the_map_names_every_cluster_of_a_heap_and_its_points_fill_it(exported, 
     labels = [f"Memory T helper cells {at % 30}" for at in range(600)]
     fitted = viz.KSilExplorer(X, n_clusters=30, n_init=1, names=dict(enumerate(labels[:30])))
     card = exported(fitted if n_columns == 2 else viz.SilhouetteInspector(X, labels), {})
-    boxes = [each.bounding_box() for each in card.find(".ksil-scatter .ksil-name").all()]
-    boxes = [Bbox.from_bounds(*each.values()).padded(-2) for each in boxes]
+    boxes = [
+        Bbox.from_bounds(*each)
+        for each in card.find(".ksil-scatter .ksil-name").evaluate_all(BOXES)
+    ]
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 30
     assert min(card.find(".ksil-scatter canvas").evaluate(INKED)) > 0.7

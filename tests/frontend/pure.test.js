@@ -108,3 +108,11 @@ test("printed distances give the printed silhouette, at any scale", () => {
     assert.equal(silhouette(...printed), silhouette(a, b));
   }
 });
+
+test("a half is rounded up, and needs no further digits", () => {
+  assert.deepEqual(
+    [0.625, 0.625 - 1e-8, 0.615, -0.625, 0.6249].map((v) => fixed(v, 2)),
+    ["0.63", "0.63", "0.62", "−0.63", "0.62"],
+  );
+  assert.equal(meanDigits([0.675, 0.553], [3, 3]), 3);
+});

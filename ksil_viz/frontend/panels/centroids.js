@@ -4,7 +4,7 @@ import { svg } from "../lib/dom.js";
 import { shortNames, textWidth } from "../lib/format.js";
 import { centerAt, frameAt } from "../lib/frames.js";
 import { clamp, pathThrough, range } from "../lib/scale.js";
-import { line, text } from "../lib/surface.js";
+import { text } from "../lib/surface.js";
 import { cells } from "./plane.js";
 /** @import {Scale} from "../lib/scale.js" */
 /** @import {Earlier, Frames, Scene} from "../lib/types.js" */
@@ -73,7 +73,7 @@ export function middles(/** @type {Frames} */ frames, /** @type {Scene} */ { x, 
     });
 }
 
-const [NAME_HEIGHT, NAME_GAP, NAMES_SHARE, MOST_MOVED] = [14, 4, 0.3, 60];
+const [NAME_HEIGHT, NAME_GAP, NAMES_SHARE, MOST_MOVED] = [16, 4, 0.3, 60];
 /** Steps from a name's own place, in pixels, the nearest first. */
 const STEPS = range(41 * 41)
   .map((at) => [14 * ((at % 41) - 20), 7 * (Math.floor(at / 41) - 20)])
@@ -94,8 +94,8 @@ export function names(frames, scales, places) {
   const room = (NAMES_SHARE * (right - left) * (bottom - top)) / (NAME_HEIGHT * shown.length);
   const labels = shortNames(frames.names, clamp(room, 30, 150));
   const isFew = shown.length <= MOST_MOVED;
-  // Boxes, each as its middle and its width. A centroid's mark is one too.
-  const taken = frames.centers && isFew ? shown.map((at) => [...points[at], 6]) : [];
+  // Boxes, each as its middle and its width: the clusters' own places, and then the names.
+  const taken = isFew ? shown.map((at) => [...points[at], frames.centers ? 6 : 30, at]) : [];
   const named = shown.flatMap((cluster) => {
     const [[px, py], width] = [points[cluster], textWidth(labels[cluster]) * 1.1];
     const x0 = clamp(
@@ -108,17 +108,21 @@ export function names(frames, scales, places) {
       x === clamp(x, left + width / 2, right - width / 2) &&
       y === clamp(y, top + NAME_HEIGHT / 2, bottom - NAME_HEIGHT / 2) &&
       taken.every(
-        ([a, b, w]) =>
-          Math.abs(x - a) >= (w + width) / 2 + NAME_GAP || Math.abs(y - b) >= NAME_HEIGHT,
+        ([a, b, w, own]) =>
+          (own === cluster && x === x0 && y === y0) ||
+          Math.abs(x - a) >= (w + width) / 2 + NAME_GAP ||
+          Math.abs(y - b) >= NAME_HEIGHT,
       );
     const step = (isFew ? STEPS : [[0, 0]]).find(([dx, dy]) => isFree(x0 + dx, y0 + dy));
     if (!step) return [];
     const [x, y] = [x0 + step[0], y0 + step[1]];
     taken.push([x, y, width]);
-    const end = [clamp(px, x - width / 2, x + width / 2), clamp(py, y - 6, y + 6)];
-    const isFar = Math.hypot(end[0] - px, end[1] - py) > 12;
-    const label = text(labels[cluster], x - width / 2, y + 4, "name halo large");
-    return [{ label, leader: isFar && line([px, py], end, "leader") }];
+    const [start, base] = [x - width / 2, y + 4];
+    const end = [clamp(px, start, start + width), base + 3];
+    const d = `${pathThrough([[px, py], end])}M${start},${end[1]}h${width}`;
+    const leader = svg("path", { d, class: "ksil-leader", stroke: frames.colors[cluster] });
+    const label = text(labels[cluster], start, base, "name halo large");
+    return [{ label, leader: Math.hypot(...step) > 7 && leader }];
   });
   return [...named.map(({ leader }) => leader), ...named.map(({ label }) => label)];
 }
