@@ -156,10 +156,11 @@ def as_named(data: Any) -> NamedMatrix | None:
 
 def level_colors(data: Any) -> dict[Any, dict[str, Any]]:
     """Read the colours that scanpy keeps in an AnnData, by column of ``obs`` and by level."""
+    stored = getattr(data, "uns", None) if hasattr(type(data), "obs") else None
     return {
         name: dict(zip(map(str, column.astype("category").cat.categories), colors, strict=False))
-        for name, column in (data.obs.items() if hasattr(type(data), "obs") else ())
-        if len(colors := getattr(data, "uns", {}).get(f"{name}_colors", ()))
+        for name, column in (data.obs.items() if stored else ())
+        if stored and np.ndim(colors := stored.get(f"{name}_colors")) == 1
     }
 
 

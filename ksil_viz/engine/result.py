@@ -139,7 +139,7 @@ class Result:
         given = thawed(self.settings.palette)
         if given is None and (stored := getattr(self.source, "colors", None)):
             shown: Any = dict(self.settings.get("labels") or ()).get(self.settings.get("labeling"))
-            given = stored.get(shown.labels.name) if hasattr(shown, "labels") else None
+            given = palette.stored(stored, shown.labels.name) if hasattr(shown, "labels") else None
         names = [
             name if isinstance(given, dict) and str(name) in given else labels[0]
             for name, labels in zip(self.clustering.answer.names, self.members, strict=True)
@@ -176,7 +176,7 @@ def may_quote(settings: Settings, name: Any) -> bool:
 
 def row_names_of(settings: Settings) -> pd.Index:
     """Call the rows by their identifier or index if that may be quoted, and else by position."""
-    names = settings.data.table.row_names
+    names = settings.data.table.identity.names
     is_told = all(may_quote(settings, level) for level in names.names)
     return names if is_told else pd.RangeIndex(len(names))
 

@@ -57,6 +57,11 @@ def checked(given: Any) -> str | list[str] | dict[str, str] | None:
     return dict(zip(map(str, dict(given)), hexes, strict=True)) if is_named else hexes
 
 
+def stored(by_column: Mapping[Any, dict[str, Any]], column: Any) -> dict[str, Any]:
+    """Return an AnnData's colours for a column. One that is none is no reason to fail."""
+    return {name: each for name, each in by_column.get(column, {}).items() if is_color_like(each)}
+
+
 def hues_of(given: Any, names: Iterable[Any], slots: Sequence[int]) -> Sequence[str]:
     """Turn a user's palette into a colour for each slot. A cluster that it lacks has the usual."""
     given, n_slots = checked(given), max(slots) + 1

@@ -15,7 +15,7 @@ from ksil_core.data.table import level_colors
 from ksil_core.describing.describe import marked
 from ksil_core.describing.markers import Markers
 from ksil_core.scoring.diagnosis import overlap
-from ksil_viz.geometry.palette import NOISE, SEQUENTIAL, cluster_colors
+from ksil_viz.geometry.palette import NOISE, SEQUENTIAL, cluster_colors, stored
 from ksil_viz.plots import style
 from ksil_viz.plots.fitting import on_draw
 from ksil_viz.plots.fonts import with_fallback_fonts
@@ -81,7 +81,9 @@ def plot_markers(
     Axes
     """
     markers, names = marked(data, labels, checks.whole("n", n, 1))
-    own = level_colors(data).get(labels if np.isscalar(labels) else getattr(labels, "name", None))
+    own = stored(
+        level_colors(data), labels if np.isscalar(labels) else getattr(labels, "name", None)
+    )
     colors = cluster_colors(names, own if palette is None else palette)
     width = max(len(markers.names) / 8 + 2.5, 6.4) if len(markers.names) > 32 else 0
     ax = style.axes_or_new(ax, style.height_for(len(names), 2.8), min(width, 24))

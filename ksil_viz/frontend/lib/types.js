@@ -148,12 +148,14 @@
  * @typedef {object} Earlier
  * @property {"move" | "pin" | "labels" | "k-means" | "saved"} kind
  * @property {string[]} names
+ * @property {string[]} old_names
  * @property {number[]} slots
  * @property {string[]} colors
  * @property {Int8Array | Int16Array} codes
  * @property {Int16Array} values
  * @property {number[][]} streams
  * @property {number} rows
+ * @property {boolean} is_other_space
  * @property {number} micro
  * @property {number} macro
  * @property {Int16Array | null} outlines
@@ -252,6 +254,7 @@
  * A card's edits and settings, under its table's `digest`. They hold no row's values.
  * @typedef {object} Kept
  * @property {string} digest
+ * @property {string[]} marks
  * @property {boolean} is_changed
  * @property {number} n_changes
  * @property {any[]} edits

@@ -154,6 +154,8 @@ def test_an_anndatas_colours_follow_its_categories_and_outlast_a_new_name():
     assert RED not in plain.colors.values()
     ticks = viz.plot_markers(adata, "kind").yaxis.get_major_ticks()
     assert [tick.tick1line.get_markeredgecolor() for tick in ticks] == [BLUE, GREEN, RED]
+    adata.uns["kind_colors"] = [RED, "reddish"]
+    assert viz.SilhouetteInspector(adata, "kind").colors == plain.colors | {"d": RED}
 
 
 @pytest.mark.parametrize(
