@@ -52,7 +52,7 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
         look = {"size": size, "va": "center", "alpha": 1 if shifted else 0.6, **AS_TYPED}
         ax.text(GAPS + 0.05, line, _wrapped(text, int(LETTERS * scale * usual / size)), **look)
     names = ["Clusters" if name == CLUSTERS else name for name in shown.index]
-    style.name_ticks(ax, names, share=0.2)
+    style.name_ticks(ax, names, share=0.24)
     for label, shifted in zip(ax.get_yticklabels(), shown.shifted, strict=True):
         label.set_fontweight("bold" if shifted else "normal")
     ax.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.5), xticks=[])

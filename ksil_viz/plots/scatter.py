@@ -23,6 +23,7 @@ from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.style import AS_TYPED, ink
 
 MOST_NAMED, MOST_VECTORS = 60, 5_000
+MOST_BLENDED = 50_000  # more are solid, since blended colours would make a file of megabytes
 LOOKED_AT = 100  # of a cluster's rows, in placing names
 CENTER = 8  # the width of a centroid's mark, in points
 NAMES_SHARE, NAME_LINE = 0.12, 20  # of the room, and in letters
@@ -99,6 +100,8 @@ def draw_rows(
     marks = ax.scatter(
         x[shown], y[shown], size, row_colors(codes[shown], colors), linewidths=0, rasterized=is_many
     )
+    if len(points) > MOST_BLENDED:
+        marks.set(alpha=1, antialiased=False)
     if is_far.any():
         far: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 0.6, "markersize": 4}
         ax.plot(x[is_far], y[is_far], "^", color=ink(), rasterized=is_many, **far)

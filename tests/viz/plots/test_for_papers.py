@@ -59,8 +59,8 @@ def test_the_map_draws_each_row_in_its_own_colour():
 def test_a_map_of_a_million_rows_is_small_and_quick_and_keeps_every_outlier():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 12, 1_000_000)
-    points = rng.normal(size=(12, 2))[codes] * 4 + rng.normal(size=(len(codes), 2))
-    points[123_456] = 20
+    points = rng.normal(size=(len(codes), 2))  # mixed colours are the hardest to compress
+    points[123_456] = 7
     began = time.process_time()
     ax = viz.plot_map(points, codes)
     size, took = len(saved(ax.figure, "pdf")), time.process_time() - began
@@ -69,7 +69,7 @@ def test_a_map_of_a_million_rows_is_small_and_quick_and_keeps_every_outlier():
     saved(plain, "pdf")
     assert took < 20 * (time.process_time() - began)
     assert size < 2e6
-    assert ax.collections[0].get_offsets().max() == 20
+    assert ax.collections[0].get_offsets().max() == 7
 
 
 def test_neighbours_are_the_nearest_other_clusters():
