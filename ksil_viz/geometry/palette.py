@@ -64,7 +64,7 @@ def stored(by_column: Mapping[Any, dict[str, Any]], column: Any) -> dict[str, An
 
 def hues_of(given: Any, names: Iterable[Any], slots: Sequence[int]) -> Sequence[str]:
     """Turn a user's palette into a colour for each slot. A cluster that it lacks has the usual."""
-    given, n_slots = checked(given), max(slots) + 1
+    given, n_slots = checked(given), max(slots, default=0) + 1
     if isinstance(given, dict):
         own = {slot: given.get(str(name)) for slot, name in zip(slots, names, strict=True)}
         return [own.get(at) or usual for at, usual in enumerate(colors(range(n_slots + len(HUES))))]

@@ -62,7 +62,8 @@ def plot_map(
     if frame.shape[1] != 2 or not all(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
         raise ValueError(f"coordinates must be two columns of numbers; got shape {frame.shape}.")
     points, rows = frame.to_numpy(float, na_value=np.nan), np.arange(len(frame))
-    found = read_labels(labels, frame.index, has_own_index(coordinates), noise_label, rows)
+    has_index = has_own_index(coordinates)
+    found = read_labels(labels, frame.index, has_index, noise_label, rows, lenient=True)
     if not (is_placed := np.isfinite(points).all(axis=1)).any():
         raise ValueError("No row has both coordinates.")
     first, second = (
@@ -117,7 +118,7 @@ def draw_rows(
         style.title_axis(ax, shortened(axis.title, 60), *own, along=along)
     placed = members(np.where(np.isnan(points).any(axis=1), -1, codes), len(names))
     groups = [plane.drawn(points[rows[spread_rows(len(rows), LOOKED_AT)]]) for rows in placed]
-    is_named = len(names) <= MOST_NAMED
+    is_named = 0 < len(names) <= MOST_NAMED
     return marks, _name(
         ax, list(map(plane.in_ticks, groups)), names, colors, centers
     ) if is_named else []

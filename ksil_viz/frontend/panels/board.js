@@ -21,7 +21,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
  * @param {(row: number, to: number[], midway: boolean) => void} move
  */
 export function board(card, pick, move) {
-  const { board: size, codes, colors } = card.state.course;
+  const { board: size, codes } = card.state.course;
   const [paper, marks] = [svg("g"), svg("g")];
   const area = surface(card, "board", "Eight points on squared paper", paper, marks);
   const isNew = watcher();
@@ -86,7 +86,7 @@ export function board(card, pick, move) {
         const words = fixed(working.terms[cluster][at], working.decimals);
         const aside = length < 70 && Math.abs(to[0] - from[0]) < 1 ? -26 : 0;
         return [
-          assign(ruler, { stroke: colors[cluster] }),
+          assign(ruler, { stroke: card.state.course.colors[cluster] }),
           text(words, left + aside, top + 4, `middle halo ${counts ? "name" : "tick"}`),
         ];
       }),
@@ -98,7 +98,8 @@ export function board(card, pick, move) {
   function update(next) {
     view = next;
     const { points, labels, picked, working } = view;
-    if (!area.width || !isNew(points, picked, !working, area.width, area.height)) return;
+    const { colors } = card.state.course;
+    if (!area.width || !isNew(points, picked, colors, !working, area.width, area.height)) return;
     drawPaper();
     const places = points.map(([across, up]) => [x(across), y(up)]);
     const dots = places.flatMap(([cx, cy], row) => [

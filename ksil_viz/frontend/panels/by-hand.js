@@ -65,12 +65,12 @@ function meanLines({ names, colors }, values) {
 function barChart(/** @type {Card} */ card) {
   const drawing = svg("g");
   const area = surface(card, "bars", "A bar for each silhouette", drawing);
-  const { codes, colors } = card.state.course;
   /**
    * @param {number[]} rows @param {string[]} labels @param {Scored[]} scored
    * @param {{means: number[], micro: number, macro: number} | null} averages
    */
   function draw(rows, labels, scored, averages) {
+    const { codes, colors } = card.state.course;
     const top = averages ? 22 : 2;
     const yOf = (/** @type {number} */ at) =>
       top + at * BAR + (averages ? codes[rows[at]] * BAR_GAP : 0);
@@ -112,7 +112,7 @@ function barChart(/** @type {Card} */ card) {
 
 /** @param {Card} card */
 export function byHand(card) {
-  const { codes, names, colors } = card.state.course;
+  const { codes, names } = card.state.course;
   const labels = codes.map((code, row) => `${names[code]}${row - codes.indexOf(code) + 1}`);
   let [points, picked] = [card.state.course.points, 0];
   const pick = (/** @type {number} */ row) => {
@@ -139,7 +139,7 @@ export function byHand(card) {
     const scored = scoredPoints(points, codes);
     const working = showsAll ? null : { ...scored[picked], ...written(scored[picked]) };
     paper.update({ points, labels, picked, working });
-    if (!isNew(points, picked, showsAll, bars.area.width)) return;
+    if (!isNew(points, picked, course, showsAll, bars.area.width)) return;
     const values = names.map((_, c) => scored.filter(({ own }) => own === c).map((e) => e.value));
     const means = values.map(mean);
     const averages = { means, micro: mean(values.flat()), macro: mean(means) };
@@ -157,7 +157,7 @@ export function byHand(card) {
       scored,
       showsAll ? averages : null,
     );
-    const clusters = { names, colors, order: range(names.length) };
+    const clusters = { names, colors: course.colors, order: range(names.length) };
     totals.draw(clusters, { ...averages, sizes: values.map(({ length }) => length) });
   }
   const panels = box(
