@@ -1,7 +1,7 @@
 """The add-ons of every card whose clusters can be read, named and saved."""
 
 from ksil_viz.addons.axes import AXES
-from ksil_viz.addons.changes import CHANGES
+from ksil_viz.addons.changes import CHANGES, FLOW
 from ksil_viz.addons.colours import colours
 from ksil_viz.addons.column_values import COLUMN_VALUES
 from ksil_viz.addons.columns import COLUMNS, DOUBTS
@@ -18,7 +18,9 @@ from ksil_viz.addons.splits import SPLITS
 from ksil_viz.addons.stability import STABILITY
 from ksil_viz.addons.why import WHY
 from ksil_viz.engine.parts import AddOn
+from ksil_viz.plots.results import OF_CLUSTERS
 
+PLOTS = {**OF_CLUSTERS, "flow": FLOW}
 # Beside the map, in the clusters' cards, or among the columns.
 PLACED = ("projection", "x", "y", "color_by", "cluster", "features")
 

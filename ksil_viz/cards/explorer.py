@@ -14,17 +14,23 @@ from ksil_viz.addons.diagnosis import NEIGHBOURS
 from ksil_viz.addons.k_curve import K_CURVE
 from ksil_viz.addons.refit import REFIT, refit
 from ksil_viz.addons.tracks import OBJECTIVE_TRACK, SENSITIVITY_TRACK, STOPS
-from ksil_viz.cards.common import PLACED, with_usual_addons
+from ksil_viz.cards.common import PLACED, PLOTS, with_usual_addons
 from ksil_viz.clusterers.ksil_run import KSIL_RUN
 from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL, SENSITIVITY
 from ksil_viz.clusterers.saved_centers import refit_of, saved_or
-from ksil_viz.engine.card import Card
+from ksil_viz.engine.card import Card, Plot
+from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.plots.results import draw_bands_and_map
+from ksil_viz.plots.sensitivity import plot_sensitivity
 from ksil_viz.sources.table import ABOUT, TABLE
 from ksil_viz.widgets.base import search_sensitivity
 from ksil_viz.widgets.clusters import ClustersWidget
+
+
+def _sensitivity(ax: Any, result: Result, _: View) -> None:
+    plot_sensitivity(result.extras["sensitivity_track"].curve(), ax=ax)
+
 
 EXPLORER = Card(
     source=TABLE.but(ABOUT),
@@ -41,7 +47,7 @@ EXPLORER = Card(
     title="K-Sil explorer",
     question="What are my clusters, and what do the settings do to them?",
     layout=FRONTEND / "widgets/explorer.js",
-    draw=draw_bands_and_map,
+    plots={**PLOTS, "sensitivity": Plot(_sensitivity, ("sensitivity_track",))},
     shown=("n_clusters", "sensitivity", "weighting", "alpha", "init_method", "random_state"),
     placed=(*PLACED, "silhouette_objective", "guard", "n_init"),
     grid=lambda _: {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)},
@@ -112,6 +118,7 @@ class KSilExplorer(ClustersWidget):
         x: Any = None,
         y: Any = None,
         color_by: Any = "cluster",
+        palette: Any = None,
         hover: Any = None,
         selection: Any = None,
         iteration: int | None = None,

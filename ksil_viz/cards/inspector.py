@@ -12,13 +12,12 @@ from ksil_core.progress import tracked
 from ksil_core.scoring.diagnosis import Comparison
 from ksil_viz.addons.diagnosis import DIAGNOSIS, comparison_of
 from ksil_viz.addons.ranking import AGREEMENT, RANKING, merged_ranking
-from ksil_viz.cards.common import PLACED, with_usual_addons
+from ksil_viz.cards.common import PLACED, PLOTS, with_usual_addons
 from ksil_viz.clusterers.given_labels import GIVEN_LABELS, LABELS
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import Values, thawed
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.plots.results import draw_bands_and_map
 from ksil_viz.sources.table import ABOUT, UNSCALED_TABLE
 from ksil_viz.widgets.clusters import ClustersWidget
 
@@ -32,7 +31,7 @@ INSPECTOR = Card(
     title="Silhouette inspector",
     question="Which clusters and rows are weak, and why?",
     layout=FRONTEND / "widgets/inspector.js",
-    draw=draw_bands_and_map,
+    plots=PLOTS,
     shown=("cluster", "metric", "scale"),
     placed=(*PLACED, "labeling"),
     grid=lambda result: {"labeling": list(dict(result.settings.labels))},
@@ -100,6 +99,7 @@ class SilhouetteInspector(ClustersWidget):
         x: Any = None,
         y: Any = None,
         color_by: Any = "cluster",
+        palette: Any = None,
         hover: Any = None,
         selection: Any = None,
         layout: Any = None,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ksil_core.scoring.diagnosis import overlap
 from ksil_core.wording import count
 from ksil_viz.engine.parts import AddOn, Change, Clusterer, Part, Source
 from ksil_viz.engine.result import Result, View
-from ksil_viz.engine.settings import Setting, Settings, Values, brief
+from ksil_viz.engine.settings import Items, Pairs, Setting, Settings, Values, brief
 from ksil_viz.engine.snapshot import Snapshot
 from ksil_viz.geometry import palette
 
@@ -23,6 +23,33 @@ Grid = Mapping[str, Sequence[Any]]
 EXPORTED = Setting("exported", False, incidental=True)
 GRID = Setting("grid", (), incidental=True)  # of such a page: pairs of a setting and its values
 ASKED = Setting("asked", ())  # the names in the last request, until its final result is in
+
+
+def _frozen_palette(_: str, value: Any, __: Settings) -> Any:
+    own = palette.checked(value)
+    return (
+        Pairs(own.items())
+        if isinstance(own, dict)
+        else Items(own)
+        if isinstance(own, list)
+        else own
+    )
+
+
+PALETTE = Setting(
+    "palette",
+    doc="The clusters' colours: a list, a dict by name or a colormap's name, or else an AnnData's.",
+    check=_frozen_palette,
+    incidental=True,
+)
+
+
+class Plot(NamedTuple):
+    """A panel of a card's figure."""
+
+    draw: Callable[[Any, Result, View], Any]  # on a matplotlib Axes
+    needs: tuple[str, ...] = ()  # add-ons
+    width: float = 1  # beside the others in its row
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,15 +63,17 @@ class Card:
     title: str
     question: str
     layout: Path  # a module whose default export lays out the panels
-    draw: Callable[[Any, Result, View], None]  # on a matplotlib Figure
-    draw_saved: Callable[[Any, Result, View], None] | None = None  # for a notebook, if it differs
+    plots: Mapping[str, Plot]
+    drawn: tuple[str, ...] = ("silhouette", "map")  # the plots of its usual figure
+    asks: Callable[[Result], Sequence[Plot]] = lambda _: ()  # a saved picture that tells no answer
     shown: tuple[str, ...] = ()  # the controls at the top, in order; the others fold away
     placed: tuple[str, ...] = ()  # controls that the layout puts beside a panel
     stated: Callable[[Settings], Sequence[str]] | None = None  # in a caption; by default `shown`
     grid: Callable[[Result], Grid] = lambda _: {}  # the settings that work in an exported page
     last_frame: Callable[[Result], int] = lambda result: result.clustering.n_frames - 1
     keeps_frame: bool = False  # from one result to the next, rather than show each one's best
-    exports_view: bool = True  # or else a page opens at the beginning, which gives nothing away
+    # Of a hand-out: the settings that it opens on, whatever was on screen. It has every preset.
+    beginning: Values | None = None
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -55,7 +84,7 @@ class Card:
     def settings(self) -> dict[str, Setting]:
         """Every setting by name, in the order in which they are checked."""
         own = (each for part in self.parts for each in part.settings)
-        return {each.name: each for each in (EXPORTED, GRID, ASKED, *own)}
+        return {each.name: each for each in (EXPORTED, GRID, ASKED, *own, PALETTE)}
 
     @cached_property
     def traits(self) -> dict[str, Setting]:
@@ -111,7 +140,10 @@ class Card:
         settings, excluded = result.settings, len(result.dataset.excluded)
         always = self.stated(settings) if self.stated else self.shown
         stated = [
-            f"{name}={brief(settings[name])}"
+            # A preset goes by its title, since its name may tell how a lesson comes out.
+            dict(each.offered(result))[settings[name]]
+            if each.presets
+            else f"{name}={brief(settings[name])}"
             for name, each in self.controls.items()
             if not (each.incidental or each.page_only or name == "features")
             and (name in always or settings[name] != each.initial)

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from ksil_core.wording import percent
 from ksil_viz.geometry import palette
-from ksil_viz.plots.style import axes_or_new, ink, legend_above
+from ksil_viz.plots.style import axes_or_new, ink, legend_above, title_axis
 
 
 def plot_sensitivity(curve: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -26,14 +26,15 @@ def plot_sensitivity(curve: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     if not isinstance(curve, pd.DataFrame) or curve.empty or not needed.issubset(curve):
         raise TypeError("plot_sensitivity takes an explorer's sensitivity_curve.")
     ax = axes_or_new(ax, height=3.4)
-    lines = curve.groupby("weighting", sort=False)
-    for (weighting, line), color in zip(lines, palette.colors(range(len(lines))), strict=True):
-        ax.plot(line["sensitivity"], line["objective"], ".-", color=color, label=weighting)
+    for at, (weighting, line) in enumerate(curve.groupby("weighting", sort=False)):
+        look = {"color": palette.CLASSES[2 * at % 8], "ls": "--" if at else "-", "label": weighting}
+        ax.plot(line["sensitivity"], line["objective"], marker=".", **look)  # no cluster's colour
     best = curve.iloc[curve["objective"].argmax()]
-    label = f"best, at {best['sensitivity']:g}: {percent(best['changed'])} differ from k-means"
+    label = f"best, at {best['sensitivity']:g}"
     ax.plot(best["sensitivity"], best["objective"], "o", ms=11, mfc="none", c=ink(), label=label)
-    ax.set_xlabel("Sensitivity" + (f" ({curve.columns.name})" if curve.columns.name else ""))
+    title = "Sensitivity" + (f" ({curve.columns.name})" if curve.columns.name else "")
+    title_axis(ax, title, f"At the best, {percent(best['changed'])} differ from k-means")
     ax.set_ylabel("Objective")
     ax.ticklabel_format(axis="y", useOffset=False)
-    legend_above(ax, 3)
+    legend_above(ax)
     return ax

@@ -1,6 +1,8 @@
 """Pages opened from disk, with the network off."""
 
 import numpy as np
+import pytest
+from matplotlib.transforms import Bbox
 from playwright.sync_api import expect
 
 import ksil_viz as viz
@@ -103,11 +105,38 @@ def test_nothing_is_clipped_or_covered(exported, penguins):
         viz.KSelector(penguins, MEASUREMENTS, num_samples=2),
         viz.SilhouetteInspector(crowded, np.array(long)[labels], selection=[]),
         viz.TrajectoryPlayer(),
-        *(viz.MicroMacroLesson(scenario=each) for each in ("two_averages", "different_k")),
         viz.MicroMacroLesson(),
     ):
-        card = exported(widget, {})
-        for width in (300, 584, 924):
-            card.page.set_viewport_size({"width": width, "height": 1100})
-            card.page.evaluate(SETTLED)
-            assert card.root.evaluate(FAULTS) == [], (repr(widget), width)
+        card, is_lesson = exported(widget, {}), isinstance(widget, viz.MicroMacroLesson)
+        steps = ("one_silhouette", "two_averages", "different_k") if is_lesson else [None]
+        for step in steps:
+            if step:
+                card.control("scenario").select_option(step)
+            for width in (300, 584, 924):
+                card.page.set_viewport_size({"width": width, "height": 1100})
+                card.page.evaluate(SETTLED)
+                assert card.root.evaluate(FAULTS) == [], (repr(widget), step, width)
+
+
+BOXES = "(all) => all.map((each) => each.getBBox()).map((b) => [b.x, b.y, b.width, b.height])"
+INKED = """(canvas) => {
+    const { width, height } = canvas;
+    const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+    const inked = [...Array(width * height).keys()].filter((at) => data[4 * at + 3]);
+    const [xs, ys] = [inked.map((at) => at % width), inked.map((at) => at / width)];
+    return [(Math.max(...xs) - Math.min(...xs)) / width, (ys.at(-1) - ys[0]) / height];
+}"""
+
+
+@pytest.mark.parametrize("n_columns", [2, 5])
+def test_the_map_names_every_cluster_of_a_heap_and_its_points_fill_it(exported, n_columns):
+    X = np.random.default_rng(0).normal(size=(600, n_columns))
+    labels = [f"Memory T helper cells {at % 30}" for at in range(600)]
+    fitted = viz.KSilExplorer(X, n_clusters=30, n_init=1, names=dict(enumerate(labels[:30])))
+    card = exported(fitted if n_columns == 2 else viz.SilhouetteInspector(X, labels), {})
+    boxes = [
+        Bbox.from_bounds(*each)
+        for each in card.find(".ksil-scatter .ksil-name").evaluate_all(BOXES)
+    ]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 30
+    assert min(card.find(".ksil-scatter canvas").evaluate(INKED)) > 0.7
