@@ -7,9 +7,10 @@ import pandas as pd
 
 from ksil_core.arrays import Array, code_type
 from ksil_core.scoring.diagnosis import overlap
+from ksil_core.scoring.migration import GONE, NEW
 from ksil_viz.clusterers.fit import Fit
 from ksil_viz.engine.caching import cached
-from ksil_viz.engine.card import Card
+from ksil_viz.engine.card import Card, Plot
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, File, Payload
 from ksil_viz.engine.result import Result, View
@@ -22,6 +23,7 @@ from ksil_viz.page.codec import pack, pack_silhouettes
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.payloads import to_page
 from ksil_viz.page.spreadsheet import csv_bytes
+from ksil_viz.plots.flow import draw_flow
 
 OF_THE_SPACE = (
     "features",
@@ -116,14 +118,32 @@ def _reason(before: Clustering, result: Result) -> str:
     return "the centres shifted too little"
 
 
-def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlier:
-    changes, answer = Changes(before, result.clustering), before.clustering.answer
+def _paired(changes: Changes, view: View) -> tuple[list[Any], list[int]]:
+    """Return the earlier clusters' names and slots."""
     names = changes.names
-    if before.gone is not None:  # a segment may have lost all its rows
-        names = list(dict.fromkeys([*names, *before.gone.index]))
+    if (gone := changes.before.gone) is not None:  # a segment may have lost all its rows
+        names = list(dict.fromkeys([*names, *gone.index]))
     later = {earlier: code for code, earlier in enumerate(changes.partners.tolist())}
     partners = np.array([later.get(code, -1) for code in range(len(names))])
-    slots = palette.slots_of_partners(partners, view.slots)
+    return names, palette.slots_of_partners(partners, view.slots)
+
+
+def _draw_flow(ax: Any, result: Result, view: View) -> None:
+    changes, later = changes_of(result, view), result.clustering.answer.names
+    names, slots = _paired(changes, view)
+    counts = np.zeros((len(names) - ABSENT, len(later) - ABSENT), int)
+    sources, targets, sizes = np.transpose(_streams(changes, names))
+    counts[sources, targets] = sizes  # so the negative codes come last
+    table = pd.DataFrame(counts, [*names, NEW, "noise"], [*later, GONE, "noise"])
+    table = table.iloc[[*np.argsort(slots), -1, -2], [*np.argsort(view.slots), -1, -2]]
+    hues, kind = result.hues(view), changes.before.kind
+    left, right = (palette.colors(sorted(each), hues) for each in (slots, view.slots))
+    draw_flow(ax, table, left, right, ({"move": "before", "labels": "pin"}.get(kind, kind), "now"))
+
+
+def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlier:
+    changes, answer = Changes(before, result.clustering), before.clustering.answer
+    names, slots = _paired(changes, view)
     places, codes = before.places_of(result.scene.input_rows), changes.codes[result.scene.drawn]
     if before.kind == "labels" and result.settings.exported:  # they may be a private column
         places = np.full_like(places, -1)
@@ -135,7 +155,7 @@ def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlie
         "names": list(map(str, names)),
         "old_names": list(map(str, answer.names)),
         "slots": slots,
-        "colors": palette.colors(slots),
+        "colors": palette.colors(slots, result.hues(view)),
         "codes": pack(np.where(places < 0, ABSENT, codes), code_type(len(names))),
         "values": pack_silhouettes(np.where(places < 0, np.nan, answer.at(answer.values, places))),
         "streams": _streams(changes, names),
@@ -192,6 +212,7 @@ def _rows(result: Result, view: View, query: Values) -> Array:
     ]
 
 
+FLOW = Plot(_draw_flow)
 NEEDS = ("card", *rows.FRAMES_NEED)
 CHANGES = AddOn(
     name="changes",

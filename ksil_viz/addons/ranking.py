@@ -238,7 +238,9 @@ def _flows(result: Result, view: View, found: RankingTable) -> messages.Flows:
     axis, values = found.swept or ("", {})
     ticks = [f"{values[name]:.3g}" if values else _title(result, name) for name in names]
     axis = axis and _title(result, names[0]).removesuffix(str(names[0])) + axis
-    return curves.flows(found.flows, ticks, axis, at, own, [each.rests for each in found.levels])
+    return curves.flows(
+        found.flows, ticks, axis, at, own, [each.rests for each in found.levels], result.hues(view)
+    )
 
 
 RANKING = AddOn(
@@ -254,7 +256,11 @@ RANKING = AddOn(
     choose=lambda found, rows, settings: {
         "labeling": given.first_usable(rows, settings, found.table.index[0])
     },
-    payloads=(Payload("labelings", _payload, ("ranking", "agreement", "found", "scene", "slots")),),
+    payloads=(
+        Payload(
+            "labelings", _payload, ("ranking", "agreement", "found", "scene", "slots", "palette")
+        ),
+    ),
 )
 AGREEMENT = AddOn(
     name="agreement",

@@ -70,7 +70,7 @@ def _segments(result: Result, view: View, described: Any, stability: Any) -> Ite
         yield {
             "code": at,
             "name": str(answer.names[at]),
-            "color": palette.colors(view.slots)[at],
+            "color": result.colors(view)[at],
             "size": int(answer.sizes[at]),
             "share": float(answer.shares[at]),
             "total": None if result.dataset.row_weights is None else float(answer.totals[at]),

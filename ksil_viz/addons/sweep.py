@@ -263,7 +263,15 @@ def _flows_payload(result: Result, view: View) -> messages.Flows:
     found, k = result.extras["sweep"].flows, result.settings.n_clusters
     ks = [*(pair[0] for pair in found), max(found)[1]]
     at, slots = ks.index(k) if k in ks else None, _slots_before_edits(result, view)
-    return curves.flows(list(found.values()), list(map(str, ks)), "k", at, slots, [[] for _ in ks])
+    return curves.flows(
+        list(found.values()),
+        list(map(str, ks)),
+        "k",
+        at,
+        slots,
+        [[] for _ in ks],
+        result.hues(view),
+    )
 
 
 def _code(result: Result) -> Code:
@@ -310,6 +318,8 @@ SWEEP = AddOn(
     awaited=True,
     payloads=(
         Payload("result", _one_k, (*rows.FRAMES_NEED, "sample_size")),
-        Payload("sweep", _payload, ("sweep", "verdict", "use_lcb", "clustering", "slots")),
+        Payload(
+            "sweep", _payload, ("sweep", "verdict", "use_lcb", "clustering", "slots", "palette")
+        ),
     ),
 )

@@ -12,7 +12,7 @@ from ksil_core.data.sources import table_of, values_of
 from ksil_core.wording import as_typed
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.result import Result, View
-from ksil_viz.geometry import bands, palette
+from ksil_viz.geometry import bands
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
 from ksil_viz.page import messages
@@ -20,7 +20,7 @@ from ksil_viz.page.codec import pack, pack_silhouettes, plain
 
 TEXT_LENGTHS, LETTERS_IN_A_COLUMN = (24, 200), 400_000
 OUTLINE_POINTS = 200
-FRAMES_NEED = ("clustering", "scene", "final", "slots")
+FRAMES_NEED = ("clustering", "scene", "final", "slots", "palette")
 
 
 def notes(given: Iterable[Note]) -> list[messages.Note]:
@@ -149,7 +149,7 @@ def frames(result: Result, view: View, other: Clustering | None = None) -> messa
         "names": [str(name) for name in answer.names],
         "members": plain(result.members),
         "slots": list(slots),
-        "colors": palette.colors(slots),
+        "colors": result.colors(view),
         "order": np.argsort(slots).tolist(),
         "codes": pack(codes, code_type(len(slots))),
         "values": pack_silhouettes(values),

@@ -1,5 +1,6 @@
 """How rows flow from one set of labels to another."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,15 +8,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ksil_core import migration
-from ksil_core.arrays import Array
-from ksil_viz.geometry import bands, palette
-from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new
+from ksil_viz.geometry import bands
+from ksil_viz.geometry.palette import NOISE, cluster_colors
+from ksil_viz.plots import style
+from ksil_viz.plots.fonts import with_fallback_fonts
 
-NODE, LEAST_LANE = 0.035, 0.06  # as shares of the flow's width and height
-LONGEST_NAME = 28
+NODE = 0.05  # of the flow's width
 
 
-def plot_flow(before: pd.Series, after: pd.Series, *, ax: Axes | None = None) -> Axes:
+@with_fallback_fonts
+def plot_flow(
+    before: pd.Series, after: pd.Series, *, ax: Axes | None = None, palette: Any = None
+) -> Axes:
     """Draw the rows that go from each cluster to each other one, as `migration` counts them.
 
     A label has one colour on both sides, and a stream has that of its source. New and lost rows
@@ -27,46 +31,57 @@ def plot_flow(before: pd.Series, after: pd.Series, *, ax: Axes | None = None) ->
         Labels, whose index says which row each is for.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
+    palette : list, dict or str, optional
+        As in `plot_map`.
 
     Returns
     -------
     Axes
     """
     table = migration(before, after)
-    names = list(dict.fromkeys([*table.index[:-1], *table.columns[:-1]]))
-    colors = dict(zip(names, palette.colors(range(len(names))), strict=True))
-    table = table.loc[table.any(axis=1), table.any(axis=0)]
-    ax = axes_or_new(ax, height=max(3.4, 0.3 * max(table.shape)))
-    counts = table.to_numpy()
-    (left, scale), (right, other) = (_stacked(counts.sum(axis=axis)) for axis in (1, 0))
-    heights = counts * min(scale, other)
-    for x, middles, side in ((0, left, table.sum(axis=1)), (1, right, table.sum(axis=0))):
-        for middle, (name, size) in zip(middles, side.items(), strict=True):
-            color = colors.get(name, palette.NOISE)
-            ax.barh(middle, NODE, size * min(scale, other), x - NODE * (1 - x), color=color)
-            _label(ax, x, middle, name, size)
-    leaving = (left - heights.sum(axis=1) / 2)[:, None] + heights.cumsum(axis=1) - heights
-    arriving = right - heights.sum(axis=0) / 2 + heights.cumsum(axis=0) - heights
-    t = np.linspace(0, 1, 50)
+    names = list(dict.fromkeys([*table.columns[:-1], *table.index[:-1]]))
+    colors = dict(zip(names, cluster_colors(names, palette), strict=True))
+    # Each later cluster stands across from its main source, so that few streams cross.
+    order = np.argsort(table.to_numpy()[:, :-1].argmax(axis=0), kind="stable")
+    table = table.iloc[:, [*order, -1]]
+    left, right = ([colors[name] for name in side[:-1]] for side in table.axes)
+    ax = style.axes_or_new(ax, max(3.4, style.height_for(1.4 * max(table.shape), 0.5)))
+    return draw_flow(ax, table, left, right, ("before", "after"))
+
+
+def draw_flow(
+    ax: Axes, table: pd.DataFrame, left: list[str], right: list[str], titles: Sequence[str]
+) -> Axes:
+    """Draw a table of counts. Its lines and columns past those that have a colour are grey."""
+    kept = table.any(axis=1).to_numpy(), table.any(axis=0).to_numpy()
+    colors = [
+        np.array([*own, NOISE, NOISE])[: len(used)][used]
+        for own, used in zip((left, right), kept, strict=True)
+    ]
+    table = table.loc[kept]
+    counts, line = table.to_numpy(), style.LINE * style.points(style.SMALL)
+    sizes = counts.sum(axis=1), counts.sum(axis=0)
+    lanes = [bands.lanes(each, 2.3 * line / style.room(ax)[1]) for each in sizes]
+    scale = min(heights.sum() for _, heights in lanes) / counts.sum()
+    for x, side in enumerate((ax, style.axes_or_new(ax.twinx()))):
+        ax.barh(lanes[x][0], NODE, sizes[x] * scale, x - NODE * (1 - x), color=colors[x])
+        ends = [f" ({size:,})" for size in sizes[x]]
+        style.name_ticks(side, table.axes[x], lanes[x][0], ends=ends, share=0.32)
+        side.set_ylim(1, 0)
+        side.spines[:].set_visible(False)
+        side.grid(False)
+    heights, x_steps = counts * scale, np.linspace(0, 1, 50)
+    leaving = (lanes[0][0] - scale * sizes[0] / 2)[:, None] + heights.cumsum(axis=1) - heights
+    arriving = lanes[1][0] - scale * sizes[1] / 2 + heights.cumsum(axis=0) - heights
     for at in zip(*counts.nonzero(), strict=True):
-        top = leaving[at] + (arriving[at] - leaving[at]) * t**2 * (3 - 2 * t)
-        source, target = table.index[at[0]], table.columns[at[1]]
-        color, alpha = colors.get(source, palette.NOISE), 0.2 if source == target else 0.55
-        ax.fill_between(t, top, top + heights[at], color=color, alpha=alpha, linewidth=0)
-    ax.set(xlim=(-NODE, 1 + NODE), ylim=(1, 0), yticks=[])
-    ax.set_xticks([0, 1], ["before", "after"])
+        top = leaving[at] + (arriving[at] - leaving[at]) * x_steps**2 * (3 - 2 * x_steps)
+        color, stays = colors[0][at[0]], colors[0][at[0]] == colors[1][at[1]]
+        ax.fill_between(
+            x_steps, top, top + heights[at], color=color, alpha=0.6 - 0.35 * stays, lw=0
+        )
+    ax.set_xlim(-NODE, 1 + NODE)
+    ax.set_xticks([-NODE, 1 + NODE], titles)
+    for title, side_name in zip(ax.get_xticklabels(), ("left", "right"), strict=True):
+        title.set(ha=side_name)  # away from the names
     ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
     return ax
-
-
-def _stacked(sizes: Array) -> tuple[Array, float]:
-    """Return the nodes' middles, and the height of one row."""
-    middles, heights = bands.lanes(sizes, LEAST_LANE)
-    return middles, heights[0] / sizes[0]
-
-
-def _label(ax: Axes, x: int, y: float, name: Any, size: int) -> None:
-    text = str(name) if len(str(name)) <= LONGEST_NAME else f"{str(name)[: LONGEST_NAME - 1]}…"
-    place, align = (1 + 1.5 * NODE, "left") if x else (-1.5 * NODE, "right")
-    ax.text(place, y, f"{text}  {size:,}", ha=align, va="center", size=SMALL, **AS_TYPED)

@@ -11,7 +11,7 @@ from IPython.display import display, update_display
 
 from ksil_viz.codegen import reopening_line
 from ksil_viz.engine.session import Session
-from ksil_viz.plots.results import figure_of
+from ksil_viz.plots.results import saved_figure
 
 # JupyterLab would say "model not found" in the output above.
 HIDE_DEAD_CARD = (
@@ -22,7 +22,7 @@ HIDE_DEAD_CARD = (
 
 def png_of(session: Session) -> str:
     """Draw what a session shows as a PNG, in base64."""
-    figure = figure_of(session.card, session.result, session.view, saved=True)
+    figure = saved_figure(session.card, session.result, session.view)
     return base64.b64encode(figure._repr_png_()).decode()
 
 
@@ -66,14 +66,19 @@ class SavedPicture:
         line = reopening_line(session.card, session.result)
         self._written_edits, self.version = session.settings.get("edits"), self.version + 1
         when = ", from before the last edit" if self.lacks_an_edit(session) else ""
+        words = (
+            f"<p>A saved picture{when}. With your table as <code>data</code>, this reopens the "
+            'card:</p><pre style="white-space:pre-wrap;overflow-wrap:anywhere">'
+            f"{escape(line)}</pre>"
+        )
+        if session.card.asks(session.result):  # the line would name the answer
+            line = "A saved picture. Run the cell to open the card."
+            words = f"<p>{line}</p>"
         html = (
             f'<div class="ksil-still {self._id} tex2jax_ignore mathjax_ignore" '
             f'data-version="{self.version}"><style>{HIDE_DEAD_CARD}</style>'
             f'<img alt="{escape(self._caption)}" style="max-width:100%" '
-            f'src="data:image/png;base64,{self._image}">'
-            f"<p>A saved picture{when}. With your table as <code>data</code>, this reopens the "
-            'card:</p><pre style="white-space:pre-wrap;overflow-wrap:anywhere">'
-            f"{escape(line)}</pre></div>"
+            f'src="data:image/png;base64,{self._image}">{words}</div>'
         )
         return {"text/html": html, "image/png": self._image, "text/plain": line}
 

@@ -1,6 +1,6 @@
 // The lesson's arithmetic, written out: the two sums, and one row's silhouette.
 import { box, fill, html, svg, watcher } from "../lib/dom.js";
-import { amount, count, fixed, measure } from "../lib/format.js";
+import { amount, fixed, measure } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { pathThrough, sum } from "../lib/scale.js";
 import { distanceDigits, meanDigits, silhouetteFrom } from "../lib/sums.js";
@@ -77,11 +77,12 @@ export function rowWorking() {
     const row = pickedRow(state);
     if (!isNew(state.result, row)) return;
     if (row < 0) {
+      const rings = state.scene.faithful ? " as rings" : "";
       fill(
         element,
         box(
           "hint",
-          "Pick a point to see its a and its b as rings, and how they give its silhouette.",
+          `Pick a point to see its a and its b${rings}, and how they give its silhouette.`,
         ),
       );
       return;

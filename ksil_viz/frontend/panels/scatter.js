@@ -99,9 +99,10 @@ export function scatterPlot(card, { port = viewport(card), ...options } = {}) {
     const height = area.height - TOP - BOTTOM - (scene.axes[0].levels.length ? SECOND_LINE : 0);
     const outline = options.domains ?? scene.axes.map(({ extent }) => padded(extent));
     // Only where distances are the true ones is a unit as long on both axes.
-    const even = scene.faithful;
+    // That may cost room only where borders or rings are drawn, which must look right.
+    const [even, most] = [scene.faithful, options.cells || options.annotate ? 4 : 1.25];
     const fitted = (/** @type {number} */ left) =>
-      port.apply(even ? evenOut(outline, [area.width - left - RIGHT, height]) : outline);
+      port.apply(even ? evenOut(outline, [area.width - left - RIGHT, height], most) : outline);
     const labels = (/** @type {number} */ at, /** @type {Scale} */ scale) =>
       labelling(scene.axes[at], scale, outline[at]);
     const sketch = labels(1, linear(fitted(44)[1], [height, 0]));
