@@ -102,7 +102,7 @@ def test_a_survey_with_no_options_shows_its_segments_and_places_its_respondents(
     card.button("Columns").click()
     reasons = {
         "respondent_id": "identifier",
-        "weight": "count equally",
+        "weight": "likely sampling weights",
         "favourite_colour": "unrelated",
     }
     for column, why in reasons.items():

@@ -1,6 +1,6 @@
 // The lesson's arithmetic, written out: the two sums, and one row's silhouette.
 import { box, fill, html, svg, watcher } from "../lib/dom.js";
-import { amount, count, fixed, measure } from "../lib/format.js";
+import { amount, fixed, measure } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { pathThrough, sum } from "../lib/scale.js";
 import { distanceDigits, meanDigits, silhouetteFrom } from "../lib/sums.js";

@@ -251,8 +251,8 @@ def test_one_error_names_every_unreadable_column():
         ("Class", np.take(["No", "Yes"], STEPS % 2), "known classes or earlier clusters"),
         ("postcode", np.where(GAPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "postcodes"),
         ("where", np.where(GAPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "identifiers"),
-        ("sample_weight", 100.5 * (1 + STEPS), "all rows count equally"),
-        ("weight", 0.6 + 0.2 * STEPS, "all rows count equally"),
+        ("sample_weight", 100.5 * (1 + STEPS), "likely sampling weights"),
+        ("weight", 0.6 + 0.2 * STEPS, "likely sampling weights"),
         ("rownames", 61_617 + 3 * np.arange(N), "identifiers"),
     ],
 )

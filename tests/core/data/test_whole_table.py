@@ -57,7 +57,7 @@ def test_a_wide_survey_is_not_clustered_on_its_weight(rng):
     table = questions(rng, 97, ["red", "green", "blue", "pink"], 0.4)
     dataset = prepare(table.assign(weight=rng.lognormal(0, 0.6, N)))
     assert agreement(dataset) > 0.95
-    assert "Left out as sampling weights, so all rows count equally: 'weight'." in dataset.notes
+    assert "Left out as likely sampling weights: 'weight'." in dataset.notes
 
 
 def test_a_few_categories_only_describe(penguins):
