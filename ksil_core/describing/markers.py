@@ -25,6 +25,7 @@ class Markers:
     means: Array  # clusters × markers
     shares: Array  # of the rows above 0 if they are counts, and else above the mean of all rows
     are_counts: bool
+    caveats: tuple[str, ...] = ()
 
     def best(self, most: int, order: Array) -> Array:
         """Pick at most so many, in whole rounds, and sort them as their clusters are ordered."""
@@ -64,7 +65,8 @@ def markers_of(
     above = values > (0 if are_counts else np.nanmean(values[codes >= 0], axis=0))
     shares = [_moments(np.where(np.isnan(values), np.nan, above)[rows])[0] for rows in groups]
     found = [names[at] for at in owners], np.array(list(owners.values())), means[:, list(owners)]
-    return Markers(*found, np.array(shares), are_counts)
+    caveats = () if measures.weights is None else ("unweighted",)
+    return Markers(*found, np.array(shares), are_counts, caveats)
 
 
 def _columns(measures: Measures, is_usable: Callable[[Any], bool]) -> tuple[Matrix, list[Any]]:

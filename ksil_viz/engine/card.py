@@ -150,7 +150,7 @@ class Card:
             and (name in always or settings[name] != each.initial)
         ]
         left_out = [f"{count(excluded, 'row')} excluded"] if excluded else []
-        return " · ".join([self.title, *stated, *left_out])
+        return " · ".join(filter(None, [self.title, *stated, *left_out, result.dataset.counting]))
 
     def view(self, result: Result, after: tuple[Result, View] | None = None) -> View:
         """Return the view that a result opens in, by itself or ``after`` another was looked at."""

@@ -105,7 +105,8 @@ def draw_neighbours(
     _grid(ax, names, ordered, numbers or names, ordered, [f" · {each}" for each in numbers])
     layers = [_dots(ax, leaning, color=NOISE, alpha=0.6), _dots(ax, crossing, color=style.ink())]
     _key(ax, layers, Line2D([], [], ls="", marker=".", color=style.ink(), label="misplaced"))
-    style.title_axis(ax, "Nearest other cluster, by share of rows", *report.caveats, share=0.7)
+    caveats = report.caveats + ["unweighted"] * (labeling.weights is not None)
+    style.title_axis(ax, "Nearest other cluster, by share of rows", *caveats, share=0.7)
     return ax
 
 
@@ -129,7 +130,7 @@ def draw_markers(
     key.set_label("Mean, lowest to highest", size=style.TINY, labelpad=2)
     key.outline.set_visible(False)
     floor = "0" if markers.are_counts else "its mean"
-    style.title_axis(ax, f"Marker, by share of rows above {floor}", share=0.7)
+    style.title_axis(ax, f"Marker, by share of rows above {floor}", *markers.caveats, share=0.7)
     return ax
 
 
