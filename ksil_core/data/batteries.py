@@ -23,9 +23,9 @@ def batteries_in(values: Matrix, readers: Sequence[Reader]) -> Batteries:
     few, found = values[spread_rows(len(values), PROBED_ROWS)], defaultdict[Any, list[int]](list)
     is_odd = (np.abs(few) > TOP_RATING) | (np.abs(few - few.round()) > 0)
     for at in np.flatnonzero(~is_odd.any(axis=0)).tolist():
-        if readers[at].kind == "scale":
-            found[frozenset(map(str.casefold, vars(readers[at])["levels"]))].append(at)
-        elif readers[at].kind == "number":
+        if (reader := readers[at]).line.scale:
+            found[frozenset(map(str.casefold, vars(reader)["levels"]))].append(at)
+        elif reader.takes_floats and len(reader.features) == 1 and not reader.is_time:
             low, high = np.nanmin(values[:, at]), np.nanmax(values[:, at])
             if high - low > 1 and high <= TOP_RATING:
                 found[np.searchsorted(TOPS, high)].append(at)
