@@ -91,16 +91,18 @@ def presented(
 
 
 def _batteries(measures: Measures) -> dict[Any, tuple[str, Any]]:
-    """Give each item its stem and scale. Without words, only a shared stem makes a battery."""
+    """Give each item its stem and scale. Without words or a stem, it takes three like ratings."""
     keys: dict[Any, tuple[str, Any]] = {}
     for reader, values in ((each.reader, each.values) for each in measures.of_table):
-        stem = found[0] if (found := STEM.match(str(reader.column))) else ""
-        if reader.line.scale and not bands.in_order([*reader.names.values()]):
-            keys[reader.column] = stem, reader.line.scale
-        elif stem and not reader.is_nominal and not reader.line.level and is_rating(values):
-            keys[reader.column] = stem, reader.line.is_share
+        line, stem = reader.line, found[0] if (found := STEM.match(str(reader.column))) else ""
+        if line.scale and not bands.in_order([*reader.names.values()]):
+            keys[line.column] = stem, line.scale
+        elif line.scale or line.level or reader.is_nominal or (line.is_share and not stem):
+            continue
+        elif is_rating(values):
+            keys[line.column] = stem, line.is_share if stem else float(np.nanmax(values))
     sizes = Counter(keys.values())
-    kept = {name: key for name, key in keys.items() if sizes[key] > 1}
+    kept = {name: key for name, key in keys.items() if sizes[key] > (1 if key[0] else 2)}
     return {name: ("", key[1]) for name, key in keys.items() if isinstance(key[1], tuple)} | kept
 
 

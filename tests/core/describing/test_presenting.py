@@ -71,6 +71,8 @@ def test_a_battery_stays_together():
     }
     order = ["Q1_a", "Q1_b", "spend", "Rate: staff", "Rate: price", "visits"]
     assert profile(table, SEGMENTS).index.tolist() == order
+    top = profile(ANSWERS, SEGMENTS, scales="top two").loc["rating a = 4 or 5", "all rows"]
+    assert top == pytest.approx((ANSWERS["rating a"] > 3).mean())
 
 
 def test_marks_are_rare_by_chance_agree_with_a_t_test_and_spare_the_clustered_columns():
