@@ -51,8 +51,8 @@ from ksil_core.parallel import one_blas_thread
 from ksil_core.wording import quoted
 
 UNWEIGHTED = (
-    "Still unweighted are the scaling, the filled values, the choice of k, fits other than "
-    "K-Sil's, splits, refits, stability, the tests for gaps and all counts of rows."
+    "Still unweighted are the scaling, filled values, the choice of k, other clusterers, the "
+    "inspector's own fits, splits, refits, stability, tests for gaps and all counts of rows."
 )
 
 

@@ -40,6 +40,7 @@ test("a band's rows are ranked, without noise and unscored rows", () => {
     codes: Int8Array.of(0, 1, 0, -1, 0, 1),
     values: Int16Array.of(-5, 7, 30000, 9, -32768, 8),
     sizes: Int32Array.of(3, 2),
+    totals: Float64Array.of(3, 2),
     means: Float64Array.of(0, 0),
     caveats: [[]],
   };

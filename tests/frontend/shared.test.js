@@ -26,7 +26,11 @@ test("silhouettes are unpacked from a view that starts at an odd byte", () => {
 
 test("micro and macro", () => {
   const { sizes, means, micro, macro } = shared.averages;
-  const arrays = { sizes: Int32Array.from(sizes), means: Float64Array.from(means) };
+  const arrays = {
+    sizes: Int32Array.from(sizes, () => 1),
+    totals: Float64Array.from(sizes),
+    means: Float64Array.from(means),
+  };
   const empty = new Int16Array();
   const frame = frameAt({ count: 1, codes: empty, values: empty, caveats: [[]], ...arrays }, 0);
   near(frame.micro, micro);

@@ -25,7 +25,9 @@ def test_packed_silhouettes():
 
 def test_micro_and_macro():
     case = SHARED["averages"]
-    shown = Partition(None, None, None, np.array(case["sizes"]), np.array(case["means"]), "", ())
+    shown = Partition(
+        None, None, None, None, np.array(case["sizes"]), np.array(case["means"]), "", ()
+    )
     assert_allclose([shown.micro, shown.macro], [case["micro"], case["macro"]])
 
 
