@@ -88,7 +88,7 @@ def test_a_transformer_the_file_and_the_descriptions_follow_it(tmp_path):
         SURVEY["rating a"].replace(0, np.nan).mean()
     )
     assert "newsletter" not in {*found.index, *traits["column"]}
-    assert traits.query("column == 'age'")["text"].str.startswith("Years is").tolist()[0]
+    assert traits.query("column == 'age'")["text"].str.startswith("Years: ").tolist()[0]
 
 
 def test_a_code_is_not_mistaken_for_a_flags_own_0():
