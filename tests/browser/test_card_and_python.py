@@ -119,7 +119,7 @@ def test_the_saved_notebook_keeps_the_result_and_a_dead_card_says_so(own_lab, se
     notebook.page.evaluate(f"{KERNEL}.restart()")
     card.control("sensitivity").evaluate(SLIDE, [7])
     expect(card.find(".ksil-silence")).to_contain_text("run the cell again")
-    expect(card.find(".ksil-panels")).to_have_css("opacity", "0.4")
+    expect(card.find(".ksil-panels").first).to_have_css("opacity", "0.4")
 
     notebook.reload()
     expect(still.locator("img")).to_be_visible()

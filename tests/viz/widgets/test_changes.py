@@ -248,5 +248,9 @@ def test_migration_names_what_it_cannot_line_up(after, cause):
 def test_the_flow_names_each_node_with_its_rows():
     before = pd.Series({1: "Loyal", 2: "Loyal", 3: "Lapsed"})
     after = pd.Series({1: "Loyal", 2: "Lapsed", 4: "Loyal"})
-    words = {" ".join(each.get_text().split()) for each in plot_flow(before, after).texts}
-    assert words == {"Loyal 2", "Lapsed 1", "(new) 1", "(gone) 1"}
+    left, right = (
+        {each.get_text() for each in ax.get_yticklabels()}
+        for ax in plot_flow(before, after).figure.axes
+    )
+    assert left == {"Loyal (2)", "Lapsed (1)", "(new) (1)"}
+    assert right == {"Loyal (2)", "Lapsed (1)", "(gone) (1)"}
