@@ -49,8 +49,12 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
     size = max(usual * scale**0.5, style.SMALLEST)
     for line, (each, shifted, text) in enumerate(zip(bins, shown.shifted, shown.text, strict=True)):
         _draw_bins(ax, line, each, SHIFTED if shifted else STEADY, scale)
-        look = {"size": size, "va": "center", "alpha": 1 if shifted else 0.6, **AS_TYPED}
-        ax.text(GAPS + 0.05, line, _wrapped(text, int(LETTERS * scale * usual / size)), **look)
+        look = {"size": size, "alpha": 1 if shifted else 0.6, **AS_TYPED}
+        letters = int(LETTERS * scale * usual / size)
+        if shown.index[line] == CLUSTERS:  # the last line has room below it for every share
+            ax.text(GAPS + 0.05, line - 0.3, textwrap.fill(text, letters), va="top", **look)
+        else:
+            ax.text(GAPS + 0.05, line, _wrapped(text, letters), va="center", **look)
     names = ["Clusters" if name == CLUSTERS else name for name in shown.index]
     style.name_ticks(ax, names, share=0.24)
     for label, shifted in zip(ax.get_yticklabels(), shown.shifted, strict=True):
@@ -64,7 +68,7 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
 
 def drift_png(drift: pd.DataFrame) -> tuple[bytes, dict[str, int]]:
     """Return the picture for a notebook, at twice the size at which it is to be shown."""
-    figure, image = PaperFigure((WIDTH, _height(drift[:MOST]))), io.BytesIO()
+    figure, image = PaperFigure((WIDTH, _height(_shown(drift, MOST)))), io.BytesIO()
     figure.set_layout_engine("constrained", w_pad=MARGIN, h_pad=MARGIN)
     plot_drift(drift, ax=figure.subplots())
     figure.savefig(image, format="png", dpi=2 * DPI)
@@ -96,7 +100,7 @@ def _wrapped(text: str, letters: int) -> str:
 
 
 def _height(shown: pd.DataFrame) -> float:
-    return HEAD + LINE * len(shown)
+    return HEAD + LINE * (len(shown) + max(len(shown.text.iloc[-1]) / LETTERS / 3 - 1, 0))
 
 
 def _draw_bins(ax: Axes, line: int, bins: Bins, color: str, scale: float) -> None:
