@@ -29,7 +29,7 @@ def migration(before: pd.Series, after: pd.Series) -> pd.DataFrame:
     --------
     >>> before = pd.Series({"a": "Loyal", "b": "Loyal", "c": "Lapsed"})
     >>> after = pd.Series({"a": "Loyal", "b": "Lapsed", "d": "Loyal"})
-    >>> migration(before, after)
+    >>> migration(before, after)  # doctest: +NORMALIZE_WHITESPACE
     after   Lapsed  Loyal  (gone)
     before
     Lapsed       0      0       1
