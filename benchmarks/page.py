@@ -52,7 +52,7 @@ FRAME_RATE = """(root, hovering) => new Promise((resolve) => {
 OPEN = """import numpy as np, ksil_viz
 explorer = ksil_viz.KSilExplorer(np.load("X.npy"), n_clusters=6, **{options!r})
 explorer"""
-SENSITIVITIES = (1.0, 1.5, 3.0, 4.0, 5.0, 6.5, 8.0)
+SENSITIVITIES = (1.1, 1.6, 3.1, 4.1, 5.1, 6.6, 8.1)  # none is a stop that is worked out ahead
 KS = (4, 5, 7, 8, 3)
 
 

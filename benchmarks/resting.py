@@ -22,7 +22,7 @@ def rows() -> Iterator[tuple[str, ...]]:
     """Return the median time from the slider to the first pixels, at values not seen yet."""
     for n_rows in (20_000, 1_000_000):
         seconds: dict[str, list[float]] = {name: [] for name in DURING}
-        values = iter(np.round(2.1 + 0.1 * np.arange(3 * MOVES), 1).tolist())
+        values = iter(tenths / 10 for tenths in range(21, 99) if tenths % 5)
         with explorer_on(overlapping(n_rows, 16, 6)[0]) as (notebook, card):
             for _ in range(MOVES):
                 for name, (done, going) in DURING.items():

@@ -171,14 +171,19 @@ class CardWidget(anywidget.AnyWidget):
         }
 
     def _next_work(self, session: Session) -> Literal["", "result", "extras", "picture"]:
-        """Say what the page's next step is for. A picture of an edit goes before the extras."""
+        """Say what the page's next step is for.
+
+        The picture waits for what is said of these clusters, unless it lacks an edit. It never
+        waits for a look at other settings, which needs only the rows.
+        """
         job, picture = session.job, self._picture
-        if session.stopped or not job.lacks():
-            return "picture" if picture.is_stale(session) else ""
-        if not job.final:
+        if not (session.stopped or job.final):
             return "result"
-        is_urgent = picture.lacks_an_edit(session) and not job.lacks(session.awaited)
-        return "picture" if is_urgent else "extras"
+        first = [each.name for each in session.card.addons if each.needs != ("rows",)]
+        first = [*session.awaited, *([] if picture.lacks_an_edit(session) else first)]
+        if picture.is_stale(session) and (session.stopped or not job.lacks(first)):
+            return "picture"
+        return "extras" if job.lacks() and not session.stopped else ""
 
     def _show_progress(self, fraction: float) -> None:
         if self._shown and time.monotonic() > self._began + QUIET_SECONDS:

@@ -115,7 +115,7 @@ function appendix({ segments, method, cautions }) {
     segments.filter(({ code }) => codes.includes(code)).map(({ name }) => titleOf(name));
   const overlap = segments.some(({ overlaps }) => overlaps.length);
   const key = [
-    "The silhouette is near 1 for a cluster that lies far from all others, and near 0 for one whose members are as close to another.",
+    "The silhouette says how far a cluster lies from the others: near 1 is far, and near 0 means that it touches another.",
     isTested &&
       "Stability is how much of a cluster comes back when the method is run again on other samples; from 75% it is stable.",
     overlap &&
@@ -158,11 +158,16 @@ export function reportOf(report) {
     notes && html("p", { class: "ksil-foreword" }, notes),
     method.length > 0 && [
       ...segments.map((each) => section(each, whole.profile.lines)),
+      segments.some(({ total }) => total !== null) &&
+        box(
+          "hint",
+          "n is how many took part. Percentages are weighted, so that each counts for as many as they stand for.",
+        ),
       hasMedians &&
         whole.profile.statistic === "mean" &&
         box(
           "hint",
-          "A median is the middle value. A few large values can lift a mean, as below, far above it.",
+          "These figures are medians, or middle values. The table below has means, which a few large values can lift.",
         ),
       ...profileChapter(whole),
       appendix(whole),

@@ -29,10 +29,10 @@ export function keyOf(profile) {
   return [
     `${STATISTICS[statistic]}, the most telling first. Violet is above average, and brown below.`,
     isTested &&
-      "○ was not used to form the clusters; there, ▲ and ▼ mark a difference from the rest beyond chance (5% level).",
-    hasBases(profile) && "Where values are missing, the base is how many a line rests on.",
+      "Lines with ○ did not form the clusters. Only they are tested: ▲ and ▼ mark a difference from the rest beyond chance (5% level).",
+    hasBases(profile) && "The base is how many have a value, where some do not.",
     lines.some(({ texts }) => texts.some((text) => text[0] === "<")) &&
-      "A share with < stands for a count of one to four.",
+      "A share with < is of one to four people or rows, and is kept vague for their privacy.",
     lines.some(({ far }) => far) && "† has far values, which sway its means.",
     lines.some(({ moves }) => moves.some(Boolean)) &&
       "Under a mean is the cluster's centre before and after the refit.",

@@ -12,7 +12,7 @@ const HINT = "Fit these rows from the saved centres, with the same scaling, name
 
 /** @param {Card} card @returns {Panel} */
 export default function refitBar(card) {
-  const [element, isNew] = [box("doubt refit"), watcher()];
+  const [element, isNew] = [box("refit"), watcher()];
   const look = { class: "ksil-button ksil-primary", title: HINT, "data-key": "refit" };
 
   function update() {
