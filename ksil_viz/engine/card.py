@@ -136,6 +136,10 @@ class Card:
         """Name the add-ons that the card is for. Until they are done, it says that it is busy."""
         return [each.name for each in self.addons if each.awaited and each.when(settings)]
 
+    def wanted(self, settings: Settings) -> list[str]:
+        """Name those too that speak of the clusters. The rest only look at other settings."""
+        return self.awaited(settings) + [e.name for e in self.addons if e.needs != ("rows",)]
+
     def caption(self, result: Result) -> str:
         """State a result's settings in a line, for a picture that will be seen without its card."""
         settings, excluded = result.settings, len(result.dataset.excluded)

@@ -14,7 +14,7 @@ from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import Settings, Values, brief, whole
 
 STEP_SECONDS = 0.06
-IDLE_STEP_SECONDS = 0.01  # of work that nobody waits for, since a slider waits for a step to end
+SPARE_STEP_SECONDS = 0.03  # of work that nobody waits for, since a slider waits for a step to end
 
 logger = logging.getLogger("ksil_viz")
 
@@ -81,8 +81,9 @@ class Session:
 
     def step(self) -> None:
         """Work for a moment."""
+        is_wanted = self.job.lacks(self.card.wanted(self.settings))
         try:
-            self.job.step(STEP_SECONDS if self.job.lacks(self.awaited) else IDLE_STEP_SECONDS)
+            self.job.step(STEP_SECONDS if is_wanted else SPARE_STEP_SECONDS)
         except BaseException as error:
             self._fail(error)
             if not isinstance(error, Exception):

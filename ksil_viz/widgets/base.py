@@ -171,16 +171,12 @@ class CardWidget(anywidget.AnyWidget):
         }
 
     def _next_work(self, session: Session) -> Literal["", "result", "extras", "picture"]:
-        """Say what the page's next step is for.
-
-        The picture waits for what is said of these clusters, unless it lacks an edit. It never
-        waits for a look at other settings, which needs only the rows.
-        """
+        """Say what the page's next step is for. A picture of an edit goes before the extras."""
         job, picture = session.job, self._picture
         if not (session.stopped or job.final):
             return "result"
-        first = [each.name for each in session.card.addons if each.needs != ("rows",)]
-        first = [*session.awaited, *([] if picture.lacks_an_edit(session) else first)]
+        is_urgent = picture.lacks_an_edit(session)
+        first = session.awaited if is_urgent else session.card.wanted(session.settings)
         if picture.is_stale(session) and (session.stopped or not job.lacks(first)):
             return "picture"
         return "extras" if job.lacks() and not session.stopped else ""
