@@ -7,7 +7,7 @@ import { isCalm } from "../lib/motion.js";
 /** @import {Changes} from "../lib/changes.js" */
 /** @import {Frames} from "../lib/types.js" */
 
-const [MOST_MARKS, FLASH_MS, HELD] = [600, 3000, 0.6];
+const [MOST_MARKS, FLASH_MS, HELD] = [600, 2600, 0.85];
 
 /**
  * Ringed dots in the rows' present colour.

@@ -176,9 +176,9 @@ def test_profiles_use_what_each_column_has():
     table = GROUPS.mask(np.random.default_rng(0).random((300, 3)) < 0.3)
     ax = plot_profiles(table, TRUTH)
     order = [each.get_text() for each in ax.get_yticklabels()]
-    drawn = np.reshape([float(each.get_text()) for each in ax.texts], (3, 4))[:, :3].T
+    drawn = np.reshape([float(each.get_text()) for each in ax.texts], (4, 3))[:3]
     assert_allclose(drawn, table.groupby(TRUTH).mean()[order], atol=0.05)
-    assert ax.get_xticklabels()[0].get_text() == "0\nn = 100"
+    assert ax.get_xticklabels()[0].get_text().split() == ["0", "(n=100)"]
 
 
 def test_the_selector_opens_with_its_clusters_in_order():
