@@ -37,6 +37,7 @@ CLUSTERERS = {
     "agglomerative": AgglomerativeClustering(),
     "gaussian mixture": GaussianMixture(),
 }
+WEIGHTED_KMEANS = KSil(sensitivity=0.0, init_method="k-means++", guard=True)
 AGGLOMERATIVE_ROWS = 30_000  # it holds all n²/2 distances: 3.6 GB at this size
 KSIL_SLIDERS = ("sensitivity", "weighting", "alpha", "silhouette_objective")
 
@@ -122,9 +123,12 @@ def estimator(settings: Settings) -> Any:
     return CLUSTERERS[chosen] if isinstance(chosen, str) else chosen
 
 
-def _as_in_explorer(settings: Settings, k: int) -> KSil | None:
+def _as_in_explorer(rows: Rows, settings: Settings, k: int) -> KSil | None:
     """Return the K-Sil to fit to all rows, if it is one that the explorer could fit."""
-    if type(model := estimator(settings)) not in (KSil, SphericalKSil):
+    model = estimator(settings)
+    if model is None and rows.dataset.row_weights is not None:
+        model = WEIGHTED_KMEANS
+    if type(model) not in (KSil, SphericalKSil):
         return None
     starts = {"n_init": "auto"} if settings.clusterer == "k-sil" and not settings.model else {}
     own = settings.only(("random_state", "spherical")).replace(n_clusters=k, **starts)
@@ -151,7 +155,7 @@ def _pipelines_rows(rows: Rows, settings: Settings) -> Dataset:
 @cached(*NAMES)
 def labels_at(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps[Labels]:
     """Fit one k."""
-    space, model = space_of(rows, settings), _as_in_explorer(settings, k)
+    space, model = space_of(rows, settings), _as_in_explorer(rows, settings, k)
     if model is None:
         return Labels(*(yield from space.fit(k, settings.random_state, workers)) or ())
     if k >= space.points.n_rows or space.points.count_distinct(k) < k:
@@ -194,7 +198,7 @@ def _code(result: Result) -> Code:
     arguments += ["spherical=True"] * settings.spherical
     yield codegen.import_of(CompSil)
     yield codegen.call("CompSil", "dataset", *arguments, target="compsil")
-    if model := _as_in_explorer(settings, settings.n_clusters):
+    if model := _as_in_explorer(result.found.rows, settings, settings.n_clusters):
         model.set_params(sensitivity=result.found.origin.model.sensitivity)
         yield from fit_code(result, model, True)
     else:

@@ -92,6 +92,15 @@ def test_the_selector_weighs_its_clusters_and_says_that_its_curves_are_not():
     assert "choice of k, are unweighted" in str(widget._sweep)
 
 
+def test_the_selectors_k_means_has_weighted_centres():
+    widget = KSelector(SURVEY, k_values=[2, 3], n_clusters=3, num_samples=3, sample_weight="wt")
+    X, labels = widget.dataset.X, widget.labels.to_numpy()
+    means = [np.average(X[labels == at], 0, WEIGHTS[labels == at]) for at in range(3)]
+    np.testing.assert_allclose(widget.model.cluster_centers_, means, atol=1e-6)
+    exec(widget.to_code(), scope := {"data": SURVEY})
+    assert scope["labels"].equals(widget.labels)
+
+
 def test_of_several_likely_weights_each_is_offered_alone():
     widget = KSilExplorer(SURVEY.assign(design_weight=WEIGHTS[::-1]), n_clusters=3)
     first, second = widget._doubts["doubts"]
