@@ -26,9 +26,7 @@ CAUTIONS = ("filled", "inside", "merge", "chance", "shape", "level")
 REWORDED = {"level": "The clusters differ mainly in how high they rate everything."}
 STEPS = ("filled", "logged", "far", "relative", "scaled", "sampled")  # the notes on the method
 COUNTING = {
-    "weighted": [
-        "Shares, averages and scores are weighted. The count n and the tests of the clusters are not."
-    ],
+    "weighted": ["Shares, averages and scores are weighted, but not n or the tests of clusters."],
     "unweighted": ["All figures are unweighted, though the table seems to have a sampling weight."],
 }
 
