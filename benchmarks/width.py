@@ -33,7 +33,7 @@ SCORED_ROWS = 10_000  # by hand, a larger table would be scored and refitted on 
 RESAMPLES, RESAMPLED_ROWS = 20, 2_000
 QUICK_SECONDS = 3  # a shape that takes less is timed three times, on other rows
 ROOT = Path(__file__).parents[1]
-OPEN = """import sys; sys.path.append({root!r})
+OPEN = """import sys; sys.path.insert(0, {root!r})
 from benchmarks.shapes import SHAPES
 from ksil_viz import KSilExplorer
 shape = SHAPES[{name!r}]
