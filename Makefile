@@ -10,10 +10,10 @@ unexport PYTHONDONTWRITEBYTECODE
 lab: .venv/lab.installed
 	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/01_explore.ipynb $(LAB_FLAGS)
 
-# Each worker has a core to itself, so library threads would only get in each other's way.
+# Three workers keep two cores busy while a browser waits. Library threads would only get in their way.
 test: lint browsers
 	npm test --silent
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 3 --dist worksteal
 
 lint: .venv/dev.installed node_modules/installed
 	$(BIN)/ruff check

@@ -1,5 +1,7 @@
 """Exported pages where students open them."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -89,7 +91,9 @@ def test_in_firefox(penguins, tmp_path):
             viz.SilhouetteInspector(penguins, "species"),
         ):
             tab.open(widget.to_html(tmp_path / f"{id(widget)}.html", {}))
-            assert tab.text("[data-score=micro] .ksil-score-value") == f"{widget.report.micro:.3f}"
+            assert re.search(f"micro ?{widget.report.micro:.3f}", tab.text(".ksil-card"))
+        tab.open(widget.to_html(tmp_path / "report.html", title="Penguins"))
+        assert "Gentoo" in tab.text(".ksil-report")
         assert tab.errors + tab.outside == []
         tab.value("setTimeout(() => { throw new Error('seen'); })")
         eventually(lambda: tab.value("1") and tab.errors)
