@@ -22,7 +22,7 @@ SLIDE = """async (slider, values) => {
 }"""
 
 
-@pytest.fixture(params=["one thread", "subshells"])
+@pytest.fixture(params=["one thread", pytest.param("subshells", marks=pytest.mark.release)])
 def either_lab(request, lab, browser):
     if request.param == "one thread":
         yield lab

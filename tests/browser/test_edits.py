@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser import driver
@@ -23,6 +24,7 @@ NO_STORAGE = """() => {
 }"""
 
 
+@pytest.mark.release
 def test_edits_outlast_a_reload_and_a_restart(own_lab, server):
     notebook = own_lab(FIVE.format(3, ""))
     card = notebook.card()

@@ -157,6 +157,7 @@ def test_playback_hover_and_selection(lab):
         expect(centroid).to_have_attribute("d", home)
 
 
+@pytest.mark.release
 def test_a_bad_setting_a_reload_and_two_hundred_moves(own_lab):
     notebook = own_lab(EXPLORER)
     card = notebook.card()

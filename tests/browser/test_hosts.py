@@ -40,6 +40,7 @@ def assert_a_slider_refits(tab):
     expect(card.find("[data-advice]")).to_have_count(1)
 
 
+@pytest.mark.release
 def test_jupyter_notebook_7(browser):
     with driver.jupyter("notebook") as server:
         notebook = driver.Notebook(browser, server, CELL + "explorer", route="notebooks")
@@ -49,7 +50,8 @@ def test_jupyter_notebook_7(browser):
         assert ours + notebook.outside == []
 
 
-@pytest.mark.parametrize("fresh", [False, pytest.param(True, marks=pytest.mark.release)])
+@pytest.mark.parametrize("fresh", [False, True])
+@pytest.mark.release
 def test_make_lab_opens_the_first_notebook(browser, tmp_path, monkeypatch, fresh):
     clone, opened = tmp_path / "clone", tmp_path / "opened"
     if fresh:
@@ -96,7 +98,8 @@ def test_marimo(browser):
     assert tab.errors + tab.outside == []
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.release)])
+@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.release
 def test_a_clean_install_draws_the_explorer(browser, tmp_path, source):
     def run(*command, **options):
         subprocess.run([str(part) for part in command], check=True, cwd=tmp_path, **options)

@@ -161,6 +161,7 @@ def walk(card):
     return scenarios
 
 
+@pytest.mark.release
 def test_live(lab):
     assert sorted(walk(lab("MicroMacroLesson()").card())) == sorted(SCENARIOS)
 
@@ -241,6 +242,7 @@ def drag_about(card):
     return X
 
 
+@pytest.mark.release
 def test_the_blackboard_live(lab):
     notebook = lab("lesson = MicroMacroLesson(); lesson")
     X = drag_about(notebook.card())

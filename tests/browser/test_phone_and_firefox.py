@@ -74,6 +74,7 @@ def test_on_a_phone_both_runs_can_be_seen_while_they_play(exported):
         expect(plot).to_be_in_viewport(ratio=0.99)
 
 
+@pytest.mark.release
 def test_in_firefox(penguins, tmp_path):
     with firefox() as tab:
         for name, (make, grid, effect) in PAGES.items():

@@ -169,6 +169,7 @@ def walk(card, moves):
     return " ".join(outcomes)
 
 
+@pytest.mark.release
 def test_live(lab):
     told = walk(lab("TrajectoryPlayer()").card(), ["drag", "drag", "drag", "sensitivity"])
     assert "begins again" in told

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import oracles
@@ -82,6 +83,7 @@ def test_typing_a_range_widening_it_and_never_seeing_another_settings_curves(lab
     notebook.until("s.k_values == [12, 13, 14, 15]")
 
 
+@pytest.mark.release
 def test_both_levels_are_read_and_a_split_with_its_names_reaches_another_process(lab, tmp_path):
     notebook = lab("table, groups = oracles.nested(2, 3)\ns = KSelector(table); s")
     card = notebook.card().finished()

@@ -113,6 +113,7 @@ def assert_it_is_searched_from_disk(page):
         assert tab.errors == tab.outside == []
 
 
+@pytest.mark.release
 def test_the_site_builds_without_a_warning_and_has_a_true_reference(tmp_path):
     subprocess.run([sys.executable, "-m", "scripts.build_site", tmp_path], cwd=ROOT, check=True)
     reference = "".join(page.read_text("utf-8") for page in tmp_path.glob("reference/*.html"))

@@ -199,7 +199,10 @@ class Person(RuleBasedStateMachine):
                 self.no_edit_is_lost()
 
 
-@pytest.mark.parametrize("name", WIDGETS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.release] * (name != "explorer")) for name in WIDGETS],
+)
 def test_any_sequence_of_edits(name):
     options = settings(
         max_examples=12,

@@ -194,7 +194,11 @@ class Person(RuleBasedStateMachine):
             pd.testing.assert_series_equal(script["labels"], labels)
 
 
-@pytest.mark.parametrize("previews", [False, True], ids=["small", "with previews"])
+@pytest.mark.parametrize(
+    "previews",
+    [pytest.param(False, marks=pytest.mark.release), True],
+    ids=["small", "with previews"],
+)
 @pytest.mark.parametrize("name", WIDGETS)
 def test_any_sequence_of_actions(name, previews, monkeypatch):
     monkeypatch.setattr(session, "STEP_SECONDS", 0)  # each step is then the shortest possible

@@ -62,6 +62,7 @@ def saved(tmp_path_factory):
     return load(explorer.save(tmp_path_factory.mktemp("refit") / "segments.json"))
 
 
+@pytest.mark.release
 def test_every_name_stays_through_four_refits_each_in_a_new_process(saved, tmp_path):
     path, rows = saved.save(tmp_path / "segments.json"), tmp_path / "rows.pickle"
     sizes = [(150, 200, 80, 70), (100, 160, 90, 150), (70, 110, 130, 190), (50, 90, 210, 150)]
