@@ -15,7 +15,7 @@ const LEAST_RANGE = 0.004; // of the objective, so that a trifle does not look l
 const CURVE_POINTS = 24;
 
 /** Group stops into runs, each of which begins where a test holds. @param {Stop[]} stops */
-export function runsOf(stops, /** @type {(stop: Stop, before: Stop) => boolean} */ begins) {
+function runsOf(stops, /** @type {(stop: Stop, before: Stop) => boolean} */ begins) {
   /** @type {Stop[][]} */
   const runs = [];
   stops.forEach((stop, at) => {
@@ -26,7 +26,7 @@ export function runsOf(stops, /** @type {(stop: Stop, before: Stop) => boolean} 
 }
 
 /** The stop with the highest objective: of equals, the lowest with this weighting. @param {Stop[]} stops */
-export function bestOf(stops, /** @type {string} */ weighting) {
+function bestOf(stops, /** @type {string} */ weighting) {
   const top = Math.max(...stops.map(({ objective }) => objective));
   const equals = stops.filter(({ objective }) => objective > top - 1e-9);
   return equals.find((stop) => stop.weighting === weighting) ?? equals[0];

@@ -1,9 +1,9 @@
 // One line on what the last change moved, and on what differs from the pin or from k-means.
 import { CALLED, changesSince, isPin } from "../lib/changes.js";
-import { box, button, html, refill, swatch, watcher } from "../lib/dom.js";
+import { box, button, html, refill, watcher } from "../lib/dom.js";
 import { count, counted, shortNames } from "../lib/format.js";
 import { explained } from "../lib/terms.js";
-import { endsOf, showChanges } from "./changes.js";
+import { endsOf, named, showChanges } from "./changes.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {Earlier} from "../lib/types.js" */
 
@@ -58,9 +58,7 @@ function lastMove(card) {
   const change = html("b", {}, changeOf(card, moved));
   if (!rows) return [change, ...explained(` moved no row${moved.reason && `: ${moved.reason}`}.`)];
   const [largest] = streams.filter((each) => each.moved);
-  const [from, to] = endsOf(card, moved, largest).map(({ name, color }) =>
-    html("span", { class: "ksil-named" }, swatch(color), shortNames([name], 110)[0]),
-  );
+  const [from, to] = endsOf(card, moved, largest).map(named);
   const part = largest.rows === rows ? "" : `, ${count(largest.rows)} of them`;
   const link = rowsLink(card, "move", rows);
   const old = moved.old_names[largest.from];

@@ -40,7 +40,7 @@ export function endsOf(card, earlier, /** @type {{from: number, to: number}} */ 
 }
 
 /** @param {{name: string, color: string}} end */
-function named({ name, color }) {
+export function named({ name, color }) {
   return html(
     "span",
     { class: "ksil-named", title: name },
