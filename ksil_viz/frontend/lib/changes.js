@@ -96,7 +96,7 @@ export function isPin(earlier) {
 export const CALLED = {
   move: "the result before",
   pin: "the pin",
-  labels: "the pinned labels",
+  labels: "the pin",
   "k-means": "k-means",
   saved: "the saved clusters",
 };
