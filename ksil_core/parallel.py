@@ -12,7 +12,7 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from ksil_core.checks import is_whole, refuse
-from ksil_core.steps import Steps, finish, stage
+from ksil_core.steps import Steps, finish, part
 
 Task = Callable[..., Any]
 Take = Callable[[Any, Any], Any]  # is given a task and its result
@@ -135,10 +135,10 @@ class Workers:
         for at, task in enumerate(tasks):
             if self.n_jobs != 1 and not (on_threads and (small or total - at < 2)):
                 rest = self._in_parallel(function, shared, tasks[at:], take)
-                return (yield from stage(rest, at / total, 1))
+                return (yield from part(rest, at, total, total - at))
             result = function(*shared, task)
             if isinstance(result, Generator):
-                result = yield from stage(result, at / total, (at + 1) / total)
+                result = yield from part(result, at, total)
             take(task, result)
             yield (at + 1) / total
 

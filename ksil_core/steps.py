@@ -2,6 +2,9 @@
 
 Whoever drives the generator decides when to go on: `finish` runs it to its end, and a widget takes
 a few steps at a time. So a step must never hold a lock or a thread limit across a ``yield``.
+
+The highest fraction so far counts. Work that has several phases passes on the fractions of its
+longest one and takes the others `aside`, or gives each phase an equal `part`.
 """
 
 from collections.abc import Callable, Generator, Sequence
@@ -11,30 +14,40 @@ T = TypeVar("T")
 Steps: TypeAlias = Generator[float, None, T]
 
 
-def stage(steps: Steps[T], start: float, stop: float) -> Steps[T]:
-    """Let some steps count their own 0 to 1 as ``start`` to ``stop`` of the whole."""
+def part(steps: Steps[T], at: float, count: int, length: float = 1) -> Steps[T]:
+    """Count some steps as ``length`` of the whole's ``count`` equal parts, from part ``at`` on."""
+    return _reporting(steps, lambda fraction: (at + fraction * length) / count)
+
+
+def aside(steps: Steps[T]) -> Steps[T]:
+    """Take some steps without counting them as progress."""
+    return _reporting(steps, lambda _: 0.0)
+
+
+def _reporting(steps: Steps[T], report: Callable[[float], float]) -> Steps[T]:
     while True:
         try:
             fraction = next(steps)
         except StopIteration as end:
             return end.value
-        yield start + fraction * (stop - start)
+        yield report(fraction)
 
 
 def in_turn(tasks: Sequence[Steps[T]]) -> Steps[list[T]]:
     """Give each task an equal share of the whole, and list their results."""
     results = []
     for at, task in enumerate(tasks):
-        results.append((yield from stage(task, at / len(tasks), (at + 1) / len(tasks))))
+        results.append((yield from part(task, at, len(tasks))))
         yield (at + 1) / len(tasks)
     return results
 
 
 def finish(steps: Steps[T], listen: Callable[[float], Any] = float) -> T:
-    """Take every step, telling ``listen`` of each, and give the result."""
+    """Take every step, telling ``listen`` how far the work is, and give the result."""
+    fraction = 0.0
     while True:
         try:
-            fraction = next(steps)
+            fraction = max(fraction, next(steps))
         except StopIteration as end:
             return end.value
         listen(fraction)

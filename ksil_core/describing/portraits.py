@@ -15,7 +15,7 @@ from ksil_core.describing.sample import Sample, at_most, sample_of
 from ksil_core.describing.search import search
 from ksil_core.describing.suggestions import suggestions
 from ksil_core.describing.traits import Trait
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 
 TYPICAL = 3
 VALUES_A_STEP, FEWEST_ROWS = 500_000, 50
@@ -49,12 +49,11 @@ def portraits(
     ``codes`` and ``neighbors`` give each input row's own and next-nearest cluster, or -1.
     """
     sample = yield from sample_of(source, codes, n_clusters, dataset.row_weights)
-    typical = yield from stage(typical_rows(dataset, sample), 0, 0.1)
+    typical = yield from aside(typical_rows(dataset, sample))
     nearest = commonest_neighbors(codes, neighbors, n_clusters)
-    yield 0.15
+    yield 0
     rivals = np.where(nearest < 0, np.arange(n_clusters), nearest)  # nothing parts it from itself
-    steps = search(source, sample, reading, skipped, only, rivals)
-    traits, contrasts = yield from stage(steps, 0.15, 1)
+    traits, contrasts = yield from search(source, sample, reading, skipped, only, rivals)
     parts = zip(traits, suggestions(traits), typical, nearest.tolist(), contrasts, strict=True)
     return tuple(
         Portrait(own, name, rows, neighbor, contrast[0] if contrast else None, sample.is_partial)

@@ -20,7 +20,7 @@ from ksil_core.describing.measures import Measure, Measures
 from ksil_core.describing.profiles import Profile, profile_of
 from ksil_core.describing.quantities import spread_of
 from ksil_core.describing.shortlist import CHANCE
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 
 STATISTICS, SCALES = ("mean", "median", "total"), ("mean", "top two", "steps")
 # As in "How often: cycle", "Trust - staff", "Q5 [price]", "Q5_1" and "Topic 1".
@@ -57,7 +57,7 @@ def presented(
     parts = [[*_with_steps(e, scales, e.reader.column in batteries)] for e in measures.of_table]
     stepped = {each[0].reader.line for each in parts if len(each) > 1}
     measures = replace(measures, of_table=tuple(part for each in parts for part in each))
-    own = yield from stage(profile_of(measures, codes, n_clusters, skipped), 0, 0.6)
+    own = yield from aside(profile_of(measures, codes, n_clusters, skipped))
     places = {line: at for at, line in enumerate(own.lines)}
     figures, marks = own.means.copy(), np.zeros((len(places), n_clusters), np.int8)
     weights = times(1.0 * (codes >= 0), measures.weights)
@@ -76,7 +76,7 @@ def presented(
             figures[places[line]] = _medians(*rows)
         if line.column in tested and len(known):
             marks[places[line]] = _marks(*rows, line.is_share, n_lines[line.column])
-        yield 0.6 + 0.4 * done / len(wanted)
+        yield done / len(wanted)
     if statistic == "total":
         sums, is_summed = np.nan_to_num(own.means) * own.totals, [not e.scale for e in own.lines]
         figures[is_summed] = (sums / np.where(sums[:, -1:] != 0, sums[:, -1:], np.nan))[is_summed]

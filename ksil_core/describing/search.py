@@ -15,7 +15,7 @@ from ksil_core.describing.shortlist import Shortlist
 from ksil_core.describing.subjects import dimensions, near_copies, short_names
 from ksil_core.describing.tables import enter_column, enter_matrix
 from ksil_core.describing.traits import Subject, Trait
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, part
 
 MOST_TRAITS, PROBED_ROWS = 6, 50
 Traits = list[tuple[Trait, ...]]
@@ -63,18 +63,18 @@ def search(
     def of_matrix(at: int) -> Subject:
         return subject(columns[int(at)], columns[int(at)] in clustered)
 
-    split = 0.8 * len(names) / (len(names) + min(len(wanted), 50))
+    n_parts = len(names) + bool(len(wanted))
     for at, name in enumerate(names):
         about = subject(name, X is None and name in clustered, shorts[at])
         for _ in enter_column(shortlists, about, table[name], reading.readers[name]):
-            yield split * at / len(names)
+            yield at / n_parts
     if len(wanted):
-        yield from stage(enter_matrix(shortlists, X, wanted, of_matrix), split, 0.8)
+        yield from part(enter_matrix(shortlists, X, wanted, of_matrix), len(names), n_parts)
     traits, contrasts = [], []
     for cluster in range(n_clusters):
         traits.append(shortlists[0].winners(cluster))
         contrasts.append(() if rivals is None else shortlists[1].winners(cluster))
-        yield 0.8 + 0.2 * cluster / n_clusters
+        yield 1
     return traits, contrasts
 
 

@@ -18,7 +18,7 @@ from ksil_core.describing.sample import Sample
 from ksil_core.describing.shares import enter_shares
 from ksil_core.describing.shortlist import LOWERED, Shortlist
 from ksil_core.describing.traits import Subject
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 
 CHARACTERS_A_STEP = 100_000
 VALUES_A_STEP = 400_000
@@ -117,7 +117,7 @@ def _enter_sparse(
     shortlists: Sequence[Shortlist], X: Matrix, wanted: Array, subject: Callable[[int], Subject]
 ) -> Steps[None]:
     sample = shortlists[0].sample
-    counts = yield from stage(_presence(sample, X), 0, 0.3)
+    counts = yield from aside(_presence(sample, X))
     is_common = (counts.T @ np.ones(counts.shape[0]))[wanted] > COMMON * len(sample.rows)
     rare = wanted[~is_common]
 
@@ -126,9 +126,9 @@ def _enter_sparse(
         return shares.Mark(about, "is present", about.name, f"low {about.name}", about.name)
 
     for _ in enter_shares(shortlists, shares.Tally(counts[:, rare], sample.sizes, mark)):
-        yield 0.3
+        yield 0
     if is_common.any():
-        yield from stage(_enter_common(shortlists, X, wanted[is_common], subject), 0.4, 1)
+        yield from _enter_common(shortlists, X, wanted[is_common], subject)
 
 
 def _row_blocks(sample: Sample, X: Matrix) -> Iterator[slice]:

@@ -15,7 +15,7 @@ from ksil_core.distances.exact import exact_sums, is_small, strip, tiler
 from ksil_core.distances.points import Points, own_places, tile_height
 from ksil_core.distances.values import cluster_means
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, part
 
 CLUSTER_COST = 200_000  # Python's overhead for one cluster, in pairs of rows
 RELATIVE_SLACK, CENTER_SLACK = 1e-6, 1e-12  # far above the bounds' own rounding
@@ -82,5 +82,5 @@ def _measure(
                 down = ones[rows] @ tile
                 to_visitors[span] += np.nansum(tile, axis=0) if np.isnan(down.sum()) else down
         yield span.stop / len(visitors) / 2
-    to_later, from_later = yield from stage(strip(points, blocks, first), 0.5, 1)
+    to_later, from_later = yield from part(strip(points, blocks, first), 1, 2)
     return to_later, from_later, to_visitors

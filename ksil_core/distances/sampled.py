@@ -9,7 +9,7 @@ from ksil_core.distances.points import Points, distances, extend, flip, product
 from ksil_core.distances.references import Strata, lottery, stratify
 from ksil_core.distances.values import RowScores, cluster_means, from_sums, joined
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside, part
 
 TASK_ROWS = 16_384
 TASK_VALUES = 2**21
@@ -45,17 +45,17 @@ class SampledScores:
 
     def scores(self, codes: Array, sizes: Array, workers: Workers = SERIAL) -> Steps[RowScores]:
         """Estimate every row's scores."""
-        strata = yield from stage(stratify(self.space, codes, sizes), 0, 0.1)
+        strata = yield from aside(stratify(self.space, codes, sizes))
         width = len(sizes) + (0 if sparse.issparse(self.space.X) else self.space.n_features)
         step = int(np.clip(TASK_VALUES // width, 512, TASK_ROWS))
         tasks = [(span, codes[span]) for span in slices(len(codes), step)]
         shared = (self.space, _Sample(strata, sizes, self.tickets))
         work = workers.map(_score_rows, shared, tasks, small=len(codes) < THREADED_ROWS)
-        return joined((yield from stage(work, 0.1, 1)))
+        return joined((yield from work))
 
     def margins(self, codes: Array, sizes: Array) -> Steps[tuple[float, float]]:
         """Return 95% margins for micro and macro, from how much other draws disagree."""
-        strata = yield from stage(stratify(self.space, codes, sizes), 0, 0.5)
+        strata = yield from part(stratify(self.space, codes, sizes), 0, 2)
         groups = members(codes, len(sizes))
         probe = np.concatenate([rows[spread_rows(len(rows), PROBE_ROWS)] for rows in groups])
 

@@ -19,7 +19,7 @@ from ksil_core.fitting.starts import Landmark, Start, assign
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.limits import PRECISE_ROWS
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 
 TIE = 1e-11  # objectives this close differ by rounding only
 PATIENCE = 5
@@ -182,8 +182,7 @@ def run(
     explained = Explained(points, labels, sizes)
     steps: list[Step] = []
     while True:
-        done = _fraction(len(steps), rules), _fraction(len(steps) + 1, rules)
-        values = yield from stage(scorer.silhouettes(labels, centers), *done)
+        values = yield from aside(scorer.silhouettes(labels, centers))
         if trail is not None and scorer.last:
             trail.append(scorer.last)
         weights = _weigh(scorer, values, n_clusters, rules.weighting, sensitivity)
@@ -209,7 +208,7 @@ def run(
             refilled=refilled,
         )
         steps.append(step)
-        yield done[1]
+        yield _fraction(len(steps), rules)
         converged = shift < rules.tol * spread or shift == 0
         spent = len(steps) == rules.max_iter or (hopeless_for and _is_hopeless(steps, hopeless_for))
         if converged or spent or _closes_a_cycle(steps, targets, REVISIT * spread):

@@ -25,7 +25,7 @@ from ksil_core.fitting.starts import Recipe, assign, recipes, reference
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, in_turn, stage
+from ksil_core.steps import Steps, aside, in_turn, part
 
 SEARCH_ROWS, RUN_ROWS = 2_000, 8_000
 ROWS_PER_CLUSTER = 20
@@ -120,12 +120,12 @@ class _Job:
             start = _given(self.centers[own])
             return sample.workspace.run(start, settings, sensitivity, self.workers, settings.goal)
 
-        path = yield from stage(running(recipe), 0, 0.8)
+        path = yield from running(recipe)
         if recipe.converged:
             refusing = running(replace(recipe, converged=False))
-            path = path.after((yield from stage(refusing, 0.8, 0.8)))
+            path = path.after((yield from aside(refusing)))
         best = _best_allowed(self.workspace.points, path, self.settings.goal)
-        return _Entry(recipe, path, sample, (yield from stage(best, 0.8, 1)))
+        return _Entry(recipe, path, sample, (yield from aside(best)))
 
 
 def _given(centers: Array) -> Recipe:
@@ -137,21 +137,21 @@ def search_on_samples(workspace: Workspace, settings: Settings, workers: Workers
     listed = recipes(settings)
     kmeans = reference(listed) if settings.guard or settings.n_init is None else None
     placed = [*listed, kmeans] if kmeans else listed
-    starts = yield from stage(in_turn(list(map(workspace.centers, placed))), 0, 0.2)
+    starts = yield from part(in_turn(list(map(workspace.centers, placed))), 0, 4)
     centers = dict(zip(placed, starts, strict=True))
     if settings.guard and kmeans:
         settings = replace(settings, goal=workspace.guarded(settings.goal, centers[kmeans]))
     job, goal = _Job(workspace, settings, workers, centers, kmeans), settings.goal
-    held = yield from stage(_first_round(job, listed), 0.2, 0.3)
-    entry = yield from stage(_second_round(job, held), 0.3, 0.45)
-    entry = yield from stage(_polished(job, entry, held), 0.45, 0.5)
-    whole = yield from stage(job.lifted(entry.path, entry.sample), 0.5, 0.6)
+    held = yield from part(_first_round(job, listed), 1, 4)
+    entry = yield from part(_second_round(job, held), 2, 4)
+    entry = yield from aside(_polished(job, entry, held))
+    whole = yield from aside(job.lifted(entry.path, entry.sample))
     best, score = whole.winner(goal)
     if score == -math.inf:
         raise nothing_allowed(whole, goal)
-    whole = yield from stage(job.scored(whole, best), 0.6, 1)
+    whole = yield from part(job.scored(whole, best), 3, 4)
     found = Found(whole, best, goal, table(held))
-    return (yield from stage(_or_kmeans(job, found, entry), 1, 1))
+    return (yield from aside(_or_kmeans(job, found, entry)))
 
 
 def _first_round(job: _Job, listed: list[Recipe]) -> Steps[list[Contest]]:
@@ -177,7 +177,7 @@ def _second_round(job: _Job, held: list[Contest]) -> Steps[_Entry]:
     entries = yield from in_turn(running)
     if job.kmeans and all(entry.score == -math.inf for entry in entries):
         fallback = job.entry(job.kmeans, top["sensitivity"], RUN_ROWS)
-        entries.append((yield from stage(fallback, 1, 1)))
+        entries.append((yield from aside(fallback)))
     return max(entries, key=lambda entry: entry.score)
 
 
@@ -188,7 +188,7 @@ def _polished(job: _Job, entry: _Entry, held: list[Contest]) -> Steps[_Entry]:
     while count <= POLISHED_SHARE * job.workspace.points.n_rows:
         # The smaller sample's winner, judged on these rows, shows what the added rows were worth.
         centers = earlier.steps[earlier.winner(goal)[0]].centers
-        judged = yield from stage(job.resting(entry.sample, centers, 0), 0, 0)
+        judged = yield from aside(job.resting(entry.sample, centers, 0))
         if entry.score - judged.objective(goal)[0] < PAYS:
             break
         larger = yield from job.entry(entry.recipe, entry.path.sensitivity, count)
@@ -223,7 +223,7 @@ def _best_allowed(points: Points, path: Run, goal: Goal) -> Steps[float]:
         explained = Explained(points, labels, sizes).share if goal.guard_rows else 1
         if goal.allows(sizes, explained, refilled):
             return float(objective[at])
-        yield 0.5
+        yield 0
     return -math.inf
 
 

@@ -14,7 +14,7 @@ from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
 from ksil_core.fitting.starts import CONVERGED, Recipe, Start, make_start, recipes, reference
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.steps import Steps, in_turn, stage
+from ksil_core.steps import Steps, aside, in_turn
 
 LOWEST, HIGHEST = 0.5, 10.0
 COARSE = tuple(np.linspace(LOWEST, HIGHEST, 10).tolist())
@@ -70,23 +70,23 @@ def search(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[
     listed = recipes(settings)
     kmeans = reference(listed)
     if settings.guard:
-        centers = yield from stage(workspace.centers(kmeans), 0, 0.05)
+        centers = yield from aside(workspace.centers(kmeans))
         settings = replace(settings, goal=workspace.guarded(settings.goal, centers))
-    held = yield from stage(contests(workspace, listed, settings, workers), 0.05, 0.95)
+    held = yield from contests(workspace, listed, settings, workers)
     if leader(held).score == -math.inf and settings.guard and kmeans not in listed:
         # The guard refused the whole of the one start's run.
-        held += yield from stage(contests(workspace, [kmeans], settings, workers), 0.95, 0.95)
+        held += yield from aside(contests(workspace, [kmeans], settings, workers))
     first = leader(held)
     if first.score == -math.inf:
         raise nothing_allowed(first.winner, settings.goal)
     winner = first.winner
     if settings.guard and settings.sensitivity is None:  # the search gave it up early
         whole = workspace.run(first.recipe, settings, winner.sensitivity, workers)
-        winner = yield from stage(whole, 0.95, 1)
+        winner = yield from aside(whole)
     best = winner.winner(settings.goal)[0]
     if first.recipe.converged:
         refusing = workspace.run(listed[0], settings, winner.sensitivity, workers)
-        refused = yield from stage(refusing, 1, 1)
+        refused = yield from aside(refusing)
         winner, best = winner.after(refused), best + len(refused.steps)
     return Found(winner, best, settings.goal, table(held))
 
@@ -115,7 +115,7 @@ def contests(
     if settings.sensitivity is None:
         yield from in_turn([_tune(workspace, contest, settings, workers) for contest in held])
     elif len(listed) > KEPT_STARTS:
-        centers = yield from stage(in_turn([workspace.centers(each) for each in listed]), 0, 0)
+        centers = yield from aside(in_turn([workspace.centers(each) for each in listed]))
         tasks, shared = list(enumerate(centers)), (points, settings, settings.sensitivity)
         yield from workers.gather(
             _restart, shared, tasks, lambda task, run: held[task[0]].enter(run), _is_small(points)
@@ -133,8 +133,8 @@ def _is_small(points: Points) -> bool:
 
 
 def _restart(points: Points, settings: Settings, sensitivity: float, task: Any) -> Steps[Run]:
-    start = yield from stage(make_start(points, task[1], settings.scoring, SERIAL), 0, 0.25)
-    return (yield from stage(run(points, start, settings.rules, sensitivity), 0.25, 1))
+    start = yield from aside(make_start(points, task[1], settings.scoring, SERIAL))
+    return (yield from run(points, start, settings.rules, sensitivity))
 
 
 def _run_at(points: Points, start: Start, settings: Settings, sensitivity: float) -> Steps[Run]:
@@ -146,19 +146,19 @@ def _tune(
 ) -> Steps[None]:
     """Try the coarse grid of sensitivities from one start, then the best one's neighbours."""
     points = workspace.points
-    start = yield from stage(workspace.start(contest.recipe, settings, workers), 0, 0.05)
+    start = yield from aside(workspace.start(contest.recipe, settings, workers))
     grid = ON_SAMPLES if settings.on_samples else COARSE
     scouting = scouted(points, start, settings.rules, grid[len(grid) // 2])
-    shared = points, (yield from stage(scouting, 0.05, 0.1)), settings
+    shared = points, (yield from aside(scouting)), settings
 
     def enter(values: Sequence[float]) -> Steps[None]:
         small = _is_small(points)
         return workers.gather(_run_at, shared, values, lambda _, run: contest.enter(run), small)
 
     # On a sample, finer differences between sensitivities would be the sample's own.
-    yield from stage(enter(grid), 0.1, 0.75)
+    yield from enter(grid)
     near = [] if settings.on_samples else [contest.winner.sensitivity + by for by in FINE_STEPS]
-    yield from stage(enter([value for value in near if LOWEST <= value <= HIGHEST]), 0.75, 1)
+    yield from aside(enter([value for value in near if LOWEST <= value <= HIGHEST]))
 
 
 def nothing_allowed(tried: Run, goal: Goal) -> NoPartitionError:

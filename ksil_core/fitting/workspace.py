@@ -15,7 +15,7 @@ from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
 from ksil_core.fitting.starts import Recipe, Start, make_start, starting_centers
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 
 
 def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
@@ -88,9 +88,9 @@ class Workspace:
 
     def start(self, recipe: Recipe, settings: Settings, workers: Workers) -> Steps[Start]:
         """Return a start, ready to run from."""
-        centers = yield from stage(self.centers(recipe), 0, 0.2)
+        centers = yield from aside(self.centers(recipe))
         making = partial(make_start, self.points, centers, settings.scoring, workers)
-        return (yield from stage(self.memo.steps((recipe, settings.scoring), making), 0.2, 1))
+        return (yield from self.memo.steps((recipe, settings.scoring), making))
 
     def run(
         self,
@@ -103,10 +103,9 @@ class Workspace:
         """Return the run from a start at one sensitivity."""
 
         def make() -> Steps[Run]:
-            opening = 0.25 if settings.scoring.approximation is False else 0.02
-            start = yield from stage(self.start(recipe, settings, workers), 0, opening)
+            start = yield from aside(self.start(recipe, settings, workers))
             rest = run(self.points, start, settings.rules, sensitivity, workers, hopeless_for)
-            return (yield from stage(rest, opening, 1))
+            return (yield from rest)
 
         floors = hopeless_for and (hopeless_for.guard_rows, hopeless_for.guard_explained)
         key = recipe, settings.scoring, settings.rules, sensitivity, floors

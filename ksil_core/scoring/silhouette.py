@@ -25,7 +25,7 @@ from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.context import Context, context_of
 from ksil_core.scoring.report import SilhouetteReport
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 
 IN_POINTS = (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS)
 
@@ -151,8 +151,8 @@ def scoring(
     yield 0
     if approximation == "sampled":
         sampled = SampledScores(space, method.seed)
-        margins = yield from stage(sampled.margins(codes, sizes), 0, 0.15)
-        scores = known or (yield from stage(sampled.scores(codes, sizes, workers), 0.15, 1))
+        margins = yield from aside(sampled.margins(codes, sizes))
+        scores = known or (yield from sampled.scores(codes, sizes, workers))
     elif approximation:
         centers = points.means(codes, len(sizes)) if method.centers is None else method.centers
         scores, margins = centroid_scores(points, codes, sizes, centers), (math.nan, math.nan)

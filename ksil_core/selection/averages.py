@@ -17,7 +17,7 @@ from ksil_core.limits import MAX_CLUSTERS
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method, scoring
 from ksil_core.selection.trial import PASS_VALUES
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, part
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def averaging(
     for names in _passes(table, labelings, method):
         sharing = _together(table, [labelings[name] for name in names], method, workers)
         try:
-            shared = yield from stage(sharing, done / total, (done + len(names)) / total)
+            shared = yield from part(sharing, done, total, len(names))
         except ValueError:  # the metric may be undefined only for rows that some of them leave out
             shared = []
         if shared:
@@ -50,7 +50,7 @@ def averaging(
         else:
             for at, name in enumerate(names, done):
                 alone = _alone(table, labelings[name], method, workers)
-                found[name] = yield from stage(alone, at / total, (at + 1) / total)
+                found[name] = yield from part(alone, at, total)
         done += len(names)
 
 
@@ -103,12 +103,12 @@ def _together(
     space = method.space(Points(X))
     whole = [np.where(codes < 0, codes.max() + 1, codes) for codes in labelings]
     summing = exact_sums(space, whole, [int(codes.max()) + 1 for codes in whole], workers)
-    tables, found = (yield from stage(summing, 0, 0.95)), []
+    tables, found = (yield from summing), []
     for sums, codes in zip(tables, labelings, strict=True):
         kept = codes[codes >= 0]
         sizes = np.bincount(kept)
         values = from_sums(sums[: len(sizes)].compress(codes >= 0, axis=1), kept, sizes).values
         macro = cluster_means(values, kept, len(sizes)).mean()
         found.append(Averages(float(values.mean()), float(macro)))
-        yield 0.95 + 0.05 * len(found) / len(tables)
+        yield 1
     return found

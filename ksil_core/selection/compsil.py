@@ -15,7 +15,7 @@ from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.levels import NO_K, Choice, choosing, usable
 from ksil_core.selection.sweep import Plan, Sweep
 from ksil_core.selection.verdict import Evidence, Verdict, examining, judging
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside, part
 from ksil_core.wording import dominance
 
 
@@ -214,9 +214,9 @@ class CompSil:
             What the widgets share out their work with.
         """
         if self._chance is None:
-            yield from stage(self.sweep.steps(workers, baseline=True, subsamples=False), 0, 0.9)
+            yield from self.sweep.steps(workers, baseline=True, subsamples=False)
             comparing = criteria.against_chance(self.sweep, self.space.fixed_sample, self.eps)
-            self._chance = yield from stage(comparing, 0.9, 1)
+            self._chance = yield from aside(comparing)
         return self._chance
 
     @property
@@ -270,10 +270,10 @@ class CompSil:
         return self._verdict
 
     def _examined(self, k: int, workers: Workers) -> Steps[Evidence | None]:
-        fit = yield from stage(self.space.fit(k, self.sweep.plan.seed, workers), 0, 0.2)
+        fit = yield from aside(self.space.fit(k, self.sweep.plan.seed, workers))
         if fit is None:
             return None
-        return (yield from stage(examining(self.space, fit[0], fit[1], workers), 0.2, 1))
+        return (yield from examining(self.space, fit[0], fit[1], workers))
 
     def judging(
         self, choice: Choice, tests: Steps[Evidence | None], workers: Workers
@@ -289,9 +289,9 @@ class CompSil:
         workers : Workers
             What the widgets share out their work with.
         """
-        if choice.k is None or (shown := (yield from stage(tests, 0, 0.5))) is None:
+        if choice.k is None or (shown := (yield from part(tests, 0, 2))) is None:
             return Verdict("cloud", NO_K)
-        found = yield from stage(judging(choice, shown, self._beats_baseline(workers)), 0.5, 1)
+        found = yield from part(judging(choice, shown, self._beats_baseline(workers)), 1, 2)
         causes = [] if self._dominant is None else [dominance(*self._dominant)]
         record = self.space.table.dataset.record if self.space.table.dataset else ()
         return found.adding(*causes, *(note.text for note in record if note.kind == "unrelated"))

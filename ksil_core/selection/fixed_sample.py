@@ -21,7 +21,7 @@ from ksil_core.selection import resampling
 from ksil_core.selection.stability import RESAMPLES, STABLE, jaccard
 from ksil_core.selection.tables import TIE, subsample_table
 from ksil_core.selection.trial import GOOD_STARTS, Subsample, fit_all_rows, score
-from ksil_core.steps import Steps, in_turn, stage
+from ksil_core.steps import Steps, in_turn, part
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class FixedSample:
         while len(found) < RESAMPLES and not _is_lost(found):
             at, n_clusters = len(found), cut.codes.max() + 1
             rows, half = self._halves[at]
-            codes = yield from stage(half.labels(k), at / RESAMPLES, (at + 1) / RESAMPLES)
+            codes = yield from part(half.labels(k), at, RESAMPLES)
             if codes is None:
                 return 0.0
             shared = overlap(cut.codes[rows], codes, (n_clusters, int(codes.max()) + 1))

@@ -9,7 +9,7 @@ import pandas as pd
 from ksil_core.scoring.ties import USABLE_ROWS
 from ksil_core.scoring.valleys import Clarity
 from ksil_core.selection.fixed_sample import Cut, FixedSample
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside, part
 
 STANDS_OUT = 1.7  # a level's nearest centres are so much further apart than the next k's
 USUAL_RANGE = range(2, 11)
@@ -39,22 +39,22 @@ class Choice:
 
 def choosing(sample: FixedSample, k_values: Sequence[int] | None = None) -> Steps[Choice]:
     """Choose among some k, by default over a range that widens by itself."""
-    k_values = k_values or (yield from stage(default_range(sample), 0, 0.1))
-    if not (cuts := (yield from stage(sample.cuts(k_values), 0.1, 0.4))):
+    k_values = k_values or (yield from aside(default_range(sample)))
+    if not (cuts := (yield from part(sample.cuts(k_values), 0, 2))):
         return Choice()
-    if k := (yield from stage(finest_clear(sample, cuts), 0.4, 0.7)):
-        scores = yield from stage(sample.composites(list(cuts)), 0.7, 0.8)
+    if k := (yield from part(finest_clear(sample, cuts), 1, 2)):
+        scores = yield from aside(sample.composites(list(cuts)))
         # The silhouette errs toward too few groups, so it can be believed when it asks for more.
         higher = scores[[e for e in usable(cuts) if e > k and scores[e] > scores[k]]]
         k = (yield from sample.first_stable(higher.sort_values().index[::-1].tolist())) or k
         levels = _levels(cuts, scores, k)
         has_gaps = any(cuts[each].borders.gaps for each in levels)
         return Choice(k, levels, has_gaps, is_last=len(cuts) > 1 and k == max(cuts))
-    fewer = yield from stage(sample.cuts([e for e in USUAL_RANGE if e < min(cuts)]), 0.7, 0.7)
-    below = yield from stage(finest_clear(sample, fewer), 0.7, 0.7)
+    fewer = yield from aside(sample.cuts([e for e in USUAL_RANGE if e < min(cuts)]))
+    below = yield from aside(finest_clear(sample, fewer))
     if below and fewer[below].borders.gaps:
         return Choice(min(cuts), below=below)
-    k = yield from stage(sample.first_stable(usable(cuts)[::-1]), 0.7, 1)
+    k = yield from aside(sample.first_stable(usable(cuts)[::-1]))
     return Choice(k or max(cuts, key=lambda k: cuts[k].borders.clarity))
 
 
@@ -87,13 +87,13 @@ def default_range(sample: FixedSample) -> Steps[range]:
     """Return the usual range of k, or a longer one if the groups are still clear past its end."""
     last = USUAL_RANGE[-1]
     for end in WIDER_ENDS:
-        if not (yield from stage(_goes_on(sample, last, end), 0, 0.5)):
+        if not (yield from part(_goes_on(sample, last, end), 0, 2)):
             break
         last = end
     if last == USUAL_RANGE[-1]:
         return USUAL_RANGE
-    cuts = yield from stage(sample.cuts(range(2, last + 1)), 0.5, 0.9)
-    finest = yield from stage(finest_clear(sample, cuts), 0.9, 1)
+    cuts = yield from part(sample.cuts(range(2, last + 1)), 1, 2)
+    finest = yield from aside(finest_clear(sample, cuts))
     return range(2, min(max((finest or 0) + PAST_THE_FINEST, USUAL_RANGE[-1]), last) + 1)
 
 

@@ -28,7 +28,7 @@ from ksil_core.selection.candidates import swept_parameter
 from ksil_core.selection.entries import Entry, read_entry
 from ksil_core.selection.estimators import fit_labels, rows_to_fit
 from ksil_core.selection.sweep import THREADED_ROWS
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, part
 
 COLUMNS = ("score", "clusters", "noise", "smallest", "micro", "macro")
 WITH_CLASSES = ("ARI", "NMI")
@@ -131,15 +131,15 @@ class Ranking:
                 names = ready
             else:
                 names, batch = list(self._waiting)[:batch], batch if quick else 2 * batch
-            start = 1 - (len(self._waiting) + len(self._unscored())) / len(self.names)
-            stop = 1 - (len(self._waiting) - len(names)) / len(self.names)
-            middle = start + (stop - start) * (0.5 if len(names) > len(ready) else 0.05)
-            yield from stage(self._entering(names, workers), start, middle)
+            total = len(self.names)
+            done = total - len(self._waiting) - len(self._unscored())
+            half = (len(names) + len(self._unscored())) / 2
+            yield from part(self._entering(names, workers), done, total, half)
             # If the space changes while a pass is paused, its scores go to a dict that is not read.
             space = self._own or self._table
             scoring = averaging(space, self._unscored(), self._method, workers, self._averages)
-            yield from stage(scoring, middle, stop)
-            yield stop
+            yield from part(scoring, done + half, total, half)
+            yield (done + 2 * half) / total
 
     def table(self) -> pd.DataFrame:
         """Return a row a labeling: the best first, then any with a problem, then the pending."""

@@ -19,7 +19,7 @@ from ksil_core.scoring.findings import Finding, clusters_that, rows_in
 from ksil_core.selection import resampling
 from ksil_core.selection.estimators import fit_labels
 from ksil_core.selection.splitting import Division, parts_of
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 from ksil_core.wording import listing
 
 STABLE = 0.75
@@ -128,9 +128,9 @@ def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
 def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     model = resampling.for_resample(job.model, job.share, seed)
     drawn = resampling.rows_of(job.X, rows, model)
-    labels = yield from stage(fit_labels(model, drawn, SERIAL), 0, 0.8)
+    labels = yield from fit_labels(model, drawn, SERIAL)
     for division in job.divisions:
-        labels = yield from stage(_split_again(job, rows, labels, division), 0.8, 0.8)
+        labels = yield from aside(_split_again(job, rows, labels, division))
     names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]
     found = names.get_indexer(labels)
     # The last line and column are noise, which -1 indexes.
@@ -140,7 +140,7 @@ def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     final = np.concatenate([job.merged, [-1]])
     if job.divisions or not models.can_predict(model):
         return _Refit(overlaps, rows, holds[final[own], found])
-    everywhere = yield from stage(_placed(model, job.X, names), 0.8, 1)
+    everywhere = yield from aside(_placed(model, job.X, names))
     everywhere[rows] = found
     return _Refit(overlaps, slice(None), holds[final[job.codes], everywhere])
 

@@ -18,7 +18,7 @@ from ksil_core.selection.baseline import KINDS, REFERENCE_ROWS, structureless
 from ksil_core.selection.clusterer_space import ClustererSpace
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER, THREADED_ROWS
 from ksil_core.selection.trial import GOOD_STARTS, Subsample, Trial
-from ksil_core.steps import Steps, in_turn, stage
+from ksil_core.steps import Steps, in_turn, part
 
 N_REFERENCES = 10  # of the kinds in turn
 MOST_ROWS = 20_000  # a larger subsample moves no score by more than its error
@@ -95,9 +95,9 @@ def _sample_rows(value: Any, n_rows: int, largest_k: int, capped: bool) -> int:
 
 def _trial(data: Points, plan: Plan, number: int) -> Steps[Trial]:
     subsample = plan.subsample(data, number)
-    labels = yield from stage(in_turn([subsample.labels(k) for k in plan.k_values]), 0, 0.5)
+    labels = yield from part(in_turn([subsample.labels(k) for k in plan.k_values]), 0, 2)
     scoring = trial.score(subsample.points, labels, plan.approximation, subsample.seed)
-    return (yield from stage(scoring, 0.5, 1))
+    return (yield from part(scoring, 1, 2))
 
 
 class Sweep:

@@ -20,7 +20,7 @@ from ksil_core.selection.inner_gaps import with_gaps_inside
 from ksil_core.selection.levels import Choice
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER
 from ksil_core.selection.stability import STABLE, Stability, stability
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 
 Kind = Literal["separate", "overlapping", "cloud"]
 
@@ -87,10 +87,10 @@ def examining(
     X, sizes, last = space.points.X, np.bincount(codes), last_step(model)
     context = context_of(space.table, np.arange(len(codes)), space.points, codes, "euclidean")
     try:
-        refits = yield from stage(stability(X, codes, len(sizes), last, workers), 0, 0.7)
+        refits = yield from stability(X, codes, len(sizes), last, workers)
     except ValueError:
         refits = None
-    divisible = yield from stage(with_gaps_inside(X, codes, space.spans), 0.7, 1)
+    divisible = yield from aside(with_gaps_inside(X, codes, space.spans))
     return Evidence(model, context.borders, sizes, refits, divisible)
 
 

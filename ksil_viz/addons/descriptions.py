@@ -19,7 +19,7 @@ from ksil_core.scoring import findings
 from ksil_core.scoring.given_labels import copies_of
 from ksil_core.scoring.valleys import Borders, Clarity
 from ksil_core.selection import clumps, inner_gaps, stability
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, part
 from ksil_viz.addons.stability import Refits
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
@@ -101,7 +101,7 @@ def _describe(
     found: Clustering, merged: Clustering, reading: Reading, settings: Settings, workers: Workers
 ) -> Steps[Described]:
     dataset, source = found.rows.whole, settings.data.source
-    report = yield from stage(merged.scoring_at(merged.best, workers), 0, 0.5)
+    report = yield from part(merged.scoring_at(merged.best, workers), 0, 2)
     only = told_columns(dataset, settings)
     if found.answer.metric == "precomputed":
         told = table_of(source) if only is None else only
@@ -116,7 +116,7 @@ def _describe(
         skipped=[*settings.data.undescribed, *copies_of(found.labels, table_of(source))],
         only=only,
     )
-    portraits = yield from stage(making, 0.5, 0.95)
+    portraits = yield from part(making, 1, 2)
     return Described(portraits, _grade(report.context.borders), report)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, part
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.clusterers.fit import fitted
 from ksil_viz.engine.parts import AddOn, Payload
@@ -43,8 +43,8 @@ def _compute(
 ) -> Generator[float | KCurve, None, KCurve]:
     rows, curve = whole.for_preview(), _empty(whole, settings)  # so a new k's preview is quick
     for at, k in enumerate(settings.curve_ks):
-        scores, span = curve.scores.copy(), (at / N_KS, (at + 1) / N_KS)
-        scores.loc[k] = yield from stage(_scores(rows, settings, k, workers), *span)
+        scores = curve.scores.copy()
+        scores.loc[k] = yield from part(_scores(rows, settings, k, workers), at, N_KS)
         yield (curve := KCurve(scores, 0 if rows is whole else rows.dataset.X.shape[0]))
     return curve
 

@@ -15,7 +15,7 @@ from ksil_core.models import is_model, is_unfitted, last_step
 from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import overlap
 from ksil_core.selection.ranking import Ranking
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 from ksil_core.wording import quoted
 from ksil_viz.clusterers import given_labels as given
 from ksil_viz.edits.matching import Clusters, matches
@@ -112,7 +112,7 @@ def _rank(
 ) -> Generator[float | RankingTable, None, RankingTable]:
     ranking = given.ranking_of(rows, settings)
     known = RankingTable.of(ranking)
-    for fraction in stage(ranking.steps(workers), 0, 0.9):
+    for fraction in ranking.steps(workers):
         if not (now := RankingTable.of(ranking)).table.equals(known.table):
             yield (known := now)
         yield fraction
@@ -141,7 +141,7 @@ def _agree(
     rows: Rows, _: RankingTable, settings: Settings, workers: Workers
 ) -> Steps[RankingTable]:
     """Set the labelings against the one that is shown, and each against the next."""
-    ranking = yield from stage(merged_ranking(rows, settings, workers), 0.9, 0.95)
+    ranking = yield from aside(merged_ranking(rows, settings, workers))
     names, shown, positions = ranking.names, settings.labeling, rows.dataset.positions
     order = sorted(names, key=ranking.swept[1].__getitem__) if ranking.swept else names
     codes = {name: each for name in order if (each := ranking.codes(name)) is not None}
@@ -151,7 +151,7 @@ def _agree(
         if name != shown:
             agreements[name] = adjusted_rand_score(codes[shown][positions], each[positions])
         levels += [_level(name, each[positions])] if at < MOST_LEVELS else []
-        yield 0.95 + 0.05 * (at + 1) / len(codes)
+        yield (at + 1) / len(codes)
     flows = tuple(
         overlap(one, other, (int(one.max()) + 1, int(other.max()) + 1))
         for (_, one), (_, other) in pairwise(levels)

@@ -10,7 +10,7 @@ from ksil_core.parallel import Workers
 from ksil_core.scoring.ties import level_spans
 from ksil_core.selection import clumps, stability
 from ksil_core.selection.verdict import Evidence
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
@@ -68,10 +68,10 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
             divisions=found.divisions,
         )
         known = examined(found, merged)
-        tested = (known and known.refits) or (yield from stage(testing, 0, 0.8))
+        tested = (known and known.refits) or (yield from testing)
         spans = level_spans(X, found.space if X is found.space.X else None)
         seeking = clumps.chance_clumps(X, merged.answer.codes, model, spans)
-        return Refits(tested, clumps=tuple((yield from stage(seeking, 0.8, 1)).tolist()))
+        return Refits(tested, clumps=tuple((yield from aside(seeking)).tolist()))
     except ValueError as error:
         return Refits(problem=str(error))
 

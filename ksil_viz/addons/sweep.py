@@ -15,7 +15,7 @@ from ksil_core.scoring.diagnosis import overlap
 from ksil_core.selection import levels, tables, verdict
 from ksil_core.selection.stability import STABLE
 from ksil_core.selection.sweep import N_REFERENCES, read_k_values
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside, part
 from ksil_viz import codegen
 from ksil_viz.clusterers import any_estimator
 from ksil_viz.clusterers.ksil_settings import count_or_share
@@ -157,16 +157,16 @@ def _sweep(rows: Rows, settings: Settings, workers: Workers) -> Tables:
     """Take the sweep's steps, with its table anew as each trial ends."""
     compsil = _compsil(rows, settings)
     sweep, seen = compsil.sweep, None
-    evidence = yield from stage(_evidence(compsil), 0, 0)
-    done = 1 - len(sweep.remaining(baseline=True)) / (settings.num_samples + N_REFERENCES)
-    for fraction in stage(sweep.steps(workers, baseline=True), 0.8 * done, 0.8):
+    evidence = yield from aside(_evidence(compsil))
+    total, left = settings.num_samples + N_REFERENCES, len(sweep.remaining(baseline=True))
+    for fraction in part(sweep.steps(workers, baseline=True), total - left, total, left):
         if seen != (seen := sweep.remaining(baseline=True)):
             yield replace(SweepTable.of(compsil), evidence=evidence)
         yield fraction
     yield (table := replace(SweepTable.of(compsil), evidence=evidence))
-    flows = yield from stage(_flows(rows, settings, workers), 0.8, 0.95)
+    flows = yield from aside(_flows(rows, settings, workers))
     yield (table := replace(table, flows=flows))
-    yield from stage(compsil.against_chance(workers), 0.95, 1)
+    yield from aside(compsil.against_chance(workers))
     return replace(table, criteria=compsil.criteria_df, elbow_k=compsil.elbow_k, done=True)
 
 
@@ -183,7 +183,7 @@ def _flows(rows: Rows, settings: Settings, workers: Workers) -> Steps[dict[tuple
     ks, fits = [k for k in settings.k_values if k <= FLOW_KS], []
     for at, k in enumerate(ks):
         fitting = any_estimator.labels_at(rows, settings, k, workers)
-        labels = (yield from stage(fitting, at / len(ks), (at + 1) / len(ks))).labels
+        labels = (yield from part(fitting, at, len(ks))).labels
         fits += [] if labels is None else [(k, from_zero(labels))]
         yield (at + 1) / len(ks)
     return {

@@ -4,12 +4,11 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-import numpy as np
 import pandas as pd
 
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.parallel import Workers
-from ksil_core.steps import stage
+from ksil_core.steps import part
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.clusterers.fit import Fit
 from ksil_viz.clusterers.ksil_settings import objective_at
@@ -101,9 +100,9 @@ def _fits(
     for line in lines:
         last = None
         for values in line:
-            own, span = settings.replace(**values), np.array([len(stops), len(stops) + 1]) / total
+            own = settings.replace(**values)
             try:
-                fit = yield from stage(ksil_run.cluster(rows, own, workers), *span)
+                fit = yield from part(ksil_run.cluster(rows, own, workers), len(stops), total)
             except ValueError:  # no partition is allowed here, so the line has a break
                 last = None
                 continue

@@ -17,7 +17,7 @@ from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.trial import count_parameter
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 from ksil_viz import codegen
 from ksil_viz.clusterers import ksil_settings as ksil
 from ksil_viz.clusterers.fit import fit_code, fitted, unplaced_code
@@ -169,7 +169,7 @@ def labels_at(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps
 
 def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
     k = settings.n_clusters
-    found = yield from stage(labels_at(rows, settings, k, workers), 0, 0.4)
+    found = yield from aside(labels_at(rows, settings, k, workers))
     if found.labels is None:
         raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
     is_pipeline = takes_raw_rows(settings.clusterer)
@@ -178,7 +178,7 @@ def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
     labeling, matrix = rows.matrix().labeling(found.labels), space_of(rows, settings).table
     method = Method(most_work=FIT_WORK)
     scoring = scored(rows, labeling, workers, matrix, method, origin=origin, fitted=found.labels)
-    return (yield from stage(scoring, 0.4, 1))
+    return (yield from scoring)
 
 
 def _written(clusterer: Any) -> str:

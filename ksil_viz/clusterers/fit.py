@@ -19,7 +19,7 @@ from ksil_core.fitting.workspace import Workspace
 from ksil_core.ordering import largest_first
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method, scoring
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering, Origin
@@ -115,16 +115,16 @@ def fitted(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fi
         model.set_params(min_cluster_size=share, sample_size=-1, **exact)
     if not checks.is_word(model.sensitivity, "auto"):
         return (yield from _fit(rows, model, by_size, workers))
-    yield from stage(_fit(rows, model, by_size, workers), 0, 0.8)
+    yield from _fit(rows, model, by_size, workers)
     best = clone(model).set_params(sensitivity=model.sensitivity_)
-    return (yield from stage(_fit(rows, best, by_size, workers), 0.8, 1))
+    return (yield from aside(_fit(rows, best, by_size, workers)))
 
 
 def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]:
     workspace = rows.workspace(model.spherical, fits_in_steps(model) and is_canonical(model))
     if fits_in_steps(model):
         making = fitting(workspace, model, workers, rows.whole.preparation, by_size)
-        run, given = yield from stage(making, 0, 0.95)
+        run, given = yield from making
     else:
         weights = rows.dataset.sample_weight
         own = {} if weights is None else {"sample_weight": weights}
@@ -141,9 +141,8 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
         text = f"The centroids moved on a sample of {sample:,} rows; the result is scored on all."
         notes.append(Note("sampled", (), text))
     if run.steps[best].rows is not None:
-        run = yield from stage(
-            samples.scored(workspace, run, best, on_all, model.weighting, workers), 0.95, 1
-        )
+        scoring = samples.scored(workspace, run, best, on_all, model.weighting, workers)
+        run = yield from aside(scoring)
         given = as_given(run, workspace)
     return Fit(
         rows=rows,

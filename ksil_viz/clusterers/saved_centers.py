@@ -23,7 +23,7 @@ from ksil_core.saving.making import as_fitted_to, with_splits
 from ksil_core.saving.mismatch import mismatches
 from ksil_core.saving.refitting import TUNING, refitting, tuning_of
 from ksil_core.saving.space import Space
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 from ksil_viz import codegen
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.engine.caching import cached
@@ -251,11 +251,11 @@ def saved_or(card: Card) -> Card:
         if settings.is_saved:
             tuning = dict(settings.only(TUNING))
             moving = refitting(saved, dataset.source, dataset.excluded, tuning, workers)
-            making = _on_centers(rows, (yield from stage(moving, 0, 0.6)), workers)
+            making = _on_centers(rows, (yield from moving), workers)
         else:
             making = clusterer.cluster(rows, settings, workers)
-        found = yield from stage(making, 0.6 * settings.is_saved, 0.8)
-        return (yield from stage(_beside_saved(found, saved, workers), 0.8, 1))
+        found = yield from making
+        return (yield from aside(_beside_saved(found, saved, workers)))
 
     def code(result: Result) -> Code:
         settings = result.settings

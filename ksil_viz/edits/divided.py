@@ -15,7 +15,7 @@ from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.splitting import Division, new_labels, parts_of, relabelled
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 from ksil_viz.edits.log import Split
 from ksil_viz.edits.matching import Clusters
 from ksil_viz.engine.caching import cached
@@ -78,9 +78,8 @@ def divided(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Cluster
     """Apply each split in turn, unless its rows are no cluster here."""
     clusters = Clusters(found.rows, found.answer.codes, found.answer.names.tolist())
     made: dict[int, Division] = {}
-    for at, (number, split) in enumerate(splits):
-        span = 0.5 * at / len(splits), 0.5 * (at + 1) / len(splits)
-        if division := (yield from stage(_division(found, clusters, split, made), *span)):
+    for number, split in splits:
+        if division := (yield from aside(_division(found, clusters, split, made))):
             clusters, made[number] = _after(clusters, division), division
     if not made:
         return found
@@ -99,7 +98,7 @@ def divided(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Cluster
         notes=found.notes,
         decided=found.decided,
         divisions=divisions,
-        rescored=(yield from stage(scoring, 0.5, 1)),
+        rescored=(yield from scoring),
         whole=found,
         numbers=tuple(made),
     )

@@ -31,7 +31,7 @@ class Task:
             raise
         else:
             if isinstance(found, float | int):
-                self.fraction = found
+                self.fraction = max(self.fraction, found)
             else:
                 self.value = found
 

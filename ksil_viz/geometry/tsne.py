@@ -6,26 +6,23 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ksil_core.arrays import Array, Matrix, slices
-from ksil_core.steps import Steps, stage
+from ksil_core.steps import Steps, aside
 from ksil_viz.geometry.sampling import sampling
 from ksil_viz.geometry.tsne_process import embedding
 
 TSNE_ROWS = 3_000
 NEIGHBOURS, ISLAND_ROWS = 4, 15
 STEP_ROWS, STEP_VALUES, TILE_ROWS = 1_024, 150_000, 64
-EVEN_ROWS = 1_500_000  # placing this many takes about as long as t-SNE on the sample
 
 
 def tsne_points(X: Matrix, codes: Array) -> Steps[Array]:
     """Return two coordinates for each row. Each step is short, and closing them ends the work."""
-    rows = yield from stage(sampling(codes, TSNE_ROWS), 0, 0.01)
-    n_others = X.shape[0] - len(rows)
-    halfway = 0.01 + 0.99 * EVEN_ROWS / (EVEN_ROWS + n_others)
+    rows = yield from aside(sampling(codes, TSNE_ROWS))
     with closing(embedding(X, rows)) as steps:
-        laid_out = yield from stage(steps, 0.01, halfway)
+        laid_out = yield from steps
     points = np.empty((X.shape[0], 2))
-    if n_others:
-        yield from stage(_placing(X, laid_out, points), halfway, 1)
+    if len(rows) < X.shape[0]:
+        yield from aside(_placing(X, laid_out, points))
     points[rows] = laid_out["places"][laid_out["twins"]]
     return points
 
