@@ -76,7 +76,7 @@ class Fit(Clustering):
         n_rows, scored = len(self.rows.dataset.positions), step.rows
         estimate = ESTIMATES.get(self.scoring.approximation)
         if scored is not None:
-            estimate = f"this frame is scored on a sample of {len(scored):,} rows"
+            estimate = f"this iteration is scored on a sample of {len(scored):,} rows"
         caveats = [Note("estimate", (), estimate)] if estimate else []
         if step.refilled:
             caveats.append(Note("refilled", (), "an empty cluster took a far row"))

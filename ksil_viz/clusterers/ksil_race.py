@@ -61,7 +61,7 @@ def _payload(result: Result, view: View) -> RaceResult:
         "alpha": settings.alpha,
         "sensitivity": own.run.sensitivity,
         "kmeans": rows.frames(result, view, kmeans),
-        "question": f"{QUESTION}{' The guard is on, and can refuse a frame.' * settings.guard}",
+        "question": QUESTION + " The guard is on, and can refuse an iteration." * settings.guard,
         "choices": list(GUESSES),
         "right": right,
         "verdict": verdict if result.final else f"In this preview: {verdict}",
@@ -70,7 +70,7 @@ def _payload(result: Result, view: View) -> RaceResult:
 
 
 def _drag(session: Session, message: messages.Message) -> None:
-    """Start again, with one centroid moved to a place in the plane."""
+    """Start again, with one centroid moved to a place on the map."""
     centers = np.array(session.result.clustering.partition(0).centers)
     centers[message["cluster"]] = session.result.scene.projection.lift(np.array(message["to"]))
     session.change({"init_method": centers})

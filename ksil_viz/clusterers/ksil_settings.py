@@ -113,7 +113,7 @@ RANDOM_STATE = Setting(
 GUARD = Setting(
     "guard",
     True,
-    "Whether frames that only game the silhouette are refused.",
+    "Whether iterations that only game the silhouette are refused.",
     Control("toggle", "Guard", "No win by outliers"),
     options=labelled(False, True),
 )

@@ -17,7 +17,7 @@ GUESSES = ("k-means", "K-Sil", "About equal")
 
 
 class Side(NamedTuple):
-    """One run, with the frame that it returned and those that the guard refused."""
+    """One run, with the iteration that it returned and those that the guard refused."""
 
     run: Run
     best: int
@@ -33,14 +33,14 @@ class Outcome(NamedTuple):
 
 
 def outcome(own: Side, kmeans: Side, alpha: float) -> Outcome:
-    """Compare the frames that the two sides return."""
+    """Compare the iterations that the two sides return."""
     scores, plain = (side.run.objective(Goal(alpha, min_rows=1)) for side in (own, kmeans))
     score, against, top = scores[own.best], plain[kmeans.best], int(scores.argmax())
     figures = f"K-Sil returns {score:.3f}, and k-means {against:.3f}."
     if restart := own.run.restart:
         verdict = "The guard steps in."
         reasons = [
-            "It refused every frame from this start, so at iteration "
+            "It refused every iteration from this start, so at iteration "
             f"{restart} K-Sil begins again where k-means ends.",
             figures,
         ]
@@ -49,7 +49,7 @@ def outcome(own: Side, kmeans: Side, alpha: float) -> Outcome:
         verdict = "The guard steps in."
         reasons = [
             f"At iteration {top} K-Sil reaches {scores[top]:.3f}, but {price}.",
-            f"The guard refuses that frame, and marks it with a cross. {figures}",
+            f"The guard refuses that iteration, and marks it with a cross. {figures}",
         ]
     elif score > against + CLEARLY and (price := _price(own, own.best, kmeans)):
         verdict = "K-Sil scores higher, at a price."
@@ -76,9 +76,9 @@ def _verdict(gain: float, differing: int) -> str:
     return "Nearly a tie." if differing else "A tie."
 
 
-def _price(own: Side, frame: int, kmeans: Side) -> str:
-    """Say what a frame gave up, against where k-means stops, as the guard judges it."""
-    step, plain = own.run.steps[frame], kmeans.run.steps[-1]
+def _price(own: Side, iteration: int, kmeans: Side) -> str:
+    """Say what an iteration gave up, against where k-means stops, as the guard judges it."""
+    step, plain = own.run.steps[iteration], kmeans.run.steps[-1]
     faults = []
     if step.sizes.min() < LEAST_SIZE * plain.sizes.min():
         faults.append(

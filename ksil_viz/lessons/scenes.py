@@ -40,7 +40,7 @@ SCENES = {
         "Three round clusters", make_overlapping, {"overlap": 0.15, "size": 70, "random_state": 0}
     ),
     "guard": Staging(
-        "Two clusters and strays",
+        "Two clusters and outliers",
         make_outliers,
         {"outliers": 10, "n_clusters": 2, "random_state": 84},
         guard=True,

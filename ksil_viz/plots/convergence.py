@@ -10,7 +10,7 @@ from ksil_viz.plots.trajectories import history_of
 
 
 def plot_convergence(model: KSil, *, ax: Axes | None = None) -> Axes:
-    """Draw micro, macro and the objective by iteration, with the winning frame marked.
+    """Draw micro, macro and the objective by iteration, with the best one marked.
 
     Parameters
     ----------

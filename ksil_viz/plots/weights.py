@@ -16,7 +16,7 @@ MOST_IN_LEGEND = 20
 
 
 def plot_weights(model: KSil, *, ax: Axes | None = None, palette: Any = None) -> Axes:
-    """Draw each row's weight against its silhouette in the winning frame, a curve a cluster.
+    """Draw each row's weight against its silhouette in the best iteration, a curve a cluster.
 
     Parameters
     ----------

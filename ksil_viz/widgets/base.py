@@ -34,7 +34,7 @@ from ksil_viz.widgets.traits import CompletedMirror, FinalMirror, Mirror
 QUIET_SECONDS = 0.25  # quicker work shows no progress
 OWN_KEYWORDS = (
     Setting("selection", doc="The rows that are selected, in any form that ``excluded`` takes."),
-    Setting("iteration", doc="The frame that is shown."),
+    Setting("iteration", doc="The iteration that is shown."),
     Setting("layout", doc="An ipywidgets layout."),
 )
 
@@ -51,7 +51,7 @@ class CardWidget(anywidget.AnyWidget):
 
     error = traitlets.Unicode("", help="Why the last change failed, or empty.").tag(sync=True)
     selection: Any = Mirror([], "The selected rows' positions in the input.", sync=False)
-    iteration: Any = Mirror(0, "The frame shown.")
+    iteration: Any = Mirror(0, "The iteration shown.")
     _shell, _status, _look, _seen = (traitlets.Dict().tag(sync=True) for _ in range(4))
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -275,7 +275,7 @@ class CardWidget(anywidget.AnyWidget):
 
     @property
     def selected_rows(self) -> pd.DataFrame:
-        """The selected rows, with cluster, a, b, neighbor and silhouette in the frame shown."""
+        """The selected rows, with cluster, a, b, neighbor and silhouette as shown."""
         with self._working() as session:
             return session.finish().rows_at(session.view.selection, session.view.frame)
 

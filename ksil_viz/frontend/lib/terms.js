@@ -18,7 +18,7 @@ export const TERMS = {
     "k-means assigns each row to its nearest centroid, moves each centroid to the mean of its " +
     "rows, and repeats until nothing changes.",
   "k-sil":
-    "K-Sil works like k-means, but in every round it gives rows with a low silhouette less " +
+    "K-Sil works like k-means, but in every iteration it gives rows with a low silhouette less " +
     "weight, so that they pull their centroid less.",
   sensitivity:
     "The sensitivity says how much less a row with a low silhouette weighs. At 0, all rows weigh " +
@@ -26,13 +26,14 @@ export const TERMS = {
   weighting:
     "The weighting turns silhouettes into weights within each cluster. Power goes by a " +
     "silhouette's value, and exponential only by its rank.",
-  frame: "A frame is the clustering that one round, or iteration, of a run gives.",
+  iteration: "An iteration is one pass of a run: the rows are assigned, and the centroids move.",
   objective:
-    "The objective is the score by which a run's best frame is picked. It is macro, micro or a " +
+    "The objective is the score by which a run's best iteration is picked. It is macro, micro or a " +
     "mix of the two, and higher is better.",
   guard:
-    "The guard refuses any frame that splits off a tiny cluster, or whose rows lie further from their " +
-    "centres than those of k-means do. The first frames of a run often do, so some refusals are normal.",
+    "The guard refuses any iteration that splits off a tiny cluster, or whose rows lie further " +
+    "from their centres than those of k-means do. The first iterations of a run often do, so some " +
+    "refusals are normal.",
   stability:
     "A cluster's stability says how much of it comes back when the model is fitted again to " +
     "another sample of the rows. It runs from 0 to 1.",

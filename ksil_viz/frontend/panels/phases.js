@@ -48,7 +48,7 @@ function weighing({ running, isEven }) {
 function moving({ running, iteration }) {
   const exceptions = running.map((run) => {
     if (iteration === run.frames.count - 1) return `${run.name} stops here.`;
-    const jump = `The guard has refused every frame, so ${run.name} jumps to where k-means ends.`;
+    const jump = `The guard has refused every iteration, so ${run.name} jumps to where k-means ends.`;
     return has(run, iteration + 1, "restarted") && jump;
   });
   const movers = running.filter((_, at) => !exceptions[at]);

@@ -68,7 +68,7 @@ export function timeline(card, { phases = 1 } = {}) {
   const toggle = tool("play", "Play");
   const [status, refusals] = [box("status"), assign(box("hint refusals"), defining("guard"))];
   const back = button("Show the result", () => toResult(), { class: "ksil-button ksil-small" });
-  const away = box("away", html("span", {}, "This frame is not the result."), back);
+  const away = box("away", html("span", {}, "This iteration is not the result."), back);
   const transport = box(
     "transport",
     box(

@@ -14,7 +14,7 @@ import { weightCurve } from "../panels/weights.js";
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {RaceResult} from "../lib/types.js" */
 
-const ENDED = "The result: each side shows its best frame, which need not be its last.";
+const ENDED = "The result: each side shows its best iteration, which need not be its last.";
 
 /** What the race is for, and how the two differ. @param {number} alpha @param {boolean} guard */
 function aimOf(alpha, guard) {
@@ -22,7 +22,7 @@ function aimOf(alpha, guard) {
   return (
     "k-means and K-Sil both look for clusters by moving centroids (◆), here from the same start. " +
     "In k-means, rows on a border pull a centroid as hard as any. K-Sil weighs them less, so that " +
-    "it can move toward the rows that clearly belong. Each keeps the round with its highest " +
+    "it can move toward the rows that clearly belong. Each keeps the iteration with its highest " +
     `objective, here the ${["macro", "micro"][alpha] ?? mix} silhouette` +
     (guard ? ", but K-Sil passes over any that its guard refuses." : ".")
   );

@@ -104,7 +104,7 @@ def test_a_scene_sets_the_controls_and_has_its_own_code():
 def test_a_run_that_the_guard_refused_whole_is_told_as_such():
     wine = load_wine(as_frame=True).data
     player = TrajectoryPlayer(wine, n_clusters=5, sensitivity=6, guard=True, random_state=3)
-    assert "refused every frame" in player._result["reasons"]
+    assert "refused every iteration" in player._result["reasons"]
     assert "At the start" not in player._result["reasons"]
 
 
