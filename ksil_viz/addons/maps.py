@@ -17,8 +17,8 @@ from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Setting, Settings, Values, among
-from ksil_viz.geometry.projection import Projection, given_plane
-from ksil_viz.geometry.separating import neighbour_plane, separating_plane
+from ksil_viz.geometry.projection import Projection, given_projection
+from ksil_viz.geometry.separating import neighbour_projection, separating_projection
 from ksil_viz.geometry.tsne import tsne_points
 from ksil_viz.sources.table import principal_plane
 from ksil_viz.sources.table_rows import rows_as_given
@@ -99,7 +99,9 @@ def _codes(clustering: Clustering) -> Array:
 
 @cached()
 def _separating(clustering: Clustering) -> Projection:
-    plane = separating_plane(clustering.space.X, _codes(clustering), len(clustering.answer.names))
+    plane = separating_projection(
+        clustering.space.X, _codes(clustering), len(clustering.answer.names)
+    )
     return replace(plane, note=NOTES["separating"])
 
 
@@ -109,7 +111,7 @@ def _toward_neighbour(clustering: Clustering, cluster: int) -> Projection:
     report, names = clustering.report_at(clustering.best), clustering.answer.names
     other = int(np.bincount(report.neighbors[report.labeling.codes == cluster]).argmax())
     pair = str(names[cluster]), str(names[other])
-    plane = neighbour_plane(clustering.space.X, _codes(clustering), cluster, other, pair)
+    plane = neighbour_projection(clustering.space.X, _codes(clustering), cluster, other, pair)
     return replace(plane, note=NOTES["neighbour"])
 
 
@@ -118,7 +120,7 @@ def _embedded(rows: Rows, embedding: Embedding) -> Projection:
     points = embedding.coordinates[rows.dataset.positions]
     if not np.isfinite(points).all():
         raise ValueError("embedding has a missing or infinite value for a row that is scored.")
-    return replace(given_plane(points, embedding.titles), note=NOTES["embedding"])
+    return replace(given_projection(points, embedding.titles), note=NOTES["embedding"])
 
 
 @cached()
@@ -128,7 +130,7 @@ def _waiting(rows: Rows, space: Dataset) -> Projection:
 
 def _tsne(space: Dataset, merged: Clustering, _: Settings, workers: Workers) -> Steps[Projection]:
     points = yield from tsne_points(space.X, _codes(merged))
-    return replace(given_plane(points, ("t-SNE 1", "t-SNE 2")), note=NOTES["tsne"])
+    return replace(given_projection(points, ("t-SNE 1", "t-SNE 2")), note=NOTES["tsne"])
 
 
 def _plane(shown: Revision, extras: Values) -> Projection | None:

@@ -12,9 +12,8 @@ from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Setting, Settings, thawed
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.sweep_table import SweepTable
-from ksil_viz.lessons import by_hand
-from ksil_viz.lessons.course import COURSE
-from ksil_viz.lessons.questions import Step
+from ksil_viz.lessons import course
+from ksil_viz.lessons.course import COURSE, Step
 from ksil_viz.lessons.scenarios import NAMES, SCENARIOS, Screen, lesson_sweep
 from ksil_viz.page import curves, messages, rows
 
@@ -87,14 +86,14 @@ STEPS = {name: _as_puzzle(name, each) for name, each in COURSE.items() if isinst
 
 
 def _course(result: Result, _: View) -> Course:
-    clusters = range(max(by_hand.CODES) + 1)
+    clusters = range(max(course.CODES) + 1)
     return {
         "steps": STEPS,
         "over_k": [name for name, each in SCENARIOS.items() if each.over_k],
-        "board": list(by_hand.BOARD),
+        "board": list(course.BOARD),
         "points": thawed(result.settings.points),
-        "start": [list(each) for each in by_hand.POINTS],
-        "codes": list(by_hand.CODES),
+        "start": [list(each) for each in course.POINTS],
+        "codes": list(course.CODES),
         "names": NAMES[clusters].tolist(),
         "colors": palette.cluster_colors(NAMES[clusters].tolist(), thawed(result.settings.palette)),
     }

@@ -85,13 +85,13 @@ ALPHA = Setting(
     "alpha",
     0.0,
     "Micro's share of the objective, from 0 to 1. It agrees with ``silhouette_objective``.",
-    Control("objective", "Objective", "Picks the winning frame", 0, 1, 0.05),
+    Control("objective", "Objective", "Picks the best iteration", 0, 1, 0.05),
     number(0, 1),
 )
 OBJECTIVE = Setting(
     "silhouette_objective",
     "macro",
-    'The average that picks the winning frame: "macro", "micro", or "convex" for a mix.',
+    'The average that picks the best iteration: "macro", "micro", or "convex" for a mix.',
     Control("select", "Objective", "Which average"),
     options=labelled(*OBJECTIVES),
 )

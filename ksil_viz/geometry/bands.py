@@ -22,8 +22,8 @@ def lanes(sizes: Array, least: float) -> tuple[Array, Array]:
 
     Thickness is proportional to size, but a band gets a lane of at least ``least`` for its label.
     """
-    gap = min(0.015, 0.12 / len(sizes))
-    room = 1 - gap * (len(sizes) - 1)
+    spacing = min(0.015, 0.12 / len(sizes))
+    room = 1 - spacing * (len(sizes) - 1)
     least = min(least, 0.9 * room / len(sizes))
     scale = room / sizes.sum()
     for _ in sizes:
@@ -32,7 +32,7 @@ def lanes(sizes: Array, least: float) -> tuple[Array, Array]:
         if scale == before:
             break
     heights = np.maximum(sizes * scale, least)
-    return np.cumsum(heights + gap) - gap - heights / 2, sizes * scale
+    return np.cumsum(heights + spacing) - spacing - heights / 2, sizes * scale
 
 
 def axis_floor(lowest: float) -> float:

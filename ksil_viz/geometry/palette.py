@@ -58,7 +58,7 @@ def checked(given: Any) -> str | list[str] | dict[str, str] | None:
 
 
 def stored(by_column: Mapping[Any, dict[str, Any]], column: Any) -> dict[str, Any]:
-    """Return an AnnData's colours for a column. One that is none is no reason to fail."""
+    """Return an AnnData's colours for a column. An invalid colour is skipped."""
     return {name: each for name, each in by_column.get(column, {}).items() if is_color_like(each)}
 
 

@@ -1,4 +1,4 @@
-"""The plane in which rows and centroids are drawn."""
+"""Project rows and centroids to the two dimensions of a map."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA
 
-from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows, values_a_row
 from ksil_core.data.balance import balanced
 from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.cells import spelling
@@ -18,9 +18,10 @@ from ksil_core.data.overrides import check_columns
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.wording import count, percent, quoted
 
-PCA_ROWS = 20_000
-TAIL, FAR, EDGE = 0.01, 0.6, 0.06  # rows this far past the tails, in the usual range, are far
-MOST_LANES, LANE = 100, 0.3
+PCA_ROWS, CHUNK_VALUES = 20_000, 2**20
+# A row is an outlier if it lies FAR past the TAIL quantiles, as a share of the range between them.
+TAIL, FAR, EDGE = 0.01, 0.6, 0.06
+MOST_LEVELS, JITTER = 100, 0.3
 NO_ANSWER = "(missing)"
 WIDEST = "The directions of most spread. Clusters may only seem to overlap."
 TWO_OF_MANY = "Clusters that overlap here may part along other columns."
@@ -42,20 +43,23 @@ class Axis:
     levels: tuple[str, ...] = ()  # the words at the ticks 0, 1, 2 and so on, if it has words
 
 
+JITTERED = Axis("spread out at random", np.zeros(1))
+
+
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """Rows in a plane, in the units that were clustered, measured from the data's middle."""
+    """Rows in two dimensions, in the units that were clustered, measured from the data's middle."""
 
     axes: tuple[Axis, Axis]
     origin: Array
     points: Array
-    faithful: bool  # the plane is the whole space, so distances in it are the true ones
+    faithful: bool  # it is the whole space, so distances in it are the true ones
     note: str = ""  # what it is, and what it distorts
     linear: bool = True  # whether `place` can put a centroid in it
 
     @cached_property
     def extent(self) -> Array:
-        """The lowest and the highest coordinate along each axis, but for a few far rows."""
+        """The lowest and the highest coordinate along each axis, but for a few outliers."""
         return np.array(
             [
                 _ends(along, is_whole=self.faithful or bool(axis.levels))
@@ -64,7 +68,7 @@ class Projection:
         )
 
     def drawn(self, points: Array) -> Array:
-        """Bring far points to the edge."""
+        """Clip outliers to the edge."""
         return points.clip(*self.extent.T)
 
     @property
@@ -77,7 +81,7 @@ class Projection:
         return (centers - self.origin) @ np.stack([axis.direction for axis in self.axes]).T
 
     def lift(self, point: Array) -> Array:
-        """Return the point of the clustered space at a place in a faithful plane."""
+        """Return the point of the clustered space at a place in a faithful projection."""
         return self.origin + point @ np.stack([axis.direction for axis in self.axes])
 
     def in_ticks(self, points: Array) -> Array:
@@ -94,10 +98,10 @@ def _ends(along: Array, is_whole: bool) -> tuple[float, float]:
     low, high = np.nanquantile(along[spread_rows(len(along), PCA_ROWS)], [TAIL, 1 - TAIL])
     if is_whole or not low < high:
         return ends[0], ends[1]
-    reach = np.array([low, high]) + (high - low) * np.array([-FAR, FAR])
-    near = along[(along >= reach[0]) & (along <= reach[1])]
+    fences = np.array([low, high]) + (high - low) * np.array([-FAR, FAR])
+    near = along[(along >= fences[0]) & (along <= fences[1])]
     room = np.array([near.min(), near.max()]) + (high - low) * np.array([-EDGE, EDGE])
-    low, high = np.where([ends[0] < reach[0], ends[1] > reach[1]], room, ends)
+    low, high = np.where([ends[0] < fences[0], ends[1] > fences[1]], room, ends)
     return low, high
 
 
@@ -115,7 +119,7 @@ def linear_columns(dataset: Dataset) -> list[Any]:
 
 
 def has_own_axes(dataset: Dataset) -> bool:
-    """Tell whether the features are so few that they are themselves the plane."""
+    """Tell whether the features are so few that they are themselves the axes."""
     return len(dataset.features) == 1 or (
         len(dataset.features) == 2 and not dataset.preparation.is_expanded
     )
@@ -133,10 +137,7 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
         return _column_axis(dataset, at, origin[at], spherical)
 
     if n_features == 1:
-        defaults = [
-            _column_axis(dataset, 0, origin[0], spherical),
-            Axis("spread out at random", np.zeros(1)),
-        ]
+        defaults = [_column_axis(dataset, 0, origin[0], spherical), JITTERED]
     elif has_own_axes(dataset):
         defaults = [column(name, "x") for name in dataset.features]
     else:
@@ -145,33 +146,47 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
         defaults[0] if x is None else column(x, "x"),
         defaults[1] if y is None else column(y, "y"),
     )
-    basis = np.stack([axis.direction for axis in axes]).T
-    points = np.vstack([X[span] @ basis - origin @ basis for span in slices(n_rows, 4096)])
-    if not basis[:, 1].any():
-        points[:, 1] = np.random.default_rng(0).uniform(-1, 1, n_rows) * np.ptp(points[:, 0]) / 12
-    faithful = n_features == 2 and bool(basis[:, 0] @ basis[:, 1] == 0)
+    faithful = n_features == 2 and bool(axes[0].direction @ axes[1].direction == 0)
     principal = not any(axis.is_column for axis in axes)
     note = "" if has_own_axes(dataset) else WIDEST if principal else TWO_OF_MANY
+    return onto_axes(X, origin, axes, faithful, note)
+
+
+def onto_axes(
+    X: Matrix, origin: Array, axes: tuple[Axis, Axis], faithful: bool, note: str = ""
+) -> Projection:
+    """Project rows on two axes. Along an axis without a direction, they are jittered."""
+    points = coordinates(X, origin, np.column_stack([axis.direction for axis in axes]))
+    if not axes[1].direction.any():
+        jitter = np.random.default_rng(0).uniform(-1, 1, len(points))
+        points[:, 1] = jitter * np.ptp(points[:, 0]) / 12
     return Projection(axes, origin, points, faithful, note)
 
 
-def with_column(plane: Projection, at: int, column: pd.Series, clustered: bool) -> Projection:
+def coordinates(X: Matrix, origin: Array, basis: Array) -> Array:
+    """Return ``(X - origin) @ basis`` without a dense or a float64 copy of all of X."""
+    height = int(CHUNK_VALUES / max(values_a_row(X), 1)) + 1
+    return np.vstack([X[span] @ basis for span in slices(X.shape[0], height)]) - origin @ basis
+
+
+def with_column(projection: Projection, at: int, column: pd.Series, clustered: bool) -> Projection:
     """Put any of the table's columns along one axis. A row without a value is not drawn."""
-    direction = np.zeros_like(plane.origin)
+    direction = np.zeros_like(projection.origin)
     if column.isna().all():
         raise ValueError(f"Column {quoted(column.name)} has no value to plot.")
-    is_worded = column.dtype.kind not in "iuf" or column.dropna().isin([0, 1]).all()
-    points, axes = plane.points.copy(), list(plane.axes)
-    points[:, at], axes[at] = (_lanes if is_worded else _line)(column, direction, at)
-    gaps = int(np.isnan(points).any(axis=1).sum())
+    is_categorical = column.dtype.kind not in "iuf" or column.dropna().isin([0, 1]).all()
+    points, axes = projection.points.copy(), list(projection.axes)
+    if is_categorical:
+        points[:, at], axes[at] = _categorical_axis(column, direction, at)
+    else:
+        points[:, at], axes[at] = _numeric_axis(column, direction)
+    n_missing = int(np.isnan(points).any(axis=1).sum())
     notes = [f"{quoted(column.name)} is not clustered on."] * (not clustered)
-    notes += [f"{count(gaps, 'row')} without a value cannot be drawn."] * bool(gaps)
-    return Projection(
-        (axes[0], axes[1]), plane.origin, points, False, " ".join(notes).strip(), False
-    )
+    notes += [f"{count(n_missing, 'row')} without a value cannot be drawn."] * bool(n_missing)
+    return Projection((axes[0], axes[1]), projection.origin, points, False, " ".join(notes), False)
 
 
-def _line(column: pd.Series, direction: Array, seed: int) -> tuple[Array, Axis]:
+def _numeric_axis(column: pd.Series, direction: Array) -> tuple[Array, Axis]:
     values = column.to_numpy(np.float64, na_value=np.nan)
     values = np.where(np.isfinite(values), values, np.nan)
     known = values[~np.isnan(values)]
@@ -179,36 +194,31 @@ def _line(column: pd.Series, direction: Array, seed: int) -> tuple[Array, Axis]:
     return scale.apply(values), _scaled_axis(str(column.name), direction, scale, 0)
 
 
-def _lanes(column: pd.Series, direction: Array, seed: int) -> tuple[Array, Axis]:
-    """Give each level a lane and spread its rows across it, so that the shares can be seen."""
+def _categorical_axis(column: pd.Series, direction: Array, seed: int) -> tuple[Array, Axis]:
+    """Give each level a strip and jitter its rows across it, so that the shares can be seen."""
     levels = pd.Categorical(column)
-    if len(levels.categories) > MOST_LANES:
+    if len(levels.categories) > MOST_LEVELS:
         raise ValueError(
-            f"An axis takes numbers or up to {MOST_LANES} levels, and {quoted(column.name)} has "
+            f"An axis takes numbers or up to {MOST_LEVELS} levels, and {quoted(column.name)} has "
             f"{len(levels.categories):,}."
         )
-    across = np.random.default_rng(seed).uniform(-LANE, LANE, len(column))
+    across = np.random.default_rng(seed).uniform(-JITTER, JITTER, len(column))
     names = tuple(map(spelling, levels.categories.tolist())) + (NO_ANSWER,) * column.hasnans
     axis = Axis(str(column.name), direction, is_column=True, levels=names)
     return np.where(levels.codes < 0, len(names) - 1, levels.codes) + across, axis
 
 
-def given_plane(points: Array, titles: tuple[str, str]) -> Projection:
+def given_projection(points: Array, titles: tuple[str, str]) -> Projection:
     """Wrap the user's own coordinates, into which nothing else can be projected."""
     middle = np.median(points, axis=0)
     first, second = (Axis(titles[at], np.zeros(1), middle[at]) for at in (0, 1))
     return Projection((first, second), np.zeros(1), points - middle, faithful=False, linear=False)
 
 
-def fixed_plane(X: Array) -> Projection:
+def identity_projection(X: Array) -> Projection:
     """Show two features as they are, so that a point stays put when others come and go."""
-    first, second = np.eye(2)
-    return Projection(
-        (Axis("x", first, is_column=True), Axis("y", second, is_column=True)),
-        np.zeros(2),
-        X,
-        faithful=True,
-    )
+    first, second = (Axis(name, np.eye(2)[at], is_column=True) for at, name in enumerate("xy"))
+    return Projection((first, second), np.zeros(2), X, faithful=True)
 
 
 def _column_axis(dataset: Dataset, at: int, middle: float, spherical: bool) -> Axis:

@@ -1,71 +1,58 @@
-"""Planes chosen to show the clusters, where principal components show only the spread."""
+"""Projections that show the clusters, where principal components show only the spread."""
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
-from ksil_core.arrays import Array, Matrix, slices, spread_rows
+from ksil_core.arrays import Array, Matrix, spread_rows, values_a_row
 from ksil_core.distances.points import Points
-from ksil_core.steps import finish
-from ksil_viz.geometry.projection import Axis, Projection
-from ksil_viz.geometry.sampling import sampling
+from ksil_viz.geometry.projection import JITTERED, Axis, Projection, coordinates, onto_axes
+from ksil_viz.geometry.thinning import stratified_sample
 
 SAMPLE_ROWS, SAMPLE_VALUES, FEWEST_ROWS = 20_000, 5_000_000, 2_000
-CHUNK_VALUES = 2**20
-# With fewer rows than this for each direction, some direction parts any labels, even random ones.
+# With fewer rows than this for each direction, some direction separates even random labels.
 ROWS_PER_DIRECTION = 10
 FEWEST_DIRECTIONS, MOST_COLUMNS, MOST_COMPONENTS, SPREAD_COMPONENTS = 4, 300, 50, 10
 MOST_CLUSTERS, TURNS = 200, 100
-CROWDED = 9  # the squared gap, in standard deviations, at which two clusters begin to blend
+CROWDED = 9  # the squared distance, in standard deviations, at which two clusters begin to blend
 SHRINKAGE = 0.02
 REMAINING = "main remaining spread"
 
 
-def separating_plane(X: Matrix, codes: Array, n_clusters: int) -> Projection:
+def separating_projection(X: Matrix, codes: Array, n_clusters: int) -> Projection:
     """Project on the two discriminants, or with two clusters on the one and the main spread."""
     rows = _sample(X, codes, codes >= 0)
     sample = X[rows].astype(np.float64)
     origin = np.ravel(sample.mean(axis=0))
-    basis = _trusted_basis(sample, origin)
-    found = _discriminants(_along(sample, origin, basis), codes[rows], n_clusters) @ basis.T
+    basis = _reduced_basis(sample, origin)
+    found = _discriminants(coordinates(sample, origin, basis), codes[rows], n_clusters) @ basis.T
     if len(found) == 0:  # the clusters share one mean
         found = basis.T[:1]
-    first, *others = (_upright(each) / np.linalg.norm(found[0]) for each in found)
-    second = Axis("next best separation", others[0]) if others else _spread(sample, origin, first)
-    return _plane(X, origin, (Axis("best separation", first), second), faithful=False)
+    first, *others = (_with_fixed_sign(each) / np.linalg.norm(found[0]) for each in found)
+    second = (
+        Axis("next best separation", others[0]) if others else _spread_axis(sample, origin, first)
+    )
+    return onto_axes(X, origin, (Axis("best separation", first), second), faithful=False)
 
 
-def neighbour_plane(
+def neighbour_projection(
     X: Matrix, codes: Array, cluster: int, neighbour: int, names: tuple[str, str]
 ) -> Projection:
     """Project on the line from a cluster's mean to its neighbour's, and on their main spread."""
-    start, end = _mean(X, codes == cluster), _mean(X, codes == neighbour)
+    start, end = (np.ravel(X[codes == e].mean(0, np.float64)) for e in (cluster, neighbour))
     origin = (start + end) / 2
     sample = X[_sample(X, codes, (codes == cluster) | (codes == neighbour))].astype(np.float64)
     line = end - start if (end != start).any() else _components(sample, origin, 1)[:, 0]
     first = Axis(f"from {names[0]} to {names[1]}", line / np.linalg.norm(line))
-    axes = first, _spread(sample, origin, first.direction)
-    return _plane(X, origin, axes, faithful=X.shape[1] == 2)
+    axes = first, _spread_axis(sample, origin, first.direction)
+    return onto_axes(X, origin, axes, faithful=X.shape[1] == 2)
 
 
 def _sample(X: Matrix, codes: Array, wanted: Array) -> Array:
     rows = np.flatnonzero(wanted)
-    size = np.clip(SAMPLE_VALUES * X.shape[0] // max(X.size, 1), FEWEST_ROWS, SAMPLE_ROWS)
-    return rows[finish(sampling(codes[rows], int(size)))]
-
-
-def _chunks(X: Matrix) -> list[slice]:
-    return list(slices(X.shape[0], max(CHUNK_VALUES * X.shape[0] // max(X.size, 1), 1)))
-
-
-def _mean(X: Matrix, wanted: Array) -> Array:
-    pieces = (X[span][wanted[span]].astype(np.float64).sum(axis=0) for span in _chunks(X))
-    return np.ravel(sum(pieces)) / wanted.sum()
-
-
-def _along(X: Matrix, origin: Array, basis: Array) -> Array:
-    return np.vstack([X[span] @ basis for span in _chunks(X)]) - origin @ basis
+    size = np.clip(SAMPLE_VALUES / max(values_a_row(X), 1), FEWEST_ROWS, SAMPLE_ROWS)
+    return rows[stratified_sample(codes[rows], int(size))]
 
 
 def _components(sample: Matrix, origin: Array, count: int) -> Array:
@@ -77,8 +64,8 @@ def _components(sample: Matrix, origin: Array, count: int) -> Array:
     return randomized_svd(sample, min(count, *sample.shape), n_iter=3, random_state=0)[2].T
 
 
-def _trusted_basis(sample: Matrix, origin: Array) -> Array:
-    """Return all the columns or, if they are too many, components that know nothing of labels."""
+def _reduced_basis(sample: Matrix, origin: Array) -> Array:
+    """Return all the columns or, if so many would overfit, their principal components."""
     affordable = max(sample.shape[0] // ROWS_PER_DIRECTION, FEWEST_DIRECTIONS)
     if sample.shape[1] <= min(affordable, MOST_COLUMNS):
         return np.eye(sample.shape[1])
@@ -99,54 +86,47 @@ def _discriminants(rows: Array, codes: Array, n_clusters: int) -> Array:
     whiten = linalg.solve_triangular(root, np.eye(len(root)))
     largest = np.argsort(-sizes, kind="stable")[:MOST_CLUSTERS]
     shares = np.sqrt(sizes[largest] / len(rows))  # the root, so that small clusters count too
-    return (whiten @ _clearest(means[largest] @ whiten, np.outer(shares, shares))).T
+    return (whiten @ _least_crowded(means[largest] @ whiten, np.outer(shares, shares))).T
 
 
-def _clearest(means: Array, weights: Array) -> Array:
+def _least_crowded(means: Array, weights: Array) -> Array:
     """Return up to two directions, as columns, in which the means of round clusters crowd least.
 
-    Plain LDA maximises the squared gaps, so it spends an axis on one far cluster and lets near
-    ones coincide. This starts with all gaps alike, and then turns the plane to part close pairs.
+    Plain LDA maximises squared distances, so it spends an axis on one far cluster and lets near
+    ones coincide. This starts with all pairs alike, and then rotates to separate the close ones.
     """
     alike = weights / (CROWDED + cdist(means, means, "sqeuclidean"))
-    gains, directions = np.linalg.eigh(means.T @ _pulls(means, alike))
+    gains, directions = np.linalg.eigh(means.T @ _weighted_offsets(means, alike))
     directions = directions[:, gains > 1e-9 * max(gains[-1], 1e-9)][:, ::-1]
     plane = directions[:, :2]
     if directions.shape[1] <= 2:
         return plane
     for angle in np.geomspace(0.2, 0.002, TURNS):
         seen = means @ plane
-        uphill = means.T @ _pulls(seen, weights / (CROWDED + cdist(seen, seen, "sqeuclidean")) ** 2)
+        crowding = weights / (CROWDED + cdist(seen, seen, "sqeuclidean")) ** 2
+        uphill = means.T @ _weighted_offsets(seen, crowding)
         uphill -= plane @ (plane.T @ uphill)
         plane = linalg.polar(plane + angle * uphill / (np.linalg.norm(uphill) or 1))[0]
     seen = means @ plane
-    return plane @ np.linalg.eigh(seen.T @ _pulls(seen, weights))[1][:, ::-1]
+    return plane @ np.linalg.eigh(seen.T @ _weighted_offsets(seen, weights))[1][:, ::-1]
 
 
-def _pulls(means: Array, weights: Array) -> Array:
+def _weighted_offsets(means: Array, weights: Array) -> Array:
     """Sum each mean's weighted offsets from the others."""
     return weights.sum(axis=1)[:, None] * means - weights @ means
 
 
-def _spread(sample: Matrix, origin: Array, first: Array) -> Axis:
+def _spread_axis(sample: Matrix, origin: Array, first: Array) -> Axis:
     """Return the axis of most spread at right angles to ``first``."""
     if len(first) == 1:
-        return Axis("spread out at random", np.zeros(1))
+        return JITTERED
     few = sample[spread_rows(sample.shape[0], 2 * FEWEST_ROWS)]
     candidates = np.column_stack([first, _components(few, origin, SPREAD_COMPONENTS)])
     basis = np.linalg.qr(candidates)[0][:, 1:]
-    rows = _along(sample, np.ravel(sample.mean(axis=0)), basis)
-    return Axis(REMAINING, _upright(basis @ np.linalg.eigh(rows.T @ rows)[1][:, -1]))
+    rows = coordinates(sample, np.ravel(sample.mean(axis=0)), basis)
+    return Axis(REMAINING, _with_fixed_sign(basis @ np.linalg.eigh(rows.T @ rows)[1][:, -1]))
 
 
-def _upright(direction: Array) -> Array:
+def _with_fixed_sign(direction: Array) -> Array:
     """Fix the sign by the heaviest column, so that the map does not flip from fit to fit."""
     return direction * np.sign(direction[np.abs(direction).argmax()])
-
-
-def _plane(X: Matrix, origin: Array, axes: tuple[Axis, Axis], faithful: bool) -> Projection:
-    points = _along(X, origin, np.column_stack([axis.direction for axis in axes]))
-    if not axes[1].direction.any():
-        jitter = np.random.default_rng(0).uniform(-1, 1, len(points))
-        points[:, 1] = jitter * np.ptp(points[:, 0]) / 12
-    return Projection(axes, origin, points, faithful)

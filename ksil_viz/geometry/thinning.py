@@ -1,4 +1,4 @@
-"""Choose which rows of a large table to draw."""
+"""Choose which rows of a large table are drawn, and which a map is fitted on."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ from ksil_core.arrays import Array, members
 MOST_DRAWN = 20_000
 RESERVED = 4_000  # of those, for small clusters and the worst rows
 CELLS = 600  # along each side of a figure, where a cell is smaller than a point's mark
+EQUAL_SHARE = 0.25  # of a map's sample, which is shared equally among the clusters
+SEED = 7_341_977  # not 0, or labels simulated from that stream would decide the sample
 
 
 def drawn_rows(codes: Array, values: Array) -> Array:
@@ -35,6 +37,18 @@ def visible_rows(points: Array, codes: Array) -> Array:
     on_top[x, y] = np.arange(len(order))
     always = drawn_rows(codes[order], np.zeros(len(order)))
     return order[np.union1d(on_top[on_top >= 0], always)]
+
+
+def stratified_sample(codes: Array, size: int) -> Array:
+    """Return about ``size`` positions, in order: in proportion, but with enough of each cluster."""
+    if len(codes) <= size:
+        return np.arange(len(codes))
+    strata = codes.astype(np.intp) + 1  # noise is the first
+    sizes = np.bincount(strata)
+    least = np.minimum(sizes, EQUAL_SHARE * size / np.count_nonzero(sizes))
+    quotas = least + (size - least.sum()) * (sizes - least) / (sizes - least).sum()
+    chances = quotas / np.maximum(sizes, 1)
+    return np.flatnonzero(np.random.default_rng(SEED).random(len(codes)) < chances[strata])
 
 
 def _lowest(rows: Array, values: Array, count: int) -> Array:

@@ -11,14 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import joblib
 import numpy as np
-from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, slices
+from ksil_core.arrays import Array, Matrix
 from ksil_core.steps import Steps
 
 WORKER = Path(__file__).with_name("tsne_worker.py")
-PIECE_VALUES = 500_000
 WAIT_SECONDS = 0.02
 # One thread gives the same map on every run, and leaves the other cores to the page.
 ONE_THREAD = dict.fromkeys(
@@ -26,27 +25,17 @@ ONE_THREAD = dict.fromkeys(
 )
 
 
-def embedding(X: Matrix, rows: Array) -> Steps[dict[str, Array]]:
+def embedding(rows: Matrix) -> Steps[dict[str, Array]]:
     """Return the arrays that the worker makes of these rows. Closing the steps ends the worker."""
     try:
         with TemporaryDirectory(prefix="ksil-tsne-", ignore_cleanup_errors=True) as name:
             folder = Path(name)
-            yield from _handing_over(X, rows, folder)
+            joblib.dump(rows, folder / "rows")
             yield from _working(folder)
             with np.load(folder / "result.npz") as result:
                 return dict(result)
     except OSError as error:
         raise ValueError(f"t-SNE could not run: {error}. Pass embedding= instead.") from error
-
-
-def _handing_over(X: Matrix, rows: Array, folder: Path) -> Steps[None]:
-    for span in slices(len(rows), max(PIECE_VALUES * X.shape[0] // max(X.size, 1), 1)):
-        path, piece = folder / f"rows{span.start:09}", X[rows[span]]
-        if sparse.issparse(piece):
-            sparse.save_npz(path, piece, compressed=False)
-        else:
-            np.save(path, piece, allow_pickle=False)
-        yield 0.0
 
 
 def _working(folder: Path) -> Steps[None]:

@@ -11,6 +11,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 from scipy import sparse
 from sklearn.manifold import TSNE
@@ -21,7 +22,7 @@ FEWEST_ROWS = 5
 
 
 def report(folder: Path, fraction: float) -> None:
-    """Add a byte, the percentage done, to the reports. Then wait for leave to go on."""
+    """Add a byte, the percentage done, to the reports. Then wait until told to go on."""
     with (folder / "reports").open("ab") as reports:
         reports.write(bytes([int(100 * fraction)]))
     if not sys.stdin.buffer.read(1):
@@ -43,16 +44,6 @@ class Listener(io.StringIO):
         return len(text)
 
 
-def read_rows(folder: Path) -> Any:
-    """Join the pieces of the sample, and take them off the disk."""
-    paths = sorted(folder.glob("rows*"))
-    pieces = [sparse.load_npz(path) if path.suffix == ".npz" else np.load(path) for path in paths]
-    for path in paths:
-        path.unlink()
-    rows = sparse.vstack(pieces, format="csr") if sparse.issparse(pieces[0]) else np.vstack(pieces)
-    return rows.astype(np.float64)
-
-
 def reduction(rows: Any) -> tuple[Any, Any]:
     """Return ``basis`` and ``shift`` so that ``rows @ basis - shift`` is narrow and of size 1."""
     mean = np.ravel(rows.mean(axis=0))
@@ -66,7 +57,7 @@ def reduction(rows: Any) -> tuple[Any, Any]:
 
 
 def embed(rows: Any) -> Any:
-    """Lay out distinct rows. A handful have no neighbourhoods, and are only turned to face us."""
+    """Lay out distinct rows. A handful have no neighbourhoods, and get principal components."""
     if len(rows) < FEWEST_ROWS:
         left, spreads, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
         return np.pad(left * spreads, [(0, 0), (0, 1)])[:, :2]
@@ -84,7 +75,8 @@ def embed(rows: Any) -> Any:
 
 def main(folder: Path) -> None:
     """Turn the folder's rows into its result."""
-    rows = read_rows(folder)
+    rows = joblib.load(folder / "rows").astype(np.float64)
+    (folder / "rows").unlink()
     report(folder, 0)
     basis, shift = reduction(rows)
     # Rounded, since a product may give equal rows different last digits.

@@ -1,14 +1,114 @@
-"""The lesson's steps, in the order in which a student takes them."""
+"""The lesson's steps, in the order in which a student takes them.
+
+The first two have eight points on a board, whose silhouettes the page works out. Then come the
+scenarios, and last a quiz.
+"""
 
 import copy
-from typing import Any
+from typing import Any, NamedTuple
 
-from ksil_viz.lessons import by_hand, scenarios
-from ksil_viz.lessons.questions import QUIZ, Step
+from ksil_viz.lessons import scenarios
 
+
+class Question(NamedTuple):
+    """Something to guess at, with the place of the ``right`` choice and the reason for it."""
+
+    question: str
+    choices: tuple[str, ...]
+    right: int
+    answer: str
+
+
+class Step(NamedTuple):
+    """A story, its questions, and a sentence to remember."""
+
+    title: str
+    story: str
+    questions: tuple[Question, ...]
+    takeaway: str
+
+
+BOARD = (13, 8)
+# The first lies a whole distance from each of A and B, and one of B has a negative silhouette.
+POINTS = ((3, 4), (0, 4), (3, 8), (3, 2), (7, 7), (10, 4), (9, 1), (12, 1))
+CODES = (0, 0, 0, 0, 1, 1, 2, 2)
+
+ONE_SILHOUETTE = Step(
+    "One silhouette, by hand",
+    "Eight points have been sorted into three groups, or clusters: A, B and C. A point's "
+    "silhouette is one number that says how well it sits in its cluster. Pick any point to see "
+    "its silhouette worked out, and drag it to see that change.",
+    (
+        Question(
+            "A point lies nearer to another cluster than to its own. What is its silhouette?",
+            ("Near 1", "Exactly 0", "Below 0"),
+            2,
+            "Its a is larger than its b, so b \N{MINUS SIGN} a is negative.",
+        ),
+    ),
+    "A silhouette is near 1 deep inside a cluster, near 0 on a border, and below 0 when another "
+    "cluster is nearer.",
+)
+TWO_AVERAGES = Step(
+    "From bars to two averages",
+    "Each point, which is also called a row, has a bar as long as its silhouette. One score "
+    "for the whole clustering needs an average, and there are two. Micro is the mean of all the "
+    "bars. Macro takes each cluster's mean first, and then the mean of those.",
+    (
+        Question(
+            "Suppose that B's mean falls, and the other two stay. Which average falls more?",
+            ("Micro", "Macro", "Both the same"),
+            1,
+            "B has 2 of the 8 rows, so it is a quarter of micro. It is 1 of the 3 clusters, so it "
+            "is a third of macro.",
+        ),
+    ),
+    "In micro every row counts equally, and in macro every cluster does.",
+)
+QUIZ = Step(
+    "Check yourself",
+    "Choose an answer to each question, and then have them marked.",
+    (
+        Question(
+            "A row lies 1 and 3 from the two other rows of its cluster. Its mean distance is 5 to "
+            "one other cluster, and 8 to the third. What is its silhouette?",
+            ("0.20", "0.60", "0.75", "3"),
+            1,
+            "a = (1 + 3) / 2 = 2. The nearest other cluster gives b = 5. So the silhouette is "
+            "(5 \N{MINUS SIGN} 2) / 5 = 0.60.",
+        ),
+        Question(
+            "One cluster has 90 rows, with a mean silhouette of 0.8. The other has 10 rows, with a "
+            "mean of 0.2. What is micro?",
+            ("0.26", "0.50", "0.74"),
+            2,
+            "Every row counts equally: (90 \N{MULTIPLICATION SIGN} 0.8 + 10 "
+            "\N{MULTIPLICATION SIGN} 0.2) / 100 = 0.74.",
+        ),
+        Question(
+            "And what is macro, for the same two clusters?",
+            ("0.26", "0.50", "0.74"),
+            1,
+            "Every cluster counts equally: (0.8 + 0.2) / 2 = 0.50.",
+        ),
+        Question(
+            "In another clustering, macro is far above micro. What does that tell you?",
+            (
+                "The small clusters score better",
+                "The large clusters score better",
+                "All have one size",
+            ),
+            0,
+            "The small clusters score better, since macro gives them more say than micro does. "
+            "Check that they are real groups, and not a few outliers.",
+        ),
+    ),
+    "Micro and macro differ only when the clusters differ both in size and in score. Then report "
+    "both: micro speaks for the typical row, and macro for the typical cluster.",
+)
 COURSE: dict[str, Step | scenarios.Scenario] = {
-    "one_silhouette": by_hand.ONE_SILHOUETTE,
-    "two_averages": by_hand.TWO_AVERAGES,
+    "one_silhouette": ONE_SILHOUETTE,
+    "two_averages": TWO_AVERAGES,
     **scenarios.SCENARIOS,
     "quiz": QUIZ,
 }

@@ -9,8 +9,8 @@ from ksil_core import SilhouetteReport
 from ksil_core.wording import told_apart
 from ksil_viz.geometry.palette import MACRO, MICRO, cluster_colors
 from ksil_viz.plots import style
-from ksil_viz.plots.fitting import on_draw, uncrowd
 from ksil_viz.plots.fonts import with_fallback_fonts
+from ksil_viz.plots.text_layout import on_draw, uncrowd
 
 MACRO_LEFT = 1.12
 

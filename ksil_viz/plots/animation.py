@@ -15,7 +15,7 @@ from ksil_viz.geometry.thinning import drawn_rows
 from ksil_viz.plots.fonts import add_fallback_fonts
 from ksil_viz.plots.scatter import draw_rows, row_colors
 from ksil_viz.plots.style import PaperFigure, axes_or_new
-from ksil_viz.plots.trajectories import draw_centers, draw_paths, paths_of, plane_of
+from ksil_viz.plots.trajectories import draw_centers, draw_paths, paths_of, projection_of
 
 
 class _InlineAnimation(FuncAnimation):
@@ -65,7 +65,7 @@ def animate_trajectories(
     -------
     matplotlib.animation.FuncAnimation
     """
-    projection, history = plane_of(model, X, x, y), model.history_
+    projection, history = projection_of(model, X, x, y), model.history_
     axes = axes_or_new(ax or PaperFigure((6.4, 4.4), layout="constrained").subplots())
     slots, best = range(model.n_clusters), history.frame(history.best_iteration)
     drawn, colors = drawn_rows(best.labels, best.silhouettes), cluster_colors(slots, palette)

@@ -8,8 +8,8 @@ from matplotlib.text import Text
 from ksil_core.wording import count, percent, shortened
 from ksil_viz.geometry import palette
 from ksil_viz.plots import style
-from ksil_viz.plots.fitting import on_draw, uncrowd
 from ksil_viz.plots.fonts import with_fallback_fonts
+from ksil_viz.plots.text_layout import on_draw, uncrowd
 
 NEEDED = ("score", "clusters", "noise", "micro", "macro", "problem")
 MOST_LINES = 40

@@ -17,8 +17,8 @@ from ksil_core.describing.markers import Markers
 from ksil_core.scoring.diagnosis import overlap
 from ksil_viz.geometry.palette import NOISE, SEQUENTIAL, cluster_colors, stored
 from ksil_viz.plots import style
-from ksil_viz.plots.fitting import on_draw
 from ksil_viz.plots.fonts import with_fallback_fonts
+from ksil_viz.plots.text_layout import on_draw
 
 WIDEST_DOT = 1.7  # in font sizes
 SHORT_NAME = 12  # letters

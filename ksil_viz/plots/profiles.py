@@ -14,8 +14,8 @@ from ksil_core.describing.describe import profiled
 from ksil_core.describing.profiles import ALL_ROWS, Profile, written
 from ksil_viz.geometry import palette
 from ksil_viz.plots import style
-from ksil_viz.plots.fitting import on_draw, uncrowd
 from ksil_viz.plots.fonts import with_fallback_fonts
+from ksil_viz.plots.text_layout import on_draw, uncrowd
 
 FULLEST = 0.62  # of the colour, under which the figures can still be read
 MOST = 12

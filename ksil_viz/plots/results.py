@@ -101,10 +101,10 @@ def draw_map(ax: Axes, result: Result, view: View, shown: Partition, centers: An
 
 def draw_paths(ax: Axes, result: Result, view: View, fit: Clustering, frame: int) -> Partition:
     """Draw the rows and the centroids' paths up to a frame, and return that frame."""
-    frame, plane = min(frame, fit.n_frames - 1), result.scene.projection
+    frame, projection = min(frame, fit.n_frames - 1), result.scene.projection
     shown = fit.partition(frame)
-    if plane.linear:
-        paths = paths_of(history := fit.origin.model.history_, plane)
+    if projection.linear:
+        paths = paths_of(history := fit.origin.model.history_, projection)
         draw_map(ax, result, view, shown, paths[frame])
         draw_run(ax, paths, result.colors(view), frame, history.best_iteration)
     else:

@@ -1,4 +1,4 @@
-"""The map: rows in a plane, with their clusters' names."""
+"""The map: rows in two dimensions, with their clusters' names."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,12 +15,12 @@ from ksil_core.data.labels import read_labels
 from ksil_core.data.table import as_frame, has_own_index
 from ksil_core.wording import count, shortened, told_apart
 from ksil_viz.geometry.palette import NOISE, cluster_colors
-from ksil_viz.geometry.projection import Axis, Projection, fixed_plane
+from ksil_viz.geometry.projection import Axis, Projection, identity_projection
 from ksil_viz.geometry.thinning import visible_rows
 from ksil_viz.plots import style
-from ksil_viz.plots.fitting import SMALLEST, Marks, on_draw, place_names
 from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.style import AS_TYPED, ink
+from ksil_viz.plots.text_layout import SMALLEST, Marks, on_draw, place_names
 
 MOST_NAMED, MOST_VECTORS = 60, 5_000
 MOST_BLENDED = 50_000  # more are solid, since blended colours would make a file of megabytes
@@ -70,10 +70,10 @@ def plot_map(
         Axis(name, np.zeros(1), is_column=True) if isinstance(name, str) else Axis(own, np.zeros(1))
         for name, own in zip(frame, ("Map 1", "Map 2"), strict=True)
     )
-    plane = replace(fixed_plane(points[is_placed]), axes=(first, second), linear=False)
+    projection = replace(identity_projection(points[is_placed]), axes=(first, second), linear=False)
     ax, codes = style.axes_or_new(ax, 4.8), found.codes[is_placed]
     colors = cluster_colors(found.names, palette)
-    draw_rows(ax, plane, plane.points, codes, found.names, colors, len(frame))
+    draw_rows(ax, projection, projection.points, codes, found.names, colors, len(frame))
     return ax
 
 
@@ -84,7 +84,7 @@ def row_colors(codes: Array, colors: Sequence[str]) -> Array:
 
 def draw_rows(
     ax: Axes,
-    plane: Projection,
+    projection: Projection,
     points: Array,
     codes: Array,
     names: Sequence[Any],
@@ -93,10 +93,10 @@ def draw_rows(
     centers: Array | None = None,
 ) -> tuple[PathCollection, list[Any]]:
     """Draw rows, which may be a sample of ``total``, and name their clusters or their centroids."""
-    is_far = (np.abs(plane.drawn(points) - points) > 0).any(axis=1)
+    is_far = (np.abs(projection.drawn(points) - points) > 0).any(axis=1)
     is_many = len(points) > MOST_VECTORS
-    shown = visible_rows(plane.drawn(points), codes) if is_many else slice(None)
-    x, y = plane.in_ticks(plane.drawn(points)).T
+    shown = visible_rows(projection.drawn(points), codes) if is_many else slice(None)
+    x, y = projection.in_ticks(projection.drawn(points)).T
     size = np.clip(0.09 * np.prod(style.room(ax)) / len(points), 1.5, 22 if len(x) > 60 else 45)
     marks = ax.scatter(
         x[shown], y[shown], size, row_colors(codes[shown], colors), linewidths=0, rasterized=is_many
@@ -108,20 +108,19 @@ def draw_rows(
         ax.plot(x[is_far], y[is_far], "^", color=ink(), rasterized=is_many, **far)
     notes = [f"{len(points):,} of {total:,} rows drawn"] * (len(points) < total)
     notes += [f"Triangles mark {count(is_far.sum(), 'far row')}, at the edge"] * bool(is_far.any())
-    for along, axis, own in zip("xy", plane.axes, (notes, []), strict=True):
+    for along, axis, own in zip("xy", projection.axes, (notes, []), strict=True):
         if axis.knee:
             getattr(ax, f"set_{along}scale")("asinh", linear_width=axis.knee)
         if axis.levels:
             style.name_ticks(ax, axis.levels, along=along, share=0.25)
-        elif not (plane.linear or axis.is_column or axis.direction.any()):
+        elif not (projection.linear or axis.is_column or axis.direction.any()):
             ax.set(**{f"{along}ticks": []})  # an embedding's units mean nothing
         style.title_axis(ax, shortened(axis.title, 60), *own, along=along)
     placed = members(np.where(np.isnan(points).any(axis=1), -1, codes), len(names))
-    groups = [plane.drawn(points[rows[spread_rows(len(rows), LOOKED_AT)]]) for rows in placed]
-    is_named = 0 < len(names) <= MOST_NAMED
-    return marks, _name(
-        ax, list(map(plane.in_ticks, groups)), names, colors, centers
-    ) if is_named else []
+    groups = [projection.drawn(points[rows[spread_rows(len(rows), LOOKED_AT)]]) for rows in placed]
+    if not 0 < len(names) <= MOST_NAMED:
+        return marks, []
+    return marks, _name(ax, list(map(projection.in_ticks, groups)), names, colors, centers)
 
 
 def _name(

@@ -12,8 +12,8 @@ from ksil_viz.geometry import bands
 from ksil_viz.geometry.palette import MACRO, MICRO, cluster_colors
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.plots import style
-from ksil_viz.plots.fitting import on_draw, uncrowd
 from ksil_viz.plots.fonts import with_fallback_fonts
+from ksil_viz.plots.text_layout import on_draw, uncrowd
 
 STEPS = 1500  # a band is drawn with at most this many steps
 WIDE = 55  # letters across, from which there is room for each cluster's size

@@ -15,7 +15,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 
 from ksil_core.wording import told_apart
-from ksil_viz.plots.fitting import SMALLEST, keep_inside, on_draw, uncrowd
+from ksil_viz.plots.text_layout import SMALLEST, keep_inside, on_draw, uncrowd
 
 # For anything a user wrote: a dollar sign in a column name is no formula.
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}

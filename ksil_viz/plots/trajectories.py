@@ -52,7 +52,7 @@ def plot_trajectories(
     -------
     Axes
     """
-    projection = plane_of(model, X, x, y)
+    projection = projection_of(model, X, x, y)
     history, names, ax = model.history_, range(model.n_clusters), axes_or_new(ax)
     colors = cluster_colors(names, palette)
     best = history.frame(history.best_iteration)
@@ -70,7 +70,7 @@ def history_of(model: KSil) -> History:
     return model.history_
 
 
-def plane_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
+def projection_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
     """Project the data that a model was fitted to."""
     history_of(model)
     frame = as_frame(X)

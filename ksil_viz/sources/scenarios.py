@@ -17,8 +17,8 @@ from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Items, Pairs, Setting, Settings, Values, number, whole
 from ksil_viz.engine.table import GivenTable, Table
-from ksil_viz.geometry.projection import Projection, fixed_plane
-from ksil_viz.lessons import by_hand, scenarios
+from ksil_viz.geometry.projection import Projection, identity_projection
+from ksil_viz.lessons import course, scenarios
 from ksil_viz.lessons.course import COURSE
 from ksil_viz.lessons.scenarios import SAMPLES, SCENARIOS, SLIDERS
 from ksil_viz.sources import table
@@ -27,9 +27,9 @@ FIRST_ON_SLIDERS = "micro_misleads"  # whose sliders are their defaults
 
 
 def _places(name: str, value: Any, _: Settings) -> Items:
-    places, most = np.asarray(value), by_hand.BOARD
-    if places.shape != np.shape(by_hand.POINTS) or places.dtype.kind not in "iuf":
-        checks.refuse(name, f"{len(by_hand.POINTS)} pairs of numbers", value)
+    places, most = np.asarray(value), course.BOARD
+    if places.shape != np.shape(course.POINTS) or places.dtype.kind not in "iuf":
+        checks.refuse(name, f"{len(course.POINTS)} pairs of numbers", value)
     if not ((places >= 0) & (places <= most)).all():
         checks.refuse(name, f"on the board, from [0, 0] to {list(most)}", value)
     return Items(map(Items, places.tolist()))
@@ -49,7 +49,7 @@ POINTS = Setting(
     "points",
     doc="Where the eight points of the first two scenarios lie, as pairs of x and y.",
     check=_places,
-    start=Items(map(Items, by_hand.POINTS)),
+    start=Items(map(Items, course.POINTS)),
 )
 IMBALANCE = Setting(
     "imbalance",
@@ -114,7 +114,7 @@ def _points(scenario: str, imbalance: float, overlap: float, outliers: int) -> V
 @lru_cache(8)
 def _placed(points: Items) -> Values:
     keys = np.arange(len(points)) * len(COURSE)
-    return _as_settings(np.array(points, float), scenarios.NAMES[list(by_hand.CODES)], keys)
+    return _as_settings(np.array(points, float), scenarios.NAMES[list(course.CODES)], keys)
 
 
 def _as_settings(X: Array, names: Array, keys: Array) -> Values:
@@ -142,9 +142,9 @@ def _follow(settings: Settings, change: Change | None = None) -> Values:
 
 
 @cached()
-def _fixed_plane(rows: Rows) -> Projection:
+def _unprojected(rows: Rows) -> Projection:
     """Show the points as they are, so that each stays put as others come and go."""
-    return fixed_plane(rows.dataset.X)
+    return identity_projection(rows.dataset.X)
 
 
 def _code(result: Result) -> Code:
@@ -162,7 +162,7 @@ SCENARIOS_SOURCE = TEACHERS_TABLE.but(
     expand=_expand,
     follow=_follow,
     settled=lambda *_: {},
-    plane=lambda shown, _: _fixed_plane(shown.found.rows.all_rows),
+    plane=lambda shown, _: _unprojected(shown.found.rows.all_rows),
     notes=lambda _: (),
     code=_code,
     arguments=lambda _: {"data": None, "features": None},

@@ -6,8 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import ksil_viz as viz
-from ksil_viz.lessons.by_hand import POINTS
-from ksil_viz.lessons.course import COURSE
+from ksil_viz.lessons.course import COURSE, POINTS
 from ksil_viz.lessons.scenes import SCENES
 from tests.browser.driver import Tab
 

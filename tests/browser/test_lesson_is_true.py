@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 
 from ksil_core import make_imbalanced
 from ksil_viz import MicroMacroLesson
-from ksil_viz.lessons.by_hand import CODES
+from ksil_viz.lessons.course import CODES
 from ksil_viz.lessons.scenarios import SCENARIOS, SLIDERS, sampled_rows
 from tests import oracles
 

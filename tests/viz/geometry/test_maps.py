@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from ksil_core.steps import finish
 from ksil_viz.geometry import tsne, tsne_process, tsne_worker
-from ksil_viz.geometry.sampling import sampling
-from ksil_viz.geometry.separating import neighbour_plane, separating_plane
+from ksil_viz.geometry.separating import neighbour_projection, separating_projection
+from ksil_viz.geometry.thinning import stratified_sample
 from ksil_viz.geometry.tsne import tsne_points
 
 
@@ -29,7 +29,9 @@ def purity(points, codes):
 
 
 def both_planes(X, codes):
-    return separating_plane(X, codes, codes.max() + 1), neighbour_plane(X, codes, 0, 1, ("a", "b"))
+    return separating_projection(X, codes, codes.max() + 1), neighbour_projection(
+        X, codes, 0, 1, ("a", "b")
+    )
 
 
 @pytest.fixture
@@ -47,7 +49,7 @@ def workers(monkeypatch):
 def test_a_sample_keeps_proportions_and_small_clusters():
     codes = np.random.default_rng(0).choice([-1, 0, 1], 600_000, p=[0.1, 0.6, 0.3])
     codes[:20] = 127
-    drawn = codes[finish(sampling(codes.astype(np.int8), 3000))]
+    drawn = codes[stratified_sample(codes.astype(np.int8), 3000)]
     assert 2800 < len(drawn) < 3200
     assert (drawn == 127).sum() == 20
     assert (drawn == -1).sum() < (drawn == 1).sum() < (drawn == 0).sum()
@@ -57,7 +59,7 @@ def test_a_sample_keeps_proportions_and_small_clusters():
 def test_clusters_are_parted_though_the_spread_lies_elsewhere(k):
     X, codes = blobs(k, 12, gap=12)
     X[:, -2:] *= [30, 100]
-    plane = separating_plane(X, codes, k)
+    plane = separating_projection(X, codes, k)
     assert purity(plane.points / plane.points.std(axis=0), codes) > 0.98
     np.testing.assert_allclose(plane.place(X), plane.points, atol=1e-9)
     assert (plane.axes[1].direction[-1] > 0.99) == (k == 2)
@@ -66,13 +68,13 @@ def test_clusters_are_parted_though_the_spread_lies_elsewhere(k):
 def test_one_far_cluster_does_not_take_an_axis():
     X, codes = blobs(5, 8)
     X[codes == 0, 0] += 1000
-    assert purity(separating_plane(X, codes, 5).points, codes) > 0.98
+    assert purity(separating_projection(X, codes, 5).points, codes) > 0.98
 
 
 @pytest.mark.parametrize("n_features", [100, 2000])
 def test_wide_noise_shows_no_gap(n_features):
     X, codes = blobs(3, n_features, n_rows=120, gap=0)
-    assert silhouette_score(separating_plane(X, codes, 3).points, codes) < 0.1
+    assert silhouette_score(separating_projection(X, codes, 3).points, codes) < 0.1
 
 
 def test_sparse_rows_are_never_made_dense(monkeypatch):
@@ -95,7 +97,7 @@ def test_the_neighbour_lies_to_the_right_at_its_true_distance():
     X, codes = blobs(3, 30)
     X[codes < 2, 7] *= 4
     X[codes == 2, 9] *= 50
-    plane = neighbour_plane(X, codes, 1, 0, ("Savers", "Regulars"))
+    plane = neighbour_projection(X, codes, 1, 0, ("Savers", "Regulars"))
     means = np.array([X[codes == code].mean(axis=0) for code in (1, 0)])
     half = np.linalg.norm(means[0] - means[1]) / 2
     np.testing.assert_allclose(plane.place(means), [[-half, 0], [half, 0]], atol=1e-9)

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ksil_viz import MicroMacroLesson
 from ksil_viz.codegen import reopening_line
-from ksil_viz.lessons.questions import QUIZ
+from ksil_viz.lessons.course import QUIZ
 from ksil_viz.lessons.scenarios import SCENARIOS
 from ksil_viz.plots.results import saved_figure
 from tests import oracles

@@ -68,7 +68,7 @@ class Marks(NamedTuple):
 
     points: Array
     shares: Array
-    clear: float  # the radius of any marks at the names' own points
+    radius: float  # the radius of any marks at the names' own points
 
 
 def place_names(names: Sequence[Annotation], marks: Marks, renderer: Any) -> None:
@@ -76,7 +76,7 @@ def place_names(names: Sequence[Annotation], marks: Marks, renderer: Any) -> Non
     ax: Any = names[0].axes
     point, to_pixels = renderer.points_to_pixels(1), ax.transData.transform
     anchors = to_pixels([each.xy for each in names])
-    marks = Marks(to_pixels(marks.points), marks.shares, marks.clear * point)
+    marks = Marks(to_pixels(marks.points), marks.shares, marks.radius * point)
     for name in names:
         name.set_visible(True)
     while True:
@@ -87,9 +87,9 @@ def place_names(names: Sequence[Annotation], marks: Marks, renderer: Any) -> Non
             break
     for name, offset in zip(names, (places - anchors) / point, strict=True):
         name.set(position=np.nan_to_num(offset), visible=not np.isnan(offset[0]))
-    reach = np.abs(places - anchors) / halves
-    ends = places + (anchors - places) * 0.85 / np.maximum(reach.max(axis=1, keepdims=True), 1)
-    lines = np.stack([anchors, ends, np.nan * ends], axis=1)[reach.max(axis=1) > 1].reshape(-1, 2)
+    offsets = np.abs(places - anchors) / halves
+    ends = places + (anchors - places) * 0.85 / np.maximum(offsets.max(axis=1, keepdims=True), 1)
+    lines = np.stack([anchors, ends, np.nan * ends], axis=1)[offsets.max(axis=1) > 1].reshape(-1, 2)
     leaders = Line2D(*lines.T, lw=0.5, color=names[0].get_color(), marker="o", markersize=1.5)
     leaders.set(markevery=slice(0, None, 3), figure=ax.figure)
     leaders.draw(renderer)
@@ -105,12 +105,12 @@ def free_places(anchors: Array, halves: Array, corners: Array, marks: Marks) -> 
     for at in np.argsort(np.linalg.norm(anchors[:, None] - anchors, axis=2).sum(axis=1)):
         own, half, (low, high) = anchors[at], halves[at], corners + [[1], [-1]] * halves[at]
         grid = np.vstack([own.clip(low, high), np.linspace(low, high, GRID)])
-        others = anchors if marks.clear else np.delete(anchors, at, axis=0)
+        others = anchors if marks.radius else np.delete(anchors, at, axis=0)
         lines = np.vstack([anchors + step * (places - anchors) for step in STEPS])
         away = (np.abs(grid - own) - 0.7 * half).clip(0) + 0.1 * np.abs(grid - own)
         cost = np.hypot(away[:, :1], away[:, 1]) / side
         cost += HIDING * _within(grid, marks.points, half, marks.shares)
-        cost += _within(grid, others, half + marks.clear) + CROSSING * _within(grid, lines, half)
+        cost += _within(grid, others, half + marks.radius) + CROSSING * _within(grid, lines, half)
         cost += CROSSING * sum(_within(own + step * (grid - own), places, halves) for step in STEPS)
         cost[_within(grid, places, halves + half) > 0] = np.inf
         if (low <= high).all() and np.isfinite(cost.min()):
