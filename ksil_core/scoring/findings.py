@@ -59,7 +59,7 @@ def find(
             f"and no row sits closer to another cluster. {gaps}"
         )
         return (Finding("sound", text.strip(), 0, NO_ROWS),)
-    found += [Finding("parted", gaps, 0.5, NO_ROWS)] if gaps else []
+    found += [Finding("separate", gaps, 0.5, NO_ROWS)] if gaps else []
     return tuple(sorted(found, key=lambda finding: -finding.importance))
 
 
@@ -176,10 +176,10 @@ def clusters_that(labeling: Labeling, clusters: Any, singular: str, plural: str)
 
 
 def _weak_clusters(labeling: Labeling, means: Array, borders: Borders) -> Iterator[Finding]:
-    """Among many dimensions even clear groups score little, so a weak cluster must also overlap."""
-    clear = {*np.ravel(list(borders.grades))} - {*np.ravel(borders.crowded)}
+    """In many dimensions even separate groups score low, so a weak cluster must also overlap."""
+    exempt = {*np.ravel(list(borders.grades))} - {*np.ravel(borders.crowded)}
     low = (c for c in np.argsort(means) if means[c] < WEAK and labeling.sizes[c] > 1)
-    weak = np.array([cluster for cluster in low if cluster not in clear])
+    weak = np.array([cluster for cluster in low if cluster not in exempt])
     if len(weak) > MOST_OF_A_KIND:
         text = (
             f"{len(weak):,} of {len(means):,} clusters are weak, with a mean silhouette under "

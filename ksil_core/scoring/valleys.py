@@ -29,19 +29,19 @@ TAPERING = 2.2  # a kurtosis; a block's halves have 1.8, and a whole bell 3
 Pair = tuple[int, int]
 
 
-class Clarity(IntEnum):
-    """How clear a border is. The verdict, the first tile and the findings all go by it."""
+class Grade(IntEnum):
+    """How well two clusters are separated. Verdicts, tiles and findings all use this scale."""
 
-    OVERLAPPING = 0  # no clearer than a cut through one group
-    DISTINCT = 1  # clearer than any cut through a bell or a block
-    SEPARATE = 2  # a gap
+    OVERLAPPING = 0  # they could be two halves of one group
+    DISTINCT = 1  # no gap, yet they overlap less than the halves of a normal or uniform group
+    SEPARATE = 2  # a gap lies between them
 
 
 @dataclass(frozen=True, eq=False)
 class Borders:
     """The borders that join each cluster to its nearest neighbours."""
 
-    grades: dict[Pair, Clarity]
+    grades: dict[Pair, Grade]
     crowded: list[Pair]  # the overlapping pairs with enough rows between them to be sure of it
     curved: list[Pair]  # the separate pairs that no straight border divides
     n_rows: int  # that were judged, without copies
@@ -54,17 +54,12 @@ class Borders:
     @property
     def gaps(self) -> list[Pair]:
         """The pairs with a gap between them."""
-        return [pair for pair, grade in self.grades.items() if grade == Clarity.SEPARATE]
+        return [pair for pair, grade in self.grades.items() if grade == Grade.SEPARATE]
 
     @property
-    def clarity(self) -> Clarity:
-        """That of the least clear border."""
-        return min(self.grades.values(), default=Clarity.OVERLAPPING)
-
-    @property
-    def clear_share(self) -> float:
-        """The share of the borders that are at least distinct."""
-        return sum(e >= Clarity.DISTINCT for e in self.grades.values()) / max(len(self.grades), 1)
+    def grade(self) -> Grade:
+        """The lowest grade of any border."""
+        return min(self.grades.values(), default=Grade.OVERLAPPING)
 
 
 def borders_of(rows: Untied, codes: Array) -> Borders:
@@ -72,11 +67,11 @@ def borders_of(rows: Untied, codes: Array) -> Borders:
     valleys = _Valleys(rows.X, codes[rows.rows], int(codes.max()) + 1)
     grades, crowded, curved = {}, [], []
     for pair in valleys.neighbours():
-        grades[pair], is_crowded = valleys.clarity(*pair)
+        grades[pair], is_crowded = valleys.grade(*pair)
         if valleys.is_curved(*pair):
-            grades[pair] = Clarity.SEPARATE
+            grades[pair] = Grade.SEPARATE
             curved.append(pair)
-        elif grades[pair] == Clarity.OVERLAPPING and is_crowded:
+        elif grades[pair] == Grade.OVERLAPPING and is_crowded:
             crowded.append(pair)
     return Borders(grades, crowded, curved, len(rows.rows))
 
@@ -105,7 +100,7 @@ class _Valleys:
         ends = np.sort(present[np.array(tree.nonzero())], axis=0)
         return sorted((int(first), int(second)) for first, second in ends.T)
 
-    def clarity(self, first: int, second: int) -> tuple[Clarity, bool]:
+    def grade(self, first: int, second: int) -> tuple[Grade, bool]:
         """Grade the border between two clusters, and tell whether many rows lie on it."""
         places, rows = self._places(first, second)
         # A valley lies nearer to the smaller cluster, so three windows are tried.
@@ -114,9 +109,9 @@ class _Valleys:
         valley, end = int(counts[2:].min()), int(counts[:2].min())
         is_deep = valley <= DEEP * end
         if (is_deep and bdtr(valley, valley + end, 0.5) < CHANCE) or _is_far_apart(places):
-            return Clarity.SEPARATE, False
+            return Grade.SEPARATE, False
         sides = [places[self._codes[rows] == cluster] for cluster in (first, second)]
-        grade = Clarity.DISTINCT if _are_distinct(*sides) else Clarity.OVERLAPPING
+        grade = Grade.DISTINCT if _are_distinct(*sides) else Grade.OVERLAPPING
         return grade, not is_deep and valley + end >= USABLE_ROWS
 
     def is_curved(self, first: int, second: int) -> bool:

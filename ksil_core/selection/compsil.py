@@ -24,7 +24,7 @@ class CompSil:
 
     Reading a result evaluates whatever it needs. `get_optimal_k` is the published choice, which
     favours the coarsest split, and `best_k` is the k that we recommend. The baseline is computed
-    only for `criteria_df`, or for a verdict on rows without clear groups.
+    only for `criteria_df`, or for a verdict on rows without gaps.
 
     Parameters
     ----------
@@ -236,17 +236,17 @@ class CompSil:
 
     @property
     def best_k(self) -> int:
-        """The finest k with clear groups or, if there is none, with stable segments."""
+        """The largest k with separate or distinct groups, or else with stable segments."""
         return self._choice().recommended()
 
     @property
     def levels(self) -> list[int]:
-        """Each k at which the groups are clear, from coarse to fine."""
+        """Each k at which the groups are separate or distinct, from coarse to fine."""
         return list(self.judge().levels)
 
     @property
     def has_structure(self) -> bool:
-        """Whether there are groups: a gap, or a score clearly above the baseline."""
+        """Whether there are groups: a gap, or a score well above the baseline."""
         return self.judge().kind != "cloud"
 
     @property

@@ -10,7 +10,7 @@ from ksil_core.distances.points import Points
 from ksil_core.ordering import canonical_order
 from ksil_core.scoring.findings import Finding
 from ksil_core.scoring.ties import USABLE_ROWS, Spans
-from ksil_core.scoring.valleys import Clarity
+from ksil_core.scoring.valleys import Grade
 from ksil_core.selection.fixed_sample import FixedSample
 from ksil_core.selection.levels import usable
 from ksil_core.steps import Steps, in_turn
@@ -24,7 +24,7 @@ def with_gaps_inside(X: Matrix, codes: Array, spans: Spans) -> Steps[tuple[int, 
 
     def has_gap(code: int) -> Steps[bool]:
         cuts = yield from sample_of(X[np.flatnonzero(codes == code)], spans).cuts(PARTS_TRIED)
-        return any(cuts[k].borders.clarity == Clarity.SEPARATE for k in usable(cuts))
+        return any(cuts[k].borders.grade == Grade.SEPARATE for k in usable(cuts))
 
     sizes = np.bincount(codes[codes >= 0])
     largest = np.argsort(-sizes)[:MOST_SEARCHED]

@@ -14,7 +14,7 @@ from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.scoring.context import context_of
 from ksil_core.scoring.ties import LEAST_ROWS, USABLE_ROWS
-from ksil_core.scoring.valleys import Borders, Clarity
+from ksil_core.scoring.valleys import Borders, Grade
 from ksil_core.selection.clusterer_space import ClustererSpace
 from ksil_core.selection.inner_gaps import with_gaps_inside
 from ksil_core.selection.levels import Choice
@@ -32,15 +32,16 @@ class Verdict:
     Attributes
     ----------
     kind : {"separate", "overlapping", "cloud"}
+        Groups are "overlapping" here unless all are separate, so also if they are distinct.
     text : str
     best_k : int or None
         The recommendation. It is None only if no k could be scored.
     levels : tuple of int
-        Each k at which the groups are clear, from coarse to fine.
+        Each k at which the groups are separate or distinct, from coarse to fine.
     is_sure : bool
         If not, the text says so.
     range_too_short : bool
-        Whether the groups are still clear at the last k.
+        Whether the groups are still separate or distinct at the last k.
     stability : float or None
         That of the least stable cluster at ``best_k``.
     """
@@ -98,13 +99,13 @@ def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Ste
     """Put a choice into words. The slow baseline is asked only if nothing else shows groups."""
     borders, doubts, least = shown.borders, _doubts(shown), float(shown.stability.min())
     if choice.below:
-        text = f"The range starts too high: the groups are clear at k = {choice.below}."
+        text = f"The range starts too high: k = {choice.below} has separate or distinct groups."
         nearest = f"Of those tried, k = {choice.k} is the nearest."
         return Verdict("overlapping", f"{text} {nearest}", choice.k, is_sure=False, stability=least)
     # A long tail has distinct parts too, so those alone show no structure.
     if choice.has_gaps or borders.gaps or shown.divisible or (yield from beats_baseline):
         found = _of_groups(choice, shown)
-        if borders.clarity == Clarity.OVERLAPPING:
+        if borders.grade == Grade.OVERLAPPING:
             doubts.insert(0, "not all its groups are distinct")
     else:
         found = _of_a_cloud(choice, shown)
@@ -120,7 +121,7 @@ def _doubts(shown: Evidence) -> list[str]:
         doubts.append(f"{unstable} of its clusters {'is' if unstable == 1 else 'are'} unstable")
     if shown.divisible:
         doubts.append("a cluster has a gap inside")
-    if borders.clarity < Clarity.SEPARATE and borders.n_rows < 2 * ROWS_PER_CLUSTER:
+    if borders.grade < Grade.SEPARATE and borders.n_rows < 2 * ROWS_PER_CLUSTER:
         doubts.append("among so few rows that differ, groups are hard to tell from chance")
     return doubts
 
@@ -134,14 +135,15 @@ def _of_a_cloud(choice: Choice, shown: Evidence) -> Verdict:
 
 def _of_groups(choice: Choice, shown: Evidence) -> Verdict:
     borders, ks = shown.borders, choice.levels
-    overlap = f"{'some of ' * bool(borders.gaps)}its groups overlap"
+    overlap = "some of its groups overlap" if borders.gaps else "its groups overlap"
+    distinct = "separate or distinct" if borders.gaps else "distinct"
     reason = {
-        Clarity.SEPARATE: "gaps lie between all its groups",
-        Clarity.DISTINCT: f"{overlap}, but each is distinct{' and stable' * shown.is_stable}",
-        Clarity.OVERLAPPING: f"{overlap}{', but they are stable' * shown.is_stable}",
-    }[borders.clarity]
+        Grade.SEPARATE: "gaps lie between all its groups",
+        Grade.DISTINCT: f"its groups are {distinct}{', and stable' * shown.is_stable}",
+        Grade.OVERLAPPING: f"{overlap}{', but they are stable' * shown.is_stable}",
+    }[borders.grade]
     text = f"k = {choice.k} is best{' so far' * choice.is_last}: {reason}."
-    kind: Kind = "separate" if borders.clarity == Clarity.SEPARATE else "overlapping"
+    kind: Kind = "separate" if borders.grade == Grade.SEPARATE else "overlapping"
     found = Verdict(kind, text, choice.k, ks, range_too_short=choice.is_last)
     if len(ks) > 1:
         finer = ", and those into ".join(map(str, ks[1:]))

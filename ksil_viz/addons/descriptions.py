@@ -17,7 +17,7 @@ from ksil_core.describing.suggestions import numbered
 from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
 from ksil_core.scoring.given_labels import copies_of
-from ksil_core.scoring.valleys import Borders, Clarity
+from ksil_core.scoring.valleys import Borders, Grade
 from ksil_core.selection import clumps, inner_gaps, stability
 from ksil_core.steps import Steps, part
 from ksil_viz.addons.stability import Refits
@@ -121,9 +121,9 @@ def _describe(
 
 
 def _grade(borders: Borders) -> str:
-    if borders.clarity == Clarity.SEPARATE:
-        return "separate"
-    return "partly separate" if borders.gaps else "overlapping" if borders.grades else ""
+    if borders.gaps and borders.grade < Grade.SEPARATE:
+        return "partly separate"
+    return borders.grade.name.lower() if borders.grades else ""
 
 
 @cached("data", "hover", "exported")
@@ -147,7 +147,7 @@ def findings_of(result: Result) -> list[findings.Finding]:
     if refits.found and (unstable := stability.finding(refits.found, report.labeling)):
         later.append(unstable)
     if refits.clumps:  # the borders were judged without the noise, which fills their gaps
-        found = [each for each in found if each.kind != "parted"]
+        found = [each for each in found if each.kind != "separate"]
         later.append(clumps.finding(np.array(refits.clumps), report.labeling))
     if later:
         found = [*(each for each in found if each.kind != "sound"), *later]

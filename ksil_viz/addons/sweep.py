@@ -12,6 +12,7 @@ from ksil_core.arrays import Array, from_zero
 from ksil_core.limits import MAX_K_VALUES
 from ksil_core.parallel import Workers
 from ksil_core.scoring.diagnosis import overlap
+from ksil_core.scoring.valleys import Grade
 from ksil_core.selection import levels, tables, verdict
 from ksil_core.selection.stability import STABLE
 from ksil_core.selection.sweep import N_REFERENCES, read_k_values
@@ -45,7 +46,7 @@ SETTINGS = (
     Setting(
         "k_values",
         None,
-        "The candidates for k. By default 2 to 10, and up to 30 while the groups stay clear.",
+        "The candidates for k. By default 2 to 10, or up to 30 for separate or distinct groups.",
         Control("span", "k range", "The candidates", 2, 30),
         lambda _, value, __: Items(read_k_values(levels.USUAL_RANGE if value is None else value)),
         start=Items(levels.USUAL_RANGE),
@@ -172,9 +173,10 @@ def _sweep(rows: Rows, settings: Settings, workers: Workers) -> Tables:
 
 def _evidence(compsil: CompSil) -> Steps[pd.DataFrame]:
     sample, ks = compsil.space.fixed_sample, compsil.sweep.plan.k_values
-    table = pd.DataFrame(float("nan"), ks, ["clear", "stability"])
+    table = pd.DataFrame(float("nan"), ks, ["borders", "stability"])
     for k, cut in (yield from sample.cuts(ks)).items():
-        table.loc[k] = cut.borders.clear_share, (yield from sample.stability(k))
+        passed = [grade >= Grade.DISTINCT for grade in cut.borders.grades.values()]
+        table.loc[k] = sum(passed) / max(len(passed), 1), (yield from sample.stability(k))
     return table
 
 
@@ -234,7 +236,7 @@ def _evidence_curves(sweep: SweepTable, said: verdict.Verdict | None) -> list[me
     if said and said.stability is not None:
         least[said.best_k] = said.stability  # of the fit to all rows, as on the clusters' cards
     return [
-        curves.curve("clear borders", sweep.evidence["clear"]),
+        curves.curve("separate or distinct", sweep.evidence["borders"]),
         curves.curve("least stability", least),
         curves.curve(f"stable from {STABLE}", bar),
     ]

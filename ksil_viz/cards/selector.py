@@ -132,12 +132,12 @@ class KSelector(ClustersWidget):
 
     @property
     def best_k(self) -> int:
-        """The finest k with clear groups or, if there is none, with stable segments."""
+        """The largest k with separate or distinct groups, or else with stable segments."""
         return self._final("choice").extras["choice"].recommended()
 
     @property
     def levels(self) -> list[int]:
-        """Each k at which the groups are clear, from coarse to fine. One cloud has none."""
+        """Each k with separate or distinct groups, from coarse to fine. One cloud has none."""
         return list(self._verdict.levels)
 
     @property

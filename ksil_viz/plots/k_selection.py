@@ -57,7 +57,7 @@ def draw_sweep(ax: Axes, sweep: SweepTable, verdict: Verdict | None, use_lcb: bo
         band: dict[str, Any] = {"color": palette.HUES[0], "lw": 0, "zorder": 0}
         ax.axvspan(best - 0.3, best + 0.3, alpha=0.25, label=f"recommended: k = {best}", **band)
         for at, k in enumerate(verdict.levels[:-1]):
-            ax.axvspan(k - 0.3, k + 0.3, alpha=0.1, label=None if at else "also clear", **band)
+            ax.axvspan(k - 0.3, k + 0.3, alpha=0.1, label=None if at else "separate", **band)
     if (truth := sweep.truth) is not None:
         ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))

@@ -134,8 +134,8 @@ class ClustersWidget(CardWidget):
         cluster : object
             Its label or its name.
         n_clusters : int or "auto"
-            The number of parts, which get new labels. "auto" is the number of clear groups in
-            the cluster's rows, or two if they have none.
+            The number of parts, which get new labels. "auto" counts the separate or distinct
+            groups in the cluster's rows, and is two if they have none.
         """
         with self._working() as session:
             splits.split(session, cluster, n_clusters)

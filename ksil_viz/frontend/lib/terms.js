@@ -34,6 +34,12 @@ export const TERMS = {
     "The guard refuses any iteration that splits off a tiny cluster, or whose rows lie further " +
     "from their centres than those of k-means do. The first iterations of a run often do, so some " +
     "refusals are normal.",
+  separate:
+    "Two clusters are separate if a gap, which is a stretch with few rows, lies between them.",
+  distinct: "Two clusters are distinct if no gap lies between them, yet they hardly overlap.",
+  overlapping:
+    "Two clusters are overlapping if they are neither separate nor distinct, and so may be " +
+    "slices of one cloud.",
   stability:
     "A cluster's stability says how much of it comes back when the model is fitted again to " +
     "another sample of the rows. It runs from 0 to 1.",

@@ -24,7 +24,7 @@ import {
  * @property {string[]} [notes] the first follows the title of the k axis, and others go below it
  * @property {number} [chosen]
  * @property {number | null} [recommended] then a curve's best is only its pick
- * @property {number[]} [levels] the k at which the groups are clear
+ * @property {number[]} [levels] the k at which the groups are separate or distinct
  * @property {number | null} [truth]
  * @property {boolean} [stale] the curves are about to be replaced
  */
@@ -136,7 +136,7 @@ export function kChart(card, { pick, saved, compact = false, holds = false } = {
     });
     const marked = ks.filter((k) => k === recommended || levels.includes(k));
     const advice = marked.map((k) => {
-      const words = k === recommended ? "recommended" : "also clear";
+      const words = k === recommended ? "recommended" : "separate";
       const half = textWidth(words) / 2 + 2;
       const placeOf = (/** @type {number} */ at) => clamp(x(at), half, area.width - half);
       const isCrowded = marked.some(

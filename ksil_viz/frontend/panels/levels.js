@@ -1,4 +1,4 @@
-// A button for each k at which the groups are clear, from coarse to fine.
+// A button for each k at which the groups are separate or distinct, from coarse to fine.
 import { box, button, refill, watcher } from "../lib/dom.js";
 /** @import {Card} from "../lib/card-types.js" */
 

@@ -88,7 +88,8 @@ export function gradeTile(card) {
     const { result, descriptions, stability, edits } = card.state;
     const isEdited = edits.lines.some(({ kind }) => kind === "merge" || kind === "split");
     say(value, String(result.frames.names.length));
-    say(words, [descriptions.grade, stability.grade].filter(Boolean).join(", ") || "…");
+    const grades = [descriptions.grade, stability.grade].filter(Boolean).join(", ") || "…";
+    if (words.textContent !== grades) fill(words, explained(grades));
     say(advice, recommended && card.live && !isEdited ? `try ${recommended}` : "");
     advice.hidden = !advice.textContent;
   }

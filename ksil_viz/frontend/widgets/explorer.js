@@ -26,7 +26,7 @@ export default (card) => {
   const curve = kChart(card, { pick, compact: true, holds: true });
   const curveNote = html("div", { class: "ksil-hint ksil-corner" });
   curve.element.title =
-    "The recommended k is the finest whose groups are clear. It need not score highest.";
+    "The recommended k is the largest with separate or distinct groups. It need not score highest.";
   return {
     showsSelection: true,
     counts: "refit",

@@ -19,7 +19,7 @@ import { silhouettePlot } from "../panels/silhouette.js";
 const KSIL_SETTINGS = ["sensitivity", "weighting", "alpha"];
 /** @type {Record<string, [title: string, note: string]>} */
 const CRITERIA = {
-  evidence: ["share", "a clear border is a gap, or lies between distinct groups"],
+  evidence: ["share", "separate has a gap; distinct has none, but little overlap"],
   wcss: ["sum of squares", "look for the bend"],
   calinski_harabasz: ["Calinski–Harabasz", "higher is better"],
   davies_bouldin: ["Davies–Bouldin", "lower is better"],
@@ -85,7 +85,9 @@ export default (card) => {
       levels.update(sweep.verdict?.levels ?? [], k);
 
       const waiting = status.stopped ? "Stopped early." : "Working…";
-      say(verdict, sweep.verdict?.text ?? waiting);
+      const said = sweep.verdict?.text ?? waiting;
+      const reason = said.slice(0, said.indexOf(".") + 1); // later sentences may name a column
+      if (verdict.textContent !== said) fill(verdict, explained(reason), said.slice(reason.length));
       const wider = sweep.verdict?.wider ?? [];
       widen.hidden = !card.live || !wider.length;
       say(

@@ -42,7 +42,7 @@ def test_clusters_with_a_gap_between_them_are_not_said_to_overlap():
     X = np.column_stack([rng.uniform(0, 12, 4000), strips + rng.normal(0, 0.05, 4000)])
     report = silhouette(X, strips)
     assert np.mean(report.values < 0.1) > 0.5
-    assert kinds(report) & {"overlap", "parted"} == {"parted"}
+    assert kinds(report) & {"overlap", "separate"} == {"separate"}
 
 
 @pytest.mark.parametrize(("shape", "k"), [((5000, 2), 12), ((3000, 6), 8), ((200, 100), 2)])

@@ -39,7 +39,7 @@ def test_even_blocks_are_not_cut_further():
     assert CompSil(blocks).levels == [2]
 
 
-def test_groups_that_overlap_inside_a_clear_level(penguins):
+def test_distinct_groups_inside_separate_ones(penguins):
     verdict = CompSil(prepare(penguins)).judge()
     assert (verdict.best_k, verdict.levels, verdict.kind) == (3, (2, 3), "overlapping")
 

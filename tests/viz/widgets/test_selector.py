@@ -194,7 +194,7 @@ def test_a_ksil_that_is_set_later_moves_the_sliders_too():
 
 def test_the_findings_agree_with_the_verdict_on_a_close_call(penguins):
     selector = KSelector(penguins)
-    assert "each is distinct" in selector.verdict
+    assert "separate or distinct, and stable" in selector.verdict
     assert "one cloud" not in " ".join(selector.report.findings)
 
 

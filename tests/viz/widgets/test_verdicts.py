@@ -34,9 +34,12 @@ def agreed(table, *features, last=4, **options):
         assert not re.search(r"\bstable", verdict)
     assert selector._stability["grade"] == (f"{unstable} unstable" if unstable else "stable")
     assert ("gaps lie between all" in verdict) == (tile == "separate")
-    assert ("some of its groups overlap" in verdict) == (tile == "partly separate")
+    is_mixed = "some of its groups overlap" in verdict or "are separate or distinct" in verdict
+    assert is_mixed == (tile == "partly separate")
+    if selector.has_structure:
+        assert ("its groups are distinct" in verdict.partition(".")[0]) == (tile == "distinct")
     assert ("gap inside" in verdict) == ("inside" in found)
-    if tile == "separate" or "each is distinct" in verdict:
+    if tile in ("separate", "distinct") or "are separate or distinct" in verdict:
         assert not {"overlap", "weak"} & set(found)
     if not selector.has_structure:
         assert "real gap" not in " ".join(found.values())
@@ -120,7 +123,7 @@ def test_dbscans_clumps_of_random_ratings_are_not_trusted():
     found, n_clusters = findings(inspector), len(inspector.stability)
     assert n_clusters > 20
     assert "chance" in found
-    assert "parted" not in found
+    assert "separate" not in found
     assert inspector._descriptions["grade"] == ""
     assert inspector._stability["grade"].startswith(f"{n_clusters} may be chance")
 
@@ -145,7 +148,7 @@ def test_two_moons_do_not_touch():
 
 def test_a_range_that_starts_too_high_says_so_and_offers_a_lower_one():
     selector = KSelector(oracles.three_groups()[0], k_values=range(4, 11), num_samples=1)
-    assert selector.verdict.startswith("The range starts too high: the groups are clear at k = 3.")
+    assert selector.verdict.startswith("The range starts too high: k = 3 has separate or distinct")
     assert selector._sweep["verdict"]["wider"] == [*range(2, 11)]
 
 
@@ -168,5 +171,5 @@ def test_the_chart_opens_on_the_evidence_that_decided():
     centers = [[0, 0], [9, 7], [60, 50], [69, 57]]
     selector = agreed(make_blobs(160, centers=centers, random_state=0)[0], last=5)
     assert (selector.best_k, selector.results["S_mM"].idxmax()) == (4, 2)
-    clear = selector._sweep[selector.criterion][0]["values"]
-    assert clear[2] == 1 > clear[3]
+    shares = selector._sweep[selector.criterion][0]["values"]
+    assert shares[2] == 1 > shares[3]
