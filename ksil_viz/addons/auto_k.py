@@ -44,5 +44,5 @@ AUTO_K = AddOn(
     compute=_compute,
     needs=("rows",),
     reads=("spherical",),
-    choose=_choose,
+    choose={"follows_best": _choose},
 )

@@ -271,7 +271,7 @@ DESCRIPTIONS = AddOn(
     name="descriptions",
     compute=_describe,
     needs=("found", "merged", "reading"),
-    reads=("data", "hover", "exported", "described"),
+    reads=("data", "hover", "exported"),
     payloads=(
         Payload(
             "descriptions",

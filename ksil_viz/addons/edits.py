@@ -79,7 +79,8 @@ SETTINGS = (
         check=_read_names,
         start=Pairs(),
         incidental=True,
-        by_label=True,
+        waits=True,
+        completed=lambda result: dict(result.settings.names),
     ),
     Setting(
         "edits",

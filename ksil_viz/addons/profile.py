@@ -178,7 +178,7 @@ MEASURES = AddOn(
     name="measures",
     compute=_measure,
     needs=("rows", "reading"),
-    reads=("data", "hover", "exported", "described"),
+    reads=("data", "hover", "exported"),
 )
 PROFILE = AddOn(
     name="profile",

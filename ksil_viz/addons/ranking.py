@@ -107,6 +107,10 @@ def _follow(settings: Settings, change: Change) -> Values:
     return {"follows_best": follows, "labeling": wanted}
 
 
+def _best(found: RankingTable, rows: Rows, settings: Settings) -> Values:
+    return {"labeling": given.first_usable(rows, settings, found.table.index[0])}
+
+
 def _rank(
     rows: Rows, settings: Settings, workers: Workers
 ) -> Generator[float | RankingTable, None, RankingTable]:
@@ -253,9 +257,7 @@ RANKING = AddOn(
     reads=given.RANKED_BY,
     when=lambda settings: settings.several,
     awaited=True,
-    choose=lambda found, rows, settings: {
-        "labeling": given.first_usable(rows, settings, found.table.index[0])
-    },
+    choose={"follows_best": _best},
     payloads=(
         Payload(
             "labelings", _payload, ("ranking", "agreement", "found", "scene", "slots", "palette")

@@ -13,7 +13,7 @@ from ksil_viz.addons.descriptions import DESCRIPTIONS, findings_of
 from ksil_viz.addons.profile import PROFILE
 from ksil_viz.addons.stability import STABILITY
 from ksil_viz.engine.job import Job
-from ksil_viz.engine.result import FEW_ROWS, Result, View
+from ksil_viz.engine.result import FEW_ROWS, Export, Result, View
 from ksil_viz.engine.session import Session
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.projection import axis_columns
@@ -38,7 +38,7 @@ def report_of(session: Session, title: Any, notes: Any, describe: Any) -> Report
     names = names and check_columns(every_column(shown.source), names, "describe")
     if refused := [quoted(name) for name in names if not shown.plan[name].describes]:
         raise ValueError(f'describe cannot hold {listing(refused)}, unless its role is "describe".')
-    settings = card.changed(shown.settings, {"exported": True, "described": tuple(names)}, shown)
+    settings = card.changed(shown.settings, {"exported": Export(tuple(names))}, shown)
     result = Job(card, settings, previews=False).finish(
         ["descriptions", "profile", "divisible", "stability"]
     )

@@ -84,6 +84,5 @@ SPLITS = AddOn(
     name="divisible",
     compute=_with_gaps,
     needs=("found", "merged"),
-    in_grid=False,
     actions={"split": _split_clicked},
 )

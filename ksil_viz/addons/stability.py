@@ -96,6 +96,5 @@ STABILITY = AddOn(
     name="stability",
     compute=_refit,
     needs=("found", "merged"),
-    in_grid=False,
     payloads=(Payload("stability", _payload),),
 )

@@ -295,8 +295,7 @@ K_RANGE = AddOn(
     reads=any_estimator.NAMES,
     when=lambda settings: settings.widens,
     awaited=True,
-    choose=lambda ks, *_: {"k_values": Items(ks)},
-    chooses_while="widens",
+    choose={"widens": lambda ks, *_: {"k_values": Items(ks)}},
     arguments=_arguments,
 )
 CHOICE = AddOn(
@@ -305,7 +304,7 @@ CHOICE = AddOn(
     needs=("rows",),
     reads=("k_values", *any_estimator.NAMES),
     awaited=True,
-    choose=lambda found, _, settings: {"n_clusters": found.k or settings.n_clusters},
+    choose={"follows_best": lambda found, _, now: {"n_clusters": found.k or now.n_clusters}},
     code=_code,
 )
 VERDICT = AddOn(name="verdict", compute=_judge, needs=("rows", "choice"), reads=READS, awaited=True)

@@ -66,8 +66,9 @@ class Fits:
 
 def _stops(name: str, settings: Settings) -> Sequence[Any]:
     """An exported page can only go where its grid does."""
-    own = dict(settings.grid).get(name, ())
-    return sorted(each for each in own if each != "auto") if settings.exported else STOPS[name]
+    if not settings.exported:
+        return STOPS[name]
+    return sorted(each for each in dict(settings.exported.grid).get(name, ()) if each != "auto")
 
 
 def _moved(before: Fit, after: Fit) -> int:
@@ -135,7 +136,7 @@ def _along(name: str, compute: Any, *varied: str) -> AddOn:
         name=name,
         compute=compute,
         needs=("rows",),
-        reads=("exported", "grid", *(each for each in ksil_run.NAMES if each not in varied)),
+        reads=("exported", *(each for each in ksil_run.NAMES if each not in varied)),
         when=lambda settings: not settings.get("is_saved"),
         payloads=(Payload(name, payload, (name,)),),
     )

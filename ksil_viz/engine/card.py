@@ -19,10 +19,7 @@ from ksil_viz.geometry import palette
 
 Grid = Mapping[str, Sequence[Any]]
 
-# For a page that others will see, with only the columns that are meant for it.
-EXPORTED = Setting("exported", False, incidental=True)
-DESCRIBED = Setting("described", (), incidental=True)  # its further columns, as aggregates only
-GRID = Setting("grid", (), incidental=True)  # of such a page: pairs of a setting and its values
+EXPORTED = Setting("exported", incidental=True)  # an `Export`, or None in a live card
 ASKED = Setting("asked", ())  # the names in the last request, until its final result is in
 
 
@@ -85,7 +82,7 @@ class Card:
     def settings(self) -> dict[str, Setting]:
         """Every setting by name, in the order in which they are checked."""
         own = (each for part in self.parts for each in part.settings)
-        return {each.name: each for each in (EXPORTED, DESCRIBED, GRID, ASKED, *own, PALETTE)}
+        return {each.name: each for each in (EXPORTED, ASKED, *own, PALETTE)}
 
     @cached_property
     def traits(self) -> dict[str, Setting]:

@@ -36,9 +36,8 @@ class Job:
         previews: bool = True,
     ) -> None:
         self.card, self._settings = card, settings
-        self._previews = previews and not any(
-            card.settings[name].by_label for name in settings.asked
-        )
+        # Names are given by the final clusters' labels, which a preview does not have.
+        self._previews = previews and "names" not in settings.asked
         self.workers: Workers = earlier.workers if earlier else Workers(1)
         self.tasks: dict[str, Task] = {}
         self._offered = dict(earlier.tasks) if earlier else {}
@@ -104,18 +103,15 @@ class Job:
         card = self.card
         self._rows = whole = card.source.rows(self._settings)
         self._settings = self._settings.replace(**card.source.settled(whole, self._settings))
-        for addon in card.addons:
-            if (
-                addon.choose
-                and self._settings[addon.chooses_while]
-                and (task := self._task_of(addon))
-            ):
+        choosers = [(each, *pair) for each in card.addons for pair in each.choose.items()]
+        for addon, flag, choose in choosers:
+            if self._settings[flag] and (task := self._task_of(addon)):
                 if self._previews and addon.awaited and not (task.done or self._show_preview()):
                     self._show((yield from self._revised(whole)))
                 yield task.fraction
                 while not task.done:
                     yield self._step_of(addon)
-                chosen = addon.choose(task.value, whole, self._settings)
+                chosen = choose(task.value, whole, self._settings)
                 self._settings = self._settings.replace(**chosen)
         if self._previews and not self._revision and self._show_preview():
             yield 0.0

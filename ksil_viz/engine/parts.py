@@ -146,11 +146,9 @@ class AddOn(Part):
     initial: Callable[..., Any] | None = None  # its value before any work, from needs and settings
     when: Callable[[Settings], bool] = lambda _: True
     awaited: bool = False  # the card is busy until it is done
-    in_grid: bool = True  # whether an exported page has it for other settings too
-    # Returns the settings that its value recommends, while the setting that it ``chooses_while``
-    # is true. It needs only "rows". If it is ``awaited``, a first look is shown meanwhile.
-    choose: Callable[[Any, Rows, Settings], Values] | None = None
-    chooses_while: str = "follows_best"
+    # By the name of a true-or-false setting: while that is true, the function turns the add-on's
+    # value into other settings, such as the best k, before the fit. It may need only "rows".
+    choose: Mapping[str, Callable[[Any, Rows, Settings], Values]] = field(default_factory=dict)
     # Work that a result waits for, in steps if it can be slow.
     revise: Callable[[Revision, Workers], Revision | Steps[Revision]] | None = None
     panel: Path | None = None  # a module whose default export makes a panel, in any card

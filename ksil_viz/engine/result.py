@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,13 @@ from ksil_viz.geometry.projection import Projection
 
 HOVER_COLUMNS = 8
 FEW_ROWS = 5  # a figure of fewer would give their values away
+
+
+class Export(NamedTuple):
+    """The value of the setting ``exported``, which marks a result for a page that others see."""
+
+    described: tuple[Any, ...] = ()  # further columns that it may summarise
+    grid: tuple[tuple[str, tuple[Any, ...]], ...] = ()  # settings, and the values that it offers
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,8 +198,9 @@ def row_names_of(settings: Settings) -> pd.Index:
 
 def told_columns(dataset: Dataset, settings: Settings) -> list[Any] | None:
     """Name the columns that a page may speak of. None is all, for a live card."""
-    own = (*dataset.columns, *(settings.hover or ()), *settings.described)
-    return list(own) if settings.exported else None
+    if not settings.exported:
+        return None
+    return [*dataset.columns, *(settings.hover or ()), *settings.exported.described]
 
 
 def hovered_columns(dataset: Dataset, settings: Settings) -> list[Any]:

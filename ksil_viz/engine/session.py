@@ -59,7 +59,7 @@ class Session:
     def change(self, asked: Values, called: str = "") -> None:
         """Work until there is something to show for other settings."""
         declared = [self.card.settings[name] for name in asked]
-        if any(each.by_label or each.waits for each in declared):
+        if any(each.waits for each in declared):
             self.finish()
         settings = self.card.changed(self.settings, asked, self.result)
         job, self.error = Job(self.card, settings, self.job), ""

@@ -110,10 +110,9 @@ class Setting:
     brings: Mapping[Any, Values] = field(default_factory=dict)  # a grid, in an exported page
     fixed: bool = False  # given once, so it is no trait
     incidental: bool = False  # it changes how clusters look, never which they are
-    by_label: bool = False  # it refers to the final result's clusters, which a preview's are not
     waits: bool = False  # a request for it is read against the final result
     page_only: bool | Callable[[Settings], bool] = False  # an exported page acts on it unaided
-    completed: Callable[[Any], Any] | None = None  # what users read of a result, if it is more
+    completed: Callable[[Any], Any] | None = None  # of the final result: what reading it gives
     exportable: Callable[[Any], Iterable[Any]] | None = None  # the options that a page may name
 
     @property

@@ -13,13 +13,16 @@ from ksil_core.saving.atomic import write_whole
 from ksil_core.steps import Steps
 from ksil_viz.engine.card import Card, Grid
 from ksil_viz.engine.job import Job
-from ksil_viz.engine.result import Result, View
+from ksil_viz.engine.result import Export, Result, View
 from ksil_viz.engine.settings import Items, Settings, Values
 from ksil_viz.page import archive, messages, modules, payloads
 from ksil_viz.page.codec import plain
 from ksil_viz.page.payloads import to_page
 
 Axes = dict[str, list[Any]]
+
+# These add-ons refit many times, so a page has them only for the result that it opens on.
+OPENING_ONLY = ("stability", "divisible")
 
 
 def to_html(
@@ -55,12 +58,14 @@ def _writing(
         steps = {name: list(each.presets) for name, each in card.controls.items() if each.presets}
         grid = {**grid, **{name: own for name, own in steps.items() if name not in grid}}
     as_exported = card.changed(
-        result.settings, {"exported": True, **(card.beginning or {})}, result
+        result.settings, {"exported": Export(), **(card.beginning or {})}, result
     )
     axes = _axes(card, Job(card, as_exported, previews=False).finish().settings, grid)
     reach = {name: [as_exported[name]] for name in card.shown} | axes
     stops = tuple((name, tuple(values)) for name, values in reach.items())
-    opening = Job(card, as_exported.replace(grid=stops), previews=False).finish(None)
+    opening = Job(card, as_exported.replace(exported=Export(grid=stops)), previews=False).finish(
+        None
+    )
     settings = opening.settings
     index = result.row_names
     if index.equals(columns_of(result.source)) and not index.equals(opening.row_names):
@@ -68,7 +73,7 @@ def _writing(
     if (size := math.prod(map(len, axes.values()))) > archive.MAX_GRID:
         raise archive.too_large(f"{size:,} results, past the limit of {archive.MAX_GRID:,}")
     store, stored, looks = archive.Archive(), [], {len(view.slots): (result, view)}
-    wanted = [each.name for each in card.addons if each.in_grid]
+    wanted = [each.name for each in card.addons if each.name not in OPENING_ONLY]
     for point in itertools.product(*axes.values()):
         # The option that is chosen already keeps its present settings, and not its presets.
         values, other = (

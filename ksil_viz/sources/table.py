@@ -213,7 +213,7 @@ def _notes(result: Result) -> list[Note]:
     data = result.settings.data
     reserved = list(data.reserved) if data.table.is_frame else []
     # A finding and the card's own question tell of the first two. A mismatch quotes cells.
-    untold = ("unrelated", "question", *["mismatch"] * result.settings.exported)
+    untold = ("unrelated", "question", *["mismatch"] * bool(result.settings.exported))
     said = [note for note in result.dataset.record if note.kind not in untold]
     return [*about("reserved", reserved, "Kept out of the features: {}."), *said]
 

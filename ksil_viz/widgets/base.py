@@ -29,7 +29,7 @@ from ksil_viz.page import export, messages, modules, payloads
 from ksil_viz.plots.results import figure_of, plots_of
 from ksil_viz.widgets import actions, dashboard, host
 from ksil_viz.widgets.saved_picture import SavedPicture, png_of
-from ksil_viz.widgets.traits import CompletedMirror, FinalMirror, Mirror
+from ksil_viz.widgets.traits import CompletedMirror, Mirror
 
 QUIET_SECONDS = 0.25  # quicker work shows no progress
 OWN_KEYWORDS = (
@@ -63,7 +63,7 @@ class CardWidget(anywidget.AnyWidget):
         cls._page_traits = ("_shell", "_status", "_look", "_seen", *own)
         traits: Values = {name: traitlets.Any().tag(sync=True) for name in own}
         for name, each in cls.card.traits.items():
-            kind = FinalMirror if each.by_label else CompletedMirror if each.completed else Mirror
+            kind = CompletedMirror if each.completed else Mirror
             traits[name] = kind(thawed(each.initial), each.doc, sync=each.control is not None)
         for name, trait in traits.items():
             setattr(cls, name, trait)

@@ -31,16 +31,6 @@ class Mirror(traitlets.TraitType):
         super().set(obj, value)
 
 
-class FinalMirror(Mirror):
-    """A trait that goes by the clusters' labels, which are not a preview's. Reading it waits."""
-
-    def get(self, obj: Any, cls: Any = None) -> Any:
-        """Return the value as the final result has it."""
-        if obj.comm is not None:  # a widget has none until it is made, and once it is closed
-            _ = obj.result
-        return super().get(obj, cls)
-
-
 class CompletedMirror(Mirror):
     """A trait that holds only what the user said, and is read with all that was inferred."""
 
