@@ -5,15 +5,22 @@ export PATH := $(BIN):$(PATH)
 # Packages are installed uncompiled, as most modules are never imported; the rest compile once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab test lint types docs bench pictures release-check browsers
+.PHONY: lab test test-pandas-2 lint types docs bench pictures release-check browsers
 
 lab: .venv/lab.installed
 	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/01_explore.ipynb $(LAB_FLAGS)
 
 # Three workers keep two cores busy while a browser waits. Library threads would only get in their way.
-test: lint browsers
+test: browsers lint test-pandas-2
 	npm test --silent
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 3 --dist worksteal
+
+# The environment has the latest pandas. Tables must be read alike on the one before.
+test-pandas-2: export PYTHONPATH := $(CURDIR)/.venv/pandas-2
+test-pandas-2: .venv/dev.installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(PYTHONPATH) --no-deps "pandas<3" pytz tzdata
+	$(BIN)/python -c "import pandas; assert pandas.__version__.startswith('2.')"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q tests/core/data tests/core/saving tests/libraries/test_frames.py
 
 lint: .venv/dev.installed node_modules/installed
 	$(BIN)/ruff check

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
@@ -96,6 +97,27 @@ def test_marimo(browser):
         expect(tab.page.get_by_text("downstream: 4 clusters")).to_be_visible()
         tab.close()  # before the server, whose going is an error in marimo's page
     assert tab.errors + tab.outside == []
+
+
+def test_voila_serves_a_card_as_an_app(browser):
+    def command(port, token, folder):
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        cells = [nbformat.v4.new_code_cell(CELL + "explorer")]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "app.ipynb")
+        address = ("--Voila.ip=127.0.0.1", f"--port={port}", f"--token={token}")
+        return [sys.executable, "-m", "voila", "app.ipynb", "--no-browser", *address]
+
+    with driver.serve(command) as server:
+        tab = driver.Tab(browser)
+        tab.page.goto(f"{server.url}/?token={server.token}")
+        said = tab.card().record(".ksil-activity")
+        assert_a_slider_refits(tab)
+        text = tab.page.locator("body").inner_text()
+        assert "reloaded" not in " ".join([text, *said()])
+        assert "make_overlapping" not in text
+        tab.close()
+    # Voilà's own page asks for its icons.
+    assert tab.errors + [each for each in tab.outside if "fontawesome" not in each] == []
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

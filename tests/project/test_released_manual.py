@@ -1,4 +1,4 @@
-"""What the manual and the notebooks of release 0.2.0 taught still runs."""
+"""What the manual and the notebooks of earlier releases taught still runs."""
 
 import subprocess
 from pathlib import Path
@@ -9,10 +9,8 @@ import pytest
 from tests.manual import blocks, run_python
 
 pytestmark = pytest.mark.release
-RELEASE = "3137b7c"
 # Listed here, and not read from git, so that a shallow clone can still collect the other tests.
-# docs/architecture.md is left out: it shows the internal `ksil_viz.study`, which the changelog
-# says is gone.
+# docs/architecture.md is left out: it shows internals, whose changes the changelog lists.
 PAGES = [
     "README.md",
     "docs/core.md",
@@ -31,19 +29,25 @@ PAGES = [
     "notebooks/06_customer_segments.ipynb",
     "notebooks/07_topics_in_texts.ipynb",
 ]
+RELEASES = {
+    "0.2.0": ("3137b7c", PAGES),
+    "0.3.0": ("fc9da88", [*PAGES, "docs/how-to/surveys.md", "docs/new-rows.md"]),
+}
 
 
-def released(path):
-    command = ["git", "show", f"{RELEASE}:{path}"]
+def released(release, path):
+    command = ["git", "show", f"{RELEASES[release][0]}:{path}"]
     return subprocess.check_output(command, cwd=Path(__file__).parent, encoding="utf-8")
 
 
-@pytest.mark.parametrize("path", PAGES)
-def test_its_examples_run(path, tmp_path):
+@pytest.mark.parametrize(
+    ("release", "path"), [(name, path) for name, (_, paths) in RELEASES.items() for path in paths]
+)
+def test_its_examples_run(release, path, tmp_path):
     if path.endswith(".ipynb"):
-        cells = nbformat.reads(released(path), as_version=4).cells
+        cells = nbformat.reads(released(release, path), as_version=4).cells
         examples = [("python", cell.source) for cell in cells if cell.cell_type == "code"]
     else:
-        examples = blocks(released(path))
+        examples = blocks(released(release, path))
     assert "python" in dict(examples)
     run_python(examples, tmp_path)
