@@ -12,6 +12,7 @@ DURING = {
     "at rest": (["stability"], None),
     "describing": ([], "descriptions"),
     "stability": (["k_curve"], "stability"),
+    "tracks": (["stability"], "sensitivity_track"),
 }
 LACKS = "explorer._session.job.lacks({})"
 REST_MS = 320  # the page asks for this work once the controls have rested for 300 ms
@@ -26,6 +27,8 @@ def rows() -> Iterator[tuple[str, ...]]:
         with explorer_on(overlapping(n_rows, 16, 6)[0]) as (notebook, card):
             for _ in range(MOVES):
                 for name, (done, going) in DURING.items():
+                    if name == "tracks":  # they hold for every sensitivity, but not for a new start
+                        notebook.run("explorer.random_state += 1")
                     notebook.page.wait_for_timeout(REST_MS)
                     notebook.until(f"not {LACKS.format(done)}")
                     if going is None:

@@ -48,7 +48,7 @@ def groups(n_rows: int, n_columns: int, k: int, spread: float, seed: int) -> np.
 
 
 def wide_survey(seed: int) -> pd.DataFrame:
-    """Return 2,000 answers to 100 worded questions, with gaps."""
+    """Return 2,000 answers to 100 worded questions, with missing values."""
     steps = np.rint(3 + groups(2_000, 100, 4, 0.7, seed)).clip(1, 5).astype(int) - 1
     answers = pd.DataFrame(np.take(oracles.AGREEMENT, steps)).add_prefix("q")
     return answers.mask(np.random.default_rng(seed).random(steps.shape) < 0.05)

@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy import sparse, stats
+from scipy import optimize, sparse, stats
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_samples, silhouette_score
 
 import ksil_core
 from benchmarks.measure import machine, print_table
@@ -30,8 +30,10 @@ from ksil_viz import KSelector, KSilExplorer
 from tests.browser.driver import Notebook, chromium, jupyter
 
 SCORED_ROWS = 10_000  # by hand, a larger table would be scored and refitted on a sample
-RESAMPLES, RESAMPLED_ROWS = 20, 2_000
+RESAMPLES, RESAMPLED_ROWS, CURVE_ROWS = 20, 2_000, 3_000
 QUICK_SECONDS = 3  # a shape that takes less is timed three times, on other rows
+WAIT_SECONDS = 0.5
+SQL_COLUMNS = 700
 ROOT = Path(__file__).parents[1]
 OPEN = """import sys; sys.path.insert(0, {root!r})
 from benchmarks.shapes import SHAPES
@@ -87,6 +89,36 @@ def _drift(X: Any, Y: Any) -> Any:
     return stats.ks_2samp(X, Y, method="asymp")
 
 
+def _scatter(X: Any, labels: np.ndarray) -> None:
+    """A map and sorted silhouettes, as a figure has."""
+    figure, few = Figure(), _few(X.shape[0], SCORED_ROWS)
+    rows, bars = figure.subplots(2)
+    rows.scatter(*PCA(2).fit_transform(X).T, c=labels, s=2)
+    bars.plot(np.sort(silhouette_samples(X[few], labels[few])))
+    figure.savefig(io.BytesIO())
+
+
+def _changed(before: pd.Series, after: pd.Series) -> pd.Series:
+    counts = pd.crosstab(after, before)
+    rows, partners = optimize.linear_sum_assignment(counts, maximize=True)
+    matched = dict(zip(counts.index[rows], counts.columns[partners], strict=True))
+    return after[after.map(matched) != before]
+
+
+def _curve(X: Any, k: int, n_fits: int) -> list[float]:
+    """One start of k-means and its silhouette for each of a curve's points."""
+    X = X[_few(X.shape[0], CURVE_ROWS)]
+    return [silhouette_score(X, KMeans(k).fit_predict(X)) for _ in range(n_fits)]
+
+
+def _query(centers: np.ndarray) -> str:
+    """Only the distances, with nothing read, filled or scaled."""
+    return ", ".join(
+        " + ".join(f"POWER(x{at} - {value!r}, 2)" for at, value in enumerate(center))
+        for center in centers.tolist()
+    )
+
+
 def features(shape: Shape, seed: int, folder: Path) -> Iterator[tuple[str, Work, Work]]:
     """Yield each feature's name, our way and the way by hand. Each builds on those before it."""
     table, k, steps = shape.make(seed), shape.k, shape.by_hand()
@@ -111,6 +143,7 @@ def features(shape: Shape, seed: int, folder: Path) -> Iterator[tuple[str, Work,
     yield "explorer, to `labels`", keeping("w", opened), keeping("kmeans", fitted)
     X, w, kmeans = held["X"], held["w"], held["kmeans"]
     labels, few = kmeans.labels_, _few(X.shape[0], SCORED_ROWS)
+    yield "`plan`", lambda: w.plan, lambda: pd.DataFrame(rows[:SCORED_ROWS]).describe()
     yield "`descriptions`", lambda: w.descriptions, lambda: _traits(X, labels)
     yield "`profile`", lambda: w.profile, lambda: _means(steps.transform(table), labels)
     yield "`importance`", lambda: w.importance, lambda: _means(X, labels)
@@ -124,6 +157,37 @@ def features(shape: Shape, seed: int, folder: Path) -> Iterator[tuple[str, Work,
         lambda: w.check(rows[:2_000]),
         lambda: _drift(X[few], steps.transform(rows[:2_000])),
     )
+    if isinstance(table, pd.DataFrame):  # SQL needs named columns, and no database takes 5,000
+        narrow = KSilExplorer(table.iloc[:, :SQL_COLUMNS], n_clusters=k)
+        own = ksil_core.load(narrow.save(folder / "b.json"))
+        centers = kmeans.cluster_centers_[:, :SQL_COLUMNS]
+        yield "`to_sql`", lambda: own.to_sql("rows"), lambda: _query(centers)
+    yield "`figure`", lambda: w.figure().savefig(io.BytesIO()), lambda: _scatter(X, labels)
+    yield (
+        "a report",
+        lambda: w.to_html(folder / "b.html", title="Report"),
+        lambda: pd.DataFrame(_traits(X, labels)).to_html(folder / "c.html"),
+    )
+    yield (
+        "`sensitivity_curve`",
+        lambda: w.sensitivity_curve,
+        lambda: _curve(X, k, len(w.sensitivity_curve)),
+    )
+    before = w.labels
+    after = pd.Series(labels, before.index)
+    yield (
+        "`migration`",
+        lambda: ksil_core.migration(before, after),
+        lambda: pd.crosstab(before, after),
+    )
+    yield "`pin` and `changes`", lambda: (w.pin(after), w.changes), lambda: _changed(before, after)
+    w.unpin()
+    saved, start = ksil_core.load(w.save(folder / "a.json")), kmeans.cluster_centers_
+    yield (
+        "`refit`",
+        lambda: saved.refit(table),
+        lambda: KMeans(k, init=start).fit(steps.transform(table)),
+    )
     yield "`to_html`, one result", lambda: w.to_html(folder / "a.html", {}), lambda: _figure(X[few])
     yield (
         "`split`",
@@ -131,6 +195,12 @@ def features(shape: Shape, seed: int, folder: Path) -> Iterator[tuple[str, Work,
         lambda: (KMeans(2, n_init=10).fit(X[labels == 0]), silhouette_score(X[few], labels[few])),
     )
     w.close()
+    weights = np.random.default_rng(seed).uniform(0.5, 2, len(labels))
+    yield (
+        "weighted, to `labels`",
+        lambda: KSilExplorer(table, n_clusters=k, sample_weight=weights, **shape.options).labels,
+        lambda: clone(kmeans).fit(steps.fit_transform(table), sample_weight=weights),
+    )
     yield (
         "selector, to `best_k`",
         lambda: KSelector(table, **shape.options).best_k,
@@ -177,9 +247,14 @@ def slider_seconds(names: list[str]) -> Iterator[float]:
             notebook.close()
 
 
-def _cell(ours: float, theirs: float) -> str:
-    ratio, seconds = (float(f"{each:.2g}") for each in (ours / theirs, ours))
-    return f"**{ratio:g}×** {seconds * 1000:g} ms" if ours < 1 else f"**{ratio:g}×** {seconds:g} s"
+def _cell(both: np.ndarray | None) -> str:
+    """Give the ratio, with our time if it is a wait. A wait of over twice the peer's is bold."""
+    if both is None:
+        return "–"
+    ratio, seconds = (float(f"{each:.2g}") for each in (both[0] / both[1], both[0]))
+    if seconds <= WAIT_SECONDS:
+        return f"{ratio:g}×"
+    return f"**{ratio:g}×** {seconds:g} s" if ratio > 2 else f"{ratio:g}× {seconds:g} s"
 
 
 if __name__ == "__main__":
@@ -190,5 +265,6 @@ if __name__ == "__main__":
         each["a slider, in the page"] = np.array([seconds, each["explorer, to `labels`"][1]])
     print(f"{machine()}\n")
     print_table(
-        ("feature", *names), ([name, *(_cell(*each[name]) for each in found)] for name in found[0])
+        ("feature", *names),
+        ([name, *(_cell(each.get(name)) for each in found)] for name in found[0]),
     )

@@ -223,7 +223,7 @@ def identity_projection(X: Array) -> Projection:
 
 def _column_axis(dataset: Dataset, at: int, middle: float, spherical: bool) -> Axis:
     name, scale = dataset.features[at], dataset.scaling.of(at)
-    title = f"feature {name}" if isinstance(name, int) and name == at else str(name)
+    title = f"column {name}" if isinstance(name, int) and name == at else str(name)
     direction = np.zeros(len(dataset.features))
     direction[at] = 1
     if spherical:
