@@ -78,20 +78,25 @@ def first_step(model: Any) -> Any:
     return next(iter(steps_of(model)), None)
 
 
-def as_planned(model: Any) -> Any:
+def template_of(model: Any) -> Any:
     """Return the model that is to be fitted, or the template of a search that has not run."""
     model = unwrapped(model)
-    return as_planned(model.estimator) if _is_search(model) else model
+    return template_of(model.estimator) if _is_search(model) else model
 
 
-def takes_raw_rows(model: Any) -> bool:
+def is_pipeline(model: Any) -> bool:
     """Tell whether a model is a chain of steps, which is to be given rows before any scaling."""
-    return isinstance(as_planned(model), Pipeline)
+    return isinstance(template_of(model), Pipeline)
+
+
+def preparation_of(model: Any) -> Any:
+    """Return the `Preparation` of a `Preparer` or of a model of a `Dataset`, and otherwise None."""
+    return getattr(unwrapped(model), "preparation_", None)
 
 
 def prepares_rows(model: Any) -> bool:
-    """Tell whether a model has a space of its own, to which it takes the rows that it is given."""
-    return takes_raw_rows(model) or bool(getattr(unwrapped(model), "preparation_", None))
+    """Tell whether a model transforms raw rows into a space of its own before it clusters them."""
+    return is_pipeline(model) or preparation_of(model) is not None
 
 
 def is_unfitted(given: Any) -> bool:
@@ -110,7 +115,7 @@ def is_unfitted(given: Any) -> bool:
 def to_last_step(model: Any, rows: Any) -> Any:
     """Return some rows as a fitted model's last step sees them."""
     front = steps_of(model)[:-1]
-    rows = spare_copy(rows) if front else rows
+    rows = writable_copy(rows) if front else rows
     for step in front:
         if not hasattr(step, "transform"):
             raise ValueError(f"{type(step).__name__} places no rows but those of its fit.")
@@ -118,9 +123,9 @@ def to_last_step(model: Any, rows: Any) -> Any:
     return rows
 
 
-def takes_pairs(model: Any) -> bool:
+def is_precomputed(model: Any) -> bool:
     """Tell whether a model's last step takes a square matrix, whose columns are rows too."""
-    own = parameters(last_step(as_planned(model)))
+    own = parameters(last_step(template_of(model)))
     return any(str(own.get(name)).startswith("precomputed") for name in ("metric", "affinity"))
 
 
@@ -133,7 +138,7 @@ def metric_of(model: Any) -> tuple[Any, float | None]:
             raise ValueError(
                 "This search chooses the metric. Fit it first, or name one to score by."
             )
-    last = last_step(as_planned(model))
+    last = last_step(template_of(model))
     own = {} if isinstance(last, type) else parameters(last)
     if own.get("affinity") == "precomputed":
         raise ValueError(
@@ -200,7 +205,7 @@ def has_rows_as_centers(model: Any) -> bool:
 def can_predict(model: Any) -> bool:
     """Tell whether a fitted clusterer labels other rows as its fit would have."""
     last = last_step(model)
-    if not hasattr(last, "predict") or takes_pairs(last):
+    if not hasattr(last, "predict") or is_precomputed(last):
         return False
     if parameters(last).get("cluster_all") is False:  # its `predict` knows of no noise
         return False
@@ -212,7 +217,7 @@ def can_predict(model: Any) -> bool:
 def predictions(model: Any, rows: Any) -> Array:
     """Label rows that are in the last step's own space."""
     last = last_step(model)
-    found = as_labels(last.predict(spare_copy(rows)))
+    found = as_labels(last.predict(writable_copy(rows)))
     if not hasattr(last, "medoid_indices_"):
         return found
     # Some k-medoids answer with the medoid's row, and not with its cluster.
@@ -221,7 +226,7 @@ def predictions(model: Any, rows: Any) -> Array:
     return order[np.searchsorted(answers[order], found)]
 
 
-def spare_copy(rows: Any) -> Any:
+def writable_copy(rows: Any) -> Any:
     """Return rows that a model may change in place, as some do, or merely demand to be able to."""
     return rows.copy() if hasattr(rows, "copy") else rows
 
@@ -253,14 +258,14 @@ def last_prefix(model: Any) -> str:
     return "".join(f"{each.steps[-1][0]}__" for each in _innermost(model))
 
 
-def fit_front(model: Any, rows: Any) -> Any:
+def fit_transformers(model: Any, rows: Any) -> Any:
     """Fit all but the last step of a model, and return the rows as that step is to see them."""
     for pipeline in _innermost(model):
         while not steps_of(pipeline.steps[-1][1]):  # "passthrough" after the clusterer
             del pipeline.steps[-1]
         if len(pipeline) > 1:
             front = pipeline[:-1]
-            rows = front.fit_transform(spare_copy(rows))
+            rows = front.fit_transform(writable_copy(rows))
             pipeline.steps[:-1] = front.steps  # a Pipeline with a memory fits copies of its steps
     return rows
 
@@ -268,8 +273,8 @@ def fit_front(model: Any, rows: Any) -> Any:
 def fit_last(last: Any, rows: Any) -> Array:
     """Fit a clusterer, or a search for one, at one go, and return the rows' labels."""
     _refuse_columns(last)
-    name, rows = type(last).__name__, spare_copy(rows)
-    if takes_pairs(last) and rows.shape[0] != rows.shape[1]:
+    name, rows = type(last).__name__, writable_copy(rows)
+    if is_precomputed(last) and rows.shape[0] != rows.shape[1]:
         raise ValueError(f"This {name} takes a square matrix, as its metric is 'precomputed'.")
     try:
         if hasattr(last, "fit_predict") and getattr(last, "compute_labels", True):
@@ -284,19 +289,13 @@ def fit_last(last: Any, rows: Any) -> Array:
     return as_labels(last.predict(rows))
 
 
-def ending_in(front: Any, *steps: tuple[str, Any]) -> Any:
+def with_last_steps(front: Any, *steps: tuple[str, Any]) -> Any:
     """Put steps in the place of a Pipeline's last, or with no Pipeline chain them by themselves."""
     if front is None:
         return Pipeline(list(steps)) if len(steps) > 1 else steps[0][1]
     *_, inner = _innermost(front)
     inner.steps[-1:] = [*steps[:-1], (inner.steps[-1][0], steps[-1][1])]
     return front
-
-
-def picks_columns(model: Any) -> bool:
-    """Tell whether any part of a model takes columns out of a table by itself."""
-    parts = parameters(as_planned(model)).values()
-    return any(isinstance(each, ColumnTransformer) for each in parts)
 
 
 def nonlinear_steps(steps: list[Any]) -> Iterator[Any]:

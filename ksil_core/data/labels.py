@@ -102,8 +102,8 @@ def read_labels(
     noise_label: Any,
     positions: Array,
     excluded: Sequence[int] = (),
-    lenient: bool = False,
     weights: Array | None = None,
+    lenient: bool = False,
 ) -> Labeling:
     """Encode labels, leaving out noise, rows without a label or weight, and all but ``positions``.
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,12 +35,7 @@ def table_of(source: Any) -> pd.DataFrame:
     """Return the part that is a table. A bare matrix has one without columns."""
     if isinstance(source, pd.DataFrame):
         return source
-    return source.table if has_index(source) else _without_columns(source.shape[0])
-
-
-@lru_cache(8)  # a card asks for it dozens of times at each move of a slider
-def _without_columns(n_rows: int) -> pd.DataFrame:
-    return pd.DataFrame(index=pd.RangeIndex(n_rows))
+    return source.table if has_index(source) else pd.DataFrame(index=index_of(source))
 
 
 def matrix_of(source: Any) -> Any:

@@ -37,7 +37,7 @@ def as_frame(data: Any) -> pd.DataFrame | None:
     check_distinct(data.columns)
     if data.empty:
         raise ValueError(f"The table is empty: {len(data)} rows and {data.shape[1]} columns.")
-    return as_twins(data)
+    return with_plain_dtypes(data)
 
 
 def in_pandas(data: Any) -> Any:
@@ -53,7 +53,7 @@ def in_pandas(data: Any) -> Any:
     return table.to_pandas(date_as_object=False).astype(decimals)
 
 
-def as_twins(data: pd.DataFrame) -> pd.DataFrame:
+def with_plain_dtypes(data: pd.DataFrame) -> pd.DataFrame:
     """Return a frame in which sparse columns and Arrow's rarer kinds are their plain twins."""
     others = set(filter(_has_twin, set(data.dtypes)))
     if not others:
@@ -148,7 +148,9 @@ def as_named(data: Any) -> NamedMatrix | None:
     if data.var_names.has_duplicates:
         raise ValueError("Some var_names repeat. Call adata.var_names_make_unique() first.")
     # An AnnData's ``raw`` has neither ``obs`` nor ``obsm``.
-    table = as_twins(data.obs) if hasattr(data, "obs") else pd.DataFrame(index=data.obs_names)
+    table = (
+        with_plain_dtypes(data.obs) if hasattr(data, "obs") else pd.DataFrame(index=data.obs_names)
+    )
     X = data.X.to_memory() if hasattr(data.X, "to_memory") else data.X  # it may be on disk
     spaces = Spaces(getattr(data, "obsm", {}))
     return NamedMatrix(as_floats(X), data.var_names, table, spaces, level_colors(data))

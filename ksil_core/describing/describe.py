@@ -25,7 +25,7 @@ from ksil_core.describing.sample import sample_of
 from ksil_core.describing.search import search
 from ksil_core.models import is_model, labels_of_fit
 from ksil_core.scoring.given_labels import copies_of, labels_of, reserved_columns
-from ksil_core.scoring.model_columns import input_of
+from ksil_core.scoring.model_inputs import input_of
 from ksil_core.steps import finish
 
 

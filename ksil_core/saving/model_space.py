@@ -17,9 +17,9 @@ from ksil_core.data.dataset import Dataset
 from ksil_core.data.learning import prepare_own
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import rows_of
-from ksil_core.models import nonlinear_steps, steps_of
+from ksil_core.models import nonlinear_steps, preparation_of, steps_of
 from ksil_core.saving.space import Affine, Space
-from ksil_core.scoring.model_columns import fitted_columns
+from ksil_core.scoring.model_inputs import fitted_columns, possible_preparations
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.wording import listing
 
@@ -32,16 +32,18 @@ def space_of_model(model: Any, source: Any, dataset: Dataset) -> Space:
     """Return the space of a model that prepares its own rows, checked on the dataset's."""
     *steps, last = steps_of(model)
     spherical = bool(getattr(last, "spherical", False))
-    if not steps and getattr(last, "preparation_", None):
+    if not steps and preparation_of(last):
         return Space(last.preparation_, spherical=spherical)
-    if others := list(nonlinear_steps(_split(steps)[1])):
+    own, linear, normalizes = _split(steps)
+    if others := list(nonlinear_steps(linear)):
         raise _not_linear(others)
     seen = own_space(model, source, dataset)
     if seen is None:
         raise ValueError("This model cannot be saved: it was fitted to other columns than these.")
     few = spread_rows(len(dataset.positions), CHECKED_ROWS)
     rows, target = rows_of(source, dataset.positions[few]), seen.X[few]
-    for space in _candidates(model, steps, dataset, rows, target):
+    bases = [own] if own else _bases(model, dataset)
+    for space in _candidates(bases, linear, normalizes, rows, target):
         X, kept = space.place(rows)
         if len(kept) and _are_same(X, target[kept]):
             return replace(space, spherical=spherical or space.spherical)
@@ -59,17 +61,16 @@ def _not_linear(steps: list[Any]) -> ValueError:
 
 def _split(steps: list[Any]) -> tuple[Preparation | None, list[Any], bool]:
     """Take a preparation off the front of some steps, and unit length off their end."""
-    own = getattr(steps[0], "preparation_", None) if steps else None
+    own = preparation_of(steps[0]) if steps else None
     steps = steps[1:] if own else steps
     spherical = bool(steps) and isinstance(steps[-1], Normalizer) and steps[-1].norm == "l2"
     return own, steps[:-1] if spherical else steps, spherical
 
 
 def _candidates(
-    model: Any, steps: list[Any], dataset: Dataset, rows: Any, target: Matrix
+    bases: list[Preparation], steps: list[Any], spherical: bool, rows: Any, target: Matrix
 ) -> Iterator[Space]:
-    own, steps, spherical = _split(steps)
-    bases = [own] if own else _bases(model, dataset)
+    """Yield each preparation with the linear map that may take its rows to ``target``."""
     for base in bases:
         # A step may refuse made-up rows, and the rows may not suit this base.
         with suppress(ValueError, TypeError, KeyError):
@@ -83,7 +84,7 @@ def _candidates(
 
 def _bases(model: Any, dataset: Dataset) -> list[Preparation]:
     """List the preparations whose rows a pipeline may have been fitted to."""
-    bases, source = [dataset.preparation.unscaled(), dataset.preparation], dataset.source
+    bases, source = possible_preparations(model, dataset), dataset.source
     if isinstance(source, pd.DataFrame):
         columns = fitted_columns(model) or list(source.select_dtypes(["number", "bool"]))
         with suppress(ValueError):  # some of these cannot be features

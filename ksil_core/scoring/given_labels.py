@@ -16,12 +16,12 @@ from ksil_core.data.overrides import check_columns
 from ksil_core.data.prepared_models import own_copy
 from ksil_core.data.sources import has_index, table_of
 from ksil_core.models import is_model, labels_of_fit, prepares_rows
-from ksil_core.scoring.model_columns import fitted_columns
+from ksil_core.scoring.model_inputs import fitted_columns
 from ksil_core.scoring.model_labels import labels_of_model
 
 NAMED_LABELS = re.compile(r"(?i)cluster|label|segment|class|group|target|pred|kmeans|^y$")
 USUAL_MAPS = ("X_umap", "X_tsne", "X_pca")  # scanpy's
-FIRST_COMPARED = 50  # rows, which rule out nearly every column
+COMPARED_ROWS = 50, 50_000  # the first rule out nearly every column, and the second confirm a copy
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,45 +51,54 @@ def reserved_columns(
         return tuple(check_columns(table_of(source), names, what)) if names else ()
     for each in given:
         if is_model(each) and picking:
-            names += _copies_of_fit(source, each)
+            fitted = fitted_columns(each)
+            copies = copies_of(_as_column(labels_of_fit(each), source), source, fitted is not None)
+            names += [name for name in copies if name not in (fitted or ())]
         elif pd.api.types.is_list_like(each):
-            own = getattr(each, "name", None)
-            copies = _copies(source, [name for name in source if picking or name == own], each)
-            names += [name for name in copies if name == own or _holds_labels(source[name])]
+            labels = _as_column(each, source)
+            names += [name for name in copies_of(labels, source) if picking or name == labels.name]
     if picking and isinstance(embedding, pd.DataFrame):
-        axes = [n for n in embedding if n in source and _copies(source, [n], embedding[n])]
+        shared = embedding.columns.intersection(source.columns)
+        axes = [n for n in shared if copies_of(_as_column(embedding[n], source), source[[n]])]
+        # Coordinates stay features if the table has no other numbers.
         names += axes if set(source.select_dtypes("number")) - {*names, *axes} else []
     return tuple(check_columns(source, names, what)) if names else ()
 
 
-def _copies_of_fit(frame: pd.DataFrame, model: Any) -> list[Any]:
-    copies, fitted = _copies(frame, list(frame), labels_of_fit(model)), fitted_columns(model)
-    if fitted is not None:
-        return [name for name in copies if name not in fitted]
-    return [name for name in copies if _holds_labels(frame[name])]
+def _as_column(values: Any, table: pd.DataFrame) -> pd.Series:
+    """Return values as a Series, in the table's order if their index can tell it."""
+    if isinstance(values, pd.Series) and values.index.is_unique and table.index.is_unique:
+        return values.reindex(table.index)
+    name = None if isinstance(values, pd.DataFrame) else getattr(values, "name", None)
+    return pd.Series(np.asarray(values, dtype=object).ravel(), name=name)
 
 
-def _holds_labels(copy: pd.Series) -> bool:
-    """Two clusters that split on a column of 0 and 1 equal it half of the time. More never do."""
-    return copy.nunique() > 2 or bool(NAMED_LABELS.search(str(copy.name)))
+def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -> list[Any]:
+    """List the columns that equal the labels by position, ignoring missing values.
+
+    Two clusters that split on a 0/1 column equal it half of the time. So such a column counts only
+    if its name suggests labels, or if ``is_column`` says that the table is known to hold them.
+    """
+    if len(known := np.flatnonzero(labels.notna())) == 0:
+        return []
+    if len(labels) != len(table):  # they cover the clustered rows, and a copy lacks the others
+        columns = (table[[name]].dropna() for name in table.columns[table.count() == len(known)])
+        return [name for each in columns for name in copies_of(labels.dropna(), each, is_column)]
+    few, many = (known[spread_rows(len(known), count)] for count in COMPARED_ROWS)
+    probed, expected = table.iloc[few].to_numpy(object), labels.iloc[few].to_numpy(object)
+    copies = [
+        name
+        for name, cells in zip(table, probed.T, strict=True)
+        if _is_copy(cells, expected) and _is_copy(table[name].iloc[many], labels.iloc[many])
+    ]
+    if copies and not is_column and _are_same(sorted(labels.iloc[many].unique(), key=str), [0, 1]):
+        return [name for name in copies if name == labels.name or NAMED_LABELS.search(str(name))]
+    return copies
 
 
-def _copies(frame: pd.DataFrame, names: list[Any], values: Any) -> list[Any]:
-    """Return those of the named columns that hold just these values, where both have one."""
-    if isinstance(values, pd.Series) and values.index.is_unique and frame.index.is_unique:
-        values = values.reindex(frame.index)
-    flat = np.asarray(values, dtype=object).ravel()
-    known = flat[pd.notna(flat)]
-
-    def holds(column: pd.Series) -> bool:
-        own, other = column.dropna(), known
-        if len(flat) == len(column) and len(own) > len(column) / 2:  # then either may lack some
-            both = column.notna().to_numpy() & pd.notna(flat)
-            own, other = column[both], flat[both]
-        parts = (slice(20), slice(None))  # the first few rule out nearly every column
-        return len(other) > 0 and all(_are_same(own.iloc[at], other[at]) for at in parts)
-
-    return [name for name in names if len(known) and holds(frame[name])]
+def _is_copy(column: Any, labels: Any) -> bool:
+    known = np.asarray(pd.notna(column))
+    return known.mean() > 0.5 and _are_same(column[known], labels[known])
 
 
 def _are_same(first: Any, second: Any) -> bool:
@@ -149,33 +158,3 @@ def coordinates_of(embedding: Any, table: Any, dataset: Dataset) -> tuple[Array,
         for at, name in enumerate(given.features, 1)
     )
     return np.column_stack(axes), (first, second)
-
-
-def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -> list[Any]:
-    """List the columns that equal a label for each row, as numbers or as text, if known."""
-    known = labels.notna().to_numpy().nonzero()[0]
-    if len(known) == 0:
-        return []
-    few, some = (
-        known[spread_rows(len(known), FIRST_COMPARED)],
-        known[spread_rows(len(known), 50_000)],
-    )
-    probed, expected = table.iloc[few].to_numpy(object), labels.iloc[few].to_numpy(object)
-    copies = [
-        name
-        for name, cells in zip(table, probed.T, strict=True)
-        if _is_copy(cells, expected) and _is_copy(table[name].iloc[some], labels.iloc[some])
-    ]
-    if (
-        is_column
-        or not copies
-        or not _are_same(sorted(labels.iloc[some].unique(), key=str), [0, 1])
-    ):
-        return copies
-    # Two clusters that split on a flag equal it half of the time, and it is their best trait.
-    return [name for name in copies if name == labels.name or NAMED_LABELS.search(str(name))]
-
-
-def _is_copy(column: Any, labels: Any) -> bool:
-    known = np.asarray(pd.notna(column))
-    return known.mean() > 0.5 and _are_same(column[known], labels[known])

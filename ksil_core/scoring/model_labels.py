@@ -4,8 +4,8 @@ They are the labels of its fit, if that was to these rows in this order. Otherwi
 predictions, if the rows lie where those of its fit did. Otherwise it is an error.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,10 @@ from ksil_core import models
 from ksil_core.arrays import Array, Matrix, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix, read_matrix
-from ksil_core.data.named import NamedMatrix
-from ksil_core.data.sources import rows_of
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.models import labels_of_fit, last_step, prepares_rows
-from ksil_core.scoring.model_columns import PROBED_ROWS, fitted_columns
+from ksil_core.scoring.model_inputs import PROBED_ROWS, possible_inputs
 from ksil_core.scoring.ties import LEAST_ROWS
 
 NEIGHBOUR_ROWS = 5_000
@@ -42,19 +40,12 @@ class _View:
     misfit: float  # NaN if the model has no centres to tell by
 
 
-def rows_for(model: Any, dataset: Dataset) -> Matrix:
-    """Return a dataset's prepared rows or, for a model of pairs, the distances among them."""
-    X, kept = dataset.X, dataset.positions
-    is_part = X.shape[0] < X.shape[1] == len(dataset.input_index)
-    return X[:, kept] if is_part and models.takes_pairs(model) else X
-
-
 def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
     """Return a dataset's rows as a model that prepares its own rows clustered them, else None."""
     view = _best_view(model, table, dataset) if prepares_rows(model) else None
     if view is None:
         return None
-    return replace(read_matrix(dataset), X=view.seen.X, features=view.seen.features, dataset=None)
+    return read_matrix(dataset).with_values(view.seen.X, view.seen.features)
 
 
 def seen_by(model: Any, table: Any, dataset: Dataset) -> Matrix:
@@ -128,61 +119,32 @@ def _agreement(X: Matrix, labels: Array) -> float:
 
 
 def _best_view(model: Any, table: Any, dataset: Dataset) -> _View | None:
+    """Try each possible input, and keep the one whose clusters lie nearest the model's centres."""
     views = []
-    for rows in _readings(model, table, dataset):
-        try:
+    for rows in possible_inputs(model, table, dataset):
+        with suppress(ValueError):  # it has other columns or, like t-SNE, cannot transform
             views.append(_view(model, rows))
-        except ValueError:  # it was fitted to other columns, or like t-SNE places no new rows
-            continue
     return min(views, key=lambda view: view.misfit, default=None)
-
-
-def _readings(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
-    """Yield each form of the rows that the model may have been fitted to."""
-    names, is_frame = fitted_columns(model), isinstance(table, pd.DataFrame)
-    rows = rows_of(table, dataset.positions)
-    has_preparation = getattr(models.unwrapped(model), "preparation_", None)
-    if names and isinstance(rows, NamedMatrix) and rows.has_names and not has_preparation:
-        if (places := rows.columns.get_indexer(names)).min() >= 0:
-            X = rows.X[:, places]
-            yield X if sparse.issparse(X) else pd.DataFrame(X, columns=names)
-        return
-    if (names and is_frame) or has_preparation:
-        if names is None or not is_frame or set(names) <= set(table):
-            yield rows[names] if names and is_frame else rows
-        return
-    readings = [rows_for(model, dataset)]
-    if dataset.scaling.columns:
-        unscaled = dataset.preparation.unscaled().transform(rows)
-        # Where no centres tell the readings apart the first is taken, and a Pipeline's is raw.
-        readings.insert(0 if models.takes_raw_rows(model) else 1, unscaled)
-    if dataset.n_filled is not None and models.takes_raw_rows(model):  # it may fill them otherwise
-        readings.insert(0, replace(dataset.preparation.unscaled(), fills=None).transform(rows))
-    if is_frame and (numbers := rows.select_dtypes(["number", "bool"])).shape != dataset.X.shape:
-        readings.append(numbers.to_numpy(float, na_value=np.nan))  # with those that were left out
-    for X in readings:
-        yield pd.DataFrame(X, columns=names) if names and len(names) == X.shape[1] else X
 
 
 def _view(model: Any, rows: Any) -> _View:
     last, rows = last_step(model), models.to_last_step(model, rows)
-    if preparation := getattr(last, "preparation_", None):
+    if preparation := models.preparation_of(last):
         rows = preparation.transform(rows)
     seen = read_matrix(rows)
-    if models.takes_pairs(last):
+    if models.is_precomputed(last):
         return _View(seen, None, np.nan)
-    if seen.X.shape[1] != getattr(last, "n_features_in_", seen.X.shape[1]):
+    centers, width = models.centers_of(last), seen.X.shape[1]
+    if width != getattr(last, "n_features_in_", width if centers is None else centers.shape[-1]):
         raise ValueError("The model was fitted to another number of columns.")
     predictions = models.predictions(last, rows) if models.can_predict(last) else None
-    return _View(seen, predictions, _misfit(last, seen.X, predictions))
+    return _View(seen, predictions, _misfit(last, centers, seen.X, predictions))
 
 
-def _misfit(last: Any, X: Matrix, predictions: Array | None) -> float:
-    centers = models.centers_of(last)
+def _misfit(last: Any, centers: Array | None, X: Matrix, predictions: Array | None) -> float:
+    """Return the squared distance of the clusters' means from the centres, over X's variance."""
     if centers is None or len(centers) == 0:
         return np.nan
-    if centers.shape[1] != X.shape[1]:
-        raise ValueError("The model was fitted to another number of columns.")
     X = unit_rows(X) if getattr(last, "spherical", False) else X
     if predictions is None or hasattr(last, "subcluster_centers_"):  # which are not its clusters
         predictions = Points(X).nearest(centers)

@@ -72,7 +72,7 @@ def _surroundings(X: Any, codes: Array, model: Any) -> Steps[tuple[Array, Array,
 
 
 def _distances(X: Any, span: slice, model: Any) -> Array:
-    if models.takes_pairs(model):
+    if models.is_precomputed(model):
         return np.asarray(X[span])
     metric, p = models.metric_of(model)
     return pairwise_distances(X[span], X, metric, **({"p": p} if metric == "minkowski" else {}))

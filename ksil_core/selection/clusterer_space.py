@@ -18,12 +18,19 @@ from ksil_core.data.sources import has_index, index_of
 from ksil_core.data.table import as_source, check_finite
 from ksil_core.distances.points import Points
 from ksil_core.fitting.workspace import on_sphere
-from ksil_core.models import ending_in, fit_front, last_step, seeded, takes_raw_rows, unwrapped
+from ksil_core.models import (
+    fit_transformers,
+    is_pipeline,
+    last_step,
+    seeded,
+    unwrapped,
+    with_last_steps,
+)
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers
+from ksil_core.scoring.model_inputs import rows_to_fit
 from ksil_core.scoring.ties import level_spans
 from ksil_core.selection import trial
-from ksil_core.selection.estimators import raw_rows
 from ksil_core.selection.fixed_sample import FixedSample
 from ksil_core.steps import Steps
 
@@ -78,7 +85,7 @@ class ClustererSpace:
         scales = self.spherical and not getattr(last, "spherical", False)
         # It learns only the number of columns.
         unit = [("unit_length", Normalizer().fit(self.points.X[:1]))] if scales else []
-        model = ending_in(copy.deepcopy(self.pipeline), *unit, ("clusterer", last))
+        model = with_last_steps(copy.deepcopy(self.pipeline), *unit, ("clusterer", last))
         return model, scatter_into(found[1], self.kept, self.n_rows, -1)
 
 
@@ -93,7 +100,7 @@ def clusterer_space(
         checks.refuse("spherical", "True or False", spherical)
     if (clusterer := unwrapped(clusterer)) is not None:
         trial.count_parameter(clusterer)
-    pipeline = seeded(clusterer, seed, keep_own=True) if takes_raw_rows(clusterer) else None
+    pipeline = seeded(clusterer, seed, keep_own=True) if is_pipeline(clusterer) else None
     table = read_matrix(data) if pipeline is None else _transformed(data, pipeline)
     check_finite(table.X, table.features)
     n_rows = table.X.shape[0]
@@ -109,10 +116,12 @@ def clusterer_space(
 
 def _transformed(data: Any, pipeline: Any) -> GivenMatrix:
     if isinstance(data, Dataset):
-        seen = read_matrix(fit_front(pipeline, raw_rows(data, pipeline)))
-        return replace(read_matrix(data), X=seen.X, features=seen.features, dataset=None)
+        seen = read_matrix(fit_transformers(pipeline, rows_to_fit(data, pipeline)))
+        return read_matrix(data).with_values(seen.X, seen.features)
     if isinstance(data, list | tuple) and all(isinstance(row, str) for row in data):
-        return read_matrix(fit_front(pipeline, data))  # texts, for a vectoriser
+        return read_matrix(fit_transformers(pipeline, data))  # texts, for a vectoriser
     source = as_source(data)
-    seen = read_matrix(fit_front(pipeline, source.X if isinstance(source, NamedMatrix) else source))
+    seen = read_matrix(
+        fit_transformers(pipeline, source.X if isinstance(source, NamedMatrix) else source)
+    )
     return replace(seen, index=index_of(source), has_index=has_index(source))

@@ -17,7 +17,7 @@ from ksil_core.models import is_model, shared_metric
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
 from ksil_core.scoring.given_labels import reserved_columns
-from ksil_core.scoring.model_columns import input_of, pair_columns
+from ksil_core.scoring.model_inputs import input_of, pair_columns
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.ranking import Ranking
 

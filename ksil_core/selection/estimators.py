@@ -12,18 +12,14 @@ from ksil_core import models
 from ksil_core.arrays import Array, Matrix, scatter_into, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import read_matrix
-from ksil_core.data.named import NamedMatrix
 from ksil_core.data.prepared_models import with_numbers
-from ksil_core.data.preparer import Preparer
-from ksil_core.data.sources import columns_of, rows_of
 from ksil_core.data.table import check_finite
 from ksil_core.distances.points import Points
 from ksil_core.fitting.estimators import fit_in_steps, fits_in_steps
 from ksil_core.models import can_predict
 from ksil_core.ordering import numbers_by_size, renumber
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.scoring.model_columns import PROBED_ROWS, input_of
-from ksil_core.scoring.model_labels import rows_for
+from ksil_core.scoring.model_inputs import PROBED_ROWS, rows_to_fit
 from ksil_core.steps import Steps, finish
 
 # Other models may keep more about each row than can be put back in its place.
@@ -39,34 +35,9 @@ BY_CLUSTER = ("cluster_centers_", "means_", "weights_")
 UNLESS_TIED = ("covariances_", "precisions_", "precisions_cholesky_")
 
 
-def raw_rows(dataset: Dataset, pipeline: Any) -> Any:
-    """Return a dataset's rows as they were before scaling, for a Pipeline to prepare.
-
-    It gets the dataset's columns, or all of them if it picks its own and none of those was
-    left out on purpose.
-    """
-    rows = rows_of(dataset.source, dataset.positions)
-    if isinstance(rows, pd.DataFrame):
-        first = models.first_step(models.as_planned(pipeline))
-        if dataset.automatic and (isinstance(first, Preparer) or models.picks_columns(pipeline)):
-            return rows
-        read = input_of([pipeline], rows)
-        reads_those = read and read.columns and set(read.columns) <= set(dataset.columns)
-        return rows if reads_those else rows[dataset.columns]
-    if isinstance(rows, NamedMatrix) and dataset.columns[0] in rows.spaces:
-        return rows.spaces[dataset.columns[0]]
-    X = rows.X if isinstance(rows, NamedMatrix) else rows
-    return X[:, columns_of(rows).get_indexer(dataset.columns)]
-
-
-def rows_to_fit(dataset: Dataset, model: Any) -> Any:
-    """Return a dataset's rows in the form that an unfitted model is to get them."""
-    return raw_rows(dataset, model) if models.takes_raw_rows(model) else rows_for(model, dataset)
-
-
 def fit_labels(model: Any, rows: Any, workers: Workers) -> Steps[Array]:
     """Fit a model and give its labels: in steps if it is one of ours, otherwise at one go."""
-    last, seen = models.last_step(model), models.fit_front(model, rows)
+    last, seen = models.last_step(model), models.fit_transformers(model, rows)
     if last is not model:
         yield 0
     if not fits_in_steps(last):

@@ -17,16 +17,17 @@ from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.sources import has_index
 from ksil_core.distances.exact import is_small
 from ksil_core.distances.points import Points
-from ksil_core.models import is_model, is_unfitted, seeded, takes_raw_rows
+from ksil_core.models import is_model, is_pipeline, is_unfitted, seeded
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring import given_labels as reading
 from ksil_core.scoring.given_labels import GivenLabels
+from ksil_core.scoring.model_inputs import rows_to_fit
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.averages import Averages, averaging
 from ksil_core.selection.candidates import swept_parameter
 from ksil_core.selection.entries import Entry, read_entry
-from ksil_core.selection.estimators import fit_labels, rows_to_fit
+from ksil_core.selection.estimators import fit_labels
 from ksil_core.selection.sweep import THREADED_ROWS
 from ksil_core.steps import Steps, part
 
@@ -220,7 +221,7 @@ def _fitted(dataset: Dataset, task: tuple[Any, Any]) -> Steps[GivenLabels | str]
         labels = dataset.align((yield from fit_labels(model, rows, SERIAL)))
     except Exception as error:
         return _reason(error)
-    return GivenLabels(labels, model=model, preparer=model if takes_raw_rows(model) else None)
+    return GivenLabels(labels, model=model, preparer=model if is_pipeline(model) else None)
 
 
 def _merged(entry: Entry, groups: Array) -> GivenLabels:
@@ -245,7 +246,7 @@ def _reason(error: Exception) -> str:
 def _prepares(waiting: Any) -> bool:
     if isinstance(waiting, GivenLabels):
         return waiting.preparer is not None
-    return takes_raw_rows(waiting)
+    return is_pipeline(waiting)
 
 
 def _are_close(first: Matrix, second: Matrix) -> bool:

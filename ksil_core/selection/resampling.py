@@ -9,7 +9,7 @@ from sklearn import cluster, mixture
 
 from ksil_core.arrays import Array, members
 from ksil_core.checks import is_whole
-from ksil_core.models import parameters, seeded, takes_pairs
+from ksil_core.models import is_precomputed, parameters, seeded
 from ksil_core.scoring.ties import USABLE_ROWS
 
 # Half of the rows, drawn without repeats, vary as much as a bootstrap sample does. Repeats would
@@ -105,7 +105,7 @@ def _dealt(rows: Array, count: int, rng: np.random.Generator) -> Iterator[Array]
 
 def rows_of(X: Any, rows: Array, model: Any) -> Any:
     """Return some rows or, for a model of pairs, the distances among them."""
-    return X[rows][:, rows] if takes_pairs(model) else X[rows]
+    return X[rows][:, rows] if is_precomputed(model) else X[rows]
 
 
 def for_resample(model: Any, share: float, seed: int) -> Any:

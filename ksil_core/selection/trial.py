@@ -18,7 +18,7 @@ from ksil_core.fitting.estimators import KSil, fit_in_steps, fits_in_steps
 from ksil_core.fitting.kmeans import SampledKMeans, threads_for
 from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
-from ksil_core.models import fit_last, last_step, seeded, takes_pairs
+from ksil_core.models import fit_last, is_precomputed, last_step, seeded
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.selection.estimators import REORDERABLE, numbered_by_size, put_back
@@ -42,7 +42,7 @@ class Trial:
 def count_parameter(clusterer: Any) -> str:
     """Name the parameter through which a clusterer, or a Pipeline's last step, takes k."""
     last = last_step(clusterer)
-    if takes_pairs(clusterer):
+    if is_precomputed(clusterer):
         raise ValueError(
             f"This {type(last).__name__} takes a precomputed matrix, and k is chosen on the rows "
             "themselves. Give it another metric, or rank its candidates with compare()."

@@ -28,8 +28,8 @@ from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Pairs, Setting, Settings, Values
 from ksil_viz.page.messages import Message
-from ksil_viz.sources.row_rules import rows_in_code
 from ksil_viz.sources.table import EXCLUDED
+from ksil_viz.sources.table_code import rows_in_code
 
 MOST_NAMED_ROWS = 4
 BY_COLUMN = ("column_weights", "plan")

@@ -20,7 +20,7 @@ from ksil_viz.engine.settings import Control, Setting, Settings, Values, among
 from ksil_viz.geometry.projection import Projection, given_projection
 from ksil_viz.geometry.separating import neighbour_projection, separating_projection
 from ksil_viz.geometry.tsne import tsne_points
-from ksil_viz.sources.table import principal_plane
+from ksil_viz.sources.table import pca_projection
 from ksil_viz.sources.table_rows import rows_as_given
 
 TITLES = {
@@ -125,7 +125,7 @@ def _embedded(rows: Rows, embedding: Embedding) -> Projection:
 
 @cached()
 def _waiting(rows: Rows, space: Dataset) -> Projection:
-    return replace(principal_plane(rows, space), note=WAITING)
+    return replace(pca_projection(rows, space), note=WAITING)
 
 
 def _tsne(space: Dataset, merged: Clustering, _: Settings, workers: Workers) -> Steps[Projection]:

@@ -144,11 +144,11 @@ def _judge(
 ) -> Steps[verdict.Verdict]:
     def tests() -> Steps[verdict.Evidence | None]:
         shown = yield from any_estimator.labels_at(rows, settings, choice.recommended(), workers)
-        if shown.labels is None:
+        if shown is None:
             return None
         space = any_estimator.space_of(rows, settings)
-        examining = verdict.examining(space, shown.model, shown.labels, workers)
-        key = verdict.Evidence, id(shown.model)  # which the evidence keeps alive
+        examining = verdict.examining(space, *shown, workers)
+        key = verdict.Evidence, id(shown[0])  # which the evidence keeps alive
         return (yield from rows.memo.steps(key, lambda: examining))
 
     return _compsil(rows, settings).judging(choice, tests(), workers)
@@ -185,8 +185,8 @@ def _flows(rows: Rows, settings: Settings, workers: Workers) -> Steps[dict[tuple
     ks, fits = [k for k in settings.k_values if k <= FLOW_KS], []
     for at, k in enumerate(ks):
         fitting = any_estimator.labels_at(rows, settings, k, workers)
-        labels = (yield from part(fitting, at, len(ks))).labels
-        fits += [] if labels is None else [(k, from_zero(labels))]
+        fit = yield from part(fitting, at, len(ks))
+        fits += [] if fit is None else [(k, from_zero(fit[1]))]
         yield (at + 1) / len(ks)
     return {
         (k, next_k): overlap(one, other, (int(one.max()) + 1, int(other.max()) + 1))

@@ -1,6 +1,6 @@
 """Any clusterer that takes a number of clusters, fitted to all rows at one k."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from sklearn.base import clone
@@ -12,7 +12,7 @@ from ksil_core.arrays import Array
 from ksil_core.data.prepared_models import own_copy
 from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.limits import FIT_WORK
-from ksil_core.models import takes_raw_rows, unwrapped
+from ksil_core.models import is_pipeline, unwrapped
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
@@ -47,7 +47,7 @@ def _check(name: str, value: Any, _: Settings) -> Any:
         return checks.one_of(name, (value or "k-means").lower(), list(CLUSTERERS))
     count_parameter(value := unwrapped(value))
     # The work is done later, and the user may edit it meanwhile. A fit tells a Pipeline's columns.
-    return own_copy(value) if takes_raw_rows(value) else clone(value)
+    return own_copy(value) if is_pipeline(value) else clone(value)
 
 
 def _options(result: Result) -> Options:
@@ -83,19 +83,6 @@ N_CLUSTERS = replace(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """A model and its labels, which are None if its k is undefined."""
-
-    model: Any = None
-    labels: Array | None = None
-
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        return 0 if self.labels is None else 2 * self.labels.nbytes
-
-
 def _expand(change: Change) -> Values:
     """Put a configured K-Sil's parameters on the controls."""
     model = change.asked.get("clusterer")
@@ -111,7 +98,7 @@ def _expand(change: Change) -> Values:
 def _follow(settings: Settings, change: Change) -> Values:
     follows, chosen = ksil.agreed_objective(settings, change), settings.clusterer
     if "clusterer" in change:  # a Pipeline may pick its own columns
-        follows["model_input"] = model_input([chosen] * takes_raw_rows(chosen), settings.data)
+        follows["model_input"] = model_input([chosen] * is_pipeline(chosen), settings.data)
     return follows
 
 
@@ -153,44 +140,49 @@ def _pipelines_rows(rows: Rows, settings: Settings) -> Dataset:
 
 
 @cached(*NAMES)
-def labels_at(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps[Labels]:
-    """Fit one k."""
+def labels_at(
+    rows: Rows, settings: Settings, k: int, workers: Workers
+) -> Steps[tuple[Any, Array] | None]:
+    """Return the model at one k and its labels, or None if the data cannot support that k."""
     space, model = space_of(rows, settings), _as_in_explorer(rows, settings, k)
     if model is None:
-        return Labels(*(yield from space.fit(k, settings.random_state, workers)) or ())
+        return (yield from space.fit(k, settings.random_state, workers))
     if k >= space.points.n_rows or space.points.count_distinct(k) < k:
-        return Labels()
+        return None
     try:
         fit = yield from fitted(rows, model, True, workers)
     except NoPartitionError:
-        return Labels()
-    return Labels(fit.origin.model, fit.codes_at(fit.best))
+        return None
+    return fit.origin.model, fit.codes_at(fit.best)
 
 
 def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
     k = settings.n_clusters
     found = yield from aside(labels_at(rows, settings, k, workers))
-    if found.labels is None:
+    if found is None:
         raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
-    is_pipeline = takes_raw_rows(settings.clusterer)
-    own_space = _pipelines_rows(rows.all_rows, settings) if is_pipeline else None
-    origin = Origin(found.model, settings.spherical, own_space, "compsil.space.table")
-    labeling, matrix = rows.matrix().labeling(found.labels), space_of(rows, settings).table
+    model, labels = found
+    own_space = (
+        _pipelines_rows(rows.all_rows, settings) if is_pipeline(settings.clusterer) else None
+    )
+    origin = Origin(model, settings.spherical, own_space, "compsil.space.table")
+    labeling, matrix = rows.matrix().labeling(labels), space_of(rows, settings).table
     method = Method(most_work=FIT_WORK)
-    scoring = scored(rows, labeling, workers, matrix, method, origin=origin, fitted=found.labels)
-    return (yield from scoring)
+    return (
+        yield from scored(rows, labeling, workers, matrix, method, origin=origin, fitted=labels)
+    )
 
 
 def _written(clusterer: Any) -> str:
     """A Pipeline can hold anything, so code names it and does not spell it out."""
-    return "clusterer" if takes_raw_rows(clusterer) else codegen.literal(clusterer)
+    return "clusterer" if is_pipeline(clusterer) else codegen.literal(clusterer)
 
 
 def _code(result: Result) -> Code:
     settings, clusterer = result.settings, estimator(result.settings)
     swept = codegen.stated(result, "k_values", "num_samples", "sample_size", "random_state")
     arguments = [f"{name}={text}" for name, text in swept.items()]
-    if takes_raw_rows(clusterer):
+    if is_pipeline(clusterer):
         yield "# `clusterer` is your Pipeline."
     elif clusterer is not None:
         yield codegen.import_of(type(clusterer))

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from ksil_core import Dataset, SavedClustering, prepare, silhouette
+from ksil_core import Dataset, SavedClustering, silhouette
 from ksil_core.arrays import Matrix
 from ksil_core.data.labels import Labeling
+from ksil_core.data.learning import prepare_own
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
 from ksil_core.data.sources import table_of
@@ -19,7 +20,7 @@ from ksil_core.fitting import sampling
 from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded, shared_metric
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring.given_labels import GivenLabels, labels_of
-from ksil_core.scoring.model_columns import pair_columns
+from ksil_core.scoring.model_inputs import pair_columns
 from ksil_core.scoring.model_labels import not_these_rows, own_space, seen_by
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.estimators import fit_labels, fit_to
@@ -135,22 +136,11 @@ class UsersLabels(Origin):
         return Origin.saved(self, found, **own, **options)
 
 
-@dataclass(frozen=True, eq=False)
-class _OwnSpace:
-    matrix: GivenMatrix | None
-    dataset: Dataset | None
-
-    @property
-    def nbytes(self) -> int:
-        return 16 * self.matrix.X.size if self.matrix else 0
-
-
 @cached()
-def _own_space(rows: Rows, given: GivenLabels, table: Table) -> _OwnSpace:
-    """Return all the rows as a model clustered them, if it prepares its own."""
-    model = given.preparer
-    matrix = None if model is None else own_space(model, table.source, rows.dataset)
-    return _OwnSpace(matrix, prepare(matrix.X, scale="none") if matrix else None)
+def _own_space(rows: Rows, given: GivenLabels, table: Table) -> tuple[GivenMatrix, Dataset] | None:
+    """Return all the rows as a model clustered them, if it transforms them itself."""
+    matrix = own_space(given.preparer, table.source, rows.dataset)
+    return None if matrix is None else (matrix, prepare_own(matrix.X, None, "none", "auto"))
 
 
 def _options(settings: Settings) -> Values:
@@ -212,21 +202,22 @@ def _sample(rows: Rows, settings: Settings, count: int) -> Rows:
 def score(rows: Rows, given: GivenLabels, settings: Settings, workers: Workers) -> Steps[Scored]:
     """Score some labels, in their model's own space if it has one."""
     method, labeling, model = _method(settings), labeling_of(rows, given, settings), given.model
-    matrix, own = rows.matrix(), _own_space(rows.all_rows, given, settings.data.table)
-    if own.matrix:
-        X = own.matrix.X if rows.picked is None else own.matrix.X[rows.picked]
-        matrix = replace(matrix, X=X, features=own.matrix.features, dataset=None)
+    matrix, space = rows.matrix(), None
+    if own := _own_space(rows.all_rows, given, settings.data.table):
+        seen, space = own
+        X = seen.X if rows.picked is None else seen.X[rows.picked]
+        matrix = matrix.with_values(X, seen.features)
     is_users_fit = isinstance(dict(settings.labels)[settings.labeling], GivenLabels)
     origin = UsersLabels(
         model,
-        own_space=own.dataset,
-        space_in_code="own_space(model, data, dataset)" if own.dataset else "dataset",
+        own_space=space,
+        space_in_code="own_space(model, data, dataset)" if own else "dataset",
         source=settings.data.source,
         metric=settings.metric,
         noise_label=settings.noise_label,
         is_doubtful=is_users_fit and centers_of(model) is None,
     )
-    notes = () if model is None else (_note(given, rows.whole, bool(own.matrix)),)
+    notes = () if model is None else (_note(given, rows.whole, bool(own)),)
     return scored(rows, labeling, workers, matrix, method, origin=origin, notes=notes)
 
 

@@ -34,7 +34,7 @@ from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Setting, Settings, Values, thawed
 from ksil_viz.engine.table import Table
-from ksil_viz.sources.row_rules import rows_in_code
+from ksil_viz.sources.table_code import rows_in_code
 
 PLACED_IN_CODE = "model.space.place(as_source(data))"
 

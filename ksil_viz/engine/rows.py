@@ -78,7 +78,7 @@ class Rows:
         return self if X.shape[0] <= 2 * size else (sample or self.even_sample)(size)
 
     @cached_property
-    def have_shapes(self) -> bool:
+    def share_one_unit(self) -> bool:
         """Whether the rows are numbers of one kind, whose direction any scaling would spoil."""
         preparation = self.dataset.preparation
         if (
@@ -105,7 +105,7 @@ class Rows:
     def matrix(self, spherical: bool = False) -> GivenMatrix:
         """Return the rows as they are scored: at unit length, if they go by direction."""
         table = read_matrix(self.dataset)
-        return replace(table, X=unit_rows(table.X), dataset=None) if spherical else table
+        return table.with_values(unit_rows(table.X), table.features) if spherical else table
 
     def in_whole(self, rows: Array) -> Array:
         """Turn positions in ``dataset.X`` into those in ``whole.X``."""
@@ -117,15 +117,10 @@ class Rows:
 
 
 @cached("data", "plan")
-def _planned(rows: Rows, settings: Settings) -> "_Planned":
-    return _Planned(whole_plan(settings.data.source, rows.dataset.entries, thawed(settings.plan)))
-
-
-@dataclass(frozen=True, eq=False)
-class _Planned:
-    plan: Plan  # in an object that the cache can refer to weakly
+def _whole_plan(rows: Rows, settings: Settings) -> Plan:
+    return whole_plan(settings.data.source, rows.dataset.entries, thawed(settings.plan))
 
 
 def plan_of(rows: Rows, settings: Settings) -> Plan:
     """Return the plan of every column, those of labels and those beside the table too."""
-    return _planned(rows.all_rows, settings).plan
+    return _whole_plan(rows.all_rows, settings)

@@ -11,14 +11,9 @@ from scipy import sparse
 from ksil_core.arrays import Array
 from ksil_core.cache import Memo
 from ksil_core.data.identity import Identity
-from ksil_core.data.learning import prepare_own
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.row_set import RowSet
-from ksil_core.data.row_weights import read_row_weights
 from ksil_core.data.sources import columns_of, every_column, table_of
-from ksil_viz.engine.caching import cached
-from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Pairs, thawed
 
 MAX_ROWS = 5_000_000
 MOST_LISTED = 300  # wider data is an embedding or text, whose columns nobody picks by hand
@@ -48,30 +43,11 @@ class Table:
         _tables.add(table)
         return table
 
-    @cached()
     def without(self, columns: tuple[Any, ...]) -> Any:
-        """Return a frame less some of its columns."""
-        return self.source.drop(columns=list(columns))
-
-    @cached()
-    def rows(
-        self,
-        unclustered: tuple[Any, ...],
-        features: Any,
-        scale: str,
-        missing: str,
-        weights: Pairs,
-        plan: Pairs,
-        excluded: RowSet,
-        sample_weight: Any,
-        relative: bool,
-    ) -> Rows:
-        """Prepare the table without the ``unclustered`` columns and the ``excluded`` rows."""
-        usable = self.without(unclustered) if unclustered else self.source
-        left_out = tuple(excluded.positions.tolist())
-        row_weights = read_row_weights(self.source, thawed(sample_weight), left_out)
-        given = dict(weights), thawed(plan), row_weights, relative
-        return Rows(prepare_own(usable, features, scale, missing, left_out, *given))
+        """Return the source without some of a frame's columns."""
+        if not columns:
+            return self.source
+        return self.memo.get(columns, lambda: self.source.drop(columns=list(columns)))
 
     def listed_columns(self) -> list[Any]:
         """Name the columns that menus offer."""
@@ -111,6 +87,17 @@ class GivenTable:
     def unclustered(self) -> tuple[Any, ...]:
         """The columns that are never features."""
         return tuple(dict.fromkeys([*self.reserved, *self.beside])) if self.table.is_frame else ()
+
+
+@dataclass(frozen=True, eq=False)
+class GivenWeights:
+    """A ``sample_weight`` that is no column of the table, wrapped so that it can be hashed."""
+
+    values: Array
+
+    def as_plain(self) -> Array:
+        """Return the weights as an array."""
+        return self.values
 
 
 def _are_equal(first: Any, second: Any) -> bool:

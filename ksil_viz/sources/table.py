@@ -14,7 +14,7 @@ from ksil_core.data.named import NamedMatrix
 from ksil_core.data.notes import Note, about
 from ksil_core.data.overrides import as_names, check_columns, read_plan, read_weights
 from ksil_core.data.row_set import RowSet
-from ksil_core.data.row_weights import weight_columns
+from ksil_core.data.row_weights import weighed, weight_columns
 from ksil_core.data.scaling import SCALES
 from ksil_core.data.sources import every_column, positions_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source, has_own_index
@@ -35,11 +35,10 @@ from ksil_viz.engine.settings import (
     labelled,
     thawed,
 )
-from ksil_viz.engine.table import MOST_LISTED, GivenTable, Table
+from ksil_viz.engine.table import MOST_LISTED, GivenTable, GivenWeights, Table
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.sources.table_code import prepare_code, table_arguments
 from ksil_viz.sources.table_rows import OPEN, as_prepared, prepared_rows
-from ksil_viz.sources.table_weights import SAMPLE_WEIGHT, agreed_weights
 
 
 def _columns(result: Result) -> Options:
@@ -54,6 +53,16 @@ def _hover(name: str, value: Any, settings: Settings) -> Items:
     names, source = as_names(value, name), settings.data.source
     levels = [each for each in table_of(source).index.names if each is not None]
     return Items(names and check_columns([*every_column(source), *levels], names, name))
+
+
+def _sample_weight(_: str, value: Any, settings: Settings) -> Any:
+    if isinstance(value, GivenWeights):
+        return value
+    # A column's values are checked as the rows are prepared, since some may be excluded.
+    if is_scalar(value) and value in settings.data.table.columns:
+        return value
+    weights, roles = weighed(settings.data.source, value, {}, settings.data.excluded.positions)
+    return next(iter(roles), None if weights is None else GivenWeights(weights))
 
 
 DATA = Setting(
@@ -101,6 +110,11 @@ COLUMN_WEIGHTS = Setting(
         read_weights(settings.data.source, thawed(value)).items()
     ),
     start=Pairs(),
+)
+SAMPLE_WEIGHT = Setting(
+    "sample_weight",
+    doc="How much each row counts, as a column's name, a Series or an array.",
+    check=_sample_weight,
 )
 PLAN = Setting(
     "plan",
@@ -187,12 +201,12 @@ def _follow(settings: Settings, change: Change) -> Values:
         is_picked = name == "features" and (settings.scale, settings.features) == settings.picked
         return settings[name] == OPEN[name] or is_picked
 
-    weights = agreed_weights(settings.sample_weight, _without_outdated(settings, change), change)
+    weights = _agreed_weights(settings.sample_weight, _current_plan(settings, change), change)
     return {"left_open": tuple(filter(is_open, OPEN)), **weights}
 
 
-def _without_outdated(settings: Settings, change: Change) -> Pairs:
-    """The last word counts, so ``features`` and ``column_weights`` take theirs out of the plan."""
+def _current_plan(settings: Settings, change: Change) -> Values:
+    """Drop the plan's roles and weights that new ``features`` or ``column_weights`` override."""
     plan = thawed(settings.plan)
     for name, keys in () if "plan" in change else plan.items():
         is_named = name in (settings.features or ())
@@ -200,11 +214,27 @@ def _without_outdated(settings: Settings, change: Change) -> Pairs:
             keys.pop("role", None)
         if "column_weights" in change:
             keys.pop("weight", None)
-    return frozen_plan(plan)
+    return plan
+
+
+def _agreed_weights(given: Any, plan: Values, change: Change) -> Values:
+    """Keep ``sample_weight`` and the plan's role "weight" in step. The later change decides."""
+    named, is_array = weight_columns(plan), isinstance(given, GivenWeights)
+    if change.asked.get("sample_weight") is not None or (
+        "sample_weight" in change and "plan" not in change
+    ):
+        own = [] if given is None or is_array else [given]
+    else:
+        own = [name for name in named if name != given] or named
+    for name in named:
+        del plan[name]["role"]
+    plan |= {name: plan.get(name, {}) | {"role": "weight"} for name in own}
+    weights = next(iter(own), given if is_array else None)
+    return {"sample_weight": weights, "plan": frozen_plan(plan)}
 
 
 @cached()
-def principal_plane(rows: Rows, space: Dataset) -> Projection:
+def pca_projection(rows: Rows, space: Dataset) -> Projection:
     """Project on the first two principal components, or on the two features that there are."""
     return project(space, None, None, False)
 
@@ -227,7 +257,7 @@ TABLE = Source(
     follow=_follow,
     rows=prepared_rows,
     settled=as_prepared,
-    plane=lambda shown, _: principal_plane(shown.found.rows.all_rows, shown.found.space),
+    plane=lambda shown, _: pca_projection(shown.found.rows.all_rows, shown.found.space),
     notes=_notes,
     code=lambda result: [
         "# `data` is your table, with its rows in the same order.",

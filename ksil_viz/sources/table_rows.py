@@ -1,65 +1,71 @@
 """Prepare a table's rows by its settings, and say what was chosen where those left it open."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from ksil_core import Dataset
-from ksil_core.data.learning import settled
-from ksil_core.data.row_set import RowSet
-from ksil_core.scoring.model_columns import ModelInput, input_of
+from ksil_core.data.learning import prepare_own, settled
+from ksil_core.data.row_weights import read_row_weights
+from ksil_core.scoring.model_inputs import ModelInput, input_of
+from ksil_viz.engine.caching import cached
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Items, Pairs, Settings, Values
-from ksil_viz.engine.table import MOST_LISTED, GivenTable
+from ksil_viz.engine.settings import Items, Settings, Values, thawed
+from ksil_viz.engine.table import MOST_LISTED, GivenTable, Table
 
 # The values that leave the choice to `prepare`.
 OPEN: Values = {"features": None, "scale": "auto", "missing": "auto"}
-MOST_DROPPED = 0.2  # of the rows that the user's own labels cover
+# Rows with missing values are dropped, so that scores equal scikit-learn's, unless that would lose
+# more than this share of the rows that the user has labelled.
+MOST_DROPPED = 0.2
 
 
 def model_input(models: list[Any], data: GivenTable) -> ModelInput | None:
-    """Say which columns some of the user's models read, and whether they take gaps."""
-    if not models:
-        return None
-    return input_of(
-        models, data.table.without(data.unclustered) if data.unclustered else data.source
-    )
+    """Say which columns the user's models read, and whether they handle missing values."""
+    return input_of(models, data.table.without(data.unclustered)) if models else None
 
 
 def prepared_rows(settings: Settings) -> Rows:
-    """Prepare the table."""
-    data, unclustered = settings.data, settings.data.unclustered
-    features, scale, missing = (
-        value if name in settings.left_open else settings[name] for name, value in OPEN.items()
-    )
+    """Prepare the table, choosing the features, scaling and missing values that were left open."""
+    data, asked = settings.data, settings.replace(**{n: OPEN[n] for n in settings.left_open})
+    features, missing = asked.features, asked.missing
     if features is not None:
-        features = Items(name for name in features if name not in unclustered)
+        features = Items(name for name in features if name not in data.unclustered)
     elif read := settings.model_input:
         features, missing = read.columns, "impute" if read.fill and missing == "auto" else missing
+    scale, missing = settled(data.source, asked.scale, missing)
+    chosen = settings.replace(features=features, scale=scale, missing=missing)
+    if asked.missing == "auto" and missing == "drop" and _drops_too_many(chosen):
+        chosen = chosen.replace(missing="impute")
+    rows = _prepared(data.table, data.unclustered, chosen)
+    if asked.scale == "auto" and settings.get("spherical") and rows.share_one_unit:
+        return _prepared(data.table, data.unclustered, chosen.replace(scale="none"))
+    return rows
+
+
+@cached(*OPEN, "column_weights", "plan", "excluded", "sample_weight", "relative")
+def _prepared(table: Table, unclustered: tuple[Any, ...], settings: Settings) -> Rows:
+    usable = table.without(unclustered)
     weights, plan = (
-        Pairs(pair for pair in each if pair[0] not in unclustered)
+        {name: value for name, value in thawed(each).items() if name not in unclustered}
         for each in (settings.column_weights, settings.plan)
     )
-    is_open, (method, missing) = missing == "auto", settled(data.source, scale, missing)
-
-    def made(method: str, missing: str, excluded: RowSet = settings.excluded) -> Rows:
-        own = weights, plan, excluded, settings.sample_weight, settings.relative
-        return data.table.rows(unclustered, features, method, missing, *own)
-
-    if is_open and missing == "drop" and settings.labelled:
-        needed = (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)
-        missing = (
-            "drop" if _leaves(lambda: made(method, "drop", data.excluded), needed) else "impute"
-        )
-    rows = made(method, missing)
-    by_direction = scale == "auto" and settings.get("spherical") and rows.have_shapes
-    return made("none", missing) if by_direction else rows
+    excluded = tuple(thawed(settings.excluded))
+    row_weights = read_row_weights(table.source, thawed(settings.sample_weight), excluded)
+    chosen = settings.features, settings.scale, settings.missing
+    return Rows(
+        prepare_own(usable, *chosen, excluded, weights, plan, row_weights, settings.relative)
+    )
 
 
-def _leaves(dropping: Callable[[], Rows], n_rows: float) -> bool:
-    try:
-        return len(dropping().dataset.positions) >= n_rows
-    except ValueError:  # too few are left, or else filling will tell of the same fault
+def _drops_too_many(settings: Settings) -> bool:
+    if not settings.labelled:
         return False
+    data = settings.data
+    with suppress(ValueError):  # too few rows are left, or else filling will raise the same error
+        rows = _prepared(data.table, data.unclustered, settings.replace(excluded=data.excluded))
+        needed = (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)
+        return len(rows.dataset.positions) < needed
+    return True
 
 
 def rows_as_given(settings: Settings) -> Dataset:
