@@ -3,7 +3,6 @@
 import os
 import warnings
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from ksil_core.saving.reading import fields_of
 from ksil_core.saving.rows import as_rows
 from ksil_core.saving.space import Affine, Space
 from ksil_core.saving.splits import Split, all_labels, codes_of
+from ksil_core.saving.sql.query import query_of
 from ksil_core.saving.summaries import Summaries
 from ksil_core.saving.writing import document_of
 from ksil_core.steps import finish
@@ -166,13 +166,11 @@ class SavedClustering:
     ) -> str:
         """Write one SELECT that gives a table's rows with the labels that `predict` gives them.
 
-        It needs sqlglot, which the extra ``sql`` brings.
-
         Parameters
         ----------
         table : str or tuple of str
-            The name of a table or a view with the fitted columns. A dot parts a schema from it; for
-            a name that holds a dot, give the parts as a tuple.
+            The name of a table or a view with the fitted columns. A dot separates a schema from it;
+            for a name that holds a dot, give the parts as a tuple.
         dialect : {"duckdb", "sqlite", "postgres"}
             The database that is to run it.
         column : str
@@ -182,10 +180,6 @@ class SavedClustering:
         -------
         str
         """
-        if find_spec("sqlglot") is None:
-            raise ImportError('to_sql needs sqlglot. Install it, or ksil-viz\'s extra "sql".')
-        from ksil_core.saving.sql.query import query_of
-
         return query_of(self, table, dialect, column)
 
     def save(self, path: str | os.PathLike[str]) -> Path:

@@ -1,7 +1,6 @@
 """The SQL gives the labels of `predict`, in real databases."""
 
 import sqlite3
-import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -160,10 +159,9 @@ def test_a_pipelines_own_steps(agrees, steps):
     assert agrees(saved, later).tolist() == model.predict(later).tolist()
 
 
-def test_splits_and_merges(agrees, caplog):
+def test_splits_and_merges(agrees):
     assert agrees(split_twice({}), LATER, "step1").nunique() == 6
     assert agrees(split_twice({1: AWKWARD[0], 20: AWKWARD[0]}), LATER).nunique() == 5
-    assert not caplog.records
 
 
 def test_ties_many_centres_and_rows_without_a_direction(agrees):
@@ -270,9 +268,3 @@ def test_a_schema_another_name_for_the_column_and_the_rows_in_their_order():
 def test_what_cannot_be_written_is_refused_with_the_reason(data, arguments, message):
     with pytest.raises(ValueError, match=message):
         clustered(data)[0].to_sql(*arguments)
-
-
-def test_without_sqlglot_the_error_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sqlglot", None)
-    with pytest.raises(ImportError, match='extra "sql"'):
-        clustered(LATER)[0].to_sql("rows")

@@ -1,1 +1,1 @@
-"""A saved clustering as one SELECT. Only this folder needs sqlglot."""
+"""Write a saved clustering as one SELECT, for DuckDB, SQLite or PostgreSQL."""

@@ -1,8 +1,9 @@
 """Read a column in SQL as its `Reader` does. What each word means is asked of that reader."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,22 @@ from ksil_core.data.columns.cells import Cells, fold, spelling
 from ksil_core.data.columns.numbers import TRUTHS
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.times import DAY, as_dates
-from ksil_core.saving.sql.dialects import Dialect, real
+from ksil_core.saving.sql.dialects import Dialect, as_double, literal, real
 from ksil_core.wording import quoted
 
 Step = dict[str, str]  # expressions by name, which may use the names of the step before
 UNREAD = real(1e300)  # too large for any row to be placed with it
 MOST_NESTED = 10  # SQLite's parser has a short stack
+SHARED_READERS = 32  # the columns of a wide table are read in only a few different ways
 PUNCTUATION = "-_–,.=:"
 
 
 class Cell:
-    """A `SqlCell`. Each reading adds ``steps``, and gives NULL if missing or else `UNREAD`."""
+    """The `SqlCell` of one column.
+
+    Each way to read it appends to ``steps`` and returns an expression for the cell's number. That
+    is NULL for a missing value, and `UNREAD` for one that cannot be read.
+    """
 
     def __init__(self, reader: Reader, cell: str, at: int, dialect: Dialect) -> None:
         self.steps: list[Step] = []
@@ -32,7 +38,7 @@ class Cell:
 
     def text(self, value: str) -> str:
         """Quote text, with its braces doubled for `parsed`."""
-        return self._dialect.text(value).replace("{", "{{").replace("}", "}}")
+        return literal(value).replace("{", "{{").replace("}", "}}")
 
     def number(self, words: Iterable[str] = ()) -> str:
         """Read a number, or one of some words."""
@@ -80,7 +86,7 @@ class Cell:
             self.steps.append({own: dialect.squeezed.format(x=own)})
             # Without its signs, the code -1 would pass for the step 1.
             worded = [way for way in synonyms if any(map(str.isalpha, way))]
-            cases += self._cases(own, {dialect.text(way): real(synonyms[way]) for way in worded})
+            cases += self._cases(own, {literal(way): real(synonyms[way]) for way in worded})
         return self._value(*cases)
 
     def parsed(self, words: Iterable[str], *steps: str) -> str:
@@ -95,14 +101,14 @@ class Cell:
         return self._dialect.as_text.format(x=self._cell)
 
     def _fold(self, words: Iterable[str], start: str) -> dict[str, str]:
-        """Fold the word, and return the known words' meanings. LOWER is only sure of A to Z."""
-        known, word = [*words, *map(spelling, self._reader.missing)], self._word
+        """Add steps that normalise case and spaces, and return the number of each known word."""
+        known, word = (*words, *map(spelling, self._reader.missing)), self._word
         self.steps.append({word: start})
         if self._reader.literal:
             self.steps.append({word: f"TRIM({word}, spaces)"})
         else:
             spaces = dict.fromkeys(self._dialect.spaces, " ")
-            self._replace(word, word, {"’": "'", **dict(_foldings(known)), **spaces})
+            self._replace(word, word, {"’": "'", **_foldings(known), **spaces})
             self.steps.append({word: f"LOWER({self._dialect.squeezed.format(x=word)})"})
         return _meanings(self._reader, known)
 
@@ -111,11 +117,11 @@ class Cell:
         for span in slices(len(pairs), MOST_NESTED):
             expression = name if span.start else start
             for old, new in pairs[span]:
-                expression = f"REPLACE({expression}, {dialect.letter(old)}, {dialect.text(new)})"
+                expression = f"REPLACE({expression}, {dialect.letter(old)}, {literal(new)})"
             self.steps.append({name: expression})
 
     def _by_word(self, meanings: dict[str, str]) -> list[str]:
-        return self._cases(self._word, {self._dialect.text(k): v for k, v in meanings.items()})
+        return self._cases(self._word, {literal(k): v for k, v in meanings.items()})
 
     def _cases(self, name: str, meanings: dict[str, str]) -> list[str]:
         keys: dict[str, list[str]] = {}
@@ -128,31 +134,40 @@ class Cell:
 
     def _value(self, *cases: str) -> str:
         reader, word, matches = self._reader, self._word, self._dialect.matches.format
-        blank = _meanings(reader, [""])[""]
+        blank = _meanings(reader, ("",))[""]
         cases = (*cases, f"WHEN {word} IS NULL OR {word} = '' THEN {blank}")
         if reader.is_missing("n/a"):
             pattern = "placeholder" if reader.literal else "no_answer"
             cases = (*cases, f"WHEN {matches(x=f'LOWER({word})', pattern=pattern)} THEN NULL")
-        return f"CAST(CASE {' '.join(cases)} ELSE {_written(reader.other)} END AS DOUBLE)"
+        return as_double(f"CASE {' '.join(cases)} ELSE {_written(reader.other)} END")
 
 
 def _written(value: float) -> str:
     return "NULL" if np.isnan(value) else UNREAD if np.isinf(value) else real(value)
 
 
-def _meanings(reader: Reader, words: list[str]) -> dict[str, str]:
-    """Ask the reader for each word's number, by the form in which SQL will hold the word."""
+def _meanings(reader: Reader, words: tuple[str, ...]) -> dict[str, str]:
+    """Return each word's number as SQL, by the form in which the query will hold the word."""
+    try:
+        return _shared_meanings(replace(reader, column=None), words)
+    except ValueError as error:
+        raise ValueError(f"Column {quoted(reader.column)} {error}") from None
+
+
+@lru_cache(SHARED_READERS)
+def _shared_meanings(reader: Reader, words: tuple[str, ...]) -> dict[str, str]:
     values = reader.read(Cells(pd.Series(words, dtype=object)))[0]
     form, meanings = str if reader.literal else fold, dict[str, str]()
     for word, value in zip(words, map(_written, values), strict=True):
         if meanings.setdefault(form(word), value) != value:
             raise ValueError(
-                f"Column {quoted(reader.column)} has levels that differ only in case or spaces, "
-                f"such as {quoted(word)}. Rename one of them."
+                f"has levels that differ only in case or spaces, such as {quoted(word)}. "
+                "Rename one of them."
             )
+    # A database may write a level that is a date as a timestamp.
     short = pd.Series([word for word in meanings if len(word) == 10], dtype=object)
     days = short[~np.isnat(as_dates(short))] if len(short) else ()
-    return meanings | {f"{day}{gap}00:00:00": meanings[day] for day in days for gap in " tT"}
+    return meanings | {f"{day}{sep}00:00:00": meanings[day] for day in days for sep in " tT"}
 
 
 def _by_number(meanings: dict[str, str]) -> dict[str, str]:
@@ -168,14 +183,17 @@ def _by_number(meanings: dict[str, str]) -> dict[str, str]:
     return found
 
 
-def _foldings(words: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Yield the letters beyond ASCII that fold to some part of these words."""
+@lru_cache(SHARED_READERS)
+def _foldings(words: tuple[str, ...]) -> dict[str, str]:
+    """Map the non-ASCII letters of these words to lower case, which LOWER may only do for A-Z."""
     given = " ".join(words)
     folded = given.casefold()
-    for letter in _cased_letters():
-        is_plain = letter in given or unicodedata.is_normalized("NFKC", letter)
-        if is_plain and letter.casefold() in folded:
-            yield letter, letter.casefold()
+    return {
+        letter: letter.casefold()
+        for letter in _cased_letters()
+        if letter.casefold() in folded
+        and (letter in given or unicodedata.is_normalized("NFKC", letter))
+    }
 
 
 @cache

@@ -1,14 +1,11 @@
-"""What sqlglot cannot translate: how each database reads a cell as a number, a time or a word.
+"""Where the three databases' SQL differs, and the literals that all of them read alike.
 
-Each entry is a template, in which ``{x}`` is the value.
+Each field of a `Dialect` is a template, in which ``{x}`` is the value.
 """
 
 import re
 from dataclasses import dataclass
 from itertools import product
-
-import sqlglot
-from sqlglot import exp
 
 from ksil_core.data.columns.cells import NO_ANSWER, NO_ANSWERS, PLACEHOLDER
 
@@ -27,34 +24,37 @@ class Dialect:
     seconds: str  # since 1970, of a date as text; NULL if it is none
     duration: str | None  # in seconds
     squeezed: str  # text with single spaces, and none at its ends
-    spaces: str = ""  # those that must first be made plain ones
-    placeholder: str = f"^({BLANK})$"  # what one is known by
-    no_answer: str = f"^({BLANK}|{NO_ANSWER.pattern})$"
-    matches: str  # whether a word in lower case is known by ``{pattern}``
+    spaces: str = ""  # the white space that `squeezed` needs replaced by plain spaces first
+    placeholder: str = f"^({BLANK})$"  # the pattern of words such as "n/a"
+    no_answer: str = f"^({BLANK}|{NO_ANSWER.pattern})$"  # and of refusals as well
+    matches: str  # whether a word in lower case matches ``{pattern}``
     among: str = "{x} IN ({keys})"
     least: str = "LEAST"
-    longest_name: int | None = None  # in bytes, where it cuts a longer one short
-    fence: str = "OFFSET 0"  # keeps a step from being copied into each use of it
-    carries_row: bool = False  # through the steps, since a subquery for each row would mix them up
-
-    def written(self, expression: str) -> str:
-        """Put an expression into this dialect's own functions and types."""
-        whole = sqlglot.transpile(f"SELECT {expression}", read=self.name, write=self.name)[0]
-        return whole.removeprefix("SELECT ")
-
-    def text(self, value: str) -> str:
-        """Quote text."""
-        return exp.Literal.string(_without_nul(value)).sql(self.name)
+    character: str = "CHR"
+    longest_name: int | None = None  # in bytes, if the database truncates longer names
+    fence: str = "OFFSET 0"  # keeps the optimiser from inlining a step into each use of it
+    carries_row: bool = False  # through the steps, as a correlated subquery would reorder the rows
 
     def letter(self, letter: str) -> str:
-        """Quote a letter, or give its number if it would not be seen."""
-        if letter.isprintable():
-            return self.text(letter)
-        return sqlglot.transpile(f"CHR({ord(letter)})", write=self.name)[0]
+        """Quote one character, or give its code point if it is invisible."""
+        return literal(letter) if letter.isprintable() else f"{self.character}({ord(letter)})"
 
-    def identifier(self, name: str) -> str:
-        """Quote the name of a table or a column."""
-        return exp.to_identifier(_without_nul(name), quoted=True).sql(self.name)
+
+def literal(text: str, quote: str = "'") -> str:
+    """Quote text as standard SQL does, where only the quote itself needs escaping."""
+    if "\0" in text:
+        raise ValueError(f"SQL cannot hold the null character in {text!r}.")
+    return f"{quote}{text.replace(quote, 2 * quote)}{quote}"
+
+
+def identifier(name: str) -> str:
+    """Quote the name of a table or a column."""
+    return literal(name, '"')
+
+
+def as_double(expression: str) -> str:
+    """Cast an expression to a 64-bit float."""
+    return f"CAST({expression} AS DOUBLE PRECISION)"
 
 
 def real(value: float) -> str:
@@ -64,14 +64,8 @@ def real(value: float) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
-def _without_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError(f"SQL cannot hold the null character in {text!r}.")
-    return text
-
-
 def _spelled_out(pattern: str) -> set[str]:
-    """List what a pattern of choices and optional parts matches."""
+    """List the strings that a regular expression of alternatives and optional parts matches."""
     found = re.search(r"\(([^()]*)\)(\??)|([^)])\?", pattern)
     if not found:
         return {pattern.removesuffix(".*")}
@@ -89,7 +83,7 @@ _PLACEHOLDERS = {*_NOT_AVAILABLE, *filter(str.isalpha, BLANK.split("|"))}
 
 DUCKDB = Dialect(
     name="duckdb",
-    number=(  # it alone would read 1_000
+    number=(  # DuckDB alone would read 1_000 as a number
         "CASE WHEN TYPEOF({x}) <> 'VARCHAR' OR NOT CONTAINS(CAST({x} AS TEXT), '_') "
         "THEN NULLIF(TRY_CAST({x} AS DOUBLE), CAST('NaN' AS DOUBLE)) END"
     ),
@@ -101,7 +95,7 @@ DUCKDB = Dialect(
     duration="EPOCH(TRY_CAST({x} AS INTERVAL))",
     squeezed=r"TRIM(REGEXP_REPLACE({x}, '[\t-\r\x1c-\x1f\x85\pZ]+', ' ', 'g'))",
     matches="REGEXP_MATCHES({x}, {pattern})",
-    among="LIST_POSITION([{keys}], {x}) > 0",  # a long IN becomes a join, which mixes them up too
+    among="LIST_POSITION([{keys}], {x}) > 0",  # a long IN becomes a join, which reorders the rows
     fence="",
     carries_row=True,
 )
@@ -111,14 +105,14 @@ POSTGRES = Dialect(
     longest_name=63,
     number=(
         r"CASE WHEN CAST({x} AS TEXT) ~ '^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$' "
-        "THEN CAST(CAST({x} AS TEXT) AS DOUBLE) END"
+        "THEN CAST(CAST({x} AS TEXT) AS FLOAT8) END"
     ),
     seconds=(
         f"CAST(CASE WHEN NOT {{x}} ~ {IS_DATE} THEN NULL "
         f"WHEN {{x}} ~ {HAS_ZONE} THEN EXTRACT(EPOCH FROM CAST({{x}} AS TIMESTAMPTZ)) "
-        "ELSE EXTRACT(EPOCH FROM CAST({x} AS TIMESTAMP)) END AS DOUBLE)"
+        "ELSE EXTRACT(EPOCH FROM CAST({x} AS TIMESTAMP)) END AS FLOAT8)"
     ),
-    duration="CAST(EXTRACT(EPOCH FROM {x}) AS DOUBLE)",
+    duration="CAST(EXTRACT(EPOCH FROM {x}) AS FLOAT8)",
     squeezed=(
         r"TRIM(REGEXP_REPLACE({x}, '[\t-\r\u001c- \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029"
         r"\u202f\u205f\u3000]+', ' ', 'g'))"
@@ -127,7 +121,7 @@ POSTGRES = Dialect(
 )
 SQLITE = Dialect(
     name="sqlite",
-    # It casts any word to 0, but compares only real numbers as numbers.
+    # SQLite casts any word to 0, but compares only real numbers as numbers.
     number="CASE WHEN CAST({x} AS REAL) = {x} THEN CAST({x} AS REAL) END",
     seconds=(
         "CASE WHEN DATE(SUBSTR({x}, 1, 10), '+0 days') = SUBSTR({x}, 1, 10) "
@@ -139,7 +133,7 @@ SQLITE = Dialect(
         "TRIM(REPLACE(REPLACE(REPLACE({x}, ' ', ' ' || CHAR(9)), CHAR(9) || ' ', ''), CHAR(9), ''))"
     ),
     spaces=SPACES.replace(" ", ""),
-    # It has no regular expressions, so the words are listed.
+    # SQLite has no regular expressions, so the words are listed.
     placeholder=_listed(_PLACEHOLDERS),
     no_answer=_listed(_PLACEHOLDERS.union(*map(_spelled_out, NO_ANSWERS))),
     matches=(
@@ -147,6 +141,7 @@ SQLITE = Dialect(
         "AND NOT RTRIM({x}, '/!?0') GLOB '#*[^a-z0-9_]*'"
     ),
     least="MIN",
+    character="CHAR",
     fence="LIMIT -1 OFFSET 0",
 )
 DIALECTS = {each.name: each for each in (DUCKDB, SQLITE, POSTGRES)}

@@ -1,4 +1,7 @@
-"""The whole query. Its steps lie inside a subquery, so that it adds no column but the label."""
+"""Write the whole query: a chain of steps that read, fill, scale and find the nearest centre.
+
+The steps are common table expressions inside a subquery, so that only the label is added.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,7 +18,15 @@ from ksil_core.limits import MAX_MAGNITUDE
 from ksil_core.saving.space import Affine
 from ksil_core.saving.splits import Split
 from ksil_core.saving.sql.cells import Cell, Step
-from ksil_core.saving.sql.dialects import DIALECTS, SPACES, Dialect, real
+from ksil_core.saving.sql.dialects import (
+    DIALECTS,
+    SPACES,
+    Dialect,
+    as_double,
+    identifier,
+    literal,
+    real,
+)
 from ksil_core.wording import quoted
 
 if TYPE_CHECKING:
@@ -23,7 +34,7 @@ if TYPE_CHECKING:
 
 ROW, LABEL = '"the row to label"', '"the label of the row"'  # no table's columns are called so
 MOST_COLUMNS = 1_600  # in one SELECT of PostgreSQL's
-MOST_TERMS = 100_000
+MOST_TERMS = 100_000  # that is a query of several megabytes
 AT_ONCE = 50  # terms of a sum, or arguments of a function, so that no database finds it too deep
 CURVES = {
     "line": "{x}",
@@ -36,7 +47,7 @@ CURVES = {
 def query_of(saved: "SavedClustering", table: Any, dialect_name: str, column: str) -> str:
     """Write the SELECT. NULL spreads from any value that keeps a row from being placed."""
     dialect = DIALECTS[checks.one_of("dialect", dialect_name, tuple(DIALECTS))]
-    source, label = _table(table, dialect), dialect.identifier(_name("column", column))
+    source, label = _table(table), identifier(_name("column", column))
     _check_writable(saved, dialect, column)
     steps = list(_prepared(saved.preparation, dialect))
     steps += [_mapped(saved.affine, list(steps[-1]))] if saved.affine else []
@@ -44,7 +55,7 @@ def query_of(saved: "SavedClustering", table: Any, dialect_name: str, column: st
     steps += _chosen(saved, list(steps[-1]), dialect)
     if (widest := max(map(len, steps))) > MOST_COLUMNS:
         raise ValueError(f"The query would need {widest:,} columns at once, which is too many.")
-    answer, last = dialect.written(_answer(saved.answers, dialect)), f"step{len(steps)}"
+    answer, last = _answer(saved.answers), f"step{len(steps)}"
     if dialect.carries_row:
         selects = _selects([{ROW: ROW} | step for step in steps], f"{source} AS {ROW}", dialect)
         # The empty union makes sure that there is an earlier column of labels to leave out.
@@ -66,9 +77,9 @@ def _name(parameter: str, name: Any) -> str:
     return name
 
 
-def _table(table: Any, dialect: Dialect) -> str:
+def _table(table: Any) -> str:
     parts = table if isinstance(table, tuple) and table else _name("table", table).split(".")
-    return ".".join(dialect.identifier(_name("Each part of table", part)) for part in parts)
+    return ".".join(identifier(_name("Each part of table", part)) for part in parts)
 
 
 def _check_writable(saved: "SavedClustering", dialect: Dialect, column: str) -> None:
@@ -91,9 +102,8 @@ def _check_writable(saved: "SavedClustering", dialect: Dialect, column: str) -> 
             raise ValueError(
                 f"SQL does not tell the columns {quoted(other)} and {quoted(name)} apart."
             )
-    if not dialect.carries_row and column.lower() in map(
-        str.lower, map(str, preparation.fitted_columns)
-    ):
+    taken = {str(name).lower() for name in preparation.fitted_columns}
+    if not dialect.carries_row and column.lower() in taken:
         raise ValueError(
             f"The table has a column {quoted(column)} already, which {dialect.name} would give in "
             "place of the labels. Name another with column=."
@@ -114,7 +124,7 @@ def _selects(steps: Sequence[Step], first_source: str, dialect: Dialect) -> str:
 
 def _select(step: Step, source: str, dialect: Dialect) -> str:
     kept = ", ".join(name for name, text in step.items() if text == name)
-    made = [f"{dialect.written(text)} AS {name}" for name, text in step.items() if text != name]
+    made = [f"{text} AS {name}" for name, text in step.items() if text != name]
     ending = f"FROM {source} {dialect.fence}" if source else dialect.fence
     lines = ",\n    ".join(filter(None, [kept, *made]))
     return f"SELECT\n    {lines}\n  {ending.strip()}"
@@ -124,9 +134,9 @@ def _shared_texts(preparation: Preparation, dialect: Dialect) -> Step:
     """Write once the long texts that the reading of every column uses."""
     kinds, texts = {reader.literal for reader in preparation.readers}, Step()
     if False in kinds:
-        texts["no_answer"] = dialect.text(dialect.no_answer)
+        texts["no_answer"] = literal(dialect.no_answer)
     if True in kinds:
-        texts["placeholder"] = dialect.text(dialect.placeholder)
+        texts["placeholder"] = literal(dialect.placeholder)
         texts["spaces"] = " || ".join(map(dialect.letter, SPACES))
     return texts
 
@@ -134,7 +144,7 @@ def _shared_texts(preparation: Preparation, dialect: Dialect) -> Step:
 def _prepared(preparation: Preparation, dialect: Dialect) -> Iterator[Step]:
     """Read, fill and scale."""
     cells = [
-        Cell(reader, f"{ROW}.{dialect.identifier(str(reader.column))}", at, dialect)
+        Cell(reader, f"{ROW}.{identifier(str(reader.column))}", at, dialect)
         for at, reader in enumerate(preparation.readers)
     ]
     values = [reader.sql(cell) for reader, cell in zip(preparation.readers, cells, strict=True)]
@@ -144,26 +154,26 @@ def _prepared(preparation: Preparation, dialect: Dialect) -> Iterator[Step]:
         step = _kept([*step, *(name for part in parts for name in part)])
     yield (step := {f"value{at}": value for at, value in enumerate(values)})
     if preparation.relative:
-        yield _kept(step) | dict(_levels(preparation.relative))
+        yield _kept(step) | dict(_battery_means(preparation.relative))
         of = {f"value{at}": n for n, each in enumerate(preparation.relative) for at in each}
-        yield {name: f"{name} - level{of[name]}" if name in of else name for name in step}
+        yield {name: f"{name} - mean{of[name]}" if name in of else name for name in step}
     if preparation.fills is not None:
-        gaps = _sum([f"CASE WHEN {name} IS NULL THEN 1 ELSE 0 END" for name in step])
+        n_missing = _sum([f"CASE WHEN {name} IS NULL THEN 1 ELSE 0 END" for name in step])
         yield _kept(step) | {
-            "can_fill": f"{gaps} <= {math.floor(preparation.most_gaps * len(step))}"
+            "can_fill": f"{n_missing} <= {math.floor(preparation.most_gaps * len(step))}"
         }
     yield (step := {f"x{at}": each for at, each in enumerate(_features(preparation))})
     if scales := preparation.scaling.columns:
         yield {name: _scaled(name, scale) for name, scale in zip(step, scales, strict=True)}
 
 
-def _levels(batteries: Batteries) -> Iterator[tuple[str, str]]:
+def _battery_means(batteries: Batteries) -> Iterator[tuple[str, str]]:
     """Write each battery's mean over the ratings that a row gave."""
     for number, places in enumerate(batteries):
         given = {at: f"CASE WHEN ABS(value{at}) <= {real(MAX_MAGNITUDE)}" for at in places}
         total = _sum([f"{when} THEN value{at} ELSE 0 END" for at, when in given.items()])
         n_given = _sum([f"{when} THEN 1 ELSE 0 END" for when in given.values()])
-        yield f"level{number}", f"COALESCE(CAST({total} AS DOUBLE) / NULLIF({n_given}, 0), 0)"
+        yield f"mean{number}", f"COALESCE({as_double(total)} / NULLIF({n_given}, 0), 0)"
 
 
 def _features(preparation: Preparation) -> Iterator[str]:
@@ -172,8 +182,8 @@ def _features(preparation: Preparation) -> Iterator[str]:
         value = f"value{at}"
         for feature in reader.sql_features(value):
             known = f"WHEN ABS({value}) <= {real(MAX_MAGNITUDE)} THEN {feature}"
-            gap = f" WHEN {value} IS NULL AND can_fill THEN {real(next(fills))}" if fills else ""
-            yield f"CAST(CASE {known}{gap} END AS DOUBLE)"
+            fill = f" WHEN {value} IS NULL AND can_fill THEN {real(next(fills))}" if fills else ""
+            yield as_double(f"CASE {known}{fill} END")
 
 
 def _scaled(name: str, scale: ColumnScale) -> str:
@@ -231,9 +241,9 @@ def _chosen(saved: "SavedClustering", names: Sequence[str], dialect: Dialect) ->
         yield _kept(step) | {"code": f"CASE WHEN {is_split} THEN part{at} ELSE code END"}
 
 
-def _answer(answers: Sequence[Any], dialect: Dialect) -> str:
+def _answer(answers: Sequence[Any]) -> str:
     is_text = any(isinstance(each, str) for each in answers)  # a column has one type
-    written = (dialect.text(str(each)) if is_text else str(each) for each in answers)
+    written = (literal(str(each)) if is_text else str(each) for each in answers)
     return f"CASE code {' '.join(f'WHEN {at} THEN {each}' for at, each in enumerate(written))} END"
 
 
