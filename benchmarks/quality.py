@@ -26,8 +26,8 @@ PUBLISHED_GAINS = {"iris": 13.35, "wine": 4.03, "digits": 5.71}  # percent; arXi
 
 # For each rule, what to put in its place to switch it off.
 WITHOUT = {
-    "logarithms of long tails": ("balance.SKEWED", np.inf),
-    "outliers set aside": ("balance._apart", lambda ordered: ordered[:0]),
+    "logarithms of long tails": ("scaling.SKEWED", np.inf),
+    "outliers set aside": ("scaling._outliers", lambda ordered: ordered[:0]),
     "irrelevant columns left out": ("inference.choice.irrelevant", lambda *_: []),
     "a few categories only describe": ("inference.choice._few_labels", lambda *_: []),
     "columns in one unit": ("inference.infer._groups", lambda *_: {}),

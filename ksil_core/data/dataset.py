@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import NO_ROWS, Array, Matrix, taken
-from ksil_core.data.batteries import Batteries
+from ksil_core.data.inference.batteries import Batteries
 from ksil_core.data.notes import Note
 from ksil_core.data.plan import Overrides, Plan
 from ksil_core.data.planning import whole_plan

@@ -11,14 +11,14 @@ from scipy import sparse
 
 from ksil_core import checks
 from ksil_core.arrays import Array, Matrix, frozen
-from ksil_core.data.batteries import Batteries, batteries_in, relative_to_row
+from ksil_core.data import notes
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.dataset import Dataset
+from ksil_core.data.inference.batteries import batteries_in
 from ksil_core.data.inference.choice import irrelevant
 from ksil_core.data.layout import check_layout
-from ksil_core.data.missing import MISSING, placed_rows
-from ksil_core.data.notes import MOST_NAMED, Note, about, plan_notes
+from ksil_core.data.notes import Note
 from ksil_core.data.overrides import (
     ModelColumns,
     check_columns,
@@ -27,29 +27,18 @@ from ksil_core.data.overrides import (
     read_plan,
     read_weights,
 )
-from ksil_core.data.plan import Overrides, Plan
+from ksil_core.data.plan import MOST_MISSING, Overrides, Plan
 from ksil_core.data.planning import MEASURED, chosen_in
-from ksil_core.data.preparation import Preparation
+from ksil_core.data.preparation import Preparation, relative_to_row
 from ksil_core.data.row_weights import weighed, weight_columns
-from ksil_core.data.scaling import (
-    AS_IT_IS,
-    SCALES,
-    Scaling,
-    check_dense,
-    in_one_unit,
-    scaling_notes,
-)
-from ksil_core.data.sources import (
-    columns_of,
-    positions_of,
-    rows_of,
-    with_names,
-)
+from ksil_core.data.scaling import AS_IT_IS, SCALES, Scaling, check_dense, in_one_unit
+from ksil_core.data.sources import columns_of, positions_of, rows_of, with_names
 from ksil_core.data.table import as_source, check_finite
 from ksil_core.limits import MAX_PREPARED_VALUES
 from ksil_core.parallel import one_blas_thread
 from ksil_core.wording import quoted
 
+MISSING = ("auto", "impute", "drop")
 UNWEIGHTED = (
     "Still unweighted are the scaling, filled values, the choice of k, other clusterers, the "
     "inspector's own fits, splits, refits, stability, tests for gaps and all counts of rows."
@@ -211,11 +200,11 @@ def _learn(
         fitted_columns=tuple(columns_of(source)),
         named=isinstance(source, pd.DataFrame),
     )
-    notes = plan_notes(plan, readers)
+    record = notes.plan_notes(plan, readers)
     if preparation.is_text:
         check_dense(values, "none" if scale == "balanced" else scale)
         X, positions, dropped = _texts_with_words(preparation.filled(values))
-        return Dataset(X, positions, source, preparation, (*dropped, *notes), plan)
+        return Dataset(X, positions, source, preparation, (*dropped, *record), plan)
     cells = list(map(Number, preparation.features)) if preparation.is_space else readers
     is_dense = not sparse.issparse(values)
     check_dense(values, scale)
@@ -223,28 +212,30 @@ def _learn(
     positions, n_filled = np.arange(values.shape[0]), None
     if is_dense and np.isnan(values.min()):
         is_missing = np.isnan(values)
-        positions, more_notes = placed_rows(is_missing, cells, fill)
+        positions, dropped = _kept_rows(is_missing, cells, fill)
         values = values if len(positions) == len(values) else values.T[:, positions].T
         n_filled = is_missing.sum(axis=1)[positions] if fill else None
-        notes += more_notes
+        record += dropped
     _check_size(len(positions), cells)
-    batteries = batteries_in(values, cells) if relative or preparation.named else ()
+    may_rate = is_dense and (relative or preparation.named)
+    batteries = batteries_in(zip(cells, values.T, strict=True)) if may_rate else ()
     used = batteries if relative else ()
     compared = relative_to_row(values, used)
     scaling = _scaling(compared, cells, plan, scale)
     fills = _fills(compared, cells) if fill else None
     preparation = replace(preparation, fills=fills, scaling=scaling, relative=used)
-    notes += _relative_notes(used, cells) if relative else []
+    if relative:
+        record += notes.relative_notes([[cells[at].column for at in each] for each in used])
     unscaled = preparation.filled(values)
-    X, far = scaling.apply(unscaled), scaling.pulled_in(unscaled)
+    X, far = scaling.apply(unscaled), scaling.clipped(unscaled)
     X = np.ascontiguousarray(X) if preparation.named else X
     if scaling.columns and is_dense:
         preparation = replace(preparation, extent=np.array([X.min(axis=0), X.max(axis=0)]))
-    notes += scaling_notes(scaling, far[1], preparation.features) + _weighing_notes(plan)
-    notes += _unrelated(values, cells) if any("role" in keys for keys in given.values()) else []
-    notes.sort(key=lambda note: note.kind not in ("left out", "dropped", "filled"))
+    record += notes.scaling_notes(scaling, far[1], preparation.features) + notes.weight_notes(plan)
+    record += _unrelated(values, cells) if any("role" in keys for keys in given.values()) else []
+    record.sort(key=lambda note: note.kind not in ("left out", "dropped", "filled"))
     return Dataset(
-        X, positions, source, preparation, tuple(notes), plan, far, n_filled, batteries=batteries
+        X, positions, source, preparation, tuple(record), plan, far, n_filled, batteries=batteries
     )
 
 
@@ -254,6 +245,20 @@ def _texts_with_words(X: Matrix) -> tuple[Matrix, Array, list[Note]]:
     lost = f"{X.shape[0] - len(kept):,} of {X.shape[0]:,} texts"
     text = f"Dropped {lost} that are empty or share no word with another."
     return X[kept], kept, [Note("dropped", (), text)] * (len(kept) < X.shape[0])
+
+
+def _kept_rows(missing: Array, readers: Sequence[Reader], fill: bool) -> tuple[Array, list[Note]]:
+    """Choose the rows to cluster, given a mask of the missing values."""
+    columns = [reader.column for reader in readers]
+    kept = np.flatnonzero(missing.sum(axis=1) <= fill * MOST_MISSING * len(columns))
+    said = notes.missing_notes(missing, kept, columns, fill)
+    for rows, where in ((missing, ""), (missing[kept], " but in rows that are mostly empty")):
+        if len(rows) == 0:
+            raise ValueError(said[0].text)
+        if (is_empty := rows.all(axis=0)).any():
+            name = quoted(columns[is_empty.argmax()])
+            raise ValueError(f"Column {name} is empty{where}. Leave it out.")
+    return kept, said
 
 
 def _check_size(n_rows: int, readers: Sequence[Reader]) -> None:
@@ -304,29 +309,6 @@ def _scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str)
     return Scaling(method, tuple(each.times(entry.weight) for own, entry in pairs for each in own))
 
 
-def _relative_notes(batteries: Batteries, readers: Sequence[Reader]) -> list[Note]:
-    sentence = "Took from each of {} the row's own mean over them."
-    names = [[readers[at].column for at in each] for each in batteries]
-    none = "Nothing is made relative, since no three clustered columns are ratings on one scale."
-    said = [note for each in names for note in about("relative", each, sentence, MOST_NAMED)]
-    return said or [Note("relative", (), none)]
-
-
-def _weighing_notes(plan: Plan) -> list[Note]:
-    groups, multiplied, idle = defaultdict(list), list[Any](), list[Any]()
-    for name, entry in plan.items():
-        if entry.group and entry.role == "cluster":
-            groups[entry.group].append(name)
-        if entry.weight not in (0, 1):
-            (multiplied if entry.role == "cluster" else idle).append(name)
-    shared = "Gave {} one scale, as they are in one unit."
-    return [
-        *(note for names in groups.values() for note in about("unit", names, shared, 4)),
-        *about("weights", multiplied, "Multiplied {} by the weights given.", 6),
-        *about("idle weight", idle, "Not among the features, so without effect: {}."),
-    ]
-
-
 def _unrelated(values: Matrix, readers: Sequence[Reader]) -> list[Note]:
     """Name the categories that were asked for, though they go with nothing and the others do."""
     nominal = [reader.column for reader in readers if reader.is_nominal]
@@ -335,4 +317,4 @@ def _unrelated(values: Matrix, readers: Sequence[Reader]) -> list[Note]:
         "{} is unrelated to the other clustered columns, so it can only cut their groups into "
         "pieces. To look past that, leave it out."
     )
-    return [note for name in apart for note in about("unrelated", [name], sentence)]
+    return [note for name in apart for note in notes.about("unrelated", [name], sentence)]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 ROLES = ("cluster", "describe", "id", "weight", "ignore")
 KEYS_OF_KINDS = ("order", "period", "separator")
 KEYS = ("role", "kind", "missing", *KEYS_OF_KINDS, "weight", "group", "label")
+MOST_MISSING = 0.5  # past this share, a filled row or column would be mostly made up
 
 Keys = Mapping[str, Any]  # some keys of one column's entry
 Overrides = Mapping[Any, Keys]

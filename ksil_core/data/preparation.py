@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, dense, spread_rows
-from ksil_core.data.batteries import Batteries, relative_to_row
+from ksil_core.arrays import Array, Matrix, dense, nonzero, spread_rows
 from ksil_core.data.columns.cells import Cells, fold
 from ksil_core.data.columns.numbers import Coordinates, without_codes
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, unit_texts
+from ksil_core.data.inference.batteries import Batteries
 from ksil_core.data.layout import check_layout
-from ksil_core.data.missing import MOST_MISSING
 from ksil_core.data.named import NamedMatrix
-from ksil_core.data.plan import Plan
+from ksil_core.data.plan import MOST_MISSING, Plan
 from ksil_core.data.scaling import Scaling
 from ksil_core.data.sources import has_index, rows_of
 from ksil_core.data.table import as_floats, as_source, check_finite
@@ -246,6 +245,16 @@ class Preparation:
         if space is None or space.shape[1] != width:
             raise ValueError(f"The rows lack {quoted(name)} with {width} columns, as was fitted.")
         return as_floats(space)
+
+
+def relative_to_row(values: Matrix, batteries: Batteries) -> Matrix:
+    """Subtract from each rating its row's mean over the same battery."""
+    values = values.astype(np.float64) if batteries else values
+    for places in map(list, batteries):
+        given = np.isfinite(ratings := values[:, places])
+        means = np.where(given, ratings, 0).sum(axis=1) / nonzero(given.sum(axis=1))
+        values[:, places] = ratings - means[:, None]
+    return values
 
 
 def _read(reader: Reader, column: pd.Series, on_unread: OnUnread) -> Array:

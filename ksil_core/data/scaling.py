@@ -1,62 +1,112 @@
-"""Put columns on one scale, and find the way back."""
+"""Scale columns for clustering, and take scaled values back to their own units.
 
-from collections.abc import Iterable, Sequence
+Balanced scaling standardises a well-behaved column, but keeps a long tail, an outlier or a rare
+flag from taking over the distances.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix
-from ksil_core.data.balance import balanced
-from ksil_core.data.column_scale import ColumnScale
-from ksil_core.data.notes import MOST_NAMED, Note, about
-from ksil_core.wording import count
+from ksil_core.arrays import NO_ROWS, Array, Matrix, slices, sorted_median
 
 SCALES = ("auto", "balanced", "standard", "robust", "log", "none")
-NOTES = {
-    "standard": "Standardised each column to mean 0 and standard deviation 1.",
-    "robust": "Centred each column on its median and divided it by its interquartile range.",
-    "log": "Took logarithms, log(1 + x) with the sign kept where a column reaches 0 or below, "
-    "then standardised each column.",
-}
+FLAG_LENGTH = 2**0.5  # the distance between two levels of a one-hot category
+SKEWED = 1.5  # a skewness between a bell's 0 and an exponential's 2 marks a long tail
+# In standard deviations. No bell gets past the second, so an end that does is clipped at the first.
+LIMIT, FAR = 3, 6
+MOST_OUTLIERS = 0.05  # of the rows, at either end: more are a part of the distribution
+GROUP_ROWS = 10  # so many far values can be a small cluster
+CACHED_VALUES = 2**15  # are scaled at a time
+
+
+@dataclass(frozen=True)
+class ColumnScale:
+    """``scaled = (curve(original, clipped to low and high) - center) / spread``."""
+
+    center: float = 0.0
+    spread: float = 1.0
+    curve: Literal["line", "log", "signed log", "asinh"] = "line"
+    knee: float = 1.0  # asinh is a line below about this value, and a logarithm above it
+    low: float = -math.inf
+    high: float = math.inf
+    unknown: float | None = None  # in a file of version 1, what replaces values beyond the limits
+    is_flag: bool = False  # it has two values, and was not standardised
+
+    def times(self, weight: float) -> Self:
+        """Return the scaling whose values are ``weight`` times as large."""
+        return self if weight == 1 else replace(self, spread=self.spread / float(weight))
+
+    def bend(self, values: Array) -> Array:
+        """Apply the curve alone."""
+        if self.curve == "asinh":
+            return np.arcsinh(values / self.knee)
+        if self.curve == "signed log":
+            return np.sign(values) * np.log1p(np.abs(values))
+        return np.log(values) if self.curve == "log" else values
+
+    def apply(self, values: Array) -> Array:
+        """Scale values."""
+        within = values.astype(np.float64, copy=False).clip(self.low, self.high)
+        if self.unknown is not None:
+            within[(values < self.low) | (values > self.high)] = self.unknown
+        return (self.bend(within) - self.center) / self.spread
+
+    def undo(self, scaled: Array) -> Array:
+        """Return scaled values in the original units. A clipped one stays clipped."""
+        bent = scaled * self.spread + self.center
+        if self.curve == "asinh":
+            return np.sinh(bent) * self.knee
+        if self.curve == "signed log":
+            return np.sign(bent) * np.expm1(np.abs(bent))
+        return np.exp(bent) if self.curve == "log" else bent
+
+
 AS_IT_IS = ColumnScale()
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """A method's scaling of each column. With "none" there are ``columns`` only for weights."""
+    """A method's scaling of each feature. With "none" there are ``columns`` only for weights."""
 
     method: str
     columns: tuple[ColumnScale, ...] = ()
 
     def of(self, feature: int) -> ColumnScale:
-        """Return one column's scaling."""
+        """Return one feature's scaling."""
         return self.columns[feature] if self.columns else AS_IT_IS
+
+    @cached_property
+    def _linear(self) -> Array:
+        """Four rows: each feature's lower and upper limit, its centre and its spread."""
+        return np.array([(e.low, e.high, e.center, e.spread) for e in self.columns]).T
+
+    @cached_property
+    def _curved(self) -> list[int]:
+        return [
+            at for at, e in enumerate(self.columns) if e.curve != "line" or e.unknown is not None
+        ]
 
     def apply(self, X: Matrix) -> Matrix:
         """Scale a matrix, keeping its float type. The input is not changed."""
         if not self.columns:
             return X
+        low, high, center, spread = self._linear
         if sparse.issparse(X):
             check_dense(X, self.method)
-            return X @ sparse.diags_array([1 / each.spread for each in self.columns], dtype=X.dtype)
-        scaled = np.empty_like(X)
-        rest: Iterable[int] = range(len(self.columns))
-        if X.shape[0] < X.shape[1]:  # then a loop over the columns would take most of the time
-            (low, high, center, spread), rest = self._as_lines
-            scaled[:] = (np.clip(X, low, high) - center) / spread
-        for feature in rest:
+            return X @ sparse.diags_array(1 / spread, dtype=X.dtype)
+        scaled = np.empty(X.shape, X.dtype)
+        with np.errstate(over="ignore"):  # a curved feature may not fit float32 until it is redone
+            for rows in slices(len(X), CACHED_VALUES // X.shape[1] + 16):
+                scaled[rows] = (X[rows].clip(low, high) - center) / spread
+        for feature in self._curved:
             scaled[:, feature] = self.columns[feature].apply(X[:, feature])
         return scaled
-
-    @cached_property
-    def _as_lines(self) -> tuple[Array, list[int]]:
-        """Every column's limits, centre and spread, and the columns that need more than these."""
-        figures = [(each.low, each.high, each.center, each.spread) for each in self.columns]
-        is_line = (each.curve == "line" and each.unknown is None for each in self.columns)
-        return np.array(figures).T, [at for at, line in enumerate(is_line) if not line]
 
     def undo(self, scaled: Array) -> Array:
         """Return scaled rows in the original units."""
@@ -65,28 +115,11 @@ class Scaling:
             values[:, feature] = column.undo(values[:, feature])
         return values
 
-    def pulled_in(self, X: Matrix) -> tuple[Array, Array]:
-        """Return the row and the feature of each value that lies beyond its column's limits."""
-        limits = np.array([(column.low, column.high) for column in self.columns]).T
-        if not np.isfinite(limits).any():
+    def clipped(self, X: Matrix) -> tuple[Array, Array]:
+        """Return the row and the feature of each value that lies beyond its feature's limits."""
+        if not self.columns or not np.isfinite(self._linear[:2]).any():
             return NO_ROWS, NO_ROWS
-        rows, features = np.nonzero((limits[0] > X) | (limits[1] < X))
-        return rows, features
-
-
-def scaling_notes(scaling: Scaling, far: Array, features: Sequence[Any]) -> list[Note]:
-    """Say what a scaling does to which features, given the feature of each ``far`` value."""
-    if scaling.method != "balanced":
-        return [Note("scaled", (), NOTES[scaling.method])] if scaling.method in NOTES else []
-    logged = [n for n, c in zip(features, scaling.columns, strict=True) if c.curve == "asinh"]
-    pulled = f"Pulled in {count(len(far), 'far value')} of {{}}."
-    n_levels = sum(column.is_flag for column in scaling.columns)
-    rest = "the measurements" if n_levels else "each column"
-    return [
-        *about("logged", logged, "Took logarithms of the long-tailed {}.", MOST_NAMED),
-        *about("far", [features[at] for at in np.unique(far).tolist()], pulled, MOST_NAMED),
-        *([Note("scaled", (), f"Standardised {rest}.")] if n_levels < len(features) else []),
-    ]
+        return np.divmod(np.flatnonzero((self._linear[0] > X) | (self._linear[1] < X)), X.shape[1])
 
 
 def check_dense(X: Matrix, method: str) -> None:
@@ -95,16 +128,15 @@ def check_dense(X: Matrix, method: str) -> None:
         raise ValueError(f'scale={method!r} would make sparse data dense. Use scale="none".')
 
 
-def scale_of(known: Array, method: str) -> ColumnScale:
-    """Work out one column's scaling, to the last digit the same in any order of the rows."""
-    column = known.astype(np.float64, copy=False)
-    if method == "balanced" and column.min() < column.max():
-        return balanced(column)
-    scale, column = ColumnScale(), np.sort(column)
+def scale_of(known: Array, method: str = "balanced") -> ColumnScale:
+    """Fit one column's scaling. Sorting makes it the same to the last digit in any row order."""
+    ordered, scale = np.sort(known).astype(np.float64, copy=False), AS_IT_IS
+    if method == "balanced" and ordered[0] < ordered[-1]:
+        return _balanced(ordered)
     if method == "log":
-        scale = ColumnScale(curve="log" if column.min() > 0 else "signed log")
-    bent = scale.bend(column)
-    if bent.min() == bent.max():
+        scale = ColumnScale(curve="log" if ordered[0] > 0 else "signed log")
+    bent = scale.bend(ordered)
+    if bent[0] == bent[-1]:
         return replace(scale, center=float(bent[0]))
     if method == "robust":
         low, median, high = np.percentile(bent, [25, 50, 75])
@@ -114,7 +146,7 @@ def scale_of(known: Array, method: str) -> ColumnScale:
 
 
 def in_one_unit(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list[ColumnScale]:
-    """Give some columns one curve and one spread. They keep their zero, and so rows their shape."""
+    """Give columns one curve and one spread. They are not centred, so a row keeps its shape."""
     knees = [scale.knee for scale in scales if scale.curve == "asinh"]
     if 2 * len(knees) > len(scales):
         curve = ColumnScale(curve="asinh", knee=float(np.median(knees)))
@@ -124,3 +156,48 @@ def in_one_unit(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list
     limited = [replace(curve, low=scale.low, high=scale.high) for scale in scales]
     variances = [e.apply(np.sort(column)).var() for e, column in zip(limited, columns, strict=True)]
     return [replace(each, spread=float(np.sqrt(np.mean(variances))) or 1.0) for each in limited]
+
+
+def _balanced(ordered: Array) -> ColumnScale:
+    low, high = float(ordered[0]), float(ordered[-1])
+    if ordered[ordered.searchsorted(low, "right")] == high:
+        return ColumnScale(low, (high - low) / FLAG_LENGTH, low=low, high=high, is_flag=True)
+    below, above = _outliers(-ordered[::-1]), _outliers(ordered)
+    curve = _curve_for(ordered[len(below) : len(ordered) - len(above)])
+    # A small far cluster is no outlier: it counts in the spread, and is not clipped.
+    n_below, n_above = (0 if _is_cluster(each) else len(each) for each in (below, above))
+    bent = curve.bend(ordered[n_below : len(ordered) - n_above])
+    scale = ColumnScale(float(bent.mean()), float(bent.std()), curve.curve, curve.knee)
+    ends = np.abs(scale.apply(np.array([low, high])))
+    lower, upper = scale.undo(np.array([-LIMIT, LIMIT])).tolist()
+    return replace(
+        scale,
+        low=min(lower, low) if ends[0] <= FAR or _is_cluster(below) else lower,
+        high=max(upper, high) if ends[1] <= FAR or _is_cluster(above) else upper,
+    )
+
+
+def _outliers(ordered: Array) -> Array:
+    """Return the few highest values, if a gap wider than the range of the rest lies below them."""
+    most = max(int(MOST_OUTLIERS * len(ordered)), len(ordered) >= GROUP_ROWS)
+    highest = ordered[len(ordered) - most - 1 :]
+    rest = highest[:-1] - ordered[most]
+    is_gap = (highest[1:] - highest[:-1] > rest) & (rest > 0)
+    return highest[is_gap.argmax() + 1 :] if is_gap.any() else highest[:0]
+
+
+def _is_cluster(far: Array) -> bool:
+    """Tell a tight group from a placeholder, which repeats one value, and from scattered typos."""
+    return len(far) >= GROUP_ROWS and 0 < np.ptp(far) < np.abs(far).max() / 2
+
+
+def _curve_for(usual: Array) -> ColumnScale:
+    """Choose asinh for a long tail. The values may all be negative, as debts are."""
+    if usual[0] < 0 < usual[-1]:
+        return AS_IT_IS
+    sizes = np.abs(usual)
+    deviations = (sizes - sizes.mean()) / np.ptp(sizes)
+    squares = deviations * deviations
+    if (squares * deviations).mean() <= SKEWED * squares.mean() ** 1.5:
+        return AS_IT_IS
+    return ColumnScale(curve="asinh", knee=float(sorted_median(sizes[sizes > 0])))

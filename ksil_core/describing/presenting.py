@@ -1,6 +1,5 @@
 """Make a profile fit to present: batteries together, scales by their steps, and tests of chance."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -12,10 +11,9 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from ksil_core.arrays import Array, dense, times
-from ksil_core.data.columns import bands
-from ksil_core.data.columns.cells import is_rating
 from ksil_core.data.columns.flags import Answer
 from ksil_core.data.columns.reader import Line
+from ksil_core.data.inference.batteries import headings_of
 from ksil_core.describing.measures import Measure, Measures
 from ksil_core.describing.profiles import Profile, profile_of
 from ksil_core.describing.quantities import spread_of
@@ -23,8 +21,6 @@ from ksil_core.describing.shortlist import CHANCE
 from ksil_core.steps import Steps, aside
 
 STATISTICS, SCALES = ("mean", "median", "total"), ("mean", "top two", "steps")
-# As in "How often: cycle", "Trust - staff", "Q5 [price]", "Q5_1" and "Topic 1".
-STEM = re.compile(r".+?([:?] +| [-–] | (?=\[))(?=.)|[A-Za-z]+\d+[_.](?=.)|\D+(?=\d+$)")
 LEAST_EXPECTED = 5  # rows on either side of a share, for the normal approximation to hold
 
 
@@ -53,7 +49,7 @@ def presented(
     scales: str,
 ) -> Steps[Presented]:
     """Profile the columns. The ``clustered`` ones differ by design, and so are not tested."""
-    batteries = _batteries(measures)
+    batteries = headings_of((each.reader, each.values) for each in measures.of_table)
     parts = [[*_with_steps(e, scales, e.reader.column in batteries)] for e in measures.of_table]
     stepped = {each[0].reader.line for each in parts if len(each) > 1}
     measures = replace(measures, of_table=tuple(part for each in parts for part in each))
@@ -88,22 +84,6 @@ def presented(
     return Presented(
         lines, **arrays, stems=stems, has_steps=np.array([e in stepped for e in lines])
     )
-
-
-def _batteries(measures: Measures) -> dict[Any, tuple[str, Any]]:
-    """Give each item its stem and scale. Without words or a stem, it takes three like ratings."""
-    keys: dict[Any, tuple[str, Any]] = {}
-    for reader, values in ((each.reader, each.values) for each in measures.of_table):
-        line, stem = reader.line, found[0] if (found := STEM.match(str(reader.column))) else ""
-        if line.scale and not bands.in_order([*reader.names.values()]):
-            keys[line.column] = stem, line.scale
-        elif line.scale or line.level or reader.is_nominal or (line.is_share and not stem):
-            continue
-        elif is_rating(values):
-            keys[line.column] = stem, line.is_share if stem else float(np.nanmax(values))
-    sizes = Counter(keys.values())
-    kept = {name: key for name, key in keys.items() if sizes[key] > (1 if key[0] else 2)}
-    return {name: ("", key[1]) for name, key in keys.items() if isinstance(key[1], tuple)} | kept
 
 
 def _with_steps(measure: Measure, scales: str, is_item: bool) -> Iterator[Measure]:

@@ -7,13 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.kinds import KINDS
 from ksil_core.data.columns.numbers import Coordinates
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.plan import Entry
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.scaling import SCALES, Scaling
+from ksil_core.data.scaling import SCALES, ColumnScale, Scaling
 from ksil_core.saving import checked
 from ksil_core.saving.measures import length_of
 from ksil_core.saving.migrations import migrated

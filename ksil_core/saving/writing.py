@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.plan import Entry
 from ksil_core.data.preparation import Preparation
+from ksil_core.data.scaling import ColumnScale
 from ksil_core.saving.measures import Length
 from ksil_core.saving.summaries import Summaries
 

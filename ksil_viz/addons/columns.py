@@ -22,7 +22,7 @@ from ksil_viz.page.messages import Message
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.rows import title_of
 
-TREATMENTS = {"logged": "log scale", "far": "far values pulled in", "unit": "shares a unit"}
+TREATMENTS = {"logged": "log scale", "far": "outliers clipped", "unit": "shares a unit"}
 GENERAL = ("dropped", "scaled", "sampled")  # notes that are about no one column
 TOLD = (*TREATMENTS, *GENERAL, "left out", "converted", "filled", "weights", "reserved")
 

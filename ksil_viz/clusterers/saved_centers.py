@@ -143,7 +143,7 @@ def _prepared_as(
     X, kept = Space(preparation).locate(values)
     if len(kept) == 0:
         raise ValueError("The saved clustering can place no row: each lacks a value that it needs.")
-    far = preparation.scaling.pulled_in(Space(preparation.unscaled()).locate(values[kept])[0])
+    far = preparation.scaling.clipped(Space(preparation.unscaled()).locate(values[kept])[0])
     text = f"Dropped {len(wanted) - len(kept):,} of {len(wanted):,} rows that cannot be placed."
     lost = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()
     problems = mismatches(model.space, model.summaries, given, values) if model.summaries else []

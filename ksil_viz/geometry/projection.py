@@ -10,11 +10,10 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 
 from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows, values_a_row
-from ksil_core.data.balance import balanced
-from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.cells import spelling
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.overrides import check_columns
+from ksil_core.data.scaling import ColumnScale, scale_of
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.wording import count, percent, quoted
 
@@ -190,7 +189,7 @@ def _numeric_axis(column: pd.Series, direction: Array) -> tuple[Array, Axis]:
     values = column.to_numpy(np.float64, na_value=np.nan)
     values = np.where(np.isfinite(values), values, np.nan)
     known = values[~np.isnan(values)]
-    scale = balanced(known) if np.ptp(known) else ColumnScale(known[0])
+    scale = scale_of(known)
     return scale.apply(values), _scaled_axis(str(column.name), direction, scale, 0)
 
 

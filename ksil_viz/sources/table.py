@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_scalar
 
 from ksil_core import Dataset
-from ksil_core.data.missing import MISSING
+from ksil_core.data.learning import MISSING
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.notes import Note, about
 from ksil_core.data.overrides import as_names, check_columns, read_plan, read_weights

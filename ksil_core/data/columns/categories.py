@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.cells import REAL_LEVELS, Cells, Level, fold, is_no_level
 from ksil_core.data.columns.reader import Reader, SqlCell
 from ksil_core.data.labels import natural
 from ksil_core.data.plan import Entry, Keys
+from ksil_core.data.scaling import ColumnScale
 from ksil_core.wording import percent
 
 OTHER = "(other)"

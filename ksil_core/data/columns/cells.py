@@ -106,11 +106,6 @@ class Cells:
         return np.unique(self.numbers[np.isfinite(self.numbers)], return_counts=True)
 
     @cached_property
-    def is_whole(self) -> bool:
-        """Whether no number has a fraction. A few rows show that most measurements do."""
-        return not (has_fractions(self.numbers[:50]) or has_fractions(self.numbers))
-
-    @cached_property
     def _factorized(self) -> tuple[Array, pd.Series]:
         column = self.column
         if column.dtype == object and types.infer_dtype(column) != "string":
@@ -286,9 +281,9 @@ def is_code(values: Array, codes: list[float]) -> Array:
     return np.isin(values, [*codes, *map(float, np.array(codes, np.float32))])
 
 
-def has_fractions(values: Array) -> bool:
-    """Tell whether any known value is no whole number."""
-    return bool((np.floor(values) < values).any())
+def are_whole(values: Array) -> bool:
+    """Tell whether no known value has a fraction. The first few settle it for most measurements."""
+    return not any((np.floor(some) < some).any() for some in (values[:50], values))
 
 
 def count_up_to_three(values: Array) -> int:
@@ -301,8 +296,7 @@ def count_up_to_three(values: Array) -> int:
 
 def is_rating(values: Array) -> bool:
     """Tell whole numbers that run from 0 or 1, or about 0, to at most 10 without a break."""
-    probe = values[spread_rows(len(values), 50)]
-    if (np.abs(probe) > TOP_RATING).any() or has_fractions(probe):
+    if (np.abs(values[:50]) > TOP_RATING).any() or not are_whole(values):
         return False
     steps = np.unique(values[~np.isnan(values)])
     is_short = len(steps) > 1 and steps[-1] <= TOP_RATING

@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.categories import Category
 from ksil_core.data.columns.cells import Cells, fold, spelling
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader, SqlCell
 from ksil_core.data.plan import Entry, Keys
+from ksil_core.data.scaling import ColumnScale
 from ksil_core.wording import quoted
 
 NAMED_HOUR = re.compile(r"(?<!per )\b(hour|hr)( ?of ?(the )?day)?$")

@@ -12,6 +12,7 @@ from ksil_core.data.columns.cells import (
     MOSTLY,
     TOP_RATING,
     Cells,
+    are_whole,
     as_codes,
     is_code,
     is_no_answer,
@@ -163,7 +164,7 @@ def _with_words(cells: Cells, entry: Entry, is_number: Array, odd: Array) -> Ent
         is_amount = any(map(band_of, cells.words[odd]))  # as "5+", which is a real answer
         return entry if cells.are_write_ins(odd) and not is_amount else None
     is_heading = not cells.by_row(odd, False)[HEADING_ROWS:].any() and share < 1
-    is_key = cells.matching(CODE)[odd].all() and cells.is_whole
+    is_key = cells.matching(CODE)[odd].all() and are_whole(cells.numbers)
     # A word that many rows have is no slip but a notation, as "T" for a trace of rain.
     is_shared = may_leave(np.r_[cells.counts[odd], cells.counts[~odd].sum()]).all()
     is_notation = is_shared and are_words and not is_heading

@@ -7,11 +7,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from ksil_core.arrays import NO_ROWS, Array
-from ksil_core.data.column_scale import ColumnScale
 from ksil_core.data.columns.cells import PLACEHOLDER, Cells, fold, is_no_answer, spelling
 from ksil_core.data.figures import Unit
 from ksil_core.data.plan import Entry, Keys
-from ksil_core.data.scaling import scale_of
+from ksil_core.data.scaling import ColumnScale, scale_of
 from ksil_core.wording import quoted
 
 

@@ -14,8 +14,7 @@ from ksil_core.data.columns.cells import TOP_RATING, Cells, count_up_to_three, i
 from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.columns.numbers import TRUTHS
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.missing import MOST_MISSING
-from ksil_core.data.plan import Plan
+from ksil_core.data.plan import MOST_MISSING, Plan
 from ksil_core.ordering import even_sample
 
 LEAST_ROWS, SAMPLE_ROWS = 150, 3_000  # among fewer, real relations pass for chance too

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.cells import TOP_RATING, Cells, has_fractions, is_rating
+from ksil_core.data.columns.cells import TOP_RATING, Cells, are_whole, is_rating
 from ksil_core.data.plan import Question
 from ksil_core.wording import as_typed, listing
 
@@ -69,7 +69,7 @@ def _plain(value: float) -> float:
 
 def _has_odd_end(cells: Cells) -> bool:
     """Spare most measurements their sorting: a code is whole, repeats or has nines."""
-    if cells.is_whole:
+    if are_whole(cells.numbers):
         return len(cells.tally[0]) > 2
     ends = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
     is_odd = (np.count_nonzero(cells.numbers == e) > 1 or LOOK.fullmatch(f"{e:g}") for e in ends)
@@ -93,7 +93,7 @@ def _few_negatives(cells: Cells) -> list[float]:
     """List the negative values if they are few, and no scale runs from -2 to 2 through them."""
     values = cells.tally[0]
     negative, rest = values[values < 0], values[values >= 0]
-    if not 0 < len(negative) <= MOST_CODES or len(rest) < 2 or has_fractions(negative):
+    if not 0 < len(negative) <= MOST_CODES or len(rest) < 2 or not are_whole(negative):
         return []
     return [] if -negative[0] == rest[-1] else list(map(_plain, negative))
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.cells import MOSTLY, TOP_RATING, Cells, is_rating
+from ksil_core.data.columns.cells import MOSTLY, TOP_RATING, Cells, are_whole, is_rating
 from ksil_core.data.columns.numbers import is_within
 
 OWNERS = "customer|cust|user|client|order|patient|product|employee|emp|member|account|store|row"
@@ -68,7 +68,7 @@ def cause_of_numbers(cells: Cells, in_survey: Callable[[], bool]) -> str:
     spans = (*LONG_TIMES, SPREADSHEET_DAYS) if NAMED_DATE.search(name) else ()
     if any(is_within(cells, span) for span in spans or LONG_TIMES * bool(NAMED_TIME.search(name))):
         return "date serial"
-    if not cells.is_whole or len(values := cells.tally[0]) == 0:
+    if not are_whole(cells.numbers) or len(values := cells.tally[0]) == 0:
         return ""
     is_numbered = len(values) <= MOST_CLASSES and -1 <= values[0] <= 1
     if NAMED_CLASS.search(name) and is_numbered and np.ptp(values) < 2 * len(values):

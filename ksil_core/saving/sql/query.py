@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from ksil_core import checks
 from ksil_core.arrays import slices
-from ksil_core.data.batteries import Batteries
-from ksil_core.data.column_scale import ColumnScale
+from ksil_core.data.inference.batteries import Batteries
 from ksil_core.data.preparation import Preparation
+from ksil_core.data.scaling import ColumnScale
 from ksil_core.distances.points import TIE
 from ksil_core.limits import MAX_MAGNITUDE
 from ksil_core.saving.space import Affine

@@ -1,0 +1,64 @@
+"""Find batteries: questions that are rated on one scale, such as from 1 to 5.
+
+`rating_scale` is the one rule. Names only give the profile its headings, and change no cluster.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from ksil_core.arrays import Array
+from ksil_core.data.columns import bands
+from ksil_core.data.columns.cells import TOP_RATING, are_whole
+from ksil_core.data.columns.reader import Reader
+from ksil_core.data.columns.scales import Scale
+
+Batteries = tuple[tuple[int, ...], ...]  # the positions of each one's columns among the readers
+Columns = Iterable[tuple[Reader, Array]]
+LEAST_ITEMS = 3  # two columns often share a range by chance
+TOPS = (5, 7, TOP_RATING)  # a rating ends at the next of these, though nobody chose that step
+# As in "How often: cycle", "Trust - staff", "Q5 [price]", "Q5_1" and "Topic 1".
+STEM = re.compile(r".+?([:?] +| [-–] | (?=\[))(?=.)|[A-Za-z]+\d+[_.](?=.)|\D+(?=\d+$)")
+
+
+def rating_scale(reader: Reader, values: Array) -> Hashable:
+    """Return the steps of a worded scale, or the top of a numeric rating, or else None."""
+    if isinstance(reader, Scale):
+        return frozenset(map(str.casefold, reader.levels))
+    if reader.kind != "number" or not are_whole(values):
+        return None
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    is_rated = -TOP_RATING <= low < high - 1 and high <= TOP_RATING
+    return TOPS[np.searchsorted(TOPS, high)] if is_rated else None
+
+
+def batteries_in(columns: Columns) -> Batteries:
+    """Group the columns by their rating scale."""
+    found = defaultdict(list)
+    for at, (reader, values) in enumerate(columns):
+        if scale := rating_scale(reader, values):
+            found[scale].append(at)
+    return tuple(tuple(each) for each in found.values() if len(each) >= LEAST_ITEMS)
+
+
+def headings_of(columns: Columns) -> dict[Hashable, tuple[str, Hashable]]:
+    """Give each column that the profile shows in a battery the stem of its name, and its scale.
+
+    A shared stem is enough for two ratings, and for flags. A worded scale is a battery even alone,
+    but bands never are, since the profile shows each band's share.
+    """
+    keys, worded = {}, {}
+    for reader, values in columns:
+        stem = found[0] if (found := STEM.match(str(reader.column))) else ""
+        is_tick_box = stem and reader.line.is_share and not reader.line.level
+        scale = "flag" if is_tick_box else rating_scale(reader, values)
+        if isinstance(reader, Scale):
+            if bands.in_order(reader.order):
+                continue
+            worded[reader.column] = "", scale
+        if scale:
+            keys[reader.column] = stem, scale
+    sizes = Counter(keys.values())
+    return worded | {n: key for n, key in keys.items() if sizes[key] >= LEAST_ITEMS - bool(key[0])}
