@@ -32,7 +32,7 @@ def members(codes: Array, n_clusters: int) -> list[Array]:
 
 
 def taken(values: Array | None, rows: Any) -> Array | None:
-    """Return some rows' values, if there are any, as with weights."""
+    """Index an optional array, such as the weights."""
     return None if values is None else values[rows]
 
 
@@ -56,7 +56,7 @@ def sum_by_cluster(
 
 
 def nonzero(totals: Array) -> Array:
-    """Return totals that can be divided by: 1 for those of no rows."""
+    """Replace totals of 0 with 1, so that they can be divided by."""
     return np.where(totals > 0, totals, 1)
 
 

@@ -1,8 +1,8 @@
 """Sizes at which behaviour changes or input is refused."""
 
 # approximation="auto" is exact up to so much `exact_work`. The first is 50,000 rows of 16 columns,
-# about two seconds on two cores. A fit scores several partitions, and must not take longer than
-# one to more rows would.
+# about two seconds on two cores. A fit scores several partitions, so it has the lower limit:
+# otherwise it would take longer than a sampled fit to more rows.
 EXACT_WORK, FIT_WORK = 3_750_000_000, 60_000_000
 PRECISE_ROWS = 50_000  # past these, a run keeps its silhouettes in float16
 MAX_CLUSTERS = 20_000
@@ -13,7 +13,7 @@ MAX_MAGNITUDE = 1e140  # sums of squares must stay finite
 
 
 def exact_work(n_rows: int, n_features: float) -> float:
-    """Weigh the pairs of rows by what one distance costs."""
+    """Estimate the cost of exact silhouettes: the pairs of rows, times the cost of a distance."""
     return n_rows**2 * (1 + n_features / 32)
 
 

@@ -1,4 +1,4 @@
-"""Every question about another library's model: what it wraps, and what it says of its fit.
+"""Inspect and fit another library's clusterer, whether bare, in a Pipeline, a search or frozen.
 
 The answers come from what a model declares, in its parameters and its fitted attributes. Only
 saving goes by a list of classes, since nothing declares that a step is linear.
@@ -20,7 +20,7 @@ from ksil_core.arrays import Array, dense
 NOISE = -1
 # Other libraries refuse with these what scikit-learn refuses with ValueError.
 REFUSALS = (AssertionError, NotImplementedError)
-UNDECLARED = "_metric_kwargs"  # the hdbscan package's, which `clone` would lose
+METRIC_KWARGS = "_metric_kwargs"  # where hdbscan keeps its metric's options, which `clone` loses
 MINKOWSKI = {1: "manhattan", 2: "euclidean"}
 ALIASES = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean", "infinity": "chebyshev"}
 LINEAR = (
@@ -61,7 +61,7 @@ def unwrapped(model: Any) -> Any:
 
 
 def steps_of(model: Any) -> list[Any]:
-    """List a model's steps, with no wrapper, no nesting and none that passes rows through."""
+    """List a model's steps, unwrapped and flattened, without any "passthrough"."""
     model = unwrapped(model)
     if isinstance(model, Pipeline):
         return [inner for _, step in model.steps for inner in steps_of(step)]
@@ -79,13 +79,13 @@ def first_step(model: Any) -> Any:
 
 
 def template_of(model: Any) -> Any:
-    """Return the model that is to be fitted, or the template of a search that has not run."""
+    """Return the ``estimator`` of a search that has not run, or else the unwrapped model."""
     model = unwrapped(model)
     return template_of(model.estimator) if _is_search(model) else model
 
 
 def is_pipeline(model: Any) -> bool:
-    """Tell whether a model is a chain of steps, which is to be given rows before any scaling."""
+    """Tell whether a model is a Pipeline, which is given rows before any scaling."""
     return isinstance(template_of(model), Pipeline)
 
 
@@ -113,18 +113,18 @@ def is_unfitted(given: Any) -> bool:
 
 
 def to_last_step(model: Any, rows: Any) -> Any:
-    """Return some rows as a fitted model's last step sees them."""
+    """Transform rows by all of a fitted model's steps but the last."""
     front = steps_of(model)[:-1]
     rows = writable_copy(rows) if front else rows
     for step in front:
         if not hasattr(step, "transform"):
-            raise ValueError(f"{type(step).__name__} places no rows but those of its fit.")
+            raise ValueError(f"{type(step).__name__} cannot transform new rows.")
         rows = step.transform(rows)
     return rows
 
 
 def is_precomputed(model: Any) -> bool:
-    """Tell whether a model's last step takes a square matrix, whose columns are rows too."""
+    """Tell whether a model's last step takes a precomputed matrix of distances or affinities."""
     own = parameters(last_step(template_of(model)))
     return any(str(own.get(name)).startswith("precomputed") for name in ("metric", "affinity"))
 
@@ -148,7 +148,7 @@ def metric_of(model: Any) -> tuple[Any, float | None]:
     if own.get("affinity") == "precomputed_nearest_neighbors":
         return "precomputed", None
     metric = own.get("metric") or ("cosine" if own.get("affinity") == "cosine" else "euclidean")
-    options = {**(own.get("metric_params") or {}), **getattr(last, UNDECLARED, {})}
+    options = {**(own.get("metric_params") or {}), **getattr(last, METRIC_KWARGS, {})}
     power = options.pop("p", own.get("p")) or 2
     if options:
         raise ValueError(
@@ -163,7 +163,7 @@ def metric_of(model: Any) -> tuple[Any, float | None]:
 def shared_metric(labelings: Sequence[Any]) -> tuple[Any, float | None]:
     """Return the metric that all the models cluster by, and its power, or else Euclidean.
 
-    One model that takes distances shows that the table holds them.
+    If any model's is "precomputed", the table must hold distances, so that one is returned.
     """
     metrics = {metric_of(each) for each in labelings if is_model(each)}
     if ("precomputed", None) in metrics:
@@ -172,7 +172,7 @@ def shared_metric(labelings: Sequence[Any]) -> tuple[Any, float | None]:
 
 
 def as_labels(labels: Any) -> Array:
-    """Return a model's labels as signed numbers. HDBSCAN has more kinds of noise than one."""
+    """Return a model's labels as signed integers, with all of HDBSCAN's noise labels as -1."""
     labels = np.asarray(labels)
     return np.maximum(labels.astype(np.intp), NOISE) if labels.dtype.kind in "iu" else labels
 
@@ -190,7 +190,7 @@ def _refuse_columns(last: Any) -> None:
 
 
 def centers_of(model: Any) -> Array | None:
-    """Return the places in its own space that a fitted clusterer has summed its rows up by."""
+    """Return a fitted clusterer's means, centres or subcluster centres, if it has any."""
     names = ("means_", "cluster_centers_", "subcluster_centers_")
     found = (getattr(last_step(model), name, None) for name in names)
     return next((np.asarray(dense(each)) for each in found if each is not None), None)
@@ -227,12 +227,12 @@ def predictions(model: Any, rows: Any) -> Array:
 
 
 def writable_copy(rows: Any) -> Any:
-    """Return rows that a model may change in place, as some do, or merely demand to be able to."""
+    """Copy rows for a model, since some change them in place, or refuse a read-only array."""
     return rows.copy() if hasattr(rows, "copy") else rows
 
 
 def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
-    """Return an unfitted copy in which every part has this seed, or each that had none."""
+    """Clone a model, and seed every part of it. With ``keep_own``, only the parts with no seed."""
     if isinstance(model, type):
         raise ValueError(f"{model.__name__} is a class. Pass {model.__name__}() instead.")
     seeds = {
@@ -241,8 +241,8 @@ def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
         if name.rpartition("__")[2] == "random_state" and (value is None or not keep_own)
     }
     fresh = clone(model, safe=False)
-    if options := getattr(last_step(model), UNDECLARED, None):
-        setattr(last_step(fresh), UNDECLARED, options)
+    if options := getattr(last_step(model), METRIC_KWARGS, None):
+        setattr(last_step(fresh), METRIC_KWARGS, options)
     return fresh.set_params(**seeds) if seeds else fresh
 
 
@@ -290,7 +290,7 @@ def fit_last(last: Any, rows: Any) -> Array:
 
 
 def with_last_steps(front: Any, *steps: tuple[str, Any]) -> Any:
-    """Put steps in the place of a Pipeline's last, or with no Pipeline chain them by themselves."""
+    """Replace a Pipeline's last step with ``steps``. With None for ``front``, chain just those."""
     if front is None:
         return Pipeline(list(steps)) if len(steps) > 1 else steps[0][1]
     *_, inner = _innermost(front)
@@ -299,7 +299,7 @@ def with_last_steps(front: Any, *steps: tuple[str, Any]) -> Any:
 
 
 def nonlinear_steps(steps: list[Any]) -> Iterator[Any]:
-    """Yield those of some fitted steps and their parts that are not known to be linear."""
+    """Yield the fitted steps, and the parts of them, that are not known to be linear."""
     for step in steps:
         if isinstance(step, ColumnTransformer | FeatureUnion):
             parts = getattr(step, "transformers_", None) or step.transformer_list

@@ -1,4 +1,4 @@
-"""An order of the rows that depends on their values alone, and one of the clusters by size."""
+"""Order rows by their values, so that results ignore the input's order, and clusters by size."""
 
 import numpy as np
 from scipy import sparse
@@ -7,9 +7,9 @@ from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spread_rows, t
 
 
 def canonical_order(X: Matrix) -> Array:
-    """Sort rows along a fixed slanted line, on which only equal rows share a place.
+    """Sort rows by a fixed random projection, in which only equal rows tie.
 
-    Whatever is drawn or summed in this order is the same however the rows came.
+    Whatever is drawn or summed in this order does not depend on the input's order.
     """
     direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
     if sparse.issparse(X):
@@ -28,7 +28,7 @@ def even_sample(X: Array, count: int) -> Array:
 
 
 def numbers_by_size(labels: Array, weights: Array | None = None) -> Array:
-    """Give each label from 0 its number when the largest cluster is 0. The last entry is -1."""
+    """Map each label to its rank by size, largest first. A last entry maps -1 to itself."""
     order = np.argsort(
         -np.bincount(labels[labels >= 0], taken(weights, labels >= 0)), kind="stable"
     )
@@ -36,7 +36,7 @@ def numbers_by_size(labels: Array, weights: Array | None = None) -> Array:
 
 
 def renumber(labels: Array, numbers: Array) -> Array:
-    """Apply such numbers. A cluster that had no row then keeps its own."""
+    """Apply `numbers_by_size`. A label beyond those that it has seen stays as it is."""
     last = len(numbers) - 1
     return np.where(labels < last, numbers[np.minimum(labels, last)], labels)
 

@@ -1,4 +1,4 @@
-"""Pieces of the plain sentences in notes, findings and errors."""
+"""Format counts, lists, percentages and names for notes, findings and errors."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -49,13 +49,13 @@ def dominance(column: Any, share: float) -> str:
 
 
 def shortened(name: Any, most: int = 36) -> str:
-    """Write a name, cut where it would squeeze out all else."""
+    """Truncate a name to ``most`` characters, with an ellipsis."""
     text = str(name)
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def told_apart(names: Iterable[Any], most: int = 36) -> list[str]:
-    """Shorten names, keeping of each what tells it from the others, at either end or at both."""
+    """Truncate names so that they stay different, keeping their start, their end or both."""
     texts = [str(name) for name in names]
     short, alike = _telling_parts(texts, most), defaultdict(list)
     for text, cut in short.items():
@@ -67,7 +67,7 @@ def told_apart(names: Iterable[Any], most: int = 36) -> list[str]:
 
 
 def _telling_parts(texts: Sequence[str], most: int) -> dict[str, str]:
-    """A name that would lose what tells it from another loses its beginning instead."""
+    """Truncate each text at its end, or at its start if it shares a long prefix with another."""
     shared = dict.fromkeys(texts, 0)
     for pair in pairwise(sorted(shared)):
         shared |= {text: max(shared[text], len(commonprefix(pair))) for text in pair}  # noqa: RUF071

@@ -1,4 +1,4 @@
-"""From a user's table to a clean matrix, with notes on all that was done to it."""
+"""`Dataset`: the matrix that is clustered, its source table, and notes on how it was prepared."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,11 +14,7 @@ from ksil_core.data.plan import Overrides, Plan
 from ksil_core.data.planning import whole_plan
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.scaling import Scaling
-from ksil_core.data.sources import (
-    index_of,
-    matrix_of,
-    values_of,
-)
+from ksil_core.data.sources import index_of, matrix_of, values_of
 from ksil_core.wording import count, listing
 
 
@@ -52,16 +48,19 @@ class Dataset:
     positions: Array
     source: Any
     preparation: Preparation
-    record: tuple[Note, ...]
-    entries: Plan  # of the columns that were looked at
-    pulled_in: tuple[Array, Array] = (NO_ROWS, NO_ROWS)  # each far value's row of `X` and feature
-    n_filled: Array | None = None  # each row's missing values, if any were filled
+    record: tuple[Note, ...]  # the `notes`, each with its kind and columns
+    entries: Plan  # the plan of just the columns that `prepare` had to examine
+    pulled_in: tuple[Array, Array] = (
+        NO_ROWS,
+        NO_ROWS,
+    )  # each clipped value's row and column in `X`
+    n_filled: Array | None = None  # each row's number of missing values, if any were filled
     automatic: bool = True  # whether the choice of columns was left to `prepare`
     excluded: tuple[int, ...] = ()  # the positions of the rows that the user left out
     overrides: Overrides = field(default_factory=dict)  # what ``plan=`` said
     column_weights: dict[Any, float] = field(default_factory=dict)
     row_weights: Array | None = None  # of all the input's rows
-    batteries: Batteries = ()  # of ratings, whether they are relative or not
+    batteries: Batteries = ()  # the groups of ratings on one scale, relative or not
 
     @cached_property
     def sample_weight(self) -> Array | None:
@@ -70,7 +69,7 @@ class Dataset:
 
     @property
     def counting(self) -> str:
-        """How to mark sizes: "weighted", or "unweighted" if a column looks like a weight."""
+        """A caption for sizes: "weighted", "unweighted" if a weight column is unused, or ""."""
         if self.row_weights is not None:
             return "weighted"
         return "unweighted" * any(entry.cause == "weight" for entry in self.entries.values())

@@ -1,7 +1,7 @@
-"""Which row is which: by its identifier or index label, and failing that by its values.
+"""Recognise rows in a sorted or changed table: by identifier or index label, or else by values.
 
-An index of unnamed whole numbers only counts the rows. Sorting and resetting it renumbers them, so
-it says nothing about who they are.
+An unnamed integer index is only a row number. It changes with ``reset_index``, so it does not
+identify a row.
 """
 
 from contextlib import suppress
@@ -21,16 +21,16 @@ from ksil_core.data.sources import every_column, index_of, matrix_of, table_of, 
 from ksil_core.wording import quoted
 
 INDEX, MATRIX = "(index)", "(matrix)"  # an index without a name, and all of a sparse matrix
-MARKED_COLUMNS = 12
+MARKED_COLUMNS = 12  # enough to tell tables apart, and quick to hash however wide the table is
 
 
 @dataclass(frozen=True, eq=False)
 class Keys:
-    """A hash of each row's cells in the columns that it goes ``by``."""
+    """A hash of each row's values in the columns ``by``."""
 
     by: tuple[str, ...]
     hashes: Array
-    ties: Array  # what orders rows that are equal in those
+    ties: Array  # breaks ties between rows with equal hashes
 
     @cached_property
     def ranks(self) -> Array:
@@ -40,12 +40,12 @@ class Keys:
 
     @cached_property
     def digest(self) -> str:
-        """Text that only the same rows have, in whatever order."""
+        """A checksum of the set of rows, which does not depend on their order."""
         return f"{len(self.hashes)}-{self.hashes.sum():016x}"[:-6]
 
 
 class Identity:
-    """What a source's rows are called, and what tells them apart."""
+    """The names of a source's rows, and the keys that tell the rows apart."""
 
     def __init__(self, source: Any) -> None:
         self.source, self.index = source, index_of(source)
@@ -53,20 +53,20 @@ class Identity:
 
     @cached_property
     def identifier(self) -> Any:
-        """The column that rows go by, if the index only counts them."""
-        return key_of(cells_of(table_of(self.source))) if _counts(self.index) else None
+        """The column that identifies the rows, if there is one and the index does not."""
+        return key_of(cells_of(table_of(self.source))) if _is_row_number(self.index) else None
 
     @cached_property
     def names(self) -> pd.Index:
-        """What each row is called."""
+        """Each row's identifier, or else its index label."""
         name = self.identifier
         return self.index if name is None else pd.Index(table_of(self.source)[name])
 
     @cached_property
     def is_named(self) -> bool:
-        """Whether each row has a name of its own, by which another table can know it."""
+        """Whether each row has a unique name, by which it can be found in another table."""
         by = (_title(self.names),)
-        return not _counts(self.names) and pd.Index(self.keys_by(by).hashes).is_unique
+        return not _is_row_number(self.names) and pd.Index(self.keys_by(by).hashes).is_unique
 
     def position_of(self, row: Any) -> int:
         """Find a row by its name or, failing that, by its index label."""
@@ -86,7 +86,7 @@ class Identity:
         own, table = self.names, table_of(self.source)
         if given.name is not None and given.name in table:
             own = pd.Index(table[given.name])
-        elif self.identifier is not None and _counts(given) and given.isin(self.index).any():
+        elif self.identifier is not None and _is_row_number(given) and given.isin(self.index).any():
             if len(given) != len(own) or not given.isin(self.index).all():
                 raise ValueError(
                     f"The rows go by {quoted(own.name)}, and the labels' index only counts other "
@@ -105,7 +105,7 @@ class Identity:
         by, tied = [], np.arange(len(self.index))
         hashes = np.zeros(len(tied), np.uint64)
         for name in self._columns:
-            finer = pd.Series(_mixed(hashes, self._hashes(name, tied)))
+            finer = pd.Series(_combined(hashes, self._hashes(name, tied)))
             by += [name] * (finer.nunique() > len(pd.unique(hashes)))
             is_tied = finer.duplicated(keep=False).to_numpy()
             tied, hashes = tied[is_tied], finer.to_numpy()[is_tied]
@@ -114,19 +114,19 @@ class Identity:
         return self.keys_by(tuple(by))
 
     def keys_by(self, by: tuple[str, ...]) -> Keys:
-        """Return the keys that some columns give, as they did in another table."""
+        """Return the keys from given columns, such as those that a stored edit names."""
         if by not in self._keys:
             rows = np.arange(len(self.index))
             parts = (self._hashes(name, rows) for name in by)
-            hashes = reduce(_mixed, parts, np.zeros(len(rows), np.uint64))
+            hashes = reduce(_combined, parts, np.zeros(len(rows), np.uint64))
             self._keys[by] = Keys(
-                by, hashes, self.index.to_numpy() if _counts(self.index) else rows
+                by, hashes, self.index.to_numpy() if _is_row_number(self.index) else rows
             )
         return self._keys[by]
 
     @cached_property
     def marks(self) -> list[str]:
-        """A hash of each of the first columns. The same rows share most, in whatever order."""
+        """A checksum of each of the first columns, which does not depend on the rows' order."""
         names = [name for name, own in self._columns.items() if own != self.identifier]
         rows = np.arange(len(self.index))
         return [f"{self._hashes(name, rows).sum():016x}"[:8] for name in names[:MARKED_COLUMNS]]
@@ -141,13 +141,13 @@ class Identity:
         if name in self._columns and name == MATRIX:
             return _sparse_hashes(matrix_of(self.source)[rows])
         if name in self._columns:
-            return cell_hashes(_widened(values_of(self.source, self._columns[name], rows)))
-        if name == _title(self.index) and not _counts(self.index):
-            return cell_hashes(_widened(self.index[rows].to_flat_index().to_series()))
+            return cell_hashes(_as_float64(values_of(self.source, self._columns[name], rows)))
+        if name == _title(self.index) and not _is_row_number(self.index):
+            return cell_hashes(_as_float64(self.index[rows].to_flat_index().to_series()))
         raise ValueError(f"The rows were known by {quoted(name)}, which this table lacks.")
 
 
-def _counts(index: pd.Index) -> bool:
+def _is_row_number(index: pd.Index) -> bool:
     return index.name is None and index.dtype.kind in "iu"
 
 
@@ -155,12 +155,12 @@ def _title(index: pd.Index) -> str:
     return INDEX if index.name is None else str(index.name)
 
 
-def _mixed(first: Array, second: Array) -> Array:
+def _combined(first: Array, second: Array) -> Array:
     return pd.util.hash_array(first + second)
 
 
-def _widened(column: pd.Series) -> pd.Series:
-    """Give equal numbers one type, since a missing value or another reader changes theirs."""
+def _as_float64(column: pd.Series) -> pd.Series:
+    """Convert numbers to float64, so that a hash does not depend on the dtype they were read as."""
     if column.dtype.kind not in "iuf":
         return column
     floats = column.to_numpy(float, na_value=np.nan) + 0.0  # which makes -0.0 zero
@@ -170,7 +170,7 @@ def _widened(column: pd.Series) -> pd.Series:
 
 
 def _sparse_hashes(X: Any) -> Array:
-    cells = _mixed(pd.util.hash_array(X.data.astype(float)), X.indices.astype(np.uint64))
+    cells = _combined(pd.util.hash_array(X.data.astype(float)), X.indices.astype(np.uint64))
     return np.diff(np.append(np.uint64(0), np.cumsum(cells))[X.indptr])
 
 

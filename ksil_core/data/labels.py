@@ -1,4 +1,4 @@
-"""Read cluster labels of any type, lined up with the rows."""
+"""Align cluster labels of any type with a table's rows, and encode them as integers."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Labeling(Sized):
     names: pd.Index
     index: pd.Index
     given: Any  # the user's own labels, in row order
-    left_out: tuple[Note, ...]
+    left_out: tuple[Note, ...]  # how many rows have no cluster, and why
     weights: Array | None = None  # of the input's rows
 
     @cached_property
@@ -166,7 +166,7 @@ def natural(name: Any) -> tuple[Any, ...]:
 
 
 def _whole_numbers(labels: pd.Series) -> pd.Series:
-    """Integer labels turn into floats once one is missing. Other floats are no labels."""
+    """Turn back to integers the floats that a missing label causes, and refuse other floats."""
     if pd.api.types.infer_dtype(labels) not in ("floating", "mixed-integer-float"):
         return labels
     known = labels.dropna().to_numpy(float)

@@ -1,4 +1,4 @@
-"""Catch a file that was read with the wrong separator, or with rows that are no data."""
+"""Detect a misread file: a wrong separator, extra header rows, or a last row of totals."""
 
 from collections.abc import Iterable
 
@@ -8,11 +8,11 @@ import pandas as pd
 from ksil_core.data.columns.cells import MOSTLY, Cells
 from ksil_core.wording import quoted
 
-FIRST_ROWS = 200
+FIRST_ROWS = 200  # enough for the answers of a closed question to repeat
 
 
 def check_layout(frame: pd.DataFrame) -> None:
-    """Raise an error that says how to read the file again, if it must be."""
+    """If a frame looks misread, raise an error that says how to read its file again."""
     text = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufb"]
     if frame.shape[1] == 1 and text:
         name, first = frame.columns[0], [str(each) for each in frame.iloc[:20, 0].dropna()]
@@ -48,7 +48,7 @@ def _has_header_as_row(frame: pd.DataFrame) -> bool:
 
 
 def _has_more_headings(frame: pd.DataFrame) -> bool:
-    """A heading is a word of its own in nearly every column whose answers otherwise repeat."""
+    """Tell whether the first row is unique in nearly all columns whose values otherwise repeat."""
     starts = (Cells(column.iloc[:FIRST_ROWS]) for _, column in frame.items())
     closed = [each for each in starts if 4 * len(each.words) <= len(each.codes)]
     is_own = [each.codes[0] == 0 and each.counts[0] == 1 for each in closed]
@@ -56,10 +56,11 @@ def _has_more_headings(frame: pd.DataFrame) -> bool:
 
 
 def check_totals(frame: pd.DataFrame, columns: Iterable[Cells]) -> None:
-    """A spreadsheet's row of totals would pass for a far outlier, and hide what its columns are."""
+    """Refuse a last row of totals, which would pass for an outlier and mislead the inference."""
     # In centred data every row is minus the sum of the others, never plus.
     ending = [e.numbers for e in columns if e.is_numeric and 1 < abs(e.numbers[-1]) < np.inf]
     sums = [abs(np.nansum(each[:-1]) / each[-1] - 1) < 1e-6 for each in ending]
+    # In a few rows, or in a single column, the last value can equal the sum by chance.
     if len(frame) >= 8 and sum(sums) >= max(2, len(sums) / 2):
         raise ValueError(
             f"The last row ({frame.index[-1]}) is the total of the rows above it. "

@@ -1,4 +1,4 @@
-"""A matrix that knows its rows and columns, without being made a dense table."""
+"""A matrix with names for its rows and columns, which unlike a DataFrame can stay sparse."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from ksil_core.arrays import Matrix
 
 
 class Spaces(Mapping[str, Matrix]):
-    """Other coordinates of the rows, such as an AnnData's. Each is copied when it is first read."""
+    """An AnnData's ``obsm``. Its entries can be large, so each is copied only when first read."""
 
     def __init__(self, given: Mapping[str, Any], rows: Any = slice(None)) -> None:
         self._given, self._rows = given if isinstance(given, Spaces) else dict(given), rows
@@ -34,8 +34,8 @@ class Spaces(Mapping[str, Matrix]):
     def __len__(self) -> int:
         return len(self._given)
 
-    def can_stand_for(self, other: "Spaces") -> bool:
-        """Tell whether it gives the same as another, reading only those that it has read."""
+    def equals(self, other: "Spaces") -> bool:
+        """Compare the entries that have been read by value, and the others by identity."""
 
         def is_same(name: str) -> bool:
             if name not in self._read:
@@ -48,7 +48,7 @@ class Spaces(Mapping[str, Matrix]):
 
 @dataclass(frozen=True, eq=False)
 class NamedMatrix:
-    """What an AnnData, a sparse frame, or a matrix with a table beside it is read as."""
+    """The common form of an AnnData, a sparse DataFrame, and a matrix with ``about=``."""
 
     X: Matrix
     columns: pd.Index  # a plain range where they have no names
@@ -72,7 +72,7 @@ class NamedMatrix:
         return not isinstance(self.columns, pd.RangeIndex)
 
     def copy(self) -> Self:
-        """Copy the matrix and the table. The spaces copy themselves."""
+        """Copy the matrix and the table. The spaces are copied when they are read."""
         return replace(self, X=self.X.copy(), table=self.table.copy())
 
     def __getitem__(self, rows: Any) -> Self:

@@ -1,4 +1,4 @@
-"""Keep a model that was fitted to prepared rows from being shown raw ones."""
+"""Patch a fitted estimator, so that it prepares raw rows itself or renumbers its clusters."""
 
 import copy
 from functools import partial
@@ -16,7 +16,7 @@ FITTING = ("fit", "fit_predict", "fit_transform")
 
 
 def rows_for_model(rows: Any, preparation: Preparation | None) -> Any:
-    """Return rows in the space of a model's fit, which was to data prepared this way, if any."""
+    """Return the matrix that a model must get, if it was fitted to rows with this preparation."""
     if preparation is None:
         holder = rows if isinstance(rows, Dataset) else as_named(rows)
         return rows if holder is None else holder.X
@@ -43,14 +43,14 @@ def with_preparation(model: Any, preparation: Preparation) -> Any:
 
 
 def with_numbers(model: Any, numbers: Array) -> Any:
-    """In the same way, make it predict its clusters under other numbers."""
+    """Make a fitted estimator predict ``numbers[label]`` in place of each label."""
     _wrap(model)
     model.numbers_ = numbers
     return model
 
 
 def _wrap(model: Any) -> None:
-    for names, wrapper in ((READING, _reading), (FITTING, _afresh)):
+    for names, wrapper in ((READING, _reading), (FITTING, _unpatching)):
         for name in filter(partial(hasattr, model), names):
             setattr(model, name, partial(wrapper, model, name))
 
@@ -62,7 +62,7 @@ def _reading(model: Any, method: str, X: Any, *more: Any, **options: Any) -> Any
     return renumber(found, model.numbers_) if is_renumbered else found
 
 
-def _afresh(model: Any, method: str, *arguments: Any, **options: Any) -> Any:
+def _unpatching(model: Any, method: str, *arguments: Any, **options: Any) -> Any:
     for name in (*READING, *FITTING, "preparation_", "numbers_"):
         vars(model).pop(name, None)
     return getattr(model, method)(*arguments, **options)

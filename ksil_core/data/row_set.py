@@ -1,4 +1,4 @@
-"""Some rows of a table, by position, as a value that hashes quickly and packs into short text."""
+"""An immutable set of row positions, which hashes quickly and packs into a short string."""
 
 import base64
 import zlib
@@ -9,7 +9,7 @@ import numpy as np
 
 from ksil_core.arrays import Array, frozen, scatter_into
 
-LISTED_ROWS = 20
+LISTED_ROWS = 20  # a longer list would not fit a line of generated code
 
 
 class RowSet:
@@ -20,7 +20,7 @@ class RowSet:
 
     @cached_property
     def packed(self) -> str:
-        """A bit for each row up to the last of these, through zlib and URL-safe base64."""
+        """A bit mask up to the last of these rows, compressed by zlib, in URL-safe base64."""
         length = int(self.positions.max(initial=-1)) + 1
         mask = scatter_into(np.ones(len(self), bool), self.positions, length, False)
         return base64.urlsafe_b64encode(zlib.compress(np.packbits(mask).tobytes())).decode()

@@ -1,4 +1,4 @@
-"""Sampling weights and counts: how much each row stands for."""
+"""Read and check ``sample_weight``, and compute weighted statistics."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from ksil_core.wording import count, listing, quoted
 def read_row_weights(
     source: Any, given: Any, excluded: Any = (), kept: Array = NO_ROWS
 ) -> Array | None:
-    """Check ``sample_weight``, which may be of the ``kept`` rows only, and weigh every row."""
+    """Return each input row's weight. ``given`` may cover only the ``kept`` rows."""
     if given is None:
         return None
     index, what, given = index_of(source), "sample_weight", in_pandas(given)
@@ -70,14 +70,14 @@ def weighed(
 
 
 def _copies(table: pd.DataFrame, weights: Array) -> list[Any]:
-    """Weights that were taken from a column are that column, which is then no feature or trait."""
+    """List the columns that equal the weights, and so must not be features or traits."""
     numbers = table.select_dtypes("number")
     likely = numbers.columns[numbers.iloc[weights.argmax()].isin([weights.max()])]
     return [name for name in likely if np.array_equal(table[name].astype(float), weights)]
 
 
 def effective_size(total: Any, squares: Any) -> Any:
-    """Return the number of equal rows that are as sure as weighted ones, by Kish's formula."""
+    """Return Kish's effective sample size, from the sums of the weights and of their squares."""
     return total**2 / nonzero(squares)
 
 

@@ -1,4 +1,4 @@
-"""The three kinds of source alike: a DataFrame, a `NamedMatrix` and a bare matrix."""
+"""Get the rows and columns of a *source*: a DataFrame, a `NamedMatrix` or a bare matrix."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,7 +17,7 @@ from ksil_core.wording import quoted
 
 
 def has_index(source: Any) -> bool:
-    """Tell whether rows go by an index of their own, and not by position."""
+    """Tell whether a source has an index, rather than only row positions."""
     return isinstance(source, pd.DataFrame | NamedMatrix)
 
 
@@ -67,7 +67,7 @@ def every_column(source: Any) -> list[Any]:
 
 
 def positions_of(given: Any, source: Any, what: str) -> Array:
-    """Read some rows given as positions, a mask, a pandas Index of labels, or packed text."""
+    """Find the rows given as positions, a mask, a pandas Index of labels, or packed text."""
     index = index_of(source)
     if isinstance(given, RowSet):
         return given.positions
@@ -83,7 +83,7 @@ def positions_of(given: Any, source: Any, what: str) -> Array:
         given = given.astype(object).to_numpy(na_value=0).astype(bool)
     rows = np.atleast_1d([] if given is None else given)
     rows = np.array(list(rows)) if rows.dtype == object else rows
-    # Flags repeat and positions do not, so on two rows [0, 1] is both, as `RowSet.plain` has it.
+    # A mask of 0 and 1 repeats a value, so on a table of two rows [0, 1] is read as positions.
     is_full = len(rows) == len(index) and rows.dtype.kind in "biuf" and np.isin(rows, [0, 1]).all()
     if is_full and (rows.dtype == bool or len(np.unique(rows)) < len(rows)):
         return np.flatnonzero(rows)
@@ -95,7 +95,7 @@ def positions_of(given: Any, source: Any, what: str) -> Array:
 
 
 def with_names(source: Any, features: Any) -> tuple[Any, Any]:
-    """Take a name for each of a matrix's columns, given as ``features``, as their names."""
+    """If ``features`` has a name for each column of a bare matrix, name the columns with it."""
     unnamed = isinstance(columns_of(source), pd.RangeIndex) and matrix_of(source) is not None
     if not (unnamed and pd.api.types.is_list_like(features) and len(features) == source.shape[1]):
         return source, features
@@ -108,7 +108,7 @@ def with_names(source: Any, features: Any) -> tuple[Any, Any]:
 
 
 def with_about(source: Any, about: Any) -> tuple[Any, tuple[Any, ...]]:
-    """Put a table beside a source, and name the columns that it adds."""
+    """Join the table ``about`` to a source. Return the result and the added columns' names."""
     if about is None:
         return source, ()
     frame = as_frame(about)

@@ -1,4 +1,4 @@
-"""Whatever holds a user's rows, as a DataFrame or a matrix of finite numbers."""
+"""Convert any library's table or array to a DataFrame, a `NamedMatrix` or a matrix of floats."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -14,8 +14,9 @@ from ksil_core.data.named import NamedMatrix, Spaces
 from ksil_core.limits import MAX_MAGNITUDE
 from ksil_core.wording import quoted
 
+# The Arrow dtypes that pandas' own methods and accessors do not treat like their NumPy versions.
 RARER_IN_ARROW = ("timestamp", "date", "duration", "dictionary", "extension", "string_view")
-# How scikit-learn is to check a matrix. `check_finite` then names a column that it would not.
+# Options for scikit-learn's checks. Finiteness is left to `check_finite`, which names the column.
 AS_MATRIX: dict[str, Any] = {
     "accept_sparse": "csr",
     "dtype": [np.float64, np.float32],
@@ -54,27 +55,27 @@ def in_pandas(data: Any) -> Any:
 
 
 def with_plain_dtypes(data: pd.DataFrame) -> pd.DataFrame:
-    """Return a frame in which sparse columns and Arrow's rarer kinds are their plain twins."""
-    others = set(filter(_has_twin, set(data.dtypes)))
+    """Convert a frame's sparse columns, and those of Arrow's rarer dtypes, to ordinary ones."""
+    others = set(filter(_needs_converting, set(data.dtypes)))
     if not others:
         return data
-    twins = data.copy(deep=False)
+    plain = data.copy(deep=False)
     for at in np.flatnonzero([kind in others for kind in data.dtypes]).tolist():
         values = data.iloc[:, at].array
         if isinstance(values.dtype, pd.SparseDtype):
-            twins.isetitem(at, np.asarray(values))
+            plain.isetitem(at, np.asarray(values))
         else:
-            twins.isetitem(at, values.__arrow_array__().to_pandas(date_as_object=False).array)
-    return twins
+            plain.isetitem(at, values.__arrow_array__().to_pandas(date_as_object=False).array)
+    return plain
 
 
-def _has_twin(kind: Any) -> bool:
+def _needs_converting(kind: Any) -> bool:
     is_rare = isinstance(kind, pd.ArrowDtype) and kind.name.startswith(RARER_IN_ARROW)
     return is_rare or isinstance(kind, pd.SparseDtype)
 
 
 def has_own_index(data: Any) -> bool:
-    """Tell whether a table comes from a library in which rows have an index that users mean."""
+    """Tell whether a table comes from a library that has row indexes, as pandas has."""
     asks = nw.dependencies
     if asks.is_pandas_like_dataframe(data) or asks.is_pandas_like_series(data) or _is_dask(data):
         return True
@@ -87,7 +88,7 @@ def _is_dask(data: Any) -> bool:
 
 
 def _is_arrow_table(data: Any) -> bool:
-    """A batch of records, or a stream of them, is one too."""
+    """Recognise a pyarrow Table, RecordBatch or RecordBatchReader without importing pyarrow."""
     return type(data).__module__ == "pyarrow.lib" and hasattr(data, "schema")
 
 
@@ -128,7 +129,7 @@ def _values_of(column: Any) -> Any:
 
 
 def as_source(data: Any) -> Any:
-    """Return a table as a DataFrame, a matrix with names as such, and all else as bare floats."""
+    """Return any data as a *source*: a DataFrame, a `NamedMatrix` or a bare matrix of floats."""
     if (named := as_named(data)) is not None:
         return named
     frame = as_frame(data)
@@ -208,6 +209,7 @@ def as_floats(data: Any) -> Matrix:
 
 
 def _canonical(matrix: Matrix) -> Matrix:
+    """Give a CSR matrix 32-bit indices where they fit, and no duplicate entries."""
     if matrix.indices.dtype != np.int32 and max(matrix.nnz, *matrix.shape) < 2**31:
         indices = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
         matrix = sparse.csr_array((matrix.data, *indices), matrix.shape)  # as KMeans demands

@@ -1,4 +1,4 @@
-"""Find a `Space` that does to rows what a model's own steps do."""
+"""Express a Pipeline's transformers as a `Space`, which a saved file can hold."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -23,8 +23,8 @@ from ksil_core.scoring.model_inputs import fitted_columns, possible_preparations
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.wording import listing
 
-CHECKED_ROWS, PROBES_AT_ONCE = 5_000, 500
-MOST_WEIGHTS = 10_000_000
+CHECKED_ROWS, PROBES_AT_ONCE = 5_000, 500  # which bound the time and the memory
+MOST_WEIGHTS = 10_000_000  # the file is then about 200 MB
 SAME = 1e-4  # of a column's largest value, which leaves room for steps that work in float32
 
 
@@ -60,7 +60,7 @@ def _not_linear(steps: list[Any]) -> ValueError:
 
 
 def _split(steps: list[Any]) -> tuple[Preparation | None, list[Any], bool]:
-    """Take a preparation off the front of some steps, and unit length off their end."""
+    """Split steps into a leading `Preparer`'s preparation, the rest, and a final `Normalizer`."""
     own = preparation_of(steps[0]) if steps else None
     steps = steps[1:] if own else steps
     spherical = bool(steps) and isinstance(steps[-1], Normalizer) and steps[-1].norm == "l2"
@@ -104,7 +104,7 @@ def _through(steps: list[Any], X: Any) -> Matrix:
 
 
 def _probed(transform: Callable[[Matrix], Matrix], X: Matrix) -> Affine:
-    """Move one column at a time. Unlike a regression, this also holds off the fitted rows' span."""
+    """Find a linear map by moving one column at a time, so that it holds for any new row too."""
     width, is_sparse = X.shape[1], sparse.issparse(X)
     origin = np.zeros(width) if is_sparse else X.mean(axis=0, dtype=np.float64)
     strides = np.ones(width) if is_sparse else np.ptp(X, axis=0).astype(np.float64)
@@ -125,7 +125,7 @@ def _probed(transform: Callable[[Matrix], Matrix], X: Matrix) -> Affine:
 
 
 def _regressed(X: Array, target: Matrix) -> Affine:
-    """Learn the map from the rows, for steps that need words, as a one-hot encoder does."""
+    """Find the map by least squares, for steps that refuse made-up rows, as an encoder does."""
     target, middle, spread = dense(target), X.mean(axis=0), X.std(axis=0)
     spread[spread == 0] = 1
     solved = np.linalg.lstsq((X - middle) / spread, target - target.mean(axis=0), rcond=1e-10)[0]

@@ -1,4 +1,4 @@
-"""Read what is given beside the table: labels, fitted models and an embedding."""
+"""Read the labels, models or embedding given with a table, and find the columns that copy them."""
 
 import re
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class GivenLabels:
     column: Any = None
     model: Any = None
     predicted: bool = False
-    preparer: Any = None  # a copy of a model that prepares its rows: the user may refit theirs
+    preparer: Any = None  # a copy of a model that transforms rows, as the user may refit theirs
 
 
 def reserved_columns(
@@ -102,7 +102,7 @@ def _is_copy(column: Any, labels: Any) -> bool:
 
 
 def _are_same(first: Any, second: Any) -> bool:
-    """Compare two runs of labels, as values or else as text: 1, 1.0 and "1" are one label."""
+    """Compare two sequences of labels, as values or else as text: 1, 1.0 and "1" are one label."""
     one, other = np.asarray(first, dtype=object), np.asarray(second, dtype=object)
     if len(one) != len(other) or not all(map(pd.api.types.is_scalar, one[:1])):  # arrays in cells
         return False
@@ -113,12 +113,12 @@ def _are_same(first: Any, second: Any) -> bool:
 
 
 def is_names(embedding: Any) -> bool:
-    """Tell two column names from coordinates."""
+    """Tell whether an embedding is given as column names, rather than as coordinates."""
     return isinstance(embedding, list | tuple) and all(map(pd.api.types.is_scalar, embedding))
 
 
 def labels_of(given: Any, table: Any, dataset: Dataset, indexed: bool) -> GivenLabels:
-    """Read labels of any accepted kind."""
+    """Read labels given as values, as a column's name or as a fitted model."""
     index = dataset.input_index
     if given is None:
         raise ValueError("Give labels, the name of a column or a model; got None.")

@@ -1,4 +1,4 @@
-"""The labels that a fitted model gives a table, by one rule.
+"""Find the labels that a fitted model gives a table, and the space in which it clustered.
 
 They are the labels of its fit, if that was to these rows in this order. Otherwise they are its
 predictions, if the rows lie where those of its fit did. Otherwise it is an error.
@@ -25,15 +25,16 @@ from ksil_core.models import labels_of_fit, last_step, prepares_rows
 from ksil_core.scoring.model_inputs import PROBED_ROWS, possible_inputs
 from ksil_core.scoring.ties import LEAST_ROWS
 
-NEIGHBOUR_ROWS = 5_000
-# How far the predicted clusters' means lie from the model's, as a share of the rows' variance.
+NEIGHBOUR_ROWS = 5_000  # among which neighbours are found, so that the test takes a fixed time
+# Limits on `_misfit`. Below the first, the rows are on the very scale of the fit, so predictions
+# must match its labels. Above the second, they are on another scale, and predictions mean nothing.
 SAME_SPACE, SIMILAR_SPACE = 0.02, 0.25
-DEVIATIONS = 3  # standard deviations, past which a lead is no luck
+DEVIATIONS = 3  # standard deviations, past which an agreement is not chance
 
 
 @dataclass(frozen=True, eq=False)
-class _View:
-    """The rows as a model's last step would be shown them, and what it makes of them."""
+class _Trial:
+    """One possible input after a model's transformers, and how well it suits the clusterer."""
 
     seen: GivenMatrix
     predictions: Array | None
@@ -41,19 +42,19 @@ class _View:
 
 
 def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
-    """Return a dataset's rows as a model that prepares its own rows clustered them, else None."""
-    view = _best_view(model, table, dataset) if prepares_rows(model) else None
-    if view is None:
+    """Return a dataset's rows after a model's own transformers, or None if it has none."""
+    trial = _best_trial(model, table, dataset) if prepares_rows(model) else None
+    if trial is None:
         return None
-    return read_matrix(dataset).with_values(view.seen.X, view.seen.features)
+    return read_matrix(dataset).with_values(trial.seen.X, trial.seen.features)
 
 
 def seen_by(model: Any, table: Any, dataset: Dataset) -> Matrix:
-    """Return a dataset's rows as a model's last step was shown them, or say why that is unknown."""
-    view = _best_view(model, table, dataset)
-    if view is None or view.misfit > SIMILAR_SPACE:
+    """Return the input of a model's last step, or raise an error if it cannot be recovered."""
+    trial = _best_trial(model, table, dataset)
+    if trial is None or trial.misfit > SIMILAR_SPACE:
         raise ValueError(not_these_rows(model))
-    return view.seen.X
+    return trial.seen.X
 
 
 def not_these_rows(model: Any) -> str:
@@ -68,26 +69,27 @@ def labels_of_model(model: Any, table: Any, dataset: Dataset) -> tuple[pd.Series
     """Label the rows that ``dataset`` keeps, on the input's index, and tell if by prediction."""
     if models.is_unfitted(model):
         raise NotFittedError(f"This {type(last_step(model)).__name__} is not fitted yet.")
-    own, view = labels_of_fit(model), _best_view(model, table, dataset)
+    own, trial = labels_of_fit(model), _best_trial(model, table, dataset)
     whole = len(own) == len(dataset.input_index)
     kept = own[dataset.positions] if whole else own
-    predictions = None if view is None or view.misfit > SIMILAR_SPACE else view.predictions
+    predictions = None if trial is None or trial.misfit > SIMILAR_SPACE else trial.predictions
     as_many = len(kept) == len(dataset.positions)
-    if as_many and _are_of_these_rows(kept, view, dataset):
+    if as_many and _are_of_these_rows(kept, trial, dataset):
         labels = pd.Series(own, dataset.input_index) if whole else dataset.align(own)
         return labels, False
     if predictions is not None:
         return dataset.align(predictions), True
-    raise ValueError(_why_not(last_step(model), own, as_many, view is not None))
+    raise ValueError(_why_not(last_step(model), own, as_many, trial is not None))
 
 
-def _are_of_these_rows(labels: Array, view: _View | None, dataset: Dataset) -> bool:
-    if view is not None and view.predictions is not None:
-        if np.mean(view.predictions == labels) > 0.99:
+def _are_of_these_rows(labels: Array, trial: _Trial | None, dataset: Dataset) -> bool:
+    """Tell whether a fit's labels belong to these rows, in this order."""
+    if trial is not None and trial.predictions is not None:
+        if np.mean(trial.predictions == labels) > 0.99:  # a fit's last step can move a few rows
             return True
-        if view.misfit <= SAME_SPACE:
+        if trial.misfit <= SAME_SPACE:
             return False
-    spaces = [dataset.X, *([] if view is None or view.seen.X is dataset.X else [view.seen.X])]
+    spaces = [dataset.X, *([] if trial is None or trial.seen.X is dataset.X else [trial.seen.X])]
     agreement = max(_agreement(X, labels) for X in spaces)
     index = dataset.index
     if agreement > 0 and index.dtype.kind == "i" and not index.is_monotonic_increasing:
@@ -113,32 +115,33 @@ def _agreement(X: Matrix, labels: Array) -> float:
         others = np.where(pairs[:, 0] == probes, pairs[:, 1], pairs[:, 0])
         shares.append(np.mean(codes[others] == codes[probes]))
     agreement = (max(shares) - chance) / (1 - chance)
-    # Neighbours come in mutual pairs, which halves the number of independent looks.
+    # Neighbours come in mutual pairs, which halves the number of independent observations.
     by_chance = DEVIATIONS * np.sqrt(2 * chance / (1 - chance) / len(probes))
+    # The cap lets a table of a few rows pass, where that margin would be out of reach.
     return float(agreement) if agreement > min(by_chance, 0.6) else 0.0
 
 
-def _best_view(model: Any, table: Any, dataset: Dataset) -> _View | None:
+def _best_trial(model: Any, table: Any, dataset: Dataset) -> _Trial | None:
     """Try each possible input, and keep the one whose clusters lie nearest the model's centres."""
-    views = []
+    trials = []
     for rows in possible_inputs(model, table, dataset):
         with suppress(ValueError):  # it has other columns or, like t-SNE, cannot transform
-            views.append(_view(model, rows))
-    return min(views, key=lambda view: view.misfit, default=None)
+            trials.append(_tried(model, rows))
+    return min(trials, key=lambda trial: trial.misfit, default=None)
 
 
-def _view(model: Any, rows: Any) -> _View:
+def _tried(model: Any, rows: Any) -> _Trial:
     last, rows = last_step(model), models.to_last_step(model, rows)
     if preparation := models.preparation_of(last):
         rows = preparation.transform(rows)
     seen = read_matrix(rows)
     if models.is_precomputed(last):
-        return _View(seen, None, np.nan)
+        return _Trial(seen, None, np.nan)
     centers, width = models.centers_of(last), seen.X.shape[1]
     if width != getattr(last, "n_features_in_", width if centers is None else centers.shape[-1]):
         raise ValueError("The model was fitted to another number of columns.")
     predictions = models.predictions(last, rows) if models.can_predict(last) else None
-    return _View(seen, predictions, _misfit(last, centers, seen.X, predictions))
+    return _Trial(seen, predictions, _misfit(last, centers, seen.X, predictions))
 
 
 def _misfit(last: Any, centers: Array | None, X: Matrix, predictions: Array | None) -> float:

@@ -1,4 +1,4 @@
-"""The rows as a clusterer sees them: after a Pipeline's earlier steps, and at unit length."""
+"""The rows on which k is chosen: after any Pipeline's transformers, and normalised if spherical."""
 
 import copy
 from dataclasses import dataclass, replace
@@ -41,7 +41,7 @@ class ClustererSpace:
 
     table: GivenMatrix  # the rows that are clustered, to be scored
     points: Points  # the same rows
-    kept: Array  # their positions among the ``n_rows``: all but those without a direction
+    kept: Array  # their positions among the ``n_rows``: all but the zero rows, if spherical
     n_rows: int  # that were given
     clusterer: Any  # the last step alone, or None for k-means
     pipeline: Any  # with its earlier steps fitted, or None
@@ -92,7 +92,7 @@ class ClustererSpace:
 def clusterer_space(
     data: Any, clusterer: Any, *, spherical: bool = False, seed: int = 0
 ) -> ClustererSpace:
-    """Take rows to where a clusterer works. A Pipeline's earlier steps are fitted now, to all.
+    """Transform rows into a clusterer's input. A Pipeline's transformers are fitted once, to all.
 
     They do not depend on k, and subsamples in spaces of their own could not be compared.
     """

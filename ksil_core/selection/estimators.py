@@ -1,4 +1,4 @@
-"""Fit anybody's clusterer, bare or at the end of a Pipeline, and number its clusters by size."""
+"""Fit any library's clusterer, bare or in a Pipeline, and number its clusters by size."""
 
 import copy
 from typing import Any
@@ -22,7 +22,7 @@ from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring.model_inputs import PROBED_ROWS, rows_to_fit
 from ksil_core.steps import Steps, finish
 
-# Other models may keep more about each row than can be put back in its place.
+# These can be fitted to reordered rows, since `put_back` knows all their per-row attributes.
 REORDERABLE = (
     cluster.KMeans,
     cluster.MiniBatchKMeans,
@@ -55,7 +55,7 @@ def fit_to(dataset: Dataset, model: Any) -> pd.Series:
 
 
 def put_back(model: Any, labels: Array, order: Array) -> Array:
-    """Line up with the given rows a model that was fitted to them in some ``order``."""
+    """Restore the input's order in a model, and its labels, after a fit to ``X[order]``."""
     labels = scatter_into(labels, order, len(order), -1)
     if hasattr(model, "labels_"):
         model.labels_ = labels
@@ -67,7 +67,7 @@ def put_back(model: Any, labels: Array, order: Array) -> Array:
 def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
     """Return a model fitted to ``X``, and its labels, with the largest cluster as 0.
 
-    A model that would then disagree with itself keeps its own numbers.
+    A model whose ``predict`` would then disagree with its labels keeps its own numbers.
     """
     numbers, rows = numbers_by_size(labels), X[spread_rows(len(labels), PROBED_ROWS)]
     renumbered = _with_order(model, np.argsort(numbers[:-1]))

@@ -1,4 +1,4 @@
-"""Any clusterer that takes a number of clusters, fitted to all rows at one k."""
+"""The selector's clusterer: any estimator that takes k, fitted to all rows at one k."""
 
 from dataclasses import replace
 from typing import Any
@@ -46,7 +46,7 @@ def _check(name: str, value: Any, _: Settings) -> Any:
     if value is None or isinstance(value, str):
         return checks.one_of(name, (value or "k-means").lower(), list(CLUSTERERS))
     count_parameter(value := unwrapped(value))
-    # The work is done later, and the user may edit it meanwhile. A fit tells a Pipeline's columns.
+    # Copied, as the user may edit theirs. A Pipeline keeps its fit, which records its columns.
     return own_copy(value) if is_pipeline(value) else clone(value)
 
 
@@ -174,7 +174,7 @@ def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
 
 
 def _written(clusterer: Any) -> str:
-    """A Pipeline can hold anything, so code names it and does not spell it out."""
+    """Write a clusterer as code. A Pipeline can hold anything, so a variable stands for it."""
     return "clusterer" if is_pipeline(clusterer) else codegen.literal(clusterer)
 
 

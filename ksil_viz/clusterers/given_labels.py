@@ -1,4 +1,4 @@
-"""Labels from anywhere: one labeling or several, read once and then scored."""
+"""The inspector's clusterer, which scores the labels or the models that the user gives."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -40,9 +40,9 @@ from ksil_viz.sources.table_code import column_in_code
 from ksil_viz.sources.table_rows import model_input, rows_as_given
 
 METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation", "sqeuclidean")
-SAME_FIT = 0.8  # the ARI of a model's labels with those of a refit to the same rows
+SAME_FIT = 0.8  # a refit whose ARI with the model's labels is lower was given other inputs
 AS_GIVEN = "# `labels` is as you gave it or, if you gave a fitted `model`, that model's labels."
-LEAST_ROWS = 20  # of each cluster, in a preview
+LEAST_ROWS = 20  # of each cluster in a preview, so that a small one still has a silhouette
 
 
 @contextmanager
@@ -114,7 +114,7 @@ class UsersLabels(Origin):
     source: Any = None
     metric: Any = None
     noise_label: Any = -1
-    is_doubtful: bool = False  # it has no centres, which would tell what scale it was fitted on
+    scale_is_unknown: bool = False  # the model has no centres to tell the scale of its fit by
 
     def users_model(self, found: Clustering, names: dict[Any, str]) -> Any:
         """Return their model itself."""
@@ -123,7 +123,7 @@ class UsersLabels(Origin):
     def rows_to_refit(self, found: Clustering, workers: Workers) -> Steps[Matrix]:
         """Return the rows as the model saw them, if a refit shows that those are the ones."""
         model, X = last_step(self.model), seen_by(self.model, self.source, found.rows.whole)
-        if self.is_doubtful and share_for(model, X.shape[0], len(found.answer.names)) >= 0.5:
+        if self.scale_is_unknown and share_for(model, X.shape[0], len(found.answer.names)) >= 0.5:
             again = yield from fit_labels(seeded(model, 0, keep_own=True), X, workers)
             if adjusted_rand_score(found.answer.codes, again) < SAME_FIT:
                 raise ValueError(not_these_rows(model))
@@ -152,7 +152,7 @@ def _method(settings: Settings) -> Method:
     return Method(settings.metric, settings.approximation, options=_options(settings))
 
 
-@cached(*RANKED_BY, hold=True)  # so that its fits are never lost to other work
+@cached(*RANKED_BY, hold=True)  # so that its fits are never evicted
 def ranking_of(rows: Rows, settings: Settings) -> Ranking:
     """Return the comparison of all the labelings, which may have work left to do."""
     return Ranking(
@@ -215,7 +215,7 @@ def score(rows: Rows, given: GivenLabels, settings: Settings, workers: Workers) 
         source=settings.data.source,
         metric=settings.metric,
         noise_label=settings.noise_label,
-        is_doubtful=is_users_fit and centers_of(model) is None,
+        scale_is_unknown=is_users_fit and centers_of(model) is None,
     )
     notes = () if model is None else (_note(given, rows.whole, bool(own)),)
     return scored(rows, labeling, workers, matrix, method, origin=origin, notes=notes)
@@ -234,7 +234,7 @@ def _note(given: GivenLabels, dataset: Dataset, has_own_space: bool) -> Note:
 
 
 def first_usable(rows: Rows, settings: Settings, wanted: Any) -> Any:
-    """Name a labeling or, if it has no silhouettes, the first that has."""
+    """Return the ``wanted`` labeling's name or, if it has no silhouettes, the first that has."""
     for name in dict.fromkeys([wanted, *dict(settings.labels)]):
         with suppress(ValueError):
             shown = settings.replace(labeling=name)
@@ -270,7 +270,7 @@ def _count(labels: Any, source: Any) -> int:
 
 
 def labels_in_code(result: Result) -> tuple[Code, str]:
-    """Write the fit, if the card made that, and then what gives the labels."""
+    """Return the code that fits the model, if the card did, and an expression for the labels."""
     settings = result.settings
     given = shown_labels(result.found.rows, settings)
     own = f"labels[{codegen.literal(settings.labeling)}]" if settings.several else "labels"
@@ -305,7 +305,7 @@ def _code(result: Result) -> Code:
 
 
 def _arguments(result: Result) -> Arguments:
-    """Name what was given beside the table: as a column where it was one."""
+    """Write ``labels`` and ``compare`` in the reopening line, as columns' names or as variables."""
     settings = result.settings
 
     def written(given: Any, variable: str) -> str:

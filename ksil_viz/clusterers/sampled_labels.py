@@ -1,4 +1,4 @@
-"""Given labels as the lesson scores them: on all rows, or on a sample that may lose a cluster."""
+"""The lesson's clusterer, which scores given labels on all rows or on a small sample."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from ksil_viz.engine.settings import Control, Setting, Settings, labelled
 from ksil_viz.lessons.scenarios import ALL_ROWS, SAMPLES, sampled_rows
 
 SAMPLED = "estimate"
-MOST_NAMED = 5
+MOST_NAMED = 5  # lost clusters, so that the note stays one line
 MAX_CLUSTERS = 40  # the sums are written out term by term
 
 SAMPLING = Setting(
@@ -71,7 +71,7 @@ def _about_sample(labeling: Labeling, sample: Array) -> Note:
 
 
 def _preview(rows: Rows, settings: Settings, count: int) -> Rows:
-    """The lesson's own sample is quicker than any preview."""
+    """Return the rows of a preview. If the lesson scores a sample, that is quick without one."""
     return (
         given.GIVEN_LABELS.sample(rows, settings, count) if settings.sampling == ALL_ROWS else rows
     )

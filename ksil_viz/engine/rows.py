@@ -21,13 +21,14 @@ from ksil_core.ordering import even_sample
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.settings import Settings, thawed
 
-SHAPE_ROWS = 1_000
+UNIT_ROWS = 1_000  # enough to tell whether columns share a unit
+# A preview has about this many values, so that it keeps up with a slider, within these rows.
 PREVIEW_VALUES, PREVIEW_ROWS = 100_000, (500, 1_500)
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A dataset. All that is worked out from it is in its ``memo``, and goes when it does."""
+    """A dataset or a sample of one, with the cache of all that is computed from it."""
 
     dataset: Dataset
     memo: Memo = field(default_factory=Memo)
@@ -50,7 +51,7 @@ class Rows:
         return self.dataset.nbytes
 
     def sample(self, picked: Array) -> "Rows":
-        """Take some of the rows, in order. Nothing about them grows with the table."""
+        """Take the rows at some sorted positions, with a source table of only those rows."""
         whole = self.dataset
         small = replace(
             whole,
@@ -79,7 +80,7 @@ class Rows:
 
     @cached_property
     def share_one_unit(self) -> bool:
-        """Whether the rows are numbers of one kind, whose direction any scaling would spoil."""
+        """Whether all columns are in one unit, so that scaling would distort a row's direction."""
         preparation = self.dataset.preparation
         if (
             preparation.scaling.method == "none"
@@ -87,7 +88,7 @@ class Rows:
             or any(r.names for r in preparation.readers)
         ):
             return False
-        sample = preparation.scaling.undo(even_sample(self.dataset.X, SHAPE_ROWS))
+        sample = preparation.scaling.undo(even_sample(self.dataset.X, UNIT_ROWS))
         groups = {entry.group for entry in preparation.plan.values()}
         return (len(groups) == 1 and None not in groups) or is_one_unit(sample)
 
@@ -103,7 +104,7 @@ class Rows:
         return replace(self.dataset, X=unit_rows(self.dataset.X), preparation=unscaled)
 
     def matrix(self, spherical: bool = False) -> GivenMatrix:
-        """Return the rows as they are scored: at unit length, if they go by direction."""
+        """Return the rows as they are scored: at unit length, if ``spherical``."""
         table = read_matrix(self.dataset)
         return table.with_values(unit_rows(table.X), table.features) if spherical else table
 

@@ -1,4 +1,4 @@
-"""A user's table, held once, and what one card was told about it."""
+"""The widgets' shared copy of a user's table (`Table`), and one card's use of it (`GivenTable`)."""
 
 import weakref
 from dataclasses import dataclass, field
@@ -15,14 +15,14 @@ from ksil_core.data.named import NamedMatrix
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import columns_of, every_column, table_of
 
-MAX_ROWS = 5_000_000
+MAX_ROWS = 5_000_000  # since a widget keeps a copy of the table
 MOST_LISTED = 300  # wider data is an embedding or text, whose columns nobody picks by hand
 
 _tables: "weakref.WeakSet[Table]" = weakref.WeakSet()
 
 
 class Table:
-    """A copy of a table, so that later edits cannot reach a result. Equal tables share one."""
+    """A copy of a table, so that later edits cannot change a result. Equal tables share one."""
 
     def __init__(self, source: Any) -> None:
         self.source, self.memo = source, Memo()
@@ -62,20 +62,20 @@ class Table:
 
 @dataclass(frozen=True)
 class GivenTable:
-    """The value of the setting ``data``: a table, and how it came."""
+    """The setting ``data``: a table, its special columns, and the form that it was given in."""
 
     table: Table
     reserved: tuple[Any, ...] = ()  # the columns of labels, known classes or coordinates
     undescribed: tuple[Any, ...] = ()  # those of them that no trait may be made of
     beside: tuple[Any, ...] = ()  # the columns that ``about`` added
-    excluded: RowSet = field(default_factory=RowSet)  # by a Dataset itself
+    excluded: RowSet = field(default_factory=RowSet)  # the rows that a given Dataset excludes
     has_index: bool = False  # whether labels are lined up by it
-    is_indexable: bool = False  # whether code can take a column of what the user gave
+    is_indexable: bool = False  # whether ``data[column]`` works in generated code
     is_dataset: bool = False
     takes_names: bool = False  # ``features`` named a bare matrix's columns
-    takes_about: bool = False
-    takes_index: bool = False  # from ``about``
-    # A number that each row keeps, where rows come and go with the settings.
+    takes_about: bool = False  # ``about`` was given
+    takes_index: bool = False  # the index is that of ``about``
+    # A stable number for each row of generated data, whose rows change with the settings.
     keys: Array | None = field(default=None, compare=False)
 
     @property
@@ -107,7 +107,7 @@ def _are_equal(first: Any, second: Any) -> bool:
         return (
             first.columns.identical(second.columns)
             and first.colors == second.colors
-            and first.spaces.can_stand_for(second.spaces)
+            and first.spaces.equals(second.spaces)
             and all(map(_are_equal, (first.X, first.table), (second.X, second.table)))
         )
     if isinstance(first, pd.DataFrame):
@@ -121,5 +121,5 @@ def _are_equal(first: Any, second: Any) -> bool:
     if sparse.issparse(first):
         parts = ("indptr", "indices", "data")
         return all(np.array_equal(getattr(first, part), getattr(second, part)) for part in parts)
-    # Compared as bits, gaps are equal too.
+    # Compared as bits, NaNs are equal too.
     return np.array_equal(*(each.view(f"u{each.itemsize}") for each in (first, second)))

@@ -85,15 +85,15 @@ FEATURES = Setting(
 SCALE = Setting(
     "scale",
     "auto",
-    "How columns are put on one footing, as in `prepare`.",
-    Control("select", "Scaling", "Puts columns on one footing"),
+    "How columns are scaled, as in `prepare`.",
+    Control("select", "Scaling", "Makes columns comparable"),
     options=labelled(*SCALES),
 )
 MISSING_VALUES = Setting(
     "missing",
     "auto",
-    'Whether gaps are filled ("impute") or their rows dropped ("drop"), as in `prepare`.',
-    Control("select", "Missing values", "Fill the gaps, or drop their rows"),
+    'Whether missing values are filled ("impute") or their rows dropped ("drop"), as in `prepare`.',
+    Control("select", "Missing values", "Fill them, or drop their rows"),
     options=labelled(*MISSING),
 )
 RELATIVE = Setting(
@@ -136,16 +136,16 @@ HOVER = Setting(
     check=_hover,
     fixed=True,
 )
-# The settings that show what `prepare` chose. Nobody has set them, so it chooses again each time.
+# The names of the settings that the user has not set, which `prepare` chooses again each time.
 LEFT_OPEN = Setting("left_open", tuple(OPEN))
 PICKED = Setting("picked")  # the scaling and the columns, when it last chose those
 BEFORE_TEXTS = Setting("before_texts")  # what ``spherical`` was, while texts are clustered
 MODEL_INPUT = Setting("model_input")  # what the user's models read, if that is only some columns
-LABELLED = Setting("labelled", 0)  # the rows that the user's own labels cover
+LABELLED = Setting("labelled", 0)  # the number of rows that the user's own labels cover
 
 
 def _read(change: Change) -> Values:
-    """Take in the table, and the preparation of a Dataset where no other is named."""
+    """Read ``data`` as the card opens. A Dataset's own settings apply unless others are given."""
     if not change.is_opening:
         return {}
     asked, given = change.asked, change.asked["data"]
@@ -192,12 +192,12 @@ def _settings_of(dataset: Dataset | None) -> Values:
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    """A setting that is given stays, but for the very columns that `prepare` picks."""
+    """Track which settings are left to `prepare`, and keep the plan in step with the others."""
 
     def is_open(name: str) -> bool:
         if name not in change:
             return name in settings.left_open
-        # While it picks them, its notes say why it left others out.
+        # Setting the very features that it chose leaves them open, so its notes on the others stay.
         is_picked = name == "features" and (settings.scale, settings.features) == settings.picked
         return settings[name] == OPEN[name] or is_picked
 
@@ -242,7 +242,7 @@ def pca_projection(rows: Rows, space: Dataset) -> Projection:
 def _notes(result: Result) -> list[Note]:
     data = result.settings.data
     reserved = list(data.reserved) if data.table.is_frame else []
-    # A finding and the card's own question tell of the first two. A mismatch quotes cells.
+    # The card shows the first two kinds elsewhere. A mismatch quotes values, which a page must not.
     untold = ("unrelated", "question", *["mismatch"] * bool(result.settings.exported))
     said = [note for note in result.dataset.record if note.kind not in untold]
     return [*about("reserved", reserved, "Kept out of the features: {}."), *said]

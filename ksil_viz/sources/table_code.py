@@ -41,7 +41,7 @@ def _by_column(pairs: Any, source: Any) -> str:
 
 
 def _plan_in_code(result: Result, with_unused: bool) -> str | None:
-    """Write the overrides that ``features`` does not say. A page gets a reader's words only."""
+    """Write the overrides that ``features`` does not imply, without private values if exported."""
     readers = {reader.column: reader for reader in result.dataset.preparation.readers}
     plan, is_page = {}, result.settings.exported
     for name, keys in thawed(result.settings.plan).items():
@@ -92,7 +92,7 @@ def prepare_code(result: Result) -> Code:
 
 
 def table_arguments(result: Result) -> Arguments:
-    """State the features wherever a new column could change them."""
+    """Write the table's arguments in the reopening line, with ``features`` unless implied."""
     settings, used, source = result.settings, result.dataset.columns, result.source
     data, is_open = settings.data, "features" in settings.left_open
     # A page names no column that it does not use.
@@ -142,7 +142,7 @@ def _rule(table: Table, beside: tuple[object, ...], rows: RowSet) -> str:
 
 
 def _condition(values: pd.Series, picked: Array) -> str:
-    """Write what follows a column to pick exactly these rows, or nothing."""
+    """Write the test of a column, such as " > 5", that picks exactly these rows, if any does."""
     own, rest = values[picked], values[~picked]
     if values.dtype.kind in "iuf" and own.notna().all() and rest.notna().any():
         if own.min() > rest.max():

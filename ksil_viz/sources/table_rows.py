@@ -1,6 +1,5 @@
-"""Prepare a table's rows by its settings, and say what was chosen where those left it open."""
+"""Call `prepare` with a card's settings, and report what it chose for those left unset."""
 
-from contextlib import suppress
 from typing import Any
 
 from ksil_core import Dataset
@@ -61,20 +60,20 @@ def _drops_too_many(settings: Settings) -> bool:
     if not settings.labelled:
         return False
     data = settings.data
-    with suppress(ValueError):  # too few rows are left, or else filling will raise the same error
+    try:
         rows = _prepared(data.table, data.unclustered, settings.replace(excluded=data.excluded))
-        needed = (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)
-        return len(rows.dataset.positions) < needed
-    return True
+    except ValueError:  # too few rows are left, or else filling will raise the same error
+        return True
+    return len(rows.dataset.positions) < (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)
 
 
 def rows_as_given(settings: Settings) -> Dataset:
-    """Return the dataset that things beside the table line up with, before any edit."""
+    """Return the dataset before any edit, which given labels and coordinates are aligned with."""
     return prepared_rows(settings.replace(excluded=settings.data.excluded, left_open=())).dataset
 
 
 def as_prepared(rows: Rows, settings: Settings) -> Values:
-    """Return what the rows were in fact prepared with."""
+    """Return the settings that the rows were in fact prepared with."""
     dataset, table = rows.dataset, settings.data.table
     unnamed = not table.is_frame and len(dataset.columns) == len(table.columns) > MOST_LISTED
     # A column with a weight of 0 stays among those that were named, for when it gets another.
@@ -92,7 +91,7 @@ def as_prepared(rows: Rows, settings: Settings) -> Values:
 
 
 def _direction(dataset: Dataset, settings: Settings) -> Values:
-    """Texts go by direction. Other columns get back the choice that held before."""
+    """Turn ``spherical`` on while texts are clustered, and restore its value afterwards."""
     is_text, before = dataset.preparation.is_text, settings.before_texts
     if "spherical" not in settings or is_text == (before is not None and settings.spherical):
         return {}

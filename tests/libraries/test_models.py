@@ -48,7 +48,7 @@ CLUSTERERS = [
 
 def configured(kind):
     wanted = {"n_clusters": 3, "n_components": 3, "random_state": 0, "min_samples": 10}
-    wanted |= {"threshold": 0.3, "n_best": 2, "preference": -20}
+    wanted |= {"threshold": 0.3, "n_best": 2, "preference": -20, "bin_seeding": True}
     return kind(**{name: value for name, value in wanted.items() if name in kind().get_params()})
 
 

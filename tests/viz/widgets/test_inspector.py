@@ -176,6 +176,13 @@ def test_a_copy_of_the_labels_in_the_table_is_no_feature(make):
     assert make(table.assign(cluster=model.labels_), model).dataset.features == [*"abc"]
 
 
+@pytest.mark.parametrize("labels", [RANDOM, np.where(RANDOM, "yes", "no")], ids=["three", "two"])
+def test_a_copy_under_any_name_is_found_also_for_labels_of_the_kept_rows(labels):
+    table = frame_of_blobs().assign(other=labels).drop(0).reindex(range(200))
+    for given in (labels, labels[1:]):
+        assert SilhouetteInspector(table, given).dataset.features == [*"abc"]
+
+
 def test_a_copy_of_the_embedding_is_no_feature_unless_it_is_all_there_is():
     table = frame_of_blobs().assign(u=RANDOM * 1.5, v=BLOBS[::-1, 0])
     plane = table[["u", "v"]]

@@ -138,6 +138,13 @@ def test_all_memos_share_one_budget(small_budget):
     assert memos[0].get("held", pytest.fail) is held
 
 
+@pytest.mark.parametrize("value", [None, "text", {"a": 1}, (1, np.ones(2))])
+def test_a_memo_keeps_values_that_cannot_be_weakly_referenced(value):
+    memo = cache.Memo()
+    assert memo.get("key", lambda: value) is memo.get("key", pytest.fail) is value
+    assert memo.find("key") is value
+
+
 def test_no_selection_holds_only_a_previews_rows(data):
     inspector = WIDGETS["inspector"](data)
     page_side.select(inspector, group={"cluster": 1})
