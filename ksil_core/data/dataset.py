@@ -50,7 +50,7 @@ class Dataset:
     preparation: Preparation
     record: tuple[Note, ...]  # the `notes`, each with its kind and columns
     entries: Plan  # the plan of just the columns that `prepare` had to examine
-    pulled_in: tuple[Array, Array] = (
+    clipped: tuple[Array, Array] = (
         NO_ROWS,
         NO_ROWS,
     )  # each clipped value's row and column in `X`

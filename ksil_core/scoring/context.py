@@ -73,7 +73,7 @@ class Context:
         """The input positions of the rows that were pulled in, and a far value of each column."""
         if self.dataset is None:
             return NO_ROWS, []
-        rows, features = self.dataset.pulled_in
+        rows, features = self.dataset.clipped
         cells = [_cell(self.dataset, rows[features == at][0], at) for at in np.unique(features)]
         return np.unique(self.dataset.positions[rows]), cells
 
@@ -91,7 +91,7 @@ def context_of(
         name, value = table.features[feature], points.X[row, feature]
         given = Cell(table.positions[rows[row]], name, value)
         cell = _cell(table.dataset, rows[row], feature) if table.dataset else given
-        if table.dataset and _was_pulled_in(table.dataset, rows[row], feature):
+        if table.dataset and _was_clipped(table.dataset, rows[row], feature):
             continue  # its values may be equal only now
         # An indicator's 0 stands for all other values, and a filled-in one for none.
         if (cell.column == name or value != 0) and not pd.isna(cell.value):
@@ -123,8 +123,8 @@ def _cell(dataset: Dataset, row: int, feature: int) -> Cell:
     return Cell(int(dataset.positions[row]), *dataset.cell(row, feature))
 
 
-def _was_pulled_in(dataset: Dataset, row: int, feature: int) -> bool:
-    rows, features = dataset.pulled_in
+def _was_clipped(dataset: Dataset, row: int, feature: int) -> bool:
+    rows, features = dataset.clipped
     return bool(((rows == row) & (features == feature)).any())
 
 

@@ -58,7 +58,7 @@ class Rows:
             X=whole.X[picked],
             positions=np.arange(len(picked)),
             source=rows_of(whole.source, whole.positions[picked]),
-            pulled_in=(NO_ROWS, NO_ROWS),
+            clipped=(NO_ROWS, NO_ROWS),
             excluded=(),
             n_filled=taken(whole.n_filled, picked),
             row_weights=taken(whole.sample_weight, picked),

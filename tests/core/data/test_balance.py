@@ -79,7 +79,7 @@ def test_a_small_far_cluster_is_still_found(sizes, offset):
     X, groups = make_blobs(sizes, centers=[[0, 0], [8, 0], [60, 60]], random_state=0)
     dataset = prepare(pd.DataFrame(X + offset))
     assert agreement(dataset, groups) > 0.99
-    assert len(dataset.pulled_in[0]) == 0
+    assert len(dataset.clipped[0]) == 0
 
 
 @pytest.mark.parametrize("how", ["auto", "standard", "robust"])
@@ -113,7 +113,7 @@ def test_the_order_is_kept_the_unit_does_not_matter_and_the_way_back_holds(value
     assert np.abs(dataset.X).max() <= 10
     assert_allclose(prepare(X * unit, scale="balanced").X, dataset.X, atol=1e-6)
     back = dataset.to_original(dataset.X).to_numpy()
-    assert_allclose(*(np.delete(each, dataset.pulled_in[0]) for each in (back, X)), atol=1e-6)
+    assert_allclose(*(np.delete(each, dataset.clipped[0]) for each in (back, X)), atol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(5))
