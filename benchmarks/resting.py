@@ -14,7 +14,7 @@ DURING = {
     "stability": (["k_curve"], "stability"),
     "tracks": (["stability"], "sensitivity_track"),
 }
-LACKS = "explorer._session.job.lacks({})"
+LACKS = "explorer._link.session.job.lacks({})"
 REST_MS = 320  # the page asks for this work once the controls have rested for 300 ms
 MOVES = 7
 

@@ -14,12 +14,12 @@ from ksil_viz.engine.parts import Arguments, Import
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import Items, Pairs
 
-WIDTH = 88
+WIDTH = 88  # of a line, as ruff and black have it
 POSITIONAL = ("data", "labels")
 
 
 class Written(str):
-    """Code that stands for a value, inside one that is to be written."""
+    """Source code, which `literal` writes without quotes."""
 
 
 def to_code(card: Card, result: Result) -> str:
@@ -38,13 +38,13 @@ def reopening_line(card: Card, result: Result) -> str:
     """Write the call that opens a card on this result."""
     settings = result.settings
     own = {name: text for part in card.parts for name, text in part.arguments(result).items()}
-    usual = {name: each.initial for name, each in card.settings.items()}
+    defaults = {name: each.initial for name, each in card.settings.items()}
     for name, each in card.settings.items():
-        usual |= each.presets[settings[name]] if each.presets else {}
+        defaults |= each.presets[settings[name]] if each.presets else {}
     written = {
         name: own[name] if name in own else literal(settings[name])
         for name, each in card.settings.items()
-        if name in own or (each.doc and settings[name] != usual[name])
+        if name in own or (each.doc and settings[name] != defaults[name])
     }
     first = [text for name in POSITIONAL if (text := written.pop(name, None))]
     keywords = [f"{name}={text}" for name, text in written.items() if text]
@@ -52,7 +52,7 @@ def reopening_line(card: Card, result: Result) -> str:
 
 
 def stated(result: Result, *names: str) -> Arguments:
-    """Write some settings for the reopening line, even at their defaults."""
+    """Write some settings for the reopening line, even if they have their defaults."""
     return {name: literal(result.settings[name]) for name in names}
 
 

@@ -1,4 +1,4 @@
-"""Any two columns as the map's axes."""
+"""The settings ``x`` and ``y``: any two columns as the map's axes."""
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def _follow(settings: Settings, change: Change) -> Values:
     axes = {k: v for k, v in axes.items() if k in lost or not may_quote(settings, v)}
     try:
         features = axis_columns(prepared_rows(settings).dataset) if axes else []
-    except ValueError:  # computing will show it
+    except ValueError:  # the job will raise it again, and the card will show it
         features = []
     return {name: None for name, feature in axes.items() if feature not in features}
 
@@ -59,15 +59,15 @@ def _on_columns(rows: Rows, settings: Settings, spherical: bool) -> Projection:
     linear = linear_columns(dataset)
     others = [name not in linear and name in every_column(source) for name in axes]
     own = [None if other else name for name, other in zip(axes, others, strict=True)]
-    plane = project(dataset, own[0], own[1], spherical)
+    projection = project(dataset, own[0], own[1], spherical)
     for at in np.flatnonzero(others).tolist():
         values = values_of(source, axes[at], dataset.positions)
         values = as_shown(values, plan_of(rows, settings)[axes[at]])
-        plane = with_column(plane, at, values, axes[at] in dataset.columns)
-    return plane
+        projection = with_column(projection, at, values, axes[at] in dataset.columns)
+    return projection
 
 
-def _plane(shown: Revision, _: Values) -> Projection | None:
+def _projection(shown: Revision, _: Values) -> Projection | None:
     settings, found = shown.settings, shown.found
     if settings.x is None and settings.y is None:
         return None
@@ -83,6 +83,6 @@ AXES = AddOn(
     name="axes",
     settings=(_axis("x", "horizontal", 1), _axis("y", "vertical", 2)),
     follow=_follow,
-    plane=_plane,
+    projection=_projection,
     arguments=_arguments,
 )

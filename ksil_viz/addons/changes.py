@@ -1,22 +1,25 @@
-"""The rows that the last change moved, and those that differ from a pin or from k-means."""
+"""Compare a result with the one before it, and with a baseline: a pin, or else k-means."""
 
+from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array, code_type
+from ksil_core.parallel import Workers
+from ksil_core.progress import tracked
 from ksil_core.scoring.diagnosis import overlap
 from ksil_core.scoring.migration import GONE, NEW
 from ksil_viz.clusterers.fit import Fit
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.card import Card, Plot
-from ksil_viz.engine.clustering import Clustering
+from ksil_viz.engine.clustering import MAX_CLUSTERS, Clustering, scored
 from ksil_viz.engine.parts import AddOn, File, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Values
-from ksil_viz.engine.snapshot import ABSENT, Changes, Kind, Snapshot
+from ksil_viz.engine.snapshot import ABSENT, Changes, Kind, Snapshot, places_in
 from ksil_viz.geometry import palette
 from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import pack, pack_silhouettes
@@ -25,17 +28,9 @@ from ksil_viz.page.payloads import to_page
 from ksil_viz.page.spreadsheet import csv_bytes
 from ksil_viz.plots.flow import draw_flow
 
-OF_THE_SPACE = (
-    "features",
-    "scale",
-    "column_weights",
-    "plan",
-    "relative",
-    "sample_weight",
-    "metric",
-    "p",
-    "spherical",
-)
+# Silhouettes cannot be compared across a change of any of these settings.
+OF_THE_ROWS = ("features", "scale", "column_weights", "plan", "relative", "sample_weight")
+OF_THE_SPACE = (*OF_THE_ROWS, "metric", "p", "spherical")
 
 
 class Earlier(TypedDict):
@@ -45,7 +40,7 @@ class Earlier(TypedDict):
     """
 
     kind: Kind
-    names: list[str]  # in today's numbers
+    names: list[str]  # renumbered to match their partners
     old_names: list[str]
     slots: list[int]
     colors: list[str]
@@ -62,8 +57,44 @@ class Earlier(TypedDict):
     reason: str  # why no row would have moved
 
 
+def pin(session: Session, labels: pd.Series | None = None) -> None:
+    """Pin the final result, or else some labels, to compare later results with."""
+    result = session.finish()
+    own = Snapshot("pin", result.clustering, result.settings, session.view.slots)
+    session.set_view(pin=own if labels is None else _of_labels(result, labels))
+
+
+def _of_labels(result: Result, labels: pd.Series) -> Snapshot:
+    """Score some labels on the rows as they now are."""
+    if not isinstance(labels, pd.Series):
+        raise ValueError("pin takes a Series of labels, whose index says which row each is for.")
+    if (n_clusters := labels.nunique()) > MAX_CLUSTERS:
+        raise ValueError(f"{n_clusters:,} clusters are past a widget's limit of {MAX_CLUSTERS:,}.")
+    rows, (matrix, method) = result.found.rows, result.found.scored_by()
+    places = result.settings.data.table.identity.places_in(labels.index)
+    labels = labels.reset_index(drop=True)
+    own, gone = labels.reindex(places), labels.drop(places[places >= 0])
+    labeling = matrix.labeling(own.array, result.settings.get("noise_label", -1))
+    scoring = scored(rows, labeling, Workers(-1), matrix, replace(method, centers=None))
+    return Snapshot(
+        "labels",
+        tracked(scoring, "auto", "Silhouettes"),
+        unlabelled=own.isna().to_numpy()[rows.dataset.positions],
+        gone=gone.astype(object).value_counts(sort=False),
+    )
+
+
+def _back_to_pin(session: Session, _: messages.Message) -> None:
+    """Go back to the pin's settings. Edits that were made since stay."""
+    card, pinned = session.card, session.view.pin and session.view.pin.settings
+    if pinned and (asked := card.differing(pinned, session.settings)):
+        # One setting can change another, as init_method does n_init, so ask for those too.
+        asked |= card.differing(pinned, card.changed(session.settings, asked))
+        session.change(asked, "Going back to the pin")
+
+
 def baseline_of(result: Result, view: View) -> Snapshot | None:
-    """Return the pin, or else what the clusterer itself would be compared with."""
+    """Return the pin, or else the clusterer's own baseline: k-means or a saved clustering."""
     if view.pin or (own := result.found.undivided.baseline) is None:
         return view.pin
     return Snapshot("k-means" if isinstance(own, Fit) else "saved", own)
@@ -76,6 +107,7 @@ def changes_of(result: Result, view: View) -> Changes:
 
 
 def _from_zero(codes: Array) -> Array:
+    """Shift codes so that `ABSENT` is 0 and noise is 1, for counting."""
     return codes.astype(np.intp) - ABSENT
 
 
@@ -100,14 +132,15 @@ def _outlines(clustering: Clustering, n_names: int) -> Array:
 
 
 def _centers(result: Result, before: Clustering) -> Array | None:
-    """Place centres in the present plane, if they are points of its space."""
-    plane, centers = result.scene.projection, before.answer.centers
-    if centers is None or not plane.linear or before.space is not result.found.space:
+    """Project earlier centres onto the present map, if they are in the same space."""
+    projection, centers = result.scene.projection, before.answer.centers
+    if centers is None or not projection.linear or before.space is not result.found.space:
         return None
-    return rows.placed(plane, centers)
+    return rows.placed(projection, centers)
 
 
 def _reason(before: Clustering, result: Result) -> str:
+    """Say why a change of K-Sil's settings may have moved no row."""
     fit = result.merged
     if not (isinstance(fit, Fit) and isinstance(before, Fit)):
         return ""
@@ -144,10 +177,15 @@ def _draw_flow(ax: Any, result: Result, view: View) -> None:
 def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlier:
     changes, answer = Changes(before, result.clustering), before.clustering.answer
     names, slots = _paired(changes, view)
-    places, codes = before.places_of(result.scene.input_rows), changes.codes[result.scene.drawn]
+    places = places_in(before.clustering.input_rows, result.scene.input_rows)
+    codes = changes.codes[result.scene.drawn]
     if before.kind == "labels" and result.settings.exported:  # they may be a private column
         places = np.full_like(places, -1)
     differing = card.differing(before.settings, result.settings) if before.settings else {}
+    # An exported page can go back only to a pin that was set in it.
+    controls = [
+        name for name in card.controls if name in differing and not result.settings.exported
+    ]
     is_pin = before is view.pin
     centers = _centers(result, before.clustering) if is_pin else None
     return {
@@ -165,21 +203,13 @@ def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlie
         "macro": answer.macro,
         "outlines": pack_silhouettes(_outlines(before.clustering, len(names))) if is_pin else None,
         "centers": None if centers is None else pack(centers, np.float32),
-        "settings": _controls(card, result, differing),
+        "settings": {n: [to_page(differing[n]), to_page(result.settings[n])] for n in controls},
         "reason": _reason(before.clustering, result) if before.kind == "move" else "",
     }
 
 
-def _controls(card: Card, result: Result, differing: Values) -> Values:
-    # A saved page can go back only to a pin that was set in it.
-    names = (
-        [] if result.settings.exported else [name for name in card.controls if name in differing]
-    )
-    return {name: [to_page(differing[name]), to_page(result.settings[name])] for name in names}
-
-
 def _moved(card: Card, result: Result, view: View) -> Earlier | None:
-    """A preview's sample would seem to move by itself, and a saved page knows its own history."""
+    """Compare with the result before. A preview has too few rows, and a page does so itself."""
     if view.previous is None or not result.final or result.settings.exported:
         return None
     return _earlier(card, result, view, view.previous)
@@ -190,20 +220,20 @@ def _baseline(card: Card, result: Result, view: View) -> Earlier | None:
     return _earlier(card, result, view, before) if before else None
 
 
-def _since(result: Result, view: View, since: str) -> Changes:
+def _changes_since(result: Result, view: View, since: str) -> Changes:
     last = view.previous if since == "move" else None
     return Changes(last, result.clustering) if last else changes_of(result, view)
 
 
 def _download(session: Session, message: messages.Message) -> File:
     result = session.finish()
-    changes = _since(result, session.view, message["text"])
+    changes = _changes_since(result, session.view, message["text"])
     return File("changes.csv", csv_bytes(changes.table(), result.row_names[changes.rows]))
 
 
 def _rows(result: Result, view: View, query: Values) -> Array:
-    """Find the rows that moved, or those of one stream."""
-    changes = _since(result, view, query["since"])
+    """Find the rows that changed cluster, or those of one stream of the flow chart."""
+    changes = _changes_since(result, view, query["since"])
     if "stream" not in query:
         return changes.rows
     source, target = query["stream"]
@@ -220,7 +250,12 @@ CHANGES = AddOn(
         Payload("moved", _moved, (*NEEDS, "previous")),
         Payload("baseline", _baseline, (*NEEDS, "pin")),
     ),
-    actions={"changes": _download},
+    actions={
+        "pin": lambda session, _: pin(session),
+        "unpin": lambda session, _: session.set_view(pin=None),
+        "back": _back_to_pin,
+        "changes": _download,
+    },
     queries={"since": _rows},
     panel=FRONTEND / "panels/changes.js",
 )

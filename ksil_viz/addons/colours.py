@@ -1,4 +1,4 @@
-"""What the points' colour shows: the cluster, a measure of each row, or any column."""
+"""The setting ``color_by``: colour points by cluster, by a score, or by any column."""
 
 from typing import Any, TypedDict
 
@@ -10,10 +10,11 @@ from ksil_viz import codegen
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Arguments, Payload, Revision
 from ksil_viz.engine.result import Result, View, may_quote
-from ksil_viz.engine.settings import Control, Options, Setting, labelled
+from ksil_viz.engine.settings import Control, Options, Setting
 from ksil_viz.page import messages, rows
 
-COMPANY = "company"  # how often a row stays with its cluster in a refit
+# How often a row stays with its cluster in a refit. Users set it by this value.
+CO_ASSIGNMENT = "company"
 
 
 class Shading(TypedDict):
@@ -23,15 +24,17 @@ class Shading(TypedDict):
 
 
 def colours(*measures: str) -> AddOn:
-    """Make the add-on. The page can colour by the ``measures`` unaided, as by the cluster."""
+    """Make the add-on. The page has each row's ``measures`` already, and needs no column."""
     in_page = ("cluster", "silhouette", *measures)
 
     def own(found: Clustering) -> tuple[str, ...]:
-        return (*in_page, COMPANY) if found.origin.can_refit else in_page
+        return (*in_page, CO_ASSIGNMENT) if found.origin.can_refit else in_page
 
     def options(result: Result) -> Options:
         listed, chosen = result.settings.data.table.listed_columns(), result.settings.color_by
-        return labelled(*dict.fromkeys([*own(result.found), *listed, chosen]))
+        titles = {CO_ASSIGNMENT: "co-assignment"} if result.found.origin.can_refit else {}
+        offered = dict.fromkeys([*own(result.found), *listed, chosen])
+        return [(each, titles.get(each, str(each))) for each in offered]
 
     def revise(shown: Revision, _: Workers) -> Revision:
         settings, by = shown.settings, shown.settings.color_by
@@ -48,8 +51,10 @@ def colours(*measures: str) -> AddOn:
         if by not in own(result.found):
             values = as_shown(values_of(result.source, by, scene.input_rows), result.plan[by])
             return {"column": rows.column(rows.title_of(result, by), values)}
-        tested: Any = by == COMPANY and getattr(result.extras.get("stability"), "found", None)
-        return {"column": rows.column(by, tested.co_assignment[scene.drawn]) if tested else None}
+        refits: Any = by == CO_ASSIGNMENT and getattr(result.extras.get("stability"), "found", None)
+        if not refits:
+            return {"column": None}
+        return {"column": rows.column("co-assignment", refits.co_assignment[scene.drawn])}
 
     def arguments(result: Result) -> Arguments:
         by = result.settings.color_by
@@ -58,7 +63,7 @@ def colours(*measures: str) -> AddOn:
     setting = Setting(
         "color_by",
         "cluster",
-        f"What the points' colour shows: any column, or one of {[*in_page, COMPANY]}.",
+        f"What the points' colour shows: any column, or one of {[*in_page, CO_ASSIGNMENT]}.",
         Control("select", "colour", "What the points' colour shows"),
         options=options,
         incidental=True,

@@ -1,4 +1,8 @@
-"""The user's edits, as one log of which ``names`` and ``excluded`` are views."""
+"""The add-on for the user's edits: their settings, undo and redo, and their list in the page.
+
+The log in the setting ``edits`` is the only state. Setting ``names`` or ``excluded`` appends an
+edit to it, and both are then read back from it.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +20,7 @@ from ksil_core.selection.splitting import Division, split_labels
 from ksil_core.steps import Steps
 from ksil_core.wording import count, listing
 from ksil_viz import codegen
-from ksil_viz.edits.divided import Divided, divided
+from ksil_viz.edits.divided import divided
 from ksil_viz.edits.log import Edit, Exclusion, Log, Split, checked_name, read_log
 from ksil_viz.edits.making import excluding_edit, naming_edit
 from ksil_viz.edits.matching import Clusters, Matches, matches
@@ -32,14 +36,14 @@ from ksil_viz.sources.table import EXCLUDED
 from ksil_viz.sources.table_code import rows_in_code
 
 MOST_NAMED_ROWS = 4
-BY_COLUMN = ("column_weights", "plan")
+BY_COLUMN = ("column_weights", "plan")  # the settings that the Columns tab changes
 
 
 class EditLine(TypedDict):
     """A change that is in force, by its number in the log."""
 
     number: int
-    kind: str  # "name", "merge", "split", "exclude" or "resting"
+    kind: str  # "name", "merge", "split", "exclude" or "inactive"
     text: str
 
 
@@ -52,15 +56,22 @@ class Edits(TypedDict):
 
 
 class Replan(NamedTuple):
-    """The columns as they were before a change in their tab, which came after some edits."""
+    """The settings of the Columns tab from before a change, and the length of the log then."""
 
     n_edits: int
     columns: Pairs
 
     @classmethod
     def of(cls, settings: Settings) -> "Replan":
-        """Note the columns as they are."""
+        """Record the present ones."""
         return cls(len(settings.edits.edits), Pairs(settings.only(BY_COLUMN).items()))
+
+
+class History(NamedTuple):
+    """What Undo and Redo need beside the log. Each tuple is a stack."""
+
+    replans: tuple[Replan, ...] = ()
+    undone: tuple[Edit | Replan, ...] = ()
 
 
 def _read_names(parameter: str, value: Any, _: Settings) -> Pairs:
@@ -88,20 +99,20 @@ SETTINGS = (
         start=Log(),
         incidental=True,
     ),
-    Setting("undone", (), incidental=True),  # what Redo brings back, the next one last
-    Setting("replans", (), incidental=True),  # which Undo takes back in turn with the edits
-    Setting("merges", Pairs()),  # those in the log, for work that no mere name changes
+    Setting("history", History(), incidental=True),
+    Setting("merges", Pairs()),  # those in the log, as a cache key that a mere name does not change
 )
 
 
-def _with_k(before: Settings, log: Log) -> Values:
-    """Ask for another log, and for the k that its exclusions leave."""
+def _log_and_k(before: Settings, log: Log) -> Values:
+    """Return the request for another log. k follows the clusters that it excludes."""
     drop = log.dropped_clusters - before.edits.dropped_clusters
     has_k = drop and "n_clusters" in before
     return {"edits": log} | ({"n_clusters": max(before.n_clusters - drop, 2)} if has_k else {})
 
 
 def _expand(change: Change) -> Values:
+    """Keep ``edits`` and ``excluded`` in agreement, whichever of them is set."""
     asked, before = change.asked, change.before
     table = asked.get("data", before.data).table
     log = read_log(asked["edits"], table.identity) if "edits" in asked else before.edits
@@ -113,23 +124,23 @@ def _expand(change: Change) -> Values:
     found = shown.found.undivided if moves_k and shown else None
     refitted = found if found and found.origin.can_refit else None
     log = log.then(excluding_edit(log, rows, refitted))
-    return {"excluded": rows} | (_with_k(before, log) if moves_k else {"edits": log})
+    return {"excluded": rows} | (_log_and_k(before, log) if moves_k else {"edits": log})
 
 
-def _following(log: Log, settings: Settings) -> Values:
+def _after_edit(log: Log, settings: Settings) -> Values:
+    """Return the settings that go with a new log. A new edit leaves nothing to redo."""
     log = Log(log.edits, settings.data.table.identity)
     merges = Pairs(pair for pair in log.namings.items() if len(pair[1].clusters) > 1)
-    return {"edits": log, "merges": merges, "undone": ()}
+    return {"edits": log, "merges": merges, "history": History(settings.history.replans)}
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    own = {} if settings.edits == change.before.edits else _following(settings.edits, settings)
-    if "undone" in change:
-        return own | {"undone": settings.undone}
-    if any(name in change for name in (*BY_COLUMN, "features")) and "replans" not in change:
-        edits = tuple(each for each in settings.undone if isinstance(each, Edit))
-        return {"replans": (), "undone": edits} | own  # or Undo would write over this change
-    return own
+    own = {} if settings.edits == change.before.edits else _after_edit(settings.edits, settings)
+    history = settings.history if "history" in change else own.get("history", settings.history)
+    if "history" not in change and any(name in change for name in (*BY_COLUMN, "features")):
+        # The columns were set from Python, and undoing the tab's changes would overwrite that.
+        history = History((), tuple(each for each in history.undone if isinstance(each, Edit)))
+    return own | {"history": history}
 
 
 @cached()
@@ -147,67 +158,70 @@ def _matches(found: Clustering, log: Log) -> Matches:
 
 
 def _revise(shown: Revision, workers: Workers) -> Steps[Revision]:
-    """Apply the splits, tie new names to their rows, and then apply the names."""
+    """Apply the splits, log any names that were just set, and then apply merges and names."""
     settings, found = shown.settings, shown.found
     if splits := settings.edits.splits:
         found = yield from divided(found, Pairs(splits.items()), workers)
     if "names" in settings.asked:
         log = settings.edits.then(naming_edit(settings.edits, clusters_of(found), settings.names))
-        settings = (
-            settings if log is settings.edits else settings.replace(**_following(log, settings))
-        )
+        if log is not settings.edits:
+            settings = settings.replace(**_after_edit(log, settings))
     if not (splits or settings.edits.namings):
         return replace(shown, settings=settings.replace(names=Pairs()))
     now, labels = _matches(found, settings.edits), found.answer.names.tolist()
     names = Pairs((labels[code], name) for code, name in sorted(now.names.items()))
-    # Clusters that have been edited must not give way to a better candidate's.
-    settings = settings.replace(
-        names=names, **dict.fromkeys(settings.only(["follows_best"]), False)
-    )
+    settings = settings.replace(names=names)
+    if "follows_best" in settings:  # no automatic choice may replace clusters that were edited
+        settings = settings.replace(follows_best=False)
     is_merged = max(now.groups) + 1 < len(labels)
     whole = (yield from merged(found, now.groups, workers)) if is_merged else found
-    return Revision(settings, found, whole, named(whole, tuple(now.texts)) if names else found)
+    clustering = named(found, whole, tuple(now.texts)) if names else found
+    return Revision(settings, found, whole, clustering)
 
 
 def undo(session: Session, _: Any = None) -> None:
     """Take back the last edit, or the last change in the Columns tab if that came later."""
     settings = session.settings
-    edits, replans = settings.edits.edits, settings.replans
+    edits, (replans, undone) = settings.edits.edits, settings.history
     if replans and replans[-1].n_edits >= len(edits):
-        asked, last = dict(replans[-1].columns) | {"replans": replans[:-1]}, Replan.of(settings)
+        asked, replans, last = dict(replans[-1].columns), replans[:-1], Replan.of(settings)
     elif edits:
-        asked, last = _with_k(settings, Log(edits[:-1])), edits[-1]
+        asked, last = _log_and_k(settings, Log(edits[:-1])), edits[-1]
     else:
         raise ValueError("There is no edit to undo.")
-    session.change(asked | {"undone": (*settings.undone, last)}, "Undo")
+    session.change(asked | {"history": History(replans, (*undone, last))}, "Undo")
 
 
 def redo(session: Session, _: Any = None) -> None:
     """Put back what was last undone."""
     settings = session.settings
-    if not settings.undone:
+    replans, undone = settings.history
+    if not undone:
         raise ValueError("There is no edit to redo.")
-    if isinstance(last := settings.undone[-1], Replan):
-        asked = replanned(settings, dict(last.columns))
+    if isinstance(last := undone[-1], Replan):
+        asked, replans = dict(last.columns), (*replans, Replan.of(settings))
     else:
-        asked = _with_k(settings, settings.edits.then(last))
-    session.change(asked | {"undone": settings.undone[:-1]}, "Redo")
+        asked = _log_and_k(settings, settings.edits.then(last))
+    session.change(asked | {"history": History(replans, undone[:-1])}, "Redo")
 
 
 def replanned(settings: Settings, columns: Values) -> Values:
-    """Ask for another plan and other weights, in a way that Undo can take back."""
-    return columns | {"replans": (*settings.replans, Replan.of(settings)), "undone": ()}
+    """Return the request for another plan and other weights, in a form that Undo can take back."""
+    return columns | {"history": History((*settings.history.replans, Replan.of(settings)))}
 
 
 def _revert(session: Session, message: Message) -> None:
     settings = session.settings
     if message["number"] in settings.edits.in_force:
         log = settings.edits.then(Edit((), (message["number"],)))
-        session.change(_with_k(settings, log), "Taking the edit back")
+        session.change(_log_and_k(settings, log), "Taking the edit back")
 
 
 def cluster_of_rows(result: Result, rows: list[int]) -> int | None:
-    """Return the shown cluster that some rows are mostly in. The page's labels might be old."""
+    """Return the code of the shown cluster that holds most of some rows.
+
+    The page refers to a cluster by rows, since a refit may have changed its label meanwhile.
+    """
     codes = clusters_of(result.found).codes_at(np.array(rows, dtype=np.intp))
     groups = np.take(result.groups, codes[codes >= 0])
     return int(np.bincount(groups).argmax()) if len(groups) else None
@@ -227,31 +241,31 @@ def _exclude(session: Session, _: Message) -> None:
     before = session.settings.excluded.positions
     session.change({"excluded": np.union1d(before, session.view.selection)})
     if not session.error:
-        session.look(selection=NO_ROWS)
+        session.set_view(selection=NO_ROWS)
 
 
 def _applied_splits(found: Clustering) -> dict[int, Division]:
-    numbers = found.numbers if isinstance(found, Divided) else ()
-    return dict(zip(numbers, found.divisions, strict=True))
+    return dict(zip(found.division_numbers, found.divisions, strict=True))
 
 
-def _resting(result: Result, number: int, what: str) -> EditLine | None:
+def _inactive_line(result: Result, number: int, what: str) -> EditLine | None:
+    """List an edit that matches no rows. A preview cannot tell, and a page omits it."""
     if result.settings.exported or not result.final:
         return None
-    return {"number": number, "kind": "resting", "text": f"{what} waits for its rows"}
+    return {"number": number, "kind": "inactive", "text": f"{what} waits for its rows"}
 
 
 def _line(result: Result, number: int) -> EditLine | None:
     log, found = result.settings.edits, result.found
     if isinstance(change := log.in_force[number], Exclusion):
         if not change.rows:
-            return _resting(result, number, "An exclusion")
+            return _inactive_line(result, number, "An exclusion")
         few = listing(result.row_names[change.rows.positions], MOST_NAMED_ROWS)
         text = f"Excluded {count(len(change.rows), 'row')}: {few}"
         return {"number": number, "kind": "exclude", "text": text}
     if isinstance(change, Split):
         if (division := _applied_splits(found).get(number)) is None:
-            return _resting(result, number, f"A split into {len(change.parts)}")
+            return _inactive_line(result, number, f"A split into {len(change.parts)}")
         text = f"Split {listing(division.of)} into {listing(division.labels)}"
         return {"number": number, "kind": "split", "text": text}
     now, name = _matches(found, log), f"“{change.name}”" if change.name else ""
@@ -261,11 +275,11 @@ def _line(result: Result, number: int) -> EditLine | None:
             return {"number": number, "kind": "name", "text": f"Named {labels} {name}"}
         text = f"Merged {labels} as {name}" if name else f"Merged {labels}"
         return {"number": number, "kind": "merge", "text": text}
-    # A larger merge may say all that it does.
-    is_one = len({now.texts[code] for code in now.fitting.get(number, ())}) == 1
+    # It gets no line if a larger merge already has the same effect.
+    is_one = len({now.texts[code] for code in now.matched.get(number, ())}) == 1
     is_covered = change.name in now.texts if change.name else is_one
     what = f"The merge {name}".strip() if len(change.clusters) > 1 else name
-    return None if is_covered else _resting(result, number, what)
+    return None if is_covered else _inactive_line(result, number, what)
 
 
 def _payload(result: Result, _: View) -> Edits:
@@ -274,8 +288,8 @@ def _payload(result: Result, _: View) -> Edits:
     is_live = not settings.exported
     return {
         "lines": list(lines),
-        "can_undo": is_live and bool(settings.edits or settings.replans),
-        "can_redo": is_live and bool(settings.undone),
+        "can_undo": is_live and bool(settings.edits or settings.history.replans),
+        "can_redo": is_live and bool(settings.history.undone),
     }
 
 
@@ -291,9 +305,10 @@ def _code(result: Result) -> Code:
 
 
 def _arguments(result: Result) -> Arguments:
-    """A page gets what is in force and shown, and not what was typed and taken back."""
+    """Write the log for the reopening line. An exported page must not hold replaced names."""
     settings = result.settings
-    has_own = settings.data.excluded or settings.get("saved")  # edits that no log would bring back
+    # A Dataset or a saved clustering brings edits of its own, which even an empty log overrides.
+    has_own = settings.data.excluded or settings.get("saved")
     if settings.exported:
         splits = tuple(settings.edits.in_force[n] for n in _applied_splits(result.found))
         shown = Log().then(Edit(splits)).as_plain()

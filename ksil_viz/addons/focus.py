@@ -1,4 +1,4 @@
-"""The one cluster that every panel brings forward."""
+"""The setting ``cluster``: one cluster that every panel highlights."""
 
 from pandas.api.types import is_hashable
 
@@ -15,13 +15,13 @@ def _options(result: Result) -> Options:
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    """A refit numbers the clusters afresh. Given labels stay, unless others are shown."""
+    """Clear the focus when the labels change meaning: at a refit, or in another labeling."""
     is_renumbered = "labeling" in change if "labeling" in settings else change.refits
     return {"cluster": None} if is_renumbered and "cluster" not in change else {}
 
 
 def _revise(shown: Revision, _: Workers) -> Revision:
-    """Take a name for its label, and let go of a cluster that has lost all its rows."""
+    """Turn a cluster's name into its label, and clear the focus if that cluster has gone."""
     settings, labels = shown.settings, [None, *shown.found.answer.names.tolist()]
     known = {name: label for label, name in settings.get("names", ())} | {e: e for e in labels}
     is_known = is_hashable(settings.cluster) and settings.cluster in known

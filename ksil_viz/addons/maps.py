@@ -1,4 +1,4 @@
-"""The planes that rows can be drawn in, each with a line on what it is and what it distorts."""
+"""The setting ``projection``: PCA, t-SNE and the other ways to lay the rows out on the map."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,8 +31,8 @@ TITLES = {
     "embedding": "Your embedding",
 }
 NOTES = {
-    "separating": "Chosen to part these clusters, so it flatters them and stretches distances.",
-    "neighbour": "Chosen to part these two, so it flatters them. Others may only seem to overlap.",
+    "separating": "Chosen to separate these clusters, so it flatters them and stretches distances.",
+    "neighbour": "It separates these two, and so flatters them. Others may only seem to overlap.",
     "tsne": "It keeps near rows near. Sizes, and the gaps between clumps, mean nothing.",
     "embedding": "Your own coordinates. The scores come from the clustered columns.",
 }
@@ -71,8 +71,8 @@ SETTINGS = (
     Setting(
         "projection",
         "pca",
-        f"The plane that the rows are drawn in: one of {', '.join(map(repr, TITLES))}.",
-        Control("select", "Map", "The plane that rows are drawn in"),
+        f"How the rows are laid out on the map: one of {', '.join(map(repr, TITLES))}.",
+        Control("select", "Map", "How the rows are laid out"),
         lambda name, value, settings: among(name, value, _kinds(settings)),
         lambda result: [(name, TITLES[name]) for name in _kinds(result.settings)],
         incidental=True,
@@ -81,7 +81,7 @@ SETTINGS = (
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    """An axis needs the plane that has axes, and an embedding is given to be seen."""
+    """Setting an axis switches to PCA, which has axes, and giving an embedding shows it."""
     if "projection" in change:
         return {}
     if any(change.asked.get(axis) is not None for axis in "xy"):
@@ -99,20 +99,20 @@ def _codes(clustering: Clustering) -> Array:
 
 @cached()
 def _separating(clustering: Clustering) -> Projection:
-    plane = separating_projection(
-        clustering.space.X, _codes(clustering), len(clustering.answer.names)
+    X, n_clusters = clustering.space.X, len(clustering.answer.names)
+    return replace(
+        separating_projection(X, _codes(clustering), n_clusters), note=NOTES["separating"]
     )
-    return replace(plane, note=NOTES["separating"])
 
 
 @cached()
 def _toward_neighbour(clustering: Clustering, cluster: int) -> Projection:
-    """Return the plane through a cluster and the one that most of its rows are next nearest to."""
+    """Project along the line from a cluster to the commonest neighbour of its rows."""
     report, names = clustering.report_at(clustering.best), clustering.answer.names
     other = int(np.bincount(report.neighbors[report.labeling.codes == cluster]).argmax())
     pair = str(names[cluster]), str(names[other])
-    plane = neighbour_projection(clustering.space.X, _codes(clustering), cluster, other, pair)
-    return replace(plane, note=NOTES["neighbour"])
+    projection = neighbour_projection(clustering.space.X, _codes(clustering), cluster, other, pair)
+    return replace(projection, note=NOTES["neighbour"])
 
 
 @cached()
@@ -133,7 +133,7 @@ def _tsne(space: Dataset, merged: Clustering, _: Settings, workers: Workers) -> 
     return replace(given_projection(points, ("t-SNE 1", "t-SNE 2")), note=NOTES["tsne"])
 
 
-def _plane(shown: Revision, extras: Values) -> Projection | None:
+def _projection(shown: Revision, extras: Values) -> Projection | None:
     settings, found = shown.settings, shown.found
     merged, clustering = shown.merged, shown.clustering
     if settings.projection == "embedding":
@@ -151,7 +151,7 @@ def _plane(shown: Revision, extras: Values) -> Projection | None:
 
 
 def _arguments(result: Result) -> Arguments:
-    """Name the map wherever another would be implied."""
+    """State the projection wherever an axis or an embedding would imply another."""
     settings = result.settings
     is_implied = settings.embedding or settings.x is not None or settings.y is not None
     return {
@@ -164,10 +164,10 @@ MAPS = AddOn(
     name="tsne",
     settings=SETTINGS,
     follow=_follow,
-    plane=_plane,
+    projection=_projection,
     compute=_tsne,
     needs=("space",),
-    hints=("merged",),  # which only keeps small clusters in a large table's sample
+    hints=("merged",),  # only to keep small clusters in a large table's sample
     when=lambda settings: settings.projection == "tsne",
     awaited=True,
     arguments=_arguments,

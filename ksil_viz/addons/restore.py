@@ -1,4 +1,4 @@
-"""What the browser keeps of a card, so that Restore can offer it when the table is shown again."""
+"""Back up a card's edits and settings in the browser, and restore them on a later card."""
 
 from typing import Any, TypedDict
 
@@ -20,15 +20,15 @@ from ksil_viz.page.messages import Message
 from ksil_viz.page.payloads import from_page, to_page
 from ksil_viz.sources.table_rows import OPEN
 
-DIGEST_ROWS, DIGEST_COLUMNS = 1_000, 30
-CHOSEN_FOR_BEST = ("n_clusters", "labeling")
+DIGEST_ROWS, DIGEST_COLUMNS = 1_000, 30  # a digest of a whole large table would be slow
+CHOSEN_FOR_BEST = ("n_clusters", "labeling")  # by the card, until the user picks one
 
 
 class Kept(TypedDict):
-    """A card's edits and settings, under its table's ``digest``. They hold no row's values."""
+    """The backup, stored under its table's ``digest``. It holds no row's values."""
 
     digest: str
-    marks: list[str]  # by which the same rows are known in another order, or with other columns
+    marks: list[str]  # hashes of columns, which identify the rows after sorting or adding one
     is_changed: bool  # since the card was made
     n_changes: int  # the edits that are in force, and the columns whose plan was changed
     edits: list[Any]
@@ -36,7 +36,10 @@ class Kept(TypedDict):
 
 
 def _revise(shown: Revision, _: Workers) -> Revision:
-    """Tell the very table by the columns that it opened on. What 0.3.0 kept has no other mark."""
+    """Take the table's digest once, from the columns that the card opens on.
+
+    The browser finds the backups of version 0.3.0 by this alone, so it must not change.
+    """
     if shown.settings.digest:
         return shown
     source, columns = shown.settings.data.source, shown.found.rows.whole.columns
@@ -47,7 +50,7 @@ def _revise(shown: Revision, _: Workers) -> Revision:
 
 
 def _chosen(card: Card, settings: Settings) -> Values:
-    """Return the settings that a person can choose in the page, and that quote no data."""
+    """Return the settings that the user can choose in the page, except models and centres."""
     unset = {name: OPEN[name] for name in settings.left_open}
     skipped = ("cluster", *(CHOSEN_FOR_BEST if settings.get("follows_best") else ()))
     skipped += ("k_values",) if settings.get("widens") else ()
@@ -73,7 +76,7 @@ def _payload(card: Card, result: Result, _: View) -> Kept | None:
         "digest": f"{card.name}-{settings.digest}",
         "marks": settings.data.table.identity.marks,
         "is_changed": settings.is_changed,
-        # A saved clustering brings its own plan, which is nobody's edit.
+        # A saved clustering brings its own plan, which does not count as an edit.
         "n_changes": len(settings.edits.in_force) + len(settings.plan) * ("saved" not in settings),
         "edits": settings.edits.as_plain(),
         "settings": _chosen(card, settings),
@@ -81,7 +84,7 @@ def _payload(card: Card, result: Result, _: View) -> Kept | None:
 
 
 def _asked(card: Card, result: Result, kept: Values) -> Values:
-    """Read kept settings back. Those that are in force already ask for nothing."""
+    """Turn backed-up settings into a request, which is empty if they are in force already."""
     kept = {name: value for name, value in kept.items() if name in card.traits}
     if kept == _chosen(card, result.settings):
         return {}
@@ -91,12 +94,10 @@ def _asked(card: Card, result: Result, kept: Values) -> Values:
 
 
 def _restore(session: Session, message: Message) -> None:
-    """Bring back the kept edits, with any that were made since, and if possible the settings."""
+    """Restore the edits, followed by any made since, and if possible the settings too."""
     card, result, kept = session.card, session.result, message["values"]
-    edits = read_log(kept["edits"], result.settings.data.table.identity).joined(
-        result.settings.edits
-    )
-    asked = _asked(card, result, kept["settings"])
+    earlier = read_log(kept["edits"], result.settings.data.table.identity)
+    edits, asked = earlier.joined(result.settings.edits), _asked(card, result, kept["settings"])
     try:
         session.change(asked | {"edits": edits}, "Restoring the settings")
     except ValueError as error:

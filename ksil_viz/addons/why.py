@@ -146,7 +146,7 @@ def _find(session: Session, message: Message) -> None:
     if not found.any():
         raise ValueError(f"No row has the {names.name or 'label'} {quoted(typed)}.")
     session.error = ""
-    session.look(selection=np.flatnonzero(found))
+    session.set_view(selection=np.flatnonzero(found))
 
 
 WHY = AddOn(

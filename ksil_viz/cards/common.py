@@ -10,7 +10,6 @@ from ksil_viz.addons.downloads import DOWNLOADS
 from ksil_viz.addons.edits import EDITS
 from ksil_viz.addons.focus import FOCUS
 from ksil_viz.addons.maps import MAPS
-from ksil_viz.addons.pins import PINS
 from ksil_viz.addons.profile import MEASURES, PROFILE, READING
 from ksil_viz.addons.restore import RESTORE
 from ksil_viz.addons.separation import SEPARATION
@@ -21,24 +20,13 @@ from ksil_viz.engine.parts import AddOn
 from ksil_viz.plots.results import OF_CLUSTERS
 
 PLOTS = {**OF_CLUSTERS, "flow": FLOW}
-# Beside the map, in the clusters' cards, in the profile, or among the columns.
+# The controls that sit beside the map or in a tab, and not at the top of the card.
 PLACED = ("projection", "x", "y", "color_by", "cluster", "features", "statistic", "scales")
 
 
 def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddOn, ...]:
     """Put a card's own add-ons among the usual ones, before the slowest of those."""
-    looks = FOCUS, AXES, MAPS, colours(*measures)
+    editing = EDITS, RESTORE, DOUBTS, CHANGES
+    drawing = FOCUS, AXES, MAPS, colours(*measures)
     reading = READING, DESCRIPTIONS, MEASURES, SEPARATION, PROFILE, COLUMN_VALUES, COLUMNS, WHY
-    return (
-        EDITS,
-        RESTORE,
-        DOUBTS,
-        CHANGES,
-        PINS,
-        *looks,
-        *reading,
-        DOWNLOADS,
-        *own,
-        SPLITS,
-        STABILITY,
-    )
+    return *editing, *drawing, *reading, DOWNLOADS, *own, SPLITS, STABILITY

@@ -10,6 +10,7 @@ import pandas as pd
 from ksil_core.parallel import Workers
 from ksil_core.progress import tracked
 from ksil_core.scoring.diagnosis import Comparison
+from ksil_viz.addons.changes import OF_THE_ROWS
 from ksil_viz.addons.diagnosis import DIAGNOSIS, comparison_of
 from ksil_viz.addons.ranking import AGREEMENT, RANKING, merged_ranking
 from ksil_viz.cards.common import PLACED, PLOTS, with_usual_addons
@@ -39,24 +40,12 @@ INSPECTOR = Card(
 OF_SEVERAL = replace(INSPECTOR, shown=("labeling", *INSPECTOR.shown))
 
 
-def _as_in(result: Result) -> Values:
-    """Return the settings that give another card's rows, and its edits."""
-    names: tuple[str, ...] = (
-        "features",
-        "scale",
-        "missing",
-        "column_weights",
-        "plan",
-        "edits",
-        "metric",
-    )
-    names += ("sample_weight", "relative")
-    return {name: thawed(value) for name, value in result.settings.only(names).items()}
-
-
-def _labels_of(result: Result) -> Any:
-    """A model brings its own space, and can be tested for stability."""
-    return result.model if result.found.origin.can_refit else result.found.undivided.labels
+def _like(result: Result) -> Values:
+    """Return the keywords that show another card's clustering, in its space and with its edits."""
+    # A model is better than its labels, since it can be refitted to test stability.
+    labels = result.model if result.found.origin.can_refit else result.found.undivided.labels
+    taken = result.settings.only([*OF_THE_ROWS, "missing", "metric", "edits"])
+    return {name: thawed(value) for name, value in taken.items()} | {"labels": labels}
 
 
 class SilhouetteInspector(ClustersWidget):
@@ -121,7 +110,7 @@ class SilhouetteInspector(ClustersWidget):
 
     def _card_for(self, given: Values) -> tuple[Card, Values]:
         if isinstance(labels := given["labels"], ClustersWidget):
-            return INSPECTOR, _as_in(labels.result) | given | {"labels": _labels_of(labels.result)}
+            return INSPECTOR, _like(given.pop("labels").result) | given
         return OF_SEVERAL if isinstance(labels, Mapping) else INSPECTOR, given
 
     @property

@@ -38,8 +38,8 @@ def _side(name: str, ax: Axes, result: Result, view: View) -> None:
 
 def _start(ax: Axes, result: Result, view: View) -> None:
     """Draw the start alone, since the paths would tell who wins."""
-    fit, plane = both_fits(result)[0], result.scene.projection
-    centers = plane.in_ticks(plane.place(fit.run.steps[0].centers))
+    fit, projection = both_fits(result)[0], result.scene.projection
+    centers = projection.in_ticks(projection.place(fit.run.steps[0].centers))
     draw_map(ax, result, view, fit.partition(0), centers)
     draw_centers(ax, centers, result.colors(view))
 

@@ -18,6 +18,7 @@ from ksil_viz.plots.k_selection import draw_sweep
 from ksil_viz.sources.table import ABOUT, TABLE
 from ksil_viz.widgets.clusters import ClustersWidget
 
+SWEEP_CONTROLS = ("k_values", "num_samples", "sample_size", "use_lcb", "clusterer", "random_state")
 KSIL_SLIDERS = ("sensitivity", "weighting", "alpha")
 
 
@@ -26,6 +27,7 @@ def _sweep(ax: Axes, result: Result, _: View) -> None:
 
 
 def _stated(settings: Settings) -> tuple[str, ...]:
+    """Name the settings that a caption always states."""
     sliders = KSIL_SLIDERS if settings.clusterer == "k-sil" else ()
     return "n_clusters", "k_values", "num_samples", "clusterer", "random_state", *sliders
 
@@ -40,15 +42,7 @@ SELECTOR = Card(
     layout=FRONTEND / "widgets/selector.js",
     plots={**PLOTS, "sweep": Plot(_sweep, width=1.25)},
     drawn=("sweep", "silhouette"),
-    shown=(
-        "k_values",
-        "num_samples",
-        "sample_size",
-        "use_lcb",
-        "clusterer",
-        "random_state",
-        *KSIL_SLIDERS,
-    ),
+    shown=(*SWEEP_CONTROLS, *KSIL_SLIDERS),
     placed=("n_clusters", "criterion", "silhouette_objective", *PLACED),
     stated=_stated,
     grid=lambda result: {"n_clusters": result.settings.k_values, "use_lcb": (False, True)},

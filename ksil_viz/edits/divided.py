@@ -1,66 +1,26 @@
-"""A clustering with the user's splits. Names and merges then apply to its parts as to the rest."""
+"""Apply the user's splits to a clustering. Their parts can then be named and merged too."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ksil_core import SilhouetteReport
 from ksil_core.arrays import Array, Matrix, frozen, scatter_into
-from ksil_core.data.labels import Labeling
-from ksil_core.data.matrix import GivenMatrix
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
-from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.splitting import Division, new_labels, parts_of, relabelled
 from ksil_core.steps import Steps, aside
 from ksil_viz.edits.log import Split
 from ksil_viz.edits.matching import Clusters
 from ksil_viz.engine.caching import cached
-from ksil_viz.engine.clustering import Clustering, Scored, scored
+from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Pairs
-from ksil_viz.geometry.partition import Partition
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Divided(Clustering):
-    """The clusters of ``whole`` that were left alone, and then the parts of the others."""
-
-    whole: Clustering
-    numbers: tuple[int, ...]  # in the log, of the splits that made the ``divisions``
-    rescored: Scored
-
-    def partition(self, frame: int) -> Partition:
-        """Return the one frame."""
-        return self.rescored.answer
-
-    def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
-        """Return its report."""
-        return self.rescored.scoring_at(frame, workers)
-
-    def scored_by(self) -> tuple[GivenMatrix, Method]:
-        """Return the rows as the whole was scored, and how."""
-        return self.whole.scored_by()
-
-    def labeling_at(self, frame: int) -> Labeling:
-        """Return the report's labels."""
-        return self.rescored.report.labeling
-
-    @property
-    def undivided(self) -> Clustering:
-        """The clustering as it was fitted or given."""
-        return self.whole
-
-    @property
-    def labels(self) -> pd.Series:
-        """Its labels, with the parts' own."""
-        return _with_parts(self.whole.labels, self.whole, self.divisions)
 
 
 def goes_by_direction(found: Clustering) -> bool:
-    """Tell whether the rows count by their direction, and so are split at unit length."""
+    """Tell whether the rows are compared by direction, and so are split at unit length."""
     return found.origin.spherical or found.scored_by()[1].metric == "cosine"
 
 
@@ -75,7 +35,7 @@ def rows_to_split(found: Clustering, rows: Array) -> Matrix:
 
 @cached()
 def divided(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Clustering]:
-    """Apply each split in turn, unless its rows are no cluster here."""
+    """Apply each numbered split in turn, and skip one whose rows match no cluster."""
     clusters = Clusters(found.rows, found.answer.codes, found.answer.names.tolist())
     made: dict[int, Division] = {}
     for number, split in splits:
@@ -85,28 +45,16 @@ def divided(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Cluster
         return found
     whole, divisions = found.labeling_at(found.best), tuple(made.values())
     codes = scatter_into(clusters.codes, found.rows.dataset.positions, len(whole.codes), -1)
-    labeling = replace(
-        whole,
-        codes=frozen(codes),
-        names=pd.Index(clusters.labels, tupleize_cols=False),
-        given=_with_parts(pd.Series(whole.given), found, divisions).array,
-    )
-    scoring = scored(found.rows, labeling, workers, *found.scored_by())
-    return Divided(
-        rows=found.rows,
-        origin=found.origin,
-        notes=found.notes,
-        decided=found.decided,
-        divisions=divisions,
-        rescored=(yield from scoring),
-        whole=found,
-        numbers=tuple(made),
-    )
+    names, labels = pd.Index(clusters.labels, tupleize_cols=False), _with_parts(found, divisions)
+    labeling = replace(whole, codes=frozen(codes), names=names, given=labels.array)
+    own = {"divisions": divisions, "division_numbers": tuple(made), "before_splits": found}
+    return (yield from found.rescored(labeling, workers, **own))
 
 
 def _division(
     found: Clustering, clusters: Clusters, split: Split, earlier: Mapping[int, Division]
 ) -> Steps[Division | None]:
+    """Run k-means on the rows of a split's clusters, and give the parts unused labels."""
     codes, n_parts = clusters.to_split(split)
     if n_parts < 2:
         return None
@@ -120,6 +68,7 @@ def _division(
 
 
 def _after(clusters: Clusters, division: Division) -> Clusters:
+    """Replace the split clusters by their parts, which come last."""
     stays = np.array([label not in division.of for label in clusters.labels])
     codes = np.append(np.cumsum(stays) - 1, -1)[clusters.codes]
     codes[division.rows] = stays.sum() + division.codes
@@ -127,9 +76,10 @@ def _after(clusters: Clusters, division: Division) -> Clusters:
     return Clusters(clusters.rows, codes, [*kept, *division.labels])
 
 
-def _with_parts(labels: pd.Series, found: Clustering, divisions: tuple[Division, ...]) -> pd.Series:
+def _with_parts(found: Clustering, divisions: tuple[Division, ...]) -> pd.Series:
+    """Return the labels on the input's index, with those of the parts."""
+    labels, positions = found.labels, found.rows.dataset.positions
     for each in divisions:
-        positions = found.rows.dataset.positions
         labels = relabelled(labels, positions[each.rows], each.labels, each.codes)
         # Rows of weight 0 had no part in the split, and go to the nearest part.
         if len(rest := np.flatnonzero(labels.iloc[positions].isin(each.of))):

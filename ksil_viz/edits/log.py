@@ -1,5 +1,10 @@
-"""The log of edits, and its form as plain data."""
+"""The log of a user's names, merges, splits and exclusions, and its stored form.
 
+Every fit numbers its clusters afresh, so the log refers to a cluster by its rows. Notebooks and
+browsers store the log as plain data, whose keys must never change.
+"""
+
+import base64
 import binascii
 from collections.abc import Callable
 from copy import deepcopy
@@ -9,17 +14,24 @@ from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ksil_core import checks
-from ksil_core.arrays import NO_ROWS
-from ksil_core.data.identity import Identity
+from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.data.identity import Identity, Keys
 from ksil_core.data.row_set import RowSet
-from ksil_viz.edits import references
-from ksil_viz.edits.references import Absent
+from ksil_core.data.sources import positions_of
+from ksil_core.wording import listing, quoted
 
 LONGEST_NAME = 200
-FIELDS = {"changes", "replaces", "by", "table"}
-LONGEST_EXACT, SAMPLED_ROWS = 2_000, 64  # a table's rows, past which a sample stands for a cluster
+FIELDS = {"changes", "replaces", "by", "table"}  # of a stored edit
+# The log must fit in a line of code. So in a table of over LONGEST_EXACT rows a sample stands for
+# a cluster, and an exclusion of over MOST_IDS rows has no ids and applies to the same table only.
+LONGEST_EXACT, SAMPLED_ROWS, MOST_IDS = 2_000, 64, 1_000
+ID_BYTES = 6  # of the hash of a row's key; they take eight letters in base64
+WHAT = "The rows in edits, which are for one table,"
+
+Absent = tuple[int, ...]  # the ids of rows that this table lacks, kept for the next one
 
 
 class ClusterRows(NamedTuple):
@@ -39,14 +51,14 @@ class Naming(NamedTuple):
 
 
 class Split(NamedTuple):
-    """One cluster, or the several ``clusters`` of a merge, and the ``parts`` that it fell into."""
+    """A split of one cluster, or of the several ``clusters`` of a merge, into ``parts``."""
 
     clusters: tuple[ClusterRows, ...]
     parts: tuple[ClusterRows, ...]
 
 
 class Exclusion(NamedTuple):
-    """Rows to leave out. k dropped by the whole ``clusters`` among them."""
+    """Rows to leave out. ``clusters`` counts the whole clusters among them, by which k fell."""
 
     rows: RowSet
     clusters: int = 0
@@ -57,7 +69,7 @@ Change = Naming | Split | Exclusion
 
 
 class Edit(NamedTuple):
-    """One action. It ``replaces`` earlier changes, which are numbered from 0 through the log."""
+    """One step of Undo. It ``replaces`` earlier changes, which are numbered through the log."""
 
     changes: tuple[Change, ...]
     replaces: tuple[int, ...] = ()
@@ -87,17 +99,17 @@ class Log:
 
     @property
     def namings(self) -> dict[int, Naming]:
-        """The names and merges among those."""
+        """The names and merges that are in force."""
         return {n: each for n, each in self.in_force.items() if isinstance(each, Naming)}
 
     @property
     def splits(self) -> dict[int, Split]:
-        """The splits among those."""
+        """The splits that are in force."""
         return {n: each for n, each in self.in_force.items() if isinstance(each, Split)}
 
     @property
     def exclusions(self) -> dict[int, Exclusion]:
-        """The exclusions among those."""
+        """The exclusions that are in force."""
         return {n: each for n, each in self.in_force.items() if isinstance(each, Exclusion)}
 
     @cached_property
@@ -116,7 +128,7 @@ class Log:
         return Log((*self.edits, edit), self.table) if edit.changes or edit.replaces else self
 
     def joined(self, other: "Log") -> "Log":
-        """Return the log with those edits of another that follow what the two have in common."""
+        """Append another log's edits, except those that both logs begin with."""
         differs = (a != b for a, b in zip(self.edits, other.edits, strict=False))
         common = [*differs, True].index(True)
         first = Log(self.edits[:common]).n_changes
@@ -136,33 +148,34 @@ class Log:
         return self.written(lambda _, plain: plain)
 
     def written(self, excluded: Callable[[Exclusion, Any], Any]) -> list[dict[str, Any]]:
-        """Write it, with what stands for ``excluded`` rows. Without a table, rows are positions."""
+        """Return the stored form. ``excluded`` may rewrite each exclusion's rows, say as code.
+
+        Without a ``table``, rows are written as positions.
+        """
         table = self.table
 
         def rows(of: ClusterRows | Exclusion, sample: int | None = None) -> Any:
-            return (
-                references.written(table, of.rows, of.absent, sample) if table else of.rows.plain()
-            )
+            return _write_rows(table, of.rows, of.absent, sample) if table else of.rows.plain()
 
         def clusters(some: tuple[ClusterRows, ...]) -> list[list[Any]]:
             return [[each.size, rows(each, SAMPLED_ROWS)] for each in some]
 
         def plain(change: Change) -> dict[str, Any]:
             if isinstance(change, Exclusion):
-                return _filled(exclude=excluded(change, rows(change)), clusters=change.clusters)
+                return _nonempty(exclude=excluded(change, rows(change)), clusters=change.clusters)
             own = clusters(change.clusters)
             if isinstance(change, Split):
                 return {"split": own, "into": clusters(change.parts)}
             return {"name": change.name, "clusters": own, "made_on": change.made_on}
 
         return [
-            _filled(changes=list(map(plain, changes)), replaces=list(replaces))
+            _nonempty(changes=list(map(plain, changes)), replaces=list(replaces))
             | ({"by": list(table.keys.by), "table": table.keys.digest} if table and changes else {})
             for changes, replaces in self.edits
         ]
 
 
-def _filled(**values: Any) -> dict[str, Any]:
+def _nonempty(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
 
 
@@ -173,9 +186,50 @@ def checked_name(what: str, name: Any) -> str:
     return str(name).strip()
 
 
+def _ids(keys: Keys, rows: Any = slice(None)) -> Array:
+    return (keys.hashes[rows] >> np.uint64(64 - 8 * ID_BYTES)).astype(np.int64)
+
+
+def _write_rows(table: Identity, rows: RowSet, absent: Absent, sample: int | None = None) -> Any:
+    """Write rows so that they can be found in a sorted copy of the table, or in another table.
+
+    The first needs their ranks by key. The second needs their ids, or a ``sample`` of those, which
+    only rows with a name have.
+    """
+    plain = {"ranks": RowSet(np.sort(table.keys.ranks[rows.positions])).plain()}
+    ids = np.sort(_ids(table.keys, rows.positions))[:sample]
+    if table.is_named and len(ids) <= MOST_IDS:
+        packed = b"".join(
+            each.to_bytes(ID_BYTES, "big") for each in sorted([*ids.tolist(), *absent])
+        )
+        plain["ids"] = base64.urlsafe_b64encode(packed).decode()
+    return plain
+
+
+def _read_rows(table: Identity, given: Any, edit: dict[str, Any]) -> tuple[RowSet, Absent]:
+    """Read what `_write_rows` wrote, or rows in any form that ``excluded`` takes."""
+    if not isinstance(given, dict):
+        return RowSet(positions_of(given, table.source, WHAT)), ()
+    keys = table.keys_by(tuple(edit["by"]))
+    packed = base64.urlsafe_b64decode(given.get("ids", "").encode())
+    starts = range(0, len(packed), ID_BYTES)
+    ids = [int.from_bytes(packed[at : at + ID_BYTES], "big") for at in starts]
+    rows = np.flatnonzero(pd.Index(_ids(keys)).isin(ids))
+    absent = tuple(np.setdiff1d(ids, _ids(keys, rows)).tolist())
+    if keys.digest == edit["table"]:
+        rows = np.flatnonzero(np.isin(keys.ranks, positions_of(given["ranks"], table.source, WHAT)))
+    elif not ids:
+        raise ValueError(
+            f"These edits were made on other rows, or on other values of "
+            f"{listing(list(map(quoted, keys.by)), 6)}. Edits follow rows to another table only "
+            f"by an identifier or a named index, and at most {MOST_IDS:,} rows at a time."
+        )
+    return RowSet(rows), absent
+
+
 def _read_change(given: Any, edit: Any, table: Identity) -> Change:
     def cluster(size: Any, written: Any) -> ClusterRows:
-        own = ClusterRows(int(size), *references.found(table, written, edit))
+        own = ClusterRows(int(size), *_read_rows(table, written, edit))
         if not (own.size > 0 and (own.rows or own.absent)):
             raise TypeError
         return own
@@ -186,7 +240,7 @@ def _read_change(given: Any, edit: Any, table: Identity) -> Change:
         return tuple(starmap(cluster, given[key]))
 
     if "exclude" in given:
-        rows, absent = references.found(table, given["exclude"], edit)
+        rows, absent = _read_rows(table, given["exclude"], edit)
         dropped = checks.whole("The clusters in edits", given.get("clusters", 0), 0)
         return Exclusion(rows, dropped, absent)
     if "split" in given:

@@ -1,4 +1,4 @@
-"""Turn the names, parts or excluded rows that a user asks for into the one edit that gives them."""
+"""Turn a request for names, a split or excluded rows into the one edit that brings it about."""
 
 import re
 
@@ -14,11 +14,12 @@ from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Pairs
 
 TITLE = re.compile(r"(?i)^cluster +(?=\d+$)")  # the card calls cluster 2 "Cluster 2"
-OWN_ROWS = 0.9  # of the rows in either, from which a cluster is the very one that was named
+# Below this Jaccard similarity, a cluster has only inherited a name, such as from another k.
+SAME_CLUSTER = 0.9
 
 
 def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
-    """Replace the names that are shown. Those that rest stay, unless no label is given at all."""
+    """Replace the names that are shown. Inactive ones stay, unless ``names`` is empty."""
     namings = log.namings
     if not names:
         return Edit((), tuple(namings))
@@ -26,17 +27,18 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
     wanted = _by_code(names, clusters, now.texts)
 
     def is_replaced(number: int, codes: tuple[int, ...]) -> bool:
-        """A name that a merge of the same name covers is showing too."""
+        """Tell whether a naming is shown, or covered by a merge of its name, and must change."""
         name = namings[number].name or now.texts[codes[0]]
         is_showing = all(now.texts[code] == name for code in codes)
         typed = {wanted.get(code) for code in codes}
-        if len(typed) == 1 and None not in typed and clusters.match(namings[number])[0] < OWN_ROWS:
-            return False  # it was only inherited here, and stays with the level that it was for
+        is_inherited = clusters.match(namings[number])[0] < SAME_CLUSTER
+        if len(typed) == 1 and None not in typed and is_inherited:
+            return False  # typing over an inherited name leaves it with its own cluster
         return is_showing and any(now.names.get(code) != wanted.get(code) for code in codes)
 
-    replaced = tuple(n for n, codes in now.fitting.items() if is_replaced(n, codes))
+    replaced = tuple(n for n, codes in now.matched.items() if is_replaced(n, codes))
     left = matches({n: each for n, each in namings.items() if n not in replaced}, clusters)
-    held = {(left.texts[codes[0]], *sorted(codes)) for codes in left.applied.values()}
+    in_place = {(left.texts[codes[0]], *sorted(codes)) for codes in left.applied.values()}
     groups: dict[str, list[int]] = {}
     for code, label in enumerate(labels):
         groups.setdefault(wanted.get(code, label), []).append(code)
@@ -44,15 +46,15 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
         raise ValueError("All the clusters would have one name, and silhouettes need two clusters.")
     rows, changes = members(clusters.codes, len(labels)), []
     for text, codes in groups.items():
-        if (text, *codes) not in held and any(code in wanted for code in codes):
+        if (text, *codes) not in in_place and any(code in wanted for code in codes):
             codes = sorted(codes, key=wanted.__contains__)  # one that keeps its label goes first
-            own = tuple(clusters.tied(rows[code]) for code in codes)
+            own = tuple(clusters.stored(rows[code]) for code in codes)
             changes.append(Naming(wanted.get(codes[0]), own, clusters.checksums[0]))
     return Edit(tuple(changes), replaced)
 
 
 def _by_code(names: Pairs, clusters: Clusters, shown: list[str]) -> dict[int, str]:
-    """Check some names. A blank is none, and an unnamed cluster's title stands for its label."""
+    """Check names, and key them by code. "Cluster 2" merges with cluster 2 if that has no name."""
     names = Pairs(pair for pair in names if pair[1])
     codes = {str(label): code for code, label in enumerate(clusters.labels)}
     if unknown := [label for label, _ in names if str(label) not in codes]:
@@ -69,15 +71,15 @@ def _by_code(names: Pairs, clusters: Clusters, shown: list[str]) -> dict[int, st
 
 
 def splitting_edit(log: Log, clusters: Clusters, parts: list[Array]) -> Edit:
-    """Split a cluster into some parts, which take over its name with a number each.
+    """Split a cluster into some parts, which take its name with a number each.
 
-    That replaces the name, and any merge, which would join them again.
+    The edit replaces that name, and any merge, which would join the parts again.
     """
     codes, now = np.unique(clusters.codes[np.concatenate(parts)]), matches(log.namings, clusters)
-    inside = {number: own for number, own in now.fitting.items() if np.isin(own, codes).all()}
+    inside = {number: own for number, own in now.matched.items() if np.isin(own, codes).all()}
     replaced = tuple(n for n, own in inside.items() if len(own) > 1 or n in now.applied)
-    of = tuple(clusters.tied(np.flatnonzero(clusters.codes == code)) for code in codes)
-    into = tuple(map(clusters.tied, parts))
+    of = tuple(clusters.stored(np.flatnonzero(clusters.codes == code)) for code in codes)
+    into = tuple(map(clusters.stored, parts))
     given = [name for n in replaced if n in now.applied and (name := log.namings[n].name)]
     wanted = [f"{name[: LONGEST_NAME - 10]} {at + 1}" for name in given for at in range(len(into))]
     names = zip(numbered(wanted, now.texts), into, strict=False)
@@ -88,9 +90,9 @@ def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edi
     """Leave out exactly some rows. ``refitted`` is the clustering on screen, if its k can drop."""
     exclusions = log.exclusions.items()
     replaced = [n for n, e in exclusions if not np.isin(e.rows.positions, wanted.positions).all()]
-    held = log.then(Edit((), tuple(replaced))).excluded
-    new = np.setdiff1d(wanted.positions, held.positions, assume_unique=True)
-    # Each whole cluster is a change of its own, so that k comes back with just those rows.
+    in_place = log.then(Edit((), tuple(replaced))).excluded
+    new = np.setdiff1d(wanted.positions, in_place.positions, assume_unique=True)
+    # Each whole cluster is a separate change, so that reverting it raises k by one again.
     whole = _whole_clusters(new, refitted) if refitted else []
     rest = np.setdiff1d(new, np.concatenate([NO_ROWS, *whole]), assume_unique=True)
     changes = [Exclusion(RowSet(rows), 1) for rows in whole]
@@ -98,7 +100,7 @@ def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edi
 
 
 def _whole_clusters(rows: Array, found: Clustering) -> list[Array]:
-    """List the rows of each cluster that loses them all, as far as two clusters are left."""
+    """List the clusters that lie wholly in some rows, but no more than would leave two."""
     positions, answer = found.rows.whole.positions, found.answer
     goes, clusters = np.isin(positions, rows), members(answer.codes, len(answer.names))
     return [positions[own] for own in clusters if goes[own].all()][: len(clusters) - 2]

@@ -1,4 +1,4 @@
-"""Find the clusters that the edits in a log are about, by their rows."""
+"""Find the clusters that each edit refers to, by the Jaccard similarity of their rows."""
 
 import zlib
 from collections.abc import Collection, Mapping
@@ -14,15 +14,17 @@ from ksil_core.distances.points import Points
 from ksil_core.scoring.diagnosis import partners
 from ksil_viz.edits.log import LONGEST_EXACT, SAMPLED_ROWS, ClusterRows, Naming, Split
 from ksil_viz.engine.rows import Rows
+from ksil_viz.engine.snapshot import places_in
 
-SAME_ROWS = 2 / 3  # of the rows in either of two clusters; above a half, so only one can match
-SAMPLING_ERROR = 0.1  # by which a large cluster's sample may understate that
-SIZING_ROWS = 8  # for each row of a preview, whose own sample favours small clusters
+LEAST_JACCARD = 2 / 3  # above a half, so that only one cluster can match
+SAMPLING_ERROR = 0.1  # taken off that where only a sample of a cluster's rows is stored
+# A preview's sample favours small clusters, so sizes are estimated on this many times its rows.
+SIZING_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """A partition of ``rows.dataset.X``, and the labels of its noise, as text."""
+    """A partition of ``rows.dataset.X`` to match edits with. ``noise`` has its noise labels."""
 
     rows: Rows
     codes: Array
@@ -31,20 +33,16 @@ class Clusters:
 
     @cached_property
     def checksums(self) -> list[int]:
-        """What tells it from other partitions: its sizes, and in 0.3.0 its codes in order."""
+        """Checksums of the partition: of its sizes, and of its codes as version 0.3.0 took it."""
         parts = np.sort(self.sizes).astype("<i8"), self.codes.astype("<i2")
         return [zlib.crc32(each.tobytes()) for each in parts]
 
     @cached_property
     def sizes(self) -> Array:
         """Each cluster's rows in the whole table, which for a preview is an estimate."""
-        rows = self.rows.whole.positions
-        most = SIZING_ROWS * len(self.codes)
-        codes = (
-            self.codes
-            if self.rows.picked is None
-            else self.codes_at(rows[spread_rows(len(rows), most)])
-        )
+        rows, codes = self.rows.whole.positions, self.codes
+        if self.rows.picked is not None:
+            codes = self.codes_at(rows[spread_rows(len(rows), SIZING_ROWS * len(codes))])
         return np.bincount(codes[codes >= 0], minlength=len(self.labels)) * len(rows) / len(codes)
 
     @cached_property
@@ -53,23 +51,27 @@ class Clusters:
         return Points(self.rows.dataset.X[placed]).means(self.codes[placed], len(self.labels))
 
     def codes_at(self, input_rows: Array) -> Array:
-        """Return the clusters of those of some rows that are clustered. A preview guesses."""
+        """Return the codes of those input rows that are clustered. A preview uses its means."""
         whole = self.rows.whole
-        places = np.searchsorted(whole.positions, input_rows).clip(max=len(whole.positions) - 1)
-        places = places[whole.positions[places] == input_rows]
+        places = places_in(whole.positions, input_rows)
+        places = places[places >= 0]
         if self.rows.picked is None or len(places) == 0:
             return self.codes[places]
         return Points(whole.X[places]).nearest(self._means)
 
-    def tied(self, rows: Array) -> ClusterRows:
-        """Keep as many of a cluster's rows as a short line can hold."""
+    def stored(self, rows: Array) -> ClusterRows:
+        """Return a cluster's rows as the log holds them: all, or in a large table a sample."""
         kept = self.rows.whole.positions[rows]
         if len(kept) > SAMPLED_ROWS and len(self.rows.whole.input_index) > LONGEST_EXACT:
             kept = np.random.default_rng(0).choice(kept, SAMPLED_ROWS, replace=False)
         return ClusterRows(len(rows), RowSet(np.sort(kept)))
 
     def match(self, edit: Naming | Split) -> tuple[float, tuple[int, ...]]:
-        """Return how alike an edit's rows are to its clusters' partners here, and those."""
+        """Return the Jaccard similarity of an edit's rows to their clusters here, and those codes.
+
+        Each of the edit's clusters is paired with one here, which counts only if most of its rows
+        are the edit's.
+        """
         shared, total = np.zeros((len(self.labels), len(edit.clusters))), 0.0
         for at, (size, rows, absent) in enumerate(edit.clusters):
             codes, weight = self.codes_at(rows.positions), size / (len(rows) + len(absent))
@@ -81,79 +83,79 @@ class Clusters:
         return both and both / (total + self.sizes[kept].sum() - both), tuple(kept)
 
     def to_split(self, split: Split) -> tuple[tuple[int, ...], int]:
-        """Return the clusters that a split is of, and count its parts that are still in those.
+        """Return the codes that a split applies to, and how many of its parts still lie in those.
 
         A part may have been excluded, or have a cluster of its own at this k.
         """
-        likeness, codes = self.match(split)
-        if likeness < _least_likeness(split):
+        jaccard, codes = self.match(split)
+        if jaccard < _least_jaccard(split):
             return (), 0
         inside = (np.isin(self.codes_at(each.rows.positions), codes) for each in split.parts)
         return codes, sum(2 * each.sum() > len(each) for each in inside)
 
 
-def _least_likeness(edit: Naming | Split) -> float:
+def _least_jaccard(edit: Naming | Split) -> float:
     is_sampled = any(len(rows) + len(absent) < size for size, rows, absent in edit.clusters)
-    return SAME_ROWS - SAMPLING_ERROR * is_sampled
+    return LEAST_JACCARD - SAMPLING_ERROR * is_sampled
 
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """By their numbers, the namings whose rows are clusters here, and those that apply."""
+    """The codes of each naming that ``matched`` clusters and that was ``applied``, by number."""
 
-    fitting: dict[int, tuple[int, ...]]
+    matched: dict[int, tuple[int, ...]]
     applied: dict[int, tuple[int, ...]]
     names: dict[int, str]  # by code
     texts: list[str]  # what every cluster is called: its name, or else its label
 
     @cached_property
     def groups(self) -> tuple[int, ...]:
-        """For each cluster, the one that it is shown in."""
+        """For each cluster, the code of the merged cluster that it is in."""
         numbers: dict[str, int] = {}
         return tuple(numbers.setdefault(text, len(numbers)) for text in self.texts)
 
 
 def matches(namings: Mapping[int, Naming], clusters: Clusters) -> Matches:
-    """Apply as many namings as can hold together. The others rest.
+    """Apply as many namings as do not conflict. The others are inactive.
 
     The larger merge goes first, then what was made on this very clustering, then the closer match.
     """
     found = {number: clusters.match(naming) for number, naming in namings.items()}
-    fitting = {
+    matched = {
         number: codes
-        for number, (likeness, codes) in found.items()
-        if likeness >= _least_likeness(namings[number]) and (namings[number].name or len(codes) > 1)
+        for number, (jaccard, codes) in found.items()
+        if jaccard >= _least_jaccard(namings[number]) and (namings[number].name or len(codes) > 1)
     }
 
     def rank(number: int) -> tuple[Any, ...]:
-        is_home = namings[number].made_on in clusters.checksums
-        return -len(fitting[number]), not is_home, -round(found[number][0], 9), number
+        was_made_here = namings[number].made_on in clusters.checksums
+        return -len(matched[number]), not was_made_here, -round(found[number][0], 9), number
 
-    order, labels = sorted(fitting, key=rank), list(map(str, clusters.labels))
+    order, labels = sorted(matched, key=rank), list(map(str, clusters.labels))
     while True:
-        applied, names = _first_come(order, fitting, namings, labels)
-        # A name such as "2" must not swallow whichever cluster a refit happens to call 2.
+        applied, names = _apply_in_order(order, matched, namings, labels)
+        # A name such as "2" must not merge its cluster with one that a refit happens to call 2.
         taken = {text for code, text in enumerate(labels) if code not in names}
         taken |= set(clusters.noise)
         clashes = [n for n in applied if namings[n].name in taken]
         if not clashes:
             texts = [names.get(code, text) for code, text in enumerate(labels)]
-            return Matches(fitting, applied, names, texts)
+            return Matches(matched, applied, names, texts)
         order = [number for number in order if number not in clashes]
 
 
-def _first_come(
+def _apply_in_order(
     order: list[int],
-    fitting: dict[int, tuple[int, ...]],
+    matched: dict[int, tuple[int, ...]],
     namings: Mapping[int, Naming],
     labels: list[str],
 ) -> tuple[dict[int, tuple[int, ...]], dict[int, str]]:
-    """Apply each naming whose clusters and name are free, and that leaves two clusters."""
+    """Apply each naming whose clusters and name are still free, if two clusters remain."""
     names: dict[int, str] = {}
     used: set[Any] = set()
     applied, left = {}, len(labels)
     for number in order:
-        codes, name = fitting[number], namings[number].name
+        codes, name = matched[number], namings[number].name
         if used.isdisjoint([*codes, name]) and left - len(codes) >= 1:
             applied[number], left = codes, left - len(codes) + 1
             used.update([*codes, name or codes[0]])

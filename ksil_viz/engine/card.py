@@ -1,4 +1,4 @@
-"""A card is a value that lists its parts."""
+"""A card declares one widget: its parts and its layout. It checks every change of settings."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,31 +13,20 @@ from ksil_core.scoring.diagnosis import overlap
 from ksil_core.wording import count
 from ksil_viz.engine.parts import AddOn, Change, Clusterer, Part, Source
 from ksil_viz.engine.result import Result, View
-from ksil_viz.engine.settings import Items, Pairs, Setting, Settings, Values, brief
+from ksil_viz.engine.settings import Setting, Settings, Values, brief, frozen, thawed
 from ksil_viz.engine.snapshot import Snapshot
 from ksil_viz.geometry import palette
 
 Grid = Mapping[str, Sequence[Any]]
 
 EXPORTED = Setting("exported", incidental=True)  # an `Export`, or None in a live card
-ASKED = Setting("asked", ())  # the names in the last request, until its final result is in
-
-
-def _frozen_palette(_: str, value: Any, __: Settings) -> Any:
-    own = palette.checked(value)
-    return (
-        Pairs(own.items())
-        if isinstance(own, dict)
-        else Items(own)
-        if isinstance(own, list)
-        else own
-    )
+ASKED = Setting("asked", ())  # the names in the last request, until its result is final
 
 
 PALETTE = Setting(
     "palette",
     doc="The clusters' colours: a list, a dict by name or a colormap's name, or else an AnnData's.",
-    check=_frozen_palette,
+    check=lambda _, value, __: frozen(palette.checked(value)),
     incidental=True,
 )
 
@@ -46,8 +35,8 @@ class Plot(NamedTuple):
     """A panel of a card's figure."""
 
     draw: Callable[[Any, Result, View], Any]  # on a matplotlib Axes
-    needs: tuple[str, ...] = ()  # add-ons
-    width: float = 1  # beside the others in its row
+    needs: tuple[str, ...] = ()  # the add-ons whose values it draws
+    width: float = 1  # relative to the others in its row
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,20 +51,21 @@ class Card:
     question: str
     layout: Path  # a module whose default export lays out the panels
     plots: Mapping[str, Plot]
-    drawn: tuple[str, ...] = ("silhouette", "map")  # the plots of its usual figure
-    asks: Callable[[Result], Sequence[Plot]] = lambda _: ()  # a saved picture that tells no answer
+    drawn: tuple[str, ...] = ("silhouette", "map")  # the plots of its default figure
+    # For a quiz: the plots to save in the notebook instead, which do not show the answer.
+    asks: Callable[[Result], Sequence[Plot]] = lambda _: ()
     shown: tuple[str, ...] = ()  # the controls at the top, in order; the others fold away
     placed: tuple[str, ...] = ()  # controls that the layout puts beside a panel
     stated: Callable[[Settings], Sequence[str]] | None = None  # in a caption; by default `shown`
-    grid: Callable[[Result], Grid] = lambda _: {}  # the settings that work in an exported page
+    grid: Callable[[Result], Grid] = lambda _: {}  # the default ``grid`` of `to_html`
     last_frame: Callable[[Result], int] = lambda result: result.clustering.n_frames - 1
-    keeps_frame: bool = False  # from one result to the next, rather than show each one's best
-    # Of a hand-out: the settings that it opens on, whatever was on screen. It has every preset.
+    keeps_frame: bool = False  # a new result opens on the same iteration, and not on its best
+    # For a lesson: the settings that an exported page opens on. It then offers every preset.
     beginning: Values | None = None
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        """All of them, in order."""
+        """The source, the clusterer and the add-ons, in order."""
         return self.source, self.clusterer, *self.addons
 
     @cached_property
@@ -119,22 +109,20 @@ class Card:
         return settings
 
     def differing(self, own: Settings, other: Settings) -> Values:
-        """Return those settings of the clustering in which one differs from another. Not edits."""
-        names = (name for name, each in self.traits.items() if not each.incidental)
-        return {
-            name: own[name] for name in names if name != "excluded" and own[name] != other[name]
-        }
+        """Return the settings of the fit in which ``own`` differs from ``other``, except edits."""
+        names = (n for n, each in self.traits.items() if not each.incidental and n != "excluded")
+        return {name: thawed(own[name]) for name in names if own[name] != other[name]}
 
     def no_such_setting(self, name: str) -> TypeError:
-        """Return the error for a name that is no setting's."""
+        """Return the error for an unknown setting."""
         return TypeError(f"{self.name} has no setting {name!r}. It has {', '.join(self.traits)}.")
 
     def awaited(self, settings: Settings) -> list[str]:
-        """Name the add-ons that the card is for. Until they are done, it says that it is busy."""
+        """Name the add-ons that keep the card busy until they are done."""
         return [each.name for each in self.addons if each.awaited and each.when(settings)]
 
     def wanted(self, settings: Settings) -> list[str]:
-        """Name those too that speak of the clusters. The rest only look at other settings."""
+        """Name those, and the add-ons about the present clusters. The rest try other settings."""
         return self.awaited(settings) + [e.name for e in self.addons if e.needs != ("rows",)]
 
     def caption(self, result: Result) -> str:
@@ -142,7 +130,7 @@ class Card:
         settings, excluded = result.settings, len(result.dataset.excluded)
         always = self.stated(settings) if self.stated else self.shown
         stated = [
-            # A preset goes by its title, since its name may tell how a lesson comes out.
+            # A preset is stated by its title, since its name may give away a lesson's answer.
             dict(each.offered(result))[settings[name]]
             if each.presets
             else f"{name}={brief(settings[name])}"
@@ -154,40 +142,40 @@ class Card:
         return " · ".join(filter(None, [self.title, *stated, *left_out, result.dataset.counting]))
 
     def view(self, result: Result, after: tuple[Result, View] | None = None) -> View:
-        """Return the view that a result opens in, by itself or ``after`` another was looked at."""
+        """Return the view that a result opens in, carried over from the one it comes ``after``."""
         clustering = result.clustering
         slots = clustering.slots or tuple(range(len(clustering.answer.names)))
         if after is None:
             return View(slots, 0 if self.keeps_frame else clustering.best)
         before, view = after
-        view = replace(view, selection=_carried(view.selection, before, result))
+        view = replace(view, selection=_carried_selection(view.selection, before, result))
         if before.merged is result.merged:
             return view
         kept = view.frame if before.settings.data is result.settings.data else 0
         frame = min(kept, self.last_frame(result)) if self.keeps_frame else clustering.best
         last = Snapshot("move", before.clustering, before.settings, view.slots)
-        # Coming back to a pin's k brings back its colours, wherever the way there has led.
+        # At the pin's k, clusters take the pin's colours, whatever results came in between.
         source = view.pin if view.pin and len(view.pin.slots) == len(slots) else last
         return replace(
             view,
-            slots=clustering.slots or _inherited(source, result),
+            slots=clustering.slots or _inherited_slots(source, result),
             frame=frame,
             previous=last if before.final else view.previous,
         )
 
 
-def _carried(selection: Array, before: Result, after: Result) -> Array:
-    """Follow selected rows from one result to the next."""
+def _carried_selection(selection: Array, before: Result, after: Result) -> Array:
+    """Find the selected rows in the next result, where a slider adds and removes rows."""
     old, new = before.settings.data.keys, after.settings.data.keys
     if old is None or new is None or old is new:
         return selection
     return np.flatnonzero(np.isin(new, old[selection]))
 
 
-def _inherited(before: Snapshot, after: Result) -> tuple[int, ...]:
-    """Find for each cluster the colour and place of the one that it mostly was."""
+def _inherited_slots(before: Snapshot, after: Result) -> tuple[int, ...]:
+    """Give each cluster the slot of the earlier cluster with which it shares most rows."""
     own = Snapshot("move", after.clustering)
-    # The fewer drawn rows of the two, which the other mostly has too.
+    # Compare on the smaller set of drawn rows, most of which the other result has too.
     rows = min((e.clustering.input_rows[e.clustering.drawn] for e in (before, own)), key=len)
     shape = len(before.slots), len(after.clustering.answer.names)
     shared = overlap(before.codes_at(rows), own.codes_at(rows), shape)

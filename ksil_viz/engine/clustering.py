@@ -1,4 +1,4 @@
-"""What a clusterer found for some rows: one partition, or the frames of a run."""
+"""What a clusterer returns: one partition of the rows, or one for each iteration of a run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ MAX_CLUSTERS = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """Where labels came from: here a model that the card fitted, and in subclasses elsewhere."""
+    """The model that gave the labels. Subclasses are for given labels and for saved centres."""
 
     model: Any = None
     spherical: bool = False
@@ -41,7 +41,7 @@ class Origin:
 
     @property
     def own_labels(self) -> list[Any]:
-        """Labels that are spoken for, though no row may have them."""
+        """Labels that a split must not reuse, even if no row has them."""
         return []
 
     @property
@@ -50,7 +50,7 @@ class Origin:
         return self.model is not None
 
     def users_model(self, found: "Clustering", names: dict[Any, str]) -> Any:
-        """Return a copy of the model that prepares a raw table itself."""
+        """Return the widget's ``model``: a copy that prepares a raw table itself."""
         model = own_copy(self.model)
         if self.own_space or model is None:
             return model
@@ -72,18 +72,23 @@ class Origin:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Clustering:
-    """Frame ``best`` is the answer. Partitions are of the rows of ``rows.dataset.X``."""
+    """The base of all clusterings. Each has a frame for each iteration, and ``best`` is the answer.
+
+    Its partitions are of the rows of ``rows.dataset.X``.
+    """
 
     rows: Rows
     origin: Origin = Origin()
     best: int = 0
-    refused: tuple[bool, ...] = (False,)  # by the guard, for each frame
+    refused: tuple[bool, ...] = (False,)  # for each frame, whether the guard refused it
     converged: bool = True
     notes: tuple[Note, ...] = ()
     decided: Values = field(default_factory=dict)  # what a setting of "auto" turned out to be
-    slots: tuple[int, ...] = ()  # the clusters' colours, if they are fixed
+    slots: tuple[int, ...] = ()  # as in `View`, if the clusters' colours are fixed
     groups: tuple[int, ...] = ()  # after a merge, the cluster that each found one is in
     divisions: tuple[Division, ...] = ()  # the user's splits that apply, in order
+    division_numbers: tuple[int, ...] = ()  # of those splits, in the log of edits
+    before_splits: "Clustering | None" = None
     baseline: "Clustering | None" = None  # what it is compared with, unless something is pinned
 
     def partition(self, frame: int) -> Partition:
@@ -114,14 +119,19 @@ class Clustering:
         """Yield the frames one at a time, since all of a large run's would not fit."""
         return map(self.partition, range(self.n_frames))
 
+    def rescored(self, labeling: Labeling, workers: Workers, **fields: Any) -> Steps["Scored"]:
+        """Score other labels of the same rows, in the same space and by the same method."""
+        fields |= {"origin": self.origin, "notes": self.notes, "decided": self.decided}
+        return scored(self.rows, labeling, workers, *self.scored_by(), **fields)
+
     @property
     def undivided(self) -> "Clustering":
         """The clustering from before any split."""
-        return self
+        return self.before_splits or self
 
     @property
     def splits(self) -> list[tuple[pd.Series, Array]]:
-        """The divisions, as `saved_from` takes them."""
+        """The ``divisions`` as `saved_from` takes them: the parts' labels, and their centres."""
         dataset, found = self.rows.dataset, []
         for each in self.divisions:
             parts = pd.Series(np.take(each.labels, each.codes), dataset.positions[each.rows])
@@ -136,7 +146,7 @@ class Clustering:
 
     @cached_property
     def answer(self) -> Partition:
-        """The best frame."""
+        """The partition of the best frame."""
         return self.partition(self.best)
 
     @cached_property
@@ -155,7 +165,7 @@ class Clustering:
         return self.lined_up(self.codes_at(self.best))
 
     def lined_up(self, codes: Array) -> pd.Series:
-        """Put a fit's labels on the input's index. Its -1 is for a row without a direction."""
+        """Put a fit's labels on the input's index. -1, for an all-zero row, becomes missing."""
         labels = self.rows.dataset.align(codes.astype(np.intp))
         return labels.convert_dtypes().mask(labels == -1) if codes.min() < 0 else labels
 
@@ -178,7 +188,7 @@ class Clustering:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scored(Clustering):
-    """Labels from anywhere, with their report. ``fitted`` are a model's own, if it made them."""
+    """One partition with its silhouettes. ``fitted`` has the labels if a model made them here."""
 
     report: SilhouetteReport
     matrix: GivenMatrix

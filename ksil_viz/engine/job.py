@@ -1,11 +1,12 @@
-"""The one stepper. It runs a card's parts on one set of settings, a few steps at a time."""
+"""A job runs a card's parts on one set of settings, a few short steps at a time."""
 
 import math
 import time
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Generator, Hashable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from ksil_core.cache import Memo
 from ksil_core.data.row_set import RowSet
 from ksil_core.parallel import Workers, as_a_guest
 from ksil_core.steps import Steps, finish
@@ -15,40 +16,79 @@ from ksil_viz.engine.parts import AddOn, Revision
 from ksil_viz.engine.result import Result, Scene
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Settings, names_of
-from ksil_viz.engine.task import Task
 from ksil_viz.geometry.projection import Projection
 
 Listener = Callable[[float], Any]
-CLUSTERING = "clustering"  # its task's name
+FIT = "fit"  # the name of the task that clusters all the rows
+
+
+class Task:
+    """A generator under way, with its value so far. Once done, it is cached under its key.
+
+    The next job takes it over if it needs the same work.
+    """
+
+    def __init__(self, memo: Memo, key: Hashable, value: Any = None) -> None:
+        self._memo, self.key, self.value = memo, key, value
+        self._steps: Generator[Any, None, Any] | None = None
+        self.fraction, self.done = 0.0, False
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return getattr(self.value, "nbytes", 0)
+
+    def step(self, begin: Callable[[], Generator[Any, None, Any]]) -> None:
+        """Take one step, after beginning the work if need be."""
+        self._steps = self._steps or begin()
+        try:
+            found = next(self._steps)
+        except StopIteration as end:
+            self.end(end.value)
+        except BaseException:
+            self._steps = None
+            raise
+        else:
+            if isinstance(found, float | int):
+                self.fraction = max(self.fraction, found)
+            else:
+                self.value = found
+
+    def end(self, value: Any) -> None:
+        """Take the final value."""
+        self.value, self.done, self._steps = value, True, None
+        self._memo.get(self.key, lambda: self)
+
+    def abandon(self) -> None:
+        """Close the generator. The work starts afresh if it is needed again."""
+        steps, self._steps = self._steps, None
+        if steps is not None:
+            steps.close()
 
 
 class Job:
-    """Makes a preview if the table is large, then the final result, then what the add-ons add.
+    """Makes a preview if the table is large, then the final result, then the add-ons' values.
 
-    Dropping it cancels it. A job that follows an ``earlier`` one takes over what it still needs.
+    Dropping it cancels it. It takes over those tasks of an ``earlier`` job that it still needs.
     """
 
     def __init__(
-        self,
-        card: Card,
-        settings: Settings,
-        earlier: "Job | None" = None,
-        previews: bool = True,
+        self, card: Card, settings: Settings, earlier: "Job | None" = None, previews: bool = True
     ) -> None:
         self.card, self._settings = card, settings
         # Names are given by the final clusters' labels, which a preview does not have.
         self._previews = previews and "names" not in settings.asked
         self.workers: Workers = earlier.workers if earlier else Workers(1)
         self.tasks: dict[str, Task] = {}
-        self._offered = dict(earlier.tasks) if earlier else {}
-        self._first: Iterator[float] | None = None  # the steps up to the final clustering
+        self._inherited = dict(earlier.tasks) if earlier else {}
+        self._fitting: Iterator[float] | None = None  # the steps up to the final clustering
         self._rows: Rows  # all of them, which the first step reads
         self._revision: Revision | None = None
         self.result: Result | None = None
         self.final, self.fraction = False, 0.0
 
     def lacks(self, names: Collection[str] | None = None) -> bool:
-        """Tell whether the final result, or any of some add-ons or of all, is yet to come."""
+        """Tell whether the final result, or a named add-on (with None, any), is unfinished."""
         return not self.final or self._next_addon(names) is not None
 
     def start(self, listen: Listener = float) -> Result:
@@ -56,17 +96,17 @@ class Job:
         return self._advance(lambda: self._revision is not None, (), math.inf, listen)
 
     def step(self, seconds: float) -> Result:
-        """Work for a moment, and no further than the final result, which should be seen at once."""
+        """Work for some seconds, but stop at the final result, so that it is shown at once."""
         was_final = self.final
         return self._advance(lambda: self.final != was_final, None, seconds, float)
 
     def finish(self, names: Collection[str] | None = (), listen: Listener = float) -> Result:
-        """Work until the final result has some add-ons' values, or with None all."""
+        """Work until the result is final and the named add-ons (with None, all) are done."""
         return self._advance(lambda: False, names, math.inf, listen)
 
     def pause(self) -> None:
-        """Let go of the place in the work, which only the tasks keep."""
-        self._first = None
+        """Drop the generator of the fit. The tasks keep their progress, so it can be redone."""
+        self._fitting = None
 
     def _advance(
         self,
@@ -81,7 +121,7 @@ class Job:
         try:
             with as_a_guest():
                 while self.lacks(names) and not enough():
-                    self._take_one(names)
+                    self._step_once(names)
                     listen(self.fraction)
                     if time.monotonic() > deadline:
                         break
@@ -92,14 +132,15 @@ class Job:
                 task.abandon()
             raise
 
-    def _take_one(self, names: Collection[str] | None) -> None:
+    def _step_once(self, names: Collection[str] | None) -> None:
         if not self.final:
-            self._first = self._first or self._clustering()
-            self.fraction = next(self._first, self.fraction)
+            self._fitting = self._fitting or self._fit_steps()
+            self.fraction = next(self._fitting, self.fraction)
         elif addon := self._next_addon(names):
             self.fraction = self._step_of(addon)
 
-    def _clustering(self) -> Steps[None]:
+    def _fit_steps(self) -> Steps[None]:
+        """Prepare the rows, let add-ons choose settings, show a preview, and then cluster."""
         card = self.card
         self._rows = whole = card.source.rows(self._settings)
         self._settings = self._settings.replace(**card.source.settled(whole, self._settings))
@@ -118,15 +159,16 @@ class Job:
         revision = yield from self._revised(whole)
         revision = revision.with_settings(**revision.found.decided, asked=())
         self._settings = revision.settings
-        self._clustering_task(whole).end(revision.found.undivided)  # "auto" gives its outcome's
+        # Cache the fit under the values that "auto" led to as well, which the settings now hold.
+        self._fit_task(whole).end(revision.found.undivided)
         self._show(revision, final=True)
 
     def _show_preview(self) -> bool:
-        """Cluster a fixed sample, unless the whole is as quick or is known already."""
+        """Cluster a fixed sample, unless the table is small or its fit is cached. Say if so."""
         whole, sample = self._rows, self.card.clusterer.sample
-        # The sample may be too small for these settings. If the whole is too, that will tell.
+        # The sample may be too small for these settings. A real fault recurs on all the rows.
         with suppress(ValueError):
-            if not self._clustering_task(whole).done:
+            if not self._fit_task(whole).done:
                 few = whole.for_preview(lambda count: sample(whole, self._settings, count))
                 if few is not whole:
                     self._show(finish(self._revised(few)))
@@ -135,7 +177,7 @@ class Job:
 
     def _revised(self, rows: Rows) -> Steps[Revision]:
         """Cluster some rows, and let the add-ons apply the user's edits."""
-        task, cluster = self._clustering_task(rows), self.card.clusterer.cluster
+        task, cluster = self._fit_task(rows), self.card.clusterer.cluster
         while not task.done:
             task.step(lambda: cluster(rows, self._clusterers_settings(), self.workers))
             yield task.fraction
@@ -147,25 +189,26 @@ class Job:
         return revision
 
     def _show(self, revision: Revision, final: bool = False) -> None:
+        """Make a revision the job's result. If that fails, the earlier result stays."""
         before, self._revision, self.result = (self._revision, self.result), revision, None
         try:
             self._assembled(final)
         except BaseException:
             self._revision, self.result = before
             raise
-        self.final, self._offered = final, {}
+        self.final, self._inherited = final, {}
 
     def _clusterers_settings(self) -> Settings:
         clusterer = self.card.clusterer
         return self._settings.only([*names_of(*clusterer.settings), *clusterer.reads])
 
-    def _clustering_task(self, rows: Rows) -> Task:
+    def _fit_task(self, rows: Rows) -> Task:
         key = self.card.clusterer.cluster, rows, self._clusterers_settings()
-        return self._task(CLUSTERING if rows is self._rows else "preview", key)
+        return self._task(FIT if rows is self._rows else "preview", key)
 
     def _task(self, name: str, key: Hashable, initial: Callable[[], Any] | None = None) -> Task:
-        """Find a task in hand, in the earlier job or in the cache, or else make it."""
-        known = (self.tasks.get(name), self._offered.get(name), self._rows.memo.find(key))
+        """Find a task in this job, in the earlier job or in the cache, or else make it."""
+        known = (self.tasks.get(name), self._inherited.get(name), self._rows.memo.find(key))
         task = next((each for each in known if each and each.key == key), None)
         self.tasks[name] = task or Task(self._rows.memo, key, initial and initial())
         return self.tasks[name]
@@ -190,12 +233,12 @@ class Job:
         if any(each is None for each in needs):
             return None
         settings, initial = self._settings.only(addon.reads), addon.initial
-        # By identity, since a value need not be hashable. The key holds it, so none takes its id.
-        key = addon.compute, *map(_ByIdentity, needs), settings
+        # An add-on's value need not be hashable, so its task stands for it.
+        key = addon.compute, *map(self.tasks.get, addon.needs, needs), settings
         return self._task(addon.name, key, initial and (lambda: initial(*needs, settings)))
 
     def _next_addon(self, names: Collection[str] | None) -> AddOn | None:
-        """Return the first add-on with work to do, among some and all that they need."""
+        """Return the first unfinished add-on among the named ones and those that they need."""
         wanted = {each.name for each in self.card.addons} if names is None else set(names)
         for addon in reversed(self.card.addons):
             wanted |= set(addon.needs) if addon.name in wanted else set()
@@ -220,26 +263,15 @@ class Job:
         tasks = {each.name: self._task_of(each) for each in self.card.addons if each.compute}
         extras = {name: task and task.value for name, task in tasks.items()}
         if last is None or any(value is not last.extras[name] for name, value in extras.items()):
-            planes = (part.plane(revision, extras) for part in self.card.parts[::-1] if part.plane)
+            offers = (e.projection(revision, extras) for e in self.card.parts[::-1] if e.projection)
             rows, drawn = revision.merged.rows, RowSet(revision.merged.drawn)
-            scene = _scene(rows, next(filter(None, planes)), drawn)
+            scene = _scene(rows, next(filter(None, offers)), drawn)
             self.result = last = Result(
                 **vars(revision), scene=scene, final=final or self.final, extras=extras
             )
         return last
 
 
-class _ByIdentity:
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ByIdentity) and other.value is self.value
-
-
 @cached()
-def _scene(rows: Rows, plane: Projection, drawn: RowSet) -> Scene:
-    return Scene(rows, drawn.positions, plane)
+def _scene(rows: Rows, projection: Projection, drawn: RowSet) -> Scene:
+    return Scene(rows, drawn.positions, projection)

@@ -1,4 +1,4 @@
-"""What a card is made of. A part is a value: what it declares, and a few plain functions."""
+"""The parts of a card: a source, a clusterer and add-ons. Each is settings and plain functions."""
 
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,16 +18,16 @@ from ksil_viz.geometry.projection import Projection
 
 @dataclass(frozen=True)
 class Change:
-    """A request for other settings."""
+    """A request to change some settings. ``name in change`` tells whether it names one."""
 
     asked: Values
     before: Settings
-    shown: Result | None  # the result on screen, which is final if a setting goes by its labels
-    refits: bool = False  # whether the clusters may become others
+    shown: Result | None  # the result on screen, which is final if a named setting ``waits``
+    refits: bool = False  # whether it needs a new fit
 
     @property
     def is_opening(self) -> bool:
-        """Whether these are the keywords that the card is made with."""
+        """Whether the request is the keywords that the widget was made with."""
         return self.before.data is None
 
     def __contains__(self, name: str) -> bool:
@@ -36,7 +36,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Revision:
-    """A clustering on its way to a result, and the settings as they hold for it."""
+    """The first four fields of a `Result`, which add-ons can still ``revise``."""
 
     settings: Settings
     found: Clustering
@@ -49,11 +49,11 @@ class Revision:
 
 
 class Payload(NamedTuple):
-    """What the page gets as ``state[name]``. The return type of ``make`` goes into ``types.js``.
+    """Plain data that the page gets as ``state[name]``.
 
-    It is made again for each new result or, if it names some ``needs``, when one of those changes.
-    They are add-ons, attributes of the result or the view, or settings. One that needs the "card"
-    is passed that first.
+    The return type of ``make`` goes into ``types.js``. It is called for each new result or, if
+    there are ``needs``, when one of those changes. They name add-ons, fields of the result or the
+    view, or settings. If one is "card", ``make`` is passed the card first.
     """
 
     name: str
@@ -62,14 +62,14 @@ class Payload(NamedTuple):
 
 
 class Import(NamedTuple):
-    """A line of code that goes to the top."""
+    """A line of generated code that imports a name, and so goes to the top."""
 
     module: str
     name: str
 
 
 class File(NamedTuple):
-    """What an action may return, for the page that asked to download."""
+    """A download, which an action may return."""
 
     name: str
     content: bytes
@@ -88,39 +88,39 @@ class Part:
     """What any part may declare."""
 
     settings: tuple[Setting, ...] = ()
-    # Rewrites a request before it is checked: a model into its parameters, say.
+    # Adds to a request before it is checked, such as the parameters of a model that it names.
     expand: Callable[[Change], Values] = _nothing
-    # Returns the settings that must follow a request, which the given ones already have.
+    # Given the settings after a request, returns those that must change along with it.
     follow: Callable[[Settings, Change], Values] = _nothing
-    # Where the rows are drawn, given the add-ons' values. The last part that knows decides.
-    plane: Callable[[Revision, Values], Projection | None] | None = None
+    # The map's projection, given the add-ons' values. The last part that returns one decides.
+    projection: Callable[[Revision, Values], Projection | None] | None = None
     payloads: tuple[Payload, ...] = ()
-    # By name: what a message from the page does to the session, and the rows that a click means.
+    # By name: handlers of the page's messages, and functions that find the rows a click selects.
     actions: Mapping[str, Callable[[Any, Any], File | None]] = field(default_factory=dict)
     queries: Mapping[str, Callable[[Result, View, Values], Array]] = field(default_factory=dict)
     code: Callable[[Result], Code] = _nothing  # its piece of `to_code`
-    # For the reopening line, where a setting's plain value, if not the default, would not do.
+    # Overrides keywords of the call that reopens the card. By default, changed values are written.
     arguments: Callable[[Result], Arguments] = _nothing
 
     def but(self, *settings: Setting, **fields: Any) -> Self:
-        """Return a copy with other fields, and with more settings or other ones of a name."""
+        """Return a copy with other fields, and with settings added or replaced by name."""
         by_name = {each.name: each for each in (*self.settings, *settings)}
         return replace(self, settings=tuple(by_name.values()), **fields)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Source(Part):
-    """The rows. It keeps the setting ``data`` as a `GivenTable`."""
+    """Gives the rows to cluster. It stores the setting ``data`` as a `GivenTable`."""
 
     rows: Callable[[Settings], Rows]
-    # Returns what the rows were in fact prepared with, in place of "auto" and None.
+    # Returns the values that were chosen for settings of "auto" or None.
     settled: Callable[[Rows, Settings], Values] = _nothing
     notes: Callable[[Result], Iterable[Note]] = _nothing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Clusterer(Part):
-    """Rows to a clustering. It gets, and is cached by, its own settings and those it ``reads``."""
+    """Clusters the rows. It is passed, and cached by, its own settings and those it ``reads``."""
 
     cluster: Callable[[Rows, Settings, Workers], Steps[Clustering]]
     reads: tuple[str, ...] = ()
@@ -130,10 +130,10 @@ class Clusterer(Part):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AddOn(Part):
-    """One more thing about a clustering.
+    """An optional feature of a card, such as the profile or the names.
 
-    ``compute(*needs, *hints, settings, workers)`` is slow work, done once the controls rest. It
-    yields how far it is as a float, or else its value so far, and returns ``result.extras[name]``.
+    ``compute(*needs, *hints, settings, workers)`` is slow work, done while the user is idle. It
+    yields its progress as a float, or else its value so far, and returns ``result.extras[name]``.
     It is cached by its ``needs``, which are "rows", "space", "found", "merged", "clustering" or
     earlier add-ons, and by the settings that it ``reads``. It is passed no others.
     """
@@ -142,13 +142,13 @@ class AddOn(Part):
     compute: Callable[..., Generator[Any, None, Any]] | None = None
     needs: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
-    hints: tuple[str, ...] = ()  # like needs, but any will do
+    hints: tuple[str, ...] = ()  # passed like needs, but a change of them reruns nothing
     initial: Callable[..., Any] | None = None  # its value before any work, from needs and settings
-    when: Callable[[Settings], bool] = lambda _: True
+    when: Callable[[Settings], bool] = lambda _: True  # whether to compute at all
     awaited: bool = False  # the card is busy until it is done
     # By the name of a true-or-false setting: while that is true, the function turns the add-on's
     # value into other settings, such as the best k, before the fit. It may need only "rows".
     choose: Mapping[str, Callable[[Any, Rows, Settings], Values]] = field(default_factory=dict)
-    # Work that a result waits for, in steps if it can be slow.
+    # Changes each clustering or its settings before it is shown, in steps if that can be slow.
     revise: Callable[[Revision, Workers], Revision | Steps[Revision]] | None = None
     panel: Path | None = None  # a module whose default export makes a panel, in any card

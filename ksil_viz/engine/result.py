@@ -1,4 +1,4 @@
-"""The one result, and the view of it. All that is read, drawn or saved is a function of the two."""
+"""A card's result, and the view of it. All that is read, drawn or saved comes from these two."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
 
 HOVER_COLUMNS = 8
-FEW_ROWS = 5  # a figure of fewer would give their values away
+FEW_ROWS = 5  # a page has no aggregate of fewer rows, which would give their values away
 
 
 class Export(NamedTuple):
@@ -34,7 +34,7 @@ class Export(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The drawn rows, as positions in ``rows.dataset.X``, and the whole dataset's plane."""
+    """The rows that the map draws, as positions in ``rows.dataset.X``, and their projection."""
 
     rows: Rows
     drawn: Array
@@ -58,10 +58,10 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """How a result is looked at. No result depends on it."""
+    """How a result is looked at, such as the selection. No result depends on it."""
 
-    slots: tuple[int, ...]  # each cluster's colour and place
-    frame: int
+    slots: tuple[int, ...]  # each cluster's rank on screen, which also picks its colour
+    frame: int  # the iteration that is shown
     selection: Array = field(default_factory=lambda: NO_ROWS)
     page: Mapping[str, Any] = field(default_factory=dict)  # the zoom and the open tab
     previous: Snapshot | None = None  # the result before the last change of the clusters
@@ -120,7 +120,7 @@ class Result:
 
     @property
     def groups(self) -> tuple[int, ...]:
-        """For each cluster as it was found, the one that it is shown in."""
+        """For each ``found`` cluster, the code of the shown cluster that it is merged into."""
         return self.merged.groups or tuple(range(len(self.found.answer.names)))
 
     @cached_property
@@ -138,7 +138,7 @@ class Result:
 
     @property
     def untold(self) -> list[Any]:
-        """The columns that describe the clusters in a live card, and that a page leaves out."""
+        """The columns that describe the clusters in a live card, but that this page omits."""
         if (told := told_columns(self.dataset, self.settings)) is None:
             return []
         known = {*told, *self.settings.data.undescribed}
@@ -150,7 +150,7 @@ class Result:
         return row_names_of(self.settings)
 
     def hues(self, view: View) -> Sequence[str]:
-        """Return each slot's colour. A cluster that was named keeps that of its label."""
+        """Return each slot's colour. A renamed cluster keeps the colour of its label."""
         given = thawed(self.settings.palette)
         if given is None and (stored := getattr(self.source, "colors", None)):
             shown: Any = dict(self.settings.get("labels") or ()).get(self.settings.get("labeling"))
@@ -166,7 +166,7 @@ class Result:
         return palette.colors(view.slots, self.hues(view))
 
     def shown(self, view: View) -> Partition:
-        """Return the frame that a view shows."""
+        """Return the partition at the iteration that a view shows."""
         clustering = self.clustering
         frame = min(view.frame, clustering.n_frames - 1)
         return clustering.answer if frame == clustering.best else clustering.partition(frame)
@@ -184,33 +184,36 @@ class Result:
 
 
 def may_quote(settings: Settings, name: Any) -> bool:
-    """Tell whether payloads may hold single rows' values of a column, or of the index so named."""
-    is_made_up = settings.data.keys is not None
-    return not settings.exported or is_made_up or name in (settings.hover or ())
+    """Tell whether payloads may hold single rows' values of a column, or of the index so named.
+
+    An exported page may only for the columns in ``hover``, or for a lesson's generated rows.
+    """
+    is_generated = settings.data.keys is not None
+    return not settings.exported or is_generated or name in (settings.hover or ())
 
 
 def row_names_of(settings: Settings) -> pd.Index:
-    """Call the rows by their identifier or index if that may be quoted, and else by position."""
+    """Name the rows by their identifier or index if that may be quoted, and else by position."""
     names = settings.data.table.identity.names
-    is_told = all(may_quote(settings, level) for level in names.names)
-    return names if is_told else pd.RangeIndex(len(names))
+    is_allowed = all(may_quote(settings, level) for level in names.names)
+    return names if is_allowed else pd.RangeIndex(len(names))
 
 
 def told_columns(dataset: Dataset, settings: Settings) -> list[Any] | None:
-    """Name the columns that a page may speak of. None is all, for a live card."""
+    """List the columns that an exported page may mention. A live card gets None, for all."""
     if not settings.exported:
         return None
     return [*dataset.columns, *(settings.hover or ()), *settings.exported.described]
 
 
 def hovered_columns(dataset: Dataset, settings: Settings) -> list[Any]:
-    """Name what hovering shows: by default, the first features and what is said about the rows."""
+    """List the tooltip's columns: by default, a few that only describe, and the first features."""
     if settings.hover is not None:
         return list(settings.hover)
     data = settings.data
     readable = not sparse.issparse(dataset.X) and not dataset.preparation.is_space
     own = dataset.columns if readable or dataset.preparation.is_text else []
     beside = data.unclustered if data.table.is_frame else table_of(data.source)
-    told = [name for name in beside if name not in data.reserved]
-    first = [*told[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own][:HOVER_COLUMNS]
-    return [name for name in first if may_quote(settings, name)]
+    describing = [name for name in beside if name not in data.reserved]
+    first = [*describing[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own]
+    return [name for name in first[:HOVER_COLUMNS] if may_quote(settings, name)]

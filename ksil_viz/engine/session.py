@@ -1,4 +1,4 @@
-"""One person's work with a card: what they last asked for, the result so far, and their view."""
+"""The state behind one widget: its job, the latest result, the view and the last error."""
 
 import logging
 from collections.abc import Collection
@@ -9,18 +9,18 @@ from pandas.api.types import is_scalar
 
 from ksil_core.data.sources import positions_of
 from ksil_viz.engine.card import Card
-from ksil_viz.engine.job import CLUSTERING, Job, Listener
+from ksil_viz.engine.job import FIT, Job, Listener
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import Settings, Values, brief, whole
 
-STEP_SECONDS = 0.06
-SPARE_STEP_SECONDS = 0.03  # of work that nobody waits for, since a slider waits for a step to end
+# A slider's move waits for the step in hand, so work that nobody waits for takes shorter ones.
+STEP_SECONDS, IDLE_STEP_SECONDS = 0.06, 0.03
 
 logger = logging.getLogger("ksil_viz")
 
 
 class Session:
-    """The settings are always those of ``result``: a change that fails is taken back."""
+    """Applies changes to a card. One that fails is rolled back, so ``settings`` suit ``result``."""
 
     def __init__(self, card: Card, given: Values, listen: Listener = float) -> None:
         self.card, self._listen = card, listen
@@ -32,12 +32,12 @@ class Session:
 
     @property
     def settings(self) -> Settings:
-        """What was last asked for."""
+        """The settings of the latest result."""
         return self.result.settings
 
     @property
     def awaited(self) -> list[str]:
-        """The add-ons that the card is for."""
+        """The add-ons that keep the card busy until they are done."""
         return self.card.awaited(self.settings)
 
     def update(self, values: Values) -> None:
@@ -51,13 +51,14 @@ class Session:
         if asked:
             self.change(asked)
         if "selection" in values:
-            self.look(selection=positions_of(values["selection"], self.result.source, "selection"))
+            rows = positions_of(values["selection"], self.result.source, "selection")
+            self.set_view(selection=rows)
         if "iteration" in values:
             check = whole(0, self.card.last_frame(self.finish()))
-            self.look(frame=check("iteration", values["iteration"], self.settings))
+            self.set_view(frame=check("iteration", values["iteration"], self.settings))
 
     def change(self, asked: Values, called: str = "") -> None:
-        """Work until there is something to show for other settings."""
+        """Change any settings, and work until a first result. An error names it as ``called``."""
         declared = [self.card.settings[name] for name in asked]
         if any(each.waits for each in declared):
             self.finish()
@@ -72,56 +73,57 @@ class Session:
             if not isinstance(error, Exception):
                 raise
             return
-        # Stop was meant for some work. It holds for as long as that is still to be done.
-        stopped = [self.job.tasks.get(name) for name in (CLUSTERING, *self.awaited)]
+        # The session stays stopped only if the new job has a task that the user stopped.
+        stopped = [self.job.tasks.get(name) for name in (FIT, *self.awaited)]
         self.stopped &= any(each in stopped for each in job.tasks.values() if not each.done)
         self.job.pause()
         self.job = job
-        self._take()
+        self._adopt_result()
 
     def step(self) -> None:
-        """Work for a moment."""
+        """Work for one short step."""
         is_wanted = self.job.lacks(self.card.wanted(self.settings))
         try:
-            self.job.step(STEP_SECONDS if is_wanted else SPARE_STEP_SECONDS)
+            self.job.step(STEP_SECONDS if is_wanted else IDLE_STEP_SECONDS)
         except BaseException as error:
             self._fail(error)
             if not isinstance(error, Exception):
                 raise
         finally:
-            self._take()
+            self._adopt_result()
 
     def finish(self, addons: Collection[str] = ()) -> Result:
         """Return the final result with some add-ons' values, waiting for it if need be."""
-        was_held_up = self.job.lacks(self.awaited)
+        was_unfinished = self.job.lacks(self.awaited)
         try:
             self.job.finish(addons, self._listen)
         except BaseException as error:
             self._fail(error)
             raise
         finally:
-            self._take()
-        # If this has done what Stop held up, what is said of the clusters must follow.
-        self.stopped &= not was_held_up or self.job.lacks(self.awaited)
+            self._adopt_result()
+        # If this has finished the stopped work, resume, so that the other add-ons follow.
+        self.stopped &= not was_unfinished or self.job.lacks(self.awaited)
         return self.result
 
-    def look(self, **changes: Any) -> None:
-        """Change the view."""
+    def set_view(self, **changes: Any) -> None:
+        """Change some fields of the view."""
         self.view = replace(self.view, **changes)
 
-    def _take(self) -> None:
+    def _adopt_result(self) -> None:
         """Adopt the job's latest result."""
         result = self.job.result
         if result is None or result is self.result:
             return
         self.view = self.card.view(result, (self.result, self.view))
-        # A first look was nobody's choice, so it does not decide the clusters' order.
+        # The opening preview passes on no colours: the first final result orders its own clusters.
         if self._last_final is None:
-            self.look(slots=self.card.view(result).slots)
+            self.set_view(slots=self.card.view(result).slots)
         self.result = result
         self._last_final = result.settings if result.final else self._last_final
 
     def _fail(self, error: BaseException) -> None:
+        """Stop the work. If no final result came, go back to the last settings that gave one."""
         self.stopped = True
         if not isinstance(error, Exception):
             return  # an interrupt only stops the work
@@ -141,7 +143,7 @@ def _described(asked: Values) -> str:
 
 
 def explained(error: BaseException) -> str:
-    """Word a failure for the card, and log one that is not the input's fault."""
+    """Return an error's message for the card, and log one that is not the input's fault."""
     if not isinstance(error, Exception):
         return "Interrupted before the new result was ready."
     if isinstance(error, ValueError):

@@ -1,4 +1,4 @@
-"""A setting is declared once. Its check, its trait, its control and its description follow."""
+"""Declare a widget's setting once: its check, trait, control and docstring are made from that."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import FrozenInstanceError, dataclass, field, replace
@@ -13,11 +13,11 @@ Options = Sequence[tuple[Any, str]]  # (value, label)
 
 
 class Items(tuple[Any, ...]):
-    """A list, frozen. A plain tuple would not do, since a column's name can be one."""
+    """A hashable list. It is no plain tuple, since a column's name can be a tuple."""
 
 
 class Pairs(tuple[tuple[Any, Any], ...]):
-    """A dict, frozen."""
+    """A hashable dict, as its items."""
 
 
 def thawed(value: Any) -> Any:
@@ -31,18 +31,20 @@ def thawed(value: Any) -> Any:
     return value.as_plain() if hasattr(value, "as_plain") else value
 
 
+def frozen(value: Any) -> Any:
+    """Undo `thawed`: turn dicts into `Pairs`, and lists and tuples into `Items`."""
+    if isinstance(value, Mapping):
+        return Pairs((key, frozen(each)) for key, each in value.items())
+    return Items(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+
 def frozen_plan(plan: Mapping[Any, Mapping[str, Any]]) -> Pairs:
     """Return the overrides of a plan as they are stored, without the columns that have none."""
-
-    def frozen(value: Any) -> Any:
-        return Items(value) if isinstance(value, tuple | list) else value
-
-    pairs = ((name, Pairs((k, frozen(v)) for k, v in keys.items())) for name, keys in plan.items())
-    return Pairs(pair for pair in pairs if pair[1])
+    return frozen({name: keys for name, keys in plan.items() if keys})
 
 
 class Settings(Mapping[str, Any]):
-    """All that a result depends on, frozen. Each value is also an attribute."""
+    """An immutable mapping of all that a result depends on. Each value is also an attribute."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         vars(self).update(values)
@@ -52,7 +54,7 @@ class Settings(Mapping[str, Any]):
         return Settings(vars(self) | changes) if changes else self
 
     def only(self, names: Iterable[str]) -> "Settings":
-        """Return those of some settings that there are. Reading any other is then an error."""
+        """Keep only the named settings that exist. Reading any other is then an error."""
         own = vars(self)
         return Settings({name: own[name] for name in names if name in own})
 
@@ -80,7 +82,7 @@ class Settings(Mapping[str, Any]):
 
 @dataclass(frozen=True)
 class Control:
-    """How a setting appears. ``kind`` names a factory in ``frontend/controls``."""
+    """How a setting appears in the page. ``kind`` names a factory in ``frontend/controls``."""
 
     kind: str
     label: str
@@ -93,7 +95,7 @@ class Control:
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """One keyword of a widget or, without a ``doc``, something that the parts keep to themselves.
+    """One keyword of a widget or, without a ``doc``, hidden state that only the parts use.
 
     ``check`` returns the value as it is stored, which must be hashable, or raises ValueError.
     Without one, a fixed list of ``options`` is the check.
@@ -105,15 +107,17 @@ class Setting:
     control: Control | None = None
     check: Check | None = None
     options: Options | Callable[[Any], Options] = ()  # or a function of the result
-    start: Any = None  # what is stored for the default, if not that itself
-    presets: Mapping[Any, Values] = field(default_factory=dict)  # what each option sets as well
-    brings: Mapping[Any, Values] = field(default_factory=dict)  # a grid, in an exported page
-    fixed: bool = False  # given once, so it is no trait
-    incidental: bool = False  # it changes how clusters look, never which they are
-    waits: bool = False  # a request for it is read against the final result
-    page_only: bool | Callable[[Settings], bool] = False  # an exported page acts on it unaided
-    completed: Callable[[Any], Any] | None = None  # of the final result: what reading it gives
-    exportable: Callable[[Any], Iterable[Any]] | None = None  # the options that a page may name
+    start: Any = None  # the stored form of the default, if that differs, such as Pairs() for None
+    presets: Mapping[Any, Values] = field(default_factory=dict)  # by option: other settings to set
+    brings: Mapping[Any, Values] = field(default_factory=dict)  # by option: more of a page's grid
+    fixed: bool = False  # it can only be passed when the widget is made, so it is no trait
+    incidental: bool = False  # changing it needs no new fit
+    waits: bool = False  # a change refers to the final result's clusters, and so waits for those
+    page_only: bool | Callable[[Settings], bool] = False  # the page applies it without Python
+    # Functions of a result: the value that reading the trait gives in place of the stored one,
+    # and the options that an exported page may list.
+    completed: Callable[[Any], Any] | None = None
+    exportable: Callable[[Any], Iterable[Any]] | None = None
 
     @property
     def initial(self) -> Any:
@@ -131,7 +135,7 @@ class Setting:
         return replace(self, control=replace(self.control, **changes))
 
     def is_page_only(self, settings: Settings) -> bool:
-        """Tell whether an exported page needs no other result for another value."""
+        """Tell whether an exported page can change it without a result computed ahead."""
         return self.page_only(settings) if callable(self.page_only) else self.page_only
 
     def offered(self, result: Any) -> Options:
@@ -148,7 +152,7 @@ class Setting:
 
 
 def among(name: str, value: Any, values: Sequence[Any]) -> Any:
-    """Return the one of some values that a value equals, or raise ValueError."""
+    """Return the allowed value that equals ``value``, or raise ValueError."""
     if value not in values:
         checks.refuse(name, "one of " + ", ".join(map(repr, values[:20])), value)
     return values[values.index(value)]

@@ -1,4 +1,4 @@
-"""A clustering that is held for comparison, and the rows that another one has moved from it."""
+"""An earlier clustering that is kept for comparison, and the rows that have changed cluster."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +13,15 @@ from ksil_core.scoring.diagnosis import matched, moved
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Settings
 
+# "move" is the result before the last change, and "labels" a Series that the user pinned.
 Kind = Literal["move", "pin", "labels", "k-means", "saved"]
-ABSENT = -2  # the code of a row that a clustering does not have, beside -1 for its noise
+ABSENT = -2  # the code of a row that a clustering lacks; -1 is its noise
+
+
+def places_in(ascending: Array, values: Array) -> Array:
+    """Find each value's position in a sorted array, or -1."""
+    places = np.searchsorted(ascending, values).clip(max=len(ascending) - 1)
+    return np.where(ascending[places] == values, places, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +33,7 @@ class Snapshot:
     settings: Settings | None = None
     slots: tuple[int, ...] = ()
     unlabelled: Array | None = None  # a mask of its rows that the user's labels do not cover
-    gone: pd.Series | None = None  # by label, the user's labels of rows that the table lacks
+    gone: pd.Series | None = None  # by label, how many of the pinned rows the table lacks
 
     @cached_property
     def codes(self) -> Array:
@@ -34,17 +41,11 @@ class Snapshot:
         codes = self.clustering.answer.codes
         return codes if self.unlabelled is None else np.where(self.unlabelled, ABSENT, codes)
 
-    def places_of(self, input_rows: Array) -> Array:
-        """Find some input rows among its own, with -1 for one that it lacks."""
-        own = self.clustering.input_rows
-        places = np.searchsorted(own, input_rows).clip(max=len(own) - 1)
-        return np.where(own[places] == input_rows, places, -1)
-
     def codes_at(self, input_rows: Array) -> Array:
         """Return the clusters of some input rows."""
         if input_rows is self.clustering.input_rows:
             return self.codes
-        places = self.places_of(input_rows)
+        places = places_in(self.clustering.input_rows, input_rows)
         return np.where(places < 0, ABSENT, self.codes[places])
 
 
@@ -62,7 +63,7 @@ class Changes:
 
     @cached_property
     def partners(self) -> Array:
-        """For each later cluster, the earlier one that it mostly is, or -1."""
+        """For each later cluster, the code of the earlier one that it is paired with, or -1."""
         return matched(self.codes, self.after.answer.codes)
 
     @property
@@ -75,8 +76,8 @@ class Changes:
     def names(self) -> list[Any]:
         """What the earlier clusters are called.
 
-        Every fit numbers its clusters afresh, so a number gives way to its partner's label, or else
-        to a free one. Names stay, and so do labels that the user pinned.
+        Every fit numbers its clusters afresh, so a numbered cluster takes its partner's label, or
+        else an unused number. Names stay, and so do labels that the user pinned.
         """
         own, later = self.before.clustering.answer.names.tolist(), self.after.answer.names.tolist()
         if self.before.kind == "labels":

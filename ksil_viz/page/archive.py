@@ -1,4 +1,4 @@
-"""Pack payloads and the front end into one file."""
+"""Pack payloads and the front end into one HTML file."""
 
 import base64
 import hashlib
@@ -10,7 +10,7 @@ from typing import Any
 from ksil_viz.page import modules
 
 MAX_BYTES = 50 * 2**20
-MAX_GRID = 5_000
+# The page may load nothing from the network.
 POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; "
     "img-src data: blob:"
@@ -18,7 +18,7 @@ POLICY = (
 
 
 def too_large(what: str) -> ValueError:
-    """Return the refusal of an export."""
+    """Return the error for a page that is past a limit."""
     return ValueError(
         f"The page would hold {what}. Shrink the grid: pass fewer values or settings, such as "
         "grid={'n_clusters': [2, 3, 4]}, or grid={} for the current result alone."
@@ -49,16 +49,13 @@ class Archive:
                 raise too_large(f"more than {MAX_BYTES // 2**20} MB")
         return self._numbers[key]
 
-    def close(self) -> str:
-        """Return the whole as base64."""
-        return base64.b64encode(b"".join([*self._chunks, self._deflate.flush()])).decode()
-
-
-def document(title: str, widget_module: str, archive: Archive, manifest: dict[str, Any]) -> str:
-    """Write the page. Users' text is all inside the archive, where it cannot be read as markup."""
-    arguments = [widget_module, archive.add(manifest), archive.close()]
-    call = json.dumps(arguments).replace("<", "\\u003c")
-    return f"""<!doctype html>
+    def document(self, title: str, widget_module: str, manifest: dict[str, Any]) -> str:
+        """End the stream, and write the page. Users' text stays in it, so is never markup."""
+        number = self.add(manifest)
+        stream = base64.b64encode(b"".join([*self._chunks, self._deflate.flush()])).decode()
+        arguments = [widget_module, number, stream]
+        call = json.dumps(arguments).replace("<", "\\u003c")
+        return f"""<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">

@@ -7,7 +7,7 @@ import numpy as np
 
 from ksil_viz.page.messages import Packed
 
-SILHOUETTE_STEPS = 30_000
+SILHOUETTE_STEPS = 30_000  # from 0 to 1, so that -1 to 1 fits an int16
 NO_SILHOUETTE = -32_768
 
 

@@ -1,4 +1,4 @@
-"""Curves over k, and how clusters split along it."""
+"""Payloads of the charts over k: the curves of scores, and the flow of rows between clusters."""
 
 from collections.abc import Sequence
 
@@ -53,7 +53,10 @@ def flows(
     rests: list[list[str]],
     hues: Sequence[str],
 ) -> messages.Flows:
-    """Return a flow whose colours spread outward from the level ``at``, which has the ``shown``."""
+    """Return a flow chart, with ``counts`` of the rows between each level and the next.
+
+    Level ``at`` has the slots that are ``shown``, and the others inherit theirs from it in turn.
+    """
     sizes = [counts[0].shape[0], *(table.shape[1] for table in counts)]
     ks = [size - len(rest) for size, rest in zip(sizes, rests, strict=True)]
     shared = [table[: ks[level], : ks[level + 1]] for level, table in enumerate(counts)]

@@ -1,4 +1,4 @@
-"""Work out a card over a grid of settings, for a page that has no kernel."""
+"""Export a card as one HTML page, with a result computed ahead for each point of a grid."""
 
 import itertools
 import math
@@ -21,6 +21,7 @@ from ksil_viz.page.payloads import to_page
 
 Axes = dict[str, list[Any]]
 
+MAX_GRID = 5_000
 # These add-ons refit many times, so a page has them only for the result that it opens on.
 OPENING_ONLY = ("stability", "divisible")
 
@@ -40,64 +41,65 @@ def to_html(
 def page(
     card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> str:
-    """Write that page. A report has the card, and so its rows, only if there is a grid."""
+    """Return the page's text. A report includes the card, and so rows, only with a grid."""
     if report and "segments" in report and not grid:
         manifest = {"state": {"_shell": {"grid": {}, "report": report}}, "results": [{}]}
-        return archive.document(
-            report["title"], modules.linked_report(), archive.Archive(), manifest
-        )
+        return archive.Archive().document(report["title"], modules.linked_report(), manifest)
     return tracked(_writing(card, result, grid, view, report), "auto", "Writing the page")
+
+
+def _opening(card: Card, result: Result, grid: Grid | None) -> tuple[Result, Axes]:
+    """Return the result that the page opens on, and the values of each setting that it offers."""
+    grid = card.grid(result) if grid is None else grid
+    if card.beginning is not None:
+        steps = {name: list(each.presets) for name, each in card.controls.items() if each.presets}
+        grid = {**grid, **{name: own for name, own in steps.items() if name not in grid}}
+    asked = {"exported": Export(), **(card.beginning or {})}
+    settings = card.changed(result.settings, asked, result)
+    axes = _axes(card, Job(card, settings, previews=False).finish().settings, grid)
+    if (size := math.prod(map(len, axes.values()))) > MAX_GRID:
+        raise archive.too_large(f"{size:,} results, past the limit of {MAX_GRID:,}")
+    offered = {name: [settings[name]] for name in card.shown} | axes
+    export = Export(grid=tuple((name, tuple(values)) for name, values in offered.items()))
+    opening = Job(card, settings.replace(exported=export), previews=False).finish(None)
+    index = result.row_names
+    if index.equals(columns_of(result.source)) and not index.equals(opening.row_names):
+        raise ValueError("The columns' names would give the index away. Pass data.to_numpy().")
+    return opening, axes
+
+
+def _result_at(card: Card, opening: Result, point: Values) -> Result:
+    """Return the result at one point of the grid."""
+    settings = opening.settings
+    if all(value == settings[name] for name, value in point.items()):
+        return opening
+    # Asking for the preset that is chosen already would reset the settings that it sets.
+    asked = {k: v for k, v in point.items() if not (card.settings[k].presets and v == settings[k])}
+    job = Job(card, card.changed(settings, asked), previews=False)
+    return job.finish([each.name for each in card.addons if each.name not in OPENING_ONLY])
 
 
 def _writing(
     card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> Steps[str]:
     view = view if view and card.beginning is None else card.view(result)
-    grid = card.grid(result) if grid is None else grid
-    if card.beginning is not None:
-        steps = {name: list(each.presets) for name, each in card.controls.items() if each.presets}
-        grid = {**grid, **{name: own for name, own in steps.items() if name not in grid}}
-    as_exported = card.changed(
-        result.settings, {"exported": Export(), **(card.beginning or {})}, result
-    )
-    axes = _axes(card, Job(card, as_exported, previews=False).finish().settings, grid)
-    reach = {name: [as_exported[name]] for name in card.shown} | axes
-    stops = tuple((name, tuple(values)) for name, values in reach.items())
-    opening = Job(card, as_exported.replace(exported=Export(grid=stops)), previews=False).finish(
-        None
-    )
-    settings = opening.settings
-    index = result.row_names
-    if index.equals(columns_of(result.source)) and not index.equals(opening.row_names):
-        raise ValueError("The columns' names would give the index away. Pass data.to_numpy().")
-    if (size := math.prod(map(len, axes.values()))) > archive.MAX_GRID:
-        raise archive.too_large(f"{size:,} results, past the limit of {archive.MAX_GRID:,}")
-    store, stored, looks = archive.Archive(), [], {len(view.slots): (result, view)}
-    wanted = [each.name for each in card.addons if each.name not in OPENING_ONLY]
-    for point in itertools.product(*axes.values()):
-        # The option that is chosen already keeps its present settings, and not its presets.
-        values, other = (
-            {
-                name: value
-                for name, value in zip(axes, point, strict=True)
-                if not (card.settings[name].presets and value == settings[name])
-            },
-            opening,
-        )
+    opening, axes = _opening(card, result, grid)
+    points = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
+    settings, store, stored = opening.settings, archive.Archive(), []
+    by_k = {len(view.slots): (result, view)}
+    for point in points:
         try:
-            if any(value != settings[name] for name, value in values.items()):
-                job = Job(card, card.changed(settings, values), previews=False)
-                other = job.finish(wanted)
-            # The page compares results by their colours, so each takes them from the nearest k's.
+            other = _result_at(card, opening, point)
+            # The page pairs clusters by colour, so each result inherits those of the nearest k.
             k = len(other.members)
-            own = card.view(other, looks[min(looks, key=lambda known: abs(known - k))])
-            looks.setdefault(k, (other, own))
+            own = card.view(other, by_k[min(by_k, key=lambda known: abs(known - k))])
+            by_k.setdefault(k, (other, own))
             parts = _parts(card, other, own, axes, settings)
-        except ValueError as error:  # the refusal of a column quotes its cells
-            is_same = values.get("features", settings.features) == settings.features
+        except ValueError as error:  # an error about a column may quote its values
+            is_same = point.get("features", settings.features) == settings.features
             parts = {"error": str(error) if is_same else "These columns cannot be clustered."}
         stored.append({name: store.add(part) for name, part in parts.items()})
-        yield len(stored) / size
+        yield len(stored) / len(points)
     offered = {name: list(map(to_page, values)) for name, values in axes.items()}
     state = {
         **{name: to_page(settings[name]) for name in card.controls},
@@ -108,7 +110,7 @@ def _writing(
         "iteration": view.frame,
     }
     title = report["title"] if report else card.title
-    return archive.document(title, modules.linked(card), store, {"state": state, "results": stored})
+    return store.document(title, modules.linked(card), {"state": state, "results": stored})
 
 
 def _axes(card: Card, settings: Settings, grid: Grid) -> Axes:
@@ -126,11 +128,12 @@ def _axes(card: Card, settings: Settings, grid: Grid) -> Axes:
             if name in computed:
                 axes.setdefault(name, []).append(after[name])
             if setting.presets:
-                brought = {
+                preset = {
                     each: [after[each]] for each in setting.presets[value] if each in computed
                 }
-                # An option with results of its own needs only a stop on the controls that work.
-                for each, stops in (brought | setting.brings.get(value, {})).items():
+                # A preset that the page applies itself needs its values in the grid. One that has
+                # its own results needs them only on the sliders that the page offers.
+                for each, stops in (preset | setting.brings.get(value, {})).items():
                     if name not in computed or each in grid:
                         axes.setdefault(each, []).extend(stops)
     return {name: list(dict.fromkeys([*values, settings[name]])) for name, values in axes.items()}

@@ -1,4 +1,4 @@
-"""What crosses to the page and back in every card. A part declares its own payloads.
+"""The types of the payloads and messages that all cards share. A part declares its own.
 
 ``frontend/lib/types.js`` is written from all of them, by ``make types``.
 """
@@ -95,7 +95,7 @@ class Column(TypedDict):
 
 
 class Axis(TypedDict):
-    """An axis of the plane, and the whole table's ``extent`` along it."""
+    """An axis of the map, and the whole table's ``extent`` along it."""
 
     title: str
     offset: float
@@ -115,7 +115,7 @@ class Scene(TypedDict):
     keys: Int32 | None  # a number that each row keeps, if rows come and go with the settings
     x: Float32
     y: Float32
-    far: Int32  # the rows that lie further out than the edge that they are drawn at
+    far: Int32  # the outliers, which are drawn clipped to the map's edge
     axes: list[Axis]
     faithful: bool
     note: str
@@ -149,7 +149,7 @@ class Frames(TypedDict):
 
 
 class OnlyFrames(TypedDict):
-    """A clustering of which the card says no more."""
+    """The default ``result`` payload."""
 
     frames: Frames
 
@@ -202,7 +202,7 @@ class Flows(TypedDict):
 
 
 class About(TypedDict):
-    """The words around a result, and the controls as they now are."""
+    """A result's notes, caption and code, and the controls with their present options."""
 
     controls: dict[str, Control]
     notes: list[Note]
@@ -211,7 +211,7 @@ class About(TypedDict):
 
 
 class Status(TypedDict):
-    """Where the work stands. ``turn`` is that of the last message that Python has dealt with."""
+    """The state of the work. ``turn`` is the id of the last message that Python has handled."""
 
     turn: str
     next: Literal["", "result", "extras", "picture"]

@@ -34,6 +34,7 @@ def linked_report() -> str:
 
 @cache
 def _linked(shell: str, *roots: Path) -> str:
+    """Bundle some modules with all that they import, each import rewritten to a number."""
     numbers: dict[Path, int] = {}  # no path goes into a page
     sources: list[str] = []
 

@@ -1,4 +1,4 @@
-"""All that the page shows, as functions of one result and the view."""
+"""The payloads that every card has, and which of a card's payloads must be sent again."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -60,7 +60,7 @@ def declared(card: Card) -> dict[str, Payload]:
 
 
 def shell(card: Card, card_id: str) -> messages.Shell:
-    """Return what never changes about a card."""
+    """Return what the page needs of a card that never changes, such as its title."""
     return {
         "id": card_id,
         "title": card.title,
@@ -108,9 +108,7 @@ def from_page(card: Card, result: Result, values: Mapping[str, Any]) -> Values:
         offered = card.settings[name].offered(result) if name in card.settings else ()
         known = {plain(each): each for each, _ in offered}
         if isinstance(value, list):
-            real[name] = [
-                item if isinstance(item, list) else known.get(item, item) for item in value
-            ]
+            real[name] = [e if isinstance(e, list) else known.get(e, e) for e in value]
         else:
             real[name] = known.get(value, value)
     return real

@@ -1,4 +1,4 @@
-"""The drawn rows as the page takes them: where they lie, and in which cluster at each frame."""
+"""Payloads of the drawn rows: their places on the map, and their clusters at each iteration."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -18,8 +18,9 @@ from ksil_viz.geometry.projection import Projection
 from ksil_viz.page import messages
 from ksil_viz.page.codec import pack, pack_silhouettes, plain
 
+# A tooltip's texts are cut to a length in this range, to keep a column near so many letters.
 TEXT_LENGTHS, LETTERS_IN_A_COLUMN = (24, 200), 400_000
-OUTLINE_POINTS = 200
+OUTLINE_POINTS = 200  # of each cluster's shape in the silhouette plot
 FRAMES_NEED = ("clustering", "scene", "final", "slots", "palette")
 
 
@@ -32,10 +33,8 @@ def notes(given: Iterable[Note]) -> list[messages.Note]:
 
 
 def marked(result: Result, rows: Array) -> messages.Marked:
-    """Say how many some sorted input rows are, and which of the drawn ones are among them."""
-    drawn_rows = result.scene.input_rows
-    places = np.searchsorted(rows, drawn_rows).clip(max=max(len(rows) - 1, 0))
-    drawn = np.flatnonzero(rows[places] == drawn_rows) if len(rows) else rows
+    """Count some input rows, and list which of the drawn rows are among them."""
+    drawn = np.flatnonzero(np.isin(result.scene.input_rows, rows))
     return {"count": len(rows), "drawn": pack(drawn, np.int32)}
 
 
@@ -88,13 +87,12 @@ def cell(value: Any) -> str:
     """Write one of the table's values."""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "–"
-    return (
-        as_typed(value) if isinstance(value, float | np.floating) else str(value)[: TEXT_LENGTHS[1]]
-    )
+    is_float = isinstance(value, float | np.floating)
+    return as_typed(value) if is_float else str(value)[: TEXT_LENGTHS[1]]
 
 
 def column(name: Any, values: Any) -> messages.Column:
-    """Return values as numbers, or else as words."""
+    """Pack a column as numbers, or else as codes into its distinct texts."""
     series = pd.Series(values)
     if series.dtype.kind in "iuf":
         numbers = series.to_numpy(np.float64, na_value=np.nan)
@@ -109,14 +107,14 @@ def column(name: Any, values: Any) -> messages.Column:
     return {"name": str(name), "values": pack(codes, np.int32), "words": texts}
 
 
-def placed(plane: Projection, centers: Array) -> Array:
+def placed(projection: Projection, centers: Array) -> Array:
     """Return where centres are drawn."""
-    places = plane.place(centers)
-    return places if plane.faithful else plane.drawn(places)
+    places = projection.place(centers)
+    return places if projection.faithful else projection.drawn(places)
 
 
 def outlines(partition: Partition) -> list[Array]:
-    """Return each band's silhouettes at evenly spaced ranks."""
+    """Return each cluster's silhouettes at evenly spaced ranks."""
     return [bands.resampled(band, OUTLINE_POINTS) for band in partition.outlines(OUTLINE_POINTS)]
 
 
@@ -127,14 +125,14 @@ def frames(result: Result, view: View, other: Clustering | None = None) -> messa
     codes, values, weights, centers = [], [], [], []
     bands_of, sizes, totals, means, caveats = [], [], [], [], []
     counting = result.dataset.counting
-    said = [Note(counting, (), f"scores and shares are {counting}")] if counting else []
+    weighting = [Note(counting, (), f"scores and shares are {counting}")] if counting else []
     for each in clustering.partitions():
         codes.append(each.codes[drawn])
         values.append(each.at(each.values, drawn))
         sizes.append(each.sizes)
         totals.append(each.totals)
         means.append(each.means)
-        caveats.append(notes([*each.caveats, *said]))
+        caveats.append(notes([*each.caveats, *weighting]))
         if each.weights is not None:
             weights.append(np.rint(np.nan_to_num(each.at(each.weights, drawn)) * 255))
         if each.centers is not None and shown.projection.linear:

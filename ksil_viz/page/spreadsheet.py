@@ -1,4 +1,4 @@
-"""Tables for a spreadsheet, in which the user's text stays text."""
+"""Write tables as CSV, with any text that a spreadsheet would run as a formula escaped."""
 
 import re
 from typing import Any
@@ -11,7 +11,7 @@ NUMBER = re.compile(r"[+-]([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def _as_text(value: Any) -> Any:
-    """A spreadsheet would run what begins as a formula does, unless an apostrophe comes first."""
+    """Put an apostrophe before text that begins as a formula does."""
     is_formula = FORMULA.search(text := str(value)) and not NUMBER.fullmatch(text)
     return FORMULA.sub("'", text) if is_formula else value
 
@@ -27,6 +27,6 @@ def as_csv(table: pd.DataFrame, separator: str = ",", decimals: str | None = Non
 
 
 def csv_bytes(table: pd.DataFrame, row_names: pd.Index) -> bytes:
-    """Write a file about some rows. Excel takes it for UTF-8 only by that encoding's mark."""
+    """Write a table of some rows, with the byte order mark by which Excel detects UTF-8."""
     names = row_names.rename("row") if row_names.names == [None] else row_names
     return as_csv(table.set_axis(names)).encode("utf-8-sig")

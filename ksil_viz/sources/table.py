@@ -257,7 +257,7 @@ TABLE = Source(
     follow=_follow,
     rows=prepared_rows,
     settled=as_prepared,
-    plane=lambda shown, _: pca_projection(shown.found.rows.all_rows, shown.found.space),
+    projection=lambda shown, _: pca_projection(shown.found.rows.all_rows, shown.found.space),
     notes=_notes,
     code=lambda result: [
         "# `data` is your table, with its rows in the same order.",

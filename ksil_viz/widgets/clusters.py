@@ -1,4 +1,4 @@
-"""What the explorer, the selector and the inspector have in common, beyond the base."""
+"""The base class of the explorer, the selector and the inspector, which work with clusters."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -8,8 +8,7 @@ import pandas as pd
 
 from ksil_core import SavedClustering, SilhouetteReport
 from ksil_core.describing.portraits import as_table
-from ksil_viz.addons import descriptions, edits, pins, splits, why
-from ksil_viz.addons.changes import changes_of
+from ksil_viz.addons import changes, descriptions, edits, splits, why
 from ksil_viz.addons.downloads import saved_of
 from ksil_viz.addons.report import report_of
 from ksil_viz.addons.separation import separation_of
@@ -26,7 +25,7 @@ class ClustersWidget(CardWidget):
     @property
     def report(self) -> SilhouetteReport:
         """The silhouettes of `labels`, lined up with the input, and the card's findings."""
-        result, card, lock = self.result, self.card, self._lock
+        result, card, lock = self.result, self.card, self._link.lock
 
         def finished() -> Result:
             with lock:
@@ -70,7 +69,7 @@ class ClustersWidget(CardWidget):
         opened, and the other cards with their result before the last change.
         """
         with self._working() as session:
-            return changes_of(session.finish(), session.view).table()
+            return changes.changes_of(session.finish(), session.view).table()
 
     def pin(self, labels: pd.Series | None = None) -> None:
         """Hold the present clustering, or some labels, and show each later result against it.
@@ -82,12 +81,12 @@ class ClustersWidget(CardWidget):
             and have others.
         """
         with self._working() as session:
-            pins.pin(session, labels)
+            changes.pin(session, labels)
 
     def unpin(self) -> None:
-        """Let go of the pin."""
+        """Remove the pin."""
         with self._working() as session:
-            session.look(pin=None)
+            session.set_view(pin=None)
 
     def explain(self, row: Any) -> pd.DataFrame:
         """Show which columns draw a row to its cluster, and which to the runner-up.

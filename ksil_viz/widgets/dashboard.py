@@ -1,19 +1,32 @@
 """Settings as ordinary ipywidgets, for people who lay out their own dashboards."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets
+import traitlets
 
 from ksil_core import checks
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import Control, Options, Setting
+from ksil_viz.widgets.link import Link
 
-TOOLTIP = "tooltip" if hasattr(ipywidgets.DOMWidget, "tooltip") else "description_tooltip"  # in 7
+# ipywidgets 7 has the older name.
+TOOLTIP = "tooltip" if hasattr(ipywidgets.DOMWidget, "tooltip") else "description_tooltip"
 Show = Callable[[Any], Any]  # from a setting's value to its control's
 
 
-def linked_control(widget: Any, setting: Setting, result: Result) -> Any:
+def linked_controls(widget: Any, link: Link, names: Sequence[str]) -> ipywidgets.VBox:
+    """Return the ipywidgets of some settings, by default of those at the top of the card."""
+    with link.working() as session:
+        card, result = session.card, session.result
+    if unknown := [name for name in names if name not in card.controls]:
+        raise ValueError(f"There is no control {unknown[0]!r}. Choose from {list(card.controls)}.")
+    wanted = (card.controls[name] for name in names or card.shown)
+    return ipywidgets.VBox([_linked(widget, link, each, result) for each in wanted])
+
+
+def _linked(widget: Any, link: Link, setting: Setting, result: Result) -> Any:
     """Make a setting's ipywidget, and keep the two in step."""
     name, spec = setting.name, setting.control
     assert spec is not None
@@ -29,9 +42,12 @@ def linked_control(widget: Any, setting: Setting, result: Result) -> Any:
             showing = False
 
     def follow_control(change: Any) -> None:
-        if not showing:
-            with widget.showing_bad_values():
+        try:
+            if not showing:
                 setattr(widget, name, _read(spec, change.new))
+        except traitlets.TraitError as error:  # no cell would show it
+            with link.working() as session:
+                session.error = str(error)
 
     follow_setting()
     widget.observe(follow_setting, name)
@@ -49,19 +65,15 @@ def _read(spec: Control, value: Any) -> Any:
 
 def _make(spec: Control, options: Options) -> tuple[Any, Show]:
     values, pairs = [value for value, _ in options], [(text, value) for value, text in options]
-    shared = {
-        "description": spec.label,
-        TOOLTIP: spec.hint,
-        "style": {"description_width": "7em"},
-    }
+    shared = {"description": spec.label, TOOLTIP: spec.hint, "style": {"description_width": "7em"}}
     bounds = {"min": spec.min, "max": spec.max, "step": spec.step}
     if spec.kind == "span":
         span = ipywidgets.IntRangeSlider(**bounds, **shared)
-        return span, lambda ks: (ks[0], _reaching(span, ks[-1]))
+        return span, lambda ks: (ks[0], _widened_for(span, ks[-1]))
     if spec.kind in ("slider", "objective"):
         kind = ipywidgets.IntSlider if isinstance(spec.step, int) else ipywidgets.FloatSlider
         slider = kind(**bounds, **shared)
-        return slider, lambda value: _reaching(slider, value)
+        return slider, lambda value: _widened_for(slider, value)
     if spec.kind == "columns":
         several = ipywidgets.SelectMultiple(options=pairs, **shared)
         return several, lambda names: tuple(value for value in values if value in (names or ()))
@@ -74,8 +86,8 @@ def _make(spec: Control, options: Options) -> tuple[Any, Show]:
     return kind(**shared), lambda value: value
 
 
-def _reaching(slider: Any, value: Any) -> Any:
-    """Widen a slider that would otherwise clamp a value set in Python."""
+def _widened_for(slider: Any, value: Any) -> Any:
+    """Widen a slider that would otherwise clamp a value set in Python, and return that."""
     if not checks.is_number(value):
         return slider.value
     slider.max = max(slider.max, value)

@@ -27,17 +27,17 @@ def png_of(session: Session) -> str:
 
 
 class SavedPicture:
-    """The picture in every place where one widget was displayed."""
+    """The picture below each output of one widget. All are updated together, by a display id."""
 
     def __init__(self, card_id: str) -> None:
         self._id, self.version = f"ksil-still-{card_id}", 0
-        self._drawn: tuple[Any, ...] | None = None  # what the image is of
+        self._drawn: tuple[Any, ...] | None = None  # the state that the image shows
         self._image = self._caption = ""
         self._drawn_edits = self._written_edits = None
 
     def is_stale(self, session: Session) -> bool:
-        """Tell whether it is displayed, and of something else."""
-        return self._drawn not in (None, _subject(session))
+        """Tell whether it is displayed, and shows another state than the session's."""
+        return self._drawn not in (None, _state_of(session))
 
     def lacks_an_edit(self, session: Session) -> bool:
         """Tell whether it is displayed, and was drawn before the last edit."""
@@ -54,13 +54,13 @@ class SavedPicture:
         update_display(self._bundle(session), raw=True, display_id=self._id)
 
     def keep_edits(self, session: Session) -> None:
-        """Put a new edit into the line at once, since drawing must wait and a save may not."""
+        """Put a new edit into the reopening line now, in case of a save before it is redrawn."""
         if self._drawn is not None and self._written_edits != session.settings.get("edits"):
             update_display(self._bundle(session), raw=True, display_id=self._id)
 
     def _draw(self, session: Session) -> None:
         self._image, self._caption = png_of(session), session.card.caption(session.result)
-        self._drawn, self._drawn_edits = _subject(session), session.settings.get("edits")
+        self._drawn, self._drawn_edits = _state_of(session), session.settings.get("edits")
 
     def _bundle(self, session: Session) -> dict[str, str]:
         line = reopening_line(session.card, session.result)
@@ -83,7 +83,7 @@ class SavedPicture:
         return {"text/html": html, "image/png": self._image, "text/plain": line}
 
 
-def _subject(session: Session) -> tuple[Any, ...]:
+def _state_of(session: Session) -> tuple[Any, ...]:
     result, view = session.result, session.view
     awaited = [id(result.extras.get(name)) for name in session.awaited]
     return result.settings.only(session.card.traits), result.final, awaited, view.slots, view.frame

@@ -37,7 +37,7 @@ def either_lab(request, lab, browser):
 
         yield open_notebook
         for notebook in notebooks:
-            assert notebook.value("e._inbox._thread != __import__('threading').get_ident()")
+            assert notebook.value("e._link.inbox._thread != __import__('threading').get_ident()")
             notebook.close()
             assert notebook.errors + notebook.outside == []
 

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from ksil_viz.geometry import bands
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Axis, Projection
+from ksil_viz.page.actions import in_lasso
 from ksil_viz.page.codec import pack_silhouettes
-from ksil_viz.page.gestures import in_lasso
 from tests.oracles import unpack
 
 SHARED = json.loads((Path(__file__).parent / "shared.json").read_text())

@@ -14,8 +14,9 @@ from scipy.spatial.distance import cdist
 
 import ksil_viz
 from ksil_viz.engine.session import Session
-from ksil_viz.engine.settings import thawed
-from ksil_viz.widgets.base import OWN_KEYWORDS, CardWidget
+from ksil_viz.engine.settings import Setting, thawed
+from ksil_viz.widgets.base import CardWidget
+from ksil_viz.widgets.traits import OWN_KEYWORDS
 from tests.viz import page_side
 
 PAGE = Path(__file__).parents[2] / "docs" / "architecture.md"
@@ -45,7 +46,7 @@ def test_only_one_module_knows_of_pipelines():
 @pytest.mark.parametrize("widget", WIDGETS, ids=lambda widget: widget.__name__)
 def test_a_signature_and_a_docstring_have_every_setting_as_it_is_declared(widget):
     declared = {name: each for name, each in widget.card.settings.items() if each.doc}
-    own = {each.name: each for each in OWN_KEYWORDS}
+    own = {name: Setting(name, doc=doc) for name, doc in OWN_KEYWORDS.items()}
     parameters = inspect.signature(widget).parameters
     assert set(parameters) - set(own) == set(declared)
     for name, parameter in parameters.items():

@@ -1,7 +1,7 @@
 // What crosses to Python and back, with arrays decoded. `make types` writes this file.
 
 /**
- * The words around a result, and the controls as they now are.
+ * A result's notes, caption and code, and the controls with their present options.
  * @typedef {object} About
  * @property {Record<string, Control>} controls
  * @property {Note[]} notes
@@ -10,7 +10,7 @@
  */
 
 /**
- * An axis of the plane, and the whole table's `extent` along it.
+ * An axis of the map, and the whole table's `extent` along it.
  * @typedef {object} Axis
  * @property {string} title
  * @property {number} offset
@@ -260,7 +260,7 @@
  */
 
 /**
- * A card's edits and settings, under its table's `digest`. They hold no row's values.
+ * The backup, stored under its table's `digest`. It holds no row's values.
  * @typedef {object} Kept
  * @property {string} digest
  * @property {string[]} marks
@@ -333,7 +333,7 @@
  */
 
 /**
- * A clustering of which the card says no more.
+ * The default `result` payload.
  * @typedef {object} OnlyFrames
  * @property {Frames} frames
  */
@@ -566,7 +566,7 @@
  */
 
 /**
- * Where the work stands. `turn` is that of the last message that Python has dealt with.
+ * The state of the work. `turn` is the id of the last message that Python has handled.
  * @typedef {object} Status
  * @property {string} turn
  * @property {"" | "result" | "extras" | "picture"} next

@@ -43,13 +43,13 @@ export function colouring({ shell: { palette }, state }, by, frames, frame) {
 function byColumn(column, palette) {
   const { name, values, words } = column;
   const known = Float64Array.from(values).filter(Number.isFinite).sort();
-  const isCompany = name === "company";
-  if (words || (!isCompany && new Set(known).size <= FEW_VALUES)) return classed(column, palette);
+  const isShare = name === "co-assignment";
+  if (words || (!isShare && new Set(known).size <= FEW_VALUES)) return classed(column, palette);
   const at = (/** @type {number} */ share) => known[Math.round(share * (known.length - 1))];
   const inner = at(TAIL) < at(1 - TAIL) ? [at(TAIL), at(1 - TAIL)] : [at(0), at(1)];
-  // Rows that lose their company are the ones to be seen, so they get the strong end.
-  const shades = ramp(isCompany ? palette.sequential.toReversed() : palette.sequential);
-  return graded(name, isCompany ? [0, 1] : inner, (row) => values[row], shades, rgb(palette.noise));
+  // Rows with a low co-assignment are the ones to be seen, so they get the strong end.
+  const shades = ramp(isShare ? palette.sequential.toReversed() : palette.sequential);
+  return graded(name, isShare ? [0, 1] : inner, (row) => values[row], shades, rgb(palette.noise));
 }
 
 /**

@@ -3,7 +3,7 @@ import { assign, box, button, html, once, refill, watcher } from "../lib/dom.js"
 /** @import {Card} from "../lib/card-types.js" */
 /** @import {EditLine} from "../lib/types.js" */
 
-const RESTING = "No cluster is now mostly the rows that it was made on. It comes back with them.";
+const INACTIVE = "No cluster is now mostly the rows that it was made on. It comes back with them.";
 
 /** @param {Card} card @param {EditLine} line */
 function chip(card, { number, kind, text }) {
@@ -13,7 +13,7 @@ function chip(card, { number, kind, text }) {
     once(() => card.send({ action: "revert", number })),
     about,
   );
-  const own = { "data-edit": kind, title: kind === "resting" && RESTING };
+  const own = { "data-edit": kind, title: kind === "inactive" && INACTIVE };
   return html("li", own, html("span", {}, text), card.live && revert);
 }
 

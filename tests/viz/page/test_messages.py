@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 import ksil_viz as viz
 from ksil_core import candidates
 from ksil_viz.page import modules, payloads
-from ksil_viz.widgets.actions import ACTIONS
+from ksil_viz.page.actions import ACTIONS
 from scripts import page_types
 from tests import oracles
 from tests.viz import page_side

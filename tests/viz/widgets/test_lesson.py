@@ -160,7 +160,7 @@ def test_the_saved_picture_asks_the_question_and_keeps_the_answer(scenario):
     lesson = MicroMacroLesson(scenario=scenario)
 
     def saved_words():
-        figure = saved_figure(lesson.card, lesson.result, lesson._session.view)
+        figure = saved_figure(lesson.card, lesson.result, lesson._link.session.view)
         return " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
 
     assert lesson.scenarios[scenario]["question"] in saved_words()

@@ -152,7 +152,7 @@ class Person(RuleBasedStateMachine):
         if widget._scene["preview"]:
             assert widget._status["busy"] or widget._status["stopped"]
         else:
-            self.compare(widget._session.result, fresh=False)
+            self.compare(widget._link.session.result, fresh=False)
         if hasattr(widget, "n_clusters"):
             assert sum(map(len, widget._result["frames"]["members"])) == widget.n_clusters
 
@@ -174,7 +174,7 @@ class Person(RuleBasedStateMachine):
         assert_array_equal(sizes, report.labeling.sizes)
         assert_allclose(means, report.means, atol=1e-9)
         assert list(map(str, labels.dropna())) == list(map(str, report.rows["cluster"].dropna()))
-        code = to_code(widget._session.card, result)
+        code = to_code(widget._link.session.card, result)
         assert widget._about["code"] == code
         if not fresh:
             return

@@ -48,7 +48,7 @@ def test_every_figure_and_the_code_use_the_weights(data, weights):
     assert scores == pytest.approx((exact.micro, exact.micro))
     expected = profile(PLAIN, widget.labels, sample_weight=WEIGHTS)
     assert widget.profile.to_numpy() == pytest.approx(expected.to_numpy())
-    segments = report_of(widget._session, None, None, None)["segments"]
+    segments = report_of(widget._link.session, None, None, None)["segments"]
     assert sorted(each["share"] for each in segments) == pytest.approx(sorted(SHARES))
     widget.n_init = 1
     assert labels_of_code(widget, data=data, sample_weight=weights).equals(widget.labels)

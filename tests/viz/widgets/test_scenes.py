@@ -129,7 +129,7 @@ def test_in_the_guard_scene_a_drag_moves_one_centroid_on_both_sides():
 
 def test_a_scenes_saved_picture_asks_and_does_not_tell():
     player = TrajectoryPlayer(iteration=4)
-    figure = saved_figure(player._session.card, player.result, player._session.view)
+    figure = saved_figure(player._link.session.card, player.result, player._link.session.view)
     words = " ".join(text.get_text() for text in figure.findobj(Text))
     assert "Which method" in words
     assert not re.search(r"best|0\.506", words)
@@ -143,9 +143,9 @@ def test_a_scenes_saved_picture_asks_and_does_not_tell():
     ],
 )
 def test_what_is_saved_with_a_notebook_does_not_name_the_answer(make, name):
-    session = (widget := make())._session
-    widget._picture._draw(session)
-    bundle = widget._picture._bundle(session)
+    session = (widget := make())._link.session
+    widget._link.picture._draw(session)
+    bundle = widget._link.picture._bundle(session)
     figure = saved_figure(session.card, session.result, session.view)
     words = [text.get_text() for text in figure.findobj(Text)]
     words += [

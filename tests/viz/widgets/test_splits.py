@@ -120,7 +120,7 @@ def test_it_rests_where_its_parts_are_clusters_and_cuts_no_other_in_their_place(
     split = explorer.labels
     explorer.n_clusters = 5
     assert adjusted_rand_score(FINE, explorer.labels) == 1
-    assert [line["kind"] for line in explorer._edits["lines"]] == ["resting"]
+    assert [line["kind"] for line in explorer._edits["lines"]] == ["inactive"]
     explorer.n_clusters = 2
     assert explorer.labels.equals(split)
     explorer.split(0)
