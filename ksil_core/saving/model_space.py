@@ -42,6 +42,7 @@ def space_of_model(model: Any, source: Any, dataset: Dataset) -> Space:
         raise ValueError("This model cannot be saved: it was fitted to other columns than these.")
     few = spread_rows(len(dataset.positions), CHECKED_ROWS)
     rows, target = rows_of(source, dataset.positions[few]), seen.X[few]
+    own = preparation_of(model) or own
     bases = [own] if own else _bases(model, dataset)
     for space in _candidates(bases, linear, normalizes, rows, target):
         X, kept = space.place(rows)

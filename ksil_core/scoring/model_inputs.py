@@ -102,7 +102,7 @@ def _named(X: Matrix, names: list[Any] | None) -> Any:
 
 def fitted_columns(model: Any) -> list[Any] | None:
     """Name the columns that a model was given in its fit, if it knows them."""
-    if preparation := preparation_of(first_step(template_of(model))):
+    if preparation := preparation_of(model) or preparation_of(first_step(template_of(model))):
         return preparation.columns if preparation.named else None
     names = getattr(first_step(model), "feature_names_in_", None)
     return None if names is None else list(names)

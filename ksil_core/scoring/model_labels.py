@@ -131,6 +131,8 @@ def _best_trial(model: Any, table: Any, dataset: Dataset) -> _Trial | None:
 
 
 def _tried(model: Any, rows: Any) -> _Trial:
+    if models.is_pipeline(model) and (preparation := models.preparation_of(model)):
+        rows = preparation.transform(rows)  # as `with_preparation` does before the first step
     last, rows = last_step(model), models.to_last_step(model, rows)
     if preparation := models.preparation_of(last):
         rows = preparation.transform(rows)

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale, scale
 
 from ksil_core import KSil, prepare
-from ksil_viz import MicroMacroLesson, SilhouetteInspector
+from ksil_viz import KSelector, MicroMacroLesson, SilhouetteInspector
 from tests import oracles
 from tests.oracles import MEASUREMENTS, unpack
 from tests.viz import page_side
@@ -261,6 +261,14 @@ def test_a_model_of_a_dataset_is_scored_in_that_space():
     model = KSil(sensitivity=2).fit(prepare(table))
     inspector = SilhouetteInspector(table, model)
     assert inspector.report.macro == pytest.approx(model.score_)
+
+
+def test_a_spherical_selectors_model_is_scored_and_saved_in_that_space():
+    table = frame_of_blobs() * [1, 30, 1] + 50
+    selector = KSelector(table, k_values=[3], num_samples=2, spherical=True, scale="standard")
+    inspector = SilhouetteInspector(table, selector.model)
+    assert inspector.report.micro == pytest.approx(selector.report.micro)
+    assert inspector.predict(table).tolist() == selector.labels.tolist()
 
 
 def test_the_lesson_scores_a_table_as_it_is():
