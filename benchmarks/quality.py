@@ -30,7 +30,7 @@ WITHOUT = {
     "outliers set aside": ("scaling._outliers", lambda ordered: ordered[:0]),
     "irrelevant columns left out": ("inference.choice.irrelevant", lambda *_: []),
     "a few categories only describe": ("inference.choice._few_labels", lambda *_: []),
-    "columns in one unit": ("inference.infer._groups", lambda *_: {}),
+    "columns in one unit": ("inference.infer.groups_in", lambda *_: {}),
 }
 
 Method = Callable[[pd.DataFrame, int], list[np.ndarray]]  # a table and k to labels for each seed

@@ -1,4 +1,4 @@
-"""Write a column's values as briefly as they can be told apart."""
+"""Format a column's values with no more digits than it takes to tell them apart."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Prepare a table by its plan, and learn on the way what fills a cell and how to scale."""
+"""`prepare`: read a table by its plan, fit its fill values and its scaling, and apply them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -71,7 +71,7 @@ def prepare(
         A column of free text that is named alone, or given as a Series, is read by its words.
     scale : {"auto", "balanced", "standard", "robust", "log", "none"}
         "auto" is "balanced" for a DataFrame, and leaves an array as it is. "balanced" standardises,
-        but keeps long tails, far values and rare flags from taking over the distances.
+        but keeps long tails, outliers and rare flags from taking over the distances.
     missing : {"auto", "impute", "drop"}
         Fill a missing value with its column's average, or drop the rows that have one. "auto" fills
         under balanced scaling, and otherwise drops. A row over half empty is always dropped.
@@ -88,7 +88,7 @@ def prepare(
         How much each row counts in a fit, a score or a description of the result. The scaling
         and the filled values are unweighted. A column's name gives it the role "weight".
     relative : bool, optional
-        Take from each rating the row's own mean over its battery, which is three or more
+        Subtract from each rating the row's own mean over its battery, which is three or more
         clustered columns on one scale. Then it does not matter who rates everything high.
 
     Returns
@@ -113,17 +113,8 @@ def prepare(
     left_out = tuple(positions_of(excluded, source, "excluded").tolist())
     if relative not in (None, False, True):
         checks.refuse("relative", "True or False", relative)
-    return prepare_own(
-        source,
-        features,
-        scale,
-        missing,
-        left_out,
-        column_weights,
-        plan,
-        sample_weight,
-        bool(relative),
-    )
+    options = column_weights, plan, sample_weight, bool(relative)
+    return prepare_own(source, features, scale, missing, left_out, *options)
 
 
 def prepare_own(
@@ -137,7 +128,7 @@ def prepare_own(
     sample_weight: Any = None,
     relative: bool = False,
 ) -> Dataset:
-    """Prepare a source that nobody else can edit, without copying it."""
+    """Like `prepare`, for a source from `as_source` that will not be edited, so without a copy."""
     scale, missing = settled(source, scale, missing)
     kept = np.delete(np.arange(source.shape[0]), excluded)
     if len(kept) == 0:
@@ -166,7 +157,7 @@ def prepare_own(
 
 
 def with_row_weights(dataset: Dataset, weights: Array | None) -> Dataset:
-    """Give a dataset its weights, if there are any. No other column is then offered as those."""
+    """Attach sample weights, if there are any, and stop offering other columns as weights."""
     if weights is None:
         return dataset
     offers = {
@@ -192,7 +183,7 @@ def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:
 def _learn(
     source: Any, features: Any, given: Overrides, scale: str, fill: bool, relative: bool
 ) -> Dataset:
-    """Prepare a source, with settings that are checked and settled."""
+    """Read, fill and scale a source, with settings that are checked already."""
     values, readers, plan = chosen_in(source, features, given, scale)
     preparation = Preparation(
         readers=readers,
@@ -205,51 +196,54 @@ def _learn(
         check_dense(values, "none" if scale == "balanced" else scale)
         X, positions, dropped = _texts_with_words(preparation.filled(values))
         return Dataset(X, positions, source, preparation, (*dropped, *record), plan)
-    cells = list(map(Number, preparation.features)) if preparation.is_space else readers
-    is_dense = not sparse.issparse(values)
+    columns = list(map(Number, preparation.features)) if preparation.is_space else readers
+    names, is_dense = [each.column for each in columns], not sparse.issparse(values)
     check_dense(values, scale)
-    check_finite(values, [each.column for each in cells], is_dense)
+    check_finite(values, names, is_dense)
     positions, n_filled = np.arange(values.shape[0]), None
     if is_dense and np.isnan(values.min()):
         is_missing = np.isnan(values)
-        positions, dropped = _kept_rows(is_missing, cells, fill)
+        positions, dropped = _kept_rows(is_missing, names, fill)
         values = values if len(positions) == len(values) else values.T[:, positions].T
         n_filled = is_missing.sum(axis=1)[positions] if fill else None
         record += dropped
-    _check_size(len(positions), cells)
+    _check_size(len(positions), columns)
     may_rate = is_dense and (relative or preparation.named)
-    batteries = batteries_in(zip(cells, values.T, strict=True)) if may_rate else ()
+    batteries = batteries_in(zip(columns, values.T, strict=True)) if may_rate else ()
     used = batteries if relative else ()
-    compared = relative_to_row(values, used)
-    scaling = _scaling(compared, cells, plan, scale)
-    fills = _fills(compared, cells) if fill else None
-    preparation = replace(preparation, fills=fills, scaling=scaling, relative=used)
     if relative:
-        record += notes.relative_notes([[cells[at].column for at in each] for each in used])
+        record += notes.relative_notes([[names[at] for at in each] for each in used])
+    compared = relative_to_row(values, used)
+    scaling = _scaling(compared, columns, plan, scale)
+    fills = _fills(compared, columns) if fill else None
+    preparation = replace(preparation, fills=fills, scaling=scaling, relative=used)
     unscaled = preparation.filled(values)
-    X, far = scaling.apply(unscaled), scaling.clipped(unscaled)
+    X, clipped = scaling.apply(unscaled), scaling.clipped(unscaled)
     X = np.ascontiguousarray(X) if preparation.named else X
     if scaling.columns and is_dense:
-        preparation = replace(preparation, extent=np.array([X.min(axis=0), X.max(axis=0)]))
-    record += notes.scaling_notes(scaling, far[1], preparation.features) + notes.weight_notes(plan)
-    record += _unrelated(values, cells) if any("role" in keys for keys in given.values()) else []
+        # Each scaling is increasing, and the unscaled columns are quicker to search.
+        ends = np.array([unscaled.min(axis=0), unscaled.max(axis=0)])
+        preparation = replace(preparation, extent=scaling.apply(ends))
+    record += notes.scaling_notes(scaling, clipped[1], preparation.features)
+    record += notes.weight_notes(plan)
+    if any("role" in keys for keys in given.values()):
+        record += _unrelated(values, columns)
     record.sort(key=lambda note: note.kind not in ("left out", "dropped", "filled"))
     return Dataset(
-        X, positions, source, preparation, tuple(record), plan, far, n_filled, batteries=batteries
+        X, positions, source, preparation, (*record,), plan, clipped, n_filled, batteries=batteries
     )
 
 
 def _texts_with_words(X: Matrix) -> tuple[Matrix, Array, list[Note]]:
-    """Words are weighed already, and nothing can stand in for a text that has none."""
+    """Drop the texts without a known word, since nothing can be filled in for them."""
     kept = np.flatnonzero(np.diff(X.indptr))
     lost = f"{X.shape[0] - len(kept):,} of {X.shape[0]:,} texts"
     text = f"Dropped {lost} that are empty or share no word with another."
     return X[kept], kept, [Note("dropped", (), text)] * (len(kept) < X.shape[0])
 
 
-def _kept_rows(missing: Array, readers: Sequence[Reader], fill: bool) -> tuple[Array, list[Note]]:
+def _kept_rows(missing: Array, columns: list[Any], fill: bool) -> tuple[Array, list[Note]]:
     """Choose the rows to cluster, given a mask of the missing values."""
-    columns = [reader.column for reader in readers]
     kept = np.flatnonzero(missing.sum(axis=1) <= fill * MOST_MISSING * len(columns))
     said = notes.missing_notes(missing, kept, columns, fill)
     for rows, where in ((missing, ""), (missing[kept], " but in rows that are mostly empty")):
@@ -287,7 +281,7 @@ def _scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str)
         return Scaling(method)
 
     def known(at: int) -> Array:
-        """Balanced scaling goes by the answers, and the others by the column as it will be."""
+        """Balanced scaling is fitted to the known values, and the others to the filled column."""
         column, own = values[:, at], _known(values[:, at])
         if method == "balanced" or own is column or len(readers[at].features) > 1:
             return own
@@ -310,11 +304,11 @@ def _scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str)
 
 
 def _unrelated(values: Matrix, readers: Sequence[Reader]) -> list[Note]:
-    """Name the categories that were asked for, though they go with nothing and the others do."""
+    """Warn of each category that the user chose, though it is independent of all other columns."""
     nominal = [reader.column for reader in readers if reader.is_nominal]
-    apart = [name for name in irrelevant(readers, values.T) if name in nominal] if nominal else []
+    found = [name for name in irrelevant(readers, values.T) if name in nominal] if nominal else []
     sentence = (
         "{} is unrelated to the other clustered columns, so it can only cut their groups into "
         "pieces. To look past that, leave it out."
     )
-    return [note for name in apart for note in notes.about("unrelated", [name], sentence)]
+    return [note for name in found for note in notes.about("unrelated", [name], sentence)]

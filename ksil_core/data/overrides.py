@@ -1,4 +1,4 @@
-"""Check what a user says about the columns, in ``plan=`` or in the short ways to write it."""
+"""Validate ``plan=``, ``features=`` and ``column_weights=``, and merge them into one plan."""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ MOST_WEIGHT = 1e6
 
 
 class ModelColumns(tuple[Any, ...]):
-    """Features that a model reads in its own way, so none is refused for what it holds."""
+    """Features that a model preprocesses itself, so that none is refused as unreadable."""
 
 
 def read_plan(source: Any, given: Any) -> dict[Any, dict[str, Any]]:
@@ -80,7 +80,7 @@ def read_weights(source: Any, given: Any) -> dict[Any, float]:
 
 
 def merged(features: list[Any] | None, weights: Mapping[Any, float], plan: Overrides) -> Overrides:
-    """Write the short ways out. What ``plan`` says comes first."""
+    """Write ``features`` and ``weights`` as overrides. Where they differ, ``plan`` decides."""
     whole: dict[Any, dict[str, Any]] = {name: {"role": "cluster"} for name in features or ()}
     for name, keys in [*((n, {"weight": w}) for n, w in weights.items()), *plan.items()]:
         is_chosen = features is None and "weight" in keys

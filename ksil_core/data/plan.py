@@ -14,7 +14,7 @@ Overrides = Mapping[Any, Keys]
 
 
 class Question(NamedTuple):
-    """A doubt, with ``{}`` for the columns' names, and the keys of the other reading."""
+    """A question to the user, with ``{}`` for the columns' names, and the other reading's keys."""
 
     text: str
     answer: str
@@ -39,15 +39,15 @@ class Entry:
     weight: float = 1.0
     group: str | None = None
     label: str | None = None
-    reason: str = ""  # for its kind
-    note: str = ""  # on what was done that its reader does not show, with ``{}`` for its name
-    cause: str = ""  # of its role, among the `CAUSES`
+    reason: str = ""  # why it has this kind
+    note: str = ""  # a sentence for the dataset's notes, with ``{}`` for its name
+    cause: str = ""  # why it is not clustered on, as a key of `CAUSES`
     problem: str = ""  # why it cannot be clustered on as it is
     question: Question | None = None
 
     @property
     def describes(self) -> bool:
-        """Whether anything may be said of its values."""
+        """Whether descriptions and profiles may use it."""
         return self.role in ("cluster", "describe")
 
     def as_dict(self) -> dict[str, Any]:
@@ -65,7 +65,7 @@ Plan = Mapping[Any, Entry]
 
 
 class Cause(NamedTuple):
-    """Why a column is not clustered on: for a note about several, and for its own entry."""
+    """Why a column is not clustered on: its role, and the words for a note and for the plan."""
 
     role: str
     note: str

@@ -1,4 +1,4 @@
-"""Make the plan of any source, and fit a reader to each column that it clusters on."""
+"""Make the plan of a table or a matrix, and read the columns that it clusters on."""
 
 from dataclasses import replace
 from typing import Any
@@ -34,12 +34,12 @@ Chosen = tuple[Matrix, tuple[Reader, ...], Plan]
 
 
 def cells_of(frame: pd.DataFrame) -> dict[Any, Cells]:
-    """Wrap each column."""
+    """Return each column as `Cells`."""
     return {name: Cells(column) for name, column in frame.items()}
 
 
 def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chosen:
-    """Plan and read the ``features`` or, given None, the columns that are worth it."""
+    """Plan and read the ``features`` or, given None, the columns that `infer` chooses."""
     named = [name for name, keys in given.items() if keys.get("role") == "cluster"]
     if not isinstance(source, pd.DataFrame):
         return _of_matrix(source, features, given, scale)
@@ -63,7 +63,7 @@ def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chose
 
 
 def whole_plan(source: Any, known: Plan, given: Overrides, table: Any = None) -> dict[Any, Entry]:
-    """Add the columns that a fit did not look at. The clustered ones keep the order of the fit."""
+    """Extend a fit's plan to every column. The clustered ones keep the order of the fit."""
     table = cells_of(table_of(source)) if table is None else table
     is_own = isinstance(source, pd.DataFrame)
     rest = [name for name in table if not (is_own and name in known)]
@@ -97,7 +97,7 @@ def _of_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> Chosen:
             plan = {**plan, cells.name: replace(entry, kind=Category.kind, reason=OPAQUE)}
             numbers = (reader := Category.fit(cells, entry)).read(cells)[0]
         elif len(unread):
-            problems[cells.name] = reader.refusal(cells.column.iloc[unread[0]])
+            problems[cells.name] = reader.error_for(cells.column.iloc[unread[0]])
         readers.append(reader)
         values.append(numbers)
     if problems:
@@ -105,7 +105,7 @@ def _of_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> Chosen:
         more = [f"Nor can {listing(others, len(others))} be read."] if others else []
         raise ValueError("\n".join([*list(problems.values())[:MOST_PROBLEMS], *more]))
     first = {each.name: plan[each.name] for each in columns}
-    # Each column lies in one piece, since nearly all that follows goes column by column.
+    # Column-major, since nearly all that follows goes column by column.
     return np.array(values).T, tuple(readers), first | dict(plan)
 
 
@@ -119,19 +119,19 @@ def _why_not(name: Any, entry: Entry) -> str:
 
 
 def _of_texts(cells: Cells, plan: Plan) -> Chosen:
-    if is_unspaced(cells.words.tolist()):
+    if is_unspaced(cells.words):
         raise ValueError(
             f"The texts of column {quoted(cells.name)} have no spaces between their words, as in "
             "Chinese, Japanese or Thai. Put spaces in with a word segmenter, or cluster embeddings."
         )
     reader = Text.fit(cells, plan[cells.name])
-    reader = reader.knowing(texts := reader.texts(cells))
+    reader = reader.with_vocabulary(texts := reader.texts(cells))
     if not reader.words:
         raise ValueError(
             f"No two texts of column {quoted(cells.name)} share a word, but for stop words, so "
             "there is nothing to cluster them by."
         )
-    return reader.weighed(texts), (reader,), plan
+    return reader.tfidf(texts), (reader,), plan
 
 
 def _of_matrix(source: Any, features: Any, given: Overrides, scale: str) -> Chosen:
@@ -153,7 +153,7 @@ def _of_matrix(source: Any, features: Any, given: Overrides, scale: str) -> Chos
 
 
 def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: str) -> Plan:
-    """Every column of a matrix is a number. Balanced scaling looks for its codes and its groups."""
+    """Plan a matrix's columns as numbers. Only balanced scaling looks for codes and groups."""
     every, X = columns_of(source), matrix_of(source)
     given = {name: keys for name, keys in given.items() if name in every}
     for name, keys in given.items():
@@ -168,6 +168,6 @@ def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: s
         return infer(table, {n: {**k, "kind": "number"} for n, k in asked.items()}, scale, asked)
     chosen, plan = set(names), {}
     for name, keys in given.items():
-        entry = MEASURED if name in chosen else UNNAMED
-        plan[name] = with_role(replace(entry, missing=keys.get("missing", ())), keys)
+        entry = replace(MEASURED, missing=keys.get("missing", ()))
+        plan[name] = with_role(entry, keys, "" if name in chosen else UNNAMED.cause)
     return plan

@@ -1,4 +1,4 @@
-"""What was learnt from one table, so that any rows can be prepared the same way."""
+"""`Preparation`: the fitted readers, fill values and scaling that prepare any new rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -26,11 +26,11 @@ from ksil_core.wording import listing, quoted
 
 CHECKED_ROWS = 500
 UNSCALED = Scaling("none")
-OnUnread = Callable[[str, int, int], None]  # given why, and for how many of how many rows
+OnUnread = Callable[[str, int, int], None]  # takes the error's text, and how many of how many rows
 
 
 def refuse_unread(problem: str, n_unread: int, n_rows: int) -> None:
-    """Take no column that has a value which cannot be read."""
+    """Raise the error for a column with an unreadable value."""
     raise ValueError(problem)
 
 
@@ -44,10 +44,10 @@ class Preparation:
     named: bool  # whether it was a table, and not a matrix
     fills: Array | None = None  # None where missing values are left as they are
     scaling: Scaling = UNSCALED
-    most_gaps: float = MOST_MISSING  # the share of a row's cells that can be filled
+    most_missing: float = MOST_MISSING  # the share of a row's cells that can be filled
     extent: Array | None = None  # each scaled feature's lowest and highest value
-    relative: Batteries = ()  # the ratings that are taken less their row's mean
-    screen: Callable[[Any, Matrix], None] | None = None  # refuses a model's rows, once read
+    relative: Batteries = ()  # the ratings from which their row's mean is subtracted
+    screen: Callable[[Any, Matrix], None] | None = None  # raises if new rows do not match the fit's
 
     @cached_property
     def features(self) -> list[Any]:
@@ -56,7 +56,7 @@ class Preparation:
 
     @cached_property
     def spans(self) -> list[slice]:
-        """Where each reader's features lie."""
+        """The slice of the features that each reader makes."""
         ends = np.cumsum([len(reader.features) for reader in self.readers]).tolist()
         return [slice(*pair) for pair in pairwise([0, *ends])]
 
@@ -77,7 +77,7 @@ class Preparation:
 
     @cached_property
     def level_spans(self) -> list[slice]:
-        """Where each category's indicators lie."""
+        """The slice of each category's one-hot features."""
         pairs = zip(self.readers, self.spans, strict=True)
         return [span for reader, span in pairs if reader.is_nominal]
 
@@ -105,7 +105,7 @@ class Preparation:
         return replace(self, scaling=UNSCALED)
 
     def transform(self, rows: Any) -> Matrix:
-        """Return a prepared row for each raw one. One that cannot be placed keeps its NaN."""
+        """Return a prepared row for each raw one. A row that the fit would drop keeps its NaN."""
         values = self.filled(self.read(as_source(rows)))
         check_finite(values, self.features, allow_missing=not sparse.issparse(values))
         for at, scale in enumerate(self.scaling.columns):
@@ -143,7 +143,7 @@ class Preparation:
         return X
 
     def _is_mistaken(self, values: Matrix, raw: bool) -> bool:
-        """Tell whether the values fit the fitted rows only when taken the other way."""
+        """Tell whether rows that should be ``raw`` look scaled, or the other way round."""
         if self.extent is None or sparse.issparse(values) or values.shape[1] != len(self.features):
             return False
         few = values[spread_rows(len(values), CHECKED_ROWS)].astype(np.float64)
@@ -155,7 +155,7 @@ class Preparation:
         """Return one number for each cell that is used, with NaN for a missing one."""
         found = self.find(source)
         if isinstance(reader := self.readers[0], Text):
-            return reader.weighed(reader.texts(Cells(found[reader.column])))
+            return reader.tfidf(reader.texts(Cells(found[reader.column])))
         found = self._at_once(found) if isinstance(found, pd.DataFrame) else found
         if isinstance(found, pd.DataFrame):
             columns = [_read(each, found[each.column], on_unread) for each in self.readers]
@@ -163,7 +163,7 @@ class Preparation:
         return without_codes(found if self.scaling.method == "none" else dense(found), self.readers)
 
     def _at_once(self, table: pd.DataFrame) -> Any:
-        """Take a few wide rows of plain numbers as a matrix, which spares a call a column."""
+        """Convert a few wide rows of plain numbers in one call, and not column by column."""
         if len(table) < len(self.readers) and all(each.takes_floats for each in self.readers):
             used = table.take(table.columns.get_indexer(self.columns), axis=1)
             if (kinds := set(used.dtypes)) <= set(map(np.dtype, ("float32", "float64", "int64"))):
@@ -171,7 +171,7 @@ class Preparation:
         return table
 
     def filled(self, values: Matrix) -> Matrix:
-        """Turn cells into unscaled features, and fill in the rows that can be placed."""
+        """Turn what `read` gave into unscaled features, and fill rows that are not mostly empty."""
         fills = self.fills
         if self.is_text:
             return unit_texts(values)
@@ -185,7 +185,7 @@ class Preparation:
             X = np.vstack([r.expand(c).T for r, c in zip(self.readers, values.T, strict=True)]).T
         if fills is None or not (missing := np.isnan(values)).any():
             return X
-        can_fill = missing.sum(axis=1) <= self.most_gaps * missing.shape[1]
+        can_fill = missing.sum(axis=1) <= self.most_missing * missing.shape[1]
         return np.where(np.isnan(X) & can_fill[:, None], fills.astype(X.dtype), X)
 
     def find(self, source: Any) -> Any:
@@ -216,7 +216,7 @@ class Preparation:
         return source
 
     def respelled(self, source: Any) -> Any:
-        """Give a fitted name to a table's one column that has it in another case or spacing."""
+        """Rename the columns that differ from a fitted name only in case or spacing."""
         absent = [name for name in self.columns if name not in getattr(source, "columns", ())]
         if not (absent and isinstance(source, pd.DataFrame)):
             return source
@@ -226,7 +226,7 @@ class Preparation:
         return source.rename(columns={e[0]: name for name, e in found.items() if len(e) == 1})
 
     def by_position(self, source: Any) -> pd.DataFrame | NamedMatrix:
-        """Without names on one side or the other, give the columns the fitted ones'."""
+        """Name the columns by position, where either the rows or the fit had no names."""
         layouts = [self.fitted_columns, *([self.columns] if self.named else [])]
         names = next((each for each in layouts if len(each) == source.shape[1]), None)
         if names is None:
@@ -260,7 +260,7 @@ def relative_to_row(values: Matrix, batteries: Batteries) -> Matrix:
 def _read(reader: Reader, column: pd.Series, on_unread: OnUnread) -> Array:
     values, unread = reader.read(Cells(column))
     if len(unread):
-        on_unread(reader.refusal(column.iloc[unread[0]]), len(unread), len(column))
+        on_unread(reader.error_for(column.iloc[unread[0]]), len(unread), len(column))
         values[unread] = np.inf  # not NaN, or it would be filled in as a missing value
     return values
 

@@ -104,7 +104,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         rows = as_frame(X)
         if rows is None:
             rows = validate_data(self, X, reset=False, **AS_MATRIX)
-        return replace(self.preparation_, most_gaps=1).transform(rows)
+        return replace(self.preparation_, most_missing=1).transform(rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns that `transform` gives.

@@ -1,4 +1,4 @@
-"""The one gate for a table's words on their way into a page, a saved file or SQL.
+"""Decide which of a table's words may go into an exported page, a saved file or SQL.
 
 Those hold only what readers have learnt, and a reader learns no word that fails this test.
 """
@@ -10,7 +10,7 @@ from ksil_core.arrays import Array, Matrix
 CHOSEN_ROWS, CHOSEN_SHARE = 5, 0.1
 
 
-def may_leave(rows: Array, holds: Matrix | None = None) -> Array:
+def may_export(rows: Array, holds: Matrix | None = None) -> Array:
     """Tell which texts more than one person wrote, given the ``rows`` that hold each.
 
     With ``holds``, a matrix of these texts by their words, tell that of the words instead.

@@ -76,14 +76,14 @@ def _enter_words(
 ) -> Iterator[None]:
     """Count the texts of each cluster that hold each word. A text without words is missing."""
     sample, texts = shortlists[0].sample, list[Words]()
-    lengths = cells.by_row(cells.words.str.len(), 0)
+    lengths = cells.by_row(list(map(len, cells.words)), 0)
     starts = np.flatnonzero(np.diff(np.cumsum(lengths + 20) // CHARACTERS_A_STEP)) + 1
     for rows in np.split(np.arange(len(lengths)), starts):
         texts += reader.texts(Cells(cells.column.iloc[rows]))
         yield
     if not (is_written := np.fromiter(map(bool, texts), bool)).all():
         yield from enter_shares(shortlists, shares.tally_missing(sample, subject, ~is_written))
-    if not (reader := reader if reader.words else reader.knowing(texts)).words:
+    if not (reader := reader if reader.words else reader.with_vocabulary(texts)).words:
         return
     yield
 

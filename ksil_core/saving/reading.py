@@ -133,7 +133,7 @@ def preparation_from(part: dict[str, Any]) -> Preparation:
         if checked.field(part, "fills", list, NoneType) is None
         else checked.array(part, "fills", width),
         scaling=Scaling(method, scales),
-        most_gaps=checked.number(part, "most_gaps"),
+        most_missing=checked.number(part, "most_gaps"),
     )
 
 

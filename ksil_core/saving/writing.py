@@ -62,7 +62,7 @@ def preparation_as_json(preparation: Preparation) -> dict[str, Any]:
             for reader in preparation.readers
         ],
         "relative": list(map(list, preparation.relative)),
-        "most_gaps": preparation.most_gaps,
+        "most_gaps": preparation.most_missing,
         "fills": None if preparation.fills is None else preparation.fills.tolist(),
         "scale": preparation.scaling.method,
         "scales": [_scale(scale) for scale in preparation.scaling.columns],

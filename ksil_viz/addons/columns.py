@@ -1,4 +1,4 @@
-"""A line for each column: how it was read, whether it is used, and how much it matters."""
+"""The Columns tab, the card's questions about the plan, and its footer on what was used."""
 
 from collections import defaultdict
 from typing import Any, TypedDict
@@ -34,12 +34,12 @@ class ColumnLine(TypedDict):
     number: int | None
     used: bool
     text: str  # its kind, and what scaling did to it
-    why: str  # it is not clustered on, in a few words
-    entry: dict[str, Any] | None  # of the plan, which an exported page lacks
+    why: str  # why it is not clustered on, in a few words
+    entry: dict[str, Any] | None  # from the plan; None in an exported page
     values: list[Value]
-    has_all: bool  # whether those are all that it has
+    has_all: bool  # whether `values` lists all its values
     alike: list[int]  # the other columns with just these values
-    gaps: float | None
+    missing: float | None  # the share of its rows
     importance: float | None
 
 
@@ -64,13 +64,13 @@ class Doubt(TypedDict):
 
 
 class Doubts(TypedDict):
-    """Those that have not been answered."""
+    """The questions that have not been answered."""
 
     doubts: list[Doubt]
 
 
 class Foot(TypedDict):
-    """The table in one line, which stands for the notes of the kinds that are ``told`` above."""
+    """A summary of the table, and the kinds of note that the card shows elsewhere."""
 
     text: str
     told: list[str]
@@ -94,24 +94,24 @@ def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLin
             treatments[name].append(TREATMENTS[note.kind])
     for name in (name for name in places if name in values and values[name].answers):
         twins[values[name].answers].append(places[name])
-    measured = {e.reader.column: e.values for e in result.extras["measures"].of_table[::-1]}
+    measures = result.extras["measures"].of_table[::-1]  # so that a column's first part counts
+    missing = {e.reader.column: round(float(np.isnan(e.values).mean()), 6) for e in measures}
     made = "a word of the texts" if dataset.preparation.is_text else "the model's own"
 
     def line(name: Any) -> ColumnLine:
         entry, own = plan.get(name), values.get(name)
+        why = CAUSES[entry.cause].note if entry and entry.cause else ""
         return {
             "name": title_of(result, name),
             "number": places.get(name),
             "used": name in dataset.preparation.plan or name in importance,
             "text": " · ".join([entry.kind, *treatments[name]]) if entry else made,
-            "why": f"Left out {why}"
-            if entry and entry.cause and (why := CAUSES[entry.cause].note)
-            else "",
+            "why": why and f"Left out {why}",
             "entry": {**entry.as_dict(), "column": str(name)} if entry and is_live else None,
             "values": own.values if own else [],
             "has_all": bool(own and own.answers),
             "alike": [at for at in twins[own and own.answers] if at != places.get(name)],
-            "gaps": round(float(np.isnan(measured[name]).mean()), 6) if name in measured else None,
+            "missing": missing.get(name),
             "importance": importance.get(name),
         }
 
@@ -125,11 +125,8 @@ def _payload(result: Result, _: View) -> Columns | None:
         return None
     found = result.extras["separation"]
     lines, total = _lines(result, found.importance().round(6).to_dict() if found else {})
-    general = [
-        each for each in (*result.dataset.record, *result.found.notes) if each.kind in GENERAL
-    ]
-    used = set(result.dataset.columns)
-    caption = " ".join(each.text for each in general if used.issuperset(each.columns))
+    notes, used = (*result.dataset.record, *result.found.notes), set(result.dataset.columns)
+    caption = " ".join(e.text for e in notes if e.kind in GENERAL and used.issuperset(e.columns))
     return Columns(lines=lines, total=total, caption=caption, roles=[*ROLES], kinds=sorted(KINDS))
 
 
@@ -166,7 +163,7 @@ def _foot(result: Result, _: View) -> Foot:
 
 
 def _replan(session: Session, message: Message) -> None:
-    """Change some columns' entries, and hold the keys that are ``kept`` as they now are."""
+    """Apply an edit from the Columns tab. The keys in ``kept`` keep their present values."""
     result, plan = session.result, thawed(session.settings.plan)
     names = [session.settings.data.table.columns[at] for at in message["numbers"]]
     keys, weights = dict(message["values"]), dict(session.settings.column_weights)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ AMOUNT = re.compile(
     r"([$€£¥₹]?\d{1,3}(?:,\d{3})+|[$€£¥₹]?\d+(?:\.\d+)?) ?(k|m|million|bn?|billion)?\b ?"
     r"((?!(?:to|or|and|plus)\b)[a-z%$€£]*)"
 )
-# What is left of a band once its amounts are "#".
+# The wording of a band, once its amounts are replaced by "#".
 SHAPES = {
     "between": re.compile(r"(between |from )?# ?([-–—]|to|and) ?((less than|under) )?#( old)?"),
     "below": re.compile(
@@ -32,7 +33,7 @@ Band = tuple[float, float]
 
 
 def in_order(words: Sequence[str], adjoining: bool = False) -> list[str] | None:
-    """Sort words if all are bands, and none overlaps another or, if ``adjoining``, is far off."""
+    """Sort words that are all non-overlapping bands, and with ``adjoining`` near each other."""
     found = {word: band for word in words if (band := band_of(word))}
     units = {unit for _, unit in found.values()} - {""}
     if len(found) < max(len(words), 2) or (len(units) > 1 and not units <= set(DAYS)):
@@ -48,8 +49,9 @@ def in_order(words: Sequence[str], adjoining: bool = False) -> list[str] | None:
     return ordered if any(low < high for low, high in bands.values()) else None
 
 
+@lru_cache(4096)  # the questions of a survey share their answers
 def band_of(word: str) -> tuple[Band, str] | None:
-    """Return the ends and the unit of a band, or None if the word is none."""
+    """Return the ends and the unit of a band, or None if the word is no band."""
     text = "0" if fold(word) in ("none", "never") else fold(word)
     rest = AMOUNT.sub("#", text)
     shape = next((name for name, pattern in SHAPES.items() if pattern.fullmatch(rest)), None)

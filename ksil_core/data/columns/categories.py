@@ -1,4 +1,4 @@
-"""Columns of words that repeat, in no order."""
+"""Unordered categories, which are one-hot encoded."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,8 +16,9 @@ from ksil_core.data.scaling import ColumnScale
 from ksil_core.wording import percent
 
 OTHER = "(other)"
-UNSEEN = -1.0
+UNSEEN = -1.0  # the number of a level that the fit never saw
 JOINED = "Joined the levels of {} that differ only in case or spaces."
+# A level is a feature if it is among the commonest, and has this share or this many rows.
 MOST_LEVELS, RARE, ENOUGH_ROWS = 30, 0.01, 30
 
 
@@ -42,7 +43,7 @@ class Category(Reader):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry:
-        """Take any column. Every word is a level, "Unsure" and "DK" too."""
+        """Accept any column. Every word but a placeholder is a level, "Unsure" and "DK" too."""
         levels = cells.levels(~cells.placeholders)
         n_rows = sum(level.rows for level in levels)
         repeats = n_rows <= 2 * sum(level.rows for level in _common(levels))
@@ -55,7 +56,7 @@ class Category(Reader):
         )
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
-        """Pool the private levels and, among features, the rare ones."""
+        """Pool the levels that may not be exported and, if it is clustered on, the rare ones."""
         levels = cells.levels(~cells.among(["", *entry.missing]))
         shared, common = [level for level in levels if level.is_shared], _common(levels)
         kept = common if entry.role == "cluster" and len(shared) - len(common) > 1 else shared
@@ -73,7 +74,7 @@ class Category(Reader):
 
     @cached_property
     def _spellings(self) -> dict[str, int]:
-        """The level 0.1 is also 0.10000000149, as single precision holds it."""
+        """Each level's code. The level 0.1 is also spelled 0.10000000149, as float32 holds it."""
         own = {word: at for at, word in enumerate(self.levels)}
         fractions = (word for word in own if word.lstrip("-").replace(".", "", 1).isdecimal())
         single = ((np.float32(word), own[word]) for word in fractions if "." in word)
@@ -85,7 +86,7 @@ class Category(Reader):
 
     @property
     def other(self) -> float:
-        """The pool, or else no level at all."""
+        """The code of the pooled levels, if there are any, and else of no level."""
         return len(self.levels) if self.pooled else np.nan if self.write_ins else UNSEEN
 
     def sql(self, cell: SqlCell) -> str:
@@ -128,7 +129,7 @@ def shares_of(names: list[str], rows: Array) -> list[dict[str, float]]:
 
 
 def _common(levels: list[Level]) -> list[Level]:
-    """In the pool, a level such as the country DK would be taken for a refusal."""
+    """Pick the frequent levels. A rare country "DK" stays too, or it would read as missing."""
     least = min(RARE * sum(level.rows for level in levels), ENOUGH_ROWS)
     return [
         level

@@ -1,8 +1,8 @@
-"""A column as it came, with each different value handled once."""
+"""`Cells` gives a raw column as numbers or as words, and handles each distinct value only once."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -13,9 +13,9 @@ import pandas as pd
 from pandas.api import types
 
 from ksil_core.arrays import Array, spread_rows
-from ksil_core.data.privacy import may_leave
+from ksil_core.data.privacy import may_export
 
-# Saved files leave these unsaid, so they must go on matching the same words.
+# Saved files rely on these patterns without storing them, so they must match the same words.
 PLACEHOLDER = re.compile(r"(?i)|[-–—?.*_]+|#?n[/.]?a\.?|nan|null|none|missing|unknown|#\w+[/!?0]*")
 NO_ANSWERS = (
     "(i )?(don'?t|do not) know",
@@ -35,9 +35,11 @@ _CODE = r"\(?-?\d+\)? ?[-–.:=]? ?"  # as in "9 - Refused"
 NO_ANSWER = re.compile(rf"({_CODE})?({_NO_ANSWER})( ?[/,] ?({_NO_ANSWER}))*( \(.*\))?")
 MAYBE_STEP = re.compile("no experience|never used|^none$")  # which may be the lowest of a scale
 REAL_LEVELS = ("none", "na")  # placeholders among numbers, but "no pets" and "North America" too
-TOP_RATING, MOST_ANSWERS = 10, 1_000
+CAMEL_CASE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+TOP_RATING = 10
+MOST_ANSWERS = 1_000  # distinct words that a closed question may have, with its write-ins
 PROBED, MOSTLY_DISTINCT, FEW_TEXTS = 5_000, 0.9, 100
-MOSTLY = 0.8  # of a column's values say what it was meant to hold
+MOSTLY = 0.8  # this share of a column's values shows what it was meant to hold
 WRITE_INS = 0.05  # the share of the answers to a closed question that may be anything
 
 
@@ -46,40 +48,40 @@ class Level(NamedTuple):
 
     word: str
     rows: int
-    is_shared: bool  # by more people than one
+    is_shared: bool  # more than one person gave it, so it may be exported
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Gives a column as numbers or as words. Each view is worked out when it is first needed."""
+    """Views of one column, each computed when it is first needed."""
 
     given: pd.Series
-    is_answered: bool = False  # whether all that stands for no answer is blank already
-    readings: dict[Any, Any] = field(default_factory=dict)  # by entry, as `read_as` keeps them
+    is_answered: bool = False  # the values for no answer are masked, so all that remain are real
+    readings: dict[Any, Any] = field(default_factory=dict)  # the cache of `read_as`, by entry
 
     @cached_property
     def column(self) -> pd.Series:
         """The column, in the type that its values have."""
         return self.given.infer_objects() if self.given.dtype == object else self.given
 
-    @property
+    @cached_property
     def name(self) -> Any:
         """The column's name."""
         return self.given.name
 
     @cached_property
     def name_words(self) -> str:
-        """The name in plain words."""
-        return words_of_name(self.name)
+        """The name in lower-case words: ``InvoiceNo`` and ``invoice_no.`` give "invoice no"."""
+        return " ".join(re.findall(r"[^\W_]+", CAMEL_CASE.sub(" ", str(self.name)).lower()))
 
     @cached_property
     def is_numeric(self) -> bool:
         """Whether it is stored as real numbers, or as True and False."""
-        return types.is_numeric_dtype(self.column) and not types.is_complex_dtype(self.column)
+        return types.is_numeric_dtype(dtype := self.column.dtype) and dtype.kind != "c"
 
     @property
     def is_categorical(self) -> bool:
-        """Whether its owner has said that it holds levels."""
+        """Whether it is a pandas Categorical."""
         return isinstance(self.column.dtype, pd.CategoricalDtype)
 
     @cached_property
@@ -101,17 +103,22 @@ class Cells:
         return self.column.to_numpy(dtype, na_value=np.nan)
 
     @cached_property
+    def extent(self) -> tuple[float, float]:
+        """The lowest and the highest number, or NaN if there is none."""
+        return np.fmin.reduce(self.numbers), np.fmax.reduce(self.numbers)
+
+    @cached_property
     def tally(self) -> tuple[Array, Array]:
-        """The different finite numbers in order, and the rows that hold each."""
+        """The distinct finite numbers in order, and the count of each."""
         return np.unique(self.numbers[np.isfinite(self.numbers)], return_counts=True)
 
     @cached_property
-    def _factorized(self) -> tuple[Array, pd.Series]:
+    def _factorized(self) -> tuple[Array, Array]:
         column = self.column
         if column.dtype == object and types.infer_dtype(column) != "string":
             column = column.map(spelling, na_action="ignore")  # or True would pass for 1
         codes, distinct = pd.factorize(column)
-        return codes, pd.Series([spelling(each) for each in distinct.tolist()], dtype=object)
+        return codes, np.array([spelling(each) for each in distinct.tolist()], object)
 
     @property
     def codes(self) -> Array:
@@ -119,8 +126,8 @@ class Cells:
         return self._factorized[0]
 
     @property
-    def words(self) -> pd.Series:
-        """Each different value as trimmed text, so that two of them may be equal."""
+    def words(self) -> Array:
+        """Each distinct value as trimmed text. Two may be equal once they are trimmed."""
         return self._factorized[1]
 
     @cached_property
@@ -129,63 +136,69 @@ class Cells:
         return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
 
     @cached_property
-    def folded(self) -> pd.Series:
+    def folded(self) -> Array:
         """Each word without its case and its extra spaces."""
-        return pd.Series([fold(word) for word in self.words.tolist()], dtype=object)
+        return np.array([fold(word) for word in self.words], object)
 
     @cached_property
     def word_numbers(self) -> Array:
         """The number that each word spells, or NaN."""
-        words = np.array([word.replace("−", "-") for word in self.words.tolist()], object)
+        words = np.array([word.replace("−", "-") for word in self.words], object)
         return pd.to_numeric(words, errors="coerce").astype(float)
 
     @cached_property
     def placeholders(self) -> Array:
         """Mark the words such as "n/a" and "?", which say nothing."""
-        found = self.matching(PLACEHOLDER) & ~self.among([*REAL_LEVELS, "missing", "unknown"])
-        return self.among([""]) if self.is_answered else found & ~self._signs
+        if self.is_answered:
+            return self.among([""])
+        real = [*REAL_LEVELS, "missing", "unknown", *self._minus]
+        return self.matching(PLACEHOLDER) & ~self.among(real)
 
     @cached_property
-    def _signs(self) -> Array:
-        """Beside a plus, a dash is a minus."""
-        return self.among(["-", "--"] if self.among(["+", "++"]).any() else [])
+    def _minus(self) -> tuple[str, ...]:
+        """In a column that also has "+", a dash is an answer and no placeholder."""
+        return ("-", "--") if self.among(["+", "++"]).any() else ()
 
     @cached_property
     def unanswered(self) -> Array:
-        """Mark those, and the refusals that have no place on any scale."""
+        """Mark the placeholders, and refusals such as "Don't know" that are no step of a scale."""
         if self.is_answered:
             return self.placeholders
-        is_step = np.array([bool(MAYBE_STEP.search(word)) for word in self.folded.tolist()], bool)
-        is_refusal = np.array(list(map(is_no_answer, self.words.tolist())), dtype=bool)
-        return is_refusal & ~is_step & ~self._signs
+        is_step = _marks(MAYBE_STEP.search, self.folded) | self.among(self._minus)
+        return _marks(is_no_answer, self.words) & ~is_step
 
     @property
     def may_be_codes(self) -> Array:
-        """Mark the numbers that, among worded answers, stand for none. 1 to 6 may be steps."""
+        """Mark the numbers that, among worded answers, mean no answer. 1 to 6 may be steps."""
         return (self.word_numbers < 1) | (self.word_numbers > 6)
 
     def matching(self, pattern: re.Pattern[str]) -> Array:
-        """Mark the words that match a pattern whole."""
-        return np.array([bool(pattern.fullmatch(word)) for word in self.words.tolist()], bool)
+        """Mark the words that match a pattern in full."""
+        return _marks(pattern.fullmatch, self.words)
+
+    def share_matching(self, pattern: re.Pattern[str]) -> float:
+        """Return the share of a sample's distinct answers that match a pattern in full."""
+        if self.is_closed and not self.matching(pattern).any():  # quicker than taking the sample
+            return 0
+        few = self.sample(200)
+        return few.matching(pattern).sum() / max(np.count_nonzero(~few.unanswered), 1)
 
     def among(self, values: Iterable[Any]) -> Array:
         """Mark the words that are one of some values, whatever their case and spaces."""
-        wanted = {fold(spelling(value)) for value in values}
-        return np.array([word in wanted for word in self.folded.tolist()], dtype=bool)
+        return _marks({fold(spelling(value)) for value in values}.__contains__, self.folded)
 
     def looked_up(self, numbers: Mapping[str, float], exactly: bool = False) -> Array:
-        """Give each word its number, or NaN. Unless ``exactly``, it goes by its folded form."""
+        """Map each word to its number, or NaN. Unless ``exactly``, the keys are folded words."""
         words = self.words if exactly else self.folded
-        # For a few words, `Series.map` takes a hundred times as long.
-        return np.array([numbers.get(word, np.nan) for word in words.tolist()], float)
+        return np.array([numbers.get(word, np.nan) for word in words], float)
 
     def by_row(self, by_word: Any, missing: Any) -> Array:
-        """Give each row the entry of its word."""
+        """Expand an array with an item for each word to one with an item for each row."""
         return np.concatenate([by_word, [missing]])[self.codes]
 
     def spellings(self, which: Array) -> tuple[str, ...]:
-        """List some of the words, each once, and without the blank."""
-        return tuple(sorted(set(self.words.to_numpy()[which]) - {""}))
+        """List the marked words, each once, without the empty string."""
+        return tuple(sorted(set(self.words[which]) - {""}))
 
     @cached_property
     def _levels(self) -> dict[str, Level]:
@@ -195,21 +208,21 @@ class Cells:
         sizes = np.array([each.total() for each in groups.values()])
         return {
             key: Level(max(sorted(each), key=each.__getitem__), each.total(), is_shared)
-            for (key, each), is_shared in zip(groups.items(), may_leave(sizes), strict=True)
+            for (key, each), is_shared in zip(groups.items(), may_export(sizes), strict=True)
         }
 
     def levels(self, wanted: Array) -> list[Level]:
         """Group the ``wanted`` words that differ only in case and spaces, the commonest first."""
-        found = (self._levels[key] for key in set(self.folded.to_numpy()[wanted]))
+        found = (self._levels[key] for key in set(self.folded[wanted]))
         return sorted(found, key=lambda level: (-level.rows, level.word))
 
     def are_write_ins(self, which: Array) -> bool:
-        """Tell whether some words are what a few people typed where the others chose."""
+        """Tell whether the marked words are rare, and each typed by only one person."""
         is_few = self.counts[which].sum() <= max(WRITE_INS * self.counts.sum(), 1)
         return bool(is_few) and not any(level.is_shared for level in self.levels(which))
 
     def without(self, missing: Iterable[Any]) -> "Cells":
-        """Blank the values that stand for no answer, and take all others as answers."""
+        """Mask the given values as missing, and take all others as answers."""
         if self.is_numeric:
             is_missing = is_code(self.numbers, as_codes(missing))
         else:
@@ -222,20 +235,24 @@ class Cells:
         return len(self.words) > max(FEW_TEXTS, MOSTLY_DISTINCT * self.counts.sum())
 
     @cached_property
-    def _probe(self) -> "Cells | None":
+    def _varied_sample(self) -> "Cells | None":
         is_long = self.is_words and len(self.given) > PROBED
         return few if is_long and (few := self.sample(PROBED)).is_varied else None
 
     @property
-    def telling(self) -> "Cells":
-        """Itself or, to spare a million names the slow patterns, a sample if it is varied."""
-        return self._probe or self
+    def probe(self) -> "Cells":
+        """The cells to guess from: a sample of a long column of varied words, and else all."""
+        return self._varied_sample or self
 
     def sample(self, count: int) -> "Cells":
-        """Take at most so many of the rows that have a value, even where nearly all lack one."""
+        """Take up to ``count`` evenly spaced rows that have a value."""
         rows = spread_rows(len(self.column), 20 * count)
         rows = rows[pd.notna(self.column.array.take(rows))]
         return Cells(self.column.take(rows[spread_rows(len(rows), count)]), self.is_answered)
+
+
+def _marks(test: Callable[[str], Any], words: Array) -> Array:
+    return np.array([bool(test(word)) for word in words], bool)
 
 
 def spelling(value: Any) -> str:
@@ -255,39 +272,33 @@ def fold(word: str) -> str:
 
 
 def is_no_answer(word: str) -> bool:
-    """Tell a blank, a placeholder or a refusal."""
+    """Tell whether a word is empty, a placeholder or a refusal."""
     return bool(PLACEHOLDER.fullmatch(word) or NO_ANSWER.fullmatch(fold(word)))
 
 
 def is_no_level(word: str) -> bool:
-    """Tell the same among the levels of a category."""
+    """Like `is_no_answer`, but "none" and "NA" are real levels of a category."""
     return is_no_answer(word) and fold(word) not in REAL_LEVELS
 
 
-def words_of_name(name: Any) -> str:
-    """Write ``InvoiceNo`` and ``invoice_no.`` alike, as "invoice no"."""
-    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", str(name))
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
-
-
 def as_codes(values: Iterable[Any]) -> list[float]:
-    """Pick the values that are numbers, however they are written."""
+    """Return the values that are numbers, or text that spells one, as floats."""
     numbers = (pd.to_numeric(each, errors="coerce") for each in values)
     return [float(each) for each in numbers if np.isfinite(each)]
 
 
 def is_code(values: Array, codes: list[float]) -> Array:
-    """Mark the values that are among some codes, also after a time in single precision."""
+    """Mark the values that equal one of the codes, also as float32 rounds it."""
     return np.isin(values, [*codes, *map(float, np.array(codes, np.float32))])
 
 
 def are_whole(values: Array) -> bool:
     """Tell whether no known value has a fraction. The first few settle it for most measurements."""
-    return not any((np.floor(some) < some).any() for some in (values[:50], values))
+    return not any(np.count_nonzero(np.floor(some) < some) for some in (values[:50], values))
 
 
 def count_up_to_three(values: Array) -> int:
-    """Count the different known values, with 3 for any more. A few rows mostly show that."""
+    """Count the distinct known values, but stop at 3, which the first few rows mostly show."""
     for some in (values[:50], values):
         if (count := len(np.unique(some[~np.isnan(some)]))) > 2:
             return 3
@@ -295,8 +306,8 @@ def count_up_to_three(values: Array) -> int:
 
 
 def is_rating(values: Array) -> bool:
-    """Tell whole numbers that run from 0 or 1, or about 0, to at most 10 without a break."""
-    if (np.abs(values[:50]) > TOP_RATING).any() or not are_whole(values):
+    """Tell whether values are consecutive integers up to 10: from 0, from 1, or as from -3 to 3."""
+    if np.count_nonzero(np.abs(values[:50]) > TOP_RATING) or not are_whole(values):
         return False
     steps = np.unique(values[~np.isnan(values)])
     is_short = len(steps) > 1 and steps[-1] <= TOP_RATING

@@ -1,4 +1,4 @@
-"""Columns whose end meets their beginning, as hours, weekdays and the wind's direction do."""
+"""Cyclic columns, such as hours, weekdays and compass directions."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ from ksil_core.wording import quoted
 
 NAMED_HOUR = re.compile(r"(?<!per )\b(hour|hr)( ?of ?(the )?day)?$")
 PERIODS = (7, 12, 24, 360)
-ARCS, MOST_STEPS = 6, 12
+ARCS, MOST_STEPS = 6, 12  # a profile gives a longer cycle in arcs, and a shorter one by its steps
 DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 MONTHS = "January February March April May June July August September October November December"
 POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
@@ -38,12 +38,12 @@ class Cycle(Number):
 
     order: tuple[str, ...] = ()
     period: float = 1.0
-    start: float = 0.0  # of the turn in which values are told, as 1 for months
+    start: float = 0.0  # values are shown from here to one period later, as months are from 1
     has_steps: bool = False  # few enough to be named one by one
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Unasked, take only the hour of the day, by its name and its values together."""
+        """Unless it is asked for, accept only the hour of the day, by its name and its values."""
         if asked is None:
             found = Number.guess(cells, None) if NAMED_HOUR.search(cells.name_words) else None
             hours = cells.tally[0] if found and not found.problem else np.empty(0)
@@ -56,7 +56,7 @@ class Cycle(Number):
         return Entry(cls.kind, missing=skipped, order=order or None, period=period)
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
-        """Find where the column's own turn begins."""
+        """Learn the period, and where the column's values start."""
         order, period = tuple(map(spelling, entry.order or ())), float(entry.period or 1)
         if order and period != len(order):
             raise ValueError(
@@ -91,7 +91,7 @@ class Cycle(Number):
         return [f"{self.column} (cos)", f"{self.column} (sin)"]
 
     def expand(self, values: Array) -> Array:
-        """Return them. Infinity stays, or it would be filled in as a missing value."""
+        """Return the cosine and the sine. Infinity, which marks an unreadable value, is kept."""
         angles = np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0) * self._radians
         points = np.c_[np.cos(angles), np.sin(angles)]
         return np.where(np.isfinite(values)[:, None], points, values[:, None])
@@ -125,7 +125,7 @@ class Cycle(Number):
 
     @property
     def _ends(self) -> Array:
-        """Where each step or arc ends. The first lies across the start, to hold a group there."""
+        """Where each step or arc ends. The first spans the start, to keep a group there whole."""
         count = int(self.period) if self.has_steps else ARCS
         ends = self.start + (np.arange(count) + 0.5) * self.period / count
         return ends if self.has_steps else ends.round(int(np.ceil(np.log10(12 / self.period))))
@@ -168,7 +168,7 @@ def _spellings(word: str) -> list[str]:
 
 
 def _usual_order(cells: Cells) -> tuple[str, ...]:
-    """Take the first of those that read the most rows, or none if numbers do better."""
+    """Pick the usual order that reads the most rows, or none if more rows are numbers."""
     if not cells.is_words:
         return ()
     read = {order: cells.counts[cells.among(_places(order))].sum() for order in USUAL}
@@ -177,7 +177,7 @@ def _usual_order(cells: Cells) -> tuple[str, ...]:
 
 
 def _usual_period(values: Array) -> float:
-    """Take a usual one that the values half fill, or else their range and one step more."""
+    """Pick a usual period that the values fill by over half, or else their range plus a step."""
     if len(values) == 0:
         return 1
     fitting = [each for each in PERIODS if values[0] >= 0 and each / 2 < values[-1] <= each]

@@ -23,7 +23,7 @@ UNTICKED = ("", "-1")
 
 @dataclass(frozen=True)
 class Flag(Number):
-    """Yes and no as 1 and 0. With an ``order``, that has this column's own values for 0 and 1."""
+    """Yes and no as 1 and 0. An ``order`` gives the column's own values for 0 and 1."""
 
     kind = "flag"
     keys = ("order",)
@@ -36,7 +36,7 @@ class Flag(Number):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Take the usual words for yes and no, 1 and -1, and one value among blanks."""
+        """Accept the usual words for yes and no, 1 and -1, and a tick box: one value or nothing."""
         is_binary = cells.is_numeric and count_up_to_three(cells.numbers) <= 2
         if asked is None and not (cells.is_closed or is_binary):
             return None
@@ -78,7 +78,7 @@ class Flag(Number):
 
     @property
     def blank(self) -> float:
-        """No, in a tick box."""
+        """In a tick box, a cell that holds nothing means no."""
         return float(self.order.index("")) if "" in self.order else np.nan
 
     def sql(self, cell: SqlCell) -> str:
@@ -105,15 +105,10 @@ class Flag(Number):
 
 @dataclass(frozen=True)
 class Answer(Flag):
-    """Whether a row gave one ``answer`` of a column. It is only ever a part of another kind."""
+    """Whether a row gave one ``answer``. It only occurs among the `parts` of another kind."""
 
     answer: str = ""
-    is_one_of_several: bool = False
-
-    @property
-    def verb(self) -> str:
-        """Whether it is all of the cell."""
-        return "includes" if self.is_one_of_several else "is"
+    verb: str = "is"
 
     @property
     def line(self) -> Line:

@@ -1,4 +1,4 @@
-"""Every kind of column. `infer` tries them in this order, and the first to take a column has it."""
+"""Every kind of column. `infer` tries them in this order, and takes the first that fits."""
 
 from ksil_core.arrays import Array
 from ksil_core.data.columns.categories import Category
@@ -20,7 +20,7 @@ KINDS: dict[str, type[Reader]] = {
 
 
 def read_as(cells: Cells, entry: Entry) -> tuple[Reader, Array, Array]:
-    """Fit a reader and read, once for each entry. Give it, the numbers and the unread rows."""
+    """Return a fitted reader, each row's number and the unreadable rows, cached by entry."""
     if entry not in cells.readings:
         reader = KINDS[entry.kind].fit(cells, entry)
         cells.readings[entry] = reader, *reader.read(cells)

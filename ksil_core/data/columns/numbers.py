@@ -21,15 +21,15 @@ from ksil_core.data.columns.cells import (
 from ksil_core.data.columns.reader import Reader, SqlCell
 from ksil_core.data.figures import Unit
 from ksil_core.data.plan import Entry, Keys, Question
-from ksil_core.data.privacy import may_leave
+from ksil_core.data.privacy import may_export
 from ksil_core.wording import listing, quoted
 
 TRUTHS = {"true": 1.0, "false": 0.0}
-# Numbers that only their author can read for certain: 1,5 and 1,200 and $3 and 12% and (4).
+# Formatted numbers are ambiguous, and so are never read: 1,5 and 1,200 and $3 and 12% and (4).
 SIGNS = "$€£¥₹%"
 _DIGITS = r"(?:\d{1,3}(?:[,.'’\s]\d{2})*(?:[,.'’\s]\d{3})+(?:[.,]\d+)?|\d*[.,]?\d+)"
 _UNIT = rf"(?:[{SIGNS}]|USD|EUR|GBP)?"
-DRESSED = re.compile(rf"[-+−–(']?\s*{_UNIT}\s*[-+−]?{_DIGITS}(?:[eE][-+]?\d+)?\s*{_UNIT}[-)]?")
+FORMATTED = re.compile(rf"[-+−–(']?\s*{_UNIT}\s*[-+−]?{_DIGITS}(?:[eE][-+]?\d+)?\s*{_UNIT}[-)]?")
 CODE = re.compile(r"[A-Za-z]{1,3}[- ]?\d[\w -]*")  # as the postcode EC2 5NT and the invoice C536379
 TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum)\b.*")
 HOW_TO_READ = (
@@ -37,6 +37,7 @@ HOW_TO_READ = (
     "missing values or another role in plan=."
 )
 UNREAD = "The clusters leave out {}, for the words among the numbers."
+LEADING_DIGIT = re.compile(r"\W*(?:[A-Z]{3}\s*)?\d")
 HEADING_ROWS = 2  # below the header, as a survey tool writes its questions
 NAMED_YEAR = re.compile(r"(?<!per )\b(year|yr|fy|yob|cohort|vintage)\b|[a-z]year$|^year(?!s|ly)")
 YEARS = (1800, 2100)
@@ -52,11 +53,12 @@ class Number(Reader):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Take text too if it is mostly numbers, and say what is wrong with the rest."""
+        """Accept text too if it is mostly numbers, and say what is wrong with the rest."""
         if cells.is_numeric or asked is not None:
             words = () if cells.is_numeric else cells.spellings(cells.unanswered)
             return Entry(cls.kind, missing=words, reason="It holds numbers.")
-        if not cells.is_words or cells.is_categorical or not has_numbers(cells):
+        is_text = cells.is_words and not cells.is_categorical
+        if not (is_text and any(map(LEADING_DIGIT.match, cells.words[:2000]))):
             return None
         is_word = np.isnan(cls(None).parse(cells))
         odd = is_word.copy()
@@ -67,10 +69,11 @@ class Number(Reader):
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
         """Keep the codes as numbers, however they were written."""
-        return replace(self, missing=tuple([*as_codes([each]), each][0] for each in self.missing))
+        missing = tuple([*as_codes([each]), each][0] for each in self.missing)
+        return replace(self, missing=missing) if missing else self
 
     def read(self, cells: Cells) -> tuple[Array, Array]:
-        """Take a numeric column as it stands."""
+        """Read a numeric column directly, and any other by its words."""
         if not self.takes_floats:
             return super().read(cells)
         values, unread = (cells.numbers, NO_ROWS) if cells.is_numeric else super().read(cells)
@@ -78,7 +81,7 @@ class Number(Reader):
 
     @property
     def takes_floats(self) -> bool:
-        """With an order, even a number counts by its spelling."""
+        """With an ``order``, a number is looked up like a word."""
         return not getattr(self, "order", ())
 
     def without_codes(self, values: Array) -> Array:
@@ -103,14 +106,14 @@ class Number(Reader):
 
 @dataclass(frozen=True)
 class Year(Number):
-    """Numbers that are times, and are written without a comma."""
+    """Years: numbers that count as times, and are written without a thousands separator."""
 
     kind = "year"
     is_time = True
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Go by the name and the values together."""
+        """Accept a column whose name and values are both those of years."""
         if asked is None and not (NAMED_YEAR.search(cells.name_words) and is_within(cells, YEARS)):
             return None
         found = Number.guess(cells, asked)
@@ -122,7 +125,7 @@ class Year(Number):
 
 @dataclass(frozen=True)
 class Coordinates(Reader):
-    """All the coordinates that an AnnData holds under one name. They need no reading."""
+    """An entry of an AnnData's ``obsm``, which is used as it is."""
 
     kind = "space"
 
@@ -142,31 +145,26 @@ def without_codes(X: Matrix, readers: tuple[Reader, ...]) -> Matrix:
     return X
 
 
-def has_numbers(cells: Cells) -> bool:
-    """Tell whether any of the first words begins as a number does."""
-    return bool(cells.words.iloc[:2000].str.match(r"\W*(?:[A-Z]{3}\s*)?\d").any())
-
-
 def is_within(cells: Cells, span: tuple[float, float]) -> bool:
-    """A few placeholders, such as a year of 0 or 9999, do not change what a column is."""
+    """Tell whether 90% of the numbers lie in a span. The rest may be codes such as 9999."""
     values, rows = cells.tally
     return bool(rows[(values >= span[0]) & (values <= span[1])].sum() > 0.9 * rows.sum())
 
 
 def _with_words(cells: Cells, entry: Entry, is_number: Array, odd: Array) -> Entry | None:
-    """Judge numbers among which are ``odd`` words: neither numbers nor ways to give no answer."""
-    dressed, example = odd & cells.matching(DRESSED), cells.words[odd].iloc[0]
-    share = cells.counts[is_number | dressed].sum() / cells.counts[is_number | odd].sum()
+    """Decide on a column of numbers and ``odd`` words, which do not mean a missing value."""
+    formatted, example = odd & cells.matching(FORMATTED), cells.words[odd][0]
+    share = cells.counts[is_number | formatted].sum() / cells.counts[is_number | odd].sum()
     if share < 0.5:
         return None
-    are_words = not (dressed.any() or TOTAL.match(example))
+    are_words = not (formatted.any() or TOTAL.match(example))
     if are_words and is_number.sum() <= min(TOP_RATING + 1, cells.counts.sum() / 2):
         is_amount = any(map(band_of, cells.words[odd]))  # as "5+", which is a real answer
         return entry if cells.are_write_ins(odd) and not is_amount else None
     is_heading = not cells.by_row(odd, False)[HEADING_ROWS:].any() and share < 1
     is_key = cells.matching(CODE)[odd].all() and are_whole(cells.numbers)
-    # A word that many rows have is no slip but a notation, as "T" for a trace of rain.
-    is_shared = may_leave(np.r_[cells.counts[odd], cells.counts[~odd].sum()]).all()
+    # A word that many rows have is no typo but a notation, as "T" for a trace of rain.
+    is_shared = may_export(np.r_[cells.counts[odd], cells.counts[~odd].sum()]).all()
     is_notation = is_shared and are_words and not is_heading
     answer = f"Read {listing(list(map(quoted, cells.spellings(odd))), 3)} as no answer"
     return Entry(
@@ -183,6 +181,8 @@ def _remedy(odd: str, is_heading: bool) -> str:
         return "Drop the row of totals first."
     if is_heading:
         return f"{HOW_TO_READ} If the first rows are more headings, leave them out with skiprows=."
-    if signs := "".join(sign for sign in SIGNS if sign in odd):  # no reader takes these off
+    if signs := "".join(
+        sign for sign in SIGNS if sign in odd
+    ):  # pandas.read_csv cannot strip these
         return f"Take the sign off with .str.strip({signs!r}), and remove any thousands separators."
     return HOW_TO_READ

@@ -1,4 +1,4 @@
-"""What every kind of column does. ``docs/architecture.md`` says how to add one."""
+"""The base class of every kind of column. ``docs/architecture.md`` says how to add one."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,14 +25,14 @@ class Line(NamedTuple):
 
     @property
     def name(self) -> Any:
-        """Its entry in the index."""
+        """Its label in the profile's index."""
         if self.unit:
             return f"{self.column} ({self.unit})"
         return self.column if self.level is None else f"{self.column} = {self.level}"
 
 
 class SqlCell(Protocol):
-    """Writes the SQL that reads one cell. The reader itself is asked what each word means."""
+    """Writes SQL that turns one cell into its number, asking the reader what each word means."""
 
     def number(self, words: Iterable[str] = ()) -> str:
         """Read a number, or one of some words."""
@@ -44,7 +44,7 @@ class SqlCell(Protocol):
         """Read a date or a duration, as the days from a Timestamp or a Timedelta."""
 
     def parsed(self, words: Iterable[str], *steps: str) -> str:
-        """Take the folded word through expressions of ``{0}`` to a number, or else to NULL."""
+        """Apply SQL expressions of ``{0}`` in turn to the folded word, to give a number or NULL."""
 
     def text(self, value: str) -> str:
         """Quote text for such an expression."""
@@ -58,28 +58,28 @@ class Reader:
     """
 
     kind: ClassVar[str]
-    keys: ClassVar[tuple[str, ...]] = ()  # those of the plan that only some kinds have
-    holds: ClassVar[str] = ""
+    keys: ClassVar[tuple[str, ...]] = ()  # which of order, period and separator it takes
+    holds: ClassVar[str] = ""  # this and `remedy` make up the error for an unreadable value
     remedy: ClassVar[str] = ""
-    is_nominal: ClassVar[bool] = False  # its numbers only tell its `names` apart
+    is_nominal: ClassVar[bool] = False  # its numbers are arbitrary codes for its `names`
     is_ordered: ClassVar[bool] = True  # a range of its numbers means something
     is_time: ClassVar[bool] = False  # more is later, and a mean says little
-    is_prose: ClassVar[bool] = False  # people wrote it in their own words
+    is_prose: ClassVar[bool] = False  # it is free text
     bounds: ClassVar[tuple[float, float] | None] = None
 
     column: Any
     missing: tuple[str | float, ...] = ()
-    write_ins: bool = False  # whether any unknown word is missing, as the fit's private ones were
+    write_ins: bool = False  # unknown words are missing, as the fit's write-ins were
     literal: bool = False  # it reads words as an earlier version of the file did
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """For `infer` alone: give an entry if the column is of this kind, or is ``asked`` to be."""
+        """Return an entry if the column is of this kind, or the user ``asked`` for the kind."""
         return None
 
     @classmethod
     def fit(cls, cells: Cells, entry: Entry) -> Self:
-        """Learn to read a column as its entry says."""
+        """Fit a reader by the entry, keeping only the missing words that may be exported."""
         words = [each for each in entry.missing if isinstance(each, str)]
         found = cells.levels(cells.among(words)) if words and cells.is_words else []
         private = {fold(level.word) for level in found if not level.is_shared}
@@ -88,7 +88,7 @@ class Reader:
         return cls(cells.name, missing, write_ins).learn(cells, entry)
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
-        """Return a copy with the fields of its own kind."""
+        """Return a copy with the fields that this kind learns from the column."""
         return self
 
     @property
@@ -99,16 +99,15 @@ class Reader:
     # From cells to numbers
 
     def read(self, cells: Cells) -> tuple[Array, Array]:
-        """Return the numbers, and the rows whose values are neither read nor missing."""
+        """Return each row's number, and the positions of the rows that cannot be read."""
         is_missing = cells.among(self.missing) if self.missing else np.False_
         values = np.where(is_missing, np.nan, self.parse(cells))
-        unknown = np.flatnonzero(np.isnan(values) & ~is_missing)
-        words = cells.words.to_numpy()[unknown]
-        blank = np.nan if "" in self.missing else self.blank
+        unknown = np.isnan(values) & ~is_missing
+        words, blank = cells.words[unknown], np.nan if "" in self.missing else self.blank
         values[unknown] = [
             blank if not word else np.nan if self.is_missing(word) else self.other for word in words
         ]
-        unread = np.isinf(values) & np.isin(np.arange(len(values)), unknown)
+        unread = unknown & np.isinf(values)
         rows = np.flatnonzero(cells.by_row(unread, False)) if unread.any() else NO_ROWS
         return cells.by_row(np.where(unread, np.nan, values), blank), rows
 
@@ -127,7 +126,7 @@ class Reader:
 
     @property
     def blank(self) -> float:
-        """The number of an empty cell."""
+        """The number of a cell that holds nothing: NaN, except in a tick box."""
         return np.nan
 
     @property
@@ -136,10 +135,10 @@ class Reader:
         return np.nan if self.write_ins else np.inf
 
     def sql(self, cell: SqlCell) -> str:
-        """Write what `read` does."""
+        """Write `read` as SQL."""
         raise NotImplementedError
 
-    def refusal(self, value: Any) -> str:
+    def error_for(self, value: Any) -> str:
         """Say why a value cannot be read, and what to do."""
         return (
             f"Column {quoted(self.column)} must hold {self.holds}, but holds {quoted(value)}. "
@@ -158,7 +157,7 @@ class Reader:
         return values[:, None]
 
     def sql_features(self, value: str) -> list[str]:
-        """Write what `expand` does to a known value."""
+        """Write `expand` as SQL, for a value that is not missing."""
         return [value]
 
     def fill(self, known: Array) -> Array:
@@ -166,18 +165,18 @@ class Reader:
         return self.expand(np.sort(known)).mean(axis=0, dtype=np.float64)
 
     def scales(self, known: Array, method: str) -> list[ColumnScale]:
-        """Work out each feature's scaling."""
+        """Fit each feature's scaling to the values that are not missing."""
         return [scale_of(each, method) for each in self.expand(known).T]
 
     def restore(self, features: Array) -> Any:
-        """Say what some unscaled rows of features, such as centres, come to in this column."""
+        """Turn rows of unscaled features, such as centres, back into this column's values."""
         return features[:, 0]
 
     # For the profile, the traits and the checks of new rows
 
     @property
     def parts(self) -> Sequence["Reader"]:
-        """What is said about it: itself, or simpler columns that stand for it."""
+        """The readers that descriptions use: itself, or simpler ones, as a flag for each tick."""
         return (self,)
 
     def split(self, values: Array) -> Sequence[Array]:
@@ -191,21 +190,21 @@ class Reader:
 
     @property
     def line(self) -> Line:
-        """What its mean is of."""
+        """Its line in a profile."""
         return Line(self.column)
 
     @property
     def verb(self) -> str:
-        """What joins the column to the level of its `line`, if a trait is to speak of that."""
+        """For the share of one answer, the verb of its trait, as in "heard includes Radio"."""
         return ""
 
     @property
     def summary(self) -> str:
-        """How it is read, in a few words that follow "Read ... as", or nothing if as it stands."""
+        """The words that follow "Read ... as" in a note, or nothing if it is read unchanged."""
         return ""
 
     def amounts(self, values: Array) -> tuple[Array, Unit]:
-        """Return the values as a sentence would give them."""
+        """Return the values in the unit that a sentence would use, and that unit."""
         return values, Unit()
 
     def write(self, value: float) -> str:

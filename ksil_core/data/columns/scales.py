@@ -1,4 +1,4 @@
-"""Columns whose answers are steps in an order: worded scales and bands."""
+"""Ordinal columns, such as Likert scales and age bands, which are read as ranks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,12 +17,12 @@ from ksil_core.data.labels import natural
 from ksil_core.data.plan import Entry, Keys, Question
 from ksil_core.wording import listing, quoted
 
-LEAST_STEPS = 3  # two lie the same way in any order
+LEAST_STEPS = 3  # two steps give the same distances in either order
 
 
 @dataclass(frozen=True)
 class Scale(Reader):
-    """Steps as their ``ranks``. The steps that only new rows may have lie between whole ones."""
+    """Steps as their ``ranks``. A usual step that the fit lacked gets a fractional rank."""
 
     kind = "scale"
     keys = ("order",)
@@ -34,7 +34,7 @@ class Scale(Reader):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Take an order from the words only if it has a place for all that people chose."""
+        """Accept a column only if every answer but a few write-ins has a known place."""
         if asked is None and not cells.is_closed:
             return None
         levels, skipped = cells.levels(~cells.unanswered), cells.unanswered
@@ -60,11 +60,11 @@ class Scale(Reader):
         order = tuple(dict.fromkeys(map(spelling, entry.order or ())))
         numbers = [number_and_words(word)[0] for word in order]
         own = [float(each) for each in numbers if each is not None]
-        if len(own) == len(order) and _rise(own) and not bands.in_order(order):
+        if len(own) == len(order) and _is_increasing(own) and not bands.in_order(order):
             return replace(self, levels=order, ranks=tuple(own))
         ranks = {word: float(at) for at, word in enumerate(order, 1)}
         scale, steps = scale_with(order)
-        if len(steps) == len(order) >= LEAST_STEPS and _rise(seen := list(steps.values())):
+        if len(steps) == len(order) >= LEAST_STEPS and _is_increasing(seen := list(steps.values())):
             places = np.interp(range(len(scale)), [-1, *seen, len(scale)], range(len(seen) + 2))
             unseen = (at for at in range(len(scale)) if at not in seen)
             ranks |= {scale[at][0]: round(float(places[at]), 3) for at in unseen}
@@ -123,18 +123,18 @@ def doubt_about(cells: Cells) -> Question | None:
     )
 
 
-def _rise(values: Sequence[float]) -> bool:
+def _is_increasing(values: Sequence[float]) -> bool:
     return all(first < second for first, second in pairwise(values))
 
 
 def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
-    """Put in order those of the levels whose place is known, and say how."""
+    """Sort the levels whose place is known, and give the reason for that order."""
     words = [level.word for level in levels]
     chosen = [level.word for level in levels if level.is_shared]
     is_ordered = cells.is_categorical and cells.column.cat.ordered
     own = cells.column.cat.categories if is_ordered else None
     declared = [] if own is None else list(dict.fromkeys(map(spelling, own.tolist())))
-    # The alphabet's order is what pandas gives to all that it finds, write-ins too.
+    # An alphabetical order is only pandas' default, so the words' meanings come first.
     if own is None or (own.is_monotonic_increasing and own.inferred_type == "string"):
         found = bands.in_order(words, adjoining=True) or bands.in_order(chosen) or []
         if len(found) >= LEAST_STEPS:
@@ -143,7 +143,7 @@ def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
             return found, "Its answers are the steps of a usual scale."
         declared = [word for word in words if word in chosen or word.isalpha()] * bool(declared)
         declared.sort()
-    # "Not sure" is a step where its owner has put it between two others.
+    # "Not sure" is a step where the user has put it between two others.
     steps = [at for at, word in enumerate(declared) if word in words or not is_no_level(word)]
     declared = declared[steps[0] : steps[-1] + 1] if steps else []
     declared = declared if len(declared) > 1 else []
@@ -151,6 +151,7 @@ def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
 
 
 def _worded(words: list[str], chosen: list[str], refusals: Sequence[str]) -> list[str]:
+    """Sort the words of a usual scale, by their own numbers if they have them."""
     steps = scale_with(tuple(sorted(words)))[1]
     numbered = ((word, number_and_words(word)[0]) for word in (*words, *refusals))
     numbers = {word: number for word, number in numbered if number is not None}
@@ -169,7 +170,7 @@ def _worded(words: list[str], chosen: list[str], refusals: Sequence[str]) -> lis
 
 
 def _beyond_ends(order: list[str]) -> list[str]:
-    """Find such as "6 - Not relevant", which follows a step that nothing can be beyond."""
+    """Find numbered answers beyond the end of their scale, such as "6 - Not relevant"."""
     scale, steps = scale_with(tuple(sorted(order)))
     known, beyond = [at for at, word in enumerate(order) if word in steps], []
     for at, outer in ((known[0], order[: known[0]]), (known[-1], order[known[-1] + 1 :])):

@@ -18,7 +18,7 @@ from ksil_core.arrays import Array, Matrix
 from ksil_core.data.columns.cells import Cells, is_no_answer
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.plan import Entry, Keys
-from ksil_core.data.privacy import may_leave
+from ksil_core.data.privacy import may_export
 from ksil_core.data.table import as_floats
 
 # Saved files hold the words that these give, so they must go on giving the same.
@@ -31,10 +31,10 @@ TOPICS = {"amount", "bill", "call", "empty", "fire", "interest", "system", "thic
 FILLERS = {"did", "does", "doing", "got", "having", "just", "ll", "really", "ve"}
 STOP_WORDS = (ENGLISH_STOP_WORDS - TOPICS) | FILLERS
 
-IDENTIFIER = re.compile(r"(.*\d){5}")
+IDENTIFIER = re.compile(r"(.*\d){5}")  # a word with five digits may be an account number
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
-LEAST_TEXTS = 2  # that a word is in, or it would not be known
+LEAST_TEXTS = 2  # that a word must occur in to join the vocabulary
 MOST_WORDS = 10_000
 PROBED, FEW_LEVELS, SHORT_ANSWER = 500, 10, 60
 
@@ -43,7 +43,7 @@ Words = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Text(Reader):
-    """A feature for each of the ``words``, which weighs its ``idf`` in a text that has it."""
+    """A feature for each of the ``words``: its ``idf`` in a text that has the word, and else 0."""
 
     kind = "text"
     is_prose = True
@@ -54,7 +54,7 @@ class Text(Reader):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Tell prose from levels, which are few, and from names, which have capitals."""
+        """Tell free text from levels, which are few, and from names, which have capitals."""
         prose = Entry(cls.kind, cause="text", reason="It holds free text.")
         if asked is not None or not cells.is_words or cells.is_categorical:
             return None if asked is None else prose
@@ -62,7 +62,7 @@ class Text(Reader):
         texts, rows = few.words[~few.unanswered], few.counts[~few.unanswered]
         words = [word for text in texts for word in text[:200].split() if word[0].isalpha()]
         length, is_varied = len(words) / max(len(texts), 1), 2 * len(texts) > rows.sum()
-        if is_unspaced(texts.tolist()) and is_varied:
+        if is_unspaced(texts) and is_varied:
             return prose
         if length >= 2 and (is_varied or (length >= 4 and len(texts) > FEW_LEVELS)):
             is_names = length < 5 and np.mean([word[0].isupper() for word in words]) > 0.6
@@ -94,14 +94,14 @@ class Text(Reader):
         ]
         return [found[code] if code >= 0 else () for code in cells.codes.tolist()]
 
-    def knowing(self, texts: Sequence[Words]) -> Self:
-        """Return a copy with the commonest words that several people wrote, and that are no key."""
+    def with_vocabulary(self, texts: Sequence[Words]) -> Self:
+        """Return a copy with the commonest words that several people wrote, identifiers aside."""
         if not (copies := Counter(filter(None, texts))):
             return self
         counter, rows = CountVectorizer(analyzer=list), np.array(list(copies.values()))
         holds, words = counter.fit_transform(copies), counter.get_feature_names_out()
         uses = holds.T @ rows
-        shared = np.flatnonzero(may_leave(rows, holds))
+        shared = np.flatnonzero(may_export(rows, holds))
         kept = [at for at in shared if not IDENTIFIER.match(words[at])]
         kept = sorted(sorted(kept, key=lambda at: -uses[at])[:MOST_WORDS])
         idf = np.log((1 + rows.sum()) / (1 + uses[kept])) + 1
@@ -127,8 +127,8 @@ class Text(Reader):
         """Mark the known words of each text."""
         return sparse.csr_array(self._counter.transform(texts))
 
-    def weighed(self, texts: Sequence[Words]) -> Matrix:
-        """Return rows whose length is the share of a text's words that are known; NaN for none."""
+    def tfidf(self, texts: Sequence[Words]) -> Matrix:
+        """Return TF-IDF rows whose norm is the share of known words, with NaN for no words."""
         known = self.presence(texts)
         n_words = np.fromiter(map(len, texts), np.intp, len(texts))
         shares = np.diff(known.indptr) / np.maximum(n_words, 1)
@@ -138,27 +138,27 @@ class Text(Reader):
         return as_floats(rows + missing)
 
 
-def unit_texts(weighed: Matrix) -> Matrix:
+def unit_texts(tfidf: Matrix) -> Matrix:
     """Bring rows to length 1. One without a known word is all zeros."""
-    rows = weighed.copy()
+    rows = tfidf.copy()
     rows.data[np.isnan(rows.data)] = 0
     rows.eliminate_zeros()
     return normalize(rows, copy=False)
 
 
-def as_if_new(weighed: Matrix) -> Matrix:
-    """Shorten the fitted rows by the words that are known only thanks to themselves."""
-    has_word = sparse.csr_array(weighed > 0, dtype=np.float64)
+def as_if_new(tfidf: Matrix) -> Matrix:
+    """Shrink each fitted row as if it were new: without the words that only it made known."""
+    has_word = sparse.csr_array(tfidf > 0, dtype=np.float64)
     is_safe = has_word.sum(axis=0) > LEAST_TEXTS
     n_known = has_word.sum(axis=1)
-    return _times(weighed, np.where(n_known, has_word @ is_safe / np.maximum(n_known, 1), 1))
+    return _times(tfidf, np.where(n_known, has_word @ is_safe / np.maximum(n_known, 1), 1))
 
 
 def _times(rows: Matrix, factors: Array) -> Matrix:
     return sparse.diags_array(factors, format="csr") @ rows
 
 
-def is_unspaced(texts: Sequence[str]) -> bool:
-    """Tell texts in a script that puts no spaces between its words."""
+def is_unspaced(texts: Array) -> bool:
+    """Tell whether texts are in a script that puts no spaces between its words."""
     sample = "".join(text[:200] for text in texts[:PROBED])
     return 2 * len(UNSPACED.findall(sample)) > len(sample)

@@ -13,11 +13,11 @@ from ksil_core.arrays import Array
 from ksil_core.data.columns.categories import OTHER, shares_of
 from ksil_core.data.columns.cells import MOSTLY, WRITE_INS, Cells, fold
 from ksil_core.data.columns.flags import Answer
-from ksil_core.data.columns.numbers import DRESSED
+from ksil_core.data.columns.numbers import FORMATTED
 from ksil_core.data.columns.reader import Reader, SqlCell
 from ksil_core.data.labels import natural
 from ksil_core.data.plan import Entry, Keys
-from ksil_core.data.privacy import CHOSEN_ROWS, may_leave
+from ksil_core.data.privacy import CHOSEN_ROWS, may_export
 from ksil_core.wording import quoted
 
 SEPARATORS = ";|,"
@@ -45,11 +45,11 @@ class Ticks(Reader):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Take a few options that come in many combinations, unlike "Portland, OR" or prose."""
-        if asked is None and not (cells.is_words and _may_be_lists(cells.words.iloc[:PROBED])):
+        """Accept a few options that come in many combinations, unlike "Portland, OR" or prose."""
+        if asked is None and not (cells.is_words and _may_be_lists(cells.words[:PROBED])):
             return None
         few = cells.sample(PROBED)
-        used = [each for each in SEPARATORS if few.words.str.contains(each, regex=False).any()]
+        used = [each for each in SEPARATORS if any(each in word for word in few.words)]
         fitting = [each for each in used if _are_ticks(few, each)]
         if not fitting and asked is None:
             return None
@@ -133,7 +133,7 @@ class Ticks(Reader):
 
     @property
     def parts(self) -> Sequence[Reader]:
-        return [Answer(self.column, answer=each, is_one_of_several=True) for each in self._answers]
+        return [Answer(self.column, answer=each, verb="includes") for each in self._answers]
 
     def split(self, values: Array) -> Sequence[Array]:
         return list(self.expand(values).T)
@@ -144,17 +144,17 @@ class Ticks(Reader):
         return " + ".join(ticked) or "no tick"
 
 
-def _may_be_lists(words: Any) -> bool:
-    """1,5 may be a decimal, and stock sentences are no options."""
+def _may_be_lists(words: Array) -> bool:
+    """Tell whether words with a separator may be lists, and not decimals like 1,5 or sentences."""
     listed = [word for word in words if any(each in word for each in SEPARATORS)]
-    is_other = (DRESSED.fullmatch(word) or SENTENCE.fullmatch(word) for word in listed)
+    is_other = (FORMATTED.fullmatch(word) or SENTENCE.fullmatch(word) for word in listed)
     return sum(map(bool, is_other)) < MOSTLY * len(listed)
 
 
 def _ticked(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[list[str]]]:
     """Return the rows and the options of each different cell.
 
-    Pieces that always come together, but for slips, are one option that holds the separator.
+    Pieces that always come together, but for typos, are one option that holds the separator.
     """
     levels = [level for level in cells.levels(wanted) if level.word]
     pieces = [[each for each in e.word.split(separator) if each.strip()] for e in levels]
@@ -175,15 +175,16 @@ def _ticked(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[li
 
 
 def _shared(rows: Array, ticked: list[list[str]]) -> list[str]:
-    """List the options that may leave, the commonest first."""
+    """List the options that may be exported, the commonest first."""
     uses, spelled = Counter[str](), dict[str, str]()
     for count, cell in zip(rows.tolist(), ticked, strict=True):
         uses.update({spelled.setdefault(fold(each), each): count for each in cell})
     options = sorted(uses, key=lambda each: (-uses[each], each))
-    return list(compress(options, may_leave(np.array([uses[each] for each in options]))))
+    return list(compress(options, may_export(np.array([uses[each] for each in options]))))
 
 
 def _are_ticks(cells: Cells, separator: str) -> bool:
+    """Ticks have more combinations than options, and an option that is not always first."""
     rows, ticked = _ticked(cells, ~cells.placeholders, separator)
     options = set(_shared(rows, ticked)[:MOST_OPTIONS])
     whole = np.array([options.issuperset(cell) for cell in ticked])

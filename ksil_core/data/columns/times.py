@@ -34,7 +34,7 @@ class _Time(Reader):
     earliest: Any = None
 
     def read(self, cells: Cells) -> tuple[Array, Array]:
-        """Take a column of its own type as it stands."""
+        """Read a column of datetimes or timedeltas directly, and any other by its words."""
         if cells.column.dtype.kind == self.stored_as and not self.missing:
             return self._days(cells.column), NO_ROWS
         return super().read(cells)
@@ -59,7 +59,7 @@ class _Time(Reader):
 
 @dataclass(frozen=True)
 class Date(_Time):
-    """Dates, and text in ISO 8601. Any other is a guess: 01/02/2024 is in January or February."""
+    """Dates, and text in ISO 8601. Other text is refused: 01/02/2024 may be in either month."""
 
     kind = "date"
     stored_as = "M"
@@ -71,33 +71,29 @@ class Date(_Time):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Take text that is mostly dates, in any usual form."""
+        """Accept datetimes, and text that is mostly dates in any usual form."""
         if asked is None and cells.column.dtype.kind != "M":
-            if not cells.is_words or cells.is_categorical:
-                return None
-            if cells.is_closed and not cells.matching(DATE).any():  # which spares it a sample
-                return None
-            few = cells.sample(200)
-            if few.matching(DATE).sum() <= MOSTLY * np.count_nonzero(~few.unanswered):
+            is_text = cells.is_words and not cells.is_categorical
+            if not is_text or cells.share_matching(DATE) <= MOSTLY:
                 return None
         return Entry(cls.kind, cause="date", reason="It holds dates.")
 
     def _times(self, cells: Cells) -> pd.Series:
-        return pd.Series(as_dates(cells.words))
+        return pd.Series(as_dates(pd.Series(cells.words, dtype=object)))
 
     @property
     def line(self) -> Line:
         return Line(self.column, unit=f"days from {self.earliest:%Y-%m-%d}")
 
     def _seconds(self, days: Array) -> Array:
-        """Return the time since 1970 on the column's own clock."""
+        """Return the seconds since 1970 in the column's own time zone."""
         seconds = np.round(self.earliest.timestamp() + np.nan_to_num(days) * DAY)
         moments = pd.DatetimeIndex(seconds.astype("datetime64[s]")).tz_localize("UTC")
         local = moments.tz_convert(self.earliest.tz).tz_localize(None)
         return np.where(np.isnan(days), np.nan, local.asi8)
 
     def amounts(self, values: Array) -> tuple[Array, Unit]:
-        """Return the times, as coarsely as still tells them apart."""
+        """Return the times to the day, minute or second: the coarsest that tells them apart."""
         seconds = self._seconds(values)
         low, high = np.nanquantile(seconds, [0.05, 0.95])
         if high - low >= 10 * DAY or not np.nansum(seconds % DAY):
@@ -129,7 +125,8 @@ class Duration(_Time):
 
     def _times(self, cells: Cells) -> pd.Series:
         """A bare number has no unit, and pandas would take it for nanoseconds."""
-        return pd.to_timedelta(cells.words.where(np.isnan(cells.word_numbers)), errors="coerce")
+        words = pd.Series(cells.words, dtype=object).where(np.isnan(cells.word_numbers))
+        return pd.to_timedelta(words, errors="coerce")
 
     @property
     def line(self) -> Line:

@@ -1,6 +1,6 @@
-"""Choose among the columns that measure something, when nobody has named the features.
+"""Choose the columns to cluster on, when the user has named no features.
 
-A column can only blur groups if it goes with no other, and has one hump.
+A column that is unimodal and independent of all others can only blur the groups, so it is left out.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -17,10 +17,10 @@ from ksil_core.data.columns.reader import Reader
 from ksil_core.data.plan import MOST_MISSING, Plan
 from ksil_core.ordering import even_sample
 
-LEAST_ROWS, SAMPLE_ROWS = 150, 3_000  # among fewer, real relations pass for chance too
-MOST_LEVELS = 1_200  # past these, the pairs are too many to be worth a look
-CHANCE = 0.01  # that any two of a table's unrelated columns pass for related
-DEVIATIONS = 3.5  # by which a valley must lie below the humps on both its sides
+LEAST_ROWS, SAMPLE_ROWS = 150, 3_000  # with fewer rows, the test misses real relations
+MOST_LEVELS = 1_200  # with more, testing every pair takes too long
+CHANCE = 0.01  # the family-wise rate of false relations, over all pairs
+DEVIATIONS = 3.5  # standard errors by which a valley must lie below the modes on both sides
 
 
 def left_out(
@@ -47,13 +47,14 @@ def left_out(
 
 
 def _few_labels(readers: Mapping[Any, Reader], values: Mapping[Any, Array]) -> list[Any]:
-    """A few categories or flags among measurements serve better as traits. Many are the table."""
+    """Name the categories and flags if they are a minority: then they are mostly labels."""
     labels = [n for n in values if readers[n].is_nominal or count_up_to_three(values[n]) == 2]
     answers = [n for n, own in values.items() if not readers[n].takes_floats or is_rating(own)]
     return labels if 2 * len({*labels, *answers}) < len(values) else []
 
 
 def _is_worded(cells: Cells, reader: Reader) -> bool:
+    """Tell whether scikit-learn would refuse the column as not numeric."""
     if not cells.is_words or cells.is_categorical:
         return cells.is_categorical
     is_plain = reader.takes_floats and (not reader.names or cells.among([*TRUTHS, 0, 1]).any())
@@ -61,28 +62,30 @@ def _is_worded(cells: Cells, reader: Reader) -> bool:
 
 
 def irrelevant(readers: Sequence[Reader], values: Sequence[Array]) -> list[Any]:
-    """Name the columns that only blur, if two others remain and show signs of groups."""
+    """Name the independent, unimodal columns, if two others remain and show signs of groups."""
     if len(values[0]) < LEAST_ROWS or not 2 < len(readers) <= MOST_LEVELS // 4:
         return []
     sample = even_sample(np.array(values).T, SAMPLE_ROWS).T
     owners = [at for at, reader in enumerate(readers) for _ in reader.parts]
     parts = [part for reader in readers for part in reader.parts]
     columns = [each for at, reader in enumerate(readers) for each in reader.split(sample[at])]
-    if (chance := chance_of_pairs(columns, [part.is_nominal for part in parts])) is None:
+    if (p_values := pairwise_p_values(columns, [part.is_nominal for part in parts])) is None:
         return []
-    is_related = chance.min(axis=1) < 2 * CHANCE / chance.size
-    has_humps = np.array([e.is_ordered and _has_humps(sample[at]) for at, e in enumerate(readers)])
-    is_relevant = has_humps | (np.bincount(owners, is_related) > 0)
+    is_related = p_values.min(axis=1) < 2 * CHANCE / p_values.size
+    if (has_relation := np.bincount(owners, is_related) > 0).all():
+        return []
+    has_modes = [e.is_ordered and _is_multimodal(sample[at]) for at, e in enumerate(readers)]
+    is_relevant = has_relation | has_modes
     has_levels = [
         bool(p.names) or len(np.unique(c)) <= TOP_RATING + 2
         for p, c in zip(parts, columns, strict=True)
     ]
-    if is_relevant.sum() < 2 or not (has_humps.any() or (is_related & has_levels).any()):
+    if is_relevant.sum() < 2 or not (any(has_modes) or (is_related & has_levels).any()):
         return []  # one cloud keeps all its columns
     return [each.column for each, stays in zip(readers, is_relevant, strict=True) if not stays]
 
 
-def chance_of_pairs(columns: Sequence[Array], is_nominal: Sequence[bool]) -> Array | None:
+def pairwise_p_values(columns: Sequence[Array], is_nominal: Sequence[bool]) -> Array | None:
     """Return Pearson's chi-squared p for each pair, with numbers in quartiles."""
     parts = list(map(_indicators, columns, is_nominal))
     widths = np.array([part.shape[1] for part in parts])
@@ -116,7 +119,7 @@ def _indicators(column: Array, is_nominal: bool) -> Array:
     return (places[:, None] == np.arange(len(cuts) + 1)) & ~np.isnan(column)[:, None]
 
 
-def _has_humps(values: Array) -> bool:
+def _is_multimodal(values: Array) -> bool:
     """Look for a valley in a coarse and a fine histogram, with ties spread over their step."""
     steps = np.diff(ordered := np.sort(values[np.isfinite(values)]))
     if np.count_nonzero(steps) < 2:
@@ -125,7 +128,7 @@ def _has_humps(values: Array) -> bool:
     ends = np.sort(spread)[[len(spread) // 200, -1 - len(spread) // 200]]
     for n_bins in (7, 15):
         counts = np.histogram(spread, n_bins, tuple(ends))[0]
-        humps = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
-        if (humps - counts > DEVIATIONS * np.sqrt(humps + counts)).any():
+        peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+        if (peaks - counts > DEVIATIONS * np.sqrt(peaks + counts)).any():
             return True
     return False

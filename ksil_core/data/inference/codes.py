@@ -1,4 +1,7 @@
-"""Find the numbers that a file writes for no answer. A code belongs to a file, not to a column."""
+"""Find missing-value codes, such as -999.
+
+A file uses the same codes throughout, so a number counts as one only if several columns show it.
+"""
 
 import re
 from collections import Counter
@@ -12,10 +15,10 @@ from ksil_core.data.plan import Question
 from ksil_core.wording import as_typed, listing
 
 # As 9, 88, 998 and 999.9, and the largest numbers that a few bytes hold.
-LOOK = re.compile(r"-?(9*[6-9](\.9+)?|7+|8+|127|128|255|3276[78]|65535)|-\d+")
+LIKE_CODE = re.compile(r"-?(9*[6-9](\.9+)?|7+|8+|127|128|255|3276[78]|65535)|-\d+")
 MOST_CODES = 5  # at one end of a column
 SMALL = 20  # up to here a number may well be real, so it takes more to call it a code
-SMALL_SHARES = (0.005, 1 / 3)
+SMALL_SHARES = (0.005, 1 / 3)  # of the rows: rarer may be a tail, and commoner a real answer
 
 
 def codes_of(table: Iterable[Cells]) -> set[float]:
@@ -25,7 +28,7 @@ def codes_of(table: Iterable[Cells]) -> set[float]:
 
 
 def within(cells: Cells, codes: set[float]) -> tuple[float, ...]:
-    """List those that a column has. A rating also gets those that only new rows may bring."""
+    """List the file's codes that a column has. A rating also gets those that new rows may have."""
     if not codes:
         return ()
     found: set[float] = set()
@@ -45,7 +48,7 @@ def doubt_about(cells: Cells, missing: tuple[object, ...]) -> Question | None:
     if not _has_odd_end(cells):
         return None
     values, is_scale = cells.tally[0], is_rating(cells.numbers) or is_rating(cells.numbers + 1)
-    kept = [each for each in _beyond_breaks(cells) if LOOK.fullmatch(f"{each:g}")]
+    kept = [each for each in _beyond_breaks(cells) if LIKE_CODE.fullmatch(f"{each:g}")]
     kept = kept or [-1] * bool(is_scale and values[0] == -1 and values[-1] > 1)
     # Ratings nearly always begin at 1, unless they go to 10 or have few steps.
     kept = kept or [0] * bool(is_scale and values[0] == 0 and 4 <= values[-1] < TOP_RATING)
@@ -62,21 +65,20 @@ def question_about(kept: list[float], missing: tuple[object, ...] = ()) -> Quest
 
 
 def _plain(value: float) -> float:
-    """Return a number as it was typed, which single precision has blurred."""
+    """Return a number as it was typed, without the rounding error of float32."""
     number = float(str(value))
     return int(number) if number.is_integer() else number
 
 
 def _has_odd_end(cells: Cells) -> bool:
-    """Spare most measurements their sorting: a code is whole, repeats or has nines."""
-    if are_whole(cells.numbers):
-        return len(cells.tally[0]) > 2
-    ends = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
-    is_odd = (np.count_nonzero(cells.numbers == e) > 1 or LOOK.fullmatch(f"{e:g}") for e in ends)
-    return any(is_odd) and len(cells.tally[0]) > 2
+    """Rule out most measurements without sorting them: a code is whole, repeats or has nines."""
+    ends, values = cells.extent, cells.numbers
+    is_odd = (np.count_nonzero(values == e) > 1 or LIKE_CODE.fullmatch(f"{e:g}") for e in ends)
+    return (are_whole(values) or any(is_odd)) and len(cells.tally[0]) > 2
 
 
 def _repeated(cells: Cells) -> list[float]:
+    """List the values beyond a break that are as frequent as a code would be."""
     if not _has_odd_end(cells) or not (found := _beyond_breaks(cells)):
         return []
     values, rows = cells.tally
@@ -107,7 +109,7 @@ def _beyond_breaks(cells: Cells) -> list[float]:
 
 
 def _end(values: Array, sign: int) -> list[float]:
-    """Find the few values at one end that lie apart from a rating or from a measurement."""
+    """Find the few values at the top (1) or the bottom (-1) that a break parts from the rest."""
     ordered = sign * values[::sign]
     for at in range(max(len(ordered) - MOST_CODES, 2), len(ordered)):
         low, high, jump = ordered[0], ordered[at - 1], ordered[at] - ordered[at - 1]
@@ -121,7 +123,7 @@ def _end(values: Array, sign: int) -> list[float]:
         else:
             continue
         ends = sorted(map(_plain, sign * ordered[at:]))
-        have_look = all(LOOK.fullmatch(f"{each:g}") and sign * each > 0 for each in ends)
-        if have_look or (is_far and 0 not in ends):
+        look_like_codes = all(LIKE_CODE.fullmatch(f"{each:g}") and sign * each > 0 for each in ends)
+        if look_like_codes or (is_far and 0 not in ends):
             return ends
     return []

@@ -1,4 +1,4 @@
-"""Guess what one column is, in the light of the others."""
+"""Guess one column's entry in the plan, with evidence from the other columns."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -7,16 +7,18 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ksil_core.data.columns import scales
 from ksil_core.data.columns.cells import Cells, fold, is_rating
 from ksil_core.data.columns.kinds import KINDS
 from ksil_core.data.inference import codes, roles
+from ksil_core.data.inference.batteries import LEAST_ITEMS
 from ksil_core.data.plan import KEYS_OF_KINDS, Entry, Keys, Question
 from ksil_core.wording import quoted
 
 NOT_VALUES = (bytes, bytearray, list, dict, set, np.ndarray)
-LEAST_BATTERY, STEPS = 3, range(4, 8)
+STEPS = range(4, 8)  # the usual lengths of a scale
 A_SCALE = Question(
     "The answers to {} are the same, and are read without an order.", "", (("kind", "scale"),)
 )
@@ -24,7 +26,7 @@ A_SCALE = Question(
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What a whole table says about any one column. No override changes it."""
+    """Facts about the whole table that bear on any one column. Overrides do not change them."""
 
     table: Mapping[Any, Cells]
     _kinds: dict[Any, Entry] = field(default_factory=dict)
@@ -48,34 +50,34 @@ class Evidence:
     @cached_property
     def orders(self) -> list[tuple[str, ...]]:
         """The steps of each scale, the longest first."""
-        found = (self.unasked(name) for name, cells in self.table.items() if cells.is_words)
+        found = (self.first_guess(name) for name, cells in self.table.items() if cells.is_words)
         orders = {each.order for each in found if each.kind == "scale" and each.order}
         return sorted(orders, key=lambda each: (-len(each), each))
 
-    def unasked(self, name: Any) -> Entry:
-        """Guess the kind of a column as it stands."""
+    def first_guess(self, name: Any) -> Entry:
+        """Guess a column's kind from its own values alone."""
         if name not in self._kinds:
             self._kinds[name] = _without_values(self.table[name]) or _of_kind(self.table[name])
         return self._kinds[name]
 
     @cached_property
-    def batteries(self) -> Counter[frozenset[str]]:
+    def answer_sets(self) -> Counter[frozenset[str]]:
         """How many categories have each set of answers."""
         worded = (name for name, cells in self.table.items() if cells.is_words)
-        categories = (name for name in worded if self.unasked(name).kind == "category")
+        categories = (name for name in worded if self.first_guess(name).kind == "category")
         return Counter(_answers(self.table[name]) for name in categories)
 
     @cached_property
     def has_battery_from_0(self) -> bool:
         """Whether several ratings have a 0, as where it stands for "skipped"."""
         rated = (e.numbers for e in self.table.values() if e.is_numeric and is_rating(e.numbers))
-        return sum(np.nanmin(each) == 0 and np.nanmax(each) > 1 for each in rated) >= LEAST_BATTERY
+        return sum(np.nanmin(each) == 0 and np.nanmax(each) > 1 for each in rated) >= LEAST_ITEMS
 
 
 def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
-    """Guess what ``given`` leaves open of a column's reading, and whether it is a measurement."""
+    """Guess how a column is read and whether it measures anything, where ``given`` does not say."""
     cells = evidence.table[name]
-    if (entry := evidence.unasked(name)).cause in ("empty", "other"):
+    if (entry := evidence.first_guess(name)).cause in ("empty", "other"):
         return entry
     asked = given.get("kind") or _implied_kind(given)
     missing = given.get(
@@ -86,23 +88,23 @@ def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
         entry = _as_asked(answers, asked, given) if asked else _of_kind(answers)
     if missing is None and entry.kind == "number" and not entry.problem:
         answers = answers.without(missing := codes.within(cells, evidence.codes))
-    entry = replace(entry, missing=tuple(dict.fromkeys([*(missing or ()), *entry.missing])))
+    if missing:
+        entry = replace(entry, missing=tuple(dict.fromkeys([*missing, *entry.missing])))
     if not asked and entry.kind in ("scale", "category") and not cells.is_categorical:
         entry = _in_battery(entry, answers, evidence)
     entry = _with_cause(entry, answers, evidence, is_asked=bool(asked))
-    if "missing" in given:  # which answers every doubt
-        return entry
-    if entry.kind == "category" and not asked:
-        return replace(entry, question=_doubt_about_order(cells, evidence))
-    if entry.kind == "number" and not entry.cause:
-        return replace(entry, question=_doubt_about_codes(answers, entry, evidence))
-    return entry
+    question = None
+    if "missing" not in given and entry.kind == "category" and not asked:
+        question = _doubt_about_order(cells, evidence)
+    elif "missing" not in given and entry.kind == "number" and not entry.cause:
+        question = _doubt_about_codes(answers, entry, evidence)
+    return replace(entry, question=question) if question else entry
 
 
 def _doubt_about_order(cells: Cells, evidence: Evidence) -> Question | None:
     answers = _answers(cells)
-    is_battery = len(answers) in STEPS and evidence.batteries[answers] >= LEAST_BATTERY
-    return scales.doubt_about(cells.telling) or (A_SCALE if is_battery else None)
+    is_battery = len(answers) in STEPS and evidence.answer_sets[answers] >= LEAST_ITEMS
+    return scales.doubt_about(cells.probe) or (A_SCALE if is_battery else None)
 
 
 def _doubt_about_codes(cells: Cells, entry: Entry, evidence: Evidence) -> Question | None:
@@ -112,14 +114,14 @@ def _doubt_about_codes(cells: Cells, entry: Entry, evidence: Evidence) -> Questi
 
 
 def _answers(cells: Cells) -> frozenset[str]:
-    levels = cells.levels(~cells.unanswered) if cells.telling.is_closed else []
+    levels = cells.levels(~cells.unanswered) if cells.probe.is_closed else []
     return frozenset(fold(level.word) for level in levels if level.is_shared)
 
 
 def _without_values(cells: Cells) -> Entry | None:
-    name, few = quoted(cells.name), cells.telling
-    is_known = ~np.isnan(cells.numbers) if cells.is_numeric else few.column.notna().to_numpy()
-    if cells.is_words and isinstance(few.column.iloc[is_known.argmax()], NOT_VALUES):
+    name, few = quoted(cells.name), cells.probe
+    is_known = ~np.isnan(cells.extent) if cells.is_numeric else pd.notna(few.column.array)
+    if cells.is_words and isinstance(few.column.array[is_known.argmax()], NOT_VALUES):
         return Entry("text", cause="other", problem=f"Column {name} holds lists or bytes.")
     if not is_known.any() or (few.is_closed and few.placeholders.all()):
         return Entry("number", cause="empty", problem=f"Column {name} is empty.")
@@ -140,7 +142,7 @@ def _as_asked(cells: Cells, kind: str, given: Keys) -> Entry:
 
 
 def _of_kind(cells: Cells) -> Entry:
-    few = cells.telling
+    few = cells.probe
     entry = next(filter(None, (kind.guess(few, None) for kind in KINDS.values())))
     if few is not cells and entry.kind == "number":  # one odd word may be anywhere
         return KINDS[entry.kind].guess(cells, None) or entry
@@ -150,7 +152,7 @@ def _of_kind(cells: Cells) -> Entry:
 
 
 def _in_battery(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
-    """A step that nobody chose in one question shows in the others."""
+    """Complete a scale from another question's, which has the steps that nobody chose here."""
     if entry.kind == "scale":
         own = list(map(fold, entry.order or ()))
     else:
@@ -170,26 +172,26 @@ def _cause_of(entry: Entry, cells: Cells, evidence: Evidence) -> str:
     if entry.kind not in ("number", "flag", "category", "text"):
         return ""
     if not cells.is_numeric and (entry.kind != "number" or entry.problem):
-        return roles.cause_of_words(cells.telling)
-    if cells.is_words and cells.telling.matching(roles.PADDED).any():
-        return roles.cause_of_words(cells.telling) or "identifier"
+        return roles.cause_of_words(cells.probe)
+    if cells.is_words and cells.probe.matching(roles.PADDED).any():
+        return roles.cause_of_words(cells.probe) or "identifier"
     return roles.cause_of_numbers(cells, lambda: evidence.is_survey)
 
 
 def _with_cause(entry: Entry, cells: Cells, evidence: Evidence, is_asked: bool) -> Entry:
-    if _is_constant(cells.telling, entry):
+    if _is_constant(cells.probe, entry):
         return replace(entry, cause="constant")
     cause = _cause_of(entry, cells, evidence)
     if cells.name in evidence.records and cause not in ("key", "identifier"):
         return replace(entry, cause="record")
     is_coded = entry.kind == "number" and cause in ("class", "postcode") and not is_asked
     entry = replace(entry, kind="category", problem="") if is_coded else entry
-    return replace(entry, cause=cause or entry.cause)
+    return replace(entry, cause=cause) if cause else entry
 
 
 def _is_constant(cells: Cells, entry: Entry) -> bool:
     if entry.order and "" in entry.order:
         return False
     if cells.is_numeric:
-        return bool(np.inf > np.fmin.reduce(cells.numbers) == np.fmax.reduce(cells.numbers))
+        return bool(np.inf > cells.extent[0] == cells.extent[1])
     return cells.is_closed and len(set(cells.folded[~cells.among(["", *entry.missing])])) < 2

@@ -1,14 +1,18 @@
-"""Find the columns that are in one unit, where their names and their values agree on that."""
+"""Find columns that are in one unit, such as coordinates or hourly loads, by names and values."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import Array
-from ksil_core.data.columns.cells import is_rating, words_of_name
+from ksil_core.arrays import Array, nonzero
+from ksil_core.data.columns.cells import Cells, is_rating
+from ksil_core.data.columns.kinds import read_as
+from ksil_core.data.inference.choice import SAMPLE_ROWS
+from ksil_core.data.plan import Plan
+from ksil_core.ordering import even_sample
 
 AXES = {
     "degrees": re.compile(r"\b(lat|latitude|lon|long|lng|longitude)\b"),
@@ -23,58 +27,69 @@ _NAMES = (
     r"|(mon|tues|wednes|thurs|fri|satur|sun)day"
 )
 PLACE = re.compile(rf"\b({_NAMES})\b|\d+( ?[ap]m\b)?")
-LEAST_NUMBERED = 7
-DEVIATIONS = 3.5  # by which neighbours must be more alike than any two columns
+LEAST_NUMBERED = 7  # as the days of a week; fewer give too few neighbours to test
+DEVIATIONS = 3.5  # standard errors by which neighbours must correlate better than distant columns
 MOST_STEP, MOST_RATIO = 3, 10  # between neighbours' spreads, and between any columns' sizes
 
 
-def families_in(names: Sequence[Any]) -> dict[str, tuple[int, ...]]:
-    """Give the positions of the columns whose names say that they may be in one unit."""
-    words = list(map(words_of_name, names))
-    found = {
-        f"{stem} ({unit})": members
-        for unit, pattern in AXES.items()
-        for stem, members in _families(words, pattern).items()
-        if 1 < len(members) <= 3
-    }
-    return found | {k: v for k, v in _families(words, PLACE).items() if len(v) >= LEAST_NUMBERED}
+def groups_in(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
+    """Give each column of numbers that shares its unit with others the name of that group."""
+    words = {name: table[name].name_words for name in plan if plan[name].kind == "number"}
+    groups: dict[Any, str] = {}
 
+    def sample(names: list[Any]) -> Array:
+        columns = [read_as(table[name], plan[name])[1] for name in names]
+        rows = even_sample(np.array(columns).T, SAMPLE_ROWS).astype(np.float64, copy=False)
+        if (known := np.isfinite(rows)).all():
+            return rows
+        return np.where(known, rows, rows.sum(axis=0, where=known) / nonzero(known.sum(axis=0)))
 
-def is_group(columns: Array, family: str) -> bool:
-    """Tell whether a family's values, with none missing, bear its name out."""
-    if columns.shape[1] < LEAST_NUMBERED:
-        is_placed = not family.endswith("(degrees)") or np.abs(columns).max() <= 360
-        return bool(is_placed) and not any(map(is_rating, columns.T))
-    return 2 * sum(map(is_rating, columns.T)) <= columns.shape[1] and _is_smooth(columns)
+    for unit, pattern in AXES.items():
+        for stem, names in _families(words, pattern).items():
+            if 1 < len(names) <= 3 and _are_coordinates(sample(names), unit):
+                groups |= dict.fromkeys(names, f"{stem} ({unit})")
+    for stem, names in _families(words, PLACE).items():
+        if len(names) >= LEAST_NUMBERED and _is_profile(sample(names)):
+            groups |= dict.fromkeys(names, stem)
+    return groups
 
 
 def is_one_unit(sample: Array) -> bool:
-    """Tell whether a row's direction means something unscaled: its columns are of a size."""
+    """Tell whether columns are of like size, so that a raw row's direction means something."""
     sizes = np.sqrt((sample**2).mean(axis=0))
     # Ratings have no zero that a direction could start from.
-    are_ratings = 2 * sum(is_rating(column.round(9)) for column in sample.T) > len(sizes)
-    return not are_ratings and bool(sizes.max() <= MOST_RATIO * sizes.min())
+    return not _are_ratings(sample.round(9)) and bool(sizes.max() <= MOST_RATIO * sizes.min())
 
 
-def _families(words: Sequence[str], varying: re.Pattern[str]) -> dict[str, tuple[int, ...]]:
-    """Group the names that differ only where the pattern matches."""
+def _are_ratings(sample: Array) -> bool:
+    return 2 * sum(map(is_rating, sample.T)) > sample.shape[1]
+
+
+def _families(words: Mapping[Any, str], varying: re.Pattern[str]) -> dict[str, list[Any]]:
+    """Group the columns whose names differ only where the pattern matches."""
     by_stem = defaultdict(list)
-    for at, name in enumerate(words):
-        stem, places = varying.subn("#", name)
-        if places:
-            by_stem[stem].append(at)
-    return {stem: tuple(members) for stem, members in by_stem.items()}
+    for name, text in words.items():
+        stem, n_places = varying.subn("#", text)
+        if n_places:
+            by_stem[stem].append(name)
+    return by_stem
 
 
-def _is_smooth(columns: Array) -> bool:
-    """Numbered columns may be anything. Those of a profile are most like their neighbours."""
-    spreads = columns.std(axis=0)
-    scores = (columns - columns.mean(axis=0))[:, spreads > 0] / spreads[spreads > 0]
-    if (width := scores.shape[1]) < LEAST_NUMBERED:
+def _are_coordinates(sample: Array, unit: str) -> bool:
+    return (unit != "degrees" or np.abs(sample).max() <= 360) and not any(map(is_rating, sample.T))
+
+
+def _is_profile(sample: Array) -> bool:
+    """Tell whether numbered columns have like spreads, and correlate best with their neighbours."""
+    spreads = sample.std(axis=0)
+    scores, spreads = sample.T[spreads > 0], spreads[spreads > 0]
+    if (width := len(scores)) < LEAST_NUMBERED or _are_ratings(sample):
         return False
-    near = (scores[:, 1:] * scores[:, :-1]).mean(axis=0)
+    scores -= scores.mean(axis=1, keepdims=True)
+    scores /= spreads[:, None] * np.sqrt(len(sample))  # so that a dot product is a correlation
+    near = np.einsum("ij,ij->i", scores[1:], scores[:-1])
     others = np.random.default_rng(0).integers(2, width - 1, (10, width)) + np.arange(width)
-    far = np.array([(scores * scores[:, each % width]).mean(axis=0) for each in others])
-    is_even = np.median(np.abs(np.diff(np.log(spreads[spreads > 0])))) < np.log(MOST_STEP)
+    far = np.array([scores[each % width] @ scores[at] for at, each in enumerate(others.T)])
+    is_even = np.median(np.abs(np.diff(np.log(spreads)))) < np.log(MOST_STEP)
     lead = near.mean() - far.mean()
     return bool(is_even and lead > max(DEVIATIONS * far.std() / np.sqrt(width - 1), 0.02))

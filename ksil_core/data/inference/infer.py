@@ -1,10 +1,9 @@
-"""From a table to its plan. The user's overrides change their own columns, and no other."""
+"""Infer a table's plan. Each of the user's overrides changes its own column, and no other."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array
@@ -13,15 +12,13 @@ from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.inference.choice import left_out
 from ksil_core.data.inference.codes import question_about
 from ksil_core.data.inference.columns import Evidence, entry_of
-from ksil_core.data.inference.groups import families_in, is_group
+from ksil_core.data.inference.groups import groups_in
 from ksil_core.data.inference.roles import NAMED_ID, NAMED_KEY
 from ksil_core.data.plan import CAUSES, KEYS_OF_KINDS, Entry, Keys, Overrides, Plan, Question
-from ksil_core.ordering import even_sample
 from ksil_core.wording import quoted
 
 KIND = {"kind", *KEYS_OF_KINDS}
 READING = {"missing", *KIND}
-SAMPLE_ROWS = 3_000
 UNRELATED = Question(
     "Nothing else in the table goes with {}, which the clusters therefore leave out.",
     "Cluster on this too",
@@ -38,26 +35,26 @@ def infer(
 ) -> dict[Any, Entry]:
     """Plan every column, and choose those to cluster on.
 
-    For ``only`` some columns nothing is chosen, so each is clustered on only if that is given.
+    With ``only``, plan just those columns, and cluster on those whose role is given as such.
     """
     evidence = Evidence(table)
     guessed = {name: entry_of(name, evidence, {}) for name in (table if only is None else only)}
     chosen = [n for n in guessed if only is None or given.get(n, {}).get("role") == "cluster"]
     usable = {n: guessed[n] for n in chosen if not (guessed[n].cause or guessed[n].problem)}
-    groups = _groups(table, usable) if scale == "balanced" else {}
+    groups = groups_in(table, usable) if scale == "balanced" else {}
     if only is not None:
         causes = {}
     else:
-        causes = left_out(table, usable, scale, groups) if usable else _all_there_is(table, guessed)
+        causes = left_out(table, usable, scale, groups) if usable else _last_resort(table, guessed)
     plan = {}
     for name, guess in guessed.items():
         own = given.get(name, {})
         entry = entry_of(name, evidence, own) if own.keys() & READING else guess
-        # Whoever says what a column is means it to be used.
+        # A column whose kind the user has changed is not left out by the automatic choice.
         is_same = (entry.kind, entry.cause) == (guess.kind, guess.cause) and not own.keys() & KIND
         cause = causes.get(name, entry.cause) if is_same else entry.cause
         cause = cause or ("" if only is None else "unnamed")
-        entry = with_role(replace(entry, cause=cause, group=groups.get(name)), own)
+        entry = with_role(entry, {"group": groups.get(name), **own}, cause)
         if entry.cause == "weight" and "role" not in own:
             offer = Question(
                 LIKELY_WEIGHT, f"Weigh the rows by {quoted(name)}", (("role", "weight"),)
@@ -91,29 +88,28 @@ def as_numbers(column: pd.Series) -> Array:
     )
 
 
-def _all_there_is(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
-    """A table of nothing but numbers is not refused for their look, nor is a lone text."""
+def _last_resort(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
+    """If no column is usable, admit those of an all-numeric table, or a lone column of text."""
     if all(cells.is_numeric for cells in table.values()):
         return {n: "" for n, e in guessed.items() if e.cause not in ("key", "constant", "empty")}
     return {n: "" for n, e in guessed.items() if len(table) == 1 and e.kind == "text" and e.reason}
 
 
-def with_role(entry: Entry, given: Keys) -> Entry:
-    """Settle a column's role, from what was given and the cause that was found."""
+def with_role(entry: Entry, given: Keys, cause: str) -> Entry:
+    """Decide a column's role, from the user's keys and the ``cause`` to leave it out, if any."""
     own = {key: given[key] for key in ("weight", "group", "label") if key in given}
-    if (entry.cause, entry.kind) == ("unrelated", "number") and "role" not in given:
+    if (cause, entry.kind) == ("unrelated", "number") and "role" not in given:
         own["question"] = UNRELATED
-    role = given.get("role", CAUSES[entry.cause].role if entry.cause else "cluster")
+    role = given.get("role", CAUSES[cause].role if cause else "cluster")
     if role == "cluster":
-        is_idle = own.get("weight") == 0
-        role, cause = ("describe", "weight 0") if is_idle else (role, "")
-    else:
-        cause = entry.cause if entry.cause and CAUSES[entry.cause].role == role else "given"
+        role, cause = ("describe", "weight 0") if own.get("weight") == 0 else (role, "")
+    elif not cause or CAUSES[cause].role != role:
+        cause = "given"
     return replace(entry, role=role, cause=cause, **own)
 
 
 def _as_given(entry: Entry, cells: Cells, given: Keys) -> Entry:
-    """Any other scaling takes numbers as scikit-learn would, unless it is told otherwise."""
+    """Without balanced scaling, take numbers as scikit-learn would: no codes, cycles or orders."""
     if entry.role != "cluster" or not cells.is_numeric or given.keys() & READING:
         return entry
     is_plain = entry.kind in ("number", "year", "flag") and not (entry.missing or entry.order)
@@ -122,17 +118,3 @@ def _as_given(entry: Entry, cells: Cells, given: Keys) -> Entry:
     question = question_about([each for each in entry.missing if each in cells.numbers])
     own: Keys = {"missing": (), **dict.fromkeys(KEYS_OF_KINDS), "question": question}
     return replace(entry, kind="number", reason="It holds numbers, taken as they are.", **own)
-
-
-def _groups(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
-    names = [n for n, e in plan.items() if e.kind == "number"]
-    groups: dict[Any, str] = {}
-    for family, members in families_in(names).items():
-        own = [names[at] for at in members]
-        columns = [table[n].without(plan[n].missing) if plan[n].missing else table[n] for n in own]
-        sample = even_sample(np.array([each.numbers for each in columns], float).T, SAMPLE_ROWS)
-        known = np.isfinite(sample)
-        means = np.where(known, sample, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-        if is_group(np.where(known, sample, means), family):
-            groups |= dict.fromkeys(own, family)
-    return groups

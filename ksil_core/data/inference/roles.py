@@ -1,4 +1,4 @@
-"""Tell columns that name, date, class or weigh a row from those that measure it.
+"""Recognise identifiers, dates, classes and sampling weights, which are not to be clustered on.
 
 A name alone decides nothing: the values must agree with it.
 """
@@ -44,16 +44,17 @@ NAMED_DATE = re.compile(
     r"( (at|on))?$"
 )
 NAMED_TIME = re.compile(r"\b(at|on|since|time|ts|epoch|start|end|yyyymm(dd)?)$")
-# What a survey tool adds to every export. The first are its own, and the others anybody's.
+# What a survey tool adds to every export. Only the first pattern's names are peculiar to it.
 NAMED_RECORDS = (
     re.compile(r"duration in seconds|location (latitude|longitude|accuracy)|distribution channel"),
     re.compile(r"(start|end|recorded) date|status|ip address|progress|finished|user language"),
 )
-NUMBERED_RECORD = re.compile(r"v([1-9]|10)")  # as its older exports call them
+NUMBERED_RECORD = re.compile(r"v([1-9]|10)")  # their names in older exports
 ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\d{1,3}(\.\d{1,3}){3}|\+\d[\d ()-]{7,}|0\d{3,}")
 PADDED = re.compile(r"0\d{3,}|\+\d{8,}")  # as postcodes and phone numbers are written
 MOSTLY_DISTINCT = 0.95  # a key stays one when a few rows were entered twice
-FEW, MOST_CLASSES = 20, 50
+FEW, MOST_CLASSES = 20, 50  # distinct words that may still be answers, and that may be classes
+HAS_DIGIT = re.compile(r"(?s).*\d.*")
 POSTCODES, LONG_NUMBER = (100, 999_999_999), 1e8
 SPREADSHEET_DAYS = (5_000, 75_000)  # from 1913 to 2105
 # Such as 202401 and 20240131, and the seconds and milliseconds since 1970.
@@ -61,7 +62,7 @@ LONG_TIMES = ((1800_01, 2100_12), (1800_01_01, 2100_12_31), (1e8, 5e9), (1e11, 5
 
 
 def cause_of_numbers(cells: Cells, in_survey: Callable[[], bool]) -> str:
-    """Say what a column of numbers is, if it is no measurement."""
+    """Return the key in `CAUSES` for a column of numbers that is no measurement, if any."""
     name = cells.name_words
     if named := NAMED_WEIGHT.match(name):
         return "weight" * _are_weights(cells.numbers, bool(named["of"]) or in_survey())
@@ -89,22 +90,22 @@ def cause_of_numbers(cells: Cells, in_survey: Callable[[], bool]) -> str:
 
 
 def cause_of_words(cells: Cells) -> str:
-    """Say the same of a column of words that are not known to be answers."""
-    name, few = cells.name_words, cells.sample(200)
+    """Like `cause_of_numbers`, for a column of words."""
+    name = cells.name_words
     if NAMED_CLASS.search(name) and len(cells.words) <= MOST_CLASSES:
         return "class"
-    if NAMED_POSTCODE.match(name) and few.words.str.contains(r"\d").mean() > MOSTLY:
+    if NAMED_POSTCODE.match(name) and cells.share_matching(HAS_DIGIT) > MOSTLY:
         return "postcode"
     is_distinct = len(cells.words) >= MOSTLY_DISTINCT * cells.counts.sum()
     is_varied = is_distinct or len(cells.words) > FEW
     if (NAMED_ID.search(name) and is_varied) or (NAMED_KEY.search(name) and is_distinct):
         return "key"
     is_personal = is_varied and NAMED_PERSONAL.search(name)
-    return "identifier" * bool(is_personal or few.matching(ADDRESS).mean() > 0.5)
+    return "identifier" * bool(is_personal or cells.share_matching(ADDRESS) > 0.5)
 
 
 def records_in(table: Mapping[Any, Cells]) -> set[Any]:
-    """Name a survey tool's own columns. Any one such name may be a measurement's."""
+    """Name a survey tool's own columns. It takes two, as one such name may be a measurement's."""
     own, usual, numbered = (
         {name for name, cells in table.items() if pattern.fullmatch(cells.name_words)}
         for pattern in (*NAMED_RECORDS, NUMBERED_RECORD)
@@ -124,6 +125,6 @@ def _are_weights(values: Array, is_likely: bool) -> bool:
 
 
 def _is_serial(values: Array, n_rows: int) -> bool:
-    """So many measurements in so narrow a range would repeat, and these all but never do."""
+    """Tell a serial number: random values in so narrow a range would repeat ten times as often."""
     span = float(values[-1]) - float(values[0]) + 1
     return span == n_rows or 10 * (1 + n_rows - len(values)) <= n_rows**2 / (2 * span)

@@ -160,7 +160,7 @@ def _prepared(preparation: Preparation, dialect: Dialect) -> Iterator[Step]:
     if preparation.fills is not None:
         n_missing = _sum([f"CASE WHEN {name} IS NULL THEN 1 ELSE 0 END" for name in step])
         yield _kept(step) | {
-            "can_fill": f"{n_missing} <= {math.floor(preparation.most_gaps * len(step))}"
+            "can_fill": f"{n_missing} <= {math.floor(preparation.most_missing * len(step))}"
         }
     yield (step := {f"x{at}": each for at, each in enumerate(_features(preparation))})
     if scales := preparation.scaling.columns:

@@ -41,7 +41,7 @@
  * @property {Value[]} values
  * @property {boolean} has_all
  * @property {number[]} alike
- * @property {number | null} gaps
+ * @property {number | null} missing
  * @property {number | null} importance
  */
 
@@ -143,7 +143,7 @@
  */
 
 /**
- * Those that have not been answered.
+ * The questions that have not been answered.
  * @typedef {object} Doubts
  * @property {Doubt[]} doubts
  */
@@ -219,7 +219,7 @@
  */
 
 /**
- * The table in one line, which stands for the notes of the kinds that are `told` above.
+ * A summary of the table, and the kinds of note that the card shows elsewhere.
  * @typedef {object} Foot
  * @property {string} text
  * @property {string[]} told

@@ -33,7 +33,7 @@ function few(values, isAll = true) {
 
 /** @param {Card} card @param {ColumnLine} line @param {number} most */
 function row(card, line, most) {
-  const { name, number, used, text, entry, gaps, importance } = line;
+  const { name, number, used, text, entry, missing, importance } = line;
   const [disabled, weight] = [!card.live || number === null, entry?.weight || 1];
   const use = html("input", {
     ...{ type: "checkbox", name: "features", value: name, checked: used, disabled },
@@ -69,7 +69,7 @@ function row(card, line, most) {
     { "data-column": name, "data-used": String(used) },
     html("th", { scope: "row" }, html("label", {}, use, longName(name))),
     used
-      ? [share, entry && menu, gaps ? percent(gaps) : ""].map((each) => html("td", {}, each))
+      ? [share, entry && menu, missing ? percent(missing) : ""].map((each) => html("td", {}, each))
       : html("td", { colspan: 3, title: line.why }, line.why),
     html("td", { title: entry?.reason }, disabled ? readAs : edit),
     html("td", { class: "ksil-values" }, few(line.values, line.has_all)),

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from ksil_core import CompSil, KSil, Preparer, describe, prepare, silhouette
-from ksil_core.data.inference.choice import chance_of_pairs
+from ksil_core.data.inference.choice import pairwise_p_values
 from tests import oracles
 
 GROUPS, TRUTH = oracles.three_groups()
@@ -76,7 +76,7 @@ def test_an_unrelated_category_is_left_out_unless_all_are(rng):
 
 def test_the_pairs_are_tested_as_scipy_tests_them(rng):
     table = questions(rng, 5, [0.0, 1, 2], 0.3).mask(rng.random((N, 5)) < 0.1)
-    chance = chance_of_pairs(table.to_numpy().T, np.ones(5, bool))
+    chance = pairwise_p_values(table.to_numpy().T, np.ones(5, bool))
     for one, other in zip(*np.triu_indices(5, 1), strict=True):
         expected = chi2_contingency(pd.crosstab(table.iloc[:, one], table.iloc[:, other])).pvalue
         assert chance[one, other] == pytest.approx(expected, rel=1e-6)

@@ -136,7 +136,8 @@ def test_each_column_has_a_line_that_can_change_its_weight(make):
     before = lines(widget)
     assert set(before) == set(SURVEY)
     assert before["respondent_id"]["entry"]["role"] == "id"
-    assert before["rates_air_quality"]["gaps"] == SURVEY["rates_air_quality"].isna().mean().round(6)
+    share = SURVEY["rates_air_quality"].isna().mean().round(6)
+    assert before["rates_air_quality"]["missing"] == share
     top = widget.importance.index[0]
     page_side.send(widget, "replan", numbers=[before[top]["number"]], values={"weight": 0.5})
     assert (widget.column_weights, lines(widget)[top]["entry"]["weight"]) == ({top: 0.5}, 0.5)
