@@ -14,8 +14,8 @@ from sklearn.preprocessing import normalize
 from benchmarks.measure import KINDS, machine, print_table, timed
 from ksil_core import describe, prepare
 from ksil_core.data.planning import whole_plan
-from ksil_core.describing.measures import reading_of
-from ksil_core.describing.portraits import portraits
+from ksil_core.describing.descriptions import descriptions
+from ksil_core.describing.variables import table_reader
 from ksil_core.steps import finish
 
 K = 8
@@ -42,13 +42,9 @@ def inputs() -> Iterator[tuple[str, Any]]:
 def longest_step(data: Any, labels: np.ndarray) -> float:
     """Return the longest time for which describing would keep a widget from answering."""
     dataset = prepare(data, scale="none")
-    reading = finish(
-        reading_of(dataset.source, whole_plan(dataset.source, dataset.entries, {}), ())
-    )
-    times, steps = (
-        [time.perf_counter()],
-        portraits(dataset, dataset.source, reading, labels, (labels + 1) % K, K),
-    )
+    plan = whole_plan(dataset.source, dataset.entries, {})
+    reader = finish(table_reader(dataset.source, plan, dataset))
+    times, steps = [time.perf_counter()], descriptions(reader, dataset, labels, (labels + 1) % K, K)
     times += [time.perf_counter() for _ in steps]
     return float(np.diff([*times, time.perf_counter()]).max())
 

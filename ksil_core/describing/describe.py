@@ -1,8 +1,8 @@
-"""Say what sets each cluster apart, in words or in a table."""
+"""The public `describe` and `profile`, and how they read their data and labels."""
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,9 @@ from ksil_core.data.planning import MEASURED, cells_of, whole_plan
 from ksil_core.data.row_weights import weighed
 from ksil_core.data.sources import columns_of, has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
-from ksil_core.describing.markers import Markers, markers_of
-from ksil_core.describing.measures import Reading, measures_of, reading_of
-from ksil_core.describing.portraits import Portrait, as_table
-from ksil_core.describing.presenting import SCALES, STATISTICS, Presented, presented
-from ksil_core.describing.sample import sample_of
-from ksil_core.describing.search import search
+from ksil_core.describing.descriptions import as_table, compared
+from ksil_core.describing.profiles import SCALES, STATISTICS, Profile, profile_of
+from ksil_core.describing.variables import TableReader, table_reader
 from ksil_core.models import is_model, labels_of_fit
 from ksil_core.scoring.given_labels import copies_of, labels_of, reserved_columns
 from ksil_core.scoring.model_inputs import input_of
@@ -81,11 +78,9 @@ def describe(
     income 78k, against 49k in the rest
     plan is Gold in 83%, against 0% in the rest
     """
-    given = _read(data, labels, about, features, noise_label, sample_weight)
-    labeling = given.labeling
-    sample = finish(sample_of(given.source, labeling.codes, len(labeling.names), labeling.weights))
-    traits, _ = finish(search(given.source, sample, given.reading, given.copies))
-    return as_table([Portrait(each) for each in traits], labeling.names)
+    reader, labeling = read_input(data, labels, about, features, noise_label, sample_weight)
+    comparisons = finish(compared(reader, labeling.codes, len(labeling.names)))
+    return as_table(list(map(comparisons.traits, range(len(labeling.names)))), labeling.names)
 
 
 def profile(
@@ -137,49 +132,28 @@ def profile(
     >>> profile({"age": [21, 25, 60, 64]}, [0, 0, 1, 1]).loc["age"].tolist()
     [23.0, 62.0, 42.5]
     """
-    choices = statistic, scales
     for name, value, allowed in (("statistic", statistic, STATISTICS), ("scales", scales, SCALES)):
         if value not in allowed:
             checks.refuse(name, f"one of {', '.join(map(repr, allowed))}", value)
-    found, labeling = profiled(data, labels, about, features, noise_label, sample_weight, choices)
-    return found.table(labeling.names)
+    reader, labeling = read_input(data, labels, about, features, noise_label, sample_weight)
+    return profiled(reader, labeling, statistic, scales).table(labeling.names)
 
 
-def profiled(
+def profiled(reader: TableReader, labeling: Labeling, *choices: str) -> Profile:
+    """Read the columns and profile them. The ``choices`` are a statistic and how to give scales."""
+    variables, n_clusters = finish(reader.read()), len(labeling.names)
+    return finish(profile_of(variables, labeling.codes, n_clusters, reader.clustered, *choices))
+
+
+def read_input(
     data: Any,
     labels: Any,
-    about: Any,
-    features: Any,
-    noise_label: Any,
+    about: Any = None,
+    features: Any = None,
+    noise_label: Any = -1,
     sample_weight: Any = None,
-    choices: tuple[str, str] = ("mean", "mean"),
-) -> tuple[Presented, Labeling]:
-    """Return the whole of a `profile`, with the labels as they were read."""
-    given = _read(data, labels, about, features, noise_label, sample_weight)
-    measures, labeling = finish(measures_of(given.source, given.reading)), given.labeling
-    roles = given.copies, given.reading.clustered
-    steps = presented(measures, labeling.codes, len(labeling.names), *roles, *choices)
-    return finish(steps), labeling
-
-
-def marked(data: Any, labels: Any, most: int) -> tuple[Markers, pd.Index]:
-    """Return each cluster's top markers, and the clusters' names."""
-    given = _read(data, labels, None, None, -1, None)
-    measures, names = finish(measures_of(given.source, given.reading)), given.labeling.names
-    codes, copies = given.labeling.codes, given.copies
-    return markers_of(measures, codes, len(names), most, lambda name: name not in copies), names
-
-
-class _Given(NamedTuple):
-    source: Any
-    labeling: Labeling
-    reading: Reading
-    copies: list[Any]  # of the labels and of the weights
-
-
-def _read(
-    data: Any, labels: Any, about: Any, features: Any, noise_label: Any, sample_weight: Any
-) -> _Given:
+) -> tuple[TableReader, Labeling]:
+    """Line the labels up with the rows, and leave out the columns that copy labels or weights."""
     if isinstance(data, Dataset) and features is not None:
         raise ValueError("A Dataset has its features already. Pass features= to prepare().")
     given = data if isinstance(data, Dataset) else None
@@ -208,8 +182,8 @@ def _read(
     copies = copies_of(lined_up, table, is_column)
     if features is None and isinstance(usable, pd.DataFrame):
         usable = usable.drop(columns=copies, errors="ignore")
-    reading = replace(_reading(source, usable, features, dataset), weights=weights)
-    return _Given(source, labeling, reading, [*copies, *roles])
+    reader = replace(_reader(source, usable, features, dataset), weights=weights)
+    return reader.restricted(None, [*copies, *roles]), labeling
 
 
 def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
@@ -231,7 +205,7 @@ def _as_fitted(source: Any, features: Any, labels: Any) -> tuple[Any, Any]:
 
 
 def _prepared(source: Any, features: Any, labels: Any) -> Dataset | None:
-    """Fill missing values, unless the labels are too few for that. A table may hold no feature."""
+    """Prepare the rows that the labels were made for, or return None if no column is a feature."""
     with suppress(*[ValueError] * (features is None)):
         dataset = prepare_own(source, features, "auto", "auto")
         n_labels = np.size(labels_of_fit(labels) if is_model(labels) else labels)
@@ -240,15 +214,15 @@ def _prepared(source: Any, features: Any, labels: Any) -> Dataset | None:
     return None
 
 
-def _reading(source: Any, usable: Any, features: Any, dataset: Dataset | None) -> Reading:
+def _reader(source: Any, usable: Any, features: Any, dataset: Dataset | None) -> TableReader:
     """Read the columns as a Dataset has, or else as `prepare` would."""
     table = cells_of(table_of(source))
     if dataset:
         plan = whole_plan(source, dataset.entries, dataset.overrides, table)
-        return finish(reading_of(source, plan, dataset.preparation.readers, table))
+        return finish(table_reader(source, plan, dataset, table))
     names = None if features is None else check_columns(offered(usable), features)
     if isinstance(usable, pd.DataFrame):
         known = infer({name: table[name] for name in usable}, merged(names, {}, {}), only=names)
     else:
         known = dict.fromkeys(names or columns_of(usable), MEASURED)
-    return finish(reading_of(source, whole_plan(source, known, {}, table), (), table))
+    return finish(table_reader(source, whole_plan(source, known, {}, table), None, table))

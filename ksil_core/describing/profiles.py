@@ -1,47 +1,45 @@
-"""Each cluster's means and shares, beside those of all rows."""
+"""The profile: each column's mean, or each level's share, in each cluster and in all rows."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.stats import rankdata
+from scipy.special import ndtri
 
-from ksil_core.arrays import (
-    Array,
-    Matrix,
-    dense,
-    nonzero,
-    slices,
-    spread_rows,
-    sum_by_cluster,
-    taken,
-    times,
-)
+from ksil_core.arrays import Array, Matrix, dense, members, nonzero, slices, spread_rows
 from ksil_core.data.columns.categories import MOST_LEVELS
+from ksil_core.data.columns.flags import Answer
 from ksil_core.data.columns.reader import Line
-from ksil_core.data.row_weights import effective_size
-from ksil_core.describing.measures import Measure, Measures
+from ksil_core.data.inference.batteries import headings_of
+from ksil_core.data.row_weights import weighted_median
+from ksil_core.describing.comparisons import CHANCE
+from ksil_core.describing.variables import Variable, Variables
 from ksil_core.steps import Steps
 
 ALL_ROWS = "all rows"
-RANKED_ROWS = 5_000
+STATISTICS, SCALES = ("mean", "median", "total"), ("mean", "top two", "steps")
+RANKED_ROWS = 5_000  # enough to put the columns in order
 VALUES_A_STEP = 2_000_000
-Bases = list[Array | None]
+LEAST_EXPECTED = 5  # rows on either side of a share, for the normal approximation to hold
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The most telling column first, with a category's levels together."""
+    """The most telling column first, with a category's levels and a battery's items together."""
 
     lines: tuple[Line, ...]
     means: Array  # lines × clusters, and then all rows
-    known: Array  # the rows behind each mean
-    totals: Array  # their weight
-    effective: Array  # the unweighted rows that would be as sure, for tests against chance
-    strengths: Array  # the share of each line's spread that lies between the clusters
+    figures: Array  # the same for the statistic that was asked for
+    known: Array  # the rows that have a value
+    counted: Array  # the rows that a share counts, or that a mean is of
+    signs: Array  # lines × clusters: 1 or -1 if significantly above or below the rest, else 0
+    strengths: Array  # the share of each line's variance that lies between the clusters
+    stems: tuple[str | None, ...]  # what a battery's names begin with, or None outside one
+    has_steps: Array  # whether the lines after it give its steps
 
     @property
     def nbytes(self) -> int:
@@ -55,11 +53,11 @@ class Profile:
         widest = np.abs(offsets).max(axis=1, initial=0)
         return offsets * (np.sqrt(self.strengths) / np.where(widest > 0, widest, 1))[:, None]
 
-    def to_frame(self, names: pd.Index) -> pd.DataFrame:
-        """Return the means, under the clusters' names."""
+    def table(self, names: pd.Index) -> pd.DataFrame:
+        """Return the figures, under the clusters' names."""
         index = pd.Index([line.name for line in self.lines], name="column", tupleize_cols=False)
         columns = pd.Index([*names, ALL_ROWS], object, name="cluster", tupleize_cols=False)
-        return pd.DataFrame(self.means, index, columns, copy=True)
+        return pd.DataFrame(self.figures, index, columns, copy=True)
 
 
 def written(line: Line, means: Array) -> list[str]:
@@ -75,106 +73,192 @@ def written(line: Line, means: Array) -> list[str]:
     return ["–" if np.isnan(each) else format(each, form) for each in means]
 
 
+def memberships(codes: Array, n_clusters: int, weights: Array | None = None) -> list[Matrix]:
+    """Return clusters × rows of 1 and, if there are weights, of their squares and of themselves."""
+    is_member = codes >= 0
+    places = codes[is_member], np.r_[0, np.cumsum(is_member)]
+    bases = [np.ones(len(codes)), *([] if weights is None else [weights**2, weights])]
+    return [sparse.csc_array((e[is_member], *places), (n_clusters, len(codes))) for e in bases]
+
+
+def moments_of(X: Matrix, groups: list[Matrix]) -> Array:
+    """Sum the known values' powers 0, 1 and 2, as powers × `memberships` × columns × clusters."""
+    X, known = X.astype(np.float64), np.ones((X.shape[0], 1))
+    if not sparse.issparse(X) and (is_missing := ~np.isfinite(X)).any():
+        known, X[is_missing] = ~is_missing, 0
+    sums = [[dense(each @ power).T for each in groups] for power in (known, X, X * X)]
+    return np.array(np.broadcast_arrays(*sums))
+
+
 class _Block(NamedTuple):
-    """Some lines, with their sums and counts by cluster. They sort by ``ranks``."""
+    """Some lines of a profile, before they are put in order."""
 
     lines: list[Line]
-    sums: Array
-    known: Array  # lines × `_bases` × clusters
+    moments: Array
     strengths: Array
-    ranks: Array
+    ranks: Array  # what they sort by
 
 
 def profile_of(
-    measures: Measures, codes: Array, n_clusters: int, skipped: Collection[Any] = ()
+    variables: Variables,
+    codes: Array,
+    n_clusters: int,
+    clustered: Collection[Any],
+    statistic: str = "mean",
+    scales: str = "mean",
 ) -> Steps[Profile]:
-    """Average each column over the rows that have a value. ``codes`` are by input row, or -1."""
-    empty = np.empty((0, n_clusters))
-    bases = _bases(weights := measures.weights)
+    """Summarise each column over the rows that have a value. ``codes`` are by input row, or -1."""
+    batteries, weights = headings_of(variables.of_table), variables.weights
     codes = codes if weights is None else np.where(weights > 0, codes, -1)
-    blocks = [_Block([], empty, np.empty((0, len(bases), n_clusters)), np.empty(0), np.empty(0))]
-    for at, measure in enumerate(measures.of_table):
-        if measure.reader.column not in skipped:
-            of_kind = _of_levels if measure.reader.is_nominal else _of_numbers
-            blocks.append(of_kind(measure, codes, n_clusters, bases))
-            yield at / len(measures.of_table)
-    if measures.matrix is not None:
-        lines = list(map(Line, measures.matrix_columns))
-        blocks.append((yield from _of_matrix(measures.matrix, lines, codes, n_clusters, bases)))
-    lines = [line for block in blocks for line in block.lines]
-    sums, known, strengths, ranks = map(np.concatenate, list(zip(*blocks, strict=True))[1:])
-    # A column's lines stay together, where its most telling one belongs.
-    columns = pd.Index([line.column for line in lines], tupleize_cols=False).factorize()[0]
-    ranks = pd.Series(ranks).groupby(columns).transform("max").to_numpy()
-    order = np.argsort(-ranks.round(12), kind="stable")
-    sums, known = (np.append(e, e.sum(axis=-1, keepdims=True), -1)[order] for e in (sums, known))
-    rows, squares, totals = known[:, 0], known[:, len(bases) // 2], known[:, -1]
-    means, effective = sums / np.where(rows > 0, totals, np.nan), effective_size(totals, squares)
-    ordered = tuple(lines[at] for at in order)
-    return Profile(ordered, means, rows, totals, effective, strengths[order])
+    parts = [[*_with_steps(e, scales, e.reader.column in batteries)] for e in variables.of_table]
+    stepped = {each[0].reader.line for each in parts if len(each) > 1}
+    variables = replace(variables, of_table=[part for each in parts for part in each])
+    blocks = yield from _blocks(variables, codes, memberships(codes, n_clusters, weights))
+    lines, moments, strengths = _in_order(blocks, batteries)
+
+    # The clustered columns differ by design, so a test of them would prove nothing.
+    tested = {each.reader.column for each in variables.of_table} - set(clustered)
+    signs = np.zeros((len(lines), n_clusters), np.int8)
+    places = [at for at, line in enumerate(lines) if line.column in tested]
+    signs[places] = _signs([lines[at] for at in places], moments[:, :, places])
+
+    counts, sums = np.append(moments[:2], moments[:2].sum(axis=-1, keepdims=True), -1)
+    means = sums[-1] / np.where(counts[0] > 0, counts[-1], np.nan)
+    figures = means.copy()
+    if statistic == "total":
+        totals, is_summed = sums[-1, :, -1:], [not line.scale for line in lines]
+        figures[is_summed] = (sums[-1] / np.where(totals != 0, totals, np.nan))[is_summed]
+    elif statistic == "median":
+        at_line = {line: at for at, line in enumerate(lines)}
+        for done, (line, medians) in enumerate(_medians(variables, codes, n_clusters)):
+            figures[at_line[line]] = medians
+            yield done / len(lines)
+    is_share = np.array([line.is_share for line in lines], bool)[:, None]
+    return Profile(
+        lines=lines,
+        means=means,
+        figures=figures,
+        known=counts[0],
+        counted=np.where(is_share, sums[0], counts[0]),
+        signs=signs,
+        strengths=strengths,
+        stems=tuple(batteries.get(line.column, (None,))[0] for line in lines),
+        has_steps=np.array([line in stepped for line in lines]),
+    )
 
 
-def _bases(weights: Array | None) -> Bases:
-    """Say what a row adds to each count: 1, then its weight's square, and last its weight."""
-    return [None] if weights is None else [None, weights**2, weights]
+def _with_steps(variable: Variable, scales: str, is_item: bool) -> Iterator[Variable]:
+    """Follow a scale with its steps' shares. Bands always get all, as their ranks say little."""
+    yield variable
+    reader, values = variable
+    scales = scales if is_item else "steps" if reader.line.scale else "mean"
+    if scales != "mean" and not reader.line.is_share:
+        names = reader.names or {e: f"{e:g}" for e in np.unique(values[~np.isnan(values)])}
+        top = [*names][-2 if len(names) > 3 else -1 :]  # two of three would hold the middle
+        for steps in [top] if scales == "top two" else [[each] for each in names]:
+            answer = Answer(reader.column, answer=" or ".join(names[each] for each in steps))
+            yield Variable(answer, np.where(np.isnan(values), np.nan, np.isin(values, steps)))
 
 
-def _spreads(sums: Array, known: Array, squares: Array) -> tuple[Array, Array]:
+def _blocks(variables: Variables, codes: Array, groups: list[Matrix]) -> Steps[list[_Block]]:
+    few = spread_rows(len(codes), RANKED_ROWS)
+    few = few[codes[few] >= 0]
+    blocks, of_few = [], [groups[-1][:, few]]
+    for at, variable in enumerate(variables.of_table):
+        reader, values = variable
+        if reader.is_nominal:
+            blocks.append(_of_levels(variable, codes, groups))
+        else:  # it is as telling as its ranks are, so that skew and outliers do not hide that
+            ranks = pd.DataFrame(values[few]).rank().to_numpy()
+            strength = _share(*_sums_of_squares(moments_of(ranks, of_few)))
+            moments = moments_of(values[:, None], groups)
+            blocks.append(_Block([reader.line], moments, strength, strength))
+        yield at / len(variables.of_table)
+    X = np.empty((len(codes), 0)) if variables.matrix is None else variables.matrix
+    moments = np.zeros((3, len(groups), X.shape[1], groups[0].shape[0]))
+    for span in slices(len(codes), VALUES_A_STEP * len(codes) // max(X.size, 1) + 1):
+        moments += moments_of(X[span], [each[:, span] for each in groups])
+        yield span.stop / len(codes)
+    lines, strengths = list(map(Line, variables.matrix_columns)), _share(*_sums_of_squares(moments))
+    return [*blocks, _Block(lines, moments, strengths, strengths)]
+
+
+def _of_levels(variable: Variable, codes: Array, groups: list[Matrix]) -> _Block:
+    """Give a line to each of a category's commonest levels, the most telling first."""
+    levels, values = list(variable.reader.names.values()), variable.values[codes >= 0]
+    n_clusters = groups[0].shape[0]
+    cells = np.where(values >= 0, values + 1, 0).astype(np.intp) * n_clusters + codes[codes >= 0]
+    by_cell = [np.bincount(cells, each.data, (len(levels) + 1) * n_clusters) for each in groups]
+    counts = np.reshape(by_cell, (len(groups), -1, n_clusters))[:, 1:]
+    moments = np.array(np.broadcast_arrays(counts.sum(axis=1, keepdims=True), counts, counts))
+    between, total = _sums_of_squares(moments)
+    commonest = np.argsort(-counts[-1].sum(axis=1), kind="stable")[: MOST_LEVELS + 1]
+    order = commonest[np.lexsort((commonest, -between[commonest]))]
+    lines = [Line(variable.reader.column, levels[at], True) for at in order]
+    ranks = np.full(len(order), _share(between.sum(), total.sum()))
+    return _Block(lines, moments[:, :, order], _share(between, total)[order], ranks)
+
+
+def _sums_of_squares(moments: Array) -> tuple[Array, Array]:
     """Return each line's sum of squares between the clusters, and in all."""
-    totals = known[:, -1]
-    middle = sums.sum(axis=-1) ** 2 / nonzero(totals.sum(axis=-1))
-    return (sums**2 / nonzero(totals)).sum(axis=-1) - middle, squares - middle
+    totals, sums, squares = moments[:, -1]
+    of_mean = sums.sum(axis=1) ** 2 / nonzero(totals.sum(axis=1))
+    return (sums**2 / nonzero(totals)).sum(axis=1) - of_mean, squares.sum(axis=1) - of_mean
 
 
 def _share(between: Array, total: Array) -> Array:
     return np.clip(between / np.where(total > 0, total, np.inf), 0, 1)
 
 
-def _totals(values: Array, codes: Array, n_clusters: int, bases: Bases) -> tuple[Array, Array]:
-    places, added = np.where(np.isnan(values), 0, codes + 1), (times(values, bases[-1]), *bases)
-    sums, *known = (np.bincount(places, each, n_clusters + 1)[1:] for each in added)
-    return sums[None], np.array([known])
+def _in_order(
+    blocks: list[_Block], batteries: dict[Any, Any]
+) -> tuple[tuple[Line, ...], Array, Array]:
+    """Keep a column's lines, and a battery's columns, together where the most telling belongs."""
+    lines = [line for block in blocks for line in block.lines]
+    _, moments, strengths, ranks = zip(*blocks, strict=True)
+    columns = _numbered([line.column for line in lines])
+    best = pd.Series(np.concatenate(ranks)).groupby(columns).transform("max").to_numpy()
+    order = np.argsort(-best.round(12), kind="stable")
+    keys = [batteries.get(lines[at].column, (None, lines[at].column)) for at in order]
+    order = order[np.argsort(_numbered(keys), kind="stable")]
+    ordered = tuple(lines[at] for at in order)
+    return ordered, np.concatenate(moments, 2)[:, :, order], np.concatenate(strengths)[order]
 
 
-def _of_numbers(measure: Measure, codes: Array, n_clusters: int, bases: Bases) -> _Block:
-    """A column is as telling as its ranks are, so skew and far values do not hide it."""
-    few = spread_rows(len(codes), RANKED_ROWS)
-    few = few[(codes[few] >= 0) & ~np.isnan(measure.values[few])]
-    ranks, weights = rankdata(measure.values[few]), taken(bases[-1], few)
-    squares = ranks @ times(ranks, weights)
-    strength = _share(*_spreads(*_totals(ranks, codes[few], n_clusters, [weights]), squares))
-    totals = _totals(measure.values, codes, n_clusters, bases)
-    return _Block([measure.reader.line], *totals, strength, strength)
+def _numbered(keys: list[Any]) -> Array:
+    return pd.Index(keys, tupleize_cols=False).factorize()[0]
 
 
-def _of_levels(measure: Measure, codes: Array, n_clusters: int, bases: Bases) -> _Block:
-    levels, counted = list(measure.reader.names.values()), (measure.values >= 0) & (codes >= 0)
-    cells = measure.values[counted].astype(np.intp) * n_clusters + codes[counted]
-    tallies = [np.bincount(cells, taken(e, counted), len(levels) * n_clusters) for e in bases]
-    by_level = np.array(tallies, float).reshape(len(bases), -1, n_clusters)
-    counts, known = by_level[-1], np.tile(by_level.sum(axis=1), (len(levels), 1, 1))
-    between, total = _spreads(counts, known, counts.sum(axis=1))
-    commonest = np.argsort(-counts.sum(axis=1), kind="stable")[: MOST_LEVELS + 1]
-    order = commonest[np.lexsort((commonest, -between[commonest]))]
-    lines = [Line(measure.reader.column, levels[at], True) for at in order]
-    rank = np.full(len(order), _share(between.sum(), total.sum()))
-    return _Block(lines, counts[order], known[order], _share(between, total)[order], rank)
+def _signs(lines: Sequence[Line], moments: Array) -> Array:
+    """Test each cluster's mean against the rest's by a z-test, at the effective sample sizes."""
+    own = np.array([moments[1, -1], moments[0, -1], moments[0, moments.shape[1] // 2]])
+    whole = own.sum(axis=-1, keepdims=True)
+    sums, sizes, squares = np.stack([own, whole - own], axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean, variance = whole[0] / whole[1], _sums_of_squares(moments)[1][:, None] / whole[1]
+        means, effective = sums / sizes, sizes**2 / squares
+        z = (means[0] - means[1]) / np.sqrt(variance * (1 / effective).sum(axis=0))
+    n_lines = Counter(line.column for line in lines)
+    n_tests = moments.shape[-1] * np.array([n_lines[line.column] for line in lines])[:, None]
+    is_share = np.array([line.is_share for line in lines], bool)[:, None]
+    expected = effective.min(axis=0) * np.where(is_share, np.minimum(mean, 1 - mean), 1)
+    is_sure = (expected >= LEAST_EXPECTED) & (np.abs(z) > -ndtri(CHANCE / (2 * n_tests)))
+    return np.where(is_sure & np.isfinite(z), np.sign(z), 0)
 
 
-def _of_matrix(
-    X: Matrix, lines: list[Line], codes: Array, n_clusters: int, bases: Bases
-) -> Steps[_Block]:
-    sums, known = np.zeros((len(lines), n_clusters)), np.zeros((len(lines), len(bases), n_clusters))
-    squares, kept = np.zeros(len(lines)), np.flatnonzero(codes >= 0)
-    for span in slices(len(kept), VALUES_A_STEP * X.shape[0] // max(X.size, 1) + 1):
-        part, own = X[kept[span]].astype(np.float64), codes[kept[span]]
-        added = [taken(each, kept[span]) for each in bases]
-        known += [np.bincount(own, each, n_clusters) for each in added]
-        if not sparse.issparse(part) and (is_missing := ~np.isfinite(part)).any():
-            known -= np.stack([sum_by_cluster(is_missing, own, n_clusters, e).T for e in added], 1)
-            part[is_missing] = 0
-        sums += dense(sum_by_cluster(part, own, n_clusters, added[-1])).T
-        squares += times(np.ones(len(own)), added[-1]) @ (part * part)
-        yield span.stop / len(kept)
-    strengths = _share(*_spreads(sums, known, squares))
-    return _Block(lines, sums, known, strengths, strengths)
+def _medians(variables: Variables, codes: Array, n_clusters: int) -> Iterator[tuple[Line, Any]]:
+    """Yield each line that is no share, with its median in each cluster and in all rows."""
+    weights = np.ones(len(codes)) if variables.weights is None else variables.weights
+    groups = [*members(codes, n_clusters), np.flatnonzero(codes >= 0)]
+
+    def medians(values: Array) -> list[float]:
+        known = (rows[np.isfinite(values[rows])] for rows in groups)
+        return [weighted_median(values[e], weights[e]) if len(e) else np.nan for e in known]
+
+    for reader, values in variables.of_table:
+        if not (reader.is_nominal or reader.line.is_share):
+            yield reader.line, medians(values)
+    X: Any = variables.matrix
+    X = X.tocsc() if sparse.issparse(X) else X
+    for at, name in enumerate(variables.matrix_columns):
+        yield Line(name), medians(dense(X[:, [at]])[:, 0])

@@ -1,83 +1,155 @@
-"""Go through every column of a source for the traits of each cluster."""
+"""Go through every column of a source, and offer its traits to the comparisons."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, spread_rows
-from ksil_core.data.sources import columns_of, matrix_of, table_of
-from ksil_core.describing.measures import Reading
-from ksil_core.describing.sample import Sample
-from ksil_core.describing.shortlist import Shortlist
-from ksil_core.describing.subjects import dimensions, near_copies, short_names
-from ksil_core.describing.tables import enter_column, enter_matrix
-from ksil_core.describing.traits import Subject, Trait
-from ksil_core.steps import Steps, part
+from ksil_core.arrays import Array, Matrix, dense, slices
+from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.texts import Text
+from ksil_core.data.sources import rows_of, table_of
+from ksil_core.describing import proportions
+from ksil_core.describing.comparisons import LACKING, Comparisons
+from ksil_core.describing.numeric import QUANTILES, offer_numbers
+from ksil_core.describing.proportions import Wording, offer_counts, offer_missing
+from ksil_core.describing.traits import Column, column_maker
+from ksil_core.describing.variables import TableReader, Variable
+from ksil_core.steps import Steps, aside, part
 
-MOST_TRAITS, PROBED_ROWS = 6, 50
-Traits = list[tuple[Trait, ...]]
+CHARACTERS_A_STEP, VALUES_A_STEP, COUNTS_A_STEP = 100_000, 300_000, 100_000
+COMMON = 0.3  # a sparse column stored in more of the rows can differ in amount too
+WIDE = 100  # so many columns of a matrix are words or genes, of which the raised ones tell more
 
 
-def search(
-    source: Any,
-    sample: Sample,
-    reading: Reading,
-    skipped: Collection[Any] = (),
-    only: Collection[Any] | None = None,
-    rivals: Array | None = None,
-) -> Steps[tuple[Traits, Traits]]:
-    """Return each cluster's traits against the rest, and its best, if any, against its rival."""
-    table, X, clustered = table_of(source), matrix_of(source), reading.clustered
-    unread = [name for name in table if name not in reading.readers]
-    names = table.columns[_allowed(table.columns, [*skipped, *unread], only)]
-    columns = pd.Index([]) if X is None else columns_of(source)
-    # A gene may share its name with the column of labels.
-    wanted = np.flatnonzero(_allowed(columns, [e for e in skipped if e not in table], only))
-    n_columns, n_clusters = len(names) + len(wanted), len(sample.groups)
-    if n_columns == 0 or np.count_nonzero(sample.sizes) < 2:
-        return [()] * n_clusters, [()] * n_clusters
-    shortlists = [Shortlist(sample, n_columns, MOST_TRAITS)]
-    shortlists += [] if rivals is None else [Shortlist(sample, n_columns, 1, rivals)]
-
-    copies, shorts = near_copies(table[names], sample), short_names(names)
+def search(whole: TableReader, comparisons: Comparisons) -> Steps[None]:
+    """Read the sampled rows of each column, and offer its traits."""
+    reader = replace(whole, source=rows_of(whole.source, comparisons.sample.rows))
     yield 0
-    # Dimensions give way only where they have no names, or where the words that they stand for are.
-    has_text = any(reading.readers[name].is_prose for name in names)
-    few = sample.rows[spread_rows(len(sample.rows), PROBED_ROWS)]
-    floats = table.iloc[few][names].select_dtypes(np.floating)
-    dims = dimensions(floats.columns, floats.to_numpy(float, na_value=0))
-    if X is not None and not sparse.issparse(X):
-        dims |= dimensions(columns, X[few])
-
-    def subject(column: Any, is_used: bool, short: str | None = None) -> Subject:
-        is_position = isinstance(column, int | np.integer)
-        name = f"column {column}" if is_position else str(column)
-        label = reading.plan[column].label
-        name, short = label or name, label or (name if is_position or short is None else short)
-        is_dimension = column in dims and (has_text or is_position)
-        return Subject(column, name, is_used, short, copies.get(column, ""), is_dimension)
-
-    def of_matrix(at: int) -> Subject:
-        return subject(columns[int(at)], columns[int(at)] in clustered)
-
-    n_parts = len(names) + bool(len(wanted))
+    column_of = column_maker(reader, comparisons.sample.codes)
+    variables = yield from aside(reader.read(left_out=()))
+    grouped = groupby(variables.of_table, lambda each: each.reader.column)
+    by_column = {name: list(parts) for name, parts in grouped}
+    names = [name for name, each in reader.readers.items() if name in by_column or each.is_prose]
+    n_parts = len(names) + 1
     for at, name in enumerate(names):
-        about = subject(name, X is None and name in clustered, shorts[at])
-        for _ in enter_column(shortlists, about, table[name], reading.readers[name]):
-            yield at / n_parts
-    if len(wanted):
-        yield from part(enter_matrix(shortlists, X, wanted, of_matrix), len(names), n_parts)
-    traits, contrasts = [], []
-    for cluster in range(n_clusters):
-        traits.append(shortlists[0].winners(cluster))
-        contrasts.append(() if rivals is None else shortlists[1].winners(cluster))
-        yield 1
-    return traits, contrasts
+        if isinstance(text := reader.readers[name], Text):
+            steps = _of_texts(comparisons, column_of(name, False), text, reader)
+        else:
+            steps = _of_parts(comparisons, column_of(name, False), by_column[name])
+        yield from (at / n_parts for _ in steps)
+    if (X := variables.matrix) is not None:
+        is_wide = reader.matrix_columns and X.shape[1] >= WIDE
+        lower = LACKING if sparse.issparse(X) or is_wide else 1
+        work = _of_matrix(comparisons, X, variables.matrix_columns, column_of, lower)
+        yield from part(work, len(names), n_parts)
 
 
-def _allowed(columns: pd.Index, skipped: Collection[Any], only: Collection[Any] | None) -> Array:
-    allowed = set(columns if only is None else only) - set(skipped)
-    return np.array([name in allowed for name in columns.tolist()], dtype=bool)
+def _of_parts(comparisons: Comparisons, column: Column, parts: list[Variable]) -> Iterator[None]:
+    is_missing = np.logical_and.reduce([np.isnan(each.values) for each in parts])
+    offer_missing(comparisons, lambda _: column, is_missing[:, None])
+    for reader, values in (each for each in parts if not np.isnan(each.values).all()):
+        yield
+        if not reader.names:
+            amounts, unit = reader.amounts(values)
+            offer_numbers(comparisons, lambda _: column, amounts[None], unit)
+            continue
+        codes = pd.Index(reader.names, float).get_indexer(values)
+        if reader.verb:
+            answer = str(reader.line.level)
+            proportions.offer_answer(comparisons, column, codes, reader.verb, answer)
+        else:
+            offer = proportions.offer_steps if reader.is_ordered else proportions.offer_levels
+            offer(comparisons, column, codes, list(reader.names.values()))
+
+
+def _of_texts(
+    comparisons: Comparisons, column: Column, text: Text, reader: TableReader
+) -> Iterator[None]:
+    """Count the texts of each cluster that hold each word. A text without words is missing."""
+    sample = comparisons.sample
+    if text.words and reader.dataset:  # it was clustered on, so the dataset has each text's words
+        rows = pd.Index(reader.dataset.positions).get_indexer(sample.rows)
+        is_written = rows >= 0
+        holds = sparse.diags_array(1.0 * is_written) @ (reader.dataset.X[rows] > 0)
+    else:
+        cells, texts = table_of(reader.source)[column.name], []
+        length = np.mean([len(str(each)) for each in cells.iloc[:: len(cells) // 100 + 1]])
+        for span in slices(len(cells), int(CHARACTERS_A_STEP / (length + 20)) + 1):
+            texts += text.texts(Cells(cells.iloc[span]))
+            yield
+        is_written, text = np.fromiter(map(bool, texts), bool), text.with_vocabulary(texts)
+        offer_missing(comparisons, lambda _: column, ~is_written[:, None])
+        yield
+        if not text.words:
+            return
+        holds = text.presence(texts)
+
+    def wording(at: int) -> Wording:
+        word = text.words[at]
+        return Wording(column._replace(key=word), f"says “{word}”", word, f"no {word}")
+
+    counts, known = sample.count(holds), sample.count(is_written[:, None])
+    yield from _of_sparse_counts(comparisons, counts, known, wording, len(text.words), lacking=0)
+
+
+def _of_sparse_counts(
+    comparisons: Comparisons,
+    counts: Matrix,
+    known: Array,
+    wording: Callable[[int], Wording],
+    n_tests: int,
+    lacking: float,
+) -> Iterator[None]:
+    """Do what `offer_counts` does, for as many columns at a time as may be made dense."""
+    counts = counts.tocsc()
+    for span in slices(counts.shape[1], COUNTS_A_STEP // counts.shape[0] + 1):
+        own = _within(wording, range(span.start, span.stop))
+        offer_counts(comparisons, counts[:, span], known, own, n_tests, lacking)
+        yield
+
+
+def _of_matrix(
+    comparisons: Comparisons,
+    X: Matrix,
+    names: Sequence[Any],
+    column_of: Callable[[Any, bool], Column],
+    lower: float,
+) -> Steps[None]:
+    """Offer a matrix in blocks of columns. A rare sparse column counts by presence only."""
+
+    def column(at: int) -> Column:
+        return column_of(names[at], True)
+
+    def wording(at: int) -> Wording:
+        return Wording(own := column(at), "is present", own.title, f"low {own.title}")
+
+    numeric = np.arange(X.shape[1])
+    if is_sparse := sparse.issparse(X):
+        holds = sparse.csr_array((np.abs(X.data) > 0, X.indices, X.indptr), X.shape)
+        counts = comparisons.sample.count(holds)
+        is_common = counts.sum(axis=0) > COMMON * X.shape[0]
+        rare, numeric = numeric[~is_common], numeric[is_common]
+        own = _within(wording, rare)
+        for _ in _of_sparse_counts(comparisons, counts[:, rare], comparisons.sizes, own, 1, lower):
+            yield 0
+        X = X[:, numeric].tocsc()
+    width = VALUES_A_STEP // max(X.shape[0], QUANTILES * len(comparisons.clusters)) + 1
+    # Dimensions rank last, so they must not take the places of a block's other columns.
+    is_dimension = np.array([column(at).is_dimension for at in numeric], bool)
+    for group in (np.flatnonzero(~is_dimension), np.flatnonzero(is_dimension)):
+        for span in slices(len(group), width):
+            block, of_block = dense(X[:, group[span]]), _within(column, numeric[group[span]])
+            offer_missing(comparisons, of_block, is_missing := ~np.isfinite(block))
+            values = np.ascontiguousarray(np.where(is_missing, np.nan, block).T)
+            offer_numbers(comparisons, of_block, values, lower=lower, is_sparse=is_sparse)
+            yield span.stop / len(numeric)
+
+
+def _within(function: Callable[[int], Any], positions: Any) -> Callable[[int], Any]:
+    """Turn a function of a position among all columns into one of a position in a block."""
+    return lambda at: function(positions[at])

@@ -21,8 +21,8 @@ def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
 
     A cluster whose first trait has no tag gets no name, since its lesser traits would mislead.
     """
-    is_named = [not each or bool(each[0].tag) for each in traits]
-    traits = [[trait for trait in each if trait.tag] for each in traits]
+    is_named = [not each or bool(each[0].column.short and each[0].tag) for each in traits]
+    traits = [[trait for trait in each if trait.column.short and trait.tag] for each in traits]
     tags = [list(dict.fromkeys(_plain(trait.tag) for trait in each)) for each in traits]
     briefest = lengths = [_length(each) for each in traits]
     for _ in range(2):
@@ -36,6 +36,7 @@ def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
 
 
 def _shared(tags: Sequence[Sequence[str]], lengths: Sequence[int]) -> list[bool]:
+    """Tell which clusters have the same first tags as another."""
     keys = [frozenset(each[:length]) for each, length in zip(tags, lengths, strict=True)]
     uses = Counter(keys)
     return [uses[key] > 1 for key in keys]
@@ -46,6 +47,7 @@ def _plain(tag: str) -> str:
 
 
 def _length(traits: Sequence[Trait]) -> int:
+    """Count the traits that go into a name: two strong ones, or three if they are short."""
     major = [trait.tag for trait in traits[:3] if trait.strength >= MINOR * traits[0].strength]
     is_terse = len(JOINT.join(major)) <= SHORT and not any(tag.startswith(DEGREES) for tag in major)
     return len(major) if is_terse else min(len(major), 2)

@@ -1,46 +1,37 @@
-"""One thing that sets a cluster apart."""
+"""A trait is one way in which a cluster differs from other rows, in one column."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ksil_core.arrays import Array, spread_rows
+from ksil_core.data.sources import columns_of, matrix_of, table_of
+from ksil_core.describing.variables import TableReader
+from ksil_core.wording import told_apart
 
 # A name with one of these words cannot follow "high" or "low".
 SENTENCE = re.compile(
     r"(?<![^\W_])(I|you|we|my|your|me|is|are|do|the|how|what|high|low|no|not|too)(?![^\W_])", re.I
 )
+SHORT_NAME, MOST_WORDS = 26, 4  # the characters and words that fit into a cluster's name
+PROBED_ROWS, COMPARED_ROWS, COMPARED_COLUMNS = 50, 500, 300  # these only bound the work
+WITHIN, OVERALL = 0.85, 0.999  # the rank correlations of near-copies, in clusters and in all rows
+MANY_DIMENSIONS = 32  # few embeddings have fewer
 
 
-@dataclass(frozen=True)
-class Trait:
-    """A cluster against other rows, in one column. It never holds a cluster's name."""
-
-    column: Any  # for a matrix, a name or a position
-    subject: str
-    detail: str
-    clustered: bool
-    strength: float  # from 0 to 1: a difference between two shares of rows
-    own: tuple[float, ...]  # a histogram, or the one share that `detail` gives
-    rest: tuple[float, ...]
-    tag: str = ""  # the trait as part of a name, such as "high income", if it can be one
-    brief: str = ""  # the detail without the other rows, where a picture shows those as well
-    where: str = ""  # the other rows, such as "in the rest", which ``detail`` ends on a figure of
-    is_median: bool = False  # whether its figures are
-
-    @property
-    def text(self) -> str:
-        """The trait as a phrase."""
-        return f"{self.subject} {self.detail} {self.where}"
-
-
-@dataclass(frozen=True)
-class Subject:
+class Column(NamedTuple):
     """The column that a trait is about."""
 
-    column: Any
-    name: str
+    name: Any  # as in the source, so a position in a bare matrix
+    title: str
+    short: str  # for use in a cluster's name; a question has none
     clustered: bool
-    short: str  # for a cluster's name; a question has none
-    copies: str = ""  # a key that it shares with its near-copies
+    key: str = ""  # traits with one key say the same, so a cluster gets only the strongest
     is_dimension: bool = False  # of an embedding, and so without a meaning of its own
 
     def tag(self, degree: str, answer: str = "") -> str:
@@ -49,8 +40,83 @@ class Subject:
             return f"{self.short}: {answer or degree}"
         return f"{degree} {self.short}"
 
-    def trait(self, detail: str, strength: float, own: Any, rest: Any, tag: str) -> Trait:
-        """Make a trait of this column."""
-        own, rest = (tuple(round(float(share), 4) for share in side) for side in (own, rest))
-        strength, tag = round(float(strength), 4), self.short and tag
-        return Trait(self.column, self.name, detail, self.clustered, strength, own, rest, tag)
+
+class Trait(NamedTuple):
+    """A cluster against other rows. It never holds a cluster's name."""
+
+    column: Column
+    detail: str  # such as "78k, against 49k"
+    own: Sequence[float]  # a histogram, or the one share that `detail` gives
+    rest: Sequence[float]
+    tag: str  # the trait as part of a name, such as "high income", if it can be one
+    brief: str = ""  # the detail without the other rows, where a picture shows those as well
+    is_median: bool = False  # whether its figures are medians
+    strength: float = 0  # from 0 to 1: a difference between two shares of rows
+
+
+def column_maker(reader: TableReader, codes: Array) -> Callable[[Any, bool], Column]:
+    """Return a function from a name, and whether it is the matrix's, to its `Column`."""
+    table, X, names = table_of(reader.source), matrix_of(reader.source), list(reader.readers)
+    few = spread_rows(len(codes), COMPARED_ROWS)
+    is_compared = 1 < len(names) <= COMPARED_COLUMNS
+    copies = _near_copies(table.iloc[few][names], codes[few]) if is_compared else {}
+    shorts = dict(zip(names, told_apart(names, SHORT_NAME), strict=True))
+    few = spread_rows(len(codes), PROBED_ROWS)
+    floats = table.iloc[few][names].select_dtypes(np.floating)
+    dimensions = _dimensions(floats.columns, floats.to_numpy(float, na_value=0))
+    if X is not None and not sparse.issparse(X):
+        dimensions |= _dimensions(columns_of(reader.source), X[few])
+    has_text = any(each.is_prose for each in reader.readers.values())
+
+    def column(name: Any, in_matrix: bool) -> Column:
+        is_position, label = isinstance(name, int | np.integer), reader.plan[name].label
+        title = short = label or (f"column {name}" if is_position else str(name))
+        if not (label or is_position or (in_matrix and X is not None)):
+            short = "" if _is_question(title) else shorts[name]
+        is_clustered = name in reader.clustered and (in_matrix or X is None)
+        # A sparse column may count the same word as a text beside it.
+        key = title if in_matrix and sparse.issparse(X) else copies.get(name, "")
+        # Dimensions give way only if they have no names, or to the words that they stand for.
+        is_dimension = name in dimensions and (has_text or is_position)
+        return Column(name, title, short, is_clustered, key, is_dimension)
+
+    return column
+
+
+def _is_question(name: str) -> bool:
+    """A question gets no short name, since no few words of it are sure to keep its sense."""
+    return len(name.split()) > (1 if SENTENCE.search(name) else MOST_WORDS) or "?" in name
+
+
+def _dimensions(names: pd.Index, rows: Array) -> set[Any]:
+    """Find an embedding's columns in some rows: many, with fractions on both sides of 0."""
+    rows = np.nan_to_num(rows)
+    is_like = (rows < 0).any(axis=0) & (rows > 0).any(axis=0) & (rows % 1 != 0).any(axis=0)
+    return set(names[is_like]) if is_like.sum() >= MANY_DIMENSIONS else set()
+
+
+def _near_copies(table: pd.DataFrame, codes: Array) -> dict[Any, str]:
+    """Give the columns that say the same thing one key.
+
+    Far clusters make all columns correlate, so copies are those that do so within the clusters.
+    """
+    ranks = pd.DataFrame(np.column_stack([_as_numbers(table[name]) for name in table])).rank()
+    within = ranks - ranks.groupby(codes).transform("mean")
+    links = (_correlations(within) >= WITHIN) | (_correlations(ranks - ranks.mean()) >= OVERALL)
+    groups = connected_components(links, directed=False)[1]
+    sizes = np.bincount(groups)
+    return {name: f"copies {g}" for name, g in zip(table, groups, strict=True) if sizes[g] > 1}
+
+
+def _as_numbers(column: pd.Series) -> Any:
+    """Number levels in their order of appearance, so that a recoded category gets the same."""
+    if column.dtype.kind in "iufb":
+        return column.to_numpy(float, na_value=np.nan)
+    codes, levels = pd.factorize(column.astype(str))
+    return codes if len(levels) < len(codes) / 2 else np.zeros(len(codes))
+
+
+def _correlations(centered: pd.DataFrame) -> Any:
+    values = centered.fillna(0).to_numpy()
+    unit = values / np.maximum(np.linalg.norm(values, axis=0), 1e-6)
+    return np.abs(unit.T @ unit)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ksil_core.data.sources import every_column, values_of
-from ksil_core.describing.measures import as_shown
+from ksil_core.describing.variables import as_shown
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision

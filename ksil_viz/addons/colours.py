@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from ksil_core.data.overrides import check_columns
 from ksil_core.data.sources import every_column, values_of
-from ksil_core.describing.measures import as_shown
+from ksil_core.describing.variables import as_shown
 from ksil_core.parallel import Workers
 from ksil_viz import codegen
 from ksil_viz.engine.clustering import Clustering

@@ -1,4 +1,4 @@
-"""Some of each column's values, and what its plan makes of them."""
+"""For the Columns tab: some of each column's values, and how its plan reads each."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
@@ -12,7 +12,7 @@ from ksil_core.data.columns.reader import Reader
 from ksil_core.data.labels import natural
 from ksil_core.data.plan import Entry
 from ksil_core.data.sources import table_of
-from ksil_core.describing.measures import Reading
+from ksil_core.describing.variables import TableReader
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
 from ksil_core.wording import shortened
@@ -98,16 +98,16 @@ def _became(reader: Reader, values: list[Any]) -> list[str]:
     return list(map(written, values, numbers))
 
 
-def _list(reading: Reading, settings: Settings, _: Workers) -> Steps[ColumnValues]:
+def _list(reader: TableReader, settings: Settings, _: Workers) -> Steps[ColumnValues]:
     """An exported page shows no value."""
     table, found = table_of(settings.data.source), {}
     for at, name in enumerate([] if settings.exported else table.columns[:MOST_LISTED]):
-        if (entry := reading.plan[name]).cause not in ("empty", "other"):
-            found[name] = _shown(table[name], entry, reading.readers.get(name))
+        if (entry := reader.plan[name]).cause not in ("empty", "other"):
+            found[name] = _shown(table[name], entry, reader.readers.get(name))
             yield at / table.shape[1]
     return ColumnValues(found)
 
 
 COLUMN_VALUES = AddOn(
-    name="column_values", compute=_list, needs=("reading",), reads=("data", "exported")
+    name="column_values", compute=_list, needs=("reader",), reads=("data", "exported")
 )

@@ -94,8 +94,8 @@ def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLin
             treatments[name].append(TREATMENTS[note.kind])
     for name in (name for name in places if name in values and values[name].answers):
         twins[values[name].answers].append(places[name])
-    measures = result.extras["measures"].of_table[::-1]  # so that a column's first part counts
-    missing = {e.reader.column: round(float(np.isnan(e.values).mean()), 6) for e in measures}
+    parts = result.extras["variables"].of_table[::-1]  # so that a column's first part counts
+    missing = {e.reader.column: round(float(np.isnan(e.values).mean()), 6) for e in parts}
     made = "a word of the texts" if dataset.preparation.is_text else "the model's own"
 
     def line(name: Any) -> ColumnLine:
@@ -123,7 +123,7 @@ def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLin
 def _payload(result: Result, _: View) -> Columns | None:
     if result.extras["column_values"] is None or result.extras["profile"] is None:
         return None
-    found = result.extras["separation"]
+    found = result.extras["contributions"]
     lines, total = _lines(result, found.importance().round(6).to_dict() if found else {})
     notes, used = (*result.dataset.record, *result.found.notes), set(result.dataset.columns)
     caption = " ".join(e.text for e in notes if e.kind in GENERAL and used.issuperset(e.columns))
@@ -180,7 +180,7 @@ def _replan(session: Session, message: Message) -> None:
 COLUMNS = AddOn(
     name="columns",
     payloads=(
-        Payload("columns", _payload, ("separation", "profile", "column_values")),
+        Payload("columns", _payload, ("contributions", "profile", "column_values")),
         Payload("foot", _foot, ("scene",)),
     ),
     actions={"replan": _replan},

@@ -1,4 +1,4 @@
-"""What each cluster is, and the findings about them all."""
+"""The add-on that describes each cluster, and lists the findings about them all."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,9 +11,10 @@ import pandas as pd
 from ksil_core import SilhouetteReport
 from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.sources import table_of
-from ksil_core.describing import portraits as core
-from ksil_core.describing.measures import Reading
+from ksil_core.describing import descriptions as core
+from ksil_core.describing import traits
 from ksil_core.describing.suggestions import numbered
+from ksil_core.describing.variables import TableReader
 from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
 from ksil_core.scoring.given_labels import copies_of
@@ -63,7 +64,7 @@ class Example(TypedDict):
     quote: str  # the first of those that is free text
 
 
-class Portrait(TypedDict):
+class Description(TypedDict):
     """What one cluster is."""
 
     traits: list[Trait]
@@ -75,9 +76,9 @@ class Portrait(TypedDict):
 
 
 class Descriptions(TypedDict):
-    """What is said of the clusters, which is nothing until the controls have rested."""
+    """What is said of the clusters, which is nothing while a control is being moved."""
 
-    portraits: list[Portrait]
+    clusters: list[Description]
     findings: list[Finding]
     grade: str
     sampled: bool  # whether the traits' figures are estimates
@@ -85,10 +86,10 @@ class Descriptions(TypedDict):
 
 @dataclass(frozen=True, eq=False)
 class Described:
-    """A portrait of each cluster. No name is in it, so a new name needs no new one."""
+    """Each cluster's description. It holds no names, so it stays valid when clusters are named."""
 
-    portraits: tuple[core.Portrait, ...]
-    grade: str  # what lies between the clusters, in a few words
+    clusters: list[core.Description]
+    grade: str  # of the separation between the clusters
     report: SilhouetteReport  # held, so that findings never wait for it to be worked out again
 
     @property
@@ -98,7 +99,7 @@ class Described:
 
 
 def _describe(
-    found: Clustering, merged: Clustering, reading: Reading, settings: Settings, workers: Workers
+    found: Clustering, merged: Clustering, reader: TableReader, settings: Settings, workers: Workers
 ) -> Steps[Described]:
     dataset, source = found.rows.whole, settings.data.source
     report = yield from part(merged.scoring_at(merged.best, workers), 0, 2)
@@ -106,18 +107,10 @@ def _describe(
     if found.answer.metric == "precomputed":
         told = table_of(source) if only is None else only
         only = [name for name in told if name not in dataset.columns]
-    making = core.portraits(
-        dataset,
-        source,
-        reading,
-        report.labeling.codes,
-        report.neighbors,
-        len(report.means),
-        skipped=[*settings.data.undescribed, *copies_of(found.labels, table_of(source))],
-        only=only,
-    )
-    portraits = yield from part(making, 1, 2)
-    return Described(portraits, _grade(report.context.borders), report)
+    skipped = [*settings.data.undescribed, *copies_of(found.labels, table_of(source))]
+    clusters = report.labeling.codes, report.neighbors, len(report.means)
+    work = core.descriptions(reader.restricted(only, skipped), dataset, *clusters)
+    return Described((yield from part(work, 1, 2)), _grade(report.context.borders), report)
 
 
 def _grade(borders: Borders) -> str:
@@ -164,7 +157,7 @@ class CardReport(SilhouetteReport):
 
     @cached_property
     def evidence(self) -> tuple[findings.Finding, ...]:
-        """The findings, as the card lists them once it has rested."""
+        """The findings, as the card lists them once all its work is done."""
         return tuple(findings_of(self.finished())) if self.finished else ()
 
     def __getstate__(self) -> Values:
@@ -179,36 +172,37 @@ def _rows_of_finding(result: Result, _: View, query: Values) -> Array:
 
 def _suggestions(result: Result) -> list[str]:
     """Give each cluster a name that none has, since that would merge the two."""
-    portraits = getattr(result.extras["descriptions"], "portraits", ())
+    clusters = getattr(result.extras["descriptions"], "clusters", ())
     taken = map(str, result.clustering.answer.names)
-    return numbered([each.suggestion for each in portraits], taken)
+    return numbered([each.suggestion for each in clusters], taken)
 
 
 def _payload(result: Result, _: View) -> Descriptions:
-    portraits = getattr(result.extras["descriptions"], "portraits", ())
+    clusters = getattr(result.extras["descriptions"], "clusters", ())
     has_clumps = (result.extras.get("stability") or Refits()).clumps
-    examples = _examples(result, [row for each in portraits for row in each.typical])
+    examples = _examples(result, [row for each in clusters for row in each.typical])
     leaves_out = bool(result.untold)
     sizes, names = result.clustering.answer.sizes, _suggestions(result)
     is_few = np.minimum(sizes, sizes.sum() - sizes) < FEW_ROWS  # a trait has the rest's figure too
 
-    def told(trait: core.Trait | None, *clusters: int) -> Trait | None:
-        if trait is None or may_quote(result.settings, trait.column):
+    def told(trait: traits.Trait | None, *codes: int) -> Trait | None:
+        """Leave out, for privacy, a trait whose figures are of only a few rows."""
+        if trait is None or may_quote(result.settings, trait.column.name):
             return _trait(trait) if trait else None
-        is_rare = len(trait.own) == 1 and 0 < round(trait.own[0] * sizes[clusters[0]]) < FEW_ROWS
-        return None if is_rare or is_few[[*clusters]].any() else _trait(trait)
+        is_rare = len(trait.own) == 1 and 0 < round(trait.own[0] * sizes[codes[0]]) < FEW_ROWS
+        return None if is_rare or is_few[[*codes]].any() else _trait(trait)
 
     return {
-        "portraits": [
+        "clusters": [
             {
-                "traits": (traits := [own for trait in each.traits if (own := told(trait, at))]),
-                "withheld": len(traits) < len(each.traits) or leaves_out,
-                "suggestion": names[at] if len(traits) == len(each.traits) else "",
+                "traits": (shown := [own for trait in each.traits if (own := told(trait, at))]),
+                "withheld": len(shown) < len(each.traits) or leaves_out,
+                "suggestion": names[at] if len(shown) == len(each.traits) else "",
                 "typical": [examples[row] for row in each.typical if row in examples],
                 "neighbor": int(each.neighbor),
                 "contrast": told(each.contrast, at, each.neighbor),
             }
-            for at, each in enumerate(portraits)
+            for at, each in enumerate(clusters)
         ],
         "findings": [
             {
@@ -222,18 +216,18 @@ def _payload(result: Result, _: View) -> Descriptions:
             for each in findings_of(result)
         ],
         "grade": "" if has_clumps else getattr(result.extras["descriptions"], "grade", ""),
-        "sampled": any(each.sampled for each in portraits),
+        "sampled": any(each.sampled for each in clusters),
     }
 
 
-def _trait(trait: core.Trait) -> Trait:
+def _trait(trait: traits.Trait) -> Trait:
     return {
-        "subject": trait.subject,
+        "subject": trait.column.title,
         "detail": trait.detail,
         "brief": trait.brief or trait.detail,
         "strength": trait.strength,
         "is_median": trait.is_median,
-        "clustered": bool(trait.clustered),
+        "clustered": bool(trait.column.clustered),
         "own": plain(np.round(trait.own, 4)),
         "rest": plain(np.round(trait.rest, 4)),
     }
@@ -245,7 +239,7 @@ def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
     if not typical or settings.hover == () or (settings.exported and not settings.hover):
         return {}
     columns = [(name, values.tolist()) for name, values in rows.hovered(result, np.array(typical))]
-    readers = map(result.extras["reading"].readers.get, result.hovered)
+    readers = map(result.extras["reader"].readers.get, result.hovered)
     texts = [at for at, reader in enumerate(readers) if reader and reader.is_prose]
     return {
         row: {
@@ -270,7 +264,7 @@ def suggest_names(session: Session, _: Any = None) -> None:
 DESCRIPTIONS = AddOn(
     name="descriptions",
     compute=_describe,
-    needs=("found", "merged", "reading"),
+    needs=("found", "merged", "reader"),
     reads=("data", "hover", "exported"),
     payloads=(
         Payload(

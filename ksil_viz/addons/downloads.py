@@ -64,12 +64,12 @@ class Describable(TypedDict):
 
 
 def _describable(result: Result, _: View) -> Describable:
-    reading = result.extras["reading"]
+    reader = result.extras["reader"]
     known = {*result.dataset.columns, *result.settings.data.undescribed}
-    names = enumerate(table_of(result.source) if reading and not result.settings.exported else [])
+    names = enumerate(table_of(result.source) if reader and not result.settings.exported else [])
     return {
         "columns": [
-            [at, title_of(result, e)] for at, e in names if e not in known and e in reading.readers
+            [at, title_of(result, e)] for at, e in names if e not in known and e in reader.readers
         ]
     }
 
@@ -89,6 +89,6 @@ def _download(session: Session, message: Message) -> File:
 DOWNLOADS = AddOn(
     name="downloads",
     actions={"download": _download},
-    payloads=(Payload("describable", _describable, ("reading", "plan")),),
+    payloads=(Payload("describable", _describable, ("reader", "plan")),),
     panel=FRONTEND / "panels/downloads.js",
 )

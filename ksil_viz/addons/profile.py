@@ -11,8 +11,7 @@ from ksil_core.arrays import Array, scatter_into
 from ksil_core.data.columns.reader import Line
 from ksil_core.data.sources import table_of
 from ksil_core.describing import profiles as core
-from ksil_core.describing.measures import Measures, Reading, measures_of, reading_of
-from ksil_core.describing.presenting import SCALES, STATISTICS, Presented, presented
+from ksil_core.describing.variables import TableReader, Variables, table_reader
 from ksil_core.parallel import Workers
 from ksil_core.saving.refitting import moves_of
 from ksil_core.scoring.given_labels import copies_of
@@ -33,7 +32,7 @@ STATISTIC = Setting(
     "mean",
     'What the profile gives: "mean", "median", or "total" for shares of each column\'s sum.',
     Control("select", "Show", "What the profile gives of each column"),
-    options=list(zip(STATISTICS, ("Means", "Medians", "Shares of the total"), strict=True)),
+    options=list(zip(core.STATISTICS, ("Means", "Medians", "Shares of the total"), strict=True)),
     incidental=True,
 )
 SCALE_LINES = Setting(
@@ -41,7 +40,7 @@ SCALE_LINES = Setting(
     "mean",
     'How the profile gives a scale: by its "mean", its "top two" steps, or all its "steps".',
     Control("select", "Scales", "How the profile gives a scale"),
-    options=list(zip(SCALES, ("As one figure", "Top two steps", "Every step"), strict=True)),
+    options=list(zip(core.SCALES, ("As one figure", "Top two steps", "Every step"), strict=True)),
     incidental=True,
 )
 
@@ -54,7 +53,7 @@ class ProfileLine(TypedDict):
     stem: str | None  # what the names of its battery begin with, if it is in one
     steps: str  # the ends of a worded scale
     clustered: bool
-    far: bool  # whether some values lie far out
+    far: bool  # whether it has outliers
     texts: list[str]
     tints: list[float]
     marks: list[int]  # 1 or -1 where a cluster is above or below the rest beyond chance
@@ -73,47 +72,47 @@ class Profile(TypedDict):
     pasted: str
 
 
-def _read(rows: Rows, settings: Settings, _: Workers) -> Steps[Reading]:
-    fitted = rows.dataset.preparation.readers
-    reading = yield from reading_of(settings.data.source, plan_of(rows, settings), fitted)
-    return replace(reading, weights=rows.dataset.row_weights)
+def _fit_readers(rows: Rows, settings: Settings, _: Workers) -> Steps[TableReader]:
+    return table_reader(settings.data.source, plan_of(rows, settings), rows.dataset)
 
 
-def _measure(rows: Rows, reading: Reading, settings: Settings, _: Workers) -> Steps[Measures]:
-    return measures_of(settings.data.source, reading, told_columns(rows.dataset, settings))
+def _read(rows: Rows, reader: TableReader, settings: Settings, _: Workers) -> Steps[Variables]:
+    return reader.restricted(told_columns(rows.dataset, settings)).read()
 
 
-def _average(
-    measures: Measures, found: Clustering, merged: Clustering, settings: Settings, _: Workers
-) -> Steps[Presented]:
+def _profile(
+    variables: Variables, found: Clustering, merged: Clustering, settings: Settings, _: Workers
+) -> Steps[core.Profile]:
     dataset, answer, data = found.rows.whole, merged.answer, settings.data
-    skipped = [*data.undescribed, *copies_of(found.labels, table_of(data.source))]
+    skipped = {*data.undescribed, *copies_of(found.labels, table_of(data.source))}
     if answer.metric == "precomputed":  # then the clustered columns are distances
-        measures, skipped = replace(measures, matrix=None), [*skipped, *dataset.columns]
+        variables = replace(variables, matrix=None, matrix_columns=())
+        skipped |= set(dataset.columns)
+    kept = [each for each in variables.of_table if each.reader.column not in skipped]
     codes = scatter_into(answer.codes.astype(np.intp), dataset.positions, data.source.shape[0], -1)
-    choices = settings.statistic, settings.scales
-    return presented(measures, codes, len(answer.names), set(skipped), dataset.columns, *choices)
+    variables, choices = replace(variables, of_table=kept), (settings.statistic, settings.scales)
+    return core.profile_of(variables, codes, len(answer.names), dataset.columns, *choices)
 
 
-def _shown(result: Result, whole: Presented) -> tuple[Presented, Array]:
-    """A page tells of no group of a few rows. Return also the shares that are only upper bounds."""
+def _shown(result: Result, whole: core.Profile) -> tuple[core.Profile, Array]:
+    """Hide, for privacy, the figures of a few rows. Return also which shares are upper bounds."""
     most = min(MOST_LINES, MOST_CELLS // whole.means.shape[1])
-    own = Presented(**{name: part[:most] for name, part in vars(whole).items()})
+    own = core.Profile(**{name: part[:most] for name, part in vars(whole).items()})
     is_hidden = np.array([not may_quote(result.settings, line.column) for line in own.lines], bool)
-    counts, is_total = own.holders, result.settings.statistic == "total"
-    is_blank = ((own.known < FEW_ROWS) | (counts[:, -1:] < FEW_ROWS)) & is_hidden[:, None]
-    is_rare = (counts > 0) & (counts < FEW_ROWS) & is_hidden[:, None] & ~is_blank
+    counts, is_total = own.counted, result.settings.statistic == "total"
+    is_withheld = ((own.known < FEW_ROWS) | (counts[:, -1:] < FEW_ROWS)) & is_hidden[:, None]
+    is_rare = (counts > 0) & (counts < FEW_ROWS) & is_hidden[:, None] & ~is_withheld
 
     def hidden(values: Array, bases: Array) -> Array:
         bounds = np.ceil(100 * np.fmax(values, FEW_ROWS / bases.clip(1)).clip(max=1)) / 100
-        return np.select([is_blank, is_rare], [np.nan, bounds], values)
+        return np.select([is_withheld, is_rare], [np.nan, bounds], values)
 
     means = hidden(own.means, own.known)
     figures = hidden(own.figures, counts[:, -1:] if is_total else own.known)
     return replace(own, means=means, figures=figures), is_rare
 
 
-def _lines(result: Result, own: Presented, is_rare: Array) -> Iterator[ProfileLine]:
+def _lines(result: Result, own: core.Profile, is_rare: Array) -> Iterator[ProfileLine]:
     """The shares of a scale's steps take the place of its mean."""
     clustered, is_total = set(result.dataset.columns), result.settings.statistic == "total"
     far = {name for note in result.dataset.record if note.kind == "far" for name in note.columns}
@@ -132,7 +131,7 @@ def _lines(result: Result, own: Presented, is_rare: Array) -> Iterator[ProfileLi
             "far": line.column in far,
             "texts": ["<" * is_bound + text for is_bound, text in texts],
             "tints": tints[at].tolist(),
-            "marks": own.marks[at].tolist(),
+            "marks": own.signs[at].tolist(),
             "bases": own.known[at].astype(int).tolist(),
             "moves": moves[at],
         }
@@ -173,17 +172,14 @@ def _payload(result: Result, view: View) -> Profile | None:
     }
 
 
-READING = AddOn(name="reading", compute=_read, needs=("rows",), reads=("data", "plan"))
-MEASURES = AddOn(
-    name="measures",
-    compute=_measure,
-    needs=("rows", "reading"),
-    reads=("data", "hover", "exported"),
+READER = AddOn(name="reader", compute=_fit_readers, needs=("rows",), reads=("data", "plan"))
+VARIABLES = AddOn(
+    name="variables", compute=_read, needs=("rows", "reader"), reads=("data", "hover", "exported")
 )
 PROFILE = AddOn(
     name="profile",
-    compute=_average,
-    needs=("measures", "found", "merged"),
+    compute=_profile,
+    needs=("variables", "found", "merged"),
     settings=(STATISTIC, SCALE_LINES),
     reads=("data", "statistic", "scales"),
     payloads=(Payload("profile", _payload, ("profile", "clustering", "slots")),),

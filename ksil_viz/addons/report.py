@@ -74,7 +74,7 @@ def _segments(result: Result, view: View, described: Any, stability: Any) -> Ite
             "size": int(answer.sizes[at]),
             "share": float(answer.shares[at]),
             "total": None if result.dataset.row_weights is None else float(answer.totals[at]),
-            "portrait": described["portraits"][at],
+            "description": described["clusters"][at],
             "silhouette": float(answer.means[at]),
             "stability": stability["values"] and stability["values"][at],
             "overlaps": [int(sum(pair) - at) for pair in borders.crowded if at in pair],

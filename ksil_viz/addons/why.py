@@ -1,4 +1,4 @@
-"""Why one row is in its cluster, and not in the runner-up."""
+"""Why one row is in its cluster and not in the runner-up, by what each column contributes."""
 
 from typing import Any, TypedDict
 
@@ -8,17 +8,21 @@ import pandas as pd
 from ksil_core.arrays import dense
 from ksil_core.data.columns.cells import Cells
 from ksil_core.data.sources import table_of
+from ksil_core.describing.importance import Contributions, contributions
 from ksil_core.describing.profiles import written
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps
 from ksil_core.wording import quoted
-from ksil_viz.addons.separation import separation_of
+from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
+from ksil_viz.engine.settings import Settings
 from ksil_viz.page.messages import Message
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.rows import cell, title_of
 
-NEEDS = ("separation", "profile")
+NEEDS = ("contributions", "profile")
 MOST_EACH_WAY = (6, 3)  # columns that draw it to its cluster, and to the runner-up
 
 
@@ -40,6 +44,27 @@ class Why(TypedDict):
     problem: str
 
 
+def _contributions(
+    found: Clustering, merged: Clustering, _: Settings, workers: Workers
+) -> Steps[Contributions | None]:
+    """A fit's own centres serve, as long as each of its clusters is whole."""
+    own, codes, centers = found.answer, merged.answer.codes, None
+    if own.metric == "precomputed":
+        return None
+    groups = np.full(len(own.names) + 1, -1)
+    groups[own.codes] = codes
+    if own.centers is not None and np.array_equal(groups[own.codes], codes):
+        centers = own.centers, groups[:-1]
+    return (yield from contributions(found.space, found.rows.whole, codes, centers))
+
+
+def contributions_of(result: Result) -> Contributions:
+    """Return the columns' contributions, from a result that has waited for them."""
+    if (found := result.extras["contributions"]) is None:
+        raise ValueError("The data are distances, so there are no columns to weigh.")
+    return found
+
+
 def title(result: Result, position: int) -> str:
     """Write what a row is called."""
     return f"{result.row_names.name or 'Row'} {result.row_names[position]}"
@@ -47,15 +72,15 @@ def title(result: Result, position: int) -> str:
 
 def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any]]:
     """Return a row's values, and the level that each category was read as."""
-    measures, table = result.extras["measures"], table_of(result.source)
+    variables, table = result.extras["variables"], table_of(result.source)
     values = {name: table[name].iloc[position] for name in result.dataset.columns if name in table}
-    if measures.matrix is not None:
-        own = dense(measures.matrix[[position]])[0]
-        values |= dict(zip(measures.matrix_columns, own, strict=True))
+    if variables.matrix is not None:
+        own = dense(variables.matrix[[position]])[0]
+        values |= dict(zip(variables.matrix_columns, own, strict=True))
     if (preparation := result.dataset.preparation).is_text:
         own = dense(preparation.transform(table.iloc[[position]]))[0]
         values |= dict(zip(preparation.features, np.where(own, "yes", "no").tolist(), strict=True))
-    levels = ((each.reader, each.values[position]) for each in measures.of_table)
+    levels = ((each.reader, each.values[position]) for each in variables.of_table)
     # Of a column in several parts, the first that the row has speaks for it.
     given = [(r, r.line.level or r.names.get(v)) for r, v in levels if not r.verb or v == 1]
     return values, {reader.column: level for reader, level in given[::-1]}
@@ -63,12 +88,12 @@ def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any
 
 def explained(result: Result, position: int) -> tuple[list[int], pd.DataFrame]:
     """Return a row's cluster and runner-up, and what each column adds to its lead."""
-    dataset, separation, profile = result.dataset, separation_of(result), result.extras["profile"]
+    dataset, found, profile = result.dataset, contributions_of(result), result.extras["profile"]
     at = int(np.searchsorted(dataset.positions, position).clip(max=len(dataset.positions) - 1))
     cluster = int(result.clustering.answer.codes[at]) if dataset.positions[at] == position else -1
     if cluster < 0:
         raise ValueError(f"{title(result, position)} is in no cluster.")
-    other, drawn = separation.contributions(dense(result.found.space.X[[at]])[0], cluster)
+    other, drawn = found.of_row(dense(result.found.space.X[[at]])[0], cluster)
     values, levels = _cells(result, position)
     lines = {(line.column, line.level): place for place, line in enumerate(profile.lines)}
     places = [lines.get((n, None), lines.get((n, levels.get(n)), -1)) for n in drawn.index]
@@ -94,13 +119,8 @@ def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[R
 
     def usual(at: int) -> list[str]:
         line = profile.lines[at]
-        of_what = (
-            " days" * bool(line.unit)
-            if not line.is_share
-            else " yes"
-            if line.level is None
-            else " too"
-        )
+        of_share = " yes" if line.level is None else " too"
+        of_what = of_share if line.is_share else " days" * bool(line.unit)
         return [written(line, profile.means[at])[each] + of_what for each in clusters]
 
     def value(name: Any, own: Any, at: int) -> str:
@@ -149,6 +169,7 @@ def _find(session: Session, message: Message) -> None:
     session.set_view(selection=np.flatnonzero(found))
 
 
+CONTRIBUTIONS = AddOn(name="contributions", compute=_contributions, needs=("found", "merged"))
 WHY = AddOn(
     name="why",
     payloads=(Payload("why", _payload, ("selection", "clustering", *NEEDS)),),

@@ -10,12 +10,11 @@ from ksil_viz.addons.downloads import DOWNLOADS
 from ksil_viz.addons.edits import EDITS
 from ksil_viz.addons.focus import FOCUS
 from ksil_viz.addons.maps import MAPS
-from ksil_viz.addons.profile import MEASURES, PROFILE, READING
+from ksil_viz.addons.profile import PROFILE, READER, VARIABLES
 from ksil_viz.addons.restore import RESTORE
-from ksil_viz.addons.separation import SEPARATION
 from ksil_viz.addons.splits import SPLITS
 from ksil_viz.addons.stability import STABILITY
-from ksil_viz.addons.why import WHY
+from ksil_viz.addons.why import CONTRIBUTIONS, WHY
 from ksil_viz.engine.parts import AddOn
 from ksil_viz.plots.results import OF_CLUSTERS
 
@@ -28,5 +27,5 @@ def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddO
     """Put a card's own add-ons among the usual ones, before the slowest of those."""
     editing = EDITS, RESTORE, DOUBTS, CHANGES
     drawing = FOCUS, AXES, MAPS, colours(*measures)
-    reading = READING, DESCRIPTIONS, MEASURES, SEPARATION, PROFILE, COLUMN_VALUES, COLUMNS, WHY
+    reading = READER, DESCRIPTIONS, VARIABLES, CONTRIBUTIONS, PROFILE, COLUMN_VALUES, COLUMNS, WHY
     return *editing, *drawing, *reading, DOWNLOADS, *own, SPLITS, STABILITY

@@ -54,7 +54,7 @@ class Segment(TypedDict):
     size: int
     share: float
     total: float | None  # its sample weight
-    portrait: Any
+    description: Any
     silhouette: float
     stability: float | None
     overlaps: list[int]

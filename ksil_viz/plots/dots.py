@@ -12,9 +12,10 @@ from matplotlib.lines import Line2D
 from ksil_core import SilhouetteReport, checks
 from ksil_core.arrays import Array
 from ksil_core.data.table import level_colors
-from ksil_core.describing.describe import marked
-from ksil_core.describing.markers import Markers
+from ksil_core.describing.describe import read_input
+from ksil_core.describing.markers import Markers, markers_of
 from ksil_core.scoring.diagnosis import overlap
+from ksil_core.steps import finish
 from ksil_viz.geometry.palette import NOISE, SEQUENTIAL, cluster_colors, stored
 from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
@@ -80,7 +81,9 @@ def plot_markers(
     -------
     Axes
     """
-    markers, names = marked(data, labels, checks.whole("n", n, 1))
+    n, (reader, labeling) = checks.whole("n", n, 1), read_input(data, labels)
+    names = labeling.names
+    markers = markers_of(finish(reader.read()), labeling.codes, len(names), n, reader.plan)
     own = stored(
         level_colors(data), labels if np.isscalar(labels) else getattr(labels, "name", None)
     )

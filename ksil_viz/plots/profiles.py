@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from ksil_core import Dataset, checks
 from ksil_core.arrays import Array
 from ksil_core.data.overrides import as_names
-from ksil_core.describing.describe import profiled
+from ksil_core.describing.describe import profiled, read_input
 from ksil_core.describing.profiles import ALL_ROWS, Profile, written
 from ksil_viz.geometry import palette
 from ksil_viz.plots import style
@@ -45,7 +45,8 @@ def plot_profiles(
     Axes
     """
     features = None if features is None or isinstance(data, Dataset) else as_names(features)
-    found, labeling = profiled(data, labels, None, features, -1)
+    reader, labeling = read_input(data, labels, features=features)
+    found = profiled(reader, labeling)
     shown = [at for at, line in enumerate(found.lines) if not features or line.column in features]
     shown = _telling(found, shown, checks.whole("most", most, 1))
     width = min(4.4 + 1.1 * len(labeling.names), 24)

@@ -149,9 +149,7 @@ def _markers(ax: Axes, result: Result, view: View) -> None:
     answer, profiled = result.clustering.answer, result.extras["profile"].lines
     rows = result.dataset.positions, result.source.shape[0]
     codes, usable = scatter_into(answer.codes, *rows, -1), {line.column for line in profiled}
-    found = markers_of(
-        result.extras["measures"], codes, len(answer.names), MARKERS, usable.__contains__
-    )
+    found = markers_of(result.extras["variables"], codes, len(answer.names), MARKERS, usable)
     dots.draw_markers(ax, found, answer.names, result.colors(view), np.argsort(view.slots))
 
 
@@ -160,5 +158,5 @@ OF_CLUSTERS = {
     **BANDS_AND_MAP,
     "neighbours": Plot(_neighbours),
     "profile": Plot(_profile, ("profile",), 1.3),
-    "markers": Plot(_markers, ("measures", "profile"), 1.3),
+    "markers": Plot(_markers, ("variables", "profile"), 1.3),
 }

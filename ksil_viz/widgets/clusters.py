@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 
 from ksil_core import SavedClustering, SilhouetteReport
-from ksil_core.describing.portraits import as_table
+from ksil_core.describing.descriptions import as_table
 from ksil_viz.addons import changes, descriptions, edits, splits, why
 from ksil_viz.addons.downloads import saved_of
 from ksil_viz.addons.report import report_of
-from ksil_viz.addons.separation import separation_of
 from ksil_viz.engine.job import Job
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.session import Session
@@ -39,7 +38,8 @@ class ClustersWidget(CardWidget):
     def descriptions(self) -> pd.DataFrame:
         """What sets each cluster apart, most telling first, as `describe` gives it."""
         result = self._final("descriptions")
-        return as_table(result.extras["descriptions"].portraits, result.clustering.answer.names)
+        traits = [each.traits for each in result.extras["descriptions"].clusters]
+        return as_table(traits, result.clustering.answer.names)
 
     @property
     def stability(self) -> pd.Series | None:
@@ -59,7 +59,7 @@ class ClustersWidget(CardWidget):
     @property
     def importance(self) -> pd.Series:
         """Each clustered column's share of what separates the clusters, largest first."""
-        return separation_of(self._final("separation")).importance()
+        return why.contributions_of(self._final("contributions")).importance()
 
     @property
     def changes(self) -> pd.DataFrame:

@@ -17,11 +17,11 @@ print(json.dumps([saved.predict(each).astype(object).fillna("").tolist() for eac
 
 
 def name(card, cluster, text):
-    card.find(f'[data-portrait="{cluster}"] textarea').click()
+    card.find(f'[data-description="{cluster}"] textarea').click()
     card.page.keyboard.press("Control+a")
     card.page.keyboard.type(text)
     card.page.keyboard.press("Enter")
-    expect(card.find(f'[data-portrait="{cluster}"]')).to_have_count(0)
+    expect(card.find(f'[data-description="{cluster}"]')).to_have_count(0)
 
 
 def test_read_exclude_name_merge_undo_and_predict_in_a_new_process(lab, server):
@@ -34,7 +34,7 @@ def test_read_exclude_name_merge_undo_and_predict_in_a_new_process(lab, server):
     cards = card.find(".ksil-cluster")
     firsts = notebook.value("e.descriptions.groupby('cluster').text.first().to_dict()")
     for cluster, text in firsts.items():
-        expect(card.find(f'[data-portrait="{cluster}"] li').first).to_have_text(
+        expect(card.find(f'[data-description="{cluster}"] li').first).to_have_text(
             text.removesuffix(" in the rest")
         )
 
@@ -59,7 +59,7 @@ def test_read_exclude_name_merge_undo_and_predict_in_a_new_process(lab, server):
     card.button("Undo").press("Enter")
     expect(cards).to_have_count(3)
     expect(card.score("macro")).to_have_text(macro)
-    expect(card.find('[data-portrait="Regulars"]')).to_contain_text(
+    expect(card.find('[data-description="Regulars"]')).to_contain_text(
         f"{named.count('Regulars')} rows"
     )
 
@@ -122,6 +122,6 @@ def test_a_survey_with_no_options_shows_its_segments_and_places_its_respondents(
 def test_a_merge_without_a_name_has_the_title_that_other_cards_call_it_by(lab):
     card = lab("e = KSilExplorer(oracles.three_groups()[0]); e").card()
     name(card, 0, "Cluster 2")
-    expect(card.find('[data-portrait="2"] textarea')).to_have_value("Cluster 2")
+    expect(card.find('[data-description="2"] textarea')).to_have_value("Cluster 2")
     card.button("Focus on 1").click()
-    expect(card.find('[data-portrait="1"] .ksil-nearest')).to_contain_text("Cluster 2")
+    expect(card.find('[data-description="1"] .ksil-nearest')).to_contain_text("Cluster 2")

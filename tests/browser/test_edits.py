@@ -37,7 +37,7 @@ def test_edits_outlast_a_reload_and_a_restart(own_lab, server):
     expect(card.find(".ksil-cluster")).to_have_count(3)
     expect(card.button("Restore")).to_be_hidden()
 
-    card.find('[data-portrait="0"] textarea').fill("Large")
+    card.find('[data-description="0"] textarea').fill("Large")
     notebook.page.keyboard.press("Control+s")  # with no Enter first
 
     def saved():
@@ -110,14 +110,14 @@ def test_typing_stays_with_its_cluster_and_keeps_the_keys(lab):
     card, keys = notebook.card(), notebook.page.keyboard
     name(card, 0, "Both")
     notebook.page.evaluate(f"void {KERNEL}.requestExecute({{code: 'import time; time.sleep(1)'}})")
-    card.find('[data-portrait="1"] textarea').fill("Both")
-    card.find('[data-portrait="3"] textarea').click()
+    card.find('[data-description="1"] textarea').fill("Both")
+    card.find('[data-description="3"] textarea').click()
     keys.type("Fourth")
     expect(card.find(".ksil-cluster")).to_have_count(4)
     keys.press("Enter")
     notebook.until("e.names == {0: 'Both', 1: 'Both', 3: 'Fourth'}")
 
-    field, source = card.find('[data-portrait="4"] textarea'), ".jp-Cell .cm-content"
+    field, source = card.find('[data-description="4"] textarea'), ".jp-Cell .cm-content"
     code = notebook.page.locator(source).first.text_content()
     field.click()
     keys.type("x")

@@ -41,7 +41,7 @@ def test_from_a_finding_to_its_rows_in_python(lab):
         "set(zip(i.selected_rows.cluster, i.selected_rows.sex)) == {('Adelie', 'female')}"
     )
     card.button("Clusters").click()
-    expect(card.find('[data-portrait="Gentoo"]')).to_contain_text("flipper_length_mm 216")
+    expect(card.find('[data-description="Gentoo"]')).to_contain_text("flipper_length_mm 216")
 
     card.button("Scores").click()
     card.button("rows").click()

@@ -2,12 +2,12 @@
 import { box, html, swatch } from "../lib/dom.js";
 import { amount, count, fixed, percent } from "../lib/format.js";
 import { range } from "../lib/scale.js";
-import { NO_TRAITS, titleOf } from "../panels/portrait.js";
+import { NO_TRAITS, titleOf } from "../panels/description.js";
 import { itemOf, keyOf, profileTable } from "../panels/profile.js";
 import { longName } from "../panels/table.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Model} from "../lib/card-types.js" */
-/** @import {Portrait, ProfileLine, Report, Segment, Trait} from "../lib/types.js" */
+/** @import {Description, ProfileLine, Report, Segment, Trait} from "../lib/types.js" */
 
 const CLUSTERS_ACROSS = 6; // more would not fit on paper
 const [MOST_DEFINING, MOST_OTHERS] = [4, 2];
@@ -39,7 +39,7 @@ function clause({ subject: whole, detail, is_median: isMedian }, lines) {
   return [name, html("b", {}, ` ${isMedian ? "median " : ""}${own}`), rest];
 }
 
-/** What a cluster was found by, and then what else goes with it. @param {Portrait} portrait */
+/** What a cluster was found by, and then what else goes with it. @param {Description} description */
 function sentence({ traits, withheld }, /** @type {ProfileLine[]} */ lines) {
   if (!traits.length) return NO_TRAITS[Number(withheld)];
   const defining = traits.filter((each) => each.clustered);
@@ -63,7 +63,7 @@ function sentence({ traits, withheld }, /** @type {ProfileLine[]} */ lines) {
 
 /** @param {Segment} segment */
 function section(
-  { name, color, size, share, total, portrait },
+  { name, color, size, share, total, description },
   /** @type {ProfileLine[]} */ lines,
 ) {
   return html(
@@ -77,7 +77,7 @@ function section(
       total !== null && box("hint", `weighted ${amount(total)}`),
     ),
     html("h3", {}, titleOf(name)),
-    html("p", {}, sentence(portrait, lines)),
+    html("p", {}, sentence(description, lines)),
   );
 }
 
@@ -99,8 +99,8 @@ function profileChapter({ segments, profile, diverging }) {
 }
 
 /** Only for the columns that the author chose to quote. @param {Segment} segment */
-function typicalRows({ name, portrait }) {
-  const { typical } = /** @type {Portrait} */ (portrait);
+function typicalRows({ name, description }) {
+  const { typical } = /** @type {Description} */ (description);
   if (!typical[0]?.cells.length) return null;
   return table(
     [`Typical rows of ${titleOf(name)}`, ...typical.map((each) => each.name)],
@@ -148,8 +148,8 @@ function appendix({ segments, method, cautions }) {
 export function reportOf(report) {
   const { title, notes, segments = [], method = [] } = report;
   const whole = /** @type {Required<Report>} */ (report);
-  const hasMedians = segments.some(({ portrait }) =>
-    portrait.traits.some((/** @type {Trait} */ each) => each.is_median),
+  const hasMedians = segments.some(({ description }) =>
+    description.traits.some((/** @type {Trait} */ each) => each.is_median),
   );
   return html(
     "article",

@@ -112,9 +112,20 @@
  */
 
 /**
- * What is said of the clusters, which is nothing until the controls have rested.
+ * What one cluster is.
+ * @typedef {object} Description
+ * @property {Trait[]} traits
+ * @property {boolean} withheld
+ * @property {string} suggestion
+ * @property {Example[]} typical
+ * @property {number} neighbor
+ * @property {Trait | null} contrast
+ */
+
+/**
+ * What is said of the clusters, which is nothing while a control is being moved.
  * @typedef {object} Descriptions
- * @property {Portrait[]} portraits
+ * @property {Description[]} clusters
  * @property {Finding[]} findings
  * @property {string} grade
  * @property {boolean} sampled
@@ -379,17 +390,6 @@
  */
 
 /**
- * What one cluster is.
- * @typedef {object} Portrait
- * @property {Trait[]} traits
- * @property {boolean} withheld
- * @property {string} suggestion
- * @property {Example[]} typical
- * @property {number} neighbor
- * @property {Trait | null} contrast
- */
-
-/**
  * The most telling lines of `total`, and the same for pasting into a spreadsheet.
  * @typedef {object} Profile
  * @property {ProfileLine[]} lines
@@ -523,7 +523,7 @@
  * @property {number} size
  * @property {number} share
  * @property {number | null} total
- * @property {any} portrait
+ * @property {any} description
  * @property {number} silhouette
  * @property {number | null} stability
  * @property {number[]} overlaps

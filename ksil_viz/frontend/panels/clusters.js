@@ -2,9 +2,9 @@
 import { assign, box, button, fill, html, once, refill, swatch, watcher } from "../lib/dom.js";
 import { frameAt, rowsWhere } from "../lib/frames.js";
 import { focusOf, toggleFocus } from "./focus.js";
-import { cellsOf, figures, legendOf, nearest, titleOf, traitList } from "./portrait.js";
+import { cellsOf, figures, legendOf, nearest, titleOf, traitList } from "./description.js";
 /** @import {Card} from "../lib/card-types.js" */
-/** @import {Example, Frames, Portrait} from "../lib/types.js" */
+/** @import {Example, Frames, Description} from "../lib/types.js" */
 
 const FOLDED_TRAITS = 3;
 const BRIEF = 44; // letters of a trait, past which the cards lie below each other
@@ -80,7 +80,7 @@ function typical(card, examples, open) {
   return text ? [box("example brief", html("q", { title: text }, text))] : [];
 }
 
-/** The first traits, in their few words. @param {Portrait} portrait */
+/** The first traits, in their few words. @param {Description} description */
 function folded({ traits }) {
   return traits.slice(0, FOLDED_TRAITS).map((trait) => ({ ...trait, detail: trait.brief }));
 }
@@ -91,9 +91,9 @@ function clusterCard(/** @type {Card} */ card) {
   const rename = (/** @type {string} */ text) => giveName(card, [cluster], text);
   const name = nameField(rename);
   const focus = button(null, () => toggleFocus(card, cluster), { class: "ksil-focus" });
-  const suggestion = () => card.state.descriptions.portraits[cluster]?.suggestion;
+  const suggestion = () => card.state.descriptions.clusters[cluster]?.suggestion;
   const suggest = button("Suggest", () => rename(suggestion()), { class: "ksil-link" });
-  const [numbers, body] = [box("hint"), box("portrait")];
+  const [numbers, body] = [box("hint"), box("description")];
   const split = button(
     "Split",
     once(() => splitCluster(card, cluster)),
@@ -113,8 +113,8 @@ function clusterCard(/** @type {Card} */ card) {
   function update(frames, at, open) {
     cluster = at;
     const { descriptions, stability } = card.state;
-    const [portrait, labels, color] = [
-      descriptions.portraits[at],
+    const [description, labels, color] = [
+      descriptions.clusters[at],
       frames.members[at],
       frames.colors[at],
     ];
@@ -125,7 +125,7 @@ function clusterCard(/** @type {Card} */ card) {
     const isLabel = labels.map(String).includes(frames.names[at]); // a merge that has no name
     const written = isLabel ? titleOf(frames.names[at]) : frames.names[at];
     name.update(own ? written : "", plain, !card.live);
-    assign(element, { style: `--ksil-own:${color}`, "data-portrait": frames.names[at] });
+    assign(element, { style: `--ksil-own:${color}`, "data-description": frames.names[at] });
     const about = { "aria-pressed": String(open), "aria-label": `Focus on ${frames.names[at]}` };
     fill(
       assign(focus, { ...about, title: "Focus on it, select it, and read more" }),
@@ -137,13 +137,13 @@ function clusterCard(/** @type {Card} */ card) {
     suggest.title = `Call it “${suggestion()}”`;
     refill(numbers, figures(frameAt(frames, frames.best), stability, at), " ", split);
     // The last words stay, faintly, so that nothing jumps while a slider moves.
-    body.inert = !portrait;
-    if (!portrait) return;
+    body.inert = !description;
+    if (!description) return;
     refill(
       body,
-      traitList(open ? portrait.traits : folded(portrait), color, portrait.withheld),
-      open && nearest(portrait, frames),
-      typical(card, portrait.typical, open),
+      traitList(open ? description.traits : folded(description), color, description.withheld),
+      open && nearest(description, frames),
+      typical(card, description.typical, open),
     );
   }
   return { element, update };
@@ -163,7 +163,7 @@ export function clusterCards(card) {
     const [frames, focus] = [/** @type {Frames} */ (result.frames), focusOf(card)];
     if (!isNew(frames, descriptions, stability, focus, card.get("error"), edits)) return;
     const shown = frames.order.filter((cluster, at) => at < MOST_CARDS || cluster === focus);
-    const told = descriptions.portraits.flatMap(folded);
+    const told = descriptions.clusters.flatMap(folded);
     const isWordy = told.some(({ subject, detail }) => (subject + detail).length > BRIEF);
     if (told.length) grid.classList.toggle("ksil-wordy", isWordy);
     const slots = new Set(shown.map((cluster) => frames.slots[cluster]));
@@ -176,9 +176,9 @@ export function clusterCards(card) {
       own.update(frames, cluster, cluster === focus);
     });
     const more = frames.order.length - shown.length;
-    if (!descriptions.portraits.length && rest.textContent) return;
+    if (!descriptions.clusters.length && rest.textContent) return;
     const isUnnamed = frames.names.some(
-      (name, at) => titleOf(name) !== name && descriptions.portraits[at]?.suggestion,
+      (name, at) => titleOf(name) !== name && descriptions.clusters[at]?.suggestion,
     );
     refill(
       rest,

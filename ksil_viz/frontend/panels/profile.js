@@ -3,7 +3,7 @@ import { box, button, html, swatch, watcher } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { frameAt } from "../lib/frames.js";
 import { sum } from "../lib/scale.js";
-import { titleOf } from "./portrait.js";
+import { titleOf } from "./description.js";
 import { longName, redraw, table, tint } from "./table.js";
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Card, Panel} from "../lib/card-types.js" */

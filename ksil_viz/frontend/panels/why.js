@@ -1,7 +1,7 @@
 // Why the selected row is in its cluster: the columns that draw it there, and to the runner-up.
 import { box, fill, html, swatch, watcher } from "../lib/dom.js";
 import { clipped } from "../lib/format.js";
-import { titleOf } from "./portrait.js";
+import { titleOf } from "./description.js";
 import { longName, table } from "./table.js";
 /** @import {Card, Panel} from "../lib/card-types.js" */
 /** @import {Frames, Why} from "../lib/types.js" */

@@ -26,7 +26,7 @@ def test_it_describes_the_columns_that_are_asked_for_and_no_row(tmp_path):
     found = report(SilhouetteInspector(TABLE, LABELS, [*"abc"]), tmp_path, describe=["town"])
     assert [each["size"] for each in found["segments"]] == np.bincount(LABELS).tolist()
     assert {line["column"] for line in found["profile"]["lines"]} == {*"abc", "town"}
-    assert not any(each["portrait"]["typical"] for each in found["segments"])
+    assert not any(each["description"]["typical"] for each in found["segments"])
     assert not [word for word in ("debt", "hover", "Python") if word in json.dumps(found)]
 
 

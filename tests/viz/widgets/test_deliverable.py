@@ -109,11 +109,11 @@ def test_descriptions_are_what_describe_gives():
 
 def test_a_slider_waits_for_no_description_and_no_refit(monkeypatch):
     explorer = KSilExplorer(TABLE)
-    for name in ("describing.portraits.portraits", "selection.stability.stability"):
+    for name in ("describing.descriptions.descriptions", "selection.stability.stability"):
         monkeypatch.setattr(f"ksil_core.{name}", pytest.fail)
     page_side.change(explorer, n_clusters=4)
     assert (explorer.labels.nunique(), explorer._status["busy"], explorer.error) == (4, False, "")
-    assert explorer._descriptions["portraits"] == []
+    assert explorer._descriptions["clusters"] == []
 
 
 @pytest.mark.parametrize("projection", ["separating", "neighbour"])

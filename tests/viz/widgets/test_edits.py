@@ -305,7 +305,7 @@ def test_after_stop_and_a_read_the_descriptions_follow(monkeypatch):
     explorer.x = "a"
     assert (explorer._status["stopped"], explorer.labels.nunique()) == (True, 5)
     page_side.rest(explorer)
-    assert len(explorer._descriptions["portraits"]) == 5
+    assert len(explorer._descriptions["clusters"]) == 5
 
 
 def test_work_in_hand_outlasts_a_change_that_it_does_not_need(monkeypatch):

@@ -151,7 +151,7 @@ def test_each_column_has_a_line_that_can_change_its_weight(make):
 def test_suggested_names_are_brief_distinct_and_one_edit():
     long = {name: f"{name},as_given_{'at_some_length_' * 20}" for name in SHOP}
     explorer = KSilExplorer(SHOP.rename(columns=long), [long["age"], long["spend"]], n_clusters=9)
-    explorer.names = {0: rested(explorer)._descriptions["portraits"][1]["suggestion"]}
+    explorer.names = {0: rested(explorer)._descriptions["clusters"][1]["suggestion"]}
     own, names = explorer.names, explorer.suggest_names()
     assert (len(set(names.values())), explorer.labels.nunique(), names[0]) == (9, 9, own[0])
     assert all(len(name) < 100 and "," not in name for name in names.values())
@@ -208,7 +208,7 @@ def test_rows_go_by_their_identifier():
     explorer, first = rested(KSilExplorer(SHOP, excluded=[7])), SHOP["age"].idxmax()
     keys = SHOP["CustomerKey"]
     assert explorer._scene["index"]["name"] == "CustomerKey"
-    typical = explorer._descriptions["portraits"][0]["typical"][0]
+    typical = explorer._descriptions["clusters"][0]["typical"][0]
     assert typical["name"] == str(keys[typical["row"]])
     assert f"999 in row {keys[first]}" in str(explorer._descriptions["findings"])
     assert explorer._edits["lines"][0]["text"] == f"Excluded 1 row: {keys[7]}"

@@ -25,9 +25,9 @@ def scale(middles, seed=0, steps=AGREEMENT):
     return np.take(steps, found.clip(0, len(steps) - 1).astype(int))
 
 
-def portraits(widget):
+def descriptions(widget):
     page_side.rest(widget)
-    return widget._descriptions["portraits"]
+    return widget._descriptions["clusters"]
 
 
 @settings(max_examples=25, deadline=None)
@@ -64,10 +64,12 @@ def test_questions_give_no_name_until_they_have_labels():
 def test_only_free_text_is_quoted():
     steps = ["Dissatisfied", "Neither satisfied nor dissatisfied", "Satisfied"]
     table = pd.DataFrame({"a": scale([1, 0, 2], 0, steps), "b": scale([1, 4, 2])})
-    quotes = [e["typical"][0]["quote"] for e in portraits(SilhouetteInspector(table, LABELS))]
+    quotes = [e["typical"][0]["quote"] for e in descriptions(SilhouetteInspector(table, LABELS))]
     assert quotes == [""] * 3
     table["comment"] = [f"the parcel with number {at} came a day late" for at in range(600)]
-    for each in portraits(SilhouetteInspector(table, LABELS, ["a", "b"], hover=["a", "comment"])):
+    for each in descriptions(
+        SilhouetteInspector(table, LABELS, ["a", "b"], hover=["a", "comment"])
+    ):
         assert each["typical"][0]["quote"] == table["comment"][each["typical"][0]["row"]]
 
 

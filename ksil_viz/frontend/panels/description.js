@@ -5,7 +5,7 @@ import { sum } from "../lib/scale.js";
 import { explained } from "../lib/terms.js";
 import { longName } from "./table.js";
 /** @import {Frame} from "../lib/frames.js" */
-/** @import {Descriptions, Example, Frames, Portrait, Stability, Trait} from "../lib/types.js" */
+/** @import {Descriptions, Example, Frames, Description, Stability, Trait} from "../lib/types.js" */
 
 const [WIDTH, HEIGHT] = [46, 15];
 export const NO_TRAITS = [
@@ -14,8 +14,8 @@ export const NO_TRAITS = [
 ];
 
 /** Say how to read the traits. @param {Descriptions} descriptions */
-export function legendOf({ portraits, sampled }) {
-  const aside = portraits.some(({ traits }) => traits.some(({ clustered }) => !clustered));
+export function legendOf({ clusters, sampled }) {
+  const aside = clusters.some(({ traits }) => traits.some(({ clustered }) => !clustered));
   const medians = `Medians and shares${sampled ? " in a sample" : ""}, against the rest in grey.`;
   return `${medians}${aside ? " ○ is not clustered on." : ""}`;
 }
@@ -59,7 +59,7 @@ export function traitList(traits, color, withheld) {
   return html("ul", { class: "ksil-traits" }, items);
 }
 
-/** @param {Portrait} portrait @param {Frames} frames */
+/** @param {Description} description @param {Frames} frames */
 export function nearest({ neighbor, contrast }, frames) {
   const name = html("b", {}, swatch(frames.colors[neighbor]), titleOf(frames.names[neighbor]));
   return box(

@@ -1,4 +1,4 @@
-"""Medians, totals, steps, batteries and marks, with pandas and SciPy as the oracles."""
+"""Medians, totals, steps, batteries and signs, with pandas and SciPy as the oracles."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse, stats
 
 from ksil_core import profile
-from ksil_core.describing.describe import profiled
+from ksil_core.describing.describe import profiled, read_input
 from tests import oracles, questionnaire
 from tests.oracles import AGREEMENT
 
@@ -47,7 +47,7 @@ def test_bands_and_steps_keep_their_order():
 
 def test_the_top_two_steps_are_over_those_who_answered():
     answers = ANSWERS.assign(**{"trust 1": ANSWERS["trust 1"].mask(ANSWERS.index % 9 == 0)})
-    found, _ = profiled(answers, SEGMENTS, None, None, -1, None, ("mean", "top two"))
+    found = profiled(*read_input(answers, SEGMENTS), "mean", "top two")
     at = [line.name for line in found.lines].index("trust 1 = Agree or Strongly agree")
     given = answers["trust 1"].dropna()
     agrees = given.isin(AGREEMENT[-2:]).groupby(SEGMENTS[given.index])
@@ -75,16 +75,16 @@ def test_a_battery_stays_together():
     assert top == pytest.approx((ANSWERS["rating a"] > 3).mean())
 
 
-def test_marks_are_rare_by_chance_agree_with_a_t_test_and_spare_the_clustered_columns():
+def test_signs_are_rare_by_chance_agree_with_a_t_test_and_spare_the_clustered_columns():
     rng = np.random.default_rng(0)
     shifts = np.r_[np.zeros(200), np.linspace(-0.6, 0.6, 40)]
     about = pd.DataFrame(rng.normal(np.outer(SEGMENTS == 0, shifts))).add_prefix("x")
-    found, _ = profiled({"own": rng.normal(9 * SEGMENTS)}, SEGMENTS, about, None, -1)
-    marks = pd.DataFrame(found.marks, [line.name for line in found.lines])
-    assert not marks.loc["own"].any()
-    assert marks.loc[about.columns[:200]].any(axis=1).mean() < 0.08
+    found = profiled(*read_input({"own": rng.normal(9 * SEGMENTS)}, SEGMENTS, about))
+    signs = pd.DataFrame(found.signs, [line.name for line in found.lines])
+    assert not signs.loc["own"].any()
+    assert signs.loc[about.columns[:200]].any(axis=1).mean() < 0.08
     t, p = stats.ttest_ind(about[SEGMENTS == 0], about[SEGMENTS != 0])
-    assert (marks.loc[about.columns, 0] == np.sign(t) * (p < 0.05 / 3)).mean() > 0.99
+    assert (signs.loc[about.columns, 0] == np.sign(t) * (p < 0.05 / 3)).mean() > 0.99
 
 
 @pytest.mark.parametrize("statistic", ["median", "total"])
@@ -97,12 +97,13 @@ def test_whole_weights_are_repeated_rows(statistic):
     assert_allclose(found, profile(repeated, SEGMENTS.repeat(counts), **options).loc[found.index])
 
 
-def test_marks_go_by_the_effective_sample_size_and_holders_by_the_plain_one():
+def test_signs_go_by_the_effective_sample_size_and_counts_by_the_plain_one():
     rng = np.random.default_rng(0)
     about = pd.DataFrame(rng.normal(size=(600, 200))).add_prefix("x").assign(owns=SEGMENTS == 1)
     weights = 1_000 * rng.lognormal(0, 1, 600)
-    found, _ = profiled({"own": rng.normal(9 * SEGMENTS)}, SEGMENTS, about, None, -1, weights)
-    assert found.marks.any(axis=1).mean() < 0.08
+    own = {"own": rng.normal(9 * SEGMENTS)}
+    found = profiled(*read_input(own, SEGMENTS, about, sample_weight=weights))
+    assert found.signs.any(axis=1).mean() < 0.08
     at = [line.name for line in found.lines].index("owns")
-    assert found.marks[at].tolist() == [-1, 1, -1]
-    assert found.holders[at].tolist() == [0, about["owns"].sum(), 0, about["owns"].sum()]
+    assert found.signs[at].tolist() == [-1, 1, -1]
+    assert found.counted[at].tolist() == [0, about["owns"].sum(), 0, about["owns"].sum()]

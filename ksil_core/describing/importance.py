@@ -1,4 +1,4 @@
-"""Which columns set the clusters apart, and which draw one row to its own."""
+"""What each column contributes to the distances between clusters, and to one row's assignment."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,11 +13,12 @@ from ksil_core.data.dataset import Dataset
 from ksil_core.steps import Steps
 
 VALUES_A_STEP = 4_000_000
-MATCHED_ROWS, MATCHED_FEATURES, MATCHES = 500, 300, 0.95
+MATCHED_ROWS, MATCHED_FEATURES = 500, 300
+MATCHES = 0.95  # a model's feature with this rank correlation to a column is that column, rescaled
 
 
 @dataclass(frozen=True, eq=False)
-class Separation(Sized):
+class Contributions(Sized):
     """Centres in the space that was clustered. A merged cluster has several."""
 
     columns: pd.Index
@@ -27,11 +28,11 @@ class Separation(Sized):
     between: Array  # each feature's sum of squares between the clusters
 
     def importance(self) -> pd.Series:
-        """Return each column's share of what lies between the clusters, largest first."""
+        """Return each column's share of the between-cluster sum of squares, largest first."""
         sums = self._by_column(self.between if self.between.any() else np.ones(len(self.between)))
         return (sums / sums.sum()).rename("importance").sort_values(ascending=False, kind="stable")
 
-    def contributions(self, row: Array, cluster: int) -> tuple[int, pd.Series]:
+    def of_row(self, row: Array, cluster: int) -> tuple[int, pd.Series]:
         """Return a row's runner-up, and by column how much further it lies from that one."""
         squares = (self.centers - row) ** 2
         nearest = np.argsort(squares.sum(axis=1), kind="stable")
@@ -42,9 +43,9 @@ class Separation(Sized):
         return pd.Series(np.bincount(self.owners, values, len(self.columns)), self.columns)
 
 
-def separation(
+def contributions(
     space: Dataset, dataset: Dataset, codes: Array, centers: tuple[Array, Array] | None = None
-) -> Steps[Separation]:
+) -> Steps[Contributions]:
     """Measure the clusters in ``space``, which holds the rows of ``dataset`` as they were fitted.
 
     Without ``centers``, and the cluster of each, the clusters' means serve.
@@ -61,11 +62,11 @@ def separation(
     between = sizes @ (means - sums.sum(axis=0) / sizes.sum()) ** 2
     owners, columns = pd.Index(_behind(space, dataset), tupleize_cols=False).factorize()
     places, groups = centers or (means, np.arange(len(sizes)))
-    return Separation(columns.rename("column"), owners, places, groups, between)
+    return Contributions(columns.rename("column"), owners, places, groups, between)
 
 
 def _behind(space: Dataset, dataset: Dataset) -> list[Any]:
-    """Name the column behind each feature. A model's own steps may have mixed them past that."""
+    """Name the column behind each feature. If a model's steps mixed them, number the features."""
     preparation = dataset.preparation
     own = [reader.column for reader in preparation.readers for _ in reader.features]
     own = dataset.features if preparation.is_space or preparation.is_text else own
