@@ -1,1 +1,1 @@
-"""A clustering that outlives its session: it labels new rows, and is kept as a JSON file."""
+"""Saved clusterings: centres that label and check new rows, their JSON file and their SQL."""

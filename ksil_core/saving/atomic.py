@@ -1,4 +1,4 @@
-"""Write a file all or nothing."""
+"""Write a file atomically, so that a failure leaves an earlier one as it was."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from ksil_core.wording import quoted
 
 
 def write_whole(path: str | os.PathLike[str], make: Callable[[], str]) -> Path:
-    """Check the path, make the text, write it beside the target, and then take its place."""
+    """Check the path, write the text of ``make()`` to a temporary file, and rename that."""
     given = Path(path).expanduser()
     target = given.resolve()  # a link keeps pointing at the file
     if not target.parent.is_dir():

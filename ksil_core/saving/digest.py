@@ -1,4 +1,4 @@
-"""Tell whether a table is the one that was fitted, without keeping any of it."""
+"""Hash a table, to tell later whether it is the one that was fitted without keeping any of it."""
 
 import hashlib
 from collections.abc import Collection
@@ -16,7 +16,7 @@ CHUNK_ROWS = 8192
 
 
 def has_digest(source: Any, columns: Collection[Any], digest: str) -> bool:
-    """Tell whether a table has a digest, which in a file of version 1 is of dates in any unit."""
+    """Tell whether a table has this digest. Files of version 1 hashed dates in any unit."""
     has_times = any(kind.kind in "mM" for kind in table_of(source).dtypes)
     units = ("us", None, "ns", "ms", "s") if has_times else (None,)
     return any(digest_of(source, columns, unit) == digest for unit in units)

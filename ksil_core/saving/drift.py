@@ -1,25 +1,37 @@
-"""Say in words which columns and which clusters' shares have shifted since the fit."""
+"""The result of `check`: which columns, and which clusters' shares, have shifted since the fit.
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypedDict
+Each bin of a histogram, and each run of neighbouring bins, is compared with all the other bins. It
+has shifted if the population stability index says that the change is large enough to matter, and a
+G-test says that it is more than chance.
+"""
+
+from collections.abc import Callable
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc, xlogy
 
-from ksil_core.arrays import Array
-from ksil_core.saving.measures import KnownWords, Length, cluster_title, title, written
-from ksil_core.saving.misfit import other_unit, remedy
-from ksil_core.saving.shifts import Shift, shift_of
-from ksil_core.saving.summaries import Histogram
+from ksil_core.arrays import Array, Matrix
+from ksil_core.saving.labelling import cluster_title, label_sizes, sum_by_name
+from ksil_core.saving.mismatch import undo_unit
+from ksil_core.saving.summaries import Histogram, KnownWords, RowLength, Summaries
 from ksil_core.wording import percent, quoted
 
-CLUSTERS = "(clusters)"
-STEADY = "No clear shift."
+if TYPE_CHECKING:
+    from ksil_core.saving.saved import SavedClustering
+
+FALSE_ALARMS = 0.05  # the tests' level, divided among all the runs of all the lines (Bonferroni)
+COLUMN_INDEX = 0.1  # the customary alarm level of the population stability index
 CLUSTER_INDEX = 0.02  # less than for a column: a cluster that falls from 6% to 2% has only 0.05
-# For the lower and the upper end of a run: with the cut itself, and without it.
-AMOUNTS = (("at least {}", "above {}"), ("at most {}", "under {}"))
-DATES = (("from {} on", "after {}"), ("up to {}", "before {}"))
-PHRASES: dict[type, str] = {Length: "have a length of {}", KnownWords: "have {} known words"}
+LEAST_SHARE = 0.001  # stands for a share of 0, whose index would be infinite
+SHOWN_LINES = 12
+CLUSTERS, STEADY = "(clusters)", "No clear shift."
+# For a run's lower and upper bound: where its cut is no repeat of the one before, and where it is.
+AMOUNTS = (("at least {}", "above {}"), ("under {}", "at most {}"))
+DATES = (("from {} on", "after {}"), ("before {}", "up to {}"))
+PHRASES: dict[type, str] = {RowLength: "have a length of {}", KnownWords: "have {} known words"}
 
 
 class Bins(TypedDict):
@@ -27,15 +39,21 @@ class Bins(TypedDict):
 
     names: list[str]
     is_ordered: bool
-    fitted: list[int]  # for each name, and then for the gaps
+    fitted: list[int]  # for each name, and then for the missing values
     new: list[int]
 
 
-Line = tuple[Any, str, Bins]
+class Shift(NamedTuple):
+    """The bins from ``start`` up to ``stop``, and their share of the fitted and the new rows."""
+
+    start: int
+    stop: int
+    fitted: float
+    new: float
 
 
 class Drift(pd.DataFrame):
-    """A check's table, which a notebook shows as a picture. A part of it is a plain table."""
+    """The table that `check` gives, which a notebook shows with bars. A slice is a plain table."""
 
     @property
     def shares(self) -> pd.DataFrame:
@@ -45,89 +63,152 @@ class Drift(pd.DataFrame):
         table = pd.DataFrame(sizes, pd.Index(self.attrs["clusters"], name="cluster"))
         return table / table.sum()
 
-    def _repr_html_(self) -> None:
-        return None  # a notebook would prefer it to the picture
+    def _repr_html_(self) -> str:
+        shown, lines = shifted_first(self, SHOWN_LINES), []
+        for name, shifted, text in zip(shown.index, shown.shifted, shown.text, strict=True):
+            bars = _bars(self.attrs["bins"][repr(name)], "#d55e00" if shifted else "#0072b2")
+            look = f'style="text-align:left;font-weight:{"bold" if shifted else "normal"}"'
+            cells = (escape(str(name)), bars, escape(text))
+            lines.append(f"<tr>{''.join(f'<td {look}>{cell}</td>' for cell in cells)}</tr>")
+        caption = f"{self.shifted.sum():,} of {len(self):,} lines have shifted. Grey is the fit."
+        caption += f" {len(self) - len(shown):,} are not shown." * (len(shown) < len(self))
+        plain = "tex2jax_ignore mathjax_ignore"  # or two dollar signs would make a formula
+        return f'<table class="{plain}"><caption>{caption}</caption>{"".join(lines)}</table>'
 
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        from ksil_viz.plots.drift import drift_png  # only now, so that the core needs no plotting
 
-        return drift_png(self)
+def bin_shares(bins: Bins) -> Array:
+    """Return the fitted and the new rows' shares of each bin, as two rows."""
+    counts = np.array([bins["fitted"], bins["new"]])
+    return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
 
-def drift_of(lines: Sequence[Line], clusters: list[Any]) -> Drift:
-    """Make the table. Its ``attrs`` hold the counts, so that a part of it can be drawn too."""
-    names, texts, bins = zip(*lines, strict=True)
-    index = pd.Index(names, dtype=object, name="column", tupleize_cols=False)
-    drift = Drift(
-        {"shifted": [not text.startswith(STEADY) for text in texts], "text": texts}, index
+def _bars(bins: Bins, color: str) -> str:
+    """Draw each bin's fitted and new share side by side, with the bin's name as a tooltip."""
+    shares = bin_shares(bins)
+    bars = "".join(
+        f'<div title="{escape(name)}: {percent(share)}" style="flex:1;margin-right:{margin}px;'
+        f'height:{share / shares.max():.0%};background-color:{fill}"></div>'
+        for name, pair in zip([*bins["names"], "missing"], shares.T, strict=True)
+        if pair.any()
+        for share, fill, margin in zip(pair, ("#aaa", color), (0, 3), strict=True)
     )
+    return f'<div style="display:flex;align-items:flex-end;width:18em;height:2.5em">{bars}</div>'
+
+
+def shifted_first(drift: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Choose the lines to show: the shifted columns first, and the clusters always and last."""
+    is_last = np.array([name == CLUSTERS for name in drift.index])
+    columns = drift[~is_last].sort_values("shifted", ascending=False, kind="stable")
+    return pd.concat([columns[: most - is_last.sum()], drift[is_last]])
+
+
+def drift_of(saved: "SavedClustering", summaries: Summaries, values: Matrix) -> Drift:
+    """Compare new rows with the fitted ones. ``attrs`` has the counts, so a slice can be drawn."""
+    n_lines = len(summaries.histograms) + 1
+    lines = [_column_line(*each, n_lines) for each in summaries.paired_with(values)]
+    fitted, new = (sum_by_name(saved, e)[0] for e in (summaries.sizes, label_sizes(saved, values)))
+    text = _clusters_text(fitted, new, n_lines)
+    text += " These are unweighted." * ("sample_weight" in saved.settings)
+    clusters = list(map(str, fitted.index))
+    lines.append((text, Bins(names=clusters, is_ordered=False, fitted=[*fitted, 0], new=[*new, 0])))
+    names = [*(histogram.title for histogram in summaries.histograms), CLUSTERS]
+    index = pd.Index(names, dtype=object, name="column", tupleize_cols=False)
+    texts, bins = zip(*lines, strict=True)
+    drift = Drift({"shifted": [not e.startswith(STEADY) for e in texts], "text": texts}, index)
     drift.attrs["bins"] = dict(zip(map(repr, names), bins, strict=True))
-    drift.attrs["clusters"] = clusters
+    drift.attrs["clusters"] = fitted.index.tolist()
     return drift
 
 
-def column_line(histogram: Histogram, values: Array, n_lines: int) -> Line:
-    """Hold one measure of the new rows against the fitted ones."""
+def _column_line(histogram: Histogram, values: Array, n_lines: int) -> tuple[str, Bins]:
     reader, fitted, new = histogram.reader, np.array(histogram.counts), histogram.count(values)
     n_ordered = len(fitted) - 1 if reader.is_ordered else 0
     used = np.flatnonzero((fitted + new)[:-1]).tolist()
 
-    def run(start: int, stop: int, quote: Callable[[Any], str]) -> str:
-        """Leave out a bound that no row lies beyond."""
+    def described(start: int, stop: int, quote: Callable[[Any], str]) -> str:
+        """Describe a run of bins, and leave out a bound that no row lies beyond."""
         is_value = 0 < start < stop < n_ordered and len({*histogram.cuts[start - 1 : stop]}) == 1
         if start < n_ordered and len(used) > 1 and not is_value:
             start, stop = start * (start > used[0]), n_ordered if stop > used[-1] else stop
-        return _run(histogram, start, stop, quote)
+        return _values_in(histogram, start, stop, quote)
 
     text = STEADY
     if shift := shift_of(fitted, new, n_ordered, n_lines):
-        what = run(shift.start, shift.stop, quoted)
-        is_gaps = shift.stop == len(fitted)
-        what += " or unreadable" * bool(is_gaps and np.isinf(values).any())
-        phrase = "are {}" if is_gaps else PHRASES.get(type(reader), "are {}")
-        text = _sentence(shift, phrase.format(what)) + remedy(other_unit(histogram, values)[0])
-    names = [run(at, at + 1, str) for at in used]
-    return title(reader), text, _bins(names, n_ordered > 0, fitted[[*used, -1]], new[[*used, -1]])
+        phrase = PHRASES.get(type(reader), "are {}")
+        what = phrase.format(described(shift.start, shift.stop, quoted))
+        if shift.stop == len(fitted):
+            what = "are missing" + " or unreadable" * bool(np.isinf(values).any())
+        text = _sentence(shift, what) + undo_unit(histogram, values)[2]
+    names = [described(at, at + 1, str) for at in used]
+    before, after = (each[[*used, -1]].tolist() for each in (fitted, new))
+    return text, Bins(names=names, is_ordered=n_ordered > 0, fitted=before, new=after)
 
 
-def clusters_line(fitted: pd.Series, new: pd.Series, n_lines: int) -> Line:
-    """Hold the clusters' sizes against the fitted ones. Both are by name, in one order."""
-    names = list(map(str, fitted.index))
-    bins = _bins(names, False, np.append(fitted, 0), np.append(new, 0))
+def _clusters_text(fitted: pd.Series, new: pd.Series, n_lines: int) -> str:
+    """Give every cluster's share before and after, beginning with one that has shifted."""
     if not new.any():
-        return CLUSTERS, "No row can be placed.", bins
-    titles = list(map(cluster_title, names))
+        return "No row can be placed."
+    titles = list(map(cluster_title, fitted.index))
     before, after = (map(percent, each / max(each.sum(), 1)) for each in (fitted, new))
     shares = list(map("{} ({} → {})".format, titles, before, after))
     text = f"{STEADY} Shares"
     if shift := shift_of(fitted.to_numpy(), new.to_numpy(), 0, n_lines, CLUSTER_INDEX):
         text = _sentence(shift, f"are in {titles[shift.start]}") + " Others"
         del shares[shift.start]
-    return CLUSTERS, f"{text}: {', '.join(shares)}.", bins
+    return f"{text}: {', '.join(shares)}."
 
 
 def _sentence(shift: Shift, what: str) -> str:
-    new = percent(shift.new)
-    return f"{new[0].upper()}{new[1:]} {what}, against {percent(shift.fitted)} in the fit."
+    return f"{percent(shift.new).capitalize()} {what}, against {percent(shift.fitted)} in the fit."
 
 
-def _run(histogram: Histogram, start: int, stop: int, quote: Callable[[Any], str]) -> str:
+def _values_in(histogram: Histogram, start: int, stop: int, quote: Callable[[Any], str]) -> str:
     """Say which values the bins from ``start`` up to ``stop`` hold."""
-    reader, cuts, is_repeat = histogram.reader, histogram.cuts, histogram.is_repeat.tolist()
-    if start > len(cuts):
-        return "empty"
-    has_lower, has_upper = start > 0, stop <= len(cuts)
-    if has_lower and has_upper and cuts[start - 1] == cuts[stop - 1]:
-        return written(reader, cuts[start - 1], quote)
+    cuts, reader = histogram.cuts, histogram.reader
+    bounds = [(side, at) for side, at in enumerate((start - 1, stop - 1)) if 0 <= at < len(cuts)]
+    if len(bounds) == 2 and cuts[start - 1] == cuts[stop - 1]:
+        return histogram.write(cuts[start - 1], quote)
     if not reader.is_ordered:
         return "new levels"
-    (lower, upper), ends = DATES if reader.is_time else AMOUNTS, []
-    if has_lower:
-        ends.append(lower[is_repeat[start - 1]].format(written(reader, cuts[start - 1], quote)))
-    if has_upper:
-        ends.append(upper[not is_repeat[stop - 1]].format(written(reader, cuts[stop - 1], quote)))
-    return " and ".join(ends) or "filled in"
+    phrases, ends = DATES if reader.is_time else AMOUNTS, []
+    for side, at in bounds:
+        is_repeat = at > 0 and cuts[at] == cuts[at - 1]
+        ends.append(phrases[side][is_repeat].format(histogram.write(cuts[at], quote)))
+    return " and ".join(ends) or "not missing"
 
 
-def _bins(names: list[str], is_ordered: bool, fitted: Array, new: Array) -> Bins:
-    return Bins(names=names, is_ordered=is_ordered, fitted=fitted.tolist(), new=new.tolist())
+def shift_of(
+    fitted: Array, new: Array, n_ordered: int, n_lines: int, least: float = COLUMN_INDEX
+) -> Shift | None:
+    """Find the most significant shift in any one bin, or in any run of the first ``n_ordered``."""
+    if not (fitted.sum() and new.sum()):
+        return None
+    used = np.flatnonzero(fitted + new)
+    ordered, alone = used[used < n_ordered], used[used >= n_ordered]
+    firsts, lasts = np.triu_indices(len(ordered))
+    starts, stops = np.append(ordered[firsts], alone), np.append(ordered[lasts], alone) + 1
+    before, after = (np.append(0, np.cumsum(each)) for each in (fitted, new))
+    before, after = before[stops] - before[starts], after[stops] - after[starts]
+    statistic = _g_statistic(before, after, fitted.sum(), new.sum())
+    shares = before / fitted.sum(), after / new.sum()
+    is_significant = chdtrc(1, statistic) < FALSE_ALARMS / n_lines / len(starts)
+    if not (is_shifted := is_significant & (_stability_index(*shares) > least)).any():
+        return None
+    # A run and its complement test alike, so prefer to report the one that has grown.
+    at = np.argmax(is_shifted * statistic * np.where(shares[1] > shares[0], 1.5, 1))
+    return Shift(int(starts[at]), int(stops[at]), float(shares[0][at]), float(shares[1][at]))
+
+
+def _g_statistic(before: Array, after: Array, n_before: int, n_after: int) -> Array:
+    """Test each 2 × 2 table, with Yates' correction, since bins may hold few rows."""
+    share = (before + after) / (n_before + n_after)
+    excess = after - share * n_after
+    excess = np.sign(excess) * np.maximum(np.abs(excess) - 0.5, 0)
+    expected = np.array([share, 1 - share])[:, None] * np.array([n_after, n_before])[:, None]
+    seen = expected + np.array([[1, -1], [-1, 1]])[..., None] * excess
+    return np.maximum(2 * (xlogy(seen, seen) - xlogy(seen, expected)).sum(axis=(0, 1)), 0)
+
+
+def _stability_index(before: Array, after: Array) -> Array:
+    before, after = (np.clip(each, LEAST_SHARE, 1 - LEAST_SHARE) for each in (before, after))
+    return (after - before) * np.log(after / before * (1 - before) / (1 - after))

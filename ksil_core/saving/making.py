@@ -1,4 +1,4 @@
-"""Make a saved clustering of a fit: its centres, its splits and its summaries."""
+"""Make a `SavedClustering` from a fit: first its centres and splits, and then its summaries."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -15,16 +15,16 @@ from ksil_core.data.matrix import read_matrix
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import rows_of
 from ksil_core.data.table import as_source
-from ksil_core.saving.batch import Batch
+from ksil_core.saving.centers import centers_for, centers_for_parts
 from ksil_core.saving.digest import digest_of
-from ksil_core.saving.fitted import reproducing, reproducing_parts
+from ksil_core.saving.labelling import label_sizes, nearest_and_distance
 from ksil_core.saving.mismatch import refuse_mismatches
 from ksil_core.saving.saved import SavedClustering
 from ksil_core.saving.space import Space
 from ksil_core.saving.splits import Split, final_labels
-from ksil_core.saving.summaries import reaches_of, summaries_of
+from ksil_core.saving.summaries import radii_of, summaries_of
 
-SCREENED_ROWS = 50_000
+SCREENED_ROWS = 50_000  # more would not make the histograms any better
 
 
 def saved_from(
@@ -47,12 +47,13 @@ def saved_from(
     ``source`` is the table as the model reads it, by default the dataset's.
 
     ``labels`` are those from before any split, and ``splits`` are as `with_splits` takes them.
-    ``names`` may name parts as well, and a shared name merges any centres and parts.
+    ``names`` may name parts as well, and a shared name merges any centres and parts. The result
+    has no summaries or digest, which labelling does not need; `as_fitted_to` adds them.
     """
     source = dataset.source if source is None else as_source(source)
     labeling = read_matrix(dataset).labeling(labels, noise_label)
     clusters = _plain_labels(labeling.names)
-    space, found = reproducing(
+    space, found = centers_for(
         dataset,
         labeling,
         source=source,
@@ -70,7 +71,7 @@ def saved_from(
         spherical=space.spherical,
         settings=_plain_settings(settings),
     )
-    saved = as_fitted_to(with_splits(whole, source, splits), source, dataset.excluded)
+    saved = with_splits(whole, source, splits)
     named = [label for label in saved.all_labels if names.get(label) not in (None, "")]
     return replace(saved, names={label: str(names[label]) for label in named})
 
@@ -81,23 +82,20 @@ def with_splits(
     """Add splits, in their order, as centres that are checked to give the parts' rows their labels.
 
     Each split is a pair. Its Series has an entry for each row of ``source``: the label of the row's
-    part, or a gap outside the cluster that is split. That cluster is whichever centres and earlier
-    parts hold these rows. Parts' labels are whole numbers or text that nothing else has. Its array
-    has a centre for each sorted label, in the space that was clustered. If it is None or does not
-    give the labels, the parts' means serve.
+    part, which is a new whole number or text, or a missing value outside the cluster that is split.
+    Its array has a centre for each sorted label, in the space that was clustered. If that is None
+    or does not give the labels, the parts' means are used.
     """
     for parts, centers in splits:
-        if len(parts) != source.shape[0]:
-            raise ValueError("A split needs an entry for each row, with gaps outside its cluster.")
         inside = np.flatnonzero(parts.notna())
         X, kept = saved.space.place(rows_of(source, inside))
         codes, labels = pd.factorize(parts.iloc[inside[kept]].convert_dtypes(), sort=True)
         split = Split(
             of=tuple(saved.all_labels[code] for code in np.unique(saved.codes_of(X))),
             labels=_plain_labels(labels),
-            centers=frozen(reproducing_parts(X, codes, centers, saved.space)),
+            centers=frozen(centers_for_parts(X, codes, centers, saved.space)),
         )
-        final_labels(saved.labels, (*saved.splits, split))
+        final_labels(saved.labels, (*saved.splits, split))  # raises if the labels are taken
         if summaries := saved.summaries:
             # These may be other rows than were fitted, so they give only the parts' proportions.
             n_rows = sum(summaries.sizes[saved.all_labels.index(label)] for label in split.of)
@@ -108,26 +106,32 @@ def with_splits(
 
 
 def as_fitted_to(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
-    """Tie a clustering to a table's exclusions, and summarise the rows unless it has summaries.
+    """Add all else that a file holds: summaries, the excluded rows, and their table's digest."""
+    saved = replace(summarised(saved, source, excluded), excluded=tuple(map(int, excluded)))
+    return replace(saved, digest=digest_of(source, saved.preparation.columns))
+
+
+def summarised(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
+    """Add summaries of a table's rows, unless the clustering has some.
 
     Rows that were dropped for their missing values count, as new rows have such too.
     """
-    digest = digest_of(source, saved.preparation.columns)
-    saved = replace(saved, excluded=tuple(map(int, excluded)), digest=digest)
     if saved.summaries:
         return saved
     rows = rows_of(source, np.delete(np.arange(source.shape[0]), excluded)) if excluded else source
-    batch = Batch(saved, rows, saved.space.read(rows, quietly=True))
+    values = saved.space.read(rows, quietly=True)
+    nearest = (nearest_and_distance(X, saved.centers) for X, _ in saved.space.chunks(values))
+    codes, distances = map(np.concatenate, zip(*nearest, strict=True))
     summaries = replace(
-        summaries_of(saved.preparation, batch.values),
-        sizes=tuple(batch.sizes.tolist()),
-        reaches=reaches_of((X for X, _ in batch.pieces()), saved.centers),
+        summaries_of(saved.preparation, values),
+        sizes=tuple(label_sizes(saved, values).tolist()),
+        radii=radii_of(codes, distances, len(saved.centers)),
     )
     return replace(saved, summaries=summaries)
 
 
 def screening(dataset: Dataset, spherical: bool) -> Preparation:
-    """Return a dataset's preparation for a model, which then refuses what `predict` would."""
+    """Return a dataset's preparation, made to refuse the batches that `predict` would refuse."""
     space, source = Space(dataset.preparation, spherical=spherical), dataset.source
     if space.ignores_length or not space.preparation.knows_names:
         return space.preparation

@@ -15,15 +15,14 @@ from ksil_core.distances.points import Points
 from ksil_core.fitting.estimators import KSil, SphericalKSil, fitting
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
-from ksil_core.saving.batch import by_answer
+from ksil_core.saving.labelling import cluster_title, sum_by_name
 from ksil_core.saving.making import as_fitted_to
-from ksil_core.saving.measures import cluster_title
 from ksil_core.saving.saved import SavedClustering
 from ksil_core.saving.splits import Split, final_labels
 from ksil_core.scoring.diagnosis import matched
 from ksil_core.steps import Steps
 
-LEFT = 0.1  # a cluster with no more than this part of its earlier share has vanished
+VANISHED = 0.1  # a cluster with at most this fraction of its earlier share has vanished
 TUNING = {
     "sensitivity": 2.0,
     "weighting": "power",
@@ -54,7 +53,7 @@ def refitting(
     if X.shape[0] == 0:
         raise ValueError("The saved clustering can place no row, so there is nothing to refit to.")
     model = (SphericalKSil if saved.spherical else KSil)(n_init=1, **tuning)
-    least = LEFT * X.shape[0] * _shares(saved)
+    least = VANISHED * X.shape[0] * _shares(saved)
     centers = yield from _moved(X, saved.centers, least[: len(saved.labels)], model, workers)
     new = replace(saved, centers=centers, splits=())
     for split in saved.splits:
@@ -69,13 +68,13 @@ def refitting(
 
 
 def _moved(X: Matrix, centers: Array, least: Array, model: KSil, workers: Workers) -> Steps[Array]:
-    """Leave a centre that has lost its rows where it is, or it would take half of a neighbour."""
+    """Refit centres. One with at most ``least`` rows stays, or it would split a neighbour."""
     codes, moved = Points(X).nearest(centers), centers.copy()
     live = np.flatnonzero(np.bincount(codes, minlength=len(centers)) > least)
     if len(rows := np.flatnonzero(np.isin(codes, live))) == 0:
         return centers
     X, codes = X[rows], np.searchsorted(live, codes[rows])
-    # A run may end on its first frame, so the start must have followed the rows already.
+    # K-Sil may keep its initial centres, so k-means must first move them to the new rows.
     start = KMeans(len(live), init=centers[live], n_init=1).fit(X).cluster_centers_
     moved[live] = unit_rows(start) if model.spherical else start
     if 1 < len(live) < len(rows):
@@ -97,30 +96,28 @@ def _shares(saved: SavedClustering) -> Array:
 def centers_of(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return each cluster's centre before a refit and after it. A merge has its parts' mean."""
     weights = _shares(new) + np.finfo(float).eps  # so that a cluster without rows has one too
-    before, after = (
-        by_answer(new, weights[:, None] * each.all_centers).div(by_answer(new, weights)[0], axis=0)
-        for each in (saved, new)
-    )
-    return before, after
+    before, after = (sum_by_name(new, weights[:, None] * e.all_centers) for e in (saved, new))
+    totals = sum_by_name(new, weights)[0]
+    return before.div(totals, axis=0), after.div(totals, axis=0)
 
 
 def lost_clusters(saved: SavedClustering, new: SavedClustering) -> Iterator[str]:
-    """Say which clusters have vanished, and which have gone half the way to their nearest other."""
+    """Say which clusters have vanished, and which have moved halfway to the nearest other one."""
     before, after = centers_of(saved, new)
-    shares = [by_answer(new, _shares(each))[0] for each in (saved, new)]
-    apart = cdist(before, before) + np.diag([np.inf] * len(before))
-    for name, way, nearest in zip(
-        before.index, np.linalg.norm(after - before, axis=1), apart.min(axis=1), strict=True
+    shares = [sum_by_name(new, _shares(each))[0] for each in (saved, new)]
+    between = cdist(before, before) + np.diag([np.inf] * len(before))
+    for name, moved, nearest in zip(
+        before.index, np.linalg.norm(after - before, axis=1), between.min(axis=1), strict=True
     ):
         title = cluster_title(name)
-        if shares[1][name] <= LEFT * shares[0][name]:
+        if shares[1][name] <= VANISHED * shares[0][name]:
             yield f"{title[0].upper()}{title[1:]} has vanished, or nearly so. It keeps its centre."
-        elif way > nearest / 2:
+        elif moved > nearest / 2:
             yield f"The centre of {title} has moved so far that it no longer resembles its name."
 
 
 def moves_of(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFrame, ...]:
-    """Return `centers_of` in the table's units, with a line for each feature that has such."""
+    """Return `centers_of` in the table's units, for the features that can be converted back."""
     preparation = saved.preparation
     lines: dict[Any, int] = {}
     relative = {preparation.readers[at].column for each in preparation.relative for at in each}

@@ -1,4 +1,4 @@
-"""Take new rows in any form that people hold them, a single row included."""
+"""Turn what `predict` is given, such as a dict, a Series or a flat list, into a table or matrix."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +14,7 @@ from ksil_core.data.table import as_source
 
 
 def as_rows(rows: Any, preparation: Preparation) -> Any:
-    """Return a source with a row for each row meant."""
+    """Return a table or a matrix, in which a single record is one row."""
     if isinstance(rows, Dataset):
         return rows.source
     if preparation.is_text and nw.dependencies.is_into_series(rows):
@@ -36,7 +36,7 @@ def as_rows(rows: Any, preparation: Preparation) -> Any:
 
 
 def _are_texts(rows: Any, column: Any) -> bool:
-    """Tell one text or a flat run of them, under any name, from a table or one of its rows."""
+    """Tell whether this is one text or a flat sequence of them, and not a table or a record."""
     if isinstance(rows, pd.Series):
         return not (isinstance(column, str) and column in rows.index)
     if isinstance(rows, list | tuple | np.ndarray):

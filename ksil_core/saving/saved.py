@@ -1,4 +1,4 @@
-"""A clustering that labels raw rows, and its way to and from a file."""
+"""`SavedClustering`, which labels and checks raw rows, and `load`, which reads one from a file."""
 
 import os
 import warnings
@@ -12,17 +12,18 @@ import pandas as pd
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import positions_of
+from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
-from ksil_core.saving.batch import Batch, by_answer
-from ksil_core.saving.files import read_document, write_document
+from ksil_core.saving.atomic import write_whole
+from ksil_core.saving.drift import drift_of
+from ksil_core.saving.file_format import as_json, read_fields
+from ksil_core.saving.labelling import details_of, labels_of, row_codes, sum_by_name
 from ksil_core.saving.mismatch import refuse_mismatches, warn_of_new_levels
-from ksil_core.saving.reading import fields_of
 from ksil_core.saving.rows import as_rows
 from ksil_core.saving.space import Affine, Space
-from ksil_core.saving.splits import Split, all_labels, codes_of
+from ksil_core.saving.splits import Split, all_labels
 from ksil_core.saving.sql.query import query_of
 from ksil_core.saving.summaries import Summaries
-from ksil_core.saving.writing import document_of
 from ksil_core.steps import finish
 from ksil_core.wording import count, listing
 
@@ -60,7 +61,7 @@ class SavedClustering:
         In the order in which they apply. Each has ``of``, the labels of the cluster that it splits,
         and the ``labels`` and ``centers`` of its parts.
     summaries : Summaries or None
-        The fitted rows in brief, which new ones are held against. A file of version 1 has none.
+        Statistics of the fitted rows, to compare new ones with. A file of version 1 has none.
 
     See Also
     --------
@@ -103,12 +104,14 @@ class SavedClustering:
             row is ``unusual``, and the ``reason`` for that or for a missing label.
         """
         source = as_rows(rows, self.preparation)
-        batch = Batch(self, source, self.space.read(source))
+        values = self.space.read(source)
         if strict and self.summaries:
-            refuse_mismatches(self.space, self.summaries, source, batch.values)
+            refuse_mismatches(self.space, self.summaries, source, values)
             if not details:  # which would say so row by row
-                warn_of_new_levels(self.preparation, source, batch.values)
-        return batch.details() if details else batch.labels()
+                warn_of_new_levels(self.preparation, source, values)
+        if details:
+            return details_of(self, source, values)
+        return labels_of(self, row_codes(self, values), source)
 
     def check(self, rows: Any) -> pd.DataFrame:
         """Say which columns, and whether the clusters' shares, have shifted since the fit.
@@ -123,15 +126,15 @@ class SavedClustering:
         -------
         DataFrame
             With ``shifted`` and ``text``, for each clustered column and then for the clusters. Its
-            ``shares`` are each cluster's ``before`` and ``after``. A notebook shows it as
-            `plot_drift` draws it.
+            ``shares`` are each cluster's ``before`` and ``after``. A notebook shows it with bars,
+            and `plot_drift` draws it as a figure.
         """
         if self.summaries is None:
             raise ValueError(NO_SUMMARIES)
         source = as_rows(rows, self.preparation)
         if source.shape[0] == 0:
             raise ValueError("There are no rows to check.")
-        return Batch(self, source, self.space.read(source, quietly=True)).drift(self.summaries)
+        return drift_of(self, self.summaries, self.space.read(source, quietly=True))
 
     def refit(self, rows: Any, *, excluded: Any = (), **tuning: Any) -> "SavedClustering":
         """Return a copy whose centres K-Sil has fitted to new rows, starting from these.
@@ -194,11 +197,11 @@ class SavedClustering:
         -------
         Path
         """
-        return write_document(document_of(self), path)
+        return write_whole(path, lambda: as_json(self))
 
     @property
     def space(self) -> Space:
-        """The way from raw rows to the centres."""
+        """The transformation of raw rows into the space of the centres."""
         return Space(self.preparation, self.affine, self.spherical)
 
     @property
@@ -219,7 +222,11 @@ class SavedClustering:
         X : array or sparse matrix
             At least one row, as ``space.place`` gives them.
         """
-        return codes_of(X, self.labels, self.centers, self.splits)
+        codes, place = Points(X).nearest(self.centers), self.all_labels.index
+        for split in self.splits:
+            if len(rows := np.flatnonzero(np.isin(codes, list(map(place, split.of))))):
+                codes[rows] = place(split.labels[0]) + Points(X[rows]).nearest(split.centers)
+        return codes
 
     @property
     def answers(self) -> list[Any]:
@@ -229,7 +236,7 @@ class SavedClustering:
         return [self.names.get(label, str(label)) for label in self.all_labels]
 
     def __repr__(self) -> str:
-        clusters = list(by_answer(self, [0] * len(self.all_labels)).index)
+        clusters = list(sum_by_name(self, [0] * len(self.all_labels)).index)
         return (
             f"SavedClustering({count(len(clusters), 'cluster')}: {listing(clusters)}; "
             f"from {listing(self.preparation.columns)})"
@@ -257,4 +264,4 @@ def load(path: str | os.PathLike[str]) -> SavedClustering:
     --------
     SavedClustering.predict : Label new rows.
     """
-    return SavedClustering(**read_document(path, fields_of))
+    return SavedClustering(**read_fields(path))

@@ -1,17 +1,20 @@
-"""The way from raw rows to the space in which the centres lie."""
+"""Transform raw rows into the space in which a saved clustering's centres lie."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix
+from ksil_core.arrays import Array, Matrix, slices
 from ksil_core.data.preparation import Preparation
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.limits import MAX_MAGNITUDE
 from ksil_core.wording import count
+
+CHUNK_VALUES, LEAST_ROWS, SPARSE_ROWS = 2**17, 4_096, 2**16  # a chunk stays in the CPU's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +48,13 @@ class Space:
         is_unscaled = self.preparation.scaling.method == "none" and not self.affine
         return self.preparation.is_text or (self.spherical and is_unscaled)
 
+    @property
+    def can_be_checked(self) -> bool:
+        """Whether ``predict(strict=True)`` has anything to look for: other units, or new levels."""
+        return not self.ignores_length or any(each.is_nominal for each in self.preparation.readers)
+
     def read(self, source: Any, quietly: bool = False) -> Matrix:
-        """Return a number for each cell: NaN for a gap, and infinity if it cannot be read."""
+        """Return a number for each cell: NaN if it is missing, and infinity if unreadable."""
         if source.shape[0] == 0:
             return np.empty((0, len(self.preparation.readers)))
         return self.preparation.read(source, (lambda *_: None) if quietly else _warn_or_refuse)
@@ -71,6 +79,14 @@ class Space:
             X, kept = _keeping(X, kept, np.ravel(abs(X).sum(axis=1)) > 0)
         return unit_rows(X) if self.spherical and len(kept) else X, kept
 
+    def chunks(self, values: Matrix) -> Iterator[tuple[Matrix, Array]]:
+        """Yield what `locate` gives, for some of the rows at a time."""
+        step = max(CHUNK_VALUES // values.shape[1], LEAST_ROWS)
+        for span in slices(values.shape[0], SPARSE_ROWS if sparse.issparse(values) else step):
+            X, kept = self.locate(values[span])
+            if len(kept):
+                yield X, span.start + kept
+
 
 def _warn_or_refuse(problem: str, n_unread: int, n_rows: int) -> None:
     if n_unread > max(1, n_rows / 2):  # the column is wrong, rather than some rows
@@ -79,7 +95,7 @@ def _warn_or_refuse(problem: str, n_unread: int, n_rows: int) -> None:
 
 
 def is_usable(X: Matrix) -> Array:
-    """Mark the rows without a gap, an infinity or a value too large to square."""
+    """Mark the rows without a missing value, an infinity or a value too large to square."""
     values = X.data if sparse.issparse(X) else X
     limit = min(MAX_MAGNITUDE, float(np.finfo(values.dtype).max))
     if -limit <= values.min(initial=0) and values.max(initial=0) <= limit:

@@ -48,20 +48,11 @@ def final_labels(labels: Sequence[Any], splits: Sequence[Split]) -> list[Any]:
     return final
 
 
-def codes_of(X: Matrix, labels: Sequence[Any], centers: Array, splits: Sequence[Split]) -> Array:
-    """Return the position in `all_labels` at which each row ends."""
-    codes, place = Points(X).nearest(centers), all_labels(labels, splits).index
-    for split in splits:
-        if len(rows := np.flatnonzero(np.isin(codes, list(map(place, split.of))))):
-            codes[rows] = place(split.labels[0]) + Points(X[rows]).nearest(split.centers)
-    return codes
-
-
 def margins_to(X: Matrix, labels: Sequence[Any], centers: Array, splits: Sequence[Split]) -> Array:
-    """Return by how much each row misses each of `all_labels`: 0 for its own, and at most 1.
+    """Return each row's margin over each of `all_labels`: 0 for its own, and at most 1.
 
-    At one choice that is 1 - a / b, for the distances to the nearest centre and to the one in
-    question. A part is missed by the widest margin on the way to it, and a split label by infinity.
+    Among one set of centres it is 1 - a / b, for the distances to the nearest and to the one in
+    question. A part has the largest margin on the path to it, and a label that was split infinity.
     """
     points, place = Points(X), all_labels(labels, splits).index
     margins = _margins(points, centers)

@@ -1,12 +1,13 @@
-"""The labels, the saved clustering and the report, as files that the page hands to the person."""
+"""The labels, the saved clustering and the report, as files to download from the page."""
 
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypedDict
 
 from ksil_core import SavedClustering
 from ksil_core.data.sources import table_of
+from ksil_core.saving.digest import has_digest
+from ksil_core.saving.file_format import as_json
+from ksil_core.saving.making import as_fitted_to, summarised
 from ksil_viz.addons.report import report_of
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.card import Card
@@ -23,13 +24,18 @@ from ksil_viz.page.spreadsheet import csv_bytes
 
 
 @cached("data", "names")
-def _saved(found: Clustering, settings: Settings, stated: Pairs) -> SavedClustering:
+def _centers(found: Clustering, settings: Settings, stated: Pairs) -> SavedClustering:
     names, source = dict(settings.names), settings.data.source
     return found.origin.saved(found, names=names, settings=dict(stated), source=source)
 
 
-def saved_of(card: Card, result: Result) -> SavedClustering:
-    """Keep a result as centres, with the settings that made it."""
+@cached("data")
+def _summarised(found: Clustering, settings: Settings, saved: SavedClustering) -> SavedClustering:
+    return summarised(saved, settings.data.source, found.rows.whole.excluded)
+
+
+def saved_of(card: Card, result: Result, summaries: bool = True) -> SavedClustering:
+    """Keep a result as centres, with the settings that made it. Summaries take longer."""
     values = (
         (name, result.settings[name]) for name, each in card.controls.items() if not each.incidental
     )
@@ -37,7 +43,17 @@ def saved_of(card: Card, result: Result) -> SavedClustering:
     stated = [("widget", card.name), *plain]
     if (weights := result.settings.sample_weight) is not None:
         stated.append(("sample_weight", weights if isinstance(weights, str) else True))
-    return _saved(result.found, result.settings, Pairs(stated))
+    saved = _centers(result.found, result.settings, Pairs(stated))
+    return _summarised(result.found, result.settings, saved) if summaries else saved
+
+
+def saved_for_file(card: Card, result: Result) -> SavedClustering:
+    """Add this table's exclusions. A clustering reopened on another table may keep its own."""
+    saved, source = saved_of(card, result), result.settings.data.source
+    excluded, is_new = result.found.rows.whole.excluded, not saved_of(card, result, False).summaries
+    if excluded or is_new or has_digest(source, saved.preparation.columns, saved.digest):
+        return as_fitted_to(saved, source, excluded)
+    return saved
 
 
 def _labels(session: Session, _: Message) -> bytes:
@@ -46,8 +62,7 @@ def _labels(session: Session, _: Message) -> bytes:
 
 
 def _clustering(session: Session, _: Message) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        return saved_of(session.card, session.finish()).save(Path(folder) / "file").read_bytes()
+    return as_json(saved_for_file(session.card, session.finish())).encode()
 
 
 def _report(session: Session, message: Message) -> bytes:

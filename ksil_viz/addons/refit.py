@@ -1,4 +1,4 @@
-"""The Refit button of a reopened clustering, and what a refit has to say."""
+"""The Refit button of a reopened clustering, and the warnings of a refit."""
 
 from typing import Any, TypedDict
 
@@ -18,7 +18,7 @@ class Refit(TypedDict):
 
 
 def refit(session: Session, _: Any = None) -> None:
-    """Refit, and give a name back by its label where too many rows moved for it to follow them."""
+    """Refit. Names follow their rows, so restore by label any name whose rows have scattered."""
     before = session.finish()
     if "saved" not in before.settings:
         raise ValueError("Only a saved clustering can be refitted. Pass model=load(path).")

@@ -1,4 +1,7 @@
-"""A saved clustering's very centres or their refit, until a setting of the fit is changed."""
+"""The explorer with ``model=saved``: it shows the saved centres or their refit.
+
+Once a setting of the fit is changed, the explorer's usual source and clusterer take over.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,9 +20,9 @@ from ksil_core.data.row_weights import read_row_weights
 from ksil_core.data.sources import positions_of, rows_of, table_of
 from ksil_core.data.table import as_source
 from ksil_core.parallel import Workers
-from ksil_core.saving.batch import Batch
 from ksil_core.saving.digest import has_digest
-from ksil_core.saving.making import as_fitted_to, with_splits
+from ksil_core.saving.labelling import labels_of, row_codes
+from ksil_core.saving.making import with_splits
 from ksil_core.saving.mismatch import mismatches
 from ksil_core.saving.refitting import TUNING, refitting, tuning_of
 from ksil_core.saving.space import Space
@@ -40,7 +43,7 @@ PLACED_IN_CODE = "model.space.place(as_source(data))"
 
 SAVED = Setting("saved")
 IS_SAVED = Setting("is_saved", False)  # whether every setting of the fit is still the saved one
-IS_REFIT = Setting("is_refit", False)  # then those that only tune the fit may differ
+IS_REFIT = Setting("is_refit", False)  # in a refit, the settings in TUNING may differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +65,8 @@ class SavedCenters(Origin):
         return with_splits(_renamed(found, names), found.rows.whole.source, found.splits)
 
     def saved(self, found: Clustering, **options: Any) -> SavedClustering:
-        """Keep this table's exclusions as well, unless it is another one and has none."""
-        model, source = self.users_model(found, options["names"]), options["source"]
-        excluded, columns = found.rows.whole.excluded, model.preparation.columns
-        if excluded or not model.summaries or has_digest(source, columns, model.digest):
-            return as_fitted_to(model, source, excluded)
-        return model
+        """Return the `users_model`, whose centres need no check."""
+        return self.users_model(found, options["names"])
 
 
 def _renamed(found: Clustering, names: dict[Any, str]) -> SavedClustering:
@@ -108,7 +107,7 @@ def _untuned(settings: Settings, is_refit: bool) -> Values:
 
 
 def way_to_refit(settings: Settings) -> Values:
-    """Ask for a refit, and for the saved settings back if they have been left."""
+    """Return the settings that ask for a refit, with the saved ones if any was changed."""
     is_near = _is_as_saved(settings.replace(is_refit=True))
     return {"is_refit": True} | ({} if is_near else _untuned(settings, True))
 
@@ -121,7 +120,7 @@ def refit_of(result: Result) -> tuple[SavedClustering, SavedClustering] | None:
 
 
 def _is_as_saved(settings: Settings) -> bool:
-    """Only a clustered column's reading counts in the plan, and not what it is called."""
+    """Tell whether the settings are the saved ones. A column's label in the plan may differ."""
     own, plan = _untuned(settings, settings.is_refit), thawed(settings.plan)
     saved = own.pop("plan")
     for name, keys in plan.items():
@@ -167,7 +166,7 @@ def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]
 
 
 def _on_centers(rows: Rows, model: SavedClustering, workers: Workers) -> Steps[Clustering]:
-    """Colours go by label, whichever have rows here. A first part has its cluster's."""
+    """Score the saved labels. Each keeps its colour, and a split's first part has the cluster's."""
     matrix, labels = _placed(rows, model)
     labeling, order = matrix.labeling(labels.array, None), list(model.labels)
     for split in model.splits:
@@ -181,7 +180,7 @@ def _on_centers(rows: Rows, model: SavedClustering, workers: Workers) -> Steps[C
 def _beside_saved(found: Clustering, model: SavedClustering, workers: Workers) -> Steps[Clustering]:
     """Give a fit as its baseline the labels that the saved clustering gives the same rows."""
     source, (matrix, method) = found.rows.dataset.source, found.scored_by()
-    labels = Batch(model, source, model.space.read(source, quietly=True)).labels()
+    labels = labels_of(model, row_codes(model, model.space.read(source, quietly=True)), source)
     with suppress(ValueError):  # it may put them all in one cluster, which has no silhouette
         labeling = matrix.labeling(labels.array, None)
         saved = yield from scored(
@@ -202,7 +201,7 @@ def _model_in_code(settings: Settings) -> str:
 
 
 def _saved_edits(model: SavedClustering, table: Table, asked: Values) -> Values:
-    """Return the names of the clusters that have rows here, and this very table's exclusions."""
+    """Return the names of the clusters with rows here, and the exclusions if it is their table."""
     is_same = has_digest(table.source, model.preparation.columns, model.digest)
     excluded = asked.get("excluded", model.excluded if is_same else ())
     rows = _prepared_as(table, model, RowSet(positions_of(excluded, table.source, "excluded")))
@@ -211,14 +210,14 @@ def _saved_edits(model: SavedClustering, table: Table, asked: Values) -> Values:
 
 
 def saved_or(card: Card) -> Card:
-    """Make a card's table and K-Sil run give way to the setting ``saved``, while that holds."""
+    """Return a card that uses the setting ``saved`` in place of a new fit, while `IS_SAVED`."""
     source, clusterer = card.source, card.clusterer
 
     def expand(change: Change) -> Values:
         if not change.is_opening:
             return {}
         model, data = change.asked["saved"], change.asked["data"]
-        data = getattr(data, "source", data)  # a Dataset's own preparation gives way too
+        data = getattr(data, "source", data)  # a Dataset's own preparation is not used
         asked: Values = change.asked | {"data": model.preparation.respelled(data)}
         asked |= source.expand(replace(change, asked=asked))
         own, given = _settings_of(model), {k: v for k, v in asked.items() if v is not None}

@@ -1,6 +1,5 @@
-"""How new rows differ from the fitted ones."""
+"""Plot the result of `check`: the histograms of the fitted and the new rows, side by side."""
 
-import io
 import textwrap
 from typing import Any
 
@@ -10,22 +9,22 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from ksil_core import checks
-from ksil_core.saving.drift import CLUSTERS, Bins
+from ksil_core.saving.drift import CLUSTERS, SHOWN_LINES, Bins, bin_shares, shifted_first
 from ksil_core.wording import count, shortened, told_apart
 from ksil_viz.geometry import palette
 from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import AS_TYPED, SMALL, PaperFigure, axes_or_new, ink
+from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink
 
-WIDTH, LINE, HEAD, MARGIN = 8.4, 0.5, 0.6, 0.12  # inches
-BARS, GAPS = 0.44, 0.49  # where the bins end and the gaps stand, as shares of the width
+WIDTH, LINE, HEAD = 8.4, 0.5, 0.6  # inches
+BARS, MISSING = 0.44, 0.49  # the bins' end and the missing values' bar, as shares of the width
 TALLEST, BASE = 0.56, 0.16  # as shares of a line
-MOST, LEAST_LETTERS, BIN_LETTERS, LETTERS, DPI = 12, 6, 54, 46, 96
+LEAST_LETTERS, BIN_LETTERS, LETTERS = 6, 54, 46  # of one bin's name, of all, and of a line of text
 FITTED, STEADY, SHIFTED = palette.DIVERGING[1], palette.CLASSES[6], palette.CLASSES[2]
 
 
 @with_fallback_fonts
-def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST) -> Axes:
+def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = SHOWN_LINES) -> Axes:
     """Draw each column's new rows beside the fitted ones, and say what has shifted.
 
     Parameters
@@ -41,9 +40,11 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
     -------
     Axes
     """
-    shown = _shown(drift, checks.whole("most", most, 1))
+    _check(drift)
+    shown = shifted_first(drift, checks.whole("most", most, 1))
     bins = [drift.attrs["bins"][repr(name)] for name in shown.index]
-    ax = axes_or_new(ax, _height(shown), WIDTH)
+    n_more = max(len(shown.text.iloc[-1]) / LETTERS / 3 - 1, 0)  # lines for the clusters' shares
+    ax = axes_or_new(ax, HEAD + LINE * (len(shown) + n_more), WIDTH)
     scale = min(style.room(ax)[0] / (72 * WIDTH) * 10 / style.points("medium"), 1)
     usual = style.points(SMALL)
     size = max(usual * scale**0.5, style.SMALLEST)
@@ -52,9 +53,9 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
         look = {"size": size, "alpha": 1 if shifted else 0.6, **AS_TYPED}
         letters = int(LETTERS * scale * usual / size)
         if shown.index[line] == CLUSTERS:  # the last line has room below it for every share
-            ax.text(GAPS + 0.05, line - 0.3, textwrap.fill(text, letters), va="top", **look)
+            ax.text(MISSING + 0.05, line - 0.3, textwrap.fill(text, letters), va="top", **look)
         else:
-            ax.text(GAPS + 0.05, line, _wrapped(text, letters), va="center", **look)
+            ax.text(MISSING + 0.05, line, _wrapped(text, letters), va="center", **look)
     names = ["Clusters" if name == CLUSTERS else name for name in shown.index]
     style.name_ticks(ax, names, share=0.24)
     for label, shifted in zip(ax.get_yticklabels(), shown.shifted, strict=True):
@@ -66,17 +67,7 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = MOST)
     return ax
 
 
-def drift_png(drift: pd.DataFrame) -> tuple[bytes, dict[str, int]]:
-    """Return the picture for a notebook, at twice the size at which it is to be shown."""
-    figure, image = PaperFigure((WIDTH, _height(_shown(drift, MOST)))), io.BytesIO()
-    figure.set_layout_engine("constrained", w_pad=MARGIN, h_pad=MARGIN)
-    plot_drift(drift, ax=figure.subplots())
-    figure.savefig(image, format="png", dpi=2 * DPI)
-    return image.getvalue(), {"width": round(WIDTH * DPI)}
-
-
-def _shown(drift: Any, most: int) -> pd.DataFrame:
-    """Put the shifted columns first, and keep the clusters last."""
+def _check(drift: Any) -> None:
     bins = drift.attrs.get("bins") if isinstance(drift, pd.DataFrame) else None
     if not bins or not {"shifted", "text"} <= set(drift) or set(map(repr, drift.index)) - {*bins}:
         raise ValueError(
@@ -84,9 +75,6 @@ def _shown(drift: Any, most: int) -> pd.DataFrame:
         )
     if drift.empty:
         raise ValueError("There are no lines to draw.")
-    is_last = np.array([name == CLUSTERS for name in drift.index])
-    columns = drift[~is_last].sort_values("shifted", ascending=False, kind="stable")
-    return pd.concat([columns[: most - is_last.sum()], drift[is_last]])
 
 
 def _wrapped(text: str, letters: int) -> str:
@@ -99,26 +87,21 @@ def _wrapped(text: str, letters: int) -> str:
     )
 
 
-def _height(shown: pd.DataFrame) -> float:
-    return HEAD + LINE * (len(shown) + max(len(shown.text.iloc[-1]) / LETTERS / 3 - 1, 0))
-
-
 def _draw_bins(ax: Axes, line: int, bins: Bins, color: str, scale: float) -> None:
-    names = bins["names"]
-    shares = [np.divide(each, max(sum(each), 1)) for each in (bins["fitted"], bins["new"])]
+    names, shares = bins["names"], bin_shares(bins)
     step, base = BARS / max(len(names), 1), line + BASE
-    middles = np.append(step * (np.arange(len(names)) + 0.5), GAPS)
+    middles = np.append(step * (np.arange(len(names)) + 0.5), MISSING)
     thickness = min(0.42 * step, 0.022)
     for each, side, fill in zip(shares, (-1, 1), (FITTED, color), strict=True):
         heights = -TALLEST * each / np.max(shares)
         ax.bar(middles + side * thickness / 2, heights, thickness, base, color=fill, linewidth=0)
-    has_gaps = bool(bins["fitted"][-1] + bins["new"][-1])
-    floors = [(0.0, BARS), *[(GAPS - 0.025, GAPS + 0.025)] * has_gaps]
+    has_missing = bool(bins["fitted"][-1] + bins["new"][-1])
+    floors = [(0.0, BARS), *[(MISSING - 0.025, MISSING + 0.025)] * has_missing]
     for floor in floors:
         ax.plot(floor, (base, base), color=ink(), linewidth=0.5, alpha=0.3)
     size = max(0.65 * style.points("medium") * scale**0.5, style.SMALLEST)
     labels = _labels(bins, middles, int(BIN_LETTERS * scale * 0.65 * style.points("medium") / size))
-    for x, text, place in [*labels, *[(GAPS, "empty", "center")] * has_gaps]:
+    for x, text, place in [*labels, *[(MISSING, "missing", "center")] * has_missing]:
         ax.text(x, base + 0.04, text, size=size, ha=place, va="top", alpha=0.7, **AS_TYPED)
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from ksil_core import SavedClustering, SilhouetteReport
+from ksil_core import SilhouetteReport
 from ksil_core.describing.descriptions import as_table
 from ksil_viz.addons import changes, descriptions, edits, splits, why
-from ksil_viz.addons.downloads import saved_of
+from ksil_viz.addons.downloads import saved_for_file, saved_of
 from ksil_viz.addons.report import report_of
 from ksil_viz.engine.job import Job
 from ksil_viz.engine.result import Result
@@ -166,7 +166,10 @@ class ClustersWidget(CardWidget):
         Series or DataFrame
             The names on the rows' index, missing where a row cannot be placed.
         """
-        return self._saved().predict(rows, details=details, strict=strict)
+        saved = saved_of(self.card, self.result, summaries=False)
+        if details or (strict and saved.space.can_be_checked):
+            saved = saved_of(self.card, self.result)
+        return saved.predict(rows, details=details, strict=strict)
 
     def check(self, rows: Any) -> pd.DataFrame:
         """Say which columns, and whether the clusters' shares, have shifted in new rows.
@@ -181,7 +184,7 @@ class ClustersWidget(CardWidget):
         DataFrame
             With ``shifted`` and ``text``, for each clustered column and then for the clusters.
         """
-        return self._saved().check(rows)
+        return saved_of(self.card, self.result).check(rows)
 
     def save(self, path: str | Path) -> Path:
         """Write the preparation, centres, names and settings as JSON, for `ksil_core.load`.
@@ -195,10 +198,7 @@ class ClustersWidget(CardWidget):
         -------
         Path
         """
-        return self._saved().save(path)
-
-    def _saved(self) -> SavedClustering:
-        return saved_of(self.card, self.result)
+        return saved_for_file(self.card, self.result).save(path)
 
     def _head(self, session: Session, title: Any, notes: Any, describe: Any) -> Report:
         return report_of(session, title, notes, describe)

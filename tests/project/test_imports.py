@@ -53,11 +53,10 @@ def python_imports():
                     yield module, inner if is_file else node.module
 
 
-def test_only_plot_results_and_a_checks_picture_point_back():
+def test_only_plot_results_points_back():
     upward = {(user, used) for user, used in python_imports() if height(used) > height(user)}
     assert upward == {
         ("ksil_core.selection.compsil", "ksil_viz"),
-        ("ksil_core.saving.drift", "ksil_viz.plots.drift"),
     }
 
 

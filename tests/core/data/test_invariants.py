@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ksil_core import prepare
-from ksil_core.saving.reading import preparation_from
-from ksil_core.saving.writing import preparation_as_json
+from ksil_core.saving.file_format import preparation_as_json, preparation_from
 from tests.oracles import AGREEMENT
 
 POOLS = [

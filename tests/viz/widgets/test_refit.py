@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ksil_core import load
 from ksil_viz import KSilExplorer, SilhouetteInspector
+from ksil_viz.addons.downloads import saved_of
 from tests.viz import page_side
 
 CENTERS = pd.DataFrame(
@@ -204,7 +205,7 @@ def test_texts_are_refitted_on_the_saved_words():
     words = np.array([[f"{stem}{end}" for end in "bcdfgklm"] for stem in ("pa", "ri", "so")])
     texts = pd.DataFrame({"text": [" ".join(rng.choice(words[each], 6)) for each in topics]})
     first = KSilExplorer(texts[:120], features=["text"])
-    saved = first._saved()
+    saved = saved_of(first.card, first.result)
     later = saved.refit(texts[120:])
     assert later.preparation.is_text
     assert not np.allclose(later.centers, saved.centers)
