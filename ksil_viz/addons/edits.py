@@ -16,15 +16,14 @@ from ksil_core.arrays import NO_ROWS
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import positions_of
 from ksil_core.parallel import Workers
-from ksil_core.selection.splitting import Division, split_labels
+from ksil_core.selection.splitting import split_labels
 from ksil_core.steps import Steps
 from ksil_core.wording import count, listing
 from ksil_viz import codegen
-from ksil_viz.edits.divided import divided
+from ksil_viz.edits.applying import Named, divided, merged, named
 from ksil_viz.edits.log import Edit, Exclusion, Log, Split, checked_name, read_log
 from ksil_viz.edits.making import excluding_edit, naming_edit
 from ksil_viz.edits.matching import Clusters, Matches, matches
-from ksil_viz.edits.named import Named, merged, named
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Arguments, Change, Code, Payload, Revision
@@ -35,7 +34,7 @@ from ksil_viz.page.messages import Message
 from ksil_viz.sources.table import EXCLUDED
 from ksil_viz.sources.table_code import rows_in_code
 
-MOST_NAMED_ROWS = 4
+MOST_NAMED_ROWS = 4  # in an exclusion's line
 BY_COLUMN = ("column_weights", "plan")  # the settings that the Columns tab changes
 
 
@@ -120,6 +119,7 @@ def _expand(change: Change) -> Values:
         views = {} if log.excluded == before.excluded else {"excluded": log.excluded}
         return views | ({"edits": log} if "edits" in asked else {})
     rows, shown = RowSet(positions_of(asked["excluded"], table.source, "excluded")), change.shown
+    # Excluding a whole cluster lowers k, unless the request sets k or the log itself.
     moves_k = "n_clusters" in before and "n_clusters" not in asked and "edits" not in asked
     found = shown.found.undivided if moves_k and shown else None
     refitted = found if found and found.origin.can_refit else None
@@ -244,50 +244,41 @@ def _exclude(session: Session, _: Message) -> None:
         session.set_view(selection=NO_ROWS)
 
 
-def _applied_splits(found: Clustering) -> dict[int, Division]:
-    return dict(zip(found.division_numbers, found.divisions, strict=True))
-
-
-def _inactive_line(result: Result, number: int, what: str) -> EditLine | None:
-    """List an edit that matches no rows. A preview cannot tell, and a page omits it."""
-    if result.settings.exported or not result.final:
-        return None
-    return {"number": number, "kind": "inactive", "text": f"{what} waits for its rows"}
-
-
-def _line(result: Result, number: int) -> EditLine | None:
+def _worded(result: Result, number: int) -> tuple[str, str]:
+    """Return a change's kind and its text, which is empty if a larger merge covers it."""
     log, found = result.settings.edits, result.found
     if isinstance(change := log.in_force[number], Exclusion):
         if not change.rows:
-            return _inactive_line(result, number, "An exclusion")
+            return "inactive", "An exclusion"
         few = listing(result.row_names[change.rows.positions], MOST_NAMED_ROWS)
-        text = f"Excluded {count(len(change.rows), 'row')}: {few}"
-        return {"number": number, "kind": "exclude", "text": text}
+        return "exclude", f"Excluded {count(len(change.rows), 'row')}: {few}"
     if isinstance(change, Split):
-        if (division := _applied_splits(found).get(number)) is None:
-            return _inactive_line(result, number, f"A split into {len(change.parts)}")
-        text = f"Split {listing(division.of)} into {listing(division.labels)}"
-        return {"number": number, "kind": "split", "text": text}
+        if number not in found.division_numbers:
+            return "inactive", f"A split into {len(change.parts)}"
+        division = found.divisions[found.division_numbers.index(number)]
+        return "split", f"Split {listing(division.of)} into {listing(division.labels)}"
     now, name = _matches(found, log), f"“{change.name}”" if change.name else ""
     if codes := now.applied.get(number):
         labels = listing([found.answer.names[code] for code in sorted(codes)])
         if len(codes) == 1:
-            return {"number": number, "kind": "name", "text": f"Named {labels} {name}"}
-        text = f"Merged {labels} as {name}" if name else f"Merged {labels}"
-        return {"number": number, "kind": "merge", "text": text}
-    # It gets no line if a larger merge already has the same effect.
+            return "name", f"Named {labels} {name}"
+        return "merge", f"Merged {labels} as {name}" if name else f"Merged {labels}"
     is_one = len({now.texts[code] for code in now.matched.get(number, ())}) == 1
     is_covered = change.name in now.texts if change.name else is_one
     what = f"The merge {name}".strip() if len(change.clusters) > 1 else name
-    return None if is_covered else _inactive_line(result, number, what)
+    return "inactive", "" if is_covered else what
 
 
 def _payload(result: Result, _: View) -> Edits:
-    settings = result.settings
-    lines = filter(None, (_line(result, number) for number in settings.edits.in_force))
-    is_live = not settings.exported
+    settings, is_live, lines = result.settings, not result.settings.exported, []
+    for number in settings.edits.in_force:
+        kind, text = _worded(result, number)
+        if kind != "inactive":
+            lines.append(EditLine(number=number, kind=kind, text=text))
+        elif text and is_live and result.final:  # a preview cannot tell that no cluster matches
+            lines.append(EditLine(number=number, kind=kind, text=f"{text} waits for its rows"))
     return {
-        "lines": list(lines),
+        "lines": lines,
         "can_undo": is_live and bool(settings.edits or settings.history.replans),
         "can_redo": is_live and bool(settings.history.undone),
     }
@@ -310,7 +301,7 @@ def _arguments(result: Result) -> Arguments:
     # A Dataset or a saved clustering brings edits of its own, which even an empty log overrides.
     has_own = settings.data.excluded or settings.get("saved")
     if settings.exported:
-        splits = tuple(settings.edits.in_force[n] for n in _applied_splits(result.found))
+        splits = tuple(settings.edits.in_force[n] for n in result.found.division_numbers)
         shown = Log().then(Edit(splits)).as_plain()
         return {"edits": codegen.literal(shown) if shown or has_own else None}
     log = settings.edits.written(

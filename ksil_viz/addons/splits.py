@@ -15,7 +15,7 @@ from ksil_core.steps import Steps, finish
 from ksil_core.wording import listing
 from ksil_viz.addons.edits import cluster_of_rows, clusters_of
 from ksil_viz.addons.stability import examined
-from ksil_viz.edits.divided import goes_by_direction, rows_to_split
+from ksil_viz.edits.applying import goes_by_direction, rows_to_split
 from ksil_viz.edits.making import TITLE, splitting_edit
 from ksil_viz.engine.clustering import MAX_CLUSTERS, Clustering
 from ksil_viz.engine.parts import AddOn

@@ -37,6 +37,7 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
         return is_showing and any(now.names.get(code) != wanted.get(code) for code in codes)
 
     replaced = tuple(n for n, codes in now.matched.items() if is_replaced(n, codes))
+    # Add a naming for each wanted name, except those that the remaining namings give already.
     left = matches({n: each for n, each in namings.items() if n not in replaced}, clusters)
     in_place = {(left.texts[codes[0]], *sorted(codes)) for codes in left.applied.values()}
     groups: dict[str, list[int]] = {}
@@ -90,8 +91,8 @@ def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edi
     """Leave out exactly some rows. ``refitted`` is the clustering on screen, if its k can drop."""
     exclusions = log.exclusions.items()
     replaced = [n for n, e in exclusions if not np.isin(e.rows.positions, wanted.positions).all()]
-    in_place = log.then(Edit((), tuple(replaced))).excluded
-    new = np.setdiff1d(wanted.positions, in_place.positions, assume_unique=True)
+    staying = log.then(Edit((), tuple(replaced))).excluded
+    new = np.setdiff1d(wanted.positions, staying.positions, assume_unique=True)
     # Each whole cluster is a separate change, so that reverting it raises k by one again.
     whole = _whole_clusters(new, refitted) if refitted else []
     rest = np.setdiff1d(new, np.concatenate([NO_ROWS, *whole]), assume_unique=True)

@@ -12,10 +12,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def cached(*reads: str, hold: bool = False) -> Callable[[F], F]:
-    """Keep a function's values in the ``memo`` of its first argument.
+    """Cache a function's values in the ``memo`` of its first argument.
 
     It is passed only the settings that it ``reads``, so no other can make a value stale. With
-    ``hold``, the latest value is never dropped to make room.
+    ``hold``, the latest value is never evicted.
     """
 
     def decorate(function: F) -> F:

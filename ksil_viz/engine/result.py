@@ -21,7 +21,7 @@ from ksil_viz.geometry import palette
 from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
 
-HOVER_COLUMNS = 8
+HOVER_COLUMNS = 8  # as many as fit a tooltip
 FEW_ROWS = 5  # a page has no aggregate of fewer rows, which would give their values away
 
 
@@ -133,8 +133,16 @@ class Result:
 
     @property
     def hovered(self) -> list[Any]:
-        """The columns whose values the page holds."""
-        return hovered_columns(self.dataset, self.settings)
+        """The tooltip's columns: by default, a few that only describe, and the first features."""
+        dataset, data = self.dataset, self.settings.data
+        if self.settings.hover is not None:
+            return list(self.settings.hover)
+        readable = not sparse.issparse(dataset.X) and not dataset.preparation.is_space
+        own = dataset.columns if readable or dataset.preparation.is_text else []
+        beside = data.unclustered if data.table.is_frame else table_of(data.source)
+        describing = [name for name in beside if name not in data.reserved]
+        first = [*describing[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own]
+        return [name for name in first[:HOVER_COLUMNS] if may_quote(self.settings, name)]
 
     @property
     def untold(self) -> list[Any]:
@@ -204,16 +212,3 @@ def told_columns(dataset: Dataset, settings: Settings) -> list[Any] | None:
     if not settings.exported:
         return None
     return [*dataset.columns, *(settings.hover or ()), *settings.exported.described]
-
-
-def hovered_columns(dataset: Dataset, settings: Settings) -> list[Any]:
-    """List the tooltip's columns: by default, a few that only describe, and the first features."""
-    if settings.hover is not None:
-        return list(settings.hover)
-    data = settings.data
-    readable = not sparse.issparse(dataset.X) and not dataset.preparation.is_space
-    own = dataset.columns if readable or dataset.preparation.is_text else []
-    beside = data.unclustered if data.table.is_frame else table_of(data.source)
-    describing = [name for name in beside if name not in data.reserved]
-    first = [*describing[: max(HOVER_COLUMNS // 2, HOVER_COLUMNS - len(own))], *own]
-    return [name for name in first[:HOVER_COLUMNS] if may_quote(settings, name)]

@@ -50,7 +50,7 @@ def flows(
     axis: str,
     at: int | None,
     shown: Sequence[int] | None,
-    rests: list[list[str]],
+    others: list[list[str]],
     hues: Sequence[str],
 ) -> messages.Flows:
     """Return a flow chart, with ``counts`` of the rows between each level and the next.
@@ -58,7 +58,7 @@ def flows(
     Level ``at`` has the slots that are ``shown``, and the others inherit theirs from it in turn.
     """
     sizes = [counts[0].shape[0], *(table.shape[1] for table in counts)]
-    ks = [size - len(rest) for size, rest in zip(sizes, rests, strict=True)]
+    ks = [size - len(own) for size, own in zip(sizes, others, strict=True)]
     shared = [table[: ks[level], : ks[level + 1]] for level, table in enumerate(counts)]
     start = at or 0
     own = list(shown) if shown and at is not None and len(shown) == ks[at] else None
@@ -73,5 +73,5 @@ def flows(
         "chosen": at,
         "counts": [table.tolist() for table in counts],
         "colors": [palette.colors(slots[level], hues) for level in range(len(ks))],
-        "rests": rests,
+        "others": others,
     }

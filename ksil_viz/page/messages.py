@@ -190,7 +190,7 @@ class Curves(TypedDict):
 class Flows(TypedDict):
     """The rows that go from each stream to each at the next level.
 
-    A level's streams are its clusters, with their ``colors``, then its ``rests``, such as noise.
+    A level's streams are its clusters, with their ``colors``, then its ``others``, such as noise.
     """
 
     ticks: list[str]
@@ -198,7 +198,7 @@ class Flows(TypedDict):
     chosen: int | None
     counts: list[list[list[int]]]
     colors: list[list[str]]
-    rests: list[list[str]]
+    others: list[list[str]]
 
 
 class About(TypedDict):

@@ -13,7 +13,7 @@ from ksil_viz.codegen import reopening_line
 from ksil_viz.engine.session import Session
 from ksil_viz.plots.results import saved_figure
 
-# JupyterLab would say "model not found" in the output above.
+# Hides the dead widget's output above the picture, where JupyterLab says "model not found".
 HIDE_DEAD_CARD = (
     ".jp-OutputArea-child:has(+ .jp-OutputArea-child .ksil-still):not(:has(.ksil-widget))"
     "{display:none}"
@@ -33,7 +33,7 @@ class SavedPicture:
         self._id, self.version = f"ksil-still-{card_id}", 0
         self._drawn: tuple[Any, ...] | None = None  # the state that the image shows
         self._image = self._caption = ""
-        self._drawn_edits = self._written_edits = None
+        self._written_edits = None  # the log that the reopening line holds
 
     def is_stale(self, session: Session) -> bool:
         """Tell whether it is displayed, and shows another state than the session's."""
@@ -41,7 +41,9 @@ class SavedPicture:
 
     def lacks_an_edit(self, session: Session) -> bool:
         """Tell whether it is displayed, and was drawn before the last edit."""
-        return self._drawn is not None and self._drawn_edits != session.settings.get("edits")
+        return self._drawn is not None and self._drawn[0].get("edits") != session.settings.get(
+            "edits"
+        )
 
     def display(self, session: Session) -> None:
         """Add it to the cell that is running."""
@@ -60,7 +62,7 @@ class SavedPicture:
 
     def _draw(self, session: Session) -> None:
         self._image, self._caption = png_of(session), session.card.caption(session.result)
-        self._drawn, self._drawn_edits = _state_of(session), session.settings.get("edits")
+        self._drawn = _state_of(session)
 
     def _bundle(self, session: Session) -> dict[str, str]:
         line = reopening_line(session.card, session.result)

@@ -219,14 +219,14 @@
 
 /**
  * The rows that go from each stream to each at the next level. A level's streams are its clusters,
- * with their `colors`, then its `rests`, such as noise.
+ * with their `colors`, then its `others`, such as noise.
  * @typedef {object} Flows
  * @property {string[]} ticks
  * @property {string} axis
  * @property {number | null} chosen
  * @property {number[][][]} counts
  * @property {string[][]} colors
- * @property {string[][]} rests
+ * @property {string[][]} others
  */
 
 /**

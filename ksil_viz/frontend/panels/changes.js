@@ -69,7 +69,7 @@ function flowsOf(card, { earlier, streams }) {
     chosen: null,
     counts: [counts],
     colors: nodes.map((own) => own.filter(({ code }) => code >= 0).map(({ color }) => color)),
-    rests: nodes.map((own) => own.filter(({ code }) => code < 0).map(({ name }) => name)),
+    others: nodes.map((own) => own.filter(({ code }) => code < 0).map(({ name }) => name)),
     names: nodes.map((own) => own.map(({ name }) => name)),
   };
 }

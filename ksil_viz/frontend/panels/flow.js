@@ -14,13 +14,13 @@ const [NODE, BOTTOM, LINE] = [8, 34, 12];
  * Stack each level's clusters near where their rows come from, which keeps ribbons from crossing.
  * @param {Flows} flows @param {number} height
  */
-function stack({ counts, colors, rests }, height) {
+function stack({ counts, colors, others }, height) {
   const total = sum(counts[0].flat());
   const scale = (0.8 * height) / total;
   /** @type {{size: number, top: number}[][]} */
   const levels = [];
   colors.forEach(({ length: k }, level) => {
-    const length = k + rests[level].length;
+    const length = k + others[level].length;
     const sources = (/** @type {number} */ c) => counts[level - 1].map((row) => row[c]);
     const nodes = range(length).map((c) => {
       if (level === 0) return { size: sum(counts[0][c]), top: c };
@@ -63,11 +63,11 @@ export function flowPanel(card, pick) {
 
   /** @param {NamedFlows} flows */
   function draw(flows) {
-    const { ticks, axis, chosen, counts, colors, rests, names } = flows;
+    const { ticks, axis, chosen, counts, colors, others, names } = flows;
     const colorOf = (/** @type {number} */ level, /** @type {number} */ stream) =>
       colors[level][stream] ?? card.shell.palette.noise;
     const restOf = (/** @type {number} */ level, /** @type {number} */ stream) =>
-      rests[level][stream - colors[level].length];
+      others[level][stream - colors[level].length];
     const nameOf = (/** @type {number} */ level, /** @type {number} */ stream) =>
       names?.[level][stream] ??
       `${restOf(level, stream) ?? "a cluster"} at ${axis && `${axis} = `}${ticks[level]}`;
@@ -139,7 +139,7 @@ export function flowPanel(card, pick) {
     const key = [
       axis,
       names ? "Click a stream to select its rows." : "height is rows",
-      !names && rests.flat().includes("noise") && "grey is noise",
+      !names && others.flat().includes("noise") && "grey is noise",
     ];
     fill(
       drawing,

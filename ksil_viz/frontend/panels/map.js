@@ -1,4 +1,4 @@
-// The scatter with its choice of plane and of colour, and a line on what the plane distorts.
+// The scatter plot with its menus of projection and colour, and a line on what the map distorts.
 import { box, say } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { focusOf } from "./focus.js";
@@ -9,12 +9,12 @@ import { scatterPlot } from "./scatter.js";
 /** @param {Card} card */
 export function mapPanel(card) {
   const points = scatterPlot(card);
-  const [plane, x, y, colour] = ["projection", "x", "y", "color_by"].map((name) =>
+  const [projection, x, y, colour] = ["projection", "x", "y", "color_by"].map((name) =>
     card.control(name, true),
   );
   const note = box("hint map-note");
   return {
-    element: box("panel map", box("panel-head", plane, x, y, colour), points.element, note),
+    element: box("panel map", box("panel-head", projection, x, y, colour), points.element, note),
     /** @param {Frames} frames */
     update(frames, position = 0) {
       x.hidden = y.hidden = card.get("projection") !== "pca";

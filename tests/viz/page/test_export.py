@@ -132,9 +132,12 @@ def test_each_rows_known_class_stays_out_unless_it_is_hovered(tmp_path):
         assert (classes.tobytes() in contents(card.to_html(tmp_path / "a", {}))) == bool(hover)
 
 
-@pytest.mark.parametrize("make", [MicroMacroLesson, TrajectoryPlayer])
-def test_made_up_points_keep_their_tooltips(make, tmp_path):
-    assert b'"columns":[{"name":"x"' in contents(make().to_html(tmp_path / "a", {}))
+@pytest.mark.parametrize(
+    ("make", "grid"),
+    [(MicroMacroLesson, {"scenario": ["balanced"]}), (TrajectoryPlayer, {"scene": ["win"]})],
+)
+def test_made_up_points_keep_their_tooltips(make, grid, tmp_path):
+    assert b'"columns":[{"name":"x"' in contents(make().to_html(tmp_path / "a", grid))
 
 
 def test_exporting_leaves_the_widget_as_it_was(penguins, tmp_path):

@@ -211,7 +211,7 @@ def test_an_inspector_of_an_explorer_has_its_rows_and_edits(penguins):
     inspector = SilhouetteInspector(penguins, explorer)
     pd.testing.assert_series_equal(inspector.labels, explorer.labels)
     assert_allclose(inspector.report.values, explorer.report.values, atol=1e-6)
-    page_side.rest(explorer)
+    assert len(explorer.descriptions)  # the explorer's tables come with those
     assert explorer._diagnosis["leaning"] == inspector._diagnosis["leaning"]
     of_noise = SilhouetteInspector(X, DBSCAN(0.5).fit(X))
     assert SilhouetteInspector(X, of_noise).report.micro == pytest.approx(of_noise.report.micro)

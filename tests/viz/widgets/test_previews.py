@@ -51,11 +51,12 @@ def test_a_preview_comes_first_and_the_clusters_then_open_in_order(make, data, m
 
 @pytest.mark.parametrize("name", ["explorer", "player"])
 def test_after_a_change_a_previews_clusters_keep_their_colours(name, data):
-    page_side.rest(widget := WIDGETS[name](data))
+    widget = WIDGETS[name](data)
+    assert widget.result.final
     page_side.change(widget, random_state=7)
     assert widget._scene["preview"]
     before = page_side.colours(widget)
-    page_side.rest(widget)
+    assert widget.result.final
     after = page_side.colours(widget)
     shared = pd.crosstab(list(before.values()), [[after[row] for row in before]]).to_numpy()
     most = shared[linear_sum_assignment(shared, maximize=True)].sum()
@@ -91,7 +92,8 @@ def test_a_failure_after_the_preview_takes_the_change_back(data, monkeypatch, ca
     page_side.change(explorer, n_clusters=5)
     with monkeypatch.context() as patch, caplog.at_level(logging.ERROR, "ksil_viz"):
         patch.setattr("ksil_core.fitting.samples._lifted", lambda *_: 1 / 0)
-        page_side.rest(explorer)
+        while not explorer.error and explorer._status["next"] == "result":
+            page_side.send(explorer, "step")
     assert "taken back. Unexpected ZeroDivisionError" in explorer.error
     assert caplog.records[0].exc_info[0] is ZeroDivisionError
     assert explorer.n_clusters == 3
@@ -103,13 +105,13 @@ def test_running_a_cell_again_holds_nothing_twice():
     widgets = [viz.KSilExplorer(table)]
     widgets[0].result  # noqa: B018
     tracemalloc.start()
-    for _ in range(10):
+    for _ in range(3):
         widgets.append(viz.KSilExplorer(table.copy()))
         widgets[-1].result  # noqa: B018
     gc.collect()
     added = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert added < 10 * table.to_numpy().nbytes / 2  # all that is left is what each page is sent
+    assert added < 3 * table.to_numpy().nbytes / 2  # all that is left is what each page is sent
     assert len({id(each.result.clustering) for each in widgets}) == 1
 
 

@@ -51,7 +51,7 @@ def test_the_flow_has_every_row_with_noise_as_a_stream():
     page_side.rest(inspector)
     flows = inspector._labelings["flows"]
     assert [np.sum(table) for table in flows["counts"]] == [450] * 3
-    assert (flows["rests"][0], flows["rests"][-1], flows["chosen"]) == (["noise"], [], 2)
+    assert (flows["others"][0], flows["others"][-1], flows["chosen"]) == (["noise"], [], 2)
     assert np.array(flows["counts"][0])[:, -1].sum() == (DBSCAN(0.6).fit_predict(X) == -1).sum()
     assert flows["colors"][2] == inspector._result["frames"]["colors"]
 
