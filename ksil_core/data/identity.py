@@ -16,7 +16,6 @@ from scipy import sparse
 
 from ksil_core.arrays import Array, scatter_into
 from ksil_core.data.inference.infer import key_of
-from ksil_core.data.planning import cells_of
 from ksil_core.data.sources import every_column, index_of, matrix_of, table_of, values_of
 from ksil_core.wording import quoted
 
@@ -54,7 +53,7 @@ class Identity:
     @cached_property
     def identifier(self) -> Any:
         """The column that identifies the rows, if there is one and the index does not."""
-        return key_of(cells_of(table_of(self.source))) if _is_row_number(self.index) else None
+        return key_of(table_of(self.source)) if _is_row_number(self.index) else None
 
     @cached_property
     def names(self) -> pd.Index:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ksil_core.arrays import Matrix
 from ksil_core.data.columns.categories import Category
-from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.cells import Cells, cells_of, cells_of_matrix
 from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.columns.numbers import Coordinates, Number, without_codes
 from ksil_core.data.columns.reader import Reader
@@ -31,11 +31,6 @@ OPAQUE = "It is left to the model."
 
 # The clustered columns with one number a cell, their readers, and a plan of at least those.
 Chosen = tuple[Matrix, tuple[Reader, ...], Plan]
-
-
-def cells_of(frame: pd.DataFrame) -> dict[Any, Cells]:
-    """Return each column as `Cells`."""
-    return {name: Cells(column) for name, column in frame.items()}
 
 
 def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chosen:
@@ -162,7 +157,7 @@ def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: s
                 f"Column {quoted(name)} of a matrix is read as it stands. Pass a DataFrame."
             )
     if scale == "balanced" and not sparse.issparse(X):
-        table = {n: Cells(pd.Series(X[:, at], name=n)) for at, n in enumerate(every)}
+        table = cells_of_matrix(X, every)
         asked = {name: {"role": "cluster"} for name in names}
         asked |= {n: {**asked.get(n, {}), **keys} for n, keys in given.items()}
         return infer(table, {n: {**k, "kind": "number"} for n, k in asked.items()}, scale, asked)

@@ -167,7 +167,9 @@ def _balanced(ordered: Array) -> ColumnScale:
     # A small far cluster is no outlier: it counts in the spread, and is not clipped.
     n_below, n_above = (0 if _is_cluster(each) else len(each) for each in (below, above))
     bent = curve.bend(ordered[n_below : len(ordered) - n_above])
-    scale = ColumnScale(float(bent.mean()), float(bent.std()), curve.curve, curve.knee)
+    center = float(bent.sum()) / len(bent)  # for a short column, far quicker than `mean` and `std`
+    spread = math.sqrt(np.square(bent - center).sum() / len(bent))
+    scale = ColumnScale(center, spread, curve.curve, curve.knee)
     ends = np.abs(scale.apply(np.array([low, high])))
     lower, upper = scale.undo(np.array([-LIMIT, LIMIT])).tolist()
     return replace(
@@ -181,6 +183,8 @@ def _outliers(ordered: Array) -> Array:
     """Return the few highest values, if a gap wider than the range of the rest lies below them."""
     most = max(int(MOST_OUTLIERS * len(ordered)), len(ordered) >= GROUP_ROWS)
     highest = ordered[len(ordered) - most - 1 :]
+    if highest[-1] - highest[0] <= highest[0] - ordered[most]:  # no room for such a gap
+        return highest[:0]
     rest = highest[:-1] - ordered[most]
     is_gap = (highest[1:] - highest[:-1] > rest) & (rest > 0)
     return highest[is_gap.argmax() + 1 :] if is_gap.any() else highest[:0]

@@ -1,5 +1,6 @@
 """`Cells` gives a raw column as numbers or as words, and handles each distinct value only once."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -37,6 +38,7 @@ MAYBE_STEP = re.compile("no experience|never used|^none$")  # which may be the l
 REAL_LEVELS = ("none", "na")  # placeholders among numbers, but "no pets" and "North America" too
 CAMEL_CASE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 TOP_RATING = 10
+WIDE = 300  # past so many columns, a Series for each takes longer than a copy of all the floats
 MOST_ANSWERS = 1_000  # distinct words that a closed question may have, with its write-ins
 PROBED, MOSTLY_DISTINCT, FEW_TEXTS = 5_000, 0.9, 100
 MOSTLY = 0.8  # this share of a column's values shows what it was meant to hold
@@ -55,39 +57,47 @@ class Level(NamedTuple):
 class Cells:
     """Views of one column, each computed when it is first needed."""
 
-    given: pd.Series
+    given: Any  # a Series, or a column of a float matrix
     is_answered: bool = False  # the values for no answer are masked, so all that remain are real
     readings: dict[Any, Any] = field(default_factory=dict)  # the cache of `read_as`, by entry
+    array_name: Any = None
 
     @cached_property
     def column(self) -> pd.Series:
         """The column, in the type that its values have."""
+        if isinstance(self.given, np.ndarray):
+            return pd.Series(self.given, name=self.array_name)
         return self.given.infer_objects() if self.given.dtype == object else self.given
 
     @cached_property
+    def dtype(self) -> Any:
+        """The type of `column`."""
+        return (self.column if self.given.dtype == object else self.given).dtype
+
+    @property
     def name(self) -> Any:
         """The column's name."""
-        return self.given.name
+        return getattr(self.given, "name", self.array_name)
 
     @cached_property
     def name_words(self) -> str:
-        """The name in lower-case words: ``InvoiceNo`` and ``invoice_no.`` give "invoice no"."""
-        return " ".join(re.findall(r"[^\W_]+", CAMEL_CASE.sub(" ", str(self.name)).lower()))
+        """The name, as `words_of_name` writes it."""
+        return words_of_name(self.name)
 
     @cached_property
     def is_numeric(self) -> bool:
         """Whether it is stored as real numbers, or as True and False."""
-        return types.is_numeric_dtype(dtype := self.column.dtype) and dtype.kind != "c"
+        return types.is_numeric_dtype(self.dtype) and self.dtype.kind != "c"
 
     @property
     def is_categorical(self) -> bool:
         """Whether it is a pandas Categorical."""
-        return isinstance(self.column.dtype, pd.CategoricalDtype)
+        return isinstance(self.dtype, pd.CategoricalDtype)
 
     @cached_property
     def is_words(self) -> bool:
         """Whether it is stored as neither numbers nor times."""
-        return not self.is_numeric and self.column.dtype.kind not in "mM"
+        return not self.is_numeric and self.dtype.kind not in "mM"
 
     @property
     def is_closed(self) -> bool:
@@ -99,7 +109,9 @@ class Cells:
         """Each row's number, or NaN."""
         if not self.is_numeric:
             return self.by_row(self.word_numbers, np.nan)
-        dtype = np.float32 if self.column.dtype == np.float32 else np.float64
+        if isinstance(self.given, np.ndarray):
+            return self.given
+        dtype = np.float32 if self.dtype == np.float32 else np.float64
         return self.column.to_numpy(dtype, na_value=np.nan)
 
     @cached_property
@@ -251,6 +263,20 @@ class Cells:
         return Cells(self.column.take(rows[spread_rows(len(rows), count)]), self.is_answered)
 
 
+def cells_of(frame: pd.DataFrame) -> dict[Any, Cells]:
+    """Return each column as `Cells`."""
+    floats: dict[Any, Cells] = {}
+    for kind in (np.float32, np.float64) if frame.shape[1] > WIDE else ():
+        own = frame.loc[:, (frame.dtypes == kind).to_numpy()]
+        floats |= cells_of_matrix(own.to_numpy(), own.columns)
+    return {name: floats.get(name) or Cells(frame[name]) for name in frame}
+
+
+def cells_of_matrix(X: Array, names: Iterable[Any]) -> dict[Any, Cells]:
+    """Return each column of a float matrix as `Cells`."""
+    return {name: Cells(column, array_name=name) for name, column in zip(names, X.T, strict=True)}
+
+
 def _marks(test: Callable[[str], Any], words: Array) -> Array:
     return np.array([bool(test(word)) for word in words], bool)
 
@@ -281,6 +307,11 @@ def is_no_level(word: str) -> bool:
     return is_no_answer(word) and fold(word) not in REAL_LEVELS
 
 
+def words_of_name(name: Any) -> str:
+    """Write a name in lower-case words: ``InvoiceNo`` and ``invoice_no.`` give "invoice no"."""
+    return " ".join(re.findall(r"[^\W_]+", CAMEL_CASE.sub(" ", str(name)).lower()))
+
+
 def as_codes(values: Iterable[Any]) -> list[float]:
     """Return the values that are numbers, or text that spells one, as floats."""
     numbers = (pd.to_numeric(each, errors="coerce") for each in values)
@@ -293,22 +324,21 @@ def is_code(values: Array, codes: list[float]) -> Array:
 
 
 def are_whole(values: Array) -> bool:
-    """Tell whether no known value has a fraction. The first few settle it for most measurements."""
-    return not any(np.count_nonzero(np.floor(some) < some) for some in (values[:50], values))
+    """Tell whether no known value has a fraction. The first settles it for most measurements."""
+    return not ((len(values) and float(values[0]) % 1 > 0) or (np.floor(values) < values).any())
 
 
 def count_up_to_three(values: Array) -> int:
     """Count the distinct known values, but stop at 3, which the first few rows mostly show."""
-    for some in (values[:50], values):
-        if (count := len(np.unique(some[~np.isnan(some)]))) > 2:
-            return 3
-    return count
+    if len({each for each in values[:9].tolist() if not math.isnan(each)}) > 2:
+        return 3
+    return min(len(np.unique(values[~np.isnan(values)])), 3)
 
 
 def is_rating(values: Array) -> bool:
     """Tell whether values are consecutive integers up to 10: from 0, from 1, or as from -3 to 3."""
-    if np.count_nonzero(np.abs(values[:50]) > TOP_RATING) or not are_whole(values):
+    if not are_whole(values[:50]) or (np.abs(values[:50]) > TOP_RATING).any():
         return False
     steps = np.unique(values[~np.isnan(values)])
-    is_short = len(steps) > 1 and steps[-1] <= TOP_RATING
+    is_short = len(steps) > 1 and steps[-1] <= TOP_RATING and are_whole(steps)
     return bool(is_short and steps[0] in (0, 1, -steps[-1]) and (np.diff(steps) == 1).all())

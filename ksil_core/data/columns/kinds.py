@@ -21,7 +21,7 @@ KINDS: dict[str, type[Reader]] = {
 
 def read_as(cells: Cells, entry: Entry) -> tuple[Reader, Array, Array]:
     """Return a fitted reader, each row's number and the unreadable rows, cached by entry."""
-    if entry not in cells.readings:
+    if (found := cells.readings.get(entry)) is None:
         reader = KINDS[entry.kind].fit(cells, entry)
-        cells.readings[entry] = reader, *reader.read(cells)
-    return cells.readings[entry]
+        found = cells.readings[entry] = reader, *reader.read(cells)
+    return found

@@ -35,12 +35,12 @@ class _Time(Reader):
 
     def read(self, cells: Cells) -> tuple[Array, Array]:
         """Read a column of datetimes or timedeltas directly, and any other by its words."""
-        if cells.column.dtype.kind == self.stored_as and not self.missing:
+        if cells.dtype.kind == self.stored_as and not self.missing:
             return self._days(cells.column), NO_ROWS
         return super().read(cells)
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
-        is_own = cells.column.dtype.kind == self.stored_as
+        is_own = cells.dtype.kind == self.stored_as
         first = (cells.column if is_own else self._times(cells)).min()
         return self if pd.isna(first) else replace(self, earliest=first)
 
@@ -72,7 +72,7 @@ class Date(_Time):
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
         """Accept datetimes, and text that is mostly dates in any usual form."""
-        if asked is None and cells.column.dtype.kind != "M":
+        if asked is None and cells.dtype.kind != "M":
             is_text = cells.is_words and not cells.is_categorical
             if not is_text or cells.share_matching(DATE) <= MOSTLY:
                 return None
@@ -120,7 +120,7 @@ class Duration(_Time):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        is_own = asked is not None or cells.column.dtype.kind == "m"
+        is_own = asked is not None or cells.dtype.kind == "m"
         return Entry(cls.kind, cause="date", reason="It holds durations.") if is_own else None
 
     def _times(self, cells: Cells) -> pd.Series:

@@ -30,7 +30,7 @@ def left_out(
     readers, values = {}, {}
     for name, entry in plan.items():
         readers[name], values[name], _ = read_as(table[name], entry)
-    thin = [name for name, own in values.items() if np.isnan(own).mean() > MOST_MISSING]
+    thin = [name for name, own in values.items() if np.isnan(own).sum() > MOST_MISSING * len(own)]
     causes = dict.fromkeys(thin if len(thin) < len(plan) else [], "mostly empty")
     names = [name for name in plan if name not in causes]
     worded = [name for name in names if _is_worded(table[name], readers[name])]

@@ -29,6 +29,7 @@ _NAMES = (
 PLACE = re.compile(rf"\b({_NAMES})\b|\d+( ?[ap]m\b)?")
 LEAST_NUMBERED = 7  # as the days of a week; fewer give too few neighbours to test
 DEVIATIONS = 3.5  # standard errors by which neighbours must correlate better than distant columns
+LEAST_LEAD = 0.02  # in correlation; among thousands of columns, a trifle would be significant
 MOST_STEP, MOST_RATIO = 3, 10  # between neighbours' spreads, and between any columns' sizes
 
 
@@ -81,15 +82,16 @@ def _are_coordinates(sample: Array, unit: str) -> bool:
 
 def _is_profile(sample: Array) -> bool:
     """Tell whether numbered columns have like spreads, and correlate best with their neighbours."""
-    spreads = sample.std(axis=0)
-    scores, spreads = sample.T[spreads > 0], spreads[spreads > 0]
-    if (width := len(scores)) < LEAST_NUMBERED or _are_ratings(sample):
+    scores = sample.T[np.ptp(sample, axis=0) > 0]
+    if (width := len(scores)) < LEAST_NUMBERED:
         return False
     scores -= scores.mean(axis=1, keepdims=True)
-    scores /= spreads[:, None] * np.sqrt(len(sample))  # so that a dot product is a correlation
+    spreads = np.sqrt(np.einsum("ij,ij->i", scores, scores))
+    scores /= spreads[:, None]  # so that a dot product is a correlation
     near = np.einsum("ij,ij->i", scores[1:], scores[:-1])
     others = np.random.default_rng(0).integers(2, width - 1, (10, width)) + np.arange(width)
     far = np.array([scores[each % width] @ scores[at] for at, each in enumerate(others.T)])
     is_even = np.median(np.abs(np.diff(np.log(spreads)))) < np.log(MOST_STEP)
     lead = near.mean() - far.mean()
-    return bool(is_even and lead > max(DEVIATIONS * far.std() / np.sqrt(width - 1), 0.02))
+    is_smooth = lead > max(DEVIATIONS * far.std() / np.sqrt(width - 1), LEAST_LEAD)
+    return bool(is_even and is_smooth) and not _are_ratings(sample)

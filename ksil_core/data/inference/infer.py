@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ksil_core.arrays import Array
-from ksil_core.data.columns.cells import Cells
+from ksil_core.data.columns.cells import Cells, cells_of, words_of_name
 from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.inference.choice import left_out
 from ksil_core.data.inference.codes import question_about
@@ -64,13 +64,14 @@ def infer(
     return plan
 
 
-def key_of(table: Mapping[Any, Cells]) -> Any:
-    """Name the first column that is called a key, and tells all rows apart."""
-    evidence = Evidence(table)
-    for name, cells in table.items():
-        is_named = NAMED_ID.search(cells.name_words) or NAMED_KEY.search(cells.name_words)
-        is_key = is_named and entry_of(name, evidence, {}).cause == "key"
-        if is_key and not cells.column.hasnans and cells.column.is_unique:
+def key_of(frame: pd.DataFrame) -> Any:
+    """Name the first column that is called a key, and is unique to each row."""
+    words = {name: words_of_name(name) for name in frame}
+    named = [name for name, own in words.items() if NAMED_ID.search(own) or NAMED_KEY.search(own)]
+    evidence = Evidence(cells_of(frame) if named else {})
+    for name in named:
+        column = evidence.table[name].column
+        if entry_of(name, evidence, {}).cause == "key" and not column.hasnans and column.is_unique:
             return name
     return None
 

@@ -209,6 +209,16 @@ def test_a_centre_gives_a_category_as_its_levels_shares():
         assert shares == pytest.approx(expected.loc[cluster].to_dict())
 
 
+def test_a_wide_table_of_floats_is_read_as_its_nullable_twin(rng):
+    table = pd.DataFrame(rng.normal(size=(40, 310))).add_prefix("g")
+    table.iloc[:5, :2], table.iloc[7, 3], table["g9"] = -999, np.nan, 1.0
+    table.insert(4, "kind", rng.choice([*"xyz"], 40))
+    plain, twin = prepare(table), prepare(table.convert_dtypes())
+    assert plain.plan["g0"]["missing"] == [-999]
+    assert list(plain.plan.items()) == list(twin.plan.items())
+    assert_array_equal(plain.X, twin.X)
+
+
 def test_naming_the_chosen_columns_gives_the_same_matrix():
     table = oracles.survey()[0]
     chosen = prepare(table)
