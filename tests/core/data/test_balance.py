@@ -36,7 +36,7 @@ def test_clean_tables_are_standardised(penguins):
 
 @pytest.mark.parametrize("share", [0.003, 0.01])
 @pytest.mark.parametrize("sentinels", [[9999], [-999, 998, 999]])
-def test_sentinels_are_pulled_in_and_named(share, sentinels):
+def test_sentinels_are_clipped_and_named(share, sentinels):
     table, groups = oracles.three_groups()
     rng = np.random.default_rng(0)
     spoilt = rng.random(table.shape) < share
@@ -130,7 +130,7 @@ def test_a_far_group_may_have_few_values():
     assert agreement(dataset, (counts > 5).astype(int)) == 1
 
 
-def test_values_that_were_pulled_in_together_are_not_called_one_value():
+def test_values_that_were_clipped_together_are_not_called_one_value():
     X, groups = make_blobs([600, 600, 9], centers=[[0, 0], [6, 6], [50, 50]], random_state=0)
     kinds = {each.kind for each in silhouette(prepare(pd.DataFrame(X)), groups).evidence}
     assert "far" in kinds

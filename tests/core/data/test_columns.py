@@ -14,7 +14,7 @@ from tests.oracles import AGREEMENT, FREQUENCY
 N = 300
 GROUPS = oracles.three_groups(N)[0]
 STEPS = np.random.default_rng(0).integers(5, size=N)
-GAPS = np.arange(N) % 10 == 3
+SKIPS = np.arange(N) % 10 == 3
 
 
 def beside(values, name="answer", **options):
@@ -99,9 +99,9 @@ def test_a_step_that_the_fit_lacked_lies_between_its_neighbours():
     ],
     ids=["number", "scale", "flag"],
 )
-def test_no_answer_is_a_gap_in_the_fit_and_in_new_rows(values, word):
+def test_no_answer_is_missing_in_the_fit_and_in_new_rows(values, word):
     column, features = pd.Series(values, dtype=object), ["a", "b", "answer"]
-    clean, typed = (beside(column.mask(GAPS, gap), features=features) for gap in (None, word))
+    clean, typed = (beside(column.mask(SKIPS, no), features=features) for no in (None, word))
     assert_array_equal(typed.X, clean.X)
     assert_array_equal(clean.transform(typed.source), clean.X)
 
@@ -109,13 +109,13 @@ def test_no_answer_is_a_gap_in_the_fit_and_in_new_rows(values, word):
 @pytest.mark.parametrize("word", ["n/a", "?", " ", "#REF!"])
 def test_a_placeholder_is_no_level(word):
     column = pd.Series(np.take([*"vwxyz"], STEPS), dtype=object)
-    assert_array_equal(beside(column.mask(GAPS, word)).X, beside(column.mask(GAPS)).X)
+    assert_array_equal(beside(column.mask(SKIPS, word)).X, beside(column.mask(SKIPS)).X)
 
 
 @pytest.mark.parametrize("codes", [[-1], [9], [8, 9], [99], [-9, 98], [-999]], ids=str)
 def test_a_surveys_codes_are_missing(codes):
-    values = np.where(GAPS, np.resize(np.repeat(codes, 10), N), STEPS + 1)
-    coded, clean = thrice(values), thrice(np.where(GAPS, np.nan, STEPS + 1))
+    values = np.where(SKIPS, np.resize(np.repeat(codes, 10), N), STEPS + 1)
+    coded, clean = thrice(values), thrice(np.where(SKIPS, np.nan, STEPS + 1))
     assert_array_equal(coded.X, clean.X)
     assert_array_equal(coded.transform(coded.source), clean.X)
     assert f"{codes[-1]} as missing" in notes(coded)
@@ -128,15 +128,15 @@ def test_a_surveys_codes_are_missing(codes):
     ("values", "code"), [(STEPS + 1, 9), (STEPS + 1, -1), (18 + np.arange(N) % 60, 999)]
 )
 def test_a_lone_columns_code_is_kept_and_asked_about(values, code):
-    coded, told = np.where(GAPS, code, values), {"answer": {"missing": [code]}}
+    coded, told = np.where(SKIPS, code, values), {"answer": {"missing": [code]}}
     assert beside(coded).n_filled is None
     assert f"{code} in 'answer' is read as a real value" in notes(beside(coded))
-    assert_array_equal(beside(coded, plan=told).X, beside(np.where(GAPS, np.nan, values)).X)
+    assert_array_equal(beside(coded, plan=told).X, beside(np.where(SKIPS, np.nan, values)).X)
     assert "real value" not in notes(beside(coded, plan={"answer": {"missing": []}}))
 
 
 def test_a_files_code_that_only_new_rows_have_in_a_rating():
-    table = thrice(np.where(GAPS, 9, STEPS + 1)).source.assign(answer=STEPS + 1)
+    table = thrice(np.where(SKIPS, 9, STEPS + 1)).source.assign(answer=STEPS + 1)
     dataset = prepare(table, list(table))
     coded, empty = (dataset.transform(table.assign(answer=each)) for each in (9, np.nan))
     assert_array_equal(coded, empty)
@@ -173,7 +173,7 @@ def test_real_values_are_no_codes(values):
     assert thrice(values).n_filled is None
 
 
-def test_gaps_are_filled_without_favouring_a_level():
+def test_missing_values_are_filled_without_favouring_a_level():
     table = pd.DataFrame(
         {
             "kind": np.take([*"aaabc"], STEPS),
@@ -192,7 +192,7 @@ def test_gaps_are_filled_without_favouring_a_level():
 def test_levels_that_differ_in_case_or_spaces_are_one():
     clean = np.take(["North", "North", "North", "Far south", "Far south"], STEPS)
     typed = np.where(
-        GAPS, np.take(["north", "North ", "NORTH", " far  south", "FAR SOUTH"], STEPS), clean
+        SKIPS, np.take(["north", "North ", "NORTH", " far  south", "FAR SOUTH"], STEPS), clean
     )
     plain, messy = (beside(each, features=["a", "answer"]) for each in (clean, typed))
     assert messy.features == ["a", "answer = Far south", "answer = North"]
@@ -249,8 +249,8 @@ def test_one_error_names_every_unreadable_column():
         ("kmeans_label", STEPS, "earlier clusters"),
         ("target", STEPS % 2, "known classes or earlier clusters"),
         ("Class", np.take(["No", "Yes"], STEPS % 2), "known classes or earlier clusters"),
-        ("postcode", np.where(GAPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "postcodes"),
-        ("where", np.where(GAPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "identifiers"),
+        ("postcode", np.where(SKIPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "postcodes"),
+        ("where", np.where(SKIPS, "EC2 5NT", 10_000 + 7 * np.arange(N)), "identifiers"),
         ("sample_weight", 100.5 * (1 + STEPS), "likely sampling weights"),
         ("weight", 0.6 + 0.2 * STEPS, "likely sampling weights"),
         ("rownames", 61_617 + 3 * np.arange(N), "identifiers"),
@@ -286,17 +286,17 @@ def test_a_body_weight_stays_in_a_survey():
 def test_a_files_codes_count_in_columns_of_every_sort():
     answers = {"rating": STEPS + 1, "age": 18 + np.arange(N) % 48, "nps": np.arange(N) % 11}
     table = pd.DataFrame(answers).assign(again=STEPS[::-1] + 1).join(GROUPS).astype(float)
-    codes = np.resize([-1, 99], (len(GAPS[GAPS]), 1))
+    codes = np.resize([-1, 99], (len(SKIPS[SKIPS]), 1))
     coded, empty = table.copy(), table.copy()
-    coded.iloc[GAPS, :4], empty.iloc[GAPS, :4] = np.tile(codes, 4), np.nan
+    coded.iloc[SKIPS, :4], empty.iloc[SKIPS, :4] = np.tile(codes, 4), np.nan
     assert_array_equal(prepare(coded, list(table)).X, prepare(empty, list(table)).X)
 
 
 def test_a_scale_keeps_its_order_beside_an_opt_out_and_in_an_alphabetical_categorical():
     words = pd.Series(np.take(AGREEMENT, STEPS))
-    opted, told = words.mask(GAPS, "Not my area"), {"answer": {"missing": ["Not my area"]}}
+    opted, told = words.mask(SKIPS, "Not my area"), {"answer": {"missing": ["Not my area"]}}
     assert "The place of 'Not my area' on the scale of 'answer'" in notes(beside(opted))
-    assert_array_equal(beside(opted, plan=told).X, beside(words.mask(GAPS)).X)
+    assert_array_equal(beside(opted, plan=told).X, beside(words.mask(SKIPS)).X)
     dataset = beside(pd.Categorical(words, ordered=True))
     assert_array_equal(dataset.X, beside(STEPS + 1).X)
     assert_array_equal(
@@ -333,7 +333,7 @@ def test_a_row_of_totals_below_a_survey():
 def test_codes_beside_a_rating_with_a_step_that_nobody_chose(chosen, code):
     ratings = np.take(chosen, STEPS % 4)
     if (chosen[-1], code) == (7, 9):  # 9 is nearer to 7 than 6 is to 2, so there is no break
-        assert thrice(np.where(GAPS, code, ratings)).n_filled is None
+        assert thrice(np.where(SKIPS, code, ratings)).n_filled is None
         return
-    coded, empty = (thrice(np.where(GAPS, each, ratings)) for each in (code, np.nan))
+    coded, empty = (thrice(np.where(SKIPS, each, ratings)) for each in (code, np.nan))
     assert_array_equal(coded.X, empty.X)

@@ -47,7 +47,7 @@ def test_new_rows_are_scaled_as_scikit_learn_would(penguins):
         assert_allclose(prepare(old).transform(rows), expected)
 
 
-def test_gaps_unseen_categories_and_sentinels():
+def test_missing_values_unseen_categories_and_sentinels():
     new = pd.DataFrame({"age": [None, 9e9], "channel": ["post", None], "tier": [2, None]})
     dropping, filling = (prepare(TABLE, list(new), missing=how) for how in ("drop", "impute"))
     out = dropping.transform(new)

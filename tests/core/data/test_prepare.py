@@ -167,7 +167,7 @@ def test_a_title_above_the_header(title):
         prepare(pd.read_csv(io.StringIO(f"{title}\na,b,c,d,e\n1,2,3,4,5\n4,5,6,7,9\n")))
 
 
-def test_gaps_in_a_text_feature_are_counted_once_under_its_own_name(penguins):
+def test_missing_values_in_a_text_feature_are_counted_once_under_its_own_name(penguins):
     assert "in 'sex' (11) and 'body_mass_g' (2)." in " ".join(
         prepare(penguins, ["body_mass_g", "sex"], missing="drop").notes
     )

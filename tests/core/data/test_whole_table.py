@@ -113,7 +113,7 @@ def test_every_row_with_most_of_its_cells_is_placed(rng):
     assert prepare(table, scale="standard").missing == "drop"
 
 
-def test_a_finding_names_a_cluster_of_rows_with_gaps(rng):
+def test_a_finding_names_a_cluster_of_rows_with_missing_values(rng):
     X, groups = make_blobs(N, centers=[[0] * 8, [9] * 8], random_state=0)
     skips = np.arange(N) % 5 == 0
     dataset = prepare(pd.DataFrame(X).mask(skips[:, None] & (np.arange(8) < 4)))
@@ -122,7 +122,7 @@ def test_a_finding_names_a_cluster_of_rows_with_gaps(rng):
     )
     assert "Cluster 2 is mainly rows that had missing values: 100% of it, against 0%" in found.text
     assert_array_equal(found.rows, np.flatnonzero(skips))
-    assert "gaps" not in " ".join(silhouette(dataset, groups).findings)
+    assert "filled" not in [each.kind for each in silhouette(dataset, groups).evidence]
 
 
 @pytest.mark.parametrize("noise", [0.01, 0.1, 0.25])
