@@ -17,7 +17,7 @@ from ksil_core.distances import metrics
 from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
 from ksil_core.ordering import canonical_order, shuffled
-from ksil_core.scoring.ties import level_spans, untied
+from ksil_core.scoring.ties import jittered, level_spans
 from ksil_core.scoring.valleys import Borders, borders_of, most_rows
 
 # The metrics in which a column with larger numbers counts for more.
@@ -53,7 +53,7 @@ class Context:
             return Borders({}, [], [], 0)
         # In the order in which k is chosen, so that a close call falls the same way in both.
         order = shuffled(canonical_order(self.sample))
-        rows = untied(self.sample[order], level_spans(self.sample, self.dataset))
+        rows = jittered(self.sample[order], level_spans(self.sample, self.dataset))
         return borders_of(rows, self.codes[order])
 
     @cached_property

@@ -1,4 +1,7 @@
-"""Steps, levels and copies leave empty space everywhere, which says nothing of groups."""
+"""Remove duplicates and jitter tied values, before any test of how densely rows lie.
+
+Ratings, categories and duplicated rows leave empty space everywhere, which would pass for gaps.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,19 +14,19 @@ from ksil_core.arrays import Array, Matrix, dense, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.distances.points import first_copies
 
-MOST_STEPS = 12  # of a flag, a rating or a small count
+MOST_STEPS = 12  # different values, in a flag, a rating or a small count
 LEAST_ROWS = 4  # a smaller cluster holds outliers, and has too few neighbours to be judged by
 USABLE_ROWS = 10  # fewer are too few for a segment, or to tell anything by
 
 Spans = Sequence[slice]  # the features that are one category's indicators
-GUESSED_ROWS = 5_000
+GUESSED_ROWS = 5_000  # enough to tell one-hot columns by
 MOST_LEVELS = 500  # a wider sparse matrix holds words or counts
 
 
 def level_spans(X: Matrix, dataset: Dataset | None) -> list[slice]:
-    """Return where each category lies among the features of ``X``, which are the dataset's if any.
+    """Find the runs of features in ``X`` that are one category's one-hot indicators.
 
-    Rows that were encoded before they came have no category in their plan, and are guessed at.
+    A dataset's plan says where they are. For rows that came already encoded, they are guessed.
     """
     if dataset is not None and dataset.preparation.level_spans:
         return dataset.preparation.level_spans
@@ -35,6 +38,7 @@ def level_spans(X: Matrix, dataset: Dataset | None) -> list[slice]:
 
 
 def _exclusive_runs(X: Array, peaks: Array) -> Iterator[slice]:
+    """Yield the runs of two-valued features of which no row has two at their maximum."""
     # Between an indicator's two values lies only the share that fills a missing value.
     inner = (X.min(axis=0) < X) & ~peaks
     highest = np.where(inner, X, -np.inf).max(axis=0)
@@ -49,19 +53,19 @@ def _exclusive_runs(X: Array, peaks: Array) -> Iterator[slice]:
             taken |= peaks[:, at]
 
 
-class Untied(NamedTuple):
-    """Rows without copies or ties, and their positions among those that were given."""
+class Jittered(NamedTuple):
+    """Rows without duplicates or ties, and their positions among those that were given."""
 
     X: Matrix
     rows: Array
 
 
-def untied(X: Matrix, spans: Spans) -> Untied:
-    """Make rows fit for a test of how densely they lie."""
+def jittered(X: Matrix, spans: Spans) -> Jittered:
+    """Drop systematic duplicates, and spread tied values over the space between them."""
     X = with_levels_dense(X, spans)
     rows = np.unique(originals(X, spans))
     spread = _without_rare_words(X[rows]) if sparse.issparse(X) else _spread(X[rows], spans)
-    return Untied(spread, rows)
+    return Jittered(spread, rows)
 
 
 def with_levels_dense(X: Matrix, spans: Spans) -> Matrix:
@@ -70,7 +74,7 @@ def with_levels_dense(X: Matrix, spans: Spans) -> Matrix:
 
 
 def originals(X: Matrix, spans: Spans) -> Array:
-    """Give each row the position of its first copy, if most rows repeat and not by coincidence."""
+    """Map each row to its first duplicate if most repeat beyond chance, and else to itself."""
     every, is_sparse = np.arange(X.shape[0]), sparse.issparse(X)
     firsts = first_copies(X)
     rows, counts = np.unique(firsts, return_counts=True)
@@ -100,19 +104,19 @@ def recodings(X: Array, spans: Spans) -> list[tuple[slice, Array]]:
 
 
 def _without_rare_words(X: Matrix) -> Matrix:
-    """The few texts that share a rare word lie apart from all others, even in noise."""
+    """Zero the rare words, as the few texts that share one lie far from all others in any data."""
     is_common = np.ravel((X != 0).sum(axis=0)) >= LEAST_ROWS
     return sparse.csr_array(X @ sparse.diags_array(is_common.astype(X.dtype)))
 
 
 def _spread(X: Array, spans: Spans) -> Array:
-    """Spread equal values over their step, and rows of one length over their ball."""
+    """Spread equal values over their step, and rows of unit length over the unit ball."""
     rng, spread = np.random.default_rng(0), X.astype(np.float64)
-    if not spans and _is_hollow(spread):
+    if not spans and _is_on_sphere(spread):
         return _over_ball(spread, rng)
     is_number = np.ones(X.shape[1], dtype=bool)
     for span, decided in recodings(X, spans):
-        spread[:, decided], is_number[decided] = 0, False  # a recoding is no second witness
+        spread[:, decided], is_number[decided] = 0, False  # so that a recoded category counts once
         if (present := X[:, span][:, np.ptp(X[:, span], axis=0) > 0]).shape[1] > 1:
             spread[:, span.start : span.start + present.shape[1]] = _over_simplex(present, rng)
     for at in np.flatnonzero(is_number):
@@ -127,7 +131,7 @@ def _blocks(X: Array, spans: Spans) -> list[slice]:
     return [*spans, *(slice(at, at + 1) for at in np.flatnonzero(~is_level))]
 
 
-def _is_hollow(X: Array) -> bool:
+def _is_on_sphere(X: Array) -> bool:
     return bool(np.allclose(row_norms(X), 1)) and len(np.unique(X[:, 0])) > MOST_STEPS
 
 

@@ -1,6 +1,6 @@
 """Is there a real gap between two clusters, or was one cloud cut in two?
 
-Along the line through two centres, a cloud with one hump is never thinner in the middle than at
+Along the line through two centres, a cloud with one mode is never thinner in the middle than at
 both ends. So rows are counted at each centre and between them, and the counts compared.
 """
 
@@ -14,17 +14,17 @@ from scipy.special import bdtr
 
 from ksil_core.arrays import Array, Matrix, dense, members, slices
 from ksil_core.distances.points import Points, own_entries
-from ksil_core.scoring.ties import LEAST_ROWS, USABLE_ROWS, Untied
+from ksil_core.scoring.ties import LEAST_ROWS, USABLE_ROWS, Jittered
 
 SAMPLE_ROWS, SAMPLE_VALUES = (1_000, 5_000), 2_000_000
-WINDOW = 0.35  # of the way from one centre to the other
+WINDOW = 0.35  # the width that rows are counted in, as a share of the distance between centres
 TUBE = 0.8  # the share of the two clusters' rows that count as near the line
 OVERHANG = 0.3  # how far past the two clusters' borders other rows still count
-CHANCE = 0.005  # in a level cloud; nearly all clouds are thicker in the middle than that
-DEEP = 0.5  # a valley's count over the lower end's
-WIDE = 0.6  # an empty stretch this long, of the two clusters' whole span, needs no counting
-PAST_A_BELL = 3.0  # the halves of a bell lie 2.65 standard deviations apart
-TAPERING = 2.2  # a kurtosis; a block's halves have 1.8, and a whole bell 3
+CHANCE = 0.005  # a gap's p-value in uniform rows; nearly all clouds are denser in the middle
+DEEP = 0.5  # a gap holds at most this share of the rows that the emptier centre's window holds
+WIDE = 0.6  # an empty stretch that takes this share of the two clusters' span needs no counting
+DISTINCT_SDS = 3.0  # between the means; the halves of a normal distribution lie 2.65 apart
+LEAST_KURTOSIS = 2.2  # the halves of a uniform distribution have 1.8, and a whole normal one 3
 
 Pair = tuple[int, int]
 
@@ -44,7 +44,7 @@ class Borders:
     grades: dict[Pair, Grade]
     crowded: list[Pair]  # the overlapping pairs with enough rows between them to be sure of it
     curved: list[Pair]  # the separate pairs that no straight border divides
-    n_rows: int  # that were judged, without copies
+    n_rows: int  # that were judged, without duplicates
 
     @property
     def groups(self) -> int:
@@ -62,8 +62,8 @@ class Borders:
         return min(self.grades.values(), default=Grade.OVERLAPPING)
 
 
-def borders_of(rows: Untied, codes: Array) -> Borders:
-    """Judge the borders of a clustering of up to `most_rows`."""
+def borders_of(rows: Jittered, codes: Array) -> Borders:
+    """Grade the borders between the clusters of some rows, which are at most `most_rows`."""
     valleys = _Valleys(rows.X, codes[rows.rows], int(codes.max()) + 1)
     grades, crowded, curved = {}, [], []
     for pair in valleys.neighbours():
@@ -91,12 +91,12 @@ class _Valleys:
         self._squared = np.where(self._halves, *map(self._points.squared_to, self._centers[::-1]))
 
     def neighbours(self) -> list[Pair]:
-        """List the pairs that join all clusters but outliers, each to those nearest to it."""
+        """List the pairs in a minimum spanning tree of the centres, without tiny clusters."""
         if len(present := np.flatnonzero(self.sizes >= LEAST_ROWS)) < 2:
             return []
         centers = (self._centers[0] + self._centers[1])[present]
-        apart = cdist(centers, centers)
-        tree = minimum_spanning_tree(apart / (apart.max() or 1) + 1)  # 0 would mean no link
+        lengths = cdist(centers, centers)
+        tree = minimum_spanning_tree(lengths / (lengths.max() or 1) + 1)  # 0 would mean no link
         ends = np.sort(present[np.array(tree.nonzero())], axis=0)
         return sorted((int(first), int(second)) for first, second in ends.T)
 
@@ -108,14 +108,14 @@ class _Valleys:
         counts = (np.abs(places - windows[:, None]) < WINDOW / 2).sum(axis=1)
         valley, end = int(counts[2:].min()), int(counts[:2].min())
         is_deep = valley <= DEEP * end
-        if (is_deep and bdtr(valley, valley + end, 0.5) < CHANCE) or _is_far_apart(places):
+        if (is_deep and bdtr(valley, valley + end, 0.5) < CHANCE) or _has_empty_stretch(places):
             return Grade.SEPARATE, False
         sides = [places[self._codes[rows] == cluster] for cluster in (first, second)]
         grade = Grade.DISTINCT if _are_distinct(*sides) else Grade.OVERLAPPING
         return grade, not is_deep and valley + end >= USABLE_ROWS
 
     def is_curved(self, first: int, second: int) -> bool:
-        """Tell two clusters that reach past each other's centres' border, and yet do not touch."""
+        """Tell whether no straight border divides two clusters, and yet they do not touch."""
         pair = np.flatnonzero((self._codes == first) | (self._codes == second))
         is_first = self._codes[pair] == first
         here, there = self._squared[[first, second]][:, pair]
@@ -124,8 +124,8 @@ class _Valleys:
             return False
         points, order = self._points.take(pair), np.argsort(-leaning)
         for span in slices(len(pair), USABLE_ROWS):  # if they touch, the first few rows show it
-            apart = points.squared_to(dense(points.X[order[span]]))
-            nearest = np.argpartition(apart, LEAST_ROWS, axis=1)[:, :LEAST_ROWS]
+            squared = points.squared_to(dense(points.X[order[span]]))
+            nearest = np.argpartition(squared, LEAST_ROWS, axis=1)[:, :LEAST_ROWS]
             if (is_first[nearest] != is_first[order[span], None]).any():
                 return False
         return True
@@ -152,22 +152,22 @@ class _Valleys:
 
 
 def _without_extremes(way: Array) -> Array:
-    """Leave out each side's most telling word, since any word divides texts that have it or not."""
+    """Drop each side's strongest word, since any one word splits texts into has and has not."""
     return np.where((way == way.min()) | (way == way.max()), 0, way)
 
 
 def _are_distinct(first: Array, second: Array) -> bool:
-    """Tell two sets of places that lie further apart than a bell's halves, and taper as bells."""
+    """Tell whether two sets of places are too far and too peaked to be one group's halves."""
     if not all(len(side) > 1 and side.std() for side in (first, second)):
         return False
-    apart = (second.mean() - first.mean()) / np.sqrt((first.var() + second.var()) / 2)
-    variance = 1 / len(first) + 1 / len(second) + apart**2 / (2 * (len(first) + len(second)))
+    effect = (second.mean() - first.mean()) / np.sqrt((first.var() + second.var()) / 2)
+    variance = 1 / len(first) + 1 / len(second) + effect**2 / (2 * (len(first) + len(second)))
     scores = np.concatenate([(side - side.mean()) / side.std() for side in (first, second)])
-    return bool(apart - np.sqrt(variance) >= PAST_A_BELL and np.mean(scores**4) >= TAPERING)
+    return bool(effect - np.sqrt(variance) >= DISTINCT_SDS and np.mean(scores**4) >= LEAST_KURTOSIS)
 
 
-def _is_far_apart(places: Array) -> bool:
-    """Tell a gap among too few rows to count, by an empty stretch that no level cloud has."""
+def _has_empty_stretch(places: Array) -> bool:
+    """Find a gap among too few rows to count: an empty stretch that uniform rows would not have."""
     below, above = places[places < 0.5], places[places >= 0.5]
     if min(len(below), len(above)) < LEAST_ROWS - 1:
         return False

@@ -1,33 +1,61 @@
-"""Micro and macro of several labelings of one table, from as few passes as will do."""
+"""Micro and macro silhouettes of several labelings, from one pass over the rows' distances."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ksil_core.arrays import Array
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.table import check_finite
 from ksil_core.distances import metrics
-from ksil_core.distances.exact import exact_sums
+from ksil_core.distances.exact import Space, exact_sums
 from ksil_core.distances.points import Points
-from ksil_core.distances.values import cluster_means, from_sums
-from ksil_core.limits import MAX_CLUSTERS
-from ksil_core.parallel import Workers
+from ksil_core.distances.values import RowScores, cluster_means, from_sums
+from ksil_core.limits import MAX_CLUSTERS, MAX_ROWS_TIMES_CLUSTERS
+from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring.silhouette import Method, scoring
-from ksil_core.selection.trial import PASS_VALUES
-from ksil_core.steps import Steps, part
+from ksil_core.steps import Steps, in_turn, part
+
+PASS_VALUES = MAX_ROWS_TIMES_CLUSTERS // 8  # more sums than this take several passes, for memory
 
 
-@dataclass(frozen=True)
-class Averages:
-    """A labeling's two averages over its clustered rows, or why it has none."""
+class Averages(NamedTuple):
+    """A labeling's two mean silhouettes over its clustered rows, or why it has none."""
 
     micro: float = np.nan
     macro: float = np.nan
     is_estimate: bool = False
     problem: str = ""
+
+
+def averages_of(scores: RowScores, codes: Array) -> Averages:
+    """Average the rows' silhouettes, over the rows and over the clusters."""
+    means = cluster_means(scores.values, codes, codes.max() + 1)
+    return Averages(float(scores.values.mean()), float(means.mean()))
+
+
+def exact_averages(
+    space: Space, labelings: Sequence[Array], workers: Workers = SERIAL
+) -> Steps[list[Averages]]:
+    """Score labelings of the same rows. Noise, coded -1, is summed as a cluster and ignored."""
+    with_noise = [np.where(codes < 0, codes.max() + 1, codes) for codes in labelings]
+    counts, half = [int(codes.max()) + 1 for codes in with_noise], len(labelings) // 2
+    if half and sum(counts) * space.X.shape[0] > PASS_VALUES:
+        halves = [exact_averages(space, e, workers) for e in (labelings[:half], labelings[half:])]
+        first, second = yield from in_turn(halves)
+        return first + second
+    tables = (yield from exact_sums(space, with_noise, counts, workers)) if labelings else []
+    found = []
+    for sums, codes in zip(tables, labelings, strict=True):
+        kept = codes[codes >= 0]
+        sizes = np.bincount(kept)
+        scores = from_sums(sums[: len(sizes)].compress(codes >= 0, axis=1), kept, sizes)
+        found.append(averages_of(scores, kept))
+        yield 1
+    return found
 
 
 def averaging(
@@ -37,78 +65,37 @@ def averaging(
     workers: Workers,
     found: dict[Any, Averages],
 ) -> Steps[None]:
-    """Put in ``found`` what `silhouette` would give for each labeling, as each pass ends."""
-    done, total = 0, len(labelings)
-    for names in _passes(table, labelings, method):
-        sharing = _together(table, [labelings[name] for name in names], method, workers)
-        try:
-            shared = yield from part(sharing, done, total, len(names))
-        except ValueError:  # the metric may be undefined only for rows that some of them leave out
-            shared = []
-        if shared:
-            found.update(zip(names, shared, strict=True))
-        else:
-            for at, name in enumerate(names, done):
-                alone = _alone(table, labelings[name], method, workers)
-                found[name] = yield from part(alone, at, total)
-        done += len(names)
-
-
-def _passes(
-    table: GivenMatrix, labelings: Mapping[Any, Labeling], method: Method
-) -> Iterator[list[Any]]:
-    """Group the labelings that are scored exactly, as many at a time as memory allows."""
-    # A closed form needs no pass, and a fitted metric differs with the rows that are noise.
-    by_pairs = (
-        method.metric not in (*metrics.CLOSED_FORMS, *metrics.FITTED) and table.weights is None
-    )
-    group: list[Any] = []
-    lines, n_rows = 0, table.X.shape[0]
-    for name, labeling in labelings.items():
-        count = len(labeling.names) + 1
-        exact = method.approximation_for(labeling.sizes, table.X) is False
-        if not (by_pairs and exact) or count > MAX_CLUSTERS:
-            yield [name]
+    """Put in ``found``, by name, what `silhouette` would give for each labeling."""
+    sharing = {
+        name: labeling
+        for name, labeling in labelings.items()
+        if method.approximation_for(labeling.sizes, table.X) is False
+        and len(labeling.names) < MAX_CLUSTERS
+    }
+    # A closed form needs no pass, and a fitted metric depends on which rows are noise.
+    if method.metric not in (*metrics.CLOSED_FORMS, *metrics.FITTED) and table.weights is None:
+        with suppress(ValueError):  # the metric may be undefined for rows that only some keep
+            steps = _in_one_pass(table, sharing, method, workers)
+            found |= yield from part(steps, 0, len(labelings), len(sharing))
+    for at, (name, labeling) in enumerate(labelings.items()):
+        if name in found:
             continue
-        if group and (lines + count) * n_rows > PASS_VALUES:
-            yield group
-            group, lines = [], 0
-        group.append(name)
-        lines += count
-    if group:
-        yield group
+        try:
+            report = yield from part(scoring(table, labeling, method, workers), at, len(labelings))
+            found[name] = Averages(report.micro, report.macro, report.is_estimate)
+        except ValueError as error:
+            found[name] = Averages(problem=str(error))
 
 
-def _alone(
-    table: GivenMatrix, labeling: Labeling, method: Method, workers: Workers
-) -> Steps[Averages]:
-    try:
-        report = yield from scoring(table, labeling, method, workers)
-    except ValueError as error:
-        return Averages(problem=str(error))
-    return Averages(report.micro, report.macro, report.is_estimate)
-
-
-def _together(
-    table: GivenMatrix, given: list[Labeling], method: Method, workers: Workers
-) -> Steps[list[Averages]]:
-    """Sum the distances once, with each labeling's noise as one more cluster that is ignored."""
-    labelings = [labeling.codes[table.positions] for labeling in given]
-    rows = np.flatnonzero(np.any([own >= 0 for own in labelings], axis=0))
-    if len(rows) ** 2 >= sum(len(labeling.kept) ** 2 for labeling in given):
-        return []  # they are better scored apart: there is just one, or each keeps a few other rows
+def _in_one_pass(
+    table: GivenMatrix, labelings: Mapping[Any, Labeling], method: Method, workers: Workers
+) -> Steps[dict[Any, Averages]]:
+    """Score all the labelings, or none if they share so few rows that a pass for each is less."""
+    codes = [labeling.codes[table.positions] for labeling in labelings.values()]
+    rows = np.flatnonzero(np.any([own >= 0 for own in codes], axis=0))
+    if len(rows) ** 2 >= sum(len(labeling.kept) ** 2 for labeling in labelings.values()):
+        return {}
     X = table.X if len(rows) == table.X.shape[0] else table.X[rows]
-    labelings = [own[rows] for own in labelings]
     check_finite(X, range(X.shape[1]), allow_missing=method.metric == "nan_euclidean")
-    space = method.space(Points(X))
-    whole = [np.where(codes < 0, codes.max() + 1, codes) for codes in labelings]
-    summing = exact_sums(space, whole, [int(codes.max()) + 1 for codes in whole], workers)
-    tables, found = (yield from summing), []
-    for sums, codes in zip(tables, labelings, strict=True):
-        kept = codes[codes >= 0]
-        sizes = np.bincount(kept)
-        values = from_sums(sums[: len(sizes)].compress(codes >= 0, axis=1), kept, sizes).values
-        macro = cluster_means(values, kept, len(sizes)).mean()
-        found.append(Averages(float(values.mean()), float(macro)))
-        yield 1
-    return found
+    found = yield from exact_averages(method.space(Points(X)), [e[rows] for e in codes], workers)
+    return dict(zip(labelings, found, strict=True))

@@ -61,7 +61,7 @@ def _named(name: str, values: Any) -> dict[str, Any]:
 
 
 def swept_parameter(models: Mapping[Any, Any]) -> tuple[str, dict[Any, float]] | None:
-    """Return the one number in which some estimators differ, with each one's value of it."""
+    """If some estimators differ in just one numeric parameter, return it and their values."""
     settings = [_plain_settings(model) for model in models.values()]
     if len(settings) < 2 or any(set(each) != set(settings[0]) for each in settings):
         return None
@@ -77,7 +77,7 @@ def swept_parameter(models: Mapping[Any, Any]) -> tuple[str, dict[Any, float]] |
 
 
 def _plain_settings(model: Any) -> dict[str, Any]:
-    """Return the parameters with each part as its class, since its own are listed beside it."""
+    """Return the parameters, with each nested estimator as its class: its own are listed too."""
     return {name: _plain(value) for name, value in {"": model, **parameters(model)}.items()}
 
 

@@ -1,5 +1,6 @@
 """Composite Silhouette: choose k from micro and macro silhouettes over subsamples."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,14 +10,13 @@ from ksil_core import checks
 from ksil_core.arrays import Array
 from ksil_core.parallel import Workers
 from ksil_core.progress import Progress, tracked
-from ksil_core.scoring.context import dominant_column
 from ksil_core.selection import criteria, tables
+from ksil_core.selection.baseline import REFERENCES
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
-from ksil_core.selection.levels import NO_K, Choice, choosing, usable
-from ksil_core.selection.sweep import Plan, Sweep
-from ksil_core.selection.verdict import Evidence, Verdict, examining, judging
-from ksil_core.steps import Steps, aside, part
-from ksil_core.wording import dominance
+from ksil_core.selection.levels import NO_K, choosing
+from ksil_core.selection.sweep import ALL_KINDS, DATA, Plan, Sweep
+from ksil_core.selection.verdict import Verdict, examining, judging
+from ksil_core.steps import Steps, T, aside, part
 
 
 class CompSil:
@@ -93,9 +93,7 @@ class CompSil:
         self.ground_truth = ground_truth
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
-        self.sweep = Sweep(space.points, plan)
-        self._dominant = dominant_column(space.table, space.points)
-        self._chance: pd.DataFrame | None = None
+        self.sweep = Sweep(space.points, plan, self.eps)
         self._verdict: Verdict | None = None
 
     def evaluate(self, *, baseline: bool = False) -> Self:
@@ -110,20 +108,24 @@ class CompSil:
         -------
         self
         """
-        if self.sweep.remaining(baseline=baseline):
-            steps = self.sweep.steps(Workers(self.n_jobs), baseline=baseline)
-            tracked(steps, self.progress, "CompSil")
+        self._run(ALL_KINDS if baseline else [DATA])
         return self
+
+    def _run(self, kinds: Sequence[str]) -> None:
+        if self.sweep.remaining(kinds):
+            self._finish(self.sweep.steps(Workers(self.n_jobs), kinds))
+
+    def _finish(self, steps: Steps[T]) -> T:
+        return tracked(steps, self.progress, "CompSil")
 
     @property
     def subsamples_df(self) -> pd.DataFrame:
         """A row for each k and subsample: ``micro``, ``macro``, ``weight`` and ``composite``."""
-        sweep = self.evaluate().sweep
-        return tables.subsample_table(sweep.plan.k_values, sweep.subsamples, self.eps)
+        return self.evaluate().sweep.scores()
 
     @property
     def results_df(self) -> pd.DataFrame:
-        """The eleven-column table, a row a k."""
+        """The published table, with a row for each k."""
         return self.evaluate().results_so_far()
 
     def results_so_far(self) -> pd.DataFrame:
@@ -134,8 +136,7 @@ class CompSil:
         DataFrame
         """
         plan = self.sweep.plan
-        scores = tables.subsample_table(plan.k_values, self.sweep.subsamples, self.eps)
-        return tables.results_table(scores, plan.sample_rows, plan.n_rows)
+        return tables.results_table(self.sweep.scores(), plan.sample_rows, plan.n_rows)
 
     def get_results_dataframe(self) -> pd.DataFrame:
         """Return `results_df` indexed by k.
@@ -189,7 +190,7 @@ class CompSil:
         -------
         int
         """
-        best = tables.best_k(tables.ranking(self.results_df, use_lcb))
+        best = tables.composite_peak(self.results_df, use_lcb)
         if best is None:
             raise ValueError(NO_K)
         return best
@@ -202,22 +203,8 @@ class CompSil:
     @property
     def structure_df(self) -> pd.DataFrame:
         """The columns of `criteria_df` that tell whether there are groups at all."""
-        steps = self.against_chance(Workers(self.n_jobs))
-        return tracked(steps, self.progress, "CompSil").copy()
-
-    def against_chance(self, workers: Workers) -> Steps[pd.DataFrame]:
-        """Take the steps of `structure_df`.
-
-        Parameters
-        ----------
-        workers : Workers
-            What the widgets share out their work with.
-        """
-        if self._chance is None:
-            yield from self.sweep.steps(workers, baseline=True, subsamples=False)
-            comparing = criteria.against_chance(self.sweep, self.space.fixed_sample, self.eps)
-            self._chance = yield from aside(comparing)
-        return self._chance
+        self._run(list(REFERENCES))
+        return self._finish(criteria.structure_table(self.sweep, self.space.fixed_sample))
 
     @property
     def criteria_df(self) -> pd.DataFrame:
@@ -237,7 +224,8 @@ class CompSil:
     @property
     def best_k(self) -> int:
         """The largest k with separate or distinct groups, or else with stable segments."""
-        return self._choice().recommended()
+        steps = choosing(self.space.fixed_sample, self.sweep.plan.k_values)
+        return self._finish(steps).recommended()
 
     @property
     def levels(self) -> list[int]:
@@ -264,48 +252,15 @@ class CompSil:
             ``is_sure``, ``range_too_short`` and ``text``.
         """
         if self._verdict is None:
-            choice, workers = self._choice(), Workers(self.n_jobs)
-            steps = self.judging(choice, self._examined(choice.k or 2, workers), workers)
-            self._verdict = tracked(steps, self.progress, "CompSil")
+            self._verdict = self._finish(self._judging(Workers(self.n_jobs)))
         return self._verdict
 
-    def _examined(self, k: int, workers: Workers) -> Steps[Evidence | None]:
-        fit = yield from aside(self.space.fit(k, self.sweep.plan.seed, workers))
-        if fit is None:
-            return None
-        return (yield from examining(self.space, fit[0], fit[1], workers))
-
-    def judging(
-        self, choice: Choice, tests: Steps[Evidence | None], workers: Workers
-    ) -> Steps[Verdict]:
-        """Take the steps of `judge`.
-
-        Parameters
-        ----------
-        choice : Choice
-            The k that was chosen.
-        tests : generator
-            Examines the fit that is shown at that k.
-        workers : Workers
-            What the widgets share out their work with.
-        """
-        if choice.k is None or (shown := (yield from part(tests, 0, 2))) is None:
-            return Verdict("cloud", NO_K)
-        found = yield from part(judging(choice, shown, self._beats_baseline(workers)), 1, 2)
-        causes = [] if self._dominant is None else [dominance(*self._dominant)]
-        record = self.space.table.dataset.record if self.space.table.dataset else ()
-        return found.adding(*causes, *(note.text for note in record if note.kind == "unrelated"))
-
-    def _choice(self) -> Choice:
-        steps = choosing(self.space.fixed_sample, self.sweep.plan.k_values)
-        return tracked(steps, self.progress, "CompSil")
-
-    def _beats_baseline(self, workers: Workers) -> Steps[bool]:
-        """One fit may score well by luck, so it must be stable too, unless most k score so."""
-        sample = self.space.fixed_sample
-        beats = (yield from self.against_chance(workers))["beats_baseline"]
-        ks = usable((yield from sample.cuts(beats.index[beats].tolist())))
-        return 2 * len(ks) > len(beats) or bool((yield from sample.first_stable(ks)))
+    def _judging(self, workers: Workers) -> Steps[Verdict]:
+        space, plan = self.space, self.sweep.plan
+        choice = yield from part(choosing(space.fixed_sample, plan.k_values), 0, 3)
+        fit = yield from aside(space.fit(choice.k or 2, plan.seed, workers))
+        shown = (yield from part(examining(space, fit, workers), 1, 3)) if fit else None
+        return (yield from part(judging(space, self.sweep, choice, shown, workers), 2, 3))
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.
@@ -319,7 +274,8 @@ class CompSil:
         -------
         Axes
         """
-        from ksil_viz import plot_k_selection  # here, so that the core loads no plotting library
+        # The `compsil` package has this method. Importing late keeps matplotlib out of the core.
+        from ksil_viz import plot_k_selection
 
         return plot_k_selection(self, ax=ax)
 

@@ -1,6 +1,7 @@
 """Evidence for k other than the silhouette: the classic indices, and the baseline to beat."""
 
-import itertools
+from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,20 +12,19 @@ from ksil_core.arrays import Array
 from ksil_core.distances.points import Points
 from ksil_core.distances.values import cluster_means
 from ksil_core.scoring.model_labels import DEVIATIONS
-from ksil_core.selection.baseline import KINDS
+from ksil_core.selection.baseline import REFERENCES
 from ksil_core.selection.fixed_sample import FixedSample
-from ksil_core.selection.sweep import Sweep
-from ksil_core.selection.tables import subsample_table
+from ksil_core.selection.sweep import DATA, Sweep
 from ksil_core.steps import Steps
 
 SCATTER = ["wcss", "calinski_harabasz", "davies_bouldin"]
-LEAST_LEAD = 0.05  # of the baseline, which hardly varies for large data
+LEAST_LEAD = 0.05  # as a share of the baseline, whose deviation is near 0 for large data
 
 
 def criteria_table(sweep: Sweep) -> pd.DataFrame:
     """Return a row for each k: sums of squares, the two classic indices and stability."""
-    plan, trials = sweep.plan, sweep.subsamples
-    rows = [plan.rows_of(number) for number in range(len(trials))]
+    plan, trials = sweep.plan, sweep.trials()
+    rows = [plan.rows_of(seed) for seed in plan.seeds[DATA]]
     lines = []
     for positions, trial in zip(rows, trials, strict=True):
         points = sweep.data.take(positions)
@@ -33,7 +33,7 @@ def criteria_table(sweep: Sweep) -> pd.DataFrame:
             for k, codes in zip(plan.k_values, trial.labels, strict=True)
             if codes is not None
         ]
-    for first, second in itertools.pairwise(range(len(trials))):
+    for first, second in pairwise(range(len(trials))):
         _, here, there = np.intersect1d(rows[first], rows[second], True, return_indices=True)
         lines += [
             {"k": k, "stability": adjusted_rand_score(one[here], other[there])}
@@ -54,8 +54,8 @@ def _scatter_scores(points: Points, codes: Array, n_all: int) -> dict[str, float
     within = squared.sum()
     between = sizes @ ((centers - np.average(centers, axis=0, weights=sizes)) ** 2).sum(axis=1)
     radii = cluster_means(np.sqrt(squared), codes, k)
-    apart = cdist(centers, centers)
-    likeness = (radii + radii[:, None]) / np.where(apart > 0, apart, np.inf)
+    distances = cdist(centers, centers)
+    likeness = (radii + radii[:, None]) / np.where(distances > 0, distances, np.inf)
     return {
         "wcss": within * n_all / n,  # as on all rows
         "calinski_harabasz": between * (n - k) / (within * (k - 1)) if within else np.inf,
@@ -78,28 +78,27 @@ def elbow(wcss: pd.Series, total: float) -> int | None:
     return int(sag.idxmax()) if sag.max() > 0 else None
 
 
-def against_chance(sweep: Sweep, sample: FixedSample, eps: float) -> Steps[pd.DataFrame]:
+def structure_table(sweep: Sweep, sample: FixedSample) -> Steps[pd.DataFrame]:
     """Compare the fixed sample with a sweep's finished references, by k."""
-    plan, baseline = sweep.plan, baseline_table(sweep, eps)
+    plan, baseline = sweep.plan, baseline_table(sweep)
     beats = (yield from sample.composites(plan.k_values)) > baseline["bar"]
-    cuts, share = (yield from sample.cuts(plan.k_values)), sample.points.n_rows / plan.n_rows
-    gaps = pd.Series({k: len(cut.borders.gaps) for k, cut in cuts.items()}, dtype=float)
-    smallest = pd.Series({k: round(cut.smallest / share) for k, cut in cuts.items()}, dtype=float)
+    fits, share = (yield from sample.partitions(plan.k_values)), sample.points.n_rows / plan.n_rows
+    gaps = pd.Series({k: len(fit.borders.gaps) for k, fit in fits.items()}, dtype=float)
+    smallest = pd.Series({k: round(fit.smallest / share) for k, fit in fits.items()}, dtype=float)
     return baseline.assign(beats_baseline=beats, gaps=gaps, smallest=smallest)
 
 
-def baseline_table(sweep: Sweep, eps: float) -> pd.DataFrame:
-    """Return, by k, the composite of the harder reference, and the ``bar`` to clear."""
+def baseline_table(sweep: Sweep, kinds: Iterable[str] = REFERENCES) -> pd.DataFrame:
+    """Return, by k, the composite of the hardest kind of reference, and the ``bar`` to beat."""
     # Small data is not subsampled, so its own luck does not average out.
     deviations = DEVIATIONS + (sweep.plan.sample_rows == sweep.plan.n_rows)
-    kinds = []
-    for at in range(len(KINDS)):
-        trials = sweep.references[at :: len(KINDS)]
-        scores = subsample_table(sweep.plan.k_values, trials, eps).groupby("k")["composite"]
+    tables = []
+    for kind in kinds:
+        scores = sweep.scores(kind).groupby("k")["composite"]
         mean, deviation = scores.mean(), scores.std()
         # So few draws give a shaky deviation at any one k, so none is taken as less than typical.
         margin = deviations * deviation.clip(lower=deviation.dropna().median()).fillna(0)
         bar = (mean + margin.clip(lower=LEAST_LEAD * mean.abs())).clip(upper=1)
-        kinds.append(pd.DataFrame({"baseline": mean, "baseline_std": deviation, "bar": bar}))
-    harder = pd.concat(kinds).sort_values("bar", na_position="first").groupby("k").tail(1)
-    return harder.reindex(pd.Index(sweep.plan.k_values, name="k"))
+        tables.append(pd.DataFrame({"baseline": mean, "baseline_std": deviation, "bar": bar}))
+    hardest = pd.concat(tables).sort_values("bar", na_position="first").groupby("k").tail(1)
+    return hardest.reindex(pd.Index(sweep.plan.k_values, name="k"))

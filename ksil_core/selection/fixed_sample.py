@@ -1,4 +1,4 @@
-"""The rows on which k is chosen. No seed and no order of the rows changes them, or their fits."""
+"""The sample on which k is chosen. It and its fits depend on no seed and no order of the rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,31 +15,28 @@ from ksil_core.checks import USUAL_SEED
 from ksil_core.distances.points import Points
 from ksil_core.ordering import shuffled
 from ksil_core.scoring.diagnosis import overlap
-from ksil_core.scoring.ties import Spans, Untied, untied
+from ksil_core.scoring.ties import Jittered, Spans, jittered
 from ksil_core.scoring.valleys import Borders, borders_of, most_rows
 from ksil_core.selection import resampling
+from ksil_core.selection.averages import exact_averages
 from ksil_core.selection.stability import RESAMPLES, STABLE, jaccard
 from ksil_core.selection.tables import TIE, subsample_table
-from ksil_core.selection.trial import GOOD_STARTS, Subsample, fit_all_rows, score
+from ksil_core.selection.trial import GOOD_STARTS, Subsample, fit_all_rows
 from ksil_core.steps import Steps, in_turn, part
 
 
 @dataclass(frozen=True, eq=False)
-class Cut:
+class Partition:
     """The sample's clusters at one k, and the borders between them."""
 
     codes: Array
     borders: Borders
     nearest: float  # the distance between the two nearest centres
-
-    @property
-    def smallest(self) -> int:
-        """The rows in the smallest cluster."""
-        return int(np.bincount(self.codes).min())
+    smallest: int  # the rows in the smallest cluster
 
 
 class FixedSample:
-    """Up to a few thousand rows, drawn from their canonical ``order``. Each k is fitted once."""
+    """Up to a few thousand rows, drawn from their canonical ``order``. Every result is kept."""
 
     def __init__(self, points: Points, order: Array, clusterer: Any, spans: Spans) -> None:
         count = most_rows(points.X)
@@ -48,13 +45,13 @@ class FixedSample:
         self.points = points.take(shuffled(order)[:count])
         self.is_whole = count >= points.n_rows
         self._clusterer, self._spans = clusterer, spans
-        self._cuts: dict[int, Cut | None] = {}
+        self._fits: dict[int, Partition | None] = {}
         self._composites: dict[int, float] = {}
         self._overlaps: dict[int, list[Array]] = {}
 
     @cached_property
-    def _untied(self) -> Untied:
-        return untied(self.points.X, self._spans)
+    def _jittered(self) -> Jittered:
+        return jittered(self.points.X, self._spans)
 
     @cached_property
     def _halves(self) -> list[tuple[Array, Subsample]]:
@@ -66,30 +63,29 @@ class FixedSample:
             for seed, rows in enumerate(drawn)
         ]
 
-    def cuts(self, k_values: Sequence[int]) -> Steps[dict[int, Cut]]:
-        """Cluster the rows at each k, leaving out one that they are too few for."""
-        yield from in_turn([self._fit(k) for k in k_values if k not in self._cuts])
-        return {k: cut for k in k_values if (cut := self._cuts[k])}
+    def partitions(self, k_values: Sequence[int]) -> Steps[dict[int, Partition]]:
+        """Cluster the rows at each k, leaving out any k that they are too few for."""
+        yield from in_turn([self._fit(k) for k in k_values if k not in self._fits])
+        return {k: fit for k in k_values if (fit := self._fits[k])}
 
     def composites(self, k_values: Sequence[int]) -> Steps[pd.Series]:
-        """Return the composite silhouette of each k's cut."""
-        cuts = yield from self.cuts(k_values)
-        if new := [k for k in cuts if k not in self._composites]:
-            trial = yield from score(self.points, [cuts[k].codes for k in new], False, 0)
-            scores = subsample_table(new, [trial], TIE)["composite"]
+        """Return the composite silhouette of each k's partition."""
+        fits = yield from self.partitions(k_values)
+        if new := [k for k in fits if k not in self._composites]:
+            averages = yield from exact_averages(self.points, [fits[k].codes for k in new])
+            scores = subsample_table(new, [averages], TIE)["composite"]
             self._composites.update(zip(new, scores, strict=True))
-        return pd.Series({k: self._composites[k] for k in cuts}, dtype=float).reindex(k_values)
+        return pd.Series(self._composites, dtype=float).reindex(k_values)
 
     def stability(self, k: int) -> Steps[float]:
-        """Return that of the least stable cluster, from as many refits as decide whether it is."""
-        cut, found = (yield from self.cuts([k]))[k], self._overlaps.setdefault(k, [])
-        while len(found) < RESAMPLES and not _is_lost(found):
-            at, n_clusters = len(found), cut.codes.max() + 1
+        """Return the least stability of any cluster. The refits stop once it must be unstable."""
+        fit, found = (yield from self.partitions([k]))[k], self._overlaps.setdefault(k, [])
+        while (at := len(found)) < RESAMPLES and not _must_be_unstable(found):
             rows, half = self._halves[at]
             codes = yield from part(half.labels(k), at, RESAMPLES)
             if codes is None:
                 return 0.0
-            shared = overlap(cut.codes[rows], codes, (n_clusters, int(codes.max()) + 1))
+            shared = overlap(fit.codes[rows], codes, (fit.codes.max() + 1, int(codes.max()) + 1))
             found[at:] = found[at:] or [jaccard(shared).max(axis=1)]  # two widgets may share it
             yield (at + 1) / RESAMPLES
         return float(np.mean(found, axis=0).min())
@@ -104,13 +100,14 @@ class FixedSample:
     def _fit(self, k: int) -> Steps[None]:
         found = yield from fit_all_rows(self.points, self._clusterer, k, USUAL_SEED)
         yield 1
-        self._cuts[k] = self._cut(np.unique(found[1], return_inverse=True)[1]) if found else None
+        self._fits[k] = self._partition(found[1]) if found else None
 
-    def _cut(self, codes: Array) -> Cut:
-        nearest = pdist(self.points.means(codes, codes.max() + 1)).min()
-        return Cut(codes, borders_of(self._untied, codes), nearest)
+    def _partition(self, labels: Array) -> Partition:
+        _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        nearest = pdist(self.points.means(codes, len(sizes))).min()
+        return Partition(codes, borders_of(self._jittered, codes), nearest, int(sizes.min()))
 
 
-def _is_lost(overlaps: list[Array]) -> bool:
-    """Tell whether the other refits could not make up for these."""
+def _must_be_unstable(overlaps: list[Array]) -> bool:
+    """Tell whether a cluster would be unstable even if the remaining refits found it exactly."""
     return bool(np.max(np.sum(1 - np.array(overlaps), axis=0)) > (1 - STABLE) * RESAMPLES)

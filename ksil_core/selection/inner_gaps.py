@@ -1,4 +1,4 @@
-"""Find the clusters that hold several groups."""
+"""Find the clusters that hold several groups, by trying k-means on each one's own rows."""
 
 from itertools import compress
 
@@ -16,15 +16,15 @@ from ksil_core.selection.levels import usable
 from ksil_core.steps import Steps, in_turn
 
 PARTS_TRIED = (2, 3, 4)  # halves that each hold several groups may have no gap between them
-MOST_SEARCHED = 30  # of the clusters, from the largest down
+MOST_SEARCHED = 30  # clusters, from the largest down, since each takes three fits
 
 
 def with_gaps_inside(X: Matrix, codes: Array, spans: Spans) -> Steps[tuple[int, ...]]:
     """List the clusters whose rows fall into groups of some size, with gaps between them."""
 
     def has_gap(code: int) -> Steps[bool]:
-        cuts = yield from sample_of(X[np.flatnonzero(codes == code)], spans).cuts(PARTS_TRIED)
-        return any(cuts[k].borders.grade == Grade.SEPARATE for k in usable(cuts))
+        fits = yield from sample_of(X[np.flatnonzero(codes == code)], spans).partitions(PARTS_TRIED)
+        return any(fits[k].borders.grade == Grade.SEPARATE for k in usable(fits))
 
     sizes = np.bincount(codes[codes >= 0])
     largest = np.argsort(-sizes)[:MOST_SEARCHED]

@@ -1,18 +1,18 @@
-"""A comparison of labelings that fills in, a step at a time."""
+"""Fit and score several labelings of one table, in steps, so that a widget can show progress."""
 
 import copy
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, scatter_into
+from ksil_core.arrays import Array, Matrix
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.labels import encode
+from ksil_core.data.labels import Labeling, encode
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.sources import has_index
 from ksil_core.distances.exact import is_small
@@ -20,24 +20,40 @@ from ksil_core.distances.points import Points
 from ksil_core.models import is_model, is_pipeline, is_unfitted, seeded
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring import given_labels as reading
+from ksil_core.scoring.diagnosis import class_scores
+from ksil_core.scoring.findings import TINY
 from ksil_core.scoring.given_labels import GivenLabels
 from ksil_core.scoring.model_inputs import rows_to_fit
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.averages import Averages, averaging
 from ksil_core.selection.candidates import swept_parameter
-from ksil_core.selection.entries import Entry, read_entry
 from ksil_core.selection.estimators import fit_labels
-from ksil_core.selection.sweep import THREADED_ROWS
+from ksil_core.selection.resampling import THREADED_ROWS
 from ksil_core.steps import Steps, part
+from ksil_core.wording import count, percent
 
 COLUMNS = ("score", "clusters", "noise", "smallest", "micro", "macro")
 WITH_CLASSES = ("ARI", "NMI")
+NEARLY_ALL = 0.9  # one cluster this large, beside a few outliers, scores high and divides nothing
+REAL_CLUSTER = 50  # so many rows are no outliers, however large the table
+MANY_CLUSTERS = 10  # with fewer, clusters of two rows may just be those of a tiny table
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One labeling, once it is fitted and encoded. ``problem`` says why it gets no rank."""
+
+    given: GivenLabels | None = None
+    codes: Array | None = None  # by input row
+    labeling: Labeling | None = None  # if it has silhouettes
+    figures: dict[str, float] = field(default_factory=dict)  # those that need no distances
+    problem: str = ""
+
+
 class Ranking:
-    """Labelings of one dataset, with all that is known of them so far. Making it fits nothing.
+    """Labelings of one dataset, with their fits and scores so far. `steps` does the work.
 
     A labeling is labels, a column's name, a model that is fitted or not, or `GivenLabels`, and
     ``classes`` any of those but an unfitted model. ``source`` is the whole table, if it has columns
@@ -74,19 +90,14 @@ class Ranking:
         models = {n: e.model if isinstance(e, GivenLabels) else e for n, e in labelings.items()}
         # The one number in which the estimators differ, with its values by name.
         self.swept = swept_parameter(models) if all(map(is_model, models.values())) else None
-        # Whether all may yet turn out to have one space of their own, and that space.
-        self._may_share = all(map(_prepares, self._waiting.values()))
+        # Pipelines that all lead to one space are scored in it, and not in the table's.
+        self._may_share = all(map(_has_own_space, self._waiting.values()))
         self._own: GivenMatrix | None = None
 
     @property
     def done(self) -> bool:
         """Whether nothing is left to fit or to score."""
         return not self._waiting and not self._unscored()
-
-    @property
-    def in_own_space(self) -> bool:
-        """Whether the scores are in a space that all the models share, and not in the table's."""
-        return self._own is not None
 
     @property
     def nbytes(self) -> int:
@@ -107,34 +118,32 @@ class Ranking:
         return entry.given
 
     def merged(self, groups: Mapping[Any, Array]) -> Self:
-        """Return a copy in which some labelings are merged, and are yet to be scored again.
+        """Copy a finished ranking, with clusters merged in some labelings, which need new scores.
 
         ``groups`` has, for each of those labelings, the group that each of its clusters is in.
         """
         other = copy.copy(self)
-        other._entries = {n: e for n, e in self._entries.items() if n not in groups}
+        other._entries = dict(self._entries)
         other._averages = {n: e for n, e in self._averages.items() if n not in groups}
-        other._waiting = self._waiting | {n: _merged(self._entries[n], groups[n]) for n in groups}
+        for name, group in groups.items():
+            codes = np.append(group, -1)[self.codes(name)]
+            other._entries[name] = self._entry(self._entries[name].given, codes, -1)
         return other
 
     def steps(self, workers: Workers, *, gradually: bool = True) -> Steps[None]:
-        """Fit and score all that is left. Stopping loses only the fit or the pass in hand.
+        """Fit and score all that is left. Stopping loses only the fit or the pass that is running.
 
         With one worker, and unless ``gradually`` is off, scores come as fits end: after each where
-        a pass is quick, and otherwise after twice as many each time.
+        a pass over the distances is quick, and otherwise after twice as many each time.
         """
-        batch, quick = 1, is_small(Points(self._table.X))
+        total, quick = len(self.names), is_small(Points(self._table.X))
         while not self.done:
-            ready = [name for name, each in self._waiting.items() if isinstance(each, GivenLabels)]
-            if not gradually or workers.n_jobs != 1:
-                names = list(self._waiting)
-            elif ready or self._unscored():
-                names = ready
-            else:
-                names, batch = list(self._waiting)[:batch], batch if quick else 2 * batch
-            total = len(self.names)
-            done = total - len(self._waiting) - len(self._unscored())
-            half = (len(names) + len(self._unscored())) / 2
+            names, unscored = list(self._waiting), len(self._unscored())
+            done = total - len(names) - unscored
+            if gradually and workers.n_jobs == 1:
+                ready = [name for name in names if isinstance(self._waiting[name], GivenLabels)]
+                names = ready if ready or unscored else names[: 1 if quick else done + 1]
+            half = (len(names) + unscored) / 2
             yield from part(self._entering(names, workers), done, total, half)
             # If the space changes while a pass is paused, its scores go to a dict that is not read.
             space = self._own or self._table
@@ -143,14 +152,14 @@ class Ranking:
             yield (done + 2 * half) / total
 
     def table(self) -> pd.DataFrame:
-        """Return a row a labeling: the best first, then any with a problem, then the pending."""
+        """Return a row for each labeling: best first, then those with a problem, then the rest."""
         lines = [self._line(name) for name in self.names]
         columns = [*COLUMNS, *(() if self._classes is None else WITH_CLASSES), "problem"]
         index = pd.Index(self.names, name="labeling", tupleize_cols=False)
         table = pd.DataFrame(lines, index, columns)
         order = np.lexsort((table["problem"] == "", -table["score"].fillna(-np.inf)))
         estimated = [name for name, each in self._averages.items() if each.is_estimate]
-        table.attrs = {"space": "own" if self.in_own_space else "table", "estimated": estimated}
+        table.attrs = {"space": "own" if self._own else "table", "estimated": estimated}
         return table.iloc[order]
 
     def _line(self, name: Any) -> dict[str, Any]:
@@ -193,20 +202,33 @@ class Ranking:
         if (name := task[0]) not in self._waiting:  # other steps have done it meanwhile
             return
         try:
-            entry = Entry(problem=found) if isinstance(found, str) else self._entry(found)
+            if isinstance(found, str):
+                raise ValueError(found)
+            entry = self._entry(found, found.labels.array, self._noise_label)
+            if self._may_share and entry.labeling is not None:
+                self._join_space(own_space(found.preparer, self._source, self._dataset))
         except Exception as error:
             entry = Entry(problem=_reason(error))
         self._entries[name] = entry
         del self._waiting[name]
 
-    def _entry(self, given: GivenLabels) -> Entry:
-        entry = read_entry(given, self._table, self._noise_label, self._classes)
-        if self._may_share and entry.labeling is not None:
-            self._join_space(own_space(given.preparer, self._source, self._dataset))
-        return entry
+    def _entry(self, given: GivenLabels | None, labels: Any, noise_label: Any) -> Entry:
+        """Encode labels, and count their clusters."""
+        labeling = self._table.labeling(labels, noise_label, lenient=True)
+        own, sizes = labeling.codes[self._table.positions], labeling.sizes
+        figures = {
+            "clusters": len(sizes),
+            "noise": float(np.mean(own < 0)),
+            "smallest": int(sizes.min()) if len(sizes) else np.nan,
+        }
+        if self._classes is not None:
+            figures |= class_scores(self._classes[self._table.positions], own)
+        has_silhouettes = len(sizes) > 1 and sizes.max() > 1
+        scored = labeling if has_silhouettes else None
+        return Entry(given, labeling.codes, scored, figures, _degeneracy(sizes))
 
     def _join_space(self, space: GivenMatrix | None) -> None:
-        """Keep to the models' own space until one has another, and then start over in the table."""
+        """Score in the models' own space until one differs, and then rescore all in the table's."""
         if space is not None and (self._own is None or _are_close(self._own.X, space.X)):
             self._own = self._own or space
         else:
@@ -224,16 +246,21 @@ def _fitted(dataset: Dataset, task: tuple[Any, Any]) -> Steps[GivenLabels | str]
     return GivenLabels(labels, model=model, preparer=model if is_pipeline(model) else None)
 
 
-def _merged(entry: Entry, groups: Array) -> GivenLabels:
-    """Give each row the label of the first cluster in its group."""
-    assert entry.given is not None
-    assert entry.codes is not None
-    codes, labels = entry.codes, entry.given.labels
-    rows, placed = np.arange(len(codes)), codes >= 0
-    row_of = scatter_into(rows[placed], codes[placed], len(groups), 0)
-    first = np.unique(groups, return_index=True)[1][groups]
-    taken = np.where(placed, row_of[first][codes], rows)
-    return replace(entry.given, labels=labels.iloc[taken].set_axis(labels.index))
+def _degeneracy(sizes: Array) -> str:
+    """Say why clusters of these sizes have no silhouette, or a high one that means nothing."""
+    if len(sizes) < 2:
+        return "There is only one cluster." if len(sizes) else "Every row is noise."
+    total, (second, largest) = sizes.sum(), np.sort(sizes)[-2:]
+    if largest == 1:
+        return "Every row is its own cluster."
+    if largest >= NEARLY_ALL * total and second < np.clip(TINY * total, 3, REAL_CLUSTER):
+        return (
+            f"One cluster holds {percent(largest / total)} of the clustered rows, "
+            f"and no other has more than {count(second, 'row')}."
+        )
+    if len(sizes) > MANY_CLUSTERS and sizes[sizes <= 2].sum() > total / 2:
+        return "Most clustered rows are alone or in pairs."
+    return ""
 
 
 def _reason(error: Exception) -> str:
@@ -243,7 +270,7 @@ def _reason(error: Exception) -> str:
     return f"{type(error).__name__}: {error}".partition("\n")[0]
 
 
-def _prepares(waiting: Any) -> bool:
+def _has_own_space(waiting: Any) -> bool:
     if isinstance(waiting, GivenLabels):
         return waiting.preparer is not None
     return is_pipeline(waiting)

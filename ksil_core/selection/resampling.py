@@ -9,13 +9,14 @@ from sklearn import cluster, mixture
 
 from ksil_core.arrays import Array, members
 from ksil_core.checks import is_whole
+from ksil_core.fitting.estimators import KSil, SphericalKSil
 from ksil_core.models import is_precomputed, parameters, seeded
 from ksil_core.scoring.ties import USABLE_ROWS
 
 # Half of the rows, drawn without repeats, vary as much as a bootstrap sample does. Repeats would
 # pass for dense spots, and for close neighbours in a silhouette.
 HALF = 0.5
-MOST = 0.8  # a model that finds its own k reads density, so it is thinned as little as will do
+MOST = 0.8  # for a model that finds its own k, whose clusters change when the rows are thinned
 MOST_ROWS = 2_000  # in one refit, which is often a single step
 ROWS_FOR = {  # for models that are quicker or slower than k-means
     cluster.DBSCAN: 6_000,
@@ -27,7 +28,7 @@ ROWS_FOR = {  # for models that are quicker or slower than k-means
     cluster.OPTICS: 240,
     cluster.MeanShift: 120,
 }
-ROWS_PER_CLUSTER = 30
+ROWS_PER_CLUSTER = 30  # enough to place a centre
 THREADED_ROWS = 1_500  # below this the fits hold the interpreter lock most of the time
 LEAST_COUNT = 8  # a count of neighbours thinned below this is mostly chance
 COUNTS = ("min_samples", "min_cluster_size", "max_cluster_size", "min_bin_freq")
@@ -45,7 +46,7 @@ def has_k(model: Any) -> bool:
 
 
 def reads_density(model: Any) -> bool:
-    """Tell whether a model's clusters are the places where rows crowd."""
+    """Tell whether a model is density-based: it takes a count of neighbours, and no k."""
     return not has_k(model) and bool(_counts(parameters(model)))
 
 
@@ -82,7 +83,7 @@ def drawn_sizes(sizes: Array, share: float, keep_small: bool) -> Array:
 
 
 def resamples(groups: Array, counts: Array, seed: int) -> Iterator[Array]:
-    """Yield without end ``counts[g]`` rows of each group.
+    """Yield endless stratified resamples, each with ``counts[g]`` rows of group g.
 
     Rows are dealt like cards, so that all have been drawn before the pack is shuffled again.
     """
@@ -108,8 +109,20 @@ def rows_of(X: Any, rows: Array, model: Any) -> Any:
     return X[rows][:, rows] if is_precomputed(model) else X[rows]
 
 
+def in_fewer_columns(X: Any, model: Any) -> Any:
+    """Rotate very wide rows into as many columns as there are rows, if the model cannot tell.
+
+    Every distance and every row's norm stay the same, and the refits are quicker.
+    """
+    if type(model) not in (cluster.KMeans, KSil, SphericalKSil) or not isinstance(X, np.ndarray):
+        return X
+    if len(X) > min(X.shape[1] / 2, MOST_ROWS):  # the rotation would cost more than it saves
+        return X
+    return np.linalg.qr(X.T.astype(np.float64), mode="r").T
+
+
 def for_resample(model: Any, share: float, seed: int) -> Any:
-    """Copy a model, to ask of a share of the rows what it asked of all, from a start of its own."""
+    """Copy a model for a share of the rows: with its counts scaled down, and a fresh start."""
     settings = parameters(model)
     # A row counts itself, and only its neighbours are thinned.
     changes: dict[str, Any] = {

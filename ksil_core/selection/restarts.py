@@ -1,4 +1,7 @@
-"""Good starts for k-means at little cost: all of them at once, on a small weighted sample."""
+"""Pick the best of several k-means starts, by running them all at once on a weighted sample.
+
+On small data scikit-learn's ``n_init`` spends most of its time on each start's overhead.
+"""
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -9,13 +12,13 @@ from ksil_core.fitting.sampling import weighted
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER
 
 SAMPLE_ROWS = 1_000
-MOST_FEATURES = 48
+MOST_FEATURES = 48  # wider rows are reduced by SVD, which keeps what k-means goes by
 STEPS = 12  # by then it is plain which start is the best
 CANDIDATES = 3  # for each new centre, as in greedy k-means++
 
 
 class Restarts:
-    """Stands in for some rows while k-means' starts are compared, at any k up to ``largest_k``."""
+    """A small sample of some rows, on which starts compete at any k up to ``largest_k``."""
 
     def __init__(self, points: Points, largest_k: int, seed: int) -> None:
         self._seed = seed

@@ -36,7 +36,7 @@ def parts_of(X: Matrix, n_parts: int) -> Steps[tuple[Array, Array] | None]:
 
 
 def new_labels(of: Any, count: int, taken: Sequence[Any]) -> tuple[Any, ...]:
-    """Label parts by the next free numbers or, unless all labels are such, after their cluster."""
+    """Label parts by the next free numbers if all labels are numbers, or else as 'A 1', 'A 2'."""
     if all(isinstance(label, int) and not isinstance(label, bool) for label in taken):
         return tuple(range(first := max(-1, *taken) + 1, first + count))
     texts = (f"{of} {number}" for number in range(1, len(taken) + count + 1))

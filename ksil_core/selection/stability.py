@@ -22,7 +22,7 @@ from ksil_core.selection.splitting import Division, parts_of
 from ksil_core.steps import Steps, aside
 from ksil_core.wording import listing
 
-STABLE = 0.75
+STABLE = 0.75  # the usual bar for a mean Jaccard overlap
 RESAMPLES = 20
 
 
@@ -55,7 +55,7 @@ class _Job:
 
 @dataclass(frozen=True, eq=False)
 class _Refit:
-    """Each final cluster's overlap, and whether each of the rows that were placed is with it."""
+    """One refit: each cluster's overlap, and whether each row that it ``placed`` stayed in it."""
 
     jaccard: Array
     placed: Array | slice
@@ -69,7 +69,7 @@ def stability(
     model: Any,
     workers: Workers,
     *,
-    merged: Array | None = None,
+    merged: Sequence[int] | None = None,
     divisions: Sequence[Division] = (),
 ) -> Steps[Stability]:
     """Refit copies of a model to resamples, and see which of its clusters come back.
@@ -83,13 +83,14 @@ def stability(
     codes = np.asarray(codes, dtype=np.intp)
     if len(codes) != X.shape[0]:
         raise ValueError(f"There are {len(codes):,} labels for {X.shape[0]:,} rows.")
-    merged = np.arange(n_clusters) if merged is None else np.asarray(merged, dtype=np.intp)
+    final = np.arange(n_clusters) if merged is None else np.asarray(merged, dtype=np.intp)
     share = resampling.share_for(model, len(codes), n_clusters)
     groups = np.where(codes < 0, n_clusters, codes)
     sizes = np.bincount(groups, minlength=n_clusters + 1)
     # More than their share of rows would make small clusters look denser than they are.
     counts = resampling.drawn_sizes(sizes, share, keep_small=resampling.has_k(model))
-    job = _Job(X, codes, merged, sizes / np.maximum(counts, 1), model, share, divisions)
+    X = resampling.in_fewer_columns(X, model)
+    job = _Job(X, codes, final, sizes / np.maximum(counts, 1), model, share, divisions)
     seeds = np.random.default_rng([0, 1]).integers(SEED_LIMIT, size=RESAMPLES).tolist()
     tasks = []
     for rows in islice(resampling.resamples(groups, counts, 0), RESAMPLES):
@@ -169,7 +170,7 @@ def _placed(model: Any, X: Any, names: pd.Index) -> Steps[Array]:
 
 
 def jaccard(shared: Array) -> Array:
-    """Turn the rows that two clusterings' clusters share into shares of the rows in either."""
+    """Turn a contingency table of two clusterings into each pair's Jaccard overlap."""
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
     return shared / np.where(either > 0, either, 1)
 
@@ -177,7 +178,7 @@ def jaccard(shared: Array) -> Array:
 def _matches(shared: Array, merged: Array) -> tuple[Array, Array]:
     """Return each final cluster's overlap with its match, and mark the refit's clusters in that.
 
-    A merged cluster's match is the closest of each of its parts, with all that are closest to one.
+    A merge is matched with each part's closest cluster, and with all whose closest is a part.
     """
     n_final, n_found = merged.max() + 1, shared.shape[1] - 1
     holds = np.zeros((n_final + 1, n_found + 1), dtype=bool)

@@ -1,9 +1,11 @@
-"""A CompSil sweep that can be run in parallel, or a small step at a time."""
+"""CompSil's trials. Each clusters one subsample, or one draw of reference data, at every k."""
 
+from collections.abc import Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import resample
 
 from ksil_core import checks
@@ -11,22 +13,33 @@ from ksil_core.arrays import Array
 from ksil_core.checks import SEED_LIMIT
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
+from ksil_core.distances.sampled import SampledScores
+from ksil_core.distances.values import centroid_scores
 from ksil_core.limits import MAX_K_VALUES, check_size
 from ksil_core.parallel import Workers
-from ksil_core.selection import trial
-from ksil_core.selection.baseline import KINDS, REFERENCE_ROWS, structureless
+from ksil_core.selection.averages import Averages, averages_of, exact_averages
+from ksil_core.selection.baseline import REFERENCE_ROWS, REFERENCES, structureless
 from ksil_core.selection.clusterer_space import ClustererSpace
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER, THREADED_ROWS
-from ksil_core.selection.trial import GOOD_STARTS, Subsample, Trial
+from ksil_core.selection.tables import subsample_table
+from ksil_core.selection.trial import GOOD_STARTS, Subsample
 from ksil_core.steps import Steps, in_turn, part
 
-N_REFERENCES = 10  # of the kinds in turn
+DATA = "data"  # the kind of a trial on the user's own rows
+ALL_KINDS = (DATA, *REFERENCES)
 MOST_ROWS = 20_000  # a larger subsample moves no score by more than its error
 EXACT_SAMPLE_ROWS = 50_000  # one pass scores every k, so exact sums pay for longer here
 
 
+class Trial(NamedTuple):
+    """For each k, the labels (None where it is undefined) and their averages (NaN there)."""
+
+    labels: list[Array | None]
+    averages: list[Averages]
+
+
 class Plan:
-    """A sweep's settings. Trials 0 to ``num_samples - 1`` are subsamples; references follow."""
+    """A sweep's checked settings, which are all that a worker needs besides the rows."""
 
     def __init__(
         self,
@@ -48,30 +61,12 @@ class Plan:
         self.approximation = checks.approximation_for(approximation, rows > EXACT_SAMPLE_ROWS)
         self.clusterer, self.spherical, self.spans = space.clusterer, space.spherical, space.spans
         self.order = space.order if is_auto else np.arange(self.n_rows)  # in which rows are drawn
+        own = [(seed + number) % SEED_LIMIT for number in range(self.num_samples)]
+        self.seeds = {DATA: own, **REFERENCES}  # a trial is known by its kind and its seed
 
-    def seed_of(self, number: int) -> int:
-        """Return a trial's seed. The references are the same for any, and so is the verdict."""
-        if number >= self.num_samples:
-            return number - self.num_samples
-        return (self.seed + number) % SEED_LIMIT
-
-    def rows_of(self, number: int) -> Array:
+    def rows_of(self, seed: int) -> Array:
         """Return a subsample's row positions."""
-        seed = self.seed_of(number)
         return resample(self.order, replace=False, n_samples=self.sample_rows, random_state=seed)
-
-    def subsample(self, data: Points, number: int) -> Subsample:
-        """Return a trial's rows, ready to be clustered."""
-        seed = self.seed_of(number)
-        if number < self.num_samples:
-            points = data.take(self.rows_of(number))
-        else:
-            kind = KINDS[(number - self.num_samples) % len(KINDS)]
-            like = data.X[self.rows_of(number)[:REFERENCE_ROWS]]
-            reference = structureless(like, self.spans, kind, seed)
-            # Rows on a sphere score otherwise than those within it, groups or no groups.
-            points = Points(unit_rows(reference) if self.spherical else reference)
-        return Subsample(points, self.clusterer, self.n_init, self.k_values[-1], seed)
 
 
 def read_k_values(k_values: Any) -> tuple[int, ...]:
@@ -84,7 +79,7 @@ def read_k_values(k_values: Any) -> tuple[int, ...]:
 
 def _sample_rows(value: Any, n_rows: int, largest_k: int, capped: bool) -> int:
     if value is None or checks.is_word(value, "auto"):
-        share = 0.8 if n_rows <= 2_000 else 0.6 if n_rows <= 20_000 else 0.4
+        share = 0.8 if n_rows <= 2_000 else 0.6 if n_rows <= 20_000 else 0.4  # as in `compsil`
         rows = min(int(share * n_rows), MOST_ROWS if capped else n_rows)
         return min(n_rows, max(ROWS_PER_CLUSTER * largest_k, rows))
     rows = min(checks.row_count("sample_size", value, n_rows, "'auto', "), n_rows)
@@ -93,41 +88,56 @@ def _sample_rows(value: Any, n_rows: int, largest_k: int, capped: bool) -> int:
     return rows
 
 
-def _trial(data: Points, plan: Plan, number: int) -> Steps[Trial]:
-    subsample = plan.subsample(data, number)
+def _trial(data: Points, plan: Plan, task: tuple[str, int]) -> Steps[Trial]:
+    kind, seed = task
+    if kind == DATA:
+        points = data.take(plan.rows_of(seed))
+    else:
+        drawn = structureless(data.X[plan.rows_of(seed)[:REFERENCE_ROWS]], plan.spans, kind, seed)
+        # Rows on a sphere score otherwise than those within it, groups or no groups.
+        points = Points(unit_rows(drawn) if plan.spherical else drawn)
+    subsample = Subsample(points, plan.clusterer, plan.n_init, plan.k_values[-1], seed)
     labels = yield from part(in_turn([subsample.labels(k) for k in plan.k_values]), 0, 2)
-    scoring = trial.score(subsample.points, labels, plan.approximation, subsample.seed)
-    return (yield from part(scoring, 1, 2))
+    defined = [codes.astype(np.intp) for codes in labels if codes is not None]
+    found = iter((yield from part(_averages(points, defined, plan, seed), 1, 2)))
+    return Trial(labels, [Averages() if codes is None else next(found) for codes in labels])
+
+
+def _averages(points: Points, labels: list[Array], plan: Plan, seed: int) -> Steps[list[Averages]]:
+    if not plan.approximation:
+        return (yield from exact_averages(points, labels))
+    pairs = [(codes, np.bincount(codes)) for codes in labels]
+    if plan.approximation == "sampled":
+        sampled = SampledScores(points, seed)
+        scores = yield from in_turn([sampled.scores(*pair) for pair in pairs])
+    else:
+        scores = [centroid_scores(points, c, n, points.means(c, len(n))) for c, n in pairs]
+    return list(map(averages_of, scores, labels))
 
 
 class Sweep:
-    """The trials done so far. An interrupt loses only the piece in hand."""
+    """The trials done so far. An interrupt loses only the one that is running."""
 
-    def __init__(self, data: Points, plan: Plan) -> None:
-        self.data, self.plan = data, plan
-        self._done: dict[int, Trial] = {}
+    def __init__(self, data: Points, plan: Plan, eps: float) -> None:
+        self.data, self.plan, self._eps = data, plan, eps
+        self._done: dict[tuple[str, int], Trial] = {}
 
-    @property
-    def subsamples(self) -> list[Trial]:
-        """The finished subsamples."""
-        return [self._done[n] for n in self._numbers(True, False) if n in self._done]
+    def trials(self, kind: str = DATA) -> list[Trial]:
+        """Return the finished trials of one kind."""
+        return [trial for seed in self.plan.seeds[kind] if (trial := self._done.get((kind, seed)))]
 
-    @property
-    def references(self) -> list[Trial]:
-        """The finished draws of structureless data."""
-        return [self._done[n] for n in self._numbers(False, True) if n in self._done]
+    def scores(self, kind: str = DATA) -> pd.DataFrame:
+        """Return their `subsample_table`."""
+        averages = [trial.averages for trial in self.trials(kind)]
+        return subsample_table(self.plan.k_values, averages, self._eps)
 
-    def remaining(self, *, baseline: bool, subsamples: bool = True) -> list[int]:
-        """Return the numbers of the trials that are left, of the kinds that are asked for."""
-        return [n for n in self._numbers(subsamples, baseline) if n not in self._done]
+    def remaining(self, kinds: Sequence[str]) -> list[tuple[str, int]]:
+        """List the trials of some kinds that are yet to be done."""
+        tasks = ((kind, seed) for kind in kinds for seed in self.plan.seeds[kind])
+        return [task for task in tasks if task not in self._done]
 
-    def steps(self, workers: Workers, *, baseline: bool, subsamples: bool = True) -> Steps[None]:
+    def steps(self, workers: Workers, kinds: Sequence[str] = (DATA,)) -> Steps[None]:
         """Do those trials."""
-        todo = self.remaining(baseline=baseline, subsamples=subsamples)
-        small = not subsamples or self.plan.sample_rows < THREADED_ROWS
+        small = DATA not in kinds or self.plan.sample_rows < THREADED_ROWS
         keep = self._done.setdefault  # two widgets may share a sweep
-        return workers.gather(_trial, (self.data, self.plan), todo, keep, small=small)
-
-    def _numbers(self, subsamples: bool, baseline: bool) -> range:
-        first = self.plan.num_samples
-        return range(0 if subsamples else first, first + N_REFERENCES * baseline)
+        return workers.gather(_trial, (self.data, self.plan), self.remaining(kinds), keep, small)

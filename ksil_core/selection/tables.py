@@ -1,20 +1,22 @@
-"""The Composite Silhouette tables, from scored trials."""
+"""The Composite Silhouette tables, from each subsample's micro and macro."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ksil_core.selection.trial import Trial
+from ksil_core.selection.averages import Averages
 
-TIE = 1e-12
+TIE = 1e-12  # scores this close differ only by rounding
 
 
-def subsample_table(k_values: Sequence[int], trials: Sequence[Trial], eps: float) -> pd.DataFrame:
+def subsample_table(
+    k_values: Sequence[int], trials: list[list[Averages]], eps: float
+) -> pd.DataFrame:
     """Return a row for each k and subsample: micro, macro, micro's weight and the composite."""
     shape = (len(trials), len(k_values))
-    micro = np.reshape([trial.micro for trial in trials], shape).T
-    macro = np.reshape([trial.macro for trial in trials], shape).T
+    micro = np.reshape([each.micro for trial in trials for each in trial], shape).T
+    macro = np.reshape([each.macro for trial in trials for each in trial], shape).T
     difference = micro - macro
     widest = np.fmax.reduce(np.abs(difference), axis=1, initial=0, keepdims=True)
     weight = (1 + np.tanh(difference / (widest + eps))) / 2
@@ -55,7 +57,7 @@ def best_k(scores: pd.Series) -> int | None:
     return int(leaders.min()) if len(leaders) else None
 
 
-def ranking(results: pd.DataFrame, use_lcb: bool) -> pd.Series:
-    """Return the score that chooses k, by k. With one subsample there is no bound to go by."""
+def composite_peak(results: pd.DataFrame, use_lcb: bool) -> int | None:
+    """Return the k with the highest composite, or lower bound if there is one to go by."""
     table = results.set_index("k")
-    return table["LCB S_mM" if use_lcb and table["LCB S_mM"].notna().any() else "S_mM"]
+    return best_k(table["LCB S_mM" if use_lcb and table["LCB S_mM"].notna().any() else "S_mM"])

@@ -1,4 +1,4 @@
-"""One subsample, clustered at every k and scored from one pass over its distances."""
+"""Fit a clusterer at a given k: to a subsample, for its labels, or to all rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,34 +9,19 @@ from sklearn import config_context
 from sklearn.cluster import KMeans
 
 from ksil_core.arrays import Array, from_zero
-from ksil_core.checks import Approximation
-from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.points import Points
-from ksil_core.distances.sampled import SampledScores
-from ksil_core.distances.values import centroid_scores, cluster_means, from_sums
 from ksil_core.fitting.estimators import KSil, fit_in_steps, fits_in_steps
 from ksil_core.fitting.kmeans import SampledKMeans, threads_for
 from ksil_core.fitting.settings import NoPartitionError
-from ksil_core.limits import MAX_ROWS_TIMES_CLUSTERS
 from ksil_core.models import fit_last, is_precomputed, last_step, seeded
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.selection.estimators import REORDERABLE, numbered_by_size, put_back
 from ksil_core.selection.restarts import Restarts
-from ksil_core.steps import Steps, in_turn
+from ksil_core.steps import Steps
 
 GOOD_STARTS = 10
-RESTART_ROWS = 10_000
-PASS_VALUES = MAX_ROWS_TIMES_CLUSTERS // 8  # a long sweep takes several passes, to bound memory
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """For each k, the labels (None where undefined) and the two averages (NaN there)."""
-
-    labels: list[Array | None]
-    micro: Array
-    macro: Array
+RESTART_ROWS = 10_000  # above this, k-means' starts compete on a sample
 
 
 def count_parameter(clusterer: Any) -> str:
@@ -136,36 +121,3 @@ def _labels(
 
 def _of_two_or_more(labels: Array) -> Array | None:
     return labels if labels.min() < labels.max() else None
-
-
-def score(
-    points: Points, labels: list[Array | None], approximation: Approximation, seed: int
-) -> Steps[Trial]:
-    """Take micro and macro of every labeling."""
-    micro, macro = np.full(len(labels), np.nan), np.full(len(labels), np.nan)
-    defined = {at: codes.astype(np.intp) for at, codes in enumerate(labels) if codes is not None}
-    values = yield from _values(points, list(defined.values()), approximation, seed)
-    for (at, codes), each in zip(defined.items(), values, strict=True):
-        micro[at], macro[at] = each.mean(), cluster_means(each, codes, codes.max() + 1).mean()
-    return Trial(labels, micro, macro)
-
-
-def _values(
-    points: Points, labelings: list[Array], approximation: Approximation, seed: int
-) -> Steps[list[Array]]:
-    if not (pairs := [(codes, np.bincount(codes)) for codes in labelings]):
-        return []
-    if approximation == "sampled":
-        sampled = SampledScores(points, seed)
-        return [e.values for e in (yield from in_turn([sampled.scores(*pair) for pair in pairs]))]
-    if approximation:
-        return [
-            centroid_scores(points, codes, sizes, points.means(codes, len(sizes))).values
-            for codes, sizes in pairs
-        ]
-    counts, half = [len(sizes) for _, sizes in pairs], len(pairs) // 2
-    if half and sum(counts) * points.n_rows > PASS_VALUES:
-        halves = [_values(points, e, False, seed) for e in (labelings[:half], labelings[half:])]
-        return [each for own in (yield from in_turn(halves)) for each in own]
-    tables = yield from exact_sums(points, labelings, counts)
-    return [from_sums(sums, *pair).values for sums, pair in zip(tables, pairs, strict=True)]

@@ -1,9 +1,10 @@
-"""Say what kind of groups the recommended k has.
+"""Put the recommended k into words: what kind of groups it has, and any doubts.
 
-Every word is about its fit to all rows, from the tests that the findings and the cards show.
+The verdict describes the fit to all rows, by the tests that the findings and the cards show too.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -12,15 +13,20 @@ from ksil_core.arrays import Array
 from ksil_core.cache import Sized
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
-from ksil_core.scoring.context import context_of
+from ksil_core.scoring.context import context_of, dominant_column
 from ksil_core.scoring.ties import LEAST_ROWS, USABLE_ROWS
 from ksil_core.scoring.valleys import Borders, Grade
+from ksil_core.selection.baseline import REFERENCES
 from ksil_core.selection.clusterer_space import ClustererSpace
+from ksil_core.selection.criteria import baseline_table
+from ksil_core.selection.fixed_sample import FixedSample
 from ksil_core.selection.inner_gaps import with_gaps_inside
-from ksil_core.selection.levels import Choice
+from ksil_core.selection.levels import NO_K, Choice, usable
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER
 from ksil_core.selection.stability import STABLE, Stability, stability
-from ksil_core.steps import Steps, aside
+from ksil_core.selection.sweep import Sweep
+from ksil_core.steps import Steps, aside, part
+from ksil_core.wording import dominance
 
 Kind = Literal["separate", "overlapping", "cloud"]
 
@@ -54,10 +60,6 @@ class Verdict:
     range_too_short: bool = False
     stability: float | None = None
 
-    def adding(self, *sentences: str) -> "Verdict":
-        """Return it with more said."""
-        return replace(self, text=" ".join([self.text, *sentences]))
-
 
 @dataclass(frozen=True, eq=False)
 class Evidence(Sized):
@@ -71,19 +73,18 @@ class Evidence(Sized):
 
     @property
     def stability(self) -> Array:
-        """Each cluster's, or NaN."""
+        """Each cluster's stability, or NaN if it is unknown."""
         return self.refits.clusters if self.refits else np.full(len(self.sizes), np.nan)
 
     @property
     def is_stable(self) -> bool:
-        """Whether every cluster is."""
+        """Whether every cluster is stable."""
         return bool((self.stability >= STABLE).all())
 
 
-def examining(
-    space: ClustererSpace, model: Any, labels: Array, workers: Workers
-) -> Steps[Evidence]:
-    """Test the borders, the stability and the insides of a fit's clusters."""
+def examining(space: ClustererSpace, fit: tuple[Any, Array], workers: Workers) -> Steps[Evidence]:
+    """Test the borders, the stability and the insides of a fitted model's clusters."""
+    model, labels = fit
     codes = np.unique(labels[space.kept], return_inverse=True)[1]
     X, sizes, last = space.points.X, np.bincount(codes), last_step(model)
     context = context_of(space.table, np.arange(len(codes)), space.points, codes, "euclidean")
@@ -95,28 +96,56 @@ def examining(
     return Evidence(model, context.borders, sizes, refits, divisible)
 
 
-def judging(choice: Choice, shown: Evidence, beats_baseline: Steps[bool]) -> Steps[Verdict]:
-    """Put a choice into words. The slow baseline is asked only if nothing else shows groups."""
-    borders, doubts, least = shown.borders, _doubts(shown), float(shown.stability.min())
+def judging(
+    space: ClustererSpace, sweep: Sweep, choice: Choice, shown: Evidence | None, workers: Workers
+) -> Steps[Verdict]:
+    """Word a choice of k, given the evidence on its fit to all rows, if that could be made."""
+    if choice.k is None or shown is None:
+        return Verdict("cloud", NO_K)
+    k, borders, least = choice.k, shown.borders, float(shown.stability.min())
+    causes = _causes(space)
     if choice.below:
         text = f"The range starts too high: k = {choice.below} has separate or distinct groups."
-        nearest = f"Of those tried, k = {choice.k} is the nearest."
-        return Verdict("overlapping", f"{text} {nearest}", choice.k, is_sure=False, stability=least)
-    # A long tail has distinct parts too, so those alone show no structure.
-    if choice.has_gaps or borders.gaps or shown.divisible or (yield from beats_baseline):
-        found = _of_groups(choice, shown)
-        if borders.grade == Grade.OVERLAPPING:
-            doubts.insert(0, "not all its groups are distinct")
-    else:
-        found = _of_a_cloud(choice, shown)
-    found = replace(found, stability=least)
-    if doubts:
-        return replace(found, is_sure=False).adding(f"This is unsure: {', and '.join(doubts)}.")
-    return found
+        text = " ".join([text, f"Of those tried, k = {k} is the nearest.", *causes])
+        return Verdict("overlapping", text, k, is_sure=False, stability=least)
+    # A long tail has distinct parts too, so only a gap spares the slow test against the baseline.
+    has_gap = choice.has_gaps or borders.gaps or shown.divisible
+    has_groups = bool(has_gap) or (yield from _beats_baseline(space.fixed_sample, sweep, workers))
+    doubts = _doubts(shown, has_groups)
+    remarks = [f"This is unsure: {', and '.join(doubts)}.", *causes] if doubts else causes
+    if has_groups:
+        text = " ".join([*_of_groups(choice, shown), *remarks])
+        kind: Kind = "separate" if borders.grade == Grade.SEPARATE else "overlapping"
+        return Verdict(kind, text, k, choice.levels, not doubts, choice.is_last, least)
+    is_usable = shown.is_stable and shown.sizes.min() >= USABLE_ROWS
+    reason = "cuts it into stable segments" if is_usable else "is only a guess"
+    text = " ".join([f"The rows form one cloud, so no k is true. k = {k} {reason}.", *remarks])
+    return Verdict("cloud", text, k, is_sure=not doubts, stability=least)
 
 
-def _doubts(shown: Evidence) -> list[str]:
+def _beats_baseline(sample: FixedSample, sweep: Sweep, workers: Workers) -> Steps[bool]:
+    """Tell whether most k, or a stable k, beat every kind of reference. One k may do so by luck."""
+    scores, kinds = (yield from aside(sample.composites(sweep.plan.k_values))), list(REFERENCES)
+    for at, kind in enumerate(kinds):  # once the rows lose to one kind, the next is not drawn
+        yield from part(sweep.steps(workers, [kind]), at, len(kinds))
+        ahead = scores.index[scores > baseline_table(sweep, kinds[: at + 1])["bar"]]
+        ks = usable((yield from aside(sample.partitions(ahead.tolist()))))
+        if 2 * len(ks) <= len(scores) and not (yield from aside(sample.first_stable(ks))):
+            return False
+    return True
+
+
+def _causes(space: ClustererSpace) -> list[str]:
+    """Name the columns that may be deciding k: one that dominates, or unrelated ones."""
+    dominant, dataset = dominant_column(space.table, space.points), space.table.dataset
+    unrelated = [e.text for e in dataset.record if e.kind == "unrelated"] if dataset else []
+    return [dominance(*dominant), *unrelated] if dominant else unrelated
+
+
+def _doubts(shown: Evidence, has_groups: bool) -> list[str]:
     borders, doubts = shown.borders, []
+    if has_groups and borders.grade == Grade.OVERLAPPING:
+        doubts.append("not all its groups are distinct")
     if unstable := int((shown.stability < STABLE).sum()):
         doubts.append(f"{unstable} of its clusters {'is' if unstable == 1 else 'are'} unstable")
     if shown.divisible:
@@ -126,14 +155,8 @@ def _doubts(shown: Evidence) -> list[str]:
     return doubts
 
 
-def _of_a_cloud(choice: Choice, shown: Evidence) -> Verdict:
-    is_usable = shown.is_stable and shown.sizes.min() >= USABLE_ROWS
-    reason = "cuts it into stable segments" if is_usable else "is only a guess"
-    text = f"The rows form one cloud, so no k is true. k = {choice.k} {reason}."
-    return Verdict("cloud", text, choice.k)
-
-
-def _of_groups(choice: Choice, shown: Evidence) -> Verdict:
+def _of_groups(choice: Choice, shown: Evidence) -> Iterator[str]:
+    """Yield the sentences that describe the groups."""
     borders, ks = shown.borders, choice.levels
     overlap = "some of its groups overlap" if borders.gaps else "its groups overlap"
     distinct = "separate or distinct" if borders.gaps else "distinct"
@@ -142,12 +165,11 @@ def _of_groups(choice: Choice, shown: Evidence) -> Verdict:
         Grade.DISTINCT: f"its groups are {distinct}{', and stable' * shown.is_stable}",
         Grade.OVERLAPPING: f"{overlap}{', but they are stable' * shown.is_stable}",
     }[borders.grade]
-    text = f"k = {choice.k} is best{' so far' * choice.is_last}: {reason}."
-    kind: Kind = "separate" if borders.grade == Grade.SEPARATE else "overlapping"
-    found = Verdict(kind, text, choice.k, ks, range_too_short=choice.is_last)
+    yield f"k = {choice.k} is best{' so far' * choice.is_last}: {reason}."
     if len(ks) > 1:
         finer = ", and those into ".join(map(str, ks[1:]))
-        found = found.adding(f"There are {ks[0]} groups, which divide into {finer}.")
+        yield f"There are {ks[0]} groups, which divide into {finer}."
     if shown.sizes.min() < LEAST_ROWS:
-        found = found.adding("One cluster has just a few rows, which may be outliers.")
-    return found.adding("The range may be too short.") if choice.is_last else found
+        yield "One cluster has just a few rows, which may be outliers."
+    if choice.is_last:
+        yield "The range may be too short."

@@ -1,19 +1,23 @@
-"""A K-Sil run's scores at other k."""
+"""The explorer's help with k: K-Sil's scores at nearby k, and the k that is recommended."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ksil_core import checks
 from ksil_core.parallel import Workers
+from ksil_core.selection.clusterer_space import clusterer_space
+from ksil_core.selection.levels import Choice, choosing
 from ksil_core.steps import Steps, part
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.clusterers.fit import fitted
-from ksil_viz.engine.parts import AddOn, Payload
+from ksil_viz.clusterers.ksil_settings import N_CLUSTERS
+from ksil_viz.engine.parts import AddOn, Change, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Setting, Settings
+from ksil_viz.engine.settings import Setting, Settings, Values
 from ksil_viz.page import curves, messages
 
 N_KS = 9
@@ -29,7 +33,7 @@ class KCurve:
 
 
 def ks_around(k: int) -> range:
-    """Return the k that the curve has while one is shown."""
+    """Return the range of k that the curve covers while ``k`` is shown."""
     first = 2 if k < 2 + N_KS else k - N_KS // 2
     return range(first, first + N_KS)
 
@@ -67,7 +71,7 @@ class KCurves(messages.Curves):
 
 
 def _payload(result: Result, _: View) -> KCurves:
-    """No peak is marked: it is mostly at the coarsest split, and would pass for advice."""
+    # No peak is marked: it is mostly at the coarsest split, and would pass for advice.
     found, choice = result.extras["k_curve"], result.extras.get("choice")
     return {
         "ks": found.scores.index.tolist(),
@@ -75,6 +79,23 @@ def _payload(result: Result, _: View) -> KCurves:
         "recommended": choice and choice.k,
         "notes": [f"on a sample of {found.sample_rows:,} rows"] if found.sample_rows else [],
     }
+
+
+def _expand(change: Change) -> Values:
+    if "n_clusters" not in change:
+        return {}
+    is_auto = checks.is_word(change.asked["n_clusters"], "auto")
+    return {"follows_best": is_auto} | ({"n_clusters": change.before.n_clusters} if is_auto else {})
+
+
+def _recommend(rows: Rows, settings: Settings, _: Workers) -> Steps[Choice]:
+    return choosing(clusterer_space(rows.dataset, None, spherical=settings.spherical).fixed_sample)
+
+
+def _choose(choice: Choice, _: Rows, __: Settings) -> Values:
+    """Move the slider to the recommended k, and leave it there when the data changes."""
+    k = choice.recommended()
+    return {"n_clusters": k, "curve_ks": ks_around(k), "follows_best": False}
 
 
 K_CURVE = AddOn(
@@ -86,4 +107,19 @@ K_CURVE = AddOn(
     needs=("rows",),
     reads=("curve_ks", *(name for name in ksil_run.NAMES if name != "n_clusters")),
     payloads=(Payload("k_curve", _payload, ("k_curve", "choice")),),
+)
+AUTO_K = AddOn(
+    name="choice",
+    settings=(
+        replace(
+            N_CLUSTERS.with_control(extra={"auto": True}),
+            doc='The number of clusters, k. "auto" moves it to the `KSelector`\'s ``best_k``.',
+        ),
+        Setting("follows_best", False),
+    ),
+    expand=_expand,
+    compute=_recommend,
+    needs=("rows",),
+    reads=("spherical",),
+    choose={"follows_best": _choose},
 )

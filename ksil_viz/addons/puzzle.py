@@ -106,7 +106,7 @@ def _largest_k(own: Rows, settings: Settings) -> int:
 
 def _sweep(own: Rows, space: Dataset, settings: Settings, workers: Workers) -> Steps[SweepTable]:
     compsil = lesson_sweep(space, _largest_k(own, settings))
-    yield from compsil.sweep.steps(workers, baseline=False)
+    yield from compsil.sweep.steps(workers)
     return SweepTable.of(compsil)
 
 
@@ -120,7 +120,7 @@ def _points(result: Result, view: View) -> LessonResult:
 
 def _payload(result: Result, _: View) -> Lesson:
     table = result.extras["lesson"]
-    over_k = curves.silhouette_curves(table) if table else []
+    over_k = [curves.curve(*each) for each in table.curves()] if table else []
     return {
         "ks": list(range(2, _largest_k(result.found.rows.all_rows, result.settings) + 1)),
         "curves": [each for each in over_k if each["name"] in ("micro", "macro")],

@@ -1,10 +1,10 @@
-"""Which of several labelings is best, and then how they agree, with the user's merges applied."""
+"""The inspector's ranking of several labelings, and how they agree once merges are applied."""
 
 from collections.abc import Generator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Self, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -78,21 +78,14 @@ class RankingTable:
 
     table: pd.DataFrame
     swept: tuple[str, dict[Any, float]] | None
-    agreements: Mapping[Any, float] = field(
-        default_factory=dict
-    )  # the ARI with the one that is shown
+    agreements: Mapping[Any, float] = field(default_factory=dict)  # ARI with the one shown
     levels: tuple[FlowLevel, ...] = ()
     flows: tuple[Array, ...] = ()  # the rows that go from each stream to each of the next level
     done: bool = False
 
-    @classmethod
-    def of(cls, ranking: Ranking) -> Self:
-        """Take a comparison as it now is."""
-        return cls(ranking.table(), ranking.swept)
-
 
 def _follow(settings: Settings, change: Change) -> Values:
-    """A labeling that is picked stays. If the card has to fit any, it shows the best till then."""
+    """If the card fits any labeling itself, follow the best one until the user picks another."""
     if "labeling" in change or not settings.several:
         return {"follows_best": False}
     labelings, follows = dict(settings.labels), settings.follows_best
@@ -111,16 +104,20 @@ def _best(found: RankingTable, rows: Rows, settings: Settings) -> Values:
     return {"labeling": given.first_usable(rows, settings, found.table.index[0])}
 
 
+def _so_far(rows: Rows, settings: Settings) -> RankingTable:
+    ranking = given.ranking_of(rows, settings)
+    return RankingTable(ranking.table(), ranking.swept)
+
+
 def _rank(
     rows: Rows, settings: Settings, workers: Workers
 ) -> Generator[float | RankingTable, None, RankingTable]:
-    ranking = given.ranking_of(rows, settings)
-    known = RankingTable.of(ranking)
-    for fraction in ranking.steps(workers):
-        if not (now := RankingTable.of(ranking)).table.equals(known.table):
+    known = _so_far(rows, settings)
+    for fraction in given.ranking_of(rows, settings).steps(workers):
+        if not (now := _so_far(rows, settings)).table.equals(known.table):
             yield (known := now)
         yield fraction
-    return RankingTable.of(ranking)
+    return _so_far(rows, settings)
 
 
 @cached(*MERGED_BY)
@@ -144,7 +141,7 @@ def merged_ranking(rows: Rows, settings: Settings, workers: Workers) -> Steps[Ra
 def _agree(
     rows: Rows, _: RankingTable, settings: Settings, workers: Workers
 ) -> Steps[RankingTable]:
-    """Set the labelings against the one that is shown, and each against the next."""
+    """Find each labeling's ARI with the one that is shown, and its flow into the next."""
     ranking = yield from aside(merged_ranking(rows, settings, workers))
     names, shown, positions = ranking.names, settings.labeling, rows.dataset.positions
     order = sorted(names, key=ranking.swept[1].__getitem__) if ranking.swept else names
@@ -161,9 +158,7 @@ def _agree(
         for (_, one), (_, other) in pairwise(levels)
     )
     own = tuple(level for level, _ in levels)
-    return replace(
-        RankingTable.of(ranking), agreements=agreements, levels=own, flows=flows, done=True
-    )
+    return RankingTable(ranking.table(), ranking.swept, agreements, own, flows, done=True)
 
 
 def _level(name: Any, codes: Array) -> tuple[FlowLevel, Array]:
@@ -252,7 +247,7 @@ RANKING = AddOn(
     settings=(Setting("follows_best", False),),
     follow=_follow,
     compute=_rank,
-    initial=lambda rows, settings: RankingTable.of(given.ranking_of(rows, settings)),
+    initial=_so_far,
     needs=("rows",),
     reads=given.RANKED_BY,
     when=lambda settings: settings.several,

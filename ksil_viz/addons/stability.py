@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
-import numpy as np
-
+from ksil_core.cache import Sized
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.scoring.ties import level_spans
@@ -14,7 +13,7 @@ from ksil_core.steps import Steps, aside
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
-from ksil_viz.engine.settings import Settings
+from ksil_viz.engine.settings import Settings, Values
 from ksil_viz.page.codec import plain
 
 
@@ -27,21 +26,16 @@ class Stability(TypedDict):
 
 
 @dataclass(frozen=True, eq=False)
-class Refits:
-    """What refitting showed, or why the model could not be refitted, if there is one."""
+class Refits(Sized):
+    """What refitting showed, or why it failed. Labels without a model have neither."""
 
     found: stability.Stability | None = None
     problem: str = ""
     clumps: tuple[int, ...] = ()  # the clusters that are no denser than chance
 
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory that it holds."""
-        return self.found.nbytes if self.found else 0
-
 
 def examined(found: Clustering, merged: Clustering) -> Evidence | None:
-    """Return what a verdict on k has found out already, if that was about just these clusters."""
+    """Return the tests that the selector's verdict has run, if they were on these very clusters."""
     if found.divisions or merged.groups or not found.origin.can_refit:
         return None
     known = found.memo.find((Evidence, id(found.origin.model)))
@@ -52,21 +46,11 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
     origin, answer = found.origin, found.answer
     if not origin.can_refit:
         return Refits()
-    groups = np.array(merged.groups) if merged.groups else None
+    model, n_clusters = last_step(origin.model), len(answer.names)
+    edits: Values = {"merged": merged.groups or None, "divisions": found.divisions}
     try:
-        X, model = (
-            (yield from origin.rows_to_refit(found.undivided, workers)),
-            last_step(origin.model),
-        )
-        testing = stability.stability(
-            X,
-            answer.codes,
-            len(answer.names),
-            model,
-            workers,
-            merged=groups,
-            divisions=found.divisions,
-        )
+        X = yield from origin.rows_to_refit(found.undivided, workers)
+        testing = stability.stability(X, answer.codes, n_clusters, model, workers, **edits)
         known = examined(found, merged)
         tested = (known and known.refits) or (yield from testing)
         spans = level_spans(X, found.space if X is found.space.X else None)

@@ -15,13 +15,13 @@ from ksil_core.scoring.diagnosis import overlap
 from ksil_core.scoring.valleys import Grade
 from ksil_core.selection import levels, tables, verdict
 from ksil_core.selection.stability import STABLE
-from ksil_core.selection.sweep import N_REFERENCES, read_k_values
-from ksil_core.steps import Steps, aside, part
+from ksil_core.selection.sweep import ALL_KINDS, read_k_values
+from ksil_core.steps import Steps, aside, in_turn, part
 from ksil_viz import codegen
 from ksil_viz.clusterers import any_estimator
 from ksil_viz.clusterers.ksil_settings import count_or_share
 from ksil_viz.engine.caching import cached
-from ksil_viz.engine.parts import AddOn, Arguments, Change, Code, Payload
+from ksil_viz.engine.parts import AddOn, Arguments, Change, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Items, Setting, Settings, Values, whole
@@ -100,7 +100,6 @@ class SelectorResult(TypedDict):
 class Verdict(TypedDict):
     """The verdict, and the range of k that it suggests instead, if any."""
 
-    kind: str
     text: str
     best: int | None
     levels: list[int]
@@ -119,14 +118,14 @@ class Sweep(messages.Curves):
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    """A k that is set stays, even the one that was shown already."""
+    """Stop following the best k once the user sets one, and move k into a new range."""
     if "n_clusters" in change:
         return {"follows_best": False}
     nearest = min(settings.k_values, key=lambda k: abs(k - settings.n_clusters))
     return {"n_clusters": nearest} if "k_values" in change else {}
 
 
-@cached(*READS, hold=True)  # so that a stopped sweep is never lost to other work
+@cached(*READS, hold=True)  # so that a stopped sweep is never evicted from the cache
 def _compsil(rows: Rows, settings: Settings) -> CompSil:
     return CompSil(any_estimator.space_of(rows, settings), **settings.only(SWEPT))
 
@@ -142,71 +141,66 @@ def _choice(rows: Rows, settings: Settings, _: Workers) -> Steps[levels.Choice]:
 def _judge(
     rows: Rows, choice: levels.Choice, settings: Settings, workers: Workers
 ) -> Steps[verdict.Verdict]:
-    def tests() -> Steps[verdict.Evidence | None]:
-        shown = yield from any_estimator.labels_at(rows, settings, choice.recommended(), workers)
-        if shown is None:
-            return None
-        space = any_estimator.space_of(rows, settings)
-        examining = verdict.examining(space, *shown, workers)
-        key = verdict.Evidence, id(shown[0])  # which the evidence keeps alive
-        return (yield from rows.memo.steps(key, lambda: examining))
-
-    return _compsil(rows, settings).judging(choice, tests(), workers)
+    space, evidence = any_estimator.space_of(rows, settings), None
+    fit = yield from aside(any_estimator.labels_at(rows, settings, choice.k or 2, workers))
+    if fit is not None:
+        # Cached for the clusters' cards. The evidence holds the model, so the id is never reused.
+        key, examining = (verdict.Evidence, id(fit[0])), verdict.examining(space, fit, workers)
+        evidence = yield from part(rows.memo.steps(key, lambda: examining), 0, 2)
+    judging = verdict.judging(space, _compsil(rows, settings).sweep, choice, evidence, workers)
+    return (yield from part(judging, 1, 2))
 
 
 def _sweep(rows: Rows, settings: Settings, workers: Workers) -> Tables:
-    """Take the sweep's steps, with its table anew as each trial ends."""
+    """Run the sweep, and yield a new snapshot of it whenever a trial ends."""
     compsil = _compsil(rows, settings)
     sweep, seen = compsil.sweep, None
     evidence = yield from aside(_evidence(compsil))
-    total, left = settings.num_samples + N_REFERENCES, len(sweep.remaining(baseline=True))
-    for fraction in part(sweep.steps(workers, baseline=True), total - left, total, left):
-        if seen != (seen := sweep.remaining(baseline=True)):
+    total, left = sum(map(len, sweep.plan.seeds.values())), len(sweep.remaining(ALL_KINDS))
+    for fraction in part(sweep.steps(workers, ALL_KINDS), total - left, total, left):
+        if seen != (seen := sweep.remaining(ALL_KINDS)):
             yield replace(SweepTable.of(compsil), evidence=evidence)
         yield fraction
     yield (table := replace(SweepTable.of(compsil), evidence=evidence))
     flows = yield from aside(_flows(rows, settings, workers))
     yield (table := replace(table, flows=flows))
-    yield from aside(compsil.against_chance(workers))
+    yield from aside(compsil.space.fixed_sample.composites(settings.k_values))  # for the criteria
     return replace(table, criteria=compsil.criteria_df, elbow_k=compsil.elbow_k, done=True)
 
 
 def _evidence(compsil: CompSil) -> Steps[pd.DataFrame]:
+    """Give each k its share of separate or distinct borders, and its least stability."""
     sample, ks = compsil.space.fixed_sample, compsil.sweep.plan.k_values
     table = pd.DataFrame(float("nan"), ks, ["borders", "stability"])
-    for k, cut in (yield from sample.cuts(ks)).items():
-        passed = [grade >= Grade.DISTINCT for grade in cut.borders.grades.values()]
+    for k, fit in (yield from sample.partitions(ks)).items():
+        passed = [grade >= Grade.DISTINCT for grade in fit.borders.grades.values()]
         table.loc[k] = sum(passed) / max(len(passed), 1), (yield from sample.stability(k))
     return table
 
 
 def _flows(rows: Rows, settings: Settings, workers: Workers) -> Steps[dict[tuple[int, int], Array]]:
     """Count, for each k and the next, the rows that go from each cluster to each."""
-    ks, fits = [k for k in settings.k_values if k <= FLOW_KS], []
-    for at, k in enumerate(ks):
-        fitting = any_estimator.labels_at(rows, settings, k, workers)
-        fit = yield from part(fitting, at, len(ks))
-        fits += [] if fit is None else [(k, from_zero(fit[1]))]
-        yield (at + 1) / len(ks)
+    ks = [k for k in settings.k_values if k <= FLOW_KS]
+    found = yield from in_turn([any_estimator.labels_at(rows, settings, k, workers) for k in ks])
+    fits = [(k, from_zero(fit[1])) for k, fit in zip(ks, found, strict=True) if fit]
     return {
         (k, next_k): overlap(one, other, (int(one.max()) + 1, int(other.max()) + 1))
         for (k, one), (next_k, other) in pairwise(fits)
     }
 
 
-def _one_k(result: Result, view: View) -> SelectorResult:
+def _shown_fit(result: Result, view: View) -> SelectorResult:
     k, share = result.settings.n_clusters, result.extras["sweep"].share
     return {"frames": rows.frames(result, view), "k": k, "share": share}
 
 
-def _said(result: Result) -> Verdict | None:
+def _verdict_payload(result: Result) -> Verdict | None:
     if (found := result.extras["verdict"]) is None:
         return None
     ks, is_too_high = result.settings.k_values, result.extras["choice"].below
     wider = [*ks, *range(ks[-1] + 1, min(2 * ks[-1], MAX_K_VALUES) + 1)]
     lower = sorted({*range(2, min(ks[0], levels.USUAL_RANGE.stop)), *ks})
     return {
-        "kind": found.kind,
         "text": found.text + UNWEIGHTED * (result.dataset.counting == "weighted"),
         "best": found.best_k,
         "levels": list(found.levels),
@@ -217,24 +211,24 @@ def _said(result: Result) -> Verdict | None:
 def _payload(result: Result, view: View) -> Sweep:
     table, settings = result.extras["sweep"], result.settings
     return {
-        "ks": list(table.k_values),
-        "curves": curves.silhouette_curves(table, settings.use_lcb),
+        "ks": list(settings.k_values),
+        "curves": [curves.curve(*each) for each in table.curves(settings.use_lcb)],
         "notes": list(table.notes),
         "evidence": _evidence_curves(table, result.extras["verdict"]),
         "criteria": _other_curves(table),
         "truth": table.truth,
-        "verdict": _said(result),
+        "verdict": _verdict_payload(result),
         "flows": _flows_payload(result, view) if table.flows else None,
         "done": table.done,
     }
 
 
-def _evidence_curves(sweep: SweepTable, said: verdict.Verdict | None) -> list[messages.Curve]:
+def _evidence_curves(sweep: SweepTable, found: verdict.Verdict | None) -> list[messages.Curve]:
     if sweep.evidence is None:
         return []
     least, bar = sweep.evidence["stability"].copy(), pd.Series(STABLE, sweep.evidence.index)
-    if said and said.stability is not None:
-        least[said.best_k] = said.stability  # of the fit to all rows, as on the clusters' cards
+    if found and found.stability is not None:
+        least[found.best_k] = found.stability  # of the fit to all rows, as on the clusters' cards
     return [
         curves.curve("separate or distinct", sweep.evidence["borders"]),
         curves.curve("least stability", least),
@@ -265,23 +259,12 @@ def _flows_payload(result: Result, view: View) -> messages.Flows:
     found, k = result.extras["sweep"].flows, result.settings.n_clusters
     ks = [*(pair[0] for pair in found), max(found)[1]]
     at, slots = ks.index(k) if k in ks else None, _slots_before_edits(result, view)
-    return curves.flows(
-        list(found.values()),
-        list(map(str, ks)),
-        "k",
-        at,
-        slots,
-        [[] for _ in ks],
-        result.hues(view),
-    )
-
-
-def _code(result: Result) -> Code:
-    yield "best_k = compsil.best_k"
+    ticks, hues = list(map(str, ks)), result.hues(view)
+    return curves.flows(list(found.values()), ticks, "k", at, slots, [[] for _ in ks], hues)
 
 
 def _arguments(result: Result) -> Arguments:
-    """The usual range, once given, must not widen."""
+    """Write out a range that the user gave, even the default one, which would otherwise widen."""
     return {} if result.settings.widens else codegen.stated(result, "k_values")
 
 
@@ -305,7 +288,7 @@ CHOICE = AddOn(
     reads=("k_values", *any_estimator.NAMES),
     awaited=True,
     choose={"follows_best": lambda found, _, now: {"n_clusters": found.k or now.n_clusters}},
-    code=_code,
+    code=lambda _: ["best_k = compsil.best_k"],
 )
 VERDICT = AddOn(name="verdict", compute=_judge, needs=("rows", "choice"), reads=READS, awaited=True)
 SWEEP = AddOn(
@@ -318,7 +301,7 @@ SWEEP = AddOn(
     reads=READS,
     awaited=True,
     payloads=(
-        Payload("result", _one_k, (*rows.FRAMES_NEED, "sample_size")),
+        Payload("result", _shown_fit, (*rows.FRAMES_NEED, "sample_size")),
         Payload(
             "sweep", _payload, ("sweep", "verdict", "use_lcb", "clustering", "slots", "palette")
         ),

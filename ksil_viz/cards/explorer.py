@@ -9,9 +9,8 @@ import pandas as pd
 
 from ksil_core import KSil, SavedClustering
 from ksil_core.saving.refitting import lost_clusters, moves_of
-from ksil_viz.addons.auto_k import AUTO_K
 from ksil_viz.addons.diagnosis import NEIGHBOURS
-from ksil_viz.addons.k_curve import K_CURVE
+from ksil_viz.addons.k_curve import AUTO_K, K_CURVE
 from ksil_viz.addons.refit import REFIT, refit
 from ksil_viz.addons.tracks import OBJECTIVE_TRACK, SENSITIVITY_TRACK, STOPS
 from ksil_viz.cards.common import PLACED, PLOTS, with_usual_addons

@@ -1,27 +1,34 @@
-"""A sweep over k as far as it has got, frozen."""
+"""A snapshot of a CompSil sweep, and its curves, which both the page and matplotlib draw."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import pandas as pd
 
 from ksil_core import CompSil
 from ksil_core.arrays import Array
 from ksil_core.selection import criteria, tables
-from ksil_core.selection.baseline import KINDS
+from ksil_core.selection.baseline import REFERENCES
+
+
+class Curve(NamedTuple):
+    """Values by k, the k of their peak, and the two edges of any band around them."""
+
+    name: str
+    values: pd.Series
+    best: int | None = None
+    band: tuple[pd.Series, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class SweepTable:
     """CompSil's table so far. The rest is None or empty until it has been worked out."""
 
-    k_values: tuple[int, ...]
     results: pd.DataFrame
     notes: tuple[str, ...]  # what the bands stand for
     truth: int | None
     share: float  # of the rows, in a subsample
-    subsamples: int
     baseline: pd.DataFrame | None
     evidence: pd.DataFrame | None = None  # what decides k
     criteria: pd.DataFrame | None = None
@@ -33,7 +40,7 @@ class SweepTable:
     def of(cls, compsil: CompSil) -> Self:
         """Take a sweep as it now is."""
         sweep, plan = compsil.sweep, compsil.sweep.plan
-        done, has_baseline = len(sweep.subsamples), len(sweep.references) >= len(KINDS)
+        done, has_baseline = len(sweep.trials()), all(map(sweep.trials, REFERENCES))
         so_far = f"{done}" if done == plan.num_samples else f"{done} of {plan.num_samples}"
         band = f"±1 standard error over {so_far} subsamples of {plan.sample_rows:,} rows"
         if plan.sample_rows == plan.n_rows:
@@ -41,15 +48,23 @@ class SweepTable:
         band += "" if plan.approximation is False else "; silhouettes estimated"
         grey = "The grey band is what data without structure can score"
         return cls(
-            k_values=plan.k_values,
             results=compsil.results_so_far(),
             notes=(band, grey) if has_baseline else (band,),
             truth=compsil.ground_truth and int(compsil.ground_truth),
             share=plan.sample_rows / plan.n_rows,
-            subsamples=done,
-            baseline=criteria.baseline_table(sweep, compsil.eps) if has_baseline else None,
+            baseline=criteria.baseline_table(sweep) if has_baseline else None,
         )
 
-    def peak(self, use_lcb: bool) -> int | None:
-        """Return the k with the highest composite, by the subsamples so far."""
-        return tables.best_k(tables.ranking(self.results, use_lcb))
+    def curves(self, use_lcb: bool = False) -> Iterator[Curve]:
+        """Yield the composite, micro, macro and the baseline, as far as they are known."""
+        if self.results.empty:
+            return
+        table = self.results.set_index("k")
+        composite, error = table["S_mM"], table["se S_mM"].fillna(0)
+        peak = tables.composite_peak(self.results, use_lcb)
+        yield Curve("composite", composite, peak, (composite - error, composite + error))
+        for name in ("micro", "macro"):
+            yield Curve(name, table[f"avg S_{name}"], tables.best_k(table[f"avg S_{name}"]))
+        if self.baseline is not None:
+            mean, bar = self.baseline["baseline"], self.baseline["bar"]
+            yield Curve("baseline", mean, band=(mean, bar))

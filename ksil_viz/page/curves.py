@@ -5,9 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ksil_core.arrays import Array
-from ksil_core.selection import tables
 from ksil_viz.geometry import palette
-from ksil_viz.geometry.sweep_table import SweepTable
 from ksil_viz.page import messages
 from ksil_viz.page.codec import plain
 
@@ -24,24 +22,6 @@ def curve(
         "low": low,
         "high": high,
     }
-
-
-def silhouette_curves(sweep: SweepTable, use_lcb: bool = False) -> list[messages.Curve]:
-    """Return the composite, micro, macro and the baseline, as far as they are known."""
-    if not sweep.subsamples:
-        return []
-    table = sweep.results.set_index("k")
-    composite, error = table["S_mM"], table["se S_mM"].fillna(0)
-    curves = [
-        curve("composite", composite, sweep.peak(use_lcb), (composite - error, composite + error))
-    ]
-    for name in ("micro", "macro"):
-        curves.append(curve(name, table[f"avg S_{name}"], tables.best_k(table[f"avg S_{name}"])))
-    if (baseline := sweep.baseline) is not None:
-        curves.append(
-            curve("baseline", baseline["baseline"], None, (baseline["baseline"], baseline["bar"]))
-        )
-    return curves
 
 
 def flows(

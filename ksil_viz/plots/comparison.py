@@ -1,4 +1,4 @@
-"""Several labelings of one table, ranked."""
+"""A bar chart of the ranking that `compare` gives."""
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,7 @@ def _scores(ax: Axes, shown: pd.DataFrame) -> None:
 
 
 def _remarks(ax: Axes, place: int, line: pd.Series, size: float) -> Text:
-    """Write a labeling's figures beside the plot, and in place of a bar why it has none."""
+    """Write a labeling's figures beside the plot and, if it has no bar, the reason."""
     look = {**style.AS_TYPED, "textcoords": "offset points", "va": "center", "size": size}
     across = style.letters(style.room(ax)[0], size)
     if pd.isna(line["score"]):

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ksil_core import CompSil
-from ksil_core.selection import tables
+from ksil_core.selection.baseline import REFERENCES
 from ksil_core.selection.verdict import Verdict
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.sweep_table import SweepTable
@@ -34,25 +33,27 @@ def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
     if not isinstance(compsil, CompSil):
         raise TypeError(f"plot_k_selection takes a CompSil; got {compsil!r}.")
     verdict = compsil.judge()
-    return draw_sweep(axes_or_new(ax), SweepTable.of(compsil.evaluate()), verdict)
+    # A verdict that needed the baseline may have stopped at the first kind of reference.
+    compsil.evaluate(baseline=any(map(compsil.sweep.trials, REFERENCES)))
+    return draw_sweep(axes_or_new(ax), SweepTable.of(compsil), verdict)
 
 
 def draw_sweep(ax: Axes, sweep: SweepTable, verdict: Verdict | None, use_lcb: bool = False) -> Axes:
     """Draw as much of a sweep as is done."""
-    results = sweep.results
-    table = results.set_index("k")
-    composite, error = table["S_mM"], table["se S_mM"].fillna(0)
-    ax.fill_between(
-        table.index, composite - error, composite + error, color=ink(), alpha=0.15, lw=0
-    )
-    _curve(ax, table["avg S_micro"], table["avg S_micro"], "micro", palette.MICRO, "--")
-    _curve(ax, table["avg S_macro"], table["avg S_macro"], "macro", palette.MACRO, ":")
-    _curve(ax, composite, tables.ranking(results, use_lcb), "composite", ink(), ".-")
-    if (baseline := sweep.baseline) is not None:
-        ax.plot(baseline["baseline"], "-.", color=palette.NOISE, label="no structure")
-        ax.fill_between(
-            table.index, baseline["baseline"], baseline["bar"], color=palette.NOISE, alpha=0.2, lw=0
-        )
+    styles = {
+        "composite": (ink(), ".-"),
+        "micro": (palette.MICRO, "--"),
+        "macro": (palette.MACRO, ":"),
+        "baseline": (palette.NOISE, "-."),
+    }
+    for name, values, best, edges in sweep.curves(use_lcb):
+        color, line = styles[name]
+        label = f"{name}: peak at {best}" if best else name.replace("baseline", "no structure")
+        ax.plot(values, line, color=color, label=label)
+        if edges:
+            ax.fill_between(values.index, *edges, color=color, alpha=0.18, lw=0)
+        if best:
+            ax.plot(best, values[best], "o", color=color, markersize=10, markerfacecolor="none")
     if verdict and (best := verdict.best_k):
         band: dict[str, Any] = {"color": palette.HUES[0], "lw": 0, "zorder": 0}
         ax.axvspan(best - 0.3, best + 0.3, alpha=0.25, label=f"recommended: k = {best}", **band)
@@ -65,10 +66,3 @@ def draw_sweep(ax: Axes, sweep: SweepTable, verdict: Verdict | None, use_lcb: bo
     ax.set_ylabel("Mean silhouette")
     legend_above(ax)
     return ax
-
-
-def _curve(ax: Axes, shown: pd.Series, ranked: pd.Series, name: str, color: str, line: str) -> None:
-    best = tables.best_k(ranked)
-    ax.plot(shown, line, color=color, label=name if best is None else f"{name}: peak at {best}")
-    if best is not None:
-        ax.plot(best, shown[best], "o", color=color, markersize=10, markerfacecolor="none")

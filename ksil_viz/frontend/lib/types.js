@@ -638,7 +638,6 @@
 /**
  * The verdict, and the range of k that it suggests instead, if any.
  * @typedef {object} Verdict
- * @property {string} kind
  * @property {string} text
  * @property {number | null} best
  * @property {number[]} levels

@@ -9,7 +9,7 @@ from ksil_core import KSil
 from ksil_core.data.matrix import read_matrix
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.selection.clumps import chance_clumps
-from ksil_core.selection.resampling import for_resample
+from ksil_core.selection.resampling import for_resample, in_fewer_columns
 from ksil_core.selection.stability import Stability, finding, stability
 from ksil_core.steps import finish
 
@@ -58,6 +58,15 @@ def test_the_halves_of_a_cut_group_are_least_stable_until_merged(make):
     whole, _ = refitted(BLOBS, make(4), codes, merged=group_of)
     assert whole.clusters.shape == (3,)
     assert whole.clusters[group_of[halves[0]]] > 0.95
+
+
+def test_very_wide_rows_are_as_stable_as_the_same_rows_in_few_columns():
+    model = KMeans(4, tol=0, random_state=0)
+    narrow, codes = refitted(BLOBS, model)
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(500, 3)))[0]
+    assert in_fewer_columns(wide := BLOBS @ rotation.T, model).shape == (240, 240)
+    assert narrow.clusters.min() < 0.9
+    np.testing.assert_allclose(refitted(wide, model, codes)[0].clusters, narrow.clusters)
 
 
 def test_given_centres_do_not_hold_the_refits_in_place():

@@ -25,6 +25,15 @@ def test_random_answers_are_one_cloud(kind):
     assert not CompSil(data, k_values=[2, 3, 4, 8], num_samples=4).has_structure
 
 
+def test_a_verdict_that_draws_only_some_references_changes_no_criteria():
+    noise, options = np.random.default_rng(0).normal(size=(150, 6)), {"k_values": [2, 3]}
+    judged = CompSil(noise, num_samples=2, **options)
+    assert not judged.has_structure
+    assert judged.sweep.remaining(["unimodal"])
+    expected = CompSil(noise, num_samples=2, **options).criteria_df
+    pd.testing.assert_frame_equal(judged.criteria_df, expected)
+
+
 def test_random_answers_that_came_encoded_are_one_cloud():
     answers = pd.DataFrame(np.random.default_rng(0).choice(list("abc"), (400, 3)))
     encoded = prepare(pd.get_dummies(answers, dtype=float))
