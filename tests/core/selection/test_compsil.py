@@ -174,7 +174,7 @@ def test_good_starts_find_groups_of_unequal_size():
         data = datasets.make_blobs([300, 150, 80, 40, 30], 6, random_state=seed)[0]
         sweep = CompSil(prepare(pd.DataFrame(data)), k_values=range(3, 8))
         found.append(sweep.get_optimal_k())
-        assert "k = 5" in sweep.verdict
+        assert sweep.best_k == 5
     assert found.count(5) >= 7
 
 

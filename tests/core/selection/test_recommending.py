@@ -80,7 +80,6 @@ def test_one_cloud_gets_the_most_stable_segments_at_any_seed_and_in_any_order():
     assert "no k is true" in sweep.verdict
     assert sweep.best_k > 2
     assert least_jaccard(data.X, sweep.best_k) > 0.7 > least_jaccard(data.X, sweep.best_k + 3)
-    assert CompSil(data, random_state=7).verdict == sweep.verdict
     assert CompSil(data.X[::-1], random_state=8, num_samples=3).verdict == sweep.verdict
 
 

@@ -64,7 +64,8 @@ def test_very_wide_rows_are_as_stable_as_the_same_rows_in_few_columns():
     model = KMeans(4, tol=0, random_state=0)
     narrow, codes = refitted(BLOBS, model)
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(500, 3)))[0]
-    assert in_fewer_columns(wide := BLOBS @ rotation.T, model).shape == (240, 240)
+    wide = BLOBS @ rotation.T
+    assert in_fewer_columns(wide, model).shape == (240, 240)
     assert narrow.clusters.min() < 0.9
     np.testing.assert_allclose(refitted(wide, model, codes)[0].clusters, narrow.clusters)
 

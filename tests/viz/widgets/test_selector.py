@@ -71,7 +71,8 @@ def test_every_clusterer_and_its_code(clusterer):
 
 
 def test_ksil_sliders_drive_the_curves():
-    selector = KSelector(X, clusterer="k-sil", **QUICK)
+    options = {"k_values": [3, 5], "num_samples": 2}
+    selector = KSelector(X, clusterer="k-sil", **options)
     selector.sensitivity, selector.weighting, selector.alpha = 6, "exponential", 1
     model = KSil(
         3,
@@ -82,7 +83,7 @@ def test_ksil_sliders_drive_the_curves():
         n_init=1,
         guard=True,
     )
-    expected = CompSil(X, clusterer=model, **QUICK).get_results_dataframe()
+    expected = CompSil(X, clusterer=model, **options).get_results_dataframe()
     pd.testing.assert_frame_equal(selector.results, expected)
 
 
