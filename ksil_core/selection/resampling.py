@@ -118,7 +118,7 @@ def in_fewer_columns(X: Any, model: Any) -> Any:
         return X
     if len(X) > min(X.shape[1] / 2, MOST_ROWS):  # the rotation would cost more than it saves
         return X
-    return np.linalg.qr(X.T.astype(np.float64), mode="r").T
+    return np.transpose(np.linalg.qr(X.T.astype(np.float64), mode="r"))
 
 
 def for_resample(model: Any, share: float, seed: int) -> Any:
