@@ -56,6 +56,12 @@ def exact(make: Make) -> Iterator[Row]:
         np.testing.assert_allclose(report.values, expected, atol=1e-7)
         floor = f"{ours / floor_seconds(n_rows):.1f}× the floor"
         yield ratio(f"exact, {n_rows:,} × {n_features}", "scikit-learn", theirs, ours, floor)
+    single = X.astype(np.float32)
+    theirs = timed(partial(silhouette_samples, single, labels), repeats=2)[0]
+    ours, report = timed(partial(quietly, single, labels))
+    np.testing.assert_allclose(report.values, expected, atol=1e-5)
+    error = f"within {np.abs(report.values - expected).max():.0e} of float64"
+    yield ratio(f"exact, {n_rows:,} × {n_features}, float32", "scikit-learn", theirs, ours, error)
 
 
 def many_clusters(make: Make) -> Iterator[Row]:

@@ -56,8 +56,8 @@ def one_thread() -> Iterator[None]:
 
 
 @contextmanager
-def as_a_guest() -> Iterator[None]:
-    """Compute, and leave the process as it was.
+def isolated() -> Iterator[None]:
+    """Hold BLAS to one thread, and restore the process's warning filters afterwards.
 
     scikit-learn swaps the warning filters in and out, and two threads that do so can restore each
     other's. So the calling thread puts its own back, once no task is running.
@@ -102,7 +102,7 @@ class _Running:
 
 
 class Workers:
-    """Where one job's tasks run. It remembers what it has already sent to a cluster.
+    """Where one job's tasks run. It remembers what it has already sent to a Dask cluster.
 
     ``n_jobs`` may change between two steps: a widget takes short steps on its own thread, and
     every core once somebody waits for the result.
@@ -117,7 +117,7 @@ class Workers:
     def map(
         self, function: Task, shared: Sequence[Any], tasks: Sequence[Any], small: bool
     ) -> Steps[list[Any]]:
-        """List all that `gather` would hand over."""
+        """Return ``function(*shared, task)`` for each task, run as in `gather`."""
         results: list[Any] = []
         yield from self.gather(function, shared, tasks, lambda _, e: results.append(e), small)
         return results

@@ -1,4 +1,4 @@
-"""Run slow work to its end for a user, with a bar or a callback."""
+"""Run a generator of steps to its end, with a progress bar or a user's callback."""
 
 import time
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 from tqdm import tqdm
 
 from ksil_core.checks import is_word, refuse
-from ksil_core.parallel import as_a_guest
+from ksil_core.parallel import isolated
 from ksil_core.steps import Steps, finish
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ def tracked(steps: Steps[T], progress: Progress, label: str) -> T:
             shown = done
             show(done, TOTAL)
 
-    with as_a_guest(), closing(bar), closing(steps):
+    with isolated(), closing(bar), closing(steps):
         result = finish(steps, listen)
         listen(1)
         return result

@@ -1,4 +1,4 @@
-"""Cut the rows into the blocks between which exact distances are taken."""
+"""Group the rows by cluster into blocks. Exact distances are computed for two blocks at a time."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,16 +13,16 @@ from ksil_core.arrays import Array, members, slices
 
 BLOCK_ROWS = 1700
 SMALL_CLUSTER = 256  # smaller clusters share a block, or Python's overhead would dominate
-MIXED_ROWS = 768
+MIXED_ROWS = 768  # the size of such a shared, or mixed, block
 SHORT_RUN = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Rows that lie together, and how to add up distances to them by cluster.
+    """Rows of one cluster, or of several small ones, and how to sum distances to them by cluster.
 
     With several labelings, many clusters hold the very same rows of a block. Each distinct set of
-    rows is one column of ``indicator``; ``clusters[j]`` is summed by column ``columns[j]``.
+    rows is one line of ``indicator``; ``clusters[j]`` is summed by line ``columns[j]``.
     """
 
     rows: Array
@@ -39,7 +39,7 @@ class Block:
 
     @cached_property
     def runs(self) -> Array:
-        """Where each run of rows begins that share all their clusters. There are few."""
+        """Where each run begins: a stretch of rows that share a cluster in every labeling."""
         changes = (self.indicator[:, 1:] != self.indicator[:, :-1]).any(axis=0)
         return np.flatnonzero(np.r_[True, changes])
 
@@ -55,7 +55,7 @@ class Block:
 
     @cached_property
     def is_scattered(self) -> bool:
-        """Whether unlike labelings leave such short runs that a product sums them quicker."""
+        """Whether the runs are so short that a matrix product sums the rows quicker."""
         return len(self.runs) > max(len(self.rows) / SHORT_RUN, SHORT_RUN * len(self.indicator))
 
     @cached_property
@@ -65,18 +65,14 @@ class Block:
 
     def bands(self, height: int) -> Iterator[tuple[slice, slice, Array]]:
         """Yield each band of rows, the runs that it touches, and which row is in which of those."""
-        one_run = np.ones((1, height))
         for rows in slices(len(self.rows), height):
             own = self.run_of_row[rows]
             runs = slice(own[0], own[-1] + 1)
-            if runs.stop - runs.start == 1:
-                yield rows, runs, one_run[:, : len(own)]
-            else:
-                yield rows, runs, 1.0 * (own == np.arange(runs.start, runs.stop)[:, None])
+            yield rows, runs, own == np.arange(runs.start, runs.stop)[:, None]
 
 
 def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]:
-    """Cut along the finest labeling. Cluster numbers run on from one labeling to the next."""
+    """Make blocks from the finest labeling. Clusters are numbered on across the labelings."""
     finest = int(np.argmax(counts))
     numbered = np.stack(labelings) + np.cumsum([0, *counts[:-1]])[:, None]
     pieces: list[tuple[Array, bool]] = []

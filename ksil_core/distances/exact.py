@@ -8,9 +8,10 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from ksil_core.arrays import Array, Matrix
+from ksil_core.distances import points
 from ksil_core.distances.blocks import Block, cut_blocks
 from ksil_core.distances.metrics import MetricSpace
-from ksil_core.distances.points import Points, extend, flip, is_lumpy, middle, product, tile_height
+from ksil_core.distances.points import Points, product
 from ksil_core.limits import exact_work
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.steps import Steps
@@ -20,7 +21,7 @@ Space: TypeAlias = Points | MetricSpace
 Tiles: TypeAlias = Callable[[slice, int], Array]
 
 THREADED_PAIRS = 10_000_000
-TIGHT = 1e-4  # a cluster's mean squared radius, beside its squared distance from the block's middle
+TIGHT = 1e-4  # a cluster's variance over its squared distance from the origin, when digits are lost
 FEW_ROWS = 64  # plain differences are as quick, and give a worked example its round numbers
 DENSE_FEATURES = 256  # a sparse block with no more is quicker to multiply as a dense one
 
@@ -53,7 +54,7 @@ def is_small(space: Space) -> bool:
 
 
 def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, Array]]:
-    """Sum the distances between one block and all from it on, along both axes."""
+    """Sum the distances between one block and every block from it on, in both directions."""
     block = blocks[first]
     size = len(block.rows)
     n_clusters = 1 + max(other.clusters[-1] for other in blocks[first:])
@@ -62,18 +63,17 @@ def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, A
     tiles_to = tiler(space, block)
     for other in blocks[first:]:
         down = from_later[:, other.start - block.start : other.span.stop - block.start]
-        with np.errstate(invalid="ignore"):
-            across = _across(tiles_to(other.rows), block, other, down, space.n_features)
+        across = _across(tiles_to(other.rows), block, other, down, space.n_features)
         to_later[other.clusters] += across.T[other.columns]
         yield (other.span.stop - block.start) / from_later.shape[1]
     return to_later, from_later
 
 
 def _across(tiles: Tiles, own: Block, other: Block, down: Array, n_features: int) -> Array:
-    """Sum a pair of blocks by the other's clusters, and add to ``down`` its sums by one's own."""
+    """Return ``own``'s sums to the clusters of ``other``, and add the reverse to ``down``."""
     across = np.zeros((len(own.rows), len(other.indicator if other.is_scattered else other.runs)))
     by_run = np.zeros((len(own.runs), len(other.rows)))
-    for rows, runs, in_run in own.bands(tile_height(len(other.rows), n_features)):
+    for rows, runs, in_run in own.bands(points.tile_height(len(other.rows), n_features)):
         # On the diagonal only the upper triangle is taken, in steps of a tile.
         skip, square = (rows.start, rows.stop - rows.start) if other is own else (0, 0)
         tile = tiles(rows, skip)
@@ -84,31 +84,33 @@ def _across(tiles: Tiles, own: Block, other: Block, down: Array, n_features: int
             # Rounding made a zero distance's square negative: too rare to clip every tile.
             sums = _row_sums(np.fmax(tile, 0, out=tile), other, skip)
         across[rows, -sums.shape[1] :] = sums
-        by_run[runs, skip + square :] += in_run @ tile[:, square:]
+        by_run[runs, skip + square :] += in_run.astype(tile.dtype) @ tile[:, square:]
     down += own.by_run @ by_run
     return across if other.is_scattered else across @ other.by_run.T
 
 
 def _row_sums(tile: Array, other: Block, skip: int) -> Array:
-    """Sum each line of a tile by the other block's runs from ``skip`` on, or else by its sets."""
+    """Sum each line of a tile by the other block's runs from ``skip`` on, or by its clusters."""
     if other.is_scattered:
-        return tile @ other.by_row[skip:]
+        return tile @ other.by_row[skip:].astype(tile.dtype, copy=False)
     begins = np.maximum(other.runs[other.run_of_row[skip] :] - skip, 0) if skip else other.runs
     if len(begins) == 1:
-        return tile @ np.ones((tile.shape[1], 1))  # twice as quick as NumPy's own sum
+        return tile @ np.ones((tile.shape[1], 1), tile.dtype)  # twice as quick as NumPy's own sum
     return np.add.reduceat(tile, begins, axis=1)
 
 
-def _has_a_centre(block: Block, rows: Array) -> bool:
-    """A block without one point near all its rows takes plain differences, which are slower."""
-    origin = middle(rows)
-    if len(rows) < FEW_ROWS or is_lumpy(rows, origin):
+def _suits_a_product(space: Points, block: Block, rows: Matrix) -> bool:
+    """Tell whether one origin is near enough to all of a block's rows to keep products precise."""
+    if sparse.issparse(rows) or space.dtype is np.float32:  # float32 tiles are checked one by one
+        return True
+    origin = points.middle(rows)
+    if len(rows) < FEW_ROWS or points.cancels(rows, origin):
         return False
     if not block.mixed:
         return True
     shares = block.indicator / block.indicator.sum(axis=1, keepdims=True)
     moved = rows - origin
-    squares = shares @ (moved * moved).sum(axis=1)
+    squares = shares @ np.einsum("ij,ij->i", moved, moved)
     radii = squares - ((shares @ moved) ** 2).sum(axis=1)
     return bool(((radii > TIGHT * squares) | (shares.max(axis=1) == 1)).all())
 
@@ -121,7 +123,7 @@ def tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
         return space.X[positions].toarray() if narrow else space.X[positions]
 
     rows = read(block.rows)
-    if isinstance(space, MetricSpace) or not (sparse.issparse(rows) or _has_a_centre(block, rows)):
+    if isinstance(space, MetricSpace) or not _suits_a_product(space, block, rows):
         measure = space.between if isinstance(space, MetricSpace) else cdist
 
         def direct(others: Array) -> Tiles:
@@ -131,26 +133,24 @@ def tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
         return direct
 
     origin = space.origin_near(rows)
-    left = flip(extend(rows, origin))
+    left = points.flip(points.extend(rows, origin, space.dtype))
 
     def by_product(others: Array) -> Tiles:
-        right = extend(read(others), origin)
+        theirs = read(others)
+        right = points.extend(theirs, origin, space.dtype)
         if sparse.issparse(right):
             return _sparse_tiles(left, right)
-
-        def tile(span: slice, skip: int) -> Array:
-            squared = product(left[span], right[skip:] if skip else right)
-            return np.sqrt(squared, out=squared)
-
-        return tile
+        return lambda span, skip: points.distances(
+            left[span], right[skip:], rows[span], theirs[skip:]
+        )
 
     return by_product
 
 
 def _sparse_tiles(left: Matrix, right: Matrix) -> Tiles:
     """Take the whole pair at once: slicing sparse rows costs more than their product does."""
-    # The two full columns of the extended rows would fill a sparse product, so they go apart.
+    # The two full columns of the extended rows would fill a sparse product, so they are split off.
     squared = product(left[:, :-2], right[:, :-2])
     squared += left[:, -2:].toarray() @ right[:, -2:].toarray().T
-    apart = np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
-    return lambda span, skip: apart[span, skip:]
+    whole = np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
+    return lambda span, skip: whole[span, skip:]

@@ -24,7 +24,7 @@ FITTED = (*STANDARDISED, *MAHALANOBIS)  # their distance between two rows depend
 
 
 def metric_name(metric: Metric) -> str:
-    """Name a metric for people."""
+    """Return the name by which a metric is shown."""
     return metric if isinstance(metric, str) else getattr(metric, "__name__", "custom")
 
 

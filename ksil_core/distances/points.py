@@ -1,8 +1,14 @@
-"""Euclidean geometry of a data matrix, dense or sparse, in float64 and bounded memory.
+"""Euclidean distances and cluster means of a data matrix, dense or sparse, in bounded memory.
 
-Squared distances come from one matrix product on extended rows:
+Squared distances come from one matrix product on *extended* rows:
 ``[-2x, |x|², 1] · [y, 1, |y|²] = |x - y|²``. That cancels badly far from the origin, so rows are
-always centred near the rows in hand first.
+always centred on a nearby point first.
+
+Products are in float64, except that dense float32 data with many features stays in float32. With d
+features, a product errs by about ``√d · eps · (|x| + |y|)²`` at most, if roundings are independent.
+Entries under ``|x|² / 64`` are computed again from differences. In the others ``|x| + |y|`` is at
+most 17 distances, so a float32 distance errs by at most ``145 · √d · eps`` of itself. That is 2e-4
+at 128 features; typical errors are a thousand times smaller.
 """
 
 from collections.abc import Iterator
@@ -14,17 +20,20 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, dense, slices, spread_rows, taken
+from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, dense, nonzero, slices, spread_rows, taken
 
 CHUNK_ROWS = 8192
-KEEP_VALUES = 2**23  # float32 data larger than this is never held whole in float64
+KEEP_VALUES = 2**23  # larger float32 data is extended again for each pass, to save memory
+KEEP_PAIRS = 2200**2  # a distance matrix of 39 MB, enough for the sample that a search begins on
 WIDE = 64  # from this many features on, the product costs more than all else
 ERR_LOW = 1 - 2**-48  # errs low by a few roundings, so equal rows clip to a distance of exactly 0
-FEW_CLUSTERS = 32
+FEW_CLUSTERS = 32  # up to here, a dense indicator matrix sums rows quicker than a sparse one
 ANCHORS = 24
 TILE_VALUES = 110_000  # 880 kB, which stays in the L2 cache
-CANCELLED = 1e-5  # a squared distance this small beside |x|² has lost five digits
-LUMP = 1e-11  # and one this small has too few left to be summed
+# A squared distance under this share of |x|² has lost too many digits to be used by itself.
+CANCELLED: dict[type, float] = {np.float64: 1e-5, np.float32: 1 / 64}
+UNSUMMABLE = 1e-11  # and in float64, one under this share has too few left even for a sum
+FLOAT32_RANGE = 1e9  # squares of larger spans, or of smaller than its inverse, risk over/underflow
 TIE = 1 + 1e-10  # nearer by less than this is a tie, which the first centre wins
 
 
@@ -40,7 +49,7 @@ def extend(rows: Matrix, origin: Array, dtype: type = np.float64, unit: float = 
     extended: Array = np.empty((len(rows), rows.shape[1] + 2), dtype, "F" if narrow else "C")
     moved = extended[:, :-2]
     if unit == 1:
-        np.subtract(rows.T, origin[:, None], out=moved.T)
+        np.subtract(rows.T, origin.astype(np.result_type(rows, dtype))[:, None], out=moved.T)
     else:
         np.multiply((rows - origin).T, 1 / unit, out=moved.T)
     extended[:, -2] = 1
@@ -50,9 +59,12 @@ def extend(rows: Matrix, origin: Array, dtype: type = np.float64, unit: float = 
 
 def flip(extended: Matrix) -> Matrix:
     """Turn ``[x, 1, |x|²]`` into ``[-2x, |x|², 1]``, the other side of the product."""
-    stack = sparse.hstack if sparse.issparse(extended) else np.hstack
-    flipped: Matrix = stack([-2 * extended[:, :-2], ERR_LOW * extended[:, [-1]], extended[:, [-2]]])
-    return flipped.tocsr() if sparse.issparse(flipped) else np.ascontiguousarray(flipped)
+    if sparse.issparse(extended):
+        parts = [-2 * extended[:, :-2], ERR_LOW * extended[:, [-1]], extended[:, [-2]]]
+        return sparse.hstack(parts, format="csr")
+    flipped = np.multiply(extended, -2, order="C")
+    flipped[:, -2], flipped[:, -1] = ERR_LOW * extended[:, -1], 1
+    return flipped
 
 
 def product(left: Matrix, right: Matrix) -> Array:
@@ -62,11 +74,32 @@ def product(left: Matrix, right: Matrix) -> Array:
     return safe_sparse_dot(left, right.T, dense_output=True)
 
 
-def distances(left: Matrix, right: Matrix) -> Array:
-    """Return the distances between flipped and extended rows."""
+def distances(left: Matrix, right: Matrix, rows: Matrix, others: Matrix) -> Array:
+    """Return the distances from ``rows`` to ``others``, given them flipped and extended.
+
+    In float64, equal rows may give NaN for 0. That is too rare to check every tile for, so the
+    caller checks its sums.
+    """
     squared = product(left, right)
-    zeros = np.zeros(squared.shape[1], squared.dtype)  # NumPy vectorises this, but not a scalar 0
-    return np.sqrt(np.maximum(squared, zeros, out=squared), out=squared)
+    if squared.dtype == np.float32:
+        _recompute(squared, CANCELLED[np.float32] * left[:, -2:-1], rows, others)
+    with np.errstate(invalid="ignore"):
+        return np.sqrt(squared, out=squared)
+
+
+def column_sums(weights: Array, tile: Array) -> Array:
+    """Return ``weights @ tile`` for a tile from `distances`."""
+    weights = weights.astype(tile.dtype, copy=False)
+    sums = weights @ tile
+    return weights @ np.fmax(tile, 0, out=tile) if np.isnan(sums.sum()) else sums
+
+
+def _recompute(squared: Array, limit: Array, rows: Array, others: Array) -> None:
+    """Replace the squared distances that are at most ``limit`` by those from differences."""
+    lost = np.flatnonzero(squared <= limit)
+    for some in slices(len(lost), CHUNK_VALUES // rows.shape[1] + 1):
+        i, j = np.divmod(lost[some], squared.shape[1])
+        squared[i, j] = row_norms(rows[i] - others[j], squared=True)
 
 
 def tile_height(width: int, n_features: int) -> int:
@@ -78,37 +111,63 @@ def tile_height(width: int, n_features: int) -> int:
 
 
 def middle(rows: Array) -> Array:
-    """Find a point among the rows that a few outliers cannot pull away."""
+    """Return the coordinate-wise median of a few of the rows, as an origin for them."""
     few = np.sort(rows[spread_rows(len(rows), 31)], axis=0)
     return few[len(few) // 2].astype(np.float64)
 
 
-def is_lumpy(rows: Array, origin: Array) -> bool:
-    """Tell whether many rows lie close together far from ``origin``, so no one centre serves."""
+def _closeness(rows: Array, origin: Array) -> Array:
+    """Return ``|x - y|² / |x - origin|²`` for the pairs among a few of the rows."""
     few = rows[spread_rows(len(rows), 31)] - origin
-    squared = cdist(few, few, "sqeuclidean")
-    return bool(((squared > 0) & (squared < LUMP * row_norms(few, squared=True))).any())
+    shares = cdist(few, few, "sqeuclidean") / nonzero(row_norms(few, squared=True))
+    return shares[~np.eye(len(few), dtype=bool)]
+
+
+def cancels(rows: Array, origin: Array) -> bool:
+    """Tell whether many rows lie in a tight group so far from ``origin`` that a product fails."""
+    shares = _closeness(rows, origin)
+    return bool(((shares > 0) & (shares < UNSUMMABLE)).any())
 
 
 class Points:
     """A data matrix with the Euclidean operations that scoring and fitting need.
 
-    ``weights`` say how much each row counts in a fit. They are above 0, and no distance heeds them.
+    ``weights`` are positive sample weights, which do not affect distances. Points that are
+    ``reused`` for many passes, as in a fit, spend more memory on caches.
     """
 
-    def __init__(self, X: Matrix, weights: Array | None = None) -> None:
-        self.X, self.weights = X, weights
+    def __init__(self, X: Matrix, weights: Array | None = None, reused: bool = False) -> None:
+        self.X, self.weights, self.reused = X, weights, reused
         self.n_rows, self.n_features = X.shape
         self.is_sparse = sparse.issparse(X)
         self.origin = _sparse_origin(X) if self.is_sparse else middle(X)
+        self.is_wide = not self.is_sparse and self.n_features >= WIDE
+        self.keeps_pairs = reused and self.is_wide and self.n_rows**2 <= KEEP_PAIRS
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Points, (self.X, self.weights)  # the caches are quicker to rebuild than to send
+        return Points, (self.X, self.weights, self.reused)  # caches are quicker rebuilt than sent
 
     @property
     def nbytes(self) -> int:
-        """Roughly the memory of the rows' extended copy."""
-        return 9 * self.X.size
+        """Roughly the memory of the caches."""
+        return 9 * self.X.size + self.keeps_pairs * self.X.dtype.itemsize * self.n_rows**2
+
+    @cached_property
+    def dtype(self) -> type:
+        """The precision of matrix products: float32 if that is safe and most entries would hold."""
+        if self.is_wide and self.X.dtype == np.float32:
+            in_range = 1 / FLOAT32_RANGE < float(self.X.max()) - float(self.X.min()) < FLOAT32_RANGE
+            if in_range and (_closeness(self.X, self.origin) > 2 * CANCELLED[np.float32]).all():
+                return np.float32
+        return np.float64
+
+    @cached_property
+    def pairwise(self) -> Array:
+        """The full distance matrix, for points that `keeps_pairs`."""
+        left = flip(extend(self.X, self.origin, self.dtype))
+        squared = np.hstack([product(left, chunk) for _, chunk in self.chunks()])
+        _recompute(squared, CANCELLED[self.dtype] * left[:, -2:-1], self.X, self.X)
+        return np.sqrt(squared, out=squared)
 
     def take(self, rows: Array) -> "Points":
         """Return the points at these positions."""
@@ -120,14 +179,15 @@ class Points:
 
     def chunks(self) -> Iterator[tuple[slice, Matrix]]:
         """Yield the extended rows about the origin, a cache-sized piece at a time."""
-        if self.is_sparse or self.X.dtype == np.float64 or self.X.size <= KEEP_VALUES:
+        is_affordable = self.is_sparse or self.X.dtype == np.float64 or self.X.size <= KEEP_VALUES
+        if is_affordable or (self.reused and self.dtype is np.float32):
             return iter(self._kept_chunks)
         return self._fresh_chunks()
 
     def _fresh_chunks(self) -> Iterator[tuple[slice, Matrix]]:
         fitting = CHUNK_ROWS if self.is_sparse else max(CHUNK_VALUES // self.n_features, 16)
         for span in slices(self.n_rows, min(CHUNK_ROWS, fitting)):
-            yield span, extend(self.X[span], self.origin)
+            yield span, extend(self.X[span], self.origin, self.dtype)
 
     @cached_property
     def _kept_chunks(self) -> list[tuple[slice, Matrix]]:
@@ -136,9 +196,7 @@ class Points:
     @cached_property
     def squared_norms(self) -> Array:
         """Each row's squared distance from the origin."""
-        last = np.zeros(self.n_features + 2)
-        last[-1] = 1
-        return np.concatenate([chunk @ last for _, chunk in self.chunks()])
+        return np.vstack([dense(chunk[:, [-1]]) for _, chunk in self.chunks()], dtype=float)[:, 0]
 
     @cached_property
     def remoteness(self) -> Array:
@@ -161,30 +219,38 @@ class Points:
         return np.maximum(squares / self.n_rows - (total / self.n_rows) ** 2, 0)[:-2]
 
     @cached_property
-    def is_lumpy(self) -> bool:
-        """Whether the product about the origin loses the distances within some far group."""
-        return not self.is_sparse and is_lumpy(self.X, self.origin)
+    def has_far_groups(self) -> bool:
+        """Whether a product about the origin loses the distances within some far group."""
+        return not self.is_sparse and cancels(self.X, self.origin)
 
     @cached_property
-    def twins(self) -> Array:
+    def duplicates(self) -> Array:
         """For each row, the position of the first row equal to it."""
         return first_copies(self.X)
 
     def count_distinct(self, enough: int) -> int:
         """Count the distinct rows, stopping early once there are ``enough``."""
         head = len(np.unique(_fingerprints(self.X[: 4 * enough])))
-        return head if head >= enough else len(np.unique(self.twins))
+        return head if head >= enough else len(np.unique(self.duplicates))
 
     def squared_chunks(self, centers: Array) -> Iterator[tuple[slice, Array]]:
         """Yield the (centres, rows) squared distances, a piece of the rows at a time."""
         left = flip(extend(centers, self.origin))
+        if self.dtype is np.float32 and left.max() < FLOAT32_RANGE**2:
+            left = left.astype(np.float32)
         for span, chunk in self.chunks():
-            squared = product(left, chunk)
-            lost = np.flatnonzero(squared.min(axis=0) <= CANCELLED * self.squared_norms[span])
-            if len(lost) and self.is_sparse:
-                np.maximum(squared, 0, out=squared)
-            elif len(lost):
-                squared[:, lost] = cdist(centers, self.X[span][lost], "sqeuclidean")
+            squared = product(left, chunk).astype(np.float64, copy=False)
+            if self.is_sparse:
+                yield span, np.maximum(squared, 0, out=squared)
+                continue
+            least, limit = squared.min(axis=0), CANCELLED[self.dtype] * chunk[:, -1]
+            if self.dtype is np.float32:
+                # Near ties are recomputed too, so that a row's nearest centre is that of float64.
+                bound = (2 * np.sqrt(chunk[:, -1]) + np.sqrt(np.abs(least))) ** 2
+                tied = least + 2 * np.sqrt(self.n_features) * np.finfo(np.float32).eps * bound
+                limit = np.maximum(limit, tied * ((squared <= tied).sum(axis=0) > 1))
+            if (least <= limit).any():
+                _recompute(squared, limit, centers.astype(np.float64), self.X[span])
             yield span, squared
 
     def squared_to(self, centers: Array) -> Array:
@@ -208,14 +274,13 @@ class Points:
         for span, chunk in self.chunks():
             size = chunk.shape[0]
             if n_clusters <= FEW_CLUSTERS:
-                members = np.zeros((n_clusters, size))
+                members = np.zeros((n_clusters, size), self.dtype)
                 members.ravel()[own_places(codes[span])] = weights[span]
             else:
                 layout = (weights[span], codes[span], np.arange(size + 1))
-                members = sparse.csc_array(layout, shape=(n_clusters, size))
+                members = sparse.csc_array(layout, shape=(n_clusters, size), dtype=self.dtype)
             sums += product(members, chunk.T)
-        totals = sums[:, [-2]]
-        return self.origin + sums[:, :-2] / np.where(totals > 0, totals, 1)
+        return self.origin + sums[:, :-2] / nonzero(sums[:, [-2]])
 
 
 def own_entries(table: Array, codes: Array) -> Array:
@@ -224,7 +289,7 @@ def own_entries(table: Array, codes: Array) -> Array:
 
 
 def own_places(codes: Array) -> Array:
-    """Return those entries' flat positions, which index several times quicker than pairs."""
+    """Return the flat positions of `own_entries`, which index quicker than pairs of indices."""
     return codes.astype(np.intp, copy=False) * len(codes) + np.arange(len(codes))
 
 
@@ -237,6 +302,7 @@ def first_least(table: Array, tie: float = 1.0) -> tuple[Array, Array]:
 
 
 def _sparse_origin(X: Matrix) -> Array:
+    """Centre only the columns that have no zeros, so that the matrix stays sparse."""
     origin = np.zeros(X.shape[1])
     full = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0])
     if len(full):

@@ -12,54 +12,56 @@ import numpy as np
 from ksil_core.arrays import Array, members, slices
 from ksil_core.distances.blocks import BLOCK_ROWS, Block, cut_blocks
 from ksil_core.distances.exact import exact_sums, is_small, strip, tiler
-from ksil_core.distances.points import Points, own_places, tile_height
+from ksil_core.distances.points import Points, column_sums, own_places, tile_height
 from ksil_core.distances.values import cluster_means
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, part
 
 CLUSTER_COST = 200_000  # Python's overhead for one cluster, in pairs of rows
-RELATIVE_SLACK, CENTER_SLACK = 1e-6, 1e-12  # far above the bounds' own rounding
+# Relative to a distance, and to the centres' norms. Both are far above the bounds' own rounding.
+SLACK: dict[type, tuple[float, float]] = {np.float64: (1e-6, 1e-12), np.float32: (1e-3, 1e-5)}
 
 
 def pruned_sums(points: Points, codes: Array, sizes: Array, workers: Workers) -> Steps[Array]:
     """Return the (clusters, rows) distance sums, with inf for a cluster that was ruled out."""
     n_clusters = len(sizes)
     budget = points.n_rows**2 / 2 - (sizes**2).sum() / 2 - CLUSTER_COST * n_clusters
-    # Sparse rows would need dense centres, and text lies too evenly apart for the bounds to bite.
-    rivals = None if budget <= 0 or points.is_sparse else _rivals(points, codes, n_clusters)
-    if rivals is None or rivals.sum(axis=1) @ sizes > budget:
+    # Sparse rows would need dense centres, and the bounds rule out little among texts.
+    candidates = None if budget <= 0 or points.is_sparse else _candidates(points, codes, n_clusters)
+    if candidates is None or candidates.sum(axis=1) @ sizes > budget:
         return (yield from exact_sums(points, [codes], [n_clusters], workers))[0]
 
     clusters = [
-        (_blocks_of(rows), np.flatnonzero(rivals[cluster]))
+        (_blocks_of(rows), np.flatnonzero(candidates[cluster]))
         for cluster, rows in enumerate(members(codes, n_clusters))
     ]
     tasks = [(c, first) for c, (blocks, _) in enumerate(clusters) for first in range(len(blocks))]
-    sums = np.where(rivals, 0, np.inf)
+    sums = np.where(candidates, 0, np.inf)
     sums.put(own_places(codes), 0)
 
     def add(task: tuple[int, int], found: tuple[Array, Array, Array]) -> None:
-        (cluster, first), (to_later, from_later, to_visitors) = task, found
-        blocks, visitors = clusters[cluster]
+        (cluster, first), (to_later, from_later, to_outsiders) = task, found
+        blocks, outsiders = clusters[cluster]
         sums[cluster, blocks[first].rows] += to_later[0]
         sums[cluster, np.concatenate([block.rows for block in blocks[first:]])] += from_later[0]
-        sums[cluster, visitors] += to_visitors
+        sums[cluster, outsiders] += to_outsiders
 
     yield from workers.gather(_measure, (points, clusters), tasks, add, small=is_small(points))
     return sums
 
 
-def _rivals(points: Points, codes: Array, n_clusters: int) -> Array:
+def _candidates(points: Points, codes: Array, n_clusters: int) -> Array:
     """Tell, for each cluster and row, whether the cluster may be the row's neighbour."""
     centers = points.means(codes, n_clusters)
     spreads = cluster_means(points.squared_to_own(centers, codes), codes, n_clusters)
-    slack = CENTER_SLACK * (np.linalg.norm(centers, axis=1).max() + np.linalg.norm(points.origin))
-    rivals = np.empty((n_clusters, points.n_rows), dtype=bool)
+    relative, slack = SLACK[points.dtype]
+    slack *= np.linalg.norm(centers, axis=1).max() + np.linalg.norm(points.origin)
+    candidates = np.empty((n_clusters, points.n_rows), dtype=bool)
     for span, squared in points.squared_chunks(centers):
         squared.put(own_places(codes[span]), np.inf)
         at_most = np.sqrt((squared + spreads[:, None]).min(axis=0))
-        rivals[:, span] = squared <= (at_most * (1 + RELATIVE_SLACK) + slack) ** 2
-    return rivals
+        candidates[:, span] = squared <= (at_most * (1 + relative) + slack) ** 2
+    return candidates
 
 
 def _blocks_of(rows: Array) -> list[Block]:
@@ -70,17 +72,14 @@ def _blocks_of(rows: Array) -> list[Block]:
 def _measure(
     points: Points, clusters: list[tuple[list[Block], Array]], task: tuple[int, int]
 ) -> Steps[tuple[Array, Array, Array]]:
-    """Sum one block's distances within its cluster, and to the rows that it may neighbour."""
-    (blocks, visitors), first = clusters[task[0]], task[1]
+    """Sum one block's distances within its cluster, and to the rows whose neighbour it may be."""
+    (blocks, outsiders), first = clusters[task[0]], task[1]
     tiles_to, ones = tiler(points, blocks[first]), np.ones(len(blocks[first].rows))
-    to_visitors = np.zeros(len(visitors))
-    for span in slices(len(visitors), BLOCK_ROWS):
-        tiles = tiles_to(visitors[span])
-        with np.errstate(invalid="ignore"):
-            for rows in slices(len(ones), tile_height(span.stop - span.start, points.n_features)):
-                tile = tiles(rows, 0)
-                down = ones[rows] @ tile
-                to_visitors[span] += np.nansum(tile, axis=0) if np.isnan(down.sum()) else down
-        yield span.stop / len(visitors) / 2
+    to_outsiders = np.zeros(len(outsiders))
+    for span in slices(len(outsiders), BLOCK_ROWS):
+        tiles = tiles_to(outsiders[span])
+        for rows in slices(len(ones), tile_height(span.stop - span.start, points.n_features)):
+            to_outsiders[span] += column_sums(ones[rows], tiles(rows, 0))
+        yield span.stop / len(outsiders) / 2
     to_later, from_later = yield from part(strip(points, blocks, first), 1, 2)
-    return to_later, from_later, to_visitors
+    return to_later, from_later, to_outsiders

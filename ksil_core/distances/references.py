@@ -1,10 +1,10 @@
-"""Choose the few members of each cluster that stand in for it in a sampled estimate."""
+"""Choose the reference rows: the members of each cluster that a sampled silhouette measures."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ksil_core.arrays import Array, members, spread_rows
+from ksil_core.arrays import CHUNK_VALUES, Array, members, nonzero, slices, spread_rows
 from ksil_core.distances.exact import Space
 from ksil_core.distances.points import Points, middle
 from ksil_core.ordering import canonical_order
@@ -40,16 +40,16 @@ def stratify(space: Space, codes: Array, sizes: Array) -> Steps[Strata]:
         return _strata(codes, in_body, chance, np.empty((n_clusters, 0)), np.empty(n_clusters))
     is_small = sizes[codes] <= 2 * REFERENCES
     in_body = ~is_small
-    for rounds_left in (3, 2, 1, 0):
+    for passes_left in (3, 2, 1, 0):
         weights = (in_body | is_small).astype(np.float64)
         centers = space.means(codes, n_clusters, weights)
         squared = space.squared_to_own(centers, codes) * weights
         counts = np.maximum(np.bincount(codes, weights, n_clusters), 1)
         totals = np.bincount(codes, squared, n_clusters)
-        share = squared / np.where(totals > 0, totals, 1)[codes]
+        share = squared / nonzero(totals)[codes]
         outlying = (share * REFERENCES > 2) & in_body
-        yield 1 - rounds_left / 4
-        if not rounds_left or not outlying.any():
+        yield 1 - passes_left / 4
+        if not passes_left or not outlying.any():
             break
         in_body &= ~outlying
     chance = np.minimum(REFERENCES * (share + 1 / counts[codes]) / 2, 1)
@@ -68,33 +68,33 @@ def _strata(codes: Array, in_body: Array, chance: Array, centers: Array, spreads
     return Strata(whole, [rows[in_body[rows]] for rows in groups], chance, centers, spreads)
 
 
-def lottery(space: Space, seed: int) -> Array:
-    """Give each row a lasting ticket in [0, 1).
+def random_keys(space: Space, seed: int) -> Array:
+    """Give each row a fixed number in [0, 1). A row is drawn if that is under its chance.
 
-    Tickets depend neither on the rows' order nor on the labels, so nearly equal partitions draw
-    nearly equal samples and K-Sil can converge. Neighbouring rows get tickets far apart, so a draw
+    The keys depend neither on the rows' order nor on the labels, so nearly equal partitions draw
+    nearly equal samples and K-Sil can converge. Nearby rows get very different keys, so a draw
     covers a cluster evenly.
     """
     rng = np.random.default_rng(seed)
     n_rows = space.X.shape[0]
-    order, tickets = canonical_order(space.X), np.empty(n_rows)
+    order, keys = canonical_order(space.X), np.empty(n_rows)
     if not isinstance(space, Points) or space.is_sparse:
-        tickets[order] = rng.random(n_rows)
+        keys[order] = rng.random(n_rows)
     else:
-        tickets[_z_order(space, order)] = (np.arange(n_rows) * GOLDEN + rng.random()) % 1
-    return tickets
+        keys[_z_order(space, order)] = (np.arange(n_rows) * GOLDEN + rng.random()) % 1
+    return keys
 
 
 def _z_order(points: Points, order: Array) -> Array:
-    """Sort rows along a Z-shaped curve through the plane of their two widest directions."""
+    """Sort rows in Morton (Z) order of their projection on two principal directions."""
     sample = points.X[order[spread_rows(points.n_rows, 256)]]
     origin = middle(sample)
     sample = sample - origin
     axes = np.linalg.svd(sample, full_matrices=False)[2][:2]
     width = 2 * np.median(np.abs(sample @ axes[0])) or 1.0
-    plane = np.vstack([chunk[:, :-2] @ axes.T for _, chunk in points.chunks()])
-    plane += (points.origin - origin) @ axes.T
-    cells = ((plane / (np.abs(plane) + width) + 1) * 32767).astype(np.uint32)
+    spans = slices(points.n_rows, CHUNK_VALUES // 8 // points.n_features + 1)
+    projected = np.vstack([(points.X[span] - origin) @ axes.T for span in spans])
+    cells = ((projected / (np.abs(projected) + width) + 1) * 32767).astype(np.uint32)
     for shift, mask in ((8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
         cells = (cells | (cells << np.uint32(shift))) & np.uint32(mask)
     key = (cells[:, 0] * 2 + cells[:, -1]).astype(np.uint64)[order]

@@ -5,8 +5,8 @@ from scipy import sparse
 
 from ksil_core.arrays import Array, Matrix, members, slices, spread_rows
 from ksil_core.distances.exact import Space
-from ksil_core.distances.points import Points, distances, extend, flip, product
-from ksil_core.distances.references import Strata, lottery, stratify
+from ksil_core.distances.points import Points, extend, flip, product
+from ksil_core.distances.references import Strata, random_keys, stratify
 from ksil_core.distances.values import RowScores, cluster_means, from_sums, joined
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.steps import Steps, aside, part
@@ -22,14 +22,14 @@ POOLED_BIAS = REPLICATES**-0.5  # of one draw's bias, at most, is left in the dr
 
 
 class _Sample:
-    """One draw of each body's references: the rows whose ticket is under their chance."""
+    """One draw of each body's references: the rows whose key is under their chance."""
 
-    def __init__(self, strata: Strata, sizes: Array, tickets: Array) -> None:
+    def __init__(self, strata: Strata, sizes: Array, keys: Array) -> None:
         self.whole, self.centers, self.spreads = strata.whole, strata.centers, strata.spreads
         self.sizes, self.body_sizes = sizes, np.array([len(body) for body in strata.bodies])
         self.drawn, self.weights = [], []
         for body in strata.bodies:
-            odds = tickets[body] / strata.chance[body]
+            odds = keys[body] / strata.chance[body]
             rows = body[odds <= max(1, odds.min(initial=np.inf))]
             self.drawn.append(rows)
             self.weights.append(1 / strata.chance[rows] / (1 / strata.chance[rows]).sum())
@@ -40,8 +40,8 @@ class SampledScores:
 
     def __init__(self, space: Space, seed: int) -> None:
         self.space = space
-        self.tickets = lottery(space, seed)
-        self.nbytes = self.tickets.nbytes
+        self.keys = random_keys(space, seed)
+        self.nbytes = self.keys.nbytes
 
     def scores(self, codes: Array, sizes: Array, workers: Workers = SERIAL) -> Steps[RowScores]:
         """Estimate every row's scores."""
@@ -49,7 +49,7 @@ class SampledScores:
         width = len(sizes) + (0 if sparse.issparse(self.space.X) else self.space.n_features)
         step = int(np.clip(TASK_VALUES // width, 512, TASK_ROWS))
         tasks = [(span, codes[span]) for span in slices(len(codes), step)]
-        shared = (self.space, _Sample(strata, sizes, self.tickets))
+        shared = (self.space, _Sample(strata, sizes, self.keys))
         work = workers.map(_score_rows, shared, tasks, small=len(codes) < THREADED_ROWS)
         return joined((yield from work))
 
@@ -66,7 +66,7 @@ class SampledScores:
 
         draws, pooled = [], np.zeros((len(sizes), len(probe)))
         for shift in np.arange(REPLICATES) / REPLICATES:
-            sample = _Sample(strata, sizes, (self.tickets + shift) % 1)
+            sample = _Sample(strata, sizes, (self.keys + shift) % 1)
             sums = _sums(self.space, sample, self.space.X[probe], codes[probe])
             pooled += sums / REPLICATES
             draws.append(averages(sums))
@@ -102,7 +102,7 @@ def _weighted_distances(space: Space, rows: Matrix, references: Array, weights: 
         return np.concatenate([space.between(rows[span], others) @ weights for span in spans])
     origin = space.origin_near(others)
     right, left = flip(extend(others, origin)), extend(rows, origin)
-    return np.concatenate([distances(left[span], right) @ weights for span in spans])
+    return np.concatenate([_clipped_distances(left[span], right) @ weights for span in spans])
 
 
 def _bounded_sums(
@@ -121,7 +121,7 @@ def _bounded_sums(
     for cluster in np.flatnonzero((sample.spreads > 0) & needed.any(axis=1)).tolist():
         chosen, whole = np.flatnonzero(needed[cluster]), sample.whole[cluster]
         if sample.body_sizes[cluster]:
-            mean = most[cluster, chosen] * _mean_over_rms(points, sample, cluster, rows[chosen])
+            mean = most[cluster, chosen] * _mean_over_rms(points, sample, cluster, rows, chosen)
         else:
             evenly = np.ones(len(whole)) / len(whole)
             mean = _weighted_distances(points, rows[chosen], whole, evenly)
@@ -129,17 +129,31 @@ def _bounded_sums(
     return counts * most
 
 
-def _mean_over_rms(points: Points, sample: _Sample, cluster: int, rows: Matrix) -> Array:
+def _mean_over_rms(
+    points: Points, sample: _Sample, cluster: int, rows: Matrix, chosen: Array
+) -> Array:
     """Return the mean over the root-mean-square distance, a ratio that samples estimate well."""
     origin = points.origin if points.is_sparse else sample.centers[cluster]
-    unit = float(np.sqrt(sample.spreads[cluster]))
+    # Scaling keeps float64 rows within the range of float32.
+    unit = 1.0 if points.dtype is np.float32 else float(np.sqrt(sample.spreads[cluster]))
     # About the cluster's centre float32 errs far less than the sample does, at twice the speed.
     dtype = np.float64 if points.is_sparse else np.float32
     weights = sample.weights[cluster].astype(dtype)
+    ratios = np.empty(len(chosen))
     with np.errstate(all="ignore"):
         right = flip(extend(points.X[sample.drawn[cluster]], origin, dtype, unit))
-        left = extend(rows, origin, dtype, unit)
-        spans = slices(left.shape[0], TILE_ROWS)
-        mean = np.concatenate([distances(left[span], right) @ weights for span in spans])
-        ratio = mean / np.sqrt(product(left, (weights @ right)[None])[:, 0])
-    return np.fmin(ratio, 1)  # a row too far away for float32 sees the cluster as one point
+        mean_right = (weights @ right)[None]
+        # Wide rows are extended a tile at a time, so that they stay in the cache.
+        for some in slices(len(chosen), TILE_ROWS if points.is_wide else len(chosen) + 1):
+            left = extend(rows[chosen[some]], origin, dtype, unit)
+            tiles = (_clipped_distances(left[e], right) for e in slices(left.shape[0], TILE_ROWS))
+            means = np.concatenate([tile @ weights for tile in tiles])
+            ratios[some] = means / np.sqrt(product(left, mean_right)[:, 0])
+    return np.fmin(ratios, 1)  # a row too far away for float32 sees the cluster as one point
+
+
+def _clipped_distances(left: Matrix, right: Matrix) -> Array:
+    """Return the distances between flipped and extended rows, with negative squares as 0."""
+    squared = product(left, right)
+    zeros = np.zeros(squared.shape[1], squared.dtype)  # NumPy vectorises this, but not a scalar 0
+    return np.sqrt(np.maximum(squared, zeros, out=squared), out=squared)

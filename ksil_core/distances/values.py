@@ -23,12 +23,12 @@ class RowScores(Sized):
     values: Array
 
     def at(self, rows: Array) -> "RowScores":
-        """Return those of some rows."""
+        """Return the scores of some of the rows."""
         return RowScores(*(each[rows] for each in vars(self).values()))
 
 
 def _from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
-    """Score rows from (clusters, rows) mean distances, which are overwritten, and their a."""
+    """Score rows from (clusters, rows) mean distances, which are overwritten, and ``own``."""
     means.put(own_places(codes), np.inf)
     neighbor, b = first_least(means)
     alone = sizes[codes] < 2

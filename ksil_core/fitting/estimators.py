@@ -24,9 +24,8 @@ from ksil_core.data.table import AS_MATRIX, as_floats, as_source, check_finite
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.fitting.history import History, by_size, with_rows_at
-from ksil_core.fitting.kmeans import SampledKMeans, placing
+from ksil_core.fitting.kmeans import SampledKMeans, set_init
 from ksil_core.fitting.run import Run
-from ksil_core.fitting.samples import search_on_samples
 from ksil_core.fitting.search import search
 from ksil_core.fitting.settings import micro_share, read_settings
 from ksil_core.fitting.workspace import Workspace
@@ -49,7 +48,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     init_method : {"random", "k-means++"} or array of shape (n_clusters, n_features)
         How to start. An array of centres is used as given.
     max_iter : int
-        The most partitions to score in a run.
+        The most iterations in a run.
     random_state : int, RandomState or None
         The seed of every random draw.
     silhouette_objective : {"macro", "micro", "convex"}
@@ -93,7 +92,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     weight_column_ : object or None
         The column that was named as ``sample_weight``, which is no feature of new rows either.
     n_iter_ : int
-        Partitions scored in the winning run.
+        Iterations in the winning run, each of which scores one partition.
     converged_ : bool
         False if that run cycled, reached ``max_iter``, or on samples was given up by the guard.
     score_ : float
@@ -309,7 +308,7 @@ SphericalKSil.__doc__ = f"{SphericalKSil.__doc__}".rstrip() + "\n\n".join(
 
 
 def is_canonical(model: KSil) -> bool:
-    """Tell whether a fit ignores the rows' order. A count of starts is the published method."""
+    """Tell whether a fit sorts its rows. The published method, an int ``n_init``, does not."""
     return checks.is_word(model.n_init, "auto")
 
 
@@ -320,18 +319,16 @@ def fitting(
     preparation: Preparation | None = None,
     numbered: bool = False,
 ) -> Steps[tuple[Run, Run]]:
-    """Fit ``model`` to a workspace's data, reusing its work, and give the winning run whole.
+    """Fit ``model`` to a workspace's data, reusing its cache, and return the whole winning run.
 
-    It comes with its rows in the workspace's order, and then `as_given`. Its clusters are
-    ``numbered`` by size if asked, and always after a fit that ignores the order.
+    The run is returned twice: with its rows in the workspace's order, and in the input's. Clusters
+    are numbered by size if ``numbered``, and always in a canonical workspace.
     """
     workspace.check_divisible(checks.whole("n_clusters", model.n_clusters, 2))
     settings = read_settings(model.get_params(), workspace.points.X, model.spherical)
-    how = search_on_samples if settings.on_samples else search
-    found = yield from how(workspace, settings, workers)
-    run, best = found.run, found.best
+    run, best, goal, model.sensitivity_search_ = yield from search(workspace, settings, workers)
     run = by_size(run, best, workspace.points) if numbered or workspace.canonical else run
-    model.score_ = float(run.objective(found.goal)[best])
+    model.score_ = float(run.objective(goal)[best])
     labels = run.labels_at(best)
     model.cluster_centers_ = run.steps[best].centers.copy()
     lined_up = scatter_into(labels, workspace.kept, workspace.n_input, -1)
@@ -342,10 +339,9 @@ def fitting(
     model.n_iter_ = len(run.steps)
     model.converged_ = run.converged
     model.sensitivity_ = run.sensitivity
-    model.sensitivity_search_ = found.tried
     model.approximation_ = settings.scoring.approximation
     given = as_given(run, workspace)
-    model.history_ = History(given, found.goal, best, workspace.directed, workspace.n_input)
+    model.history_ = History(given, goal, best, workspace.usable, workspace.n_input)
     return run, given
 
 
@@ -361,20 +357,20 @@ def _warn_of_zero_rows(n_zero: int) -> None:
 
 
 def fits_in_steps(model: Any) -> bool:
-    """Tell whether a model is one of ours, and no subclass that has a ``fit`` of its own."""
+    """Tell whether a model is a `KSil` or `SampledKMeans` whose ``fit`` is not overridden."""
     return getattr(type(model), "fit", None) is KSil.fit or type(model) is SampledKMeans
 
 
 def fit_in_steps(
     model: Any, points: Points, workers: Workers, canonical: bool = False
 ) -> Steps[None]:
-    """Fit such a model. A ``canonical`` K-Sil ignores the rows' order, whatever its settings."""
+    """Fit a model that `fits_in_steps`. With ``canonical``, K-Sil ignores the rows' order."""
     if isinstance(model, KSil):
         workspace = Workspace(
             points.X, model.spherical, canonical or is_canonical(model), points.weights
         )
         yield from fitting(workspace, model, workers)
     else:
-        yield from placing(model, points)
+        yield from set_init(model, points)
         yield 0.7
         KMeans.fit(model, points.X, sample_weight=points.weights)

@@ -1,4 +1,4 @@
-"""The winning run: its rows and clusters in their final order, and its frames."""
+"""`History`, the public record of a fit's winning run, and the reordering of a run for it."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,12 +14,12 @@ from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Goal
 from ksil_core.ordering import numbers_by_size
 
-KEPT_VALUES = 6_000_000  # rows × frames; 24 MB for a large fit
+KEPT_VALUES = 6_000_000  # rows × iterations; 24 MB for a large fit
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One scored partition of a run.
+    """One iteration of a run: a partition with its silhouettes.
 
     Attributes
     ----------
@@ -39,17 +39,17 @@ class Frame:
 
 
 class History:
-    """The winning run of a fit as it really went.
+    """The iterations of a fit's winning run.
 
-    After a fit on samples, or past six million rows × frames, frames other than the best keep
+    After a fit on samples, or past six million rows × iterations, all but the best iteration keep
     silhouettes and weights for a sample of the rows only. Labels and centres are always whole.
 
     Attributes
     ----------
-    centers : ndarray of shape (frames, n_clusters, n_features)
-        The centres in each frame. Frame 0 is the start.
+    centers : ndarray of shape (iterations, n_clusters, n_features)
+        The centres in each iteration. Iteration 0 is the start.
     best_iteration : int
-        The frame that the fit returned.
+        The iteration that the fit returned.
     """
 
     def __init__(self, run: Run, goal: Goal, best: int, kept: Array | None, n_input: int) -> None:
@@ -61,12 +61,12 @@ class History:
 
     @property
     def centers(self) -> Array:
-        """The centres in each frame."""
+        """The centres in each iteration."""
         return frozen(np.stack([dense(step.centers) for step in self._run.steps]))
 
     @property
     def refused(self) -> tuple[bool, ...]:
-        """Whether the guard refused each frame."""
+        """Whether the guard refused each iteration."""
         return tuple(self._goal.refuses(step.sizes, step.explained) for step in self._run.steps)
 
     @property
@@ -79,7 +79,7 @@ class History:
         return len(self._run.steps)
 
     def frame(self, t: int) -> Frame:
-        """Return one frame.
+        """Return one iteration.
 
         Parameters
         ----------
@@ -91,7 +91,7 @@ class History:
         Frame
         """
         if not checks.is_whole(t) or not -len(self) <= t < len(self):
-            raise IndexError(f"The run has frames 0 to {len(self) - 1}; got {t!r}.")
+            raise IndexError(f"The run has iterations 0 to {len(self) - 1}; got {t!r}.")
         step, labels = self._run.steps[t], self._run.labels_at(t % len(self))
 
         def lined_up(values: Array, rows: Array | None, fill: float) -> Array:
@@ -130,7 +130,7 @@ class History:
         return pd.DataFrame(columns).rename_axis("iteration")
 
     def __repr__(self) -> str:
-        return f"History({len(self)} frames, best {self.best_iteration})"
+        return f"History({len(self)} iterations, best {self.best_iteration})"
 
 
 def _thinned(run: Run, best: int) -> Run:
@@ -150,7 +150,7 @@ def _thinned(run: Run, best: int) -> Run:
 
 
 def _compact(run: Run) -> Run:
-    """Store centres that are mostly zeros, as those of texts are, without them."""
+    """Store the centres as sparse matrices if they are mostly zeros, as those of texts are."""
     if np.count_nonzero(run.steps[0].centers) > run.steps[0].centers.size / 2:
         return run
     steps = tuple(replace(step, centers=sparse.csr_array(step.centers)) for step in run.steps)
@@ -158,7 +158,7 @@ def _compact(run: Run) -> Run:
 
 
 def with_rows_at(run: Run, places: Array) -> Run:
-    """Move each row to a place."""
+    """Reorder a run's rows, so that row i comes at ``places[i]``."""
     back = scatter_into(np.arange(len(places)), places, len(places), 0)
     sorted_samples: dict[int, Array] = {}  # steps mostly share one sample
 

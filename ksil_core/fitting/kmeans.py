@@ -20,9 +20,9 @@ from ksil_core.steps import Steps, finish
 
 THREADED_VALUES = 200_000  # below this, OpenMP costs k-means more than it gives
 STARTS = 10
-RACE_ROWS, POLISH_ROWS = 4_000, 30_000
-ROWS_PER_CLUSTER = 30
-LAST_STEPS = 3
+START_ROWS, FINAL_ROWS = 4_000, 30_000  # the samples for all the starts, and for the best one
+ROWS_PER_CLUSTER = 30  # at least, on average, in any sample
+LAST_STEPS = 3  # iterations on all rows
 
 
 def threads_for(points: Points) -> AbstractContextManager[Any]:
@@ -31,8 +31,8 @@ def threads_for(points: Points) -> AbstractContextManager[Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """What k-means is run on. ``weights`` are the rows' own, times those of a sample."""
+class KMeansData:
+    """The rows that k-means is run on. ``weights`` are the rows' own, times those of a sample."""
 
     points: Points
     weights: Array | None
@@ -43,7 +43,7 @@ class Rows:
     def of(cls, points: Points, k: int, seed: int, on_samples: bool) -> Self:
         """Take all the rows, or a sample that stands for them."""
         whole = cls(points, points.weights, k, seed)
-        return whole._sampled(POLISH_ROWS) if on_samples else whole
+        return whole._sampled(FINAL_ROWS) if on_samples else whole
 
     def centers(self, **options: Any) -> Array:
         """Fit one k-means, and give its centres."""
@@ -56,10 +56,10 @@ class Rows:
         return kmeans.cluster_centers_.astype(np.float64)
 
     def best_of_ten(self) -> Steps[Array]:
-        """Return the centres of ten starts' best. On samples, they race on a smaller one first."""
-        if self.weights is None or self.points.n_rows <= 2 * RACE_ROWS:
+        """Return the centres of the best of ten starts, which a large table runs on a sample."""
+        if self.weights is None or self.points.n_rows <= 2 * START_ROWS:
             return self.centers(n_init=STARTS)
-        few, state, ends = self._sampled(RACE_ROWS), np.random.RandomState(self.seed), []
+        few, state, ends = self._sampled(START_ROWS), np.random.RandomState(self.seed), []
         for done in range(STARTS):
             ends.append(few.centers(random_state=state))
             yield 0.7 * (done + 1) / STARTS
@@ -77,7 +77,7 @@ class Rows:
 
 
 class SampledKMeans(KMeans):
-    """k-means for large tables: ten starts on a sample, and the last steps on all rows.
+    """k-means for large tables: ten starts on a sample, and the last iterations on all rows.
 
     The sample keeps small far clusters. `KSelector` fits this above 10,000 rows.
 
@@ -110,11 +110,11 @@ class SampledKMeans(KMeans):
         """
         if sample_weight is not None:
             checks.refuse("sample_weight", "None", "weights")
-        finish(placing(self, Points(as_floats(X))))
+        finish(set_init(self, Points(as_floats(X))))
         return super().fit(X)
 
 
-def placing(model: SampledKMeans, points: Points) -> Steps[None]:
-    """Choose the centres from which a model takes its last steps."""
+def set_init(model: SampledKMeans, points: Points) -> Steps[None]:
+    """Set a model's ``init`` to the best of ten starts on a sample."""
     k, seed = checks.whole("n_clusters", model.n_clusters, 1), checks.seed_from(model.random_state)
-    model.init = yield from Rows.of(points, k, seed, on_samples=True).best_of_ten()
+    model.init = yield from KMeansData.of(points, k, seed, on_samples=True).best_of_ten()

@@ -1,35 +1,53 @@
-"""One K-Sil run from one start at one sensitivity."""
+"""One K-Sil run, from one start at one sensitivity, and the record of its iterations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ksil_core.arrays import Array, code_type, times
+from ksil_core.arrays import Array, times
 from ksil_core.cache import Sized
-from ksil_core.distances.exact import exact_sums
-from ksil_core.distances.incremental import updated_sums
+from ksil_core.distances.incremental import fresh_sums, updated_sums
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.distances.sampled import SampledScores
 from ksil_core.distances.values import RowScores, centroid_scores, cluster_means, from_sums
-from ksil_core.fitting.guard import Explained
-from ksil_core.fitting.settings import Goal, MoveRules
-from ksil_core.fitting.starts import Landmark, Start, assign
+from ksil_core.fitting import sampling
+from ksil_core.fitting.assignment import Assignment, assign
+from ksil_core.fitting.settings import Goal, MoveRules, Scoring
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.limits import PRECISE_ROWS
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.steps import Steps, aside
 
 TIE = 1e-11  # objectives this close differ by rounding only
-PATIENCE = 5
-SCOUTED_ROWS, SCOUTED_STEPS, SCOUTED_VALUES = 2_000, 6, 2**22
+PATIENCE = 5  # iterations in a row that the guard must refuse before a run is given up
+# A pilot run pays from so many rows on. It has so many iterations, and stores so many sums at most.
+PILOT_ROWS, PILOT_STEPS, PILOT_VALUES = 2_000, 6, 2**22
 REVISIT = 1e-9  # centres this close to earlier ones, in units of the data's spread, close a cycle
+
+
+class Checkpoint(NamedTuple):
+    """A partition with its exact distance sums, from which those of a similar one are updated."""
+
+    codes: Array
+    sums: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Start(Sized):
+    """What all runs from the same centres share."""
+
+    assignment: Assignment
+    scoring: Scoring
+    rows: Array | None  # the rows that are scored, if ``sample_size`` leaves some out
+    checkpoints: tuple[Checkpoint, ...]  # none if the scores are estimates
 
 
 @dataclass(frozen=True, eq=False)
 class Step(Sized):
-    """One scored partition. Its labels are kept as the changes from the step before."""
+    """One iteration: a scored partition. Its labels are kept as changes from the step before."""
 
     centers: Array
     moved: Array
@@ -49,7 +67,7 @@ class Step(Sized):
 
 @dataclass(frozen=True, eq=False)
 class Run(Sized):
-    """The path of a run. It does not depend on the objective, which only picks a step."""
+    """A run's iterations. They do not depend on the objective, which only picks the best one."""
 
     first_labels: Array
     steps: tuple[Step, ...]
@@ -68,7 +86,7 @@ class Run(Sized):
 
     @property
     def restart(self) -> int:
-        """The step at which it began again, or 0."""
+        """The step at which the run restarted from converged k-means, or 0."""
         return next((at for at, step in enumerate(self.steps) if step.restarted), 0)
 
     def objective(self, goal: Goal) -> Array:
@@ -99,7 +117,7 @@ class Run(Sized):
         return labels
 
     def after(self, refused: "Run") -> "Run":
-        """Put before it the run that it stands in for, so that frame 0 is still the start."""
+        """Prepend the run that the guard refused, so that step 0 is still the user's start."""
         moved = np.flatnonzero(self.first_labels != refused.labels_at(len(refused.steps)))
         first = replace(
             self.steps[0],
@@ -111,51 +129,62 @@ class Run(Sized):
         return replace(self, first_labels=refused.first_labels, steps=steps)
 
 
-class Scorer:
-    """Follows a run. ``points`` and ``codes`` are the rows that it scores: all, or the sample."""
+def make_start(
+    points: Points, first: Assignment, scoring: Scoring, workers: Workers = SERIAL
+) -> Steps[Start]:
+    """Draw the rows to score, if not all, and do the one full pass over the distances."""
+    labels, k, rows = first.labels, len(first.sizes), None
+    if scoring.sample_rows:
+        draw = sampling.balanced if scoring.balanced_sample else sampling.proportional
+        rows = draw(labels, k, scoring.sample_rows, np.random.default_rng(scoring.seed))
+        points, labels = points.take(rows), labels[rows]
+    if scoring.approximation:
+        return Start(first, scoring, rows, ())
+    sums = yield from fresh_sums(points, labels, k, workers)
+    return Start(first, scoring, rows, (Checkpoint(labels, sums),))
 
-    last: Landmark | None  # the partition that was last scored exactly
 
-    def __init__(self, everything: Points, start: Start, labels: Array, workers: Workers) -> None:
+class _Scorer:
+    """Scores a run's partitions. ``points`` and ``codes`` are of all rows, or of the sample."""
+
+    last: tuple[Checkpoint, ...] = ()  # the partition that was last scored exactly, if any
+
+    def __init__(self, everything: Points, start: Start, workers: Workers) -> None:
         self._everything, self._scoring, self._workers = everything, start.scoring, workers
-        self._n_clusters = len(start.centers)
-        self._look_at(start.rows, labels)
-        self._landmarks = start.landmarks
-        self.last = None if start.sums is None else Landmark(self.codes, start.sums)
+        self._checkpoints = start.checkpoints
+        self._use_rows(start.rows)
 
-    def _look_at(self, rows: Array | None, labels: Array) -> None:
+    def _use_rows(self, rows: Array | None) -> None:
         self.rows = rows
         self.points = self._everything if rows is None else self._everything.take(rows)
-        self.codes = labels if rows is None else labels[rows]
-        self.last = None
         if self._scoring.approximation == "sampled":
             self._sampled = SampledScores(self.points, self._scoring.seed)
 
     def silhouettes(self, labels: Array, centers: Array) -> Steps[Array]:
         """Score the partition that ``centers`` produced."""
         if self.rows is not None:
-            self._cover(self.rows, labels)
-        self.codes = labels if self.rows is None else labels[self.rows]
-        sizes = np.bincount(self.codes, minlength=self._n_clusters)
+            self._cover(self.rows, labels, len(centers))
+        self.codes = codes = labels if self.rows is None else labels[self.rows]
+        sizes = np.bincount(codes, minlength=len(centers))
         if self._scoring.approximation == "sampled":
-            return (yield from self._sampled.scores(self.codes, sizes, self._workers)).values
+            return (yield from self._sampled.scores(codes, sizes, self._workers)).values
         if self._scoring.approximation:
-            return centroid_scores(self.points, self.codes, sizes, centers).values
-        if self.last is None:
-            sums = (yield from exact_sums(self.points, [self.codes], [self._n_clusters]))[0]
+            return centroid_scores(self.points, codes, sizes, centers).values
+        if known := (*self.last, *self._checkpoints):
+            nearest = min(known, key=lambda each: np.count_nonzero(each.codes != codes))
+            sums = yield from updated_sums(self.points, nearest.sums, nearest.codes, codes)
         else:
-            known = (self.last, *self._landmarks)
-            nearest = min(known, key=lambda each: np.count_nonzero(each.codes != self.codes))
-            sums = yield from updated_sums(self.points, nearest.sums, nearest.codes, self.codes)
-        self.last = Landmark(self.codes, sums)
-        return from_sums(sums, self.codes, sizes).values
+            sums = yield from fresh_sums(self.points, codes, len(centers))
+        self.last = (Checkpoint(codes, sums),)
+        return from_sums(sums, codes, sizes).values
 
-    def _cover(self, rows: Array, labels: Array) -> None:
+    def _cover(self, rows: Array, labels: Array, k: int) -> None:
         """Add rows to the sample for any cluster that has lost all of its own."""
-        absent = np.flatnonzero(np.bincount(labels[rows], minlength=self._n_clusters) == 0)
+        absent = np.flatnonzero(np.bincount(labels[rows], minlength=k) == 0)
         if len(absent):
             added = [np.flatnonzero(labels == cluster)[:2] for cluster in absent]
-            self._look_at(np.sort(np.concatenate([rows, *added])), labels)
+            self._use_rows(np.sort(np.concatenate([rows, *added])))
+            self.last = self._checkpoints = ()
 
 
 def run(
@@ -165,74 +194,55 @@ def run(
     sensitivity: float,
     workers: Workers = SERIAL,
     hopeless_for: Goal | None = None,
-    trail: list[Landmark] | None = None,
+    checkpoints: list[Checkpoint] | None = None,
 ) -> Steps[Run]:
-    """Score, weigh, move and assign until the centres rest or come round again.
+    """Score, weigh, move and assign until the centres converge or cycle.
 
     Given a goal, the run also ends once its guard has refused several steps that get no better.
-    A ``trail`` gets each step's sums.
+    Each step's exact sums are appended to ``checkpoints``.
     """
-    centers, n_clusters = start.centers, len(start.centers)
+    current, k = start.assignment, len(start.assignment.sizes)
     spread = float(np.sqrt(points.variances.mean()))
     # So many rows have estimates, whose own error is ten times float16's.
     stored = np.float64 if points.n_rows <= PRECISE_ROWS else np.float16
-    labels, sizes, refilled = assign(points, centers)
-    first_labels, previous = labels.astype(code_type(n_clusters)), labels
-    scorer = Scorer(points, start, labels, workers)
-    explained = Explained(points, labels, sizes)
+    scorer = _Scorer(points, start, workers)
     steps: list[Step] = []
     while True:
-        values = yield from aside(scorer.silhouettes(labels, centers))
-        if trail is not None and scorer.last:
-            trail.append(scorer.last)
-        weights = _weigh(scorer, values, n_clusters, rules.weighting, sensitivity)
-        targets = scorer.points.means(
-            scorer.codes, n_clusters, times(weights, scorer.points.weights)
-        )
+        values = yield from aside(scorer.silhouettes(current.labels, current.centers))
+        if checkpoints is not None:
+            checkpoints += scorer.last
+        weights = _weigh(scorer, values, k, rules.weighting, sensitivity)
+        targets = scorer.points.means(scorer.codes, k, times(weights, scorer.points.weights))
         targets = unit_rows(targets) if rules.spherical else targets
-        shift = float(np.linalg.norm(targets - centers, axis=1).mean())
-        moved = np.flatnonzero(labels != previous)
-        explained.move(moved, previous[moved], labels[moved])
+        shift = float(np.linalg.norm(targets - current.centers, axis=1).mean())
         step = Step(
-            centers=centers,
-            moved=moved.astype(np.uint32),
-            moved_to=labels[moved].astype(first_labels.dtype),
+            **current.step_fields(),
             rows=scorer.rows,
             silhouettes=values.astype(stored, copy=False),
             weights=weights.astype(stored, copy=False),
-            sizes=sizes,
-            totals=explained.totals,
-            means=cluster_means(values, scorer.codes, n_clusters, scorer.points.weights),
-            explained=explained.share,
+            means=cluster_means(values, scorer.codes, k, scorer.points.weights),
             shift=shift,
-            refilled=refilled,
         )
         steps.append(step)
-        yield _fraction(len(steps), rules)
+        yield (len(steps) / rules.max_iter) ** 0.5  # early steps move the most rows
         converged = shift < rules.tol * spread or shift == 0
         spent = len(steps) == rules.max_iter or (hopeless_for and _is_hopeless(steps, hopeless_for))
         if converged or spent or _closes_a_cycle(steps, targets, REVISIT * spread):
-            return Run(first_labels, tuple(steps), sensitivity, converged)
-        centers, previous = targets, labels
-        labels, sizes, refilled = assign(points, centers)
+            return Run(start.assignment.codes, tuple(steps), sensitivity, converged)
+        current = assign(points, targets, current)
 
 
-def scouted(points: Points, start: Start, rules: MoveRules, sensitivity: float) -> Steps[Start]:
-    """Return a start with the first steps of one run as landmarks.
+def piloted(points: Points, start: Start, rules: MoveRules, sensitivity: float) -> Steps[Start]:
+    """Return a start with the first steps of a pilot run as checkpoints.
 
     Runs at other sensitivities move much the same rows at first, which are then measured once.
     """
-    if start.sums is None or start.rows is not None or points.n_rows <= SCOUTED_ROWS:
+    if not start.checkpoints or start.rows is not None or points.n_rows <= PILOT_ROWS:
         return start
-    n_steps = min(SCOUTED_STEPS, rules.max_iter, 1 + SCOUTED_VALUES // start.sums.size)
-    trail: list[Landmark] = []
-    yield from run(points, start, replace(rules, max_iter=n_steps), sensitivity, trail=trail)
-    return replace(start, landmarks=tuple(trail[1:]))
-
-
-def _fraction(n_steps: int, rules: MoveRules) -> float:
-    """Guess how much of a run is done. Early steps move the most rows, and take the longest."""
-    return float(np.sqrt(n_steps / rules.max_iter))
+    n_steps = min(PILOT_STEPS, rules.max_iter, 1 + PILOT_VALUES // start.checkpoints[0].sums.size)
+    found: list[Checkpoint] = []
+    yield from run(points, start, replace(rules, max_iter=n_steps), sensitivity, checkpoints=found)
+    return replace(start, checkpoints=tuple(found))
 
 
 def _is_hopeless(steps: list[Step], goal: Goal) -> bool:
@@ -242,19 +252,19 @@ def _is_hopeless(steps: list[Step], goal: Goal) -> bool:
 
 
 def _weigh(
-    scorer: Scorer, values: Array, n_clusters: int, weighting: str, sensitivity: float
+    scorer: _Scorer, values: Array, n_clusters: int, weighting: str, sensitivity: float
 ) -> Array:
     if sensitivity == 0:
         return np.ones(len(values))
     if weighting == "exponential":
         # Ranks magnify rounding, so equal rows in a cluster share one value.
-        twins = scorer.points.twins
-        values = np.where(scorer.codes[twins] == scorer.codes, values[twins], values)
+        first = scorer.points.duplicates
+        values = np.where(scorer.codes[first] == scorer.codes, values[first], values)
     return WEIGHTINGS[weighting](values, scorer.codes, n_clusters, sensitivity)
 
 
 def _closes_a_cycle(steps: list[Step], targets: Array, tolerance: float) -> bool:
-    """The value that has just moved most rules out nearly all steps without a full comparison."""
+    """Tell whether ``targets`` repeat earlier centres. One coordinate rules out most quickly."""
     at = np.abs(targets - steps[-1].centers).argmax()
     near = (s for s in steps[:-1] if abs(s.centers.item(at) - targets.item(at)) <= tolerance)
     return any(np.abs(targets - step.centers).max() <= tolerance for step in near)

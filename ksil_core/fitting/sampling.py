@@ -5,7 +5,7 @@ import numpy as np
 from ksil_core.arrays import Array, members
 from ksil_core.distances.points import Points
 
-REMOTE_SHARE, REMOTE_RATIO = 0.005, 4
+REMOTE_SHARE, REMOTE_RATIO = 0.005, 4  # remote: in the top share, and at twice the usual distance
 
 
 def equal_counts(sizes: Array, total: int) -> Array:

@@ -1,32 +1,48 @@
-"""Find the best run over the starts and sensitivities that the settings ask for, on all rows."""
+"""Find the best run over the initialisations and sensitivities that the settings ask for.
+
+They are compared on a small sample, and the best few run again on a larger one. The winning run
+is then carried over to all rows. For a small table, every sample is the whole table.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ksil_core.arrays import Array, taken
 from ksil_core.distances.points import Points
-from ksil_core.fitting.run import TIE, Run, run, scouted
+from ksil_core.fitting import all_rows, sampling
+from ksil_core.fitting.assignment import assign
+from ksil_core.fitting.guard import guarded
+from ksil_core.fitting.run import TIE, Run, Start, make_start, piloted, run
 from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
-from ksil_core.fitting.starts import CONVERGED, Recipe, Start, make_start, recipes, reference
+from ksil_core.fitting.starts import KMEANS, Init, initialisations, reference_kmeans
 from ksil_core.fitting.workspace import Workspace
-from ksil_core.parallel import SERIAL, Workers
-from ksil_core.steps import Steps, aside, in_turn
+from ksil_core.parallel import Workers
+from ksil_core.steps import Steps, aside, in_turn, part
 
 LOWEST, HIGHEST = 0.5, 10.0
 COARSE = tuple(np.linspace(LOWEST, HIGHEST, 10).tolist())
-ON_SAMPLES = (0.5, 1.0, 1.5, 2.5, 4.0, 6.5, 10.0)
 FINE_STEPS = (-0.5, -0.25, 0.25, 0.5)
-THREADED_VALUES = 20_000
-THREADED_ROWS = 3_000  # below this, a run holds the interpreter lock most of the time
-KEPT_STARTS = 2  # so few are run through the workspace, which keeps them; more run in parallel
+ON_SAMPLES = (0.5, 1.0, 1.5, 2.5, 4.0, 6.5, 10.0)  # finer differences would be the sample's noise
+THREADED_ROWS, THREADED_VALUES = 3_000, 20_000  # below these, a run mostly holds the GIL
+CACHED_STARTS = 2  # the runs of so few starts are cached; those of more are made in parallel
+
+SEARCH_ROWS, RUN_ROWS = 2_000, 8_000  # the small sample, and the larger one
+ROWS_PER_CLUSTER, LEAST_ROWS = 20, 100  # on average at least; and of each cluster, if there is room
+FINALISTS = 3
+CLOSE = 0.004  # a run this close to the best may be the better one on more rows
+PAYS = 0.004  # the gain that earns a larger sample, which gains about a quarter as much again
+LARGEST_SHARE = 1 / 25  # of the table: on a larger sample, moving costs more than scoring all rows
+CLEARLY_ABOVE = 0.003  # a gain over k-means that the larger sample does not give by chance
+MOST_CHECKED = 8  # steps of a finalist that are checked against the goal on all rows
 
 
-@dataclass(frozen=True, eq=False)
-class Found:
+class Found(NamedTuple):
     """The winning run and step, the goal that chose them, and a table of all that was tried."""
 
     run: Run
@@ -35,105 +51,244 @@ class Found:
     tried: pd.DataFrame
 
 
+class _Trial(NamedTuple):
+    """A line of ``sensitivity_search_``. The score is -inf if no step was allowed."""
+
+    sensitivity: float
+    score: float
+    n_iter: int
+    converged: bool
+
+
 @dataclass
-class Contest:
-    """The runs from one start: the best so far, and a line about each."""
+class _Trials:
+    """The runs from one initialisation: a line about each, and the best one itself."""
 
-    recipe: Recipe
+    init: Init
     goal: Goal
-    best: Run | None = None
+    lines: list[_Trial] = field(default_factory=list)
     score: float = -math.inf
-    lines: list[dict[str, Any]] = field(default_factory=list)
+    best: Run = field(init=False)
 
-    def enter(self, entry: Run) -> None:
-        """Keep a run if it beats the best."""
-        score = entry.winner(self.goal)[1]
-        line = {
-            "sensitivity": entry.sensitivity,
-            "score": score if math.isfinite(score) else math.nan,
-            "n_iter": len(entry.steps),
-            "converged": entry.converged,
-        }
-        self.lines.append(line)
-        if self.best is None or score > self.score + TIE:
-            self.best, self.score = entry, score
+    def add(self, made: Run) -> None:
+        score = made.winner(self.goal)[1]
+        if not self.lines or score > self.score + TIE:
+            self.best, self.score = made, score
+        self.lines.append(_Trial(made.sensitivity, score, len(made.steps), made.converged))
 
-    @property
-    def winner(self) -> Run:
-        """The best run."""
-        assert self.best is not None
-        return self.best
+
+class _Sample(NamedTuple):
+    """Some rows as a table of their own, with the settings as they apply to it."""
+
+    workspace: Workspace
+    settings: Settings
+    rows: Array | None  # None if they are all the rows, scored as the user asked
+
+
+class _Finalist(NamedTuple):
+    """A run on a sample, with the objective of its best step that is allowed on all rows."""
+
+    init: Init
+    run: Run
+    sample: _Sample
+    score: float
 
 
 def search(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[Found]:
     """Find the winning run."""
-    listed = recipes(settings)
-    kmeans = reference(listed)
+    inits = initialisations(settings)
+    kmeans = reference_kmeans(inits) if settings.guard or settings.n_init is None else None
+    needed = [*inits, kmeans] if kmeans else inits
+    placed = yield from aside(in_turn([workspace.centers(init) for init in needed]))
     if settings.guard:
-        centers = yield from aside(workspace.centers(kmeans))
-        settings = replace(settings, goal=workspace.guarded(settings.goal, centers))
-    held = yield from contests(workspace, listed, settings, workers)
-    if leader(held).score == -math.inf and settings.guard and kmeans not in listed:
-        # The guard refused the whole of the one start's run.
-        held += yield from aside(contests(workspace, [kmeans], settings, workers))
-    first = leader(held)
-    if first.score == -math.inf:
-        raise nothing_allowed(first.winner, settings.goal)
-    winner = first.winner
-    if settings.guard and settings.sensitivity is None:  # the search gave it up early
-        whole = workspace.run(first.recipe, settings, winner.sensitivity, workers)
-        winner = yield from aside(whole)
-    best = winner.winner(settings.goal)[0]
-    if first.recipe.converged:
-        refusing = workspace.run(listed[0], settings, winner.sensitivity, workers)
-        refused = yield from aside(refusing)
-        winner, best = winner.after(refused), best + len(refused.steps)
-    return Found(winner, best, settings.goal, table(held))
+        settings = replace(settings, goal=guarded(settings.goal, workspace.assigned(placed[-1])))
+    job = _Search(workspace, settings, workers, dict(zip(needed, placed, strict=True)), kmeans)
+    tried = yield from part(job.compare(inits), 0, 3, 1 if settings.on_samples else 3)
+    if kmeans and kmeans not in inits and tried[0].score == -math.inf:
+        tried += yield from aside(job.compare([kmeans]))  # the guard refused the only start's runs
+    winner = yield from part(job.best_finalist(tried), 1, 3)
+    winner = yield from aside(job.enlarged(winner, tried))
+    whole = yield from aside(job.labelled(winner.run, winner.sample))
+    best, score = whole.winner(settings.goal)
+    if score == -math.inf:
+        raise _nothing_allowed(whole, settings.goal)
+    if not settings.on_samples:
+        return Found(whole, best, settings.goal, _table(tried))
+    whole = yield from part(job.scored(whole, best), 2, 3)
+    return (
+        yield from aside(job.or_kmeans(Found(whole, best, settings.goal, _table(tried)), winner))
+    )
 
 
-def leader(held: Sequence[Contest]) -> Contest:
-    """Return the contest with the best run, and on a tie the first."""
-    top = max(contest.score for contest in held)
-    return next(contest for contest in held if contest.score >= top - TIE)
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """One fit's data and settings, with the stages of its search."""
 
+    workspace: Workspace
+    settings: Settings
+    workers: Workers
+    centers: dict[Init, Array]
+    kmeans: Init | None  # the guard's reference, and what the result must be no worse than
 
-def table(held: Sequence[Contest]) -> pd.DataFrame:
-    """List every start and sensitivity tried."""
-    lines = [
-        {"start": at, "init": CONVERGED if each.recipe.converged else each.recipe.method, **line}
-        for at, each in enumerate(held)
-        for line in each.lines
-    ]
-    return pd.DataFrame(lines)
+    def sample(self, count: int) -> _Sample:
+        """Draw about ``count`` rows, stratified by k-means' clusters or else the first start's."""
+        whole, given, init = self.workspace, self.settings, self.kmeans or next(iter(self.centers))
+        if not given.on_samples:
+            return _Sample(whole, given, None)
+        points, k = whole.points, given.n_clusters
 
+        def draw() -> Array:
+            rng, total = np.random.default_rng(init.seed), max(count, ROWS_PER_CLUSTER * k)
+            strata = whole.assigned(self.centers[init]).labels
+            return sampling.proportional(strata, k, total, rng, LEAST_ROWS).astype(np.uint32)
 
-def contests(
-    workspace: Workspace, listed: list[Recipe], settings: Settings, workers: Workers
-) -> Steps[list[Contest]]:
-    """Run from each start, at the given sensitivity or in search of the best."""
-    held, points = [Contest(recipe, settings.goal) for recipe in listed], workspace.points
-    if settings.sensitivity is None:
-        yield from in_turn([_tune(workspace, contest, settings, workers) for contest in held])
-    elif len(listed) > KEPT_STARTS:
-        centers = yield from aside(in_turn([workspace.centers(each) for each in listed]))
-        tasks, shared = list(enumerate(centers)), (points, settings, settings.sensitivity)
-        yield from workers.gather(
-            _restart, shared, tasks, lambda task, run: held[task[0]].enter(run), _is_small(points)
+        def subset() -> Workspace:
+            return Workspace(points.X[rows], whole.spherical, False, taken(points.weights, rows))
+
+        rows = whole.memo.get(("rows", init, count), draw)
+        own = (
+            whole if len(rows) == points.n_rows else whole.memo.get(("sample", init, count), subset)
         )
-    else:
-        goal = settings.goal if settings.on_samples else None
-        runs = [workspace.run(e, settings, settings.sensitivity, workers, goal) for e in listed]
-        for contest, entry in zip(held, (yield from in_turn(runs)), strict=True):
-            contest.enter(entry)
-    return held
+        goal = Goal(given.goal.alpha, max(given.goal.min_rows * len(rows) // points.n_rows, 1))
+        goal = guarded(goal, own.assigned(self.centers[init])) if given.guard else goal
+        scoring = replace(given.scoring, approximation=given.scoring.approximation is True)
+        is_whole = own is whole and scoring == given.scoring
+        return _Sample(own, replace(given, goal=goal, scoring=scoring), None if is_whole else rows)
+
+    def run(self, sample: _Sample, init: Init, sensitivity: float) -> Steps[Run]:
+        """Run on a sample."""
+        return sample.workspace.run(self.centers[init], sample.settings, sensitivity, self.workers)
+
+    def evaluated(self, sample: _Sample, centers: Array, sensitivity: float) -> Steps[Run]:
+        """Return a run of one step, which only scores some centres on a sample."""
+        once = replace(sample.settings, rules=replace(sample.settings.rules, max_iter=1))
+        return sample.workspace.run(centers, once, sensitivity, self.workers)
+
+    def labelled(self, made: Run, sample: _Sample) -> Steps[Run]:
+        """Give a run on a sample the labels of all rows."""
+        if sample.rows is None:
+            return made
+        labelling = partial(all_rows.labelled, self.workspace, made, sample.rows)
+        return (yield from self.workspace.memo.steps(("labelled", made), labelling))
+
+    def scored(self, whole: Run, at: int) -> Steps[Run]:
+        """Score one step on all rows."""
+        scoring, weighting = self.settings.scoring, self.settings.rules.weighting
+        return all_rows.scored(self.workspace, whole, at, scoring, weighting, self.workers)
+
+    def compare(self, inits: list[Init]) -> Steps[list[_Trials]]:
+        """Run from each initialisation on the small sample, at each sensitivity that is tried."""
+        sample, sensitivity = self.sample(SEARCH_ROWS), self.settings.sensitivity
+        tried = [_Trials(init, sample.settings.goal) for init in inits]
+        if sensitivity is None:
+            yield from in_turn([self._tune(sample, trials) for trials in tried])
+        elif len(inits) > CACHED_STARTS:
+            points, tasks = sample.workspace.points, list(enumerate(map(self.centers.get, inits)))
+            shared, small = (points, sample.settings, sensitivity), _is_small(points)
+            yield from self.workers.gather(
+                _run_from, shared, tasks, lambda task, made: tried[task[0]].add(made), small
+            )
+        else:
+            runs = yield from in_turn([self.run(sample, init, sensitivity) for init in inits])
+            for trials, made in zip(tried, runs, strict=True):
+                trials.add(made)
+        return tried
+
+    def _tune(self, sample: _Sample, trials: _Trials) -> Steps[None]:
+        """Try a grid of sensitivities from one start, and then the best one's neighbours."""
+        points, settings, centers = (
+            sample.workspace.points,
+            sample.settings,
+            self.centers[trials.init],
+        )
+        grid, fine = (ON_SAMPLES, ()) if settings.on_samples else (COARSE, FINE_STEPS)
+        start = yield from aside(sample.workspace.start(centers, settings.scoring, self.workers))
+        start = yield from aside(piloted(points, start, settings.rules, grid[len(grid) // 2]))
+
+        def trying(values: Sequence[float]) -> Steps[None]:
+            shared, small = (points, start, settings), _is_small(points)
+            return self.workers.gather(_run_at, shared, values, lambda _, e: trials.add(e), small)
+
+        yield from trying(grid)
+        near = [trials.best.sensitivity + by for by in fine]
+        yield from aside(trying([value for value in near if LOWEST <= value <= HIGHEST]))
+
+    def best_finalist(self, tried: list[_Trials]) -> Steps[_Finalist]:
+        """Run the best few trials on the larger sample, and k-means if none of them is allowed."""
+        top = max(trials.score for trials in tried)
+        leader = next(trials for trials in tried if trials.score >= top - TIE)
+        if not self.settings.on_samples:
+            # With the guard on, a search for the sensitivity may have cut the best run short.
+            is_complete = not (self.settings.guard and self.settings.sensitivity is None)
+            known = leader.best if is_complete else None
+            return (
+                yield from self._finalist(leader.init, leader.best.sensitivity, RUN_ROWS, known)
+            )
+        # Equal scores are one and the same partition, as on clean data they nearly all are.
+        close: dict[float, tuple[Init, float]] = {}
+        for trials in tried:
+            for line in trials.lines:
+                if line.score >= top - CLOSE:
+                    close.setdefault(line.score, (trials.init, line.sensitivity))
+        chosen = [close[score] for score in sorted(close, reverse=True)[:FINALISTS]]
+        finalists = yield from in_turn([self._finalist(*each, RUN_ROWS) for each in chosen])
+        if self.kmeans and all(each.score == -math.inf for each in finalists):
+            fallback = self._finalist(self.kmeans, leader.best.sensitivity, RUN_ROWS)
+            finalists.append((yield from aside(fallback)))
+        return max(finalists, key=lambda each: each.score)
+
+    def _finalist(
+        self, init: Init, sensitivity: float, count: int, known: Run | None = None
+    ) -> Steps[_Finalist]:
+        sample, goal = self.sample(count), self.settings.goal
+        made = known or (yield from self.run(sample, init, sensitivity))
+        if init.converged:
+            refused = self.run(sample, replace(init, converged=False), sensitivity)
+            made = made.after((yield from aside(refused)))
+        if sample.workspace is self.workspace:
+            return _Finalist(init, made, sample, made.winner(goal)[1])
+        score = yield from aside(_best_allowed(self.workspace, made, goal))
+        return _Finalist(init, made, sample, score)
+
+    def enlarged(self, winner: _Finalist, tried: list[_Trials]) -> Steps[_Finalist]:
+        """Run again on four times the rows, for as long as the last such increase paid."""
+        earlier = next((each.best for each in tried if each.init == winner.init), winner.run)
+        count, goal = 4 * RUN_ROWS, Goal(self.settings.goal.alpha, 1)
+        while self.settings.on_samples and count <= LARGEST_SHARE * self.workspace.points.n_rows:
+            # The smaller sample's result, scored on these rows, shows what the added rows gained.
+            centers = earlier.steps[earlier.winner(goal)[0]].centers
+            before = yield from self.evaluated(winner.sample, centers, 0)
+            if winner.score - before.objective(goal)[0] < PAYS:
+                break
+            larger = yield from self._finalist(winner.init, winner.run.sensitivity, count)
+            if larger.score == -math.inf:
+                break
+            earlier, winner, count = winner.run, larger, 4 * count
+        return winner
+
+    def or_kmeans(self, found: Found, winner: _Finalist) -> Steps[Found]:
+        """Return k-means' own partition instead, if it lost on a sample but wins on all rows."""
+        if self.kmeans is None or self.settings.n_init == 1:
+            return found
+        centers, goal = self.centers[self.kmeans], found.goal
+        plain = yield from self.evaluated(winner.sample, centers, found.run.sensitivity)
+        plain = yield from self.labelled(plain, winner.sample)
+        same = np.array_equal(plain.first_labels, found.run.labels_at(found.best))
+        if same or winner.score > plain.winner(goal)[1] + CLEARLY_ABOVE:
+            return found
+        plain = yield from self.scored(plain, 0)
+        is_better = plain.objective(goal)[0] > found.run.objective(goal)[found.best]
+        return found._replace(run=plain, best=0) if is_better else found
 
 
 def _is_small(points: Points) -> bool:
     return points.X.size < THREADED_VALUES or points.n_rows < THREADED_ROWS
 
 
-def _restart(points: Points, settings: Settings, sensitivity: float, task: Any) -> Steps[Run]:
-    start = yield from aside(make_start(points, task[1], settings.scoring, SERIAL))
+def _run_from(
+    points: Points, settings: Settings, sensitivity: float, task: tuple[int, Array]
+) -> Steps[Run]:
+    start = yield from aside(make_start(points, assign(points, task[1]), settings.scoring))
     return (yield from run(points, start, settings.rules, sensitivity))
 
 
@@ -141,28 +296,31 @@ def _run_at(points: Points, start: Start, settings: Settings, sensitivity: float
     return run(points, start, settings.rules, sensitivity, hopeless_for=settings.goal)
 
 
-def _tune(
-    workspace: Workspace, contest: Contest, settings: Settings, workers: Workers
-) -> Steps[None]:
-    """Try the coarse grid of sensitivities from one start, then the best one's neighbours."""
-    points = workspace.points
-    start = yield from aside(workspace.start(contest.recipe, settings, workers))
-    grid = ON_SAMPLES if settings.on_samples else COARSE
-    scouting = scouted(points, start, settings.rules, grid[len(grid) // 2])
-    shared = points, (yield from aside(scouting)), settings
-
-    def enter(values: Sequence[float]) -> Steps[None]:
-        small = _is_small(points)
-        return workers.gather(_run_at, shared, values, lambda _, run: contest.enter(run), small)
-
-    # On a sample, finer differences between sensitivities would be the sample's own.
-    yield from enter(grid)
-    near = [] if settings.on_samples else [contest.winner.sensitivity + by for by in FINE_STEPS]
-    yield from aside(enter([value for value in near if LOWEST <= value <= HIGHEST]))
+def _best_allowed(workspace: Workspace, made: Run, goal: Goal) -> Steps[float]:
+    """Return the best objective of a step that is allowed on all rows, trying the likeliest few."""
+    objective = made.objective(goal)
+    ranked = np.argsort(-objective, kind="stable").tolist()
+    spread = ranked[: MOST_CHECKED // 2] + ranked[:: len(ranked) // (MOST_CHECKED // 2) + 1]
+    for at in sorted({*spread, made.restart}, key=ranked.index):
+        whole = assign(workspace.points, made.steps[at].centers)
+        if goal.allows(whole.sizes, whole.explained, whole.refilled):
+            return float(objective[at])
+        yield 0
+    return -math.inf
 
 
-def nothing_allowed(tried: Run, goal: Goal) -> NoPartitionError:
-    """Return the error for a search in which no partition could win."""
+def _table(tried: list[_Trials]) -> pd.DataFrame:
+    lines = [
+        {"start": at, "init": KMEANS if each.init.converged else each.init.method}
+        | line._asdict()
+        | {"score": line.score if math.isfinite(line.score) else math.nan}
+        for at, each in enumerate(tried)
+        for line in each.lines
+    ]
+    return pd.DataFrame(lines)
+
+
+def _nothing_allowed(tried: Run, goal: Goal) -> NoPartitionError:
     if goal.min_rows == 1:
         return NoPartitionError(
             "In every partition some centre was nearest to no row. "

@@ -1,4 +1,4 @@
-"""An estimator's parameters, checked and settled against the data."""
+"""An estimator's parameters, checked, and with each "auto" resolved for the data."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from ksil_core.limits import EXACT_WORK, FIT_WORK, check_size, exact_work
 
 OBJECTIVES = ("macro", "convex", "micro")
 STARTS = ("k-means++", "random")
-# Above these, centres move on samples. A count of starts is the published method, so for longer.
+# Above these, centres move on samples. The second is for an int `n_init`, the published method.
 WHOLE_ROWS, PUBLISHED_ROWS = 4_000, 10_000
 
 
@@ -44,7 +44,7 @@ class MoveRules:
 
 @dataclass(frozen=True)
 class Goal:
-    """Which frame wins. It has no effect on the path."""
+    """Which iteration of a run wins. It has no effect on how the centres move."""
 
     alpha: float  # micro's share of the objective
     min_rows: int
@@ -100,7 +100,7 @@ def read_settings(params: dict[str, Any], X: Matrix, spherical: bool) -> Setting
     n_init, sensitivity, auto = params["n_init"], params["sensitivity"], "'auto' or "
     most = WHOLE_ROWS if checks.is_word(n_init, "auto") else PUBLISHED_ROWS
     on_samples = bool(params["approximation"]) and sample_rows is None and n_rows > most
-    # A run on the very rows that it scores is the published method, and stays exact for longer.
+    # A fit on samples estimates sooner, so that fewer rows never take much longer than more.
     most_work = FIT_WORK if on_samples else EXACT_WORK
     is_slow = exact_work(sample_rows or n_rows, values_a_row(X)) > most_work
     tunes = checks.is_word(sensitivity, "auto")

@@ -1,111 +1,63 @@
-"""Where runs begin."""
+"""The initialisations that a fit tries, and the centres that each gives."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.cache import Sized
 from ksil_core.checks import SEED_LIMIT
-from ksil_core.distances.exact import exact_sums
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_core.fitting import kmeans, sampling
-from ksil_core.fitting.settings import Scoring, Settings
-from ksil_core.parallel import Workers
+from ksil_core.fitting.assignment import assign
+from ksil_core.fitting.kmeans import KMeansData
+from ksil_core.fitting.settings import Settings
 from ksil_core.steps import Steps
 
-CONVERGED = "k-means"
+KMEANS = "k-means"
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """One start, described so that it can key a cache."""
+class Init:
+    """One initialisation, described so that it can key a cache."""
 
     n_clusters: int
     method: str  # "random", "k-means++", "given", or "k-means" for the best of ten
     seed: int
+    on_samples: bool
     given: bytes = b""
-    converged: bool = False  # k-means is run to its end from there
-    on_samples: bool = False
+    converged: bool = False  # k-means is run to convergence from there
 
 
-class Landmark(NamedTuple):
-    """A partition with its exact distance sums."""
-
-    codes: Array
-    sums: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Start(Sized):
-    """Starting centres, the rows to score, and the exact sums that all runs from it share."""
-
-    centers: Array
-    scoring: Scoring
-    rows: Array | None
-    sums: Array | None
-    landmarks: tuple[Landmark, ...] = ()  # partitions that runs from here are likely to pass near
-
-
-def recipes(settings: Settings) -> list[Recipe]:
-    """List the starts that ``init_method`` and ``n_init`` ask for."""
-    k, seed = settings.n_clusters, settings.scoring.seed
+def initialisations(settings: Settings) -> list[Init]:
+    """List the initialisations that ``init_method`` and ``n_init`` ask for."""
+    kmeans = Init(settings.n_clusters, KMEANS, settings.scoring.seed, settings.on_samples)
     if isinstance(settings.init, str):
-        more = np.random.default_rng(seed).integers(SEED_LIMIT, size=(settings.n_init or 1) - 1)
-        listed = [Recipe(k, settings.init, int(each)) for each in (seed, *more)]
+        rng = np.random.default_rng(kmeans.seed)
+        seeds = [kmeans.seed, *rng.integers(SEED_LIMIT, size=(settings.n_init or 1) - 1).tolist()]
+        inits = [replace(kmeans, method=settings.init, seed=seed) for seed in seeds]
     else:
-        listed = [Recipe(k, "given", seed, settings.init.tobytes())]
-    if settings.n_init is None or (settings.guard and len(listed) > 1):
-        listed.append(Recipe(k, CONVERGED, seed))
-    return [replace(recipe, on_samples=settings.on_samples) for recipe in listed]
+        inits = [replace(kmeans, method="given", given=settings.init.tobytes())]
+    with_kmeans = settings.n_init is None or (settings.guard and len(inits) > 1)
+    return [*inits, kmeans] if with_kmeans else inits
 
 
-def reference(listed: list[Recipe]) -> Recipe:
-    """Return the k-means that the guard goes by: the best of ten, or for one start its own."""
-    return listed[-1] if len(listed) > 1 else replace(listed[0], converged=True)
+def reference_kmeans(inits: list[Init]) -> Init:
+    """Return the k-means that the guard compares with: the best of ten, or one start's own."""
+    return inits[-1] if len(inits) > 1 else replace(inits[0], converged=True)
 
 
-def starting_centers(points: Points, recipe: Recipe, spherical: bool) -> Steps[Array]:
-    """Place the centres: as given, after one step of k-means, or after the best of ten runs."""
-    k, seed = recipe.n_clusters, recipe.seed
-    rows = kmeans.Rows.of(points, k, seed, recipe.on_samples)
-    if recipe.method == "given":
-        centers = np.frombuffer(recipe.given).reshape(k, -1)
-    elif recipe.method == CONVERGED:
-        centers = yield from rows.best_of_ten()
+def initial_centers(points: Points, init: Init, spherical: bool) -> Steps[Array]:
+    """Return the given centres, those after one k-means iteration, or the best of ten k-means."""
+    data = KMeansData.of(points, init.n_clusters, init.seed, init.on_samples)
+    if init.method == "given":
+        centers = np.frombuffer(init.given).reshape(data.k, -1)
+    elif init.method == KMEANS:
+        centers = yield from data.best_of_ten()
     else:
-        centers = rows.centers(init=recipe.method, max_iter=1)
-    if recipe.converged:
-        labels, _, refilled = assign(rows.points, centers)
-        if refilled:  # scikit-learn would give the empty cluster another row than a run does
-            centers = rows.points.means(labels, k, rows.points.weights)
-        centers = rows.centers(init=centers)
+        centers = data.centers(init=init.method, max_iter=1)
+    if init.converged:
+        first = assign(data.points, centers)
+        if first.refilled:  # scikit-learn would give the empty cluster another row than a run does
+            centers = data.points.means(first.labels, data.k, data.points.weights)
+        centers = data.centers(init=centers)
     return unit_rows(centers) if spherical else centers
-
-
-def assign(points: Points, centers: Array) -> tuple[Array, Array, bool]:
-    """Return each row's nearest centre, the sizes, and whether an empty cluster was filled."""
-    labels = points.nearest(centers)
-    sizes = np.bincount(labels, minlength=len(centers))
-    empty = np.flatnonzero(sizes == 0)
-    for cluster in empty:
-        largest = sizes.argmax()
-        squared = np.where(labels == largest, points.squared_to(centers[[largest]])[0], -1)
-        labels[squared.argmax()] = cluster
-        sizes[largest] -= 1
-        sizes[cluster] = 1
-    return labels, sizes, len(empty) > 0
-
-
-def make_start(points: Points, centers: Array, scoring: Scoring, workers: Workers) -> Steps[Start]:
-    """Draw the sample, if any, and do the one full pass over the distances."""
-    labels, rows, sums = assign(points, centers)[0], None, None
-    if scoring.sample_rows:
-        draw = sampling.balanced if scoring.balanced_sample else sampling.proportional
-        rows = draw(labels, len(centers), scoring.sample_rows, np.random.default_rng(scoring.seed))
-        points, labels = points.take(rows), labels[rows]
-    if scoring.approximation is False:
-        sums = (yield from exact_sums(points, [labels], [len(centers)], workers))[0]
-    return Start(centers, scoring, rows, sums)

@@ -1,4 +1,4 @@
-"""One data matrix with the starts and runs already worked out for it."""
+"""One data matrix, made ready for fitting, with a cache of the starts and runs made on it."""
 
 from functools import partial
 
@@ -9,10 +9,10 @@ from ksil_core.arrays import NO_ROWS, Array, Matrix, taken
 from ksil_core.cache import Memo
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_core.fitting.guard import guarded
-from ksil_core.fitting.run import Run, run
-from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
-from ksil_core.fitting.starts import Recipe, Start, make_start, starting_centers
+from ksil_core.fitting.assignment import Assignment, assign
+from ksil_core.fitting.run import Run, Start, make_start, run
+from ksil_core.fitting.settings import NoPartitionError, Scoring, Settings
+from ksil_core.fitting.starts import Init, initial_centers
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, aside
@@ -28,7 +28,7 @@ def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
 
 
 def _relative(weights: Array | None) -> Array | None:
-    """Only ratios count, so equal weights are none."""
+    """Scale weights to at most 1. Only their ratios count, so equal weights become None."""
     return None if weights is None or not np.ptp(weights) else weights / weights.max()
 
 
@@ -36,7 +36,8 @@ class Workspace:
     """What fits to the same data share. A widget keeps one, so a slider refits little.
 
     ``kept`` gives the input's row behind each of the ``points``. If some rows have no direction or
-    no weight, ``directed`` lists the others in the input's order.
+    no weight, ``usable`` lists the others in the input's order. A ``canonical`` workspace sorts the
+    rows, so that a fit does not depend on their order.
     """
 
     def __init__(
@@ -46,26 +47,26 @@ class Workspace:
         X, self.kept = on_sphere(X) if spherical else (X, np.arange(self.n_input))
         self.weightless = NO_ROWS  # the rows that only get a label
         if weights is not None and not (counts := weights[self.kept] > 0).all():
-            self.weightless, self._idle = self.kept[~counts], Points(X[~counts])
+            self.weightless, self._weightless_points = self.kept[~counts], Points(X[~counts])
             X, self.kept = X[counts], self.kept[counts]
-        self.directed = None if len(self.kept) == self.n_input else self.kept
+        self.usable = None if len(self.kept) == self.n_input else self.kept
         if canonical:
             order = canonical_order(X)
             X, self.kept = X[order], self.kept[order]
-        self.points = Points(X, _relative(taken(weights, self.kept)))
+        self.points = Points(X, _relative(taken(weights, self.kept)), reused=True)
         self.nbytes = self.points.nbytes
         self.memo = Memo()
 
     @property
     def places(self) -> Array:
         """Where each of the points comes among them in the input's order."""
-        return self.kept if self.directed is None else np.searchsorted(self.directed, self.kept)
+        return self.kept if self.usable is None else np.searchsorted(self.usable, self.kept)
 
     def with_weightless(self, labels: Array, centers: Array) -> Array:
         """Put each row of weight 0 with its nearest centre, among the labels of all the input."""
         labels = labels.astype(np.intp)
         if len(self.weightless):
-            labels[self.weightless] = self._idle.nearest(centers)
+            labels[self.weightless] = self._weightless_points.nearest(centers)
         return labels
 
     def check_divisible(self, n_clusters: int) -> None:
@@ -77,36 +78,29 @@ class Workspace:
                 f"than clusters, but the data has {distinct} distinct rows (n_samples={n_rows})."
             )
 
-    def centers(self, recipe: Recipe) -> Steps[Array]:
-        """Return a start's centres."""
-        placing = partial(starting_centers, self.points, recipe, self.spherical)
-        return self.memo.steps(recipe, placing)
+    def centers(self, init: Init) -> Steps[Array]:
+        """Return an initialisation's centres."""
+        return self.memo.steps(init, partial(initial_centers, self.points, init, self.spherical))
 
-    def guarded(self, goal: Goal, kmeans: Array) -> Goal:
-        """Return a goal with the floors that k-means' centres set."""
-        return self.memo.get((goal, kmeans.tobytes()), lambda: guarded(goal, self.points, kmeans))
+    def assigned(self, centers: Array) -> Assignment:
+        """Return the partition that some centres give."""
+        return self.memo.get(centers.tobytes(), partial(assign, self.points, centers))
 
-    def start(self, recipe: Recipe, settings: Settings, workers: Workers) -> Steps[Start]:
+    def start(self, centers: Array, scoring: Scoring, workers: Workers) -> Steps[Start]:
         """Return a start, ready to run from."""
-        centers = yield from aside(self.centers(recipe))
-        making = partial(make_start, self.points, centers, settings.scoring, workers)
-        return (yield from self.memo.steps((recipe, settings.scoring), making))
+        making = partial(make_start, self.points, self.assigned(centers), scoring, workers)
+        return self.memo.steps((centers.tobytes(), scoring), making)
 
     def run(
-        self,
-        recipe: Recipe,
-        settings: Settings,
-        sensitivity: float,
-        workers: Workers,
-        hopeless_for: Goal | None = None,
+        self, centers: Array, settings: Settings, sensitivity: float, workers: Workers
     ) -> Steps[Run]:
-        """Return the run from a start at one sensitivity."""
+        """Return the run from some centres. On a sample, it is given up if it is hopeless."""
+        goal = settings.goal if settings.on_samples else None
 
         def make() -> Steps[Run]:
-            start = yield from aside(self.start(recipe, settings, workers))
-            rest = run(self.points, start, settings.rules, sensitivity, workers, hopeless_for)
-            return (yield from rest)
+            start = yield from aside(self.start(centers, settings.scoring, workers))
+            return (yield from run(self.points, start, settings.rules, sensitivity, workers, goal))
 
-        floors = hopeless_for and (hopeless_for.guard_rows, hopeless_for.guard_explained)
-        key = recipe, settings.scoring, settings.rules, sensitivity, floors
+        bounds = goal and (goal.guard_rows, goal.guard_explained)
+        key = centers.tobytes(), settings.scoring, settings.rules, sensitivity, bounds
         return self.memo.steps(key, make)

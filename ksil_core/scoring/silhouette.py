@@ -1,4 +1,4 @@
-"""Score any clustering."""
+"""`silhouette`, which scores any clustering: exactly, by sampling or by the centroid formula."""
 
 import math
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ IN_POINTS = (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS)
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """How to score, as `silhouette` was asked to."""
+    """The arguments of `silhouette` that say how to score."""
 
     metric: Metric = "euclidean"
     approximation: Any = "auto"
@@ -133,7 +133,7 @@ def scoring(
     workers: Workers,
     known: RowScores | None = None,
 ) -> Steps[SilhouetteReport]:
-    """Take the steps of `silhouette`, but for the scores if those are ``known`` by this method."""
+    """Do the work of `silhouette` in steps. Scores already ``known`` by this method are reused."""
     metric, sizes, codes = method.metric, labeling.sizes, labeling.codes[labeling.kept]
     check_size(len(codes), len(sizes))
     rows = np.searchsorted(table.positions, labeling.kept)

@@ -1,4 +1,4 @@
-"""What the sensitivity and the objective would do, all along their sliders."""
+"""The curves on the sensitivity and objective sliders, from a fit at each stop of the slider."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Stop(TypedDict):
 
 
 class Track(TypedDict):
-    """The stops that are known so far, on so many rows."""
+    """The stops that are fitted so far, and the number of rows that they were fitted to."""
 
     stops: list[Stop]
     rows: int
@@ -65,7 +65,7 @@ class Fits:
 
 
 def _stops(name: str, settings: Settings) -> Sequence[Any]:
-    """An exported page can only go where its grid does."""
+    """Return a slider's stops. An exported page has only those of its grid."""
     if not settings.exported:
         return STOPS[name]
     return sorted(each for each in dict(settings.exported.grid).get(name, ()) if each != "auto")

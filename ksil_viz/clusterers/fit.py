@@ -1,4 +1,4 @@
-"""A K-Sil fit as a clustering, whose frames are the steps of the winning run."""
+"""A K-Sil fit as a `Clustering`, with a frame for each iteration of the winning run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from ksil_core import KSil, SilhouetteReport, checks
 from ksil_core.arrays import Array, scatter_into
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
-from ksil_core.fitting import samples
+from ksil_core.fitting import all_rows
 from ksil_core.fitting.estimators import as_given, fits_in_steps, fitting, is_canonical
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Scoring, read_settings
@@ -38,7 +38,6 @@ class Fit(Clustering):
     run: Run
     workspace: Workspace
     scoring: Scoring  # of the best frame, on all rows
-    kept: Array | None  # the rows that have a direction and a weight, if some have not
 
     @property
     def is_held_by_guard(self) -> bool:
@@ -81,12 +80,12 @@ class Fit(Clustering):
         if step.refilled:
             caveats.append(Note("refilled", (), "an empty cluster took a far row"))
         if step.restarted:
-            caveats.append(Note("restarted", (), "begun again where k-means ends"))
-        if self.kept is not None:
-            labels = scatter_into(labels, self.kept, n_rows, -1)
-            scored = self.kept if scored is None else self.kept[scored]
+            caveats.append(Note("restarted", (), "restarted from converged k-means"))
+        if (kept := self.workspace.usable) is not None:
+            labels = scatter_into(labels, kept, n_rows, -1)
+            scored = kept if scored is None else kept[scored]
             n_idle = len(self.workspace.weightless)
-            lost = {"all-zero rows": n_rows - len(self.kept) - n_idle, "rows of weight 0": n_idle}
+            lost = {"all-zero rows": n_rows - len(kept) - n_idle, "rows of weight 0": n_idle}
             caveats += [Note("zero", (), f"{n:,} {what} left out") for what, n in lost.items() if n]
         totals, weights = step.sizes, self.rows.dataset.sample_weight
         if weights is not None:
@@ -130,7 +129,7 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
         own = {} if weights is None else {"sample_weight": weights}
         run = given = model.fit(rows.dataset.X, **own).history_.run
     best, n_rows = model.history_.best_iteration, workspace.points.n_rows
-    # A fit to a part of the rows has not decided how all of them are scored.
+    # With `sample_size`, the fit has not decided how all the rows are scored.
     whole = read_settings(
         model.get_params() | {"sample_size": -1}, workspace.points.X, model.spherical
     )
@@ -141,7 +140,7 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
         text = f"The centroids moved on a sample of {sample:,} rows; the result is scored on all."
         notes.append(Note("sampled", (), text))
     if run.steps[best].rows is not None:
-        scoring = samples.scored(workspace, run, best, on_all, model.weighting, workers)
+        scoring = all_rows.scored(workspace, run, best, on_all, model.weighting, workers)
         run = yield from aside(scoring)
         given = as_given(run, workspace)
     return Fit(
@@ -154,12 +153,11 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
         refused=model.history_.refused,
         converged=run.converged,
         scoring=on_all,
-        kept=workspace.directed,
     )
 
 
 def fit_code(result: Result, model: KSil, by_size: bool) -> Code:
-    """Write the code that fits a model to ``dataset``, and lines up its labels."""
+    """Write the code that fits a model to ``dataset``, and aligns its labels with the table."""
     weights = "" if result.dataset.row_weights is None else ", sample_weight=dataset.sample_weight"
     labels = f"model.fit_predict(dataset.X{weights})"
     if by_size and not is_canonical(model):
@@ -172,7 +170,7 @@ def fit_code(result: Result, model: KSil, by_size: bool) -> Code:
 
 
 def unplaced_code(result: Result) -> Code:
-    """Write the line that takes the label from rows without a direction, if there are any."""
+    """Write the line that masks the labels of all-zero rows, if there are any."""
     line = "labels = labels.convert_dtypes().mask(labels == -1)  # all-zero rows"
     found = result.found.undivided
     return [line] if found.codes_at(found.best).min() < 0 else []

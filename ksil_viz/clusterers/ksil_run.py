@@ -1,4 +1,4 @@
-"""A K-Sil run, beside k-means from the same starts."""
+"""The explorer's clusterer: a K-Sil fit, with k-means from the same starts as its baseline."""
 
 from dataclasses import replace
 from typing import TypedDict
@@ -35,7 +35,7 @@ OUTDATE_CENTERS = (
 
 
 class RunResult(TypedDict):
-    """The clustering. A merged or a saved one is no run."""
+    """The clustering's payload. ``is_run`` is false for a merged or a saved one."""
 
     frames: messages.Frames
     alpha: float
@@ -48,13 +48,13 @@ def estimator(settings: Settings) -> KSil:
 
 
 def _follow(settings: Settings, change: Change) -> Values:
-    """Whoever names a start sees that one. Given centres fix k, and lapse with it or the space."""
+    """Choosing a start sets ``n_init=1``. Given centres set k, and are dropped once outdated."""
     follows, start = ksil.agreed_objective(settings, change), settings.init_method
     if "init_method" in change:
         usual = {"n_init": 1} | ({} if isinstance(start, str) else {"n_clusters": len(start)})
         return follows | {name: value for name, value in usual.items() if name not in change}
-    lapses = not isinstance(start, str) and any(name in change for name in OUTDATE_CENTERS)
-    return follows | ({"init_method": "k-means++"} if lapses else {})
+    outdated = not isinstance(start, str) and any(name in change for name in OUTDATE_CENTERS)
+    return follows | ({"init_method": "k-means++"} if outdated else {})
 
 
 @cached(*NAMES)
@@ -81,7 +81,7 @@ def _payload(result: Result, view: View) -> RunResult:
 
 
 def _arguments(result: Result) -> Arguments:
-    """State every setting that a model or a start would otherwise supply."""
+    """List the settings that the reopening code must state, as a model or a start sets them."""
     settings = result.settings
     if settings.model is not None:
         return codegen.stated(result, *(name for name in NAMES if name in ksil.PARAMETERS))

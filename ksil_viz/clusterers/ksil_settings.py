@@ -35,7 +35,7 @@ def or_auto(check: Check) -> Check:
 
 
 def count_or_share(everything: Any) -> Check:
-    """Check a count or a share of the rows, or the value that stands for no choice."""
+    """Check a count or a share of the rows, or the value that stands for all of them."""
 
     def check(name: str, value: Any, _: Settings) -> Any:
         if value is None or (np.isscalar(value) and value == everything):
@@ -157,7 +157,7 @@ def agreed_objective(settings: Settings, change: Change) -> Values:
 
 
 def objective_at(alpha: float) -> Values:
-    """Return both settings of the objective in which micro has some share."""
+    """Return ``alpha`` and the ``silhouette_objective`` that agrees with it."""
     return {
         "alpha": alpha,
         "silhouette_objective": {0.0: "macro", 1.0: "micro"}.get(alpha, "convex"),
@@ -165,7 +165,7 @@ def objective_at(alpha: float) -> Values:
 
 
 def with_model(model: Any, names: Container[str], change: Change) -> Values:
-    """Return the settings that a request leaves to a configured estimator, if there is one."""
+    """Return a configured estimator's parameters, except those that the request itself sets."""
     asked, params = change.asked, {}
     if model is not None and not isinstance(model, KSil):
         raise TypeError(

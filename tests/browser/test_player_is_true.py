@@ -91,7 +91,7 @@ def check_start(card):
     for before, side, own in zip(
         start.sides, after.sides, (np.ones(len(labels)), weights), strict=True
     ):
-        if side.iteration == 1 and "begun again" not in side.head:
+        if side.iteration == 1 and "restarted" not in side.head:
             means = [np.average(start.X[labels == c], 0, own[labels == c]) for c in range(3)]
             np.testing.assert_allclose(side.centers, means, atol=1e-3)
         changes += [int((before.labels != side.labels).sum())] * int(side.iteration)

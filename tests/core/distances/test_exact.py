@@ -87,6 +87,46 @@ def test_ruling_out_clusters_changes_no_value_and_no_neighbour(name, monkeypatch
     assert_allclose(report.values, oracles.silhouettes(X, labels), atol=1e-9)
 
 
+def wide_float32(name):
+    """Return rows and labels. The awkward rows lie between those that `Points.dtype` samples."""
+    rng = np.random.default_rng(0)
+    labels = np.arange(900) % 3
+    X = rng.normal(size=(900, 96)) + rng.normal(size=(3, 96))[labels]
+    if name == "offset":
+        X += 1e5
+    elif name == "near duplicates":
+        X[1:25] = X[1] + 1e-4 * rng.normal(size=(24, 96))
+        X[31:50], labels[1:13] = X[31], 3
+    elif name == "small far cluster":
+        X[1:25], labels[1:25] = X[1:25] + 1e4, 3
+    elif name == "far outlier":
+        X[1] = 1e8
+    X *= {"huge": 1e25, "tiny": 1e-25}.get(name, 1)
+    return X.astype(np.float32), labels
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["plain", "offset", "near duplicates", "small far cluster", "far outlier", "huge", "tiny"],
+)
+@pytest.mark.parametrize("cluster_cost", [0, np.inf], ids=["pruned", "whole"])
+def test_float32_products_match_cdist_in_float64(name, cluster_cost, monkeypatch):
+    monkeypatch.setattr(pruned, "CLUSTER_COST", cluster_cost)
+    X, labels = wide_float32(name)
+    assert (Points(X).dtype is np.float32) == (name not in ("huge", "tiny"))
+    report, sums = silhouette(X, labels), sums_by_cdist(X, labels)
+    own = sums[labels, np.arange(len(X))] / (np.bincount(labels) - 1)[labels]
+    assert_allclose(report.a, own, rtol=2e-6)
+    assert_allclose(report.values, oracles.silhouettes(X.astype(np.float64), labels), atol=2e-6)
+
+
+@pytest.mark.parametrize("far", [10, 1e30])
+def test_float32_rows_get_their_nearest_centre_even_in_a_near_tie(far):
+    X = wide_float32("plain")[0]
+    centers = np.stack([np.zeros(96), np.full(96, 1e-7), np.full(96, far)])
+    assert list(Points(X).nearest(centers)) == list(Points(X.astype(np.float64)).nearest(centers))
+
+
 @pytest.mark.parametrize("metric", REAL + BOOLEAN)
 def test_every_scipy_metric(metric):
     X, labels = oracles.blobs(300, 24, 3)

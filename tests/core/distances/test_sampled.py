@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 from ksil_core import silhouette
+from ksil_core.scoring.silhouette import Method
 from tests import oracles
 
 
@@ -58,7 +59,7 @@ def test_auto_goes_by_the_work_and_says_when_it_estimates(n_rows, n_columns):
     report = silhouette(X, labels)
     assert report.is_estimate
     assert "estimated by sampling" in repr(report)
-    assert not silhouette(X[:, :8], labels, progress=False).is_estimate
+    assert Method().approximation_for(np.bincount(labels), X[:, :8]) is False
     assert not silhouette(X, labels, metric="cosine").is_estimate
 
 

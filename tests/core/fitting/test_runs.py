@@ -13,7 +13,7 @@ from sklearn.metrics import silhouette_samples
 from sklearn.preprocessing import normalize
 
 from ksil_core import KSil, SampledKMeans, SphericalKSil, silhouette
-from ksil_core.fitting import history, samples
+from ksil_core.fitting import history, search
 from tests import oracles
 
 X, _ = oracles.blobs(400, 3, 5, spread=3)
@@ -121,6 +121,8 @@ def test_the_sample_suits_the_objective(objective, equal):
     frame = model.fit(data).history_.frame(0)
     counts = np.bincount(frame.labels[~np.isnan(frame.silhouettes)])
     assert counts.sum() == 100
+    best = model.history_.frame(model.history_.best_iteration)
+    assert np.isfinite(best.silhouettes).sum() == 100
     assert (counts[0] == counts[1]) == equal
 
 
@@ -167,7 +169,7 @@ def test_a_fit_on_samples_is_scored_on_all_rows_and_has_whole_labels_in_every_fr
 
 @pytest.mark.parametrize("kind", [KSil, SphericalKSil])
 def test_a_sample_of_every_row_is_not_scored_again(kind, monkeypatch):
-    monkeypatch.setattr("ksil_core.fitting.samples.pruned_sums", lambda *_: 1 / 0)
+    monkeypatch.setattr("ksil_core.fitting.all_rows.pruned_sums", lambda *_: 1 / 0)
     data = oracles.cloud(4_500, seed=2)
     model = kind(4, sensitivity=1).fit(data)
     for t in (0, model.history_.best_iteration):
@@ -177,11 +179,11 @@ def test_a_sample_of_every_row_is_not_scored_again(kind, monkeypatch):
 
 
 def test_a_sample_that_pays_is_enlarged(monkeypatch):
-    for name, value in {"SEARCH_ROWS": 120, "RUN_ROWS": 300, "POLISHED_SHARE": 0.3}.items():
-        monkeypatch.setattr(samples, name, value)
+    for name, value in {"SEARCH_ROWS": 120, "RUN_ROWS": 300, "LARGEST_SHARE": 0.3}.items():
+        monkeypatch.setattr(search, name, value)
     scored = {}
     for pays in (-1, 1):
-        monkeypatch.setattr(samples, "PAYS", pays)
+        monkeypatch.setattr(search, "PAYS", pays)
         history = KSil(3, sensitivity=1).fit(oracles.cloud(5_000, seed=2)).history_
         scored[pays] = np.isfinite(history.frame(history.best_iteration - 1).silhouettes).sum()
     assert scored == pytest.approx({-1: 1_200, 1: 300}, rel=0.05)
@@ -214,3 +216,17 @@ def test_a_long_history_is_thinned_but_keeps_labels_and_its_best_frame(monkeypat
         assert known.all() == (t == thin.history_.best_iteration)
         assert_array_equal(kept.labels, full.labels)
         assert_array_equal(kept.silhouettes[known], full.silhouettes[known])
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("kept_pairs", [0, 10**6])
+def test_a_wide_fit_scores_every_iteration_exactly(dtype, kept_pairs, monkeypatch):
+    monkeypatch.setattr("ksil_core.distances.points.KEEP_PAIRS", kept_pairs)
+    data = (np.random.default_rng(0).normal(size=(300, 70)) + 1e3).astype(dtype)
+    data[1], data[2] = data[0], data[0] + 1e-3
+    model = KSil(4, n_init=1, sensitivity=2, max_iter=6).fit(data)
+    assert model.n_iter_ > 2
+    for frame in map(model.history_.frame, range(model.n_iter_)):
+        expected = oracles.silhouettes(data.astype(np.float64), frame.labels)
+        assert_allclose(frame.silhouettes, expected, atol=5e-6 if dtype is np.float32 else 1e-11)
+        assert_array_equal(frame.labels, cdist(data, frame.centers).argmin(axis=1))
