@@ -181,11 +181,12 @@ def _balanced(ordered: Array) -> ColumnScale:
 
 def _outliers(ordered: Array) -> Array:
     """Return the few highest values, if a gap wider than the range of the rest lies below them."""
-    most = max(int(MOST_OUTLIERS * len(ordered)), len(ordered) >= GROUP_ROWS)
-    highest = ordered[len(ordered) - most - 1 :]
-    if highest[-1] - highest[0] <= highest[0] - ordered[most]:  # no room for such a gap
+    n_trimmed = int(MOST_OUTLIERS * len(ordered))
+    most = max(n_trimmed, int(len(ordered) >= GROUP_ROWS))
+    low, highest = ordered[n_trimmed], ordered[len(ordered) - most - 1 :]
+    if highest[-1] - highest[0] <= highest[0] - low:  # no room for such a gap
         return highest[:0]
-    rest = highest[:-1] - ordered[most]
+    rest = highest[:-1] - low
     is_gap = (highest[1:] - highest[:-1] > rest) & (rest > 0)
     return highest[is_gap.argmax() + 1 :] if is_gap.any() else highest[:0]
 

@@ -123,6 +123,12 @@ def test_a_far_row_in_an_empty_corner_adds_no_cluster(seed):
     assert CompSil(dataset, k_values=range(2, 6)).get_optimal_k() == 3
 
 
+@pytest.mark.parametrize("n_rows", [10, 19, 20])
+def test_a_short_column_may_have_one_outlier(n_rows):
+    dataset = prepare(pd.DataFrame({"x": np.r_[np.linspace(0, 1, n_rows - 1), 999]}))
+    assert "Clipped 1 outlier of 'x'." in dataset.notes
+
+
 def test_a_far_group_may_have_few_values():
     rng = np.random.default_rng(0)
     counts = np.r_[rng.integers(1, 6, 960), rng.integers(50, 53, 40)]
