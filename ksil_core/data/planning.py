@@ -59,9 +59,9 @@ def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chose
 
 def whole_plan(source: Any, known: Plan, given: Overrides, table: Any = None) -> dict[Any, Entry]:
     """Extend a fit's plan to every column. The clustered ones keep the order of the fit."""
-    table = cells_of(table_of(source)) if table is None else table
     is_own = isinstance(source, pd.DataFrame)
-    rest = [name for name in table if not (is_own and name in known)]
+    rest = [name for name in table_of(source) if not (is_own and name in known)]
+    table = table or (cells_of(table_of(source)) if rest else {})
     # Only the fit decides what is clustered on.
     asked = {n: dict(given.get(n, {}).items() - {("role", "cluster")}) for n in rest}
     plan = dict.fromkeys(columns_of(source), UNNAMED) | dict(known) | infer(table, asked, only=rest)

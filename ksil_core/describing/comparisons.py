@@ -33,9 +33,9 @@ class Sample:
     stands_for: Array  # by cluster, the weight of the input that one sampled row stands for
     is_partial: bool
 
-    def count(self, holds: Matrix) -> Matrix:
+    def count(self, holds: Matrix, span: slice = slice(None)) -> Matrix:
         """Add up, by cluster, the weights of the rows that hold True in each column."""
-        return sum_by_cluster(holds, self.codes, len(self.stands_for), self.weights)
+        return sum_by_cluster(holds, self.codes[span], len(self.stands_for), self.weights[span])
 
 
 def sample_of(codes: Array, n_clusters: int, width: float, weights: Array | None) -> Sample:
@@ -118,12 +118,11 @@ class Comparisons:
         most: int = MOST_TRAITS,
     ) -> None:
         """Keep each comparison's ``most`` strongest. ``write`` takes it and a position."""
-        strengths = strengths.round(4)
-        best = np.argsort(-strengths, axis=1, kind="stable")[:, :most]
-        for comparison, rank in np.argwhere(np.take_along_axis(strengths, best, 1) > 0).tolist():
-            at = int(best[comparison, rank])
-            found = column(at), float(strengths[comparison, at]), partial(write, comparison, at)
-            self._candidates[comparison].append(_Candidate(*found))
+        for comparison, line in enumerate(strengths.round(4)):
+            found = np.flatnonzero(line > 0)
+            for at in found[np.argsort(-line[found], kind="stable")[:most]].tolist():
+                candidate = _Candidate(column(at), float(line[at]), partial(write, comparison, at))
+                self._candidates[comparison].append(candidate)
 
     def traits(self, comparison: int, most: int = MOST_TRAITS) -> tuple[Trait, ...]:
         """Write the strongest traits. Dimensions come last, and clustered columns win ties."""

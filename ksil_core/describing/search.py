@@ -130,14 +130,14 @@ def _of_matrix(
 
     numeric = np.arange(X.shape[1])
     if is_sparse := sparse.issparse(X):
-        holds = sparse.csr_array((np.abs(X.data) > 0, X.indices, X.indptr), X.shape)
-        counts = comparisons.sample.count(holds)
+        counts = yield from aside(_presence(comparisons, X))
         is_common = counts.sum(axis=0) > COMMON * X.shape[0]
         rare, numeric = numeric[~is_common], numeric[is_common]
         own = _within(wording, rare)
         for _ in _of_sparse_counts(comparisons, counts[:, rare], comparisons.sizes, own, 1, lower):
             yield 0
         X = X[:, numeric].tocsc()
+        yield 0
     width = VALUES_A_STEP // max(X.shape[0], QUANTILES * len(comparisons.clusters)) + 1
     # Dimensions rank last, so they must not take the places of a block's other columns.
     is_dimension = np.array([column(at).is_dimension for at in numeric], bool)
@@ -148,6 +148,17 @@ def _of_matrix(
             values = np.ascontiguousarray(np.where(is_missing, np.nan, block).T)
             offer_numbers(comparisons, of_block, values, lower=lower, is_sparse=is_sparse)
             yield span.stop / len(numeric)
+
+
+def _presence(comparisons: Comparisons, X: Matrix) -> Steps[Matrix]:
+    """Count each cluster's rows that are not 0 in each column of a sparse matrix."""
+    counts = sparse.csr_array((len(comparisons.sizes), X.shape[1]))
+    for span in slices(X.shape[0], VALUES_A_STEP * X.shape[0] // max(X.nnz, 1) + 1):
+        holds = X[span]
+        holds = sparse.csr_array((np.abs(holds.data) > 0, holds.indices, holds.indptr), holds.shape)
+        counts += comparisons.sample.count(holds, span)
+        yield span.stop / X.shape[0]
+    return counts
 
 
 def _within(function: Callable[[int], Any], positions: Any) -> Callable[[int], Any]:

@@ -112,7 +112,8 @@ def table_reader(
                 cells = cells.sample(FITTED_ROWS) if plan[name].cause in WITHOUT_MEAN else cells
                 readers[name] = KINDS[plan[name].kind].fit(cells, plan[name])
             yield (at + 1) / frame.shape[1]
-    columns = {} if frame is source else {name: at for at, name in enumerate(columns_of(source))}
+    names = [] if frame is source else columns_of(source).tolist()
+    columns = {name: at for at, name in enumerate(names)}
     clustered = set(fitted) or {name for name, entry in plan.items() if entry.role == "cluster"}
     weights = dataset.row_weights if dataset else None
     return TableReader(source, plan, readers, columns, clustered, weights, dataset)

@@ -1,7 +1,7 @@
 """What the findings need to know of the rows, beyond their silhouettes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix, members, spread_rows
+from ksil_core.arrays import Array, Matrix, members, spread_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.scaling import scale_of
@@ -23,32 +23,23 @@ from ksil_core.scoring.valleys import Borders, borders_of, most_rows
 # The metrics in which a column with larger numbers counts for more.
 SCALE_BOUND = (*metrics.EUCLIDEAN, *metrics.MANHATTAN, "sqeuclidean", "chebyshev", "minkowski")
 MOST_CLUSTERS = 250  # beyond which the sample has too few rows of each
-NEARLY_ALL = 0.95
-MOST_COLUMNS = 300
-
-
-@dataclass(frozen=True)
-class Cell:
-    """A column's value, as the input has it, in the row at an input position."""
-
-    row: int
-    column: Any
-    value: Any
+MOST_COLUMNS = 300  # that are looked through for a long tail
+NEARLY_ALL = 0.95  # of a cluster's rows have the one value, and of that value's rows are in it
 
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """A sample of the scored rows, where they have a geometry, and what the whole showed."""
+    """A sample of the scored rows, if they have coordinates, and what was seen in all of them."""
 
     sample: Matrix | None = None
     codes: Array | None = None
-    dominant: tuple[Any, float] | None = None
-    one_value: tuple[tuple[int, Cell], ...] = ()  # clusters that are just one value of a column
+    dominant: tuple[Any, float] | None = None  # as `dominant_column` gives it
+    one_value: dict[Any, dict[int, Any]] = field(default_factory=dict)  # by column and cluster
     dataset: Dataset | None = None
 
     @cached_property
     def borders(self) -> Borders:
-        """The borders between the clusters. Rows without a geometry have none."""
+        """The borders between the clusters. Rows without coordinates have none."""
         if self.sample is None or self.codes is None or self.codes.max() >= MOST_CLUSTERS:
             return Borders({}, [], [], 0)
         # In the order in which k is chosen, so that a close call falls the same way in both.
@@ -58,7 +49,7 @@ class Context:
 
     @cached_property
     def needs_balancing(self) -> bool:
-        """Whether balanced scaling would tame a long tail or a far value that is still there."""
+        """Whether balanced scaling would compress some column's long tail, or clip an outlier."""
         X, done = self.sample, self.dataset and self.dataset.scaling.method in ("balanced", "log")
         if done or X is None or sparse.issparse(X) or X.shape[1] > MOST_COLUMNS:
             return False
@@ -68,39 +59,20 @@ class Context:
             for scale, column in zip(map(scale_of, columns), columns, strict=True)
         )
 
-    @cached_property
-    def far_cells(self) -> tuple[Array, list[Cell]]:
-        """The input positions of the rows that were pulled in, and a far value of each column."""
-        if self.dataset is None:
-            return NO_ROWS, []
-        rows, features = self.dataset.clipped
-        cells = [_cell(self.dataset, rows[features == at][0], at) for at in np.unique(features)]
-        return np.unique(self.dataset.positions[rows]), cells
-
 
 def context_of(
     table: GivenMatrix, rows: Array, points: Points, codes: Array, metric: Metric
 ) -> Context:
-    """Look over ``points``, which are the table's ``rows``, now: the caller may edit them later."""
+    """Examine ``points``, which are the table's ``rows``, at once: the user may edit them later."""
     if metric not in (*SCALE_BOUND, "cosine"):
         return Context(dataset=table.dataset)
     few = np.random.default_rng(0).choice(len(codes), min(len(codes), most_rows(points.X)), False)
     sample = points.X[few]
-    one_value: dict[int, Cell] = {}
-    for cluster, row, feature in [] if points.is_sparse else _one_value(points.X, codes):
-        name, value = table.features[feature], points.X[row, feature]
-        given = Cell(table.positions[rows[row]], name, value)
-        cell = _cell(table.dataset, rows[row], feature) if table.dataset else given
-        if table.dataset and _was_clipped(table.dataset, rows[row], feature):
-            continue  # its values may be equal only now
-        # An indicator's 0 stands for all other values, and a filled-in one for none.
-        if (cell.column == name or value != 0) and not pd.isna(cell.value):
-            one_value.setdefault(cluster, cell)
     return Context(
         sample=metrics.unit_rows(sample) if metric == "cosine" else sample,
         codes=codes[few],
         dominant=None if metric == "cosine" else dominant_column(table, points),
-        one_value=tuple(one_value.items()),
+        one_value={} if points.is_sparse else _one_value(table, rows, points.X, codes),
         dataset=table.dataset,
     )
 
@@ -119,17 +91,24 @@ def dominant_column(table: GivenMatrix, points: Points) -> tuple[Any, float] | N
     return table.features[int(shares.argmax())], float(shares.max())
 
 
-def _cell(dataset: Dataset, row: int, feature: int) -> Cell:
-    return Cell(int(dataset.positions[row]), *dataset.cell(row, feature))
+def _one_value(table: GivenMatrix, rows: Array, X: Array, codes: Array) -> dict[Any, Any]:
+    """Give, by column, the clusters that are just one value of it, and that value as it came."""
+    found: dict[Any, dict[int, Any]] = {}
+    for cluster, row, feature in _constant_features(X, codes):
+        column, value = name, scaled = table.features[feature], X[row, feature]
+        if dataset := table.dataset:
+            if ((dataset.clipped[0] == rows[row]) & (dataset.clipped[1] == feature)).any():
+                continue  # its values may be equal only since they were clipped
+            column, value = dataset.cell(rows[row], feature)
+        # An indicator's 0 stands for all other values, and a filled-in one for none.
+        is_real = (column == name or scaled != 0) and not pd.isna(value)
+        if is_real and not any(cluster in each for each in found.values()):
+            found.setdefault(column, {})[cluster] = value
+    return found
 
 
-def _was_clipped(dataset: Dataset, row: int, feature: int) -> bool:
-    rows, features = dataset.clipped
-    return bool(((rows == row) & (features == feature)).any())
-
-
-def _one_value(X: Array, codes: Array) -> Iterator[tuple[int, int, int]]:
-    """Yield each cluster that is just one value of a feature, with a row that has that value."""
+def _constant_features(X: Array, codes: Array) -> Iterator[tuple[int, int, int]]:
+    """Yield each cluster that is just one value of a feature, one such row, and the feature."""
     groups = members(codes, codes.max() + 1)
     sizes = np.bincount(codes)
     # A few members rule out nearly every feature, before any is read whole.
@@ -140,7 +119,7 @@ def _one_value(X: Array, codes: Array) -> Iterator[tuple[int, int, int]]:
     for cluster, feature in zip(*likely.nonzero(), strict=True):
         value = usual[cluster, feature]
         if np.mean(elsewhere[:, feature] == value) > 0.15 + sizes[cluster] / len(X):
-            continue
+            continue  # a sample shows that many other rows have it too
         having = np.flatnonzero(X[:, feature] == value)
         inside = having[codes[having] == cluster]
         if len(inside) >= NEARLY_ALL * max(len(having), sizes[cluster]):

@@ -1,4 +1,4 @@
-"""How far two labelings of the same rows agree."""
+"""Compare two labelings of the same rows: contingency tables, matched clusters and scores."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +13,12 @@ from sklearn.metrics import adjusted_rand_score, homogeneity_completeness_v_meas
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.labels import Labeling, encode
 
-MAX_COMPARED_VALUES = 1_000
+MAX_COMPARED_VALUES = 1_000  # more are most likely an identifier or a measurement
 NOISE = "noise"
 
 
 def overlap(first: Array, second: Array, shape: tuple[int, int]) -> Array:
-    """Count the rows in each pair of codes, skipping rows that have a negative one."""
+    """Return the contingency table of two arrays of codes, without rows that have a negative."""
     both = (first >= 0) & (second >= 0)
     pairs = first[both].astype(np.intp) * shape[1] + second[both]
     return np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
@@ -49,6 +49,7 @@ def matched(before: Array, after: Array) -> Array:
     shape = int(before.max(initial=-1)) + 1, int(after.max(initial=-1)) + 1
     if shape[0] * shape[1] <= MAX_COMPARED_VALUES**2:
         return partners(overlap(before, after, shape))
+    # The table of a saved clustering with many thousands of clusters would take gigabytes.
     return partners(sparse.csr_matrix((np.ones(both.sum()), (before[both], after[both])), shape))
 
 

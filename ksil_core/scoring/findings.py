@@ -1,4 +1,4 @@
-"""What stands out in a clustering, in plain sentences."""
+"""The findings of a report: sentences on what stands out in a clustering."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from ksil_core.scoring.valleys import Borders, Pair
 from ksil_core.wording import as_typed, count, dominance, listing, percent, quoted
 
 WEAK = 0.25  # the usual reading: no substantial structure at or below this mean
-TINY = 0.01
-DIFFERENCE = 0.05  # between micro and macro
-EMPTIER = 0.4  # by so much must a cluster's share of rows with missing values exceed the rest's
-MOST_OF_A_KIND = 3
-LEVEL = 0.8  # of all that lies between the clusters
+TINY = 0.01  # of the rows: such a cluster is often a few outliers
+DIFFERENCE = 0.05  # between micro and macro, below which it hardly matters which one is read
+MORE_MISSING = 0.4  # by so much must a cluster's share of incomplete rows exceed the rest's
+MOST_OF_A_KIND = 3  # more findings of one kind become one sentence
+LEVEL = 0.8  # of the between-cluster sum of squares, which leaves little for preferences
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +39,9 @@ def find(
     """List the findings, most important first."""
     borders = context.borders
     found = [
-        *_dominant_column(context),
-        *_far_rows(labeling, context),
+        *_of_columns(context),
+        *_outliers(labeling, context),
         *_one_value(labeling, context),
-        *_unrelated(context),
         *_only_level(context),
         *_made_by_filling(labeling, context),
         *_tiny_clusters(labeling, means, context),
@@ -68,29 +67,31 @@ def rows_in(labeling: Labeling, clusters: Any) -> Array:
     return np.flatnonzero(np.isin(labeling.codes, clusters))
 
 
-def _dominant_column(context: Context) -> Iterator[Finding]:
+def _of_columns(context: Context) -> Iterator[Finding]:
     if context.dominant:
         yield Finding("column", dominance(*context.dominant), 3, NO_ROWS, context.dominant[:1])
+    for note in context.dataset.record if context.dataset else ():
+        if note.kind == "unrelated":
+            yield Finding("unrelated", note.text, 2.5, NO_ROWS, note.columns)
 
 
-def _far_rows(labeling: Labeling, context: Context) -> Iterator[Finding]:
-    rows, cells = context.far_cells
-    if len(rows):
-        examples = [
-            f"{quoted(cell.column)} is {as_typed(cell.value)} in row {labeling.index[cell.row]}"
-            for cell in cells
-        ]
-        lie = "lies far out, and was" if len(rows) == 1 else "lie far out, and were"
-        text = f"{count(len(rows), 'row')} {lie} pulled in so as not to bend the clusters: "
-        text += f"{listing(examples)}."
-        yield Finding("far", text, 2.2, rows, tuple(cell.column for cell in cells))
+def _outliers(labeling: Labeling, context: Context) -> Iterator[Finding]:
+    """Count the rows that were clipped, and quote one outlier of each column."""
+    if (dataset := context.dataset) is None or not len(dataset.clipped[0]):
+        return
+    (rows, features), examples = dataset.clipped, {}
+    for feature, first in zip(*np.unique(features, return_index=True), strict=True):
+        column, value = dataset.cell(rows[first], feature)
+        name = labeling.index[dataset.positions[rows[first]]]
+        examples[column] = f"{quoted(column)} is {as_typed(value)} in row {name}"
+    rows = np.unique(dataset.positions[rows])
+    are = "is an outlier, and was" if len(rows) == 1 else "are outliers, and were"
+    text = f"{count(len(rows), 'row')} {are} clipped so as not to distort the clusters: "
+    yield Finding("far", f"{text}{listing([*examples.values()])}.", 2.2, rows, tuple(examples))
 
 
 def _one_value(labeling: Labeling, context: Context) -> Iterator[Finding]:
-    by_column: dict[Any, dict[int, Any]] = {}
-    for cluster, cell in context.one_value:
-        by_column.setdefault(cell.column, {})[cluster] = cell.value
-    for column, values in by_column.items():
+    for column, values in context.one_value.items():
         subject = clusters_that(labeling, list(values), "is", "are each")
         text = (
             f"{subject} just one value of {quoted(column)}: "
@@ -98,12 +99,6 @@ def _one_value(labeling: Labeling, context: Context) -> Iterator[Finding]:
             "To look past that, leave the column out."
         )
         yield Finding("value", text, 2.4, rows_in(labeling, list(values)), (column,))
-
-
-def _unrelated(context: Context) -> Iterator[Finding]:
-    for note in context.dataset.record if context.dataset else ():
-        if note.kind == "unrelated":
-            yield Finding("unrelated", note.text, 2.5, NO_ROWS, note.columns)
 
 
 def _only_level(context: Context) -> Iterator[Finding]:
@@ -138,11 +133,12 @@ def _made_by_filling(labeling: Labeling, context: Context) -> Iterator[Finding]:
     filled, totals = labeling.weight_of(positions[is_filled]), labeling.totals
     own, rest = filled / totals, (filled.sum() - filled) / (totals.sum() - totals)
     missing = f"more than {count(2 * usual, 'missing value')}" if usual else "missing values"
-    for cluster in np.flatnonzero((own > 0.5) & (own - rest > EMPTIER) & (counts >= 5)).tolist():
+    is_suspect = (own > 0.5) & (own - rest > MORE_MISSING) & (counts >= 5)
+    for cluster in np.flatnonzero(is_suspect).tolist():
         text = (
             f"Cluster {labeling.names[cluster]} is mainly rows that had {missing}: "
             f"{percent(own[cluster])} of it, against {percent(rest[cluster])} of the rest. "
-            "It may show who left cells empty, and not a group."
+            "It may show which rows are incomplete, and not a group."
         )
         yield Finding("filled", text, 2.6, positions[is_filled & (codes == cluster)])
 
@@ -159,7 +155,7 @@ def _tiny_clusters(labeling: Labeling, means: Array, context: Context) -> Iterat
     if len(tiny):
         macro, without = means.mean(), np.delete(means, tiny).mean()
         effect = f", and macro is {macro:z.2f} with them but {without:z.2f} without"
-        advice = ' A column has a long tail or far values, so try scale="balanced".'
+        advice = ' A column has a long tail or outliers, so try scale="balanced".'
         text = (
             f"{clusters_that(labeling, tiny, 'has', 'each have')} under 1% of the rows "
             f"({listing([f'{size:,}' for size in sizes[tiny]])} of {sizes.sum():,})"
@@ -196,6 +192,7 @@ def _weak_clusters(labeling: Labeling, means: Array, borders: Borders) -> Iterat
 
 
 def _micro_and_macro(labeling: Labeling, means: Array) -> Iterator[Finding]:
+    """Name the cluster that does most to make the two averages differ."""
     shares = labeling.totals / labeling.totals.sum()
     micro, macro = float(shares @ means), float(means.mean())
     if abs(micro - macro) >= DIFFERENCE:
@@ -207,7 +204,7 @@ def _micro_and_macro(labeling: Labeling, means: Array) -> Iterator[Finding]:
             f"counts for {percent(shares[cluster])} of micro "
             f"but {percent(1 / len(means))} of macro."
         )
-        yield Finding("gap", text, 1.3 + abs(micro - macro), rows_in(labeling, cluster))
+        yield Finding("averages", text, 1.3 + abs(micro - macro), rows_in(labeling, cluster))
 
 
 def _overlaps(labeling: Labeling, pairs: list[Pair]) -> Iterator[Finding]:

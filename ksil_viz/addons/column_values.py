@@ -1,6 +1,5 @@
 """For the Columns tab: some of each column's values, and how its plan reads each."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -34,17 +33,10 @@ class Value(TypedDict):
 
 
 class Shown(NamedTuple):
-    """A column's values, and if they are all that it has, those as a set."""
+    """Some of a column's values. If it has few, ``answers`` holds all, to find columns alike."""
 
     values: list[Value]
     answers: frozenset[str] | None
-
-
-@dataclass(frozen=True, eq=False)
-class ColumnValues:
-    """Those of each listed column."""
-
-    by_column: dict[Any, Shown]
 
 
 def _shown(column: pd.Series, entry: Entry, reader: Reader | None) -> Shown:
@@ -63,9 +55,8 @@ def _shown(column: pd.Series, entry: Entry, reader: Reader | None) -> Shown:
     listed = {fold(spelling(each)): each for each in (*(entry.order or ()), *some)}
     # A code that only new rows may bring is not shown.
     words = [(key, each) for key, each in missing.items() if isinstance(each, str)]
-    listed |= {key: each for key, each in missing.items() if key in listed} | dict(
-        words[:MOST_LEVELS]
-    )
+    listed |= {key: each for key, each in missing.items() if key in listed}
+    listed |= dict(words[:MOST_LEVELS])
     shown = list(listed.values())
     became = _became(reader, shown) if reader and reader.parts else [""] * len(shown)
     values = [
@@ -82,30 +73,28 @@ def _shown(column: pd.Series, entry: Entry, reader: Reader | None) -> Shown:
 
 
 def _became(reader: Reader, values: list[Any]) -> list[str]:
+    """Write what each value is read as, or nothing where that is the value itself."""
+
     def written(value: Any, number: float) -> str:
         if np.isnan(number):
             return "missing"
         if reader.names and reader.is_ordered:
             return "" if spelling(number) == spelling(value) else f"{number:g}"
-        is_same = not reader.names and reader.takes_floats
-        return (
-            ""
-            if is_same or fold(reader.write(number)) == fold(cell(value))
-            else reader.write(number)
-        )
+        is_plain, text = not reader.names and reader.takes_floats, reader.write(number)
+        return "" if is_plain or fold(text) == fold(cell(value)) else text
 
     numbers = reader.read(Cells(pd.Series(values, dtype=object)))[0] if values else np.empty(0)
     return list(map(written, values, numbers))
 
 
-def _list(reader: TableReader, settings: Settings, _: Workers) -> Steps[ColumnValues]:
-    """An exported page shows no value."""
+def _list(reader: TableReader, settings: Settings, _: Workers) -> Steps[dict[Any, Shown]]:
+    """List each column's values, or none for an exported page, which must not hold any."""
     table, found = table_of(settings.data.source), {}
     for at, name in enumerate([] if settings.exported else table.columns[:MOST_LISTED]):
         if (entry := reader.plan[name]).cause not in ("empty", "other"):
             found[name] = _shown(table[name], entry, reader.readers.get(name))
             yield at / table.shape[1]
-    return ColumnValues(found)
+    return found
 
 
 COLUMN_VALUES = AddOn(

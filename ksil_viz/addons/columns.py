@@ -87,7 +87,7 @@ def _places(result: Result) -> dict[Any, int]:
 
 def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLine], int]:
     dataset, plan, places = result.dataset, result.plan, _places(result)
-    values, is_live = result.extras["column_values"].by_column, not result.settings.exported
+    values, is_live = result.extras["column_values"], not result.settings.exported
     treatments, twins = defaultdict(list), defaultdict(list)
     for note in (each for each in dataset.record if each.kind in TREATMENTS):
         for name in note.columns:

@@ -171,14 +171,16 @@ def _rows_of_finding(result: Result, _: View, query: Values) -> Array:
 
 
 def _suggestions(result: Result) -> list[str]:
-    """Give each cluster a name that none has, since that would merge the two."""
-    clusters = getattr(result.extras["descriptions"], "clusters", ())
+    """Suggest for each cluster a name that none has, since equal names would merge two."""
+    clusters = result.extras["descriptions"].clusters
     taken = map(str, result.clustering.answer.names)
     return numbered([each.suggestion for each in clusters], taken)
 
 
 def _payload(result: Result, _: View) -> Descriptions:
-    clusters = getattr(result.extras["descriptions"], "clusters", ())
+    if (described := result.extras["descriptions"]) is None:
+        return {"clusters": [], "findings": [], "grade": "", "sampled": False}
+    clusters = described.clusters
     has_clumps = (result.extras.get("stability") or Refits()).clumps
     examples = _examples(result, [row for each in clusters for row in each.typical])
     leaves_out = bool(result.untold)
@@ -215,7 +217,7 @@ def _payload(result: Result, _: View) -> Descriptions:
             }
             for each in findings_of(result)
         ],
-        "grade": "" if has_clumps else getattr(result.extras["descriptions"], "grade", ""),
+        "grade": "" if has_clumps else described.grade,
         "sampled": any(each.sampled for each in clusters),
     }
 

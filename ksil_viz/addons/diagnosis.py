@@ -1,4 +1,4 @@
-"""The tables of a diagnosis: the clusters' scores, who leans toward whom, and the known classes."""
+"""The tables of the clusters' scores, of their nearest neighbours, and of the known classes."""
 
 from typing import TypedDict
 
@@ -30,11 +30,11 @@ class Comparison(TypedDict):
 
 
 class Diagnosis(messages.RowScores):
-    """The tables."""
+    """The rows' scores, and the three tables."""
 
     clusters: dict[str, list[float]]
-    leaning: messages.Int32
-    crossing: messages.Int32
+    leaning: messages.Int32  # clusters × clusters: the rows of one whose neighbour is the other
+    crossing: messages.Int32  # those of them that have a negative silhouette
     comparison: Comparison | None
 
 

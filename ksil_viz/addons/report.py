@@ -82,15 +82,11 @@ def _segments(result: Result, view: View, described: Any, stability: Any) -> Ite
 
 
 def _method(result: Result) -> Iterator[str]:
-    dataset, model, sizes = (
-        result.dataset,
-        result.found.origin.model,
-        result.clustering.answer.sizes,
-    )
+    dataset, origin, sizes = result.dataset, result.found.origin, result.clustering.answer.sizes
     total, kept = len(dataset.input_index), int(sizes.sum())
     rows = count(kept, "row") if kept == total else f"{kept:,} of {total:,} rows"
-    method = type(last_step(model)).__name__.replace("KSil", "K-Sil, a variant of k-means")
-    by = f", found by {method}" if result.found.origin.can_refit else ""
+    method = type(last_step(origin.model)).__name__.replace("KSil", "K-Sil, a variant of k-means")
+    by = f", found by {method}" if origin.can_refit else ""
     yield f"{rows} are in {len(sizes):,} clusters{by}."
     yield from COUNTING.get(dataset.counting, ())
     columns = listing([title_of(result, name) for name in dataset.columns], MOST_NAMED_COLUMNS)

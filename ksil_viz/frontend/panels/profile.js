@@ -33,7 +33,7 @@ export function keyOf(profile) {
     hasBases(profile) && "The base is how many have a value, where some do not.",
     lines.some(({ texts }) => texts.some((text) => text[0] === "<")) &&
       "A share with < is of one to four people or rows, and is kept vague for their privacy.",
-    lines.some(({ far }) => far) && "† has far values, which sway its means.",
+    lines.some(({ far }) => far) && "† has outliers, which sway its means.",
     lines.some(({ moves }) => moves.some(Boolean)) &&
       "Under a mean is the cluster's centre before and after the refit.",
     total > lines.length && `These are the first ${count(lines.length)} of ${count(total)} lines.`,

@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.cluster import KMeans
 
 from ksil_core import describe, prepare
+from ksil_core.data.columns.texts import Text
 from tests.annotated import Annotated
 
 LABELS = np.arange(120) % 3
@@ -119,6 +120,26 @@ def test_a_word_in_both_a_matrix_and_its_texts_is_said_once():
     )
     found = describe(sparse.csr_array(np.eye(3)[LABELS]), LABELS, about, features=words)
     assert found.query("cluster == 0")["text"].str.contains("refund").sum() == 1
+
+
+def test_prepared_texts_give_the_same_words_without_being_split_again(monkeypatch):
+    rng, topics = np.random.default_rng(0), np.array(["refund", "parcel", "login"])[LABELS]
+    fillers = rng.choice([f"word{at}" for at in range(20)], (120, 4))
+    texts = pd.Series(map(" ".join, np.c_[topics, fillers]), name="text")
+    dataset, expected = prepare(texts), describe(texts, LABELS)
+    monkeypatch.delattr(Text, "words_of")
+    assert len(expected) >= 3
+    pd.testing.assert_frame_equal(describe(dataset, LABELS), expected)
+
+
+def test_a_block_of_columns_gives_what_single_columns_give(X, monkeypatch):
+    X[LABELS == 0, 1] = np.nan
+    table = pd.DataFrame(np.c_[X, X[:, 0].round() % 5 + 0.5, X[::-1, 2] + X[:, 0]]).add_prefix("x")
+    expected = describe(table, LABELS, features=list(table))
+    monkeypatch.setattr("ksil_core.describing.variables.MANY_COLUMNS", 1)
+    assert expected["text"].str.contains("x1 is missing").any()
+    found = describe(table, LABELS, features=list(table))
+    assert sorted(found.itertuples(index=False)) == sorted(expected.itertuples(index=False))
 
 
 def test_mistakes_are_named(table):

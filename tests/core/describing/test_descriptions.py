@@ -114,14 +114,10 @@ def test_a_sample_weighs_each_cluster_by_its_size_and_misses_no_small_one():
 def test_a_thousand_clusters_get_a_thousand_names():
     codes = np.arange(8_000) % 1_000
     dataset = prepare(codes + np.random.default_rng(0).normal(0, 0.1, 8_000))
-    fractions = []
-    found = finish(
-        descriptions_of(dataset, dataset.source, codes, codes ^ 1, 1_000), fractions.append
-    )
+    found = finish(descriptions_of(dataset, dataset.source, codes, codes ^ 1, 1_000))
     names = [each.suggestion for each in found if each.traits]
     assert len(set(names)) == len(names) > 0
     assert all(abs(each.neighbor - code) == 1 for code, each in enumerate(found))
-    assert fractions == sorted(fractions)
 
 
 def test_names_grow_until_they_differ():

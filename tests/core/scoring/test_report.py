@@ -26,8 +26,8 @@ def test_findings_carry_their_numbers_and_rows():
     assert list(found["overlap"].rows) == list(np.flatnonzero(labels > 0))
     assert list(found["misplaced"].rows) == list(np.flatnonzero(values < 0))
     assert found["misplaced"].text.startswith(f"{(values < 0).sum()} rows")
-    assert "above macro" in found["gap"].text
-    assert "cluster 0" in found["gap"].text
+    assert "above macro" in found["averages"].text
+    assert "cluster 0" in found["averages"].text
 
 
 def test_a_clean_clustering_raises_no_alarm():
