@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import chdtrc, xlogy
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.saving.labelling import cluster_title, label_sizes, sum_by_name
+from ksil_core.saving.labelling import cluster_title, row_codes, sum_by_name
 from ksil_core.saving.mismatch import undo_unit
 from ksil_core.saving.summaries import Histogram, KnownWords, RowLength, Summaries
 from ksil_core.wording import percent, quoted
@@ -106,7 +106,8 @@ def drift_of(saved: "SavedClustering", summaries: Summaries, values: Matrix) -> 
     """Compare new rows with the fitted ones. ``attrs`` has the counts, so a slice can be drawn."""
     n_lines = len(summaries.histograms) + 1
     lines = [_column_line(*each, n_lines) for each in summaries.paired_with(values)]
-    fitted, new = (sum_by_name(saved, e)[0] for e in (summaries.sizes, label_sizes(saved, values)))
+    sizes = np.bincount(row_codes(saved, values) + 1, minlength=len(summaries.sizes) + 1)[1:]
+    fitted, new = (sum_by_name(saved, each)[0] for each in (summaries.sizes, sizes))
     text = _clusters_text(fitted, new, n_lines)
     text += " These are unweighted." * ("sample_weight" in saved.settings)
     clusters = list(map(str, fitted.index))
@@ -121,7 +122,7 @@ def drift_of(saved: "SavedClustering", summaries: Summaries, values: Matrix) -> 
 
 
 def _column_line(histogram: Histogram, values: Array, n_lines: int) -> tuple[str, Bins]:
-    reader, fitted, new = histogram.reader, np.array(histogram.counts), histogram.count(values)
+    reader, (fitted, new) = histogram.reader, histogram.counts_with(values)
     n_ordered = len(fitted) - 1 if reader.is_ordered else 0
     used = np.flatnonzero((fitted + new)[:-1]).tolist()
 

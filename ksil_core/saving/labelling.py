@@ -42,11 +42,6 @@ def row_codes(saved: "SavedClustering", values: Matrix) -> Array:
     return codes
 
 
-def label_sizes(saved: "SavedClustering", values: Matrix) -> Array:
-    """Count the rows that end with each of ``all_labels``."""
-    return np.bincount(row_codes(saved, values) + 1, minlength=len(saved.all_labels) + 1)[1:]
-
-
 def labels_of(saved: "SavedClustering", codes: Array, source: Any) -> pd.Series:
     """Turn codes into what `predict` gives, on the index of ``source``."""
     answers = pd.Series(saved.answers)

@@ -17,7 +17,7 @@ from ksil_core.data.sources import rows_of
 from ksil_core.data.table import as_source
 from ksil_core.saving.centers import centers_for, centers_for_parts
 from ksil_core.saving.digest import digest_of
-from ksil_core.saving.labelling import label_sizes, nearest_and_distance
+from ksil_core.saving.labelling import nearest_and_distance
 from ksil_core.saving.mismatch import refuse_mismatches
 from ksil_core.saving.saved import SavedClustering
 from ksil_core.saving.space import Space
@@ -120,12 +120,13 @@ def summarised(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> 
         return saved
     rows = rows_of(source, np.delete(np.arange(source.shape[0]), excluded)) if excluded else source
     values = saved.space.read(rows, quietly=True)
-    nearest = (nearest_and_distance(X, saved.centers) for X, _ in saved.space.chunks(values))
-    codes, distances = map(np.concatenate, zip(*nearest, strict=True))
+    chunks = saved.space.chunks(values)
+    placed = ((saved.codes_of(X), *nearest_and_distance(X, saved.centers)) for X, _ in chunks)
+    codes, nearest, distances = map(np.concatenate, zip(*placed, strict=True))
     summaries = replace(
         summaries_of(saved.preparation, values),
-        sizes=tuple(label_sizes(saved, values).tolist()),
-        radii=radii_of(codes, distances, len(saved.centers)),
+        sizes=tuple(np.bincount(codes, minlength=len(saved.all_labels)).tolist()),
+        radii=radii_of(nearest, distances, len(saved.centers)),
     )
     return replace(saved, summaries=summaries)
 

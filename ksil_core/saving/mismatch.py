@@ -109,8 +109,9 @@ def _misfit(histogram: Histogram, values: Array) -> float:
 
     It is never less than what sampling error gives in so many rows.
     """
-    counts = np.array([histogram.counts, histogram.count(values)])[:, :-1]
-    n_fitted, n_new = totals = counts.sum(axis=1)
+    counts = histogram.counts_with(values)[:, :-1]
+    totals = counts.sum(axis=1)
+    n_fitted, n_new = totals.tolist()
     if n_new < FEW or n_fitted == 0 or histogram.reader.is_time:  # later dates are expected
         return 1 / len(values)
     shares = counts[:, counts[0] + counts[1] > 0] / totals[:, None]

@@ -19,8 +19,7 @@ from ksil_core.saving.drift import drift_of
 from ksil_core.saving.file_format import as_json, read_fields
 from ksil_core.saving.labelling import details_of, labels_of, row_codes, sum_by_name
 from ksil_core.saving.mismatch import refuse_mismatches, warn_of_new_levels
-from ksil_core.saving.rows import as_rows
-from ksil_core.saving.space import Affine, Space
+from ksil_core.saving.space import Affine, Space, as_rows
 from ksil_core.saving.splits import Split, all_labels
 from ksil_core.saving.sql.query import query_of
 from ksil_core.saving.summaries import Summaries

@@ -69,9 +69,10 @@ class Histogram:
         text = self.reader.write(value)
         return quote(text) if value in self.reader.names else text
 
-    def count(self, values: Array) -> Array:
-        """Count other values in the same bins. One that could not be read counts as missing."""
-        return _count(np.sort(values[np.isfinite(values)]), self.cuts, len(values))
+    def counts_with(self, values: Array) -> Array:
+        """Return the fitted counts and, below them, those of new values. Unreadable is missing."""
+        ordered = np.sort(values[np.isfinite(values)])
+        return np.array([self.counts, _count(ordered, self.cuts, len(values))])
 
 
 @dataclass(frozen=True)
@@ -119,14 +120,15 @@ def columns_of(readers: Sequence[Reader], values: Matrix) -> list[tuple[Reader, 
     return [pair for each, own in columns for pair in zip(each.parts, each.split(own), strict=True)]
 
 
-def _count(ordered: Array, cuts: Sequence[float], n_rows: int) -> Array:
+def _count(ordered: Array, cuts: Sequence[float], n_rows: int) -> tuple[int, ...]:
     """Count sorted values by bin, with room for float32's error, but never near the next cut."""
     pairs, edges = list(pairwise([-math.inf, *cuts])), [-math.inf]
     room = min((cut - last for last, cut in pairs if cut > last), default=math.inf) / 4
     for last, cut in pairs:
         slack = min(FLOAT32_ERROR * abs(cut), room)
         edges.append(math.nextafter(cut + slack, math.inf) if cut == last else cut - slack)
-    return np.diff([*ordered.searchsorted(edges).tolist(), len(ordered), n_rows])
+    starts = [*ordered.searchsorted(edges).tolist(), len(ordered), n_rows]
+    return tuple(stop - start for start, stop in pairwise(starts))
 
 
 def _histogram(reader: Reader, values: Array) -> Histogram:
@@ -142,8 +144,8 @@ def _histogram(reader: Reader, values: Array) -> Histogram:
     if isinstance(reader, KnownWords):
         low = math.floor(20 * np.nanquantile(values, 0.02)) / 20
         usual, limits, placeholders = (low, 1.0), (low / 2, 1.0), ()
-    counts = _count(ordered, cuts, len(values)).tolist()
-    return Histogram(reader, tuple(cuts), tuple(counts), usual, limits, placeholders)
+    counts = _count(ordered, cuts, len(values))
+    return Histogram(reader, tuple(cuts), counts, usual, limits, placeholders)
 
 
 def _deciles(ordered: Array) -> Iterator[float]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, filterfalse, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -79,11 +80,10 @@ class Text(Reader):
             found = (WORD_OF_VERSION_2 if self.literal else PLAIN_WORD).findall(plain)
         else:
             found = WORD.findall(unicodedata.normalize("NFC", plain))
-        return tuple(
-            word
-            for word in dict.fromkeys(found)
-            if word not in STOP_WORDS and word[-2] not in "'’" and not word.isdigit()
-        )
+        words = filterfalse(str.isdigit, filterfalse(STOP_WORDS.__contains__, dict.fromkeys(found)))
+        if "'" in plain or "’" in plain:
+            return tuple(word for word in words if word[-2] not in "'’")
+        return tuple(words)
 
     def texts(self, cells: Cells) -> list[Words]:
         """List the words of each row."""
@@ -120,12 +120,16 @@ class Text(Reader):
         return f"the TF-IDF of {len(self.words):,} words"
 
     @cached_property
-    def _counter(self) -> CountVectorizer:
-        return CountVectorizer(analyzer=list, vocabulary=self.words, dtype=np.float64)
+    def _places(self) -> dict[str, int]:
+        return {word: at for at, word in enumerate(self.words)}
 
     def presence(self, texts: Sequence[Words]) -> Matrix:
         """Mark the known words of each text."""
-        return sparse.csr_array(self._counter.transform(texts))
+        words = chain.from_iterable(texts)
+        places = np.fromiter(map(self._places.get, words, repeat(-1)), np.int32)
+        rows = np.repeat(np.arange(len(texts), dtype=np.int32), list(map(len, texts)))
+        known = (rows[places >= 0], places[places >= 0])
+        return sparse.csr_array((np.ones(len(known[0])), known), (len(texts), len(self.words)))
 
     def tfidf(self, texts: Sequence[Words]) -> Matrix:
         """Return TF-IDF rows whose norm is the share of known words, with NaN for no words."""

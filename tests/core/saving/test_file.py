@@ -1,6 +1,5 @@
 """The file: exact, without rows, safe to write and to read."""
 
-import copy
 import json
 import os
 import subprocess
@@ -221,9 +220,9 @@ def places(part, path=()):
     "file", [VERSION_1, VERSION_2, TEXTS_2, VERSION_3], ids=lambda file: file.stem
 )
 def test_any_wrong_field_is_a_clear_error_or_harmless(wrong, file, tmp_path):
-    path, refusals, sound = tmp_path / "bad.json", [], json.loads(file.read_bytes())
-    for *parents, key in places(sound):
-        part = document = copy.deepcopy(sound)
+    path, refusals, sound = tmp_path / "bad.json", [], file.read_bytes()
+    for *parents, key in places(json.loads(sound)):
+        part = document = json.loads(sound)
         for parent in parents:
             part = part[parent]
         part[key] = wrong
