@@ -25,7 +25,7 @@ from ksil_viz.addons.stability import Refits
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
-from ksil_viz.engine.result import FEW_ROWS, Result, View, may_quote, row_names_of, told_columns
+from ksil_viz.engine.result import FEW_ROWS, Result, View, may_quote, page_columns, row_names_of
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Settings, Values
 from ksil_viz.page import messages, rows
@@ -103,7 +103,7 @@ def _describe(
 ) -> Steps[Described]:
     dataset, source = found.rows.whole, settings.data.source
     report = yield from part(merged.scoring_at(merged.best, workers), 0, 2)
-    only = told_columns(dataset, settings)
+    only = page_columns(dataset, settings)
     if found.answer.metric == "precomputed":
         told = table_of(source) if only is None else only
         only = [name for name in told if name not in dataset.columns]
@@ -183,7 +183,7 @@ def _payload(result: Result, _: View) -> Descriptions:
     clusters = described.clusters
     has_clumps = (result.extras.get("stability") or Refits()).clumps
     examples = _examples(result, [row for each in clusters for row in each.typical])
-    leaves_out = bool(result.untold)
+    leaves_out = bool(result.withheld_columns)
     sizes, names = result.clustering.answer.sizes, _suggestions(result)
     is_few = np.minimum(sizes, sizes.sum() - sizes) < FEW_ROWS  # a trait has the rest's figure too
 

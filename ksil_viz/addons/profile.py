@@ -19,7 +19,7 @@ from ksil_core.steps import Steps
 from ksil_viz.clusterers.saved_centers import refit_of
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
-from ksil_viz.engine.result import FEW_ROWS, Result, View, may_quote, told_columns
+from ksil_viz.engine.result import FEW_ROWS, Result, View, may_quote, page_columns
 from ksil_viz.engine.rows import Rows, plan_of
 from ksil_viz.engine.settings import Control, Setting, Settings
 from ksil_viz.page.modules import FRONTEND
@@ -77,7 +77,7 @@ def _fit_readers(rows: Rows, settings: Settings, _: Workers) -> Steps[TableReade
 
 
 def _read(rows: Rows, reader: TableReader, settings: Settings, _: Workers) -> Steps[Variables]:
-    return reader.restricted(told_columns(rows.dataset, settings)).read()
+    return reader.restricted(page_columns(rows.dataset, settings)).read()
 
 
 def _profile(

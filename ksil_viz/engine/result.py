@@ -145,11 +145,11 @@ class Result:
         return [name for name in first[:HOVER_COLUMNS] if may_quote(self.settings, name)]
 
     @property
-    def untold(self) -> list[Any]:
+    def withheld_columns(self) -> list[Any]:
         """The columns that describe the clusters in a live card, but that this page omits."""
-        if (told := told_columns(self.dataset, self.settings)) is None:
+        if (allowed := page_columns(self.dataset, self.settings)) is None:
             return []
-        known = {*told, *self.settings.data.undescribed}
+        known = {*allowed, *self.settings.data.undescribed}
         return [name for name, entry in self.plan.items() if entry.describes and name not in known]
 
     @property
@@ -207,7 +207,7 @@ def row_names_of(settings: Settings) -> pd.Index:
     return names if is_allowed else pd.RangeIndex(len(names))
 
 
-def told_columns(dataset: Dataset, settings: Settings) -> list[Any] | None:
+def page_columns(dataset: Dataset, settings: Settings) -> list[Any] | None:
     """List the columns that an exported page may mention. A live card gets None, for all."""
     if not settings.exported:
         return None

@@ -39,7 +39,7 @@ export function channel(model) {
   /** @type {Request | null} the latest of a gesture, while an earlier one is being answered */
   let waiting = null;
   let [sent, touched, isMidway] = [0, -Infinity, false];
-  let [silent, doubted, untold, edited, dragging] = [false, false, false, false, false];
+  let [silent, doubted, hostIsBehind, edited, dragging] = [false, false, false, false, false];
   const timers = { step: 0, latest: 0, silence: 0 };
   /** @returns {Status | undefined} */
   const status = () => model.get("_status");
@@ -87,16 +87,16 @@ export function channel(model) {
   function onStatus() {
     clearTimeout(timers.silence);
     [timers.silence, silent, doubted] = [0, false, false];
-    untold ||= flying.some(changesResult);
+    hostIsBehind ||= flying.some(changesResult);
     flying = flying.slice(flying.findIndex(({ turn }) => turn === status()?.turn) + 1);
     if (!flying.some(({ action }) => action === waiting?.action)) flush();
-    if (untold && !awaitsResult() && !status()?.busy) tellHost();
+    if (hostIsBehind && !awaitsResult() && !status()?.busy) tellHost();
     settle();
   }
 
   /** marimo runs the cells that depend on a widget only when the page sets one of its traits. */
   function tellHost() {
-    untold = false;
+    hostIsBehind = false;
     model.set?.("_seen", { turn: status()?.turn });
     model.save_changes?.();
   }
