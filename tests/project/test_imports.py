@@ -102,5 +102,5 @@ def test_few_files_ask_what_kind_a_column_is():
     assert asking == {
         "ksil_core/data/planning.py",
         "ksil_core/data/preparation.py",
-        "ksil_core/describing/tables.py",
+        "ksil_core/describing/search.py",
     }
