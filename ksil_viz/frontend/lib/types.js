@@ -132,7 +132,7 @@
  */
 
 /**
- * The tables.
+ * The rows' scores, and the three tables.
  * @typedef {object} Diagnosis
  * @property {Float32Array} a
  * @property {Float32Array} b
@@ -490,7 +490,7 @@
  */
 
 /**
- * The clustering. A merged or a saved one is no run.
+ * The clustering's payload. `is_run` is false for a merged or a saved one.
  * @typedef {object} RunResult
  * @property {Frames} frames
  * @property {number} alpha
@@ -605,7 +605,7 @@
  */
 
 /**
- * The stops that are known so far, on so many rows.
+ * The stops that are fitted so far, and the number of rows that they were fitted to.
  * @typedef {object} Track
  * @property {Stop[]} stops
  * @property {number} rows
