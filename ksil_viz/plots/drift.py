@@ -17,7 +17,7 @@ from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.style import AS_TYPED, SMALL, axes_or_new, ink
 
 WIDTH, LINE, HEAD = 8.4, 0.5, 0.6  # inches
-BARS, MISSING = 0.44, 0.49  # the bins' end and the missing values' bar, as shares of the width
+BARS, MISSING = 0.4, 0.48  # the bins' end and the missing values' bar, as shares of the width
 TALLEST, BASE = 0.56, 0.16  # as shares of a line
 LEAST_LETTERS, BIN_LETTERS, LETTERS = 6, 54, 46  # of one bin's name, of all, and of a line of text
 FITTED, STEADY, SHIFTED = palette.DIVERGING[1], palette.CLASSES[6], palette.CLASSES[2]
