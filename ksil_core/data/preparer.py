@@ -64,10 +64,6 @@ class Preparer(TransformerMixin, BaseEstimator):
             The rows to learn from.
         y : ignored
             Only there for scikit-learn's interface.
-
-        Returns
-        -------
-        self
         """
         frame = as_frame(X)
         source = as_floats(check_array(X, **AS_MATRIX)) if frame is None else frame

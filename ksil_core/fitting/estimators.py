@@ -163,10 +163,6 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         sample_weight : array, Series or column name, optional
             Sampling weights or counts; by default, a Dataset's own. They weigh the starts, the
             centres and the objective. A row of weight 0 only gets its nearest centre's label.
-
-        Returns
-        -------
-        self
         """
         X, weights = without_weights(X, sample_weight)
         rows = self._read(rows_for_model(X, None), True)
@@ -222,10 +218,6 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
             Only there for scikit-learn's interface.
         sample_weight : array, Series or column name, optional
             How much each row counts, as in `fit`.
-
-        Returns
-        -------
-        float
         """
         weights = without_weights(X, sample_weight)[1]
         report = silhouette(

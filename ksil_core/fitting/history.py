@@ -85,10 +85,6 @@ class History:
         ----------
         t : int
             0 is the start and -1 the last.
-
-        Returns
-        -------
-        Frame
         """
         if not checks.is_whole(t) or not -len(self) <= t < len(self):
             raise IndexError(f"The run has iterations 0 to {len(self) - 1}; got {t!r}.")

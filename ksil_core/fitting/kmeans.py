@@ -103,10 +103,6 @@ class SampledKMeans(KMeans):
             Only there for scikit-learn's interface.
         sample_weight : None
             Weights are not supported.
-
-        Returns
-        -------
-        self
         """
         if sample_weight is not None:
             checks.refuse("sample_weight", "None", "weights")

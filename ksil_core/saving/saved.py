@@ -177,10 +177,6 @@ class SavedClustering:
             The database that is to run it.
         column : str
             The name of the column that is added. It is NULL where a row cannot be placed.
-
-        Returns
-        -------
-        str
         """
         return query_of(self, table, dialect, column)
 
@@ -191,10 +187,6 @@ class SavedClustering:
         ----------
         path : str or Path
             The file to write.
-
-        Returns
-        -------
-        Path
         """
         return write_whole(path, lambda: as_json(self))
 

@@ -23,10 +23,6 @@ def micro_score(subject: Any, given: Any, y: Any = None, **options: Any) -> floa
         Only there for scikit-learn's interface.
     **options
         Passed to `silhouette`.
-
-    Returns
-    -------
-    float
     """
     return _report(subject, given, options).micro
 
@@ -48,10 +44,6 @@ def macro_score(
         A weight for each cluster; see `SilhouetteReport.weighted_macro`.
     **options
         Passed to `silhouette`.
-
-    Returns
-    -------
-    float
     """
     report = _report(subject, given, options)
     return report.macro if weights is None else report.weighted_macro(weights)

@@ -103,10 +103,6 @@ class CompSil:
         ----------
         baseline : bool
             Also score the structureless reference data now.
-
-        Returns
-        -------
-        self
         """
         self._run(ALL_KINDS if baseline else [DATA])
         return self
@@ -129,22 +125,12 @@ class CompSil:
         return self.evaluate().results_so_far()
 
     def results_so_far(self) -> pd.DataFrame:
-        """Return `results_df` over the subsamples that are done, as after an interrupt.
-
-        Returns
-        -------
-        DataFrame
-        """
+        """Return `results_df` over the subsamples that are done, as after an interrupt."""
         plan = self.sweep.plan
         return tables.results_table(self.sweep.scores(), plan.sample_rows, plan.n_rows)
 
     def get_results_dataframe(self) -> pd.DataFrame:
-        """Return `results_df` indexed by k.
-
-        Returns
-        -------
-        DataFrame
-        """
+        """Return `results_df` indexed by k."""
         return self.results_df.set_index("k")
 
     @property
@@ -185,10 +171,6 @@ class CompSil:
         ----------
         use_lcb : bool
             Go by the mean less one standard error, which needs two subsamples or more.
-
-        Returns
-        -------
-        int
         """
         best = tables.composite_peak(self.results_df, use_lcb)
         if best is None:
@@ -269,10 +251,6 @@ class CompSil:
         ----------
         ax : matplotlib Axes, optional
             Where to draw. By default, in a new figure.
-
-        Returns
-        -------
-        Axes
         """
         # The `compsil` package has this method. Importing late keeps matplotlib out of the core.
         from ksil_viz import plot_k_selection

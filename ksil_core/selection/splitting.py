@@ -72,10 +72,6 @@ def split_labels(
         The label of the cluster or those of a merge, and the labels to give its parts.
     spherical : bool
         Whether to take the rows at unit length.
-
-    Returns
-    -------
-    Series
     """
     X, positions = rows if isinstance(rows, tuple) else ((m := read_matrix(rows)).X, m.positions)
     inside = np.flatnonzero(labels.iloc[positions].isin(of))

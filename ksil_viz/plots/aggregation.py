@@ -31,10 +31,6 @@ def plot_aggregation(
         Where to draw. By default, in a new figure.
     palette : list, dict or str, optional
         As in `plot_map`.
-
-    Returns
-    -------
-    Axes
     """
     clusters = report.clusters
     ax = style.axes_or_new(ax, 3.8)

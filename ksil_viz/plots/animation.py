@@ -60,10 +60,6 @@ def animate_trajectories(
         Milliseconds an iteration.
     palette : list, dict or str, optional
         As in `plot_map`.
-
-    Returns
-    -------
-    matplotlib.animation.FuncAnimation
     """
     projection, history = projection_of(model, X, x, y), model.history_
     axes = axes_or_new(ax or PaperFigure((6.4, 4.4), layout="constrained").subplots())

@@ -43,10 +43,6 @@ def plot_neighbours(
         Where to draw. By default, in a new figure.
     palette : list, dict or str, optional
         As in `plot_map`.
-
-    Returns
-    -------
-    Axes
     """
     if not isinstance(report, SilhouetteReport):
         raise TypeError("plot_neighbours takes the report from silhouette(X, labels).")
@@ -76,10 +72,6 @@ def plot_markers(
         Where to draw. By default, in a new figure.
     palette : list, dict or str, optional
         As in `plot_map`. By default, an AnnData's own colours.
-
-    Returns
-    -------
-    Axes
     """
     n, (reader, labeling) = checks.whole("n", n, 1), read_input(data, labels)
     names = labeling.names

@@ -35,10 +35,6 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = SHOWN
         Where to draw. By default, in a new figure.
     most : int
         Show at most this many lines, those that shifted first.
-
-    Returns
-    -------
-    Axes
     """
     _check(drift)
     shown = shifted_first(drift, checks.whole("most", most, 1))

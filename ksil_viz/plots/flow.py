@@ -33,10 +33,6 @@ def plot_flow(
         Where to draw. By default, in a new figure.
     palette : list, dict or str, optional
         As in `plot_map`.
-
-    Returns
-    -------
-    Axes
     """
     table = migration(before, after)
     names = list(dict.fromkeys([*table.columns[:-1], *table.index[:-1]]))

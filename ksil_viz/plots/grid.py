@@ -48,10 +48,6 @@ def plot_silhouette_grid(
         The width and the height in inches.
     palette : list, dict or str, optional
         As in `plot_map`.
-
-    Returns
-    -------
-    Figure
     """
     ks, seed = read_k_values(k_values), checks.seed_from(random_state)
     if not isinstance(data, Dataset):

@@ -25,10 +25,6 @@ def plot_convergence(model: KSil, *, ax: Axes | None = None) -> Axes:
         Its ``history_`` is what is drawn.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    Axes
     """
     history = history_of(model)
     table, best = history.to_frame(), history.best_iteration
@@ -55,10 +51,6 @@ def plot_weights(model: KSil, *, ax: Axes | None = None, palette: Any = None) ->
         Where to draw. By default, in a new figure.
     palette : list, dict or str, optional
         As in `plot_map`.
-
-    Returns
-    -------
-    Axes
     """
     history = history_of(model)
     frame = history.frame(history.best_iteration)

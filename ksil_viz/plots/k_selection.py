@@ -25,10 +25,6 @@ def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
         The sweep over k to draw.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    Axes
     """
     if not isinstance(compsil, CompSil):
         raise TypeError(f"plot_k_selection takes a CompSil; got {compsil!r}.")

@@ -39,10 +39,6 @@ def plot_profiles(
         Draw only these columns. For a bare matrix, a name for every column names them.
     most : int
         Show at most this many lines: each cluster's most raised one, and the most telling.
-
-    Returns
-    -------
-    Axes
     """
     features = None if features is None or isinstance(data, Dataset) else as_names(features)
     reader, labeling = read_input(data, labels, features=features)

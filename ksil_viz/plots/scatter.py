@@ -52,10 +52,6 @@ def plot_map(
         Colours in order, colours by cluster, or a colormap's name.
     noise_label : object
         Rows with this label, or with none, are grey.
-
-    Returns
-    -------
-    Axes
     """
     frame = as_frame(coordinates)
     frame = pd.DataFrame(coordinates) if frame is None else frame

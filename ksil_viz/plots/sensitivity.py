@@ -17,10 +17,6 @@ def plot_sensitivity(curve: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         An explorer's ``sensitivity_curve``.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    Axes
     """
     needed = {"sensitivity", "weighting", "objective", "changed"}
     if not isinstance(curve, pd.DataFrame) or curve.empty or not needed.issubset(curve):

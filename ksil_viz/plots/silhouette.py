@@ -41,10 +41,6 @@ def plot_silhouette(
         Each cluster's palette colour and place from the top.
     palette : list, dict or str, optional
         As in `plot_map`.
-
-    Returns
-    -------
-    Axes
     """
     if not isinstance(report, SilhouetteReport):
         raise TypeError("plot_silhouette takes the report from silhouette(X, labels).")

@@ -47,10 +47,6 @@ def plot_trajectories(
         The features to plot. By default the only two, or the first principal components.
     palette : list, dict or str, optional
         As in `plot_map`.
-
-    Returns
-    -------
-    Axes
     """
     projection = projection_of(model, X, x, y)
     history, names, ax = model.history_, range(model.n_clusters), axes_or_new(ax)

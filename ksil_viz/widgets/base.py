@@ -170,10 +170,6 @@ class CardWidget(anywidget.AnyWidget):
             The width in inches, 7.2 by default, or the width and the height.
         palette : list, dict or str, optional
             Other colours than the card's.
-
-        Returns
-        -------
-        Figure
         """
         with self._working() as session:
             needs = [name for plot in plots_of(session.card, panels) for name in plot.needs]
@@ -219,10 +215,6 @@ class CardWidget(anywidget.AnyWidget):
             Plain text to go below the heading.
         describe : list, optional
             Further columns for a report, such as demographics. It holds only their aggregates.
-
-        Returns
-        -------
-        Path
         """
         with self._working() as session:
             is_plain = title is None and notes is None and describe is None

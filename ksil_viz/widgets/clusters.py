@@ -193,10 +193,6 @@ class ClustersWidget(CardWidget):
         ----------
         path : str or Path
             The file to write.
-
-        Returns
-        -------
-        Path
         """
         return saved_for_file(self.card, self.result).save(path)
 
