@@ -1,8 +1,8 @@
 """Silhouettes, K-Sil fits and CompSil tables. Numbers only: no plotting or widget library."""
 
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.learning import prepare
 from ksil_core.data.lessons import make_elongated, make_imbalanced, make_outliers, make_overlapping
+from ksil_core.data.prepare import prepare
 from ksil_core.data.preparer import Preparer
 from ksil_core.describing.describe import describe, profile
 from ksil_core.fitting.estimators import KSil, SphericalKSil

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.learning import prepare_own
+from ksil_core.data.prepare import prepare_own
 from ksil_core.data.table import AS_MATRIX, as_floats, as_frame
 
 

@@ -12,9 +12,9 @@ from ksil_core.data.columns.cells import cells_of
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.inference.infer import infer
 from ksil_core.data.labels import Labeling, line_up, read_labels
-from ksil_core.data.learning import prepare_own
 from ksil_core.data.overrides import check_columns, merged, offered
 from ksil_core.data.planning import MEASURED, whole_plan
+from ksil_core.data.prepare import prepare_own
 from ksil_core.data.row_weights import weighed
 from ksil_core.data.sources import columns_of, has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source

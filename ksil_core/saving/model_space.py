@@ -14,8 +14,8 @@ from sklearn.preprocessing import Normalizer
 
 from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.learning import prepare_own
 from ksil_core.data.preparation import Preparation
+from ksil_core.data.prepare import prepare_own
 from ksil_core.data.sources import rows_of
 from ksil_core.models import nonlinear_steps, preparation_of, steps_of
 from ksil_core.saving.space import Affine, Space

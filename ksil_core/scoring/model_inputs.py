@@ -18,10 +18,10 @@ from sklearn.utils import _safe_indexing  # documented, despite its name
 
 from ksil_core.arrays import Matrix, dense, spread_rows
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.learning import settled
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.overrides import ModelColumns
 from ksil_core.data.preparation import Preparation
+from ksil_core.data.prepare import settled
 from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import columns_of, matrix_of, rows_of
 from ksil_core.models import (

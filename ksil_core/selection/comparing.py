@@ -8,7 +8,7 @@ import pandas as pd
 
 from ksil_core import checks
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.learning import prepare_own
+from ksil_core.data.prepare import prepare_own
 from ksil_core.data.sources import with_names
 from ksil_core.data.table import as_source, has_own_index
 from ksil_core.distances.metrics import Metric

@@ -12,9 +12,9 @@ from sklearn.metrics import adjusted_rand_score
 from ksil_core import Dataset, SavedClustering, silhouette
 from ksil_core.arrays import Matrix
 from ksil_core.data.labels import Labeling
-from ksil_core.data.learning import prepare_own
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
+from ksil_core.data.prepare import prepare_own
 from ksil_core.data.sources import table_of
 from ksil_core.fitting import sampling
 from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded, shared_metric

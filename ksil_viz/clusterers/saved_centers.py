@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import Dataset, SavedClustering
-from ksil_core.data.learning import with_row_weights
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
 from ksil_core.data.overrides import read_plan
+from ksil_core.data.prepare import with_row_weights
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.row_weights import read_row_weights
 from ksil_core.data.sources import positions_of, rows_of, table_of

@@ -9,10 +9,10 @@ import pandas as pd
 from pandas.api.types import is_scalar
 
 from ksil_core import Dataset
-from ksil_core.data.learning import MISSING
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.notes import Note, about
 from ksil_core.data.overrides import as_names, check_columns, read_plan, read_weights
+from ksil_core.data.prepare import MISSING
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.row_weights import weighed, weight_columns
 from ksil_core.data.scaling import SCALES

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ksil_core import prepare
 from ksil_core.arrays import Array, scatter_into
-from ksil_core.data.learning import settled
 from ksil_core.data.overrides import ModelColumns
 from ksil_core.data.planning import OPAQUE
+from ksil_core.data.prepare import settled
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import with_about
 from ksil_viz import codegen

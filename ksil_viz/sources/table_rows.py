@@ -3,7 +3,7 @@
 from typing import Any
 
 from ksil_core import Dataset
-from ksil_core.data.learning import prepare_own, settled
+from ksil_core.data.prepare import prepare_own, settled
 from ksil_core.data.row_weights import read_row_weights
 from ksil_core.scoring.model_inputs import ModelInput, input_of
 from ksil_viz.engine.caching import cached
