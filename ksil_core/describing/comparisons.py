@@ -20,7 +20,7 @@ CHANCE = 0.05  # of a false trait in a cluster, over all the columns
 LEAST_DIFFERENCE = 0.15  # between two shares, to be worth a reader's time
 # A smaller difference still tells where one share is a multiple of the other, as with most words.
 LEAST_RARE_DIFFERENCE, LEAST_RATIO = 0.05, 3
-LACKING = 0.5  # what a cluster lacks says less about it than what it has
+LOWER_WEIGHT = 0.5  # what a cluster lacks says less about it than what it has
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,29 +30,29 @@ class Sample:
     rows: Array  # input positions, in the order of their clusters
     codes: Array
     weights: Array  # with a mean of 1 in each cluster
-    stands_for: Array  # by cluster, the weight of the input that one sampled row stands for
+    multipliers: Array  # by cluster, the weight of the input that one sampled row stands for
     is_partial: bool
 
     def count(self, holds: Matrix, span: slice = slice(None)) -> Matrix:
         """Add up, by cluster, the weights of the rows that hold True in each column."""
-        return sum_by_cluster(holds, self.codes[span], len(self.stands_for), self.weights[span])
+        return sum_by_cluster(holds, self.codes[span], len(self.multipliers), self.weights[span])
 
 
-def sample_of(codes: Array, n_clusters: int, width: float, weights: Array | None) -> Sample:
+def draw_sample(codes: Array, n_clusters: int, width: float, weights: Array | None) -> Sample:
     """Take fewer rows the more values each has. A small cluster still gives all of its own."""
     weights = np.ones(len(codes)) if weights is None else weights
     budget = int(np.clip(MOST_VALUES / max(width, 1), FEWEST_ROWS, MOST_ROWS))
     whole = members(np.where(weights > 0, codes, -1), n_clusters)
     n_rows = sum(map(len, whole))
     most = budget if n_rows <= budget else max(budget // n_clusters, FEWEST_OF_A_CLUSTER)
-    groups = [at_most(rows, most) for rows in whole]
+    groups = [subsample(rows, most) for rows in whole]
     rows, sizes = np.concatenate(groups), np.array(list(map(len, groups)))
     within = np.concatenate([weights[own] * len(own) / weights[own].sum() for own in groups])
-    stands_for = np.array([weights[own].sum() for own in whole]) / nonzero(sizes)
-    return Sample(rows, codes[rows].astype(np.intp), within, stands_for, len(rows) < n_rows)
+    multipliers = np.array([weights[own].sum() for own in whole]) / nonzero(sizes)
+    return Sample(rows, codes[rows].astype(np.intp), within, multipliers, len(rows) < n_rows)
 
 
-def at_most(rows: Array, most: int) -> Array:
+def subsample(rows: Array, most: int) -> Array:
     """Draw at random, since evenly spaced rows could fall in step with a sorted table."""
     if len(rows) <= most:
         return rows
@@ -72,7 +72,7 @@ class Comparisons:
     """
 
     def __init__(self, sample: Sample, n_columns: int, neighbors: Array) -> None:
-        n_clusters = len(sample.stands_for)
+        n_clusters = len(sample.multipliers)
         self.sample, self.n_columns, self.neighbors = sample, n_columns, neighbors
         self.clusters = np.r_[np.arange(n_clusters), np.arange(len(neighbors))]
         self.is_rest = np.arange(len(self.clusters))[:, None] < n_clusters
@@ -85,10 +85,10 @@ class Comparisons:
         """Return what a row of each cluster weighs on the own side, and on the other."""
         every, cluster = np.arange(len(self.sizes)), self.clusters[comparison]
         is_other = every != cluster if comparison < len(every) else every == self.neighbors[cluster]
-        return every == cluster, self.sample.stands_for * is_other
+        return every == cluster, self.sample.multipliers * is_other
 
     def _other_side(self, counts: Array) -> Array:
-        weighted = (self.sample.stands_for * counts.T).T
+        weighted = (self.sample.multipliers * counts.T).T
         return np.concatenate([(weighted.sum(axis=0) - weighted).clip(0), weighted[self.neighbors]])
 
     def shares(self, counts: Matrix, known: Array) -> tuple[Array, Array]:
@@ -96,12 +96,12 @@ class Comparisons:
         own = (dense(counts) / nonzero(known))[self.clusters]
         return own, self._other_side(dense(counts)) / nonzero(self._other_side(known))
 
-    def is_telling(self, own: Array, other: Array, known: Array, n_tests: int = 1) -> Array:
+    def is_notable(self, own: Array, other: Array, known: Array, n_tests: int = 1) -> Array:
         """Tell which shares differ both widely and significantly, at ``n_tests`` a column."""
         difference = np.abs(own - other)
         is_multiple = np.maximum(own, other) >= LEAST_RATIO * np.minimum(own, other)
         found = difference >= np.where(is_multiple, LEAST_RARE_DIFFERENCE, LEAST_DIFFERENCE)
-        squares = self.sample.stands_for[:, None] * self._design_effects * known
+        squares = self.sample.multipliers[:, None] * self._design_effects * known
         n_own = (known / self._design_effects)[self.clusters]
         n_other = effective_size(self._other_side(known), self._other_side(squares))
         tested = (each[found] for each in np.broadcast_arrays(own, other, n_own, n_other))
@@ -110,7 +110,7 @@ class Comparisons:
         found[found] = _log_likelihood_ratio(*tested) > least
         return found
 
-    def offer(
+    def add(
         self,
         strengths: Array,
         column: Callable[[int], Column],

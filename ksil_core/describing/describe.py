@@ -18,7 +18,7 @@ from ksil_core.data.prepare import prepare_own
 from ksil_core.data.row_weights import weighed
 from ksil_core.data.sources import columns_of, has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
-from ksil_core.describing.descriptions import as_table, compared
+from ksil_core.describing.descriptions import as_table, compare_clusters
 from ksil_core.describing.profiles import SCALES, STATISTICS, Profile, profile_of
 from ksil_core.describing.variables import TableReader, table_reader
 from ksil_core.models import is_model, labels_of_fit
@@ -80,7 +80,7 @@ def describe(
     plan is Gold in 83%, against 0% in the rest
     """
     reader, labeling = read_input(data, labels, about, features, noise_label, sample_weight)
-    comparisons = finish(compared(reader, labeling.codes, len(labeling.names)))
+    comparisons = finish(compare_clusters(reader, labeling.codes, len(labeling.names)))
     return as_table(list(map(comparisons.traits, range(len(labeling.names)))), labeling.names)
 
 
@@ -137,10 +137,10 @@ def profile(
         if value not in allowed:
             checks.refuse(name, f"one of {', '.join(map(repr, allowed))}", value)
     reader, labeling = read_input(data, labels, about, features, noise_label, sample_weight)
-    return profiled(reader, labeling, statistic, scales).table(labeling.names)
+    return build_profile(reader, labeling, statistic, scales).table(labeling.names)
 
 
-def profiled(reader: TableReader, labeling: Labeling, *choices: str) -> Profile:
+def build_profile(reader: TableReader, labeling: Labeling, *choices: str) -> Profile:
     """Read the columns and profile them. The ``choices`` are a statistic and how to give scales."""
     variables, n_clusters = finish(reader.read()), len(labeling.names)
     return finish(profile_of(variables, labeling.codes, n_clusters, reader.clustered, *choices))
@@ -184,7 +184,7 @@ def read_input(
     if features is None and isinstance(usable, pd.DataFrame):
         usable = usable.drop(columns=copies, errors="ignore")
     reader = replace(_reader(source, usable, features, dataset), weights=weights)
-    return reader.restricted(None, [*copies, *roles]), labeling
+    return reader.select_columns(None, [*copies, *roles]), labeling
 
 
 def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:

@@ -10,9 +10,9 @@ from scipy import sparse
 from ksil_core.arrays import NO_ROWS, Array, Matrix, members, values_a_row
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.sources import matrix_of, table_of
-from ksil_core.describing.comparisons import Comparisons, Sample, at_most, sample_of
+from ksil_core.describing.comparisons import Comparisons, Sample, draw_sample, subsample
 from ksil_core.describing.search import search
-from ksil_core.describing.suggestions import suggestions
+from ksil_core.describing.suggestions import suggest_names
 from ksil_core.describing.traits import Trait
 from ksil_core.describing.variables import TableReader
 from ksil_core.scoring.diagnosis import overlap
@@ -33,13 +33,13 @@ class Description(NamedTuple):
     sampled: bool  # whether the figures are estimates from a sample of the rows
 
 
-def compared(
+def compare_clusters(
     reader: TableReader, codes: Array, n_clusters: int, neighbors: Array = NO_ROWS
 ) -> Steps[Comparisons]:
     """Compare each cluster with the rest, and with its neighbour if given, in every column."""
     X = matrix_of(reader.source)
     width = table_of(reader.source).shape[1] + (0 if X is None else values_a_row(X))
-    sample = sample_of(codes, n_clusters, width, reader.weights)
+    sample = draw_sample(codes, n_clusters, width, reader.weights)
     comparisons = Comparisons(sample, len(reader.readers) + len(reader.matrix_columns), neighbors)
     if comparisons.n_columns and np.count_nonzero(comparisons.sizes) > 1:
         yield from search(reader, comparisons)
@@ -53,14 +53,14 @@ def descriptions(
     votes = overlap(codes, np.where(neighbors == codes, -1, neighbors), (n_clusters, n_clusters))
     nearest = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
     others = np.where(nearest < 0, np.arange(n_clusters), nearest)  # it has no trait against itself
-    comparisons = yield from compared(reader, codes, n_clusters, others)
+    comparisons = yield from compare_clusters(reader, codes, n_clusters, others)
     typical = yield from aside(_typical_rows(dataset, comparisons.sample))
     traits, contrasts = [], []
     for cluster in range(n_clusters):
         traits.append(comparisons.traits(cluster))
         contrasts.append(next(iter(comparisons.traits(n_clusters + cluster, 1)), None))
         yield 1
-    parts = zip(traits, suggestions(traits), typical, nearest.tolist(), contrasts, strict=True)
+    parts = zip(traits, suggest_names(traits), typical, nearest.tolist(), contrasts, strict=True)
     return [Description(*each, comparisons.sample.is_partial) for each in parts]
 
 
@@ -81,12 +81,12 @@ def _typical_rows(dataset: Dataset, sample: Sample) -> Steps[list[tuple[int, ...
     """Return the input positions of the rows that lie nearest to each cluster's middle."""
     most = max(int(VALUES_A_STEP / max(values_a_row(dataset.X), 1)), FEWEST_ROWS)
     in_dataset, typical = pd.Index(dataset.positions).get_indexer(sample.rows), []
-    for own in members(np.where(in_dataset < 0, -1, sample.codes), len(sample.stands_for)):
-        rows = at_most(in_dataset[own], most)
+    for own in members(np.where(in_dataset < 0, -1, sample.codes), len(sample.multipliers)):
+        rows = subsample(in_dataset[own], most)
         distances = _from_middle(dataset.X[rows]) if len(rows) else np.empty(0)
         nearest = rows[np.argsort(distances, kind="stable")[:TYPICAL]]
         typical.append(tuple(dataset.positions[nearest].tolist()))
-        yield len(typical) / len(sample.stands_for)
+        yield len(typical) / len(sample.multipliers)
     return typical
 
 

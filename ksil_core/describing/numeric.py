@@ -13,7 +13,7 @@ import pandas as pd
 from ksil_core.arrays import Array
 from ksil_core.data.figures import MOST_DIGITS, Unit
 from ksil_core.describing.comparisons import LEAST_DIFFERENCE, Comparisons, Sample
-from ksil_core.describing.proportions import as_percent, offer_levels
+from ksil_core.describing.proportions import add_levels, as_percent
 from ksil_core.describing.traits import Column, Trait
 
 QUANTILES = 64  # at which the distributions are compared, which finds a difference to 2 points
@@ -62,7 +62,7 @@ def _distribution(values: Array, weights: Array) -> Distribution:
     return Distribution(values[kept].astype(np.float64), sums / sums[-1])
 
 
-def offer_numbers(
+def add_numeric(
     comparisons: Comparisons,
     column: Callable[[int], Column],
     values: Array,
@@ -83,11 +83,11 @@ def offer_numbers(
     is_amid = (lesser >= TWO_SIDED * greater) & (lesser >= LEAST_DIFFERENCE) & (rise < fall)
     factors = np.where((up >= down) & ~is_amid | ~comparisons.is_rest, 1, lower)
     strengths = (greater + is_amid * lesser / 2) * factors
-    strengths *= comparisons.is_telling(own, other, counts[..., -1])
+    strengths *= comparisons.is_notable(own, other, counts[..., -1])
     if unit in (PLAIN, Unit("year")) and not is_sparse:  # two values are two categories
         for at in np.flatnonzero((ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) == 1).tolist():
             codes, levels = pd.factorize(values[at])
-            offer_levels(comparisons, column(at), codes, [f"{each:.10g}" for each in levels])
+            add_levels(comparisons, column(at), codes, [f"{each:.10g}" for each in levels])
             strengths[:, at] = 0
 
     def write(comparison: int, at: int) -> Trait:
@@ -103,7 +103,7 @@ def offer_numbers(
         tag = column(at).short if is_sparse and is_higher else tag
         return _shift_trait(column(at), unit, own, other, threshold, tag, is_sparse)
 
-    comparisons.offer(strengths, column, write)
+    comparisons.add(strengths, column, write)
 
 
 def _cumulative_counts(sample: Sample, ordered: Array, order: Array) -> tuple[Array, Array]:
@@ -111,7 +111,7 @@ def _cumulative_counts(sample: Sample, ordered: Array, order: Array) -> tuple[Ar
 
     Return how many values lie at or below each, in all and as clusters × lines × thresholds.
     """
-    (n_lines, n_rows), n_clusters = ordered.shape, len(sample.stands_for)
+    (n_lines, n_rows), n_clusters = ordered.shape, len(sample.multipliers)
     last = np.maximum((~np.isnan(ordered)).sum(axis=1, keepdims=True) - 1, 0)
     tails = 2 ** np.arange(max(n_rows // QUANTILES, 1).bit_length())  # for tiny, far clusters
     quantiles = last * np.arange(QUANTILES + 1) // QUANTILES

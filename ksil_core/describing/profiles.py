@@ -60,7 +60,7 @@ class Profile:
         return pd.DataFrame(self.figures, index, columns, copy=True)
 
 
-def written(line: Line, means: Array) -> list[str]:
+def format_means(line: Line, means: Array) -> list[str]:
     """Write a line's means to the same decimals, which are enough to tell them apart."""
     known = means[~np.isnan(means)]
     if line.is_share or len(known) == 0:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ksil_core.arrays import Array, Matrix, count_pairs
-from ksil_core.describing.comparisons import LACKING, MOST_TRAITS, Comparisons
+from ksil_core.describing.comparisons import LOWER_WEIGHT, MOST_TRAITS, Comparisons
 from ksil_core.describing.traits import Column, Trait
 from ksil_core.wording import percent
 
@@ -25,25 +25,25 @@ class Wording(NamedTuple):
     answer: str = ""  # if it is written as one, as in "70% Agree"
 
 
-def offer_counts(
+def add_shares(
     comparisons: Comparisons,
     counts: Matrix,
     known: Array,
     wording: Callable[[int], Wording],
     n_tests: int = 1,
-    lacking: float = LACKING,
+    lacking: float = LOWER_WEIGHT,
     most: int = MOST_TRAITS,
 ) -> None:
     """Offer each column of ``counts``, which has a line a cluster, as a share of ``known`` rows."""
     own, other = comparisons.shares(counts, known)
     # Between two clusters, what one lacks is what the other has, so it only loses a tie.
     factors = np.where(own > other, 1, -np.where(comparisons.is_rest, lacking, 0.99))
-    strengths = comparisons.is_telling(own, other, known, n_tests) * factors * (own - other)
+    strengths = comparisons.is_notable(own, other, known, n_tests) * factors * (own - other)
 
     def write(comparison: int, at: int) -> Trait:
         return _trait(wording(at), own[comparison, at], other[comparison, at])
 
-    comparisons.offer(strengths, lambda at: wording(at).column, write, most)
+    comparisons.add(strengths, lambda at: wording(at).column, write, most)
 
 
 def as_percent(share: float) -> str:
@@ -67,7 +67,7 @@ def _level_counts(comparisons: Comparisons, codes: Array, n_levels: int) -> tupl
     return counts, counts.sum(axis=1, keepdims=True)
 
 
-def offer_levels(
+def add_levels(
     comparisons: Comparisons, column: Column, codes: Array, levels: Sequence[str]
 ) -> None:
     """Offer a category's most telling level."""
@@ -77,12 +77,10 @@ def offer_levels(
     def wording(at: int) -> Wording:
         return _of_level(column, "is", levels[at], is_binary)
 
-    offer_counts(comparisons, counts, known, wording, 1 if is_binary else len(levels), most=1)
+    add_shares(comparisons, counts, known, wording, 1 if is_binary else len(levels), most=1)
 
 
-def offer_steps(
-    comparisons: Comparisons, column: Column, codes: Array, steps: Sequence[str]
-) -> None:
+def add_scale(comparisons: Comparisons, column: Column, codes: Array, steps: Sequence[str]) -> None:
     """Offer one step of a scale, or the two at an end. A wider range would hide its peak."""
     (each, known), last = _level_counts(comparisons, codes, len(steps)), len(steps) - 1
     spans = [(at, at) for at in range(len(steps))] + [(0, 1), (last - 1, last)] * (last > 2)
@@ -95,15 +93,15 @@ def offer_steps(
         tag = column.tag(degree, steps[high if low == 0 else low])
         return Wording(column, "", tag, "", " or ".join(steps[low : high + 1]))
 
-    offer_counts(comparisons, counts, known, wording, len(spans), lacking=0, most=1)
+    add_shares(comparisons, counts, known, wording, len(spans), lacking=0, most=1)
 
 
-def offer_answer(
+def add_answer(
     comparisons: Comparisons, column: Column, codes: Array, verb: str, answer: str
 ) -> None:
     """Offer the share of rows that gave one answer, whose code is 1."""
     counts, known = _level_counts(comparisons, codes, 2)
-    offer_counts(comparisons, counts[:, 1:], known, lambda _: _of_level(column, verb, answer))
+    add_shares(comparisons, counts[:, 1:], known, lambda _: _of_level(column, verb, answer))
 
 
 def _of_level(column: Column, verb: str, level: str, is_binary: bool = False) -> Wording:
@@ -115,7 +113,7 @@ def _of_level(column: Column, verb: str, level: str, is_binary: bool = False) ->
     return Wording(column, f"{verb} {level}", *tags, answer="" if name else level)
 
 
-def offer_missing(
+def add_missing(
     comparisons: Comparisons, column: Callable[[int], Column], is_missing: Array
 ) -> None:
     """Offer each column's share of missing values, which every other figure leaves out."""
@@ -125,4 +123,4 @@ def offer_missing(
         return Wording(own, "is missing", f"no {own.short}", f"with {own.short}")
 
     if is_missing.any():
-        offer_counts(comparisons, comparisons.sample.count(is_missing), comparisons.sizes, wording)
+        add_shares(comparisons, comparisons.sample.count(is_missing), comparisons.sizes, wording)

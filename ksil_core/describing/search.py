@@ -14,9 +14,9 @@ from ksil_core.data.columns.cells import Cells
 from ksil_core.data.columns.texts import Text
 from ksil_core.data.sources import rows_of, table_of
 from ksil_core.describing import proportions
-from ksil_core.describing.comparisons import LACKING, Comparisons
-from ksil_core.describing.numeric import QUANTILES, offer_numbers
-from ksil_core.describing.proportions import Wording, offer_counts, offer_missing
+from ksil_core.describing.comparisons import LOWER_WEIGHT, Comparisons
+from ksil_core.describing.numeric import QUANTILES, add_numeric
+from ksil_core.describing.proportions import Wording, add_missing, add_shares
 from ksil_core.describing.traits import Column, column_maker
 from ksil_core.describing.variables import TableReader, Variable
 from ksil_core.steps import Steps, aside, part
@@ -44,27 +44,27 @@ def search(whole: TableReader, comparisons: Comparisons) -> Steps[None]:
         yield from (at / n_parts for _ in steps)
     if (X := variables.matrix) is not None:
         is_wide = reader.matrix_columns and X.shape[1] >= WIDE
-        lower = LACKING if sparse.issparse(X) or is_wide else 1
+        lower = LOWER_WEIGHT if sparse.issparse(X) or is_wide else 1
         work = _of_matrix(comparisons, X, variables.matrix_columns, column_of, lower)
         yield from part(work, len(names), n_parts)
 
 
 def _of_parts(comparisons: Comparisons, column: Column, parts: list[Variable]) -> Iterator[None]:
     is_missing = np.logical_and.reduce([np.isnan(each.values) for each in parts])
-    offer_missing(comparisons, lambda _: column, is_missing[:, None])
+    add_missing(comparisons, lambda _: column, is_missing[:, None])
     for reader, values in (each for each in parts if not np.isnan(each.values).all()):
         yield
         if not reader.names:
             amounts, unit = reader.amounts(values)
-            offer_numbers(comparisons, lambda _: column, amounts[None], unit)
+            add_numeric(comparisons, lambda _: column, amounts[None], unit)
             continue
         codes = pd.Index(reader.names, float).get_indexer(values)
         if reader.verb:
             answer = str(reader.line.level)
-            proportions.offer_answer(comparisons, column, codes, reader.verb, answer)
+            proportions.add_answer(comparisons, column, codes, reader.verb, answer)
         else:
-            offer = proportions.offer_steps if reader.is_ordered else proportions.offer_levels
-            offer(comparisons, column, codes, list(reader.names.values()))
+            add = proportions.add_scale if reader.is_ordered else proportions.add_levels
+            add(comparisons, column, codes, list(reader.names.values()))
 
 
 def _of_texts(
@@ -83,7 +83,7 @@ def _of_texts(
             texts += text.texts(Cells(cells.iloc[span]))
             yield
         is_written, text = np.fromiter(map(bool, texts), bool), text.with_vocabulary(texts)
-        offer_missing(comparisons, lambda _: column, ~is_written[:, None])
+        add_missing(comparisons, lambda _: column, ~is_written[:, None])
         yield
         if not text.words:
             return
@@ -105,11 +105,11 @@ def _of_sparse_counts(
     n_tests: int,
     lacking: float,
 ) -> Iterator[None]:
-    """Do what `offer_counts` does, for as many columns at a time as may be made dense."""
+    """Do what `add_shares` does, for as many columns at a time as may be made dense."""
     counts = counts.tocsc()
     for span in slices(counts.shape[1], COUNTS_A_STEP // counts.shape[0] + 1):
         own = _within(wording, range(span.start, span.stop))
-        offer_counts(comparisons, counts[:, span], known, own, n_tests, lacking)
+        add_shares(comparisons, counts[:, span], known, own, n_tests, lacking)
         yield
 
 
@@ -144,9 +144,9 @@ def _of_matrix(
     for group in (np.flatnonzero(~is_dimension), np.flatnonzero(is_dimension)):
         for span in slices(len(group), width):
             block, of_block = dense(X[:, group[span]]), _within(column, numeric[group[span]])
-            offer_missing(comparisons, of_block, is_missing := ~np.isfinite(block))
+            add_missing(comparisons, of_block, is_missing := ~np.isfinite(block))
             values = np.ascontiguousarray(np.where(is_missing, np.nan, block).T)
-            offer_numbers(comparisons, of_block, values, lower=lower, is_sparse=is_sparse)
+            add_numeric(comparisons, of_block, values, lower=lower, is_sparse=is_sparse)
             yield span.stop / len(numeric)
 
 

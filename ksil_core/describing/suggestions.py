@@ -16,7 +16,7 @@ JOINT = " & "  # a comma would split a name in a CSV file that is read carelessl
 UNREMARKABLE = "Average"
 
 
-def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
+def suggest_names(traits: Sequence[Sequence[Trait]]) -> list[str]:
     """Name clusters after their first traits. No two names are equal, since those would merge.
 
     A cluster whose first trait has no tag gets no name, since its lesser traits would mislead.
@@ -32,7 +32,7 @@ def suggestions(traits: Sequence[Sequence[Trait]]) -> list[str]:
     first: dict[frozenset[str], str] = {}
     chosen = (each[:length] for each, length in zip(tags, lengths, strict=True))
     names = (first.setdefault(frozenset(each), _name(each)) for each in chosen)
-    return numbered([name * has_one for name, has_one in zip(names, is_named, strict=True)])
+    return make_unique([name * has_one for name, has_one in zip(names, is_named, strict=True)])
 
 
 def _shared(tags: Sequence[Sequence[str]], lengths: Sequence[int]) -> list[bool]:
@@ -59,7 +59,7 @@ def _name(tags: Sequence[str]) -> str:
     return name[0].upper() + name[1:] if name.startswith(DEGREES) else name
 
 
-def numbered(names: Sequence[str], others: Iterable[str] = ()) -> list[str]:
+def make_unique(names: Sequence[str], others: Iterable[str] = ()) -> list[str]:
     """Make names differ from each other, and from some ``others``."""
     distinct: list[str] = []
     taken, last = {name.casefold() for name in others}, Counter[str]()

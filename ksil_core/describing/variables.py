@@ -61,7 +61,7 @@ class TableReader:
     weights: Array | None  # of the rows
     dataset: Dataset | None
 
-    def restricted(self, only: Collection[Any] | None, skipped: Collection[Any] = ()) -> Self:
+    def select_columns(self, only: Collection[Any] | None, skipped: Collection[Any] = ()) -> Self:
         """Keep the columns that are in ``only``, if that is given, and are not ``skipped``."""
         allowed, table = set(self.plan if only is None else only), table_of(self.source)
         # A gene may share its name with the column of labels.
@@ -134,7 +134,7 @@ def _variables(reader: Reader, cells: Cells) -> list[Variable]:
     return found
 
 
-def as_shown(column: pd.Series, entry: Entry) -> pd.Series:
+def plot_values(column: pd.Series, entry: Entry) -> pd.Series:
     """Return a column as a plot should show it: numbers without their codes, or else levels."""
     reader = KINDS[entry.kind].fit(cells := Cells(column), entry)
     if not reader.parts or entry.problem or (entry.role == "id" and cells.is_words):

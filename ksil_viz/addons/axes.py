@@ -3,7 +3,7 @@
 import numpy as np
 
 from ksil_core.data.sources import every_column, values_of
-from ksil_core.describing.variables import as_shown
+from ksil_core.describing.variables import plot_values
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision
@@ -62,7 +62,7 @@ def _on_columns(rows: Rows, settings: Settings, spherical: bool) -> Projection:
     projection = project(dataset, own[0], own[1], spherical)
     for at in np.flatnonzero(others).tolist():
         values = values_of(source, axes[at], dataset.positions)
-        values = as_shown(values, plan_of(rows, settings)[axes[at]])
+        values = plot_values(values, plan_of(rows, settings)[axes[at]])
         projection = with_column(projection, at, values, axes[at] in dataset.columns)
     return projection
 

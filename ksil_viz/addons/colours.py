@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from ksil_core.data.overrides import check_columns
 from ksil_core.data.sources import every_column, values_of
-from ksil_core.describing.variables import as_shown
+from ksil_core.describing.variables import plot_values
 from ksil_core.parallel import Workers
 from ksil_viz import codegen
 from ksil_viz.engine.clustering import Clustering
@@ -49,7 +49,7 @@ def colours(*measures: str) -> AddOn:
     def payload(result: Result, _: View) -> Shading:
         by, scene = result.settings.color_by, result.scene
         if by not in own(result.found):
-            values = as_shown(values_of(result.source, by, scene.input_rows), result.plan[by])
+            values = plot_values(values_of(result.source, by, scene.input_rows), result.plan[by])
             return {"column": rows.column(rows.title_of(result, by), values)}
         refits: Any = by == CO_ASSIGNMENT and getattr(result.extras.get("stability"), "found", None)
         if not refits:

@@ -12,7 +12,7 @@ from ksil_core.data.plan import CAUSES, ROLES
 from ksil_core.data.sources import every_column
 from ksil_core.wording import count
 from ksil_viz.addons.column_values import Value
-from ksil_viz.addons.edits import replanned
+from ksil_viz.addons.edits import with_undo
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
@@ -174,7 +174,7 @@ def _replan(session: Session, message: Message) -> None:
             plan.get(name, {}).pop("weight", None)
         plan[name] = plan.get(name, {}) | {key: now[key] for key in message.get("kept", [])} | keys
     called = f"The change of {title_of(result, names[0])}"
-    session.change(replanned(session.settings, {"plan": plan, "column_weights": weights}), called)
+    session.change(with_undo(session.settings, {"plan": plan, "column_weights": weights}), called)
 
 
 COLUMNS = AddOn(

@@ -13,7 +13,7 @@ from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.sources import table_of
 from ksil_core.describing import descriptions as core
 from ksil_core.describing import traits
-from ksil_core.describing.suggestions import numbered
+from ksil_core.describing.suggestions import make_unique
 from ksil_core.describing.variables import TableReader
 from ksil_core.parallel import Workers
 from ksil_core.scoring import findings
@@ -109,7 +109,7 @@ def _describe(
         only = [name for name in told if name not in dataset.columns]
     skipped = [*settings.data.undescribed, *copies_of(found.labels, table_of(source))]
     clusters = report.labeling.codes, report.neighbors, len(report.means)
-    work = core.descriptions(reader.restricted(only, skipped), dataset, *clusters)
+    work = core.descriptions(reader.select_columns(only, skipped), dataset, *clusters)
     return Described((yield from part(work, 1, 2)), _grade(report.context.borders), report)
 
 
@@ -174,7 +174,7 @@ def _suggestions(result: Result) -> list[str]:
     """Suggest for each cluster a name that none has, since equal names would merge two."""
     clusters = result.extras["descriptions"].clusters
     taken = map(str, result.clustering.answer.names)
-    return numbered([each.suggestion for each in clusters], taken)
+    return make_unique([each.suggestion for each in clusters], taken)
 
 
 def _payload(result: Result, _: View) -> Descriptions:

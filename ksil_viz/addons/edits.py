@@ -205,7 +205,7 @@ def redo(session: Session, _: Any = None) -> None:
     session.change(asked | {"history": History(replans, undone[:-1])}, "Redo")
 
 
-def replanned(settings: Settings, columns: Values) -> Values:
+def with_undo(settings: Settings, columns: Values) -> Values:
     """Return the request for another plan and other weights, in a form that Undo can take back."""
     return columns | {"history": History((*settings.history.replans, Replan.of(settings)))}
 

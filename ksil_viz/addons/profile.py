@@ -77,7 +77,7 @@ def _fit_readers(rows: Rows, settings: Settings, _: Workers) -> Steps[TableReade
 
 
 def _read(rows: Rows, reader: TableReader, settings: Settings, _: Workers) -> Steps[Variables]:
-    return reader.restricted(page_columns(rows.dataset, settings)).read()
+    return reader.select_columns(page_columns(rows.dataset, settings)).read()
 
 
 def _profile(
@@ -120,8 +120,10 @@ def _lines(result: Result, own: core.Profile, is_rare: Array) -> Iterator[Profil
     for at, line in enumerate(own.lines):
         if own.has_steps[at] or np.isnan(own.means[at, -1]):
             continue
-        as_written = Line(line.column, is_share=True) if is_total and not line.scale else line
-        texts = zip(is_rare[at].tolist(), core.written(as_written, own.figures[at]), strict=True)
+        shown = Line(line.column, is_share=True) if is_total and not line.scale else line
+        texts = zip(
+            is_rare[at].tolist(), core.format_means(shown, own.figures[at]), strict=True
+        )
         yield {
             "column": line.name if line.unit else title_of(result, line.column),
             "level": line.level,
@@ -143,7 +145,7 @@ def _moves(result: Result, own: core.Profile) -> Iterator[list[str]]:
     for line, means in zip(own.lines, own.means, strict=True):
         centers = [each.loc[[line.name]].to_numpy()[0] for each in both if line.name in each.index]
         # A centre would give away a mean that is hidden.
-        texts = core.written(line, np.ravel([e + 0 * means[:-1] for e in centers]))
+        texts = core.format_means(line, np.ravel([e + 0 * means[:-1] for e in centers]))
         pairs = zip(texts, texts[len(names) :], strict=False)
         yield [f"{before} → {after}" if before != after else "" for before, after in pairs]
 

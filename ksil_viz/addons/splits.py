@@ -14,7 +14,7 @@ from ksil_core.selection.splitting import parts_of
 from ksil_core.steps import Steps, finish
 from ksil_core.wording import listing
 from ksil_viz.addons.edits import cluster_of_rows, clusters_of
-from ksil_viz.addons.stability import examined
+from ksil_viz.addons.stability import cached_evidence
 from ksil_viz.edits.applying import goes_by_direction, rows_to_split
 from ksil_viz.edits.making import TITLE, splitting_edit
 from ksil_viz.engine.clustering import MAX_CLUSTERS, Clustering
@@ -74,7 +74,7 @@ def _with_gaps(
 ) -> Steps[tuple[int, ...]]:
     if merged.answer.metric == "precomputed":
         return ()
-    if known := examined(found, merged):
+    if known := cached_evidence(found, merged):
         return known.divisible
     X = rows_to_split(found, np.arange(len(merged.answer.codes)))
     return (yield from with_gaps_inside(X, merged.answer.codes, _spans(found, X)))

@@ -34,7 +34,7 @@ class Refits(Sized):
     clumps: tuple[int, ...] = ()  # the clusters that are no denser than chance
 
 
-def examined(found: Clustering, merged: Clustering) -> Evidence | None:
+def cached_evidence(found: Clustering, merged: Clustering) -> Evidence | None:
     """Return the tests that the selector's verdict has run, if they were on these very clusters."""
     if found.divisions or merged.groups or not found.origin.can_refit:
         return None
@@ -51,7 +51,7 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
     try:
         X = yield from origin.rows_to_refit(found.undivided, workers)
         testing = stability.stability(X, answer.codes, n_clusters, model, workers, **edits)
-        known = examined(found, merged)
+        known = cached_evidence(found, merged)
         tested = (known and known.refits) or (yield from testing)
         spans = level_spans(X, found.space if X is found.space.X else None)
         seeking = clumps.chance_clumps(X, merged.answer.codes, model, spans)

@@ -9,7 +9,7 @@ from ksil_core.arrays import dense
 from ksil_core.data.columns.cells import Cells
 from ksil_core.data.sources import table_of
 from ksil_core.describing.importance import Contributions, contributions
-from ksil_core.describing.profiles import written
+from ksil_core.describing.profiles import format_means
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
 from ksil_core.wording import quoted
@@ -65,7 +65,7 @@ def contributions_of(result: Result) -> Contributions:
     return found
 
 
-def title(result: Result, position: int) -> str:
+def row_title(result: Result, position: int) -> str:
     """Write what a row is called."""
     return f"{result.row_names.name or 'Row'} {result.row_names[position]}"
 
@@ -86,13 +86,13 @@ def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any
     return values, {reader.column: level for reader, level in given[::-1]}
 
 
-def explained(result: Result, position: int) -> tuple[list[int], pd.DataFrame]:
+def explain_row(result: Result, position: int) -> tuple[list[int], pd.DataFrame]:
     """Return a row's cluster and runner-up, and what each column adds to its lead."""
     dataset, found, profile = result.dataset, contributions_of(result), result.extras["profile"]
     at = int(np.searchsorted(dataset.positions, position).clip(max=len(dataset.positions) - 1))
     cluster = int(result.clustering.answer.codes[at]) if dataset.positions[at] == position else -1
     if cluster < 0:
-        raise ValueError(f"{title(result, position)} is in no cluster.")
+        raise ValueError(f"{row_title(result, position)} is in no cluster.")
     other, drawn = found.of_row(dense(result.found.space.X[[at]])[0], cluster)
     values, levels = _cells(result, position)
     lines = {(line.column, line.level): place for place, line in enumerate(profile.lines)}
@@ -121,7 +121,7 @@ def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[R
         line = profile.lines[at]
         of_share = " yes" if line.level is None else " too"
         of_what = of_share if line.is_share else " days" * bool(line.unit)
-        return [written(line, profile.means[at])[each] + of_what for each in clusters]
+        return [format_means(line, profile.means[at])[each] + of_what for each in clusters]
 
     def value(name: Any, own: Any, at: int) -> str:
         """A worded step comes with its rank, which is what the means are of."""
@@ -146,11 +146,11 @@ def _payload(result: Result, view: View) -> Why | None:
     if len(view.selection) != 1 or result.settings.exported:
         return None
     position = int(view.selection[0])
-    why = Why(row=title(result, position), clusters=[], reasons=[], problem="")
+    why = Why(row=row_title(result, position), clusters=[], reasons=[], problem="")
     if result.extras["profile"] is None:
         return why
     try:
-        clusters, table = explained(result, position)
+        clusters, table = explain_row(result, position)
     except ValueError as error:
         return why | {"problem": str(error)}
     return why | {"clusters": clusters, "reasons": _reasons(result, table, clusters)}

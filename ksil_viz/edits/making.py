@@ -6,7 +6,7 @@ import numpy as np
 
 from ksil_core.arrays import NO_ROWS, Array, members
 from ksil_core.data.row_set import RowSet
-from ksil_core.describing.suggestions import numbered
+from ksil_core.describing.suggestions import make_unique
 from ksil_core.wording import listing
 from ksil_viz.edits.log import LONGEST_NAME, Edit, Exclusion, Log, Naming, Split
 from ksil_viz.edits.matching import Clusters, matches
@@ -83,7 +83,7 @@ def splitting_edit(log: Log, clusters: Clusters, parts: list[Array]) -> Edit:
     into = tuple(map(clusters.stored, parts))
     given = [name for n in replaced if n in now.applied and (name := log.namings[n].name)]
     wanted = [f"{name[: LONGEST_NAME - 10]} {at + 1}" for name in given for at in range(len(into))]
-    names = zip(numbered(wanted, now.texts), into, strict=False)
+    names = zip(make_unique(wanted, now.texts), into, strict=False)
     return Edit((Split(of, into), *(Naming(n, (rows,), 0) for n, rows in names)), replaced)
 
 

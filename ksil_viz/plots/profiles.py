@@ -10,8 +10,8 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from ksil_core import Dataset, checks
 from ksil_core.arrays import Array
 from ksil_core.data.overrides import as_names
-from ksil_core.describing.describe import profiled, read_input
-from ksil_core.describing.profiles import ALL_ROWS, Profile, written
+from ksil_core.describing.describe import build_profile, read_input
+from ksil_core.describing.profiles import ALL_ROWS, Profile, format_means
 from ksil_viz.geometry import palette
 from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
@@ -42,7 +42,7 @@ def plot_profiles(
     """
     features = None if features is None or isinstance(data, Dataset) else as_names(features)
     reader, labeling = read_input(data, labels, features=features)
-    found = profiled(reader, labeling)
+    found = build_profile(reader, labeling)
     shown = [at for at, line in enumerate(found.lines) if not features or line.column in features]
     shown = _telling(found, shown, checks.whole("most", most, 1))
     width = min(4.4 + 1.1 * len(labeling.names), 24)
@@ -77,7 +77,7 @@ def draw_profile(
     ranges = [f" ({e.scale[0][0]:g} to {e.scale[1][0]:g})" if e.scale else "" for e in lines]
     share = style.share_beside(ax, len(columns), 0.36)
     size = style.name_ticks(ax, [line.name for line in lines], ends=ranges, share=share)
-    cells = [written(found.lines[at], found.means[at, columns]) for at in shown]
+    cells = [format_means(found.lines[at], found.means[at, columns]) for at in shown]
     size = min(size, cell / (style.LETTER * (max(len(text) for row in cells for text in row) + 1)))
     counts = []
     if size >= style.SMALLEST:

@@ -105,10 +105,10 @@ class ClustersWidget(CardWidget):
         """
         result = self._final(*why.NEEDS)
         position = result.settings.data.table.identity.position_of(row)
-        clusters, table = why.explained(result, position)
+        clusters, table = why.explain_row(result, position)
         table, names = table.drop(columns="line"), result.clustering.answer.names[clusters].tolist()
         table.attrs = dict(zip(("cluster", "runner_up"), names, strict=True))
-        table.columns.name = f"{why.title(result, position)}: in {names[0]}, and not {names[1]}"
+        table.columns.name = f"{why.row_title(result, position)}: in {names[0]}, and not {names[1]}"
         return table
 
     def suggest_names(self) -> dict[Any, str]:

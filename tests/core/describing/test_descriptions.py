@@ -10,7 +10,7 @@ from scipy import sparse
 from ksil_core import describe, prepare, silhouette
 from ksil_core.data.planning import whole_plan
 from ksil_core.describing.descriptions import as_table, descriptions
-from ksil_core.describing.suggestions import suggestions
+from ksil_core.describing.suggestions import suggest_names
 from ksil_core.describing.traits import Column, Trait
 from ksil_core.describing.variables import table_reader
 from ksil_core.steps import finish
@@ -20,7 +20,7 @@ CODES = np.arange(300) % 3
 
 def descriptions_of(dataset, source, *arguments, only=None, skipped=()):
     plan = whole_plan(source, dataset.entries, {})
-    reader = finish(table_reader(source, plan, dataset)).restricted(only, skipped)
+    reader = finish(table_reader(source, plan, dataset)).select_columns(only, skipped)
     return descriptions(reader, dataset, *arguments)
 
 
@@ -133,7 +133,7 @@ def test_names_grow_until_they_differ():
         [],
         [],
     ]
-    assert suggestions(given) == [
+    assert suggest_names(given) == [
         "High a & low b & low c",
         "Low b & high a & high c",
         "refund & late & parcel",

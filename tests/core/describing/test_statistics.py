@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse, stats
 
 from ksil_core import profile
-from ksil_core.describing.describe import profiled, read_input
+from ksil_core.describing.describe import build_profile, read_input
 from tests import oracles, questionnaire
 from tests.oracles import AGREEMENT
 
@@ -47,7 +47,7 @@ def test_bands_and_steps_keep_their_order():
 
 def test_the_top_two_steps_are_over_those_who_answered():
     answers = ANSWERS.assign(**{"trust 1": ANSWERS["trust 1"].mask(ANSWERS.index % 9 == 0)})
-    found = profiled(*read_input(answers, SEGMENTS), "mean", "top two")
+    found = build_profile(*read_input(answers, SEGMENTS), "mean", "top two")
     at = [line.name for line in found.lines].index("trust 1 = Agree or Strongly agree")
     given = answers["trust 1"].dropna()
     agrees = given.isin(AGREEMENT[-2:]).groupby(SEGMENTS[given.index])
@@ -79,7 +79,7 @@ def test_signs_are_rare_by_chance_agree_with_a_t_test_and_spare_the_clustered_co
     rng = np.random.default_rng(0)
     shifts = np.r_[np.zeros(200), np.linspace(-0.6, 0.6, 40)]
     about = pd.DataFrame(rng.normal(np.outer(SEGMENTS == 0, shifts))).add_prefix("x")
-    found = profiled(*read_input({"own": rng.normal(9 * SEGMENTS)}, SEGMENTS, about))
+    found = build_profile(*read_input({"own": rng.normal(9 * SEGMENTS)}, SEGMENTS, about))
     signs = pd.DataFrame(found.signs, [line.name for line in found.lines])
     assert not signs.loc["own"].any()
     assert signs.loc[about.columns[:200]].any(axis=1).mean() < 0.08
@@ -102,7 +102,7 @@ def test_signs_go_by_the_effective_sample_size_and_counts_by_the_plain_one():
     about = pd.DataFrame(rng.normal(size=(600, 200))).add_prefix("x").assign(owns=SEGMENTS == 1)
     weights = 1_000 * rng.lognormal(0, 1, 600)
     own = {"own": rng.normal(9 * SEGMENTS)}
-    found = profiled(*read_input(own, SEGMENTS, about, sample_weight=weights))
+    found = build_profile(*read_input(own, SEGMENTS, about, sample_weight=weights))
     assert found.signs.any(axis=1).mean() < 0.08
     at = [line.name for line in found.lines].index("owns")
     assert found.signs[at].tolist() == [-1, 1, -1]
