@@ -1,1 +1,1 @@
-"""What sets a cluster apart."""
+"""What sets each cluster apart: its traits in words, a table of means, and column importance."""

@@ -1,4 +1,4 @@
-"""Compare each cluster with other rows, and keep the strongest differences that are significant."""
+"""Test each cluster against other rows, and keep its strongest traits (significant differences)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,15 +12,15 @@ from ksil_core.arrays import Array, Matrix, dense, members, nonzero, sum_by_clus
 from ksil_core.data.row_weights import effective_size
 from ksil_core.describing.traits import Column, Trait
 
-MOST_ROWS, FEWEST_ROWS = 50_000, 5_000  # of a sample, which gives shares to about a point
+MOST_ROWS, FEWEST_ROWS = 50_000, 5_000  # in a sample; shares are then good to about 1%
 FEWEST_OF_A_CLUSTER, MOST_VALUES = 50, 5_000_000
 MOST_TRAITS = 6
-ENOUGH = 2  # traits with a meaning, beside which no dimension of an embedding is worth reading
-CHANCE = 0.05  # of a false trait in a cluster, over all the columns
+ENOUGH_TRAITS = 2  # with this many traits of ordinary columns, embedding dimensions are dropped
+ALPHA = 0.05  # the significance level per cluster, Bonferroni-corrected over the columns
 LEAST_DIFFERENCE = 0.15  # between two shares, to be worth a reader's time
-# A smaller difference still tells where one share is a multiple of the other, as with most words.
+# A smaller difference is enough if one share is a multiple of the other, as with most words.
 LEAST_RARE_DIFFERENCE, LEAST_RATIO = 0.05, 3
-LOWER_WEIGHT = 0.5  # what a cluster lacks says less about it than what it has
+LOWER_WEIGHT = 0.5  # scales down traits of having less, which say less than having more
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,32 +28,32 @@ class Sample:
     """The rows that clusters are described from: all of them, or a sample stratified by cluster."""
 
     rows: Array  # input positions, in the order of their clusters
-    codes: Array
+    codes: Array  # each sampled row's cluster number
     weights: Array  # with a mean of 1 in each cluster
     multipliers: Array  # by cluster, the weight of the input that one sampled row stands for
     is_partial: bool
 
-    def count(self, holds: Matrix, span: slice = slice(None)) -> Matrix:
-        """Add up, by cluster, the weights of the rows that hold True in each column."""
-        return sum_by_cluster(holds, self.codes[span], len(self.multipliers), self.weights[span])
+    def count(self, mask: Matrix, span: slice = slice(None)) -> Matrix:
+        """Sum, by cluster, the weights of the rows that are True in each column of ``mask``."""
+        return sum_by_cluster(mask, self.codes[span], len(self.multipliers), self.weights[span])
 
 
 def draw_sample(codes: Array, n_clusters: int, width: float, weights: Array | None) -> Sample:
-    """Take fewer rows the more values each has. A small cluster still gives all of its own."""
+    """Sample each cluster, less as ``width`` (values per row) grows. Small ones are kept whole."""
     weights = np.ones(len(codes)) if weights is None else weights
     budget = int(np.clip(MOST_VALUES / max(width, 1), FEWEST_ROWS, MOST_ROWS))
-    whole = members(np.where(weights > 0, codes, -1), n_clusters)
-    n_rows = sum(map(len, whole))
+    full = members(np.where(weights > 0, codes, -1), n_clusters)
+    n_rows = sum(map(len, full))
     most = budget if n_rows <= budget else max(budget // n_clusters, FEWEST_OF_A_CLUSTER)
-    groups = [subsample(rows, most) for rows in whole]
+    groups = [subsample(rows, most) for rows in full]
     rows, sizes = np.concatenate(groups), np.array(list(map(len, groups)))
     within = np.concatenate([weights[own] * len(own) / weights[own].sum() for own in groups])
-    multipliers = np.array([weights[own].sum() for own in whole]) / nonzero(sizes)
+    multipliers = np.array([weights[own].sum() for own in full]) / nonzero(sizes)
     return Sample(rows, codes[rows].astype(np.intp), within, multipliers, len(rows) < n_rows)
 
 
 def subsample(rows: Array, most: int) -> Array:
-    """Draw at random, since evenly spaced rows could fall in step with a sorted table."""
+    """Keep up to ``most`` rows, at random, since even spacing could alias with a sorted table."""
     if len(rows) <= most:
         return rows
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
@@ -62,13 +62,14 @@ def subsample(rows: Array, most: int) -> Array:
 class _Candidate(NamedTuple):
     column: Column
     strength: float
-    write: Callable[[], Trait]  # put off, since few candidates are ever shown
+    write: Callable[[], Trait]  # lazy, since few candidates are ever shown
 
 
 class Comparisons:
-    """Each cluster against all the rest and then, if ``neighbors`` has any, against its neighbour.
+    """Collects the candidate traits of each comparison of a cluster with other rows.
 
-    Counts have a line for each cluster. Shares and strengths have one for each comparison.
+    With k clusters, comparison i is cluster i against the rest, and comparison k + i is cluster i
+    against ``neighbors[i]``. Counts have a row per cluster, and shares one per comparison.
     """
 
     def __init__(self, sample: Sample, n_columns: int, neighbors: Array) -> None:
@@ -78,11 +79,11 @@ class Comparisons:
         self.is_rest = np.arange(len(self.clusters))[:, None] < n_clusters
         self.sizes = np.bincount(sample.codes, minlength=n_clusters)[:, None]
         squares = np.bincount(sample.codes, sample.weights**2, n_clusters)[:, None]
-        self._design_effects = np.maximum(squares / nonzero(self.sizes), 1)
+        self._design_effects = np.maximum(squares / nonzero(self.sizes), 1)  # Kish, for weights
         self._candidates: list[list[_Candidate]] = [[] for _ in self.clusters]
 
     def sides(self, comparison: int) -> tuple[Array, Array]:
-        """Return what a row of each cluster weighs on the own side, and on the other."""
+        """Return, by cluster, a row's weight on the comparison's own side and on its other side."""
         every, cluster = np.arange(len(self.sizes)), self.clusters[comparison]
         is_other = every != cluster if comparison < len(every) else every == self.neighbors[cluster]
         return every == cluster, self.sample.multipliers * is_other
@@ -92,23 +93,23 @@ class Comparisons:
         return np.concatenate([(weighted.sum(axis=0) - weighted).clip(0), weighted[self.neighbors]])
 
     def shares(self, counts: Matrix, known: Array) -> tuple[Array, Array]:
-        """Return the counts as shares of the ``known`` rows, on the own side and on the other."""
+        """Divide counts by the ``known`` (not missing) rows, for the own and the other side."""
         own = (dense(counts) / nonzero(known))[self.clusters]
         return own, self._other_side(dense(counts)) / nonzero(self._other_side(known))
 
     def is_notable(self, own: Array, other: Array, known: Array, n_tests: int = 1) -> Array:
-        """Tell which shares differ both widely and significantly, at ``n_tests`` a column."""
+        """Mark the shares that differ widely and significantly, given ``n_tests`` per column."""
         difference = np.abs(own - other)
         is_multiple = np.maximum(own, other) >= LEAST_RATIO * np.minimum(own, other)
-        found = difference >= np.where(is_multiple, LEAST_RARE_DIFFERENCE, LEAST_DIFFERENCE)
+        hits = difference >= np.where(is_multiple, LEAST_RARE_DIFFERENCE, LEAST_DIFFERENCE)
         squares = self.sample.multipliers[:, None] * self._design_effects * known
         n_own = (known / self._design_effects)[self.clusters]
         n_other = effective_size(self._other_side(known), self._other_side(squares))
-        tested = (each[found] for each in np.broadcast_arrays(own, other, n_own, n_other))
-        # The ratio's tail is about 2 exp(-ratio), also at the widest difference of distributions.
-        least = np.log(2 * self.n_columns * n_tests / CHANCE)
-        found[found] = _log_likelihood_ratio(*tested) > least
-        return found
+        tested = (each[hits] for each in np.broadcast_arrays(own, other, n_own, n_other))
+        # By chance, P(ratio > x) is about 2 exp(-x), even at the best threshold of a number.
+        least = np.log(2 * self.n_columns * n_tests / ALPHA)
+        hits[hits] = _log_likelihood_ratio(*tested) > least
+        return hits
 
     def add(
         self,
@@ -117,15 +118,15 @@ class Comparisons:
         write: Callable[[int, int], Trait],
         most: int = MOST_TRAITS,
     ) -> None:
-        """Keep each comparison's ``most`` strongest. ``write`` takes it and a position."""
-        for comparison, line in enumerate(strengths.round(4)):
-            found = np.flatnonzero(line > 0)
-            for at in found[np.argsort(-line[found], kind="stable")[:most]].tolist():
-                candidate = _Candidate(column(at), float(line[at]), partial(write, comparison, at))
+        """Keep each comparison's ``most`` best. ``write(comparison, at)`` makes the trait."""
+        for comparison, row in enumerate(strengths.round(4)):
+            hits = np.flatnonzero(row > 0)
+            for at in hits[np.argsort(-row[hits], kind="stable")[:most]].tolist():
+                candidate = _Candidate(column(at), float(row[at]), partial(write, comparison, at))
                 self._candidates[comparison].append(candidate)
 
     def traits(self, comparison: int, most: int = MOST_TRAITS) -> tuple[Trait, ...]:
-        """Write the strongest traits. Dimensions come last, and clustered columns win ties."""
+        """Return the strongest traits. Embedding dimensions go last; clustered columns win ties."""
         ranked = sorted(
             self._candidates[comparison],
             key=lambda each: (each.column.is_dimension, -each.strength, not each.column.clustered),
@@ -135,7 +136,7 @@ class Comparisons:
             by_key.setdefault(each.column.key or at, each)
         best = list(by_key.values())[:most]
         named = [each for each in best if not each.column.is_dimension]
-        shown = named if len(named) >= ENOUGH else best
+        shown = named if len(named) >= ENOUGH_TRAITS else best
         return tuple(each.write()._replace(strength=each.strength) for each in shown)
 
 

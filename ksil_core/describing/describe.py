@@ -41,16 +41,16 @@ def describe(
     Parameters
     ----------
     data : DataFrame, array, sparse matrix, Dataset or AnnData
-        Traits come from every column, clustered on or not: numbers, dates, categories and the
-        words of free text. Identifiers and the labels themselves are never traits.
+        Every column is compared, clustered on or not: numbers, dates, categories and the words
+        of free text. Identifiers and the labels themselves are skipped.
     labels : sequence, Series, column name or fitted model
         A Series is aligned with a frame by index. A name is that of a column of the table, of
         ``about`` or of an AnnData's ``obs``. Rows without a label are left out.
     about : DataFrame, optional
         More columns for the same rows, which were not clustered on.
     features : list, optional
-        The columns that were clustered on, as in `prepare`. For a bare matrix, a name for every
-        column names them.
+        The columns that were clustered on, as in `prepare`. For an array, the names of all its
+        columns.
     noise_label : object
         Rows with this label are left out. None describes them as a cluster.
     sample_weight : array, Series or column name, optional
@@ -59,10 +59,10 @@ def describe(
     Returns
     -------
     DataFrame
-        Up to six rows for each cluster, the most telling first, with ``cluster``, ``column``,
+        Up to six rows for each cluster, the strongest first, with ``cluster``, ``column``,
         ``text``, ``clustered`` and ``strength`` (from 0 to 1). A cluster that nothing sets apart
-        has none. A plain figure is a median. On a large table, figures come from a sample of each
-        cluster.
+        has no row. A number in ``text`` is a median, unless it is a percentage or a threshold.
+        On a large table, the numbers come from a sample of each cluster.
 
     See Also
     --------
@@ -95,12 +95,12 @@ def profile(
     statistic: str = "mean",
     scales: str = "mean",
 ) -> pd.DataFrame:
-    """Tabulate each column's mean in each cluster, in original units, the most telling first.
+    """Tabulate each column's mean per cluster, in original units, the most distinctive first.
 
     Parameters
     ----------
     data : DataFrame, array, sparse matrix, Dataset or AnnData
-        Every column that has an average gets a line, clustered on or not.
+        Every column that has an average gets a row in the result, clustered on or not.
     labels : sequence, Series, column name or fitted model
         Each row's cluster, as in `describe`.
     about : DataFrame, optional
@@ -112,17 +112,17 @@ def profile(
     sample_weight : array, Series or column name, optional
         How much each row counts, as in `describe`.
     statistic : {"mean", "median", "total"}
-        "total" is each cluster's share of a line's sum. A share has no median, and a worded scale
-        no total, so those keep their means.
+        "total" is each cluster's share of a column's sum. Shares have no median, and scales in
+        words (Disagree to Agree) have no total, so those keep their means.
     scales : {"mean", "top two", "steps"}
-        What follows a scale's own line: nothing, the share of its top two steps, or of each.
+        For a rating scale: only its mean, or also the share of its top two steps, or of each step.
 
     Returns
     -------
     DataFrame
-        With a column for each cluster, and a last one for ``"all rows"``. A line holds a number's
-        mean, a flag's share of yes, a worded scale's mean rank, or the share of one level of a
-        category or of bands. Each is over the rows that have a value. A battery stays together.
+        With a column for each cluster, and a last one for ``"all rows"``. A row holds a number's
+        mean, a flag's share of yes, a scale's mean rank, or the share of one category or band.
+        Missing values are skipped. The items of a battery (questions on one scale) stay together.
 
     See Also
     --------
@@ -141,7 +141,7 @@ def profile(
 
 
 def build_profile(reader: TableReader, labeling: Labeling, *choices: str) -> Profile:
-    """Read the columns and profile them. The ``choices`` are a statistic and how to give scales."""
+    """Read the columns and profile them. ``choices`` are `profile`'s statistic and scales."""
     variables, n_clusters = finish(reader.read()), len(labeling.names)
     return finish(profile_of(variables, labeling.codes, n_clusters, reader.clustered, *choices))
 
@@ -154,7 +154,7 @@ def read_input(
     noise_label: Any = -1,
     sample_weight: Any = None,
 ) -> tuple[TableReader, Labeling]:
-    """Line the labels up with the rows, and leave out the columns that copy labels or weights."""
+    """Align the labels with the rows, and leave out the columns that copy labels or weights."""
     if isinstance(data, Dataset) and features is not None:
         raise ValueError("A Dataset has its features already. Pass features= to prepare().")
     given = data if isinstance(data, Dataset) else None
@@ -165,30 +165,30 @@ def read_input(
     if is_column and labels is not None:
         reserved_columns(source, False, [labels])  # refuses a name that is no column's
         labels = table[labels]
-    every = np.arange(len(index))
-    # Scaling the rows matters only to a model, or to labels of just the rows that it keeps.
-    is_whole = not is_model(labels) and hasattr(labels, "__len__") and len(labels) == len(index)
-    usable, features = _as_fitted(own, features, labels)
-    dataset = given or (None if is_whole else _prepared(usable, features, labels))
-    kept = every if dataset is None else dataset.positions
+    all_rows = np.arange(len(index))
+    # Preparing is slow, and only a model or labels for a subset of the rows need it.
+    has_all = not is_model(labels) and hasattr(labels, "__len__") and len(labels) == len(index)
+    usable, features = _fitted_columns(own, features, labels)
+    dataset = given or (None if has_all else _try_prepare(usable, features, labels))
+    kept = all_rows if dataset is None else dataset.positions
     if is_model(labels):
         labels = _labels_of(labels, own, dataset)
     name = getattr(labels, "name", None)
     lined_up = line_up(labels, index, indexed, kept).rename(name)
-    # A row with a missing value is described by its others, unless a Dataset has left it out.
+    # A row with a missing value still counts in its other columns, unless a Dataset dropped it.
     weights, roles = weighed(source, sample_weight, {})
     weights = given.row_weights if given and weights is None else weights
-    rows = kept if given else every
+    rows = kept if given else all_rows
     labeling = read_labels(lined_up, index, False, noise_label, rows, weights=weights)
     copies = copies_of(lined_up, table, is_column)
     if features is None and isinstance(usable, pd.DataFrame):
         usable = usable.drop(columns=copies, errors="ignore")
-    reader = replace(_reader(source, usable, features, dataset), weights=weights)
+    reader = replace(_make_reader(source, usable, features, dataset), weights=weights)
     return reader.select_columns(None, [*copies, *roles]), labeling
 
 
 def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
-    """Take a model's own labels on trust where there are no numbers to check them by."""
+    """Return a model's labels for these rows. Without a dataset, only their count is checked."""
     if dataset is not None:
         return labels_of(model, source, dataset, has_index(source)).labels.array
     if len(labels_of_fit(model)) != source.shape[0]:
@@ -196,7 +196,7 @@ def _labels_of(model: Any, source: Any, dataset: Dataset | None) -> Any:
     return labels_of_fit(model)
 
 
-def _as_fitted(source: Any, features: Any, labels: Any) -> tuple[Any, Any]:
+def _fitted_columns(source: Any, features: Any, labels: Any) -> tuple[Any, Any]:
     """Return the columns that may have been clustered on, and the features if they are known."""
     if features is not None or not (is_model(labels) and isinstance(source, pd.DataFrame)):
         return source, features
@@ -205,18 +205,18 @@ def _as_fitted(source: Any, features: Any, labels: Any) -> tuple[Any, Any]:
     return source.drop(columns=list(reserved_columns(source, True, [labels]))), None
 
 
-def _prepared(source: Any, features: Any, labels: Any) -> Dataset | None:
+def _try_prepare(source: Any, features: Any, labels: Any) -> Dataset | None:
     """Prepare the rows that the labels were made for, or return None if no column is a feature."""
-    with suppress(*[ValueError] * (features is None)):
+    with suppress(*[ValueError] * (features is None)):  # raises if features were named
         dataset = prepare_own(source, features, "auto", "auto")
         n_labels = np.size(labels_of_fit(labels) if is_model(labels) else labels)
-        is_short = 0 < n_labels < len(dataset.positions) and dataset.n_filled is not None
-        return prepare_own(source, features, "auto", "drop") if is_short else dataset
+        has_fewer = 0 < n_labels < len(dataset.positions) and dataset.n_filled is not None
+        return prepare_own(source, features, "auto", "drop") if has_fewer else dataset
     return None
 
 
-def _reader(source: Any, usable: Any, features: Any, dataset: Dataset | None) -> TableReader:
-    """Read the columns as a Dataset has, or else as `prepare` would."""
+def _make_reader(source: Any, usable: Any, features: Any, dataset: Dataset | None) -> TableReader:
+    """Make a reader that parses the columns as ``dataset`` did, or else as `prepare` would."""
     table = cells_of(table_of(source))
     if dataset:
         plan = whole_plan(source, dataset.entries, dataset.overrides, table)

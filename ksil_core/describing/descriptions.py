@@ -1,4 +1,4 @@
-"""A description of each cluster: its traits, a name for it, its typical rows and its neighbour."""
+"""Describe each cluster: its traits (how it differs), a name, typical rows and its neighbour."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,17 +18,17 @@ from ksil_core.describing.variables import TableReader
 from ksil_core.scoring.diagnosis import overlap
 from ksil_core.steps import Steps, aside
 
-TYPICAL = 3
+N_TYPICAL = 3
 VALUES_A_STEP, FEWEST_ROWS = 500_000, 50
 
 
 class Description(NamedTuple):
-    """What one cluster is. It holds no cluster's name, so that renaming changes nothing here."""
+    """One cluster's description. It holds no cluster names, so it survives renaming."""
 
-    traits: tuple[Trait, ...]  # the most telling first
-    suggestion: str
-    typical: tuple[int, ...]  # input positions
-    neighbor: int  # a code, or -1 if there is no other cluster
+    traits: tuple[Trait, ...]  # the strongest first
+    suggestion: str  # a name for the cluster
+    typical: tuple[int, ...]  # the input positions of its most central rows
+    neighbor: int  # the nearest cluster's number, or -1 if there is no other
     contrast: Trait | None  # its strongest trait against the neighbour
     sampled: bool  # whether the figures are estimates from a sample of the rows
 
@@ -52,7 +52,7 @@ def descriptions(
     """Describe each cluster, given each input row's own and next-nearest cluster, or -1."""
     votes = overlap(codes, np.where(neighbors == codes, -1, neighbors), (n_clusters, n_clusters))
     nearest = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
-    others = np.where(nearest < 0, np.arange(n_clusters), nearest)  # it has no trait against itself
+    others = np.where(nearest < 0, np.arange(n_clusters), nearest)  # itself, if there is no other
     comparisons = yield from compare_clusters(reader, codes, n_clusters, others)
     typical = yield from aside(_typical_rows(dataset, comparisons.sample))
     traits, contrasts = [], []
@@ -78,22 +78,23 @@ def as_table(by_cluster: Sequence[Sequence[Trait]], names: pd.Index) -> pd.DataF
 
 
 def _typical_rows(dataset: Dataset, sample: Sample) -> Steps[list[tuple[int, ...]]]:
-    """Return the input positions of the rows that lie nearest to each cluster's middle."""
+    """Return the input positions of the rows that lie nearest to each cluster's centre."""
     most = max(int(VALUES_A_STEP / max(values_a_row(dataset.X), 1)), FEWEST_ROWS)
     in_dataset, typical = pd.Index(dataset.positions).get_indexer(sample.rows), []
     for own in members(np.where(in_dataset < 0, -1, sample.codes), len(sample.multipliers)):
         rows = subsample(in_dataset[own], most)
-        distances = _from_middle(dataset.X[rows]) if len(rows) else np.empty(0)
-        nearest = rows[np.argsort(distances, kind="stable")[:TYPICAL]]
+        distances = _center_distances(dataset.X[rows]) if len(rows) else np.empty(0)
+        nearest = rows[np.argsort(distances, kind="stable")[:N_TYPICAL]]
         typical.append(tuple(dataset.positions[nearest].tolist()))
         yield len(typical) / len(sample.multipliers)
     return typical
 
 
-def _from_middle(X: Matrix) -> Array:
+def _center_distances(X: Matrix) -> Array:
+    """Score rows, lowest for the most central: by distance to the median, or cosine if sparse."""
     if not sparse.issparse(X):
         return ((X - np.median(X, axis=0)) ** 2).sum(axis=1)
-    # By angle, since by distance the emptiest rows are nearest to any centre.
+    # By Euclidean distance, the emptiest rows would be nearest to any centre.
     center = np.ravel(X.sum(axis=0)) / X.shape[0]
     lengths = np.sqrt(np.ravel(X.multiply(X).sum(axis=1)))
     return -(X @ center) / np.where(lengths > 0, lengths, 1)

@@ -1,4 +1,4 @@
-"""Each cluster's markers: the columns that are most clearly raised in it."""
+"""Each cluster's markers, as in marker genes: the columns that are most clearly higher in it."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ from ksil_core.data.columns.reader import Line
 from ksil_core.describing.profiles import memberships, moments_of
 from ksil_core.describing.variables import Variables
 
-LEAST_T = 2  # a cluster's first marker is its best, however weak, and the others must pass this
+LEAST_T = 2  # the t that a marker must exceed, except each cluster's first
 
 
 @dataclass(frozen=True, eq=False)
 class Markers:
-    """Some columns, with every cluster's first marker before any second one."""
+    """The marker columns, ordered so that every cluster's first comes before any second."""
 
     names: list[Any]
     owners: Array  # the cluster that each one marks
@@ -28,7 +28,7 @@ class Markers:
     caveats: tuple[str, ...] = ()
 
     def best(self, most: int, order: Array) -> Array:
-        """Pick at most ``most``, as many for each cluster, and sort them in the clusters' order."""
+        """Pick up to ``most`` markers, equally many per cluster, sorted by cluster ``order``."""
         ranks = np.array([np.sum(self.owners[:at] == own) for at, own in enumerate(self.owners)])
         kept = np.flatnonzero(ranks < (ranks[most] if most < len(ranks) else np.inf))
         return kept[np.argsort(np.argsort(order)[self.owners[kept]], kind="stable")]
@@ -37,9 +37,9 @@ class Markers:
 def markers_of(
     variables: Variables, codes: Array, n_clusters: int, most: int, usable: Container[Any]
 ) -> Markers:
-    """Rank by Welch's t against the other rows, taking first what no cluster has more of."""
+    """Rank columns by Welch's t against the rest, first those in which the cluster is highest."""
     (X, names), groups = _columns(variables, usable), memberships(codes, n_clusters)
-    own = moments_of(X, groups)[:, 0].transpose(0, 2, 1)
+    own = moments_of(X, groups)[:, 0].transpose(0, 2, 1)  # (count, sum, squares) × k × columns
     sizes, sums, squares = np.stack([own, own.sum(axis=1, keepdims=True) - own], axis=1)
     sizes = np.where(sizes > 0, sizes, np.nan)
     means, rest = sums / sizes
@@ -48,8 +48,8 @@ def markers_of(
     t = np.where(is_raised, (means - rest) / (errors + 1e-12), 0)
     is_highest = means == np.fmax.reduce(means)
     ranked = np.lexsort((-t, ~is_highest))
-    owners: dict[int, int] = {}
-    # A cluster that is highest in nothing chooses last, among what is left.
+    owners: dict[int, int] = {}  # from column to cluster
+    # Clusters take turns to pick a free column. One that is highest in nothing picks last.
     for turn in range(min(most, len(names))):
         is_enough = t > (LEAST_T if turn else 0)
         for cluster in np.argsort(~is_highest.any(axis=1), kind="stable"):

@@ -1,4 +1,7 @@
-"""The profile: each column's mean, or each level's share, in each cluster and in all rows."""
+"""The profile: a table of means by cluster, with a line for each column or category level.
+
+A battery is a set of survey questions on one rating scale, and a step is one answer on a scale.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -16,7 +19,7 @@ from ksil_core.data.columns.flags import Answer
 from ksil_core.data.columns.reader import Line
 from ksil_core.data.inference.batteries import headings_of
 from ksil_core.data.row_weights import weighted_median
-from ksil_core.describing.comparisons import CHANCE
+from ksil_core.describing.comparisons import ALPHA
 from ksil_core.describing.variables import Variable, Variables
 from ksil_core.steps import Steps
 
@@ -29,16 +32,16 @@ LEAST_EXPECTED = 5  # rows on either side of a share, for the normal approximati
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The most telling column first, with a category's levels and a battery's items together."""
+    """The lines, the most distinctive first. A column's lines, and a battery's, stay together."""
 
     lines: tuple[Line, ...]
-    means: Array  # lines × clusters, and then all rows
+    means: Array  # lines × (clusters + 1); the last column is for all rows
     figures: Array  # the same for the statistic that was asked for
-    known: Array  # the rows that have a value
-    counted: Array  # the rows that a share counts, or that a mean is of
+    known: Array  # how many rows have a value
+    counted: Array  # for a share, how many rows say yes; otherwise as `known`
     signs: Array  # lines × clusters: 1 or -1 if significantly above or below the rest, else 0
     strengths: Array  # the share of each line's variance that lies between the clusters
-    stems: tuple[str | None, ...]  # what a battery's names begin with, or None outside one
+    stems: tuple[str | None, ...]  # the common prefix of the line's battery, if it is in one
     has_steps: Array  # whether the lines after it give its steps
 
     @property
@@ -48,7 +51,7 @@ class Profile:
 
     @property
     def tints(self) -> Array:
-        """How far each cluster lies from all rows, from -1 to 1, and less on a weak line."""
+        """Heat-map values from -1 to 1: each mean's offset from all rows, paler on weak lines."""
         offsets = np.nan_to_num(self.means[:, :-1] - self.means[:, -1:])
         widest = np.abs(offsets).max(axis=1, initial=0)
         return offsets * (np.sqrt(self.strengths) / np.where(widest > 0, widest, 1))[:, None]
@@ -61,20 +64,20 @@ class Profile:
 
 
 def format_means(line: Line, means: Array) -> list[str]:
-    """Write a line's means to the same decimals, which are enough to tell them apart."""
+    """Format a line's means with the same decimals, enough to tell them apart."""
     known = means[~np.isnan(means)]
     if line.is_share or len(known) == 0:
         return ["–" if np.isnan(each) else f"{each:z.0%}" for each in means]
     largest = np.abs(known).max()
     size = 1.0 if line.scale else max(np.ptp(known), largest / (30 if largest < 10 else 300)) or 1.0
-    has_units = largest < 100 and np.abs(known).min() < 10  # where 1.7 is no 2
-    decimals = max(1 - int(np.floor(np.log10(size))), int(has_units))
+    is_small = largest < 100 and np.abs(known).min() < 10  # so that 1.7 is not shown as 2
+    decimals = max(1 - int(np.floor(np.log10(size))), int(is_small))
     form = f"z,.{decimals}f" if decimals <= 6 and size < 1e12 else ".3g"
     return ["–" if np.isnan(each) else format(each, form) for each in means]
 
 
 def memberships(codes: Array, n_clusters: int, weights: Array | None = None) -> list[Matrix]:
-    """Return clusters × rows of 1 and, if there are weights, of their squares and of themselves."""
+    """Return clusters × rows indicators: [ones], or [ones, weights², weights] if weighted."""
     is_member = codes >= 0
     places = codes[is_member], np.r_[0, np.cumsum(is_member)]
     bases = [np.ones(len(codes)), *([] if weights is None else [weights**2, weights])]
@@ -82,7 +85,7 @@ def memberships(codes: Array, n_clusters: int, weights: Array | None = None) -> 
 
 
 def moments_of(X: Matrix, groups: list[Matrix]) -> Array:
-    """Sum the known values' powers 0, 1 and 2, as powers × `memberships` × columns × clusters."""
+    """Return (count, sum, sum of squares) × `memberships` × columns × clusters, skipping NaN."""
     X, known = X.astype(np.float64), np.ones((X.shape[0], 1))
     if not sparse.issparse(X) and (is_missing := ~np.isfinite(X)).any():
         known, X[is_missing] = ~is_missing, 0
@@ -94,9 +97,9 @@ class _Block(NamedTuple):
     """Some lines of a profile, before they are put in order."""
 
     lines: list[Line]
-    moments: Array
+    moments: Array  # as from `moments_of`
     strengths: Array
-    ranks: Array  # what they sort by
+    ranks: Array  # the sort keys, highest first
 
 
 def profile_of(
@@ -107,14 +110,14 @@ def profile_of(
     statistic: str = "mean",
     scales: str = "mean",
 ) -> Steps[Profile]:
-    """Summarise each column over the rows that have a value. ``codes`` are by input row, or -1."""
+    """Summarise each column, skipping missing values. ``codes`` is each row's cluster, or -1."""
     batteries, weights = headings_of(variables.of_table), variables.weights
     codes = codes if weights is None else np.where(weights > 0, codes, -1)
     parts = [[*_with_steps(e, scales, e.reader.column in batteries)] for e in variables.of_table]
     stepped = {each[0].reader.line for each in parts if len(each) > 1}
     variables = replace(variables, of_table=[part for each in parts for part in each])
-    blocks = yield from _blocks(variables, codes, memberships(codes, n_clusters, weights))
-    lines, moments, strengths = _in_order(blocks, batteries)
+    blocks = yield from _make_blocks(variables, codes, memberships(codes, n_clusters, weights))
+    lines, moments, strengths = _sort_lines(blocks, batteries)
 
     # The clustered columns differ by design, so a test of them would prove nothing.
     tested = {each.reader.column for each in variables.of_table} - set(clustered)
@@ -122,6 +125,7 @@ def profile_of(
     places = [at for at, line in enumerate(lines) if line.column in tested]
     signs[places] = _signs([lines[at] for at in places], moments[:, :, places])
 
+    # Append a column for all rows. Below, [0] is unweighted, and [-1] weighted if possible.
     counts, sums = np.append(moments[:2], moments[:2].sum(axis=-1, keepdims=True), -1)
     means = sums[-1] / np.where(counts[0] > 0, counts[-1], np.nan)
     figures = means.copy()
@@ -148,7 +152,7 @@ def profile_of(
 
 
 def _with_steps(variable: Variable, scales: str, is_item: bool) -> Iterator[Variable]:
-    """Follow a scale with its steps' shares. Bands always get all, as their ranks say little."""
+    """Yield a variable, and then any indicators of its steps. Bands (18–24) always get all."""
     yield variable
     reader, values = variable
     scales = scales if is_item else "steps" if reader.line.scale else "mean"
@@ -160,17 +164,17 @@ def _with_steps(variable: Variable, scales: str, is_item: bool) -> Iterator[Vari
             yield Variable(answer, np.where(np.isnan(values), np.nan, np.isin(values, steps)))
 
 
-def _blocks(variables: Variables, codes: Array, groups: list[Matrix]) -> Steps[list[_Block]]:
-    few = spread_rows(len(codes), RANKED_ROWS)
-    few = few[codes[few] >= 0]
-    blocks, of_few = [], [groups[-1][:, few]]
+def _make_blocks(variables: Variables, codes: Array, groups: list[Matrix]) -> Steps[list[_Block]]:
+    sample = spread_rows(len(codes), RANKED_ROWS)
+    sample = sample[codes[sample] >= 0]
+    blocks, of_sample = [], [groups[-1][:, sample]]
     for at, variable in enumerate(variables.of_table):
         reader, values = variable
         if reader.is_nominal:
-            blocks.append(_of_levels(variable, codes, groups))
-        else:  # it is as telling as its ranks are, so that skew and outliers do not hide that
-            ranks = pd.DataFrame(values[few]).rank().to_numpy()
-            strength = _share(*_sums_of_squares(moments_of(ranks, of_few)))
+            blocks.append(_level_block(variable, codes, groups))
+        else:  # measure strength on ranks, so that skew and outliers do not hide it
+            ranks = pd.DataFrame(values[sample]).rank().to_numpy()
+            strength = _eta_squared(*_sums_of_squares(moments_of(ranks, of_sample)))
             moments = moments_of(values[:, None], groups)
             blocks.append(_Block([reader.line], moments, strength, strength))
         yield at / len(variables.of_table)
@@ -179,75 +183,77 @@ def _blocks(variables: Variables, codes: Array, groups: list[Matrix]) -> Steps[l
     for span in slices(len(codes), VALUES_A_STEP * len(codes) // max(X.size, 1) + 1):
         moments += moments_of(X[span], [each[:, span] for each in groups])
         yield span.stop / len(codes)
-    lines, strengths = list(map(Line, variables.matrix_columns)), _share(*_sums_of_squares(moments))
+    strengths = _eta_squared(*_sums_of_squares(moments))
+    lines = list(map(Line, variables.matrix_columns))
     return [*blocks, _Block(lines, moments, strengths, strengths)]
 
 
-def _of_levels(variable: Variable, codes: Array, groups: list[Matrix]) -> _Block:
-    """Give a line to each of a category's commonest levels, the most telling first."""
+def _level_block(variable: Variable, codes: Array, groups: list[Matrix]) -> _Block:
+    """Give a line to each of a category's commonest levels, the most distinctive first."""
     levels, values = list(variable.reader.names.values()), variable.values[codes >= 0]
     n_clusters = groups[0].shape[0]
     cells = np.where(values >= 0, values + 1, 0).astype(np.intp) * n_clusters + codes[codes >= 0]
     by_cell = [np.bincount(cells, each.data, (len(levels) + 1) * n_clusters) for each in groups]
-    counts = np.reshape(by_cell, (len(groups), -1, n_clusters))[:, 1:]
+    counts = np.reshape(by_cell, (len(groups), -1, n_clusters))[:, 1:]  # level 0 is missing
     moments = np.array(np.broadcast_arrays(counts.sum(axis=1, keepdims=True), counts, counts))
     between, total = _sums_of_squares(moments)
     commonest = np.argsort(-counts[-1].sum(axis=1), kind="stable")[: MOST_LEVELS + 1]
     order = commonest[np.lexsort((commonest, -between[commonest]))]
     lines = [Line(variable.reader.column, levels[at], True) for at in order]
-    ranks = np.full(len(order), _share(between.sum(), total.sum()))
-    return _Block(lines, moments[:, :, order], _share(between, total)[order], ranks)
+    ranks = np.full(len(order), _eta_squared(between.sum(), total.sum()))
+    return _Block(lines, moments[:, :, order], _eta_squared(between, total)[order], ranks)
 
 
 def _sums_of_squares(moments: Array) -> tuple[Array, Array]:
-    """Return each line's sum of squares between the clusters, and in all."""
-    totals, sums, squares = moments[:, -1]
+    """Return each line's between-cluster and total sum of squares."""
+    totals, sums, squares = moments[:, -1]  # the weighted ones
     of_mean = sums.sum(axis=1) ** 2 / nonzero(totals.sum(axis=1))
     return (sums**2 / nonzero(totals)).sum(axis=1) - of_mean, squares.sum(axis=1) - of_mean
 
 
-def _share(between: Array, total: Array) -> Array:
+def _eta_squared(between: Array, total: Array) -> Array:
     return np.clip(between / np.where(total > 0, total, np.inf), 0, 1)
 
 
-def _in_order(
+def _sort_lines(
     blocks: list[_Block], batteries: dict[Any, Any]
 ) -> tuple[tuple[Line, ...], Array, Array]:
-    """Keep a column's lines, and a battery's columns, together where the most telling belongs."""
+    """Sort the lines, keeping each column and battery together at its strongest line's place."""
     lines = [line for block in blocks for line in block.lines]
     _, moments, strengths, ranks = zip(*blocks, strict=True)
-    columns = _numbered([line.column for line in lines])
+    columns = _factorize([line.column for line in lines])
     best = pd.Series(np.concatenate(ranks)).groupby(columns).transform("max").to_numpy()
     order = np.argsort(-best.round(12), kind="stable")
     keys = [batteries.get(lines[at].column, (None, lines[at].column)) for at in order]
-    order = order[np.argsort(_numbered(keys), kind="stable")]
+    order = order[np.argsort(_factorize(keys), kind="stable")]
     ordered = tuple(lines[at] for at in order)
     return ordered, np.concatenate(moments, 2)[:, :, order], np.concatenate(strengths)[order]
 
 
-def _numbered(keys: list[Any]) -> Array:
+def _factorize(keys: list[Any]) -> Array:
     return pd.Index(keys, tupleize_cols=False).factorize()[0]
 
 
 def _signs(lines: Sequence[Line], moments: Array) -> Array:
     """Test each cluster's mean against the rest's by a z-test, at the effective sample sizes."""
+    # The weighted sum, the sum of weights, and the sum of squared weights (the middle membership).
     own = np.array([moments[1, -1], moments[0, -1], moments[0, moments.shape[1] // 2]])
-    whole = own.sum(axis=-1, keepdims=True)
-    sums, sizes, squares = np.stack([own, whole - own], axis=1)
+    total = own.sum(axis=-1, keepdims=True)
+    sums, sizes, squares = np.stack([own, total - own], axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
-        mean, variance = whole[0] / whole[1], _sums_of_squares(moments)[1][:, None] / whole[1]
+        mean, variance = total[0] / total[1], _sums_of_squares(moments)[1][:, None] / total[1]
         means, effective = sums / sizes, sizes**2 / squares
         z = (means[0] - means[1]) / np.sqrt(variance * (1 / effective).sum(axis=0))
     n_lines = Counter(line.column for line in lines)
     n_tests = moments.shape[-1] * np.array([n_lines[line.column] for line in lines])[:, None]
     is_share = np.array([line.is_share for line in lines], bool)[:, None]
     expected = effective.min(axis=0) * np.where(is_share, np.minimum(mean, 1 - mean), 1)
-    is_sure = (expected >= LEAST_EXPECTED) & (np.abs(z) > -ndtri(CHANCE / (2 * n_tests)))
-    return np.where(is_sure & np.isfinite(z), np.sign(z), 0)
+    passes = (expected >= LEAST_EXPECTED) & (np.abs(z) > -ndtri(ALPHA / (2 * n_tests)))
+    return np.where(passes & np.isfinite(z), np.sign(z), 0)
 
 
 def _medians(variables: Variables, codes: Array, n_clusters: int) -> Iterator[tuple[Line, Any]]:
-    """Yield each line that is no share, with its median in each cluster and in all rows."""
+    """Yield each line that is not a share, with its median in each cluster and in all rows."""
     weights = np.ones(len(codes)) if variables.weights is None else variables.weights
     groups = [*members(codes, n_clusters), np.flatnonzero(codes >= 0)]
 

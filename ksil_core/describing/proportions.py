@@ -1,4 +1,4 @@
-"""Traits that a row either has or lacks: a category, a word, a missing value, a sparse entry."""
+"""Find traits (how a cluster differs) in shares of rows: of a category, word or missing value."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,19 +10,19 @@ from ksil_core.describing.comparisons import LOWER_WEIGHT, MOST_TRAITS, Comparis
 from ksil_core.describing.traits import Column, Trait
 from ksil_core.wording import percent
 
-SIDED = 3  # a step is high if this many times as many answers lie below it as above
+RATIO = 3  # a step is "high" if this many times as many answers lie below it as above
 YES, NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
-VAGUE = ("other", "none", "unknown", "low", "medium", "high")  # no name without their column's
+VAGUE = ("other", "none", "unknown", "low", "medium", "high")  # unclear without the column
 
 
 class Wording(NamedTuple):
-    """How to write about one thing that is counted."""
+    """The phrases for one yes-or-no property. A tag is a phrase for a cluster's name."""
 
     column: Column
     claim: str  # such as "is Gold"
     tag: str
     opposite: str  # the tag of a cluster that has it less often
-    answer: str = ""  # if it is written as one, as in "70% Agree"
+    answer: str = ""  # set for a survey answer, to write "70% Agree" instead of the claim
 
 
 def add_shares(
@@ -31,13 +31,13 @@ def add_shares(
     known: Array,
     wording: Callable[[int], Wording],
     n_tests: int = 1,
-    lacking: float = LOWER_WEIGHT,
+    lower: float = LOWER_WEIGHT,
     most: int = MOST_TRAITS,
 ) -> None:
-    """Offer each column of ``counts``, which has a line a cluster, as a share of ``known`` rows."""
+    """Add a candidate trait for each column of ``counts``, as a share of the ``known`` rows."""
     own, other = comparisons.shares(counts, known)
-    # Between two clusters, what one lacks is what the other has, so it only loses a tie.
-    factors = np.where(own > other, 1, -np.where(comparisons.is_rest, lacking, 0.99))
+    # Against a neighbour, having less is as informative as having more, so it only loses ties.
+    factors = np.where(own > other, 1, -np.where(comparisons.is_rest, lower, 0.99))
     strengths = comparisons.is_notable(own, other, known, n_tests) * factors * (own - other)
 
     def write(comparison: int, at: int) -> Trait:
@@ -47,7 +47,7 @@ def add_shares(
 
 
 def as_percent(share: float) -> str:
-    """Write a share, without the trace that weighted sums leave where it is exactly 0 or 1."""
+    """Format a share, without the rounding error that weighted sums leave at exactly 0 or 1."""
     return percent(round(float(share), 9))
 
 
@@ -70,18 +70,18 @@ def _level_counts(comparisons: Comparisons, codes: Array, n_levels: int) -> tupl
 def add_levels(
     comparisons: Comparisons, column: Column, codes: Array, levels: Sequence[str]
 ) -> None:
-    """Offer a category's most telling level."""
+    """Add the level of a category that differs most, as a candidate trait."""
     counts, known = _level_counts(comparisons, codes, len(levels))
     is_binary = len(levels) <= 2
 
     def wording(at: int) -> Wording:
-        return _of_level(column, "is", levels[at], is_binary)
+        return _word_level(column, "is", levels[at], is_binary)
 
     add_shares(comparisons, counts, known, wording, 1 if is_binary else len(levels), most=1)
 
 
 def add_scale(comparisons: Comparisons, column: Column, codes: Array, steps: Sequence[str]) -> None:
-    """Offer one step of a scale, or the two at an end. A wider range would hide its peak."""
+    """Add a rating scale's best step, or the two at an end. A wider range would hide its peak."""
     (each, known), last = _level_counts(comparisons, codes, len(steps)), len(steps) - 1
     spans = [(at, at) for at in range(len(steps))] + [(0, 1), (last - 1, last)] * (last > 2)
     counts = np.column_stack([each[:, low : high + 1].sum(axis=1) for low, high in spans])
@@ -89,26 +89,26 @@ def add_scale(comparisons: Comparisons, column: Column, codes: Array, steps: Seq
     def wording(at: int) -> Wording:
         low, high = spans[at]
         below, above = each[:, :low].sum(), each[:, high + 1 :].sum()
-        degree = "high" if below > SIDED * above else "low" if above > SIDED * below else "mid"
+        degree = "high" if below > RATIO * above else "low" if above > RATIO * below else "mid"
         tag = column.tag(degree, steps[high if low == 0 else low])
         return Wording(column, "", tag, "", " or ".join(steps[low : high + 1]))
 
-    add_shares(comparisons, counts, known, wording, len(spans), lacking=0, most=1)
+    add_shares(comparisons, counts, known, wording, len(spans), lower=0, most=1)
 
 
 def add_answer(
     comparisons: Comparisons, column: Column, codes: Array, verb: str, answer: str
 ) -> None:
-    """Offer the share of rows that gave one answer, whose code is 1."""
+    """Add the share of rows that gave one answer, whose code is 1."""
     counts, known = _level_counts(comparisons, codes, 2)
-    add_shares(comparisons, counts[:, 1:], known, lambda _: _of_level(column, verb, answer))
+    add_shares(comparisons, counts[:, 1:], known, lambda _: _word_level(column, verb, answer))
 
 
-def _of_level(column: Column, verb: str, level: str, is_binary: bool = False) -> Wording:
-    """Tag by the level alone if it speaks for itself, and else by its column too."""
+def _word_level(column: Column, verb: str, level: str, is_binary: bool = False) -> Wording:
+    """Word a level. Its tag is "Gold" if that is clear alone, and otherwise as in "plan B"."""
     name, word = column.short, level.lower()
-    speaks = len(level) > 2 and level[0].isalpha() and word not in (*VAGUE, *YES, *NO)
-    tag = name if is_binary and word in YES + NO else level if speaks else f"{name} {level}"
+    is_clear = len(level) > 2 and level[0].isalpha() and word not in (*VAGUE, *YES, *NO)
+    tag = name if is_binary and word in YES + NO else level if is_clear else f"{name} {level}"
     tags = (f"not {tag}", tag) if is_binary and word in NO else (tag, f"not {tag}")
     return Wording(column, f"{verb} {level}", *tags, answer="" if name else level)
 
@@ -116,7 +116,7 @@ def _of_level(column: Column, verb: str, level: str, is_binary: bool = False) ->
 def add_missing(
     comparisons: Comparisons, column: Callable[[int], Column], is_missing: Array
 ) -> None:
-    """Offer each column's share of missing values, which every other figure leaves out."""
+    """Add each column's share of missing values, which every other statistic skips."""
 
     def wording(at: int) -> Wording:
         own = column(at)

@@ -1,4 +1,4 @@
-"""Suggest a short name for each cluster."""
+"""Suggest a short name for each cluster by joining its traits' tags, as in "High income & Gold"."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,11 +8,11 @@ import numpy as np
 from ksil_core.describing.traits import Trait
 from ksil_core.wording import shortened
 
-SHORT = 28  # characters; a third trait goes into a name only within these
+SHORT_NAME = 28  # characters; a third trait goes into a name only within these
 LONGEST_TAG = 36
 MINOR = 0.5  # a trait with under this share of the first's strength is no part of a name
-DEGREES = ("high ", "low ", "mid ", "early ", "late ", "no ", "not ", "with ")
-JOINT = " & "  # a comma would split a name in a CSV file that is read carelessly
+PREFIXES = ("high ", "low ", "mid ", "early ", "late ", "no ", "not ", "with ")
+AND = " & "  # a comma would split a name in a CSV file that is read carelessly
 UNREMARKABLE = "Average"
 
 
@@ -23,44 +23,44 @@ def suggest_names(traits: Sequence[Sequence[Trait]]) -> list[str]:
     """
     is_named = [not each or bool(each[0].column.short and each[0].tag) for each in traits]
     traits = [[trait for trait in each if trait.column.short and trait.tag] for each in traits]
-    tags = [list(dict.fromkeys(_plain(trait.tag) for trait in each)) for each in traits]
-    briefest = lengths = [_length(each) for each in traits]
-    for _ in range(2):
-        lengths = np.add(lengths, _shared(tags, lengths)).tolist()
-    # Where no further trait tells two apart, a number does.
-    lengths = np.where(_shared(tags, lengths), briefest, lengths).tolist()
-    first: dict[frozenset[str], str] = {}
+    tags = [list(dict.fromkeys(_clean_tag(trait.tag) for trait in each)) for each in traits]
+    briefest = lengths = [_count_tags(each) for each in traits]
+    for _ in range(2):  # add a tag to the names that clash, at most twice
+        lengths = np.add(lengths, _clashes(tags, lengths)).tolist()
+    # Names that still clash go back to their short form, and get a number.
+    lengths = np.where(_clashes(tags, lengths), briefest, lengths).tolist()
+    first: dict[frozenset[str], str] = {}  # the same tags in any order give the same name
     chosen = (each[:length] for each, length in zip(tags, lengths, strict=True))
-    names = (first.setdefault(frozenset(each), _name(each)) for each in chosen)
-    return make_unique([name * has_one for name, has_one in zip(names, is_named, strict=True)])
+    names = (first.setdefault(frozenset(each), _join_tags(each)) for each in chosen)
+    return make_unique([name if ok else "" for name, ok in zip(names, is_named, strict=True)])
 
 
-def _shared(tags: Sequence[Sequence[str]], lengths: Sequence[int]) -> list[bool]:
-    """Tell which clusters have the same first tags as another."""
+def _clashes(tags: Sequence[Sequence[str]], lengths: Sequence[int]) -> list[bool]:
+    """Mark the clusters whose first ``lengths`` tags are the same as another's."""
     keys = [frozenset(each[:length]) for each, length in zip(tags, lengths, strict=True)]
     uses = Counter(keys)
     return [uses[key] > 1 for key in keys]
 
 
-def _plain(tag: str) -> str:
+def _clean_tag(tag: str) -> str:
     return shortened(" ".join(tag.replace("_", " ").replace(",", " ").split()), LONGEST_TAG)
 
 
-def _length(traits: Sequence[Trait]) -> int:
+def _count_tags(traits: Sequence[Trait]) -> int:
     """Count the traits that go into a name: two strong ones, or three if they are short."""
     major = [trait.tag for trait in traits[:3] if trait.strength >= MINOR * traits[0].strength]
-    is_terse = len(JOINT.join(major)) <= SHORT and not any(tag.startswith(DEGREES) for tag in major)
+    is_terse = len(AND.join(major)) <= SHORT_NAME and not any(t.startswith(PREFIXES) for t in major)
     return len(major) if is_terse else min(len(major), 2)
 
 
-def _name(tags: Sequence[str]) -> str:
-    """Give our own first word a capital, and leave the data's as they are."""
-    name = JOINT.join(tags) or UNREMARKABLE
-    return name[0].upper() + name[1:] if name.startswith(DEGREES) else name
+def _join_tags(tags: Sequence[str]) -> str:
+    """Join tags. Capitalise a leading "high", "low" and so on, but never a word from the data."""
+    name = AND.join(tags) or UNREMARKABLE
+    return name[0].upper() + name[1:] if name.startswith(PREFIXES) else name
 
 
 def make_unique(names: Sequence[str], others: Iterable[str] = ()) -> list[str]:
-    """Make names differ from each other, and from some ``others``."""
+    """Append " (2)", " (3)" and so on to names that repeat, or that are among ``others``."""
     distinct: list[str] = []
     taken, last = {name.casefold() for name in others}, Counter[str]()
     for name in names:

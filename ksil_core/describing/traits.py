@@ -28,44 +28,44 @@ class Column(NamedTuple):
     """The column that a trait is about."""
 
     name: Any  # as in the source, so a position in a bare matrix
-    title: str
-    short: str  # for use in a cluster's name; a question has none
+    title: str  # as shown to the user
+    short: str  # for use in a cluster's name; empty for a survey question
     clustered: bool
-    key: str = ""  # traits with one key say the same, so a cluster gets only the strongest
+    key: str = ""  # traits with the same key are redundant, so only the strongest is kept
     is_dimension: bool = False  # of an embedding, and so without a meaning of its own
 
     def tag(self, degree: str, answer: str = "") -> str:
-        """Write "high income", or after a label that is a statement, "Price is fair: Agree"."""
+        """Write "high income" or, if the column's name is a sentence, "Price is fair: Agree"."""
         if SENTENCE.search(self.short):
             return f"{self.short}: {answer or degree}"
         return f"{degree} {self.short}"
 
 
 class Trait(NamedTuple):
-    """A cluster against other rows. It never holds a cluster's name."""
+    """One difference between a cluster and other rows, in words and as data for a small chart."""
 
     column: Column
     detail: str  # such as "78k, against 49k"
     own: Sequence[float]  # a histogram, or the one share that `detail` gives
-    rest: Sequence[float]
+    rest: Sequence[float]  # the same for the other rows
     tag: str  # the trait as part of a name, such as "high income", if it can be one
-    brief: str = ""  # the detail without the other rows, where a picture shows those as well
+    brief: str = ""  # the detail without "against ...", for use beside a chart
     is_median: bool = False  # whether its figures are medians
     strength: float = 0  # from 0 to 1: a difference between two shares of rows
 
 
 def column_maker(reader: TableReader, codes: Array) -> Callable[[Any, bool], Column]:
-    """Return a function from a name, and whether it is the matrix's, to its `Column`."""
+    """Return ``column(name, in_matrix)``, which makes a `Column`. ``codes`` are the clusters."""
     table, X, names = table_of(reader.source), matrix_of(reader.source), list(reader.readers)
-    few = spread_rows(len(codes), COMPARED_ROWS)
+    sample = spread_rows(len(codes), COMPARED_ROWS)
     is_compared = 1 < len(names) <= COMPARED_COLUMNS
-    copies = _near_copies(table.iloc[few][names], codes[few]) if is_compared else {}
+    copies = _near_copies(table.iloc[sample][names], codes[sample]) if is_compared else {}
     shorts = dict(zip(names, told_apart(names, SHORT_NAME), strict=True))
-    few = spread_rows(len(codes), PROBED_ROWS)
-    floats = table.iloc[few][names].select_dtypes(np.floating)
-    dimensions = _dimensions(floats.columns, floats.to_numpy(float, na_value=0))
+    sample = spread_rows(len(codes), PROBED_ROWS)
+    floats = table.iloc[sample][names].select_dtypes(np.floating)
+    dimensions = _find_dimensions(floats.columns, floats.to_numpy(float, na_value=0))
     if X is not None and not sparse.issparse(X):
-        dimensions |= _dimensions(columns_of(reader.source), X[few])
+        dimensions |= _find_dimensions(columns_of(reader.source), X[sample])
     has_text = any(each.is_prose for each in reader.readers.values())
 
     def column(name: Any, in_matrix: bool) -> Column:
@@ -76,7 +76,7 @@ def column_maker(reader: TableReader, codes: Array) -> Callable[[Any, bool], Col
         is_clustered = name in reader.clustered and (in_matrix or X is None)
         # A sparse column may count the same word as a text beside it.
         key = title if in_matrix and sparse.issparse(X) else copies.get(name, "")
-        # Dimensions give way only if they have no names, or to the words that they stand for.
+        # Embedding dimensions rank last only if unnamed, or if the table has the text itself.
         is_dimension = name in dimensions and (has_text or is_position)
         return Column(name, title, short, is_clustered, key, is_dimension)
 
@@ -84,11 +84,11 @@ def column_maker(reader: TableReader, codes: Array) -> Callable[[Any, bool], Col
 
 
 def _is_question(name: str) -> bool:
-    """A question gets no short name, since no few words of it are sure to keep its sense."""
+    """Detect a survey question, which cannot be shortened without risk to its meaning."""
     return len(name.split()) > (1 if SENTENCE.search(name) else MOST_WORDS) or "?" in name
 
 
-def _dimensions(names: pd.Index, rows: Array) -> set[Any]:
+def _find_dimensions(names: pd.Index, rows: Array) -> set[Any]:
     """Find an embedding's columns in some rows: many, with fractions on both sides of 0."""
     rows = np.nan_to_num(rows)
     is_like = (rows < 0).any(axis=0) & (rows > 0).any(axis=0) & (rows % 1 != 0).any(axis=0)
@@ -96,9 +96,9 @@ def _dimensions(names: pd.Index, rows: Array) -> set[Any]:
 
 
 def _near_copies(table: pd.DataFrame, codes: Array) -> dict[Any, str]:
-    """Give the columns that say the same thing one key.
+    """Give each group of nearly identical columns one key.
 
-    Far clusters make all columns correlate, so copies are those that do so within the clusters.
+    Distant clusters make all columns correlate, so correlation is measured within the clusters.
     """
     ranks = pd.DataFrame(np.column_stack([_as_numbers(table[name]) for name in table])).rank()
     within = ranks - ranks.groupby(codes).transform("mean")
@@ -109,7 +109,7 @@ def _near_copies(table: pd.DataFrame, codes: Array) -> dict[Any, str]:
 
 
 def _as_numbers(column: pd.Series) -> Any:
-    """Number levels in their order of appearance, so that a recoded category gets the same."""
+    """Number levels in order of appearance, so that a recoded category gets the same numbers."""
     if column.dtype.kind in "iufb":
         return column.to_numpy(float, na_value=np.nan)
     codes, levels = pd.factorize(column.astype(str))
@@ -118,5 +118,5 @@ def _as_numbers(column: pd.Series) -> Any:
 
 def _correlations(centered: pd.DataFrame) -> Any:
     values = centered.fillna(0).to_numpy()
-    unit = values / np.maximum(np.linalg.norm(values, axis=0), 1e-6)
-    return np.abs(unit.T @ unit)
+    normed = values / np.maximum(np.linalg.norm(values, axis=0), 1e-6)
+    return np.abs(normed.T @ normed)

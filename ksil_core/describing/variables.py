@@ -1,4 +1,7 @@
-"""Read every column of a table as its plan says, for both the descriptions and the profile."""
+"""Parse a table's columns into numbers, for the clusters' descriptions and their profile.
+
+The plan gives each column's kind and role (its `Entry`), and a `Reader` parses one column.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -22,13 +25,13 @@ from ksil_core.steps import Steps
 
 FLOATS = (np.float32, np.float64)
 MANY_COLUMNS = 300  # more columns of plain floats are handled as one matrix, which is quicker
-MOST_UNREAD = 0.01  # a description can pass over a few values that a fit would refuse
-WITHOUT_MEAN = ("date", "year", "postcode", "text")  # of the causes for not clustering on it
-FITTED_ROWS = 20_000  # enough for those, whose traits come from a sample anyway
+MOST_UNPARSED = 0.01  # a column with a larger share of unparsable values is skipped
+WITHOUT_MEAN = ("date", "year", "postcode", "text")  # values of `Entry.cause`
+FITTED_ROWS = 20_000  # to fit the readers of those columns, whose traits use a sample anyway
 
 
 class Variable(NamedTuple):
-    """A column or one of its parts, with a number for each row and NaN where it is missing."""
+    """A column, or one option of a multiple-choice column, as floats with NaN for missing."""
 
     reader: Reader
     values: Array
@@ -51,12 +54,12 @@ class Variables:
 
 @dataclass(frozen=True, eq=False)
 class TableReader:
-    """A source, with a fitted reader for each column of its table that can describe clusters."""
+    """The user's data, with a fitted parser for each column that can describe clusters."""
 
     source: Any
     plan: Plan
     readers: Mapping[Any, Reader]
-    matrix_columns: Mapping[Any, int]  # the position of each column to read of its matrix
+    matrix_columns: Mapping[Any, int]  # the matrix's columns to read, from name to position
     clustered: Collection[Any]
     weights: Array | None  # of the rows
     dataset: Dataset | None
@@ -71,7 +74,7 @@ class TableReader:
         return replace(self, readers=readers, matrix_columns=columns)
 
     def read(self, left_out: Collection[str] = WITHOUT_MEAN) -> Steps[Variables]:
-        """Read all columns but free text and those whose cause in the plan is ``left_out``."""
+        """Parse the columns, except free text and those unclustered for a cause in ``left_out``."""
         table, X, names = table_of(self.source), matrix_of(self.source), list(self.matrix_columns)
         readers = {
             name: reader
@@ -86,12 +89,12 @@ class TableReader:
         found, in_matrix = [], set(names) if table is self.source else ()
         for at, (name, reader) in enumerate(readers.items()):
             if name not in in_matrix:
-                found += _variables(reader, Cells(table[name]))
+                found += _parse_column(reader, Cells(table[name]))
                 yield (at + 1) / len(readers)
         return Variables(found, X if names else None, names, self.weights)
 
     def _plain_columns(self) -> list[Any]:
-        """Name the clustered columns of floats that are read as they stand."""
+        """List the clustered float columns that need no parsing."""
         floats = (name for name, kind in self.source.dtypes.items() if kind in FLOATS)
         return [e for e in floats if e in self.clustered and self.readers.get(e) == Number(e)]
 
@@ -99,7 +102,7 @@ class TableReader:
 def table_reader(
     source: Any, plan: Plan, dataset: Dataset | None, table: Mapping[Any, Cells] | None = None
 ) -> Steps[TableReader]:
-    """Take the dataset's readers and fit the others, on the cells of ``table`` if it is given."""
+    """Reuse the dataset's readers and fit the rest. ``table`` can supply ready `Cells`."""
     fitted = {each.column: each for each in dataset.preparation.readers} if dataset else {}
     frame, readers = table_of(source), {}
     for at, name in enumerate(frame):
@@ -119,10 +122,10 @@ def table_reader(
     return TableReader(source, plan, readers, columns, clustered, weights, dataset)
 
 
-def _variables(reader: Reader, cells: Cells) -> list[Variable]:
-    """Read a column's parts, and then each answer that is off its scale, such as "Unsure"."""
-    values, unread = reader.read(cells)
-    if len(unread) > MOST_UNREAD * len(values):
+def _parse_column(reader: Reader, cells: Cells) -> list[Variable]:
+    """Parse a column, and add a flag for each answer that is off its scale, such as "Unsure"."""
+    values, unparsed = reader.read(cells)
+    if len(unparsed) > MOST_UNPARSED * len(values):
         return []
     values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
     found = list(map(Variable, reader.parts, reader.split(values)))
@@ -135,7 +138,7 @@ def _variables(reader: Reader, cells: Cells) -> list[Variable]:
 
 
 def plot_values(column: pd.Series, entry: Entry) -> pd.Series:
-    """Return a column as a plot should show it: numbers without their codes, or else levels."""
+    """Return a column for plotting: floats with missing-value codes as NaN, or a Categorical."""
     reader = KINDS[entry.kind].fit(cells := Cells(column), entry)
     if not reader.parts or entry.problem or (entry.role == "id" and cells.is_words):
         return column

@@ -1,4 +1,4 @@
-"""The settings ``x`` and ``y``: any two columns as the map's axes."""
+"""The add-on for the settings ``x`` and ``y``, which put columns on the scatter plot's axes."""
 
 import numpy as np
 
@@ -22,12 +22,12 @@ from ksil_viz.geometry.projection import (
 from ksil_viz.sources.table_rows import prepared_rows
 
 
-def _axis(name: str, which: str, place: int) -> Setting:
+def _axis_setting(name: str, which: str, number: int) -> Setting:
     def options(result: Result) -> Options:
         own, table = axis_columns(result.dataset), result.settings.data.table
         numbers = filter(table.has_numbers, table.listed_columns())
         listed = labelled(*dict.fromkeys([*(own if len(own) <= MOST_LISTED else []), *numbers]))
-        return [(None, "auto" if has_own_axes(result.dataset) else f"PC {place}"), *listed]
+        return [(None, "auto" if has_own_axes(result.dataset) else f"PC {number}"), *listed]
 
     return Setting(
         name,
@@ -39,11 +39,11 @@ def _axis(name: str, which: str, place: int) -> Setting:
     )
 
 
-def _follow(settings: Settings, change: Change) -> Values:
-    """An axis goes back to its default unless it is a feature, or a column that can be shown."""
+def _reset_lost_axes(settings: Settings, change: Change) -> Values:
+    """Reset an axis whose column can no longer be shown, unless it is a clustered feature."""
     axes = {name: settings[name] for name in "xy" if settings[name] is not None}
-    is_replanned = "features" in change or "plan" in change
-    stale = [name for name in axes if is_replanned and name not in change]
+    new_columns = "features" in change or "plan" in change
+    stale = [name for name in axes if new_columns and name not in change]
     lost = [name for name in stale if not settings.data.table.has_numbers(axes[name])]
     axes = {k: v for k, v in axes.items() if k in lost or not may_quote(settings, v)}
     try:
@@ -54,13 +54,13 @@ def _follow(settings: Settings, change: Change) -> Values:
 
 
 @cached("data", "plan", "x", "y")
-def _on_columns(rows: Rows, settings: Settings, spherical: bool) -> Projection:
+def _project_on_columns(rows: Rows, settings: Settings, spherical: bool) -> Projection:
     dataset, source, axes = rows.dataset, settings.data.source, (settings.x, settings.y)
-    linear = linear_columns(dataset)
-    others = [name not in linear and name in every_column(source) for name in axes]
-    own = [None if other else name for name, other in zip(axes, others, strict=True)]
+    linear = linear_columns(dataset)  # any other column is read from the table
+    is_extra = [name not in linear and name in every_column(source) for name in axes]
+    own = [None if extra else name for name, extra in zip(axes, is_extra, strict=True)]
     projection = project(dataset, own[0], own[1], spherical)
-    for at in np.flatnonzero(others).tolist():
+    for at in np.flatnonzero(is_extra).tolist():
         values = values_of(source, axes[at], dataset.positions)
         values = plot_values(values, plan_of(rows, settings)[axes[at]])
         projection = with_column(projection, at, values, axes[at] in dataset.columns)
@@ -71,7 +71,7 @@ def _projection(shown: Revision, _: Values) -> Projection | None:
     settings, found = shown.settings, shown.found
     if settings.x is None and settings.y is None:
         return None
-    return _on_columns(found.rows.all_rows, settings, found.origin.spherical)
+    return _project_on_columns(found.rows.all_rows, settings, found.origin.spherical)
 
 
 def _arguments(result: Result) -> Arguments:
@@ -81,8 +81,8 @@ def _arguments(result: Result) -> Arguments:
 
 AXES = AddOn(
     name="axes",
-    settings=(_axis("x", "horizontal", 1), _axis("y", "vertical", 2)),
-    follow=_follow,
+    settings=(_axis_setting("x", "horizontal", 1), _axis_setting("y", "vertical", 2)),
+    follow=_reset_lost_axes,
     projection=_projection,
     arguments=_arguments,
 )

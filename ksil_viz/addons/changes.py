@@ -1,4 +1,8 @@
-"""Compare a result with the one before it, and with a baseline: a pin, or else k-means."""
+"""The add-on that shows which rows changed cluster since the last result, or since a baseline.
+
+The baseline is the pin (a result that the user chose to keep), or else plain k-means. A slot is a
+cluster's rank on screen, which picks its colour. A stream is one band of the Sankey diagram.
+"""
 
 from dataclasses import replace
 from typing import Any, TypedDict
@@ -46,26 +50,26 @@ class Earlier(TypedDict):
     colors: list[str]
     codes: messages.Codes  # of the drawn rows
     values: messages.Int16
-    streams: list[list[int]]  # over all rows: the code there, the code here, and how many
-    rows: int  # that were compared, which in a preview are not all
+    streams: list[list[int]]  # over all rows: the earlier code, the present code, and the count
+    rows: int  # how many were compared; a preview has only a sample
     is_other_space: bool  # then its scores cannot be compared
     micro: float
     macro: float
     outlines: messages.Int16 | None
     centers: messages.Float32 | None
-    settings: dict[str, list[Any]]  # the controls that differ: their values there, and here
-    reason: str  # why no row would have moved
+    settings: dict[str, list[Any]]  # the controls that differ: their earlier and present values
+    reason: str  # to show if no row moved
 
 
 def pin(session: Session, labels: pd.Series | None = None) -> None:
     """Pin the final result, or else some labels, to compare later results with."""
     result = session.finish()
     own = Snapshot("pin", result.clustering, result.settings, session.view.slots)
-    session.set_view(pin=own if labels is None else _of_labels(result, labels))
+    session.set_view(pin=own if labels is None else _snapshot_labels(result, labels))
 
 
-def _of_labels(result: Result, labels: pd.Series) -> Snapshot:
-    """Score some labels on the rows as they now are."""
+def _snapshot_labels(result: Result, labels: pd.Series) -> Snapshot:
+    """Make a snapshot of the user's labels, scored on the present rows."""
     if not isinstance(labels, pd.Series):
         raise ValueError("pin takes a Series of labels, whose index says which row each is for.")
     if (n_clusters := labels.nunique()) > MAX_CLUSTERS:
@@ -106,7 +110,7 @@ def changes_of(result: Result, view: View) -> Changes:
     return Changes(before, result.clustering)
 
 
-def _from_zero(codes: Array) -> Array:
+def _shift(codes: Array) -> Array:
     """Shift codes so that `ABSENT` is 0 and noise is 1, for counting."""
     return codes.astype(np.intp) - ABSENT
 
@@ -115,10 +119,10 @@ def _streams(changes: Changes, names: list[Any]) -> list[list[int]]:
     """Count the rows from each earlier cluster to each later one, and those that came or went."""
     before, later = changes.before, changes.after.answer
     shape = len(names) - ABSENT, len(later.names) - ABSENT
-    counts = overlap(_from_zero(changes.codes), _from_zero(later.codes), shape)
+    counts = overlap(_shift(changes.codes), _shift(later.codes), shape)
     if before.clustering.rows is not changes.after.rows:
-        lost = np.bincount(_from_zero(before.codes), minlength=shape[0]) - counts.sum(axis=1)
-        counts[1:, 0] = lost[1:]
+        lost = np.bincount(_shift(before.codes), minlength=shape[0]) - counts.sum(axis=1)
+        counts[1:, 0] = lost[1:]  # column 0 is ABSENT: the rows that this result lacks
     if before.gone is not None:
         counts[pd.Index(names).get_indexer(before.gone.index) - ABSENT, 0] += before.gone.to_numpy()
     pairs = np.argwhere(counts)
@@ -139,7 +143,7 @@ def _centers(result: Result, before: Clustering) -> Array | None:
     return rows.placed(projection, centers)
 
 
-def _reason(before: Clustering, result: Result) -> str:
+def _why_unmoved(before: Clustering, result: Result) -> str:
     """Say why a change of K-Sil's settings may have moved no row."""
     fit = result.merged
     if not (isinstance(fit, Fit) and isinstance(before, Fit)):
@@ -151,8 +155,8 @@ def _reason(before: Clustering, result: Result) -> str:
     return "the centres shifted too little"
 
 
-def _paired(changes: Changes, view: View) -> tuple[list[Any], list[int]]:
-    """Return the earlier clusters' names and slots."""
+def _pair_clusters(changes: Changes, view: View) -> tuple[list[Any], list[int]]:
+    """Return the earlier clusters' names, and slots that match their partners' in this result."""
     names = changes.names
     if (gone := changes.before.gone) is not None:  # a segment may have lost all its rows
         names = list(dict.fromkeys([*names, *gone.index]))
@@ -163,10 +167,10 @@ def _paired(changes: Changes, view: View) -> tuple[list[Any], list[int]]:
 
 def _draw_flow(ax: Any, result: Result, view: View) -> None:
     changes, later = changes_of(result, view), result.clustering.answer.names
-    names, slots = _paired(changes, view)
+    names, slots = _pair_clusters(changes, view)
     counts = np.zeros((len(names) - ABSENT, len(later) - ABSENT), int)
     sources, targets, sizes = np.transpose(_streams(changes, names))
-    counts[sources, targets] = sizes  # so the negative codes come last
+    counts[sources, targets] = sizes  # codes -2 and -1 index the last two rows and columns
     table = pd.DataFrame(counts, [*names, NEW, "noise"], [*later, GONE, "noise"])
     table = table.iloc[[*np.argsort(slots), -1, -2], [*np.argsort(view.slots), -1, -2]]
     hues, kind = result.hues(view), changes.before.kind
@@ -174,18 +178,16 @@ def _draw_flow(ax: Any, result: Result, view: View) -> None:
     draw_flow(ax, table, left, right, ({"move": "before", "labels": "pin"}.get(kind, kind), "now"))
 
 
-def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlier:
+def _compare(card: Card, result: Result, view: View, before: Snapshot) -> Earlier:
     changes, answer = Changes(before, result.clustering), before.clustering.answer
-    names, slots = _paired(changes, view)
+    names, slots = _pair_clusters(changes, view)
     places = places_in(before.clustering.input_rows, result.scene.input_rows)
     codes = changes.codes[result.scene.drawn]
     if before.kind == "labels" and result.settings.exported:  # they may be a private column
         places = np.full_like(places, -1)
     differing = card.differing(before.settings, result.settings) if before.settings else {}
     # An exported page can go back only to a pin that was set in it.
-    controls = [
-        name for name in card.controls if name in differing and not result.settings.exported
-    ]
+    controls = [] if result.settings.exported else [n for n in card.controls if n in differing]
     is_pin = before is view.pin
     centers = _centers(result, before.clustering) if is_pin else None
     return {
@@ -204,20 +206,20 @@ def _earlier(card: Card, result: Result, view: View, before: Snapshot) -> Earlie
         "outlines": pack_silhouettes(_outlines(before.clustering, len(names))) if is_pin else None,
         "centers": None if centers is None else pack(centers, np.float32),
         "settings": {n: [to_page(differing[n]), to_page(result.settings[n])] for n in controls},
-        "reason": _reason(before.clustering, result) if before.kind == "move" else "",
+        "reason": _why_unmoved(before.clustering, result) if before.kind == "move" else "",
     }
 
 
-def _moved(card: Card, result: Result, view: View) -> Earlier | None:
-    """Compare with the result before. A preview has too few rows, and a page does so itself."""
+def _moved_payload(card: Card, result: Result, view: View) -> Earlier | None:
+    """Compare with the last result, except in a preview or an exported page, which does its own."""
     if view.previous is None or not result.final or result.settings.exported:
         return None
-    return _earlier(card, result, view, view.previous)
+    return _compare(card, result, view, view.previous)
 
 
-def _baseline(card: Card, result: Result, view: View) -> Earlier | None:
+def _baseline_payload(card: Card, result: Result, view: View) -> Earlier | None:
     before = baseline_of(result, view)
-    return _earlier(card, result, view, before) if before else None
+    return _compare(card, result, view, before) if before else None
 
 
 def _changes_since(result: Result, view: View, since: str) -> Changes:
@@ -231,15 +233,13 @@ def _download(session: Session, message: messages.Message) -> File:
     return File("changes.csv", csv_bytes(changes.table(), result.row_names[changes.rows]))
 
 
-def _rows(result: Result, view: View, query: Values) -> Array:
+def _changed_rows(result: Result, view: View, query: Values) -> Array:
     """Find the rows that changed cluster, or those of one stream of the flow chart."""
     changes = _changes_since(result, view, query["since"])
     if "stream" not in query:
         return changes.rows
-    source, target = query["stream"]
-    return changes.after.input_rows[
-        (changes.codes == source) & (changes.after.answer.codes == target)
-    ]
+    (source, target), after = query["stream"], changes.after
+    return after.input_rows[(changes.codes == source) & (after.answer.codes == target)]
 
 
 FLOW = Plot(_draw_flow)
@@ -247,8 +247,8 @@ NEEDS = ("card", *rows.FRAMES_NEED)
 CHANGES = AddOn(
     name="changes",
     payloads=(
-        Payload("moved", _moved, (*NEEDS, "previous")),
-        Payload("baseline", _baseline, (*NEEDS, "pin")),
+        Payload("moved", _moved_payload, (*NEEDS, "previous")),
+        Payload("baseline", _baseline_payload, (*NEEDS, "pin")),
     ),
     actions={
         "pin": lambda session, _: pin(session),
@@ -256,6 +256,6 @@ CHANGES = AddOn(
         "back": _back_to_pin,
         "changes": _download,
     },
-    queries={"since": _rows},
+    queries={"since": _changed_rows},
     panel=FRONTEND / "panels/changes.js",
 )

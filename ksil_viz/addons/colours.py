@@ -1,4 +1,4 @@
-"""The setting ``color_by``: colour points by cluster, by a score, or by any column."""
+"""The add-on for the setting ``color_by``: colour points by cluster, a score or any column."""
 
 from typing import Any, TypedDict
 
@@ -13,7 +13,7 @@ from ksil_viz.engine.result import Result, View, may_quote
 from ksil_viz.engine.settings import Control, Options, Setting
 from ksil_viz.page import messages, rows
 
-# How often a row stays with its cluster in a refit. Users set it by this value.
+# The setting's value for how often a row stays with its cluster when the model is refitted.
 CO_ASSIGNMENT = "company"
 
 
@@ -24,31 +24,31 @@ class Shading(TypedDict):
 
 
 def colours(*measures: str) -> AddOn:
-    """Make the add-on. The page has each row's ``measures`` already, and needs no column."""
+    """Make the add-on. ``measures`` are further per-row scores that the browser already has."""
     in_page = ("cluster", "silhouette", *measures)
 
-    def own(found: Clustering) -> tuple[str, ...]:
+    def built_in(found: Clustering) -> tuple[str, ...]:
         return (*in_page, CO_ASSIGNMENT) if found.origin.can_refit else in_page
 
     def options(result: Result) -> Options:
         listed, chosen = result.settings.data.table.listed_columns(), result.settings.color_by
         titles = {CO_ASSIGNMENT: "co-assignment"} if result.found.origin.can_refit else {}
-        offered = dict.fromkeys([*own(result.found), *listed, chosen])
+        offered = dict.fromkeys([*built_in(result.found), *listed, chosen])
         return [(each, titles.get(each, str(each))) for each in offered]
 
     def revise(shown: Revision, _: Workers) -> Revision:
         settings, by = shown.settings, shown.settings.color_by
-        if by in own(shown.found):
+        if by in built_in(shown.found):
             return shown
         columns = every_column(settings.data.source)
         if "color_by" in settings.asked:
             check_columns(columns, [by], "color_by")
-        is_shown = by in columns and may_quote(settings, by)
-        return shown if is_shown else shown.with_settings(color_by="cluster")
+        is_allowed = by in columns and may_quote(settings, by)
+        return shown if is_allowed else shown.with_settings(color_by="cluster")
 
     def payload(result: Result, _: View) -> Shading:
         by, scene = result.settings.color_by, result.scene
-        if by not in own(result.found):
+        if by not in built_in(result.found):
             values = plot_values(values_of(result.source, by, scene.input_rows), result.plan[by])
             return {"column": rows.column(rows.title_of(result, by), values)}
         refits: Any = by == CO_ASSIGNMENT and getattr(result.extras.get("stability"), "found", None)

@@ -1,4 +1,4 @@
-"""For the Columns tab: some of each column's values, and how its plan reads each."""
+"""The add-on that lists example values of each column, and how each is parsed (Columns tab)."""
 
 from typing import Any, NamedTuple, TypedDict
 
@@ -20,11 +20,11 @@ from ksil_viz.engine.settings import Settings
 from ksil_viz.engine.table import MOST_LISTED
 from ksil_viz.page.rows import cell
 
-PROBED, AT_EACH_END, FEW_NUMBERS = 2_000, 3, 14
+SAMPLE_ROWS, AT_EACH_END, FEW_NUMBERS = 2_000, 3, 14
 
 
 class Value(TypedDict):
-    """A value as the plan would hold it and as it is shown, and what became of it if anything."""
+    """A raw value, its display text, and what it is parsed as (``became``) if that differs."""
 
     value: str | float
     text: str
@@ -32,33 +32,33 @@ class Value(TypedDict):
     missing: bool
 
 
-class Shown(NamedTuple):
-    """Some of a column's values. If it has few, ``answers`` holds all, to find columns alike."""
+class Examples(NamedTuple):
+    """A column's example values. ``answers`` has all if they are few, to match similar columns."""
 
     values: list[Value]
     answers: frozenset[str] | None
 
 
-def _shown(column: pd.Series, entry: Entry, reader: Reader | None) -> Shown:
-    """List a scale's steps, a measurement's ends or the commonest words, and the missing."""
-    cells = Cells(column).sample(PROBED)
+def _examples(column: pd.Series, entry: Entry, reader: Reader | None) -> Examples:
+    """List a scale's steps, a number's extremes or the commonest words, and missing-value codes."""
+    cells = Cells(column).sample(SAMPLE_ROWS)
     if cells.is_numeric and column.dtype.kind != "b" and not entry.order:
         every: list[Any] = [float(str(each)) for each in cells.tally[0]]
         is_all = len(every) <= FEW_NUMBERS
         some = every if is_all else every[:AT_EACH_END] + every[-AT_EACH_END:]
     else:
         levels = cells.levels(~cells.among([""]))
-        every = [level.word for level in levels if level.is_shared]
+        every = [level.word for level in levels if level.is_shared]  # rare ones may be private
         is_all = 0 < len(every) <= MOST_LEVELS
         some = sorted(every, key=natural) if is_all else [e.word for e in levels[: 2 * AT_EACH_END]]
     missing = {fold(spelling(each)): each for each in entry.missing}
     listed = {fold(spelling(each)): each for each in (*(entry.order or ()), *some)}
-    # A code that only new rows may bring is not shown.
+    # A numeric missing-value code is listed only if it is among the examples.
     words = [(key, each) for key, each in missing.items() if isinstance(each, str)]
     listed |= {key: each for key, each in missing.items() if key in listed}
     listed |= dict(words[:MOST_LEVELS])
     shown = list(listed.values())
-    became = _became(reader, shown) if reader and reader.parts else [""] * len(shown)
+    became = _parsed_as(reader, shown) if reader and reader.parts else [""] * len(shown)
     values = [
         Value(
             value=each,
@@ -69,13 +69,13 @@ def _shown(column: pd.Series, entry: Entry, reader: Reader | None) -> Shown:
         for (key, each), to in zip(listed.items(), became, strict=True)
     ]
     steps = {fold(spelling(each)) for each in (*every, *(entry.order or ()))} - set(missing)
-    return Shown(values, frozenset(steps) if is_all else None)
+    return Examples(values, frozenset(steps) if is_all else None)
 
 
-def _became(reader: Reader, values: list[Any]) -> list[str]:
-    """Write what each value is read as, or nothing where that is the value itself."""
+def _parsed_as(reader: Reader, values: list[Any]) -> list[str]:
+    """Format what each value is parsed as, or give an empty string if it is unchanged."""
 
-    def written(value: Any, number: float) -> str:
+    def format_one(value: Any, number: float) -> str:
         if np.isnan(number):
             return "missing"
         if reader.names and reader.is_ordered:
@@ -84,19 +84,19 @@ def _became(reader: Reader, values: list[Any]) -> list[str]:
         return "" if is_plain or fold(text) == fold(cell(value)) else text
 
     numbers = reader.read(Cells(pd.Series(values, dtype=object)))[0] if values else np.empty(0)
-    return list(map(written, values, numbers))
+    return list(map(format_one, values, numbers))
 
 
-def _list(reader: TableReader, settings: Settings, _: Workers) -> Steps[dict[Any, Shown]]:
+def _list_values(reader: TableReader, settings: Settings, _: Workers) -> Steps[dict[Any, Examples]]:
     """List each column's values, or none for an exported page, which must not hold any."""
     table, found = table_of(settings.data.source), {}
     for at, name in enumerate([] if settings.exported else table.columns[:MOST_LISTED]):
         if (entry := reader.plan[name]).cause not in ("empty", "other"):
-            found[name] = _shown(table[name], entry, reader.readers.get(name))
+            found[name] = _examples(table[name], entry, reader.readers.get(name))
             yield at / table.shape[1]
     return found
 
 
 COLUMN_VALUES = AddOn(
-    name="column_values", compute=_list, needs=("reader",), reads=("data", "exported")
+    name="column_values", compute=_list_values, needs=("reader",), reads=("data", "exported")
 )

@@ -1,4 +1,7 @@
-"""The Columns tab, the card's questions about the plan, and its footer on what was used."""
+"""The add-ons for the Columns tab, for questions about doubtful columns, and for the footer.
+
+The plan says how each column is used: its entry holds the column's role, kind and options.
+"""
 
 from collections import defaultdict
 from typing import Any, TypedDict
@@ -24,7 +27,7 @@ from ksil_viz.page.rows import title_of
 
 TREATMENTS = {"logged": "log scale", "far": "outliers clipped", "unit": "shares a unit"}
 GENERAL = ("dropped", "scaled", "sampled")  # notes that are about no one column
-TOLD = (*TREATMENTS, *GENERAL, "left out", "converted", "filled", "weights", "reserved")
+SHOWN_NOTES = (*TREATMENTS, *GENERAL, "left out", "converted", "filled", "weights", "reserved")
 
 
 class ColumnLine(TypedDict):
@@ -38,7 +41,7 @@ class ColumnLine(TypedDict):
     entry: dict[str, Any] | None  # from the plan; None in an exported page
     values: list[Value]
     has_all: bool  # whether `values` lists all its values
-    alike: list[int]  # the other columns with just these values
+    alike: list[int]  # the other columns with exactly the same set of values
     missing: float | None  # the share of its rows
     importance: float | None
 
@@ -54,7 +57,7 @@ class Columns(TypedDict):
 
 
 class Doubt(TypedDict):
-    """A reading that may be wrong, with the keys that change it and those that keep it."""
+    """A question about a guess in the plan. ``other`` changes the guess; ``same`` keys keep it."""
 
     text: str
     answer: str
@@ -70,14 +73,14 @@ class Doubts(TypedDict):
 
 
 class Foot(TypedDict):
-    """A summary of the table, and the kinds of note that the card shows elsewhere."""
+    """The footer's text, and the kinds of note that are already shown elsewhere (``told``)."""
 
     text: str
     told: list[str]
 
 
-def _places(result: Result) -> dict[Any, int]:
-    """Number the columns whose plan can be changed."""
+def _editable_columns(result: Result) -> dict[Any, int]:
+    """Map each column that the user can reconfigure to its position in the table."""
     settings, data = result.settings, result.settings.data
     is_matrix = not data.table.is_frame and sparse.issparse(result.dataset.X)
     if is_matrix or settings.model_input or settings.exported:
@@ -86,31 +89,31 @@ def _places(result: Result) -> dict[Any, int]:
 
 
 def _lines(result: Result, importance: dict[Any, float]) -> tuple[list[ColumnLine], int]:
-    dataset, plan, places = result.dataset, result.plan, _places(result)
+    dataset, plan, numbers = result.dataset, result.plan, _editable_columns(result)
     values, is_live = result.extras["column_values"], not result.settings.exported
-    treatments, twins = defaultdict(list), defaultdict(list)
+    treatments, by_values = defaultdict(list), defaultdict(list)
     for note in (each for each in dataset.record if each.kind in TREATMENTS):
         for name in note.columns:
             treatments[name].append(TREATMENTS[note.kind])
-    for name in (name for name in places if name in values and values[name].answers):
-        twins[values[name].answers].append(places[name])
-    parts = result.extras["variables"].of_table[::-1]  # so that a column's first part counts
+    for name in (name for name in numbers if name in values and values[name].answers):
+        by_values[values[name].answers].append(numbers[name])
+    parts = result.extras["variables"].of_table[::-1]  # reversed, so a column's first part wins
     missing = {e.reader.column: round(float(np.isnan(e.values).mean()), 6) for e in parts}
-    made = "a word of the texts" if dataset.preparation.is_text else "the model's own"
+    derived = "a word of the texts" if dataset.preparation.is_text else "the model's own"
 
     def line(name: Any) -> ColumnLine:
         entry, own = plan.get(name), values.get(name)
         why = CAUSES[entry.cause].note if entry and entry.cause else ""
         return {
             "name": title_of(result, name),
-            "number": places.get(name),
+            "number": numbers.get(name),
             "used": name in dataset.preparation.plan or name in importance,
-            "text": " · ".join([entry.kind, *treatments[name]]) if entry else made,
+            "text": " · ".join([entry.kind, *treatments[name]]) if entry else derived,
             "why": why and f"Left out {why}",
             "entry": {**entry.as_dict(), "column": str(name)} if entry and is_live else None,
             "values": own.values if own else [],
             "has_all": bool(own and own.answers),
-            "alike": [at for at in twins[own and own.answers] if at != places.get(name)],
+            "alike": [at for at in by_values[own and own.answers] if at != numbers.get(name)],
             "missing": missing.get(name),
             "importance": importance.get(name),
         }
@@ -131,14 +134,14 @@ def _payload(result: Result, _: View) -> Columns | None:
 
 
 def _doubts(result: Result, _: View) -> Doubts:
-    places = _places(result)
-    found = questions_in({name: e for name, e in result.dataset.entries.items() if name in places})
+    numbers = _editable_columns(result)
+    found = questions_in({name: e for name, e in result.dataset.entries.items() if name in numbers})
     return {
         "doubts": [
             {
                 "text": asked(question, [title_of(result, name) for name in names]),
                 "answer": question.answer,
-                "numbers": [places[name] for name in names],
+                "numbers": [numbers[name] for name in names],
                 "other": question.override,
                 "same": ["role", *question.override],
             }
@@ -147,22 +150,22 @@ def _doubts(result: Result, _: View) -> Doubts:
     }
 
 
-def _foot(result: Result, _: View) -> Foot:
+def _footer(result: Result, _: View) -> Foot:
     dataset = result.dataset
     sizes = {
         "row": (len(dataset.positions), len(dataset.input_index)),
         "column": (len(dataset.columns), max(len(result.settings.data.table.columns), 1)),
     }
     rows, columns = (
-        count(used, noun) if used >= whole else f"{used:,} of {whole:,} {noun}s"
-        for noun, (used, whole) in sizes.items()
+        count(used, noun) if used >= total else f"{used:,} of {total:,} {noun}s"
+        for noun, (used, total) in sizes.items()
     )
     n_filled = 0 if dataset.n_filled is None else int(dataset.n_filled.sum())
     filled = f", with {count(n_filled, 'missing value')} filled" if n_filled else ""
-    return {"text": f"Uses {rows} and {columns}{filled}.", "told": list(TOLD)}
+    return {"text": f"Uses {rows} and {columns}{filled}.", "told": list(SHOWN_NOTES)}
 
 
-def _replan(session: Session, message: Message) -> None:
+def _edit_plan(session: Session, message: Message) -> None:
     """Apply an edit from the Columns tab. The keys in ``kept`` keep their present values."""
     result, plan = session.result, thawed(session.settings.plan)
     names = [session.settings.data.table.columns[at] for at in message["numbers"]]
@@ -181,9 +184,9 @@ COLUMNS = AddOn(
     name="columns",
     payloads=(
         Payload("columns", _payload, ("contributions", "profile", "column_values")),
-        Payload("foot", _foot, ("scene",)),
+        Payload("foot", _footer, ("scene",)),
     ),
-    actions={"replan": _replan},
+    actions={"replan": _edit_plan},
     panel=FRONTEND / "panels/columns.js",
 )
 DOUBTS = AddOn(

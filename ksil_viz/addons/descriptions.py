@@ -1,4 +1,4 @@
-"""The add-on that describes each cluster, and lists the findings about them all."""
+"""The add-on that describes each cluster, and lists findings (remarks on the whole clustering)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -35,11 +35,11 @@ QUOTING_VALUES = ("far", "value")  # the findings that quote a column's values
 
 
 class Finding(messages.Note):
-    """A finding, with its rows, and the two clusters that it calls one cloud, if it does."""
+    """A finding, with its rows. ``halves`` are two clusters that look like one group, if any."""
 
     rows: messages.Marked
     halves: list[int]
-    divides: int | None  # the cluster that it calls several groups
+    divides: int | None  # the cluster that seems to hold several groups, if any
 
 
 class Trait(TypedDict):
@@ -61,22 +61,22 @@ class Example(TypedDict):
     row: int
     name: str
     cells: list[list[str]]
-    quote: str  # the first of those that is free text
+    quote: str  # the first of the cells that is free text
 
 
 class Description(TypedDict):
     """What one cluster is."""
 
     traits: list[Trait]
-    withheld: bool  # whether it has traits, or may have, that a page leaves out
+    withheld: bool  # whether an exported page may be hiding some traits, for privacy
     suggestion: str
     typical: list[Example]
     neighbor: int
-    contrast: Trait | None
+    contrast: Trait | None  # the strongest difference from the nearest cluster, `neighbor`
 
 
 class Descriptions(TypedDict):
-    """What is said of the clusters, which is nothing while a control is being moved."""
+    """All descriptions and findings. They are empty while a control is being moved."""
 
     clusters: list[Description]
     findings: list[Finding]
@@ -105,8 +105,8 @@ def _describe(
     report = yield from part(merged.scoring_at(merged.best, workers), 0, 2)
     only = page_columns(dataset, settings)
     if found.answer.metric == "precomputed":
-        told = table_of(source) if only is None else only
-        only = [name for name in told if name not in dataset.columns]
+        allowed = table_of(source) if only is None else only
+        only = [name for name in allowed if name not in dataset.columns]
     skipped = [*settings.data.undescribed, *copies_of(found.labels, table_of(source))]
     clusters = report.labeling.codes, report.neighbors, len(report.means)
     work = core.descriptions(reader.select_columns(only, skipped), dataset, *clusters)
@@ -120,30 +120,30 @@ def _grade(borders: Borders) -> str:
 
 
 @cached("data", "hover", "exported")
-def _by_name(shown: Clustering, settings: Settings) -> SilhouetteReport:
-    """Return the report with its rows called as the card calls them, and long names in quotes."""
+def _named_report(shown: Clustering, settings: Settings) -> SilhouetteReport:
+    """Return the report with the displayed row names, and cluster names quoted if of many words."""
     labeling = (report := shown.report_at(shown.best)).labeling
     names = pd.Index([f"“{name}”" if " " in str(name) else name for name in labeling.names])
     return replace(report, labeling=replace(labeling, names=names, index=row_names_of(settings)))
 
 
 def findings_of(result: Result) -> list[findings.Finding]:
-    """List what stands out, as far as that is known without work."""
+    """List the findings from the work that has finished so far, without starting any."""
     if result.extras["descriptions"] is None:
         return []
-    report = _by_name(result.clustering, result.settings)
+    report = _named_report(result.clustering, result.settings)
     found, refits = list(report.evidence), result.extras.get("stability") or Refits()
-    later = [
+    extra = [
         inner_gaps.finding(at, report.labeling, is_merge=result.groups.count(at) > 1)
         for at in result.extras.get("divisible") or ()
     ]
     if refits.found and (unstable := stability.finding(refits.found, report.labeling)):
-        later.append(unstable)
+        extra.append(unstable)
     if refits.clumps:  # the borders were judged without the noise, which fills their gaps
         found = [each for each in found if each.kind != "separate"]
-        later.append(clumps.finding(np.array(refits.clumps), report.labeling))
-    if later:
-        found = [*(each for each in found if each.kind != "sound"), *later]
+        extra.append(clumps.finding(np.array(refits.clumps), report.labeling))
+    if extra:
+        found = [*(each for each in found if each.kind != "sound"), *extra]
         found.sort(key=lambda each: -each.importance)
     hidden = {name for f in found for name in f.columns if not may_quote(result.settings, name)}
     return [f for f in found if f.kind not in QUOTING_VALUES or hidden.isdisjoint(f.columns)]
@@ -151,7 +151,7 @@ def findings_of(result: Result) -> list[findings.Finding]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CardReport(SilhouetteReport):
-    """A report with the card's own findings. Some need refits, which wait until they are read."""
+    """A report with the widget's findings, which are lazy, since some need slow refits."""
 
     finished: Callable[[], Result] | None = None
 
@@ -165,13 +165,12 @@ class CardReport(SilhouetteReport):
 
 
 def _rows_of_finding(result: Result, _: View, query: Values) -> Array:
-    return next(
-        (each.rows for each in findings_of(result) if each.text == query["finding"]), NO_ROWS
-    )
+    found = (each.rows for each in findings_of(result) if each.text == query["finding"])
+    return next(found, NO_ROWS)
 
 
 def _suggestions(result: Result) -> list[str]:
-    """Suggest for each cluster a name that none has, since equal names would merge two."""
+    """Suggest for each cluster a name that is not in use, since equal names would merge two."""
     clusters = result.extras["descriptions"].clusters
     taken = map(str, result.clustering.answer.names)
     return make_unique([each.suggestion for each in clusters], taken)
@@ -185,10 +184,10 @@ def _payload(result: Result, _: View) -> Descriptions:
     examples = _examples(result, [row for each in clusters for row in each.typical])
     leaves_out = bool(result.withheld_columns)
     sizes, names = result.clustering.answer.sizes, _suggestions(result)
-    is_few = np.minimum(sizes, sizes.sum() - sizes) < FEW_ROWS  # a trait has the rest's figure too
+    is_few = np.minimum(sizes, sizes.sum() - sizes) < FEW_ROWS  # a trait also shows the rest
 
-    def told(trait: traits.Trait | None, *codes: int) -> Trait | None:
-        """Leave out, for privacy, a trait whose figures are of only a few rows."""
+    def redact(trait: traits.Trait | None, *codes: int) -> Trait | None:
+        """Drop, for privacy in an exported page, a trait that is based on only a few rows."""
         if trait is None or may_quote(result.settings, trait.column.name):
             return _trait(trait) if trait else None
         is_rare = len(trait.own) == 1 and 0 < round(trait.own[0] * sizes[codes[0]]) < FEW_ROWS
@@ -197,12 +196,12 @@ def _payload(result: Result, _: View) -> Descriptions:
     return {
         "clusters": [
             {
-                "traits": (shown := [own for trait in each.traits if (own := told(trait, at))]),
+                "traits": (shown := [own for trait in each.traits if (own := redact(trait, at))]),
                 "withheld": len(shown) < len(each.traits) or leaves_out,
                 "suggestion": names[at] if len(shown) == len(each.traits) else "",
                 "typical": [examples[row] for row in each.typical if row in examples],
                 "neighbor": int(each.neighbor),
-                "contrast": told(each.contrast, at, each.neighbor),
+                "contrast": redact(each.contrast, at, each.neighbor),
             }
             for at, each in enumerate(clusters)
         ],
@@ -236,7 +235,7 @@ def _trait(trait: traits.Trait) -> Trait:
 
 
 def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
-    """With ``hover=[]``, which is a page's default, no row is to be shown."""
+    """Describe the typical rows, or none with ``hover=[]``, which is an exported page's default."""
     settings = result.settings
     if not typical or settings.hover == () or (settings.exported and not settings.hover):
         return {}
@@ -255,7 +254,7 @@ def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
 
 
 def suggest_names(session: Session, _: Any = None) -> None:
-    """Name all the clusters that still go by a number."""
+    """Give its suggested name to every cluster whose name is still a number."""
     result = session.finish(["descriptions"])
     names, shown = dict(result.settings.names), result.clustering.answer.names
     for labels, name, fresh in zip(result.members, shown, _suggestions(result), strict=True):
@@ -263,18 +262,13 @@ def suggest_names(session: Session, _: Any = None) -> None:
     session.change({"names": names})
 
 
+NEEDS = ("descriptions", "divisible", "stability", "clustering", "scene")
 DESCRIPTIONS = AddOn(
     name="descriptions",
     compute=_describe,
     needs=("found", "merged", "reader"),
     reads=("data", "hover", "exported"),
-    payloads=(
-        Payload(
-            "descriptions",
-            _payload,
-            ("descriptions", "divisible", "stability", "clustering", "scene"),
-        ),
-    ),
+    payloads=(Payload("descriptions", _payload, NEEDS),),
     actions={"suggest": suggest_names},
     queries={"finding": _rows_of_finding},
 )

@@ -1,4 +1,4 @@
-"""The tables of the clusters' scores, of their nearest neighbours, and of the known classes."""
+"""The add-ons for three tables: clusters' scores, nearest clusters, and true classes."""
 
 from typing import TypedDict
 
@@ -25,7 +25,7 @@ class Comparison(TypedDict):
     values: list[str]
     counts: messages.Int32
     codes: messages.Int16 | None
-    has_noise: bool  # then it has the last line of ``counts``
+    has_noise: bool  # if so, the last row of ``counts`` is the noise
     scores: dict[str, float]
 
 
@@ -39,7 +39,7 @@ class Diagnosis(messages.RowScores):
 
 
 @cached()
-def _crossed(clustering: Clustering, classes: GivenLabels) -> diagnosis.Comparison:
+def _crosstab(clustering: Clustering, classes: GivenLabels) -> diagnosis.Comparison:
     own, other = clustering.rows, classes.labels
     positions, labeling = own.dataset.positions, clustering.report_at(clustering.best).labeling
     other = other if own.picked is None else other.iloc[own.in_input(positions)]
@@ -47,12 +47,12 @@ def _crossed(clustering: Clustering, classes: GivenLabels) -> diagnosis.Comparis
 
 
 def comparison_of(shown: Result | Revision) -> diagnosis.Comparison | None:
-    """Cross the clusters with the known classes, if there are any."""
-    return shown.settings.get("compare") and _crossed(shown.clustering, shown.settings.compare)
+    """Cross-tabulate the clusters with the known classes (``compare``), if there are any."""
+    return shown.settings.get("compare") and _crosstab(shown.clustering, shown.settings.compare)
 
 
-def _revise(shown: Revision, _: Workers) -> Revision:
-    """Refuse at once known classes that cannot be compared."""
+def _check_classes(shown: Revision, _: Workers) -> Revision:
+    """Raise early if the known classes cannot be compared with the clusters."""
     comparison_of(shown)
     return shown
 
@@ -71,43 +71,43 @@ def _payload(result: Result, _: View) -> Diagnosis | None:
 
 
 def _once_described(result: Result, view: View) -> Diagnosis | None:
-    """A fit's report takes another pass over the rows, which a slider must not wait for."""
+    """Wait for the descriptions, as the report is slow and would hold up a slider."""
     return _payload(result, view) if result.extras["descriptions"] else None
 
 
 def _comparison(result: Result) -> Comparison | None:
     if (found := comparison_of(result)) is None:
         return None
-    is_told = may_quote(result.settings, found.table.columns.name)
+    may_show = may_quote(result.settings, found.table.columns.name)
     return {
         "name": str(found.table.columns.name),
         "values": [str(value) for value in found.table.columns],
         "counts": pack(found.table, np.int32),
-        "codes": pack(found.codes[result.scene.own_rows], np.int16) if is_told else None,
+        "codes": pack(found.codes[result.scene.own_rows], np.int16) if may_show else None,
         "has_noise": len(found.table) > len(result.members),
         "scores": {name: float(score) for name, score in found.scores.items()},
     }
 
 
-def _leaning(result: Result, _: View, query: Values) -> Array:
+def _rows_by_neighbor(result: Result, _: View, query: Values) -> Array:
     own = result.report.labeling.codes == query["cluster"]
     return np.flatnonzero(own & (result.report.neighbors == query["neighbor"]))
 
 
-def _of_class(result: Result, _: View, query: Values) -> Array:
-    table = _crossed(result.clustering, result.settings.compare)
+def _rows_by_class(result: Result, _: View, query: Values) -> Array:
+    table = _crosstab(result.clustering, result.settings.compare)
     return np.flatnonzero((table.lines == query["cluster"]) & (table.codes == query["value"]))
 
 
 DIAGNOSIS = AddOn(
     name="diagnosis",
-    revise=_revise,
+    revise=_check_classes,
     payloads=(Payload("diagnosis", _payload, ("clustering", "scene")),),
-    queries={"neighbor": _leaning, "value": _of_class},
+    queries={"neighbor": _rows_by_neighbor, "value": _rows_by_class},
     code=lambda result: report_code(result) if result.is_relabelled else (),
 )
 NEIGHBOURS = AddOn(
     name="diagnosis",
     payloads=(Payload("diagnosis", _once_described, ("clustering", "scene", "descriptions")),),
-    queries={"neighbor": _leaning},
+    queries={"neighbor": _rows_by_neighbor},
 )

@@ -1,4 +1,4 @@
-"""The labels, the saved clustering and the report, as files to download from the page."""
+"""The add-on that downloads the labels, the saved clustering or the report from the browser."""
 
 from collections.abc import Callable
 from typing import TypedDict
@@ -24,31 +24,30 @@ from ksil_viz.page.spreadsheet import csv_bytes
 
 
 @cached("data", "names")
-def _centers(found: Clustering, settings: Settings, stated: Pairs) -> SavedClustering:
+def _save_centers(found: Clustering, settings: Settings, recorded: Pairs) -> SavedClustering:
     names, source = dict(settings.names), settings.data.source
-    return found.origin.saved(found, names=names, settings=dict(stated), source=source)
+    return found.origin.saved(found, names=names, settings=dict(recorded), source=source)
 
 
 @cached("data")
-def _summarised(found: Clustering, settings: Settings, saved: SavedClustering) -> SavedClustering:
+def _summarise(found: Clustering, settings: Settings, saved: SavedClustering) -> SavedClustering:
     return summarised(saved, settings.data.source, found.rows.whole.excluded)
 
 
 def saved_of(card: Card, result: Result, summaries: bool = True) -> SavedClustering:
-    """Keep a result as centres, with the settings that made it. Summaries take longer."""
-    values = (
-        (name, result.settings[name]) for name, each in card.controls.items() if not each.incidental
-    )
-    plain = (pair for pair in values if isinstance(pair[1], str | int | float))
-    stated = [("widget", card.name), *plain]
+    """Make a `SavedClustering` of a result and its settings. ``summaries`` make it slower."""
+    names = (name for name, each in card.controls.items() if not each.incidental)
+    values = ((name, result.settings[name]) for name in names)
+    scalars = (pair for pair in values if isinstance(pair[1], str | int | float))
+    recorded = [("widget", card.name), *scalars]
     if (weights := result.settings.sample_weight) is not None:
-        stated.append(("sample_weight", weights if isinstance(weights, str) else True))
-    saved = _centers(result.found, result.settings, Pairs(stated))
-    return _summarised(result.found, result.settings, saved) if summaries else saved
+        recorded.append(("sample_weight", weights if isinstance(weights, str) else True))
+    saved = _save_centers(result.found, result.settings, Pairs(recorded))
+    return _summarise(result.found, result.settings, saved) if summaries else saved
 
 
 def saved_for_file(card: Card, result: Result) -> SavedClustering:
-    """Add this table's exclusions. A clustering reopened on another table may keep its own."""
+    """Add this table's excluded rows. One reopened on another table may keep its old ones."""
     saved, source = saved_of(card, result), result.settings.data.source
     excluded, is_new = result.found.rows.whole.excluded, not saved_of(card, result, False).summaries
     if excluded or is_new or has_digest(source, saved.preparation.columns, saved.digest):
@@ -73,7 +72,7 @@ def _report(session: Session, message: Message) -> bytes:
 
 
 class Describable(TypedDict):
-    """The further columns that a report can describe by: each one's position and title."""
+    """The unclustered columns that a report can include: each one's position and title."""
 
     columns: list[list[int | str]]
 

@@ -1,4 +1,4 @@
-"""The add-on for the user's edits: their settings, undo and redo, and their list in the page.
+"""The add-on for the user's edits (names, merges, splits, exclusions), with undo and redo.
 
 The log in the setting ``edits`` is the only state. Setting ``names`` or ``excluded`` appends an
 edit to it, and both are then read back from it.
@@ -55,14 +55,14 @@ class Edits(TypedDict):
 
 
 class Replan(NamedTuple):
-    """The settings of the Columns tab from before a change, and the length of the log then."""
+    """An undo record for the Columns tab: its settings before a change, and the log's length."""
 
     n_edits: int
     columns: Pairs
 
     @classmethod
     def of(cls, settings: Settings) -> "Replan":
-        """Record the present ones."""
+        """Record the present settings."""
         return cls(len(settings.edits.edits), Pairs(settings.only(BY_COLUMN).items()))
 
 
@@ -99,25 +99,25 @@ SETTINGS = (
         incidental=True,
     ),
     Setting("history", History(), incidental=True),
-    Setting("merges", Pairs()),  # those in the log, as a cache key that a mere name does not change
+    Setting("merges", Pairs()),  # the log's merges: a cache key that renaming does not change
 )
 
 
 def _log_and_k(before: Settings, log: Log) -> Values:
-    """Return the request for another log. k follows the clusters that it excludes."""
+    """Return the settings for switching to ``log``. k drops by one for each excluded cluster."""
     drop = log.dropped_clusters - before.edits.dropped_clusters
     has_k = drop and "n_clusters" in before
     return {"edits": log} | ({"n_clusters": max(before.n_clusters - drop, 2)} if has_k else {})
 
 
-def _expand(change: Change) -> Values:
+def _sync_excluded(change: Change) -> Values:
     """Keep ``edits`` and ``excluded`` in agreement, whichever of them is set."""
     asked, before = change.asked, change.before
     table = asked.get("data", before.data).table
     log = read_log(asked["edits"], table.identity) if "edits" in asked else before.edits
     if "excluded" not in asked:
-        views = {} if log.excluded == before.excluded else {"excluded": log.excluded}
-        return views | ({"edits": log} if "edits" in asked else {})
+        synced = {} if log.excluded == before.excluded else {"excluded": log.excluded}
+        return synced | ({"edits": log} if "edits" in asked else {})
     rows, shown = RowSet(positions_of(asked["excluded"], table.source, "excluded")), change.shown
     # Excluding a whole cluster lowers k, unless the request sets k or the log itself.
     moves_k = "n_clusters" in before and "n_clusters" not in asked and "edits" not in asked
@@ -134,7 +134,8 @@ def _after_edit(log: Log, settings: Settings) -> Values:
     return {"edits": log, "merges": merges, "history": History(settings.history.replans)}
 
 
-def _follow(settings: Settings, change: Change) -> Values:
+def _update_history(settings: Settings, change: Change) -> Values:
+    """Update the merges and the undo history after a change of settings."""
     own = {} if settings.edits == change.before.edits else _after_edit(settings.edits, settings)
     history = settings.history if "history" in change else own.get("history", settings.history)
     if "history" not in change and any(name in change for name in (*BY_COLUMN, "features")):
@@ -145,7 +146,7 @@ def _follow(settings: Settings, change: Change) -> Values:
 
 @cached()
 def clusters_of(found: Clustering) -> Clusters:
-    """Return a clustering as edits are matched against it."""
+    """Convert a clustering to the form that edits are matched against."""
     answer = found.answer
     outside = found.labels.iloc[found.rows.dataset.positions[answer.codes < 0]]
     noise = [str(label) for label in outside.dropna().drop_duplicates()]
@@ -157,7 +158,7 @@ def _matches(found: Clustering, log: Log) -> Matches:
     return matches(log.namings, clusters_of(found))
 
 
-def _revise(shown: Revision, workers: Workers) -> Steps[Revision]:
+def _apply_edits(shown: Revision, workers: Workers) -> Steps[Revision]:
     """Apply the splits, log any names that were just set, and then apply merges and names."""
     settings, found = shown.settings, shown.found
     if splits := settings.edits.splits:
@@ -174,9 +175,9 @@ def _revise(shown: Revision, workers: Workers) -> Steps[Revision]:
     if "follows_best" in settings:  # no automatic choice may replace clusters that were edited
         settings = settings.replace(follows_best=False)
     is_merged = max(now.groups) + 1 < len(labels)
-    whole = (yield from merged(found, now.groups, workers)) if is_merged else found
-    clustering = named(found, whole, tuple(now.texts)) if names else found
-    return Revision(settings, found, whole, clustering)
+    joined = (yield from merged(found, now.groups, workers)) if is_merged else found
+    clustering = named(found, joined, tuple(now.texts)) if names else found
+    return Revision(settings, found, joined, clustering)
 
 
 def undo(session: Session, _: Any = None) -> None:
@@ -206,7 +207,7 @@ def redo(session: Session, _: Any = None) -> None:
 
 
 def with_undo(settings: Settings, columns: Values) -> Values:
-    """Return the request for another plan and other weights, in a form that Undo can take back."""
+    """Add an undo record to a change of the Columns tab's settings."""
     return columns | {"history": History((*settings.history.replans, Replan.of(settings)))}
 
 
@@ -244,14 +245,14 @@ def _exclude(session: Session, _: Message) -> None:
         session.set_view(selection=NO_ROWS)
 
 
-def _worded(result: Result, number: int) -> tuple[str, str]:
+def _describe_edit(result: Result, number: int) -> tuple[str, str]:
     """Return a change's kind and its text, which is empty if a larger merge covers it."""
     log, found = result.settings.edits, result.found
     if isinstance(change := log.in_force[number], Exclusion):
         if not change.rows:
             return "inactive", "An exclusion"
-        few = listing(result.row_names[change.rows.positions], MOST_NAMED_ROWS)
-        return "exclude", f"Excluded {count(len(change.rows), 'row')}: {few}"
+        listed = listing(result.row_names[change.rows.positions], MOST_NAMED_ROWS)
+        return "exclude", f"Excluded {count(len(change.rows), 'row')}: {listed}"
     if isinstance(change, Split):
         if number not in found.division_numbers:
             return "inactive", f"A split into {len(change.parts)}"
@@ -272,7 +273,7 @@ def _worded(result: Result, number: int) -> tuple[str, str]:
 def _payload(result: Result, _: View) -> Edits:
     settings, is_live, lines = result.settings, not result.settings.exported, []
     for number in settings.edits.in_force:
-        kind, text = _worded(result, number)
+        kind, text = _describe_edit(result, number)
         if kind != "inactive":
             lines.append(EditLine(number=number, kind=kind, text=text))
         elif text and is_live and result.final:  # a preview cannot tell that no cluster matches
@@ -287,7 +288,7 @@ def _payload(result: Result, _: View) -> Edits:
 def _code(result: Result) -> Code:
     for each in result.found.divisions:
         given = [f"of={codegen.literal([*each.of])}", f"parts={codegen.literal([*each.labels])}"]
-        given += ["spherical=True"] * each.spherical
+        given += ["spherical=True"] if each.spherical else []
         rows = result.found.origin.space_in_code
         yield codegen.import_of(split_labels)
         yield codegen.call("split_labels", rows, "labels", *given, target="labels")
@@ -314,9 +315,9 @@ def _arguments(result: Result) -> Arguments:
 EDITS = AddOn(
     name="edits",
     settings=SETTINGS,
-    expand=_expand,
-    follow=_follow,
-    revise=_revise,
+    expand=_sync_excluded,
+    follow=_update_history,
+    revise=_apply_edits,
     payloads=(Payload("edits", _payload, ("settings", "clustering", "final")),),
     actions={"name": _name, "exclude": _exclude, "revert": _revert, "undo": undo, "redo": redo},
     code=_code,

@@ -1,4 +1,4 @@
-"""The setting ``cluster``: one cluster that every panel highlights."""
+"""The add-on for the setting ``cluster``: the one cluster that every panel highlights."""
 
 from pandas.api.types import is_hashable
 
@@ -14,13 +14,13 @@ def _options(result: Result) -> Options:
     return [(None, "all"), *((labels[0], str(name)) for labels, name in shown)]
 
 
-def _follow(settings: Settings, change: Change) -> Values:
+def _clear_focus(settings: Settings, change: Change) -> Values:
     """Clear the focus when the labels change meaning: at a refit, or in another labeling."""
     is_renumbered = "labeling" in change if "labeling" in settings else change.refits
     return {"cluster": None} if is_renumbered and "cluster" not in change else {}
 
 
-def _revise(shown: Revision, _: Workers) -> Revision:
+def _resolve_focus(shown: Revision, _: Workers) -> Revision:
     """Turn a cluster's name into its label, and clear the focus if that cluster has gone."""
     settings, labels = shown.settings, [None, *shown.found.answer.names.tolist()]
     known = {name: label for label, name in settings.get("names", ())} | {e: e for e in labels}
@@ -42,6 +42,6 @@ FOCUS = AddOn(
             page_only=lambda settings: settings.get("projection") != "neighbour",
         ),
     ),
-    follow=_follow,
-    revise=_revise,
+    follow=_clear_focus,
+    revise=_resolve_focus,
 )

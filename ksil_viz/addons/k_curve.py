@@ -1,4 +1,4 @@
-"""The explorer's help with k: K-Sil's scores at nearby k, and the k that is recommended."""
+"""The explorer widget's add-ons for choosing k: scores at nearby k, and the recommended k."""
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
@@ -22,6 +22,7 @@ from ksil_viz.page import curves, messages
 
 N_KS = 9
 SCORES = ["objective", "micro", "macro"]
+CurveSteps = Generator["float | KCurve", None, "KCurve"]  # yields progress, or the curve so far
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +43,12 @@ def _empty(_: Rows, settings: Settings) -> KCurve:
     return KCurve(pd.DataFrame(np.nan, settings.curve_ks, SCORES))
 
 
-def _compute(
-    whole: Rows, settings: Settings, workers: Workers
-) -> Generator[float | KCurve, None, KCurve]:
-    rows, curve = whole.for_preview(), _empty(whole, settings)  # so a new k's preview is quick
+def _compute(full: Rows, settings: Settings, workers: Workers) -> CurveSteps:
+    rows, curve = full.for_preview(), _empty(full, settings)  # a sample, which previews reuse
     for at, k in enumerate(settings.curve_ks):
         scores = curve.scores.copy()
         scores.loc[k] = yield from part(_scores(rows, settings, k, workers), at, N_KS)
-        yield (curve := KCurve(scores, 0 if rows is whole else rows.dataset.X.shape[0]))
+        yield (curve := KCurve(scores, 0 if rows is full else rows.dataset.X.shape[0]))
     return curve
 
 
@@ -58,7 +57,7 @@ def _scores(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps[l
     model = ksil_run.estimator(settings.replace(n_clusters=k, init_method=start))
     try:
         answer = (yield from fitted(rows, model, settings.by_size, workers)).answer
-    except ValueError:  # the settings suit another k, so it is this k that they cannot serve
+    except ValueError:  # the settings are invalid for this k
         return [np.nan] * len(SCORES)
     objective = settings.alpha * answer.micro + (1 - settings.alpha) * answer.macro
     return [objective, answer.micro, answer.macro]
@@ -71,7 +70,7 @@ class KCurves(messages.Curves):
 
 
 def _payload(result: Result, _: View) -> KCurves:
-    # No peak is marked: it is mostly at the coarsest split, and would pass for advice.
+    # No peak is marked: it is usually at the smallest k, and would be mistaken for advice.
     found, choice = result.extras["k_curve"], result.extras.get("choice")
     return {
         "ks": found.scores.index.tolist(),
@@ -81,7 +80,8 @@ def _payload(result: Result, _: View) -> KCurves:
     }
 
 
-def _expand(change: Change) -> Values:
+def _expand_auto(change: Change) -> Values:
+    """Turn ``n_clusters="auto"`` into ``follows_best``, and keep the present k meanwhile."""
     if "n_clusters" not in change:
         return {}
     is_auto = checks.is_word(change.asked["n_clusters"], "auto")
@@ -117,7 +117,7 @@ AUTO_K = AddOn(
         ),
         Setting("follows_best", False),
     ),
-    expand=_expand,
+    expand=_expand_auto,
     compute=_recommend,
     needs=("rows",),
     reads=("spherical",),

@@ -1,4 +1,4 @@
-"""The setting ``projection``: PCA, t-SNE and the other ways to lay the rows out on the map."""
+"""The add-on for the setting ``projection``: the 2-D layout of the map (the scatter plot)."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -41,7 +41,7 @@ WAITING = "t-SNE is not ready. This is PCA meanwhile."
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """The user's coordinates for all the input's rows, and the keyword's value as code."""
+    """The user's 2-D coordinates for all input rows. ``written`` is their `to_code` source."""
 
     coordinates: Array
     titles: tuple[str, str]
@@ -52,12 +52,11 @@ def _read_embedding(name: str, given: Any, settings: Settings) -> Embedding:
     source = settings.data.source
     coordinates, titles = coordinates_of(given, source, rows_as_given(settings))
     written = codegen.literal(given) if isinstance(given, str) else name
-    return Embedding(
-        coordinates, titles, codegen.columns(given, source) if is_names(given) else written
-    )
+    written = codegen.columns(given, source) if is_names(given) else written
+    return Embedding(coordinates, titles, written)
 
 
-def _kinds(settings: Settings) -> list[str]:
+def _available(settings: Settings) -> list[str]:
     return [name for name in TITLES if settings.embedding or name != "embedding"]
 
 
@@ -73,14 +72,14 @@ SETTINGS = (
         "pca",
         f"How the rows are laid out on the map: one of {', '.join(map(repr, TITLES))}.",
         Control("select", "Map", "How the rows are laid out"),
-        lambda name, value, settings: among(name, value, _kinds(settings)),
-        lambda result: [(name, TITLES[name]) for name in _kinds(result.settings)],
+        lambda name, value, settings: among(name, value, _available(settings)),
+        lambda result: [(name, TITLES[name]) for name in _available(result.settings)],
         incidental=True,
     ),
 )
 
 
-def _follow(settings: Settings, change: Change) -> Values:
+def _switch_projection(settings: Settings, change: Change) -> Values:
     """Setting an axis switches to PCA, which has axes, and giving an embedding shows it."""
     if "projection" in change:
         return {}
@@ -100,9 +99,8 @@ def _codes(clustering: Clustering) -> Array:
 @cached()
 def _separating(clustering: Clustering) -> Projection:
     X, n_clusters = clustering.space.X, len(clustering.answer.names)
-    return replace(
-        separating_projection(X, _codes(clustering), n_clusters), note=NOTES["separating"]
-    )
+    projection = separating_projection(X, _codes(clustering), n_clusters)
+    return replace(projection, note=NOTES["separating"])
 
 
 @cached()
@@ -124,7 +122,7 @@ def _embedded(rows: Rows, embedding: Embedding) -> Projection:
 
 
 @cached()
-def _waiting(rows: Rows, space: Dataset) -> Projection:
+def _pca_meanwhile(rows: Rows, space: Dataset) -> Projection:
     return replace(pca_projection(rows, space), note=WAITING)
 
 
@@ -139,7 +137,7 @@ def _projection(shown: Revision, extras: Values) -> Projection | None:
     if settings.projection == "embedding":
         return _embedded(found.rows.all_rows, settings.embedding)
     if settings.projection == "tsne":
-        return extras["tsne"] or _waiting(found.rows.all_rows, found.space)
+        return extras["tsne"] or _pca_meanwhile(found.rows.all_rows, found.space)
     if settings.projection == "separating":
         return _separating(merged)
     if settings.projection != "neighbour":
@@ -151,7 +149,7 @@ def _projection(shown: Revision, extras: Values) -> Projection | None:
 
 
 def _arguments(result: Result) -> Arguments:
-    """State the projection wherever an axis or an embedding would imply another."""
+    """Write ``projection`` into the code wherever an axis or an embedding would imply another."""
     settings = result.settings
     is_implied = settings.embedding or settings.x is not None or settings.y is not None
     return {
@@ -163,7 +161,7 @@ def _arguments(result: Result) -> Arguments:
 MAPS = AddOn(
     name="tsne",
     settings=SETTINGS,
-    follow=_follow,
+    follow=_switch_projection,
     projection=_projection,
     compute=_tsne,
     needs=("space",),

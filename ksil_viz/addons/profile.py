@@ -1,4 +1,4 @@
-"""Every column's mean in every cluster, as a heat table."""
+"""The add-ons for the profile: a heat map of every column's mean in every cluster."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -50,19 +50,19 @@ class ProfileLine(TypedDict):
 
     column: str
     level: str | None
-    stem: str | None  # what the names of its battery begin with, if it is in one
-    steps: str  # the ends of a worded scale
+    stem: str | None  # the common prefix of its battery (questions on one scale), if any
+    steps: str  # the lowest and highest answer of a scale in words
     clustered: bool
     far: bool  # whether it has outliers
     texts: list[str]
-    tints: list[float]
+    tints: list[float]  # the colour of each cell, from -1 to 1
     marks: list[int]  # 1 or -1 where a cluster is above or below the rest beyond chance
-    bases: list[int]
+    bases: list[int]  # how many rows have a value
     moves: list[str]  # after a refit, each cluster's centre before and after, if those differ
 
 
 class Profile(TypedDict):
-    """The most telling lines of ``total``, and the same for pasting into a spreadsheet."""
+    """The strongest of ``total`` lines. ``pasted`` has them tab-separated, for a spreadsheet."""
 
     lines: list[ProfileLine]
     total: int
@@ -94,8 +94,8 @@ def _profile(
     return core.profile_of(variables, codes, len(answer.names), dataset.columns, *choices)
 
 
-def _shown(result: Result, whole: core.Profile) -> tuple[core.Profile, Array]:
-    """Hide, for privacy, the figures of a few rows. Return also which shares are upper bounds."""
+def _redact(result: Result, whole: core.Profile) -> tuple[core.Profile, Array]:
+    """Truncate, and hide values of too few rows for privacy. Also mark those now upper bounds."""
     most = min(MOST_LINES, MOST_CELLS // whole.means.shape[1])
     own = core.Profile(**{name: part[:most] for name, part in vars(whole).items()})
     is_hidden = np.array([not may_quote(result.settings, line.column) for line in own.lines], bool)
@@ -103,27 +103,25 @@ def _shown(result: Result, whole: core.Profile) -> tuple[core.Profile, Array]:
     is_withheld = ((own.known < FEW_ROWS) | (counts[:, -1:] < FEW_ROWS)) & is_hidden[:, None]
     is_rare = (counts > 0) & (counts < FEW_ROWS) & is_hidden[:, None] & ~is_withheld
 
-    def hidden(values: Array, bases: Array) -> Array:
+    def redact(values: Array, bases: Array) -> Array:
         bounds = np.ceil(100 * np.fmax(values, FEW_ROWS / bases.clip(1)).clip(max=1)) / 100
         return np.select([is_withheld, is_rare], [np.nan, bounds], values)
 
-    means = hidden(own.means, own.known)
-    figures = hidden(own.figures, counts[:, -1:] if is_total else own.known)
+    means = redact(own.means, own.known)
+    figures = redact(own.figures, counts[:, -1:] if is_total else own.known)
     return replace(own, means=means, figures=figures), is_rare
 
 
 def _lines(result: Result, own: core.Profile, is_rare: Array) -> Iterator[ProfileLine]:
-    """The shares of a scale's steps take the place of its mean."""
+    """Format each line. A rating scale's mean is skipped if its steps have lines of their own."""
     clustered, is_total = set(result.dataset.columns), result.settings.statistic == "total"
     far = {name for note in result.dataset.record if note.kind == "far" for name in note.columns}
-    tints, moves = own.tints.round(2), list(_moves(result, own))
+    tints, moves = own.tints.round(2), list(_center_moves(result, own))
     for at, line in enumerate(own.lines):
         if own.has_steps[at] or np.isnan(own.means[at, -1]):
             continue
         shown = Line(line.column, is_share=True) if is_total and not line.scale else line
-        texts = zip(
-            is_rare[at].tolist(), core.format_means(shown, own.figures[at]), strict=True
-        )
+        texts = zip(is_rare[at].tolist(), core.format_means(shown, own.figures[at]), strict=True)
         yield {
             "column": line.name if line.unit else title_of(result, line.column),
             "level": line.level,
@@ -131,7 +129,7 @@ def _lines(result: Result, own: core.Profile, is_rare: Array) -> Iterator[Profil
             "steps": " to ".join(f"{rank:g} ({word})" for rank, word in line.scale),
             "clustered": line.column in clustered,
             "far": line.column in far,
-            "texts": ["<" * is_bound + text for is_bound, text in texts],
+            "texts": [f"<{text}" if is_bound else text for is_bound, text in texts],
             "tints": tints[at].tolist(),
             "marks": own.signs[at].tolist(),
             "bases": own.known[at].astype(int).tolist(),
@@ -139,12 +137,12 @@ def _lines(result: Result, own: core.Profile, is_rare: Array) -> Iterator[Profil
         }
 
 
-def _moves(result: Result, own: core.Profile) -> Iterator[list[str]]:
+def _center_moves(result: Result, own: core.Profile) -> Iterator[list[str]]:
     pair, names = refit_of(result), list(map(str, result.clustering.answer.names))
     both = [e.rename(columns=str).reindex(columns=names) for e in moves_of(*pair)] if pair else []
     for line, means in zip(own.lines, own.means, strict=True):
         centers = [each.loc[[line.name]].to_numpy()[0] for each in both if line.name in each.index]
-        # A centre would give away a mean that is hidden.
+        # Adding 0 * mean copies its NaN, since a centre would give away a hidden mean.
         texts = core.format_means(line, np.ravel([e + 0 * means[:-1] for e in centers]))
         pairs = zip(texts, texts[len(names) :], strict=False)
         yield [f"{before} → {after}" if before != after else "" for before, after in pairs]
@@ -153,24 +151,21 @@ def _moves(result: Result, own: core.Profile) -> Iterator[list[str]]:
 def _payload(result: Result, view: View) -> Profile | None:
     if (whole := result.extras["profile"]) is None:
         return None
-    (own, is_rare), dataset = _shown(result, whole), result.dataset
+    (own, is_rare), dataset = _redact(result, whole), result.dataset
     table = own.table(pd.Index(result.clustering.answer.names)).mask(is_rare)
     sizes = result.clustering.answer.sizes
     counts = {"rows": sizes}
     counts |= {} if dataset.row_weights is None else {"weighted": result.clustering.answer.totals}
-    heads = pd.DataFrame(
-        [[*each, each.sum()] for each in counts.values()], [*counts], table.columns
-    )
-    table = pd.concat([heads, table])
+    totals = [[*each, each.sum()] for each in counts.values()]
+    table = pd.concat([pd.DataFrame(totals, [*counts], table.columns), table])
+    table = table.iloc[:, [*np.argsort(view.slots), -1]]  # in screen order, and then all rows
     return {
         "lines": (lines := list(_lines(result, own, is_rare))),
         "statistic": result.settings.statistic,
         "scales": result.settings.scales,
         "rows": int(sizes.sum()),
         "total": len(lines) + len(whole.lines) - len(own.lines),
-        "pasted": as_csv(
-            table.iloc[:, [*np.argsort(view.slots), -1]].rename_axis(""), "\t", "%.7g"
-        ),
+        "pasted": as_csv(table.rename_axis(""), "\t", "%.7g"),
     }
 
 

@@ -1,4 +1,4 @@
-"""The lesson's question, and its curves over k. Each sentence is written from the result."""
+"""The lesson widget's add-on: quiz questions, answered from the result, and curves over k."""
 
 from typing import Any, TypedDict
 
@@ -29,13 +29,13 @@ COUNTING = Setting(
 
 
 class LessonResult(messages.RowScores, messages.OnlyFrames):
-    """The lesson's points: a scenario's, or the teacher's ``own``."""
+    """The lesson's points. ``own`` is true for the teacher's data, and false for a scenario's."""
 
     own: bool
 
 
 class Question(TypedDict):
-    """Something to guess at. Until its answer is known, ``right`` is None."""
+    """A multiple-choice question. ``right`` is the correct choice's index, or None until known."""
 
     question: str
     choices: list[str]
@@ -44,7 +44,7 @@ class Question(TypedDict):
 
 
 class Puzzle(TypedDict):
-    """A step of the lesson. It ``shows`` some settings with its answer."""
+    """A step of the lesson. ``shows`` holds the settings to apply when its answer is revealed."""
 
     scenario: str
     story: str
@@ -54,7 +54,7 @@ class Puzzle(TypedDict):
 
 
 class Course(TypedDict):
-    """What no slider changes: the steps that need no result, and their board of points."""
+    """The fixed content: steps that need no clustering, and their board of draggable points."""
 
     steps: dict[str, Puzzle]
     over_k: list[str]
@@ -67,7 +67,7 @@ class Course(TypedDict):
 
 
 class Lesson(messages.Curves):
-    """The lesson's curves, and the scenario that these very rows are, if any."""
+    """The lesson's curves, and the puzzle for the data shown, if there is one."""
 
     puzzle: Puzzle | None
 
@@ -110,12 +110,13 @@ def _sweep(own: Rows, space: Dataset, settings: Settings, workers: Workers) -> S
     return SweepTable.of(compsil)
 
 
-def _is_own(result: Result) -> bool:
+def _is_custom(result: Result) -> bool:
     return result.settings.data.keys is None
 
 
 def _points(result: Result, view: View) -> LessonResult:
-    return {**rows.row_scores(result), "frames": rows.frames(result, view), "own": _is_own(result)}
+    frames = rows.frames(result, view)
+    return {**rows.row_scores(result), "frames": frames, "own": _is_custom(result)}
 
 
 def _payload(result: Result, _: View) -> Lesson:
@@ -130,12 +131,12 @@ def _payload(result: Result, _: View) -> Lesson:
 
 
 def puzzle_of(result: Result) -> Puzzle | None:
-    """Return the question about these very rows, if they are a scenario's."""
+    """Return the puzzle of the built-in scenario that the settings match, if any."""
     settings, table = result.settings, result.extras["lesson"]
     if settings.scenario in STEPS:
-        return None if _is_own(result) else STEPS[settings.scenario]
+        return None if _is_custom(result) else STEPS[settings.scenario]
     name = next((name for name, each in SCENARIOS.items() if each.holds(dict(settings))), None)
-    if name is None or _is_own(result):
+    if name is None or _is_custom(result):
         return None
     scenario, sweep = SCENARIOS[name], table and table.results.set_index("k")
     answer = scenario.explain(Screen(result.report, settings.sampling, sweep))

@@ -1,4 +1,4 @@
-"""The inspector's ranking of several labelings, and how they agree once merges are applied."""
+"""The inspector widget's add-ons that rank several labelings, and measure their agreement (ARI)."""
 
 from collections.abc import Generator, Mapping
 from contextlib import suppress
@@ -31,6 +31,7 @@ from ksil_viz.sources.table_rows import prepared_rows
 MOST_LEVELS, MOST_STREAMS = 30, 30  # more cannot be told apart in the flow panel
 SPACES = {True: "in the space that the models share", False: "on the table's columns"}
 MERGED_BY = (*given.RANKED_BY, "several", "merges")
+TableSteps = Generator["float | RankingTable", None, "RankingTable"]  # progress, or a table so far
 
 
 class RankingLine(TypedDict):
@@ -45,7 +46,7 @@ class RankingLine(TypedDict):
 
 
 class ParameterSweep(TypedDict):
-    """Curves over labelings that differ in one parameter. A ``best`` counts them from 1."""
+    """Curves over labelings that differ in one parameter. A curve's ``best`` is 1-based."""
 
     parameter: str
     labelings: list[Any]
@@ -65,7 +66,7 @@ class Labelings(TypedDict):
 
 @dataclass(frozen=True, eq=False)
 class FlowLevel:
-    """One labeling in the flow: its largest ``clusters``, and then the ``rests``, such as noise."""
+    """A labeling in the Sankey diagram: its largest ``clusters``, then ``rests`` such as noise."""
 
     name: Any
     clusters: Array
@@ -74,17 +75,17 @@ class FlowLevel:
 
 @dataclass(frozen=True, eq=False)
 class RankingTable:
-    """The table so far. The rest is empty until every labeling has been scored."""
+    """The ranking so far. The fields with defaults are empty until every labeling is scored."""
 
     table: pd.DataFrame
-    swept: tuple[str, dict[Any, float]] | None
+    swept: tuple[str, dict[Any, float]] | None  # the one parameter that varies, and its values
     agreements: Mapping[Any, float] = field(default_factory=dict)  # ARI with the one shown
     levels: tuple[FlowLevel, ...] = ()
-    flows: tuple[Array, ...] = ()  # the rows that go from each stream to each of the next level
+    flows: tuple[Array, ...] = ()  # a cross table of each level with the next
     done: bool = False
 
 
-def _follow(settings: Settings, change: Change) -> Values:
+def _follow_best(settings: Settings, change: Change) -> Values:
     """If the card fits any labeling itself, follow the best one until the user picks another."""
     if "labeling" in change or not settings.several:
         return {"follows_best": False}
@@ -95,34 +96,32 @@ def _follow(settings: Settings, change: Change) -> Values:
         wanted = settings.labeling
     else:
         return {}
-    with suppress(ValueError):  # computing will show it
+    with suppress(ValueError):  # the background job will raise it again, and show it
         wanted = given.first_usable(prepared_rows(settings), settings, wanted)
     return {"follows_best": follows, "labeling": wanted}
 
 
-def _best(found: RankingTable, rows: Rows, settings: Settings) -> Values:
+def _choose_best(found: RankingTable, rows: Rows, settings: Settings) -> Values:
     return {"labeling": given.first_usable(rows, settings, found.table.index[0])}
 
 
-def _so_far(rows: Rows, settings: Settings) -> RankingTable:
+def _table_so_far(rows: Rows, settings: Settings) -> RankingTable:
     ranking = given.ranking_of(rows, settings)
     return RankingTable(ranking.table(), ranking.swept)
 
 
-def _rank(
-    rows: Rows, settings: Settings, workers: Workers
-) -> Generator[float | RankingTable, None, RankingTable]:
-    known = _so_far(rows, settings)
+def _rank(rows: Rows, settings: Settings, workers: Workers) -> TableSteps:
+    known = _table_so_far(rows, settings)
     for fraction in given.ranking_of(rows, settings).steps(workers):
-        if not (now := _so_far(rows, settings)).table.equals(known.table):
+        if not (now := _table_so_far(rows, settings)).table.equals(known.table):
             yield (known := now)
         yield fraction
-    return _so_far(rows, settings)
+    return _table_so_far(rows, settings)
 
 
 @cached(*MERGED_BY)
 def merged_ranking(rows: Rows, settings: Settings, workers: Workers) -> Steps[Ranking]:
-    """Finish the comparison, with each labeling merged as it would be shown."""
+    """Finish the ranking, with the user's merges applied to each labeling."""
     groups: dict[Any, Array] = {}
     ranking = given.ranking_of(rows, settings)
     yield from ranking.steps(workers)
@@ -138,7 +137,7 @@ def merged_ranking(rows: Rows, settings: Settings, workers: Workers) -> Steps[Ra
     return ranking
 
 
-def _agree(
+def _agreements(
     rows: Rows, _: RankingTable, settings: Settings, workers: Workers
 ) -> Steps[RankingTable]:
     """Find each labeling's ARI with the one that is shown, and its flow into the next."""
@@ -162,13 +161,14 @@ def _agree(
 
 
 def _level(name: Any, codes: Array) -> tuple[FlowLevel, Array]:
-    """Return a labeling's streams, and the one that each row is in."""
+    """Return a labeling's nodes in the Sankey diagram, and each row's node."""
     sizes = np.bincount(codes[codes >= 0])
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_STREAMS])
-    others, noise = len(largest) < len(sizes), bool((codes < 0).any())
-    streams = np.full(len(sizes) + 1, len(largest), np.int8)
-    streams[largest], streams[-1] = np.arange(len(largest)), len(largest) + others
-    return FlowLevel(name, largest, ["small clusters"] * others + ["noise"] * noise), streams[codes]
+    small, noise = len(largest) < len(sizes), bool((codes < 0).any())
+    # Small clusters share one node after the largest. Noise (code -1) gets the last.
+    nodes = np.full(len(sizes) + 1, len(largest), np.int8)
+    nodes[largest], nodes[-1] = np.arange(len(largest)), len(largest) + small
+    return FlowLevel(name, largest, ["small clusters"] * small + ["noise"] * noise), nodes[codes]
 
 
 def _payload(result: Result, view: View) -> Labelings | None:
@@ -192,7 +192,7 @@ def _payload(result: Result, view: View) -> Labelings | None:
 
 
 def _title(result: Result, name: Any) -> str:
-    """Put its algorithm before a name that only gives parameters, as "eps=0.5" does."""
+    """Put the algorithm before a name that gives only parameters, as in "DBSCAN eps=0.5"."""
     model = dict(result.settings.labels).get(name)
     model = getattr(model, "model", None) if not is_model(model) else model
     is_bare = model is not None and str(name).split("=")[0].isidentifier() and "=" in str(name)
@@ -231,37 +231,33 @@ def _sweep(found: RankingTable) -> ParameterSweep | None:
 def _flows(result: Result, view: View, found: RankingTable) -> messages.Flows:
     names, shown = [level.name for level in found.levels], result.settings.labeling
     at = names.index(shown) if shown in names else None
-    own = (
-        None if at is None else np.take(view.slots, found.levels[at].clusters, mode="clip").tolist()
-    )
+    slots = None
+    if at is not None:
+        slots = np.take(view.slots, found.levels[at].clusters, mode="clip").tolist()
     axis, values = found.swept or ("", {})
     ticks = [f"{values[name]:.3g}" if values else _title(result, name) for name in names]
     axis = axis and _title(result, names[0]).removesuffix(str(names[0])) + axis
-    return curves.flows(
-        found.flows, ticks, axis, at, own, [each.rests for each in found.levels], result.hues(view)
-    )
+    rests = [each.rests for each in found.levels]
+    return curves.flows(found.flows, ticks, axis, at, slots, rests, result.hues(view))
 
 
+NEEDS = ("ranking", "agreement", "found", "scene", "slots", "palette")
 RANKING = AddOn(
     name="ranking",
     settings=(Setting("follows_best", False),),
-    follow=_follow,
+    follow=_follow_best,
     compute=_rank,
-    initial=_so_far,
+    initial=_table_so_far,
     needs=("rows",),
     reads=given.RANKED_BY,
     when=lambda settings: settings.several,
     awaited=True,
-    choose={"follows_best": _best},
-    payloads=(
-        Payload(
-            "labelings", _payload, ("ranking", "agreement", "found", "scene", "slots", "palette")
-        ),
-    ),
+    choose={"follows_best": _choose_best},
+    payloads=(Payload("labelings", _payload, NEEDS),),
 )
 AGREEMENT = AddOn(
     name="agreement",
-    compute=_agree,
+    compute=_agreements,
     needs=("rows", "ranking"),
     reads=(*MERGED_BY, "labeling"),
     when=RANKING.when,

@@ -1,4 +1,4 @@
-"""The Refit button of a reopened clustering, and the warnings of a refit."""
+"""The add-on for the Refit button of a clustering loaded from a file, and its warnings."""
 
 from typing import Any, TypedDict
 
@@ -18,7 +18,7 @@ class Refit(TypedDict):
 
 
 def refit(session: Session, _: Any = None) -> None:
-    """Refit. Names follow their rows, so restore by label any name whose rows have scattered."""
+    """Refit from the saved centres. A name follows its rows, or its label if they scatter."""
     before = session.finish()
     if "saved" not in before.settings:
         raise ValueError("Only a saved clustering can be refitted. Pass model=load(path).")

@@ -1,4 +1,4 @@
-"""A report on the clusters, for a reader who has neither the table nor Python."""
+"""The content of the HTML report, for someone who has neither the table nor Python."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,27 +21,26 @@ from ksil_viz.page.messages import Report, Segment
 from ksil_viz.page.rows import title_of
 
 MOST_NAMED_COLUMNS, LONGEST_LIST = 20, 240
-# The other findings are in the table of scores, or are advice to whoever made the clusters.
+# The kinds of finding to report. The others repeat the scores, or are advice for the author.
 CAUTIONS = ("filled", "inside", "merge", "chance", "shape", "level")
 REWORDED = {"level": "The clusters differ mainly in how high they rate everything."}
-STEPS = ("filled", "logged", "far", "relative", "scaled", "sampled")  # the notes on the method
-COUNTING = {
+METHOD_NOTES = ("filled", "logged", "far", "relative", "scaled", "sampled")
+WEIGHT_NOTES = {
     "weighted": ["Shares, averages and scores are weighted, but not n or the tests of clusters."],
     "unweighted": ["All figures are unweighted, though the table seems to have a sampling weight."],
 }
 
 
 def report_of(session: Session, title: Any, notes: Any, describe: Any) -> Report:
-    """Return a report of aggregates, of the clustered columns and those to ``describe``."""
+    """Build a report, of aggregates only, on the clustered columns and those in ``describe``."""
     card, shown = session.card, session.finish()
     names = [] if describe is None else as_names(describe, "describe")
     names = names and check_columns(every_column(shown.source), names, "describe")
     if refused := [quoted(name) for name in names if not shown.plan[name].describes]:
         raise ValueError(f'describe cannot hold {listing(refused)}, unless its role is "describe".')
     settings = card.changed(shown.settings, {"exported": Export(tuple(names))}, shown)
-    result = Job(card, settings, previews=False).finish(
-        ["descriptions", "profile", "divisible", "stability"]
-    )
+    job = Job(card, settings, previews=False)
+    result = job.finish(["descriptions", "profile", "divisible", "stability"])
     described, profile, stability = (
         each.payloads[0].make(result, session.view) for each in (DESCRIPTIONS, PROFILE, STABILITY)
     )
@@ -52,9 +51,9 @@ def report_of(session: Session, title: Any, notes: Any, describe: Any) -> Report
         "profile": profile | {"pasted": ""},
         "diverging": list(palette.DIVERGING),
         "method": [
-            *_method(result),
-            *_edits(result),
-            *["Figures in sentences come from a sample."] * described["sampled"],
+            *_method_text(result),
+            *_edits_text(result),
+            *(["Figures in sentences come from a sample."] if described["sampled"] else []),
         ],
         "cautions": [
             REWORDED.get(each.kind, each.text)
@@ -77,18 +76,18 @@ def _segments(result: Result, view: View, described: Any, stability: Any) -> Ite
             "description": described["clusters"][at],
             "silhouette": float(answer.means[at]),
             "stability": stability["values"] and stability["values"][at],
-            "overlaps": [int(sum(pair) - at) for pair in borders.crowded if at in pair],
+            "overlaps": [int(b if a == at else a) for a, b in borders.crowded if at in (a, b)],
         }
 
 
-def _method(result: Result) -> Iterator[str]:
+def _method_text(result: Result) -> Iterator[str]:
     dataset, origin, sizes = result.dataset, result.found.origin, result.clustering.answer.sizes
     total, kept = len(dataset.input_index), int(sizes.sum())
     rows = count(kept, "row") if kept == total else f"{kept:,} of {total:,} rows"
     method = type(last_step(origin.model)).__name__.replace("KSil", "K-Sil, a variant of k-means")
     by = f", found by {method}" if origin.can_refit else ""
     yield f"{rows} are in {len(sizes):,} clusters{by}."
-    yield from COUNTING.get(dataset.counting, ())
+    yield from WEIGHT_NOTES.get(dataset.counting, ())
     columns = listing([title_of(result, name) for name in dataset.columns], MOST_NAMED_COLUMNS)
     is_short = isinstance(dataset.columns[0], str) and len(columns) <= LONGEST_LIST
     what = columns if is_short else count(len(axis_columns(dataset)), "column")
@@ -96,14 +95,14 @@ def _method(result: Result) -> Iterator[str]:
     if given := [f"{weight:g} for {name}" for name, weight in dataset.preparation.weights.items()]:
         yield f"The columns' weights are {listing(given, MOST_NAMED_COLUMNS)}."
     notes, used = (*dataset.record, *result.found.notes), set(dataset.columns)
-    yield from (each.text for each in notes if each.kind in STEPS and used.issuperset(each.columns))
+    yield from (e.text for e in notes if e.kind in METHOD_NOTES and used.issuperset(e.columns))
     if dominant := result.report.context.dominant:
         yield f"The column {quoted(dominant[0])} has the largest numbers, and so counts most."
     if n_few := int((sizes < FEW_ROWS).sum()):
         yield f"Not shown, for having under {FEW_ROWS} rows: {count(n_few, 'cluster')}."
 
 
-def _edits(result: Result) -> Iterator[str]:
+def _edits_text(result: Result) -> Iterator[str]:
     """Say what was done by hand, without the numbers that the clusters had before."""
     if n_excluded := len(result.dataset.excluded):
         yield f"The author excluded {count(n_excluded, 'row')}."

@@ -1,4 +1,4 @@
-"""Back up a card's edits and settings in the browser, and restore them on a later card."""
+"""The add-on that backs up edits and settings in the browser, to restore in a later widget."""
 
 from typing import Any, TypedDict
 
@@ -21,7 +21,7 @@ from ksil_viz.page.payloads import from_page, to_page
 from ksil_viz.sources.table_rows import OPEN
 
 DIGEST_ROWS, DIGEST_COLUMNS = 1_000, 30  # a digest of a whole large table would be slow
-CHOSEN_FOR_BEST = ("n_clusters", "labeling")  # by the card, until the user picks one
+AUTOMATIC = ("n_clusters", "labeling")  # chosen automatically, until the user picks one
 
 
 class Kept(TypedDict):
@@ -35,8 +35,8 @@ class Kept(TypedDict):
     settings: dict[str, Any]
 
 
-def _revise(shown: Revision, _: Workers) -> Revision:
-    """Take the table's digest once, from the columns that the card opens on.
+def _add_digest(shown: Revision, _: Workers) -> Revision:
+    """Hash a sample of the table once, in the columns that are clustered at the start.
 
     The browser finds the backups of version 0.3.0 by this alone, so it must not change.
     """
@@ -49,10 +49,10 @@ def _revise(shown: Revision, _: Workers) -> Revision:
     return shown.with_settings(digest=digest)
 
 
-def _chosen(card: Card, settings: Settings) -> Values:
+def _settings_to_keep(card: Card, settings: Settings) -> Values:
     """Return the settings that the user can choose in the page, except models and centres."""
     unset = {name: OPEN[name] for name in settings.left_open}
-    skipped = ("cluster", *(CHOSEN_FOR_BEST if settings.get("follows_best") else ()))
+    skipped = ("cluster", *(AUTOMATIC if settings.get("follows_best") else ()))
     skipped += ("k_values",) if settings.get("widens") else ()
     chosen = {
         name: unset.get(name, settings[name]) for name in card.controls if name not in skipped
@@ -79,14 +79,14 @@ def _payload(card: Card, result: Result, _: View) -> Kept | None:
         # A saved clustering brings its own plan, which does not count as an edit.
         "n_changes": len(settings.edits.in_force) + len(settings.plan) * ("saved" not in settings),
         "edits": settings.edits.as_plain(),
-        "settings": _chosen(card, settings),
+        "settings": _settings_to_keep(card, settings),
     }
 
 
-def _asked(card: Card, result: Result, kept: Values) -> Values:
+def _to_request(card: Card, result: Result, kept: Values) -> Values:
     """Turn backed-up settings into a request, which is empty if they are in force already."""
     kept = {name: value for name, value in kept.items() if name in card.traits}
-    if kept == _chosen(card, result.settings):
+    if kept == _settings_to_keep(card, result.settings):
         return {}
     columns = {plain(name): name for name in result.settings.data.table.columns}
     by_column = {key: {columns.get(n, n): v for n, v in kept.get(key, ())} for key in BY_COLUMN}
@@ -97,7 +97,8 @@ def _restore(session: Session, message: Message) -> None:
     """Restore the edits, followed by any made since, and if possible the settings too."""
     card, result, kept = session.card, session.result, message["values"]
     earlier = read_log(kept["edits"], result.settings.data.table.identity)
-    edits, asked = earlier.joined(result.settings.edits), _asked(card, result, kept["settings"])
+    edits = earlier.joined(result.settings.edits)
+    asked = _to_request(card, result, kept["settings"])
     try:
         session.change(asked | {"edits": edits}, "Restoring the settings")
     except ValueError as error:
@@ -111,7 +112,7 @@ RESTORE = AddOn(
     name="restore",
     settings=(Setting("digest", ""), Setting("is_changed", False)),
     follow=lambda _, change: {"is_changed": not change.is_opening},
-    revise=_revise,
+    revise=_add_digest,
     payloads=(Payload("kept", _payload, ("card", "settings")),),
     actions={"restore": _restore},
     panel=modules.FRONTEND / "panels/restore.js",

@@ -1,4 +1,4 @@
-"""Make the edit that splits a cluster, and look for the clusters that have a gap inside."""
+"""The add-on that splits a cluster on request, and finds clusters with a density gap inside."""
 
 from typing import Any
 
@@ -26,9 +26,9 @@ from ksil_viz.page.messages import Message
 
 
 def split(session: Session, cluster: Any, n_clusters: int | str) -> None:
-    """Split the cluster that has some label or name."""
+    """Split the cluster with the given label or name into ``n_clusters`` parts."""
     result = session.finish()
-    _split(session, _shown_code(result, cluster), n_clusters)
+    _split(session, _find_cluster(result, cluster), n_clusters)
 
 
 def _split_clicked(session: Session, message: Message) -> None:
@@ -38,7 +38,7 @@ def _split_clicked(session: Session, message: Message) -> None:
     _split(session, shown, "auto")
 
 
-def _shown_code(result: Result, cluster: Any) -> int:
+def _find_cluster(result: Result, cluster: Any) -> int:
     names = result.clustering.answer.names.tolist()
     known = {str(label): at for at, labels in enumerate(result.members) for label in labels}
     known |= {str(name): at for at, name in enumerate(names)}
@@ -50,12 +50,12 @@ def _shown_code(result: Result, cluster: Any) -> int:
 def _split(session: Session, shown: int, n_clusters: int | str) -> None:
     result = session.finish()
     rows = np.flatnonzero(result.merged.answer.codes == shown)
-    X, room = rows_to_split(result.found, rows), MAX_CLUSTERS + 1 - len(result.groups)
+    X, most_parts = rows_to_split(result.found, rows), MAX_CLUSTERS + 1 - len(result.groups)
     if checks.is_word(n_clusters, "auto"):
         sample = sample_of(X, _spans(result.found, X))
         n_clusters = max(finish(choosing(sample)).levels, default=2)
     n_parts = checks.whole("n_clusters", n_clusters, 2, "'auto' or ")
-    if n_parts > room:
+    if n_parts > most_parts:
         raise ValueError(f"That would pass a widget's limit of {MAX_CLUSTERS:,} clusters.")
     if (parts := finish(parts_of(X, n_parts))) is None:
         name = result.clustering.answer.names[shown]
@@ -69,7 +69,7 @@ def _spans(found: Clustering, X: Matrix) -> list[slice]:
     return level_spans(X, None if goes_by_direction(found) else found.scored_by()[0].dataset)
 
 
-def _with_gaps(
+def _find_divisible(
     found: Clustering, merged: Clustering, _: Settings, __: Workers
 ) -> Steps[tuple[int, ...]]:
     if merged.answer.metric == "precomputed":
@@ -82,7 +82,7 @@ def _with_gaps(
 
 SPLITS = AddOn(
     name="divisible",
-    compute=_with_gaps,
+    compute=_find_divisible,
     needs=("found", "merged"),
     actions={"split": _split_clicked},
 )

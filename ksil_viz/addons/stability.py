@@ -1,4 +1,4 @@
-"""How well each cluster survives a refit on resampled rows."""
+"""The add-on for stability: how well each cluster survives refits on resampled rows."""
 
 from dataclasses import dataclass
 from typing import TypedDict
@@ -35,7 +35,7 @@ class Refits(Sized):
 
 
 def cached_evidence(found: Clustering, merged: Clustering) -> Evidence | None:
-    """Return the tests that the selector's verdict has run, if they were on these very clusters."""
+    """Return the test results that the k selector has cached for exactly these clusters, if any."""
     if found.divisions or merged.groups or not found.origin.can_refit:
         return None
     known = found.memo.find((Evidence, id(found.origin.model)))
@@ -50,12 +50,12 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
     edits: Values = {"merged": merged.groups or None, "divisions": found.divisions}
     try:
         X = yield from origin.rows_to_refit(found.undivided, workers)
-        testing = stability.stability(X, answer.codes, n_clusters, model, workers, **edits)
+        work = stability.stability(X, answer.codes, n_clusters, model, workers, **edits)
         known = cached_evidence(found, merged)
-        tested = (known and known.refits) or (yield from testing)
+        tested = (known and known.refits) or (yield from work)  # refit only if not cached
         spans = level_spans(X, found.space if X is found.space.X else None)
-        seeking = clumps.chance_clumps(X, merged.answer.codes, model, spans)
-        return Refits(tested, clumps=tuple((yield from aside(seeking)).tolist()))
+        clump_test = clumps.chance_clumps(X, merged.answer.codes, model, spans)
+        return Refits(tested, clumps=tuple((yield from aside(clump_test)).tolist()))
     except ValueError as error:
         return Refits(problem=str(error))
 
@@ -72,7 +72,7 @@ def _payload(result: Result, _: View) -> Stability:
     grade = f"{unstable:,} unstable" if unstable else "stable"
     if refits.clumps:
         grade = f"{len(refits.clumps):,} may be chance" + (f", {grade}" if unstable else "")
-    note += " The refits are unweighted." * (result.dataset.counting == "weighted")
+    note += " The refits are unweighted." if result.dataset.counting == "weighted" else ""
     return {"values": plain(refits.found.clusters), "note": note, "grade": grade}
 
 

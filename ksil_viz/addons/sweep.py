@@ -1,4 +1,8 @@
-"""The selector's work: the range of k, the verdict, and then CompSil's curves and the flows."""
+"""The k selector widget's add-ons: the range of k, the recommendation, and the curves over k.
+
+The sweep is `CompSil`'s scoring of every k. The verdict is the recommendation, in words. Flows
+count the rows that go from each cluster at one k to each at the next, for a Sankey diagram.
+"""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -39,7 +43,7 @@ CRITERIA = {
 FLOW_KS = 30  # more than this cannot be told apart in the flow panel
 SWEPT = ("ground_truth", "k_values", "num_samples", "sample_size", "random_state")
 READS = (*SWEPT, *any_estimator.NAMES)
-Tables = Generator[float | SweepTable, None, SweepTable]
+TableSteps = Generator[float | SweepTable, None, SweepTable]
 
 SETTINGS = (
     Setting("ground_truth", None, "The true k, which is marked.", fixed=True),
@@ -83,8 +87,8 @@ SETTINGS = (
         incidental=True,
         page_only=True,
     ),
-    Setting("follows_best", True),
-    Setting("widens", True),  # until a range of k is given
+    Setting("follows_best", True),  # k follows the recommendation until the user sets it
+    Setting("widens", True),  # the range of k is automatic until the user gives one
 )
 UNWEIGHTED = " The curves, and so this choice of k, are unweighted."
 
@@ -143,22 +147,22 @@ def _judge(
 ) -> Steps[verdict.Verdict]:
     space, evidence = any_estimator.space_of(rows, settings), None
     fit = yield from aside(any_estimator.labels_at(rows, settings, choice.k or 2, workers))
-    if fit is not None:
-        # Cached for the clusters' cards. The evidence holds the model, so the id is never reused.
+    if fit is not None:  # it is (model, labels)
+        # Cached for other add-ons. The evidence holds the model, so its id is never reused.
         key, examining = (verdict.Evidence, id(fit[0])), verdict.examining(space, fit, workers)
         evidence = yield from part(rows.memo.steps(key, lambda: examining), 0, 2)
     judging = verdict.judging(space, _compsil(rows, settings).sweep, choice, evidence, workers)
     return (yield from part(judging, 1, 2))
 
 
-def _sweep(rows: Rows, settings: Settings, workers: Workers) -> Tables:
+def _sweep(rows: Rows, settings: Settings, workers: Workers) -> TableSteps:
     """Run the sweep, and yield a new snapshot of it whenever a trial ends."""
     compsil = _compsil(rows, settings)
     sweep, seen = compsil.sweep, None
     evidence = yield from aside(_evidence(compsil))
     total, left = sum(map(len, sweep.plan.seeds.values())), len(sweep.remaining(ALL_KINDS))
     for fraction in part(sweep.steps(workers, ALL_KINDS), total - left, total, left):
-        if seen != (seen := sweep.remaining(ALL_KINDS)):
+        if seen != (seen := sweep.remaining(ALL_KINDS)):  # a trial has ended since the last step
             yield replace(SweepTable.of(compsil), evidence=evidence)
         yield fraction
     yield (table := replace(SweepTable.of(compsil), evidence=evidence))
@@ -169,7 +173,7 @@ def _sweep(rows: Rows, settings: Settings, workers: Workers) -> Tables:
 
 
 def _evidence(compsil: CompSil) -> Steps[pd.DataFrame]:
-    """Give each k its share of separate or distinct borders, and its least stability."""
+    """Tabulate, by k, the share of borders that are separate or distinct, and lowest stability."""
     sample, ks = compsil.space.fixed_sample, compsil.sweep.plan.k_values
     table = pd.DataFrame(float("nan"), ks, ["borders", "stability"])
     for k, fit in (yield from sample.partitions(ks)).items():
@@ -201,7 +205,7 @@ def _verdict_payload(result: Result) -> Verdict | None:
     wider = [*ks, *range(ks[-1] + 1, min(2 * ks[-1], MAX_K_VALUES) + 1)]
     lower = sorted({*range(2, min(ks[0], levels.USUAL_RANGE.stop)), *ks})
     return {
-        "text": found.text + UNWEIGHTED * (result.dataset.counting == "weighted"),
+        "text": found.text + (UNWEIGHTED if result.dataset.counting == "weighted" else ""),
         "best": found.best_k,
         "levels": list(found.levels),
         "wider": lower if is_too_high else wider if found.range_too_short else None,
@@ -226,13 +230,13 @@ def _payload(result: Result, view: View) -> Sweep:
 def _evidence_curves(sweep: SweepTable, found: verdict.Verdict | None) -> list[messages.Curve]:
     if sweep.evidence is None:
         return []
-    least, bar = sweep.evidence["stability"].copy(), pd.Series(STABLE, sweep.evidence.index)
+    least, threshold = sweep.evidence["stability"].copy(), pd.Series(STABLE, sweep.evidence.index)
     if found and found.stability is not None:
         least[found.best_k] = found.stability  # of the fit to all rows, as on the clusters' cards
     return [
         curves.curve("separate or distinct", sweep.evidence["borders"]),
         curves.curve("least stability", least),
-        curves.curve(f"stable from {STABLE}", bar),
+        curves.curve(f"stable from {STABLE}", threshold),
     ]
 
 
@@ -270,9 +274,7 @@ def _arguments(result: Result) -> Arguments:
 
 K_RANGE = AddOn(
     name="k_range",
-    expand=lambda change: (
-        {"widens": change.asked["k_values"] is None} if "k_values" in change else {}
-    ),
+    expand=lambda new: {"widens": new.asked["k_values"] is None} if "k_values" in new else {},
     compute=_range,
     needs=("rows",),
     reads=any_estimator.NAMES,
@@ -291,6 +293,7 @@ CHOICE = AddOn(
     code=lambda _: ["best_k = compsil.best_k"],
 )
 VERDICT = AddOn(name="verdict", compute=_judge, needs=("rows", "choice"), reads=READS, awaited=True)
+NEEDS = ("sweep", "verdict", "use_lcb", "clustering", "slots", "palette")
 SWEEP = AddOn(
     name="sweep",
     settings=SETTINGS,
@@ -302,8 +305,6 @@ SWEEP = AddOn(
     awaited=True,
     payloads=(
         Payload("result", _shown_fit, (*rows.FRAMES_NEED, "sample_size")),
-        Payload(
-            "sweep", _payload, ("sweep", "verdict", "use_lcb", "clustering", "slots", "palette")
-        ),
+        Payload("sweep", _payload, NEEDS),
     ),
 )

@@ -1,4 +1,4 @@
-"""The curves on the sensitivity and objective sliders, from a fit at each stop of the slider."""
+"""The add-ons that draw a track (a curve of scores) on the sensitivity and objective sliders."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
@@ -24,10 +24,11 @@ STOPS = {
     "alpha": tuple(step / 20 for step in range(21)),
 }
 CURVE_COLUMNS = ["sensitivity", "weighting", "micro", "macro", "objective", "changed"]
+FitSteps = Generator["float | Fits", None, "Fits"]  # yields progress, or the fits so far
 
 
 class Stop(TypedDict):
-    """The fit at one place on a slider."""
+    """The scores of the fit at one stop (position) of a slider."""
 
     sensitivity: float
     weighting: str
@@ -35,7 +36,7 @@ class Stop(TypedDict):
     micro: float
     macro: float
     objective: float
-    frame: int  # that wins
+    frame: int  # the iteration that was kept
     changed: float  # the share of the rows that differ from k-means
     moved: int | None  # the rows that differ from the stop before, if that has a fit
 
@@ -51,16 +52,15 @@ class Track(TypedDict):
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """A track, in an object that the cache can refer to weakly."""
+    """Wraps a `Track`, since the cache needs weak references, which a dict does not allow."""
 
     track: Track
 
     def curve(self) -> pd.DataFrame:
-        """Return a line for each stop. If they are of a sample, the heading says so."""
+        """Return a row for each stop. If the fits used a sample, the heading says so."""
         table, track = pd.DataFrame(self.track["stops"], columns=CURVE_COLUMNS), self.track
-        table.columns.name = (
-            f"on a sample of {track['rows']:,} rows" if track["is_sample"] else None
-        )
+        if track["is_sample"]:
+            table.columns.name = f"on a sample of {track['rows']:,} rows"
         return table
 
 
@@ -71,7 +71,7 @@ def _stops(name: str, settings: Settings) -> Sequence[Any]:
     return sorted(each for each in dict(settings.exported.grid).get(name, ()) if each != "auto")
 
 
-def _moved(before: Fit, after: Fit) -> int:
+def _count_moved(before: Fit, after: Fit) -> int:
     return len(Changes(Snapshot("move", before), after).rows)
 
 
@@ -86,17 +86,15 @@ def _stop(fit: Fit, last: Fit | None, settings: Settings) -> Stop:
         "macro": answer.macro,
         "objective": alpha * answer.micro + (1 - alpha) * answer.macro,
         "frame": fit.best,
-        "changed": _moved(fit.baseline, fit) / len(answer.codes),
-        "moved": _moved(last, fit) if last else None,
+        "changed": _count_moved(fit.baseline, fit) / len(answer.codes),
+        "moved": _count_moved(last, fit) if last else None,
     }
 
 
-def _fits(
-    whole: Rows, lines: list[list[Values]], settings: Settings, workers: Workers
-) -> Generator[float | Fits, None, Fits]:
-    """Fit at each stop of some lines, just as a slider would, which then finds the fit cached."""
-    rows, total = whole.for_preview(), sum(map(len, lines))
-    n_rows, is_sample = len(rows.dataset.positions), rows is not whole
+def _fits(full: Rows, lines: list[list[Values]], settings: Settings, workers: Workers) -> FitSteps:
+    """Fit at each stop of each line (a list of settings). The slider then finds the fits cached."""
+    rows, total = full.for_preview(), sum(map(len, lines))
+    n_rows, is_sample = len(rows.dataset.positions), rows is not full
     stops: list[Stop] = []
     for line in lines:
         last = None
@@ -112,9 +110,7 @@ def _fits(
     return Fits(Track(stops=stops, rows=n_rows, is_sample=is_sample, done=True))
 
 
-def _over_sensitivity(
-    rows: Rows, settings: Settings, workers: Workers
-) -> Generator[float | Fits, None, Fits]:
+def _over_sensitivity(rows: Rows, settings: Settings, workers: Workers) -> FitSteps:
     lines = [
         [{"weighting": weighting, "sensitivity": each} for each in _stops("sensitivity", settings)]
         for weighting in _stops("weighting", settings)
@@ -122,13 +118,11 @@ def _over_sensitivity(
     return _fits(rows, lines, settings, workers)
 
 
-def _over_objective(
-    rows: Rows, settings: Settings, workers: Workers
-) -> Generator[float | Fits, None, Fits]:
+def _over_objective(rows: Rows, settings: Settings, workers: Workers) -> FitSteps:
     return _fits(rows, [list(map(objective_at, _stops("alpha", settings)))], settings, workers)
 
 
-def _along(name: str, compute: Any, *varied: str) -> AddOn:
+def _track_addon(name: str, compute: Any, *varied: str) -> AddOn:
     def payload(result: Result, _: View) -> Track | None:
         return result.extras[name] and result.extras[name].track
 
@@ -142,5 +136,5 @@ def _along(name: str, compute: Any, *varied: str) -> AddOn:
     )
 
 
-SENSITIVITY_TRACK = _along("sensitivity_track", _over_sensitivity, "sensitivity", "weighting")
-OBJECTIVE_TRACK = _along("objective_track", _over_objective, "alpha", "silhouette_objective")
+SENSITIVITY_TRACK = _track_addon("sensitivity_track", _over_sensitivity, "sensitivity", "weighting")
+OBJECTIVE_TRACK = _track_addon("objective_track", _over_objective, "alpha", "silhouette_objective")

@@ -1,4 +1,4 @@
-"""Why one row is in its cluster and not in the runner-up, by what each column contributes."""
+"""The add-on that explains, by column, why a row is in its cluster and not in the runner-up."""
 
 from typing import Any, TypedDict
 
@@ -23,11 +23,11 @@ from ksil_viz.page.modules import FRONTEND
 from ksil_viz.page.rows import cell, title_of
 
 NEEDS = ("contributions", "profile")
-MOST_EACH_WAY = (6, 3)  # columns that draw it to its cluster, and to the runner-up
+MOST_FOR, MOST_AGAINST = 6, 3  # columns shown that favour its cluster, and the runner-up
 
 
 class Reason(TypedDict):
-    """A column, with the row's value and what is usual in either cluster."""
+    """A column, with the row's value and the means (``usual``) of its cluster and the runner-up."""
 
     name: str
     value: str
@@ -47,11 +47,11 @@ class Why(TypedDict):
 def _contributions(
     found: Clustering, merged: Clustering, _: Settings, workers: Workers
 ) -> Steps[Contributions | None]:
-    """A fit's own centres serve, as long as each of its clusters is whole."""
+    """Use the model's centres if each fitted cluster lies in one shown cluster, else the means."""
     own, codes, centers = found.answer, merged.answer.codes, None
     if own.metric == "precomputed":
         return None
-    groups = np.full(len(own.names) + 1, -1)
+    groups = np.full(len(own.names) + 1, -1)  # from fitted to shown cluster; the last is for noise
     groups[own.codes] = codes
     if own.centers is not None and np.array_equal(groups[own.codes], codes):
         centers = own.centers, groups[:-1]
@@ -66,11 +66,11 @@ def contributions_of(result: Result) -> Contributions:
 
 
 def row_title(result: Result, position: int) -> str:
-    """Write what a row is called."""
+    """Return a row's display name, such as "Row 12"."""
     return f"{result.row_names.name or 'Row'} {result.row_names[position]}"
 
 
-def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any]]:
+def _row_values(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any]]:
     """Return a row's values, and the level that each category was read as."""
     variables, table = result.extras["variables"], table_of(result.source)
     values = {name: table[name].iloc[position] for name in result.dataset.columns if name in table}
@@ -81,7 +81,7 @@ def _cells(result: Result, position: int) -> tuple[dict[Any, Any], dict[Any, Any
         own = dense(preparation.transform(table.iloc[[position]]))[0]
         values |= dict(zip(preparation.features, np.where(own, "yes", "no").tolist(), strict=True))
     levels = ((each.reader, each.values[position]) for each in variables.of_table)
-    # Of a column in several parts, the first that the row has speaks for it.
+    # For a multiple-choice column, use the first option that the row has (hence the reversal).
     given = [(r, r.line.level or r.names.get(v)) for r, v in levels if not r.verb or v == 1]
     return values, {reader.column: level for reader, level in given[::-1]}
 
@@ -93,17 +93,17 @@ def explain_row(result: Result, position: int) -> tuple[list[int], pd.DataFrame]
     cluster = int(result.clustering.answer.codes[at]) if dataset.positions[at] == position else -1
     if cluster < 0:
         raise ValueError(f"{row_title(result, position)} is in no cluster.")
-    other, drawn = found.of_row(dense(result.found.space.X[[at]])[0], cluster)
-    values, levels = _cells(result, position)
+    other, leads = found.of_row(dense(result.found.space.X[[at]])[0], cluster)
+    values, levels = _row_values(result, position)
     lines = {(line.column, line.level): place for place, line in enumerate(profile.lines)}
-    places = [lines.get((n, None), lines.get((n, levels.get(n)), -1)) for n in drawn.index]
-    usual = np.r_[profile.means, np.full((1, profile.means.shape[1]), np.nan)][places]
+    places = [lines.get((n, None), lines.get((n, levels.get(n)), -1)) for n in leads.index]
+    usual = np.r_[profile.means, np.full((1, profile.means.shape[1]), np.nan)][places]  # -1 is NaN
     table = pd.DataFrame(
         {
-            "value": pd.Series([values.get(name) for name in drawn.index], drawn.index, object),
+            "value": pd.Series([values.get(name) for name in leads.index], leads.index, object),
             "in_cluster": usual[:, cluster],
             "in_runner_up": usual[:, other],
-            "contribution": drawn,
+            "contribution": leads,
             "line": places,
         }
     )
@@ -113,9 +113,7 @@ def explain_row(result: Result, position: int) -> tuple[list[int], pd.DataFrame]
 def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[Reason]:
     profile, pulls = result.extras["profile"], table["contribution"]
     logged = {n for note in result.dataset.record if note.kind == "logged" for n in note.columns}
-    shown = pd.concat(
-        [table[pulls > 0].head(MOST_EACH_WAY[0]), table[pulls < 0].tail(MOST_EACH_WAY[1])]
-    )
+    shown = pd.concat([table[pulls > 0].head(MOST_FOR), table[pulls < 0].tail(MOST_AGAINST)])
 
     def usual(at: int) -> list[str]:
         line = profile.lines[at]
@@ -124,7 +122,7 @@ def _reasons(result: Result, table: pd.DataFrame, clusters: list[int]) -> list[R
         return [format_means(line, profile.means[at])[each] + of_what for each in clusters]
 
     def value(name: Any, own: Any, at: int) -> str:
-        """A worded step comes with its rank, which is what the means are of."""
+        """Format a value. A scale's answer gets its rank, as in "Agree (4)", to match the means."""
         if at < 0 or not profile.lines[at].scale or pd.isna(own):
             return cell(own)
         reader = next(each for each in result.dataset.preparation.readers if each.column == name)
@@ -157,7 +155,7 @@ def _payload(result: Result, view: View) -> Why | None:
 
 
 def _find(session: Session, message: Message) -> None:
-    """Select the rows whose identifier is written so."""
+    """Select the rows whose identifier equals the text that the user typed."""
     names, typed = session.result.row_names, message["text"].strip()
     if names.dtype.kind in "iuf":
         found = names == pd.to_numeric(typed, errors="coerce")
