@@ -83,7 +83,7 @@
  */
 
 /**
- * What no slider changes: the steps that need no result, and their board of points.
+ * The fixed content: steps that need no clustering, and their board of draggable points.
  * @typedef {object} Course
  * @property {Record<string, Puzzle>} steps
  * @property {string[]} over_k
@@ -106,7 +106,7 @@
  */
 
 /**
- * The further columns that a report can describe by: each one's position and title.
+ * The unclustered columns that a report can include: each one's position and title.
  * @typedef {object} Describable
  * @property {((number | string)[])[]} columns
  */
@@ -123,7 +123,7 @@
  */
 
 /**
- * What is said of the clusters, which is nothing while a control is being moved.
+ * All descriptions and findings. They are empty while a control is being moved.
  * @typedef {object} Descriptions
  * @property {Description[]} clusters
  * @property {Finding[]} findings
@@ -144,7 +144,7 @@
  */
 
 /**
- * A reading that may be wrong, with the keys that change it and those that keep it.
+ * A question about a guess in the plan. `other` changes the guess; `same` keys keep it.
  * @typedef {object} Doubt
  * @property {string} text
  * @property {string} answer
@@ -207,7 +207,7 @@
  */
 
 /**
- * A finding, with its rows, and the two clusters that it calls one cloud, if it does.
+ * A finding, with its rows. `halves` are two clusters that look like one group, if any.
  * @typedef {object} Finding
  * @property {string} kind
  * @property {any[]} columns
@@ -230,7 +230,7 @@
  */
 
 /**
- * A summary of the table, and the kinds of note that the card shows elsewhere.
+ * The footer's text, and the kinds of note that are already shown elsewhere (`told`).
  * @typedef {object} Foot
  * @property {string} text
  * @property {string[]} told
@@ -292,7 +292,7 @@
  */
 
 /**
- * The lesson's curves, and the scenario that these very rows are, if any.
+ * The lesson's curves, and the puzzle for the data shown, if there is one.
  * @typedef {object} Lesson
  * @property {number[]} ks
  * @property {Curve[]} curves
@@ -301,7 +301,7 @@
  */
 
 /**
- * The lesson's points: a scenario's, or the teacher's `own`.
+ * The lesson's points. `own` is true for the teacher's data, and false for a scenario's.
  * @typedef {object} LessonResult
  * @property {Float32Array} a
  * @property {Float32Array} b
@@ -350,7 +350,7 @@
  */
 
 /**
- * Curves over labelings that differ in one parameter. A `best` counts them from 1.
+ * Curves over labelings that differ in one parameter. A curve's `best` is 1-based.
  * @typedef {object} ParameterSweep
  * @property {string} parameter
  * @property {any[]} labelings
@@ -390,7 +390,7 @@
  */
 
 /**
- * The most telling lines of `total`, and the same for pasting into a spreadsheet.
+ * The strongest of `total` lines. `pasted` has them tab-separated, for a spreadsheet.
  * @typedef {object} Profile
  * @property {ProfileLine[]} lines
  * @property {number} total
@@ -417,7 +417,7 @@
  */
 
 /**
- * A step of the lesson. It `shows` some settings with its answer.
+ * A step of the lesson. `shows` holds the settings to apply when its answer is revealed.
  * @typedef {object} Puzzle
  * @property {string} scenario
  * @property {string} story
@@ -427,7 +427,7 @@
  */
 
 /**
- * Something to guess at. Until its answer is known, `right` is None.
+ * A multiple-choice question. `right` is the correct choice's index, or None until known.
  * @typedef {object} Question
  * @property {string} question
  * @property {string[]} choices
@@ -462,7 +462,7 @@
  */
 
 /**
- * A column, with the row's value and what is usual in either cluster.
+ * A column, with the row's value and the means (`usual`) of its cluster and the runner-up.
  * @typedef {object} Reason
  * @property {string} name
  * @property {string} value
@@ -577,7 +577,7 @@
  */
 
 /**
- * The fit at one place on a slider.
+ * The scores of the fit at one stop (position) of a slider.
  * @typedef {object} Stop
  * @property {number} sensitivity
  * @property {string} weighting
@@ -627,7 +627,7 @@
  */
 
 /**
- * A value as the plan would hold it and as it is shown, and what became of it if anything.
+ * A raw value, its display text, and what it is parsed as (`became`) if that differs.
  * @typedef {object} Value
  * @property {string | number} value
  * @property {string} text
