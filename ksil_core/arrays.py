@@ -19,7 +19,7 @@ def slices(length: int, step: int) -> Iterator[slice]:
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
 
 
-def spread_rows(length: int, count: int) -> Array:
+def spaced_rows(length: int, count: int) -> Array:
     """Pick at most ``count`` evenly spaced positions."""
     return np.linspace(0, length - 1, min(length, count)).astype(np.intp)
 
@@ -31,12 +31,12 @@ def members(codes: Array, n_clusters: int) -> list[Array]:
     return np.split(order, starts)[1:]
 
 
-def taken(values: Array | None, rows: Any) -> Array | None:
+def take_rows(values: Array | None, rows: Any) -> Array | None:
     """Index an optional array, such as the weights."""
     return None if values is None else values[rows]
 
 
-def times(values: Array, weights: Array | None) -> Array:
+def weighted(values: Array, weights: Array | None) -> Array:
     """Multiply by weights, if there are any."""
     return values if weights is None else values * weights
 
@@ -45,7 +45,9 @@ def count_pairs(
     first: Array, second: Array, shape: tuple[int, int], weights: Array | None = None
 ) -> Matrix:
     """Count how often each pair of codes occurs, in a sparse matrix."""
-    return sparse.csr_array((times(np.ones(len(first), np.int32), weights), (first, second)), shape)
+    return sparse.csr_array(
+        (weighted(np.ones(len(first), np.int32), weights), (first, second)), shape
+    )
 
 
 def sum_by_cluster(
@@ -55,7 +57,7 @@ def sum_by_cluster(
     return count_pairs(codes, np.arange(len(codes)), (n_clusters, len(codes)), weights) @ X
 
 
-def nonzero(totals: Array) -> Array:
+def divisor(totals: Array) -> Array:
     """Replace totals of 0 with 1, so that they can be divided by."""
     return np.where(totals > 0, totals, 1)
 
@@ -65,7 +67,7 @@ def code_type(n_clusters: int) -> type[np.signedinteger[Any]]:
     return np.int8 if n_clusters < 128 else np.int16
 
 
-def from_zero(labels: Array) -> Array:
+def compact_labels(labels: Array) -> Array:
     """Renumber integer labels as 0, 1, 2 and so on, in their order."""
     present = np.bincount(labels - labels.min()) > 0
     return (np.cumsum(present) - 1).astype(code_type(len(present)))[labels - labels.min()]
@@ -90,7 +92,7 @@ def dense(X: Matrix) -> Array:
     return X.toarray() if sparse.issparse(X) else np.asarray(X)
 
 
-def values_a_row(matrix: Matrix) -> float:
+def row_width(matrix: Matrix) -> float:
     """Return the number of values that a matrix stores for a row, on average."""
     return matrix.nnz / matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]
 

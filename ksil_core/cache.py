@@ -18,7 +18,7 @@ _lock = threading.RLock()
 _recent: OrderedDict[tuple["weakref.ref[Memo]", int], int] = OrderedDict()  # bytes, by memo and id
 
 
-class Sized:
+class HasNbytes:
     """A base class for cached values, whose size is that of the arrays in their fields."""
 
     @property
@@ -32,7 +32,7 @@ def _bytes_in(value: Any) -> int:
 
 
 @dataclass(eq=False)
-class _Boxed(Sized):
+class _Boxed(HasNbytes):
     """A tuple, a dict, a string or None, since those cannot be weakly referenced themselves."""
 
     value: Any

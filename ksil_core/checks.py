@@ -9,7 +9,7 @@ from typing import Any, Literal, NoReturn, TypeAlias
 import numpy as np
 
 Approximation: TypeAlias = bool | Literal["sampled"]
-USUAL_SEED = 42  # the default of every `random_state` that fits a model
+DEFAULT_SEED = 42  # the default of every `random_state` that fits a model
 SEED_LIMIT = 2**32
 
 
@@ -18,7 +18,7 @@ def refuse(name: str, takes: str, value: Any) -> NoReturn:
     raise ValueError(f"{name} must be {takes}; got {value!r}.")
 
 
-def is_whole(value: Any) -> bool:
+def is_integer(value: Any) -> bool:
     """Tell an integer from a float or a bool."""
     return isinstance(value, Integral) and not isinstance(value, bool)
 
@@ -33,9 +33,9 @@ def is_word(value: Any, word: str) -> bool:
     return isinstance(value, str) and value == word
 
 
-def whole(name: str, value: Any, least: int, otherwise: str = "") -> int:
+def integer(name: str, value: Any, least: int, otherwise: str = "") -> int:
     """Check an integer with a lower bound."""
-    if not is_whole(value) or value < least:
+    if not is_integer(value) or value < least:
         refuse(name, f"{otherwise}a whole number, {least} or more", value)
     return int(value)
 
@@ -59,7 +59,7 @@ def one_of(name: str, value: Any, options: Sequence[str]) -> str:
 
 def row_count(name: str, value: Any, n_rows: int, otherwise: str = "") -> int:
     """Read an int as a count of rows and a float as a share of them, rounded down."""
-    if is_whole(value) and value >= 1:
+    if is_integer(value) and value >= 1:
         return int(value)
     if is_number(value) and 0 < value <= 1:
         return int(value * n_rows)
@@ -83,6 +83,6 @@ def seed_from(random_state: Any) -> int:
         return int(np.random.default_rng().integers(SEED_LIMIT))
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(copy.deepcopy(random_state).bytes(4), "little")
-    if not is_whole(random_state) or not 0 <= random_state < SEED_LIMIT:
+    if not is_integer(random_state) or not 0 <= random_state < SEED_LIMIT:
         refuse("random_state", "None, a RandomState or a seed from 0 to 2**32 - 1", random_state)
     return int(random_state)

@@ -19,7 +19,7 @@ from ksil_core.arrays import Array, dense
 
 NOISE = -1
 # Other libraries refuse with these what scikit-learn refuses with ValueError.
-REFUSALS = (AssertionError, NotImplementedError)
+INPUT_ERRORS = (AssertionError, NotImplementedError)
 METRIC_KWARGS = "_metric_kwargs"  # where hdbscan keeps its metric's options, which `clone` loses
 MINKOWSKI = {1: "manhattan", 2: "euclidean"}
 ALIASES = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean", "infinity": "chebyshev"}
@@ -47,22 +47,22 @@ def _is_search(model: Any) -> bool:
     return "estimator" in own and "refit" in own
 
 
-def unwrapped(model: Any) -> Any:
+def unwrap(model: Any) -> Any:
     """Return what a frozen model holds or a finished search has chosen, or else the model."""
     if isinstance(model, FrozenEstimator):
-        return unwrapped(model.estimator)
+        return unwrap(model.estimator)
     if not (_is_search(model) and hasattr(model, "cv_results_")):
         return model
     if not hasattr(model, "best_estimator_"):
         raise ValueError(
             f"This {type(model).__name__} has refit=False, so it holds no fitted model."
         )
-    return unwrapped(model.best_estimator_)
+    return unwrap(model.best_estimator_)
 
 
 def steps_of(model: Any) -> list[Any]:
     """List a model's steps, unwrapped and flattened, without any "passthrough"."""
-    model = unwrapped(model)
+    model = unwrap(model)
     if isinstance(model, Pipeline):
         return [inner for _, step in model.steps for inner in steps_of(step)]
     return [] if model is None or isinstance(model, str) else [model]
@@ -80,7 +80,7 @@ def first_step(model: Any) -> Any:
 
 def template_of(model: Any) -> Any:
     """Return the ``estimator`` of a search that has not run, or else the unwrapped model."""
-    model = unwrapped(model)
+    model = unwrap(model)
     return template_of(model.estimator) if _is_search(model) else model
 
 
@@ -91,7 +91,7 @@ def is_pipeline(model: Any) -> bool:
 
 def preparation_of(model: Any) -> Any:
     """Return the `Preparation` of a `Preparer` or of a model of a `Dataset`, and otherwise None."""
-    return getattr(unwrapped(model), "preparation_", None)
+    return getattr(unwrap(model), "preparation_", None)
 
 
 def prepares_rows(model: Any) -> bool:
@@ -214,7 +214,7 @@ def can_predict(model: Any) -> bool:
     return is_checkable or not hasattr(last, "labels_")
 
 
-def predictions(model: Any, rows: Any) -> Array:
+def predict_labels(model: Any, rows: Any) -> Array:
     """Label rows that are in the last step's own space."""
     last = last_step(model)
     found = as_labels(last.predict(writable_copy(rows)))
@@ -280,7 +280,7 @@ def fit_last(last: Any, rows: Any) -> Array:
         if hasattr(last, "fit_predict") and getattr(last, "compute_labels", True):
             return as_labels(last.fit_predict(rows))
         last.fit(rows)
-    except REFUSALS as error:
+    except INPUT_ERRORS as error:
         raise ValueError(f"{name} cannot be fitted to rows alone. {error}") from error
     if len(labels := labels_of_fit(last)):
         return labels

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spread_rows, taken
+from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spaced_rows, take_rows
 
 
 def canonical_order(X: Matrix) -> Array:
@@ -24,28 +24,28 @@ def _without_nan(rows: Array) -> Array:
 
 def even_sample(X: Array, count: int) -> Array:
     """Take at most ``count`` rows, the same ones in any order."""
-    return X[canonical_order(X)[spread_rows(len(X), count)]]
+    return X[canonical_order(X)[spaced_rows(len(X), count)]]
 
 
-def numbers_by_size(labels: Array, weights: Array | None = None) -> Array:
+def ranks_by_size(labels: Array, weights: Array | None = None) -> Array:
     """Map each label to its rank by size, largest first. A last entry maps -1 to itself."""
     order = np.argsort(
-        -np.bincount(labels[labels >= 0], taken(weights, labels >= 0)), kind="stable"
+        -np.bincount(labels[labels >= 0], take_rows(weights, labels >= 0)), kind="stable"
     )
     return np.append(np.argsort(order), -1)
 
 
 def renumber(labels: Array, numbers: Array) -> Array:
-    """Apply `numbers_by_size`. A label beyond those that it has seen stays as it is."""
+    """Apply `ranks_by_size`. A label beyond those that it has seen stays as it is."""
     last = len(numbers) - 1
     return np.where(labels < last, numbers[np.minimum(labels, last)], labels)
 
 
 def largest_first(labels: Array, sample_weight: Array | None = None) -> Array:
     """Renumber labels from the largest cluster down. -1 stays."""
-    return numbers_by_size(labels, sample_weight)[labels]
+    return ranks_by_size(labels, sample_weight)[labels]
 
 
-def shuffled(order: Array) -> Array:
+def fixed_shuffle(order: Array) -> Array:
     """Shuffle rows, always in the same way, so that any first few are a fair sample."""
     return np.random.default_rng(0).permutation(order)

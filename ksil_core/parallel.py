@@ -11,8 +11,8 @@ from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
-from ksil_core.checks import is_whole, refuse
-from ksil_core.steps import Steps, finish, part
+from ksil_core.checks import is_integer, refuse
+from ksil_core.steps import Steps, finish, phase
 
 Task = Callable[..., Any]
 Take = Callable[[Any, Any], Any]  # is given a task and its result
@@ -56,7 +56,7 @@ def one_thread() -> Iterator[None]:
 
 
 @contextmanager
-def isolated() -> Iterator[None]:
+def thread_isolation() -> Iterator[None]:
     """Hold BLAS to one thread, and restore the process's warning filters afterwards.
 
     scikit-learn swaps the warning filters in and out, and two threads that do so can restore each
@@ -109,7 +109,7 @@ class Workers:
     """
 
     def __init__(self, n_jobs: int | None) -> None:
-        if n_jobs is not None and (not is_whole(n_jobs) or n_jobs == 0):
+        if n_jobs is not None and (not is_integer(n_jobs) or n_jobs == 0):
             refuse("n_jobs", "None, a count of workers, or -1 for all cores", n_jobs)
         self.n_jobs = n_jobs
         self._sent: dict[int, tuple[Any, Any]] = {}
@@ -135,10 +135,10 @@ class Workers:
         for at, task in enumerate(tasks):
             if self.n_jobs != 1 and not (on_threads and (small or total - at < 2)):
                 rest = self._in_parallel(function, shared, tasks[at:], take)
-                return (yield from part(rest, at, total, total - at))
+                return (yield from phase(rest, at, total, total - at))
             result = function(*shared, task)
             if isinstance(result, Generator):
-                result = yield from part(result, at, total)
+                result = yield from phase(result, at, total)
             take(task, result)
             yield (at + 1) / total
 

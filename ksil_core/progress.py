@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 from tqdm import tqdm
 
 from ksil_core.checks import is_word, refuse
-from ksil_core.parallel import isolated
+from ksil_core.parallel import thread_isolation
 from ksil_core.steps import Steps, finish
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class _LateBar:
             self.bar.close()
 
 
-def tracked(steps: Steps[T], progress: Progress, label: str) -> T:
+def track(steps: Steps[T], progress: Progress, label: str) -> T:
     """Finish some steps under the user's ``progress`` setting."""
     is_off = progress is False or progress is None
     if not (is_off or callable(progress) or progress is True or is_word(progress, "auto")):
@@ -61,7 +61,7 @@ def tracked(steps: Steps[T], progress: Progress, label: str) -> T:
             shown = done
             show(done, TOTAL)
 
-    with isolated(), closing(bar), closing(steps):
+    with thread_isolation(), closing(bar), closing(steps):
         result = finish(steps, listen)
         listen(1)
         return result

@@ -4,7 +4,7 @@ Whoever drives the generator decides when to go on: `finish` runs it to its end,
 a few steps at a time. So a step must never hold a lock or a thread limit across a ``yield``.
 
 The highest fraction so far counts. Work that has several phases passes on the fractions of its
-longest one and takes the others `aside`, or gives each phase an equal `part`.
+longest one and takes the others `silent`, or gives each phase an equal `phase`.
 """
 
 from collections.abc import Callable, Generator, Sequence
@@ -14,12 +14,12 @@ T = TypeVar("T")
 Steps: TypeAlias = Generator[float, None, T]
 
 
-def part(steps: Steps[T], at: float, count: int, length: float = 1) -> Steps[T]:
+def phase(steps: Steps[T], at: float, count: int, length: float = 1) -> Steps[T]:
     """Count some steps as ``length`` of the whole's ``count`` equal parts, from part ``at`` on."""
     return _reporting(steps, lambda fraction: (at + fraction * length) / count)
 
 
-def aside(steps: Steps[T]) -> Steps[T]:
+def silent(steps: Steps[T]) -> Steps[T]:
     """Take some steps without counting them as progress."""
     return _reporting(steps, lambda _: 0.0)
 
@@ -37,7 +37,7 @@ def in_turn(tasks: Sequence[Steps[T]]) -> Steps[list[T]]:
     """Give each task an equal share of the whole, and list their results."""
     results = []
     for at, task in enumerate(tasks):
-        results.append((yield from part(task, at, len(tasks))))
+        results.append((yield from phase(task, at, len(tasks))))
         yield (at + 1) / len(tasks)
     return results
 

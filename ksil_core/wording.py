@@ -40,7 +40,7 @@ def as_typed(value: Any) -> str:
     return quoted(value)
 
 
-def dominance(column: Any, share: float) -> str:
+def dominance_text(column: Any, share: float) -> str:
     """Say that one column decides the distances, and what to do about it."""
     return (
         f"Column {quoted(column)} holds {percent(share)} of the variance, so it dominates the "
@@ -48,25 +48,25 @@ def dominance(column: Any, share: float) -> str:
     )
 
 
-def shortened(name: Any, most: int = 36) -> str:
+def shorten(name: Any, most: int = 36) -> str:
     """Truncate a name to ``most`` characters, with an ellipsis."""
     text = str(name)
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def told_apart(names: Iterable[Any], most: int = 36) -> list[str]:
+def shorten_unique(names: Iterable[Any], most: int = 36) -> list[str]:
     """Truncate names so that they stay different, keeping their start, their end or both."""
     texts = [str(name) for name in names]
-    short, alike = _telling_parts(texts, most), defaultdict(list)
+    short, alike = _shorten_each(texts, most), defaultdict(list)
     for text, cut in short.items():
         alike[cut].append(text)
     for group in (each for each in alike.values() if len(each) > 1):
-        heads, tails = _telling_parts(group, most // 2), _telling_parts(texts, most // 2)
+        heads, tails = _shorten_each(group, most // 2), _shorten_each(texts, most // 2)
         short |= {text: f"{heads[text].rstrip('…')}…{tails[text].lstrip('…')}" for text in group}
     return [short[text] for text in texts]
 
 
-def _telling_parts(texts: Sequence[str], most: int) -> dict[str, str]:
+def _shorten_each(texts: Sequence[str], most: int) -> dict[str, str]:
     """Truncate each text at its end, or at its start if it shares a long prefix with another."""
     shared = dict.fromkeys(texts, 0)
     for pair in pairwise(sorted(shared)):
@@ -76,5 +76,5 @@ def _telling_parts(texts: Sequence[str], most: int) -> dict[str, str]:
 
 def _cut_after(text: str, shared: int, most: int) -> str:
     if len(text) <= most or shared + 4 < most:
-        return shortened(text, most)
-    return shortened("…" + text[min(len(text) - most + 1, shared - most // 3) :], most)
+        return shorten(text, most)
+    return shorten("…" + text[min(len(text) - most + 1, shared - most // 3) :], most)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix, taken
+from ksil_core.arrays import NO_ROWS, Array, Matrix, take_rows
 from ksil_core.data.inference.batteries import Batteries
 from ksil_core.data.notes import Note
 from ksil_core.data.plan import Overrides, Plan
@@ -65,7 +65,7 @@ class Dataset:
     @cached_property
     def sample_weight(self) -> Array | None:
         """The weight of each row of `X`, if the rows are weighted."""
-        return taken(self.row_weights, self.positions)
+        return take_rows(self.row_weights, self.positions)
 
     @property
     def counting(self) -> str:

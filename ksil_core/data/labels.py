@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, frozen, taken
-from ksil_core.cache import Sized
+from ksil_core.arrays import Array, frozen, take_rows
+from ksil_core.cache import HasNbytes
 from ksil_core.data.notes import Note
 from ksil_core.data.table import in_pandas
 
 
 @dataclass(frozen=True, eq=False)
-class Labeling(Sized):
+class Labeling(HasNbytes):
     """Each input row's cluster as a code into ``names``, or -1 if the row is left out."""
 
     codes: Array
@@ -44,7 +44,7 @@ class Labeling(Sized):
 
     def weight_of(self, rows: Array) -> Array:
         """Add up the weights of some of the `kept` rows, by cluster."""
-        return np.bincount(self.codes[rows], taken(self.weights, rows), len(self.names))
+        return np.bincount(self.codes[rows], take_rows(self.weights, rows), len(self.names))
 
     def named(self, codes: Array) -> Any:
         """Turn codes into the user's labels, with -1 as missing."""

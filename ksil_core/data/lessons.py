@@ -45,14 +45,14 @@ def make_imbalanced(
     labels : ndarray
         0 for the large cluster, 1 and 2 for the small ones.
     """
-    seed, size = checks.seed_from(random_state), checks.whole("size", size, 2)
+    seed, size = checks.seed_from(random_state), checks.integer("size", size, 2)
     large = round(size * checks.number("imbalance", imbalance, 1))
     apart = 4.5 * (1 - checks.number("overlap", overlap, 0, 1))
     clusters = [
         _cloud(seed, 0, large) + np.array([-5, 0]),
         _cloud(seed, 1, size) + np.array([4, apart]),
         _cloud(seed, 2, size) + np.array([4, -apart]),
-        _cloud(seed, 3, checks.whole("outliers", outliers, 0)) * 0.25 + np.array([14, 5]),
+        _cloud(seed, 3, checks.integer("outliers", outliers, 0)) * 0.25 + np.array([14, 5]),
     ]
     return _labelled(clusters)
 
@@ -78,8 +78,8 @@ def make_overlapping(
     X : ndarray of shape (rows, 2)
     labels : ndarray
     """
-    seed, size = checks.seed_from(random_state), checks.whole("size", size, 2)
-    angles = 2 * np.pi * np.arange(checks.whole("n_clusters", n_clusters, 2)) / n_clusters
+    seed, size = checks.seed_from(random_state), checks.integer("size", size, 2)
+    angles = 2 * np.pi * np.arange(checks.integer("n_clusters", n_clusters, 2)) / n_clusters
     radius = 4 * (1 - checks.number("overlap", overlap, 0, 1)) / np.sin(np.pi / n_clusters)
     centers = radius * np.column_stack([np.sin(angles), np.cos(angles)])
     return _labelled([_cloud(seed, c, size) + center for c, center in enumerate(centers)])
@@ -106,10 +106,10 @@ def make_elongated(
     X : ndarray of shape (rows, 2)
     labels : ndarray
     """
-    seed, size = checks.seed_from(random_state), checks.whole("size", size, 2)
+    seed, size = checks.seed_from(random_state), checks.integer("size", size, 2)
     shape = np.array([checks.number("stretch", stretch, 1), 1])
     slant = np.array([[0.8, 0.6], [-0.6, 0.8]])
-    places = range(checks.whole("n_clusters", n_clusters, 2))
+    places = range(checks.integer("n_clusters", n_clusters, 2))
     return _labelled([(_cloud(seed, c, size) * shape + [0, 6 * c]) @ slant for c in places])
 
 
@@ -136,7 +136,7 @@ def make_outliers(
     """
     seed = checks.seed_from(random_state)
     X, labels = make_overlapping(0.25, n_clusters=n_clusters, size=size, random_state=seed)
-    far = _cloud(seed, n_clusters, checks.whole("outliers", outliers, 0))
+    far = _cloud(seed, n_clusters, checks.integer("outliers", outliers, 0))
     lengths = np.linalg.norm(far, axis=1, keepdims=True)
     far *= np.abs(X).max() * (1.2 + 0.4 * lengths) / lengths
     return np.vstack([X, far]), np.append(labels, np.full(outliers, -1))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, dense, nonzero, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, divisor, spaced_rows
 from ksil_core.data.columns.cells import Cells, fold
 from ksil_core.data.columns.numbers import Coordinates, without_codes
 from ksil_core.data.columns.reader import Reader
@@ -130,7 +130,7 @@ class Preparation:
                     "DataFrame, or prepare them with dataset.transform(rows)."
                 )
             return source
-        few = rows_of(source, spread_rows(source.shape[0], CHECKED_ROWS))
+        few = rows_of(source, spaced_rows(source.shape[0], CHECKED_ROWS))
         if self._is_mistaken(self.filled(self.read(few)), raw=True):
             raise ValueError(
                 "This table looks scaled already, but the model prepares a table by itself. "
@@ -146,7 +146,7 @@ class Preparation:
         """Tell whether rows that should be ``raw`` look scaled, or the other way round."""
         if self.extent is None or sparse.issparse(values) or values.shape[1] != len(self.features):
             return False
-        few = values[spread_rows(len(values), CHECKED_ROWS)].astype(np.float64)
+        few = values[spaced_rows(len(values), CHECKED_ROWS)].astype(np.float64)
         raw_extent = self.scaling.undo(self.extent)
         meant, other = (raw_extent, self.extent) if raw else (self.extent, raw_extent)
         return _share_within(few, meant) < 0.5 < _share_within(few, other)
@@ -252,7 +252,7 @@ def relative_to_row(values: Matrix, batteries: Batteries) -> Matrix:
     values = values.astype(np.float64) if batteries else values
     for places in map(list, batteries):
         given = np.isfinite(ratings := values[:, places])
-        means = np.where(given, ratings, 0).sum(axis=1) / nonzero(given.sum(axis=1))
+        means = np.where(given, ratings, 0).sum(axis=1) / divisor(given.sum(axis=1))
         values[:, places] = ratings - means[:, None]
     return values
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import NO_ROWS, Array, frozen, nonzero, scatter_into
+from ksil_core.arrays import NO_ROWS, Array, divisor, frozen, scatter_into
 from ksil_core.data.labels import by_index
 from ksil_core.data.overrides import check_columns
 from ksil_core.data.plan import Overrides
@@ -78,7 +78,7 @@ def _copies(table: pd.DataFrame, weights: Array) -> list[Any]:
 
 def effective_size(total: Any, squares: Any) -> Any:
     """Return Kish's effective sample size, from the sums of the weights and of their squares."""
-    return total**2 / nonzero(squares)
+    return total**2 / divisor(squares)
 
 
 def weighted_median(values: Array, weights: Array) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import rel_entr
 
-from ksil_core.arrays import Array, Matrix, dense, members, nonzero, sum_by_cluster
+from ksil_core.arrays import Array, Matrix, dense, divisor, members, sum_by_cluster
 from ksil_core.data.row_weights import effective_size
 from ksil_core.describing.traits import Column, Trait
 
@@ -48,7 +48,7 @@ def draw_sample(codes: Array, n_clusters: int, width: float, weights: Array | No
     groups = [subsample(rows, most) for rows in full]
     rows, sizes = np.concatenate(groups), np.array(list(map(len, groups)))
     within = np.concatenate([weights[own] * len(own) / weights[own].sum() for own in groups])
-    multipliers = np.array([weights[own].sum() for own in full]) / nonzero(sizes)
+    multipliers = np.array([weights[own].sum() for own in full]) / divisor(sizes)
     return Sample(rows, codes[rows].astype(np.intp), within, multipliers, len(rows) < n_rows)
 
 
@@ -79,7 +79,7 @@ class Comparisons:
         self.is_rest = np.arange(len(self.clusters))[:, None] < n_clusters
         self.sizes = np.bincount(sample.codes, minlength=n_clusters)[:, None]
         squares = np.bincount(sample.codes, sample.weights**2, n_clusters)[:, None]
-        self._design_effects = np.maximum(squares / nonzero(self.sizes), 1)  # Kish, for weights
+        self._design_effects = np.maximum(squares / divisor(self.sizes), 1)  # Kish, for weights
         self._candidates: list[list[_Candidate]] = [[] for _ in self.clusters]
 
     def sides(self, comparison: int) -> tuple[Array, Array]:
@@ -94,8 +94,8 @@ class Comparisons:
 
     def shares(self, counts: Matrix, known: Array) -> tuple[Array, Array]:
         """Divide counts by the ``known`` (not missing) rows, for the own and the other side."""
-        own = (dense(counts) / nonzero(known))[self.clusters]
-        return own, self._other_side(dense(counts)) / nonzero(self._other_side(known))
+        own = (dense(counts) / divisor(known))[self.clusters]
+        return own, self._other_side(dense(counts)) / divisor(self._other_side(known))
 
     def is_notable(self, own: Array, other: Array, known: Array, n_tests: int = 1) -> Array:
         """Mark the shares that differ widely and significantly, given ``n_tests`` per column."""
@@ -142,7 +142,7 @@ class Comparisons:
 
 def _log_likelihood_ratio(own: Array, other: Array, n_own: Array, n_other: Array) -> Array:
     """Compare two proportions by the G-test, which holds for rare values where a z-test fails."""
-    pooled = np.clip((own * n_own + other * n_other) / nonzero(n_own + n_other), 1e-12, 1 - 1e-12)
+    pooled = np.clip((own * n_own + other * n_other) / divisor(n_own + n_other), 1e-12, 1 - 1e-12)
     shares = np.clip([own, other], 0, 1)
     divergences = rel_entr(shares, pooled) + rel_entr(1 - shares, 1 - pooled)
     return (n_own * divergences[0] + n_other * divergences[1]) * (n_own > 0) * (n_other > 0)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix, members, values_a_row
+from ksil_core.arrays import NO_ROWS, Array, Matrix, members, row_width
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.sources import matrix_of, table_of
 from ksil_core.describing.comparisons import Comparisons, Sample, draw_sample, subsample
@@ -15,8 +15,8 @@ from ksil_core.describing.search import search
 from ksil_core.describing.suggestions import suggest_names
 from ksil_core.describing.traits import Trait
 from ksil_core.describing.variables import TableReader
-from ksil_core.scoring.diagnosis import overlap
-from ksil_core.steps import Steps, aside
+from ksil_core.scoring.diagnosis import crosstab
+from ksil_core.steps import Steps, silent
 
 N_TYPICAL = 3
 VALUES_A_STEP, FEWEST_ROWS = 500_000, 50
@@ -38,7 +38,7 @@ def compare_clusters(
 ) -> Steps[Comparisons]:
     """Compare each cluster with the rest, and with its neighbour if given, in every column."""
     X = matrix_of(reader.source)
-    width = table_of(reader.source).shape[1] + (0 if X is None else values_a_row(X))
+    width = table_of(reader.source).shape[1] + (0 if X is None else row_width(X))
     sample = draw_sample(codes, n_clusters, width, reader.weights)
     comparisons = Comparisons(sample, len(reader.readers) + len(reader.matrix_columns), neighbors)
     if comparisons.n_columns and np.count_nonzero(comparisons.sizes) > 1:
@@ -50,11 +50,11 @@ def descriptions(
     reader: TableReader, dataset: Dataset, codes: Array, neighbors: Array, n_clusters: int
 ) -> Steps[list[Description]]:
     """Describe each cluster, given each input row's own and next-nearest cluster, or -1."""
-    votes = overlap(codes, np.where(neighbors == codes, -1, neighbors), (n_clusters, n_clusters))
+    votes = crosstab(codes, np.where(neighbors == codes, -1, neighbors), (n_clusters, n_clusters))
     nearest = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
     others = np.where(nearest < 0, np.arange(n_clusters), nearest)  # itself, if there is no other
     comparisons = yield from compare_clusters(reader, codes, n_clusters, others)
-    typical = yield from aside(_typical_rows(dataset, comparisons.sample))
+    typical = yield from silent(_typical_rows(dataset, comparisons.sample))
     traits, contrasts = [], []
     for cluster in range(n_clusters):
         traits.append(comparisons.traits(cluster))
@@ -79,7 +79,7 @@ def as_table(by_cluster: Sequence[Sequence[Trait]], names: pd.Index) -> pd.DataF
 
 def _typical_rows(dataset: Dataset, sample: Sample) -> Steps[list[tuple[int, ...]]]:
     """Return the input positions of the rows that lie nearest to each cluster's centre."""
-    most = max(int(VALUES_A_STEP / max(values_a_row(dataset.X), 1)), FEWEST_ROWS)
+    most = max(int(VALUES_A_STEP / max(row_width(dataset.X), 1)), FEWEST_ROWS)
     in_dataset, typical = pd.Index(dataset.positions).get_indexer(sample.rows), []
     for own in members(np.where(in_dataset < 0, -1, sample.codes), len(sample.multipliers)):
         rows = subsample(in_dataset[own], most)

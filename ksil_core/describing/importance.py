@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from ksil_core.arrays import Array, dense, slices, spread_rows, sum_by_cluster, taken
-from ksil_core.cache import Sized
+from ksil_core.arrays import Array, dense, slices, spaced_rows, sum_by_cluster, take_rows
+from ksil_core.cache import HasNbytes
 from ksil_core.data.dataset import Dataset
 from ksil_core.steps import Steps
 
@@ -18,7 +18,7 @@ SAME_COLUMN = 0.95  # a feature with this rank correlation to a column is that c
 
 
 @dataclass(frozen=True, eq=False)
-class Contributions(Sized):
+class Contributions(HasNbytes):
     """Cluster centres in feature space, and the column that each feature came from."""
 
     columns: pd.Index
@@ -51,10 +51,10 @@ def contributions(
     ``centers`` is a pair: the centres, and the cluster of each. By default, the clusters' means.
     """
     X, kept = space.X, np.flatnonzero(codes >= 0)
-    sizes = np.bincount(codes[kept], taken(dataset.sample_weight, kept))
+    sizes = np.bincount(codes[kept], take_rows(dataset.sample_weight, kept))
     sums = np.zeros((len(sizes), X.shape[1]))
     for span in slices(len(codes), VALUES_A_STEP * X.shape[0] // max(X.size, 1) + 1):
-        part, weights = X[span].astype(np.float64), taken(dataset.sample_weight, span)
+        part, weights = X[span].astype(np.float64), take_rows(dataset.sample_weight, span)
         by_code = sum_by_cluster(part, codes[span] + 1, len(sizes) + 1, weights)
         sums += dense(by_code)[1:]  # row 0 is the noise, whose code is -1
         yield span.stop / len(codes)
@@ -74,7 +74,7 @@ def _source_columns(space: Dataset, dataset: Dataset) -> list[Any]:
         return own
     widths = space.X.shape[1], dataset.X.shape[1]
     if max(widths) <= MATCHED_FEATURES:
-        sample = spread_rows(space.X.shape[0], MATCHED_ROWS)
+        sample = spaced_rows(space.X.shape[0], MATCHED_ROWS)
         ranks = rankdata(np.c_[dense(space.X[sample]), dense(dataset.X[sample])], axis=0)
         with np.errstate(invalid="ignore", divide="ignore"):
             corr = np.nan_to_num(np.abs(np.corrcoef(ranks.T)))[: widths[0], widths[0] :]

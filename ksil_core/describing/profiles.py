@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri
 
-from ksil_core.arrays import Array, Matrix, dense, members, nonzero, slices, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, divisor, members, slices, spaced_rows
 from ksil_core.data.columns.categories import MOST_LEVELS
 from ksil_core.data.columns.flags import Answer
 from ksil_core.data.columns.reader import Line
@@ -165,7 +165,7 @@ def _with_steps(variable: Variable, scales: str, is_item: bool) -> Iterator[Vari
 
 
 def _make_blocks(variables: Variables, codes: Array, groups: list[Matrix]) -> Steps[list[_Block]]:
-    sample = spread_rows(len(codes), RANKED_ROWS)
+    sample = spaced_rows(len(codes), RANKED_ROWS)
     sample = sample[codes[sample] >= 0]
     blocks, of_sample = [], [groups[-1][:, sample]]
     for at, variable in enumerate(variables.of_table):
@@ -207,8 +207,8 @@ def _level_block(variable: Variable, codes: Array, groups: list[Matrix]) -> _Blo
 def _sums_of_squares(moments: Array) -> tuple[Array, Array]:
     """Return each line's between-cluster and total sum of squares."""
     totals, sums, squares = moments[:, -1]  # the weighted ones
-    of_mean = sums.sum(axis=1) ** 2 / nonzero(totals.sum(axis=1))
-    return (sums**2 / nonzero(totals)).sum(axis=1) - of_mean, squares.sum(axis=1) - of_mean
+    of_mean = sums.sum(axis=1) ** 2 / divisor(totals.sum(axis=1))
+    return (sums**2 / divisor(totals)).sum(axis=1) - of_mean, squares.sum(axis=1) - of_mean
 
 
 def _eta_squared(between: Array, total: Array) -> Array:

@@ -19,7 +19,7 @@ from ksil_core.describing.numeric import QUANTILES, add_numeric
 from ksil_core.describing.proportions import Wording, add_missing, add_shares
 from ksil_core.describing.traits import Column, column_maker
 from ksil_core.describing.variables import TableReader, Variable
-from ksil_core.steps import Steps, aside, part
+from ksil_core.steps import Steps, phase, silent
 
 CHARACTERS_A_STEP, VALUES_A_STEP, COUNTS_A_STEP = 100_000, 300_000, 100_000
 COMMON = 0.3  # a sparse column that is nonzero in more of the rows is tested as a number
@@ -31,7 +31,7 @@ def search(full: TableReader, comparisons: Comparisons) -> Steps[None]:
     reader = replace(full, source=rows_of(full.source, comparisons.sample.rows))
     yield 0
     column_of = column_maker(reader, comparisons.sample.codes)
-    variables = yield from aside(reader.read(left_out=()))
+    variables = yield from silent(reader.read(left_out=()))
     grouped = groupby(variables.of_table, lambda each: each.reader.column)
     by_column = {name: list(parts) for name, parts in grouped}
     names = [name for name, each in reader.readers.items() if name in by_column or each.is_prose]
@@ -46,7 +46,7 @@ def search(full: TableReader, comparisons: Comparisons) -> Steps[None]:
         is_wide = reader.matrix_columns and X.shape[1] >= WIDE
         lower = LOWER_WEIGHT if sparse.issparse(X) or is_wide else 1
         work = _test_matrix(comparisons, X, variables.matrix_columns, column_of, lower)
-        yield from part(work, len(names), n_parts)
+        yield from phase(work, len(names), n_parts)
 
 
 def _test_column(comparisons: Comparisons, column: Column, parts: list[Variable]) -> Iterator[None]:
@@ -131,7 +131,7 @@ def _test_matrix(
 
     numeric = np.arange(X.shape[1])
     if is_sparse := sparse.issparse(X):
-        counts = yield from aside(_presence(comparisons, X))
+        counts = yield from silent(_presence(comparisons, X))
         is_common = counts.sum(axis=0) > COMMON * X.shape[0]
         rare, numeric = numeric[~is_common], numeric[is_common]
         own = _for_block(wording, rare)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ksil_core.describing.traits import Trait
-from ksil_core.wording import shortened
+from ksil_core.wording import shorten
 
 SHORT_NAME = 28  # characters; a third trait goes into a name only within these
 LONGEST_TAG = 36
@@ -43,7 +43,7 @@ def _clashes(tags: Sequence[Sequence[str]], lengths: Sequence[int]) -> list[bool
 
 
 def _clean_tag(tag: str) -> str:
-    return shortened(" ".join(tag.replace("_", " ").replace(",", " ").split()), LONGEST_TAG)
+    return shorten(" ".join(tag.replace("_", " ").replace(",", " ").split()), LONGEST_TAG)
 
 
 def _count_tags(traits: Sequence[Trait]) -> int:

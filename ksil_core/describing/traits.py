@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ksil_core.arrays import Array, spread_rows
+from ksil_core.arrays import Array, spaced_rows
 from ksil_core.data.sources import columns_of, matrix_of, table_of
 from ksil_core.describing.variables import TableReader
-from ksil_core.wording import told_apart
+from ksil_core.wording import shorten_unique
 
 # A name with one of these words cannot follow "high" or "low".
 SENTENCE = re.compile(
@@ -57,11 +57,11 @@ class Trait(NamedTuple):
 def column_maker(reader: TableReader, codes: Array) -> Callable[[Any, bool], Column]:
     """Return ``column(name, in_matrix)``, which makes a `Column`. ``codes`` are the clusters."""
     table, X, names = table_of(reader.source), matrix_of(reader.source), list(reader.readers)
-    sample = spread_rows(len(codes), COMPARED_ROWS)
+    sample = spaced_rows(len(codes), COMPARED_ROWS)
     is_compared = 1 < len(names) <= COMPARED_COLUMNS
     copies = _near_copies(table.iloc[sample][names], codes[sample]) if is_compared else {}
-    shorts = dict(zip(names, told_apart(names, SHORT_NAME), strict=True))
-    sample = spread_rows(len(codes), PROBED_ROWS)
+    shorts = dict(zip(names, shorten_unique(names, SHORT_NAME), strict=True))
+    sample = spaced_rows(len(codes), PROBED_ROWS)
     floats = table.iloc[sample][names].select_dtypes(np.floating)
     dimensions = _find_dimensions(floats.columns, floats.to_numpy(float, na_value=0))
     if X is not None and not sparse.issparse(X):

@@ -91,12 +91,12 @@ def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]
             pieces.append((rows, True))
     starts = np.cumsum([0, *(len(rows) for rows, _ in pieces)])
     return [
-        Block(rows, int(start), mixed, *_summing_plan(numbered[:, rows]))
+        Block(rows, int(start), mixed, *_indicator_fields(numbered[:, rows]))
         for (rows, mixed), start in zip(pieces, starts, strict=False)
     ]
 
 
-def _summing_plan(numbered: Array) -> tuple[Array, Array, Array]:
+def _indicator_fields(numbered: Array) -> tuple[Array, Array, Array]:
     clusters = np.flatnonzero(np.bincount(numbered.ravel()))
     holds = np.zeros((len(clusters), numbered.shape[1]), dtype=bool)
     holds[np.searchsorted(clusters, numbered), np.arange(numbered.shape[1])] = True

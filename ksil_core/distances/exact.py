@@ -39,7 +39,9 @@ def exact_sums(
         sums[: len(to_later), block.span] += to_later
         sums[block.clusters, block.start :] += from_later[block.columns]
 
-    for done in workers.gather(strip, (space, blocks), range(len(blocks)), add, is_small(space)):
+    for done in workers.gather(
+        strip_sums, (space, blocks), range(len(blocks)), add, is_small(space)
+    ):
         yield 1 - (1 - done) ** 2  # the strips get shorter
     place = np.empty(n_rows, dtype=np.intp)
     place[np.concatenate([block.rows for block in blocks])] = np.arange(n_rows)
@@ -53,23 +55,23 @@ def is_small(space: Space) -> bool:
     return exact_work(space.X.shape[0], space.n_features) < 2 * THREADED_PAIRS
 
 
-def strip(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, Array]]:
+def strip_sums(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, Array]]:
     """Sum the distances between one block and every block from it on, in both directions."""
     block = blocks[first]
     size = len(block.rows)
     n_clusters = 1 + max(other.clusters[-1] for other in blocks[first:])
     to_later = np.zeros((n_clusters, size))
     from_later = np.zeros((len(block.indicator), blocks[-1].span.stop - block.start))
-    tiles_to = tiler(space, block)
+    tiles_to = make_tiler(space, block)
     for other in blocks[first:]:
         down = from_later[:, other.start - block.start : other.span.stop - block.start]
-        across = _across(tiles_to(other.rows), block, other, down, space.n_features)
+        across = _pair_sums(tiles_to(other.rows), block, other, down, space.n_features)
         to_later[other.clusters] += across.T[other.columns]
         yield (other.span.stop - block.start) / from_later.shape[1]
     return to_later, from_later
 
 
-def _across(tiles: Tiles, own: Block, other: Block, down: Array, n_features: int) -> Array:
+def _pair_sums(tiles: Tiles, own: Block, other: Block, down: Array, n_features: int) -> Array:
     """Return ``own``'s sums to the clusters of ``other``, and add the reverse to ``down``."""
     across = np.zeros((len(own.rows), len(other.indicator if other.is_scattered else other.runs)))
     by_run = np.zeros((len(own.runs), len(other.rows)))
@@ -103,8 +105,8 @@ def _suits_a_product(space: Points, block: Block, rows: Matrix) -> bool:
     """Tell whether one origin is near enough to all of a block's rows to keep products precise."""
     if sparse.issparse(rows) or space.dtype is np.float32:  # float32 tiles are checked one by one
         return True
-    origin = points.middle(rows)
-    if len(rows) < FEW_ROWS or points.cancels(rows, origin):
+    origin = points.rough_median(rows)
+    if len(rows) < FEW_ROWS or points.loses_precision(rows, origin):
         return False
     if not block.mixed:
         return True
@@ -115,7 +117,7 @@ def _suits_a_product(space: Points, block: Block, rows: Matrix) -> bool:
     return bool(((radii > TIGHT * squares) | (shares.max(axis=1) == 1)).all())
 
 
-def tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
+def make_tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
     """Make the function that, given other rows' positions, gives tiles from the block to them."""
     narrow = isinstance(space, Points) and space.is_sparse and space.n_features <= DENSE_FEATURES
 

@@ -20,7 +20,16 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, dense, nonzero, slices, spread_rows, taken
+from ksil_core.arrays import (
+    CHUNK_VALUES,
+    Array,
+    Matrix,
+    dense,
+    divisor,
+    slices,
+    spaced_rows,
+    take_rows,
+)
 
 CHUNK_ROWS = 8192
 KEEP_VALUES = 2**23  # larger float32 data is extended again for each pass, to save memory
@@ -110,20 +119,20 @@ def tile_height(width: int, n_features: int) -> int:
     return max(int(TILE_VALUES * (1 + n_features / 32)) // width, 16)
 
 
-def middle(rows: Array) -> Array:
+def rough_median(rows: Array) -> Array:
     """Return the coordinate-wise median of a few of the rows, as an origin for them."""
-    few = np.sort(rows[spread_rows(len(rows), 31)], axis=0)
+    few = np.sort(rows[spaced_rows(len(rows), 31)], axis=0)
     return few[len(few) // 2].astype(np.float64)
 
 
 def _closeness(rows: Array, origin: Array) -> Array:
     """Return ``|x - y|² / |x - origin|²`` for the pairs among a few of the rows."""
-    few = rows[spread_rows(len(rows), 31)] - origin
-    shares = cdist(few, few, "sqeuclidean") / nonzero(row_norms(few, squared=True))
+    few = rows[spaced_rows(len(rows), 31)] - origin
+    shares = cdist(few, few, "sqeuclidean") / divisor(row_norms(few, squared=True))
     return shares[~np.eye(len(few), dtype=bool)]
 
 
-def cancels(rows: Array, origin: Array) -> bool:
+def loses_precision(rows: Array, origin: Array) -> bool:
     """Tell whether many rows lie in a tight group so far from ``origin`` that a product fails."""
     shares = _closeness(rows, origin)
     return bool(((shares > 0) & (shares < UNSUMMABLE)).any())
@@ -140,7 +149,7 @@ class Points:
         self.X, self.weights, self.reused = X, weights, reused
         self.n_rows, self.n_features = X.shape
         self.is_sparse = sparse.issparse(X)
-        self.origin = _sparse_origin(X) if self.is_sparse else middle(X)
+        self.origin = _sparse_origin(X) if self.is_sparse else rough_median(X)
         self.is_wide = not self.is_sparse and self.n_features >= WIDE
         self.keeps_pairs = reused and self.is_wide and self.n_rows**2 <= KEEP_PAIRS
 
@@ -171,11 +180,11 @@ class Points:
 
     def take(self, rows: Array) -> "Points":
         """Return the points at these positions."""
-        return Points(self.X[rows], taken(self.weights, rows))
+        return Points(self.X[rows], take_rows(self.weights, rows))
 
     def origin_near(self, rows: Matrix) -> Array:
         """Choose where to centre ``rows``. Sparse rows can move only along full columns."""
-        return self.origin if sparse.issparse(rows) else middle(rows)
+        return self.origin if sparse.issparse(rows) else rough_median(rows)
 
     def chunks(self) -> Iterator[tuple[slice, Matrix]]:
         """Yield the extended rows about the origin, a cache-sized piece at a time."""
@@ -207,7 +216,7 @@ class Points:
         anchors = self.X[np.random.default_rng(0).integers(self.n_rows, size=ANCHORS)]
         pieces = []
         for _, squared in self.squared_chunks(dense(anchors)):
-            squared.put(own_places(first_least(squared)[0]), np.inf)
+            squared.put(own_index(column_minima(squared)[0]), np.inf)
             pieces.append(squared.min(axis=0))
         return np.concatenate(pieces).astype(np.float32)
 
@@ -221,12 +230,12 @@ class Points:
     @cached_property
     def has_far_groups(self) -> bool:
         """Whether a product about the origin loses the distances within some far group."""
-        return not self.is_sparse and cancels(self.X, self.origin)
+        return not self.is_sparse and loses_precision(self.X, self.origin)
 
     @cached_property
     def duplicates(self) -> Array:
         """For each row, the position of the first row equal to it."""
-        return first_copies(self.X)
+        return first_equal(self.X)
 
     def count_distinct(self, enough: int) -> int:
         """Count the distinct rows, stopping early once there are ``enough``."""
@@ -265,7 +274,7 @@ class Points:
     def nearest(self, centers: Array) -> Array:
         """Return each row's nearest centre."""
         pieces = self.squared_chunks(centers)
-        return np.concatenate([first_least(squared, TIE)[0] for _, squared in pieces])
+        return np.concatenate([column_minima(squared, TIE)[0] for _, squared in pieces])
 
     def means(self, codes: Array, n_clusters: int, weights: Array | None = None) -> Array:
         """Return each cluster's mean, weighted if ``weights`` are given."""
@@ -275,25 +284,25 @@ class Points:
             size = chunk.shape[0]
             if n_clusters <= FEW_CLUSTERS:
                 members = np.zeros((n_clusters, size), self.dtype)
-                members.ravel()[own_places(codes[span])] = weights[span]
+                members.ravel()[own_index(codes[span])] = weights[span]
             else:
                 layout = (weights[span], codes[span], np.arange(size + 1))
                 members = sparse.csc_array(layout, shape=(n_clusters, size), dtype=self.dtype)
             sums += product(members, chunk.T)
-        return self.origin + sums[:, :-2] / nonzero(sums[:, [-2]])
+        return self.origin + sums[:, :-2] / divisor(sums[:, [-2]])
 
 
 def own_entries(table: Array, codes: Array) -> Array:
     """Pick from a (clusters, rows) table each row's entry for its own cluster."""
-    return table.take(own_places(codes))
+    return table.take(own_index(codes))
 
 
-def own_places(codes: Array) -> Array:
+def own_index(codes: Array) -> Array:
     """Return the flat positions of `own_entries`, which index quicker than pairs of indices."""
     return codes.astype(np.intp, copy=False) * len(codes) + np.arange(len(codes))
 
 
-def first_least(table: Array, tie: float = 1.0) -> tuple[Array, Array]:
+def column_minima(table: Array, tie: float = 1.0) -> tuple[Array, Array]:
     """Return the position and value of each column's minimum. Far quicker than ``argmin(0)``."""
     least = table.min(axis=0)
     countdown = np.arange(len(table), 0, -1, dtype=np.min_scalar_type(len(table)))
@@ -306,11 +315,11 @@ def _sparse_origin(X: Matrix) -> Array:
     origin = np.zeros(X.shape[1])
     full = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0])
     if len(full):
-        origin[full] = middle(X[spread_rows(X.shape[0], 31)][:, full].toarray())
+        origin[full] = rough_median(X[spaced_rows(X.shape[0], 31)][:, full].toarray())
     return origin
 
 
-def first_copies(X: Matrix) -> Array:
+def first_equal(X: Matrix) -> Array:
     """Give each row the position of the first row that equals it."""
     _, first, group = np.unique(_fingerprints(X), return_index=True, return_inverse=True)
     return first[group]

@@ -11,11 +11,11 @@ import numpy as np
 
 from ksil_core.arrays import Array, members, slices
 from ksil_core.distances.blocks import BLOCK_ROWS, Block, cut_blocks
-from ksil_core.distances.exact import exact_sums, is_small, strip, tiler
-from ksil_core.distances.points import Points, column_sums, own_places, tile_height
+from ksil_core.distances.exact import exact_sums, is_small, make_tiler, strip_sums
+from ksil_core.distances.points import Points, column_sums, own_index, tile_height
 from ksil_core.distances.values import cluster_means
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, part
+from ksil_core.steps import Steps, phase
 
 CLUSTER_COST = 200_000  # Python's overhead for one cluster, in pairs of rows
 # Relative to a distance, and to the centres' norms. Both are far above the bounds' own rounding.
@@ -37,7 +37,7 @@ def pruned_sums(points: Points, codes: Array, sizes: Array, workers: Workers) ->
     ]
     tasks = [(c, first) for c, (blocks, _) in enumerate(clusters) for first in range(len(blocks))]
     sums = np.where(candidates, 0, np.inf)
-    sums.put(own_places(codes), 0)
+    sums.put(own_index(codes), 0)
 
     def add(task: tuple[int, int], found: tuple[Array, Array, Array]) -> None:
         (cluster, first), (to_later, from_later, to_outsiders) = task, found
@@ -58,7 +58,7 @@ def _candidates(points: Points, codes: Array, n_clusters: int) -> Array:
     slack *= np.linalg.norm(centers, axis=1).max() + np.linalg.norm(points.origin)
     candidates = np.empty((n_clusters, points.n_rows), dtype=bool)
     for span, squared in points.squared_chunks(centers):
-        squared.put(own_places(codes[span]), np.inf)
+        squared.put(own_index(codes[span]), np.inf)
         at_most = np.sqrt((squared + spreads[:, None]).min(axis=0))
         candidates[:, span] = squared <= (at_most * (1 + relative) + slack) ** 2
     return candidates
@@ -74,12 +74,12 @@ def _measure(
 ) -> Steps[tuple[Array, Array, Array]]:
     """Sum one block's distances within its cluster, and to the rows whose neighbour it may be."""
     (blocks, outsiders), first = clusters[task[0]], task[1]
-    tiles_to, ones = tiler(points, blocks[first]), np.ones(len(blocks[first].rows))
+    tiles_to, ones = make_tiler(points, blocks[first]), np.ones(len(blocks[first].rows))
     to_outsiders = np.zeros(len(outsiders))
     for span in slices(len(outsiders), BLOCK_ROWS):
         tiles = tiles_to(outsiders[span])
         for rows in slices(len(ones), tile_height(span.stop - span.start, points.n_features)):
             to_outsiders[span] += column_sums(ones[rows], tiles(rows, 0))
         yield span.stop / len(outsiders) / 2
-    to_later, from_later = yield from part(strip(points, blocks, first), 1, 2)
+    to_later, from_later = yield from phase(strip_sums(points, blocks, first), 1, 2)
     return to_later, from_later, to_outsiders

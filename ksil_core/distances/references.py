@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ksil_core.arrays import CHUNK_VALUES, Array, members, nonzero, slices, spread_rows
+from ksil_core.arrays import CHUNK_VALUES, Array, divisor, members, slices, spaced_rows
 from ksil_core.distances.exact import Space
-from ksil_core.distances.points import Points, middle
+from ksil_core.distances.points import Points, rough_median
 from ksil_core.ordering import canonical_order
 from ksil_core.steps import Steps
 
@@ -46,7 +46,7 @@ def stratify(space: Space, codes: Array, sizes: Array) -> Steps[Strata]:
         squared = space.squared_to_own(centers, codes) * weights
         counts = np.maximum(np.bincount(codes, weights, n_clusters), 1)
         totals = np.bincount(codes, squared, n_clusters)
-        share = squared / nonzero(totals)[codes]
+        share = squared / divisor(totals)[codes]
         outlying = (share * REFERENCES > 2) & in_body
         yield 1 - passes_left / 4
         if not passes_left or not outlying.any():
@@ -56,7 +56,7 @@ def stratify(space: Space, codes: Array, sizes: Array) -> Steps[Strata]:
     return _strata(codes, in_body, chance, centers, totals / counts)
 
 
-def spares_work(sizes: Array, *, euclidean: bool) -> bool:
+def sampling_pays(sizes: Array, *, euclidean: bool) -> bool:
     """Tell whether a sample would measure fewer pairs than the exact sums, which take each once."""
     most = 2 * REFERENCES if euclidean else PLAIN_REFERENCES
     return bool(np.minimum(sizes, most).sum() < sizes.sum() / 2)
@@ -87,8 +87,8 @@ def random_keys(space: Space, seed: int) -> Array:
 
 def _z_order(points: Points, order: Array) -> Array:
     """Sort rows in Morton (Z) order of their projection on two principal directions."""
-    sample = points.X[order[spread_rows(points.n_rows, 256)]]
-    origin = middle(sample)
+    sample = points.X[order[spaced_rows(points.n_rows, 256)]]
+    origin = rough_median(sample)
     sample = sample - origin
     axes = np.linalg.svd(sample, full_matrices=False)[2][:2]
     width = 2 * np.median(np.abs(sample @ axes[0])) or 1.0

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, members, slices, spread_rows
+from ksil_core.arrays import Array, Matrix, members, slices, spaced_rows
 from ksil_core.distances.exact import Space
 from ksil_core.distances.points import Points, extend, flip, product
 from ksil_core.distances.references import Strata, random_keys, stratify
-from ksil_core.distances.values import RowScores, cluster_means, from_sums, joined
+from ksil_core.distances.values import RowScores, cluster_means, concat_scores, from_sums
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.steps import Steps, aside, part
+from ksil_core.steps import Steps, phase, silent
 
 TASK_ROWS = 16_384
 TASK_VALUES = 2**21
@@ -45,19 +45,19 @@ class SampledScores:
 
     def scores(self, codes: Array, sizes: Array, workers: Workers = SERIAL) -> Steps[RowScores]:
         """Estimate every row's scores."""
-        strata = yield from aside(stratify(self.space, codes, sizes))
+        strata = yield from silent(stratify(self.space, codes, sizes))
         width = len(sizes) + (0 if sparse.issparse(self.space.X) else self.space.n_features)
         step = int(np.clip(TASK_VALUES // width, 512, TASK_ROWS))
         tasks = [(span, codes[span]) for span in slices(len(codes), step)]
         shared = (self.space, _Sample(strata, sizes, self.keys))
         work = workers.map(_score_rows, shared, tasks, small=len(codes) < THREADED_ROWS)
-        return joined((yield from work))
+        return concat_scores((yield from work))
 
     def margins(self, codes: Array, sizes: Array) -> Steps[tuple[float, float]]:
         """Return 95% margins for micro and macro, from how much other draws disagree."""
-        strata = yield from part(stratify(self.space, codes, sizes), 0, 2)
+        strata = yield from phase(stratify(self.space, codes, sizes), 0, 2)
         groups = members(codes, len(sizes))
-        probe = np.concatenate([rows[spread_rows(len(rows), PROBE_ROWS)] for rows in groups])
+        probe = np.concatenate([rows[spaced_rows(len(rows), PROBE_ROWS)] for rows in groups])
 
         def averages(sums: Array) -> Array:
             values = from_sums(sums, codes[probe], sizes).values

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ksil_core.arrays import Array, times
-from ksil_core.cache import Sized
+from ksil_core.arrays import Array, weighted
+from ksil_core.cache import HasNbytes
 from ksil_core.distances.metrics import squared_sums
-from ksil_core.distances.points import Points, first_least, own_entries, own_places
+from ksil_core.distances.points import Points, column_minima, own_entries, own_index
 
 ROUNDING = 1e-14  # a row with a = b must not count as misplaced by its last digit
 
 
 @dataclass(frozen=True, eq=False)
-class RowScores(Sized):
+class RowScores(HasNbytes):
     """Each row's mean distance to its own cluster and to the nearest other one."""
 
     a: Array
@@ -29,8 +29,8 @@ class RowScores(Sized):
 
 def _from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
     """Score rows from (clusters, rows) mean distances, which are overwritten, and ``own``."""
-    means.put(own_places(codes), np.inf)
-    neighbor, b = first_least(means)
+    means.put(own_index(codes), np.inf)
+    neighbor, b = column_minima(means)
     alone = sizes[codes] < 2
     a = np.where(alone, 0.0, own)
     larger = np.maximum(a, b)
@@ -45,7 +45,7 @@ def from_sums(sums: Array, codes: Array, sizes: Array) -> RowScores:
     return _from_means(sums / sizes[:, None], own, codes, sizes)
 
 
-def joined(pieces: Sequence[RowScores]) -> RowScores:
+def concat_scores(pieces: Sequence[RowScores]) -> RowScores:
     """Put the scores of consecutive pieces of the rows together."""
     fields = zip(*(vars(piece).values() for piece in pieces), strict=True)
     return RowScores(*map(np.concatenate, fields))
@@ -55,7 +55,7 @@ def cluster_means(
     values: Array, codes: Array, n_clusters: int, weights: Array | None = None
 ) -> Array:
     """Average ``values`` within each cluster."""
-    return np.bincount(codes, times(values, weights), n_clusters) / np.bincount(
+    return np.bincount(codes, weighted(values, weights), n_clusters) / np.bincount(
         codes, weights, n_clusters
     )
 

@@ -17,7 +17,7 @@ from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
 
 
-def labelled(workspace: Workspace, run: Run, rows: Array) -> Steps[Run]:
+def label_run(workspace: Workspace, run: Run, rows: Array) -> Steps[Run]:
     """Return a run on the sample ``rows`` with all rows' labels and the true sizes at each step."""
     first = current = workspace.assigned(run.steps[0].centers)
     steps = []
@@ -28,7 +28,7 @@ def labelled(workspace: Workspace, run: Run, rows: Array) -> Steps[Run]:
     return replace(run, first_labels=first.codes, steps=tuple(steps))
 
 
-def scored(
+def score_step(
     workspace: Workspace, run: Run, at: int, scoring: Scoring, weighting: str, workers: Workers
 ) -> Steps[Run]:
     """Score one step on all rows. The other steps' means shift with it, sharing its error."""

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import NO_ROWS, Array, code_type, taken, times
-from ksil_core.cache import Sized
+from ksil_core.arrays import NO_ROWS, Array, code_type, take_rows, weighted
+from ksil_core.cache import HasNbytes
 from ksil_core.distances.points import Points, extend, product
 
 
 @dataclass(frozen=True, eq=False)
-class Assignment(Sized):
+class Assignment(HasNbytes):
     """The partition that some centres give."""
 
     centers: Array
@@ -64,7 +64,7 @@ def assign(points: Points, centers: Array, before: Assignment | None = None) -> 
         sizes[cluster] = 1
     totals = 1.0 * sizes if points.weights is None else np.bincount(labels, points.weights, k)
     if before is None:
-        moved, squares = NO_ROWS, times(points.squared_norms, points.weights).sum()
+        moved, squares = NO_ROWS, weighted(points.squared_norms, points.weights).sum()
         sums = (points.means(labels, k, points.weights) - points.origin) * totals[:, None]
     else:
         moved, squares, sums = np.flatnonzero(labels != before.labels), before.squares, before.sums
@@ -72,5 +72,7 @@ def assign(points: Points, centers: Array, before: Assignment | None = None) -> 
         signs = 1.0 * (labels[moved] == clusters) - (before.labels[moved] == clusters)
         if len(moved):
             movers = extend(points.X[moved], points.origin)
-            sums = sums + product(times(signs, taken(points.weights, moved)), movers.T)[:, :-2]
+            sums = (
+                sums + product(weighted(signs, take_rows(points.weights, moved)), movers.T)[:, :-2]
+            )
     return Assignment(centers, labels, sizes, len(empty) > 0, moved, totals, sums, squares)

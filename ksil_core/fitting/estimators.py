@@ -15,7 +15,7 @@ from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ksil_core import checks
-from ksil_core.arrays import Array, Matrix, scatter_into, taken
+from ksil_core.arrays import Array, Matrix, scatter_into, take_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import without_weights
 from ksil_core.data.preparation import Preparation
@@ -23,14 +23,14 @@ from ksil_core.data.prepared_models import rows_for_model
 from ksil_core.data.table import AS_MATRIX, as_floats, as_source, check_finite
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_core.fitting.history import History, by_size, with_rows_at
+from ksil_core.fitting.history import History, number_by_size, reorder_rows
 from ksil_core.fitting.kmeans import SampledKMeans, set_init
 from ksil_core.fitting.run import Run
 from ksil_core.fitting.search import search
 from ksil_core.fitting.settings import micro_share, read_settings
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
-from ksil_core.progress import Progress, tracked
+from ksil_core.progress import Progress, track
 from ksil_core.scoring.silhouette import silhouette
 from ksil_core.steps import Steps
 from ksil_core.wording import count
@@ -166,11 +166,15 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         """
         X, weights = without_weights(X, sample_weight)
         rows = self._read(rows_for_model(X, None), True)
-        weights = taken(weights, X.positions) if isinstance(X, Dataset) else weights
+        weights = take_rows(weights, X.positions) if isinstance(X, Dataset) else weights
         workspace = Workspace(rows, self.spherical, is_canonical(self), weights)
         _warn_of_zero_rows(workspace.n_input - len(workspace.kept) - len(workspace.weightless))
         preparation = X.preparation if isinstance(X, Dataset) else None
-        tracked(fitting(workspace, self, Workers(self.n_jobs), preparation), self.progress, "K-Sil")
+        track(
+            fit_workspace(workspace, self, Workers(self.n_jobs), preparation),
+            self.progress,
+            "K-Sil",
+        )
         self.weight_column_ = sample_weight if np.isscalar(sample_weight) else None
         return self
 
@@ -223,7 +227,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         report = silhouette(
             self._points(X).X,
             self.predict(X),
-            sample_weight=taken(weights, X.positions) if isinstance(X, Dataset) else weights,
+            sample_weight=take_rows(weights, X.positions) if isinstance(X, Dataset) else weights,
             approximation=self.approximation,
             random_state=self.random_state,
             n_jobs=self.n_jobs,
@@ -304,7 +308,7 @@ def is_canonical(model: KSil) -> bool:
     return checks.is_word(model.n_init, "auto")
 
 
-def fitting(
+def fit_workspace(
     workspace: Workspace,
     model: KSil,
     workers: Workers,
@@ -316,10 +320,10 @@ def fitting(
     The run is returned twice: with its rows in the workspace's order, and in the input's. Clusters
     are numbered by size if ``numbered``, and always in a canonical workspace.
     """
-    workspace.check_divisible(checks.whole("n_clusters", model.n_clusters, 2))
+    workspace.check_divisible(checks.integer("n_clusters", model.n_clusters, 2))
     settings = read_settings(model.get_params(), workspace.points.X, model.spherical)
     run, best, goal, model.sensitivity_search_ = yield from search(workspace, settings, workers)
-    run = by_size(run, best, workspace.points) if numbered or workspace.canonical else run
+    run = number_by_size(run, best, workspace.points) if numbered or workspace.canonical else run
     model.score_ = float(run.objective(goal)[best])
     labels = run.labels_at(best)
     model.cluster_centers_ = run.steps[best].centers.copy()
@@ -332,14 +336,14 @@ def fitting(
     model.converged_ = run.converged
     model.sensitivity_ = run.sensitivity
     model.approximation_ = settings.scoring.approximation
-    given = as_given(run, workspace)
+    given = to_input_order(run, workspace)
     model.history_ = History(given, goal, best, workspace.usable, workspace.n_input)
     return run, given
 
 
-def as_given(run: Run, workspace: Workspace) -> Run:
+def to_input_order(run: Run, workspace: Workspace) -> Run:
     """Put a run's rows back in the order in which they were given."""
-    return with_rows_at(run, workspace.places) if workspace.canonical else run
+    return reorder_rows(run, workspace.places) if workspace.canonical else run
 
 
 def _warn_of_zero_rows(n_zero: int) -> None:
@@ -361,7 +365,7 @@ def fit_in_steps(
         workspace = Workspace(
             points.X, model.spherical, canonical or is_canonical(model), points.weights
         )
-        yield from fitting(workspace, model, workers)
+        yield from fit_workspace(workspace, model, workers)
     else:
         yield from set_init(model, points)
         yield 0.7

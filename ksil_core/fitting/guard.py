@@ -13,7 +13,7 @@ LEAST_EXPLAINED = 0.99  # of the variance that k-means explains
 LEAST_SIZE = 0.5  # of k-means' smallest cluster
 
 
-def guarded(goal: Goal, kmeans: Assignment) -> Goal:
+def with_guard(goal: Goal, kmeans: Assignment) -> Goal:
     """Add to a goal the lower bounds that k-means' partition sets."""
     if kmeans.refilled or kmeans.sizes.min() < goal.min_rows:
         return goal  # k-means is itself ruled out, so it is no reference

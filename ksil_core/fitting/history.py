@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 from ksil_core import checks
-from ksil_core.arrays import Array, dense, frozen, scatter_into, spread_rows
+from ksil_core.arrays import Array, dense, frozen, scatter_into, spaced_rows
 from ksil_core.distances.points import Points
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Goal
-from ksil_core.ordering import numbers_by_size
+from ksil_core.ordering import ranks_by_size
 
 KEPT_VALUES = 6_000_000  # rows × iterations; 24 MB for a large fit
 
@@ -55,7 +55,7 @@ class History:
     def __init__(self, run: Run, goal: Goal, best: int, kept: Array | None, n_input: int) -> None:
         self.best_iteration = best
         run = replace(run, steps=tuple(replace(step, scores=None) for step in run.steps))
-        self._run = _compact(_thinned(run, best))
+        self._run = _compact(_subsample(run, best))
         self._goal, self._n_input = goal, n_input
         self._kept = kept
 
@@ -86,7 +86,7 @@ class History:
         t : int
             0 is the start and -1 the last.
         """
-        if not checks.is_whole(t) or not -len(self) <= t < len(self):
+        if not checks.is_integer(t) or not -len(self) <= t < len(self):
             raise IndexError(f"The run has iterations 0 to {len(self) - 1}; got {t!r}.")
         step, labels = self._run.steps[t], self._run.labels_at(t % len(self))
 
@@ -129,11 +129,11 @@ class History:
         return f"History({len(self)} iterations, best {self.best_iteration})"
 
 
-def _thinned(run: Run, best: int) -> Run:
+def _subsample(run: Run, best: int) -> Run:
     most = KEPT_VALUES // len(run.steps)
     if len(run.steps[best - 1].weights) <= most:
         return run
-    picked_from = cache(lambda n_scored: spread_rows(n_scored, most).astype(np.uint32))
+    picked_from = cache(lambda n_scored: spaced_rows(n_scored, most).astype(np.uint32))
 
     def thin(step: Step) -> Step:
         picked = picked_from(len(step.weights))
@@ -153,7 +153,7 @@ def _compact(run: Run) -> Run:
     return replace(run, steps=steps)
 
 
-def with_rows_at(run: Run, places: Array) -> Run:
+def reorder_rows(run: Run, places: Array) -> Run:
     """Reorder a run's rows, so that row i comes at ``places[i]``."""
     back = scatter_into(np.arange(len(places)), places, len(places), 0)
     sorted_samples: dict[int, Array] = {}  # steps mostly share one sample
@@ -177,10 +177,10 @@ def with_rows_at(run: Run, places: Array) -> Run:
     return replace(run, first_labels=run.first_labels[back], steps=tuple(map(moved, run.steps)))
 
 
-def by_size(run: Run, best: int, points: Points) -> Run:
+def number_by_size(run: Run, best: int, points: Points) -> Run:
     """Number the clusters from the largest down, as they are at the best step."""
     labels = run.labels_at(best)
-    numbers = numbers_by_size(labels, points.weights)[:-1].astype(labels.dtype)
+    numbers = ranks_by_size(labels, points.weights)[:-1].astype(labels.dtype)
     order = np.argsort(numbers)
     if (order == np.arange(len(order))).all():
         return run

@@ -68,7 +68,7 @@ class KMeansData:
 
     def _sampled(self, count: int) -> Self:
         rng, count = np.random.default_rng(self.seed), max(count, ROWS_PER_CLUSTER * self.k)
-        rows, weights = sampling.weighted(self.points, count, rng)
+        rows, weights = sampling.by_importance(self.points, count, rng)
         weights = weights if self.weights is None else weights * self.weights[rows]
         points = self.points if len(rows) == self.points.n_rows else self.points.take(rows)
         if points.count_distinct(self.k) < self.k:
@@ -112,5 +112,8 @@ class SampledKMeans(KMeans):
 
 def set_init(model: SampledKMeans, points: Points) -> Steps[None]:
     """Set a model's ``init`` to the best of ten starts on a sample."""
-    k, seed = checks.whole("n_clusters", model.n_clusters, 1), checks.seed_from(model.random_state)
+    k, seed = (
+        checks.integer("n_clusters", model.n_clusters, 1),
+        checks.seed_from(model.random_state),
+    )
     model.init = yield from KMeansData.of(points, k, seed, on_samples=True).best_of_ten()

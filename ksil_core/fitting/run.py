@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ksil_core.arrays import Array, times
-from ksil_core.cache import Sized
+from ksil_core.arrays import Array, weighted
+from ksil_core.cache import HasNbytes
 from ksil_core.distances.incremental import fresh_sums, updated_sums
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -19,7 +19,7 @@ from ksil_core.fitting.settings import Goal, MoveRules, Scoring
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.limits import PRECISE_ROWS
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 
 TIE = 1e-11  # objectives this close differ by rounding only
 PATIENCE = 5  # iterations in a row that the guard must refuse before a run is given up
@@ -36,7 +36,7 @@ class Checkpoint(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Start(Sized):
+class Start(HasNbytes):
     """What all runs from the same centres share."""
 
     assignment: Assignment
@@ -46,7 +46,7 @@ class Start(Sized):
 
 
 @dataclass(frozen=True, eq=False)
-class Step(Sized):
+class Step(HasNbytes):
     """One iteration: a scored partition. Its labels are kept as changes from the step before."""
 
     centers: Array
@@ -66,7 +66,7 @@ class Step(Sized):
 
 
 @dataclass(frozen=True, eq=False)
-class Run(Sized):
+class Run(HasNbytes):
     """A run's iterations. They do not depend on the objective, which only picks the best one."""
 
     first_labels: Array
@@ -208,11 +208,11 @@ def run(
     scorer = _Scorer(points, start, workers)
     steps: list[Step] = []
     while True:
-        values = yield from aside(scorer.silhouettes(current.labels, current.centers))
+        values = yield from silent(scorer.silhouettes(current.labels, current.centers))
         if checkpoints is not None:
             checkpoints += scorer.last
         weights = _weigh(scorer, values, k, rules.weighting, sensitivity)
-        targets = scorer.points.means(scorer.codes, k, times(weights, scorer.points.weights))
+        targets = scorer.points.means(scorer.codes, k, weighted(weights, scorer.points.weights))
         targets = unit_rows(targets) if rules.spherical else targets
         shift = float(np.linalg.norm(targets - current.centers, axis=1).mean())
         step = Step(
@@ -232,7 +232,7 @@ def run(
         current = assign(points, targets, current)
 
 
-def piloted(points: Points, start: Start, rules: MoveRules, sensitivity: float) -> Steps[Start]:
+def add_pilot(points: Points, start: Start, rules: MoveRules, sensitivity: float) -> Steps[Start]:
     """Return a start with the first steps of a pilot run as checkpoints.
 
     Runs at other sensitivities move much the same rows at first, which are then measured once.

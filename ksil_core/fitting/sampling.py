@@ -40,7 +40,7 @@ def proportional(
     return per_cluster(codes, counts, rng)
 
 
-def weighted(points: Points, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+def by_importance(points: Points, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Draw about ``count`` rows, with weights, before any cluster is known.
 
     Far rows are drawn more often and weigh less, so that a small far cluster is not missed.

@@ -13,17 +13,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, taken
+from ksil_core.arrays import Array, take_rows
 from ksil_core.distances.points import Points
 from ksil_core.fitting import all_rows, sampling
 from ksil_core.fitting.assignment import assign
-from ksil_core.fitting.guard import guarded
-from ksil_core.fitting.run import TIE, Run, Start, make_start, piloted, run
+from ksil_core.fitting.guard import with_guard
+from ksil_core.fitting.run import TIE, Run, Start, add_pilot, make_start, run
 from ksil_core.fitting.settings import Goal, NoPartitionError, Settings
 from ksil_core.fitting.starts import KMEANS, Init, initialisations, reference_kmeans
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, aside, in_turn, part
+from ksil_core.steps import Steps, in_turn, phase, silent
 
 LOWEST, HIGHEST = 0.5, 10.0
 COARSE = tuple(np.linspace(LOWEST, HIGHEST, 10).tolist())
@@ -36,7 +36,7 @@ SEARCH_ROWS, RUN_ROWS = 2_000, 8_000  # the small sample, and the larger one
 ROWS_PER_CLUSTER, LEAST_ROWS = 20, 100  # on average at least; and of each cluster, if there is room
 FINALISTS = 3
 CLOSE = 0.004  # a run this close to the best may be the better one on more rows
-PAYS = 0.004  # the gain that earns a larger sample, which gains about a quarter as much again
+MIN_GAIN = 0.004  # the gain that earns a larger sample, which gains about a quarter as much again
 LARGEST_SHARE = 1 / 25  # of the table: on a larger sample, moving costs more than scoring all rows
 CLEARLY_ABOVE = 0.003  # a gain over k-means that the larger sample does not give by chance
 MOST_CHECKED = 8  # steps of a finalist that are checked against the goal on all rows
@@ -99,24 +99,24 @@ def search(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[
     inits = initialisations(settings)
     kmeans = reference_kmeans(inits) if settings.guard or settings.n_init is None else None
     needed = [*inits, kmeans] if kmeans else inits
-    placed = yield from aside(in_turn([workspace.centers(init) for init in needed]))
+    placed = yield from silent(in_turn([workspace.centers(init) for init in needed]))
     if settings.guard:
-        settings = replace(settings, goal=guarded(settings.goal, workspace.assigned(placed[-1])))
+        settings = replace(settings, goal=with_guard(settings.goal, workspace.assigned(placed[-1])))
     job = _Search(workspace, settings, workers, dict(zip(needed, placed, strict=True)), kmeans)
-    tried = yield from part(job.compare(inits), 0, 3, 1 if settings.on_samples else 3)
+    tried = yield from phase(job.compare(inits), 0, 3, 1 if settings.on_samples else 3)
     if kmeans and kmeans not in inits and tried[0].score == -math.inf:
-        tried += yield from aside(job.compare([kmeans]))  # the guard refused the only start's runs
-    winner = yield from part(job.best_finalist(tried), 1, 3)
-    winner = yield from aside(job.enlarged(winner, tried))
-    whole = yield from aside(job.labelled(winner.run, winner.sample))
+        tried += yield from silent(job.compare([kmeans]))  # the guard refused the only start's runs
+    winner = yield from phase(job.best_finalist(tried), 1, 3)
+    winner = yield from silent(job.enlarged(winner, tried))
+    whole = yield from silent(job.labelled(winner.run, winner.sample))
     best, score = whole.winner(settings.goal)
     if score == -math.inf:
         raise _nothing_allowed(whole, settings.goal)
     if not settings.on_samples:
         return Found(whole, best, settings.goal, _table(tried))
-    whole = yield from part(job.scored(whole, best), 2, 3)
+    whole = yield from phase(job.scored(whole, best), 2, 3)
     return (
-        yield from aside(job.or_kmeans(Found(whole, best, settings.goal, _table(tried)), winner))
+        yield from silent(job.or_kmeans(Found(whole, best, settings.goal, _table(tried)), winner))
     )
 
 
@@ -143,14 +143,16 @@ class _Search:
             return sampling.proportional(strata, k, total, rng, LEAST_ROWS).astype(np.uint32)
 
         def subset() -> Workspace:
-            return Workspace(points.X[rows], whole.spherical, False, taken(points.weights, rows))
+            return Workspace(
+                points.X[rows], whole.spherical, False, take_rows(points.weights, rows)
+            )
 
         rows = whole.memo.get(("rows", init, count), draw)
         own = (
             whole if len(rows) == points.n_rows else whole.memo.get(("sample", init, count), subset)
         )
         goal = Goal(given.goal.alpha, max(given.goal.min_rows * len(rows) // points.n_rows, 1))
-        goal = guarded(goal, own.assigned(self.centers[init])) if given.guard else goal
+        goal = with_guard(goal, own.assigned(self.centers[init])) if given.guard else goal
         scoring = replace(given.scoring, approximation=given.scoring.approximation is True)
         is_whole = own is whole and scoring == given.scoring
         return _Sample(own, replace(given, goal=goal, scoring=scoring), None if is_whole else rows)
@@ -168,13 +170,13 @@ class _Search:
         """Give a run on a sample the labels of all rows."""
         if sample.rows is None:
             return made
-        labelling = partial(all_rows.labelled, self.workspace, made, sample.rows)
+        labelling = partial(all_rows.label_run, self.workspace, made, sample.rows)
         return (yield from self.workspace.memo.steps(("labelled", made), labelling))
 
     def scored(self, whole: Run, at: int) -> Steps[Run]:
         """Score one step on all rows."""
         scoring, weighting = self.settings.scoring, self.settings.rules.weighting
-        return all_rows.scored(self.workspace, whole, at, scoring, weighting, self.workers)
+        return all_rows.score_step(self.workspace, whole, at, scoring, weighting, self.workers)
 
     def compare(self, inits: list[Init]) -> Steps[list[_Trials]]:
         """Run from each initialisation on the small sample, at each sensitivity that is tried."""
@@ -202,8 +204,8 @@ class _Search:
             self.centers[trials.init],
         )
         grid, fine = (ON_SAMPLES, ()) if settings.on_samples else (COARSE, FINE_STEPS)
-        start = yield from aside(sample.workspace.start(centers, settings.scoring, self.workers))
-        start = yield from aside(piloted(points, start, settings.rules, grid[len(grid) // 2]))
+        start = yield from silent(sample.workspace.start(centers, settings.scoring, self.workers))
+        start = yield from silent(add_pilot(points, start, settings.rules, grid[len(grid) // 2]))
 
         def trying(values: Sequence[float]) -> Steps[None]:
             shared, small = (points, start, settings), _is_small(points)
@@ -211,7 +213,7 @@ class _Search:
 
         yield from trying(grid)
         near = [trials.best.sensitivity + by for by in fine]
-        yield from aside(trying([value for value in near if LOWEST <= value <= HIGHEST]))
+        yield from silent(trying([value for value in near if LOWEST <= value <= HIGHEST]))
 
     def best_finalist(self, tried: list[_Trials]) -> Steps[_Finalist]:
         """Run the best few trials on the larger sample, and k-means if none of them is allowed."""
@@ -234,7 +236,7 @@ class _Search:
         finalists = yield from in_turn([self._finalist(*each, RUN_ROWS) for each in chosen])
         if self.kmeans and all(each.score == -math.inf for each in finalists):
             fallback = self._finalist(self.kmeans, leader.best.sensitivity, RUN_ROWS)
-            finalists.append((yield from aside(fallback)))
+            finalists.append((yield from silent(fallback)))
         return max(finalists, key=lambda each: each.score)
 
     def _finalist(
@@ -244,10 +246,10 @@ class _Search:
         made = known or (yield from self.run(sample, init, sensitivity))
         if init.converged:
             refused = self.run(sample, replace(init, converged=False), sensitivity)
-            made = made.after((yield from aside(refused)))
+            made = made.after((yield from silent(refused)))
         if sample.workspace is self.workspace:
             return _Finalist(init, made, sample, made.winner(goal)[1])
-        score = yield from aside(_best_allowed(self.workspace, made, goal))
+        score = yield from silent(_best_allowed(self.workspace, made, goal))
         return _Finalist(init, made, sample, score)
 
     def enlarged(self, winner: _Finalist, tried: list[_Trials]) -> Steps[_Finalist]:
@@ -258,7 +260,7 @@ class _Search:
             # The smaller sample's result, scored on these rows, shows what the added rows gained.
             centers = earlier.steps[earlier.winner(goal)[0]].centers
             before = yield from self.evaluated(winner.sample, centers, 0)
-            if winner.score - before.objective(goal)[0] < PAYS:
+            if winner.score - before.objective(goal)[0] < MIN_GAIN:
                 break
             larger = yield from self._finalist(winner.init, winner.run.sensitivity, count)
             if larger.score == -math.inf:
@@ -288,7 +290,7 @@ def _is_small(points: Points) -> bool:
 def _run_from(
     points: Points, settings: Settings, sensitivity: float, task: tuple[int, Array]
 ) -> Steps[Run]:
-    start = yield from aside(make_start(points, assign(points, task[1]), settings.scoring))
+    start = yield from silent(make_start(points, assign(points, task[1]), settings.scoring))
     return (yield from run(points, start, settings.rules, sensitivity))
 
 

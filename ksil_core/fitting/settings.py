@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ksil_core import checks
-from ksil_core.arrays import Array, Matrix, values_a_row
+from ksil_core.arrays import Array, Matrix, row_width
 from ksil_core.checks import Approximation
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.limits import EXACT_WORK, FIT_WORK, check_size, exact_work
@@ -15,7 +15,7 @@ from ksil_core.limits import EXACT_WORK, FIT_WORK, check_size, exact_work
 OBJECTIVES = ("macro", "convex", "micro")
 STARTS = ("k-means++", "random")
 # Above these, centres move on samples. The second is for an int `n_init`, the published method.
-WHOLE_ROWS, PUBLISHED_ROWS = 4_000, 10_000
+UNSAMPLED_ROWS, PUBLISHED_ROWS = 4_000, 10_000
 
 
 class NoPartitionError(ValueError):
@@ -93,21 +93,23 @@ def guard_is_on(guard: Any, n_init: Any) -> bool:
 def read_settings(params: dict[str, Any], X: Matrix, spherical: bool) -> Settings:
     """Check an estimator's parameters for these rows."""
     n_rows, n_features = X.shape
-    n_clusters = checks.whole("n_clusters", params["n_clusters"], 2)
+    n_clusters = checks.integer("n_clusters", params["n_clusters"], 2)
     check_size(n_rows, n_clusters)
     alpha = micro_share(params["silhouette_objective"], params["alpha"])
     sample_rows = _sample_rows(params["sample_size"], n_rows, n_clusters)
     n_init, sensitivity, auto = params["n_init"], params["sensitivity"], "'auto' or "
-    most = WHOLE_ROWS if checks.is_word(n_init, "auto") else PUBLISHED_ROWS
+    most = UNSAMPLED_ROWS if checks.is_word(n_init, "auto") else PUBLISHED_ROWS
     on_samples = bool(params["approximation"]) and sample_rows is None and n_rows > most
     # A fit on samples estimates sooner, so that fewer rows never take much longer than more.
     most_work = FIT_WORK if on_samples else EXACT_WORK
-    is_slow = exact_work(sample_rows or n_rows, values_a_row(X)) > most_work
+    is_slow = exact_work(sample_rows or n_rows, row_width(X)) > most_work
     tunes = checks.is_word(sensitivity, "auto")
     return Settings(
         n_clusters=n_clusters,
         init=_init(params["init_method"], (n_clusters, n_features)),
-        n_init=None if checks.is_word(n_init, "auto") else checks.whole("n_init", n_init, 1, auto),
+        n_init=None
+        if checks.is_word(n_init, "auto")
+        else checks.integer("n_init", n_init, 1, auto),
         sensitivity=None if tunes else checks.number("sensitivity", sensitivity, 0, otherwise=auto),
         guard=guard_is_on(params["guard"], n_init),
         on_samples=on_samples,
@@ -119,7 +121,7 @@ def read_settings(params: dict[str, Any], X: Matrix, spherical: bool) -> Setting
         ),
         rules=MoveRules(
             weighting=checks.one_of("weighting", params["weighting"], list(WEIGHTINGS)),
-            max_iter=checks.whole("max_iter", params["max_iter"], 1),
+            max_iter=checks.integer("max_iter", params["max_iter"], 1),
             tol=checks.number("tol", params["tol"], 0),
             spherical=spherical,
         ),
@@ -152,4 +154,4 @@ def _sample_rows(value: Any, n_rows: int, n_clusters: int) -> int | None:
 
 def _min_rows(value: Any, n_rows: int) -> int:
     rows = checks.row_count("min_cluster_size", value, n_rows)
-    return rows if checks.is_whole(value) else math.ceil(value * n_rows - 1e-9)
+    return rows if checks.is_integer(value) else math.ceil(value * n_rows - 1e-9)

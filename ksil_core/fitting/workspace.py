@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix, taken
+from ksil_core.arrays import NO_ROWS, Array, Matrix, take_rows
 from ksil_core.cache import Memo
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -15,7 +15,7 @@ from ksil_core.fitting.settings import NoPartitionError, Scoring, Settings
 from ksil_core.fitting.starts import Init, initial_centers
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 
 
 def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
@@ -53,7 +53,7 @@ class Workspace:
         if canonical:
             order = canonical_order(X)
             X, self.kept = X[order], self.kept[order]
-        self.points = Points(X, _relative(taken(weights, self.kept)), reused=True)
+        self.points = Points(X, _relative(take_rows(weights, self.kept)), reused=True)
         self.nbytes = self.points.nbytes
         self.memo = Memo()
 
@@ -98,7 +98,7 @@ class Workspace:
         goal = settings.goal if settings.on_samples else None
 
         def make() -> Steps[Run]:
-            start = yield from aside(self.start(centers, settings.scoring, workers))
+            start = yield from silent(self.start(centers, settings.scoring, workers))
             return (yield from run(self.points, start, settings.rules, sensitivity, workers, goal))
 
         bounds = goal and (goal.guard_rows, goal.guard_explained)

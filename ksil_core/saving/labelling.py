@@ -14,7 +14,7 @@ from scipy import sparse
 from ksil_core.arrays import Array, Matrix
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.sources import index_of
-from ksil_core.distances.points import Points, first_least
+from ksil_core.distances.points import Points, column_minima
 from ksil_core.saving.mismatch import new_levels
 from ksil_core.saving.space import Space, is_usable
 from ksil_core.saving.splits import final_labels, margins_to
@@ -58,7 +58,7 @@ def sum_by_name(saved: "SavedClustering", values: Any) -> pd.DataFrame:
 
 def nearest_and_distance(X: Matrix, centers: Array) -> tuple[Array, Array]:
     """Return each row's nearest centre, and how far it is."""
-    codes, squared = first_least(Points(X).squared_to(centers))
+    codes, squared = column_minima(Points(X).squared_to(centers))
     return codes, np.sqrt(np.maximum(squared, 0))
 
 

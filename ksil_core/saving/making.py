@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, frozen, spread_rows
+from ksil_core.arrays import Array, frozen, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.preparation import Preparation
@@ -137,7 +137,7 @@ def screening(dataset: Dataset, spherical: bool) -> Preparation:
     if space.ignores_length or not space.preparation.knows_names:
         return space.preparation
     rows = np.delete(np.arange(source.shape[0]), dataset.excluded)
-    values = space.read(rows_of(source, rows[spread_rows(len(rows), SCREENED_ROWS)]), quietly=True)
+    values = space.read(rows_of(source, rows[spaced_rows(len(rows), SCREENED_ROWS)]), quietly=True)
     screen = partial(refuse_mismatches, space, summaries_of(space.preparation, values))
     return replace(space.preparation, screen=screen)
 

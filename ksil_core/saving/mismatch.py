@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, Matrix, spread_rows
+from ksil_core.arrays import Array, Matrix, spaced_rows
 from ksil_core.data.columns.categories import UNSEEN
 from ksil_core.data.columns.cells import Cells
 from ksil_core.data.columns.reader import Reader
@@ -44,7 +44,7 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
     """Return a sentence for each column of ``values`` that is not the fitted kind of data."""
     if values.shape[0] < FEW or space.ignores_length:
         return []
-    few, preparation = spread_rows(values.shape[0], CHECKED_ROWS), space.preparation
+    few, preparation = spaced_rows(values.shape[0], CHECKED_ROWS), space.preparation
     # The last row can only be a row of totals if it is the largest in most columns.
     if preparation.named and (abs(values[few[:-1]]) >= abs(values[-1])).any(axis=0).mean() <= 0.5:
         table = preparation.find(source)

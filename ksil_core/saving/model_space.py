@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import Normalizer
 
-from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, slices, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.prepare import prepare_own
@@ -40,7 +40,7 @@ def space_of_model(model: Any, source: Any, dataset: Dataset) -> Space:
     seen = own_space(model, source, dataset)
     if seen is None:
         raise ValueError("This model cannot be saved: it was fitted to other columns than these.")
-    few = spread_rows(len(dataset.positions), CHECKED_ROWS)
+    few = spaced_rows(len(dataset.positions), CHECKED_ROWS)
     rows, target = rows_of(source, dataset.positions[few]), seen.X[few]
     own = preparation_of(model) or own
     bases = [own] if own else _bases(model, dataset)

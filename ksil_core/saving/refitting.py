@@ -12,14 +12,14 @@ from sklearn.cluster import KMeans
 from ksil_core.arrays import Array, Matrix, frozen
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
-from ksil_core.fitting.estimators import KSil, SphericalKSil, fitting
+from ksil_core.fitting.estimators import KSil, SphericalKSil, fit_workspace
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
 from ksil_core.saving.labelling import cluster_title, sum_by_name
 from ksil_core.saving.making import as_fitted_to
 from ksil_core.saving.saved import SavedClustering
 from ksil_core.saving.splits import Split, final_labels
-from ksil_core.scoring.diagnosis import matched
+from ksil_core.scoring.diagnosis import match_labels
 from ksil_core.steps import Steps
 
 VANISHED = 0.1  # a cluster with at most this fraction of its earlier share has vanished
@@ -79,8 +79,8 @@ def _moved(X: Matrix, centers: Array, least: Array, model: KSil, workers: Worker
     moved[live] = unit_rows(start) if model.spherical else start
     if 1 < len(live) < len(rows):
         model.set_params(n_clusters=len(live), init_method=moved[live])
-        yield from fitting(Workspace(X, model.spherical, False), model, workers)
-        partners = matched(codes, model.labels_)
+        yield from fit_workspace(Workspace(X, model.spherical, False), model, workers)
+        partners = match_labels(codes, model.labels_)
         partners[partners < 0] = np.setdiff1d(np.arange(len(live)), partners)
         moved[live[partners]] = model.cluster_centers_
     return frozen(moved)

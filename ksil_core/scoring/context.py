@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ksil_core.arrays import Array, Matrix, members, spread_rows
+from ksil_core.arrays import Array, Matrix, members, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.scaling import scale_of
 from ksil_core.distances import metrics
 from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
-from ksil_core.ordering import canonical_order, shuffled
-from ksil_core.scoring.ties import jittered, level_spans
-from ksil_core.scoring.valleys import Borders, borders_of, most_rows
+from ksil_core.ordering import canonical_order, fixed_shuffle
+from ksil_core.scoring.ties import jitter, level_spans
+from ksil_core.scoring.valleys import Borders, borders_of, sample_size_for
 
 # The metrics in which a column with larger numbers counts for more.
-SCALE_BOUND = (*metrics.EUCLIDEAN, *metrics.MANHATTAN, "sqeuclidean", "chebyshev", "minkowski")
+SCALE_SENSITIVE = (*metrics.EUCLIDEAN, *metrics.MANHATTAN, "sqeuclidean", "chebyshev", "minkowski")
 MOST_CLUSTERS = 250  # beyond which the sample has too few rows of each
 MOST_COLUMNS = 300  # that are looked through for a long tail
 NEARLY_ALL = 0.95  # of a cluster's rows have the one value, and of that value's rows are in it
@@ -43,8 +43,8 @@ class Context:
         if self.sample is None or self.codes is None or self.codes.max() >= MOST_CLUSTERS:
             return Borders({}, [], [], 0)
         # In the order in which k is chosen, so that a close call falls the same way in both.
-        order = shuffled(canonical_order(self.sample))
-        rows = jittered(self.sample[order], level_spans(self.sample, self.dataset))
+        order = fixed_shuffle(canonical_order(self.sample))
+        rows = jitter(self.sample[order], level_spans(self.sample, self.dataset))
         return borders_of(rows, self.codes[order])
 
     @cached_property
@@ -64,9 +64,11 @@ def context_of(
     table: GivenMatrix, rows: Array, points: Points, codes: Array, metric: Metric
 ) -> Context:
     """Examine ``points``, which are the table's ``rows``, at once: the user may edit them later."""
-    if metric not in (*SCALE_BOUND, "cosine"):
+    if metric not in (*SCALE_SENSITIVE, "cosine"):
         return Context(dataset=table.dataset)
-    few = np.random.default_rng(0).choice(len(codes), min(len(codes), most_rows(points.X)), False)
+    few = np.random.default_rng(0).choice(
+        len(codes), min(len(codes), sample_size_for(points.X)), False
+    )
     sample = points.X[few]
     return Context(
         sample=metrics.unit_rows(sample) if metric == "cosine" else sample,
@@ -112,10 +114,10 @@ def _constant_features(X: Array, codes: Array) -> Iterator[tuple[int, int, int]]
     groups = members(codes, codes.max() + 1)
     sizes = np.bincount(codes)
     # A few members rule out nearly every feature, before any is read whole.
-    probes = np.array([np.resize(rows[spread_rows(len(rows), 7)], 7) for rows in groups])
+    probes = np.array([np.resize(rows[spaced_rows(len(rows), 7)], 7) for rows in groups])
     usual = np.median(X[probes], axis=1)
     likely = ((X[probes] == usual[:, None]).sum(axis=1) >= 6) & (sizes >= 5)[:, None]
-    elsewhere = X[spread_rows(len(X), 200)]
+    elsewhere = X[spaced_rows(len(X), 200)]
     for cluster, feature in zip(*likely.nonzero(), strict=True):
         value = usual[cluster, feature]
         if np.mean(elsewhere[:, feature] == value) > 0.15 + sizes[cluster] / len(X):

@@ -17,14 +17,14 @@ MAX_COMPARED_VALUES = 1_000  # more are most likely an identifier or a measureme
 NOISE = "noise"
 
 
-def overlap(first: Array, second: Array, shape: tuple[int, int]) -> Array:
+def crosstab(first: Array, second: Array, shape: tuple[int, int]) -> Array:
     """Return the contingency table of two arrays of codes, without rows that have a negative."""
     both = (first >= 0) & (second >= 0)
     pairs = first[both].astype(np.intp) * shape[1] + second[both]
     return np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def partners(shared: Matrix) -> Array:
+def pair_up(shared: Matrix) -> Array:
     """Pair two clusterings' clusters one to one, so that the pairs have the most rows in common.
 
     ``shared[i, j]`` counts the rows of both clusters. Each ``j`` gets its ``i``, or -1 for none.
@@ -43,17 +43,17 @@ def partners(shared: Matrix) -> Array:
     return np.where(found < n_others, found, -1)
 
 
-def matched(before: Array, after: Array) -> Array:
+def match_labels(before: Array, after: Array) -> Array:
     """Give each of ``after``'s clusters its partner's code in ``before``, or -1 for none."""
     both = (before >= 0) & (after >= 0)
     shape = int(before.max(initial=-1)) + 1, int(after.max(initial=-1)) + 1
     if shape[0] * shape[1] <= MAX_COMPARED_VALUES**2:
-        return partners(overlap(before, after, shape))
+        return pair_up(crosstab(before, after, shape))
     # The table of a saved clustering with many thousands of clusters would take gigabytes.
-    return partners(sparse.csr_matrix((np.ones(both.sum()), (before[both], after[both])), shape))
+    return pair_up(sparse.csr_matrix((np.ones(both.sum()), (before[both], after[both])), shape))
 
 
-def moved(before: Array, after: Array, partner: Array) -> Array:
+def moved_mask(before: Array, after: Array, partner: Array) -> Array:
     """Tell which rows are not in the partner of their earlier cluster. Noise pairs with noise."""
     return np.append(np.where(partner < 0, -2, partner), -1)[after] != before
 
@@ -101,7 +101,7 @@ def cross_table(labeling: Labeling, other: pd.Series, name: Any, positions: Arra
     noise = positions[(lines[positions] < 0) & (codes[positions] >= 0)]
     if len(noise):
         lines[noise], names = len(names), pd.Index([*names, NOISE], tupleize_cols=False)
-    counts = overlap(lines, codes, (len(names), len(values)))
+    counts = crosstab(lines, codes, (len(names), len(values)))
     table = pd.DataFrame(counts, names.rename("cluster"), values.rename(name))
     scores = class_scores(codes[positions], labeling.codes[positions])
     return Comparison(table, pd.Series(scores), codes, lines)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import NO_ROWS, Array, nonzero, sum_by_cluster
+from ksil_core.arrays import NO_ROWS, Array, divisor, sum_by_cluster
 from ksil_core.data.labels import Labeling
 from ksil_core.scoring.context import Context
 from ksil_core.scoring.valleys import Borders, Pair
-from ksil_core.wording import as_typed, count, dominance, listing, percent, quoted
+from ksil_core.wording import as_typed, count, dominance_text, listing, percent, quoted
 
 WEAK = 0.25  # the usual reading: no substantial structure at or below this mean
 TINY = 0.01  # of the rows: such a cluster is often a few outliers
@@ -33,17 +33,17 @@ class Finding:
     divides: int | None = None  # the cluster, if it says that it is several groups
 
 
-def find(
+def list_findings(
     labeling: Labeling, values: Array, neighbors: Array, means: Array, context: Context
 ) -> tuple[Finding, ...]:
     """List the findings, most important first."""
     borders = context.borders
     found = [
-        *_of_columns(context),
+        *_column_findings(context),
         *_outliers(labeling, context),
         *_one_value(labeling, context),
-        *_only_level(context),
-        *_made_by_filling(labeling, context),
+        *_rating_level(context),
+        *_imputed_clusters(labeling, context),
         *_tiny_clusters(labeling, means, context),
         *_weak_clusters(labeling, means, borders),
         *_micro_and_macro(labeling, means),
@@ -67,9 +67,9 @@ def rows_in(labeling: Labeling, clusters: Any) -> Array:
     return np.flatnonzero(np.isin(labeling.codes, clusters))
 
 
-def _of_columns(context: Context) -> Iterator[Finding]:
+def _column_findings(context: Context) -> Iterator[Finding]:
     if context.dominant:
-        yield Finding("column", dominance(*context.dominant), 3, NO_ROWS, context.dominant[:1])
+        yield Finding("column", dominance_text(*context.dominant), 3, NO_ROWS, context.dominant[:1])
     for note in context.dataset.record if context.dataset else ():
         if note.kind == "unrelated":
             yield Finding("unrelated", note.text, 2.5, NO_ROWS, note.columns)
@@ -101,7 +101,7 @@ def _one_value(labeling: Labeling, context: Context) -> Iterator[Finding]:
         yield Finding("value", text, 2.4, rows_in(labeling, list(values)), (column,))
 
 
-def _only_level(context: Context) -> Iterator[Finding]:
+def _rating_level(context: Context) -> Iterator[Finding]:
     """People who rate everything high or low make clusters that hide what each of them prefers."""
     dataset, X, codes = context.dataset, context.sample, context.codes
     if X is None or codes is None or not dataset or dataset.preparation.relative:
@@ -110,7 +110,7 @@ def _only_level(context: Context) -> Iterator[Finding]:
         return
     sizes, spans = np.bincount(codes), dataset.preparation.spans
     offsets = (
-        sum_by_cluster(X - X.mean(axis=0), codes, len(sizes)) / np.sqrt(nonzero(sizes))[:, None]
+        sum_by_cluster(X - X.mean(axis=0), codes, len(sizes)) / np.sqrt(divisor(sizes))[:, None]
     )
     items = [[spans[at].start for at in battery] for battery in dataset.batteries]
     level = sum(len(each) * (offsets[:, each].mean(axis=1) ** 2).sum() for each in items)
@@ -122,7 +122,7 @@ def _only_level(context: Context) -> Iterator[Finding]:
         yield Finding("level", text, 2.7, NO_ROWS)
 
 
-def _made_by_filling(labeling: Labeling, context: Context) -> Iterator[Finding]:
+def _imputed_clusters(labeling: Labeling, context: Context) -> Iterator[Finding]:
     """Filled rows are alike in being average, which can be all that holds a cluster together."""
     if context.dataset is None or (n_filled := context.dataset.n_filled) is None:
         return

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ksil_core.arrays import Array, dense, scatter_into, spread_rows
+from ksil_core.arrays import Array, dense, scatter_into, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.labels import by_index, line_up
 from ksil_core.data.matrix import read_matrix
@@ -44,7 +44,7 @@ def reserved_columns(
     """
     given, what = [each for each in labelings if each is not None], "labels, compare or embedding"
     names = [each for each in given if pd.api.types.is_scalar(each)]
-    names += list(embedding) if is_names(embedding) else []
+    names += list(embedding) if is_column_names(embedding) else []
     if not isinstance(source, pd.DataFrame):
         if names and table_of(source).shape[1] == 0:
             raise ValueError(f"{names[0]!r} would name a column, but the data is not a DataFrame.")
@@ -84,7 +84,7 @@ def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -
     if len(labels) != len(table):  # they cover the clustered rows, and a copy lacks the others
         columns = (table[[name]].dropna() for name in table.columns[table.count() == len(known)])
         return [name for each in columns for name in copies_of(labels.dropna(), each, is_column)]
-    few, many = (known[spread_rows(len(known), count)] for count in COMPARED_ROWS)
+    few, many = (known[spaced_rows(len(known), count)] for count in COMPARED_ROWS)
     probed, expected = table.iloc[few].to_numpy(object), labels.iloc[few].to_numpy(object)
     copies = [
         name
@@ -112,7 +112,7 @@ def _are_same(first: Any, second: Any) -> bool:
     )
 
 
-def is_names(embedding: Any) -> bool:
+def is_column_names(embedding: Any) -> bool:
     """Tell whether an embedding is given as column names, rather than as coordinates."""
     return isinstance(embedding, list | tuple) and all(map(pd.api.types.is_scalar, embedding))
 
@@ -143,7 +143,7 @@ def coordinates_of(embedding: Any, table: Any, dataset: Dataset) -> tuple[Array,
         title = embedding[2:].upper() if embedding in USUAL_MAPS else embedding
         names = [f"{title} {at}" for at in (1, 2)]
         embedding = pd.DataFrame(dense(spaces[embedding][:, :2]), table.index, names)
-    elif is_names(embedding):
+    elif is_column_names(embedding):
         embedding = table_of(table)[list(embedding)]
     n_rows, kept_only = table.shape[0], len(embedding) == len(dataset.positions)
     if isinstance(embedding, pd.DataFrame) and has_index(table):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.data.labels import encode
-from ksil_core.scoring.diagnosis import MAX_COMPARED_VALUES, overlap
+from ksil_core.scoring.diagnosis import MAX_COMPARED_VALUES, crosstab
 from ksil_core.wording import quoted
 
 NEW, GONE = "(new)", "(gone)"
@@ -40,11 +40,11 @@ def migration(before: pd.Series, after: pd.Series) -> pd.DataFrame:
         raise ValueError("before and after must be Series, whose index says which row is which.")
     (sources, lines), (targets, columns) = _read(before, "before", NEW), _read(after, "after", GONE)
     if not before.index.equals(after.index):
-        places = _places(before.index, after.index)
+        places = _match_rows(before.index, after.index)
         lost = np.delete(sources, places[places >= 0])
         sources = np.concatenate([np.append(sources, len(lines) - 1)[places], lost])
         targets = np.concatenate([targets, np.full(len(lost), len(columns) - 1)])
-    counts = overlap(sources, targets, (len(lines), len(columns)))
+    counts = crosstab(sources, targets, (len(lines), len(columns)))
     counts[-1, -1] = 0  # rows that have no label on either side
     return pd.DataFrame(counts, lines, columns)
 
@@ -61,7 +61,7 @@ def _read(labels: pd.Series, side: str, absent: str) -> tuple[np.ndarray, pd.Ind
     return np.where(codes < 0, len(names), codes), every
 
 
-def _places(before: pd.Index, after: pd.Index) -> np.ndarray:
+def _match_rows(before: pd.Index, after: pd.Index) -> np.ndarray:
     for side, index in {"before": before, "after": after}.items():
         if not index.is_unique:
             raise ValueError(

@@ -16,7 +16,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing  # documented, despite its name
 
-from ksil_core.arrays import Matrix, dense, spread_rows
+from ksil_core.arrays import Matrix, dense, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.overrides import ModelColumns
@@ -79,14 +79,14 @@ def possible_inputs(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
         yield rows
     elif names and (is_frame or (isinstance(rows, NamedMatrix) and rows.has_names)):
         if (places := rows.columns.get_indexer(names)).min() >= 0:
-            yield rows[names] if is_frame else _named(rows.X[:, places], names)
+            yield rows[names] if is_frame else _with_names(rows.X[:, places], names)
     else:
         preparations = possible_preparations(model, dataset)
         if dataset.n_filled is not None and is_pipeline(model):  # it may have its own imputer
             preparations.insert(0, replace(preparations[0], fills=None))
         for each in preparations:
             X = dataset.X if each is dataset.preparation else each.transform(rows)
-            yield _named(_square_if_precomputed(X, dataset, model), names)
+            yield _with_names(_square_if_precomputed(X, dataset, model), names)
         if (
             is_frame
             and (numeric := rows.select_dtypes(["number", "bool"])).shape != dataset.X.shape
@@ -94,7 +94,7 @@ def possible_inputs(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
             yield numeric.to_numpy(float, na_value=np.nan)  # also the columns that were left out
 
 
-def _named(X: Matrix, names: list[Any] | None) -> Any:
+def _with_names(X: Matrix, names: list[Any] | None) -> Any:
     """Give a matrix the names of a model's fit, without which scikit-learn would warn."""
     can_name = names and len(names) == X.shape[1] and not sparse.issparse(X)
     return pd.DataFrame(X, columns=names) if can_name else X
@@ -108,7 +108,7 @@ def fitted_columns(model: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def pair_columns(source: Any, metric: Any) -> list[Any] | None:
+def distance_columns(source: Any, metric: Any) -> list[Any] | None:
     """List every column of a table of distances, so that `prepare` leaves none of them out."""
     is_square = isinstance(source, pd.DataFrame) and source.shape[0] == source.shape[1]
     return list(source) if is_square and metric == "precomputed" else None
@@ -168,9 +168,9 @@ def _read_by(model: Any, frame: pd.DataFrame) -> list[Any] | None:
     given = frame if fitted is None else frame[fitted]
     try:
         if isinstance(first, ColumnTransformer):
-            return list(_transformed(first, given))
+            return list(_selected_columns(first, given))
         if isinstance(first, FunctionTransformer):
-            return list(_affecting(first, given))
+            return list(_used_columns(first, given))
         if isinstance(first, Preparer) and fitted is None:
             return clone(first).fit(given).preparation_.columns
     except (KeyError, IndexError, TypeError, ValueError):
@@ -178,7 +178,7 @@ def _read_by(model: Any, frame: pd.DataFrame) -> list[Any] | None:
     return fitted
 
 
-def _transformed(transformer: ColumnTransformer, frame: pd.DataFrame) -> Iterator[Any]:
+def _selected_columns(transformer: ColumnTransformer, frame: pd.DataFrame) -> Iterator[Any]:
     rest = list(frame)
     for _, step, selector in transformer.transformers:
         wanted = selector(frame) if callable(selector) else selector
@@ -188,9 +188,9 @@ def _transformed(transformer: ColumnTransformer, frame: pd.DataFrame) -> Iterato
     yield from () if transformer.remainder == "drop" else rest
 
 
-def _affecting(function: FunctionTransformer, frame: pd.DataFrame) -> Iterator[Any]:
+def _used_columns(function: FunctionTransformer, frame: pd.DataFrame) -> Iterator[Any]:
     """Find the columns that a function uses, by rotating each in turn and comparing outputs."""
-    rows = frame.iloc[spread_rows(len(frame), PROBED_ROWS)]
+    rows = frame.iloc[spaced_rows(len(frame), PROBED_ROWS)]
     usual = pd.DataFrame(dense(function.transform(rows.copy())))
     for name, column in rows.items():
         changed = rows.copy()

@@ -16,7 +16,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import scale
 
 from ksil_core import models
-from ksil_core.arrays import Array, Matrix, spread_rows
+from ksil_core.arrays import Array, Matrix, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.distances.metrics import unit_rows
@@ -49,15 +49,15 @@ def own_space(model: Any, table: Any, dataset: Dataset) -> GivenMatrix | None:
     return read_matrix(dataset).with_values(trial.seen.X, trial.seen.features)
 
 
-def seen_by(model: Any, table: Any, dataset: Dataset) -> Matrix:
+def last_step_input(model: Any, table: Any, dataset: Dataset) -> Matrix:
     """Return the input of a model's last step, or raise an error if it cannot be recovered."""
     trial = _best_trial(model, table, dataset)
     if trial is None or trial.misfit > SIMILAR_SPACE:
-        raise ValueError(not_these_rows(model))
+        raise ValueError(cannot_refit_text(model))
     return trial.seen.X
 
 
-def not_these_rows(model: Any) -> str:
+def cannot_refit_text(model: Any) -> str:
     """Say that a model cannot be refitted, since its rows were prepared in some other way."""
     return (
         f"The {type(last_step(model)).__name__} was fitted to other columns or on another scale, "
@@ -101,13 +101,13 @@ def _are_of_these_rows(labels: Array, trial: _Trial | None, dataset: Dataset) ->
 
 def _agreement(X: Matrix, labels: Array) -> float:
     """Say how often nearest neighbours share a label: 1 for always, 0 for within chance."""
-    rows = spread_rows(len(labels), NEIGHBOUR_ROWS)
+    rows = spaced_rows(len(labels), NEIGHBOUR_ROWS)
     codes = pd.factorize(labels[rows])[0]
     rows = rows[(np.bincount(codes)[codes] >= LEAST_ROWS) & (labels[rows] != -1)]
     X, codes = X[rows], pd.factorize(labels[rows])[0]
     if len(rows) == 0 or codes.max() == 0:
         return 1.0
-    probes = spread_rows(len(rows), PROBED_ROWS)
+    probes = spaced_rows(len(rows), PROBED_ROWS)
     chance = np.mean(np.bincount(codes)[codes]) / len(rows)
     shares = []
     for space in [X] if sparse.issparse(X) else [X, scale(X - X.mean(axis=0))]:
@@ -126,11 +126,11 @@ def _best_trial(model: Any, table: Any, dataset: Dataset) -> _Trial | None:
     trials = []
     for rows in possible_inputs(model, table, dataset):
         with suppress(ValueError):  # it has other columns or, like t-SNE, cannot transform
-            trials.append(_tried(model, rows))
+            trials.append(_try_input(model, rows))
     return min(trials, key=lambda trial: trial.misfit, default=None)
 
 
-def _tried(model: Any, rows: Any) -> _Trial:
+def _try_input(model: Any, rows: Any) -> _Trial:
     if models.is_pipeline(model) and (preparation := models.preparation_of(model)):
         rows = preparation.transform(rows)  # as `with_preparation` does before the first step
     last, rows = last_step(model), models.to_last_step(model, rows)
@@ -142,7 +142,7 @@ def _tried(model: Any, rows: Any) -> _Trial:
     centers, width = models.centers_of(last), seen.X.shape[1]
     if width != getattr(last, "n_features_in_", width if centers is None else centers.shape[-1]):
         raise ValueError("The model was fitted to another number of columns.")
-    predictions = models.predictions(last, rows) if models.can_predict(last) else None
+    predictions = models.predict_labels(last, rows) if models.can_predict(last) else None
     return _Trial(seen, predictions, _misfit(last, centers, seen.X, predictions))
 
 

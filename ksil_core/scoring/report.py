@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import checks
-from ksil_core.arrays import Array, taken
+from ksil_core.arrays import Array, take_rows
 from ksil_core.checks import Approximation
 from ksil_core.data.labels import Labeling
 from ksil_core.data.notes import Note
 from ksil_core.data.row_weights import weighted_median
 from ksil_core.distances.values import cluster_means
 from ksil_core.scoring.context import Context
-from ksil_core.scoring.findings import Finding, find
+from ksil_core.scoring.findings import Finding, list_findings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +73,7 @@ class SilhouetteReport:
     def _averaged(self, values: Array) -> Array:
         own, kept = self.labeling, self.labeling.kept
         return cluster_means(
-            values[kept], own.codes[kept], len(own.names), taken(own.weights, kept)
+            values[kept], own.codes[kept], len(own.names), take_rows(own.weights, kept)
         )
 
     @property
@@ -145,7 +145,7 @@ class SilhouetteReport:
         values, codes = self.values[kept], self.labeling.codes[kept]
         groups = pd.Series(values).groupby(codes)
         medians, weighted = groups.median(), {}
-        if (weights := taken(self.labeling.weights, kept)) is not None:
+        if (weights := take_rows(self.labeling.weights, kept)) is not None:
             medians = groups.agg(lambda own: weighted_median(own.to_numpy(), weights[own.index]))
             weighted = {"weighted_size": totals}
         columns = {
@@ -163,7 +163,7 @@ class SilhouetteReport:
     @cached_property
     def evidence(self) -> tuple[Finding, ...]:
         """The findings, each with the positions of the rows that it is about."""
-        return find(self.labeling, self.values, self.neighbors, self.means, self.context)
+        return list_findings(self.labeling, self.values, self.neighbors, self.means, self.context)
 
     @property
     def findings(self) -> list[str]:

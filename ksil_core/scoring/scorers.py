@@ -55,5 +55,5 @@ def _report(subject: Any, given: Any, options: dict[str, Any]) -> SilhouetteRepo
     last, X = models.last_step(subject), models.to_last_step(subject, given)
     # A clusterer such as DBSCAN cannot label new rows, so a copy of it clusters them.
     can_predict = models.can_predict(last)
-    labels = models.predictions(last, X) if can_predict else models.fit_last(clone(last), X)
+    labels = models.predict_labels(last, X) if can_predict else models.fit_last(clone(last), X)
     return silhouette(X, labels, **options)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ksil_core import checks
-from ksil_core.arrays import Array, Matrix, frozen, scatter_into, values_a_row
+from ksil_core.arrays import Array, Matrix, frozen, row_width, scatter_into
 from ksil_core.checks import Approximation
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
@@ -17,17 +17,17 @@ from ksil_core.distances.exact import Space, exact_sums
 from ksil_core.distances.metrics import Metric, MetricSpace
 from ksil_core.distances.points import Points
 from ksil_core.distances.pruned import pruned_sums
-from ksil_core.distances.references import spares_work
+from ksil_core.distances.references import sampling_pays
 from ksil_core.distances.sampled import SampledScores
 from ksil_core.distances.values import RowScores, centroid_scores, from_sums
 from ksil_core.limits import EXACT_WORK, check_size, exact_work
 from ksil_core.parallel import Workers
-from ksil_core.progress import Progress, tracked
+from ksil_core.progress import Progress, track
 from ksil_core.scoring.context import Context, context_of
 from ksil_core.scoring.report import SilhouetteReport
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 
-IN_POINTS = (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS)
+POINTS_METRICS = (*metrics.EUCLIDEAN, *metrics.CLOSED_FORMS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Method:
         metric = self.metric
         if not (isinstance(metric, str) or callable(metric)):
             checks.refuse("metric", "the name of a metric or a function of two rows", metric)
-        if self.options and metric in IN_POINTS:
+        if self.options and metric in POINTS_METRICS:
             option = next(iter(self.options))
             raise TypeError(f"Neither silhouette() nor {metric!r} takes {option!r}.")
         if checks.approximation_for(self.approximation) is True and metric not in metrics.EUCLIDEAN:
@@ -53,17 +53,17 @@ class Method:
 
     def space(self, points: Points) -> Space:
         """Return the rows under the metric."""
-        if self.metric in IN_POINTS:
+        if self.metric in POINTS_METRICS:
             return points
         return MetricSpace(points.X, self.metric, self.options)
 
     def approximation_for(self, sizes: Array, X: Matrix) -> Approximation:
         """Decide "auto" for clusters of these sizes, among the rows of a matrix."""
         is_auto = checks.is_word(self.approximation, "auto")
-        no_gain = is_auto and not spares_work(sizes, euclidean=self.metric in IN_POINTS)
+        no_gain = is_auto and not sampling_pays(sizes, euclidean=self.metric in POINTS_METRICS)
         if no_gain or self.metric in metrics.CLOSED_FORMS:
             return False
-        work = exact_work(int(sizes.sum()), values_a_row(X))
+        work = exact_work(int(sizes.sum()), row_width(X))
         return checks.approximation_for(self.approximation, work > self.most_work)
 
 
@@ -123,10 +123,10 @@ def silhouette(
     X = metrics.square_if_condensed(X, labels) if metric == "precomputed" else X
     table = read_matrix(X, sample_weight)
     labeling = table.labeling(labels, noise_label)
-    return tracked(scoring(table, labeling, method, Workers(n_jobs)), progress, "Silhouettes")
+    return track(report_of(table, labeling, method, Workers(n_jobs)), progress, "Silhouettes")
 
 
-def scoring(
+def report_of(
     table: GivenMatrix,
     labeling: Labeling,
     method: Method,
@@ -151,7 +151,7 @@ def scoring(
     yield 0
     if approximation == "sampled":
         sampled = SampledScores(space, method.seed)
-        margins = yield from aside(sampled.margins(codes, sizes))
+        margins = yield from silent(sampled.margins(codes, sizes))
         scores = known or (yield from sampled.scores(codes, sizes, workers))
     elif approximation:
         centers = points.means(codes, len(sizes)) if method.centers is None else method.centers

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import Array, Matrix, dense, spread_rows
+from ksil_core.arrays import Array, Matrix, dense, spaced_rows
 from ksil_core.data.dataset import Dataset
-from ksil_core.distances.points import first_copies
+from ksil_core.distances.points import first_equal
 
 MOST_STEPS = 12  # different values, in a flag, a rating or a small count
 LEAST_ROWS = 4  # a smaller cluster holds outliers, and has too few neighbours to be judged by
@@ -32,7 +32,7 @@ def level_spans(X: Matrix, dataset: Dataset | None) -> list[slice]:
         return dataset.preparation.level_spans
     if sparse.issparse(X) and X.shape[1] > MOST_LEVELS:
         return []
-    rows = dense(X[spread_rows(X.shape[0], GUESSED_ROWS)])
+    rows = dense(X[spaced_rows(X.shape[0], GUESSED_ROWS)])
     peaks = rows == rows.max(axis=0)
     return [e for e in _exclusive_runs(rows, peaks) if peaks[:, e].any(axis=1).mean() > 0.5]
 
@@ -60,11 +60,11 @@ class Jittered(NamedTuple):
     rows: Array
 
 
-def jittered(X: Matrix, spans: Spans) -> Jittered:
+def jitter(X: Matrix, spans: Spans) -> Jittered:
     """Drop systematic duplicates, and spread tied values over the space between them."""
     X = with_levels_dense(X, spans)
-    rows = np.unique(originals(X, spans))
-    spread = _without_rare_words(X[rows]) if sparse.issparse(X) else _spread(X[rows], spans)
+    rows = np.unique(duplicate_of(X, spans))
+    spread = _without_rare_words(X[rows]) if sparse.issparse(X) else _jitter_dense(X[rows], spans)
     return Jittered(spread, rows)
 
 
@@ -73,20 +73,20 @@ def with_levels_dense(X: Matrix, spans: Spans) -> Matrix:
     return dense(X) if 2 * sum(span.stop - span.start for span in spans) > X.shape[1] else X
 
 
-def originals(X: Matrix, spans: Spans) -> Array:
+def duplicate_of(X: Matrix, spans: Spans) -> Array:
     """Map each row to its first duplicate if most repeat beyond chance, and else to itself."""
     every, is_sparse = np.arange(X.shape[0]), sparse.issparse(X)
-    firsts = first_copies(X)
+    firsts = first_equal(X)
     rows, counts = np.unique(firsts, return_counts=True)
     if np.median(counts) == 1:
         return every
-    columns = () if is_sparse else (first_copies(X[rows, each]) for each in _blocks(X, spans))
+    columns = () if is_sparse else (first_equal(X[rows, each]) for each in _column_spans(X, spans))
     alike = np.prod([np.sum((np.bincount(codes) / len(rows)) ** 2) for codes in columns])
     # How many pairs of rows would be equal, if the columns were independent.
     return firsts if is_sparse or alike * len(rows) ** 2 / 2 < 1 else every
 
 
-def recodings(X: Array, spans: Spans) -> list[tuple[slice, Array]]:
+def redundancies(X: Array, spans: Spans) -> list[tuple[slice, Array]]:
     """List each category with a mask of the features that its level decides, its own among them.
 
     One that is decided by another, as a region is by its towns, is not listed.
@@ -94,7 +94,7 @@ def recodings(X: Array, spans: Spans) -> list[tuple[slice, Array]]:
     found, taken = [], np.zeros(X.shape[1], dtype=bool)
     for span in sorted(spans, key=lambda span: span.start - span.stop):
         if not taken[span].all():
-            firsts = first_copies(X[:, span])
+            firsts = first_equal(X[:, span])
             repeats = len(np.unique(firsts)) <= len(X) / 2
             decided = (X[firsts] == X).all(axis=0) & repeats & ~taken
             decided[span] = True
@@ -109,13 +109,13 @@ def _without_rare_words(X: Matrix) -> Matrix:
     return sparse.csr_array(X @ sparse.diags_array(is_common.astype(X.dtype)))
 
 
-def _spread(X: Array, spans: Spans) -> Array:
+def _jitter_dense(X: Array, spans: Spans) -> Array:
     """Spread equal values over their step, and rows of unit length over the unit ball."""
     rng, spread = np.random.default_rng(0), X.astype(np.float64)
     if not spans and _is_on_sphere(spread):
         return _over_ball(spread, rng)
     is_number = np.ones(X.shape[1], dtype=bool)
-    for span, decided in recodings(X, spans):
+    for span, decided in redundancies(X, spans):
         spread[:, decided], is_number[decided] = 0, False  # so that a recoded category counts once
         if (present := X[:, span][:, np.ptp(X[:, span], axis=0) > 0]).shape[1] > 1:
             spread[:, span.start : span.start + present.shape[1]] = _over_simplex(present, rng)
@@ -124,7 +124,7 @@ def _spread(X: Array, spans: Spans) -> Array:
     return spread
 
 
-def _blocks(X: Array, spans: Spans) -> list[slice]:
+def _column_spans(X: Array, spans: Spans) -> list[slice]:
     is_level = np.zeros(X.shape[1], dtype=bool)
     for span in spans:
         is_level[span] = True

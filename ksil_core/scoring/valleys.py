@@ -63,7 +63,7 @@ class Borders:
 
 
 def borders_of(rows: Jittered, codes: Array) -> Borders:
-    """Grade the borders between the clusters of some rows, which are at most `most_rows`."""
+    """Grade the borders between the clusters of some rows, which are at most `sample_size_for`."""
     valleys = _Valleys(rows.X, codes[rows.rows], int(codes.max()) + 1)
     grades, crowded, curved = {}, [], []
     for pair in valleys.neighbours():
@@ -175,6 +175,6 @@ def _has_empty_stretch(places: Array) -> bool:
     return bool(empty > WIDE and (len(places) - 1) * (1 - empty) ** (len(places) - 2) < CHANCE / 5)
 
 
-def most_rows(X: Matrix) -> int:
+def sample_size_for(X: Matrix) -> int:
     """Say how many of a matrix's rows are enough to judge its borders by."""
     return int(np.clip(SAMPLE_VALUES * X.shape[0] // max(X.size, 1), *SAMPLE_ROWS))

@@ -16,8 +16,8 @@ from ksil_core.distances.points import Points
 from ksil_core.distances.values import RowScores, cluster_means, from_sums
 from ksil_core.limits import MAX_CLUSTERS, MAX_ROWS_TIMES_CLUSTERS
 from ksil_core.parallel import SERIAL, Workers
-from ksil_core.scoring.silhouette import Method, scoring
-from ksil_core.steps import Steps, in_turn, part
+from ksil_core.scoring.silhouette import Method, report_of
+from ksil_core.steps import Steps, in_turn, phase
 
 PASS_VALUES = MAX_ROWS_TIMES_CLUSTERS // 8  # more sums than this take several passes, for memory
 
@@ -76,12 +76,14 @@ def averaging(
     if method.metric not in (*metrics.CLOSED_FORMS, *metrics.FITTED) and table.weights is None:
         with suppress(ValueError):  # the metric may be undefined for rows that only some keep
             steps = _in_one_pass(table, sharing, method, workers)
-            found |= yield from part(steps, 0, len(labelings), len(sharing))
+            found |= yield from phase(steps, 0, len(labelings), len(sharing))
     for at, (name, labeling) in enumerate(labelings.items()):
         if name in found:
             continue
         try:
-            report = yield from part(scoring(table, labeling, method, workers), at, len(labelings))
+            report = yield from phase(
+                report_of(table, labeling, method, workers), at, len(labelings)
+            )
             found[name] = Averages(report.micro, report.macro, report.is_estimate)
         except ValueError as error:
             found[name] = Averages(problem=str(error))

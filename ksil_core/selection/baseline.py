@@ -10,8 +10,8 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 from sklearn.utils.extmath import row_norms
 
-from ksil_core.arrays import Array, Matrix, nonzero
-from ksil_core.scoring.ties import MOST_STEPS, Spans, originals, recodings, with_levels_dense
+from ksil_core.arrays import Array, Matrix, divisor
+from ksil_core.scoring.ties import MOST_STEPS, Spans, duplicate_of, redundancies, with_levels_dense
 
 REFERENCE_ROWS = 1_000  # the score of structureless data hardly changes beyond this
 # The seeds of each kind's draws. They are fixed, so that no verdict depends on `random_state`.
@@ -22,7 +22,7 @@ LEAST_ATTENUATION = 0.85  # a flag says too little of the variable behind it to 
 def structureless(sample: Matrix, spans: Spans, kind: str, seed: int) -> Matrix:
     """Draw one reference of a kind, like a sample of the rows and with as many duplicates."""
     sample = with_levels_dense(sample, spans)
-    rows, copies = np.unique(originals(sample, spans), return_inverse=True)
+    rows, copies = np.unique(duplicate_of(sample, spans), return_inverse=True)
     return _drawn(sample[rows], spans, kind, np.random.default_rng(seed))[copies]
 
 
@@ -34,7 +34,7 @@ def _drawn(X: Matrix, spans: Spans, kind: str, rng: np.random.Generator) -> Matr
     if kind == "uniform":
         return _uniform(centered, rng)
     is_number = np.ones(X.shape[1], dtype=bool)
-    for _, decided in recodings(X, spans):
+    for _, decided in redundancies(X, spans):
         centered[:, decided], is_number[decided] = rng.permutation(centered[:, decided]), False
     if is_number.any():
         centered[:, is_number] = _unimodal(centered[:, is_number], rng)
@@ -101,6 +101,6 @@ def _shuffled_entries(X: Matrix, rng: np.random.Generator) -> Matrix:
 
 def _with_norms_of(X: Matrix, shuffled: Matrix) -> Matrix:
     """Give shuffled rows the data's norms, or the differences in norm would pass for structure."""
-    factors = row_norms(X) / nonzero(row_norms(shuffled))
+    factors = row_norms(X) / divisor(row_norms(shuffled))
     shuffled.data *= np.repeat(factors, np.diff(shuffled.indptr)).astype(shuffled.dtype)
     return shuffled

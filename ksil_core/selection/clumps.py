@@ -14,9 +14,9 @@ from sklearn.metrics import pairwise_distances
 from ksil_core import models
 from ksil_core.arrays import CHUNK_VALUES, Array, slices
 from ksil_core.data.labels import Labeling
-from ksil_core.scoring.context import SCALE_BOUND
+from ksil_core.scoring.context import SCALE_SENSITIVE
 from ksil_core.scoring.findings import Finding, clusters_that, rows_in
-from ksil_core.scoring.ties import Spans, jittered
+from ksil_core.scoring.ties import Spans, jitter
 from ksil_core.selection import resampling
 from ksil_core.steps import Steps
 
@@ -32,8 +32,8 @@ def chance_clumps(X: Any, codes: Array, model: Any, spans: Spans) -> Steps[Array
     n_clusters, most = codes.max() + 1, round(resampling.rows_for(model) / resampling.MOST)
     rows = np.sort(np.random.default_rng(0).permutation(len(codes))[:most])
     X, codes = resampling.rows_of(X, rows, model), codes[rows]
-    if models.metric_of(model)[0] in SCALE_BOUND and not sparse.issparse(X):
-        X, rows = jittered(X, spans)  # or every repeated value would be infinitely dense
+    if models.metric_of(model)[0] in SCALE_SENSITIVE and not sparse.issparse(X):
+        X, rows = jitter(X, spans)  # or every repeated value would be infinitely dense
         codes = codes[rows]
     radii, to_outsider, outsider = yield from _surroundings(X, codes, model)
     dimension, found = _dimension(radii), np.ones(n_clusters)

@@ -23,7 +23,7 @@ from ksil_core.models import (
     is_pipeline,
     last_step,
     seeded,
-    unwrapped,
+    unwrap,
     with_last_steps,
 )
 from ksil_core.ordering import canonical_order
@@ -98,7 +98,7 @@ def clusterer_space(
     """
     if not isinstance(spherical, bool | np.bool_):
         checks.refuse("spherical", "True or False", spherical)
-    if (clusterer := unwrapped(clusterer)) is not None:
+    if (clusterer := unwrap(clusterer)) is not None:
         trial.count_parameter(clusterer)
     pipeline = seeded(clusterer, seed, keep_own=True) if is_pipeline(clusterer) else None
     table = read_matrix(data) if pipeline is None else _transformed(data, pipeline)

@@ -15,9 +15,9 @@ from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
 from ksil_core.models import is_model, shared_metric
 from ksil_core.parallel import Workers
-from ksil_core.progress import Progress, tracked
+from ksil_core.progress import Progress, track
 from ksil_core.scoring.given_labels import reserved_columns
-from ksil_core.scoring.model_inputs import input_of, pair_columns
+from ksil_core.scoring.model_inputs import distance_columns, input_of
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.ranking import Ranking
 
@@ -97,7 +97,7 @@ def compare(
     indexed = isinstance(data, Dataset) or has_own_index(data)
     if picking and all(map(is_model, given)) and (read := input_of(given, usable)):
         features, missing = read.columns, missing or ("impute" if read.fill else None)
-    features = pair_columns(usable, metric) if features is None else features
+    features = distance_columns(usable, metric) if features is None else features
     dataset = _prepared(data, usable, reserved, features, scale, missing)
     method.space(Points(dataset.X))  # a wrong metric is no one labeling's problem
     ranking = Ranking(
@@ -109,7 +109,7 @@ def compare(
         method=method,
         noise_label=noise_label,
     )
-    tracked(ranking.steps(workers, gradually=False), progress, "Comparing")
+    track(ranking.steps(workers, gradually=False), progress, "Comparing")
     return ranking.table()
 
 

@@ -9,14 +9,14 @@ import pandas as pd
 from ksil_core import checks
 from ksil_core.arrays import Array
 from ksil_core.parallel import Workers
-from ksil_core.progress import Progress, tracked
+from ksil_core.progress import Progress, track
 from ksil_core.selection import criteria, tables
 from ksil_core.selection.baseline import REFERENCES
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.levels import NO_K, choosing
 from ksil_core.selection.sweep import ALL_KINDS, DATA, Plan, Sweep
 from ksil_core.selection.verdict import Verdict, examining, judging
-from ksil_core.steps import Steps, T, aside, part
+from ksil_core.steps import Steps, T, phase, silent
 
 
 class CompSil:
@@ -89,7 +89,7 @@ class CompSil:
         self.space = space = data
         plan = Plan(space, k_values, num_samples, sample_size, seed, n_init, approximation)
         if ground_truth is not None:
-            checks.whole("ground_truth", ground_truth, 1, "the true number of clusters, ")
+            checks.integer("ground_truth", ground_truth, 1, "the true number of clusters, ")
         self.ground_truth = ground_truth
         self.eps = max(checks.number("eps", eps, 0), 1e-300)
         self.n_jobs, self.progress = Workers(n_jobs).n_jobs, progress
@@ -112,7 +112,7 @@ class CompSil:
             self._finish(self.sweep.steps(Workers(self.n_jobs), kinds))
 
     def _finish(self, steps: Steps[T]) -> T:
-        return tracked(steps, self.progress, "CompSil")
+        return track(steps, self.progress, "CompSil")
 
     @property
     def subsamples_df(self) -> pd.DataFrame:
@@ -157,8 +157,8 @@ class CompSil:
             A label for each row, from the largest cluster down. If ``spherical``, an all-zero row
             has -1.
         """
-        fit = self.space.fit(checks.whole("k", k, 2), self.sweep.plan.seed, Workers(self.n_jobs))
-        if (found := tracked(fit, self.progress, f"k = {k}")) is None:
+        fit = self.space.fit(checks.integer("k", k, 2), self.sweep.plan.seed, Workers(self.n_jobs))
+        if (found := track(fit, self.progress, f"k = {k}")) is None:
             raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
         return found[1]
 
@@ -239,10 +239,10 @@ class CompSil:
 
     def _judging(self, workers: Workers) -> Steps[Verdict]:
         space, plan = self.space, self.sweep.plan
-        choice = yield from part(choosing(space.fixed_sample, plan.k_values), 0, 3)
-        fit = yield from aside(space.fit(choice.k or 2, plan.seed, workers))
-        shown = (yield from part(examining(space, fit, workers), 1, 3)) if fit else None
-        return (yield from part(judging(space, self.sweep, choice, shown, workers), 2, 3))
+        choice = yield from phase(choosing(space.fixed_sample, plan.k_values), 0, 3)
+        fit = yield from silent(space.fit(choice.k or 2, plan.seed, workers))
+        shown = (yield from phase(examining(space, fit, workers), 1, 3)) if fit else None
+        return (yield from phase(judging(space, self.sweep, choice, shown, workers), 2, 3))
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.

@@ -9,7 +9,7 @@ from sklearn import cluster, mixture
 from sklearn.utils.validation import validate_data
 
 from ksil_core import models
-from ksil_core.arrays import Array, Matrix, scatter_into, spread_rows
+from ksil_core.arrays import Array, Matrix, scatter_into, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.prepared_models import with_numbers
@@ -17,7 +17,7 @@ from ksil_core.data.table import check_finite
 from ksil_core.distances.points import Points
 from ksil_core.fitting.estimators import fit_in_steps, fits_in_steps
 from ksil_core.models import can_predict
-from ksil_core.ordering import numbers_by_size, renumber
+from ksil_core.ordering import ranks_by_size, renumber
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring.model_inputs import PROBED_ROWS, rows_to_fit
 from ksil_core.steps import Steps, finish
@@ -69,7 +69,7 @@ def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
 
     A model whose ``predict`` would then disagree with its labels keeps its own numbers.
     """
-    numbers, rows = numbers_by_size(labels), X[spread_rows(len(labels), PROBED_ROWS)]
+    numbers, rows = ranks_by_size(labels), X[spaced_rows(len(labels), PROBED_ROWS)]
     renumbered = _with_order(model, np.argsort(numbers[:-1]))
     if hasattr(model, "medoid_indices_") or (hasattr(model, "predict") and not can_predict(model)):
         return model, labels  # there is no telling what it would then predict

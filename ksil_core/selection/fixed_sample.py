@@ -11,18 +11,18 @@ import pandas as pd
 from scipy.spatial.distance import pdist
 
 from ksil_core.arrays import Array
-from ksil_core.checks import USUAL_SEED
+from ksil_core.checks import DEFAULT_SEED
 from ksil_core.distances.points import Points
-from ksil_core.ordering import shuffled
-from ksil_core.scoring.diagnosis import overlap
-from ksil_core.scoring.ties import Jittered, Spans, jittered
-from ksil_core.scoring.valleys import Borders, borders_of, most_rows
+from ksil_core.ordering import fixed_shuffle
+from ksil_core.scoring.diagnosis import crosstab
+from ksil_core.scoring.ties import Jittered, Spans, jitter
+from ksil_core.scoring.valleys import Borders, borders_of, sample_size_for
 from ksil_core.selection import resampling
 from ksil_core.selection.averages import exact_averages
 from ksil_core.selection.stability import RESAMPLES, STABLE, jaccard
 from ksil_core.selection.tables import TIE, subsample_table
 from ksil_core.selection.trial import GOOD_STARTS, Subsample, fit_all_rows
-from ksil_core.steps import Steps, in_turn, part
+from ksil_core.steps import Steps, in_turn, phase
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +39,10 @@ class FixedSample:
     """Up to a few thousand rows, drawn from their canonical ``order``. Every result is kept."""
 
     def __init__(self, points: Points, order: Array, clusterer: Any, spans: Spans) -> None:
-        count = most_rows(points.X)
+        count = sample_size_for(points.X)
         if clusterer is not None:
             count = min(count, round(resampling.rows_for(clusterer) / resampling.HALF))
-        self.points = points.take(shuffled(order)[:count])
+        self.points = points.take(fixed_shuffle(order)[:count])
         self.is_whole = count >= points.n_rows
         self._clusterer, self._spans = clusterer, spans
         self._fits: dict[int, Partition | None] = {}
@@ -51,7 +51,7 @@ class FixedSample:
 
     @cached_property
     def _jittered(self) -> Jittered:
-        return jittered(self.points.X, self._spans)
+        return jitter(self.points.X, self._spans)
 
     @cached_property
     def _halves(self) -> list[tuple[Array, Subsample]]:
@@ -82,10 +82,10 @@ class FixedSample:
         fit, found = (yield from self.partitions([k]))[k], self._overlaps.setdefault(k, [])
         while (at := len(found)) < RESAMPLES and not _must_be_unstable(found):
             rows, half = self._halves[at]
-            codes = yield from part(half.labels(k), at, RESAMPLES)
+            codes = yield from phase(half.labels(k), at, RESAMPLES)
             if codes is None:
                 return 0.0
-            shared = overlap(fit.codes[rows], codes, (fit.codes.max() + 1, int(codes.max()) + 1))
+            shared = crosstab(fit.codes[rows], codes, (fit.codes.max() + 1, int(codes.max()) + 1))
             found[at:] = found[at:] or [jaccard(shared).max(axis=1)]  # two widgets may share it
             yield (at + 1) / RESAMPLES
         return float(np.mean(found, axis=0).min())
@@ -98,7 +98,7 @@ class FixedSample:
         return None
 
     def _fit(self, k: int) -> Steps[None]:
-        found = yield from fit_all_rows(self.points, self._clusterer, k, USUAL_SEED)
+        found = yield from fit_all_rows(self.points, self._clusterer, k, DEFAULT_SEED)
         yield 1
         self._fits[k] = self._partition(found[1]) if found else None
 

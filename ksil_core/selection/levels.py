@@ -12,7 +12,7 @@ import pandas as pd
 from ksil_core.scoring.ties import USABLE_ROWS
 from ksil_core.scoring.valleys import Grade
 from ksil_core.selection.fixed_sample import FixedSample, Partition
-from ksil_core.steps import Steps, aside, part
+from ksil_core.steps import Steps, phase, silent
 
 STANDS_OUT = 1.7  # a coarse level's nearest centres are this many times as far as the next k's
 USUAL_RANGE = range(2, 11)
@@ -42,22 +42,22 @@ class Choice:
 
 def choosing(sample: FixedSample, k_values: Sequence[int] | None = None) -> Steps[Choice]:
     """Choose among some k, by default over the `default_range`."""
-    k_values = k_values or (yield from aside(default_range(sample)))
-    if not (fits := (yield from part(sample.partitions(k_values), 0, 2))):
+    k_values = k_values or (yield from silent(default_range(sample)))
+    if not (fits := (yield from phase(sample.partitions(k_values), 0, 2))):
         return Choice()
-    if k := (yield from part(_finest_level(sample, fits), 1, 2)):
-        scores = yield from aside(sample.composites(list(fits)))
+    if k := (yield from phase(_finest_level(sample, fits), 1, 2)):
+        scores = yield from silent(sample.composites(list(fits)))
         # The silhouette errs toward too few groups, so it can be believed when it asks for more.
         higher = scores[[e for e in usable(fits) if e > k and scores[e] > scores[k]]]
         k = (yield from sample.first_stable(higher.sort_values().index[::-1].tolist())) or k
         levels = _levels(fits, scores, k)
         has_gaps = any(fits[each].borders.gaps for each in levels)
         return Choice(k, levels, has_gaps, is_last=len(fits) > 1 and k == max(fits))
-    fewer = yield from aside(sample.partitions([e for e in USUAL_RANGE if e < min(fits)]))
-    below = yield from aside(_finest_level(sample, fewer))
+    fewer = yield from silent(sample.partitions([e for e in USUAL_RANGE if e < min(fits)]))
+    below = yield from silent(_finest_level(sample, fewer))
     if below and fewer[below].borders.gaps:
         return Choice(min(fits), below=below)
-    k = yield from aside(sample.first_stable(usable(fits)[::-1]))
+    k = yield from silent(sample.first_stable(usable(fits)[::-1]))
     return Choice(k or max(fits, key=lambda k: fits[k].borders.grade))
 
 
@@ -90,13 +90,13 @@ def default_range(sample: FixedSample) -> Steps[range]:
     """Return the usual range of k, or a longer one if there are levels past its end."""
     last = USUAL_RANGE[-1]
     for end in WIDER_ENDS:
-        if not (yield from part(_may_have_more(sample, last, end), 0, 2)):
+        if not (yield from phase(_may_have_more(sample, last, end), 0, 2)):
             break
         last = end
     if last == USUAL_RANGE[-1]:
         return USUAL_RANGE
-    fits = yield from part(sample.partitions(range(2, last + 1)), 1, 2)
-    finest = yield from aside(_finest_level(sample, fits))
+    fits = yield from phase(sample.partitions(range(2, last + 1)), 1, 2)
+    finest = yield from silent(_finest_level(sample, fits))
     return range(2, min(max((finest or 0) + PAST_THE_FINEST, USUAL_RANGE[-1]), last) + 1)
 
 

@@ -30,7 +30,7 @@ from ksil_core.selection.averages import Averages, averaging
 from ksil_core.selection.candidates import swept_parameter
 from ksil_core.selection.estimators import fit_labels
 from ksil_core.selection.resampling import THREADED_ROWS
-from ksil_core.steps import Steps, part
+from ksil_core.steps import Steps, phase
 from ksil_core.wording import count, percent
 
 COLUMNS = ("score", "clusters", "noise", "smallest", "micro", "macro")
@@ -144,11 +144,11 @@ class Ranking:
                 ready = [name for name in names if isinstance(self._waiting[name], GivenLabels)]
                 names = ready if ready or unscored else names[: 1 if quick else done + 1]
             half = (len(names) + unscored) / 2
-            yield from part(self._entering(names, workers), done, total, half)
+            yield from phase(self._entering(names, workers), done, total, half)
             # If the space changes while a pass is paused, its scores go to a dict that is not read.
             space = self._own or self._table
             scoring = averaging(space, self._unscored(), self._method, workers, self._averages)
-            yield from part(scoring, done + half, total, half)
+            yield from phase(scoring, done + half, total, half)
             yield (done + 2 * half) / total
 
     def table(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import cluster, mixture
 
 from ksil_core.arrays import Array, members
-from ksil_core.checks import is_whole
+from ksil_core.checks import is_integer
 from ksil_core.fitting.estimators import KSil, SphericalKSil
 from ksil_core.models import is_precomputed, parameters, seeded
 from ksil_core.scoring.ties import USABLE_ROWS
@@ -42,7 +42,7 @@ FRESH_STARTS = {
 def has_k(model: Any) -> bool:
     """Tell whether a model is told its number of clusters."""
     settings = parameters(model)
-    return is_whole(settings.get("n_clusters", settings.get("n_components")))
+    return is_integer(settings.get("n_clusters", settings.get("n_components")))
 
 
 def reads_density(model: Any) -> bool:
@@ -138,4 +138,4 @@ def for_resample(model: Any, share: float, seed: int) -> Any:
 
 
 def _counts(settings: dict[str, Any]) -> dict[str, int]:
-    return {name: settings[name] for name in COUNTS if is_whole(settings.get(name))}
+    return {name: settings[name] for name in COUNTS if is_integer(settings.get(name))}

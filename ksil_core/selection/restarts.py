@@ -8,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from ksil_core.arrays import CHUNK_VALUES, Array
 from ksil_core.distances.points import Points, extend
-from ksil_core.fitting.sampling import weighted
+from ksil_core.fitting.sampling import by_importance
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER
 
 SAMPLE_ROWS = 1_000
@@ -23,7 +23,7 @@ class Restarts:
     def __init__(self, points: Points, largest_k: int, seed: int) -> None:
         self._seed = seed
         count = max(SAMPLE_ROWS, ROWS_PER_CLUSTER * largest_k)
-        rows, self._weights = weighted(points, count, np.random.default_rng(seed))
+        rows, self._weights = by_importance(points, count, np.random.default_rng(seed))
         self._sample = points.take(rows)
         X = self._sample.X if points.is_sparse else self._sample.X - self._sample.origin
         if points.n_features > max(MOST_FEATURES, largest_k):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ksil_core import models
 from ksil_core.arrays import CHUNK_VALUES, Array, frozen, slices
-from ksil_core.cache import Sized
+from ksil_core.cache import HasNbytes
 from ksil_core.checks import SEED_LIMIT
 from ksil_core.data.labels import Labeling
 from ksil_core.distances.metrics import unit_rows
@@ -19,7 +19,7 @@ from ksil_core.scoring.findings import Finding, clusters_that, rows_in
 from ksil_core.selection import resampling
 from ksil_core.selection.estimators import fit_labels
 from ksil_core.selection.splitting import Division, parts_of
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 from ksil_core.wording import listing
 
 STABLE = 0.75  # the usual bar for a mean Jaccard overlap
@@ -27,7 +27,7 @@ RESAMPLES = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Stability(Sized):
+class Stability(HasNbytes):
     """What the refits found.
 
     A row's ``co_assignment`` is the share of the refits that put it in the cluster that is closest
@@ -131,7 +131,7 @@ def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     drawn = resampling.rows_of(job.X, rows, model)
     labels = yield from fit_labels(model, drawn, SERIAL)
     for division in job.divisions:
-        labels = yield from aside(_split_again(job, rows, labels, division))
+        labels = yield from silent(_split_again(job, rows, labels, division))
     names, own = pd.Index(np.unique(labels[labels != -1])), job.codes[rows]
     found = names.get_indexer(labels)
     # The last line and column are noise, which -1 indexes.
@@ -141,7 +141,7 @@ def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
     final = np.concatenate([job.merged, [-1]])
     if job.divisions or not models.can_predict(model):
         return _Refit(overlaps, rows, holds[final[own], found])
-    everywhere = yield from aside(_placed(model, job.X, names))
+    everywhere = yield from silent(_placed(model, job.X, names))
     everywhere[rows] = found
     return _Refit(overlaps, slice(None), holds[final[job.codes], everywhere])
 
@@ -165,7 +165,7 @@ def _placed(model: Any, X: Any, names: pd.Index) -> Steps[Array]:
     n_rows, pieces = X.shape[0], []
     for span in slices(n_rows, max(CHUNK_VALUES * n_rows // max(X.size, 8 * n_rows), 256)):
         yield span.start / n_rows
-        pieces.append(names.get_indexer(models.predictions(model, X[span])))
+        pieces.append(names.get_indexer(models.predict_labels(model, X[span])))
     return np.concatenate(pieces)
 
 

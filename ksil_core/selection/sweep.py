@@ -23,7 +23,7 @@ from ksil_core.selection.clusterer_space import ClustererSpace
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER, THREADED_ROWS
 from ksil_core.selection.tables import subsample_table
 from ksil_core.selection.trial import GOOD_STARTS, Subsample
-from ksil_core.steps import Steps, in_turn, part
+from ksil_core.steps import Steps, in_turn, phase
 
 DATA = "data"  # the kind of a trial on the user's own rows
 ALL_KINDS = (DATA, *REFERENCES)
@@ -56,8 +56,8 @@ class Plan:
         rows = _sample_rows(sample_size, self.n_rows, largest_k, is_auto and bool(approximation))
         check_size(rows, min(largest_k, rows))
         self.sample_rows, self.seed = rows, seed
-        self.num_samples = checks.whole("num_samples", num_samples, 1)
-        self.n_init = GOOD_STARTS if is_auto else checks.whole("n_init", n_init, 1, "'auto' or ")
+        self.num_samples = checks.integer("num_samples", num_samples, 1)
+        self.n_init = GOOD_STARTS if is_auto else checks.integer("n_init", n_init, 1, "'auto' or ")
         self.approximation = checks.approximation_for(approximation, rows > EXACT_SAMPLE_ROWS)
         self.clusterer, self.spherical, self.spans = space.clusterer, space.spherical, space.spans
         self.order = space.order if is_auto else np.arange(self.n_rows)  # in which rows are drawn
@@ -74,7 +74,7 @@ def read_k_values(k_values: Any) -> tuple[int, ...]:
     listed = list(islice(k_values, MAX_K_VALUES + 1)) if np.iterable(k_values) else [k_values]
     if not 0 < len(listed) <= MAX_K_VALUES:
         checks.refuse("k_values", f"1 to {MAX_K_VALUES:,} whole numbers, each 2 or more", k_values)
-    return tuple(sorted({checks.whole("Each of k_values", k, 2) for k in listed}))
+    return tuple(sorted({checks.integer("Each of k_values", k, 2) for k in listed}))
 
 
 def _sample_rows(value: Any, n_rows: int, largest_k: int, capped: bool) -> int:
@@ -97,9 +97,9 @@ def _trial(data: Points, plan: Plan, task: tuple[str, int]) -> Steps[Trial]:
         # Rows on a sphere score otherwise than those within it, groups or no groups.
         points = Points(unit_rows(drawn) if plan.spherical else drawn)
     subsample = Subsample(points, plan.clusterer, plan.n_init, plan.k_values[-1], seed)
-    labels = yield from part(in_turn([subsample.labels(k) for k in plan.k_values]), 0, 2)
+    labels = yield from phase(in_turn([subsample.labels(k) for k in plan.k_values]), 0, 2)
     defined = [codes.astype(np.intp) for codes in labels if codes is not None]
-    found = iter((yield from part(_averages(points, defined, plan, seed), 1, 2)))
+    found = iter((yield from phase(_averages(points, defined, plan, seed), 1, 2)))
     return Trial(labels, [Averages() if codes is None else next(found) for codes in labels])
 
 

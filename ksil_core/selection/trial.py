@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.cluster import KMeans
 
-from ksil_core.arrays import Array, from_zero
+from ksil_core.arrays import Array, compact_labels
 from ksil_core.distances.points import Points
 from ksil_core.fitting.estimators import KSil, fit_in_steps, fits_in_steps
 from ksil_core.fitting.kmeans import SampledKMeans, threads_for
@@ -75,7 +75,7 @@ class Subsample:
         else:
             model = _configured(self.clusterer, k, self.seed)
             labels = yield from _labels(self.points, model, SERIAL)  # subsamples run in parallel
-        return None if labels is None else from_zero(labels)
+        return None if labels is None else compact_labels(labels)
 
 
 def fit_all_rows(

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.cache import Sized
+from ksil_core.cache import HasNbytes
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.scoring.context import context_of, dominant_column
@@ -25,8 +25,8 @@ from ksil_core.selection.levels import NO_K, Choice, usable
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER
 from ksil_core.selection.stability import STABLE, Stability, stability
 from ksil_core.selection.sweep import Sweep
-from ksil_core.steps import Steps, aside, part
-from ksil_core.wording import dominance
+from ksil_core.steps import Steps, phase, silent
+from ksil_core.wording import dominance_text
 
 Kind = Literal["separate", "overlapping", "cloud"]
 
@@ -62,7 +62,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence(Sized):
+class Evidence(HasNbytes):
     """What the tests have shown of one fit to all rows."""
 
     model: Any
@@ -92,7 +92,7 @@ def examining(space: ClustererSpace, fit: tuple[Any, Array], workers: Workers) -
         refits = yield from stability(X, codes, len(sizes), last, workers)
     except ValueError:
         refits = None
-    divisible = yield from aside(with_gaps_inside(X, codes, space.spans))
+    divisible = yield from silent(with_gaps_inside(X, codes, space.spans))
     return Evidence(model, context.borders, sizes, refits, divisible)
 
 
@@ -125,12 +125,12 @@ def judging(
 
 def _beats_baseline(sample: FixedSample, sweep: Sweep, workers: Workers) -> Steps[bool]:
     """Tell whether most k, or a stable k, beat every kind of reference. One k may do so by luck."""
-    scores, kinds = (yield from aside(sample.composites(sweep.plan.k_values))), list(REFERENCES)
+    scores, kinds = (yield from silent(sample.composites(sweep.plan.k_values))), list(REFERENCES)
     for at, kind in enumerate(kinds):  # once the rows lose to one kind, the next is not drawn
-        yield from part(sweep.steps(workers, [kind]), at, len(kinds))
+        yield from phase(sweep.steps(workers, [kind]), at, len(kinds))
         ahead = scores.index[scores > baseline_table(sweep, kinds[: at + 1])["bar"]]
-        ks = usable((yield from aside(sample.partitions(ahead.tolist()))))
-        if 2 * len(ks) <= len(scores) and not (yield from aside(sample.first_stable(ks))):
+        ks = usable((yield from silent(sample.partitions(ahead.tolist()))))
+        if 2 * len(ks) <= len(scores) and not (yield from silent(sample.first_stable(ks))):
             return False
     return True
 
@@ -139,7 +139,7 @@ def _causes(space: ClustererSpace) -> list[str]:
     """Name the columns that may be deciding k: one that dominates, or unrelated ones."""
     dominant, dataset = dominant_column(space.table, space.points), space.table.dataset
     unrelated = [e.text for e in dataset.record if e.kind == "unrelated"] if dataset else []
-    return [dominance(*dominant), *unrelated] if dominant else unrelated
+    return [dominance_text(*dominant), *unrelated] if dominant else unrelated
 
 
 def _doubts(shown: Evidence, has_groups: bool) -> list[str]:

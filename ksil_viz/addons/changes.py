@@ -12,8 +12,8 @@ import pandas as pd
 
 from ksil_core.arrays import Array, code_type
 from ksil_core.parallel import Workers
-from ksil_core.progress import tracked
-from ksil_core.scoring.diagnosis import overlap
+from ksil_core.progress import track
+from ksil_core.scoring.diagnosis import crosstab
 from ksil_core.scoring.migration import GONE, NEW
 from ksil_viz.clusterers.fit import Fit
 from ksil_viz.engine.caching import cached
@@ -82,7 +82,7 @@ def _snapshot_labels(result: Result, labels: pd.Series) -> Snapshot:
     scoring = scored(rows, labeling, Workers(-1), matrix, replace(method, centers=None))
     return Snapshot(
         "labels",
-        tracked(scoring, "auto", "Silhouettes"),
+        track(scoring, "auto", "Silhouettes"),
         unlabelled=own.isna().to_numpy()[rows.dataset.positions],
         gone=gone.astype(object).value_counts(sort=False),
     )
@@ -119,7 +119,7 @@ def _streams(changes: Changes, names: list[Any]) -> list[list[int]]:
     """Count the rows from each earlier cluster to each later one, and those that came or went."""
     before, later = changes.before, changes.after.answer
     shape = len(names) - ABSENT, len(later.names) - ABSENT
-    counts = overlap(_shift(changes.codes), _shift(later.codes), shape)
+    counts = crosstab(_shift(changes.codes), _shift(later.codes), shape)
     if before.clustering.rows is not changes.after.rows:
         lost = np.bincount(_shift(before.codes), minlength=shape[0]) - counts.sum(axis=1)
         counts[1:, 0] = lost[1:]  # column 0 is ABSENT: the rows that this result lacks

@@ -14,7 +14,7 @@ from ksil_core.data.sources import table_of
 from ksil_core.describing.variables import TableReader
 from ksil_core.parallel import Workers
 from ksil_core.steps import Steps
-from ksil_core.wording import shortened
+from ksil_core.wording import shorten
 from ksil_viz.engine.parts import AddOn
 from ksil_viz.engine.settings import Settings
 from ksil_viz.engine.table import MOST_LISTED
@@ -62,7 +62,7 @@ def _examples(column: pd.Series, entry: Entry, reader: Reader | None) -> Example
     values = [
         Value(
             value=each,
-            text=shortened(cell(each), 60) or "blank",
+            text=shorten(cell(each), 60) or "blank",
             became="missing" if key in missing else to,
             missing=key in missing,
         )

@@ -20,7 +20,7 @@ from ksil_core.scoring import findings
 from ksil_core.scoring.given_labels import copies_of
 from ksil_core.scoring.valleys import Borders, Grade
 from ksil_core.selection import clumps, inner_gaps, stability
-from ksil_core.steps import Steps, part
+from ksil_core.steps import Steps, phase
 from ksil_viz.addons.stability import Refits
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering
@@ -102,7 +102,7 @@ def _describe(
     found: Clustering, merged: Clustering, reader: TableReader, settings: Settings, workers: Workers
 ) -> Steps[Described]:
     dataset, source = found.rows.whole, settings.data.source
-    report = yield from part(merged.scoring_at(merged.best, workers), 0, 2)
+    report = yield from phase(merged.scoring_at(merged.best, workers), 0, 2)
     only = page_columns(dataset, settings)
     if found.answer.metric == "precomputed":
         allowed = table_of(source) if only is None else only
@@ -110,7 +110,7 @@ def _describe(
     skipped = [*settings.data.undescribed, *copies_of(found.labels, table_of(source))]
     clusters = report.labeling.codes, report.neighbors, len(report.means)
     work = core.descriptions(reader.select_columns(only, skipped), dataset, *clusters)
-    return Described((yield from part(work, 1, 2)), _grade(report.context.borders), report)
+    return Described((yield from phase(work, 1, 2)), _grade(report.context.borders), report)
 
 
 def _grade(borders: Borders) -> str:

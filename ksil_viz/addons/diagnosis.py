@@ -64,8 +64,8 @@ def _payload(result: Result, _: View) -> Diagnosis | None:
     return {
         **rows.row_scores(result),
         "clusters": {name: plain(clusters[name].to_numpy()) for name in clusters},
-        "leaning": pack(diagnosis.overlap(codes, report.neighbors, shape), np.int32),
-        "crossing": pack(diagnosis.overlap(misplaced, report.neighbors, shape), np.int32),
+        "leaning": pack(diagnosis.crosstab(codes, report.neighbors, shape), np.int32),
+        "crossing": pack(diagnosis.crosstab(misplaced, report.neighbors, shape), np.int32),
         "comparison": _comparison(result),
     }
 

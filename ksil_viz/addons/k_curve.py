@@ -10,7 +10,7 @@ from ksil_core import checks
 from ksil_core.parallel import Workers
 from ksil_core.selection.clusterer_space import clusterer_space
 from ksil_core.selection.levels import Choice, choosing
-from ksil_core.steps import Steps, part
+from ksil_core.steps import Steps, phase
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.clusterers.fit import fitted
 from ksil_viz.clusterers.ksil_settings import N_CLUSTERS
@@ -47,7 +47,7 @@ def _compute(full: Rows, settings: Settings, workers: Workers) -> CurveSteps:
     rows, curve = full.for_preview(), _empty(full, settings)  # a sample, which previews reuse
     for at, k in enumerate(settings.curve_ks):
         scores = curve.scores.copy()
-        scores.loc[k] = yield from part(_scores(rows, settings, k, workers), at, N_KS)
+        scores.loc[k] = yield from phase(_scores(rows, settings, k, workers), at, N_KS)
         yield (curve := KCurve(scores, 0 if rows is full else rows.dataset.X.shape[0]))
     return curve
 

@@ -8,7 +8,7 @@ import numpy as np
 from ksil_core import Dataset
 from ksil_core.arrays import Array, scatter_into
 from ksil_core.parallel import Workers
-from ksil_core.scoring.given_labels import coordinates_of, is_names
+from ksil_core.scoring.given_labels import coordinates_of, is_column_names
 from ksil_core.steps import Steps
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
@@ -52,7 +52,7 @@ def _read_embedding(name: str, given: Any, settings: Settings) -> Embedding:
     source = settings.data.source
     coordinates, titles = coordinates_of(given, source, rows_as_given(settings))
     written = codegen.literal(given) if isinstance(given, str) else name
-    written = codegen.columns(given, source) if is_names(given) else written
+    written = codegen.columns(given, source) if is_column_names(given) else written
     return Embedding(coordinates, titles, written)
 
 

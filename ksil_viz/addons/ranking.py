@@ -13,9 +13,9 @@ from sklearn.metrics import adjusted_rand_score
 from ksil_core.arrays import Array
 from ksil_core.models import is_model, is_unfitted, last_step
 from ksil_core.parallel import Workers
-from ksil_core.scoring.diagnosis import overlap
+from ksil_core.scoring.diagnosis import crosstab
 from ksil_core.selection.ranking import Ranking
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 from ksil_core.wording import quoted
 from ksil_viz.clusterers import given_labels as given
 from ksil_viz.edits.matching import Clusters, matches
@@ -141,7 +141,7 @@ def _agreements(
     rows: Rows, _: RankingTable, settings: Settings, workers: Workers
 ) -> Steps[RankingTable]:
     """Find each labeling's ARI with the one that is shown, and its flow into the next."""
-    ranking = yield from aside(merged_ranking(rows, settings, workers))
+    ranking = yield from silent(merged_ranking(rows, settings, workers))
     names, shown, positions = ranking.names, settings.labeling, rows.dataset.positions
     order = sorted(names, key=ranking.swept[1].__getitem__) if ranking.swept else names
     codes = {name: each for name in order if (each := ranking.codes(name)) is not None}
@@ -153,7 +153,7 @@ def _agreements(
         levels += [_level(name, each[positions])] if at < MOST_LEVELS else []
         yield (at + 1) / len(codes)
     flows = tuple(
-        overlap(one, other, (int(one.max()) + 1, int(other.max()) + 1))
+        crosstab(one, other, (int(one.max()) + 1, int(other.max()) + 1))
         for (_, one), (_, other) in pairwise(levels)
     )
     own = tuple(level for level, _ in levels)

@@ -54,7 +54,7 @@ def _split(session: Session, shown: int, n_clusters: int | str) -> None:
     if checks.is_word(n_clusters, "auto"):
         sample = sample_of(X, _spans(result.found, X))
         n_clusters = max(finish(choosing(sample)).levels, default=2)
-    n_parts = checks.whole("n_clusters", n_clusters, 2, "'auto' or ")
+    n_parts = checks.integer("n_clusters", n_clusters, 2, "'auto' or ")
     if n_parts > most_parts:
         raise ValueError(f"That would pass a widget's limit of {MAX_CLUSTERS:,} clusters.")
     if (parts := finish(parts_of(X, n_parts))) is None:

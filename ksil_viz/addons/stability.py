@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
-from ksil_core.cache import Sized
+from ksil_core.cache import HasNbytes
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.scoring.ties import level_spans
 from ksil_core.selection import clumps, stability
 from ksil_core.selection.verdict import Evidence
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
@@ -26,7 +26,7 @@ class Stability(TypedDict):
 
 
 @dataclass(frozen=True, eq=False)
-class Refits(Sized):
+class Refits(HasNbytes):
     """What refitting showed, or why it failed. Labels without a model have neither."""
 
     found: stability.Stability | None = None
@@ -55,7 +55,7 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
         tested = (known and known.refits) or (yield from work)  # refit only if not cached
         spans = level_spans(X, found.space if X is found.space.X else None)
         clump_test = clumps.chance_clumps(X, merged.answer.codes, model, spans)
-        return Refits(tested, clumps=tuple((yield from aside(clump_test)).tolist()))
+        return Refits(tested, clumps=tuple((yield from silent(clump_test)).tolist()))
     except ValueError as error:
         return Refits(problem=str(error))
 

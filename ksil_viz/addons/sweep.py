@@ -12,15 +12,15 @@ from typing import TypedDict
 import pandas as pd
 
 from ksil_core import CompSil
-from ksil_core.arrays import Array, from_zero
+from ksil_core.arrays import Array, compact_labels
 from ksil_core.limits import MAX_K_VALUES
 from ksil_core.parallel import Workers
-from ksil_core.scoring.diagnosis import overlap
+from ksil_core.scoring.diagnosis import crosstab
 from ksil_core.scoring.valleys import Grade
 from ksil_core.selection import levels, tables, verdict
 from ksil_core.selection.stability import STABLE
 from ksil_core.selection.sweep import ALL_KINDS, read_k_values
-from ksil_core.steps import Steps, aside, in_turn, part
+from ksil_core.steps import Steps, in_turn, phase, silent
 from ksil_viz import codegen
 from ksil_viz.clusterers import any_estimator
 from ksil_viz.clusterers.ksil_settings import count_or_share
@@ -146,29 +146,29 @@ def _judge(
     rows: Rows, choice: levels.Choice, settings: Settings, workers: Workers
 ) -> Steps[verdict.Verdict]:
     space, evidence = any_estimator.space_of(rows, settings), None
-    fit = yield from aside(any_estimator.labels_at(rows, settings, choice.k or 2, workers))
+    fit = yield from silent(any_estimator.labels_at(rows, settings, choice.k or 2, workers))
     if fit is not None:  # it is (model, labels)
         # Cached for other add-ons. The evidence holds the model, so its id is never reused.
         key, examining = (verdict.Evidence, id(fit[0])), verdict.examining(space, fit, workers)
-        evidence = yield from part(rows.memo.steps(key, lambda: examining), 0, 2)
+        evidence = yield from phase(rows.memo.steps(key, lambda: examining), 0, 2)
     judging = verdict.judging(space, _compsil(rows, settings).sweep, choice, evidence, workers)
-    return (yield from part(judging, 1, 2))
+    return (yield from phase(judging, 1, 2))
 
 
 def _sweep(rows: Rows, settings: Settings, workers: Workers) -> TableSteps:
     """Run the sweep, and yield a new snapshot of it whenever a trial ends."""
     compsil = _compsil(rows, settings)
     sweep, seen = compsil.sweep, None
-    evidence = yield from aside(_evidence(compsil))
+    evidence = yield from silent(_evidence(compsil))
     total, left = sum(map(len, sweep.plan.seeds.values())), len(sweep.remaining(ALL_KINDS))
-    for fraction in part(sweep.steps(workers, ALL_KINDS), total - left, total, left):
+    for fraction in phase(sweep.steps(workers, ALL_KINDS), total - left, total, left):
         if seen != (seen := sweep.remaining(ALL_KINDS)):  # a trial has ended since the last step
             yield replace(SweepTable.of(compsil), evidence=evidence)
         yield fraction
     yield (table := replace(SweepTable.of(compsil), evidence=evidence))
-    flows = yield from aside(_flows(rows, settings, workers))
+    flows = yield from silent(_flows(rows, settings, workers))
     yield (table := replace(table, flows=flows))
-    yield from aside(compsil.space.fixed_sample.composites(settings.k_values))  # for the criteria
+    yield from silent(compsil.space.fixed_sample.composites(settings.k_values))  # for the criteria
     return replace(table, criteria=compsil.criteria_df, elbow_k=compsil.elbow_k, done=True)
 
 
@@ -186,9 +186,9 @@ def _flows(rows: Rows, settings: Settings, workers: Workers) -> Steps[dict[tuple
     """Count, for each k and the next, the rows that go from each cluster to each."""
     ks = [k for k in settings.k_values if k <= FLOW_KS]
     found = yield from in_turn([any_estimator.labels_at(rows, settings, k, workers) for k in ks])
-    fits = [(k, from_zero(fit[1])) for k, fit in zip(ks, found, strict=True) if fit]
+    fits = [(k, compact_labels(fit[1])) for k, fit in zip(ks, found, strict=True) if fit]
     return {
-        (k, next_k): overlap(one, other, (int(one.max()) + 1, int(other.max()) + 1))
+        (k, next_k): crosstab(one, other, (int(one.max()) + 1, int(other.max()) + 1))
         for (k, one), (next_k, other) in pairwise(fits)
     }
 
@@ -255,7 +255,7 @@ def _other_curves(sweep: SweepTable) -> dict[str, messages.Curve]:
 def _slots_before_edits(result: Result, view: View) -> list[int]:
     """Give each fitted cluster the colour that most of its rows are shown in."""
     fitted, shown = result.found.undivided.answer, result.clustering.answer
-    shared = overlap(fitted.codes, shown.codes, (len(fitted.names), len(shown.names)))
+    shared = crosstab(fitted.codes, shown.codes, (len(fitted.names), len(shown.names)))
     return [view.slots[code] for code in shared.argmax(axis=1)]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ksil_core.fitting.weights import WEIGHTINGS
 from ksil_core.parallel import Workers
-from ksil_core.steps import part
+from ksil_core.steps import phase
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.clusterers.fit import Fit
 from ksil_viz.clusterers.ksil_settings import objective_at
@@ -101,7 +101,7 @@ def _fits(full: Rows, lines: list[list[Values]], settings: Settings, workers: Wo
         for values in line:
             own = settings.replace(**values)
             try:
-                fit = yield from part(ksil_run.cluster(rows, own, workers), len(stops), total)
+                fit = yield from phase(ksil_run.cluster(rows, own, workers), len(stops), total)
             except ValueError:  # no partition is allowed here, so the line has a break
                 last = None
                 continue

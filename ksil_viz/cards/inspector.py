@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.parallel import Workers
-from ksil_core.progress import tracked
+from ksil_core.progress import track
 from ksil_core.scoring.diagnosis import Comparison
 from ksil_viz.addons.changes import OF_THE_ROWS
 from ksil_viz.addons.diagnosis import DIAGNOSIS, comparison_of
@@ -126,7 +126,7 @@ class SilhouetteInspector(ClustersWidget):
         with self._working() as session:
             result = session.finish(session.awaited)
             ranking = merged_ranking(result.found.rows, result.settings, Workers(-1))
-            return tracked(ranking, "auto", "Comparing").table()  # one labeling has none yet
+            return track(ranking, "auto", "Comparing").table()  # one labeling has none yet
 
     @property
     def comparison(self) -> Comparison | None:

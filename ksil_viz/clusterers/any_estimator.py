@@ -12,12 +12,12 @@ from ksil_core.arrays import Array
 from ksil_core.data.prepared_models import own_copy
 from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.limits import FIT_WORK
-from ksil_core.models import is_pipeline, unwrapped
+from ksil_core.models import is_pipeline, unwrap
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
 from ksil_core.selection.trial import count_parameter
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 from ksil_viz import codegen
 from ksil_viz.clusterers import ksil_settings as ksil
 from ksil_viz.clusterers.fit import fit_code, fitted, unplaced_code
@@ -45,7 +45,7 @@ KSIL_SLIDERS = ("sensitivity", "weighting", "alpha", "silhouette_objective")
 def _check(name: str, value: Any, _: Settings) -> Any:
     if value is None or isinstance(value, str):
         return checks.one_of(name, (value or "k-means").lower(), list(CLUSTERERS))
-    count_parameter(value := unwrapped(value))
+    count_parameter(value := unwrap(value))
     # Copied, as the user may edit theirs. A Pipeline keeps its fit, which records its columns.
     return own_copy(value) if is_pipeline(value) else clone(value)
 
@@ -158,7 +158,7 @@ def labels_at(
 
 def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
     k = settings.n_clusters
-    found = yield from aside(labels_at(rows, settings, k, workers))
+    found = yield from silent(labels_at(rows, settings, k, workers))
     if found is None:
         raise ValueError(f"k = {k} is undefined: it needs more distinct rows than there are.")
     model, labels = found

@@ -12,14 +12,14 @@ from ksil_core.arrays import Array, scatter_into
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
 from ksil_core.fitting import all_rows
-from ksil_core.fitting.estimators import as_given, fits_in_steps, fitting, is_canonical
+from ksil_core.fitting.estimators import fit_workspace, fits_in_steps, is_canonical, to_input_order
 from ksil_core.fitting.run import Run, Step
 from ksil_core.fitting.settings import Scoring, read_settings
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.ordering import largest_first
 from ksil_core.parallel import Workers
-from ksil_core.scoring.silhouette import Method, scoring
-from ksil_core.steps import Steps, aside
+from ksil_core.scoring.silhouette import Method, report_of
+from ksil_core.steps import Steps, silent
 from ksil_viz import codegen
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.clustering import Clustering, Origin
@@ -37,7 +37,7 @@ class Fit(Clustering):
 
     run: Run
     workspace: Workspace
-    scoring: Scoring  # of the best frame, on all rows
+    report_of: Scoring  # of the best frame, on all rows
 
     @property
     def is_held_by_guard(self) -> bool:
@@ -64,7 +64,7 @@ class Fit(Clustering):
         matrix, method = self.scored_by()
         method = replace(method, centers=self.run.steps[frame].centers)
         labeling, known = self.labeling_at(frame), self.run.steps[frame].scores
-        return (yield from scoring(matrix, labeling, method, workers, known))
+        return (yield from report_of(matrix, labeling, method, workers, known))
 
     def scored_by(self) -> tuple[GivenMatrix, Method]:
         """Return the rows as the fit scored them, and how."""
@@ -109,20 +109,20 @@ def fitted(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fi
     """Fit a model to some rows, after a search for the sensitivity if that is "auto"."""
     if rows.picked is not None:
         least = model.min_cluster_size
-        share = least / len(rows.whole.positions) if checks.is_whole(least) else least
+        share = least / len(rows.whole.positions) if checks.is_integer(least) else least
         exact = {} if model.approximation is True else {"approximation": False}
         model.set_params(min_cluster_size=share, sample_size=-1, **exact)
     if not checks.is_word(model.sensitivity, "auto"):
         return (yield from _fit(rows, model, by_size, workers))
     yield from _fit(rows, model, by_size, workers)
     best = clone(model).set_params(sensitivity=model.sensitivity_)
-    return (yield from aside(_fit(rows, best, by_size, workers)))
+    return (yield from silent(_fit(rows, best, by_size, workers)))
 
 
 def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]:
     workspace = rows.workspace(model.spherical, fits_in_steps(model) and is_canonical(model))
     if fits_in_steps(model):
-        making = fitting(workspace, model, workers, rows.whole.preparation, by_size)
+        making = fit_workspace(workspace, model, workers, rows.whole.preparation, by_size)
         run, given = yield from making
     else:
         weights = rows.dataset.sample_weight
@@ -140,9 +140,9 @@ def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]
         text = f"The centroids moved on a sample of {sample:,} rows; the result is scored on all."
         notes.append(Note("sampled", (), text))
     if run.steps[best].rows is not None:
-        scoring = all_rows.scored(workspace, run, best, on_all, model.weighting, workers)
-        run = yield from aside(scoring)
-        given = as_given(run, workspace)
+        scoring = all_rows.score_step(workspace, run, best, on_all, model.weighting, workers)
+        run = yield from silent(scoring)
+        given = to_input_order(run, workspace)
     return Fit(
         rows=rows,
         origin=Origin(model, model.spherical),

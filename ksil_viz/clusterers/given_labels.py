@@ -20,8 +20,8 @@ from ksil_core.fitting import sampling
 from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded, shared_metric
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring.given_labels import GivenLabels, labels_of
-from ksil_core.scoring.model_inputs import pair_columns
-from ksil_core.scoring.model_labels import not_these_rows, own_space, seen_by
+from ksil_core.scoring.model_inputs import distance_columns
+from ksil_core.scoring.model_labels import cannot_refit_text, last_step_input, own_space
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.estimators import fit_labels, fit_to
 from ksil_core.selection.ranking import Ranking
@@ -122,11 +122,11 @@ class UsersLabels(Origin):
 
     def rows_to_refit(self, found: Clustering, workers: Workers) -> Steps[Matrix]:
         """Return the rows as the model saw them, if a refit shows that those are the ones."""
-        model, X = last_step(self.model), seen_by(self.model, self.source, found.rows.whole)
+        model, X = last_step(self.model), last_step_input(self.model, self.source, found.rows.whole)
         if self.scale_is_unknown and share_for(model, X.shape[0], len(found.answer.names)) >= 0.5:
             again = yield from fit_labels(seeded(model, 0, keep_own=True), X, workers)
             if adjusted_rand_score(found.answer.codes, again) < SAME_FIT:
-                raise ValueError(not_these_rows(model))
+                raise ValueError(cannot_refit_text(model))
         return X
 
     def saved(self, found: Clustering, **options: Any) -> SavedClustering:
@@ -258,7 +258,7 @@ def _expand(change: Change) -> Values:
     if "metric" not in change:
         own["metric"], power = shared_metric(list(labelings.values()))
         own |= {} if power is None else {"p": power}
-    columns = pair_columns(change.asked["data"].source, (change.asked | own)["metric"])
+    columns = distance_columns(change.asked["data"].source, (change.asked | own)["metric"])
     return own | ({"features": columns} if columns and change.asked.get("features") is None else {})
 
 

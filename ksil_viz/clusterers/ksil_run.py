@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from ksil_core import KSil, checks
 from ksil_core.parallel import Workers
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 from ksil_viz import codegen
 from ksil_viz.clusterers import ksil_settings as ksil
 from ksil_viz.clusterers.fit import Fit, fit_code, fitted
@@ -61,7 +61,7 @@ def _follow(settings: Settings, change: Change) -> Values:
 def cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Fit]:
     """Fit K-Sil, and then the same at sensitivity 0."""
     own = yield from fitted(rows, estimator(settings), settings.by_size, workers)
-    plain = yield from aside(_kmeans(rows, settings.replace(sensitivity=0.0), workers))
+    plain = yield from silent(_kmeans(rows, settings.replace(sensitivity=0.0), workers))
     is_searched = checks.is_word(settings.sensitivity, "auto")
     decided = {"sensitivity": own.origin.model.sensitivity_} if is_searched else {}
     return replace(own, baseline=plain, decided=decided)

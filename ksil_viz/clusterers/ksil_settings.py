@@ -41,9 +41,9 @@ def count_or_share(everything: Any) -> Check:
         if value is None or (np.isscalar(value) and value == everything):
             return everything
         checks.row_count(name, value, 1, f"{everything!r}, ")
-        if checks.is_whole(value) and value == 1:  # it would also pass for the share 1.0
+        if checks.is_integer(value) and value == 1:  # it would also pass for the share 1.0
             checks.refuse(name, "more than 1 row, or the share 1.0", value)
-        return int(value) if checks.is_whole(value) else float(value)
+        return int(value) if checks.is_integer(value) else float(value)
 
     return check
 
@@ -129,7 +129,7 @@ N_INIT = Setting(
     "auto",
     "The number of starts, of which the best is shown. Naming an ``init_method`` makes it 1.",
     Control("select", "Starts", "The best is shown"),
-    or_auto(lambda name, value, _: checks.whole(name, value, 1, "'auto' or ")),
+    or_auto(lambda name, value, _: checks.integer(name, value, 1, "'auto' or ")),
     [("auto", "several"), (1, "one")],
 )
 APPROXIMATION = Setting(

@@ -26,7 +26,7 @@ from ksil_core.saving.making import with_splits
 from ksil_core.saving.mismatch import mismatches
 from ksil_core.saving.refitting import TUNING, refitting, tuning_of
 from ksil_core.saving.space import Space
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 from ksil_viz import codegen
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.engine.caching import cached
@@ -254,7 +254,7 @@ def saved_or(card: Card) -> Card:
         else:
             making = clusterer.cluster(rows, settings, workers)
         found = yield from making
-        return (yield from aside(_beside_saved(found, saved, workers)))
+        return (yield from silent(_beside_saved(found, saved, workers)))
 
     def code(result: Result) -> Code:
         settings = result.settings

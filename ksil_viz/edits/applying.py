@@ -14,7 +14,7 @@ from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
 from ksil_core.selection.splitting import Division, new_labels, parts_of, relabelled
-from ksil_core.steps import Steps, aside
+from ksil_core.steps import Steps, silent
 from ksil_viz.edits.log import Split
 from ksil_viz.edits.matching import Clusters
 from ksil_viz.engine.caching import cached
@@ -43,7 +43,7 @@ def divided(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Cluster
     clusters = Clusters(found.rows, found.answer.codes, found.answer.names.tolist())
     made: dict[int, Division] = {}
     for number, split in splits:
-        if division := (yield from aside(_division(found, clusters, split, made))):
+        if division := (yield from silent(_division(found, clusters, split, made))):
             clusters, made[number] = _after(clusters, division), division
     if not made:
         return found

@@ -241,7 +241,7 @@ def _read_change(given: Any, edit: Any, table: Identity) -> Change:
 
     if "exclude" in given:
         rows, absent = _read_rows(table, given["exclude"], edit)
-        dropped = checks.whole("The clusters in edits", given.get("clusters", 0), 0)
+        dropped = checks.integer("The clusters in edits", given.get("clusters", 0), 0)
         return Exclusion(rows, dropped, absent)
     if "split" in given:
         return Split(clusters("split"), clusters("into"))

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import Array, spread_rows
+from ksil_core.arrays import Array, spaced_rows
 from ksil_core.data.row_set import RowSet
 from ksil_core.distances.points import Points
-from ksil_core.scoring.diagnosis import partners
+from ksil_core.scoring.diagnosis import pair_up
 from ksil_viz.edits.log import LONGEST_EXACT, SAMPLED_ROWS, ClusterRows, Naming, Split
 from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.snapshot import places_in
@@ -42,7 +42,7 @@ class Clusters:
         """Each cluster's rows in the whole table, which for a preview is an estimate."""
         rows, codes = self.rows.whole.positions, self.codes
         if self.rows.picked is not None:
-            codes = self.codes_at(rows[spread_rows(len(rows), SIZING_ROWS * len(codes))])
+            codes = self.codes_at(rows[spaced_rows(len(rows), SIZING_ROWS * len(codes))])
         return np.bincount(codes[codes >= 0], minlength=len(self.labels)) * len(rows) / len(codes)
 
     @cached_property
@@ -78,7 +78,7 @@ class Clusters:
             shared[:, at] = weight * np.bincount(codes[codes >= 0], minlength=len(self.labels))
             total += weight * len(codes)
         inside = np.minimum(shared.sum(axis=1), self.sizes)
-        kept = [c for c in partners(shared).tolist() if c >= 0 and 2 * inside[c] > self.sizes[c]]
+        kept = [c for c in pair_up(shared).tolist() if c >= 0 and 2 * inside[c] > self.sizes[c]]
         both = inside[kept].sum()
         return both and both / (total + self.sizes[kept].sum() - both), tuple(kept)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ksil_core.arrays import Array
-from ksil_core.scoring.diagnosis import overlap
+from ksil_core.scoring.diagnosis import crosstab
 from ksil_core.wording import count
 from ksil_viz.engine.parts import AddOn, Change, Clusterer, Part, Source
 from ksil_viz.engine.result import Result, View
@@ -178,5 +178,5 @@ def _inherited_slots(before: Snapshot, after: Result) -> tuple[int, ...]:
     # Compare on the smaller set of drawn rows, most of which the other result has too.
     rows = min((e.clustering.input_rows[e.clustering.drawn] for e in (before, own)), key=len)
     shape = len(before.slots), len(after.clustering.answer.names)
-    shared = overlap(before.codes_at(rows), own.codes_at(rows), shape)
+    shared = crosstab(before.codes_at(rows), own.codes_at(rows), shape)
     return tuple(palette.inherit_slots(shared, before.slots))

@@ -17,9 +17,9 @@ from ksil_core.data.notes import Note
 from ksil_core.data.prepared_models import own_copy, with_preparation
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
-from ksil_core.progress import tracked
+from ksil_core.progress import track
 from ksil_core.saving.making import saved_from, screening
-from ksil_core.scoring.silhouette import Method, scoring
+from ksil_core.scoring.silhouette import Method, report_of
 from ksil_core.selection.splitting import Division
 from ksil_core.steps import Steps
 from ksil_viz.engine.rows import Rows
@@ -113,7 +113,7 @@ class Clustering:
 
     def report_at(self, frame: int) -> SilhouetteReport:
         """Return one frame's silhouettes on all its rows."""
-        return tracked(self.scoring_at(frame, Workers(-1)), "auto", "Silhouettes")
+        return track(self.scoring_at(frame, Workers(-1)), "auto", "Silhouettes")
 
     def partitions(self) -> Iterator[Partition]:
         """Yield the frames one at a time, since all of a large run's would not fit."""
@@ -231,5 +231,5 @@ def scored(
 ) -> Steps[Scored]:
     """Score some labels, by default on the prepared rows, and return them as a clustering."""
     matrix, method = matrix or rows.matrix(), method or Method()
-    report = yield from scoring(matrix, labeling, method, workers)
+    report = yield from report_of(matrix, labeling, method, workers)
     return Scored(rows=rows, report=report, matrix=matrix, method=method, **fields)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ksil_core.cache import Memo
 from ksil_core.data.row_set import RowSet
-from ksil_core.parallel import Workers, isolated
+from ksil_core.parallel import Workers, thread_isolation
 from ksil_core.steps import Steps, finish
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.card import Card
@@ -119,7 +119,7 @@ class Job:
         # Tasks on other threads would run on after a short step has ended.
         self.workers.n_jobs = -1 if seconds == math.inf else 1
         try:
-            with isolated():
+            with thread_isolation():
                 while self.lacks(names) and not enough():
                     self._step_once(names)
                     listen(self.fraction)

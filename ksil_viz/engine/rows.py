@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ksil_core import Dataset
-from ksil_core.arrays import NO_ROWS, Array, taken
+from ksil_core.arrays import NO_ROWS, Array, take_rows
 from ksil_core.cache import Memo
 from ksil_core.data.inference.groups import is_one_unit
 from ksil_core.data.matrix import GivenMatrix, read_matrix
@@ -60,8 +60,8 @@ class Rows:
             source=rows_of(whole.source, whole.positions[picked]),
             clipped=(NO_ROWS, NO_ROWS),
             excluded=(),
-            n_filled=taken(whole.n_filled, picked),
-            row_weights=taken(whole.sample_weight, picked),
+            n_filled=take_rows(whole.n_filled, picked),
+            row_weights=take_rows(whole.sample_weight, picked),
         )
         return Rows(small, self.memo, self, picked)
 

@@ -167,7 +167,7 @@ def whole(least: int, most: int) -> Check:
     """Check a whole number in a range."""
 
     def check(name: str, value: Any, _: Settings) -> int:
-        if not checks.is_whole(value) or not least <= value <= most:
+        if not checks.is_integer(value) or not least <= value <= most:
             checks.refuse(name, f"a whole number from {least} to {most:,}", value)
         return int(value)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core.arrays import Array
-from ksil_core.scoring.diagnosis import matched, moved
+from ksil_core.scoring.diagnosis import match_labels, moved_mask
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Settings
 
@@ -64,12 +64,12 @@ class Changes:
     @cached_property
     def partners(self) -> Array:
         """For each later cluster, the code of the earlier one that it is paired with, or -1."""
-        return matched(self.codes, self.after.answer.codes)
+        return match_labels(self.codes, self.after.answer.codes)
 
     @property
     def rows(self) -> Array:
         """The input rows that both have, and that changed cluster."""
-        differs = moved(self.codes, self.after.answer.codes, self.partners)
+        differs = moved_mask(self.codes, self.after.answer.codes, self.partners)
         return self.after.input_rows[differs & (self.codes != ABSENT)]
 
     @cached_property

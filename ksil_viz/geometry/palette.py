@@ -11,7 +11,7 @@ from matplotlib.colors import is_color_like, to_hex
 
 from ksil_core import checks
 from ksil_core.arrays import Array
-from ksil_core.scoring.diagnosis import partners
+from ksil_core.scoring.diagnosis import pair_up
 
 # The first six follow Okabe and Ito's colour-blind-safe set; all ten show on white and on black.
 HUES = (
@@ -94,7 +94,7 @@ def inherit_slots(shared_rows: Array, old_slots: Sequence[int]) -> list[int]:
 
     ``shared_rows[old, new]`` counts the rows that two clusters have in common.
     """
-    return slots_of_partners(partners(shared_rows), old_slots)
+    return slots_of_partners(pair_up(shared_rows), old_slots)
 
 
 def slots_of_partners(partner: Array, slots: Sequence[int]) -> list[int]:

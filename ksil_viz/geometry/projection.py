@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import PCA
 
-from ksil_core.arrays import Array, Matrix, dense, slices, spread_rows, values_a_row
+from ksil_core.arrays import Array, Matrix, dense, row_width, slices, spaced_rows
 from ksil_core.data.columns.cells import spelling
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.overrides import check_columns
@@ -94,7 +94,7 @@ class Projection:
 
 def _ends(along: Array, is_whole: bool) -> tuple[float, float]:
     ends = np.array([np.nanmin(along), np.nanmax(along)])
-    low, high = np.nanquantile(along[spread_rows(len(along), PCA_ROWS)], [TAIL, 1 - TAIL])
+    low, high = np.nanquantile(along[spaced_rows(len(along), PCA_ROWS)], [TAIL, 1 - TAIL])
     if is_whole or not low < high:
         return ends[0], ends[1]
     fences = np.array([low, high]) + (high - low) * np.array([-FAR, FAR])
@@ -128,7 +128,7 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
     """Project on chosen features; by default on the only two, or else on principal components."""
     X = unit_rows(dataset.X) if spherical else dataset.X
     n_rows, n_features = X.shape
-    sample = X[spread_rows(n_rows, PCA_ROWS)].astype(np.float64)
+    sample = X[spaced_rows(n_rows, PCA_ROWS)].astype(np.float64)
     origin = np.ravel(sample.mean(axis=0))
 
     def column(name: Any, parameter: str) -> Axis:
@@ -164,7 +164,7 @@ def onto_axes(
 
 def coordinates(X: Matrix, origin: Array, basis: Array) -> Array:
     """Return ``(X - origin) @ basis`` without a dense or a float64 copy of all of X."""
-    height = int(CHUNK_VALUES / max(values_a_row(X), 1)) + 1
+    height = int(CHUNK_VALUES / max(row_width(X), 1)) + 1
     return np.vstack([X[span] @ basis for span in slices(X.shape[0], height)]) - origin @ basis
 
 

@@ -5,7 +5,7 @@ from scipy import linalg, sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
-from ksil_core.arrays import Array, Matrix, spread_rows, values_a_row
+from ksil_core.arrays import Array, Matrix, row_width, spaced_rows
 from ksil_core.distances.points import Points
 from ksil_viz.geometry.projection import JITTERED, Axis, Projection, coordinates, onto_axes
 from ksil_viz.geometry.thinning import stratified_sample
@@ -51,7 +51,7 @@ def neighbour_projection(
 
 def _sample(X: Matrix, codes: Array, wanted: Array) -> Array:
     rows = np.flatnonzero(wanted)
-    size = np.clip(SAMPLE_VALUES / max(values_a_row(X), 1), FEWEST_ROWS, SAMPLE_ROWS)
+    size = np.clip(SAMPLE_VALUES / max(row_width(X), 1), FEWEST_ROWS, SAMPLE_ROWS)
     return rows[stratified_sample(codes[rows], int(size))]
 
 
@@ -120,7 +120,7 @@ def _spread_axis(sample: Matrix, origin: Array, first: Array) -> Axis:
     """Return the axis of most spread at right angles to ``first``."""
     if len(first) == 1:
         return JITTERED
-    few = sample[spread_rows(sample.shape[0], 2 * FEWEST_ROWS)]
+    few = sample[spaced_rows(sample.shape[0], 2 * FEWEST_ROWS)]
     candidates = np.column_stack([first, _components(few, origin, SPREAD_COMPONENTS)])
     basis = np.linalg.qr(candidates)[0][:, 1:]
     rows = coordinates(sample, np.ravel(sample.mean(axis=0)), basis)

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from ksil_core.arrays import Array, Matrix, slices, values_a_row
-from ksil_core.steps import Steps, aside
+from ksil_core.arrays import Array, Matrix, row_width, slices
+from ksil_core.steps import Steps, silent
 from ksil_viz.geometry.thinning import stratified_sample
 from ksil_viz.geometry.tsne_process import embedding
 
@@ -19,7 +19,7 @@ def tsne_points(X: Matrix, codes: Array) -> Steps[Array]:
     laid_out = yield from embedding(X[rows])
     points = np.empty((X.shape[0], 2))
     if len(rows) < X.shape[0]:
-        yield from aside(_placing(X, laid_out, points))
+        yield from silent(_placing(X, laid_out, points))
     points[rows] = laid_out["places"][laid_out["twins"]]
     return points
 
@@ -33,7 +33,7 @@ def _placing(X: Matrix, laid_out: dict[str, Array], points: Array) -> Steps[None
     on_map = NearestNeighbors(n_neighbors=min(ISLAND_ROWS, len(places))).fit(places)
     radius = on_map.kneighbors(places)[0][:, -1]
     index = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(anchors))).fit(anchors)
-    for span in slices(X.shape[0], min(STEP_ROWS, int(STEP_VALUES / max(values_a_row(X), 1)) + 1)):
+    for span in slices(X.shape[0], min(STEP_ROWS, int(STEP_VALUES / max(row_width(X), 1)) + 1)):
         yield span.start / X.shape[0]
         distances, nearest = index.kneighbors(X[span] @ laid_out["basis"] - laid_out["shift"])
         theirs = places[nearest]

@@ -7,7 +7,7 @@ import numpy as np
 from ksil_core.fitting.guard import LEAST_EXPLAINED, LEAST_SIZE
 from ksil_core.fitting.run import Run
 from ksil_core.fitting.settings import Goal
-from ksil_core.scoring.diagnosis import matched, moved
+from ksil_core.scoring.diagnosis import match_labels, moved_mask
 from ksil_core.wording import count, percent
 
 CLEARLY = 0.02  # a smaller difference in the objective is no win to speak of
@@ -56,7 +56,7 @@ def outcome(own: Side, kmeans: Side, alpha: float) -> Outcome:
         reasons = [f"It returns {score:.3f} against {against:.3f}, but {price}."]
     else:
         first, second = (side.run.labels_at(side.best) for side in (own, kmeans))
-        differing = int(moved(first, second, matched(first, second)).sum())
+        differing = int(moved_mask(first, second, match_labels(first, second)).sum())
         verdict = _verdict(score - against, differing)
         ending = f"they differ on {count(differing, 'row')}" if differing else "no row differs"
         reasons = [figures, _pull(own), f"In the end {ending}."]

@@ -8,7 +8,7 @@ from typing import Any
 from pandas.api.types import is_list_like
 
 from ksil_core.data.sources import columns_of
-from ksil_core.progress import tracked
+from ksil_core.progress import track
 from ksil_core.saving.atomic import write_whole
 from ksil_core.steps import Steps
 from ksil_viz.engine.card import Card, Grid
@@ -45,7 +45,7 @@ def page(
     if report and "segments" in report and not grid:
         manifest = {"state": {"_shell": {"grid": {}, "report": report}}, "results": [{}]}
         return archive.Archive().document(report["title"], modules.linked_report(), manifest)
-    return tracked(_writing(card, result, grid, view, report), "auto", "Writing the page")
+    return track(_writing(card, result, grid, view, report), "auto", "Writing the page")
 
 
 def _opening(card: Card, result: Result, grid: Grid | None) -> tuple[Result, Axes]:

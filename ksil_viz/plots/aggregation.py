@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ksil_core import SilhouetteReport
-from ksil_core.wording import told_apart
+from ksil_core.wording import shorten_unique
 from ksil_viz.geometry.palette import MACRO, MICRO, cluster_colors
 from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
@@ -36,7 +36,7 @@ def plot_aggregation(
     ax = style.axes_or_new(ax, 3.8)
     colors = cluster_colors(clusters.index, palette)
     (width, height), letter = style.room(ax), style.LETTER * style.points(style.TINY)
-    names = told_apart(clusters.index, style.letters(0.4 * height, style.TINY))
+    names = shorten_unique(clusters.index, style.letters(0.4 * height, style.TINY))
     sides = (
         ("micro", 0.0, report.micro, MICRO, "--"),
         ("macro", MACRO_LEFT, report.macro, MACRO, ":"),

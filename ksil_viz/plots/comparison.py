@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
-from ksil_core.wording import count, percent, shortened
+from ksil_core.wording import count, percent, shorten
 from ksil_viz.geometry import palette
 from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
@@ -79,9 +79,7 @@ def _remarks(ax: Axes, place: int, line: pd.Series, size: float) -> Text:
     look = {**style.AS_TYPED, "textcoords": "offset points", "va": "center", "size": size}
     across = style.letters(style.room(ax)[0], size)
     if pd.isna(line["score"]):
-        text = shortened(
-            line["problem"] or "Not scored yet.", across // (2 if across >= WIDE else 3)
-        )
+        text = shorten(line["problem"] or "Not scored yet.", across // (2 if across >= WIDE else 3))
         written = ax.annotate(text, (0, place), (5, 0), style="italic", **look)
         written.set(alpha=0.7, in_layout=False, clip_on=True, clip_box=ax.bbox)
     figures = _figures(line) if across >= WIDE else _figures(line).partition(", ")[0]

@@ -14,7 +14,7 @@ from ksil_core.arrays import Array
 from ksil_core.data.table import level_colors
 from ksil_core.describing.describe import read_input
 from ksil_core.describing.markers import Markers, markers_of
-from ksil_core.scoring.diagnosis import overlap
+from ksil_core.scoring.diagnosis import crosstab
 from ksil_core.steps import finish
 from ksil_viz.geometry.palette import NOISE, SEQUENTIAL, cluster_colors, stored
 from ksil_viz.plots import style
@@ -73,7 +73,7 @@ def plot_markers(
     palette : list, dict or str, optional
         As in `plot_map`. By default, an AnnData's own colours.
     """
-    n, (reader, labeling) = checks.whole("n", n, 1), read_input(data, labels)
+    n, (reader, labeling) = checks.integer("n", n, 1), read_input(data, labels)
     names = labeling.names
     markers = markers_of(finish(reader.read()), labeling.codes, len(names), n, reader.plan)
     own = stored(
@@ -91,7 +91,7 @@ def draw_neighbours(
     """Draw a report's neighbours, with the clusters in some order."""
     labeling, shape = report.labeling, (len(order), len(order))
     leaning, crossing = (
-        (overlap(codes, report.neighbors, shape) / labeling.sizes[:, None])[np.ix_(order, order)]
+        (crosstab(codes, report.neighbors, shape) / labeling.sizes[:, None])[np.ix_(order, order)]
         for codes in (labeling.codes, np.where(report.values < 0, labeling.codes, -1))
     )
     names, ordered = labeling.names[order], [colors[at] for at in order]

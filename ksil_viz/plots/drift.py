@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from ksil_core import checks
 from ksil_core.saving.drift import CLUSTERS, SHOWN_LINES, Bins, bin_shares, shifted_first
-from ksil_core.wording import count, shortened, told_apart
+from ksil_core.wording import count, shorten, shorten_unique
 from ksil_viz.geometry import palette
 from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
@@ -37,7 +37,7 @@ def plot_drift(drift: pd.DataFrame, *, ax: Axes | None = None, most: int = SHOWN
         Show at most this many lines, those that shifted first.
     """
     _check(drift)
-    shown = shifted_first(drift, checks.whole("most", most, 1))
+    shown = shifted_first(drift, checks.integer("most", most, 1))
     bins = [drift.attrs["bins"][repr(name)] for name in shown.index]
     n_more = max(len(shown.text.iloc[-1]) / LETTERS / 3 - 1, 0)  # lines for the clusters' shares
     ax = axes_or_new(ax, HEAD + LINE * (len(shown) + n_more), WIDTH)
@@ -108,9 +108,9 @@ def _labels(bins: Bins, middles: Any, letters: int) -> list[tuple[float, str, st
     if all(len(name) <= room for name in names) or (
         room >= LEAST_LETTERS and not bins["is_ordered"]
     ):
-        texts = told_apart(names, room)
+        texts = shorten_unique(names, room)
         return [(x, text, "center") for x, text in zip(middles, texts, strict=False)]
-    first, last = (shortened(names[at], letters // 2 - 1) for at in (0, -1))
+    first, last = (shorten(names[at], letters // 2 - 1) for at in (0, -1))
     return [(0, first, "left"), (BARS, last, "right")]
 
 

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from ksil_core import Dataset, checks, prepare, silhouette
 from ksil_core.parallel import Workers
-from ksil_core.progress import tracked
-from ksil_core.scoring.diagnosis import overlap
+from ksil_core.progress import track
+from ksil_core.scoring.diagnosis import crosstab
 from ksil_core.selection.clusterer_space import clusterer_space
 from ksil_core.selection.sweep import read_k_values
 from ksil_viz.geometry.palette import inherit_slots
@@ -61,7 +61,7 @@ def plot_silhouette_grid(
     for at, k in enumerate(ks):
         ax = figure.add_subplot(rows, columns, at + 1)
         ax.set_title(f"k = {k}", loc="left", weight="bold", size="medium", pad=20)
-        fitted = tracked(seen.fit(k, seed, Workers(-1)), "auto", f"k = {k}")
+        fitted = track(seen.fit(k, seed, Workers(-1)), "auto", f"k = {k}")
         if fitted is None:
             ax.text(0.5, 0.5, "undefined: too few distinct rows", ha="center")
             ax.set_axis_off()
@@ -71,7 +71,7 @@ def plot_silhouette_grid(
         if previous is None:
             slots = list(range(found))
         else:
-            slots = inherit_slots(overlap(previous, codes, (len(slots), found)), slots)
+            slots = inherit_slots(crosstab(previous, codes, (len(slots), found)), slots)
         drawn.append(plot_silhouette(report, ax=ax, slots=slots, palette=palette))
         previous = codes
     for ax in drawn:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ksil_core import KSil
-from ksil_core.arrays import members, spread_rows
+from ksil_core.arrays import members, spaced_rows
 from ksil_viz.geometry.palette import MACRO, MICRO, cluster_colors
 from ksil_viz.plots.style import axes_or_new, ink, legend_above, title_axis
 from ksil_viz.plots.trajectories import history_of
@@ -58,7 +58,7 @@ def plot_weights(model: KSil, *, ax: Axes | None = None, palette: Any = None) ->
     scored = np.where(np.isnan(frame.silhouettes), -1, frame.labels)
     colors = cluster_colors(range(model.n_clusters), palette)
     for cluster, rows in enumerate(members(scored, model.n_clusters)):
-        rows = rows[np.argsort(frame.silhouettes[rows])][spread_rows(len(rows), MOST_POINTS)]
+        rows = rows[np.argsort(frame.silhouettes[rows])][spaced_rows(len(rows), MOST_POINTS)]
         curve = frame.silhouettes[rows], frame.weights[rows]
         ax.plot(*curve, ".-", color=colors[cluster], markersize=3, linewidth=1, label=str(cluster))
     title = f"{model.weighting} weights, sensitivity {model.sensitivity_:.3g}"

@@ -44,7 +44,7 @@ def plot_profiles(
     reader, labeling = read_input(data, labels, features=features)
     found = build_profile(reader, labeling)
     shown = [at for at, line in enumerate(found.lines) if not features or line.column in features]
-    shown = _telling(found, shown, checks.whole("most", most, 1))
+    shown = _telling(found, shown, checks.integer("most", most, 1))
     width = min(4.4 + 1.1 * len(labeling.names), 24)
     ax = style.axes_or_new(ax, 1.6 + 0.29 * len(shown), width)
     return draw_profile(ax, found, labeling.names, labeling.sizes, shown=shown)

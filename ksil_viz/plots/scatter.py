@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba, to_rgba_array
 
-from ksil_core.arrays import Array, members, spread_rows
+from ksil_core.arrays import Array, members, spaced_rows
 from ksil_core.data.labels import read_labels
 from ksil_core.data.table import as_frame, has_own_index
-from ksil_core.wording import count, shortened, told_apart
+from ksil_core.wording import count, shorten, shorten_unique
 from ksil_viz.geometry.palette import NOISE, cluster_colors
 from ksil_viz.geometry.projection import Axis, Projection, identity_projection
 from ksil_viz.geometry.thinning import visible_rows
@@ -111,9 +111,9 @@ def draw_rows(
             style.name_ticks(ax, axis.levels, along=along, share=0.25)
         elif not (projection.linear or axis.is_column or axis.direction.any()):
             ax.set(**{f"{along}ticks": []})  # an embedding's units mean nothing
-        style.title_axis(ax, shortened(axis.title, 60), *own, along=along)
+        style.title_axis(ax, shorten(axis.title, 60), *own, along=along)
     placed = members(np.where(np.isnan(points).any(axis=1), -1, codes), len(names))
-    groups = [projection.drawn(points[rows[spread_rows(len(rows), LOOKED_AT)]]) for rows in placed]
+    groups = [projection.drawn(points[rows[spaced_rows(len(rows), LOOKED_AT)]]) for rows in placed]
     if not 0 < len(names) <= MOST_NAMED:
         return marks, []
     return marks, _name(ax, list(map(projection.in_ticks, groups)), names, colors, centers)
@@ -126,7 +126,7 @@ def _name(
     shares = np.concatenate([np.ones(len(each)) / max(len(each), 1) for each in groups])
     marks = Marks(np.vstack(groups), shares, 0 if centers is None else CENTER / 2)
     share, usual = NAMES_SHARE * np.prod(style.room(ax)) / len(names), style.points(style.SMALL)
-    length = np.mean([len(shortened(name, 2 * NAME_LINE)) + 1 for name in names])
+    length = np.mean([len(shorten(name, 2 * NAME_LINE)) + 1 for name in names])
     size = np.sqrt(share / (length * style.LETTER * style.LINE))
     size = float(np.clip(size, min(SMALLEST, usual), usual))
     most = min(style.letters(2 * share / (style.LINE * size), size), 2 * NAME_LINE)
@@ -143,7 +143,7 @@ def _name(
             in_layout=False,
             **look,
         )
-        for name, place, color in zip(told_apart(names, most), places, colors, strict=True)
+        for name, place, color in zip(shorten_unique(names, most), places, colors, strict=True)
         if np.isfinite(place).all()
     ]
     if texts:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 
-from ksil_core.wording import told_apart
+from ksil_core.wording import shorten_unique
 from ksil_viz.plots.text_layout import SMALLEST, keep_inside, on_draw, uncrowd
 
 # For anything a user wrote: a dollar sign in a column name is no formula.
@@ -155,7 +155,7 @@ def name_ticks(
         )
         size = min(usual, max(min(lane / LINE, max(whole, min(long, SHRUNK * usual))), SMALLEST))
         width = letters(share * depth + 1, size)
-    texts = list(map(str.__add__, told_apart(texts, max(n_lines * width - end, 6)), ends))
+    texts = list(map(str.__add__, shorten_unique(texts, max(n_lines * width - end, 6)), ends))
     texts = [wrapped(text, width) for text in texts] if n_lines > 1 else texts
     axis.set_ticks(range(len(names)) if places is None else places, texts, **AS_TYPED)
     axis.set_tick_params(labelsize=size, labelrotation=90 * is_turned, length=0)

@@ -9,7 +9,7 @@ from matplotlib.patheffects import withStroke
 from sklearn.utils.validation import check_is_fitted
 
 from ksil_core import Dataset, History, KSil, prepare
-from ksil_core.arrays import Array, spread_rows
+from ksil_core.arrays import Array, spaced_rows
 from ksil_core.data.table import as_frame
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
@@ -75,7 +75,7 @@ def projection_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
     fitted = (len(model.labels_), model.n_features_in_)
     if dataset.X.shape != fitted:
         raise ValueError(f"X must be the {fitted} data that was fitted; got {dataset.X.shape}.")
-    rows = spread_rows(fitted[0], CHECKED_ROWS)
+    rows = spaced_rows(fitted[0], CHECKED_ROWS)
     points = Points(unit_rows(dataset.X[rows]) if model.spherical else dataset.X[rows])
     labels = model.labels_[rows]
     if np.mean((points.nearest(model.cluster_centers_) != labels) & (labels >= 0)) > 0.01:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from ksil_core.arrays import Array, spread_rows
+from ksil_core.arrays import Array, spaced_rows
 from ksil_core.data.privacy import may_export
 
 # Saved files rely on these patterns without storing them, so they must match the same words.
@@ -258,9 +258,9 @@ class Cells:
 
     def sample(self, count: int) -> "Cells":
         """Take up to ``count`` evenly spaced rows that have a value."""
-        rows = spread_rows(len(self.column), 20 * count)
+        rows = spaced_rows(len(self.column), 20 * count)
         rows = rows[pd.notna(self.column.array.take(rows))]
-        return Cells(self.column.take(rows[spread_rows(len(rows), count)]), self.is_answered)
+        return Cells(self.column.take(rows[spaced_rows(len(rows), count)]), self.is_answered)
 
 
 def cells_of(frame: pd.DataFrame) -> dict[Any, Cells]:

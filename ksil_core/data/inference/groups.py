@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ksil_core.arrays import Array, nonzero
+from ksil_core.arrays import Array, divisor
 from ksil_core.data.columns.cells import Cells, is_rating
 from ksil_core.data.columns.kinds import read_as
 from ksil_core.data.inference.choice import SAMPLE_ROWS
@@ -43,7 +43,7 @@ def groups_in(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
         rows = even_sample(np.array(columns).T, SAMPLE_ROWS).astype(np.float64, copy=False)
         if (known := np.isfinite(rows)).all():
             return rows
-        return np.where(known, rows, rows.sum(axis=0, where=known) / nonzero(known.sum(axis=0)))
+        return np.where(known, rows, rows.sum(axis=0, where=known) / divisor(known.sum(axis=0)))
 
     for unit, pattern in AXES.items():
         for stem, names in _families(words, pattern).items():

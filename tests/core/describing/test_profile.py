@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from ksil_core import describe, prepare, profile
-from ksil_core.wording import told_apart
+from ksil_core.wording import shorten_unique
 from tests import oracles
 
 SURVEY, SEGMENTS = oracles.survey()
@@ -105,6 +105,10 @@ def test_words_come_before_an_embeddings_dimensions(as_frame):
 def test_long_names_that_differ_at_both_ends_stay_apart():
     middle = " rating of the service that was given in the last year, by "
     assert (
-        len(set(told_apart([a + middle + b for a in ("2019", "2020") for b in ("web", "phone")])))
+        len(
+            set(
+                shorten_unique([a + middle + b for a in ("2019", "2020") for b in ("web", "phone")])
+            )
+        )
         == 4
     )

@@ -183,7 +183,7 @@ def test_a_sample_that_pays_is_enlarged(monkeypatch):
         monkeypatch.setattr(search, name, value)
     scored = {}
     for pays in (-1, 1):
-        monkeypatch.setattr(search, "PAYS", pays)
+        monkeypatch.setattr(search, "MIN_GAIN", pays)
         history = KSil(3, sensitivity=1).fit(oracles.cloud(5_000, seed=2)).history_
         scored[pays] = np.isfinite(history.frame(history.best_iteration - 1).silhouettes).sum()
     assert scored == pytest.approx({-1: 1_200, 1: 300}, rel=0.05)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ksil_core import compare, prepare, silhouette
-from ksil_core.scoring.diagnosis import cross_table, matched, moved
+from ksil_core.scoring.diagnosis import cross_table, match_labels, moved_mask
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,9 @@ from ksil_core.scoring.diagnosis import cross_table, matched, moved
 def test_the_rows_on_which_two_labelings_differ(first, second, differing):
     for pair in ((first, second), (second, first)):
         one, other = map(np.array, pair)
-        assert np.flatnonzero(moved(one, other, matched(one, other))).tolist() == differing
+        assert (
+            np.flatnonzero(moved_mask(one, other, match_labels(one, other))).tolist() == differing
+        )
 
 
 def test_the_cross_table_has_a_line_for_noise_but_not_for_dropped_rows():

@@ -283,7 +283,7 @@ def test_a_power_for_minkowski():
 
 
 def test_too_many_clusters_are_refused_before_any_is_scored(monkeypatch):
-    monkeypatch.setattr("ksil_viz.engine.clustering.scoring", pytest.fail)
+    monkeypatch.setattr("ksil_viz.engine.clustering.report_of", pytest.fail)
     with pytest.raises(ValueError, match="1,001 clusters"):
         SilhouetteInspector(np.arange(20_020.0), np.arange(20_020) // 20)
 

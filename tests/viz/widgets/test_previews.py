@@ -91,7 +91,7 @@ def test_a_failure_after_the_preview_takes_the_change_back(data, monkeypatch, ca
     good = explorer.labels
     page_side.change(explorer, n_clusters=5)
     with monkeypatch.context() as patch, caplog.at_level(logging.ERROR, "ksil_viz"):
-        patch.setattr("ksil_core.fitting.all_rows.labelled", lambda *_: 1 / 0)
+        patch.setattr("ksil_core.fitting.all_rows.label_run", lambda *_: 1 / 0)
         while not explorer.error and explorer._status["next"] == "result":
             page_side.send(explorer, "step")
     assert "taken back. Unexpected ZeroDivisionError" in explorer.error
