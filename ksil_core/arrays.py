@@ -1,4 +1,4 @@
-"""Array types, and the few array idioms that every layer uses."""
+"""Array types and shared helpers. ``codes`` are labels as 0 to k - 1, with -1 for no cluster."""
 
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -20,7 +20,7 @@ def slices(length: int, step: int) -> Iterator[slice]:
 
 
 def spaced_rows(length: int, count: int) -> Array:
-    """Pick at most ``count`` evenly spaced positions."""
+    """Return at most ``count`` evenly spaced positions in ``range(length)``."""
     return np.linspace(0, length - 1, min(length, count)).astype(np.intp)
 
 
@@ -32,12 +32,12 @@ def members(codes: Array, n_clusters: int) -> list[Array]:
 
 
 def take_rows(values: Array | None, rows: Any) -> Array | None:
-    """Index an optional array, such as the weights."""
+    """Return ``values[rows]``, or None if ``values`` is None, as sample weights may be."""
     return None if values is None else values[rows]
 
 
 def weighted(values: Array, weights: Array | None) -> Array:
-    """Multiply by weights, if there are any."""
+    """Return ``values * weights``, or just ``values`` if ``weights`` is None."""
     return values if weights is None else values * weights
 
 
@@ -45,20 +45,19 @@ def count_pairs(
     first: Array, second: Array, shape: tuple[int, int], weights: Array | None = None
 ) -> Matrix:
     """Count how often each pair of codes occurs, in a sparse matrix."""
-    return sparse.csr_array(
-        (weighted(np.ones(len(first), np.int32), weights), (first, second)), shape
-    )
+    counts = weighted(np.ones(len(first), np.int32), weights)
+    return sparse.csr_array((counts, (first, second)), shape)
 
 
 def sum_by_cluster(
     X: Matrix, codes: Array, n_clusters: int, weights: Array | None = None
 ) -> Matrix:
-    """Add up each cluster's rows. Those of a sparse matrix give a sparse one."""
+    """Sum the rows of each cluster. The result is sparse if ``X`` is."""
     return count_pairs(codes, np.arange(len(codes)), (n_clusters, len(codes)), weights) @ X
 
 
 def divisor(totals: Array) -> Array:
-    """Replace totals of 0 with 1, so that they can be divided by."""
+    """Replace totals of 0 with 1, to avoid dividing by zero."""
     return np.where(totals > 0, totals, 1)
 
 
@@ -88,12 +87,12 @@ def frozen(values: Array) -> Array:
 
 
 def dense(X: Matrix) -> Array:
-    """Return a matrix, which had better be small, as an array."""
+    """Convert a matrix to a dense array. Only for matrices that are known to be small."""
     return X.toarray() if sparse.issparse(X) else np.asarray(X)
 
 
 def row_width(matrix: Matrix) -> float:
-    """Return the number of values that a matrix stores for a row, on average."""
+    """Return the number of columns, or for a sparse matrix the mean stored values per row."""
     return matrix.nnz / matrix.shape[0] if sparse.issparse(matrix) else matrix.shape[1]
 
 

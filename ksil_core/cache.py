@@ -12,14 +12,14 @@ from ksil_core.steps import Steps
 T = TypeVar("T")
 
 BUDGET_BYTES = 256 * 2**20
-LEAST_BYTES = 2**18  # what any value counts for, which bounds the number of entries
+LEAST_BYTES = 2**18  # the least that a value is charged, which bounds the number of entries
 
 _lock = threading.RLock()
 _recent: OrderedDict[tuple["weakref.ref[Memo]", int], int] = OrderedDict()  # bytes, by memo and id
 
 
 class HasNbytes:
-    """A base class for cached values, whose size is that of the arrays in their fields."""
+    """A mixin that gives a cached value ``nbytes``: the total size of the arrays in its fields."""
 
     @property
     def nbytes(self) -> int:
@@ -67,7 +67,7 @@ class Memo:
         return self._keep(key, make() if value is None else value)
 
     def steps(self, key: Hashable, make: Callable[[], Steps[T]]) -> Steps[T]:
-        """Do the same for a value that takes steps to make."""
+        """Like `get`, but ``make`` is a generator that yields its progress."""
         value = self._alive.get(key)
         return self._keep(key, (yield from make()) if value is None else value)
 
@@ -89,7 +89,7 @@ def _make_room() -> None:
     for entry in [entry for entry in _recent if entry[0]() is None]:
         del _recent[entry]
     while sum(_recent.values()) > BUDGET_BYTES:
-        # Large values age faster, or else a few large results would evict every preview.
+        # Evict the highest age × √size, or a few large results would push out all small ones.
         ages = enumerate(reversed(_recent.items()))
         owner, number = entry = max(ages, key=lambda aged: aged[0] * aged[1][1] ** 0.5)[1][0]
         del _recent[entry]

@@ -19,22 +19,22 @@ def refuse(name: str, takes: str, value: Any) -> NoReturn:
 
 
 def is_integer(value: Any) -> bool:
-    """Tell an integer from a float or a bool."""
+    """Tell whether a value is an integer. A bool or a float such as 2.0 is not."""
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def is_number(value: Any) -> bool:
-    """Tell a finite real number from anything else, bools included."""
+    """Tell whether a value is a finite real number. A bool is not."""
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def is_word(value: Any, word: str) -> bool:
-    """Compare with a keyword, safely when the value is an array."""
+    """Tell whether a value is the string ``word``. Unlike ``==``, this is safe for arrays."""
     return isinstance(value, str) and value == word
 
 
 def integer(name: str, value: Any, least: int, otherwise: str = "") -> int:
-    """Check an integer with a lower bound."""
+    """Check an integer's lower bound. ``otherwise`` names other valid values in the error."""
     if not is_integer(value) or value < least:
         refuse(name, f"{otherwise}a whole number, {least} or more", value)
     return int(value)
@@ -51,7 +51,7 @@ def number(
 
 
 def one_of(name: str, value: Any, options: Sequence[str]) -> str:
-    """Check a keyword."""
+    """Check that a value is one of the strings in ``options``."""
     if not isinstance(value, str) or value not in options:
         refuse(name, "one of " + ", ".join(map(repr, options)), value)
     return value
@@ -67,7 +67,7 @@ def row_count(name: str, value: Any, n_rows: int, otherwise: str = "") -> int:
 
 
 def approximation_for(value: Any, is_too_slow: bool = False) -> Approximation:
-    """Check ``approximation``, and settle "auto" by whether exact silhouettes would be too slow."""
+    """Check ``approximation``. "auto" becomes "sampled" if ``is_too_slow``, and else False."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if is_word(value, "sampled") or (is_word(value, "auto") and is_too_slow):

@@ -1,10 +1,10 @@
 """Sizes at which behaviour changes or input is refused."""
 
-# approximation="auto" is exact up to so much `exact_work`. The first is 50,000 rows of 16 columns,
+# approximation="auto" is exact up to this `exact_work`. EXACT_WORK is 50,000 rows of 16 columns,
 # about two seconds on two cores. A fit scores several partitions, so it has the lower limit:
 # otherwise it would take longer than a sampled fit to more rows.
 EXACT_WORK, FIT_WORK = 3_750_000_000, 60_000_000
-PRECISE_ROWS = 50_000  # past these, a run keeps its silhouettes in float16
+PRECISE_ROWS = 50_000  # above this, a K-Sil run stores its silhouettes in float16
 MAX_CLUSTERS = 20_000
 MAX_K_VALUES = 1_000  # in one sweep
 MAX_ROWS_TIMES_CLUSTERS = 250_000_000  # the table of distance sums is then 2 GB

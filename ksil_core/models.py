@@ -1,7 +1,7 @@
-"""Inspect and fit another library's clusterer, whether bare, in a Pipeline, a search or frozen.
+"""Inspect and fit a scikit-learn-style clusterer: bare, in a Pipeline, in a grid search or frozen.
 
-The answers come from what a model declares, in its parameters and its fitted attributes. Only
-saving goes by a list of classes, since nothing declares that a step is linear.
+Models are recognised by their parameters and fitted attributes (duck typing). Only `LINEAR`, for
+saving, lists classes, since no attribute says that a step is linear.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from ksil_core.arrays import Array, dense
 
 NOISE = -1
-# Other libraries refuse with these what scikit-learn refuses with ValueError.
+# What other libraries raise for bad input, where scikit-learn raises ValueError.
 INPUT_ERRORS = (AssertionError, NotImplementedError)
 METRIC_KWARGS = "_metric_kwargs"  # where hdbscan keeps its metric's options, which `clone` loses
 MINKOWSKI = {1: "manhattan", 2: "euclidean"}
@@ -33,12 +33,12 @@ LINEAR = (
 
 
 def is_model(given: Any) -> bool:
-    """Tell a clusterer from labels."""
+    """Tell whether the argument is a model, rather than labels or a column name."""
     return hasattr(given, "get_params") or callable(getattr(given, "fit", None))
 
 
 def parameters(model: Any) -> dict[str, Any]:
-    """Return a model's parameters, those of its parts included."""
+    """Return ``get_params()``, nested estimators included, or {} if the model has none."""
     return model.get_params() if hasattr(model, "get_params") else {}
 
 
@@ -74,7 +74,7 @@ def last_step(model: Any) -> Any:
 
 
 def first_step(model: Any) -> Any:
-    """Return the step that is given the rows."""
+    """Return a model's first step, which receives the raw rows."""
     return next(iter(steps_of(model)), None)
 
 
@@ -85,7 +85,7 @@ def template_of(model: Any) -> Any:
 
 
 def is_pipeline(model: Any) -> bool:
-    """Tell whether a model is a Pipeline, which is given rows before any scaling."""
+    """Tell whether a model is or wraps a Pipeline, and so takes unscaled rows."""
     return isinstance(template_of(model), Pipeline)
 
 
@@ -95,12 +95,12 @@ def preparation_of(model: Any) -> Any:
 
 
 def prepares_rows(model: Any) -> bool:
-    """Tell whether a model transforms raw rows into a space of its own before it clusters them."""
+    """Tell whether a model does its own preprocessing before it clusters."""
     return is_pipeline(model) or preparation_of(model) is not None
 
 
 def is_unfitted(given: Any) -> bool:
-    """Tell a model that has yet to be fitted from labels and fitted models."""
+    """Tell whether the argument is a model that has not been fitted. False for labels."""
     if not is_model(given):
         return False
     last = last_step(given)
@@ -130,7 +130,7 @@ def is_precomputed(model: Any) -> bool:
 
 
 def metric_of(model: Any) -> tuple[Any, float | None]:
-    """Return the distance that a model clusters by, as `silhouette` takes it, and its power."""
+    """Return a model's metric, as `silhouette` takes it, and the Minkowski ``p`` or None."""
     for search in filter(_is_search, steps_of(model)):
         tried = getattr(search, "param_grid", getattr(search, "param_distributions", ()))
         names = [name for grid in (tried if isinstance(tried, list) else [tried]) for name in grid]
@@ -178,14 +178,14 @@ def as_labels(labels: Any) -> Array:
 
 
 def labels_of_fit(model: Any) -> Array:
-    """Return the labels that a model's fit gave its rows, which are empty if it keeps none."""
+    """Return a model's ``labels_``, or an empty array if it stores none."""
     last = last_step(model)
     _refuse_columns(last)
     return as_labels(getattr(last, "labels_", getattr(last, "row_labels_", ())))
 
 
 def _refuse_columns(last: Any) -> None:
-    if hasattr(last, "pooling_func"):
+    if hasattr(last, "pooling_func"):  # FeatureAgglomeration
         raise ValueError(f"{type(last).__name__} clusters columns, and not rows.")
 
 
@@ -197,7 +197,7 @@ def centers_of(model: Any) -> Array | None:
 
 
 def has_rows_as_centers(model: Any) -> bool:
-    """Tell whether its centres are rows, which can lie far from their clusters' means."""
+    """Tell whether a model's centres are medoids or exemplars, rather than cluster means."""
     last = last_step(model)
     return hasattr(last, "medoid_indices_") or hasattr(last, "cluster_centers_indices_")
 
@@ -207,20 +207,20 @@ def can_predict(model: Any) -> bool:
     last = last_step(model)
     if not hasattr(last, "predict") or is_precomputed(last):
         return False
-    if parameters(last).get("cluster_all") is False:  # its `predict` knows of no noise
+    if parameters(last).get("cluster_all") is False:  # MeanShift, whose `predict` ignores noise
         return False
-    # With neither, nothing tells what rows it takes, as for k-modes.
+    # Without a width or centres, as for k-modes, the input of `predict` cannot be checked.
     is_checkable = hasattr(last, "n_features_in_") or centers_of(last) is not None
     return is_checkable or not hasattr(last, "labels_")
 
 
 def predict_labels(model: Any, rows: Any) -> Array:
-    """Label rows that are in the last step's own space."""
+    """Predict with a model's last step, for rows that are already preprocessed."""
     last = last_step(model)
     found = as_labels(last.predict(writable_copy(rows)))
     if not hasattr(last, "medoid_indices_"):
         return found
-    # Some k-medoids answer with the medoid's row, and not with its cluster.
+    # Some k-medoids predict the medoid's row number, so map that to the cluster's number.
     answers = as_labels(last.predict(last.cluster_centers_))
     order = np.argsort(answers)
     return order[np.searchsorted(answers[order], found)]
@@ -232,7 +232,7 @@ def writable_copy(rows: Any) -> Any:
 
 
 def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
-    """Clone a model, and seed every part of it. With ``keep_own``, only the parts with no seed."""
+    """Clone a model and set each ``random_state`` in it; with ``keep_own``, only unset ones."""
     if isinstance(model, type):
         raise ValueError(f"{model.__name__} is a class. Pass {model.__name__}() instead.")
     seeds = {
@@ -247,19 +247,19 @@ def seeded(model: Any, seed: int, *, keep_own: bool) -> Any:
 
 
 def _innermost(model: Pipeline) -> Iterator[Pipeline]:
-    """Yield a Pipeline, and each one that the one before ends in."""
+    """Yield a Pipeline, then its last step if that is a Pipeline too, and so on."""
     while isinstance(model, Pipeline):
         yield model
         model = model[-1]
 
 
 def last_prefix(model: Any) -> str:
-    """Return what goes before the names of the last step's parameters: nothing for a bare model."""
+    """Return the last step's prefix for ``set_params``, such as "kmeans__", or "" if bare."""
     return "".join(f"{each.steps[-1][0]}__" for each in _innermost(model))
 
 
 def fit_transformers(model: Any, rows: Any) -> Any:
-    """Fit all but the last step of a model, and return the rows as that step is to see them."""
+    """Fit all but the last step of a model, and return the transformed rows."""
     for pipeline in _innermost(model):
         while not steps_of(pipeline.steps[-1][1]):  # "passthrough" after the clusterer
             del pipeline.steps[-1]
@@ -271,7 +271,7 @@ def fit_transformers(model: Any, rows: Any) -> Any:
 
 
 def fit_last(last: Any, rows: Any) -> Array:
-    """Fit a clusterer, or a search for one, at one go, and return the rows' labels."""
+    """Fit a clusterer, or a grid search over one, and return the rows' labels."""
     _refuse_columns(last)
     name, rows = type(last).__name__, writable_copy(rows)
     if is_precomputed(last) and rows.shape[0] != rows.shape[1]:

@@ -7,9 +7,9 @@ from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, slices, spaced_rows, t
 
 
 def canonical_order(X: Matrix) -> Array:
-    """Sort rows by a fixed random projection, in which only equal rows tie.
+    """Return the positions that sort the rows by a fixed random projection: only equal rows tie.
 
-    Whatever is drawn or summed in this order does not depend on the input's order.
+    Samples and sums taken in this order do not depend on the order of the input.
     """
     direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
     if sparse.issparse(X):
@@ -23,20 +23,19 @@ def _without_nan(rows: Array) -> Array:
 
 
 def even_sample(X: Array, count: int) -> Array:
-    """Take at most ``count`` rows, the same ones in any order."""
+    """Take at most ``count`` rows: the same ones however the input is ordered."""
     return X[canonical_order(X)[spaced_rows(len(X), count)]]
 
 
 def ranks_by_size(labels: Array, weights: Array | None = None) -> Array:
     """Map each label to its rank by size, largest first. A last entry maps -1 to itself."""
-    order = np.argsort(
-        -np.bincount(labels[labels >= 0], take_rows(weights, labels >= 0)), kind="stable"
-    )
+    sizes = np.bincount(labels[labels >= 0], take_rows(weights, labels >= 0))
+    order = np.argsort(-sizes, kind="stable")
     return np.append(np.argsort(order), -1)
 
 
 def renumber(labels: Array, numbers: Array) -> Array:
-    """Apply `ranks_by_size`. A label beyond those that it has seen stays as it is."""
+    """Map labels through `ranks_by_size`'s result. A higher label than it covers is unchanged."""
     last = len(numbers) - 1
     return np.where(labels < last, numbers[np.minimum(labels, last)], labels)
 
@@ -47,5 +46,5 @@ def largest_first(labels: Array, sample_weight: Array | None = None) -> Array:
 
 
 def fixed_shuffle(order: Array) -> Array:
-    """Shuffle rows, always in the same way, so that any first few are a fair sample."""
+    """Permute positions with a fixed seed, so that any prefix is a random sample."""
     return np.random.default_rng(0).permutation(order)

@@ -15,7 +15,7 @@ from ksil_core.checks import is_integer, refuse
 from ksil_core.steps import Steps, finish, phase
 
 Task = Callable[..., Any]
-Take = Callable[[Any, Any], Any]  # is given a task and its result
+Take = Callable[[Any, Any], Any]  # a callback, called with each task and its result
 
 
 @cache
@@ -50,7 +50,7 @@ one_blas_thread = _OneBlasThread()
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Hold BLAS and OpenMP to one thread: our tiles are too small to share out."""
+    """Limit BLAS and OpenMP to one thread, for products too small to gain from more."""
     with one_blas_thread, _libraries("openmp").limit(limits=1):
         yield
 
@@ -127,8 +127,8 @@ class Workers:
     ) -> Steps[None]:
         """Call ``take(task, function(*shared, task))`` for each task, in order.
 
-        ``function`` may itself take steps. ``small`` work stays on this thread, where it ends
-        sooner than a pool would start, unless the user has chosen a backend.
+        ``function`` may return `Steps`. Unless the user has chosen a backend, ``small`` work runs
+        on this thread, since starting a pool would take longer.
         """
         backend, _ = get_active_backend(prefer="threads")
         on_threads, total = getattr(backend, "uses_threads", False), len(tasks)
@@ -147,7 +147,7 @@ class Workers:
     ) -> Steps[None]:
         backend, _ = get_active_backend(prefer="threads")
         handles, running = [self._send(backend, value) for value in shared], _Running()
-        # Asked for threads, joblib would take None as 1 whatever `parallel_config` says.
+        # With prefer="threads", joblib would take None as 1 whatever `parallel_config` says.
         n_jobs = effective_n_jobs(None) if self.n_jobs is None else self.n_jobs
         form = "generator" if backend.supports_return_generator else "list"
         pool = Parallel(n_jobs, prefer="threads", return_as=form, batch_size=1)
@@ -158,7 +158,7 @@ class Workers:
                 take(task, result)
                 yield done / len(tasks)
         except BaseException:
-            # Told of an interrupt, joblib drops its tasks at once and without a warning.
+            # On a KeyboardInterrupt, joblib cancels its tasks at once and without a warning.
             with suppress(KeyboardInterrupt):
                 results.throw(KeyboardInterrupt())
             raise

@@ -16,7 +16,7 @@ Progress: TypeAlias = str | bool | Callable[[int, int], Any] | None
 
 TOTAL = 1000
 QUIET_SECONDS = 2.0
-SETTLED_SHARE = 0.2  # before this much is done, the time left would be a guess
+ESTIMATE_AFTER = 0.2  # before this much is done, the time left would be a guess
 
 
 class _LateBar:
@@ -35,8 +35,8 @@ class _LateBar:
                 desc=self.label, total=total, bar_format=layout, leave=False, miniters=1
             )
         if self.bar is not None:
-            if done >= SETTLED_SHARE * total:
-                # By the pace so far: tqdm's own goes by the latest steps, which differ widely.
+            if done >= ESTIMATE_AFTER * total:
+                # From the mean pace: tqdm's estimate uses the latest steps, which vary widely.
                 left = tqdm.format_interval(elapsed * (total - done) / done)
                 self.bar.set_postfix_str(f"about {left} left", refresh=False)
             self.bar.update(done - self.bar.n)
@@ -47,7 +47,7 @@ class _LateBar:
 
 
 def track(steps: Steps[T], progress: Progress, label: str) -> T:
-    """Finish some steps under the user's ``progress`` setting."""
+    """Run ``steps`` to the end and return the result, reporting as ``progress`` asks."""
     is_off = progress is False or progress is None
     if not (is_off or callable(progress) or progress is True or is_word(progress, "auto")):
         refuse("progress", "'auto', False or a callable that takes (done, total)", progress)

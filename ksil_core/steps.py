@@ -1,10 +1,10 @@
-"""Slow work as short steps. A function that takes long is a generator, which yields how far it is.
+"""Interruptible work: a slow function is a generator (`Steps`) that yields its progress, 0 to 1.
 
-Whoever drives the generator decides when to go on: `finish` runs it to its end, and a widget takes
-a few steps at a time. So a step must never hold a lock or a thread limit across a ``yield``.
+The caller decides when to resume it: `finish` runs it to its end, and a widget takes a few steps
+at a time. So a step must never hold a lock or a thread limit across a ``yield``.
 
-The highest fraction so far counts. Work that has several phases passes on the fractions of its
-longest one and takes the others `silent`, or gives each phase an equal `phase`.
+The highest fraction so far is shown. A function with several stages gives each a `phase` of its
+progress, or passes on the fractions of the longest stage and runs the others `silent`.
 """
 
 from collections.abc import Callable, Generator, Sequence
@@ -15,12 +15,12 @@ Steps: TypeAlias = Generator[float, None, T]
 
 
 def phase(steps: Steps[T], at: float, count: int, length: float = 1) -> Steps[T]:
-    """Count some steps as ``length`` of the whole's ``count`` equal parts, from part ``at`` on."""
+    """Rescale the progress of ``steps`` to run from ``at / count`` to ``(at + length) / count``."""
     return _reporting(steps, lambda fraction: (at + fraction * length) / count)
 
 
 def silent(steps: Steps[T]) -> Steps[T]:
-    """Take some steps without counting them as progress."""
+    """Run ``steps`` without reporting their progress: each yields 0."""
     return _reporting(steps, lambda _: 0.0)
 
 
@@ -34,7 +34,7 @@ def _reporting(steps: Steps[T], report: Callable[[float], float]) -> Steps[T]:
 
 
 def in_turn(tasks: Sequence[Steps[T]]) -> Steps[list[T]]:
-    """Give each task an equal share of the whole, and list their results."""
+    """Run tasks one after another, each with an equal share of the progress, and list results."""
     results = []
     for at, task in enumerate(tasks):
         results.append((yield from phase(task, at, len(tasks))))
@@ -43,7 +43,7 @@ def in_turn(tasks: Sequence[Steps[T]]) -> Steps[list[T]]:
 
 
 def finish(steps: Steps[T], listen: Callable[[float], Any] = float) -> T:
-    """Take every step, telling ``listen`` how far the work is, and give the result."""
+    """Run ``steps`` to the end and return the result, calling ``listen`` with the progress."""
     fraction = 0.0
     while True:
         try:

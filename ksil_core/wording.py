@@ -41,7 +41,7 @@ def as_typed(value: Any) -> str:
 
 
 def dominance_text(column: Any, share: float) -> str:
-    """Say that one column decides the distances, and what to do about it."""
+    """Write the warning that one column dominates the distances, with its remedy."""
     return (
         f"Column {quoted(column)} holds {percent(share)} of the variance, so it dominates the "
         'distances. If the columns should count alike, use scale="balanced".'

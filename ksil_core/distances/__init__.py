@@ -1,1 +1,1 @@
-"""The kernels: sums of distances by cluster, exact, pruned, incremental or sampled."""
+"""Sums of distances from each row to each cluster: exact, pruned, incremental or sampled."""

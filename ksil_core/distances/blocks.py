@@ -21,8 +21,8 @@ SHORT_RUN = 4
 class Block:
     """Rows of one cluster, or of several small ones, and how to sum distances to them by cluster.
 
-    With several labelings, many clusters hold the very same rows of a block. Each distinct set of
-    rows is one line of ``indicator``; ``clusters[j]`` is summed by line ``columns[j]``.
+    ``indicator`` has a mask over ``rows`` for each cluster. Clusters of different labelings often
+    have equal masks, which are stored once: ``clusters[j]`` has ``indicator[columns[j]]``.
     """
 
     rows: Array
@@ -34,7 +34,7 @@ class Block:
 
     @property
     def span(self) -> slice:
-        """Where the block lies in block order."""
+        """The block's positions when the rows of all blocks are concatenated."""
         return slice(self.start, self.start + len(self.rows))
 
     @cached_property
@@ -50,7 +50,7 @@ class Block:
 
     @cached_property
     def by_run(self) -> Array:
-        """`indicator`, with a run in place of each row."""
+        """`indicator` with one column per run, rather than per row."""
         return self.indicator[:, self.runs].astype(np.float64)
 
     @cached_property
@@ -60,11 +60,11 @@ class Block:
 
     @cached_property
     def by_row(self) -> Array:
-        """`indicator`, ready to multiply a tile by."""
+        """`indicator` transposed, as floats, to multiply a matrix of distances by."""
         return np.ascontiguousarray(self.indicator.T, dtype=np.float64)
 
     def bands(self, height: int) -> Iterator[tuple[slice, slice, Array]]:
-        """Yield each band of rows, the runs that it touches, and which row is in which of those."""
+        """Yield slices of ``height`` rows, the runs that each overlaps, and a (runs, rows) mask."""
         for rows in slices(len(self.rows), height):
             own = self.run_of_row[rows]
             runs = slice(own[0], own[-1] + 1)
@@ -72,7 +72,7 @@ class Block:
 
 
 def cut_blocks(labelings: Sequence[Array], counts: Sequence[int]) -> list[Block]:
-    """Make blocks from the finest labeling. Clusters are numbered on across the labelings."""
+    """Split rows by the labeling with most clusters. Each labeling's codes follow the last's."""
     finest = int(np.argmax(counts))
     numbered = np.stack(labelings) + np.cumsum([0, *counts[:-1]])[:, None]
     pieces: list[tuple[Array, bool]] = []

@@ -1,4 +1,4 @@
-"""Exact distance sums: each pair of rows once, a cache-sized tile at a time."""
+"""Exact sums of distances to each cluster, by *tiles*: cache-sized parts of the distance matrix."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -17,19 +17,19 @@ from ksil_core.parallel import SERIAL, Workers
 from ksil_core.steps import Steps
 
 Space: TypeAlias = Points | MetricSpace
-# Distances from some rows of one block to some other rows, from a given row on.
+# ``tiles(span, skip)`` gives the distances from a block's rows[span] to some other rows[skip:].
 Tiles: TypeAlias = Callable[[slice, int], Array]
 
 THREADED_PAIRS = 10_000_000
-TIGHT = 1e-4  # a cluster's variance over its squared distance from the origin, when digits are lost
-FEW_ROWS = 64  # plain differences are as quick, and give a worked example its round numbers
-DENSE_FEATURES = 256  # a sparse block with no more is quicker to multiply as a dense one
+TIGHT = 1e-4  # a cluster loses digits if its variance / squared distance to the origin is lower
+FEW_ROWS = 64  # for fewer, cdist is as quick, and keeps the numbers of small examples exact
+DENSE_FEATURES = 256  # up to this width, a sparse block is quicker to multiply as a dense one
 
 
 def exact_sums(
     space: Space, labelings: Sequence[Array], counts: Sequence[int], workers: Workers = SERIAL
 ) -> Steps[list[Array]]:
-    """Return each labeling's (clusters, rows) table of distance sums, from one pass."""
+    """Return each labeling's (clusters, rows) distance sums. ``counts`` holds each one's k."""
     blocks = cut_blocks(labelings, counts)
     n_rows = len(labelings[0])
     sums = np.zeros((sum(counts), n_rows))
@@ -39,9 +39,8 @@ def exact_sums(
         sums[: len(to_later), block.span] += to_later
         sums[block.clusters, block.start :] += from_later[block.columns]
 
-    for done in workers.gather(
-        strip_sums, (space, blocks), range(len(blocks)), add, is_small(space)
-    ):
+    shared = space, blocks
+    for done in workers.gather(strip_sums, shared, range(len(blocks)), add, is_small(space)):
         yield 1 - (1 - done) ** 2  # the strips get shorter
     place = np.empty(n_rows, dtype=np.intp)
     place[np.concatenate([block.rows for block in blocks])] = np.arange(n_rows)
@@ -56,7 +55,7 @@ def is_small(space: Space) -> bool:
 
 
 def strip_sums(space: Space, blocks: list[Block], first: int) -> Steps[tuple[Array, Array]]:
-    """Sum the distances between one block and every block from it on, in both directions."""
+    """Sum the distances between block ``first`` and itself and all later blocks, both ways."""
     block = blocks[first]
     size = len(block.rows)
     n_clusters = 1 + max(other.clusters[-1] for other in blocks[first:])
@@ -92,7 +91,7 @@ def _pair_sums(tiles: Tiles, own: Block, other: Block, down: Array, n_features: 
 
 
 def _row_sums(tile: Array, other: Block, skip: int) -> Array:
-    """Sum each line of a tile by the other block's runs from ``skip`` on, or by its clusters."""
+    """Sum each row of a tile by the other block's runs from ``skip`` on, or by its clusters."""
     if other.is_scattered:
         return tile @ other.by_row[skip:].astype(tile.dtype, copy=False)
     begins = np.maximum(other.runs[other.run_of_row[skip] :] - skip, 0) if skip else other.runs
@@ -101,7 +100,7 @@ def _row_sums(tile: Array, other: Block, skip: int) -> Array:
     return np.add.reduceat(tile, begins, axis=1)
 
 
-def _suits_a_product(space: Points, block: Block, rows: Matrix) -> bool:
+def _product_is_precise(space: Points, block: Block, rows: Matrix) -> bool:
     """Tell whether one origin is near enough to all of a block's rows to keep products precise."""
     if sparse.issparse(rows) or space.dtype is np.float32:  # float32 tiles are checked one by one
         return True
@@ -118,14 +117,14 @@ def _suits_a_product(space: Points, block: Block, rows: Matrix) -> bool:
 
 
 def make_tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
-    """Make the function that, given other rows' positions, gives tiles from the block to them."""
+    """Return a function that maps other rows' positions to the `Tiles` from the block to them."""
     narrow = isinstance(space, Points) and space.is_sparse and space.n_features <= DENSE_FEATURES
 
     def read(positions: Array) -> Matrix:
         return space.X[positions].toarray() if narrow else space.X[positions]
 
     rows = read(block.rows)
-    if isinstance(space, MetricSpace) or not _suits_a_product(space, block, rows):
+    if isinstance(space, MetricSpace) or not _product_is_precise(space, block, rows):
         measure = space.between if isinstance(space, MetricSpace) else cdist
 
         def direct(others: Array) -> Tiles:
@@ -151,7 +150,7 @@ def make_tiler(space: Space, block: Block) -> Callable[[Array], Tiles]:
 
 def _sparse_tiles(left: Matrix, right: Matrix) -> Tiles:
     """Take the whole pair at once: slicing sparse rows costs more than their product does."""
-    # The two full columns of the extended rows would fill a sparse product, so they are split off.
+    # The last two columns (1 and the squared norm) are dense, so they are multiplied separately.
     squared = product(left[:, :-2], right[:, :-2])
     squared += left[:, -2:].toarray() @ right[:, -2:].toarray().T
     whole = np.sqrt(np.maximum(squared, 0, out=squared), out=squared)

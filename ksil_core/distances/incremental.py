@@ -10,7 +10,7 @@ from ksil_core.parallel import SERIAL, Workers
 from ksil_core.steps import Steps
 
 STEP_PAIRS = 10_000_000
-TILE_WIDTH, TILE_HEIGHT = 1700, 256  # past the cache, but threads wait less for the interpreter
+TILE_WIDTH, TILE_HEIGHT = 1700, 256  # larger than the cache, but threads wait less for the GIL
 START_AFRESH = 0.35  # past this share of moved rows the symmetric full pass is quicker
 FAR_OUT = 100  # a row this many times farther from the origin than from its cluster loses digits
 
@@ -59,8 +59,8 @@ def _add_distances(sums: Array, points: Points, rows: Array, signs: Array, direc
     if points.keeps_pairs:
         sums += signs @ points.pairwise[rows]
         return
-    movers = points.X[rows]
-    left = flip(extend(movers, points.origin, points.dtype))
+    moved_X = points.X[rows]
+    left = flip(extend(moved_X, points.origin, points.dtype))
     for span, chunk in points.chunks():
         own, width = sums[:, span], chunk.shape[0]
         # Narrower tiles can be taller, which spreads the cost of adding them up over more rows.
@@ -68,9 +68,9 @@ def _add_distances(sums: Array, points: Points, rows: Array, signs: Array, direc
             right, others = chunk[columns], None if points.is_sparse else points.X[span][columns]
             for group in slices(len(rows), TILE_HEIGHT):
                 if direct and not points.is_sparse:
-                    tile = cdist(movers[group], others)
+                    tile = cdist(moved_X[group], others)
                 else:
-                    tile = distances(left[group], right, movers[group], others)
+                    tile = distances(left[group], right, moved_X[group], others)
                     selves = rows[group] - span.start - columns.start
                     among = np.flatnonzero((selves >= 0) & (selves < tile.shape[1]))
                     tile[among, selves[among]] = 0

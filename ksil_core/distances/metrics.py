@@ -29,7 +29,7 @@ def metric_name(metric: Metric) -> str:
 
 
 class MetricSpace:
-    """A data matrix under any scikit-learn or SciPy metric."""
+    """A data matrix with any scikit-learn or SciPy metric. `Points` is the Euclidean kind."""
 
     def __init__(self, X: Matrix, metric: Metric, options: dict[str, Any]) -> None:
         self.X = X
@@ -74,7 +74,7 @@ def _whole_data_options(X: Matrix, metric: Metric) -> dict[str, Any]:
 
 
 def squared_sums(points: Points, codes: Array, sizes: Array, centers: Array) -> Array:
-    """Sum squared distances by cluster in linear time: ``n·|x - μ|² + SS``."""
+    """Sum squared distances by cluster in linear time: ``n·|x - μ|²`` + the cluster's inertia."""
     sums = points.squared_to(centers)
     within = np.bincount(codes, own_entries(sums, codes), len(sizes))
     sums *= sizes[:, None]
@@ -99,9 +99,9 @@ def unit_rows(X: Matrix) -> Matrix:
 
 
 def square_if_condensed(distances: Any, labels: Any) -> Any:
-    """Unfold the flat list of distances that SciPy's ``pdist`` gives."""
+    """Convert the condensed distances of SciPy's ``pdist`` to a square matrix; pass others on."""
     flat = not sparse.issparse(distances) and np.ndim(distances) == 1
-    flat = flat and len(distances) != np.size(labels)  # that many are rows of one feature
+    flat = flat and len(distances) != np.size(labels)  # one value per label is a single feature
     return squareform(distances) if flat and is_valid_y(np.asarray(distances)) else distances
 
 

@@ -20,16 +20,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from ksil_core.arrays import (
-    CHUNK_VALUES,
-    Array,
-    Matrix,
-    dense,
-    divisor,
-    slices,
-    spaced_rows,
-    take_rows,
-)
+from ksil_core.arrays import CHUNK_VALUES, Array, Matrix, dense, divisor, slices, spaced_rows
 
 CHUNK_ROWS = 8192
 KEEP_VALUES = 2**23  # larger float32 data is extended again for each pass, to save memory
@@ -37,7 +28,7 @@ KEEP_PAIRS = 2200**2  # a distance matrix of 39 MB, enough for the sample that a
 WIDE = 64  # from this many features on, the product costs more than all else
 ERR_LOW = 1 - 2**-48  # errs low by a few roundings, so equal rows clip to a distance of exactly 0
 FEW_CLUSTERS = 32  # up to here, a dense indicator matrix sums rows quicker than a sparse one
-ANCHORS = 24
+ANCHORS = 24  # the random rows that `remoteness` is measured to
 TILE_VALUES = 110_000  # 880 kB, which stays in the L2 cache
 # A squared distance under this share of |x|² has lost too many digits to be used by itself.
 CANCELLED: dict[type, float] = {np.float64: 1e-5, np.float32: 1 / 64}
@@ -56,7 +47,7 @@ def extend(rows: Matrix, origin: Array, dtype: type = np.float64, unit: float = 
     # With few features, column order lets BLAS use its small-matrix kernel: twice as quick.
     narrow = rows.shape[1] < WIDE
     extended: Array = np.empty((len(rows), rows.shape[1] + 2), dtype, "F" if narrow else "C")
-    moved = extended[:, :-2]
+    moved = extended[:, :-2]  # a view of y
     if unit == 1:
         np.subtract(rows.T, origin.astype(np.result_type(rows, dtype))[:, None], out=moved.T)
     else:
@@ -84,13 +75,13 @@ def product(left: Matrix, right: Matrix) -> Array:
 
 
 def distances(left: Matrix, right: Matrix, rows: Matrix, others: Matrix) -> Array:
-    """Return the distances from ``rows`` to ``others``, given them flipped and extended.
+    """Return the distances from ``rows`` (flipped: ``left``) to ``others`` (extended: ``right``).
 
     In float64, equal rows may give NaN for 0. That is too rare to check every tile for, so the
     caller checks its sums.
     """
     squared = product(left, right)
-    if squared.dtype == np.float32:
+    if squared.dtype == np.float32:  # the second last column of ``left`` is |x|²
         _recompute(squared, CANCELLED[np.float32] * left[:, -2:-1], rows, others)
     with np.errstate(invalid="ignore"):
         return np.sqrt(squared, out=squared)
@@ -133,7 +124,7 @@ def _closeness(rows: Array, origin: Array) -> Array:
 
 
 def loses_precision(rows: Array, origin: Array) -> bool:
-    """Tell whether many rows lie in a tight group so far from ``origin`` that a product fails."""
+    """Tell whether some rows are so close, for their distance to ``origin``, that digits cancel."""
     shares = _closeness(rows, origin)
     return bool(((shares > 0) & (shares < UNSUMMABLE)).any())
 
@@ -163,7 +154,7 @@ class Points:
 
     @cached_property
     def dtype(self) -> type:
-        """The precision of matrix products: float32 if that is safe and most entries would hold."""
+        """The type of matrix products: float32 if in range and few entries need recomputing."""
         if self.is_wide and self.X.dtype == np.float32:
             in_range = 1 / FLOAT32_RANGE < float(self.X.max()) - float(self.X.min()) < FLOAT32_RANGE
             if in_range and (_closeness(self.X, self.origin) > 2 * CANCELLED[np.float32]).all():
@@ -180,14 +171,14 @@ class Points:
 
     def take(self, rows: Array) -> "Points":
         """Return the points at these positions."""
-        return Points(self.X[rows], take_rows(self.weights, rows))
+        return Points(self.X[rows], None if self.weights is None else self.weights[rows])
 
     def origin_near(self, rows: Matrix) -> Array:
-        """Choose where to centre ``rows``. Sparse rows can move only along full columns."""
+        """Choose an origin for ``rows``. Sparse rows are centred only on columns with no zeros."""
         return self.origin if sparse.issparse(rows) else rough_median(rows)
 
     def chunks(self) -> Iterator[tuple[slice, Matrix]]:
-        """Yield the extended rows about the origin, a cache-sized piece at a time."""
+        """Yield the slice and extended rows of each cache-sized chunk, centred on the origin."""
         is_affordable = self.is_sparse or self.X.dtype == np.float64 or self.X.size <= KEEP_VALUES
         if is_affordable or (self.reused and self.dtype is np.float32):
             return iter(self._kept_chunks)
@@ -229,7 +220,7 @@ class Points:
 
     @cached_property
     def has_far_groups(self) -> bool:
-        """Whether a product about the origin loses the distances within some far group."""
+        """Whether a tight group lies so far from the origin that products lose its distances."""
         return not self.is_sparse and loses_precision(self.X, self.origin)
 
     @cached_property
@@ -289,7 +280,7 @@ class Points:
                 layout = (weights[span], codes[span], np.arange(size + 1))
                 members = sparse.csc_array(layout, shape=(n_clusters, size), dtype=self.dtype)
             sums += product(members, chunk.T)
-        return self.origin + sums[:, :-2] / divisor(sums[:, [-2]])
+        return self.origin + sums[:, :-2] / divisor(sums[:, [-2]])  # the 1s sum to the weight
 
 
 def own_entries(table: Array, codes: Array) -> Array:
@@ -303,7 +294,7 @@ def own_index(codes: Array) -> Array:
 
 
 def column_minima(table: Array, tie: float = 1.0) -> tuple[Array, Array]:
-    """Return the position and value of each column's minimum. Far quicker than ``argmin(0)``."""
+    """Return ``argmin(0)`` and ``min(0)``, faster. The first within a factor of ``tie`` wins."""
     least = table.min(axis=0)
     countdown = np.arange(len(table), 0, -1, dtype=np.min_scalar_type(len(table)))
     first = ((table <= least * tie) * countdown[:, None]).max(axis=0)

@@ -1,8 +1,8 @@
-"""Exact sums to only those clusters that a silhouette needs: a row's own and its neighbour.
+"""Exact sums to only the clusters that a silhouette needs: a row's own and the nearest other one.
 
 A row's mean distance to a cluster lies between its distance to the cluster's mean and its
 root-mean-square distance, both known in closed form. A cluster whose lower bound is above another's
-upper bound cannot be the neighbour, and is never measured.
+upper bound cannot be the row's nearest other cluster (its *neighbour*), and is never measured.
 """
 
 from dataclasses import replace
@@ -18,17 +18,18 @@ from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, phase
 
 CLUSTER_COST = 200_000  # Python's overhead for one cluster, in pairs of rows
-# Relative to a distance, and to the centres' norms. Both are far above the bounds' own rounding.
+# Two margins for the bounds, far above their rounding: relative to a distance, and to the norms.
 SLACK: dict[type, tuple[float, float]] = {np.float64: (1e-6, 1e-12), np.float32: (1e-3, 1e-5)}
 
 
 def pruned_sums(points: Points, codes: Array, sizes: Array, workers: Workers) -> Steps[Array]:
     """Return the (clusters, rows) distance sums, with inf for a cluster that was ruled out."""
     n_clusters = len(sizes)
-    budget = points.n_rows**2 / 2 - (sizes**2).sum() / 2 - CLUSTER_COST * n_clusters
+    max_pairs = points.n_rows**2 / 2 - (sizes**2).sum() / 2 - CLUSTER_COST * n_clusters
     # Sparse rows would need dense centres, and the bounds rule out little among texts.
-    candidates = None if budget <= 0 or points.is_sparse else _candidates(points, codes, n_clusters)
-    if candidates is None or candidates.sum(axis=1) @ sizes > budget:
+    may_prune = max_pairs > 0 and not points.is_sparse
+    candidates = _candidates(points, codes, n_clusters) if may_prune else None
+    if candidates is None or candidates.sum(axis=1) @ sizes > max_pairs:
         return (yield from exact_sums(points, [codes], [n_clusters], workers))[0]
 
     clusters = [

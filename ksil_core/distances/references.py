@@ -17,11 +17,11 @@ GOLDEN = (5**0.5 - 1) / 2
 
 @dataclass(frozen=True, eq=False)
 class Strata:
-    """Each cluster as rows that are all measured and a body that is sampled.
+    """Each cluster's rows, split into ``whole`` (all measured) and ``bodies`` (sampled).
 
-    Small clusters and far outliers are measured whole. ``chance`` is each body row's probability
+    Small clusters and far outliers are in ``whole``. ``chance`` is each body row's probability
     of being drawn; ``centers`` and ``spreads`` are the bodies' means and mean squared radii, or
-    for a cluster without a body its own.
+    the cluster's if it has no body.
     """
 
     whole: list[Array]
@@ -32,7 +32,7 @@ class Strata:
 
 
 def stratify(space: Space, codes: Array, sizes: Array) -> Steps[Strata]:
-    """Split each cluster, favouring outlying rows: missing one would bias every distance."""
+    """Build the `Strata`. Outlying rows are favoured, as missing one would bias every distance."""
     n_clusters = len(sizes)
     if not isinstance(space, Points):
         in_body = sizes[codes] > PLAIN_REFERENCES
@@ -57,7 +57,7 @@ def stratify(space: Space, codes: Array, sizes: Array) -> Steps[Strata]:
 
 
 def sampling_pays(sizes: Array, *, euclidean: bool) -> bool:
-    """Tell whether a sample would measure fewer pairs than the exact sums, which take each once."""
+    """Tell whether sampling measures fewer pairs than the n² / 2 of the exact sums."""
     most = 2 * REFERENCES if euclidean else PLAIN_REFERENCES
     return bool(np.minimum(sizes, most).sum() < sizes.sum() / 2)
 
@@ -95,6 +95,7 @@ def _z_order(points: Points, order: Array) -> Array:
     spans = slices(points.n_rows, CHUNK_VALUES // 8 // points.n_features + 1)
     projected = np.vstack([(points.X[span] - origin) @ axes.T for span in spans])
     cells = ((projected / (np.abs(projected) + width) + 1) * 32767).astype(np.uint32)
+    # Space out each coordinate's 16 bits, so that the two can be interleaved.
     for shift, mask in ((8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
         cells = (cells | (cells << np.uint32(shift))) & np.uint32(mask)
     key = (cells[:, 0] * 2 + cells[:, -1]).astype(np.uint64)[order]

@@ -17,12 +17,12 @@ TILE_ROWS = 768
 THREADED_ROWS = 30_000
 REPLICATES = 6
 PROBE_ROWS = 128  # rows of each cluster on which the replicates are compared
-STUDENT_95 = 2.57  # for five degrees of freedom
-POOLED_BIAS = REPLICATES**-0.5  # of one draw's bias, at most, is left in the draws' pooled sums
+STUDENT_95 = 2.57  # Student's t quantile, for REPLICATES - 1 degrees of freedom
+POOLED_BIAS = REPLICATES**-0.5  # the most of one draw's bias that remains in the pooled sums
 
 
 class _Sample:
-    """One draw of each body's references: the rows whose key is under their chance."""
+    """One draw of reference rows from `Strata.bodies`: those whose key is under their chance."""
 
     def __init__(self, strata: Strata, sizes: Array, keys: Array) -> None:
         self.whole, self.centers, self.spreads = strata.whole, strata.centers, strata.spreads
@@ -54,7 +54,7 @@ class SampledScores:
         return concat_scores((yield from work))
 
     def margins(self, codes: Array, sizes: Array) -> Steps[tuple[float, float]]:
-        """Return 95% margins for micro and macro, from how much other draws disagree."""
+        """Return 95% margins of error for micro and macro, from the spread of repeated draws."""
         strata = yield from phase(stratify(self.space, codes, sizes), 0, 2)
         groups = members(codes, len(sizes))
         probe = np.concatenate([rows[spaced_rows(len(rows), PROBE_ROWS)] for rows in groups])
@@ -71,7 +71,7 @@ class SampledScores:
             pooled += sums / REPLICATES
             draws.append(averages(sums))
             yield 0.5 + shift / 2
-        # Where neighbours nearly tie, the least of several estimates errs low in every draw alike.
+        # Where clusters nearly tie for nearest, the minimum of their estimates is biased low.
         bias = np.abs(np.mean(draws, axis=0) - averages(pooled)) / (1 - POOLED_BIAS)
         micro, macro = STUDENT_95 * np.std(draws, axis=0, ddof=1) + bias
         return float(micro), float(macro)
@@ -132,7 +132,7 @@ def _bounded_sums(
 def _mean_over_rms(
     points: Points, sample: _Sample, cluster: int, rows: Matrix, chosen: Array
 ) -> Array:
-    """Return the mean over the root-mean-square distance, a ratio that samples estimate well."""
+    """Estimate the ratio of mean to root-mean-square distance, which varies little by sample."""
     origin = points.origin if points.is_sparse else sample.centers[cluster]
     # Scaling keeps float64 rows within the range of float32.
     unit = 1.0 if points.dtype is np.float32 else float(np.sqrt(sample.spreads[cluster]))

@@ -15,11 +15,11 @@ ROUNDING = 1e-14  # a row with a = b must not count as misplaced by its last dig
 
 @dataclass(frozen=True, eq=False)
 class RowScores(HasNbytes):
-    """Each row's mean distance to its own cluster and to the nearest other one."""
+    """Each row's silhouette (``values``), and mean distances to its cluster and its neighbour."""
 
     a: Array
     b: Array
-    neighbor: Array
+    neighbor: Array  # the nearest other cluster
     values: Array
 
     def at(self, rows: Array) -> "RowScores":
@@ -28,7 +28,7 @@ class RowScores(HasNbytes):
 
 
 def _from_means(means: Array, own: Array, codes: Array, sizes: Array) -> RowScores:
-    """Score rows from (clusters, rows) mean distances, which are overwritten, and ``own``."""
+    """Score rows from (clusters, rows) mean distances, which are overwritten. ``own`` is a."""
     means.put(own_index(codes), np.inf)
     neighbor, b = column_minima(means)
     alone = sizes[codes] < 2
@@ -46,7 +46,7 @@ def from_sums(sums: Array, codes: Array, sizes: Array) -> RowScores:
 
 
 def concat_scores(pieces: Sequence[RowScores]) -> RowScores:
-    """Put the scores of consecutive pieces of the rows together."""
+    """Concatenate the scores of consecutive chunks of rows."""
     fields = zip(*(vars(piece).values() for piece in pieces), strict=True)
     return RowScores(*map(np.concatenate, fields))
 
@@ -55,9 +55,8 @@ def cluster_means(
     values: Array, codes: Array, n_clusters: int, weights: Array | None = None
 ) -> Array:
     """Average ``values`` within each cluster."""
-    return np.bincount(codes, weighted(values, weights), n_clusters) / np.bincount(
-        codes, weights, n_clusters
-    )
+    sums = np.bincount(codes, weighted(values, weights), n_clusters)
+    return sums / np.bincount(codes, weights, n_clusters)
 
 
 def centroid_scores(points: Points, codes: Array, sizes: Array, centers: Array) -> RowScores:

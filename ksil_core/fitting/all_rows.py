@@ -1,4 +1,4 @@
-"""Carry a run that was made on a sample over to all rows: their labels, and then their scores."""
+"""Extend a K-Sil run that was made on a sample to all rows: first their labels, then scores."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from ksil_core.steps import Steps
 
 
 def label_run(workspace: Workspace, run: Run, rows: Array) -> Steps[Run]:
-    """Return a run on the sample ``rows`` with all rows' labels and the true sizes at each step."""
+    """Relabel each step of a run on the sample ``rows`` by assigning all rows to its centres."""
     first = current = workspace.assigned(run.steps[0].centers)
     steps = []
     for at, step in enumerate(run.steps):
@@ -31,8 +31,8 @@ def label_run(workspace: Workspace, run: Run, rows: Array) -> Steps[Run]:
 def score_step(
     workspace: Workspace, run: Run, at: int, scoring: Scoring, weighting: str, workers: Workers
 ) -> Steps[Run]:
-    """Score one step on all rows. The other steps' means shift with it, sharing its error."""
-    if run.steps[at].rows is None:  # it has been already
+    """Score step ``at`` on all rows, and shift the other steps' means by the same correction."""
+    if run.steps[at].rows is None:  # already scored on all rows
         return run
     step, labels = run.steps[at], run.labels_at(at).astype(np.intp)
     points, memo = workspace.points, workspace.memo
@@ -47,7 +47,7 @@ def score_step(
         yield 0
         return (yield from sampled.scores(labels, step.sizes, workers))
 
-    # The values are cached by themselves, so that they outlast the rest, which takes more room.
+    # The silhouettes are also cached alone, so that they outlast the larger `RowScores`.
     key = step.centers.tobytes(), scoring
     scores, values = memo.find(("scores", *key)), memo.find(("values", *key))
     if values is None:

@@ -12,14 +12,14 @@ from ksil_core.distances.points import Points, extend, product
 
 @dataclass(frozen=True, eq=False)
 class Assignment(HasNbytes):
-    """The partition that some centres give."""
+    """The partition of the rows by their nearest centre, with each cluster's statistics."""
 
     centers: Array
     labels: Array
     sizes: Array
     refilled: bool  # an empty cluster was given a row, so the centres alone do not give the labels
     moved: Array  # the rows that changed cluster since the assignment before
-    totals: Array  # the clusters' sample weights, or else their sizes
+    totals: Array  # each cluster's total sample weight, or its size if there are no weights
     sums: Array  # each cluster's weighted sum of rows, about the origin of the points
     squares: float  # the weighted sum of all rows' squared distances from that origin
 
@@ -36,7 +36,7 @@ class Assignment(HasNbytes):
         return self.labels.astype(code_type(len(self.sizes)))
 
     def step_fields(self) -> dict[str, Any]:
-        """Return what a run's `Step` records of it."""
+        """Return the fields that a run's `Step` copies from this assignment."""
         return {
             "centers": self.centers,
             "moved": self.moved.astype(np.uint32),
@@ -68,11 +68,10 @@ def assign(points: Points, centers: Array, before: Assignment | None = None) -> 
         sums = (points.means(labels, k, points.weights) - points.origin) * totals[:, None]
     else:
         moved, squares, sums = np.flatnonzero(labels != before.labels), before.squares, before.sums
-        clusters = np.arange(k)[:, None]
+        clusters = np.arange(k)[:, None]  # signs are +1 for the cluster joined, -1 for the one left
         signs = 1.0 * (labels[moved] == clusters) - (before.labels[moved] == clusters)
         if len(moved):
-            movers = extend(points.X[moved], points.origin)
-            sums = (
-                sums + product(weighted(signs, take_rows(points.weights, moved)), movers.T)[:, :-2]
-            )
+            signs = weighted(signs, take_rows(points.weights, moved))
+            change = product(signs, extend(points.X[moved], points.origin).T)
+            sums = sums + change[:, :-2]  # without the two columns that `extend` appends
     return Assignment(centers, labels, sizes, len(empty) > 0, moved, totals, sums, squares)

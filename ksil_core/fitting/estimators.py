@@ -37,9 +37,9 @@ from ksil_core.wording import count
 
 
 class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
-    """k-means in which rows with a high silhouette pull their centre hardest.
+    """k-means whose centres are weighted means, in which rows with a high silhouette weigh most.
 
-    The result is the partition of the run with the best objective, often not the last one.
+    The result is the iteration with the best objective, which is often not the last one.
 
     Parameters
     ----------
@@ -52,13 +52,13 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     random_state : int, RandomState or None
         The seed of every random draw.
     silhouette_objective : {"macro", "micro", "convex"}
-        The average that chooses among partitions, sensitivities and starts.
+        What to maximise: the mean of the clusters' mean silhouettes, the mean over rows, or a mix.
     approximation : {"auto", False, True, "sampled"}
-        Exact silhouettes, the centroid formula or the sampled estimate. Unless it is False, the
-        centres of a large table move on samples, and only the result is scored on all rows. "auto"
-        does that exactly while it is quick, and else by the sampled estimate.
+        Exact silhouettes, the centroid formula or the sampled estimate. Unless it is False, a large
+        table is fitted on samples, and only the result is scored on all rows. "auto" scores it
+        exactly if that is quick, and else by the sampled estimate.
     sample_size : int or float
-        Score and move on a sample: -1 for all rows, a share in (0, 1] or a count.
+        The rows used to score and update centres: -1 for all rows, a share in (0, 1] or a count.
     weighting : {"power", "exponential"}
         Whether weights follow the silhouettes' values or their ranks.
     sensitivity : "auto" or float
@@ -66,7 +66,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     n_jobs : int or None
         Workers, as in joblib.
     alpha : float
-        Micro's share of the convex objective.
+        The "convex" objective is ``alpha * micro + (1 - alpha) * macro``.
     tol : float
         Stop once the centres move less than this, in units of the data's spread.
     n_init : "auto" or int
@@ -90,11 +90,11 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
     preparation_ : object or None
         After a fit to a `Dataset`, how its table was prepared.
     weight_column_ : object or None
-        The column that was named as ``sample_weight``, which is no feature of new rows either.
+        The column that was named as ``sample_weight``. It is dropped from new rows too.
     n_iter_ : int
         Iterations in the winning run, each of which scores one partition.
     converged_ : bool
-        False if that run cycled, reached ``max_iter``, or on samples was given up by the guard.
+        False if that run cycled, reached ``max_iter``, or was stopped early by the guard.
     score_ : float
         The objective of ``labels_``, as the fit measured it.
     sensitivity_ : float
@@ -170,11 +170,8 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
         workspace = Workspace(rows, self.spherical, is_canonical(self), weights)
         _warn_of_zero_rows(workspace.n_input - len(workspace.kept) - len(workspace.weightless))
         preparation = X.preparation if isinstance(X, Dataset) else None
-        track(
-            fit_workspace(workspace, self, Workers(self.n_jobs), preparation),
-            self.progress,
-            "K-Sil",
-        )
+        steps = fit_workspace(workspace, self, Workers(self.n_jobs), preparation)
+        track(steps, self.progress, "K-Sil")
         self.weight_column_ = sample_weight if np.isscalar(sample_weight) else None
         return self
 
@@ -263,7 +260,7 @@ class KSil(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Base
 
 
 class SphericalKSil(KSil):
-    """K-Sil on the rows' directions, for text and embeddings.
+    """K-Sil by cosine similarity, for text and embeddings.
 
     Rows and centres are scaled to unit length. Silhouettes are Euclidean on that sphere, which
     orders distances as cosine does but gives other values. An all-zero row gets the label -1.
@@ -293,11 +290,12 @@ class SphericalKSil(KSil):
         min_cluster_size: float = 1,
         progress: Progress = "auto",
     ) -> None:
-        # scikit-learn reads defaults from the signature, so one other default needs it all again.
+        # scikit-learn reads defaults from the signature, so changing one means repeating them all.
         given = locals()
         super().__init__(**{name: given[name] for name in KSil().get_params()})
 
 
+# Append the Parameters and Attributes sections of KSil's docstring.
 SphericalKSil.__doc__ = f"{SphericalKSil.__doc__}".rstrip() + "\n\n".join(
     ["", *f"{KSil.__doc__}".split("\n\n")[2:4]]
 )
@@ -327,8 +325,8 @@ def fit_workspace(
     model.score_ = float(run.objective(goal)[best])
     labels = run.labels_at(best)
     model.cluster_centers_ = run.steps[best].centers.copy()
-    lined_up = scatter_into(labels, workspace.kept, workspace.n_input, -1)
-    model.labels_ = workspace.with_weightless(lined_up, model.cluster_centers_)
+    input_labels = scatter_into(labels, workspace.kept, workspace.n_input, -1)
+    model.labels_ = workspace.with_weightless(input_labels, model.cluster_centers_)
     model.means_ = workspace.points.means(labels, settings.n_clusters, workspace.points.weights)
     model.preparation_, model.weight_column_ = preparation, None
     model.n_features_in_ = workspace.points.n_features
@@ -362,9 +360,8 @@ def fit_in_steps(
 ) -> Steps[None]:
     """Fit a model that `fits_in_steps`. With ``canonical``, K-Sil ignores the rows' order."""
     if isinstance(model, KSil):
-        workspace = Workspace(
-            points.X, model.spherical, canonical or is_canonical(model), points.weights
-        )
+        canonical = canonical or is_canonical(model)
+        workspace = Workspace(points.X, model.spherical, canonical, points.weights)
         yield from fit_workspace(workspace, model, workers)
     else:
         yield from set_init(model, points)

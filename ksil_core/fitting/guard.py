@@ -1,7 +1,7 @@
-"""The guard: a partition may not win by a silhouette that it bought with a worse fit.
+"""The guard: it refuses partitions whose higher silhouette comes from a worse fit to the data.
 
-Splitting off a handful of rows raises the silhouette and explains little of the variance. So a
-partition is measured against k-means', which is itself always allowed.
+Splitting off a handful of rows raises the silhouette and explains little of the variance. So each
+partition is compared with that of plain k-means, which is itself always allowed.
 """
 
 from dataclasses import replace

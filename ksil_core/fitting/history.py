@@ -28,7 +28,7 @@ class Frame:
     labels : ndarray
         Each row's cluster.
     silhouettes, weights : ndarray
-        Each row's silhouette, and its weight in the move that followed, with 1 for the heaviest
+        Each row's silhouette, and its weight in the next centre update, with 1 for the heaviest
         row of a cluster. NaN for a row outside ``sample_size``, or not kept by a large `History`.
     """
 
@@ -42,7 +42,7 @@ class History:
     """The iterations of a fit's winning run.
 
     After a fit on samples, or past six million rows × iterations, all but the best iteration keep
-    silhouettes and weights for a sample of the rows only. Labels and centres are always whole.
+    silhouettes and weights for a sample of the rows only. Labels and centres are complete.
 
     Attributes
     ----------
@@ -71,7 +71,7 @@ class History:
 
     @property
     def run(self) -> Run:
-        """The steps, as the fit made them."""
+        """The internal record of the run, with dense centres."""
         steps = tuple(replace(step, centers=dense(step.centers)) for step in self._run.steps)
         return replace(self._run, steps=steps)
 
@@ -90,7 +90,7 @@ class History:
             raise IndexError(f"The run has iterations 0 to {len(self) - 1}; got {t!r}.")
         step, labels = self._run.steps[t], self._run.labels_at(t % len(self))
 
-        def lined_up(values: Array, rows: Array | None, fill: float) -> Array:
+        def to_input_rows(values: Array, rows: Array | None, fill: float) -> Array:
             for places, length in ((rows, len(labels)), (self._kept, self._n_input)):
                 if places is not None:
                     values = scatter_into(values, places, length, fill)
@@ -98,9 +98,9 @@ class History:
 
         return Frame(
             centers=frozen(dense(step.centers)),
-            labels=lined_up(labels.astype(np.intp), None, -1),
-            silhouettes=lined_up(step.silhouettes.astype(np.float64), step.rows, np.nan),
-            weights=lined_up(step.weights.astype(np.float64), step.rows, np.nan),
+            labels=to_input_rows(labels.astype(np.intp), None, -1),
+            silhouettes=to_input_rows(step.silhouettes.astype(np.float64), step.rows, np.nan),
+            weights=to_input_rows(step.weights.astype(np.float64), step.rows, np.nan),
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -109,8 +109,8 @@ class History:
         Returns
         -------
         DataFrame
-            A row an iteration: ``micro``, ``macro``, ``objective``, ``shift`` (the mean length of
-            the centres' moves that followed), ``moved`` (rows that changed cluster to reach it),
+            One row per iteration: ``micro``, ``macro``, ``objective``, ``shift`` (how far the
+            centres then moved, on average), ``moved`` (rows that changed cluster to reach it),
             ``explained`` (the share of the variance between clusters) and ``refused`` (by the
             guard).
         """
@@ -158,7 +158,7 @@ def reorder_rows(run: Run, places: Array) -> Run:
     back = scatter_into(np.arange(len(places)), places, len(places), 0)
     sorted_samples: dict[int, Array] = {}  # steps mostly share one sample
 
-    def moved(step: Step) -> Step:
+    def reorder(step: Step) -> Step:
         rows, order = None, back
         if step.rows is not None:
             if id(step.rows) not in sorted_samples:
@@ -174,7 +174,7 @@ def reorder_rows(run: Run, places: Array) -> Run:
             scores=step.scores and step.scores.at(order),
         )
 
-    return replace(run, first_labels=run.first_labels[back], steps=tuple(map(moved, run.steps)))
+    return replace(run, first_labels=run.first_labels[back], steps=tuple(map(reorder, run.steps)))
 
 
 def number_by_size(run: Run, best: int, points: Points) -> Run:

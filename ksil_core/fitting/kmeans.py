@@ -32,7 +32,7 @@ def threads_for(points: Points) -> AbstractContextManager[Any]:
 
 @dataclass(frozen=True, eq=False)
 class KMeansData:
-    """The rows that k-means is run on. ``weights`` are the rows' own, times those of a sample."""
+    """The rows to run k-means on. ``weights`` are the user's, times any sampling weights."""
 
     points: Points
     weights: Array | None
@@ -41,7 +41,7 @@ class KMeansData:
 
     @classmethod
     def of(cls, points: Points, k: int, seed: int, on_samples: bool) -> Self:
-        """Take all the rows, or a sample that stands for them."""
+        """Take all the rows, or with ``on_samples`` a weighted sample of them."""
         whole = cls(points, points.weights, k, seed)
         return whole._sampled(FINAL_ROWS) if on_samples else whole
 
@@ -79,14 +79,14 @@ class KMeansData:
 class SampledKMeans(KMeans):
     """k-means for large tables: ten starts on a sample, and the last iterations on all rows.
 
-    The sample keeps small far clusters. `KSelector` fits this above 10,000 rows.
+    A ``KMeans`` whose sample keeps small, distant clusters. `KSelector` uses it above 10,000 rows.
 
     Parameters
     ----------
     n_clusters : int
         The number of clusters.
     random_state : int, RandomState or None
-        Every method and attribute is as in scikit-learn's ``KMeans``.
+        The seed of the sample and the starts.
     """
 
     def __init__(self, n_clusters: int = 8, *, random_state: Any = None) -> None:
@@ -112,8 +112,6 @@ class SampledKMeans(KMeans):
 
 def set_init(model: SampledKMeans, points: Points) -> Steps[None]:
     """Set a model's ``init`` to the best of ten starts on a sample."""
-    k, seed = (
-        checks.integer("n_clusters", model.n_clusters, 1),
-        checks.seed_from(model.random_state),
-    )
+    k = checks.integer("n_clusters", model.n_clusters, 1)
+    seed = checks.seed_from(model.random_state)
     model.init = yield from KMeansData.of(points, k, seed, on_samples=True).best_of_ten()

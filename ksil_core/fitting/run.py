@@ -1,4 +1,4 @@
-"""One K-Sil run, from one start at one sensitivity, and the record of its iterations."""
+"""One K-Sil run: k-means iterations in which ``sensitivity`` sets how much silhouettes weigh."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ from ksil_core.steps import Steps, silent
 
 TIE = 1e-11  # objectives this close differ by rounding only
 PATIENCE = 5  # iterations in a row that the guard must refuse before a run is given up
-# A pilot run pays from so many rows on. It has so many iterations, and stores so many sums at most.
+# For `add_pilot`: the rows above which it pays, its most iterations, and the most sums it stores.
 PILOT_ROWS, PILOT_STEPS, PILOT_VALUES = 2_000, 6, 2**22
 REVISIT = 1e-9  # centres this close to earlier ones, in units of the data's spread, close a cycle
 
@@ -37,7 +37,7 @@ class Checkpoint(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Start(HasNbytes):
-    """What all runs from the same centres share."""
+    """The first assignment and its distance sums, shared by all runs from the same centres."""
 
     assignment: Assignment
     scoring: Scoring
@@ -56,13 +56,13 @@ class Step(HasNbytes):
     silhouettes: Array
     weights: Array
     sizes: Array
-    totals: Array  # the clusters' weights, which without sample weights are their sizes
-    means: Array
+    totals: Array  # each cluster's total sample weight, or its size if there are no weights
+    means: Array  # each cluster's mean silhouette
     explained: float  # the share of the variance that lies between the clusters
-    shift: float
+    shift: float  # how far the centres moved next, on average
     refilled: bool  # a row was handed to an empty cluster, so the centres do not give the labels
     scores: RowScores | None = None  # of all rows, if it was scored on them after a sample
-    restarted: bool = False  # its centres are where k-means ends, and not the last step's move
+    restarted: bool = False  # its centres come from converged k-means, not from the last step
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +76,12 @@ class Run(HasNbytes):
 
     @property
     def micro(self) -> Array:
-        """The mean over rows, step by step."""
+        """The mean silhouette over rows, at each step."""
         return np.array([step.totals @ step.means / step.totals.sum() for step in self.steps])
 
     @property
     def macro(self) -> Array:
-        """The mean of the cluster means, step by step."""
+        """The mean of the clusters' mean silhouettes, at each step."""
         return np.array([step.means.mean() for step in self.steps])
 
     @property
@@ -149,14 +149,14 @@ class _Scorer:
 
     last: tuple[Checkpoint, ...] = ()  # the partition that was last scored exactly, if any
 
-    def __init__(self, everything: Points, start: Start, workers: Workers) -> None:
-        self._everything, self._scoring, self._workers = everything, start.scoring, workers
+    def __init__(self, all_points: Points, start: Start, workers: Workers) -> None:
+        self._all_points, self._scoring, self._workers = all_points, start.scoring, workers
         self._checkpoints = start.checkpoints
         self._use_rows(start.rows)
 
     def _use_rows(self, rows: Array | None) -> None:
         self.rows = rows
-        self.points = self._everything if rows is None else self._everything.take(rows)
+        self.points = self._all_points if rows is None else self._all_points.take(rows)
         if self._scoring.approximation == "sampled":
             self._sampled = SampledScores(self.points, self._scoring.seed)
 
@@ -179,7 +179,7 @@ class _Scorer:
         return from_sums(sums, codes, sizes).values
 
     def _cover(self, rows: Array, labels: Array, k: int) -> None:
-        """Add rows to the sample for any cluster that has lost all of its own."""
+        """Add two rows to the sample for each cluster that has no sampled row left."""
         absent = np.flatnonzero(np.bincount(labels[rows], minlength=k) == 0)
         if len(absent):
             added = [np.flatnonzero(labels == cluster)[:2] for cluster in absent]
@@ -196,14 +196,14 @@ def run(
     hopeless_for: Goal | None = None,
     checkpoints: list[Checkpoint] | None = None,
 ) -> Steps[Run]:
-    """Score, weigh, move and assign until the centres converge or cycle.
+    """Score, weigh, update the centres and reassign, until the centres converge or cycle.
 
-    Given a goal, the run also ends once its guard has refused several steps that get no better.
+    The run also ends once the guard of ``hopeless_for`` refuses several steps that get no better.
     Each step's exact sums are appended to ``checkpoints``.
     """
     current, k = start.assignment, len(start.assignment.sizes)
     spread = float(np.sqrt(points.variances.mean()))
-    # So many rows have estimates, whose own error is ten times float16's.
+    # Above PRECISE_ROWS silhouettes are estimates, whose error is ten times float16's.
     stored = np.float64 if points.n_rows <= PRECISE_ROWS else np.float16
     scorer = _Scorer(points, start, workers)
     steps: list[Step] = []

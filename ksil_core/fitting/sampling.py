@@ -23,7 +23,7 @@ def per_cluster(codes: Array, counts: Array, rng: np.random.Generator) -> Array:
 
 
 def balanced(codes: Array, n_clusters: int, total: int, rng: np.random.Generator) -> Array:
-    """Draw equal counts from each cluster, as suits macro."""
+    """Draw equal counts from each cluster, since macro weighs all clusters equally."""
     sizes = np.bincount(codes[codes >= 0], minlength=n_clusters)
     return per_cluster(codes, equal_counts(sizes, total), rng)
 
@@ -55,7 +55,7 @@ def by_importance(points: Points, count: int, rng: np.random.Generator) -> tuple
 
 
 def with_remote(points: Points, count: int, rng: np.random.Generator) -> Array:
-    """Draw rows evenly, and add a few of the most remote, so that a small far cluster shows."""
+    """Sample uniformly, and add a few of the most remote rows so that small far clusters show."""
     remoteness = points.remoteness
     typical, rare = np.quantile(remoteness, [0.5, 1 - REMOTE_SHARE])
     remote = np.flatnonzero(remoteness > max(rare, REMOTE_RATIO * typical))

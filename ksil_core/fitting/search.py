@@ -1,7 +1,7 @@
-"""Find the best run over the initialisations and sensitivities that the settings ask for.
+"""Find the best K-Sil run over the initialisations and sensitivities that the settings ask for.
 
-They are compared on a small sample, and the best few run again on a larger one. The winning run
-is then carried over to all rows. For a small table, every sample is the whole table.
+Runs are compared on a small sample, and the best few (the *finalists*) are repeated on a larger
+one. The winner is then extended to all rows. For a small table, every sample is the whole table.
 """
 
 import math
@@ -26,18 +26,18 @@ from ksil_core.parallel import Workers
 from ksil_core.steps import Steps, in_turn, phase, silent
 
 LOWEST, HIGHEST = 0.5, 10.0
-COARSE = tuple(np.linspace(LOWEST, HIGHEST, 10).tolist())
+COARSE = tuple(np.linspace(LOWEST, HIGHEST, 10).tolist())  # the first grid of sensitivities
 FINE_STEPS = (-0.5, -0.25, 0.25, 0.5)
-ON_SAMPLES = (0.5, 1.0, 1.5, 2.5, 4.0, 6.5, 10.0)  # finer differences would be the sample's noise
+ON_SAMPLES = (0.5, 1.0, 1.5, 2.5, 4.0, 6.5, 10.0)  # the grid on samples, too noisy for a finer one
 THREADED_ROWS, THREADED_VALUES = 3_000, 20_000  # below these, a run mostly holds the GIL
-CACHED_STARTS = 2  # the runs of so few starts are cached; those of more are made in parallel
+CACHED_STARTS = 2  # with up to this many starts runs are cached; with more they run in parallel
 
 SEARCH_ROWS, RUN_ROWS = 2_000, 8_000  # the small sample, and the larger one
 ROWS_PER_CLUSTER, LEAST_ROWS = 20, 100  # on average at least; and of each cluster, if there is room
 FINALISTS = 3
 CLOSE = 0.004  # a run this close to the best may be the better one on more rows
-MIN_GAIN = 0.004  # the gain that earns a larger sample, which gains about a quarter as much again
-LARGEST_SHARE = 1 / 25  # of the table: on a larger sample, moving costs more than scoring all rows
+MIN_GAIN = 0.004  # the gain that justifies a larger sample, which adds about a quarter more
+LARGEST_SHARE = 1 / 25  # of the table: fitting a larger sample costs more than scoring all rows
 CLEARLY_ABOVE = 0.003  # a gain over k-means that the larger sample does not give by chance
 MOST_CHECKED = 8  # steps of a finalist that are checked against the goal on all rows
 
@@ -52,7 +52,7 @@ class Found(NamedTuple):
 
 
 class _Trial(NamedTuple):
-    """A line of ``sensitivity_search_``. The score is -inf if no step was allowed."""
+    """A row of ``sensitivity_search_``. The score is -inf if no step was allowed."""
 
     sensitivity: float
     score: float
@@ -62,23 +62,24 @@ class _Trial(NamedTuple):
 
 @dataclass
 class _Trials:
-    """The runs from one initialisation: a line about each, and the best one itself."""
+    """The runs from one initialisation: a summary of each, and the best run in full."""
 
     init: Init
     goal: Goal
-    lines: list[_Trial] = field(default_factory=list)
+    summaries: list[_Trial] = field(default_factory=list)
     score: float = -math.inf
     best: Run = field(init=False)
 
-    def add(self, made: Run) -> None:
-        score = made.winner(self.goal)[1]
-        if not self.lines or score > self.score + TIE:
-            self.best, self.score = made, score
-        self.lines.append(_Trial(made.sensitivity, score, len(made.steps), made.converged))
+    def add(self, result: Run) -> None:
+        score = result.winner(self.goal)[1]
+        if not self.summaries or score > self.score + TIE:
+            self.best, self.score = result, score
+        summary = _Trial(result.sensitivity, score, len(result.steps), result.converged)
+        self.summaries.append(summary)
 
 
 class _Sample(NamedTuple):
-    """Some rows as a table of their own, with the settings as they apply to it."""
+    """A sample of the rows as its own workspace, with the settings adapted to its size."""
 
     workspace: Workspace
     settings: Settings
@@ -107,17 +108,16 @@ def search(workspace: Workspace, settings: Settings, workers: Workers) -> Steps[
     if kmeans and kmeans not in inits and tried[0].score == -math.inf:
         tried += yield from silent(job.compare([kmeans]))  # the guard refused the only start's runs
     winner = yield from phase(job.best_finalist(tried), 1, 3)
-    winner = yield from silent(job.enlarged(winner, tried))
-    whole = yield from silent(job.labelled(winner.run, winner.sample))
+    winner = yield from silent(job.enlarge(winner, tried))
+    whole = yield from silent(job.label_all(winner.run, winner.sample))
     best, score = whole.winner(settings.goal)
     if score == -math.inf:
         raise _nothing_allowed(whole, settings.goal)
     if not settings.on_samples:
         return Found(whole, best, settings.goal, _table(tried))
-    whole = yield from phase(job.scored(whole, best), 2, 3)
-    return (
-        yield from silent(job.or_kmeans(Found(whole, best, settings.goal, _table(tried)), winner))
-    )
+    whole = yield from phase(job.score_all(whole, best), 2, 3)
+    found = Found(whole, best, settings.goal, _table(tried))
+    return (yield from silent(job.or_kmeans(found, winner)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,14 +143,12 @@ class _Search:
             return sampling.proportional(strata, k, total, rng, LEAST_ROWS).astype(np.uint32)
 
         def subset() -> Workspace:
-            return Workspace(
-                points.X[rows], whole.spherical, False, take_rows(points.weights, rows)
-            )
+            weights = take_rows(points.weights, rows)
+            return Workspace(points.X[rows], whole.spherical, False, weights)
 
         rows = whole.memo.get(("rows", init, count), draw)
-        own = (
-            whole if len(rows) == points.n_rows else whole.memo.get(("sample", init, count), subset)
-        )
+        has_all = len(rows) == points.n_rows
+        own = whole if has_all else whole.memo.get(("sample", init, count), subset)
         goal = Goal(given.goal.alpha, max(given.goal.min_rows * len(rows) // points.n_rows, 1))
         goal = with_guard(goal, own.assigned(self.centers[init])) if given.guard else goal
         scoring = replace(given.scoring, approximation=given.scoring.approximation is True)
@@ -161,19 +159,19 @@ class _Search:
         """Run on a sample."""
         return sample.workspace.run(self.centers[init], sample.settings, sensitivity, self.workers)
 
-    def evaluated(self, sample: _Sample, centers: Array, sensitivity: float) -> Steps[Run]:
-        """Return a run of one step, which only scores some centres on a sample."""
+    def evaluate(self, sample: _Sample, centers: Array, sensitivity: float) -> Steps[Run]:
+        """Score centres on a sample, as a run of one step."""
         once = replace(sample.settings, rules=replace(sample.settings.rules, max_iter=1))
         return sample.workspace.run(centers, once, sensitivity, self.workers)
 
-    def labelled(self, made: Run, sample: _Sample) -> Steps[Run]:
+    def label_all(self, result: Run, sample: _Sample) -> Steps[Run]:
         """Give a run on a sample the labels of all rows."""
         if sample.rows is None:
-            return made
-        labelling = partial(all_rows.label_run, self.workspace, made, sample.rows)
-        return (yield from self.workspace.memo.steps(("labelled", made), labelling))
+            return result
+        labelling = partial(all_rows.label_run, self.workspace, result, sample.rows)
+        return (yield from self.workspace.memo.steps(("labelled", result), labelling))
 
-    def scored(self, whole: Run, at: int) -> Steps[Run]:
+    def score_all(self, whole: Run, at: int) -> Steps[Run]:
         """Score one step on all rows."""
         scoring, weighting = self.settings.scoring, self.settings.rules.weighting
         return all_rows.score_step(self.workspace, whole, at, scoring, weighting, self.workers)
@@ -188,21 +186,18 @@ class _Search:
             points, tasks = sample.workspace.points, list(enumerate(map(self.centers.get, inits)))
             shared, small = (points, sample.settings, sensitivity), _is_small(points)
             yield from self.workers.gather(
-                _run_from, shared, tasks, lambda task, made: tried[task[0]].add(made), small
+                _run_from, shared, tasks, lambda task, result: tried[task[0]].add(result), small
             )
         else:
             runs = yield from in_turn([self.run(sample, init, sensitivity) for init in inits])
-            for trials, made in zip(tried, runs, strict=True):
-                trials.add(made)
+            for trials, result in zip(tried, runs, strict=True):
+                trials.add(result)
         return tried
 
     def _tune(self, sample: _Sample, trials: _Trials) -> Steps[None]:
         """Try a grid of sensitivities from one start, and then the best one's neighbours."""
-        points, settings, centers = (
-            sample.workspace.points,
-            sample.settings,
-            self.centers[trials.init],
-        )
+        points, settings = sample.workspace.points, sample.settings
+        centers = self.centers[trials.init]
         grid, fine = (ON_SAMPLES, ()) if settings.on_samples else (COARSE, FINE_STEPS)
         start = yield from silent(sample.workspace.start(centers, settings.scoring, self.workers))
         start = yield from silent(add_pilot(points, start, settings.rules, grid[len(grid) // 2]))
@@ -223,15 +218,14 @@ class _Search:
             # With the guard on, a search for the sensitivity may have cut the best run short.
             is_complete = not (self.settings.guard and self.settings.sensitivity is None)
             known = leader.best if is_complete else None
-            return (
-                yield from self._finalist(leader.init, leader.best.sensitivity, RUN_ROWS, known)
-            )
+            steps = self._finalist(leader.init, leader.best.sensitivity, RUN_ROWS, known)
+            return (yield from steps)
         # Equal scores are one and the same partition, as on clean data they nearly all are.
         close: dict[float, tuple[Init, float]] = {}
         for trials in tried:
-            for line in trials.lines:
-                if line.score >= top - CLOSE:
-                    close.setdefault(line.score, (trials.init, line.sensitivity))
+            for trial in trials.summaries:
+                if trial.score >= top - CLOSE:
+                    close.setdefault(trial.score, (trials.init, trial.sensitivity))
         chosen = [close[score] for score in sorted(close, reverse=True)[:FINALISTS]]
         finalists = yield from in_turn([self._finalist(*each, RUN_ROWS) for each in chosen])
         if self.kmeans and all(each.score == -math.inf for each in finalists):
@@ -243,23 +237,23 @@ class _Search:
         self, init: Init, sensitivity: float, count: int, known: Run | None = None
     ) -> Steps[_Finalist]:
         sample, goal = self.sample(count), self.settings.goal
-        made = known or (yield from self.run(sample, init, sensitivity))
+        result = known or (yield from self.run(sample, init, sensitivity))
         if init.converged:
             refused = self.run(sample, replace(init, converged=False), sensitivity)
-            made = made.after((yield from silent(refused)))
+            result = result.after((yield from silent(refused)))
         if sample.workspace is self.workspace:
-            return _Finalist(init, made, sample, made.winner(goal)[1])
-        score = yield from silent(_best_allowed(self.workspace, made, goal))
-        return _Finalist(init, made, sample, score)
+            return _Finalist(init, result, sample, result.winner(goal)[1])
+        score = yield from silent(_best_allowed(self.workspace, result, goal))
+        return _Finalist(init, result, sample, score)
 
-    def enlarged(self, winner: _Finalist, tried: list[_Trials]) -> Steps[_Finalist]:
-        """Run again on four times the rows, for as long as the last such increase paid."""
+    def enlarge(self, winner: _Finalist, tried: list[_Trials]) -> Steps[_Finalist]:
+        """Refit on four times the rows, for as long as the last such increase gained `MIN_GAIN`."""
         earlier = next((each.best for each in tried if each.init == winner.init), winner.run)
         count, goal = 4 * RUN_ROWS, Goal(self.settings.goal.alpha, 1)
         while self.settings.on_samples and count <= LARGEST_SHARE * self.workspace.points.n_rows:
             # The smaller sample's result, scored on these rows, shows what the added rows gained.
             centers = earlier.steps[earlier.winner(goal)[0]].centers
-            before = yield from self.evaluated(winner.sample, centers, 0)
+            before = yield from self.evaluate(winner.sample, centers, 0)
             if winner.score - before.objective(goal)[0] < MIN_GAIN:
                 break
             larger = yield from self._finalist(winner.init, winner.run.sensitivity, count)
@@ -273,12 +267,12 @@ class _Search:
         if self.kmeans is None or self.settings.n_init == 1:
             return found
         centers, goal = self.centers[self.kmeans], found.goal
-        plain = yield from self.evaluated(winner.sample, centers, found.run.sensitivity)
-        plain = yield from self.labelled(plain, winner.sample)
+        plain = yield from self.evaluate(winner.sample, centers, found.run.sensitivity)
+        plain = yield from self.label_all(plain, winner.sample)
         same = np.array_equal(plain.first_labels, found.run.labels_at(found.best))
         if same or winner.score > plain.winner(goal)[1] + CLEARLY_ABOVE:
             return found
-        plain = yield from self.scored(plain, 0)
+        plain = yield from self.score_all(plain, 0)
         is_better = plain.objective(goal)[0] > found.run.objective(goal)[found.best]
         return found._replace(run=plain, best=0) if is_better else found
 
@@ -298,13 +292,13 @@ def _run_at(points: Points, start: Start, settings: Settings, sensitivity: float
     return run(points, start, settings.rules, sensitivity, hopeless_for=settings.goal)
 
 
-def _best_allowed(workspace: Workspace, made: Run, goal: Goal) -> Steps[float]:
+def _best_allowed(workspace: Workspace, result: Run, goal: Goal) -> Steps[float]:
     """Return the best objective of a step that is allowed on all rows, trying the likeliest few."""
-    objective = made.objective(goal)
+    objective = result.objective(goal)
     ranked = np.argsort(-objective, kind="stable").tolist()
     spread = ranked[: MOST_CHECKED // 2] + ranked[:: len(ranked) // (MOST_CHECKED // 2) + 1]
-    for at in sorted({*spread, made.restart}, key=ranked.index):
-        whole = assign(workspace.points, made.steps[at].centers)
+    for at in sorted({*spread, result.restart}, key=ranked.index):
+        whole = assign(workspace.points, result.steps[at].centers)
         if goal.allows(whole.sizes, whole.explained, whole.refilled):
             return float(objective[at])
         yield 0
@@ -312,14 +306,14 @@ def _best_allowed(workspace: Workspace, made: Run, goal: Goal) -> Steps[float]:
 
 
 def _table(tried: list[_Trials]) -> pd.DataFrame:
-    lines = [
+    rows = [
         {"start": at, "init": KMEANS if each.init.converged else each.init.method}
-        | line._asdict()
-        | {"score": line.score if math.isfinite(line.score) else math.nan}
+        | trial._asdict()
+        | {"score": trial.score if math.isfinite(trial.score) else math.nan}
         for at, each in enumerate(tried)
-        for line in each.lines
+        for trial in each.summaries
     ]
-    return pd.DataFrame(lines)
+    return pd.DataFrame(rows)
 
 
 def _nothing_allowed(tried: Run, goal: Goal) -> NoPartitionError:

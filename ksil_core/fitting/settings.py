@@ -14,7 +14,7 @@ from ksil_core.limits import EXACT_WORK, FIT_WORK, check_size, exact_work
 
 OBJECTIVES = ("macro", "convex", "micro")
 STARTS = ("k-means++", "random")
-# Above these, centres move on samples. The second is for an int `n_init`, the published method.
+# Larger tables are fitted on samples. The second limit is for an int `n_init`, as published.
 UNSAMPLED_ROWS, PUBLISHED_ROWS = 4_000, 10_000
 
 
@@ -24,7 +24,7 @@ class NoPartitionError(ValueError):
 
 @dataclass(frozen=True)
 class Scoring:
-    """How a partition is scored. Together with the centres, it fixes a start."""
+    """How silhouettes are computed: exactly or not, and on which rows."""
 
     approximation: Approximation
     sample_rows: int | None
@@ -34,7 +34,7 @@ class Scoring:
 
 @dataclass(frozen=True)
 class MoveRules:
-    """How centres move. Together with a start and a sensitivity, it fixes a run."""
+    """How the centres are updated, and when a run stops."""
 
     weighting: str
     max_iter: int
@@ -44,12 +44,12 @@ class MoveRules:
 
 @dataclass(frozen=True)
 class Goal:
-    """Which iteration of a run wins. It has no effect on how the centres move."""
+    """The objective and the constraints that pick a run's best iteration. They move no centre."""
 
-    alpha: float  # micro's share of the objective
-    min_rows: int
-    guard_rows: float = 0.0
-    guard_explained: float = -math.inf
+    alpha: float  # the objective is alpha * micro + (1 - alpha) * macro silhouette
+    min_rows: int  # from ``min_cluster_size``
+    guard_rows: float = 0.0  # the guard's lower bound on the smallest cluster
+    guard_explained: float = -math.inf  # and on the share of the variance explained
 
     def refuses(self, sizes: Array, explained: float) -> bool:
         """Tell whether the guard rules a partition out."""
@@ -69,7 +69,7 @@ class Settings:
     n_init: int | None  # None for "auto"
     sensitivity: float | None  # None for "auto"
     guard: bool
-    on_samples: bool
+    on_samples: bool  # the table is large, so it is fitted on samples
     scoring: Scoring
     rules: MoveRules
     goal: Goal
@@ -98,18 +98,16 @@ def read_settings(params: dict[str, Any], X: Matrix, spherical: bool) -> Setting
     alpha = micro_share(params["silhouette_objective"], params["alpha"])
     sample_rows = _sample_rows(params["sample_size"], n_rows, n_clusters)
     n_init, sensitivity, auto = params["n_init"], params["sensitivity"], "'auto' or "
-    most = UNSAMPLED_ROWS if checks.is_word(n_init, "auto") else PUBLISHED_ROWS
+    auto_init, tunes = checks.is_word(n_init, "auto"), checks.is_word(sensitivity, "auto")
+    most = UNSAMPLED_ROWS if auto_init else PUBLISHED_ROWS
     on_samples = bool(params["approximation"]) and sample_rows is None and n_rows > most
-    # A fit on samples estimates sooner, so that fewer rows never take much longer than more.
+    # A fit on samples has a lower limit, or a table could take much longer than a larger one.
     most_work = FIT_WORK if on_samples else EXACT_WORK
     is_slow = exact_work(sample_rows or n_rows, row_width(X)) > most_work
-    tunes = checks.is_word(sensitivity, "auto")
     return Settings(
         n_clusters=n_clusters,
         init=_init(params["init_method"], (n_clusters, n_features)),
-        n_init=None
-        if checks.is_word(n_init, "auto")
-        else checks.integer("n_init", n_init, 1, auto),
+        n_init=None if auto_init else checks.integer("n_init", n_init, 1, auto),
         sensitivity=None if tunes else checks.number("sensitivity", sensitivity, 0, otherwise=auto),
         guard=guard_is_on(params["guard"], n_init),
         on_samples=on_samples,

@@ -18,13 +18,13 @@ KMEANS = "k-means"
 
 @dataclass(frozen=True)
 class Init:
-    """One initialisation, described so that it can key a cache."""
+    """One initialisation. It is hashable, to serve as a cache key."""
 
     n_clusters: int
     method: str  # "random", "k-means++", "given", or "k-means" for the best of ten
     seed: int
     on_samples: bool
-    given: bytes = b""
+    given: bytes = b""  # the user's centres, for the method "given"
     converged: bool = False  # k-means is run to convergence from there
 
 

@@ -1,13 +1,11 @@
 """Turn silhouettes into row weights. Only ratios in a cluster matter, so its best row gets 1."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ksil_core.arrays import Array, members
 
 FLOOR = 1e-6  # keeps a cluster's worst row above weight 0
-SAME_VALUE = 1e-13
+SAME_VALUE = 1e-13  # silhouettes this close share a rank
 
 
 def power(values: Array, codes: Array, n_clusters: int, sensitivity: float) -> Array:
@@ -29,7 +27,4 @@ def exponential(values: Array, codes: Array, n_clusters: int, sensitivity: float
     return weights
 
 
-WEIGHTINGS: dict[str, Callable[[Array, Array, int, float], Array]] = {
-    "power": power,
-    "exponential": exponential,
-}
+WEIGHTINGS = {"power": power, "exponential": exponential}

@@ -19,7 +19,7 @@ from ksil_core.steps import Steps, silent
 
 
 def on_sphere(X: Matrix) -> tuple[Matrix, Array]:
-    """Return the rows that have a direction, at unit length, and their positions."""
+    """Return the rows that are not all zeros, scaled to unit length, and their positions."""
     unit = unit_rows(X)
     kept = np.flatnonzero(row_norms(unit, squared=True) > 0)
     if len(kept) == 0:
@@ -33,10 +33,10 @@ def _relative(weights: Array | None) -> Array | None:
 
 
 class Workspace:
-    """What fits to the same data share. A widget keeps one, so a slider refits little.
+    """What fits to the same data share. A widget keeps one, so that a refit reuses earlier work.
 
-    ``kept`` gives the input's row behind each of the ``points``. If some rows have no direction or
-    no weight, ``usable`` lists the others in the input's order. A ``canonical`` workspace sorts the
+    ``kept`` is each point's position in the input. If all-zero or zero-weight rows were dropped,
+    ``usable`` is ``kept`` in ascending order, and else None. A ``canonical`` workspace sorts the
     rows, so that a fit does not depend on their order.
     """
 
@@ -46,9 +46,9 @@ class Workspace:
         self.n_input, self.spherical, self.canonical = X.shape[0], spherical, canonical
         X, self.kept = on_sphere(X) if spherical else (X, np.arange(self.n_input))
         self.weightless = NO_ROWS  # the rows that only get a label
-        if weights is not None and not (counts := weights[self.kept] > 0).all():
-            self.weightless, self._weightless_points = self.kept[~counts], Points(X[~counts])
-            X, self.kept = X[counts], self.kept[counts]
+        if weights is not None and not (used := weights[self.kept] > 0).all():
+            self.weightless, self._weightless_points = self.kept[~used], Points(X[~used])
+            X, self.kept = X[used], self.kept[used]
         self.usable = None if len(self.kept) == self.n_input else self.kept
         if canonical:
             order = canonical_order(X)
@@ -59,11 +59,11 @@ class Workspace:
 
     @property
     def places(self) -> Array:
-        """Where each of the points comes among them in the input's order."""
+        """Each point's position among the kept rows, when those are in the input's order."""
         return self.kept if self.usable is None else np.searchsorted(self.usable, self.kept)
 
     def with_weightless(self, labels: Array, centers: Array) -> Array:
-        """Put each row of weight 0 with its nearest centre, among the labels of all the input."""
+        """Complete the input's labels by giving each row of weight 0 its nearest centre."""
         labels = labels.astype(np.intp)
         if len(self.weightless):
             labels[self.weightless] = self._weightless_points.nearest(centers)
@@ -83,18 +83,18 @@ class Workspace:
         return self.memo.steps(init, partial(initial_centers, self.points, init, self.spherical))
 
     def assigned(self, centers: Array) -> Assignment:
-        """Return the partition that some centres give."""
+        """Assign the rows to their nearest centres."""
         return self.memo.get(centers.tobytes(), partial(assign, self.points, centers))
 
     def start(self, centers: Array, scoring: Scoring, workers: Workers) -> Steps[Start]:
-        """Return a start, ready to run from."""
+        """Return the `Start` that runs from these centres share."""
         making = partial(make_start, self.points, self.assigned(centers), scoring, workers)
         return self.memo.steps((centers.tobytes(), scoring), making)
 
     def run(
         self, centers: Array, settings: Settings, sensitivity: float, workers: Workers
     ) -> Steps[Run]:
-        """Return the run from some centres. On a sample, it is given up if it is hopeless."""
+        """Run K-Sil from some centres. On a sample, it stops early if the guard keeps refusing."""
         goal = settings.goal if settings.on_samples else None
 
         def make() -> Steps[Run]:

@@ -1,1 +1,1 @@
-"""Silhouettes, the report and its findings."""
+"""Silhouette scores, their report, and its findings: sentences on what stands out."""

@@ -1,4 +1,4 @@
-"""What the findings need to know of the rows, beyond their silhouettes."""
+"""Facts about the data, beyond silhouettes, that a report's findings (its remarks) draw on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,9 +22,9 @@ from ksil_core.scoring.valleys import Borders, borders_of, sample_size_for
 
 # The metrics in which a column with larger numbers counts for more.
 SCALE_SENSITIVE = (*metrics.EUCLIDEAN, *metrics.MANHATTAN, "sqeuclidean", "chebyshev", "minkowski")
-MOST_CLUSTERS = 250  # beyond which the sample has too few rows of each
-MOST_COLUMNS = 300  # that are looked through for a long tail
-NEARLY_ALL = 0.95  # of a cluster's rows have the one value, and of that value's rows are in it
+MOST_CLUSTERS = 250  # with more, the sample has too few rows of each to grade their borders
+MOST_COLUMNS = 300  # wider tables are not searched for a long tail
+NEARLY_ALL = 0.95  # a cluster and the rows that have one value must overlap this much, both ways
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Context:
     sample: Matrix | None = None
     codes: Array | None = None
     dominant: tuple[Any, float] | None = None  # as `dominant_column` gives it
-    one_value: dict[Any, dict[int, Any]] = field(default_factory=dict)  # by column and cluster
+    one_value: dict[Any, dict[int, Any]] = field(default_factory=dict)  # as `_one_value` gives it
     dataset: Dataset | None = None
 
     @cached_property
@@ -42,7 +42,7 @@ class Context:
         """The borders between the clusters. Rows without coordinates have none."""
         if self.sample is None or self.codes is None or self.codes.max() >= MOST_CLUSTERS:
             return Borders({}, [], [], 0)
-        # In the order in which k is chosen, so that a close call falls the same way in both.
+        # The same row order as in the choice of k, so that borderline cases get the same grade.
         order = fixed_shuffle(canonical_order(self.sample))
         rows = jitter(self.sample[order], level_spans(self.sample, self.dataset))
         return borders_of(rows, self.codes[order])
@@ -63,12 +63,11 @@ class Context:
 def context_of(
     table: GivenMatrix, rows: Array, points: Points, codes: Array, metric: Metric
 ) -> Context:
-    """Examine ``points``, which are the table's ``rows``, at once: the user may edit them later."""
+    """Examine ``points``, the table's ``rows``, right away, as the user may modify them later."""
     if metric not in (*SCALE_SENSITIVE, "cosine"):
         return Context(dataset=table.dataset)
-    few = np.random.default_rng(0).choice(
-        len(codes), min(len(codes), sample_size_for(points.X)), False
-    )
+    size = min(len(codes), sample_size_for(points.X))
+    few = np.random.default_rng(0).choice(len(codes), size, replace=False)
     sample = points.X[few]
     return Context(
         sample=metrics.unit_rows(sample) if metric == "cosine" else sample,
@@ -94,15 +93,16 @@ def dominant_column(table: GivenMatrix, points: Points) -> tuple[Any, float] | N
 
 
 def _one_value(table: GivenMatrix, rows: Array, X: Array, codes: Array) -> dict[Any, Any]:
-    """Give, by column, the clusters that are just one value of it, and that value as it came."""
+    """Return {column: {cluster: value}} for the clusters that coincide with one raw value."""
     found: dict[Any, dict[int, Any]] = {}
     for cluster, row, feature in _constant_features(X, codes):
         column, value = name, scaled = table.features[feature], X[row, feature]
         if dataset := table.dataset:
-            if ((dataset.clipped[0] == rows[row]) & (dataset.clipped[1] == feature)).any():
+            clipped_rows, clipped_features = dataset.clipped
+            if ((clipped_rows == rows[row]) & (clipped_features == feature)).any():
                 continue  # its values may be equal only since they were clipped
             column, value = dataset.cell(rows[row], feature)
-        # An indicator's 0 stands for all other values, and a filled-in one for none.
+        # Skip a one-hot 0, which stands for all other categories, and an imputed value.
         is_real = (column == name or scaled != 0) and not pd.isna(value)
         if is_real and not any(cluster in each for each in found.values()):
             found.setdefault(column, {})[cluster] = value
@@ -110,7 +110,7 @@ def _one_value(table: GivenMatrix, rows: Array, X: Array, codes: Array) -> dict[
 
 
 def _constant_features(X: Array, codes: Array) -> Iterator[tuple[int, int, int]]:
-    """Yield each cluster that is just one value of a feature, one such row, and the feature."""
+    """Yield (cluster, example row, feature) where a cluster coincides with one feature value."""
     groups = members(codes, codes.max() + 1)
     sizes = np.bincount(codes)
     # A few members rule out nearly every feature, before any is read whole.

@@ -18,16 +18,16 @@ NOISE = "noise"
 
 
 def crosstab(first: Array, second: Array, shape: tuple[int, int]) -> Array:
-    """Return the contingency table of two arrays of codes, without rows that have a negative."""
+    """Return the contingency table of two arrays of codes, skipping rows with a negative code."""
     both = (first >= 0) & (second >= 0)
     pairs = first[both].astype(np.intp) * shape[1] + second[both]
     return np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def pair_up(shared: Matrix) -> Array:
-    """Pair two clusterings' clusters one to one, so that the pairs have the most rows in common.
+    """Match two clusterings' clusters one to one, so that the pairs have the most rows in common.
 
-    ``shared[i, j]`` counts the rows of both clusters. Each ``j`` gets its ``i``, or -1 for none.
+    ``shared`` is their contingency table. Each column gets the index of its row, or -1 for none.
     """
     n_others, n_own = shared.shape
     if not sparse.issparse(shared):
@@ -37,14 +37,14 @@ def pair_up(shared: Matrix) -> Array:
         return found
     worth = sparse.csr_matrix(shared.T)
     worth.data += 1
-    # Each has a partner of its own to fall back on, which is worth no row.
+    # A dummy partner for each cluster, worth 0 shared rows, lets it stay unmatched.
     choices = sparse.hstack([worth, sparse.identity(n_own)], format="csr")
     found = min_weight_full_bipartite_matching(choices, maximize=True)[1]
     return np.where(found < n_others, found, -1)
 
 
 def match_labels(before: Array, after: Array) -> Array:
-    """Give each of ``after``'s clusters its partner's code in ``before``, or -1 for none."""
+    """Give each cluster of ``after`` the code of its best match in ``before``, or -1 for none."""
     both = (before >= 0) & (after >= 0)
     shape = int(before.max(initial=-1)) + 1, int(after.max(initial=-1)) + 1
     if shape[0] * shape[1] <= MAX_COMPARED_VALUES**2:
@@ -54,7 +54,8 @@ def match_labels(before: Array, after: Array) -> Array:
 
 
 def moved_mask(before: Array, after: Array, partner: Array) -> Array:
-    """Tell which rows are not in the partner of their earlier cluster. Noise pairs with noise."""
+    """Tell which rows changed cluster, given the ``partner`` codes from `match_labels`."""
+    # An unmatched cluster maps to -2, which equals no code. The appended -1 maps noise to noise.
     return np.append(np.where(partner < 0, -2, partner), -1)[after] != before
 
 
@@ -75,7 +76,7 @@ def class_scores(classes: Array, codes: Array) -> dict[str, float]:
 class Comparison:
     """Clusters against other labels: the cross-table, the scores, and each row's place in it.
 
-    ``codes`` are the rows' columns of the table and ``lines`` their lines, with -1 for none.
+    Each data row is counted in ``table.iloc[lines[i], codes[i]]``, or nowhere if either is -1.
     """
 
     table: pd.DataFrame
@@ -85,7 +86,7 @@ class Comparison:
 
 
 def cross_table(labeling: Labeling, other: pd.Series, name: Any, positions: Array) -> Comparison:
-    """Compare over the rows that have a value of ``other``, with a last line for any noise.
+    """Compare over the rows that have a value of ``other``, with a last table row for noise.
 
     ``positions`` are the rows that were clustered.
     """

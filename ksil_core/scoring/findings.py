@@ -15,9 +15,9 @@ from ksil_core.wording import as_typed, count, dominance_text, listing, percent,
 WEAK = 0.25  # the usual reading: no substantial structure at or below this mean
 TINY = 0.01  # of the rows: such a cluster is often a few outliers
 DIFFERENCE = 0.05  # between micro and macro, below which it hardly matters which one is read
-MORE_MISSING = 0.4  # by so much must a cluster's share of incomplete rows exceed the rest's
+MORE_MISSING = 0.4  # how far a cluster's share of incomplete rows must exceed the rest's
 MOST_OF_A_KIND = 3  # more findings of one kind become one sentence
-LEVEL = 0.8  # of the between-cluster sum of squares, which leaves little for preferences
+LEVEL = 0.8  # of the between-cluster sum of squares: above it, overall rating level dominates
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +102,15 @@ def _one_value(labeling: Labeling, context: Context) -> Iterator[Finding]:
 
 
 def _rating_level(context: Context) -> Iterator[Finding]:
-    """People who rate everything high or low make clusters that hide what each of them prefers."""
+    """Flag survey clusters that differ mainly in how high people rate everything."""
     dataset, X, codes = context.dataset, context.sample, context.codes
     if X is None or codes is None or not dataset or dataset.preparation.relative:
         return
     if not dataset.batteries or X.shape[1] != dataset.X.shape[1]:
         return
     sizes, spans = np.bincount(codes), dataset.preparation.spans
-    offsets = (
-        sum_by_cluster(X - X.mean(axis=0), codes, len(sizes)) / np.sqrt(divisor(sizes))[:, None]
-    )
+    sums = sum_by_cluster(X - X.mean(axis=0), codes, len(sizes))
+    offsets = sums / np.sqrt(divisor(sizes))[:, None]  # squares add up to the between-cluster SS
     items = [[spans[at].start for at in battery] for battery in dataset.batteries]
     level = sum(len(each) * (offsets[:, each].mean(axis=1) ** 2).sum() for each in items)
     if level > LEVEL * (offsets**2).sum():
@@ -123,7 +122,7 @@ def _rating_level(context: Context) -> Iterator[Finding]:
 
 
 def _imputed_clusters(labeling: Labeling, context: Context) -> Iterator[Finding]:
-    """Filled rows are alike in being average, which can be all that holds a cluster together."""
+    """Flag clusters of mostly imputed rows, which may be alike only in being average."""
     if context.dataset is None or (n_filled := context.dataset.n_filled) is None:
         return
     positions, usual = context.dataset.positions, int(np.quantile(n_filled, 0.25))
@@ -172,7 +171,7 @@ def clusters_that(labeling: Labeling, clusters: Any, singular: str, plural: str)
 
 
 def _weak_clusters(labeling: Labeling, means: Array, borders: Borders) -> Iterator[Finding]:
-    """In many dimensions even separate groups score low, so a weak cluster must also overlap."""
+    """Flag low silhouettes, but only with overlap: in many dimensions all groups score low."""
     exempt = {*np.ravel(list(borders.grades))} - {*np.ravel(borders.crowded)}
     low = (c for c in np.argsort(means) if means[c] < WEAK and labeling.sizes[c] > 1)
     weak = np.array([cluster for cluster in low if cluster not in exempt])

@@ -21,7 +21,7 @@ from ksil_core.scoring.model_labels import labels_of_model
 
 NAMED_LABELS = re.compile(r"(?i)cluster|label|segment|class|group|target|pred|kmeans|^y$")
 USUAL_MAPS = ("X_umap", "X_tsne", "X_pca")  # scanpy's
-COMPARED_ROWS = 50, 50_000  # the first rule out nearly every column, and the second confirm a copy
+COMPARED_ROWS = 50, 50_000  # a few rows rule out most columns, and more confirm a copy
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ def reserved_columns(
 ) -> tuple[Any, ...]:
     """List the columns that hold labels or coordinates, and so must not be features.
 
-    While features are picked automatically, that includes copies that were put in the table.
+    With ``picking`` (features are chosen automatically), that includes copies of them in the table.
     """
     given, what = [each for each in labelings if each is not None], "labels, compare or embedding"
     names = [each for each in given if pd.api.types.is_scalar(each)]
@@ -66,7 +66,7 @@ def reserved_columns(
 
 
 def _as_column(values: Any, table: pd.DataFrame) -> pd.Series:
-    """Return values as a Series, in the table's order if their index can tell it."""
+    """Return values as a Series, aligned with the table by index where that is possible."""
     if isinstance(values, pd.Series) and values.index.is_unique and table.index.is_unique:
         return values.reindex(table.index)
     name = None if isinstance(values, pd.DataFrame) else getattr(values, "name", None)
@@ -81,7 +81,7 @@ def copies_of(labels: pd.Series, table: pd.DataFrame, is_column: bool = False) -
     """
     if len(known := np.flatnonzero(labels.notna())) == 0:
         return []
-    if len(labels) != len(table):  # they cover the clustered rows, and a copy lacks the others
+    if len(labels) != len(table):  # a copy would have missing values in the unclustered rows
         columns = (table[[name]].dropna() for name in table.columns[table.count() == len(known)])
         return [name for each in columns for name in copies_of(labels.dropna(), each, is_column)]
     few, many = (known[spaced_rows(len(known), count)] for count in COMPARED_ROWS)

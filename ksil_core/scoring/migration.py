@@ -1,4 +1,4 @@
-"""Who went where between two sets of labels."""
+"""Cross-tabulate how rows moved between two clusterings, matching the rows by index."""
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,13 @@ def migration(before: pd.Series, after: pd.Series) -> pd.DataFrame:
     Parameters
     ----------
     before, after : Series
-        Labels, whose index says which row each is for, such as a customer's identifier.
+        Labels, indexed by an identifier of the rows, such as a customer number.
 
     Returns
     -------
     DataFrame
-        A line for each label of ``before``, and a column for each of ``after``. A row that has a
-        label only in ``after`` is in the line "(new)", and one that has it only in ``before`` is in
-        the column "(gone)".
+        Counts, with the labels of ``before`` as the index and those of ``after`` as columns. Rows
+        labelled only in ``after`` count under "(new)", and only in ``before`` under "(gone)".
 
     Examples
     --------

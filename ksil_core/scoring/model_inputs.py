@@ -58,7 +58,7 @@ def rows_to_fit(dataset: Dataset, model: Any) -> Any:
 
 
 def _square_if_precomputed(X: Matrix, dataset: Dataset, model: Any) -> Matrix:
-    """A matrix of distances must also lose the columns of the rows that a dataset left out."""
+    """For a matrix of distances, also drop the columns of the rows that a dataset left out."""
     is_part = X.shape[0] < X.shape[1] == len(dataset.input_index)
     return X[:, dataset.positions] if is_part and is_precomputed(model) else X
 
@@ -87,15 +87,13 @@ def possible_inputs(model: Any, table: Any, dataset: Dataset) -> Iterator[Any]:
         for each in preparations:
             X = dataset.X if each is dataset.preparation else each.transform(rows)
             yield _with_names(_square_if_precomputed(X, dataset, model), names)
-        if (
-            is_frame
-            and (numeric := rows.select_dtypes(["number", "bool"])).shape != dataset.X.shape
-        ):
+        numeric = rows.select_dtypes(["number", "bool"]) if is_frame else None
+        if numeric is not None and numeric.shape != dataset.X.shape:
             yield numeric.to_numpy(float, na_value=np.nan)  # also the columns that were left out
 
 
 def _with_names(X: Matrix, names: list[Any] | None) -> Any:
-    """Give a matrix the names of a model's fit, without which scikit-learn would warn."""
+    """Add the column names that a model was fitted with, or scikit-learn would warn."""
     can_name = names and len(names) == X.shape[1] and not sparse.issparse(X)
     return pd.DataFrame(X, columns=names) if can_name else X
 
@@ -118,7 +116,7 @@ def distance_columns(source: Any, metric: Any) -> list[Any] | None:
 class ModelInput:
     """The columns that some models read, and whether they handle missing values themselves."""
 
-    columns: ModelColumns | None  # None if any of them may take all
+    columns: ModelColumns | None  # None if some model may read every column
     fill: bool
 
 
@@ -189,7 +187,7 @@ def _selected_columns(transformer: ColumnTransformer, frame: pd.DataFrame) -> It
 
 
 def _used_columns(function: FunctionTransformer, frame: pd.DataFrame) -> Iterator[Any]:
-    """Find the columns that a function uses, by rotating each in turn and comparing outputs."""
+    """Find the columns that a function uses, by rolling each in turn and comparing outputs."""
     rows = frame.iloc[spaced_rows(len(frame), PROBED_ROWS)]
     usual = pd.DataFrame(dense(function.transform(rows.copy())))
     for name, column in rows.items():

@@ -1,7 +1,7 @@
-"""Find the labels that a fitted model gives a table, and the space in which it clustered.
+"""Find the labels that a fitted model gives a table, and the features that it clustered.
 
-They are the labels of its fit, if that was to these rows in this order. Otherwise they are its
-predictions, if the rows lie where those of its fit did. Otherwise it is an error.
+Its ``labels_`` are used if it was fitted to these rows in this order. Otherwise its predictions
+are, if the rows are on the scale of its training data. Otherwise an error is raised.
 """
 
 from contextlib import suppress
@@ -25,7 +25,7 @@ from ksil_core.models import labels_of_fit, last_step, prepares_rows
 from ksil_core.scoring.model_inputs import PROBED_ROWS, possible_inputs
 from ksil_core.scoring.ties import LEAST_ROWS
 
-NEIGHBOUR_ROWS = 5_000  # among which neighbours are found, so that the test takes a fixed time
+NEIGHBOUR_ROWS = 5_000  # nearest neighbours are sought among this many rows, to bound the time
 # Limits on `_misfit`. Below the first, the rows are on the very scale of the fit, so predictions
 # must match its labels. Above the second, they are on another scale, and predictions mean nothing.
 SAME_SPACE, SIMILAR_SPACE = 0.02, 0.25
@@ -36,7 +36,7 @@ DEVIATIONS = 3  # standard deviations, past which an agreement is not chance
 class _Trial:
     """One possible input after a model's transformers, and how well it suits the clusterer."""
 
-    seen: GivenMatrix
+    seen: GivenMatrix  # the input of the model's last step
     predictions: Array | None
     misfit: float  # NaN if the model has no centres to tell by
 
@@ -58,7 +58,7 @@ def last_step_input(model: Any, table: Any, dataset: Dataset) -> Matrix:
 
 
 def cannot_refit_text(model: Any) -> str:
-    """Say that a model cannot be refitted, since its rows were prepared in some other way."""
+    """Write the error for a model that was fitted to differently prepared rows."""
     return (
         f"The {type(last_step(model)).__name__} was fitted to other columns or on another scale, "
         "so it cannot be refitted here. Pass the rows as they were fitted, or a Pipeline."
@@ -66,20 +66,20 @@ def cannot_refit_text(model: Any) -> str:
 
 
 def labels_of_model(model: Any, table: Any, dataset: Dataset) -> tuple[pd.Series, bool]:
-    """Label the rows that ``dataset`` keeps, on the input's index, and tell if by prediction."""
+    """Return labels on the input's index, and whether they are predictions, not ``labels_``."""
     if models.is_unfitted(model):
         raise NotFittedError(f"This {type(last_step(model)).__name__} is not fitted yet.")
     own, trial = labels_of_fit(model), _best_trial(model, table, dataset)
     whole = len(own) == len(dataset.input_index)
     kept = own[dataset.positions] if whole else own
     predictions = None if trial is None or trial.misfit > SIMILAR_SPACE else trial.predictions
-    as_many = len(kept) == len(dataset.positions)
-    if as_many and _are_of_these_rows(kept, trial, dataset):
+    same_length = len(kept) == len(dataset.positions)
+    if same_length and _are_of_these_rows(kept, trial, dataset):
         labels = pd.Series(own, dataset.input_index) if whole else dataset.align(own)
         return labels, False
     if predictions is not None:
         return dataset.align(predictions), True
-    raise ValueError(_why_not(last_step(model), own, as_many, trial is not None))
+    raise ValueError(_why_not(last_step(model), own, same_length, trial is not None))
 
 
 def _are_of_these_rows(labels: Array, trial: _Trial | None, dataset: Dataset) -> bool:
@@ -165,9 +165,9 @@ def _misfit(last: Any, centers: Array | None, X: Matrix, predictions: Array | No
     return float(misfit - len(centers) / len(placed) / 2)
 
 
-def _why_not(model: Any, own: Array, as_many: bool, can_read: bool) -> str:
+def _why_not(model: Any, own: Array, same_length: bool, can_read: bool) -> str:
     name, causes = type(model).__name__, []
-    if as_many:
+    if same_length:
         causes.append(
             f"The labels of this {name} do not belong to these rows: neighbouring rows do not "
             "share them. Was the table shuffled, sorted or changed after the fit?"

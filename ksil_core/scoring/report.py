@@ -29,9 +29,9 @@ class SilhouetteReport:
     values : ndarray
         Each row's silhouette, in input order; NaN for a row that was left out.
     a, b : ndarray
-        Each row's mean distance to its own cluster and to its neighbour cluster.
+        Each row's mean distance to its own cluster and to the nearest other cluster.
     micro, macro : float
-        The mean over rows, and the mean of the cluster means.
+        The mean silhouette over rows, and the mean of the clusters' mean silhouettes.
     is_estimate : bool
         Whether the values come from an approximation.
     micro_error, macro_error : float
@@ -72,9 +72,8 @@ class SilhouetteReport:
 
     def _averaged(self, values: Array) -> Array:
         own, kept = self.labeling, self.labeling.kept
-        return cluster_means(
-            values[kept], own.codes[kept], len(own.names), take_rows(own.weights, kept)
-        )
+        weights = take_rows(own.weights, kept)
+        return cluster_means(values[kept], own.codes[kept], len(own.names), weights)
 
     @property
     def micro(self) -> float:
@@ -87,7 +86,7 @@ class SilhouetteReport:
         return float(self.means.mean())
 
     def convex(self, alpha: float = 0.5) -> float:
-        """Blend the two averages.
+        """Return a weighted mean of the micro and macro silhouettes.
 
         Parameters
         ----------
@@ -128,7 +127,7 @@ class SilhouetteReport:
 
     @property
     def rows(self) -> pd.DataFrame:
-        """A row an input row: ``cluster``, ``a``, ``b``, ``neighbor`` and ``silhouette``."""
+        """One row per input row: ``cluster``, ``a``, ``b``, ``neighbor`` and ``silhouette``."""
         columns = {
             "cluster": self.labeling.given,
             "a": self.a,
@@ -140,7 +139,7 @@ class SilhouetteReport:
 
     @property
     def clusters(self) -> pd.DataFrame:
-        """A row a cluster, by label: size, summary of its values, and weight in each average."""
+        """One row per cluster: its size, its silhouettes' summary, and weight in each average."""
         kept, sizes, totals = self.labeling.kept, self.labeling.sizes, self.labeling.totals
         values, codes = self.values[kept], self.labeling.codes[kept]
         groups = pd.Series(values).groupby(codes)
@@ -172,7 +171,7 @@ class SilhouetteReport:
 
     @property
     def caveats(self) -> list[str]:
-        """What belongs beside the score: that it is an estimate, and which rows were left out."""
+        """Notes to show with the score: whether it is an estimate, and which rows were left out."""
         return [note.text for note in self.qualifiers]
 
     @property

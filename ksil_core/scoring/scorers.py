@@ -1,4 +1,4 @@
-"""The two averages as plain functions, which scikit-learn also takes as ``scoring=``."""
+"""The micro and macro mean silhouettes as functions, also for scikit-learn's ``scoring=``."""
 
 from typing import Any
 
@@ -17,8 +17,8 @@ def micro_score(subject: Any, given: Any, y: Any = None, **options: Any) -> floa
     Parameters
     ----------
     subject, given
-        The rows and their labels, or a fitted clusterer and the rows. A pipeline is scored in the
-        space that its last step sees.
+        The rows and their labels, or a fitted clusterer and the rows. A Pipeline is scored on
+        the input of its last step.
     y : ignored
         Only there for scikit-learn's interface.
     **options

@@ -52,13 +52,13 @@ class Method:
             raise ValueError("approximation=True is a Euclidean formula. Use 'sampled' or False.")
 
     def space(self, points: Points) -> Space:
-        """Return the rows under the metric."""
+        """Return the object that measures distances between the rows by this metric."""
         if self.metric in POINTS_METRICS:
             return points
         return MetricSpace(points.X, self.metric, self.options)
 
     def approximation_for(self, sizes: Array, X: Matrix) -> Approximation:
-        """Decide "auto" for clusters of these sizes, among the rows of a matrix."""
+        """Resolve "auto" for a matrix whose clusters have these sizes."""
         is_auto = checks.is_word(self.approximation, "auto")
         no_gain = is_auto and not sampling_pays(sizes, euclidean=self.metric in POINTS_METRICS)
         if no_gain or self.metric in metrics.CLOSED_FORMS:
@@ -80,7 +80,7 @@ def silhouette(
     progress: Progress = "auto",
     **metric_options: Any,
 ) -> SilhouetteReport:
-    """Score a clustering, in the space given.
+    """Compute the silhouettes of a clustering, on the features exactly as given.
 
     Parameters
     ----------
@@ -94,11 +94,11 @@ def silhouette(
         weights. They change no row's own silhouette, but a row of weight 0 is left out.
     metric : str or callable
         Any scikit-learn or SciPy metric, or "precomputed" for a square matrix of distances or
-        the flat one that ``pdist`` gives.
+        the condensed one that ``pdist`` gives.
     approximation : {"auto", False, True, "sampled"}
         False is exact, True the centroid formula and "sampled" an estimate in linear time. "auto"
-        is exact up to 50,000 rows of 16 columns or as much work in another shape, and wherever
-        sampling would spare none. Cosine, squared Euclidean and precomputed are always exact.
+        is exact up to 50,000 rows of 16 columns or an equal cost, and whenever sampling would
+        be no quicker. Cosine, squared Euclidean and precomputed are always exact.
     noise_label : object
         Rows with this label are left out and counted. None scores them as a cluster.
     random_state : int, RandomState or None
@@ -184,15 +184,15 @@ def _report(
     margins: tuple[float, float],
     context: Context,
 ) -> SilhouetteReport:
-    def lined_up(values: Matrix, fill: float = math.nan) -> Array:
+    def to_input_rows(values: Matrix, fill: float = math.nan) -> Array:
         return frozen(scatter_into(values, labeling.kept, len(labeling.codes), fill))
 
     return SilhouetteReport(
         labeling,
-        values=lined_up(scores.values),
-        a=lined_up(scores.a),
-        b=lined_up(scores.b),
-        neighbors=lined_up(scores.neighbor, -1),
+        values=to_input_rows(scores.values),
+        a=to_input_rows(scores.a),
+        b=to_input_rows(scores.b),
+        neighbors=to_input_rows(scores.neighbor, -1),
         metric=metrics.metric_name(metric),
         approximation=method,
         micro_error=float(margins[0]),

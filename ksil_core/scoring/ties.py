@@ -1,6 +1,7 @@
-"""Remove duplicates and jitter tied values, before any test of how densely rows lie.
+"""Remove duplicates and jitter tied values, before any test of the rows' density.
 
-Ratings, categories and duplicated rows leave empty space everywhere, which would pass for gaps.
+Ratings, categories and duplicated rows leave empty space everywhere, which would pass for gaps
+between clusters. A *level* is one value of a categorical column.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,11 +15,11 @@ from ksil_core.arrays import Array, Matrix, dense, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.distances.points import first_equal
 
-MOST_STEPS = 12  # different values, in a flag, a rating or a small count
+MOST_STEPS = 12  # a column with up to this many values is a flag, a rating or a small count
 LEAST_ROWS = 4  # a smaller cluster holds outliers, and has too few neighbours to be judged by
-USABLE_ROWS = 10  # fewer are too few for a segment, or to tell anything by
+USABLE_ROWS = 10  # fewer rows are too few for a segment, or for a test
 
-Spans = Sequence[slice]  # the features that are one category's indicators
+Spans = Sequence[slice]  # for each categorical column, the slice of its one-hot features
 GUESSED_ROWS = 5_000  # enough to tell one-hot columns by
 MOST_LEVELS = 500  # a wider sparse matrix holds words or counts
 
@@ -26,7 +27,7 @@ MOST_LEVELS = 500  # a wider sparse matrix holds words or counts
 def level_spans(X: Matrix, dataset: Dataset | None) -> list[slice]:
     """Find the runs of features in ``X`` that are one category's one-hot indicators.
 
-    A dataset's plan says where they are. For rows that came already encoded, they are guessed.
+    A `Dataset` records where they are. For rows that came already encoded, they are guessed.
     """
     if dataset is not None and dataset.preparation.level_spans:
         return dataset.preparation.level_spans
@@ -69,7 +70,7 @@ def jitter(X: Matrix, spans: Spans) -> Jittered:
 
 
 def with_levels_dense(X: Matrix, spans: Spans) -> Matrix:
-    """Return the sparse indicators of an encoder as an array, and any other rows as they are."""
+    """Densify ``X`` if most of its features are one-hot, and otherwise return it unchanged."""
     return dense(X) if 2 * sum(span.stop - span.start for span in spans) > X.shape[1] else X
 
 
@@ -87,9 +88,9 @@ def duplicate_of(X: Matrix, spans: Spans) -> Array:
 
 
 def redundancies(X: Array, spans: Spans) -> list[tuple[slice, Array]]:
-    """List each category with a mask of the features that its level decides, its own among them.
+    """List each categorical's span, with a mask of the features it determines, its own included.
 
-    One that is decided by another, as a region is by its towns, is not listed.
+    A categorical that another determines, as a town determines its region, is not listed.
     """
     found, taken = [], np.zeros(X.shape[1], dtype=bool)
     for span in sorted(spans, key=lambda span: span.start - span.stop):
@@ -110,7 +111,7 @@ def _without_rare_words(X: Matrix) -> Matrix:
 
 
 def _jitter_dense(X: Array, spans: Spans) -> Array:
-    """Spread equal values over their step, and rows of unit length over the unit ball."""
+    """Jitter tied values across the space to the next ones, or unit rows into the unit ball."""
     rng, spread = np.random.default_rng(0), X.astype(np.float64)
     if not spans and _is_on_sphere(spread):
         return _over_ball(spread, rng)

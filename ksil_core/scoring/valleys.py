@@ -1,4 +1,4 @@
-"""Is there a real gap between two clusters, or was one cloud cut in two?
+"""Test whether a low-density gap separates two clusters, or they are halves of one group.
 
 Along the line through two centres, a cloud with one mode is never thinner in the middle than at
 both ends. So rows are counted at each centre and between them, and the counts compared.
@@ -10,7 +10,7 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
-from scipy.special import bdtr
+from scipy.special import bdtr  # the binomial distribution's CDF
 
 from ksil_core.arrays import Array, Matrix, dense, members, slices
 from ksil_core.distances.points import Points, own_entries
@@ -39,16 +39,16 @@ class Grade(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Borders:
-    """The borders that join each cluster to its nearest neighbours."""
+    """The grades of the borders between neighbouring clusters, by pair of cluster codes."""
 
     grades: dict[Pair, Grade]
     crowded: list[Pair]  # the overlapping pairs with enough rows between them to be sure of it
     curved: list[Pair]  # the separate pairs that no straight border divides
-    n_rows: int  # that were judged, without duplicates
+    n_rows: int  # the rows that were used, without duplicates
 
     @property
     def groups(self) -> int:
-        """The number of clusters that are not outliers."""
+        """The number of clusters large enough to grade. Their borders form a spanning tree."""
         return len(self.grades) + 1
 
     @property
@@ -104,7 +104,7 @@ class _Valleys:
         """Grade the border between two clusters, and tell whether many rows lie on it."""
         places, rows = self._places(first, second)
         # A valley lies nearer to the smaller cluster, so three windows are tried.
-        windows = np.array([0, 1, WINDOW, 0.5, 1 - WINDOW])
+        windows = np.array([0, 1, WINDOW, 0.5, 1 - WINDOW])  # the two centres, then three between
         counts = (np.abs(places - windows[:, None]) < WINDOW / 2).sum(axis=1)
         valley, end = int(counts[2:].min()), int(counts[:2].min())
         is_deep = valley <= DEEP * end
@@ -131,33 +131,33 @@ class _Valleys:
         return True
 
     def _places(self, first: int, second: int) -> tuple[Array, Array]:
-        """Return the rows near the line, and their places on it: 0 and 1 at the two clusters."""
+        """Return rows' positions along the line between two centres (0 to 1), and those rows."""
         nothing = np.empty(0), np.empty(0, dtype=np.intp)
         lengths = np.array([((c[first] - c[second]) ** 2).sum() for c in self._centers])
         if not lengths.all():
             return nothing
         length, (here, there) = lengths[self._halves], self._squared[[first, second]]
         along = (here - there + length) / (2 * length)
-        aside = here - along**2 * length
+        off_line = here - along**2 * length  # the squared distance from the line
         own = (self._codes == first) | (self._codes == second)
         # Other clusters' rows count too, or the corners of the two cells would pass for a valley.
         past = np.minimum(here, there) - own_entries(self._squared, self._codes)
-        near = aside <= np.quantile(aside[own], TUBE) + 1e-9 * length
+        near = off_line <= np.quantile(off_line[own], TUBE) + 1e-9 * length
         rows = np.flatnonzero(near & (own | (past < OVERHANG * length)))
         if self._points.is_sparse:
-            ways = [_without_extremes(c[second] - c[first]) for c in self._centers]
-            along = np.where(self._halves, self._points.X @ ways[1], self._points.X @ ways[0])
+            axes = [_without_extremes(c[second] - c[first]) for c in self._centers]
+            along = np.where(self._halves, self._points.X @ axes[1], self._points.X @ axes[0])
         start, stop = (np.median(along[self._codes == cluster]) for cluster in (first, second))
         return ((along[rows] - start) / (stop - start), rows) if stop > start else nothing
 
 
-def _without_extremes(way: Array) -> Array:
+def _without_extremes(axis: Array) -> Array:
     """Drop each side's strongest word, since any one word splits texts into has and has not."""
-    return np.where((way == way.min()) | (way == way.max()), 0, way)
+    return np.where((axis == axis.min()) | (axis == axis.max()), 0, axis)
 
 
 def _are_distinct(first: Array, second: Array) -> bool:
-    """Tell whether two sets of places are too far and too peaked to be one group's halves."""
+    """Tell whether two 1-D samples are too far apart and too peaked to be one group's halves."""
     if not all(len(side) > 1 and side.std() for side in (first, second)):
         return False
     effect = (second.mean() - first.mean()) / np.sqrt((first.var() + second.var()) / 2)
@@ -176,5 +176,5 @@ def _has_empty_stretch(places: Array) -> bool:
 
 
 def sample_size_for(X: Matrix) -> int:
-    """Say how many of a matrix's rows are enough to judge its borders by."""
+    """Return how many of a matrix's rows are enough to grade its borders."""
     return int(np.clip(SAMPLE_VALUES * X.shape[0] // max(X.size, 1), *SAMPLE_ROWS))

@@ -81,9 +81,8 @@ def averaging(
         if name in found:
             continue
         try:
-            report = yield from phase(
-                report_of(table, labeling, method, workers), at, len(labelings)
-            )
+            scoring = report_of(table, labeling, method, workers)
+            report = yield from phase(scoring, at, len(labelings))
             found[name] = Averages(report.micro, report.macro, report.is_estimate)
         except ValueError as error:
             found[name] = Averages(problem=str(error))

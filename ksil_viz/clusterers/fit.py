@@ -37,7 +37,7 @@ class Fit(Clustering):
 
     run: Run
     workspace: Workspace
-    report_of: Scoring  # of the best frame, on all rows
+    scoring: Scoring  # of the best frame, on all rows
 
     @property
     def is_held_by_guard(self) -> bool:
