@@ -14,7 +14,7 @@ DURING = {
     "stability": (["k_curve"], "stability"),
     "tracks": (["stability"], "sensitivity_track"),
 }
-LACKS = "explorer._link.session.job.lacks({})"
+PENDING = "explorer._link.session.job.is_pending({})"
 REST_MS = 320  # the page asks for this work once the controls have rested for 300 ms
 MOVES = 7
 
@@ -30,10 +30,10 @@ def rows() -> Iterator[tuple[str, ...]]:
                     if name == "tracks":  # they hold for every sensitivity, but not for a new start
                         notebook.run("explorer.random_state += 1")
                     notebook.page.wait_for_timeout(REST_MS)
-                    notebook.until(f"not {LACKS.format(done)}")
+                    notebook.until(f"not {PENDING.format(done)}")
                     if going is None:
                         notebook.rested("explorer")
-                    is_going = going is None or notebook.value(LACKS.format([going]))
+                    is_going = going is None or notebook.value(PENDING.format([going]))
                     first, _ = card.root.evaluate(MOVE, ["sensitivity", next(values)])
                     seconds[name] += [first] * is_going  # else the work was over
         rested = np.median(seconds["at rest"])

@@ -18,7 +18,7 @@ WIDTH = 88  # of a line, as ruff and black have it
 POSITIONAL = ("data", "labels")
 
 
-class Written(str):
+class RawCode(str):
     """Source code, which `literal` writes without quotes."""
 
 
@@ -51,14 +51,14 @@ def reopening_line(card: Card, result: Result) -> str:
     return f"{card.name}({', '.join([*first, *keywords])})"
 
 
-def stated(result: Result, *names: str) -> Arguments:
+def keywords(result: Result, *names: str) -> Arguments:
     """Write some settings for the reopening line, even if they have their defaults."""
     return {name: literal(result.settings[name]) for name in names}
 
 
 def literal(value: Any) -> str:
     """Write a value as source."""
-    if isinstance(value, Written):
+    if isinstance(value, RawCode):
         return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
@@ -79,10 +79,10 @@ def literal(value: Any) -> str:
     return f"...  # a {type(value).__name__}, which cannot be written as code\n"
 
 
-def column(name: Any, table: Any) -> Written:
+def column(name: Any, table: Any) -> RawCode:
     """Write a column's name, or its position if the name is a date or some other object."""
     text = literal(name)
-    return Written(
+    return RawCode(
         f"data.columns[{table_of(table).columns.get_loc(name)}]" if "\n" in text else text
     )
 

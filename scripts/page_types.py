@@ -59,7 +59,7 @@ def source() -> str:
     found = {each.__name__: each for each in (messages.Shell, messages.Status, messages.Message)}
     kinds: dict[str, set[str]] = {}
     for widget in filter(inspect.isclass, vars(ksil_viz).values()):
-        for name, make, _ in payloads.declared(widget.card).values():
+        for name, make, _ in payloads.by_name(widget.card).values():
             kinds.setdefault(name, set()).add(written(get_type_hints(make)["return"], found))
     fields = {name: min(own) if len(own) == 1 else "any" for name, own in sorted(kinds.items())}
     about = "Every payload of any card, by its name. One that differs by card has no type here."

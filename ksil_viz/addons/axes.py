@@ -35,7 +35,7 @@ def _axis_setting(name: str, which: str, number: int) -> Setting:
         control=Control("select", name, f"The {which} axis"),
         options=options,
         incidental=True,
-        exportable=lambda result: [None, *axis_columns(result.dataset), *result.hovered],
+        exportable=lambda result: [None, *axis_columns(result.dataset), *result.hover_columns],
     )
 
 

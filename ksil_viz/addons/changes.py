@@ -23,7 +23,7 @@ from ksil_viz.engine.parts import AddOn, File, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
 from ksil_viz.engine.settings import Values
-from ksil_viz.engine.snapshot import ABSENT, Changes, Kind, Snapshot, places_in
+from ksil_viz.engine.snapshot import ABSENT, Changes, Kind, Snapshot, find_sorted
 from ksil_viz.geometry import palette
 from ksil_viz.page import messages, rows
 from ksil_viz.page.codec import pack, pack_silhouettes
@@ -91,15 +91,15 @@ def _snapshot_labels(result: Result, labels: pd.Series) -> Snapshot:
 def _back_to_pin(session: Session, _: messages.Message) -> None:
     """Go back to the pin's settings. Edits that were made since stay."""
     card, pinned = session.card, session.view.pin and session.view.pin.settings
-    if pinned and (asked := card.differing(pinned, session.settings)):
+    if pinned and (asked := card.differences(pinned, session.settings)):
         # One setting can change another, as init_method does n_init, so ask for those too.
-        asked |= card.differing(pinned, card.changed(session.settings, asked))
+        asked |= card.differences(pinned, card.apply_change(session.settings, asked))
         session.change(asked, "Going back to the pin")
 
 
 def baseline_of(result: Result, view: View) -> Snapshot | None:
     """Return the pin, or else the clusterer's own baseline: k-means or a saved clustering."""
-    if view.pin or (own := result.found.undivided.baseline) is None:
+    if view.pin or (own := result.found.unsplit.baseline) is None:
         return view.pin
     return Snapshot("k-means" if isinstance(own, Fit) else "saved", own)
 
@@ -140,7 +140,7 @@ def _centers(result: Result, before: Clustering) -> Array | None:
     projection, centers = result.scene.projection, before.answer.centers
     if centers is None or not projection.linear or before.space is not result.found.space:
         return None
-    return rows.placed(projection, centers)
+    return rows.project_centers(projection, centers)
 
 
 def _why_unmoved(before: Clustering, result: Result) -> str:
@@ -181,11 +181,11 @@ def _draw_flow(ax: Any, result: Result, view: View) -> None:
 def _compare(card: Card, result: Result, view: View, before: Snapshot) -> Earlier:
     changes, answer = Changes(before, result.clustering), before.clustering.answer
     names, slots = _pair_clusters(changes, view)
-    places = places_in(before.clustering.input_rows, result.scene.input_rows)
+    places = find_sorted(before.clustering.input_rows, result.scene.input_rows)
     codes = changes.codes[result.scene.drawn]
     if before.kind == "labels" and result.settings.exported:  # they may be a private column
         places = np.full_like(places, -1)
-    differing = card.differing(before.settings, result.settings) if before.settings else {}
+    differing = card.differences(before.settings, result.settings) if before.settings else {}
     # An exported page can go back only to a pin that was set in it.
     controls = [] if result.settings.exported else [n for n in card.controls if n in differing]
     is_pin = before is view.pin

@@ -68,7 +68,7 @@ def colours(*measures: str) -> AddOn:
         options=options,
         incidental=True,
         page_only=True,
-        exportable=lambda result: [*in_page, *result.hovered],
+        exportable=lambda result: [*in_page, *result.hover_columns],
     )
     return AddOn(
         name="colours",

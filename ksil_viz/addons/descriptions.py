@@ -239,8 +239,8 @@ def _examples(result: Result, typical: list[int]) -> dict[int, Example]:
     settings = result.settings
     if not typical or settings.hover == () or (settings.exported and not settings.hover):
         return {}
-    columns = [(name, values.tolist()) for name, values in rows.hovered(result, np.array(typical))]
-    readers = map(result.extras["reader"].readers.get, result.hovered)
+    columns = [(name, v.tolist()) for name, v in rows.hover_values(result, np.array(typical))]
+    readers = map(result.extras["reader"].readers.get, result.hover_columns)
     texts = [at for at, reader in enumerate(readers) if reader and reader.is_prose]
     return {
         row: {

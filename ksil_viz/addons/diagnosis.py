@@ -42,7 +42,7 @@ class Diagnosis(messages.RowScores):
 def _crosstab(clustering: Clustering, classes: GivenLabels) -> diagnosis.Comparison:
     own, other = clustering.rows, classes.labels
     positions, labeling = own.dataset.positions, clustering.report_at(clustering.best).labeling
-    other = other if own.picked is None else other.iloc[own.in_input(positions)]
+    other = other if own.sample_index is None else other.iloc[own.in_input(positions)]
     return diagnosis.cross_table(labeling, other, other.name or "compare", positions)
 
 

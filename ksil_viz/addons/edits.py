@@ -20,7 +20,7 @@ from ksil_core.selection.splitting import split_labels
 from ksil_core.steps import Steps
 from ksil_core.wording import count, listing
 from ksil_viz import codegen
-from ksil_viz.edits.applying import Named, divided, merged, named
+from ksil_viz.edits.applying import Named, apply_merges, apply_names, apply_splits
 from ksil_viz.edits.log import Edit, Exclusion, Log, Split, checked_name, read_log
 from ksil_viz.edits.making import excluding_edit, naming_edit
 from ksil_viz.edits.matching import Clusters, Matches, matches
@@ -82,15 +82,15 @@ def _read_names(parameter: str, value: Any, _: Settings) -> Pairs:
 
 
 SETTINGS = (
-    replace(EXCLUDED, waits=True),
+    replace(EXCLUDED, needs_final=True),
     Setting(
         "names",
         doc="A dict from a cluster's label to its name. Clusters with one name are merged.",
         check=_read_names,
         start=Pairs(),
         incidental=True,
-        waits=True,
-        completed=lambda result: dict(result.settings.names),
+        needs_final=True,
+        getter=lambda result: dict(result.settings.names),
     ),
     Setting(
         "edits",
@@ -121,7 +121,7 @@ def _sync_excluded(change: Change) -> Values:
     rows, shown = RowSet(positions_of(asked["excluded"], table.source, "excluded")), change.shown
     # Excluding a whole cluster lowers k, unless the request sets k or the log itself.
     moves_k = "n_clusters" in before and "n_clusters" not in asked and "edits" not in asked
-    found = shown.found.undivided if moves_k and shown else None
+    found = shown.found.unsplit if moves_k and shown else None
     refitted = found if found and found.origin.can_refit else None
     log = log.then(excluding_edit(log, rows, refitted))
     return {"excluded": rows} | (_log_and_k(before, log) if moves_k else {"edits": log})
@@ -162,7 +162,7 @@ def _apply_edits(shown: Revision, workers: Workers) -> Steps[Revision]:
     """Apply the splits, log any names that were just set, and then apply merges and names."""
     settings, found = shown.settings, shown.found
     if splits := settings.edits.splits:
-        found = yield from divided(found, Pairs(splits.items()), workers)
+        found = yield from apply_splits(found, Pairs(splits.items()), workers)
     if "names" in settings.asked:
         log = settings.edits.then(naming_edit(settings.edits, clusters_of(found), settings.names))
         if log is not settings.edits:
@@ -175,8 +175,8 @@ def _apply_edits(shown: Revision, workers: Workers) -> Steps[Revision]:
     if "follows_best" in settings:  # no automatic choice may replace clusters that were edited
         settings = settings.replace(follows_best=False)
     is_merged = max(now.groups) + 1 < len(labels)
-    joined = (yield from merged(found, now.groups, workers)) if is_merged else found
-    clustering = named(found, joined, tuple(now.texts)) if names else found
+    joined = (yield from apply_merges(found, now.groups, workers)) if is_merged else found
+    clustering = apply_names(found, joined, tuple(now.texts)) if names else found
     return Revision(settings, found, joined, clustering)
 
 
@@ -305,7 +305,7 @@ def _arguments(result: Result) -> Arguments:
         splits = tuple(settings.edits.in_force[n] for n in result.found.division_numbers)
         shown = Log().then(Edit(splits)).as_plain()
         return {"edits": codegen.literal(shown) if shown or has_own else None}
-    log = settings.edits.written(
+    log = settings.edits.serialize(
         lambda e, plain: plain if e.absent else rows_in_code(e.rows, settings, plain)
     )
     written = codegen.literal(log) if log or has_own else None

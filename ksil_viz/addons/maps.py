@@ -16,7 +16,7 @@ from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.parts import AddOn, Arguments, Change, Revision
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Control, Setting, Settings, Values, among
+from ksil_viz.engine.settings import Control, Setting, Settings, Values, one_of
 from ksil_viz.geometry.projection import Projection, given_projection
 from ksil_viz.geometry.separating import neighbour_projection, separating_projection
 from ksil_viz.geometry.tsne import tsne_points
@@ -72,7 +72,7 @@ SETTINGS = (
         "pca",
         f"How the rows are laid out on the map: one of {', '.join(map(repr, TITLES))}.",
         Control("select", "Map", "How the rows are laid out"),
-        lambda name, value, settings: among(name, value, _available(settings)),
+        lambda name, value, settings: one_of(name, value, _available(settings)),
         lambda result: [(name, TITLES[name]) for name in _available(result.settings)],
         incidental=True,
     ),
@@ -91,9 +91,9 @@ def _switch_projection(settings: Settings, change: Change) -> Values:
 def _codes(clustering: Clustering) -> Array:
     """Return a code for each row of the whole dataset, which is -1 outside a preview's sample."""
     rows, codes = clustering.rows, clustering.answer.codes
-    if rows.picked is None:
+    if rows.sample_index is None:
         return codes
-    return scatter_into(codes, rows.picked, len(rows.whole.positions), -1)
+    return scatter_into(codes, rows.sample_index, len(rows.whole.positions), -1)
 
 
 @cached()
@@ -154,7 +154,7 @@ def _arguments(result: Result) -> Arguments:
     is_implied = settings.embedding or settings.x is not None or settings.y is not None
     return {
         "embedding": settings.embedding and settings.embedding.written,
-        **(codegen.stated(result, "projection") if is_implied else {}),
+        **(codegen.keywords(result, "projection") if is_implied else {}),
     }
 
 

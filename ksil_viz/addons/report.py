@@ -38,7 +38,7 @@ def report_of(session: Session, title: Any, notes: Any, describe: Any) -> Report
     names = names and check_columns(every_column(shown.source), names, "describe")
     if refused := [quoted(name) for name in names if not shown.plan[name].describes]:
         raise ValueError(f'describe cannot hold {listing(refused)}, unless its role is "describe".')
-    settings = card.changed(shown.settings, {"exported": Export(tuple(names))}, shown)
+    settings = card.apply_change(shown.settings, {"exported": Export(tuple(names))}, shown)
     job = Job(card, settings, previews=False)
     result = job.finish(["descriptions", "profile", "divisible", "stability"])
     described, profile, stability = (

@@ -97,7 +97,7 @@ def _restore(session: Session, message: Message) -> None:
     """Restore the edits, followed by any made since, and if possible the settings too."""
     card, result, kept = session.card, session.result, message["values"]
     earlier = read_log(kept["edits"], result.settings.data.table.identity)
-    edits = earlier.joined(result.settings.edits)
+    edits = earlier.concat(result.settings.edits)
     asked = _to_request(card, result, kept["settings"])
     try:
         session.change(asked | {"edits": edits}, "Restoring the settings")

@@ -15,7 +15,7 @@ from ksil_core.steps import Steps, finish
 from ksil_core.wording import listing
 from ksil_viz.addons.edits import cluster_of_rows, clusters_of
 from ksil_viz.addons.stability import cached_evidence
-from ksil_viz.edits.applying import goes_by_direction, rows_to_split
+from ksil_viz.edits.applying import rows_to_split, uses_cosine
 from ksil_viz.edits.making import TITLE, splitting_edit
 from ksil_viz.engine.clustering import MAX_CLUSTERS, Clustering
 from ksil_viz.engine.parts import AddOn
@@ -66,7 +66,7 @@ def _split(session: Session, shown: int, n_clusters: int | str) -> None:
 
 
 def _spans(found: Clustering, X: Matrix) -> list[slice]:
-    return level_spans(X, None if goes_by_direction(found) else found.scored_by()[0].dataset)
+    return level_spans(X, None if uses_cosine(found) else found.scored_by()[0].dataset)
 
 
 def _find_divisible(

@@ -49,7 +49,7 @@ def _refit(found: Clustering, merged: Clustering, _: Settings, workers: Workers)
     model, n_clusters = last_step(origin.model), len(answer.names)
     edits: Values = {"merged": merged.groups or None, "divisions": found.divisions}
     try:
-        X = yield from origin.rows_to_refit(found.undivided, workers)
+        X = yield from origin.rows_to_refit(found.unsplit, workers)
         work = stability.stability(X, answer.codes, n_clusters, model, workers, **edits)
         known = cached_evidence(found, merged)
         tested = (known and known.refits) or (yield from work)  # refit only if not cached

@@ -254,7 +254,7 @@ def _other_curves(sweep: SweepTable) -> dict[str, messages.Curve]:
 
 def _slots_before_edits(result: Result, view: View) -> list[int]:
     """Give each fitted cluster the colour that most of its rows are shown in."""
-    fitted, shown = result.found.undivided.answer, result.clustering.answer
+    fitted, shown = result.found.unsplit.answer, result.clustering.answer
     shared = crosstab(fitted.codes, shown.codes, (len(fitted.names), len(shown.names)))
     return [view.slots[code] for code in shared.argmax(axis=1)]
 
@@ -269,7 +269,7 @@ def _flows_payload(result: Result, view: View) -> messages.Flows:
 
 def _arguments(result: Result) -> Arguments:
     """Write out a range that the user gave, even the default one, which would otherwise widen."""
-    return {} if result.settings.widens else codegen.stated(result, "k_values")
+    return {} if result.settings.widens else codegen.keywords(result, "k_values")
 
 
 K_RANGE = AddOn(

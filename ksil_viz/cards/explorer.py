@@ -27,7 +27,7 @@ from ksil_viz.widgets.base import search_sensitivity
 from ksil_viz.widgets.clusters import ClustersWidget
 
 
-def _sensitivity(ax: Any, result: Result, _: View) -> None:
+def _draw_sensitivity(ax: Any, result: Result, _: View) -> None:
     plot_sensitivity(result.extras["sensitivity_track"].curve(), ax=ax)
 
 
@@ -46,7 +46,7 @@ EXPLORER = Card(
     title="K-Sil explorer",
     question="What are my clusters, and what do the settings do to them?",
     layout=FRONTEND / "widgets/explorer.js",
-    plots={**PLOTS, "sensitivity": Plot(_sensitivity, ("sensitivity_track",))},
+    plots={**PLOTS, "sensitivity": Plot(_draw_sensitivity, ("sensitivity_track",))},
     shown=("n_clusters", "sensitivity", "weighting", "alpha", "init_method", "random_state"),
     placed=(*PLACED, "silhouette_objective", "guard", "n_init"),
     grid=lambda _: {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)},

@@ -37,13 +37,13 @@ INSPECTOR = Card(
     placed=(*PLACED, "labeling"),
     grid=lambda result: {"labeling": list(dict(result.settings.labels))},
 )
-OF_SEVERAL = replace(INSPECTOR, shown=("labeling", *INSPECTOR.shown))
+MULTI_INSPECTOR = replace(INSPECTOR, shown=("labeling", *INSPECTOR.shown))
 
 
-def _like(result: Result) -> Values:
+def _keywords_from(result: Result) -> Values:
     """Return the keywords that show another card's clustering, in its space and with its edits."""
     # A model is better than its labels, since it can be refitted to test stability.
-    labels = result.model if result.found.origin.can_refit else result.found.undivided.labels
+    labels = result.model if result.found.origin.can_refit else result.found.unsplit.labels
     taken = result.settings.only([*OF_THE_ROWS, "missing", "metric", "edits"])
     return {name: thawed(value) for name, value in taken.items()} | {"labels": labels}
 
@@ -110,8 +110,8 @@ class SilhouetteInspector(ClustersWidget):
 
     def _card_for(self, given: Values) -> tuple[Card, Values]:
         if isinstance(labels := given["labels"], ClustersWidget):
-            return INSPECTOR, _like(given.pop("labels").result) | given
-        return OF_SEVERAL if isinstance(labels, Mapping) else INSPECTOR, given
+            return INSPECTOR, _keywords_from(given.pop("labels").result) | given
+        return MULTI_INSPECTOR if isinstance(labels, Mapping) else INSPECTOR, given
 
     @property
     def worst_rows(self) -> pd.DataFrame:

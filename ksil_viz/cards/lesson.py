@@ -26,11 +26,11 @@ STOPS = {
 }
 
 
-def _averages(ax: Axes, result: Result, view: View) -> None:
+def _draw_averages(ax: Axes, result: Result, view: View) -> None:
     plot_aggregation(result.report, ax=ax, palette=result.colors(view))
 
 
-def _asks(result: Result) -> list[Plot]:
+def _quiz_plots(result: Result) -> list[Plot]:
     """Put a scenario's question in place of the averages, which would answer it."""
     if (puzzle := puzzle_of(result)) is None:
         return []
@@ -45,22 +45,22 @@ LESSON: Card = Card(
     title="Micro and macro",
     question="Why do the two averages disagree, and which should I trust?",
     layout=FRONTEND / "widgets/lesson.js",
-    plots={**BANDS_AND_MAP, "averages": Plot(_averages, width=1.25)},
-    drawn=("map", "averages"),
-    asks=_asks,
+    plots={**BANDS_AND_MAP, "averages": Plot(_draw_averages, width=1.25)},
+    default_plots=("map", "averages"),
+    quiz_plots=_quiz_plots,
     shown=("scenario", *scenarios.SLIDERS, "sampling"),
-    stated=lambda settings: LESSON.shown if settings.scenario in scenarios.SCENARIOS else (),
+    in_caption=lambda settings: LESSON.shown if settings.scenario in scenarios.SCENARIOS else (),
     placed=("counting", "scenario", *scenarios.SLIDERS),
     grid=lambda _: {**STOPS, "sampling": scenarios.SAMPLES},
-    beginning={"scenario": SCENARIO.default, "points": POINTS.start, "counting": "rows"},
+    lesson_start={"scenario": SCENARIO.default, "points": POINTS.start, "counting": "rows"},
 )
 ON_OWN_TABLE = replace(
     LESSON,
     source=TEACHERS_TABLE,
     clusterer=TEACHERS_LABELS,
     shown=("sampling",),
-    stated=None,
-    beginning=None,
+    in_caption=None,
+    lesson_start=None,
     grid=lambda _: {"sampling": scenarios.SAMPLES},
 )
 

@@ -21,11 +21,11 @@ from ksil_viz.plots.trajectories import draw_centers
 from ksil_viz.sources.scenes import SCENES_SOURCE, TABLE_WITHOUT_SCENE
 from ksil_viz.widgets.base import CardWidget, search_sensitivity
 
-WEIGHING: Grid = {"sensitivity": (0, 1, 2, 4, 7, 10), "weighting": ("power", "exponential")}
+WEIGHT_GRID: Grid = {"sensitivity": (0, 1, 2, 4, 7, 10), "weighting": ("power", "exponential")}
 SEEDS = (42, 43, 44)  # enough to see that a win depends on the start
 
 
-def _side(name: str, ax: Axes, result: Result, view: View) -> None:
+def _draw_side(name: str, ax: Axes, result: Result, view: View) -> None:
     (own, kmeans), alpha = both_fits(result), result.settings.alpha
     fit = own if name == "K-Sil" else kmeans
     ended = view.frame == own.best and view.page.get("ended")
@@ -36,7 +36,7 @@ def _side(name: str, ax: Axes, result: Result, view: View) -> None:
     )
 
 
-def _start(ax: Axes, result: Result, view: View) -> None:
+def _draw_start(ax: Axes, result: Result, view: View) -> None:
     """Draw the start alone, since the paths would tell who wins."""
     fit, projection = both_fits(result)[0], result.scene.projection
     centers = projection.in_ticks(projection.place(fit.run.steps[0].centers))
@@ -44,8 +44,8 @@ def _start(ax: Axes, result: Result, view: View) -> None:
     draw_centers(ax, centers, result.colors(view))
 
 
-SIDES = {name.lower(): Plot(partial(_side, name)) for name in ("k-means", "K-Sil")}
-ASKING = Plot(_start), question("k-means and K-Sil both start from these centroids.", QUESTION)
+SIDES = {name.lower(): Plot(partial(_draw_side, name)) for name in ("k-means", "K-Sil")}
+QUIZ = Plot(_draw_start), question("k-means and K-Sil both start from these centroids.", QUESTION)
 
 
 def _has_centers(result: Result) -> bool:
@@ -53,12 +53,12 @@ def _has_centers(result: Result) -> bool:
 
 
 def _grid(result: Result) -> Grid:
-    return WEIGHING if _has_centers(result) else {"n_clusters": range(2, 6), **WEIGHING}
+    return WEIGHT_GRID if _has_centers(result) else {"n_clusters": range(2, 6), **WEIGHT_GRID}
 
 
 def _grid_of_scenes(result: Result) -> Grid:
     starts = {} if _has_centers(result) else {"random_state": SEEDS}
-    return {**WEIGHING, **starts, "guard": (True, False)}
+    return {**WEIGHT_GRID, **starts, "guard": (True, False)}
 
 
 PLAYER = Card(
@@ -70,7 +70,7 @@ PLAYER = Card(
     question="How do K-Sil and k-means move from the same start?",
     layout=FRONTEND / "widgets/player.js",
     plots=BANDS_AND_MAP | SIDES,
-    drawn=tuple(SIDES),
+    default_plots=tuple(SIDES),
     shown=("n_clusters", "sensitivity", "weighting", "init_method", "random_state"),
     placed=("silhouette_objective", "guard", "scene"),
     grid=_grid,
@@ -80,10 +80,10 @@ PLAYER = Card(
 ON_SCENES = replace(
     PLAYER,
     source=SCENES_SOURCE,
-    asks=lambda _: ASKING,
+    quiz_plots=lambda _: QUIZ,
     shown=("scene", *PLAYER.shown),
     grid=_grid_of_scenes,
-    beginning={},
+    lesson_start={},
 )
 
 

@@ -22,11 +22,11 @@ SWEEP_CONTROLS = ("k_values", "num_samples", "sample_size", "use_lcb", "clustere
 KSIL_SLIDERS = ("sensitivity", "weighting", "alpha")
 
 
-def _sweep(ax: Axes, result: Result, _: View) -> None:
+def _draw_sweep(ax: Axes, result: Result, _: View) -> None:
     draw_sweep(ax, result.extras["sweep"], result.extras["verdict"], result.settings.use_lcb)
 
 
-def _stated(settings: Settings) -> tuple[str, ...]:
+def _in_caption(settings: Settings) -> tuple[str, ...]:
     """Name the settings that a caption always states."""
     sliders = KSIL_SLIDERS if settings.clusterer == "k-sil" else ()
     return "n_clusters", "k_values", "num_samples", "clusterer", "random_state", *sliders
@@ -40,11 +40,11 @@ SELECTOR = Card(
     title="k selector",
     question="How many clusters are there, and how sure is that?",
     layout=FRONTEND / "widgets/selector.js",
-    plots={**PLOTS, "sweep": Plot(_sweep, width=1.25)},
-    drawn=("sweep", "silhouette"),
+    plots={**PLOTS, "sweep": Plot(_draw_sweep, width=1.25)},
+    default_plots=("sweep", "silhouette"),
     shown=(*SWEEP_CONTROLS, *KSIL_SLIDERS),
     placed=("n_clusters", "criterion", "silhouette_objective", *PLACED),
-    stated=_stated,
+    in_caption=_in_caption,
     grid=lambda result: {"n_clusters": result.settings.k_values, "use_lcb": (False, True)},
 )
 

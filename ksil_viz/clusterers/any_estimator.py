@@ -180,7 +180,7 @@ def _written(clusterer: Any) -> str:
 
 def _code(result: Result) -> Code:
     settings, clusterer = result.settings, estimator(result.settings)
-    swept = codegen.stated(result, "k_values", "num_samples", "sample_size", "random_state")
+    swept = codegen.keywords(result, "k_values", "num_samples", "sample_size", "random_state")
     arguments = [f"{name}={text}" for name, text in swept.items()]
     if is_pipeline(clusterer):
         yield "# `clusterer` is your Pipeline."
@@ -199,13 +199,13 @@ def _code(result: Result) -> Code:
 
 
 def _arguments(result: Result) -> Arguments:
-    settings, written = result.settings, dict(codegen.stated(result, "n_clusters"))
+    settings, written = result.settings, dict(codegen.keywords(result, "n_clusters"))
     if not isinstance(settings.clusterer, str) or (
         settings.model and settings.clusterer == "k-sil"
     ):
         written["clusterer"] = _written(own := estimator(settings))
         if isinstance(own, KSil):
-            written |= codegen.stated(result, "random_state", "spherical")
+            written |= codegen.keywords(result, "random_state", "spherical")
     return written
 
 

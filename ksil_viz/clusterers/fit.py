@@ -107,7 +107,7 @@ class Fit(Clustering):
 
 def fitted(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]:
     """Fit a model to some rows, after a search for the sensitivity if that is "auto"."""
-    if rows.picked is not None:
+    if rows.sample_index is not None:
         least = model.min_cluster_size
         share = least / len(rows.whole.positions) if checks.is_integer(least) else least
         exact = {} if model.approximation is True else {"approximation": False}
@@ -172,5 +172,5 @@ def fit_code(result: Result, model: KSil, by_size: bool) -> Code:
 def unplaced_code(result: Result) -> Code:
     """Write the line that masks the labels of all-zero rows, if there are any."""
     line = "labels = labels.convert_dtypes().mask(labels == -1)  # all-zero rows"
-    found = result.found.undivided
+    found = result.found.unsplit
     return [line] if found.codes_at(found.best).min() < 0 else []

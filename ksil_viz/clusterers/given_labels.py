@@ -34,7 +34,7 @@ from ksil_viz.engine.clustering import MAX_CLUSTERS, Clustering, Origin, Scored,
 from ksil_viz.engine.parts import Arguments, Change, Clusterer, Code
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.settings import Control, Pairs, Setting, Settings, Values, among, labelled
+from ksil_viz.engine.settings import Control, Pairs, Setting, Settings, Values, labelled, one_of
 from ksil_viz.engine.table import Table
 from ksil_viz.sources.table_code import column_in_code
 from ksil_viz.sources.table_rows import model_input, rows_as_given
@@ -87,7 +87,7 @@ LABELING = Setting(
     "labeling",
     doc="The name of the labels shown, if there are several.",
     control=Control("select", "Labels", "The clustering shown"),
-    check=lambda name, value, settings: among(name, value, list(dict(settings.labels))),
+    check=lambda name, value, settings: one_of(name, value, list(dict(settings.labels))),
     options=lambda result: labelled(*dict(result.settings.labels)),
     start="labels",
 )
@@ -177,7 +177,8 @@ def shown_labels(rows: Rows, settings: Settings) -> GivenLabels:
 def labeling_of(rows: Rows, given: GivenLabels, settings: Settings) -> Labeling:
     """Encode the labels of some rows."""
     labels = given.labels
-    labels = labels if rows.picked is None else labels.iloc[rows.in_input(rows.dataset.positions)]
+    if rows.sample_index is not None:
+        labels = labels.iloc[rows.in_input(rows.dataset.positions)]
     with _naming(settings.labeling, settings):
         labeling = rows.matrix().labeling(labels.array, settings.noise_label)
         if len(labeling.names) > MAX_CLUSTERS:
@@ -205,7 +206,7 @@ def score(rows: Rows, given: GivenLabels, settings: Settings, workers: Workers) 
     matrix, space = rows.matrix(), None
     if own := _own_space(rows.all_rows, given, settings.data.table):
         seen, space = own
-        X = seen.X if rows.picked is None else seen.X[rows.picked]
+        X = seen.X if rows.sample_index is None else seen.X[rows.sample_index]
         matrix = matrix.with_values(X, seen.features)
     is_users_fit = isinstance(dict(settings.labels)[settings.labeling], GivenLabels)
     origin = UsersLabels(

@@ -63,8 +63,8 @@ def cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Fit]:
     own = yield from fitted(rows, estimator(settings), settings.by_size, workers)
     plain = yield from silent(_kmeans(rows, settings.replace(sensitivity=0.0), workers))
     is_searched = checks.is_word(settings.sensitivity, "auto")
-    decided = {"sensitivity": own.origin.model.sensitivity_} if is_searched else {}
-    return replace(own, baseline=plain, decided=decided)
+    auto_values = {"sensitivity": own.origin.model.sensitivity_} if is_searched else {}
+    return replace(own, baseline=plain, auto_values=auto_values)
 
 
 @cached(*NAMES)
@@ -84,8 +84,8 @@ def _arguments(result: Result) -> Arguments:
     """List the settings that the reopening code must state, as a model or a start sets them."""
     settings = result.settings
     if settings.model is not None:
-        return codegen.stated(result, *(name for name in NAMES if name in ksil.PARAMETERS))
-    return codegen.stated(result, "n_init") if settings.init_method != "k-means++" else {}
+        return codegen.keywords(result, *(name for name in NAMES if name in ksil.PARAMETERS))
+    return codegen.keywords(result, "n_init") if settings.init_method != "k-means++" else {}
 
 
 KSIL_RUN = Clusterer(

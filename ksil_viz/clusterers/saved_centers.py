@@ -70,7 +70,7 @@ class SavedCenters(Origin):
 
 
 def _renamed(found: Clustering, names: dict[Any, str]) -> SavedClustering:
-    model, present = found.origin.model, found.undivided.answer.names
+    model, present = found.origin.model, found.unsplit.answer.names
     return replace(model, names={k: v for k, v in model.names.items() if k not in present} | names)
 
 

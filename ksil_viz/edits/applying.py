@@ -23,7 +23,7 @@ from ksil_viz.engine.settings import Pairs
 from ksil_viz.geometry.partition import Partition
 
 
-def goes_by_direction(found: Clustering) -> bool:
+def uses_cosine(found: Clustering) -> bool:
     """Tell whether the rows are compared by direction, and so are split at unit length."""
     return found.origin.spherical or found.scored_by()[1].metric == "cosine"
 
@@ -34,17 +34,17 @@ def rows_to_split(found: Clustering, rows: Array) -> Matrix:
     if method.metric == "precomputed":
         raise ValueError("The data are distances, and a split needs the rows' own values.")
     X = matrix.X[np.searchsorted(matrix.positions, found.rows.dataset.positions[rows])]
-    return unit_rows(X) if goes_by_direction(found) else X
+    return unit_rows(X) if uses_cosine(found) else X
 
 
 @cached()
-def divided(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Clustering]:
+def apply_splits(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Clustering]:
     """Apply each numbered split in turn, and skip one whose rows match no cluster."""
     clusters = Clusters(found.rows, found.answer.codes, found.answer.names.tolist())
     made: dict[int, Division] = {}
     for number, split in splits:
-        if division := (yield from silent(_division(found, clusters, split, made))):
-            clusters, made[number] = _after(clusters, division), division
+        if division := (yield from silent(_run_split(found, clusters, split, made))):
+            clusters, made[number] = _replace_by_parts(clusters, division), division
     if not made:
         return found
     whole, divisions = found.labeling_at(found.best), tuple(made.values())
@@ -52,10 +52,10 @@ def divided(found: Clustering, splits: Pairs, workers: Workers) -> Steps[Cluster
     names, labels = pd.Index(clusters.labels, tupleize_cols=False), _with_parts(found, divisions)
     labeling = replace(whole, codes=frozen(codes), names=names, given=labels.array)
     own = {"divisions": divisions, "division_numbers": tuple(made), "before_splits": found}
-    return (yield from found.rescored(labeling, workers, **own))
+    return (yield from found.rescore(labeling, workers, **own))
 
 
-def _division(
+def _run_split(
     found: Clustering, clusters: Clusters, split: Split, earlier: Mapping[int, Division]
 ) -> Steps[Division | None]:
     """Run k-means on the rows of a split's clusters, and give the parts unused labels."""
@@ -68,10 +68,10 @@ def _division(
     of = tuple(clusters.labels[code] for code in sorted(codes))
     taken = [*found.labels.dropna().drop_duplicates().tolist(), *found.origin.own_labels]
     taken += [label for each in earlier.values() for label in each.labels]
-    return Division(of, new_labels(of[0], n_parts, taken), rows, *parts, goes_by_direction(found))
+    return Division(of, new_labels(of[0], n_parts, taken), rows, *parts, uses_cosine(found))
 
 
-def _after(clusters: Clusters, division: Division) -> Clusters:
+def _replace_by_parts(clusters: Clusters, division: Division) -> Clusters:
     """Replace the split clusters by their parts, which come last."""
     stays = np.array([label not in division.of for label in clusters.labels])
     codes = np.append(np.cumsum(stays) - 1, -1)[clusters.codes]
@@ -93,14 +93,14 @@ def _with_parts(found: Clustering, divisions: tuple[Division, ...]) -> pd.Series
 
 
 @cached()
-def merged(found: Clustering, groups: tuple[int, ...], workers: Workers) -> Steps[Scored]:
+def apply_merges(found: Clustering, groups: tuple[int, ...], workers: Workers) -> Steps[Scored]:
     """Merge the clusters that have the same number in ``groups``, and score the rows again."""
     labeling = found.labeling_at(found.best)
     codes = frozen(np.array([*groups, -1])[labeling.codes])
     labeling = replace(labeling, codes=codes, names=pd.RangeIndex(max(groups) + 1))
     slots = tuple(slot for at, slot in enumerate(found.slots) if groups.index(groups[at]) == at)
     own = {"groups": groups, "slots": slots, "fitted": codes[found.rows.dataset.positions]}
-    return (yield from found.rescored(labeling, workers, **own))
+    return (yield from found.rescore(labeling, workers, **own))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -145,7 +145,7 @@ class Named(Clustering):
 
 
 @cached()
-def named(found: Clustering, merged: Clustering, texts: tuple[str, ...]) -> Named:
+def apply_names(found: Clustering, merged: Clustering, texts: tuple[str, ...]) -> Named:
     """Name each found cluster. Those that share a text must be one cluster in ``merged``."""
     same = {each.name: getattr(merged, each.name) for each in fields(Clustering)}
     return Named(found=found, merged=merged, texts=texts, **same)

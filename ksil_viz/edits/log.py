@@ -25,11 +25,11 @@ from ksil_core.wording import listing, quoted
 
 LONGEST_NAME = 200
 FIELDS = {"changes", "replaces", "by", "table"}  # of a stored edit
-# The log must fit in a line of code. So in a table of over LONGEST_EXACT rows a sample stands for
-# a cluster, and an exclusion of over MOST_IDS rows has no ids and applies to the same table only.
-LONGEST_EXACT, SAMPLED_ROWS, MOST_IDS = 2_000, 64, 1_000
+# The log must fit in a line of code. So in a table of over MAX_EXACT_ROWS rows a sample stands for
+# a cluster, and an exclusion of over MAX_IDS rows has no ids and applies to the same table only.
+MAX_EXACT_ROWS, SAMPLED_ROWS, MAX_IDS = 2_000, 64, 1_000
 ID_BYTES = 6  # of the hash of a row's key; they take eight letters in base64
-WHAT = "The rows in edits, which are for one table,"
+WHAT = "The rows in edits, which are for one table,"  # the subject of an error message
 
 Absent = tuple[int, ...]  # the ids of rows that this table lacks, kept for the next one
 
@@ -127,7 +127,7 @@ class Log:
         """Return the log with one more edit, unless that does nothing."""
         return Log((*self.edits, edit), self.table) if edit.changes or edit.replaces else self
 
-    def joined(self, other: "Log") -> "Log":
+    def concat(self, other: "Log") -> "Log":
         """Append another log's edits, except those that both logs begin with."""
         differs = (a != b for a, b in zip(self.edits, other.edits, strict=False))
         common = [*differs, True].index(True)
@@ -145,9 +145,9 @@ class Log:
 
     @cached_property
     def _plain(self) -> list[dict[str, Any]]:
-        return self.written(lambda _, plain: plain)
+        return self.serialize(lambda _, plain: plain)
 
-    def written(self, excluded: Callable[[Exclusion, Any], Any]) -> list[dict[str, Any]]:
+    def serialize(self, excluded: Callable[[Exclusion, Any], Any]) -> list[dict[str, Any]]:
         """Return the stored form. ``excluded`` may rewrite each exclusion's rows, say as code.
 
         Without a ``table``, rows are written as positions.
@@ -198,7 +198,7 @@ def _write_rows(table: Identity, rows: RowSet, absent: Absent, sample: int | Non
     """
     plain = {"ranks": RowSet(np.sort(table.keys.ranks[rows.positions])).plain()}
     ids = np.sort(_ids(table.keys, rows.positions))[:sample]
-    if table.is_named and len(ids) <= MOST_IDS:
+    if table.is_named and len(ids) <= MAX_IDS:
         packed = b"".join(
             each.to_bytes(ID_BYTES, "big") for each in sorted([*ids.tolist(), *absent])
         )
@@ -222,7 +222,7 @@ def _read_rows(table: Identity, given: Any, edit: dict[str, Any]) -> tuple[RowSe
         raise ValueError(
             f"These edits were made on other rows, or on other values of "
             f"{listing(list(map(quoted, keys.by)), 6)}. Edits follow rows to another table only "
-            f"by an identifier or a named index, and at most {MOST_IDS:,} rows at a time."
+            f"by an identifier or a named index, and at most {MAX_IDS:,} rows at a time."
         )
     return RowSet(rows), absent
 

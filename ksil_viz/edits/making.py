@@ -49,7 +49,7 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
     for text, codes in groups.items():
         if (text, *codes) not in in_place and any(code in wanted for code in codes):
             codes = sorted(codes, key=wanted.__contains__)  # one that keeps its label goes first
-            own = tuple(clusters.stored(rows[code]) for code in codes)
+            own = tuple(clusters.rows_for_log(rows[code]) for code in codes)
             changes.append(Naming(wanted.get(codes[0]), own, clusters.checksums[0]))
     return Edit(tuple(changes), replaced)
 
@@ -79,8 +79,8 @@ def splitting_edit(log: Log, clusters: Clusters, parts: list[Array]) -> Edit:
     codes, now = np.unique(clusters.codes[np.concatenate(parts)]), matches(log.namings, clusters)
     inside = {number: own for number, own in now.matched.items() if np.isin(own, codes).all()}
     replaced = tuple(n for n, own in inside.items() if len(own) > 1 or n in now.applied)
-    of = tuple(clusters.stored(np.flatnonzero(clusters.codes == code)) for code in codes)
-    into = tuple(map(clusters.stored, parts))
+    of = tuple(clusters.rows_for_log(np.flatnonzero(clusters.codes == code)) for code in codes)
+    into = tuple(map(clusters.rows_for_log, parts))
     given = [name for n in replaced if n in now.applied and (name := log.namings[n].name)]
     wanted = [f"{name[: LONGEST_NAME - 10]} {at + 1}" for name in given for at in range(len(into))]
     names = zip(make_unique(wanted, now.texts), into, strict=False)

@@ -12,11 +12,11 @@ from ksil_core.arrays import Array, spaced_rows
 from ksil_core.data.row_set import RowSet
 from ksil_core.distances.points import Points
 from ksil_core.scoring.diagnosis import pair_up
-from ksil_viz.edits.log import LONGEST_EXACT, SAMPLED_ROWS, ClusterRows, Naming, Split
+from ksil_viz.edits.log import MAX_EXACT_ROWS, SAMPLED_ROWS, ClusterRows, Naming, Split
 from ksil_viz.engine.rows import Rows
-from ksil_viz.engine.snapshot import places_in
+from ksil_viz.engine.snapshot import find_sorted
 
-LEAST_JACCARD = 2 / 3  # above a half, so that only one cluster can match
+MIN_JACCARD = 2 / 3  # above a half, so that only one cluster can match
 SAMPLING_ERROR = 0.1  # taken off that where only a sample of a cluster's rows is stored
 # A preview's sample favours small clusters, so sizes are estimated on this many times its rows.
 SIZING_ROWS = 8
@@ -41,7 +41,7 @@ class Clusters:
     def sizes(self) -> Array:
         """Each cluster's rows in the whole table, which for a preview is an estimate."""
         rows, codes = self.rows.whole.positions, self.codes
-        if self.rows.picked is not None:
+        if self.rows.sample_index is not None:
             codes = self.codes_at(rows[spaced_rows(len(rows), SIZING_ROWS * len(codes))])
         return np.bincount(codes[codes >= 0], minlength=len(self.labels)) * len(rows) / len(codes)
 
@@ -53,16 +53,16 @@ class Clusters:
     def codes_at(self, input_rows: Array) -> Array:
         """Return the codes of those input rows that are clustered. A preview uses its means."""
         whole = self.rows.whole
-        places = places_in(whole.positions, input_rows)
+        places = find_sorted(whole.positions, input_rows)
         places = places[places >= 0]
-        if self.rows.picked is None or len(places) == 0:
+        if self.rows.sample_index is None or len(places) == 0:
             return self.codes[places]
         return Points(whole.X[places]).nearest(self._means)
 
-    def stored(self, rows: Array) -> ClusterRows:
+    def rows_for_log(self, rows: Array) -> ClusterRows:
         """Return a cluster's rows as the log holds them: all, or in a large table a sample."""
         kept = self.rows.whole.positions[rows]
-        if len(kept) > SAMPLED_ROWS and len(self.rows.whole.input_index) > LONGEST_EXACT:
+        if len(kept) > SAMPLED_ROWS and len(self.rows.whole.input_index) > MAX_EXACT_ROWS:
             kept = np.random.default_rng(0).choice(kept, SAMPLED_ROWS, replace=False)
         return ClusterRows(len(rows), RowSet(np.sort(kept)))
 
@@ -88,15 +88,15 @@ class Clusters:
         A part may have been excluded, or have a cluster of its own at this k.
         """
         jaccard, codes = self.match(split)
-        if jaccard < _least_jaccard(split):
+        if jaccard < _min_jaccard(split):
             return (), 0
         inside = (np.isin(self.codes_at(each.rows.positions), codes) for each in split.parts)
         return codes, sum(2 * each.sum() > len(each) for each in inside)
 
 
-def _least_jaccard(edit: Naming | Split) -> float:
+def _min_jaccard(edit: Naming | Split) -> float:
     is_sampled = any(len(rows) + len(absent) < size for size, rows, absent in edit.clusters)
-    return LEAST_JACCARD - SAMPLING_ERROR * is_sampled
+    return MIN_JACCARD - SAMPLING_ERROR * is_sampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ def matches(namings: Mapping[int, Naming], clusters: Clusters) -> Matches:
     matched = {
         number: codes
         for number, (jaccard, codes) in found.items()
-        if jaccard >= _least_jaccard(namings[number]) and (namings[number].name or len(codes) > 1)
+        if jaccard >= _min_jaccard(namings[number]) and (namings[number].name or len(codes) > 1)
     }
 
     def rank(number: int) -> tuple[Any, ...]:

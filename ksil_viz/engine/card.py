@@ -13,7 +13,7 @@ from ksil_core.scoring.diagnosis import crosstab
 from ksil_core.wording import count
 from ksil_viz.engine.parts import AddOn, Change, Clusterer, Part, Source
 from ksil_viz.engine.result import Result, View
-from ksil_viz.engine.settings import Setting, Settings, Values, brief, frozen, thawed
+from ksil_viz.engine.settings import Setting, Settings, Values, format_value, frozen, thawed
 from ksil_viz.engine.snapshot import Snapshot
 from ksil_viz.geometry import palette
 
@@ -51,17 +51,17 @@ class Card:
     question: str
     layout: Path  # a module whose default export lays out the panels
     plots: Mapping[str, Plot]
-    drawn: tuple[str, ...] = ("silhouette", "map")  # the plots of its default figure
+    default_plots: tuple[str, ...] = ("silhouette", "map")  # the plots of its default figure
     # For a quiz: the plots to save in the notebook instead, which do not show the answer.
-    asks: Callable[[Result], Sequence[Plot]] = lambda _: ()
+    quiz_plots: Callable[[Result], Sequence[Plot]] = lambda _: ()
     shown: tuple[str, ...] = ()  # the controls at the top, in order; the others fold away
     placed: tuple[str, ...] = ()  # controls that the layout puts beside a panel
-    stated: Callable[[Settings], Sequence[str]] | None = None  # in a caption; by default `shown`
+    in_caption: Callable[[Settings], Sequence[str]] | None = None  # always stated; default `shown`
     grid: Callable[[Result], Grid] = lambda _: {}  # the default ``grid`` of `to_html`
     last_frame: Callable[[Result], int] = lambda result: result.clustering.n_frames - 1
     keeps_frame: bool = False  # a new result opens on the same iteration, and not on its best
     # For a lesson: the settings that an exported page opens on. It then offers every preset.
-    beginning: Values | None = None
+    lesson_start: Values | None = None
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -84,31 +84,31 @@ class Card:
         """The settings that the page has a control for."""
         return {name: each for name, each in self.traits.items() if each.control}
 
-    def opened(self, given: Values) -> Settings:
+    def initial_settings(self, given: Values) -> Settings:
         """Check a widget's keywords, and return the settings that it begins with."""
         defaults = Settings({name: each.initial for name, each in self.settings.items()})
-        return self.changed(defaults, given)
+        return self.apply_change(defaults, given)
 
-    def changed(self, before: Settings, asked: Values, shown: Result | None = None) -> Settings:
+    def apply_change(self, old: Settings, asked: Values, shown: Result | None = None) -> Settings:
         """Check a request, and return the settings with it and with all that follows from it."""
         if unknown := [name for name in asked if name not in self.settings]:
             raise self.no_such_setting(unknown[0])
         for part in self.parts:
-            asked = asked | part.expand(Change(asked, before, shown))
+            asked = asked | part.expand(Change(asked, old, shown))
         for name, setting in self.settings.items():
             if setting.presets and name in asked:
-                asked = setting.presets[setting.checked(asked[name], before)] | asked
-        settings = before.replace(asked=tuple(asked))
+                asked = setting.presets[setting.checked(asked[name], old)] | asked
+        settings = old.replace(asked=tuple(asked))
         for name, setting in self.settings.items():
             if name in asked:
                 settings = settings.replace(**{name: setting.checked(asked[name], settings)})
         refits = not all(self.settings[name].incidental for name in asked)
-        change = Change({name: settings[name] for name in asked}, before, shown, refits)
+        change = Change({name: settings[name] for name in asked}, old, shown, refits)
         for part in self.parts:
             settings = settings.replace(**part.follow(settings, change))
         return settings
 
-    def differing(self, own: Settings, other: Settings) -> Values:
+    def differences(self, own: Settings, other: Settings) -> Values:
         """Return the settings of the fit in which ``own`` differs from ``other``, except edits."""
         names = (n for n, each in self.traits.items() if not each.incidental and n != "excluded")
         return {name: thawed(own[name]) for name in names if own[name] != other[name]}
@@ -121,19 +121,19 @@ class Card:
         """Name the add-ons that keep the card busy until they are done."""
         return [each.name for each in self.addons if each.awaited and each.when(settings)]
 
-    def wanted(self, settings: Settings) -> list[str]:
+    def priority_addons(self, settings: Settings) -> list[str]:
         """Name those, and the add-ons about the present clusters. The rest try other settings."""
         return self.awaited(settings) + [e.name for e in self.addons if e.needs != ("rows",)]
 
     def caption(self, result: Result) -> str:
         """State a result's settings in a line, for a picture that will be seen without its card."""
         settings, excluded = result.settings, len(result.dataset.excluded)
-        always = self.stated(settings) if self.stated else self.shown
+        always = self.in_caption(settings) if self.in_caption else self.shown
         stated = [
             # A preset is stated by its title, since its name may give away a lesson's answer.
-            dict(each.offered(result))[settings[name]]
+            dict(each.options_for(result))[settings[name]]
             if each.presets
-            else f"{name}={brief(settings[name])}"
+            else f"{name}={format_value(settings[name])}"
             for name, each in self.controls.items()
             if not (each.incidental or each.page_only or name == "features")
             and (name in always or settings[name] != each.initial)

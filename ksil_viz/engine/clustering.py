@@ -65,7 +65,7 @@ class Origin:
     def saved(self, found: "Clustering", **options: Any) -> SavedClustering:
         """Return centres that can label new rows. Unit length is saved as such, not as a step."""
         model = self.model if self.own_space else last_step(self.model)
-        whole = found.undivided
+        whole = found.unsplit
         own = {"model": model, "spherical": self.spherical, "centers": whole.answer.centers}
         return saved_from(found.rows.whole, whole.labels, splits=found.splits, **(own | options))
 
@@ -83,7 +83,7 @@ class Clustering:
     refused: tuple[bool, ...] = (False,)  # for each frame, whether the guard refused it
     converged: bool = True
     notes: tuple[Note, ...] = ()
-    decided: Values = field(default_factory=dict)  # what a setting of "auto" turned out to be
+    auto_values: Values = field(default_factory=dict)  # what a setting of "auto" turned out to be
     slots: tuple[int, ...] = ()  # as in `View`, if the clusters' colours are fixed
     groups: tuple[int, ...] = ()  # after a merge, the cluster that each found one is in
     divisions: tuple[Division, ...] = ()  # the user's splits that apply, in order
@@ -119,13 +119,13 @@ class Clustering:
         """Yield the frames one at a time, since all of a large run's would not fit."""
         return map(self.partition, range(self.n_frames))
 
-    def rescored(self, labeling: Labeling, workers: Workers, **fields: Any) -> Steps["Scored"]:
+    def rescore(self, labeling: Labeling, workers: Workers, **fields: Any) -> Steps["Scored"]:
         """Score other labels of the same rows, in the same space and by the same method."""
-        fields |= {"origin": self.origin, "notes": self.notes, "decided": self.decided}
+        fields |= {"origin": self.origin, "notes": self.notes, "auto_values": self.auto_values}
         return scored(self.rows, labeling, workers, *self.scored_by(), **fields)
 
     @property
-    def undivided(self) -> "Clustering":
+    def unsplit(self) -> "Clustering":
         """The clustering from before any split."""
         return self.before_splits or self
 
@@ -162,9 +162,9 @@ class Clustering:
     @property
     def labels(self) -> pd.Series:
         """The answer on the input's index, missing for a row that is not placed."""
-        return self.lined_up(self.codes_at(self.best))
+        return self.align_codes(self.codes_at(self.best))
 
-    def lined_up(self, codes: Array) -> pd.Series:
+    def align_codes(self, codes: Array) -> pd.Series:
         """Put a fit's labels on the input's index. -1, for an all-zero row, becomes missing."""
         labels = self.rows.dataset.align(codes.astype(np.intp))
         return labels.convert_dtypes().mask(labels == -1) if codes.min() < 0 else labels
@@ -216,7 +216,7 @@ class Scored(Clustering):
     def labels(self) -> pd.Series:
         """The labels as they were given, on the input's index."""
         if self.fitted is not None:
-            return self.lined_up(self.fitted)
+            return self.align_codes(self.fitted)
         labeling = self.report.labeling
         return pd.Series(labeling.given, labeling.index, name="cluster", copy=True)
 

@@ -87,7 +87,7 @@ class Job:
         self.result: Result | None = None
         self.final, self.fraction = False, 0.0
 
-    def lacks(self, names: Collection[str] | None = None) -> bool:
+    def is_pending(self, names: Collection[str] | None = None) -> bool:
         """Tell whether the final result, or a named add-on (with None, any), is unfinished."""
         return not self.final or self._next_addon(names) is not None
 
@@ -120,12 +120,12 @@ class Job:
         self.workers.n_jobs = -1 if seconds == math.inf else 1
         try:
             with thread_isolation():
-                while self.lacks(names) and not enough():
+                while self.is_pending(names) and not enough():
                     self._step_once(names)
                     listen(self.fraction)
                     if time.monotonic() > deadline:
                         break
-                return self._assembled()
+                return self._build_result()
         except BaseException:
             self.pause()
             for task in self.tasks.values():
@@ -137,30 +137,30 @@ class Job:
             self._fitting = self._fitting or self._fit_steps()
             self.fraction = next(self._fitting, self.fraction)
         elif addon := self._next_addon(names):
-            self.fraction = self._step_of(addon)
+            self.fraction = self._step_addon(addon)
 
     def _fit_steps(self) -> Steps[None]:
         """Prepare the rows, let add-ons choose settings, show a preview, and then cluster."""
         card = self.card
         self._rows = whole = card.source.rows(self._settings)
-        self._settings = self._settings.replace(**card.source.settled(whole, self._settings))
+        self._settings = self._settings.replace(**card.source.resolve_auto(whole, self._settings))
         choosers = [(each, *pair) for each in card.addons for pair in each.choose.items()]
         for addon, flag, choose in choosers:
             if self._settings[flag] and (task := self._task_of(addon)):
                 if self._previews and addon.awaited and not (task.done or self._show_preview()):
-                    self._show((yield from self._revised(whole)))
+                    self._show((yield from self._fit_and_revise(whole)))
                 yield task.fraction
                 while not task.done:
-                    yield self._step_of(addon)
+                    yield self._step_addon(addon)
                 chosen = choose(task.value, whole, self._settings)
                 self._settings = self._settings.replace(**chosen)
         if self._previews and not self._revision and self._show_preview():
             yield 0.0
-        revision = yield from self._revised(whole)
-        revision = revision.with_settings(**revision.found.decided, asked=())
+        revision = yield from self._fit_and_revise(whole)
+        revision = revision.with_settings(**revision.found.auto_values, asked=())
         self._settings = revision.settings
         # Cache the fit under the values that "auto" led to as well, which the settings now hold.
-        self._fit_task(whole).end(revision.found.undivided)
+        self._fit_task(whole).end(revision.found.unsplit)
         self._show(revision, final=True)
 
     def _show_preview(self) -> bool:
@@ -171,11 +171,11 @@ class Job:
             if not self._fit_task(whole).done:
                 few = whole.for_preview(lambda count: sample(whole, self._settings, count))
                 if few is not whole:
-                    self._show(finish(self._revised(few)))
+                    self._show(finish(self._fit_and_revise(few)))
                     return True
         return False
 
-    def _revised(self, rows: Rows) -> Steps[Revision]:
+    def _fit_and_revise(self, rows: Rows) -> Steps[Revision]:
         """Cluster some rows, and let the add-ons apply the user's edits."""
         task, cluster = self._fit_task(rows), self.card.clusterer.cluster
         while not task.done:
@@ -192,7 +192,7 @@ class Job:
         """Make a revision the job's result. If that fails, the earlier result stays."""
         before, self._revision, self.result = (self._revision, self.result), revision, None
         try:
-            self._assembled(final)
+            self._build_result(final)
         except BaseException:
             self._revision, self.result = before
             raise
@@ -245,7 +245,7 @@ class Job:
         pending = {name for name, task in self.tasks.items() if name in wanted and not task.done}
         return next((each for each in self.card.addons if each.name in pending), None)
 
-    def _step_of(self, addon: AddOn) -> float:
+    def _step_addon(self, addon: AddOn) -> float:
         def begin() -> Any:
             assert addon.compute
             inputs = map(self._input, (*addon.needs, *addon.hints))
@@ -253,10 +253,10 @@ class Job:
 
         (task := self.tasks[addon.name]).step(begin)
         if task.done and self.final:
-            self._assembled()  # which finds the tasks that were waiting for it
+            self._build_result()  # which finds the tasks that were waiting for it
         return task.fraction
 
-    def _assembled(self, final: bool = False) -> Result:
+    def _build_result(self, final: bool = False) -> Result:
         """Return the result with the add-ons' latest values."""
         revision, last = self._revision, self.result
         assert revision is not None

@@ -22,7 +22,7 @@ class Change:
 
     asked: Values
     before: Settings
-    shown: Result | None  # the result on screen, which is final if a named setting ``waits``
+    shown: Result | None  # the result on screen, which is final if a named setting ``needs_final``
     refits: bool = False  # whether it needs a new fit
 
     @property
@@ -114,7 +114,7 @@ class Source(Part):
 
     rows: Callable[[Settings], Rows]
     # Returns the values that were chosen for settings of "auto" or None.
-    settled: Callable[[Rows, Settings], Values] = _nothing
+    resolve_auto: Callable[[Rows, Settings], Values] = _nothing
     notes: Callable[[Result], Iterable[Note]] = _nothing
 
 

@@ -116,7 +116,7 @@ class Result:
     @property
     def is_relabelled(self) -> bool:
         """Whether the user has named, merged or split any of these clusters."""
-        return self.clustering is not self.found.undivided
+        return self.clustering is not self.found.unsplit
 
     @property
     def groups(self) -> tuple[int, ...]:
@@ -132,7 +132,7 @@ class Result:
         return members
 
     @property
-    def hovered(self) -> list[Any]:
+    def hover_columns(self) -> list[Any]:
         """The tooltip's columns: by default, a few that only describe, and the first features."""
         dataset, data = self.dataset, self.settings.data
         if self.settings.hover is not None:

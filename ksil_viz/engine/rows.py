@@ -33,7 +33,7 @@ class Rows:
     dataset: Dataset
     memo: Memo = field(default_factory=Memo)
     sampled_from: "Rows | None" = None
-    picked: Array | None = None  # a sample's positions in ``whole.X``
+    sample_index: Array | None = None  # a sample's positions in ``whole.X``
 
     @property
     def all_rows(self) -> "Rows":
@@ -110,11 +110,11 @@ class Rows:
 
     def in_whole(self, rows: Array) -> Array:
         """Turn positions in ``dataset.X`` into those in ``whole.X``."""
-        return rows if self.picked is None else self.picked[rows]
+        return rows if self.sample_index is None else self.sample_index[rows]
 
     def in_input(self, rows: Array) -> Array:
         """Turn positions in ``dataset.source`` into those in the user's table."""
-        return rows if self.picked is None else self.whole.positions[self.picked[rows]]
+        return rows if self.sample_index is None else self.whole.positions[self.sample_index[rows]]
 
 
 @cached("data", "plan")

@@ -11,7 +11,7 @@ from ksil_core.data.sources import positions_of
 from ksil_viz.engine.card import Card
 from ksil_viz.engine.job import FIT, Job, Listener
 from ksil_viz.engine.result import Result
-from ksil_viz.engine.settings import Settings, Values, brief, whole
+from ksil_viz.engine.settings import Settings, Values, format_value, whole
 
 # A slider's move waits for the step in hand, so work that nobody waits for takes shorter ones.
 STEP_SECONDS, IDLE_STEP_SECONDS = 0.06, 0.03
@@ -24,7 +24,7 @@ class Session:
 
     def __init__(self, card: Card, given: Values, listen: Listener = float) -> None:
         self.card, self._listen = card, listen
-        self.job = Job(card, card.opened(given))
+        self.job = Job(card, card.initial_settings(given))
         self.result = self.job.start()
         self.view = card.view(self.result)
         self.error, self.stopped = "", False
@@ -60,16 +60,16 @@ class Session:
     def change(self, asked: Values, called: str = "") -> None:
         """Change any settings, and work until a first result. An error names it as ``called``."""
         declared = [self.card.settings[name] for name in asked]
-        if any(each.waits for each in declared):
+        if any(each.needs_final for each in declared):
             self.finish()
-        settings = self.card.changed(self.settings, asked, self.result)
+        settings = self.card.apply_change(self.settings, asked, self.result)
         job, self.error = Job(self.card, settings, self.job), ""
         try:
             job.start(self._listen)
         except BaseException as error:
             if isinstance(error, ValueError) and all(each.page_only for each in declared):
                 raise  # no work has failed, so the value itself is wrong
-            self.error = f"{called or _described(asked)} was not applied. {explained(error)}"
+            self.error = f"{called or _describe(asked)} was not applied. {error_message(error)}"
             if not isinstance(error, Exception):
                 raise
             return
@@ -82,7 +82,7 @@ class Session:
 
     def step(self) -> None:
         """Work for one short step."""
-        is_wanted = self.job.lacks(self.card.wanted(self.settings))
+        is_wanted = self.job.is_pending(self.card.priority_addons(self.settings))
         try:
             self.job.step(STEP_SECONDS if is_wanted else IDLE_STEP_SECONDS)
         except BaseException as error:
@@ -94,7 +94,7 @@ class Session:
 
     def finish(self, addons: Collection[str] = ()) -> Result:
         """Return the final result with some add-ons' values, waiting for it if need be."""
-        was_unfinished = self.job.lacks(self.awaited)
+        was_unfinished = self.job.is_pending(self.awaited)
         try:
             self.job.finish(addons, self._listen)
         except BaseException as error:
@@ -103,7 +103,7 @@ class Session:
         finally:
             self._adopt_result()
         # If this has finished the stopped work, resume, so that the other add-ons follow.
-        self.stopped &= not was_unfinished or self.job.lacks(self.awaited)
+        self.stopped &= not was_unfinished or self.job.is_pending(self.awaited)
         return self.result
 
     def set_view(self, **changes: Any) -> None:
@@ -127,7 +127,7 @@ class Session:
         self.stopped = True
         if not isinstance(error, Exception):
             return  # an interrupt only stops the work
-        self.error = explained(error)
+        self.error = error_message(error)
         if not self.job.final and self._last_final is not None:
             self.error = f"The last change was taken back. {self.error}"
             self.job, self.stopped = Job(self.card, self._last_final), False
@@ -135,14 +135,14 @@ class Session:
             self.job.start(self._listen)
 
 
-def _described(asked: Values) -> str:
+def _describe(asked: Values) -> str:
     (name, value), *others = asked.items()
     if others or not (is_scalar(value) or hasattr(value, "get_params")):
         return f"The change of {' and '.join(asked)}"
-    return f"{name} = {brief(value)}"
+    return f"{name} = {format_value(value)}"
 
 
-def explained(error: BaseException) -> str:
+def error_message(error: BaseException) -> str:
     """Return an error's message for the card, and log one that is not the input's fault."""
     if not isinstance(error, Exception):
         return "Interrupted before the new result was ready."

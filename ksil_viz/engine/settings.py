@@ -109,14 +109,14 @@ class Setting:
     options: Options | Callable[[Any], Options] = ()  # or a function of the result
     start: Any = None  # the stored form of the default, if that differs, such as Pairs() for None
     presets: Mapping[Any, Values] = field(default_factory=dict)  # by option: other settings to set
-    brings: Mapping[Any, Values] = field(default_factory=dict)  # by option: more of a page's grid
+    extra_grid: Mapping[Any, Values] = field(default_factory=dict)  # by option: more to export
     fixed: bool = False  # it can only be passed when the widget is made, so it is no trait
     incidental: bool = False  # changing it needs no new fit
-    waits: bool = False  # a change refers to the final result's clusters, and so waits for those
+    needs_final: bool = False  # its value refers to clusters, so a change waits for the final fit
     page_only: bool | Callable[[Settings], bool] = False  # the page applies it without Python
     # Functions of a result: the value that reading the trait gives in place of the stored one,
     # and the options that an exported page may list.
-    completed: Callable[[Any], Any] | None = None
+    getter: Callable[[Any], Any] | None = None
     exportable: Callable[[Any], Iterable[Any]] | None = None
 
     @property
@@ -138,7 +138,7 @@ class Setting:
         """Tell whether an exported page can change it without a result computed ahead."""
         return self.page_only(settings) if callable(self.page_only) else self.page_only
 
-    def offered(self, result: Any) -> Options:
+    def options_for(self, result: Any) -> Options:
         """List the values on offer, with their labels."""
         return self.options(result) if callable(self.options) else self.options
 
@@ -148,10 +148,10 @@ class Setting:
             return self.check(self.name, value, settings)
         if callable(self.options) or not self.options:
             return value
-        return among(self.name, value, [each for each, _ in self.options])
+        return one_of(self.name, value, [each for each, _ in self.options])
 
 
-def among(name: str, value: Any, values: Sequence[Any]) -> Any:
+def one_of(name: str, value: Any, values: Sequence[Any]) -> Any:
     """Return the allowed value that equals ``value``, or raise ValueError."""
     if value not in values:
         checks.refuse(name, "one of " + ", ".join(map(repr, values[:20])), value)
@@ -184,7 +184,7 @@ def names_of(*settings: Setting) -> tuple[str, ...]:
     return tuple(each.name for each in settings)
 
 
-def brief(value: Any) -> str:
+def format_value(value: Any) -> str:
     """Write a setting's value for people: short, and without quotes."""
     if isinstance(value, Items):
         is_range = all(isinstance(item, int) for item in value)

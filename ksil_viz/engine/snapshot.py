@@ -18,7 +18,7 @@ Kind = Literal["move", "pin", "labels", "k-means", "saved"]
 ABSENT = -2  # the code of a row that a clustering lacks; -1 is its noise
 
 
-def places_in(ascending: Array, values: Array) -> Array:
+def find_sorted(ascending: Array, values: Array) -> Array:
     """Find each value's position in a sorted array, or -1."""
     places = np.searchsorted(ascending, values).clip(max=len(ascending) - 1)
     return np.where(ascending[places] == values, places, -1)
@@ -45,7 +45,7 @@ class Snapshot:
         """Return the clusters of some input rows."""
         if input_rows is self.clustering.input_rows:
             return self.codes
-        places = places_in(self.clustering.input_rows, input_rows)
+        places = find_sorted(self.clustering.input_rows, input_rows)
         return np.where(places < 0, ABSENT, self.codes[places])
 
 

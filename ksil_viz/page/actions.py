@@ -8,7 +8,7 @@ from matplotlib.path import Path
 from ksil_core.arrays import NO_ROWS, Array
 from ksil_viz.engine.parts import File
 from ksil_viz.engine.result import Result
-from ksil_viz.engine.session import Session, explained
+from ksil_viz.engine.session import Session, error_message
 from ksil_viz.engine.settings import Values
 from ksil_viz.page import payloads
 from ksil_viz.page.messages import Message
@@ -22,7 +22,7 @@ def act(session: Session, message: Message) -> File | None:
             raise ValueError(f"The page asked for {message['action']!r}, which is no action.")
         return action(session, message)
     except Exception as error:
-        session.error = explained(error)
+        session.error = error_message(error)
         return None
 
 
@@ -72,7 +72,7 @@ def _selected_rows(session: Session, query: Values) -> Array:
         return in_lasso(result, query["lasso"])
     if "rows" in query:
         return np.array(query["rows"], dtype=np.intp)
-    if result.clustering.rows.picked is not None:
+    if result.clustering.rows.sample_index is not None:
         raise ValueError("A preview's clusters hold only a sample. Select from the final result.")
     if "bands" in query:
         return _in_bands(result, query["frame"], query["bands"], query["negative"])

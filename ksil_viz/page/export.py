@@ -44,19 +44,19 @@ def page(
     """Return the page's text. A report includes the card, and so rows, only with a grid."""
     if report and "segments" in report and not grid:
         manifest = {"state": {"_shell": {"grid": {}, "report": report}}, "results": [{}]}
-        return archive.Archive().document(report["title"], modules.linked_report(), manifest)
-    return track(_writing(card, result, grid, view, report), "auto", "Writing the page")
+        return archive.Archive().document(report["title"], modules.bundle_report(), manifest)
+    return track(_build_page(card, result, grid, view, report), "auto", "Writing the page")
 
 
-def _opening(card: Card, result: Result, grid: Grid | None) -> tuple[Result, Axes]:
+def _first_result(card: Card, result: Result, grid: Grid | None) -> tuple[Result, Axes]:
     """Return the result that the page opens on, and the values of each setting that it offers."""
     grid = card.grid(result) if grid is None else grid
-    if card.beginning is not None:
+    if card.lesson_start is not None:
         steps = {name: list(each.presets) for name, each in card.controls.items() if each.presets}
         grid = {**grid, **{name: own for name, own in steps.items() if name not in grid}}
-    asked = {"exported": Export(), **(card.beginning or {})}
-    settings = card.changed(result.settings, asked, result)
-    axes = _axes(card, Job(card, settings, previews=False).finish().settings, grid)
+    asked = {"exported": Export(), **(card.lesson_start or {})}
+    settings = card.apply_change(result.settings, asked, result)
+    axes = _grid_axes(card, Job(card, settings, previews=False).finish().settings, grid)
     if (size := math.prod(map(len, axes.values()))) > MAX_GRID:
         raise archive.too_large(f"{size:,} results, past the limit of {MAX_GRID:,}")
     offered = {name: [settings[name]] for name in card.shown} | axes
@@ -75,15 +75,15 @@ def _result_at(card: Card, opening: Result, point: Values) -> Result:
         return opening
     # Asking for the preset that is chosen already would reset the settings that it sets.
     asked = {k: v for k, v in point.items() if not (card.settings[k].presets and v == settings[k])}
-    job = Job(card, card.changed(settings, asked), previews=False)
+    job = Job(card, card.apply_change(settings, asked), previews=False)
     return job.finish([each.name for each in card.addons if each.name not in OPENING_ONLY])
 
 
-def _writing(
+def _build_page(
     card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> Steps[str]:
-    view = view if view and card.beginning is None else card.view(result)
-    opening, axes = _opening(card, result, grid)
+    view = view if view and card.lesson_start is None else card.view(result)
+    opening, axes = _first_result(card, result, grid)
     points = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
     settings, store, stored = opening.settings, archive.Archive(), []
     by_k = {len(view.slots): (result, view)}
@@ -94,7 +94,7 @@ def _writing(
             k = len(other.members)
             own = card.view(other, by_k[min(by_k, key=lambda known: abs(known - k))])
             by_k.setdefault(k, (other, own))
-            parts = _parts(card, other, own, axes, settings)
+            parts = _page_state(card, other, own, axes, settings)
         except ValueError as error:  # an error about a column may quote its values
             is_same = point.get("features", settings.features) == settings.features
             parts = {"error": str(error) if is_same else "These columns cannot be clustered."}
@@ -104,16 +104,16 @@ def _writing(
     state = {
         **{name: to_page(settings[name]) for name in card.controls},
         **{name: result.settings[name] for name, each in card.controls.items() if each.presets},
-        **{name: to_page(value) for name, value in (card.beginning or {}).items()},
+        **{name: to_page(value) for name, value in (card.lesson_start or {}).items()},
         "_shell": {**payloads.shell(card, "page"), "grid": offered, "report": report},
         "_look": dict(view.page),
         "iteration": view.frame,
     }
     title = report["title"] if report else card.title
-    return store.document(title, modules.linked(card), {"state": state, "results": stored})
+    return store.document(title, modules.bundle(card), {"state": state, "results": stored})
 
 
-def _axes(card: Card, settings: Settings, grid: Grid) -> Axes:
+def _grid_axes(card: Card, settings: Settings, grid: Grid) -> Axes:
     """Check the grid, and add each setting's current value, which the page opens on."""
     computed = [name for name, each in card.controls.items() if not each.is_page_only(settings)]
     axes: Axes = {}
@@ -124,7 +124,7 @@ def _axes(card: Card, settings: Settings, grid: Grid) -> Axes:
                 f"The settings are {', '.join(card.controls)}."
             )
         for value in values:
-            after, setting = card.changed(settings, {name: value}), card.controls[name]
+            after, setting = card.apply_change(settings, {name: value}), card.controls[name]
             if name in computed:
                 axes.setdefault(name, []).append(after[name])
             if setting.presets:
@@ -133,13 +133,13 @@ def _axes(card: Card, settings: Settings, grid: Grid) -> Axes:
                 }
                 # A preset that the page applies itself needs its values in the grid. One that has
                 # its own results needs them only on the sliders that the page offers.
-                for each, stops in (preset | setting.brings.get(value, {})).items():
+                for each, stops in (preset | setting.extra_grid.get(value, {})).items():
                     if name not in computed or each in grid:
                         axes.setdefault(each, []).extend(stops)
     return {name: list(dict.fromkeys([*values, settings[name]])) for name, values in axes.items()}
 
 
-def _parts(card: Card, result: Result, view: View, axes: Axes, opening: Settings) -> Values:
+def _page_state(card: Card, result: Result, view: View, axes: Axes, opening: Settings) -> Values:
     """Return a result's payloads and settings. Its menus name no column that the page lacks."""
     parts, settings = payloads.traits(card, result, view), result.settings
     for name, setting in card.controls.items():

@@ -20,20 +20,20 @@ def source(path: str | Path) -> str:
     return (FRONTEND / path).read_text(encoding="utf-8")
 
 
-def linked(card: Card) -> str:
+def bundle(card: Card) -> str:
     """Return a module whose default export is a card's widget, with all its imports inside it."""
-    return _linked(
+    return _bundle(
         "card/widget.js", card.layout, *(each.panel for each in card.addons if each.panel)
     )
 
 
-def linked_report() -> str:
+def bundle_report() -> str:
     """Return such a module for a report that has no card."""
-    return _linked("card/report.js")
+    return _bundle("card/report.js")
 
 
 @cache
-def _linked(shell: str, *roots: Path) -> str:
+def _bundle(shell: str, *roots: Path) -> str:
     """Bundle some modules with all that they import, each import rewritten to a number."""
     numbers: dict[Path, int] = {}  # no path goes into a page
     sources: list[str] = []

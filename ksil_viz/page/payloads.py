@@ -39,7 +39,7 @@ def _about(card: Card, result: Result, _: View) -> messages.About:
 
 def _control(setting: Setting, result: Result) -> messages.Control:
     control: Any = setting.control
-    options = [[plain(value), label] for value, label in setting.offered(result)]
+    options = [[plain(value), label] for value, label in setting.options_for(result)]
     own = {"page_only": bool(setting.page_only), "presets": dict(setting.presets)}
     described: Any = asdict(control) | own | {"name": setting.name, "options": options}
     return described
@@ -53,7 +53,7 @@ IN_EVERY_CARD = (
 )
 
 
-def declared(card: Card) -> dict[str, Payload]:
+def by_name(card: Card) -> dict[str, Payload]:
     """Return a card's payloads by name. A later part's takes the place of an earlier one's."""
     own = (payload for part in card.parts for payload in part.payloads)
     return {payload.name: payload for payload in (*IN_EVERY_CARD, *own)}
@@ -67,7 +67,7 @@ def shell(card: Card, card_id: str) -> messages.Shell:
         "question": card.question,
         "shown": list(card.shown),
         "folded": [name for name in card.controls if name not in (*card.shown, *card.placed)],
-        "payloads": list(declared(card)),
+        "payloads": list(by_name(card)),
         "palette": {name: getattr(palette, name.upper()) for name in COLOURS},
         "grid": None,
         "report": None,
@@ -86,7 +86,7 @@ def traits(
 
     return {
         f"_{name}": make(card, result, view) if "card" in needs else make(result, view)
-        for name, make, needs in declared(card).values()
+        for name, make, needs in by_name(card).values()
         if is_stale(needs)
     }
 
@@ -105,7 +105,7 @@ def from_page(card: Card, result: Result, values: Mapping[str, Any]) -> Values:
     """Undo `to_page`. A column's name may be a tuple or a date, which the page has as text."""
     real = {}
     for name, value in values.items():
-        offered = card.settings[name].offered(result) if name in card.settings else ()
+        offered = card.settings[name].options_for(result) if name in card.settings else ()
         known = {plain(each): each for each, _ in offered}
         if isinstance(value, list):
             real[name] = [e if isinstance(e, list) else known.get(e, e) for e in value]

@@ -45,7 +45,7 @@ def scene(result: Result, _: View) -> messages.Scene:
     keys = result.settings.data.keys
     return {
         "total": len(projection.points),
-        "preview": shown.rows.picked is not None,
+        "preview": shown.rows.sample_index is not None,
         "rows": pack(shown.input_rows, np.int32),
         "keys": None if keys is None else pack(keys[shown.input_rows], np.int32),
         "x": pack(points[:, 0], np.float32),
@@ -66,13 +66,13 @@ def scene(result: Result, _: View) -> messages.Scene:
         "faithful": projection.faithful,
         "note": projection.note,
         "index": column(index.name or "row", index[shown.input_rows].to_flat_index()),
-        "columns": [column(name, values) for name, values in hovered(result, shown.input_rows)],
+        "columns": [column(*each) for each in hover_values(result, shown.input_rows)],
     }
 
 
-def hovered(result: Result, rows: Array) -> list[tuple[Any, pd.Series]]:
+def hover_values(result: Result, rows: Array) -> list[tuple[Any, pd.Series]]:
     """Return some input rows' values in the columns that hovering shows."""
-    return [(title_of(result, n), values_of(result.source, n, rows)) for n in result.hovered]
+    return [(title_of(result, n), values_of(result.source, n, rows)) for n in result.hover_columns]
 
 
 def title_of(result: Result, name: Any) -> str:
@@ -107,7 +107,7 @@ def column(name: Any, values: Any) -> messages.Column:
     return {"name": str(name), "values": pack(codes, np.int32), "words": texts}
 
 
-def placed(projection: Projection, centers: Array) -> Array:
+def project_centers(projection: Projection, centers: Array) -> Array:
     """Return where centres are drawn."""
     places = projection.place(centers)
     return places if projection.faithful else projection.drawn(places)
@@ -136,7 +136,7 @@ def frames(result: Result, view: View, other: Clustering | None = None) -> messa
         if each.weights is not None:
             weights.append(np.rint(np.nan_to_num(each.at(each.weights, drawn)) * 255))
         if each.centers is not None and shown.projection.linear:
-            centers.append(placed(shown.projection, each.centers))
+            centers.append(project_centers(shown.projection, each.centers))
         if len(drawn) < len(each.codes):  # the page cannot sort rows that it does not have
             bands_of.append(outlines(each))
     return {

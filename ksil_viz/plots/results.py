@@ -29,7 +29,8 @@ ASPECT, MARKERS = 1.1, 3
 
 def plots_of(card: Card, panels: str | Sequence[str] | None) -> list[Plot]:
     """Look up some of a card's plots, by default those that it leads with."""
-    names = card.drawn if panels is None else [panels] if isinstance(panels, str) else list(panels)
+    panels = card.default_plots if panels is None else panels
+    names = [panels] if isinstance(panels, str) else list(panels)
     if not 0 < len(names) <= len(ascii_lowercase):
         checks.refuse("panels", f"some of {list(card.plots)}", panels)
     return [card.plots[checks.one_of("Each of panels", name, list(card.plots))] for name in names]
@@ -48,9 +49,10 @@ def figure_of(
 
 def saved_figure(card: Card, result: Result, view: View) -> style.PaperFigure:
     """Draw the picture that stands in for a card, which states its settings."""
-    figure = _composed(card.asks(result) or plots_of(card, None), result, view, SAVED_SIZE, False)
+    plots = card.quiz_plots(result) or plots_of(card, None)
+    figure = _composed(plots, result, view, SAVED_SIZE, False)
     caption = card.caption(result)
-    if (sample := result.clustering.rows.picked) is not None:
+    if (sample := result.clustering.rows.sample_index) is not None:
         caption = (
             f"Preview on {len(sample):,} of {len(result.dataset.positions):,} rows · {caption}"
         )

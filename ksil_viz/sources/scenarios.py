@@ -42,7 +42,7 @@ SCENARIO = Setting(
     Control("select", "Scenario", "A step of the lesson"),
     options=[(name, each.title) for name, each in COURSE.items()],
     presets={name: SCENARIOS[name].preset if name in SCENARIOS else {} for name in COURSE},
-    brings={name: {"sampling": SAMPLES} for name, each in SCENARIOS.items() if each.shows},
+    extra_grid={name: {"sampling": SAMPLES} for name, each in SCENARIOS.items() if each.shows},
     page_only=True,
 )
 POINTS = Setting(
@@ -161,7 +161,7 @@ SCENARIOS_SOURCE = TEACHERS_TABLE.but(
     replace(table.LEFT_OPEN, default=()),
     expand=_expand,
     follow=_follow,
-    settled=lambda *_: {},
+    resolve_auto=lambda *_: {},
     projection=lambda shown, _: _unprojected(shown.found.rows.all_rows),
     notes=lambda _: (),
     code=_code,

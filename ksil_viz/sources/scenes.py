@@ -8,7 +8,7 @@ import pandas as pd
 from ksil_viz import codegen
 from ksil_viz.engine.parts import Arguments, Change, Code, Import
 from ksil_viz.engine.result import Result
-from ksil_viz.engine.settings import Control, Setting, Values, among
+from ksil_viz.engine.settings import Control, Setting, Values, one_of
 from ksil_viz.engine.table import GivenTable, Table
 from ksil_viz.lessons.scenes import SCENES
 from ksil_viz.sources.table import TABLE
@@ -25,7 +25,7 @@ SCENE = Setting(
 
 def _expand(change: Change) -> Values:
     before = change.before.scene
-    name = among("scene", change.asked.get("scene", before or "win"), list(SCENES))
+    name = one_of("scene", change.asked.get("scene", before or "win"), list(SCENES))
     if name == before:
         return {}
     X = SCENES[name].make(**SCENES[name].arguments)[0]

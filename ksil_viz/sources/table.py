@@ -121,7 +121,7 @@ PLAN = Setting(
     doc="A dict by column, as in `prepare`. It is read as the whole plan, with what was inferred.",
     check=lambda _, value, settings: frozen_plan(read_plan(settings.data.source, thawed(value))),
     start=Pairs(),
-    completed=lambda result: {name: entry.as_dict() for name, entry in result.plan.items()},
+    getter=lambda result: {name: entry.as_dict() for name, entry in result.plan.items()},
 )
 EXCLUDED = Setting(
     "excluded",
@@ -256,7 +256,7 @@ TABLE = Source(
     expand=_read,
     follow=_follow,
     rows=prepared_rows,
-    settled=as_prepared,
+    resolve_auto=as_prepared,
     projection=lambda shown, _: pca_projection(shown.found.rows.all_rows, shown.found.space),
     notes=_notes,
     code=lambda result: [

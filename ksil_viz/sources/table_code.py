@@ -116,7 +116,7 @@ def table_arguments(result: Result) -> Arguments:
     }
 
 
-def rows_in_code(rows: RowSet, settings: Settings, plain: Any = None) -> codegen.Written:
+def rows_in_code(rows: RowSet, settings: Settings, plain: Any = None) -> codegen.RawCode:
     """Write some rows as `excluded` takes them: if they are many, as a condition that picks them.
 
     An exported page gets no condition, since that would quote the data.
@@ -124,7 +124,7 @@ def rows_in_code(rows: RowSet, settings: Settings, plain: Any = None) -> codegen
     data, text = settings.data, codegen.literal(plain or rows.plain())
     if len(text) > SHORT_TEXT and data.is_indexable and not settings.exported:
         text = _rule(data.table, data.beside, rows) or text
-    return codegen.Written(text)
+    return codegen.RawCode(text)
 
 
 @cached()

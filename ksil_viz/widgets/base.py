@@ -45,7 +45,7 @@ class CardWidget(anywidget.AnyWidget):
     def __new__(cls, *arguments: Any, **keywords: Any) -> "CardWidget":
         """Note which keywords were written, since one may be given at its default on purpose."""
         self = super().__new__(cls, *arguments, **keywords)
-        self._written = set(keywords)
+        self._passed = set(keywords)
         return self
 
     def _open(self, arguments: Values) -> None:
@@ -54,12 +54,12 @@ class CardWidget(anywidget.AnyWidget):
             name: arguments[name]
             for name, default in keywords_of(type(self)).items()
             if arguments[name] is not default
-            or (name in self._written and arguments[name] is not None)
+            or (name in self._passed and arguments[name] is not None)
         }
         view = {name: given.pop(name) for name in ("selection", "iteration") if name in given}
         layout = {"layout": given.pop("layout")} if "layout" in given else {}
         card, given = self._card_for(given)
-        self._esm, self._css = modules.linked(card), modules.stylesheet()
+        self._esm, self._css = modules.bundle(card), modules.stylesheet()
         self._link = Link(self, card, given)
         self.update(**view)
         super().__init__(**layout)

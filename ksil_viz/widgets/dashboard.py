@@ -23,14 +23,14 @@ def linked_controls(widget: Any, link: Link, names: Sequence[str]) -> ipywidgets
     if unknown := [name for name in names if name not in card.controls]:
         raise ValueError(f"There is no control {unknown[0]!r}. Choose from {list(card.controls)}.")
     wanted = (card.controls[name] for name in names or card.shown)
-    return ipywidgets.VBox([_linked(widget, link, each, result) for each in wanted])
+    return ipywidgets.VBox([_link_control(widget, link, each, result) for each in wanted])
 
 
-def _linked(widget: Any, link: Link, setting: Setting, result: Result) -> Any:
+def _link_control(widget: Any, link: Link, setting: Setting, result: Result) -> Any:
     """Make a setting's ipywidget, and keep the two in step."""
     name, spec = setting.name, setting.control
     assert spec is not None
-    control, show = _make(spec, setting.offered(result))
+    control, show = _make_control(spec, setting.options_for(result))
     showing = False
 
     def follow_setting(_: Any = None) -> None:
@@ -44,7 +44,7 @@ def _linked(widget: Any, link: Link, setting: Setting, result: Result) -> Any:
     def follow_control(change: Any) -> None:
         try:
             if not showing:
-                setattr(widget, name, _read(spec, change.new))
+                setattr(widget, name, _to_setting(spec, change.new))
         except traitlets.TraitError as error:  # no cell would show it
             with link.working() as session:
                 session.error = str(error)
@@ -55,7 +55,7 @@ def _linked(widget: Any, link: Link, setting: Setting, result: Result) -> Any:
     return control
 
 
-def _read(spec: Control, value: Any) -> Any:
+def _to_setting(spec: Control, value: Any) -> Any:
     if spec.kind == "span":
         return list(range(value[0], value[1] + 1))
     if spec.kind == "number" and value != 1 and value == int(value):
@@ -63,17 +63,17 @@ def _read(spec: Control, value: Any) -> Any:
     return list(value) if spec.kind == "columns" else value
 
 
-def _make(spec: Control, options: Options) -> tuple[Any, Show]:
+def _make_control(spec: Control, options: Options) -> tuple[Any, Show]:
     values, pairs = [value for value, _ in options], [(text, value) for value, text in options]
     shared = {"description": spec.label, TOOLTIP: spec.hint, "style": {"description_width": "7em"}}
     bounds = {"min": spec.min, "max": spec.max, "step": spec.step}
     if spec.kind == "span":
         span = ipywidgets.IntRangeSlider(**bounds, **shared)
-        return span, lambda ks: (ks[0], _widened_for(span, ks[-1]))
+        return span, lambda ks: (ks[0], _widen_to(span, ks[-1]))
     if spec.kind in ("slider", "objective"):
         kind = ipywidgets.IntSlider if isinstance(spec.step, int) else ipywidgets.FloatSlider
         slider = kind(**bounds, **shared)
-        return slider, lambda value: _widened_for(slider, value)
+        return slider, lambda value: _widen_to(slider, value)
     if spec.kind == "columns":
         several = ipywidgets.SelectMultiple(options=pairs, **shared)
         return several, lambda names: tuple(value for value in values if value in (names or ()))
@@ -86,7 +86,7 @@ def _make(spec: Control, options: Options) -> tuple[Any, Show]:
     return kind(**shared), lambda value: value
 
 
-def _widened_for(slider: Any, value: Any) -> Any:
+def _widen_to(slider: Any, value: Any) -> Any:
     """Widen a slider that would otherwise clamp a value set in Python, and return that."""
     if not checks.is_number(value):
         return slider.value

@@ -136,12 +136,12 @@ class Link:
         getattr(type(self._widget), name).show(self._widget, value)
 
     def _status(self, session: Session) -> messages.Status:
-        job, unfinished = session.job, session.job.lacks(session.awaited)
+        job, unfinished = session.job, session.job.is_pending(session.awaited)
         return {
             "turn": self.turn,
             "next": self._next_work(session),
             "busy": unfinished and not session.stopped,
-            "stopped": job.lacks() and session.stopped,
+            "stopped": job.is_pending() and session.stopped,
             "picture": self.picture.version,
             "fraction": round(job.fraction, 2) if unfinished else None,
         }
@@ -152,10 +152,10 @@ class Link:
         if not (session.stopped or job.final):
             return "result"
         is_urgent = picture.lacks_an_edit(session)
-        first = session.awaited if is_urgent else session.card.wanted(session.settings)
-        if picture.is_stale(session) and (session.stopped or not job.lacks(first)):
+        first = session.awaited if is_urgent else session.card.priority_addons(session.settings)
+        if picture.is_stale(session) and (session.stopped or not job.is_pending(first)):
             return "picture"
-        return "extras" if job.lacks() and not session.stopped else ""
+        return "extras" if job.is_pending() and not session.stopped else ""
 
     def _show_progress(self, fraction: float) -> None:
         if self._shown and time.monotonic() > self._began + QUICK_SECONDS:

@@ -73,7 +73,7 @@ class SavedPicture:
             'card:</p><pre style="white-space:pre-wrap;overflow-wrap:anywhere">'
             f"{escape(line)}</pre>"
         )
-        if session.card.asks(session.result):  # the line would name the answer
+        if session.card.quiz_plots(session.result):  # the line would name the answer
             line = "A saved picture. Run the cell to open the card."
             words = f"<p>{line}</p>"
         html = (

@@ -26,18 +26,18 @@ class Mirror(traitlets.TraitType):
     """A trait that mirrors the session. Setting it calls ``update``, and only `show` stores."""
 
     def __init__(
-        self, default: Any, help: str, sync: bool, completed: Callable[[Any], Any] | None = None
+        self, default: Any, help: str, sync: bool, getter: Callable[[Any], Any] | None = None
     ) -> None:
         super().__init__(default, allow_none=True, help=help)
-        self._completed = completed
+        self._getter = getter
         if sync:
             self.tag(sync=True, to_json=lambda value, _: plain(value))
 
     def get(self, obj: Any, cls: Any = None) -> Any:
-        """Return the stored value or, for a ``completed`` setting, that of the final result."""
+        """Return the stored value or, for a ``getter`` setting, that of the final result."""
         # A widget has no comm until it is made, and none once it is closed.
-        if self._completed and obj.comm is not None:
-            return self._completed(obj.result)
+        if self._getter and obj.comm is not None:
+            return self._getter(obj.result)
         return super().get(obj, cls)
 
     def set(self, obj: Any, value: Any) -> None:
@@ -54,9 +54,7 @@ class Mirror(traitlets.TraitType):
 
 def page_traits(cls: Any) -> list[str]:
     """Name the private traits that carry data to the page."""
-    return [
-        f"_{name}" for name in ("shell", "status", "look", "seen", *payloads.declared(cls.card))
-    ]
+    return [f"_{name}" for name in ("shell", "status", "look", "seen", *payloads.by_name(cls.card))]
 
 
 def keywords_of(cls: Any) -> Values:
@@ -73,7 +71,7 @@ def declare(cls: Any) -> None:
     """Add the traits of ``cls.card``, and fill in the docstring's ``{parameters}``."""
     traits: Values = {name: traitlets.Any({}).tag(sync=True) for name in page_traits(cls)}
     for name, each in cls.card.traits.items():
-        traits[name] = Mirror(thawed(each.initial), each.doc, bool(each.control), each.completed)
+        traits[name] = Mirror(thawed(each.initial), each.doc, bool(each.control), each.getter)
     for name, trait in traits.items():
         setattr(cls, name, trait)
         trait.class_init(cls, name)

@@ -225,7 +225,7 @@ def test_by_default_the_explorers_main_controls_work_in_a_page(penguins):
     grid = card.grid(result)
     assert {"n_clusters", "sensitivity", "alpha"} <= set(grid)
     for name, values in grid.items():
-        assert [card.changed(result.settings, {name: v})[name] for v in values] == list(values)
+        assert [card.apply_change(result.settings, {name: v})[name] for v in values] == list(values)
 
 
 def picking(selector, remainder="drop"):

@@ -74,7 +74,7 @@ def test_real_payloads_have_the_pages_types():
         page_side.rest(widget)
         kinds = {
             name: page_types.written(make.__annotations__["return"], {})
-            for name, make, _ in payloads.declared(widget.card).values()
+            for name, make, _ in payloads.by_name(widget.card).values()
         }
         for name, written in {**kinds, "shell": "Shell", "status": "Status"}.items():
             check(getattr(widget, f"_{name}"), written, name)
