@@ -52,7 +52,7 @@ def reopening_line(card: Card, result: Result) -> str:
 
 
 def keywords(result: Result, *names: str) -> Arguments:
-    """Write some settings for the reopening line, even if they have their defaults."""
+    """Write some settings as keywords of the reopening call, even those at their defaults."""
     return {name: literal(result.settings[name]) for name in names}
 
 
@@ -80,11 +80,11 @@ def literal(value: Any) -> str:
 
 
 def column(name: Any, table: Any) -> RawCode:
-    """Write a column's name, or its position if the name is a date or some other object."""
+    """Write a column's name, or its position if `literal` cannot, as for a date."""
     text = literal(name)
-    return RawCode(
-        f"data.columns[{table_of(table).columns.get_loc(name)}]" if "\n" in text else text
-    )
+    if "\n" in text:  # only the placeholder for an unwritable value has a line break
+        text = f"data.columns[{table_of(table).columns.get_loc(name)}]"
+    return RawCode(text)
 
 
 def columns(names: Iterable[Any], table: Any) -> str:
@@ -93,7 +93,7 @@ def columns(names: Iterable[Any], table: Any) -> str:
 
 
 def call(function: str, *arguments: str, target: str) -> str:
-    """Write one assignment, an argument a line if it is long."""
+    """Write ``target = function(arguments)``, with one argument per line if it is long."""
     start = f"{target} = {function}("
     line = f"{start}{', '.join(arguments)})"
     if len(line) <= WIDTH:

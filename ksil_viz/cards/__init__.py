@@ -1,1 +1,1 @@
-"""The five cards. Each file lists one card's parts, and has its figure and its widget."""
+"""The five widgets. Each file has a `Card`, which lists a widget's parts, and its public class."""

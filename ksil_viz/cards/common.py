@@ -1,4 +1,4 @@
-"""The add-ons of every card whose clusters can be read, named and saved."""
+"""The add-ons (optional features) that the explorer, the selector and the inspector share."""
 
 from ksil_viz.addons.axes import AXES
 from ksil_viz.addons.changes import CHANGES, FLOW
@@ -24,7 +24,7 @@ PLACED = ("projection", "x", "y", "color_by", "cluster", "features", "statistic"
 
 
 def with_usual_addons(*own: AddOn, measures: tuple[str, ...] = ()) -> tuple[AddOn, ...]:
-    """Put a card's own add-ons among the usual ones, before the slowest of those."""
+    """List the shared add-ons, with a card's ``own`` before the slowest. They run in this order."""
     editing = EDITS, RESTORE, DOUBTS, CHANGES
     drawing = FOCUS, AXES, MAPS, colours(*measures)
     reading = READER, DESCRIPTIONS, VARIABLES, CONTRIBUTIONS, PROFILE, COLUMN_VALUES, COLUMNS, WHY

@@ -51,7 +51,7 @@ EXPLORER = Card(
     placed=(*PLACED, "silhouette_objective", "guard", "n_init"),
     grid=lambda _: {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)},
 )
-REOPENED = saved_or(EXPLORER)
+REOPENED = saved_or(EXPLORER)  # the variant for a ``model`` that `load` returned
 
 
 class KSilExplorer(ClustersWidget):
@@ -132,7 +132,7 @@ class KSilExplorer(ClustersWidget):
     def refit(self) -> pd.DataFrame:
         """Fit a reopened clustering to these rows, starting from its saved centres.
 
-        It keeps the plan, the scaling, the labels, names, colours, merges and splits, and warns of
+        It keeps the encoding, scaling, labels, names, colours, merges and splits, and warns of
         a cluster that has vanished or no longer resembles its name.
 
         Returns

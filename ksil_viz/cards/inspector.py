@@ -56,7 +56,7 @@ class SilhouetteInspector(ClustersWidget):
     Attributes
     ----------
     worst_rows : DataFrame
-        The rows that sit closer to another cluster, worst first.
+        The rows that lie closer to another cluster, worst first.
     ranking : DataFrame
         The labelings, best first.
     comparison : Comparison or None
@@ -126,7 +126,7 @@ class SilhouetteInspector(ClustersWidget):
         with self._working() as session:
             result = session.finish(session.awaited)
             ranking = merged_ranking(result.found.rows, result.settings, Workers(-1))
-            return track(ranking, "auto", "Comparing").table()  # one labeling has none yet
+            return track(ranking, "auto", "Comparing").table()  # a lone labeling is ranked now
 
     @property
     def comparison(self) -> Comparison | None:

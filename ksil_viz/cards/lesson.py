@@ -18,7 +18,7 @@ from ksil_viz.plots.results import BANDS_AND_MAP, question
 from ksil_viz.sources.scenarios import POINTS, SCENARIO, SCENARIOS_SOURCE, TEACHERS_TABLE
 from ksil_viz.widgets.base import CardWidget
 
-# A few stops for each slider, among them every scenario's.
+# The sliders' values in an exported page, which include every scenario's.
 STOPS = {
     "imbalance": (1, 2, 5, 10, 15, 20),
     "overlap": (0.2, 0.45, 0.6, 0.85, 1),

@@ -28,7 +28,7 @@ SEEDS = (42, 43, 44)  # enough to see that a win depends on the start
 def _draw_side(name: str, ax: Axes, result: Result, view: View) -> None:
     (own, kmeans), alpha = both_fits(result), result.settings.alpha
     fit = own if name == "K-Sil" else kmeans
-    ended = view.frame == own.best and view.page.get("ended")
+    ended = view.frame == own.best and view.page.get("ended")  # playback has finished
     shown = draw_paths(ax, result, view, fit, fit.best if ended else view.frame)
     objective = alpha * shown.micro + (1 - alpha) * shown.macro
     ax.set_title(
@@ -90,16 +90,16 @@ ON_SCENES = replace(
 class TrajectoryPlayer(CardWidget):
     """k-means and K-Sil side by side from one start, stepping through assign, score, weigh, move.
 
-    With two features the cell borders are drawn, and the starting centroids can be dragged.
-    Without ``data``, it shows its own scenes.
+    With two features the Voronoi borders are drawn, and the starting centroids can be dragged.
+    Without ``data``, it shows built-in example data sets, its scenes.
 
     {parameters}
 
     Attributes
     ----------
     model, kmeans : KSil
-        The two fits. ``kmeans`` has sensitivity 0, and like ``model`` holds its best frame.
-        Where k-means stops is ``kmeans.history_.frame(-1)``.
+        The two fits. ``kmeans`` has sensitivity 0, and like ``model`` holds its best iteration.
+        The last iteration of k-means is ``kmeans.history_.frame(-1)``.
 
     Examples
     --------

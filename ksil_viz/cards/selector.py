@@ -52,7 +52,7 @@ SELECTOR = Card(
 class KSelector(ClustersWidget):
     """Choose k: one recommendation with its reason, CompSil's curves, and a look at each k.
 
-    The sweep fills in while the page is open. Reading a result in Python finishes it.
+    The sweep over k runs in the background. Reading a result in Python waits for it to finish.
 
     {parameters}
 
@@ -131,7 +131,7 @@ class KSelector(ClustersWidget):
 
     @property
     def levels(self) -> list[int]:
-        """Each k with separate or distinct groups, from coarse to fine. One cloud has none."""
+        """Each k with separate or distinct groups, ascending. Empty if there are no groups."""
         return list(self._verdict.levels)
 
     @property
@@ -156,7 +156,7 @@ class KSelector(ClustersWidget):
 
     @property
     def flows(self) -> pd.DataFrame:
-        """How clusters split: the ``rows`` that go from ``cluster`` at ``k`` to the next k's."""
+        """How many ``rows`` go from each ``cluster`` at ``k`` to each cluster at ``next_k``."""
         lines = [
             (k, source, next_k, target, table[source, target])
             for (k, next_k), table in self._evidence.flows.items()

@@ -1,1 +1,1 @@
-"""The user's edits: their log, and how it applies to a clustering."""
+"""The user's names, merges, splits and exclusions: their log, and how it applies to a fit."""

@@ -24,7 +24,7 @@ from ksil_viz.geometry.partition import Partition
 
 
 def uses_cosine(found: Clustering) -> bool:
-    """Tell whether the rows are compared by direction, and so are split at unit length."""
+    """Tell whether the rows are compared by cosine, and so are split at unit length."""
     return found.origin.spherical or found.scored_by()[1].metric == "cosine"
 
 
@@ -74,14 +74,14 @@ def _run_split(
 def _replace_by_parts(clusters: Clusters, division: Division) -> Clusters:
     """Replace the split clusters by their parts, which come last."""
     stays = np.array([label not in division.of for label in clusters.labels])
-    codes = np.append(np.cumsum(stays) - 1, -1)[clusters.codes]
+    codes = np.append(np.cumsum(stays) - 1, -1)[clusters.codes]  # renumber; noise stays -1
     codes[division.rows] = stays.sum() + division.codes
     kept = (label for label in clusters.labels if label not in division.of)
     return Clusters(clusters.rows, codes, [*kept, *division.labels])
 
 
 def _with_parts(found: Clustering, divisions: tuple[Division, ...]) -> pd.Series:
-    """Return the labels on the input's index, with those of the parts."""
+    """Return the labels on the input's index, with the split rows relabelled by their part."""
     labels, positions = found.labels, found.rows.dataset.positions
     for each in divisions:
         labels = relabelled(labels, positions[each.rows], each.labels, each.codes)
@@ -96,7 +96,7 @@ def _with_parts(found: Clustering, divisions: tuple[Division, ...]) -> pd.Series
 def apply_merges(found: Clustering, groups: tuple[int, ...], workers: Workers) -> Steps[Scored]:
     """Merge the clusters that have the same number in ``groups``, and score the rows again."""
     labeling = found.labeling_at(found.best)
-    codes = frozen(np.array([*groups, -1])[labeling.codes])
+    codes = frozen(np.array([*groups, -1])[labeling.codes])  # noise, -1, indexes the last item
     labeling = replace(labeling, codes=codes, names=pd.RangeIndex(max(groups) + 1))
     slots = tuple(slot for at, slot in enumerate(found.slots) if groups.index(groups[at]) == at)
     own = {"groups": groups, "slots": slots, "fitted": codes[found.rows.dataset.positions]}
@@ -105,7 +105,7 @@ def apply_merges(found: Clustering, groups: tuple[int, ...], workers: Workers) -
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Named(Clustering):
-    """The ``merged`` clustering under the user's names. ``texts`` has one for each ``found``."""
+    """``merged`` under the user's names. ``texts`` has a name for each cluster of ``found``."""
 
     found: Clustering
     merged: Clustering
@@ -113,12 +113,12 @@ class Named(Clustering):
 
     @cached_property
     def names(self) -> pd.Index:
-        """The clusters that are shown."""
+        """The distinct names, one for each merged cluster."""
         return pd.Index(list(dict.fromkeys(self.texts)))
 
     @cached_property
     def mapping(self) -> dict[Any, str]:
-        """The name of each found label. Once one is text, all are, the noise label too."""
+        """Each original label's name. Unnamed labels, such as the noise's, become strings."""
         own = dict(zip(self.found.answer.names, self.texts, strict=True))
         present = self.found.labels.dropna().drop_duplicates().tolist()
         return own | {label: str(label) for label in present if label not in own}

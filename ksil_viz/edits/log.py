@@ -25,13 +25,13 @@ from ksil_core.wording import listing, quoted
 
 LONGEST_NAME = 200
 FIELDS = {"changes", "replaces", "by", "table"}  # of a stored edit
-# The log must fit in a line of code. So in a table of over MAX_EXACT_ROWS rows a sample stands for
-# a cluster, and an exclusion of over MAX_IDS rows has no ids and applies to the same table only.
+# The log must fit in a line of code. So past MAX_EXACT_ROWS in a table, a cluster is stored as a
+# sample, and an exclusion of over MAX_IDS rows stores no ids and applies to the same table only.
 MAX_EXACT_ROWS, SAMPLED_ROWS, MAX_IDS = 2_000, 64, 1_000
-ID_BYTES = 6  # of the hash of a row's key; they take eight letters in base64
+ID_BYTES = 6  # of the hash of a row's key; they take eight characters in base64
 WHAT = "The rows in edits, which are for one table,"  # the subject of an error message
 
-Absent = tuple[int, ...]  # the ids of rows that this table lacks, kept for the next one
+Absent = tuple[int, ...]  # the ids of logged rows that this table lacks, but a later one may have
 
 
 class ClusterRows(NamedTuple):
@@ -58,7 +58,7 @@ class Split(NamedTuple):
 
 
 class Exclusion(NamedTuple):
-    """Rows to leave out. ``clusters`` counts the whole clusters among them, by which k fell."""
+    """Rows to leave out. ``clusters`` counts the whole clusters among them; each lowered k."""
 
     rows: RowSet
     clusters: int = 0
@@ -69,7 +69,7 @@ Change = Naming | Split | Exclusion
 
 
 class Edit(NamedTuple):
-    """One step of Undo. It ``replaces`` earlier changes, which are numbered through the log."""
+    """One undo step. It ``replaces`` (cancels) earlier changes, by their numbers in the log."""
 
     changes: tuple[Change, ...]
     replaces: tuple[int, ...] = ()
@@ -92,7 +92,7 @@ class Log:
 
     @cached_property
     def in_force(self) -> dict[int, Change]:
-        """The changes that none has replaced, by number."""
+        """The changes that no later edit has replaced, by number."""
         replaced = {number for edit in self.edits for number in edit.replaces}
         changes = (change for edit in self.edits for change in edit.changes)
         return {number: each for number, each in enumerate(changes) if number not in replaced}
@@ -130,11 +130,11 @@ class Log:
     def concat(self, other: "Log") -> "Log":
         """Append another log's edits, except those that both logs begin with."""
         differs = (a != b for a, b in zip(self.edits, other.edits, strict=False))
-        common = [*differs, True].index(True)
+        common = [*differs, True].index(True)  # the length of the common prefix
         first = Log(self.edits[:common]).n_changes
         shift = self.n_changes - first
         rest = (
-            Edit(changes, tuple(n + shift * (n >= first) for n in replaces))
+            Edit(changes, tuple(n + shift if n >= first else n for n in replaces))
             for changes, replaces in other.edits[common:]
         )
         return Log((*self.edits, *rest), self.table)
@@ -193,8 +193,8 @@ def _ids(keys: Keys, rows: Any = slice(None)) -> Array:
 def _write_rows(table: Identity, rows: RowSet, absent: Absent, sample: int | None = None) -> Any:
     """Write rows so that they can be found in a sorted copy of the table, or in another table.
 
-    The first needs their ranks by key. The second needs their ids, or a ``sample`` of those, which
-    only rows with a name have.
+    A sorted copy needs the rows' ranks by key. Another table needs their hashed ids, or a
+    ``sample`` of those, which exist only with an identifier column or a named index.
     """
     plain = {"ranks": RowSet(np.sort(table.keys.ranks[rows.positions])).plain()}
     ids = np.sort(_ids(table.keys, rows.positions))[:sample]

@@ -1,4 +1,4 @@
-"""Turn a request for names, a split or excluded rows into the one edit that brings it about."""
+"""Turn a request for names, a split or excluded rows into one undoable `Edit` for the log."""
 
 import re
 
@@ -19,7 +19,7 @@ SAME_CLUSTER = 0.9
 
 
 def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
-    """Replace the names that are shown. Inactive ones stay, unless ``names`` is empty."""
+    """Replace the names shown. Those that match no cluster now stay, unless ``names`` is empty."""
     namings = log.namings
     if not names:
         return Edit((), tuple(namings))
@@ -27,13 +27,13 @@ def naming_edit(log: Log, clusters: Clusters, names: Pairs) -> Edit:
     wanted = _by_code(names, clusters, now.texts)
 
     def is_replaced(number: int, codes: tuple[int, ...]) -> bool:
-        """Tell whether a naming is shown, or covered by a merge of its name, and must change."""
+        """Tell whether a logged name is shown, alone or in a merge, and ``names`` changes it."""
         name = namings[number].name or now.texts[codes[0]]
         is_showing = all(now.texts[code] == name for code in codes)
         typed = {wanted.get(code) for code in codes}
         is_inherited = clusters.match(namings[number])[0] < SAME_CLUSTER
         if len(typed) == 1 and None not in typed and is_inherited:
-            return False  # typing over an inherited name leaves it with its own cluster
+            return False  # keep an inherited name in the log, for the cluster it was given to
         return is_showing and any(now.names.get(code) != wanted.get(code) for code in codes)
 
     replaced = tuple(n for n, codes in now.matched.items() if is_replaced(n, codes))
@@ -72,9 +72,9 @@ def _by_code(names: Pairs, clusters: Clusters, shown: list[str]) -> dict[int, st
 
 
 def splitting_edit(log: Log, clusters: Clusters, parts: list[Array]) -> Edit:
-    """Split a cluster into some parts, which take its name with a number each.
+    """Split a cluster into ``parts``, which are named after it: "Name 1", "Name 2" and so on.
 
-    The edit replaces that name, and any merge, which would join the parts again.
+    The edit cancels the cluster's name, and any merge that would join the parts again.
     """
     codes, now = np.unique(clusters.codes[np.concatenate(parts)]), matches(log.namings, clusters)
     inside = {number: own for number, own in now.matched.items() if np.isin(own, codes).all()}
@@ -88,7 +88,7 @@ def splitting_edit(log: Log, clusters: Clusters, parts: list[Array]) -> Edit:
 
 
 def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edit:
-    """Leave out exactly some rows. ``refitted`` is the clustering on screen, if its k can drop."""
+    """Exclude exactly the ``wanted`` rows. Pass the clustering as ``refitted`` if k may drop."""
     exclusions = log.exclusions.items()
     replaced = [n for n, e in exclusions if not np.isin(e.rows.positions, wanted.positions).all()]
     staying = log.then(Edit((), tuple(replaced))).excluded
@@ -97,11 +97,12 @@ def excluding_edit(log: Log, wanted: RowSet, refitted: Clustering | None) -> Edi
     whole = _whole_clusters(new, refitted) if refitted else []
     rest = np.setdiff1d(new, np.concatenate([NO_ROWS, *whole]), assume_unique=True)
     changes = [Exclusion(RowSet(rows), 1) for rows in whole]
-    return Edit((*changes, *[Exclusion(RowSet(rest))] * bool(len(rest))), tuple(replaced))
+    changes += [Exclusion(RowSet(rest))] if len(rest) else []
+    return Edit(tuple(changes), tuple(replaced))
 
 
 def _whole_clusters(rows: Array, found: Clustering) -> list[Array]:
-    """List the clusters that lie wholly in some rows, but no more than would leave two."""
+    """List the clusters that lie wholly in ``rows``, but so few that two others remain."""
     positions, answer = found.rows.whole.positions, found.answer
     goes, clusters = np.isin(positions, rows), members(answer.codes, len(answer.names))
     return [positions[own] for own in clusters if goes[own].all()][: len(clusters) - 2]

@@ -1,4 +1,7 @@
-"""Find the clusters that each edit refers to, by the Jaccard similarity of their rows."""
+"""Find the clusters that each logged edit refers to, by the Jaccard similarity of their rows.
+
+A "code" is a cluster's index in this fit. A "naming" is a logged name or merge.
+"""
 
 import zlib
 from collections.abc import Collection, Mapping
@@ -17,7 +20,7 @@ from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.snapshot import find_sorted
 
 MIN_JACCARD = 2 / 3  # above a half, so that only one cluster can match
-SAMPLING_ERROR = 0.1  # taken off that where only a sample of a cluster's rows is stored
+SAMPLING_ERROR = 0.1  # subtracted from MIN_JACCARD if only a sample of a cluster is stored
 # A preview's sample favours small clusters, so sizes are estimated on this many times its rows.
 SIZING_ROWS = 8
 
@@ -33,13 +36,13 @@ class Clusters:
 
     @cached_property
     def checksums(self) -> list[int]:
-        """Checksums of the partition: of its sizes, and of its codes as version 0.3.0 took it."""
+        """Checksums that recognise this partition: of its sizes, and of its codes as in 0.3.0."""
         parts = np.sort(self.sizes).astype("<i8"), self.codes.astype("<i2")
         return [zlib.crc32(each.tobytes()) for each in parts]
 
     @cached_property
     def sizes(self) -> Array:
-        """Each cluster's rows in the whole table, which for a preview is an estimate."""
+        """Each cluster's size in the whole table, which for a fit to a sample is an estimate."""
         rows, codes = self.rows.whole.positions, self.codes
         if self.rows.sample_index is not None:
             codes = self.codes_at(rows[spaced_rows(len(rows), SIZING_ROWS * len(codes))])
@@ -51,7 +54,7 @@ class Clusters:
         return Points(self.rows.dataset.X[placed]).means(self.codes[placed], len(self.labels))
 
     def codes_at(self, input_rows: Array) -> Array:
-        """Return the codes of those input rows that are clustered. A preview uses its means."""
+        """Return the codes of the clustered ``input_rows``; for a sample, by the nearest mean."""
         whole = self.rows.whole
         places = find_sorted(whole.positions, input_rows)
         places = places[places >= 0]
@@ -69,8 +72,8 @@ class Clusters:
     def match(self, edit: Naming | Split) -> tuple[float, tuple[int, ...]]:
         """Return the Jaccard similarity of an edit's rows to their clusters here, and those codes.
 
-        Each of the edit's clusters is paired with one here, which counts only if most of its rows
-        are the edit's.
+        Each logged cluster is paired with a current one, which counts only if most of its rows are
+        among the edit's rows.
         """
         shared, total = np.zeros((len(self.labels), len(edit.clusters))), 0.0
         for at, (size, rows, absent) in enumerate(edit.clusters):
@@ -101,7 +104,7 @@ def _min_jaccard(edit: Naming | Split) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """The codes of each naming that ``matched`` clusters and that was ``applied``, by number."""
+    """By a naming's number, the codes that it ``matched``, and that it was ``applied`` to."""
 
     matched: dict[int, tuple[int, ...]]
     applied: dict[int, tuple[int, ...]]
@@ -118,7 +121,7 @@ class Matches:
 def matches(namings: Mapping[int, Naming], clusters: Clusters) -> Matches:
     """Apply as many namings as do not conflict. The others are inactive.
 
-    The larger merge goes first, then what was made on this very clustering, then the closer match.
+    Priority goes to the larger merge, then to one made on this clustering, then to a closer match.
     """
     found = {number: clusters.match(naming) for number, naming in namings.items()}
     matched = {

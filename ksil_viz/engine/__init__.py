@@ -1,1 +1,1 @@
-"""Runs any card: its settings, its parts, their order and their caches. It knows no card."""
+"""Runs and caches the computations behind any widget, which a `Card` declares."""

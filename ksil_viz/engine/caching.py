@@ -1,4 +1,4 @@
-"""Cache a function by its arguments, and by the settings that it declares."""
+"""A memoising decorator whose key includes only the settings that a function declares."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -12,10 +12,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def cached(*reads: str, hold: bool = False) -> Callable[[F], F]:
-    """Cache a function's values in the ``memo`` of its first argument.
+    """Cache a function's values in the ``memo`` (the shared cache) of its first argument.
 
-    It is passed only the settings that it ``reads``, so no other can make a value stale. With
-    ``hold``, the latest value is never evicted.
+    The function is passed only the settings named in ``reads``, so no other setting can make a
+    value stale. With ``hold``, the latest value is never evicted.
     """
 
     def decorate(function: F) -> F:

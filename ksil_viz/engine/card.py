@@ -1,4 +1,4 @@
-"""A card declares one widget: its parts and its layout. It checks every change of settings."""
+"""A `Card` declares one widget: its data source, clusterer, add-ons (features) and layout."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,10 +19,8 @@ from ksil_viz.geometry import palette
 
 Grid = Mapping[str, Sequence[Any]]
 
-EXPORTED = Setting("exported", incidental=True)  # an `Export`, or None in a live card
-ASKED = Setting("asked", ())  # the names in the last request, until its result is final
-
-
+EXPORTED = Setting("exported", incidental=True)  # an `Export` in an HTML export, else None
+ASKED = Setting("asked", ())  # the settings that the last change named, until its fit is final
 PALETTE = Setting(
     "palette",
     doc="The clusters' colours: a list, a dict by name or a colormap's name, or else an AnnData's.",
@@ -32,7 +30,7 @@ PALETTE = Setting(
 
 
 class Plot(NamedTuple):
-    """A panel of a card's figure."""
+    """One subplot of a card's matplotlib figure."""
 
     draw: Callable[[Any, Result, View], Any]  # on a matplotlib Axes
     needs: tuple[str, ...] = ()  # the add-ons whose values it draws
@@ -41,17 +39,17 @@ class Plot(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Card:
-    """A source, a clusterer and add-ons, and how they are shown. Add-ons work in their order."""
+    """A widget's definition, which also validates changes of settings. Add-ons run in order."""
 
     source: Source
     clusterer: Clusterer
     addons: tuple[AddOn, ...] = ()
     name: str  # of the widget's class
     title: str
-    question: str
-    layout: Path  # a module whose default export lays out the panels
+    question: str  # that the widget answers, shown in its header
+    layout: Path  # a JavaScript module whose default export lays out the panels
     plots: Mapping[str, Plot]
-    default_plots: tuple[str, ...] = ("silhouette", "map")  # the plots of its default figure
+    default_plots: tuple[str, ...] = ("silhouette", "map")  # what `figure` draws by default
     # For a quiz: the plots to save in the notebook instead, which do not show the answer.
     quiz_plots: Callable[[Result], Sequence[Plot]] = lambda _: ()
     shown: tuple[str, ...] = ()  # the controls at the top, in order; the others fold away
@@ -59,8 +57,8 @@ class Card:
     in_caption: Callable[[Settings], Sequence[str]] | None = None  # always stated; default `shown`
     grid: Callable[[Result], Grid] = lambda _: {}  # the default ``grid`` of `to_html`
     last_frame: Callable[[Result], int] = lambda result: result.clustering.n_frames - 1
-    keeps_frame: bool = False  # a new result opens on the same iteration, and not on its best
-    # For a lesson: the settings that an exported page opens on. It then offers every preset.
+    keeps_frame: bool = False  # a new result stays on the iteration shown, instead of its best
+    # For a lesson: the settings that an exported page starts with. The page offers every preset.
     lesson_start: Values | None = None
 
     @property
@@ -85,12 +83,12 @@ class Card:
         return {name: each for name, each in self.traits.items() if each.control}
 
     def initial_settings(self, given: Values) -> Settings:
-        """Check a widget's keywords, and return the settings that it begins with."""
+        """Validate the constructor's keywords, and fill in the other settings' defaults."""
         defaults = Settings({name: each.initial for name, each in self.settings.items()})
         return self.apply_change(defaults, given)
 
     def apply_change(self, old: Settings, asked: Values, shown: Result | None = None) -> Settings:
-        """Check a request, and return the settings with it and with all that follows from it."""
+        """Validate the ``asked`` values, and apply them with presets and dependent changes."""
         if unknown := [name for name in asked if name not in self.settings]:
             raise self.no_such_setting(unknown[0])
         for part in self.parts:
@@ -109,7 +107,7 @@ class Card:
         return settings
 
     def differences(self, own: Settings, other: Settings) -> Values:
-        """Return the settings of the fit in which ``own`` differs from ``other``, except edits."""
+        """Return ``own``'s values of the fit's settings that differ in ``other``, except edits."""
         names = (n for n, each in self.traits.items() if not each.incidental and n != "excluded")
         return {name: thawed(own[name]) for name in names if own[name] != other[name]}
 
@@ -122,11 +120,11 @@ class Card:
         return [each.name for each in self.addons if each.awaited and each.when(settings)]
 
     def priority_addons(self, settings: Settings) -> list[str]:
-        """Name those, and the add-ons about the present clusters. The rest try other settings."""
+        """Name the awaited add-ons and those about these clusters, which the user sees first."""
         return self.awaited(settings) + [e.name for e in self.addons if e.needs != ("rows",)]
 
     def caption(self, result: Result) -> str:
-        """State a result's settings in a line, for a picture that will be seen without its card."""
+        """Summarise a result's settings in one line, as the caption of a figure."""
         settings, excluded = result.settings, len(result.dataset.excluded)
         always = self.in_caption(settings) if self.in_caption else self.shown
         stated = [
@@ -142,7 +140,7 @@ class Card:
         return " · ".join(filter(None, [self.title, *stated, *left_out, result.dataset.counting]))
 
     def view(self, result: Result, after: tuple[Result, View] | None = None) -> View:
-        """Return the view that a result opens in, carried over from the one it comes ``after``."""
+        """Return a result's initial view, keeping the selection and colours of ``after``."""
         clustering = result.clustering
         slots = clustering.slots or tuple(range(len(clustering.answer.names)))
         if after is None:
@@ -154,7 +152,7 @@ class Card:
         kept = view.frame if before.settings.data is result.settings.data else 0
         frame = min(kept, self.last_frame(result)) if self.keeps_frame else clustering.best
         last = Snapshot("move", before.clustering, before.settings, view.slots)
-        # At the pin's k, clusters take the pin's colours, whatever results came in between.
+        # With as many clusters as the pinned result, take its colours, and else the last result's.
         source = view.pin if view.pin and len(view.pin.slots) == len(slots) else last
         return replace(
             view,
@@ -165,7 +163,7 @@ class Card:
 
 
 def _carried_selection(selection: Array, before: Result, after: Result) -> Array:
-    """Find the selected rows in the next result, where a slider adds and removes rows."""
+    """Find the selected rows in the next result, since generated data can gain or lose rows."""
     old, new = before.settings.data.keys, after.settings.data.keys
     if old is None or new is None or old is new:
         return selection
@@ -173,7 +171,7 @@ def _carried_selection(selection: Array, before: Result, after: Result) -> Array
 
 
 def _inherited_slots(before: Snapshot, after: Result) -> tuple[int, ...]:
-    """Give each cluster the slot of the earlier cluster with which it shares most rows."""
+    """Give each cluster the colour index of the earlier cluster that it shares most rows with."""
     own = Snapshot("move", after.clustering)
     # Compare on the smaller set of drawn rows, most of which the other result has too.
     rows = min((e.clustering.input_rows[e.clustering.drawn] for e in (before, own)), key=len)

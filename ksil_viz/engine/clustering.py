@@ -1,4 +1,7 @@
-"""What a clusterer returns: one partition of the rows, or one for each iteration of a run."""
+"""What a clusterer returns: a partition of the rows for each iteration ("frame") of its run.
+
+A cluster's "code" is its index in the partition's ``names``, as in pandas, with -1 for noise.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -32,12 +35,12 @@ MAX_CLUSTERS = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """The model that gave the labels. Subclasses are for given labels and for saved centres."""
+    """The model that the labels came from. Subclasses cover given labels and saved centres."""
 
     model: Any = None
     spherical: bool = False
-    own_space: Dataset | None = None  # all the rows after a model's own preparation, if it has one
-    space_in_code: str = "dataset"  # what `to_code` calls the rows as they were clustered
+    own_space: Dataset | None = None  # all the rows after a Pipeline's transformers, if any
+    space_in_code: str = "dataset"  # the variable in `to_code` that holds the clustered rows
 
     @property
     def own_labels(self) -> list[Any]:
@@ -58,49 +61,46 @@ class Origin:
 
     def rows_to_refit(self, found: "Clustering", workers: Workers) -> Steps[Matrix]:
         """Return the rows as the model's last step saw them."""
-        yield from ()
+        yield from ()  # a generator, since a subclass has slow work here
         scales_itself = getattr(self.model, "spherical", False)
         return found.rows.whole.X if scales_itself else found.space.X
 
     def saved(self, found: "Clustering", **options: Any) -> SavedClustering:
-        """Return centres that can label new rows. Unit length is saved as such, not as a step."""
+        """Return a `SavedClustering`. It stores normalisation as ``spherical``, not as a step."""
         model = self.model if self.own_space else last_step(self.model)
-        whole = found.unsplit
-        own = {"model": model, "spherical": self.spherical, "centers": whole.answer.centers}
-        return saved_from(found.rows.whole, whole.labels, splits=found.splits, **(own | options))
+        base = found.unsplit
+        own = {"model": model, "spherical": self.spherical, "centers": base.answer.centers}
+        return saved_from(found.rows.whole, base.labels, splits=found.splits, **(own | options))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Clustering:
-    """The base of all clusterings. Each has a frame for each iteration, and ``best`` is the answer.
-
-    Its partitions are of the rows of ``rows.dataset.X``.
-    """
+    """The base class: partitions of ``rows.dataset.X``, of which frame ``best`` is the result."""
 
     rows: Rows
     origin: Origin = Origin()
     best: int = 0
-    refused: tuple[bool, ...] = (False,)  # for each frame, whether the guard refused it
+    refused: tuple[bool, ...] = (False,)  # for each frame, whether K-Sil's guard rejected it
     converged: bool = True
     notes: tuple[Note, ...] = ()
-    auto_values: Values = field(default_factory=dict)  # what a setting of "auto" turned out to be
-    slots: tuple[int, ...] = ()  # as in `View`, if the clusters' colours are fixed
-    groups: tuple[int, ...] = ()  # after a merge, the cluster that each found one is in
+    auto_values: Values = field(default_factory=dict)  # what settings of "auto" resolved to
+    slots: tuple[int, ...] = ()  # each cluster's colour index, if the colours are fixed
+    groups: tuple[int, ...] = ()  # after a merge, the new code of each original cluster
     divisions: tuple[Division, ...] = ()  # the user's splits that apply, in order
-    division_numbers: tuple[int, ...] = ()  # of those splits, in the log of edits
+    division_numbers: tuple[int, ...] = ()  # those splits' numbers in the log of edits
     before_splits: "Clustering | None" = None
-    baseline: "Clustering | None" = None  # what it is compared with, unless something is pinned
+    baseline: "Clustering | None" = None  # the default comparison, such as plain k-means
 
     def partition(self, frame: int) -> Partition:
-        """Return one frame."""
+        """Return one frame's partition."""
         raise NotImplementedError
 
     def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
-        """Work out one frame's silhouettes on all its rows."""
+        """Compute one frame's silhouettes on all its rows, in resumable steps."""
         raise NotImplementedError
 
     def scored_by(self) -> tuple[GivenMatrix, Method]:
-        """Return the rows as they were scored, and how."""
+        """Return the matrix and the method that the silhouettes were computed with."""
         raise NotImplementedError
 
     def codes_at(self, frame: int) -> Array:
@@ -116,7 +116,7 @@ class Clustering:
         return track(self.scoring_at(frame, Workers(-1)), "auto", "Silhouettes")
 
     def partitions(self) -> Iterator[Partition]:
-        """Yield the frames one at a time, since all of a large run's would not fit."""
+        """Yield the frames one at a time, since all of a large run's would not fit in memory."""
         return map(self.partition, range(self.n_frames))
 
     def rescore(self, labeling: Labeling, workers: Workers, **fields: Any) -> Steps["Scored"]:
@@ -156,12 +156,12 @@ class Clustering:
 
     @cached_property
     def drawn(self) -> Array:
-        """The rows to draw."""
+        """The positions of the rows that are plotted: a sample, in a large table."""
         return drawn_rows(self.answer.codes, self.answer.all_values)
 
     @property
     def labels(self) -> pd.Series:
-        """The answer on the input's index, missing for a row that is not placed."""
+        """The best frame's labels on the input's index, missing for an unclustered row."""
         return self.align_codes(self.codes_at(self.best))
 
     def align_codes(self, codes: Array) -> pd.Series:
@@ -171,19 +171,19 @@ class Clustering:
 
     @property
     def space(self) -> Dataset:
-        """The whole dataset, with its rows as they were clustered."""
+        """The whole dataset in the feature space that the model clustered in."""
         rows, origin = self.rows.all_rows, self.origin
         return origin.own_space or (rows.on_sphere() if origin.spherical else rows.dataset)
 
     @property
     def memo(self) -> Memo:
-        """Where all that is worked out from it is cached."""
+        """The cache for values that are computed from this clustering."""
         return self.rows.memo
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory that it holds."""
-        return 48 * len(self.rows.dataset.positions)
+        return 48 * len(self.rows.dataset.positions)  # six numbers a row
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -200,12 +200,12 @@ class Scored(Clustering):
         return Partition.of_report(self.report, self.rows.dataset.positions)
 
     def scoring_at(self, frame: int, workers: Workers) -> Steps[SilhouetteReport]:
-        """Return the report, which takes no step."""
+        """Return the stored report at once."""
         yield from ()
         return self.report
 
     def scored_by(self) -> tuple[GivenMatrix, Method]:
-        """Return the rows as they were scored, and how."""
+        """Return the matrix and the method that the silhouettes were computed with."""
         return self.matrix, self.method
 
     def labeling_at(self, frame: int) -> Labeling:

@@ -1,4 +1,7 @@
-"""A job runs a card's parts on one set of settings, a few short steps at a time."""
+"""A job computes a widget's result for one set of settings, in short resumable steps.
+
+Slow work is a generator, so the kernel can answer the browser between steps without threads.
+"""
 
 import math
 import time
@@ -18,15 +21,12 @@ from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Settings, names_of
 from ksil_viz.geometry.projection import Projection
 
-Listener = Callable[[float], Any]
+Listener = Callable[[float], Any]  # is told the progress; `float` serves as one that ignores it
 FIT = "fit"  # the name of the task that clusters all the rows
 
 
 class Task:
-    """A generator under way, with its value so far. Once done, it is cached under its key.
-
-    The next job takes it over if it needs the same work.
-    """
+    """A running generator and its value so far. Later jobs can resume it, or find it cached."""
 
     def __init__(self, memo: Memo, key: Hashable, value: Any = None) -> None:
         self._memo, self.key, self.value = memo, key, value
@@ -55,7 +55,7 @@ class Task:
                 self.value = found
 
     def end(self, value: Any) -> None:
-        """Take the final value."""
+        """Store the final value, and cache the task."""
         self.value, self.done, self._steps = value, True, None
         self._memo.get(self.key, lambda: self)
 
@@ -67,16 +67,16 @@ class Task:
 
 
 class Job:
-    """Makes a preview if the table is large, then the final result, then the add-ons' values.
+    """Computes a preview on a sample of a large table, then the final fit, then the add-ons.
 
-    Dropping it cancels it. It takes over those tasks of an ``earlier`` job that it still needs.
+    Discard a job to cancel it. It takes over the tasks that it needs from an ``earlier`` job.
     """
 
     def __init__(
         self, card: Card, settings: Settings, earlier: "Job | None" = None, previews: bool = True
     ) -> None:
         self.card, self._settings = card, settings
-        # Names are given by the final clusters' labels, which a preview does not have.
+        # ``names`` is keyed by the final clusters' labels, which a preview does not have.
         self._previews = previews and "names" not in settings.asked
         self.workers: Workers = earlier.workers if earlier else Workers(1)
         self.tasks: dict[str, Task] = {}
@@ -105,7 +105,7 @@ class Job:
         return self._advance(lambda: False, names, math.inf, listen)
 
     def pause(self) -> None:
-        """Drop the generator of the fit. The tasks keep their progress, so it can be redone."""
+        """Discard the fit's generator. Its tasks keep their progress, so a new one resumes."""
         self._fitting = None
 
     def _advance(
@@ -164,9 +164,9 @@ class Job:
         self._show(revision, final=True)
 
     def _show_preview(self) -> bool:
-        """Cluster a fixed sample, unless the table is small or its fit is cached. Say if so."""
+        """Show a fit to a sample, unless the table is small or cached. Return whether it did."""
         whole, sample = self._rows, self.card.clusterer.sample
-        # The sample may be too small for these settings. A real fault recurs on all the rows.
+        # The sample may be too small for these settings. A real error recurs in the full fit.
         with suppress(ValueError):
             if not self._fit_task(whole).done:
                 few = whole.for_preview(lambda count: sample(whole, self._settings, count))
@@ -179,7 +179,7 @@ class Job:
         """Cluster some rows, and let the add-ons apply the user's edits."""
         task, cluster = self._fit_task(rows), self.card.clusterer.cluster
         while not task.done:
-            task.step(lambda: cluster(rows, self._clusterers_settings(), self.workers))
+            task.step(lambda: cluster(rows, self._fit_settings(), self.workers))
             yield task.fraction
         revision = Revision(self._settings, task.value, task.value, task.value)
         for addon in self.card.addons:
@@ -198,12 +198,12 @@ class Job:
             raise
         self.final, self._inherited = final, {}
 
-    def _clusterers_settings(self) -> Settings:
+    def _fit_settings(self) -> Settings:
         clusterer = self.card.clusterer
         return self._settings.only([*names_of(*clusterer.settings), *clusterer.reads])
 
     def _fit_task(self, rows: Rows) -> Task:
-        key = self.card.clusterer.cluster, rows, self._clusterers_settings()
+        key = self.card.clusterer.cluster, rows, self._fit_settings()
         return self._task(FIT if rows is self._rows else "preview", key)
 
     def _task(self, name: str, key: Hashable, initial: Callable[[], Any] | None = None) -> Task:
@@ -226,14 +226,14 @@ class Job:
         return task.value if (task := self.tasks.get(name)) and task.done else None
 
     def _task_of(self, addon: AddOn) -> Task | None:
-        """Return an add-on's task, unless it has none or lacks something that it needs."""
+        """Return an add-on's task, or None if it computes nothing or its inputs are not ready."""
         if addon.compute is None or not addon.when(self._settings):
             return None
         needs = [self._input(name) for name in addon.needs]
         if any(each is None for each in needs):
             return None
         settings, initial = self._settings.only(addon.reads), addon.initial
-        # An add-on's value need not be hashable, so its task stands for it.
+        # A needed add-on's value may be unhashable, so the key has its task instead.
         key = addon.compute, *map(self.tasks.get, addon.needs, needs), settings
         return self._task(addon.name, key, initial and (lambda: initial(*needs, settings)))
 
@@ -253,7 +253,7 @@ class Job:
 
         (task := self.tasks[addon.name]).step(begin)
         if task.done and self.final:
-            self._build_result()  # which finds the tasks that were waiting for it
+            self._build_result()  # creates the tasks of add-ons that needed this one
         return task.fraction
 
     def _build_result(self, final: bool = False) -> Result:
@@ -263,9 +263,9 @@ class Job:
         tasks = {each.name: self._task_of(each) for each in self.card.addons if each.compute}
         extras = {name: task and task.value for name, task in tasks.items()}
         if last is None or any(value is not last.extras[name] for name, value in extras.items()):
-            offers = (e.projection(revision, extras) for e in self.card.parts[::-1] if e.projection)
+            maps = (e.projection(revision, extras) for e in self.card.parts[::-1] if e.projection)
             rows, drawn = revision.merged.rows, RowSet(revision.merged.drawn)
-            scene = _scene(rows, next(filter(None, offers)), drawn)
+            scene = _scene(rows, next(filter(None, maps)), drawn)
             self.result = last = Result(
                 **vars(revision), scene=scene, final=final or self.final, extras=extras
             )

@@ -1,4 +1,4 @@
-"""The parts of a card: a source, a clusterer and add-ons. Each is settings and plain functions."""
+"""The stateless parts that a widget is declared from: a data source, a clusterer and add-ons."""
 
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -20,9 +20,9 @@ from ksil_viz.geometry.projection import Projection
 class Change:
     """A request to change some settings. ``name in change`` tells whether it names one."""
 
-    asked: Values
+    asked: Values  # the new values, by name
     before: Settings
-    shown: Result | None  # the result on screen, which is final if a named setting ``needs_final``
+    shown: Result | None  # the result on screen; final if an asked setting ``needs_final``
     refits: bool = False  # whether it needs a new fit
 
     @property
@@ -36,7 +36,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Revision:
-    """The first four fields of a `Result`, which add-ons can still ``revise``."""
+    """A `Result` in the making: its first four fields, which add-ons can still ``revise``."""
 
     settings: Settings
     found: Clustering
@@ -49,11 +49,11 @@ class Revision:
 
 
 class Payload(NamedTuple):
-    """Plain data that the page gets as ``state[name]``.
+    """Data for the browser, which JavaScript reads as ``state[name]``.
 
-    The return type of ``make`` goes into ``types.js``. It is called for each new result or, if
-    there are ``needs``, when one of those changes. They name add-ons, fields of the result or the
-    view, or settings. If one is "card", ``make`` is passed the card first.
+    ``make`` builds it, and its return type goes into ``types.js``. It runs for each new result or,
+    given ``needs``, only when one of those changes: add-ons, settings, or fields of the result or
+    the view. With "card" among them, ``make`` is passed the card first.
     """
 
     name: str
@@ -62,7 +62,7 @@ class Payload(NamedTuple):
 
 
 class Import(NamedTuple):
-    """A line of generated code that imports a name, and so goes to the top."""
+    """An import that generated code needs. `to_code` gathers these at the top."""
 
     module: str
     name: str
@@ -76,7 +76,7 @@ class File(NamedTuple):
 
 
 Code = Iterable[str | Import]
-Arguments = Mapping[str, str | None]  # the source of each keyword, or None to leave it out
+Arguments = Mapping[str, str | None]  # each keyword's source code, or None to leave it out
 
 
 def _nothing(*_: Any) -> Any:
@@ -85,20 +85,20 @@ def _nothing(*_: Any) -> Any:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Part:
-    """What any part may declare."""
+    """The settings and hooks that a source, a clusterer or an add-on may declare."""
 
     settings: tuple[Setting, ...] = ()
-    # Adds to a request before it is checked, such as the parameters of a model that it names.
+    # Returns values to add to a change before validation, such as a given model's parameters.
     expand: Callable[[Change], Values] = _nothing
     # Given the settings after a request, returns those that must change along with it.
     follow: Callable[[Settings, Change], Values] = _nothing
-    # The map's projection, given the add-ons' values. The last part that returns one decides.
+    # Returns the scatter plot's projection, given the add-ons' values. The last part's wins.
     projection: Callable[[Revision, Values], Projection | None] | None = None
     payloads: tuple[Payload, ...] = ()
     # By name: handlers of the page's messages, and functions that find the rows a click selects.
     actions: Mapping[str, Callable[[Any, Any], File | None]] = field(default_factory=dict)
     queries: Mapping[str, Callable[[Result, View, Values], Array]] = field(default_factory=dict)
-    code: Callable[[Result], Code] = _nothing  # its piece of `to_code`
+    code: Callable[[Result], Code] = _nothing  # its lines of `to_code`
     # Overrides keywords of the call that reopens the card. By default, changed values are written.
     arguments: Callable[[Result], Arguments] = _nothing
 
@@ -110,7 +110,7 @@ class Part:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Source(Part):
-    """Gives the rows to cluster. It stores the setting ``data`` as a `GivenTable`."""
+    """Prepares the rows to cluster. It stores the setting ``data`` as a `GivenTable`."""
 
     rows: Callable[[Settings], Rows]
     # Returns the values that were chosen for settings of "auto" or None.
@@ -124,7 +124,7 @@ class Clusterer(Part):
 
     cluster: Callable[[Rows, Settings, Workers], Steps[Clustering]]
     reads: tuple[str, ...] = ()
-    # Draws about so many rows for a preview, the same ones every time.
+    # Samples roughly ``count`` rows for a preview, the same ones every time.
     sample: Callable[[Rows, Settings, int], Rows] = lambda rows, _, count: rows.even_sample(count)
 
 
@@ -132,23 +132,23 @@ class Clusterer(Part):
 class AddOn(Part):
     """An optional feature of a card, such as the profile or the names.
 
-    ``compute(*needs, *hints, settings, workers)`` is slow work, done while the user is idle. It
-    yields its progress as a float, or else its value so far, and returns ``result.extras[name]``.
-    It is cached by its ``needs``, which are "rows", "space", "found", "merged", "clustering" or
-    earlier add-ons, and by the settings that it ``reads``. It is passed no others.
+    ``compute(*needs, *hints, settings, workers)`` is a generator that runs while the user is idle.
+    It yields its progress as a float, or its value so far, and returns ``result.extras[name]``.
+    That value is cached by the ``needs`` and by the settings in ``reads``.
     """
 
     name: str
     compute: Callable[..., Generator[Any, None, Any]] | None = None
+    # The inputs: "rows", "space", a clustering of `Result` by its field's name, or earlier add-ons.
     needs: tuple[str, ...] = ()
-    reads: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()  # the only settings that ``compute`` is passed
     hints: tuple[str, ...] = ()  # passed like needs, but a change of them reruns nothing
     initial: Callable[..., Any] | None = None  # its value before any work, from needs and settings
     when: Callable[[Settings], bool] = lambda _: True  # whether to compute at all
     awaited: bool = False  # the card is busy until it is done
-    # By the name of a true-or-false setting: while that is true, the function turns the add-on's
-    # value into other settings, such as the best k, before the fit. It may need only "rows".
+    # Keyed by a boolean setting. While that is true, the function turns the add-on's value into
+    # other settings, such as the best k, before the fit. Such an add-on may need only "rows".
     choose: Mapping[str, Callable[[Any, Rows, Settings], Values]] = field(default_factory=dict)
     # Changes each clustering or its settings before it is shown, in steps if that can be slow.
     revise: Callable[[Revision, Workers], Revision | Steps[Revision]] | None = None
-    panel: Path | None = None  # a module whose default export makes a panel, in any card
+    panel: Path | None = None  # a JavaScript module whose default export makes its panel

@@ -1,4 +1,4 @@
-"""A card's result, and the view of it. All that is read, drawn or saved comes from these two."""
+"""A widget's immutable `Result`, and its `View` state. Every output is made from these two."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,11 +22,11 @@ from ksil_viz.geometry.partition import Partition
 from ksil_viz.geometry.projection import Projection
 
 HOVER_COLUMNS = 8  # as many as fit a tooltip
-FEW_ROWS = 5  # a page has no aggregate of fewer rows, which would give their values away
+FEW_ROWS = 5  # an exported page has no aggregate of fewer rows, which would reveal their values
 
 
 class Export(NamedTuple):
-    """The value of the setting ``exported``, which marks a result for a page that others see."""
+    """The value of the setting ``exported``, which marks a result as for an HTML export."""
 
     described: tuple[Any, ...] = ()  # further columns that it may summarise
     grid: tuple[tuple[str, tuple[Any, ...]], ...] = ()  # settings, and the values that it offers
@@ -34,7 +34,7 @@ class Export(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The rows that the map draws, as positions in ``rows.dataset.X``, and their projection."""
+    """The rows in the scatter plot, as positions in ``rows.dataset.X``, and their projection."""
 
     rows: Rows
     drawn: Array
@@ -52,33 +52,33 @@ class Scene:
 
     @property
     def points(self) -> Array:
-        """Where the drawn rows lie."""
+        """The drawn rows' 2-D coordinates."""
         return self.projection.points[self.rows.in_whole(self.drawn)]
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """How a result is looked at, such as the selection. No result depends on it."""
+    """Display state, such as the selection. No result depends on it."""
 
-    slots: tuple[int, ...]  # each cluster's rank on screen, which also picks its colour
+    slots: tuple[int, ...]  # each cluster's colour index, which is also its place in lists
     frame: int  # the iteration that is shown
     selection: Array = field(default_factory=lambda: NO_ROWS)
     page: Mapping[str, Any] = field(default_factory=dict)  # the zoom and the open tab
     previous: Snapshot | None = None  # the result before the last change of the clusters
-    pin: Snapshot | None = None
+    pin: Snapshot | None = None  # the result that the user keeps for comparison
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     """A clustering, with the settings that made it. It holds values only, and pickles.
 
-    Until ``final``, it is a preview. After that the clustering stays, and ``extras`` fill in.
+    Until ``final``, it is a preview on a sample. Then the clustering stays, and ``extras`` fill in.
     """
 
     settings: Settings
     found: Clustering  # as it was fitted or given, with the user's splits
-    merged: Clustering  # the same with the user's merges
-    clustering: Clustering  # and with their names
+    merged: Clustering  # ``found`` with the user's merges
+    clustering: Clustering  # ``merged`` with the user's names
     scene: Scene
     final: bool
     extras: Mapping[str, Any]  # each add-on's value so far, by its name
@@ -95,7 +95,7 @@ class Result:
 
     @property
     def plan(self) -> Plan:
-        """How each of its columns is read."""
+        """Each column's kind and encoding."""
         return plan_of(self.found.rows, self.settings)
 
     @property
@@ -133,7 +133,7 @@ class Result:
 
     @property
     def hover_columns(self) -> list[Any]:
-        """The tooltip's columns: by default, a few that only describe, and the first features."""
+        """The tooltip's columns: by default, a few unclustered ones, and the first features."""
         dataset, data = self.dataset, self.settings.data
         if self.settings.hover is not None:
             return list(self.settings.hover)
@@ -158,7 +158,7 @@ class Result:
         return row_names_of(self.settings)
 
     def hues(self, view: View) -> Sequence[str]:
-        """Return each slot's colour. A renamed cluster keeps the colour of its label."""
+        """Return the colour of each index in ``slots``. A renamed cluster keeps its colour."""
         given = thawed(self.settings.palette)
         if given is None and (stored := getattr(self.source, "colors", None)):
             shown: Any = dict(self.settings.get("labels") or ()).get(self.settings.get("labeling"))
@@ -192,16 +192,16 @@ class Result:
 
 
 def may_quote(settings: Settings, name: Any) -> bool:
-    """Tell whether payloads may hold single rows' values of a column, or of the index so named.
+    """Tell whether the browser may be sent single rows' values of a column or an index level.
 
-    An exported page may only for the columns in ``hover``, or for a lesson's generated rows.
+    A live widget always may. An export may for the ``hover`` columns, or for generated data.
     """
     is_generated = settings.data.keys is not None
     return not settings.exported or is_generated or name in (settings.hover or ())
 
 
 def row_names_of(settings: Settings) -> pd.Index:
-    """Name the rows by their identifier or index if that may be quoted, and else by position."""
+    """Name the rows by their identifier or index if `may_quote` allows, and else by position."""
     names = settings.data.table.identity.names
     is_allowed = all(may_quote(settings, level) for level in names.names)
     return names if is_allowed else pd.RangeIndex(len(names))

@@ -1,4 +1,4 @@
-"""The prepared rows that a result is for: all of them, or a preview's sample."""
+"""The prepared data behind a result: all the rows, or a sample for a quick preview."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ from ksil_viz.engine.caching import cached
 from ksil_viz.engine.settings import Settings, thawed
 
 UNIT_ROWS = 1_000  # enough to tell whether columns share a unit
-# A preview has about this many values, so that it keeps up with a slider, within these rows.
+# A preview has about this many cells, so that it keeps up with a slider, and this range of rows.
 PREVIEW_VALUES, PREVIEW_ROWS = 100_000, (500, 1_500)
 
 
@@ -37,7 +37,7 @@ class Rows:
 
     @property
     def all_rows(self) -> "Rows":
-        """These, or those that they are a sample of."""
+        """The `Rows` that this was sampled from, or itself if it is no sample."""
         return self.sampled_from or self
 
     @property
@@ -50,27 +50,27 @@ class Rows:
         """Roughly the memory that it adds to the table's."""
         return self.dataset.nbytes
 
-    def sample(self, picked: Array) -> "Rows":
+    def sample(self, index: Array) -> "Rows":
         """Take the rows at some sorted positions, with a source table of only those rows."""
         whole = self.dataset
         small = replace(
             whole,
-            X=whole.X[picked],
-            positions=np.arange(len(picked)),
-            source=rows_of(whole.source, whole.positions[picked]),
+            X=whole.X[index],
+            positions=np.arange(len(index)),
+            source=rows_of(whole.source, whole.positions[index]),
             clipped=(NO_ROWS, NO_ROWS),
             excluded=(),
-            n_filled=take_rows(whole.n_filled, picked),
-            row_weights=take_rows(whole.sample_weight, picked),
+            n_filled=take_rows(whole.n_filled, index),
+            row_weights=take_rows(whole.sample_weight, index),
         )
-        return Rows(small, self.memo, self, picked)
+        return Rows(small, self.memo, self, index)
 
     @cached()
     def even_sample(self, count: int) -> "Rows":
-        """Take a fixed sample that keeps small far clusters."""
+        """Take a reproducible sample that keeps small, distant clusters."""
         rng, workspace = np.random.default_rng(0), self.workspace(False, True)
-        picked = workspace.kept[sampling.with_remote(workspace.points, count, rng)]
-        return self.sample(np.sort(picked))
+        index = workspace.kept[sampling.with_remote(workspace.points, count, rng)]
+        return self.sample(np.sort(index))
 
     def for_preview(self, sample: Callable[[int], "Rows"] | None = None) -> "Rows":
         """Return the sample that previews are made on, or all the rows of a small table."""
@@ -94,7 +94,7 @@ class Rows:
 
     @cached(hold=True)  # a slider's next move needs it, however large it is
     def workspace(self, spherical: bool, canonical: bool) -> Workspace:
-        """Return what fits to these rows share."""
+        """Return the precomputed data that all fits to these rows share."""
         return Workspace(self.dataset.X, spherical, canonical, self.dataset.sample_weight)
 
     @cached()
@@ -123,5 +123,5 @@ def _whole_plan(rows: Rows, settings: Settings) -> Plan:
 
 
 def plan_of(rows: Rows, settings: Settings) -> Plan:
-    """Return the plan of every column, those of labels and those beside the table too."""
+    """Return each column's kind and encoding, also for label and ``about`` columns."""
     return _whole_plan(rows.all_rows, settings)

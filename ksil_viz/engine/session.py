@@ -13,14 +13,14 @@ from ksil_viz.engine.job import FIT, Job, Listener
 from ksil_viz.engine.result import Result
 from ksil_viz.engine.settings import Settings, Values, format_value, whole
 
-# A slider's move waits for the step in hand, so work that nobody waits for takes shorter ones.
+# A slider's move waits for the current step, so background work takes shorter steps.
 STEP_SECONDS, IDLE_STEP_SECONDS = 0.06, 0.03
 
 logger = logging.getLogger("ksil_viz")
 
 
 class Session:
-    """Applies changes to a card. One that fails is rolled back, so ``settings`` suit ``result``."""
+    """Applies changes of settings. A failed one is rolled back, so they always match ``result``."""
 
     def __init__(self, card: Card, given: Values, listen: Listener = float) -> None:
         self.card, self._listen = card, listen
@@ -43,7 +43,7 @@ class Session:
     def update(self, values: Values) -> None:
         """Change traits, the ``selection`` or the ``iteration``.
 
-        A value that can never be taken raises ValueError. Any other failure is in `error`.
+        An invalid value raises ValueError. A failure of the fit is reported in `error`.
         """
         asked = {name: v for name, v in values.items() if name not in ("selection", "iteration")}
         if unknown := [name for name in asked if name not in self.card.traits]:
@@ -58,7 +58,7 @@ class Session:
             self.set_view(frame=check("iteration", values["iteration"], self.settings))
 
     def change(self, asked: Values, called: str = "") -> None:
-        """Change any settings, and work until a first result. An error names it as ``called``."""
+        """Change any settings, and work until a first result. ``called`` names it in an error."""
         declared = [self.card.settings[name] for name in asked]
         if any(each.needs_final for each in declared):
             self.finish()
@@ -111,12 +111,12 @@ class Session:
         self.view = replace(self.view, **changes)
 
     def _adopt_result(self) -> None:
-        """Adopt the job's latest result."""
+        """Take the job's latest result, and carry the view over to it."""
         result = self.job.result
         if result is None or result is self.result:
             return
         self.view = self.card.view(result, (self.result, self.view))
-        # The opening preview passes on no colours: the first final result orders its own clusters.
+        # The first final result orders its own colours, and inherits none from its preview.
         if self._last_final is None:
             self.set_view(slots=self.card.view(result).slots)
         self.result = result

@@ -1,4 +1,4 @@
-"""Declare a widget's setting once: its check, trait, control and docstring are made from that."""
+"""Declare a widget's setting once: its validation, trait, control and docs come from that."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import FrozenInstanceError, dataclass, field, replace
@@ -21,7 +21,7 @@ class Pairs(tuple[tuple[Any, Any], ...]):
 
 
 def thawed(value: Any) -> Any:
-    """Return a setting's value as users write it, with lists and dicts."""
+    """Turn a setting's stored, hashable value back into lists and dicts."""
     if isinstance(value, RowSet):
         return value.positions.tolist()
     if isinstance(value, Items):
@@ -39,7 +39,7 @@ def frozen(value: Any) -> Any:
 
 
 def frozen_plan(plan: Mapping[Any, Mapping[str, Any]]) -> Pairs:
-    """Return the overrides of a plan as they are stored, without the columns that have none."""
+    """Freeze the user's per-column overrides, and drop the columns that have none."""
     return frozen({name: keys for name, keys in plan.items() if keys})
 
 
@@ -97,8 +97,8 @@ class Control:
 class Setting:
     """One keyword of a widget or, without a ``doc``, hidden state that only the parts use.
 
-    ``check`` returns the value as it is stored, which must be hashable, or raises ValueError.
-    Without one, a fixed list of ``options`` is the check.
+    ``check`` validates a value and returns its stored, hashable form, or raises ValueError.
+    Without a ``check``, the value must be among the ``options``, if those are a fixed list.
     """
 
     name: str
@@ -109,19 +109,17 @@ class Setting:
     options: Options | Callable[[Any], Options] = ()  # or a function of the result
     start: Any = None  # the stored form of the default, if that differs, such as Pairs() for None
     presets: Mapping[Any, Values] = field(default_factory=dict)  # by option: other settings to set
-    extra_grid: Mapping[Any, Values] = field(default_factory=dict)  # by option: more to export
+    extra_grid: Mapping[Any, Values] = field(default_factory=dict)  # by option: more grid to export
     fixed: bool = False  # it can only be passed when the widget is made, so it is no trait
     incidental: bool = False  # changing it needs no new fit
     needs_final: bool = False  # its value refers to clusters, so a change waits for the final fit
-    page_only: bool | Callable[[Settings], bool] = False  # the page applies it without Python
-    # Functions of a result: the value that reading the trait gives in place of the stored one,
-    # and the options that an exported page may list.
-    getter: Callable[[Any], Any] | None = None
-    exportable: Callable[[Any], Iterable[Any]] | None = None
+    page_only: bool | Callable[[Settings], bool] = False  # the browser applies it without Python
+    getter: Callable[[Any], Any] | None = None  # from a result, the value that the trait returns
+    exportable: Callable[[Any], Iterable[Any]] | None = None  # the options that an export may list
 
     @property
     def initial(self) -> Any:
-        """The value that is stored until another is asked for."""
+        """The default, in its stored form."""
         return self.default if self.start is None else self.start
 
     @property
@@ -139,11 +137,11 @@ class Setting:
         return self.page_only(settings) if callable(self.page_only) else self.page_only
 
     def options_for(self, result: Any) -> Options:
-        """List the values on offer, with their labels."""
+        """List the (value, label) options, which may depend on the result."""
         return self.options(result) if callable(self.options) else self.options
 
     def checked(self, value: Any, settings: Settings) -> Any:
-        """Return a value as it is stored, or raise ValueError."""
+        """Validate a value and return its stored form, or raise ValueError."""
         if self.check:
             return self.check(self.name, value, settings)
         if callable(self.options) or not self.options:
@@ -164,7 +162,7 @@ def labelled(*values: Any) -> Options:
 
 
 def whole(least: int, most: int) -> Check:
-    """Check a whole number in a range."""
+    """Make a ``check`` for an integer in a range."""
 
     def check(name: str, value: Any, _: Settings) -> int:
         if not checks.is_integer(value) or not least <= value <= most:
@@ -175,7 +173,7 @@ def whole(least: int, most: int) -> Check:
 
 
 def number(least: float, most: float = float("inf")) -> Check:
-    """Check a number in a range."""
+    """Make a ``check`` for a number in a range."""
     return lambda name, value, _: checks.number(name, value, least, most)
 
 

@@ -13,7 +13,7 @@ from ksil_core.scoring.diagnosis import match_labels, moved_mask
 from ksil_viz.engine.clustering import Clustering
 from ksil_viz.engine.settings import Settings
 
-# "move" is the result before the last change, and "labels" a Series that the user pinned.
+# "move" is the result before the last change, and "labels" a Series pinned for comparison.
 Kind = Literal["move", "pin", "labels", "k-means", "saved"]
 ABSENT = -2  # the code of a row that a clustering lacks; -1 is its noise
 
@@ -26,7 +26,7 @@ def find_sorted(ascending: Array, values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """A clustering of the same table. If the card showed it, it has its settings and colours."""
+    """An earlier clustering of the table. One that was shown has its settings and colours."""
 
     kind: Kind
     clustering: Clustering
@@ -58,7 +58,7 @@ class Changes:
 
     @cached_property
     def codes(self) -> Array:
-        """The earlier cluster of each of the later one's rows."""
+        """For each row of ``after``, its cluster in ``before``."""
         return self.before.codes_at(self.after.input_rows)
 
     @cached_property

@@ -55,21 +55,21 @@ class Table:
         return (every_column(self.source) if few else list(table_of(self.source)))[:MOST_LISTED]
 
     def has_numbers(self, name: Any) -> bool:
-        """Tell whether a column can be an axis, though it is not clustered on."""
+        """Tell whether a column is numeric, and so can be a plot's axis without being a feature."""
         table = table_of(self.source)
         return table[name].dtype.kind in "iufb" if name in table else name in self.columns
 
 
 @dataclass(frozen=True)
 class GivenTable:
-    """The setting ``data``: a table, its special columns, and the form that it was given in."""
+    """The stored setting ``data``: a table, its special columns, and how it was passed."""
 
     table: Table
     reserved: tuple[Any, ...] = ()  # the columns of labels, known classes or coordinates
-    undescribed: tuple[Any, ...] = ()  # those of them that no trait may be made of
+    undescribed: tuple[Any, ...] = ()  # those of them that must not describe the clusters
     beside: tuple[Any, ...] = ()  # the columns that ``about`` added
     excluded: RowSet = field(default_factory=RowSet)  # the rows that a given Dataset excludes
-    has_index: bool = False  # whether labels are lined up by it
+    has_index: bool = False  # whether given labels are aligned by the table's index
     is_indexable: bool = False  # whether ``data[column]`` works in generated code
     is_dataset: bool = False
     takes_names: bool = False  # ``features`` named a bare matrix's columns

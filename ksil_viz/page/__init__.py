@@ -1,1 +1,1 @@
-"""What a widget sends to its page: modules, payloads and the stand-alone export."""
+"""What a widget sends to the browser (the "page"): scripts, data ("payloads") and HTML exports."""

@@ -1,4 +1,4 @@
-"""Handle the messages that every card's page sends. A card's parts add their own ``actions``."""
+"""Handle the browser's messages that all widgets share. A widget's parts add more ``actions``."""
 
 from collections.abc import Callable, Sequence
 
@@ -15,7 +15,7 @@ from ksil_viz.page.messages import Message
 
 
 def act(session: Session, message: Message) -> File | None:
-    """Carry a message out. A failure is shown in the card, since it would reach no cell."""
+    """Run a message's action. An error is shown in the widget, since it would reach no cell."""
     own = {name: action for part in session.card.parts for name, action in part.actions.items()}
     try:
         if (action := (ACTIONS | own).get(message["action"])) is None:

@@ -1,4 +1,4 @@
-"""Pack payloads and the front end into one HTML file."""
+"""Pack a widget's data and its JavaScript into one self-contained HTML file."""
 
 import base64
 import hashlib
@@ -26,7 +26,7 @@ def too_large(what: str) -> ValueError:
 
 
 class Archive:
-    """A compressed stream of parts, each stored once. See ``standalone.js`` for the reader."""
+    """A compressed stream of blobs, each stored once. ``standalone.js`` reads it."""
 
     def __init__(self) -> None:
         self._numbers: dict[bytes, int] = {}
@@ -35,7 +35,7 @@ class Archive:
         self._size = 0
 
     def add(self, value: Any) -> int:
-        """Store a payload, with its arrays as parts of their own, and give its number."""
+        """Store a value as JSON, with its arrays as separate blobs, and return its index."""
         text = json.dumps(value, default=self._store, allow_nan=False, separators=(",", ":"))
         return self._store(text.encode())
 
@@ -44,13 +44,13 @@ class Archive:
         if key not in self._numbers:
             self._numbers[key] = len(self._numbers)
             self._chunks.append(self._deflate.compress(len(data).to_bytes(4, "little") + data))
-            self._size += len(self._chunks[-1]) * 4 // 3
+            self._size += len(self._chunks[-1]) * 4 // 3  # as base64
             if self._size > MAX_BYTES:
                 raise too_large(f"more than {MAX_BYTES // 2**20} MB")
         return self._numbers[key]
 
     def document(self, title: str, widget_module: str, manifest: dict[str, Any]) -> str:
-        """End the stream, and write the page. Users' text stays in it, so is never markup."""
+        """Return the HTML. Users' text stays in the base64 stream, so it is never markup."""
         number = self.add(manifest)
         stream = base64.b64encode(b"".join([*self._chunks, self._deflate.flush()])).decode()
         arguments = [widget_module, number, stream]

@@ -1,4 +1,4 @@
-"""Values as they travel to the page: arrays as bytes, the rest as JSON. See ``lib/codec.js``."""
+"""Encode values for the browser: arrays as bytes, the rest as JSON. See ``lib/codec.js``."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""Payloads of the charts over k: the curves of scores, and the flow of rows between clusters."""
+"""The browser's data for charts over k: curves of scores, and a Sankey diagram of clusters."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from ksil_viz.page.codec import plain
 def curve(
     name: str, values: pd.Series, best: int | None = None, band: Sequence[pd.Series] = ()
 ) -> messages.Curve:
-    """Return one curve."""
+    """Return one curve, with the ``best`` k and a ``band`` of lower and upper bounds."""
     low, high = [plain(edge.to_numpy()) for edge in band] or (None, None)
     return {
         "name": name,
@@ -33,9 +33,9 @@ def flows(
     others: list[list[str]],
     hues: Sequence[str],
 ) -> messages.Flows:
-    """Return a flow chart, with ``counts`` of the rows between each level and the next.
+    """Return a Sankey diagram. ``counts`` has a cross-table between each level and the next.
 
-    Level ``at`` has the slots that are ``shown``, and the others inherit theirs from it in turn.
+    Level ``at`` has the colour indices ``shown``, and each other level inherits its neighbour's.
     """
     sizes = [counts[0].shape[0], *(table.shape[1] for table in counts)]
     ks = [size - len(own) for size, own in zip(sizes, others, strict=True)]

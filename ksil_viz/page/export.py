@@ -1,4 +1,4 @@
-"""Export a card as one HTML page, with a result computed ahead for each point of a grid."""
+"""Export a widget as one HTML page, with a precomputed result for each point of a grid."""
 
 import itertools
 import math
@@ -19,7 +19,7 @@ from ksil_viz.page import archive, messages, modules, payloads
 from ksil_viz.page.codec import plain
 from ksil_viz.page.payloads import to_page
 
-Axes = dict[str, list[Any]]
+Axes = dict[str, list[Any]]  # the grid: the values of each setting
 
 MAX_GRID = 5_000
 # These add-ons refit many times, so a page has them only for the result that it opens on.
@@ -41,7 +41,7 @@ def to_html(
 def page(
     card: Card, result: Result, grid: Grid | None, view: View | None, report: messages.Report | None
 ) -> str:
-    """Return the page's text. A report includes the card, and so rows, only with a grid."""
+    """Return the HTML. A report includes the widget, and so rows' data, only with a grid."""
     if report and "segments" in report and not grid:
         manifest = {"state": {"_shell": {"grid": {}, "report": report}}, "results": [{}]}
         return archive.Archive().document(report["title"], modules.bundle_report(), manifest)
@@ -131,8 +131,8 @@ def _grid_axes(card: Card, settings: Settings, grid: Grid) -> Axes:
                 preset = {
                     each: [after[each]] for each in setting.presets[value] if each in computed
                 }
-                # A preset that the page applies itself needs its values in the grid. One that has
-                # its own results needs them only on the sliders that the page offers.
+                # If the browser applies a preset, the grid needs all the preset's values. If the
+                # preset is itself an axis, it needs them only for settings already in the grid.
                 for each, stops in (preset | setting.extra_grid.get(value, {})).items():
                     if name not in computed or each in grid:
                         axes.setdefault(each, []).extend(stops)
@@ -145,14 +145,12 @@ def _page_state(card: Card, result: Result, view: View, axes: Axes, opening: Set
     for name, setting in card.controls.items():
         if setting.exportable:
             chosen = [settings[name], *axes.get(name, ())]
-            own = [
-                item for each in chosen for item in (each if isinstance(each, Items) else [each])
-            ]
+            own = [v for each in chosen for v in (each if isinstance(each, Items) else [each])]
             allowed = set(map(plain, [*setting.exportable(result), *own]))
             control = parts["_about"]["controls"][name]
             control["options"] = [option for option in control["options"] if option[0] in allowed]
         if setting.presets and not setting.is_page_only(settings):
-            # Coming back to the option that was exported brings back its settings.
+            # Choosing the exported preset again restores the exported settings.
             kept = {each: to_page(opening[each]) for each in setting.presets[opening[name]]}
             parts["_about"]["controls"][name]["presets"][opening[name]] = kept
         if not setting.is_page_only(settings):

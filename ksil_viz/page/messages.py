@@ -1,4 +1,4 @@
-"""The types of the payloads and messages that all cards share. A part declares its own.
+"""The types of the data ("payloads") and messages that all widgets exchange with the browser.
 
 ``frontend/lib/types.js`` is written from all of them, by ``make types``.
 """
@@ -22,7 +22,7 @@ Codes = Annotated[Packed, "Int8Array | Int16Array"]
 
 
 class Note(TypedDict):
-    """A sentence, with what kind it is and the columns that it names."""
+    """A note to the user, with its kind and the columns that it names."""
 
     kind: str
     columns: list[Any]
@@ -30,7 +30,7 @@ class Note(TypedDict):
 
 
 class Control(TypedDict):
-    """A setting's control. ``extra`` holds what only its kind of control knows of."""
+    """A setting's control. ``extra`` holds the options specific to its ``kind``."""
 
     name: str
     kind: str
@@ -100,14 +100,14 @@ class Axis(TypedDict):
     title: str
     offset: float
     factor: float
-    knee: float | None
+    knee: float | None  # where an asinh scale turns logarithmic
     extent: list[float]
     is_column: bool
     levels: list[str]
 
 
 class Scene(TypedDict):
-    """The drawn rows. A "row" in the page is a place in these arrays; ``rows`` are input's."""
+    """The scatter plot. The page's "row" indexes these arrays, and ``rows`` index the input."""
 
     total: int
     preview: bool
@@ -117,33 +117,33 @@ class Scene(TypedDict):
     y: Float32
     far: Int32  # the outliers, which are drawn clipped to the map's edge
     axes: list[Axis]
-    faithful: bool
+    faithful: bool  # the plot is the whole space, so its distances are true
     note: str
     index: Column
     columns: list[Column]
 
 
 class Frames(TypedDict):
-    """``count`` partitions of the drawn rows, one after another in each array."""
+    """A partition of the drawn rows for each of ``count`` iterations, concatenated per array."""
 
     count: int
     best: int
     converged: bool
-    refused: list[bool]
+    refused: list[bool]  # by K-Sil's guard
     names: list[str]
     members: list[list[Any]]  # the labels in each cluster, which are several after a merge
-    slots: list[int]  # a number that each cluster keeps from one result to the next
+    slots: list[int]  # colour indices, which clusters keep from one result to the next
     colors: list[str]
     order: list[int]
-    codes: Codes
-    values: Int16
+    codes: Codes  # each row's cluster, or -1 for noise
+    values: Int16  # each row's silhouette
     sizes: Int32
     totals: Float64  # the clusters' sample weights, or else their sizes
     counting: str  # "weighted", or "unweighted" where a column looks like a weight
     means: Float64
     weights: Uint8 | None
     centers: Float32 | None
-    outlines: Int16 | None
+    outlines: Int16 | None  # each cluster's silhouette quantiles, if only a sample is drawn
     caveats: list[list[Note]]
     metric: str
 
@@ -155,7 +155,7 @@ class OnlyFrames(TypedDict):
 
 
 class Marked(TypedDict):
-    """Some input rows: how many there are, and which of the drawn ones."""
+    """A set of input rows: how many there are, and which of them are drawn."""
 
     count: int
     drawn: Int32
@@ -188,7 +188,7 @@ class Curves(TypedDict):
 
 
 class Flows(TypedDict):
-    """The rows that go from each stream to each at the next level.
+    """A Sankey diagram: how many rows go from each stream to each at the next level.
 
     A level's streams are its clusters, with their ``colors``, then its ``others``, such as noise.
     """

@@ -1,4 +1,4 @@
-"""Turn the front end's plain ES modules into the one module that anywidget loads."""
+"""Bundle the front end's plain ES modules into the one module that anywidget loads."""
 
 import hashlib
 import json
@@ -9,8 +9,8 @@ from pathlib import Path
 from ksil_viz.engine.card import Card
 
 FRONTEND = Path(__file__).resolve().parents[1] / "frontend"
-PACKAGE = "ksil-viz/"  # how a module from elsewhere names that folder
-# Of two rules, the later one wins.
+PACKAGE = "ksil-viz/"  # the prefix by which a third-party module imports from FRONTEND
+# The style sheets, in cascade order.
 STYLES = "card panels controls plots tables columns clusters changes lesson report phone"
 IMPORT = re.compile(rf'^((?:import|\}}) [^"\n]*")((?:\.|{PACKAGE})[^"\n]+)(";)$', re.MULTILINE)
 
@@ -22,13 +22,12 @@ def source(path: str | Path) -> str:
 
 def bundle(card: Card) -> str:
     """Return a module whose default export is a card's widget, with all its imports inside it."""
-    return _bundle(
-        "card/widget.js", card.layout, *(each.panel for each in card.addons if each.panel)
-    )
+    panels = (each.panel for each in card.addons if each.panel)
+    return _bundle("card/widget.js", card.layout, *panels)
 
 
 def bundle_report() -> str:
-    """Return such a module for a report that has no card."""
+    """Return the bundled module for a report that has no widget."""
     return _bundle("card/report.js")
 
 
@@ -54,9 +53,8 @@ def _bundle(shell: str, *roots: Path) -> str:
         f'import {n} from "ksil:{number(root)}";' for n, root in zip(names, roots, strict=True)
     ]
     lines.append(f'import {{ widget }} from "ksil:{number(FRONTEND / shell)}";')
-    text = json.dumps(
-        [*sources, "\n".join([*lines, f"export default widget({', '.join(names)});"])]
-    )
+    lines.append(f"export default widget({', '.join(names)});")
+    text = json.dumps([*sources, "\n".join(lines)])
     digest = hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
     return f"{source('link.js')}\nexport default lazily({digest!r}, {json.dumps(text)});"
 

@@ -1,4 +1,4 @@
-"""The payloads that every card has, and which of a card's payloads must be sent again."""
+"""The data for the browser ("payloads") that every widget has, and when to send each again."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -54,7 +54,7 @@ IN_EVERY_CARD = (
 
 
 def by_name(card: Card) -> dict[str, Payload]:
-    """Return a card's payloads by name. A later part's takes the place of an earlier one's."""
+    """Return a card's payloads by name. A later part's overrides an earlier one's."""
     own = (payload for part in card.parts for payload in part.payloads)
     return {payload.name: payload for payload in (*IN_EVERY_CARD, *own)}
 
@@ -77,7 +77,7 @@ def shell(card: Card, card_id: str) -> messages.Shell:
 def traits(
     card: Card, result: Result, view: View, before: tuple[Result, View] | None = None
 ) -> Values:
-    """Return the page's traits: all, or those that may differ from what was shown ``before``."""
+    """Build the payloads as private traits: all, or those that may have changed from ``before``."""
 
     def is_stale(needs: tuple[str, ...]) -> bool:
         if before is None or not needs:
@@ -97,7 +97,7 @@ def _value(name: str, result: Result, view: View) -> Any:
 
 
 def to_page(value: Any) -> Any:
-    """Return a setting's value as the page knows it."""
+    """Encode a setting's value as JSON data for the browser."""
     return plain(thawed(value))
 
 

@@ -1,4 +1,4 @@
-"""Payloads of the drawn rows: their places on the map, and their clusters at each iteration."""
+"""The browser's data on the plotted rows: their coordinates, and clusters at each iteration."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -18,14 +18,14 @@ from ksil_viz.geometry.projection import Projection
 from ksil_viz.page import messages
 from ksil_viz.page.codec import pack, pack_silhouettes, plain
 
-# A tooltip's texts are cut to a length in this range, to keep a column near so many letters.
+# A tooltip's texts are cut to a length in this range, to keep a column near so many characters.
 TEXT_LENGTHS, LETTERS_IN_A_COLUMN = (24, 200), 400_000
 OUTLINE_POINTS = 200  # of each cluster's shape in the silhouette plot
-FRAMES_NEED = ("clustering", "scene", "final", "slots", "palette")
+FRAMES_NEED = ("clustering", "scene", "final", "slots", "palette")  # `frames` depends on these
 
 
 def notes(given: Iterable[Note]) -> list[messages.Note]:
-    """Return notes or caveats."""
+    """Encode notes or caveats for the browser."""
     return [
         {"kind": each.kind, "columns": plain(list(each.columns)), "text": each.text}
         for each in given
@@ -39,7 +39,7 @@ def marked(result: Result, rows: Array) -> messages.Marked:
 
 
 def scene(result: Result, _: View) -> messages.Scene:
-    """Return the rows' places, and what hovering shows of them."""
+    """Return the scatter plot's coordinates, axes and tooltip values."""
     shown, index = result.scene, result.row_names
     projection, points = shown.projection, shown.projection.drawn(shown.points)
     keys = result.settings.data.keys
@@ -84,7 +84,7 @@ def title_of(result: Result, name: Any) -> str:
 
 
 def cell(value: Any) -> str:
-    """Write one of the table's values."""
+    """Format one of the table's values as text."""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "–"
     is_float = isinstance(value, float | np.floating)
@@ -96,7 +96,7 @@ def column(name: Any, values: Any) -> messages.Column:
     series = pd.Series(values)
     if series.dtype.kind in "iuf":
         numbers = series.to_numpy(np.float64, na_value=np.nan)
-        if series.dtype.kind == "f" or not (np.abs(numbers) > 2**53).any():
+        if series.dtype.kind == "f" or not (np.abs(numbers) > 2**53).any():  # exact as floats
             return {"name": str(name), "values": pack(numbers, np.float64), "words": None}
     codes, words = pd.factorize(series.astype(object).map(str).mask(series.isna(), ""), sort=True)
     if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
@@ -108,7 +108,7 @@ def column(name: Any, values: Any) -> messages.Column:
 
 
 def project_centers(projection: Projection, centers: Array) -> Array:
-    """Return where centres are drawn."""
+    """Return the centres' coordinates in the scatter plot."""
     places = projection.place(centers)
     return places if projection.faithful else projection.drawn(places)
 
@@ -119,7 +119,7 @@ def outlines(partition: Partition) -> list[Array]:
 
 
 def frames(result: Result, view: View, other: Clustering | None = None) -> messages.Frames:
-    """Return every frame of a result, or of an ``other`` clustering of its rows."""
+    """Return every iteration of a result, or of an ``other`` clustering of its rows."""
     clustering, shown, slots = other or result.clustering, result.scene, view.slots
     drawn, answer = shown.drawn, clustering.answer
     codes, values, weights, centers = [], [], [], []

@@ -11,7 +11,7 @@ NUMBER = re.compile(r"[+-]([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def _as_text(value: Any) -> Any:
-    """Put an apostrophe before text that begins as a formula does."""
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     is_formula = FORMULA.search(text := str(value)) and not NUMBER.fullmatch(text)
     return FORMULA.sub("'", text) if is_formula else value
 

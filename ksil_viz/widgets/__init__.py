@@ -1,1 +1,1 @@
-"""What every widget is made of: a base that mirrors a session in traits, and its helpers."""
+"""The widgets' base classes, which keep traitlets in step with the engine, and their helpers."""

@@ -28,7 +28,7 @@ from ksil_viz.widgets.traits import Mirror, declare, keywords_of, page_traits
 
 
 class CardWidget(anywidget.AnyWidget):
-    """A subclass names its ``card``, and writes an ``__init__`` that lists the card's keywords."""
+    """A subclass sets ``card``, its definition, and lists its keywords in an ``__init__``."""
 
     card: ClassVar[Card]
 
@@ -43,7 +43,7 @@ class CardWidget(anywidget.AnyWidget):
             declare(cls)
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> "CardWidget":
-        """Note which keywords were written, since one may be given at its default on purpose."""
+        """Note which keywords were passed, since one may equal its default on purpose."""
         self = super().__new__(cls, *arguments, **keywords)
         self._passed = set(keywords)
         return self
@@ -90,7 +90,7 @@ class CardWidget(anywidget.AnyWidget):
             self.send_state(list(values))
 
     def get_state(self, key: Any = None, drop_defaults: bool = False) -> Values:
-        """Return the synced traits, but nothing of the user's while there is no page to show it."""
+        """Return the synced traits, but none with the user's data while no browser is attached."""
         state = super().get_state(key, drop_defaults)
         if not self._link.is_headless:
             return state
@@ -114,7 +114,7 @@ class CardWidget(anywidget.AnyWidget):
 
     @property
     def report(self) -> SilhouetteReport:
-        """The silhouettes of `labels`, lined up with the input."""
+        """The silhouettes of `labels`, aligned with the input."""
         return self.result.report
 
     @property
@@ -135,17 +135,12 @@ class CardWidget(anywidget.AnyWidget):
             return session.finish().rows_at(session.view.selection, session.view.frame)
 
     def controls(self, *names: str) -> ipywidgets.VBox:
-        """Return settings as linked ipywidgets, for a dashboard of your own.
+        """Return a VBox with a linked ipywidget for each setting, for a dashboard of your own.
 
         Parameters
         ----------
         *names : str
-            The settings wanted. By default, those at the top of the card.
-
-        Returns
-        -------
-        VBox
-            With a child for each setting, in order.
+            The settings, in order. By default, those at the top of the card.
         """
         return dashboard.linked_controls(self, self._link, names)
 
@@ -169,7 +164,7 @@ class CardWidget(anywidget.AnyWidget):
         figsize : float or pair of float, optional
             The width in inches, 7.2 by default, or the width and the height.
         palette : list, dict or str, optional
-            Other colours than the card's.
+            Colours to use instead of the card's.
         """
         with self._working() as session:
             needs = [name for plot in plots_of(session.card, panels) for name in plot.needs]
@@ -182,10 +177,7 @@ class CardWidget(anywidget.AnyWidget):
     def to_code(self) -> str:
         """Write Python that gives the current result. It reads your table from ``data``.
 
-        Returns
-        -------
-        str
-            It ends with a comment that holds the line to reopen the card.
+        Its last line is a comment with the call that reopens the widget.
         """
         with self._working() as session:
             return to_code(session.card, session.finish())
@@ -199,7 +191,7 @@ class CardWidget(anywidget.AnyWidget):
         notes: str | None = None,
         describe: Sequence[Any] | None = None,
     ) -> Path:
-        """Save one page that works offline, without Python. It quotes what ``hover`` names.
+        """Save an HTML page that works offline. It has rows' values only for ``hover`` columns.
 
         Parameters
         ----------
@@ -210,7 +202,7 @@ class CardWidget(anywidget.AnyWidget):
             computed now. ``{}`` saves the current result alone.
         title : str, optional
             A heading for the page. With it, ``notes`` or ``describe``, the explorer, the selector
-            and the inspector write a report, which the card follows only if there is a ``grid``.
+            and the inspector write a report. The widget is added below it only with a ``grid``.
         notes : str, optional
             Plain text to go below the heading.
         describe : list, optional
@@ -228,7 +220,7 @@ class CardWidget(anywidget.AnyWidget):
         return {"title": str(title or self.card.title), "notes": str(notes or "")}
 
     def close(self) -> None:
-        """Remove the widget from the page and let go of its data."""
+        """Remove the widget from the page and release its data."""
         super().close()
         if "_link" in vars(self):  # a widget whose keywords were refused is closed too
             self._link.close()
@@ -250,7 +242,7 @@ class CardWidget(anywidget.AnyWidget):
             return {**data, "image/png": png_of(session)}, metadata
 
     def __repr__(self) -> str:
-        """List the main settings, but no scene or scenario, whose name may give an answer away."""
+        """List the main settings, but no scene or scenario, whose name may spoil a quiz."""
         card = self._link.session.card if self._link.session else None
         names = [n for n in card.shown if not card.settings[n].presets] if card else ()
         return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in names)})"

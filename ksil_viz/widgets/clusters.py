@@ -1,4 +1,4 @@
-"""The base class of the explorer, the selector and the inspector, which work with clusters."""
+"""The base class of the explorer, the selector and the inspector."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -23,7 +23,7 @@ class ClustersWidget(CardWidget):
 
     @property
     def report(self) -> SilhouetteReport:
-        """The silhouettes of `labels`, lined up with the input, and the card's findings."""
+        """The silhouettes of `labels`, aligned with the input, and the card's findings."""
         result, card, lock = self.result, self.card, self._link.lock
 
         def finished() -> Result:
@@ -36,7 +36,7 @@ class ClustersWidget(CardWidget):
 
     @property
     def descriptions(self) -> pd.DataFrame:
-        """What sets each cluster apart, most telling first, as `describe` gives it."""
+        """What sets each cluster apart, most distinctive first, as `describe` gives it."""
         result = self._final("descriptions")
         traits = [each.traits for each in result.extras["descriptions"].clusters]
         return as_table(traits, result.clustering.answer.names)
@@ -63,7 +63,7 @@ class ClustersWidget(CardWidget):
 
     @property
     def changes(self) -> pd.DataFrame:
-        """The rows whose cluster differs from the pin's, with both clusters and both silhouettes.
+        """The rows whose cluster differs from the pinned one, with both clusters and silhouettes.
 
         Without a pin, the explorer compares with its k-means or with the saved clustering that it
         opened, and the other cards with their result before the last change.
@@ -72,13 +72,13 @@ class ClustersWidget(CardWidget):
             return changes.changes_of(session.finish(), session.view).table()
 
     def pin(self, labels: pd.Series | None = None) -> None:
-        """Hold the present clustering, or some labels, and show each later result against it.
+        """Keep the current clustering, or some labels, to compare each later result with.
 
         Parameters
         ----------
         labels : Series, optional
-            Such as last quarter's, on the table's index or its identifier. They may lack some rows,
-            and have others.
+            Such as last quarter's, indexed by the table's index or its identifier column. They may
+            lack some of its rows, and include other rows.
         """
         with self._working() as session:
             changes.pin(session, labels)
@@ -89,19 +89,19 @@ class ClustersWidget(CardWidget):
             session.set_view(pin=None)
 
     def explain(self, row: Any) -> pd.DataFrame:
-        """Show which columns draw a row to its cluster, and which to the runner-up.
+        """Show which columns favour a row's own cluster, and which the second nearest.
 
         Parameters
         ----------
         row : object
-            What the card calls the row, such as its identifier, or else its label in the index.
+            The row's name in the card, such as its identifier, or else its label in the index.
 
         Returns
         -------
         DataFrame
-            By clustered column, the row's ``value``, what `profile` has for it ``in_cluster`` and
-            ``in_runner_up``, and its ``contribution``. Those sum to the squared distance to the
-            runner-up's centre, less that to its own. ``attrs`` names the two clusters.
+            For each clustered column: the row's ``value``, the `profile` figures ``in_cluster`` and
+            ``in_runner_up``, and the ``contribution``. These sum to the squared distance to the
+            runner-up's centre minus that to its own. ``attrs`` names the two clusters.
         """
         result = self._final(*why.NEEDS)
         position = result.settings.data.table.identity.position_of(row)
@@ -112,14 +112,10 @@ class ClustersWidget(CardWidget):
         return table
 
     def suggest_names(self) -> dict[Any, str]:
-        """Name every cluster that has no name after its traits, each differently, as one edit.
+        """Give each unnamed cluster a unique name from its description, and return all ``names``.
 
-        A cluster that a question sets apart stays unnamed, until ``plan`` gives that a ``label``.
-
-        Returns
-        -------
-        dict
-            The ``names`` as they then are.
+        It is one edit. A cluster that is set apart by a column whose name is a survey question
+        stays unnamed, until ``plan`` gives that column a short ``label``.
         """
         with self._working() as session:
             descriptions.suggest_names(session)
@@ -140,12 +136,12 @@ class ClustersWidget(CardWidget):
             splits.split(session, cluster, n_clusters)
 
     def undo(self) -> None:
-        """Take back the last of the ``edits``, or a later change in the Columns tab."""
+        """Undo the last of the ``edits``, or a later change in the Columns tab."""
         with self._working() as session:
             edits.undo(session)
 
     def redo(self) -> None:
-        """Make the edit again that was last taken back by `undo`."""
+        """Redo the edit that `undo` last undid."""
         with self._working() as session:
             edits.redo(session)
 
@@ -159,12 +155,12 @@ class ClustersWidget(CardWidget):
         details : bool
             Whether to add each row's ``runner_up``, ``margin``, ``unusual`` and ``reason``.
         strict : bool
-            Whether to refuse a batch that is plainly not the fitted kind of data.
+            Whether to raise an error for a batch that is plainly unlike the training data.
 
         Returns
         -------
         Series or DataFrame
-            The names on the rows' index, missing where a row cannot be placed.
+            The names on the rows' index, missing where a row cannot be assigned.
         """
         saved = saved_of(self.card, self.result, summaries=False)
         if details or (strict and saved.space.can_be_checked):
@@ -172,7 +168,7 @@ class ClustersWidget(CardWidget):
         return saved.predict(rows, details=details, strict=strict)
 
     def check(self, rows: Any) -> pd.DataFrame:
-        """Say which columns, and whether the clusters' shares, have shifted in new rows.
+        """Check new rows for drift, in each column and in the clusters' shares.
 
         Parameters
         ----------

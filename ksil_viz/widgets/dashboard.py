@@ -45,7 +45,7 @@ def _link_control(widget: Any, link: Link, setting: Setting, result: Result) -> 
         try:
             if not showing:
                 setattr(widget, name, _to_setting(spec, change.new))
-        except traitlets.TraitError as error:  # no cell would show it
+        except traitlets.TraitError as error:  # raised in a callback, it would reach no cell
             with link.working() as session:
                 session.error = str(error)
 
@@ -87,7 +87,7 @@ def _make_control(spec: Control, options: Options) -> tuple[Any, Show]:
 
 
 def _widen_to(slider: Any, value: Any) -> Any:
-    """Widen a slider that would otherwise clamp a value set in Python, and return that."""
+    """Raise a slider's maximum so that it does not clamp a value, and return the value."""
     if not checks.is_number(value):
         return slider.value
     slider.max = max(slider.max, value)

@@ -1,4 +1,4 @@
-"""Link a session with its widget: handle the page's messages, and send back what has changed."""
+"""Connect the engine to a widget: handle the browser's messages, and send back what changed."""
 
 import secrets
 import threading
@@ -17,10 +17,10 @@ from ksil_viz.page import actions, messages, payloads
 from ksil_viz.widgets.saved_picture import SavedPicture
 
 QUICK_SECONDS = 0.25  # quicker work shows no progress
-SILENCE_SECONDS = 0.05  # with no message from the page, after which none is still on its way
+SILENCE_SECONDS = 0.05  # after so long without a message, assume that none is on its way
 
 
-def _request() -> dict[str, Any]:
+def _kernel_request() -> dict[str, Any]:
     kernel = getattr(get_ipython(), "kernel", None)
     return kernel.get_parent() if hasattr(kernel, "get_parent") else {}  # type: ignore[union-attr]
 
@@ -28,13 +28,13 @@ def _request() -> dict[str, Any]:
 class Inbox:
     """Lets a cell wait for the page's earlier messages, if another thread delivers those.
 
-    JupyterLab's subshells do. With one thread, they have been handled before the cell begins.
+    JupyterLab's subshells do so. With one thread, messages are handled before the cell begins.
     """
 
     def __init__(self) -> None:
         self._thread: int | None = None
         self._waited_in: Any = None
-        self._open, self._last = 0, 0.0
+        self._open, self._last = 0, 0.0  # messages being handled, and when the last one ended
         self.is_awaited = False
 
     def __enter__(self) -> None:
@@ -48,7 +48,7 @@ class Inbox:
         """Return once no message has been handled for a moment. Each cell waits only once."""
         if self._thread in (None, threading.get_ident()):
             return
-        cell = _request().get("header", {}).get("msg_id")
+        cell = _kernel_request().get("header", {}).get("msg_id")
         if cell is None or cell == self._waited_in:
             return
         self._waited_in, self.is_awaited, began = cell, True, time.monotonic()
@@ -60,7 +60,7 @@ class Inbox:
 
 
 class Link:
-    """Mirrors a session in a widget's traits. Python and the page both use it by `working`."""
+    """Mirrors a session in a widget's traits. All access to the session goes through `working`."""
 
     def __init__(self, widget: Any, card: Card, given: Values) -> None:
         self._widget = widget
@@ -68,16 +68,16 @@ class Link:
         self.lock, self.inbox = threading.RLock(), Inbox()
         self._shown: tuple[Result, View] | None = None  # what the page was last sent
         self._sent: Values = {}  # the last status
-        self.turn, self._began = "", 0.0
+        self.turn, self._began = "", 0.0  # the last message's id, and when the work began
         # A program such as nbconvert runs cells with no page, and may save the traits in a file.
-        self.is_headless = _request().get("content", {}).get("allow_stdin") is False
+        self.is_headless = _kernel_request().get("content", {}).get("allow_stdin") is False
         self.session: Session | None = Session(card, given, self._show_progress)
         self.shell = payloads.shell(card, secrets.token_hex(6))
         self.picture = SavedPicture(self.shell["id"])
 
     @contextmanager
     def working(self) -> Iterator[Session]:
-        """Yield the session, once the page's earlier requests are in, and mirror it afterwards."""
+        """Lock and yield the session after any earlier messages, and then update the traits."""
         self.inbox.wait()
         with self.lock:
             if (session := self.session) is None:
@@ -95,7 +95,7 @@ class Link:
                     raise
 
     def receive(self, message: messages.Message) -> None:
-        """Handle a message from the page. It takes no step while a cell is waiting."""
+        """Handle a message from the browser. Background steps are skipped while a cell waits."""
         with self.inbox, self.working() as session:
             work = self._next_work(session) if message["action"] == "step" else None
             is_due = work is None or (work and not self.inbox.is_awaited)
@@ -109,7 +109,7 @@ class Link:
                 self._widget.send_state()
 
     def close(self) -> None:
-        """Let go of the data."""
+        """Release the data."""
         self.session, self._shown, self.picture = None, None, SavedPicture("")
 
     def _mirror(self, session: Session) -> None:
@@ -147,7 +147,7 @@ class Link:
         }
 
     def _next_work(self, session: Session) -> Literal["", "result", "extras", "picture"]:
-        """Say what the page's next step is for. A picture of an edit goes before the extras."""
+        """Choose the next background work. After an edit, the picture goes before the add-ons."""
         job, picture = session.job, self.picture
         if not (session.stopped or job.final):
             return "result"

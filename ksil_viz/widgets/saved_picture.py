@@ -1,7 +1,4 @@
-"""A second output that is saved with the notebook: a picture, and the line that reopens the card.
-
-A live card hides it. Without a kernel, it stands in for the card.
-"""
+"""A static picture that is saved with the notebook, and shown when the widget has no kernel."""
 
 import base64
 from html import escape
@@ -27,7 +24,7 @@ def png_of(session: Session) -> str:
 
 
 class SavedPicture:
-    """The picture below each output of one widget. All are updated together, by a display id."""
+    """The picture, with the call that reopens the widget. A display id updates all its copies."""
 
     def __init__(self, card_id: str) -> None:
         self._id, self.version = f"ksil-still-{card_id}", 0
@@ -41,9 +38,8 @@ class SavedPicture:
 
     def lacks_an_edit(self, session: Session) -> bool:
         """Tell whether it is displayed, and was drawn before the last edit."""
-        return self._drawn is not None and self._drawn[0].get("edits") != session.settings.get(
-            "edits"
-        )
+        edits = session.settings.get("edits")
+        return self._drawn is not None and self._drawn[0].get("edits") != edits
 
     def display(self, session: Session) -> None:
         """Add it to the cell that is running."""
@@ -51,12 +47,12 @@ class SavedPicture:
         display(self._bundle(session), raw=True, display_id=self._id)
 
     def update(self, session: Session) -> None:
-        """Draw it anew."""
+        """Redraw the picture wherever it is displayed."""
         self._draw(session)
         update_display(self._bundle(session), raw=True, display_id=self._id)
 
     def keep_edits(self, session: Session) -> None:
-        """Put a new edit into the reopening line now, in case of a save before it is redrawn."""
+        """Put a new edit into the reopening call now, in case of a save before the redraw."""
         if self._drawn is not None and self._written_edits != session.settings.get("edits"):
             update_display(self._bundle(session), raw=True, display_id=self._id)
 

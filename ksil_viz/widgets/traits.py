@@ -11,7 +11,7 @@ from ksil_viz.engine.settings import Values, thawed
 from ksil_viz.page import payloads
 from ksil_viz.page.codec import plain
 
-OWN_KEYWORDS = {  # which are no settings, since no result depends on them
+OWN_KEYWORDS = {  # keywords that are not settings, since no result depends on them
     "selection": "The rows that are selected, in any form that ``excluded`` takes.",
     "iteration": "The iteration that is shown.",
     "layout": "An ipywidgets layout.",
@@ -19,7 +19,7 @@ OWN_KEYWORDS = {  # which are no settings, since no result depends on them
 
 
 class SettingError(traitlets.TraitError, ValueError):
-    """A value that a setting does not take."""
+    """An invalid value for a setting."""
 
 
 class Mirror(traitlets.TraitType):
