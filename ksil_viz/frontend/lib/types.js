@@ -67,7 +67,7 @@
  */
 
 /**
- * A setting's control. `extra` holds what only its kind of control knows of.
+ * A setting's control. `extra` holds the options specific to its `kind`.
  * @typedef {object} Control
  * @property {string} name
  * @property {string} kind
@@ -218,8 +218,8 @@
  */
 
 /**
- * The rows that go from each stream to each at the next level. A level's streams are its clusters,
- * with their `colors`, then its `others`, such as noise.
+ * A Sankey diagram: how many rows go from each stream to each at the next level. A level's streams
+ * are its clusters, with their `colors`, then its `others`, such as noise.
  * @typedef {object} Flows
  * @property {string[]} ticks
  * @property {string} axis
@@ -237,7 +237,7 @@
  */
 
 /**
- * `count` partitions of the drawn rows, one after another in each array.
+ * A partition of the drawn rows for each of `count` iterations, concatenated per array.
  * @typedef {object} Frames
  * @property {number} count
  * @property {number} best
@@ -311,7 +311,7 @@
  */
 
 /**
- * Some input rows: how many there are, and which of the drawn ones.
+ * A set of input rows: how many there are, and which of them are drawn.
  * @typedef {object} Marked
  * @property {number} count
  * @property {Int32Array} drawn
@@ -336,7 +336,7 @@
  */
 
 /**
- * A sentence, with what kind it is and the columns that it names.
+ * A note to the user, with its kind and the columns that it names.
  * @typedef {object} Note
  * @property {string} kind
  * @property {any[]} columns
@@ -498,7 +498,7 @@
  */
 
 /**
- * The drawn rows. A "row" in the page is a place in these arrays; `rows` are input's.
+ * The scatter plot. The page's "row" indexes these arrays, and `rows` index the input.
  * @typedef {object} Scene
  * @property {number} total
  * @property {boolean} preview
