@@ -12,7 +12,7 @@ from ksil_core.selection.clusterer_space import clusterer_space
 from ksil_core.selection.levels import Choice, choosing
 from ksil_core.steps import Steps, phase
 from ksil_viz.clusterers import ksil_run
-from ksil_viz.clusterers.fit import fitted
+from ksil_viz.clusterers.fit import fit_ksil
 from ksil_viz.clusterers.ksil_settings import N_CLUSTERS
 from ksil_viz.engine.parts import AddOn, Change, Payload
 from ksil_viz.engine.result import Result, View
@@ -56,7 +56,7 @@ def _scores(rows: Rows, settings: Settings, k: int, workers: Workers) -> Steps[l
     start = settings.init_method if isinstance(settings.init_method, str) else "k-means++"
     model = ksil_run.estimator(settings.replace(n_clusters=k, init_method=start))
     try:
-        answer = (yield from fitted(rows, model, settings.by_size, workers)).answer
+        answer = (yield from fit_ksil(rows, model, settings.by_size, workers)).answer
     except ValueError:  # the settings are invalid for this k
         return [np.nan] * len(SCORES)
     objective = settings.alpha * answer.micro + (1 - settings.alpha) * answer.macro

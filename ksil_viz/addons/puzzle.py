@@ -135,7 +135,7 @@ def puzzle_of(result: Result) -> Puzzle | None:
     settings, table = result.settings, result.extras["lesson"]
     if settings.scenario in STEPS:
         return None if _is_custom(result) else STEPS[settings.scenario]
-    name = next((name for name, each in SCENARIOS.items() if each.holds(dict(settings))), None)
+    name = next((name for name, each in SCENARIOS.items() if each.matches(dict(settings))), None)
     if name is None or _is_custom(result):
         return None
     scenario, sweep = SCENARIOS[name], table and table.results.set_index("k")

@@ -3,7 +3,7 @@
 from typing import Any, TypedDict
 
 from ksil_core.saving.refitting import lost_clusters
-from ksil_viz.clusterers.saved_centers import refit_of, way_to_refit
+from ksil_viz.clusterers.saved_centers import refit_of, refit_settings
 from ksil_viz.engine.parts import AddOn, Payload
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.session import Session
@@ -23,7 +23,7 @@ def refit(session: Session, _: Any = None) -> None:
     if "saved" not in before.settings:
         raise ValueError("Only a saved clustering can be refitted. Pass model=load(path).")
     names = (before.model if before.settings.is_saved else before.settings.saved).names
-    session.change(way_to_refit(before.settings), "Refit")
+    session.change(refit_settings(before.settings), "Refit")
     if session.error:
         return
     after = session.finish()

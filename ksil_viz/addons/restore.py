@@ -18,7 +18,7 @@ from ksil_viz.page import modules
 from ksil_viz.page.codec import plain
 from ksil_viz.page.messages import Message
 from ksil_viz.page.payloads import from_page, to_page
-from ksil_viz.sources.table_rows import OPEN
+from ksil_viz.sources.table_rows import AUTO
 
 DIGEST_ROWS, DIGEST_COLUMNS = 1_000, 30  # a digest of a whole large table would be slow
 AUTOMATIC = ("n_clusters", "labeling")  # chosen automatically, until the user picks one
@@ -51,7 +51,7 @@ def _add_digest(shown: Revision, _: Workers) -> Revision:
 
 def _settings_to_keep(card: Card, settings: Settings) -> Values:
     """Return the settings that the user can choose in the page, except models and centres."""
-    unset = {name: OPEN[name] for name in settings.left_open}
+    unset = {name: AUTO[name] for name in settings.left_open}
     skipped = ("cluster", *(AUTOMATIC if settings.get("follows_best") else ()))
     skipped += ("k_values",) if settings.get("widens") else ()
     chosen = {

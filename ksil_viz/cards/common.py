@@ -16,9 +16,9 @@ from ksil_viz.addons.splits import SPLITS
 from ksil_viz.addons.stability import STABILITY
 from ksil_viz.addons.why import CONTRIBUTIONS, WHY
 from ksil_viz.engine.parts import AddOn
-from ksil_viz.plots.results import OF_CLUSTERS
+from ksil_viz.plots.results import CLUSTER_PLOTS
 
-PLOTS = {**OF_CLUSTERS, "flow": FLOW}
+PLOTS = {**CLUSTER_PLOTS, "flow": FLOW}
 # The controls that sit beside the map or in a tab, and not at the top of the card.
 PLACED = ("projection", "x", "y", "color_by", "cluster", "features", "statistic", "scales")
 

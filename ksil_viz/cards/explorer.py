@@ -16,7 +16,7 @@ from ksil_viz.addons.tracks import OBJECTIVE_TRACK, SENSITIVITY_TRACK, STOPS
 from ksil_viz.cards.common import PLACED, PLOTS, with_usual_addons
 from ksil_viz.clusterers.ksil_run import KSIL_RUN
 from ksil_viz.clusterers.ksil_settings import INIT_METHOD, MODEL, SENSITIVITY
-from ksil_viz.clusterers.saved_centers import refit_of, saved_or
+from ksil_viz.clusterers.saved_centers import refit_of, with_saved_model
 from ksil_viz.engine.card import Card, Plot
 from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
@@ -51,7 +51,7 @@ EXPLORER = Card(
     placed=(*PLACED, "silhouette_objective", "guard", "n_init"),
     grid=lambda _: {"n_clusters": range(2, 7), "sensitivity": (0, 2, 5), "alpha": (0, 1)},
 )
-REOPENED = saved_or(EXPLORER)  # the variant for a ``model`` that `load` returned
+REOPENED = with_saved_model(EXPLORER)  # the variant for a ``model`` that `load` returned
 
 
 class KSilExplorer(ClustersWidget):

@@ -14,7 +14,7 @@ from ksil_viz.engine.settings import Values
 from ksil_viz.lessons import course, scenarios
 from ksil_viz.page.modules import FRONTEND
 from ksil_viz.plots.aggregation import plot_aggregation
-from ksil_viz.plots.results import BANDS_AND_MAP, question
+from ksil_viz.plots.results import BANDS_AND_MAP, question_plot
 from ksil_viz.sources.scenarios import POINTS, SCENARIO, SCENARIOS_SOURCE, TEACHERS_TABLE
 from ksil_viz.widgets.base import CardWidget
 
@@ -34,7 +34,8 @@ def _quiz_plots(result: Result) -> list[Plot]:
     """Put a scenario's question in place of the averages, which would answer it."""
     if (puzzle := puzzle_of(result)) is None:
         return []
-    return [BANDS_AND_MAP["map"], question(puzzle["story"], puzzle["questions"][0]["question"])]
+    story, question = puzzle["story"], puzzle["questions"][0]["question"]
+    return [BANDS_AND_MAP["map"], question_plot(story, question)]
 
 
 LESSON: Card = Card(

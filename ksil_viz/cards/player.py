@@ -15,8 +15,8 @@ from ksil_viz.engine.result import Result, View
 from ksil_viz.engine.settings import Values
 from ksil_viz.lessons.outcome import QUESTION
 from ksil_viz.page.modules import FRONTEND
-from ksil_viz.plots.results import BANDS_AND_MAP, draw_map, draw_paths, question
-from ksil_viz.plots.style import SMALL, points
+from ksil_viz.plots.results import BANDS_AND_MAP, draw_iteration, draw_map, question_plot
+from ksil_viz.plots.style import SMALL, font_size
 from ksil_viz.plots.trajectories import draw_centers
 from ksil_viz.sources.scenes import SCENES_SOURCE, TABLE_WITHOUT_SCENE
 from ksil_viz.widgets.base import CardWidget, search_sensitivity
@@ -29,23 +29,24 @@ def _draw_side(name: str, ax: Axes, result: Result, view: View) -> None:
     (own, kmeans), alpha = both_fits(result), result.settings.alpha
     fit = own if name == "K-Sil" else kmeans
     ended = view.frame == own.best and view.page.get("ended")  # playback has finished
-    shown = draw_paths(ax, result, view, fit, fit.best if ended else view.frame)
+    shown = draw_iteration(ax, result, view, fit, fit.best if ended else view.frame)
     objective = alpha * shown.micro + (1 - alpha) * shown.macro
     ax.set_title(
-        f"{name}: objective {objective:.3f}", loc="left", size="medium", pad=2 * points(SMALL)
+        f"{name}: objective {objective:.3f}", loc="left", size="medium", pad=2 * font_size(SMALL)
     )
 
 
 def _draw_start(ax: Axes, result: Result, view: View) -> None:
     """Draw the start alone, since the paths would tell who wins."""
     fit, projection = both_fits(result)[0], result.scene.projection
-    centers = projection.in_ticks(projection.place(fit.run.steps[0].centers))
+    centers = projection.axis_units(projection.transform(fit.run.steps[0].centers))
     draw_map(ax, result, view, fit.partition(0), centers)
     draw_centers(ax, centers, result.colors(view))
 
 
 SIDES = {name.lower(): Plot(partial(_draw_side, name)) for name in ("k-means", "K-Sil")}
-QUIZ = Plot(_draw_start), question("k-means and K-Sil both start from these centroids.", QUESTION)
+STORY = "k-means and K-Sil both start from these centroids."
+QUIZ = Plot(_draw_start), question_plot(STORY, QUESTION)
 
 
 def _has_centers(result: Result) -> bool:

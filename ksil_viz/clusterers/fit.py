@@ -1,4 +1,4 @@
-"""A K-Sil fit as a `Clustering`, with a frame for each iteration of the winning run."""
+"""Fit K-Sil and wrap it as a `Clustering`. A frame is one iteration of the best start's run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -33,29 +33,29 @@ ESTIMATES = {True: "estimated by the centroid formula", "sampled": "estimated by
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit(Clustering):
-    """A fitted model with its whole run, which a large model's history would have thinned."""
+    """A fitted model with all its iterations, of which a large model's ``history_`` keeps less."""
 
     run: Run
     workspace: Workspace
-    scoring: Scoring  # of the best frame, on all rows
+    scoring: Scoring  # how the best frame was scored on all rows
 
     @property
     def is_held_by_guard(self) -> bool:
-        """Whether the guard refused the whole run, or a frame that would have won."""
+        """Whether the guard against degenerate clusters refused the run or a top-scoring frame."""
         scores = self.origin.model.history_.to_frame()["objective"].to_numpy()
         return bool(self.run.restart or (scores[list(self.refused)] > scores[self.best]).any())
 
     def partition(self, frame: int) -> Partition:
-        """Return one frame."""
+        """Return the labels, silhouettes and centroids of one iteration."""
         return self._partition(self.run.steps[frame], self.run.labels_at(frame))
 
     def codes_at(self, frame: int) -> Array:
-        """Return one frame's codes, with those of the rows of weight 0."""
+        """Return each row's cluster number in one frame, including rows of weight 0."""
         codes, centers = super().codes_at(frame), self.run.steps[frame].centers
         return self.workspace.with_weightless(codes, centers)
 
     def partitions(self) -> Iterator[Partition]:
-        """Yield the frames, each from the one before."""
+        """Yield every frame's partition, replaying the label changes in order."""
         return (self._partition(step, labels) for step, labels in self.run.replay())
 
     @cached()
@@ -67,7 +67,7 @@ class Fit(Clustering):
         return (yield from report_of(matrix, labeling, method, workers, known))
 
     def scored_by(self) -> tuple[GivenMatrix, Method]:
-        """Return the rows as the fit scored them, and how."""
+        """Return the matrix and the silhouette method that the fit scored with."""
         method = Method("euclidean", self.scoring.approximation, self.scoring.seed)
         return self.rows.matrix(self.origin.spherical), method
 
@@ -84,11 +84,12 @@ class Fit(Clustering):
         if (kept := self.workspace.usable) is not None:
             labels = scatter_into(labels, kept, n_rows, -1)
             scored = kept if scored is None else kept[scored]
-            n_idle = len(self.workspace.weightless)
-            lost = {"all-zero rows": n_rows - len(kept) - n_idle, "rows of weight 0": n_idle}
+            n_weightless = len(self.workspace.weightless)
+            n_zero = n_rows - len(kept) - n_weightless
+            lost = {"all-zero rows": n_zero, "rows of weight 0": n_weightless}
             caveats += [Note("zero", (), f"{n:,} {what} left out") for what, n in lost.items() if n]
         totals, weights = step.sizes, self.rows.dataset.sample_weight
-        if weights is not None:
+        if weights is not None:  # shifted by 1, so that the label -1 lands in a dropped bin
             totals = np.bincount(labels.astype(np.intp) + 1, weights, len(totals) + 1)[1:]
         return Partition(
             names=pd.RangeIndex(len(step.sizes)),
@@ -105,9 +106,9 @@ class Fit(Clustering):
         )
 
 
-def fitted(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]:
-    """Fit a model to some rows, after a search for the sensitivity if that is "auto"."""
-    if rows.sample_index is not None:
+def fit_ksil(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]:
+    """Fit a KSil, tuning a sensitivity of "auto". ``by_size`` makes cluster 0 the largest."""
+    if rows.sample_index is not None:  # a preview's sample: adapt the parameters to its size
         least = model.min_cluster_size
         share = least / len(rows.whole.positions) if checks.is_integer(least) else least
         exact = {} if model.approximation is True else {"approximation": False}
@@ -122,18 +123,18 @@ def fitted(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fi
 def _fit(rows: Rows, model: KSil, by_size: bool, workers: Workers) -> Steps[Fit]:
     workspace = rows.workspace(model.spherical, fits_in_steps(model) and is_canonical(model))
     if fits_in_steps(model):
-        making = fit_workspace(workspace, model, workers, rows.whole.preparation, by_size)
-        run, given = yield from making
+        steps = fit_workspace(workspace, model, workers, rows.whole.preparation, by_size)
+        run, given = yield from steps
     else:
         weights = rows.dataset.sample_weight
-        own = {} if weights is None else {"sample_weight": weights}
-        run = given = model.fit(rows.dataset.X, **own).history_.run
+        fit_params = {} if weights is None else {"sample_weight": weights}
+        run = given = model.fit(rows.dataset.X, **fit_params).history_.run
     best, n_rows = model.history_.best_iteration, workspace.points.n_rows
-    # With `sample_size`, the fit has not decided how all the rows are scored.
-    whole = read_settings(
+    # With `sample_size` the fit scored only a sample, so choose how to score all rows.
+    unsampled = read_settings(
         model.get_params() | {"sample_size": -1}, workspace.points.X, model.spherical
     )
-    on_all = replace(whole.scoring, balanced_sample=False)
+    on_all = replace(unsampled.scoring, balanced_sample=False)
     notes = []
     sample = next((len(step.rows) for step in run.steps if step.rows is not None), n_rows)
     if sample < n_rows:
@@ -166,10 +167,10 @@ def fit_code(result: Result, model: KSil, by_size: bool) -> Code:
     yield codegen.import_of(type(model))
     yield codegen.call(type(model).__name__, *codegen.changed_params(model), target="model")
     yield f"labels = dataset.align({labels})"
-    yield from unplaced_code(result)
+    yield from zero_rows_code(result)
 
 
-def unplaced_code(result: Result) -> Code:
+def zero_rows_code(result: Result) -> Code:
     """Write the line that masks the labels of all-zero rows, if there are any."""
     line = "labels = labels.convert_dtypes().mask(labels == -1)  # all-zero rows"
     found = result.found.unsplit

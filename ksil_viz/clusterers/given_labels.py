@@ -1,4 +1,7 @@
-"""The inspector's clusterer, which scores the labels or the models that the user gives."""
+"""The inspector widget's clustering step, which scores the user's labels or models.
+
+A labeling is one named set of labels. A model's "own space" is the rows after its own transformers.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -40,14 +43,14 @@ from ksil_viz.sources.table_code import column_in_code
 from ksil_viz.sources.table_rows import model_input, rows_as_given
 
 METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation", "sqeuclidean")
-SAME_FIT = 0.8  # a refit whose ARI with the model's labels is lower was given other inputs
-AS_GIVEN = "# `labels` is as you gave it or, if you gave a fitted `model`, that model's labels."
-LEAST_ROWS = 20  # of each cluster in a preview, so that a small one still has a silhouette
+MIN_REFIT_ARI = 0.8  # a refit that agrees less with the model's labels had other input
+LABELS_NOTE = "# `labels` is as you gave it or, if you gave a fitted `model`, that model's labels."
+MIN_ROWS = 20  # of each cluster in a preview, so that a small one still has a silhouette
 
 
 @contextmanager
-def _naming(labeling: Any, settings: Settings) -> Iterator[None]:
-    """Say in any error which labeling it is about."""
+def _name_in_errors(labeling: Any, settings: Settings) -> Iterator[None]:
+    """Prefix any ValueError with the labeling's name, if there are several."""
     try:
         yield
     except ValueError as error:
@@ -55,32 +58,32 @@ def _naming(labeling: Any, settings: Settings) -> Iterator[None]:
         raise ValueError(f"{name}{error}") from None
 
 
-def _lined_up(_: str, given: Any, settings: Settings) -> GivenLabels:
+def _align(_: str, given: Any, settings: Settings) -> GivenLabels:
     data = settings.data
     return labels_of(given, data.source, rows_as_given(settings), data.has_index)
 
 
-def _labelings(parameter: str, given: Values, settings: Settings) -> Pairs:
+def _read_labelings(parameter: str, given: Values, settings: Settings) -> Pairs:
     def read(name: Any, each: Any) -> Any:
         if is_unfitted(each):
             return seeded(each, 0, keep_own=True)
-        with _naming(name, settings):
-            return _lined_up(parameter, each, settings)
+        with _name_in_errors(name, settings):
+            return _align(parameter, each, settings)
 
     return Pairs((name, read(name, each)) for name, each in given.items())
 
 
-SEVERAL = Setting("several", False)
+SEVERAL = Setting("several", False)  # whether ``labels`` was given as a dict
 LABELS = Setting(
     "labels",
     doc="An array, a Series, a column's name, or a clusterer or Pipeline, fitted or not.",
-    check=_labelings,
+    check=_read_labelings,
     fixed=True,
 )
 COMPARE = Setting(
     "compare",
     doc="Known classes to cross-tabulate, as a column's name, an array or a Series.",
-    check=_lined_up,
+    check=_align,
     fixed=True,
 )
 LABELING = Setting(
@@ -109,28 +112,28 @@ RANKED_BY = ("data", "labels", "compare", *(each.name for each in SCORING))
 
 @dataclass(frozen=True, eq=False)
 class UsersLabels(Origin):
-    """Labels that the user gave, or that a model of theirs did."""
+    """Where the labels came from: the user, or a model of the user's."""
 
     source: Any = None
     metric: Any = None
     noise_label: Any = -1
-    scale_is_unknown: bool = False  # the model has no centres to tell the scale of its fit by
+    scale_is_unknown: bool = False  # the model has no centres that reveal its input's scaling
 
     def users_model(self, found: Clustering, names: dict[Any, str]) -> Any:
-        """Return their model itself."""
+        """Return the user's model, uncopied."""
         return self.model
 
     def rows_to_refit(self, found: Clustering, workers: Workers) -> Steps[Matrix]:
-        """Return the rows as the model saw them, if a refit shows that those are the ones."""
+        """Return the model's input, and raise if a refit to it gives different labels."""
         model, X = last_step(self.model), last_step_input(self.model, self.source, found.rows.whole)
         if self.scale_is_unknown and share_for(model, X.shape[0], len(found.answer.names)) >= 0.5:
             again = yield from fit_labels(seeded(model, 0, keep_own=True), X, workers)
-            if adjusted_rand_score(found.answer.codes, again) < SAME_FIT:
+            if adjusted_rand_score(found.answer.codes, again) < MIN_REFIT_ARI:
                 raise ValueError(cannot_refit_text(model))
         return X
 
     def saved(self, found: Clustering, **options: Any) -> SavedClustering:
-        """Save by the distance that the labels are scored with, where centres can stand for it."""
+        """Save as centres, on the unit sphere if plain labels are scored by cosine distance."""
         spherical = self.metric == "cosine" and self.model is None
         own = {"model": self.model, "spherical": spherical, "noise_label": self.noise_label}
         return Origin.saved(self, found, **own, **options)
@@ -143,18 +146,18 @@ def _own_space(rows: Rows, given: GivenLabels, table: Table) -> tuple[GivenMatri
     return None if matrix is None else (matrix, prepare_own(matrix.X, None, "none", "auto"))
 
 
-def _options(settings: Settings) -> Values:
+def _metric_params(settings: Settings) -> Values:
     is_used = settings.p is not None and settings.metric == "minkowski"
     return {"p": settings.p} if is_used else {}
 
 
 def _method(settings: Settings) -> Method:
-    return Method(settings.metric, settings.approximation, options=_options(settings))
+    return Method(settings.metric, settings.approximation, options=_metric_params(settings))
 
 
 @cached(*RANKED_BY, hold=True)  # so that its fits are never evicted
 def ranking_of(rows: Rows, settings: Settings) -> Ranking:
-    """Return the comparison of all the labelings, which may have work left to do."""
+    """Return the `Ranking` of all the labelings, which fits and scores them lazily."""
     return Ranking(
         rows.dataset,
         dict(settings.labels),
@@ -166,20 +169,20 @@ def ranking_of(rows: Rows, settings: Settings) -> Ranking:
 
 
 def shown_labels(rows: Rows, settings: Settings) -> GivenLabels:
-    """Return the labels that are shown, after a fit if they are an estimator's."""
+    """Return the selected labeling's labels, fitting it first if it is an unfitted estimator."""
     if isinstance(given := dict(settings.labels)[settings.labeling], GivenLabels):
         return given
-    with _naming(settings.labeling, settings):
+    with _name_in_errors(settings.labeling, settings):
         return finish(ranking_of(rows.all_rows, settings).labels_of(settings.labeling, SERIAL))
 
 
 @cached("noise_label", "labeling", "several")
 def labeling_of(rows: Rows, given: GivenLabels, settings: Settings) -> Labeling:
-    """Encode the labels of some rows."""
+    """Encode the rows' labels as cluster numbers, and reject too many clusters."""
     labels = given.labels
     if rows.sample_index is not None:
         labels = labels.iloc[rows.in_input(rows.dataset.positions)]
-    with _naming(settings.labeling, settings):
+    with _name_in_errors(settings.labeling, settings):
         labeling = rows.matrix().labeling(labels.array, settings.noise_label)
         if len(labeling.names) > MAX_CLUSTERS:
             raise ValueError(
@@ -190,14 +193,14 @@ def labeling_of(rows: Rows, given: GivenLabels, settings: Settings) -> Labeling:
 
 
 @cached()
-def _proportional(rows: Rows, labeling: Labeling, count: int) -> Rows:
+def _stratified(rows: Rows, labeling: Labeling, count: int) -> Rows:
     codes, k = labeling.codes[rows.dataset.positions], len(labeling.names)
     rng = np.random.default_rng(0)
-    return rows.sample(sampling.proportional(codes, k, max(count, 3 * k), rng, LEAST_ROWS))
+    return rows.sample(sampling.proportional(codes, k, max(count, 3 * k), rng, MIN_ROWS))
 
 
 def _sample(rows: Rows, settings: Settings, count: int) -> Rows:
-    return _proportional(rows, labeling_of(rows, shown_labels(rows, settings), settings), count)
+    return _stratified(rows, labeling_of(rows, shown_labels(rows, settings), settings), count)
 
 
 def score(rows: Rows, given: GivenLabels, settings: Settings, workers: Workers) -> Steps[Scored]:
@@ -251,20 +254,21 @@ def _expand(change: Change) -> Values:
     several = isinstance(given, Mapping)
     if not (labelings := dict(given) if several else {"labels": given}):
         raise ValueError("labels is an empty dict. Give at least one labeling.")
-    # Plain labels may have come from any column.
-    models = list(labelings.values()) * all(map(is_model, labelings.values()))
+    # Use the models' input columns only if all are models, since plain labels tell of none.
+    models = list(labelings.values()) if all(map(is_model, labelings.values())) else []
     read = model_input(models, change.asked["data"])
     own = {"labels": labelings, "several": several, "model_input": read}
-    own["labelled"] = min(_count(each, change.asked["data"].source) for each in labelings.values())
+    source = change.asked["data"].source
+    own["labelled"] = min(_count_labelled(each, source) for each in labelings.values())
     if "metric" not in change:
         own["metric"], power = shared_metric(list(labelings.values()))
         own |= {} if power is None else {"p": power}
-    columns = distance_columns(change.asked["data"].source, (change.asked | own)["metric"])
+    columns = distance_columns(source, (change.asked | own)["metric"])
     return own | ({"features": columns} if columns and change.asked.get("features") is None else {})
 
 
-def _count(labels: Any, source: Any) -> int:
-    """Count the rows that have a label. A model's are not known before the rows are."""
+def _count_labelled(labels: Any, source: Any) -> int:
+    """Count the rows that have a label, or return 0 for a model, whose labels come later."""
     if pd.api.types.is_scalar(labels):
         labels = table_of(source).get(labels)
     return int(np.sum(pd.notna(labels))) if pd.api.types.is_list_like(labels) else 0
@@ -278,12 +282,12 @@ def labels_in_code(result: Result) -> tuple[Code, str]:
     if given.column is not None:
         return [], column_in_code(given.column, settings.data)
     if given is dict(settings.labels)[settings.labeling]:
-        return [AS_GIVEN], own if given.model is None else "labels"
+        return [LABELS_NOTE], own if given.model is None else "labels"
     fit = [f"model = seeded({own}, 0, keep_own=True)", "labels = fit_to(dataset, model)"]
-    return [*map(codegen.import_of, (seeded, fit_to)), AS_GIVEN, *fit], "labels"
+    return [*map(codegen.import_of, (seeded, fit_to)), LABELS_NOTE, *fit], "labels"
 
 
-def _written(name: str, value: Any) -> str:
+def _as_code(name: str, value: Any) -> str:
     return name if callable(value) else codegen.literal(value)
 
 
@@ -293,8 +297,9 @@ def report_code(result: Result, labels: str = "labels") -> Code:
     if result.found.origin.own_space:
         yield codegen.import_of(own_space)
     options = {e.name: settings[e.name] for e in SCORING if settings[e.name] != e.default}
-    options = {name: value for name, value in options.items() if name != "p"} | _options(settings)
-    written = [f"{name}={_written(name, value)}" for name, value in options.items()]
+    options.pop("p", None)  # it is written only for a metric that uses it
+    options |= _metric_params(settings)
+    written = [f"{name}={_as_code(name, value)}" for name, value in options.items()]
     yield codegen.import_of(silhouette)
     yield codegen.call("silhouette", scored_rows, labels, *written, target="report")
 
@@ -306,7 +311,7 @@ def _code(result: Result) -> Code:
 
 
 def _arguments(result: Result) -> Arguments:
-    """Write ``labels`` and ``compare`` in the reopening line, as columns' names or as variables."""
+    """Write ``labels`` and ``compare`` for the call that reopens the widget."""
     settings = result.settings
 
     def written(given: Any, variable: str) -> str:
@@ -319,7 +324,7 @@ def _arguments(result: Result) -> Arguments:
     models = [getattr(each, "model", each) for _, each in settings.labels]
     is_stated = settings.metric != "euclidean" or any(each is not None for each in models)
     return {
-        "metric": _written("metric", settings.metric) if is_stated else None,
+        "metric": _as_code("metric", settings.metric) if is_stated else None,
         "labels": written(None if settings.several else settings.labels[0][1], "labels"),
         "compare": settings.compare and written(settings.compare, "compare"),
         "labeling": codegen.literal(settings.labeling) if settings.several else None,

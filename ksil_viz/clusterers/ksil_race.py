@@ -1,4 +1,4 @@
-"""K-Sil and k-means from one start, both of them drawn, as the player has them."""
+"""The player widget's clustering step: run K-Sil and k-means from the same initial centroids."""
 
 from dataclasses import replace
 from typing import Any, TypedDict
@@ -19,12 +19,12 @@ from ksil_viz.engine.settings import Settings, names_of
 from ksil_viz.lessons.outcome import GUESSES, QUESTION, Side, outcome
 from ksil_viz.page import messages, rows
 
-# These have no control here. There is one start, and only a model changes the others.
+# The player shows no control for these: it has one start, and only ``model`` sets the others.
 HIDDEN = (ksil.APPROXIMATION, ksil.SAMPLE_SIZE, ksil.SPHERICAL, ksil.N_INIT)
 
 
 class RaceResult(TypedDict):
-    """The player's two runs, and how they came out."""
+    """The page's data: both runs, the question of which wins, and the ``right`` choice's index."""
 
     frames: messages.Frames
     scene: str | None
@@ -39,16 +39,16 @@ class RaceResult(TypedDict):
 
 
 def both_fits(result: Result) -> tuple[Fit, Fit]:
-    """Return K-Sil's fit and k-means'."""
-    own: Any = result.found
-    return own, own.baseline
+    """Return the K-Sil fit and the k-means fit."""
+    fit: Any = result.found
+    return fit, fit.baseline
 
 
 def _cluster(own: Rows, settings: Settings, workers: Workers) -> Steps[Clustering]:
-    """A centroid keeps its colour wherever it is dragged. A preview draws a start of its own."""
+    """Fit, and tie colours to centroids, unless a preview's sample draws different centroids."""
     fit, whole = (yield from KSIL_RUN.cluster(own, settings, workers)), own.all_rows
-    has_own_start = isinstance(settings.init_method, str) and whole.for_preview() is not whole
-    return fit if has_own_start else replace(fit, slots=tuple(range(settings.n_clusters)))
+    start_varies = isinstance(settings.init_method, str) and whole.for_preview() is not whole
+    return fit if start_varies else replace(fit, slots=tuple(range(settings.n_clusters)))
 
 
 def _payload(result: Result, view: View) -> RaceResult:
@@ -70,9 +70,9 @@ def _payload(result: Result, view: View) -> RaceResult:
 
 
 def _drag(session: Session, message: messages.Message) -> None:
-    """Start again, with one centroid moved to a place on the map."""
+    """Refit, with one initial centroid moved to where the user dropped it on the map."""
     centers = np.array(session.result.clustering.partition(0).centers)
-    centers[message["cluster"]] = session.result.scene.projection.lift(np.array(message["to"]))
+    centers[message["cluster"]] = session.result.scene.projection.unproject(np.array(message["to"]))
     session.change({"init_method": centers})
 
 

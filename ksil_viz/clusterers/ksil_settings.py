@@ -1,4 +1,4 @@
-"""The K-Sil settings that several cards have, and the estimator that they describe."""
+"""The K-Sil parameters as widget settings, and the conversions between those and an estimator."""
 
 from collections.abc import Container, Mapping
 from typing import Any
@@ -28,27 +28,27 @@ PARAMETERS = tuple(KSil().get_params())
 
 
 def or_auto(check: Check) -> Check:
-    """Let a check take "auto" too."""
+    """Wrap a validator so that it also accepts "auto"."""
     return lambda name, value, settings: (
         value if checks.is_word(value, "auto") else check(name, value, settings)
     )
 
 
 def count_or_share(everything: Any) -> Check:
-    """Check a count or a share of the rows, or the value that stands for all of them."""
+    """Return a validator of a row count or a fraction. ``everything`` means all rows."""
 
     def check(name: str, value: Any, _: Settings) -> Any:
         if value is None or (np.isscalar(value) and value == everything):
             return everything
         checks.row_count(name, value, 1, f"{everything!r}, ")
-        if checks.is_integer(value) and value == 1:  # it would also pass for the share 1.0
+        if checks.is_integer(value) and value == 1:  # ambiguous with the fraction 1.0
             checks.refuse(name, "more than 1 row, or the share 1.0", value)
         return int(value) if checks.is_integer(value) else float(value)
 
     return check
 
 
-def _start(name: str, value: Any, _: Settings) -> Any:
+def _check_init(name: str, value: Any, _: Settings) -> Any:
     if isinstance(value, str) or np.ndim(value) != 2:
         return checks.one_of(name, value, STARTS)
     return Items(map(Items, np.asarray(value, dtype=float).tolist()))
@@ -70,7 +70,7 @@ N_CLUSTERS = Setting(
 SENSITIVITY = Setting(
     "sensitivity",
     2.0,
-    'How much less a doubtful row counts. 0 is plain k-means, and "auto" searches for the best.',
+    'How much less a low-silhouette row counts. 0 is plain k-means, and "auto" tunes it.',
     Control("slider", "Sensitivity", "0 is plain k-means", 0, 10, 0.1, {"auto": True}),
     or_auto(number(0)),
 )
@@ -100,7 +100,7 @@ INIT_METHOD = Setting(
     "k-means++",
     'Where the centroids begin: "k-means++", "random", or centres in the scaled space.',
     Control("select", "Start", "Where centroids begin", extra={"other": "given"}),
-    _start,
+    _check_init,
     labelled(*STARTS),
 )
 RANDOM_STATE = Setting(
@@ -113,14 +113,14 @@ RANDOM_STATE = Setting(
 GUARD = Setting(
     "guard",
     True,
-    "Whether iterations that only game the silhouette are refused.",
+    "Whether to refuse iterations that raise the silhouette by tiny clusters or a worse fit.",
     Control("toggle", "Guard", "No win by outliers"),
     options=labelled(False, True),
 )
 SPHERICAL = Setting(
     "spherical",
     False,
-    "Whether rows are clustered by their direction, as `SphericalKSil` does.",
+    "Whether rows are clustered by cosine similarity, as `SphericalKSil` does.",
     Control("toggle", "Spherical", "By direction, as for text"),
     options=labelled(False, True),
 )
@@ -142,30 +142,27 @@ APPROXIMATION = Setting(
 SAMPLE_SIZE = Setting(
     "sample_size",
     -1,
-    "The count or the share of the rows that each step scores. -1 is all.",
+    "The number or the fraction of rows that each iteration scores. -1 is all.",
     Control("number", "Sample size", "Rows or a share; -1 is all"),
     count_or_share(-1),
 )
 
 
-def agreed_objective(settings: Settings, change: Change) -> Values:
-    """Keep ``alpha`` and ``silhouette_objective`` saying the same thing."""
+def sync_objective(settings: Settings, change: Change) -> Values:
+    """Make ``alpha`` and ``silhouette_objective`` agree, following the one that was changed."""
     objective, alpha = settings.silhouette_objective, settings.alpha
-    return objective_at(
-        micro_share(objective, alpha) if "silhouette_objective" in change else alpha
-    )
+    is_changed = "silhouette_objective" in change
+    return objective_at(micro_share(objective, alpha) if is_changed else alpha)
 
 
 def objective_at(alpha: float) -> Values:
     """Return ``alpha`` and the ``silhouette_objective`` that agrees with it."""
-    return {
-        "alpha": alpha,
-        "silhouette_objective": {0.0: "macro", 1.0: "micro"}.get(alpha, "convex"),
-    }
+    objective = {0.0: "macro", 1.0: "micro"}.get(alpha, "convex")
+    return {"alpha": alpha, "silhouette_objective": objective}
 
 
-def with_model(model: Any, names: Container[str], change: Change) -> Values:
-    """Return a configured estimator's parameters, except those that the request itself sets."""
+def model_settings(model: Any, names: Container[str], change: Change) -> Values:
+    """Return a KSil's parameters among ``names``, except those that the change itself sets."""
     asked, params = change.asked, {}
     if model is not None and not isinstance(model, KSil):
         raise TypeError(

@@ -1,4 +1,4 @@
-"""The lesson's clusterer, which scores given labels on all rows or on a small sample."""
+"""The lesson widget's clustering step: score given labels on all rows or on a small sample."""
 
 from dataclasses import replace
 
@@ -20,9 +20,9 @@ from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Control, Setting, Settings, labelled
 from ksil_viz.lessons.scenarios import ALL_ROWS, SAMPLES, sampled_rows
 
-SAMPLED = "estimate"
+SAMPLED = "estimate"  # the kind of `Note` which says that only a sample was scored
 MOST_NAMED = 5  # lost clusters, so that the note stays one line
-MAX_CLUSTERS = 40  # the sums are written out term by term
+MAX_CLUSTERS = 40  # since the page writes out every term of the averages
 
 SAMPLING = Setting(
     "sampling",
@@ -42,22 +42,21 @@ def _cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Scored]:
     if settings.sampling != ALL_ROWS:
         kept = labeling.kept
         sample = kept[sampled_rows(labeling.codes[kept], settings.sampling)]
-        caveats = (_about_sample(labeling, sample),)
+        caveats = (_sample_note(labeling, sample),)
         if caveats[0].kind == SAMPLED:
             values = labels.labels.convert_dtypes()
             labels = replace(labels, labels=values.where(np.isin(np.arange(len(values)), sample)))
     found = yield from given.score(rows, labels, settings, workers)
-    own = found.report.labeling
+    scored = found.report.labeling
     left_out = (*caveats, *labeling.left_out)  # rows outside the sample do have labels
-    report = replace(found.report, labeling=replace(own, left_out=left_out))
+    report = replace(found.report, labeling=replace(scored, left_out=left_out))
     # Each cluster keeps its own colour, also when a sample has lost another.
-    return replace(
-        found, report=report, slots=tuple(labeling.names.get_indexer(own.names).tolist())
-    )
+    slots = tuple(labeling.names.get_indexer(scored.names).tolist())
+    return replace(found, report=report, slots=slots)
 
 
-def _about_sample(labeling: Labeling, sample: Array) -> Note:
-    """Say whether a sample has silhouettes, and which clusters it lost."""
+def _sample_note(labeling: Labeling, sample: Array) -> Note:
+    """Describe a sample: which clusters it missed, and whether its silhouette is defined."""
     sizes = np.bincount(labeling.codes[sample], minlength=len(labeling.names))
     lost = listing([str(name) for name in labeling.names[sizes == 0]], MOST_NAMED)
     size = f"{len(sample)} of {len(labeling.kept):,} rows"
@@ -71,7 +70,7 @@ def _about_sample(labeling: Labeling, sample: Array) -> Note:
 
 
 def _preview(rows: Rows, settings: Settings, count: int) -> Rows:
-    """Return the rows of a preview. If the lesson scores a sample, that is quick without one."""
+    """Return the rows for a quick preview: all of them, if only a sample is scored anyway."""
     return (
         given.GIVEN_LABELS.sample(rows, settings, count) if settings.sampling == ALL_ROWS else rows
     )
@@ -85,7 +84,7 @@ def _sample_code(result: Result, *lines: str | Import) -> Code:
 
 def _code(result: Result) -> Code:
     lines, labels = given.labels_in_code(result)
-    yield from (*lines, *[f"labels = {labels}"] * (labels != "labels"))
+    yield from (*lines, *([] if labels == "labels" else [f"labels = {labels}"]))
     yield from _sample_code(
         result,
         Import("pandas", "Series"),

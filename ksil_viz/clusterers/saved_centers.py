@@ -1,6 +1,6 @@
-"""The explorer with ``model=saved``: it shows the saved centres or their refit.
+"""The explorer opened on a `SavedClustering`: rows get the nearest saved, or refitted, centre.
 
-Once a setting of the fit is changed, the explorer's usual source and clusterer take over.
+Once the user changes a setting of the fit, the table is prepared and clustered afresh as usual.
 """
 
 from contextlib import suppress
@@ -41,45 +41,45 @@ from ksil_viz.sources.table_code import rows_in_code
 
 PLACED_IN_CODE = "model.space.place(as_source(data))"
 
-SAVED = Setting("saved")
+SAVED = Setting("saved")  # the SavedClustering
 IS_SAVED = Setting("is_saved", False)  # whether every setting of the fit is still the saved one
 IS_REFIT = Setting("is_refit", False)  # in a refit, the settings in TUNING may differ
 
 
 @dataclass(frozen=True, eq=False)
 class SavedCenters(Origin):
-    """Labels that a saved clustering gave."""
+    """Where the labels came from: a saved clustering, which is ``model``."""
 
     @property
     def can_refit(self) -> bool:
-        """Centres alone cannot be refitted."""
+        """False, since centres are no estimator."""
         return False
 
     @property
     def own_labels(self) -> list[Any]:
-        """Those of the saved centres and parts."""
+        """The labels of the saved clusters and of their splits, which a new split must avoid."""
         return list(self.model.all_labels)
 
     def users_model(self, found: Clustering, names: dict[Any, str]) -> Any:
-        """Keep the saved centres, those without a row here too, under the present names."""
-        return with_splits(_renamed(found, names), found.rows.whole.source, found.splits)
+        """Return the saved clustering with the current names and splits, and every centre."""
+        return with_splits(_with_names(found, names), found.rows.whole.source, found.splits)
 
     def saved(self, found: Clustering, **options: Any) -> SavedClustering:
         """Return the `users_model`, whose centres need no check."""
         return self.users_model(found, options["names"])
 
 
-def _renamed(found: Clustering, names: dict[Any, str]) -> SavedClustering:
+def _with_names(found: Clustering, names: dict[Any, str]) -> SavedClustering:
     model, present = found.origin.model, found.unsplit.answer.names
     return replace(model, names={k: v for k, v in model.names.items() if k not in present} | names)
 
 
 def _settings_of(model: SavedClustering) -> Values:
     """Return the explorer's settings that come nearest to a saved clustering."""
-    preparation, is_own = model.preparation, model.settings.get("widget") == "KSilExplorer"
+    preparation, is_explorer = model.preparation, model.settings.get("widget") == "KSilExplorer"
     return {
         **{each.name: each.default for each in ksil_run.SETTINGS if each.is_trait},
-        **{name: v for name, v in model.settings.items() if is_own and name in ksil_run.NAMES},
+        **{name: v for name, v in model.settings.items() if is_explorer and name in ksil_run.NAMES},
         "n_clusters": len(model.labels),
         "spherical": model.spherical,
         "features": list(preparation.columns),
@@ -92,7 +92,7 @@ def _settings_of(model: SavedClustering) -> Values:
 
 
 def _plan_of(model: SavedClustering) -> Values:
-    """Return how its columns are read, which a refit keeps."""
+    """Return its plan, which says how each column is encoded, without roles and weights."""
     entries = model.preparation.plan.items() if model.preparation.named else ()
     return {
         name: {k: v for k, v in entry.as_dict().items() if k not in ("role", "weight", "reason")}
@@ -100,28 +100,28 @@ def _plan_of(model: SavedClustering) -> Values:
     }
 
 
-def _untuned(settings: Settings, is_refit: bool) -> Values:
-    """Return the saved settings that must hold for the saved centres, or for a refit of them."""
+def _fixed_settings(settings: Settings, is_refit: bool) -> Values:
+    """Return the saved settings, except for a refit those that it may tune."""
     own = _settings_of(settings.saved)
     return {name: value for name, value in own.items() if not (is_refit and name in TUNING)}
 
 
-def way_to_refit(settings: Settings) -> Values:
-    """Return the settings that ask for a refit, with the saved ones if any was changed."""
-    is_near = _is_as_saved(settings.replace(is_refit=True))
-    return {"is_refit": True} | ({} if is_near else _untuned(settings, True))
+def refit_settings(settings: Settings) -> Values:
+    """Return the settings that request a refit, restoring any saved one that was changed."""
+    is_unchanged = _is_as_saved(settings.replace(is_refit=True))
+    return {"is_refit": True} | ({} if is_unchanged else _fixed_settings(settings, True))
 
 
 def refit_of(result: Result) -> tuple[SavedClustering, SavedClustering] | None:
     """Return the saved clustering and its refit under the present names, if that is shown."""
     if not (result.settings.get("is_refit") and result.settings.is_saved):
         return None
-    return result.settings.saved, _renamed(result.found, dict(result.settings.names))
+    return result.settings.saved, _with_names(result.found, dict(result.settings.names))
 
 
 def _is_as_saved(settings: Settings) -> bool:
     """Tell whether the settings are the saved ones. A column's label in the plan may differ."""
-    own, plan = _untuned(settings, settings.is_refit), thawed(settings.plan)
+    own, plan = _fixed_settings(settings, settings.is_refit), thawed(settings.plan)
     saved = own.pop("plan")
     for name, keys in plan.items():
         as_saved = {"role": "cluster", "weight": own["column_weights"].get(name, 1)}
@@ -132,7 +132,7 @@ def _is_as_saved(settings: Settings) -> bool:
 
 
 @cached()
-def _prepared_as(
+def _prepare_like(
     table: Table, model: SavedClustering, excluded: RowSet, sample_weight: Any = None
 ) -> Rows:
     source, preparation = table.source, model.preparation
@@ -142,12 +142,12 @@ def _prepared_as(
     X, kept = Space(preparation).locate(values)
     if len(kept) == 0:
         raise ValueError("The saved clustering can place no row: each lacks a value that it needs.")
-    far = preparation.scaling.clipped(Space(preparation.unscaled()).locate(values[kept])[0])
+    clipped = preparation.scaling.clipped(Space(preparation.unscaled()).locate(values[kept])[0])
     text = f"Dropped {len(wanted) - len(kept):,} of {len(wanted):,} rows that cannot be placed."
     lost = (Note("dropped", (), text),) if len(kept) < len(wanted) else ()
     problems = mismatches(model.space, model.summaries, given, values) if model.summaries else []
     notes = (*(Note("mismatch", (), problem) for problem in problems), *lost)
-    dataset = Dataset(X, wanted[kept], source, preparation, notes, preparation.plan, far)
+    dataset = Dataset(X, wanted[kept], source, preparation, notes, preparation.plan, clipped)
     left_out, weights = tuple(thawed(excluded)), preparation.weights
     dataset = replace(dataset, automatic=False, excluded=left_out, column_weights=weights)
     return Rows(
@@ -155,8 +155,8 @@ def _prepared_as(
     )
 
 
-def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]:
-    """Return the rows that can be placed as the centres see them, and their labels."""
+def _predict(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]:
+    """Return the rows that the saved model can transform, transformed, and their labels."""
     dataset = rows.dataset
     X, kept = model.space.place(rows_of(dataset.source, dataset.positions))
     matrix = replace(rows.matrix(), X=X, positions=dataset.positions[kept])
@@ -165,9 +165,9 @@ def _placed(rows: Rows, model: SavedClustering) -> tuple[GivenMatrix, pd.Series]
     return matrix, pd.Series(model.all_labels).iloc[model.codes_of(X)]
 
 
-def _on_centers(rows: Rows, model: SavedClustering, workers: Workers) -> Steps[Clustering]:
-    """Score the saved labels. Each keeps its colour, and a split's first part has the cluster's."""
-    matrix, labels = _placed(rows, model)
+def _score_saved(rows: Rows, model: SavedClustering, workers: Workers) -> Steps[Clustering]:
+    """Score the saved labels. Colours stay, and a split's first part inherits its cluster's."""
+    matrix, labels = _predict(rows, model)
     labeling, order = matrix.labeling(labels.array, None), list(model.labels)
     for split in model.splits:
         order[order.index(split.of[0])] = split.labels[0]
@@ -177,8 +177,8 @@ def _on_centers(rows: Rows, model: SavedClustering, workers: Workers) -> Steps[C
     return scored(rows, labeling, workers, matrix, origin=origin, slots=slots)
 
 
-def _beside_saved(found: Clustering, model: SavedClustering, workers: Workers) -> Steps[Clustering]:
-    """Give a fit as its baseline the labels that the saved clustering gives the same rows."""
+def _add_baseline(found: Clustering, model: SavedClustering, workers: Workers) -> Steps[Clustering]:
+    """Set a fit's baseline to the labels that the saved clustering predicts for the same rows."""
     source, (matrix, method) = found.rows.dataset.source, found.scored_by()
     labels = labels_of(model, row_codes(model, model.space.read(source, quietly=True)), source)
     with suppress(ValueError):  # it may put them all in one cluster, which has no silhouette
@@ -201,16 +201,16 @@ def _model_in_code(settings: Settings) -> str:
 
 
 def _saved_edits(model: SavedClustering, table: Table, asked: Values) -> Values:
-    """Return the names of the clusters with rows here, and the exclusions if it is their table."""
+    """Return the saved cluster names that apply, and the exclusions if the table is the same."""
     is_same = has_digest(table.source, model.preparation.columns, model.digest)
     excluded = asked.get("excluded", model.excluded if is_same else ())
-    rows = _prepared_as(table, model, RowSet(positions_of(excluded, table.source, "excluded")))
-    present = set(_placed(rows, model)[1]) if model.names else set()
+    rows = _prepare_like(table, model, RowSet(positions_of(excluded, table.source, "excluded")))
+    present = set(_predict(rows, model)[1]) if model.names else set()
     return {"excluded": excluded, "names": {k: v for k, v in model.names.items() if k in present}}
 
 
-def saved_or(card: Card) -> Card:
-    """Return a card that uses the setting ``saved`` in place of a new fit, while `IS_SAVED`."""
+def with_saved_model(card: Card) -> Card:
+    """Return a copy of a widget's `Card` that predicts by ``saved`` while ``is_saved`` holds."""
     source, clusterer = card.source, card.clusterer
 
     def expand(change: Change) -> Values:
@@ -238,23 +238,22 @@ def saved_or(card: Card) -> Card:
 
     def rows(settings: Settings) -> Rows:
         if settings.is_saved:
-            return _prepared_as(
-                settings.data.table, settings.saved, settings.excluded, settings.sample_weight
-            )
+            table = settings.data.table
+            return _prepare_like(table, settings.saved, settings.excluded, settings.sample_weight)
         return source.rows(settings)
 
     def cluster(rows: Rows, settings: Settings, workers: Workers) -> Steps[Clustering]:
         saved, dataset = settings.saved, rows.dataset
         if settings.is_saved and not settings.is_refit:
-            return (yield from _on_centers(rows, saved, workers))
+            return (yield from _score_saved(rows, saved, workers))
         if settings.is_saved:
             tuning = dict(settings.only(TUNING))
-            moving = refitting(saved, dataset.source, dataset.excluded, tuning, workers)
-            making = _on_centers(rows, (yield from moving), workers)
+            refit = refitting(saved, dataset.source, dataset.excluded, tuning, workers)
+            steps = _score_saved(rows, (yield from refit), workers)
         else:
-            making = clusterer.cluster(rows, settings, workers)
-        found = yield from making
-        return (yield from silent(_beside_saved(found, saved, workers)))
+            steps = clusterer.cluster(rows, settings, workers)
+        found = yield from steps
+        return (yield from silent(_add_baseline(found, saved, workers)))
 
     def code(result: Result) -> Code:
         settings = result.settings
@@ -265,12 +264,11 @@ def saved_or(card: Card) -> Card:
             f"labels = replace({_model_in_code(settings)}, names={{}}).predict(data, strict=False)",
         ]
         if settings.excluded:
-            rows = (
-                f"positions_of({rows_in_code(settings.excluded, settings)}, labels.to_frame(), '')"
-            )
+            excluded = rows_in_code(settings.excluded, settings)
+            rows = f"positions_of({excluded}, labels.to_frame(), '')"
             lines += ["labels = labels.convert_dtypes()", f"labels.iloc[{rows}] = None"]
-        needed = [codegen.import_of(positions_of)] * bool(settings.excluded)
-        needed += [codegen.import_of(as_source)] * bool(result.found.divisions)
+        needed = [codegen.import_of(positions_of)] if settings.excluded else []
+        needed += [codegen.import_of(as_source)] if result.found.divisions else []
         return [Import("dataclasses", "replace"), *needed, *lines]
 
     def arguments(result: Result) -> Arguments:

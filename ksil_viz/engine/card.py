@@ -24,7 +24,7 @@ ASKED = Setting("asked", ())  # the settings that the last change named, until i
 PALETTE = Setting(
     "palette",
     doc="The clusters' colours: a list, a dict by name or a colormap's name, or else an AnnData's.",
-    check=lambda _, value, __: frozen(palette.checked(value)),
+    check=lambda _, value, __: frozen(palette.check_palette(value)),
     incidental=True,
 )
 

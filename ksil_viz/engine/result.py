@@ -162,12 +162,13 @@ class Result:
         given = thawed(self.settings.palette)
         if given is None and (stored := getattr(self.source, "colors", None)):
             shown: Any = dict(self.settings.get("labels") or ()).get(self.settings.get("labeling"))
-            given = palette.stored(stored, shown.labels.name) if hasattr(shown, "labels") else None
+            if hasattr(shown, "labels"):
+                given = palette.colors_for(stored, shown.labels.name)
         names = [
             name if isinstance(given, dict) and str(name) in given else labels[0]
             for name, labels in zip(self.clustering.answer.names, self.members, strict=True)
         ]
-        return palette.hues_of(given, names, view.slots)
+        return palette.slot_colors(given, names, view.slots)
 
     def colors(self, view: View) -> list[str]:
         """Return each cluster's colour."""

@@ -1,1 +1,1 @@
-"""What both renderers draw: bands, projection, palette and colour matching."""
+"""Layout and colours that the browser and matplotlib share: silhouette bands, maps and palettes."""

@@ -1,4 +1,4 @@
-"""The bands of a silhouette plot."""
+"""The layout of a silhouette plot, where a band is one cluster's sorted silhouette values."""
 
 import numpy as np
 
@@ -6,27 +6,27 @@ from ksil_core.arrays import Array, members
 
 
 def outlines(values: Array, codes: Array, n_clusters: int, most: int) -> list[Array]:
-    """Return each cluster's values, highest first, thinned to ``most`` that include both ends."""
+    """Return each cluster's values in descending order, resampled to at most ``most`` values."""
     scored = np.where(np.isnan(values), -1, codes)
     bands = [np.sort(values[rows].astype(np.float64))[::-1] for rows in members(scored, n_clusters)]
-    return [band if len(band) <= most else resampled(band, most) for band in bands]
+    return [band if len(band) <= most else resample(band, most) for band in bands]
 
 
-def resampled(band: Array, count: int) -> Array:
+def resample(band: Array, count: int) -> Array:
     """Read a band at ``count`` evenly spaced ranks, from its first to its last."""
     return band[np.linspace(0, len(band) - 1, count).round().astype(np.intp)]
 
 
 def lanes(sizes: Array, least: float) -> tuple[Array, Array]:
-    """Share a height of 1 among bands: give each one's middle and its thickness.
+    """Divide a height of 1 among the bands, and return each one's centre and thickness.
 
-    Thickness is proportional to size, but a band gets a lane of at least ``least`` for its label.
+    Thickness is proportional to size, but each band's lane is at least ``least``, for its label.
     """
     spacing = min(0.015, 0.12 / len(sizes))
     room = 1 - spacing * (len(sizes) - 1)
     least = min(least, 0.9 * room / len(sizes))
     scale = room / sizes.sum()
-    for _ in sizes:
+    for _ in sizes:  # thin bands take extra room, which can make further bands thin
         thin = sizes * scale < least
         scale, before = (room - least * thin.sum()) / sizes[~thin].sum(), scale
         if scale == before:
@@ -41,5 +41,5 @@ def axis_floor(lowest: float) -> float:
 
 
 def axis_ceiling(highest: float) -> float:
-    """Return its right end, in steps so wide that a slider seldom moves it."""
+    """Return the axis's right end, rounded up to 0.2 so that it seldom moves between fits."""
     return max(0.2, min(1.0, float(np.ceil(highest * 5)) / 5))

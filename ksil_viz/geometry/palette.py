@@ -1,4 +1,4 @@
-"""One palette for every panel and figure, and a colour for each cluster that outlasts a refit."""
+"""The colours of all plots. A cluster keeps its slot, an index into the palette, across refits."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
@@ -28,11 +28,11 @@ HUES = (
 )
 NOISE = "#9aa0a8"
 MICRO, MACRO = "#d1495b", "#7a6fd6"
-# For values. None is a cluster's colour, and the plot has a key to them.
+# For colouring by value or by class. They differ from the clusters' colours.
 DIVERGING = ("#b07a2e", "#b9bcc2", "#6f5bd0")  # negative, zero, positive
 SEQUENTIAL = ("#f3cf9b", "#d1608a", "#5b3fb0")
 CLASSES = ("#6f5bd0", "#dcb63f", "#c2456b", "#62c3dc", "#7d8f2c", "#e89bd0", "#4f7390", "#a9743f")
-TINTS = (0.0, 0.4, -0.3, 0.2)  # each later round of the hues is lighter or darker
+TINTS = (0.0, 0.4, -0.3, 0.2)  # each repeat of the hues is lighter or darker
 MOST_LISTED = 32  # a colormap of more colours is a gradient
 
 
@@ -43,8 +43,8 @@ def colors(slots: Iterable[int], hues: Sequence[str] = HUES) -> list[str]:
     ]
 
 
-def checked(given: Any) -> str | list[str] | dict[str, str] | None:
-    """Check a user's palette, and write its colours in hex and its clusters as text."""
+def check_palette(given: Any) -> str | list[str] | dict[str, str] | None:
+    """Validate a user's palette, and convert its colours to hex and its keys to str."""
     if given is None or (isinstance(given, str) and given in mpl.colormaps):
         return given
     is_named = isinstance(given, Mapping | pd.Series)
@@ -57,14 +57,14 @@ def checked(given: Any) -> str | list[str] | dict[str, str] | None:
     return dict(zip(map(str, dict(given)), hexes, strict=True)) if is_named else hexes
 
 
-def stored(by_column: Mapping[Any, dict[str, Any]], column: Any) -> dict[str, Any]:
+def colors_for(by_column: Mapping[Any, dict[str, Any]], column: Any) -> dict[str, Any]:
     """Return an AnnData's colours for a column. An invalid colour is skipped."""
     return {name: each for name, each in by_column.get(column, {}).items() if is_color_like(each)}
 
 
-def hues_of(given: Any, names: Iterable[Any], slots: Sequence[int]) -> Sequence[str]:
-    """Turn a user's palette into a colour for each slot. A cluster that it lacks has the usual."""
-    given, n_slots = checked(given), max(slots, default=0) + 1
+def slot_colors(given: Any, names: Iterable[Any], slots: Sequence[int]) -> Sequence[str]:
+    """Turn a user's palette into a colour per slot. Clusters that it omits get the default."""
+    given, n_slots = check_palette(given), max(slots, default=0) + 1
     if isinstance(given, dict):
         own = {slot: given.get(str(name)) for slot, name in zip(slots, names, strict=True)}
         return [own.get(at) or usual for at, usual in enumerate(colors(range(n_slots + len(HUES))))]
@@ -80,7 +80,7 @@ def cluster_colors(
 ) -> list[str]:
     """Return each cluster's colour under a user's palette."""
     slots = range(len(names)) if slots is None else slots
-    return colors(slots, hues_of(given, names, slots))
+    return colors(slots, slot_colors(given, names, slots))
 
 
 def _tinted(color: str, tint: float) -> str:
@@ -90,7 +90,7 @@ def _tinted(color: str, tint: float) -> str:
 
 
 def inherit_slots(shared_rows: Array, old_slots: Sequence[int]) -> list[int]:
-    """Give each new cluster the slot of the old one that it mostly is, or else the first free one.
+    """Give each new cluster the slot of the old one that it best matches, or else a free slot.
 
     ``shared_rows[old, new]`` counts the rows that two clusters have in common.
     """
@@ -98,7 +98,7 @@ def inherit_slots(shared_rows: Array, old_slots: Sequence[int]) -> list[int]:
 
 
 def slots_of_partners(partner: Array, slots: Sequence[int]) -> list[int]:
-    """Give each cluster its partner's slot, or else the first free one."""
+    """Give each cluster the slot of its matched cluster, or the first free one if that is -1."""
     taken = {slots[each] for each in partner if each >= 0}
     free = (slot for slot in count() if slot not in taken)
     return [slots[each] if each >= 0 else next(free) for each in partner]

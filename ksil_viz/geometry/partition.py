@@ -1,4 +1,4 @@
-"""One clustering of some rows, as both renderers draw it."""
+"""One clustering of some rows with its silhouettes, ready for the browser or matplotlib to draw."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,21 +14,21 @@ from ksil_viz.geometry import bands
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Each row's cluster as a code into ``names``, or -1, with the silhouettes.
+    """Each row's cluster as an index into ``names`` (``codes``, -1 for none), with silhouettes.
 
-    ``values`` and ``weights`` are for all rows or, if given, for those at ``scored``.
+    ``values`` and ``weights`` cover the rows at the positions ``scored``, or all if that is None.
     """
 
     names: pd.Index
     codes: Array
-    values: Array
+    values: Array  # each row's silhouette
     sizes: Array
-    totals: Array  # the clusters' sample weights, which without any are their sizes
-    means: Array
+    totals: Array  # each cluster's total sample weight, or its size if unweighted
+    means: Array  # each cluster's mean silhouette
     metric: str
     caveats: tuple[Note, ...]
     scored: Array | None = None
-    weights: Array | None = None
+    weights: Array | None = None  # K-Sil's weight for each row
     centers: Array | None = None
 
     @classmethod
@@ -49,12 +49,12 @@ class Partition:
 
     @property
     def micro(self) -> float:
-        """The mean over rows."""
+        """The mean silhouette over rows."""
         return float(np.average(self.means, weights=self.totals))
 
     @property
     def shares(self) -> Array:
-        """Each cluster's part of the whole weight."""
+        """Each cluster's fraction of the total weight."""
         return self.totals / self.totals.sum()
 
     @property

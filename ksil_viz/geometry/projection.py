@@ -1,4 +1,4 @@
-"""Project rows and centroids to the two dimensions of a map."""
+"""Project rows and centroids to two dimensions for the scatter plot, which is called the map."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,19 +18,20 @@ from ksil_core.distances.metrics import unit_rows
 from ksil_core.wording import count, percent, quoted
 
 PCA_ROWS, CHUNK_VALUES = 20_000, 2**20
-# A row is an outlier if it lies FAR past the TAIL quantiles, as a share of the range between them.
+# A row is an outlier if it lies FAR past the TAIL quantiles, and is drawn EDGE past the other
+# rows. FAR and EDGE are fractions of the range between those quantiles.
 TAIL, FAR, EDGE = 0.01, 0.6, 0.06
 MOST_LEVELS, JITTER = 100, 0.3
-NO_ANSWER = "(missing)"
-WIDEST = "The directions of most spread. Clusters may only seem to overlap."
-TWO_OF_MANY = "Clusters that overlap here may part along other columns."
+MISSING_LEVEL = "(missing)"
+PCA_NOTE = "The directions of most spread. Clusters may only seem to overlap."
+COLUMNS_NOTE = "Clusters that overlap here may part along other columns."
 
 
 @dataclass(frozen=True, eq=False)
 class Axis:
     """A direction through the clustered space. Its ticks read ``offset + factor * coordinate``.
 
-    With a ``knee``, that is the asinh of the tick's value over the knee.
+    With a ``knee``, the scale is log-like, and that sum is ``asinh(tick / knee)``.
     """
 
     title: str
@@ -39,7 +40,7 @@ class Axis:
     factor: float = 1.0
     knee: float | None = None
     is_column: bool = False
-    levels: tuple[str, ...] = ()  # the words at the ticks 0, 1, 2 and so on, if it has words
+    levels: tuple[str, ...] = ()  # the category at each tick 0, 1, 2 and so on, if categorical
 
 
 JITTERED = Axis("spread out at random", np.zeros(1))
@@ -47,26 +48,22 @@ JITTERED = Axis("spread out at random", np.zeros(1))
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """Rows in two dimensions, in the units that were clustered, measured from the data's middle."""
+    """The rows' 2D ``points``, in the scaled units that were clustered, relative to ``origin``."""
 
     axes: tuple[Axis, Axis]
     origin: Array
     points: Array
-    faithful: bool  # it is the whole space, so distances in it are the true ones
-    note: str = ""  # what it is, and what it distorts
-    linear: bool = True  # whether `place` can put a centroid in it
+    faithful: bool  # whether it preserves distances, as when there are only two features
+    note: str = ""  # a caption that warns of distortion
+    linear: bool = True  # whether `transform` can put a centroid in it
 
     @cached_property
     def extent(self) -> Array:
         """The lowest and the highest coordinate along each axis, but for a few outliers."""
-        return np.array(
-            [
-                _ends(along, is_whole=self.faithful or bool(axis.levels))
-                for axis, along in zip(self.axes, self.points.T, strict=True)
-            ]
-        )
+        pairs = zip(self.axes, self.points.T, strict=True)
+        return np.array([_limits(x, self.faithful or bool(axis.levels)) for axis, x in pairs])
 
-    def drawn(self, points: Array) -> Array:
+    def clip(self, points: Array) -> Array:
         """Clip outliers to the edge."""
         return points.clip(*self.extent.T)
 
@@ -75,15 +72,15 @@ class Projection:
         """The memory that it holds."""
         return self.points.nbytes
 
-    def place(self, centers: Array) -> Array:
+    def transform(self, centers: Array) -> Array:
         """Project points of the clustered space."""
         return (centers - self.origin) @ np.stack([axis.direction for axis in self.axes]).T
 
-    def lift(self, point: Array) -> Array:
-        """Return the point of the clustered space at a place in a faithful projection."""
+    def unproject(self, point: Array) -> Array:
+        """Invert `transform` for one point. Only a faithful projection can be inverted."""
         return self.origin + point @ np.stack([axis.direction for axis in self.axes])
 
-    def in_ticks(self, points: Array) -> Array:
+    def axis_units(self, points: Array) -> Array:
         """Return coordinates in the units that the axes are labelled in."""
         ticks = points * [axis.factor for axis in self.axes] + [axis.offset for axis in self.axes]
         for at, axis in enumerate(self.axes):
@@ -92,15 +89,15 @@ class Projection:
         return ticks
 
 
-def _ends(along: Array, is_whole: bool) -> tuple[float, float]:
+def _limits(along: Array, keep_outliers: bool) -> tuple[float, float]:
     ends = np.array([np.nanmin(along), np.nanmax(along)])
     low, high = np.nanquantile(along[spaced_rows(len(along), PCA_ROWS)], [TAIL, 1 - TAIL])
-    if is_whole or not low < high:
+    if keep_outliers or not low < high:
         return ends[0], ends[1]
     fences = np.array([low, high]) + (high - low) * np.array([-FAR, FAR])
     near = along[(along >= fences[0]) & (along <= fences[1])]
-    room = np.array([near.min(), near.max()]) + (high - low) * np.array([-EDGE, EDGE])
-    low, high = np.where([ends[0] < fences[0], ends[1] > fences[1]], room, ends)
+    padded = np.array([near.min(), near.max()]) + (high - low) * np.array([-EDGE, EDGE])
+    low, high = np.where([ends[0] < fences[0], ends[1] > fences[1]], padded, ends)
     return low, high
 
 
@@ -111,10 +108,10 @@ def axis_columns(dataset: Dataset) -> list[Any]:
 
 
 def linear_columns(dataset: Dataset) -> list[Any]:
-    """Name those that are a direction in the clustered space, with numbers for ticks."""
+    """List the clustered columns that are one numeric feature, and so can be a linear axis."""
     readers = dataset.preparation.readers
-    worded = {reader.column for reader in readers if reader.names or len(reader.features) > 1}
-    return [name for name in axis_columns(dataset) if name not in worded]
+    nonlinear = {reader.column for reader in readers if reader.names or len(reader.features) > 1}
+    return [name for name in axis_columns(dataset) if name not in nonlinear]
 
 
 def has_own_axes(dataset: Dataset) -> bool:
@@ -147,11 +144,11 @@ def project(dataset: Dataset, x: Any = None, y: Any = None, spherical: bool = Fa
     )
     faithful = n_features == 2 and bool(axes[0].direction @ axes[1].direction == 0)
     principal = not any(axis.is_column for axis in axes)
-    note = "" if has_own_axes(dataset) else WIDEST if principal else TWO_OF_MANY
-    return onto_axes(X, origin, axes, faithful, note)
+    note = "" if has_own_axes(dataset) else PCA_NOTE if principal else COLUMNS_NOTE
+    return project_onto(X, origin, axes, faithful, note)
 
 
-def onto_axes(
+def project_onto(
     X: Matrix, origin: Array, axes: tuple[Axis, Axis], faithful: bool, note: str = ""
 ) -> Projection:
     """Project rows on two axes. Along an axis without a direction, they are jittered."""
@@ -169,7 +166,7 @@ def coordinates(X: Matrix, origin: Array, basis: Array) -> Array:
 
 
 def with_column(projection: Projection, at: int, column: pd.Series, clustered: bool) -> Projection:
-    """Put any of the table's columns along one axis. A row without a value is not drawn."""
+    """Replace axis ``at`` (0 or 1) by any column of the table. Missing values are not drawn."""
     direction = np.zeros_like(projection.origin)
     if column.isna().all():
         raise ValueError(f"Column {quoted(column.name)} has no value to plot.")
@@ -180,8 +177,8 @@ def with_column(projection: Projection, at: int, column: pd.Series, clustered: b
     else:
         points[:, at], axes[at] = _numeric_axis(column, direction)
     n_missing = int(np.isnan(points).any(axis=1).sum())
-    notes = [f"{quoted(column.name)} is not clustered on."] * (not clustered)
-    notes += [f"{count(n_missing, 'row')} without a value cannot be drawn."] * bool(n_missing)
+    notes = [f"{quoted(column.name)} is not clustered on."] if not clustered else []
+    notes += [f"{count(n_missing, 'row')} without a value cannot be drawn."] if n_missing else []
     return Projection((axes[0], axes[1]), projection.origin, points, False, " ".join(notes), False)
 
 
@@ -202,7 +199,7 @@ def _categorical_axis(column: pd.Series, direction: Array, seed: int) -> tuple[A
             f"{len(levels.categories):,}."
         )
     across = np.random.default_rng(seed).uniform(-JITTER, JITTER, len(column))
-    names = tuple(map(spelling, levels.categories.tolist())) + (NO_ANSWER,) * column.hasnans
+    names = tuple(map(spelling, levels.categories.tolist())) + (MISSING_LEVEL,) * column.hasnans
     axis = Axis(str(column.name), direction, is_column=True, levels=names)
     return np.where(levels.codes < 0, len(names) - 1, levels.codes) + across, axis
 

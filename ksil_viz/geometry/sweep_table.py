@@ -1,4 +1,4 @@
-"""A snapshot of a CompSil sweep, and its curves, which both the page and matplotlib draw."""
+"""A snapshot of CompSil's scores over k, and the curves that the browser and matplotlib draw."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -27,9 +27,9 @@ class SweepTable:
 
     results: pd.DataFrame
     notes: tuple[str, ...]  # what the bands stand for
-    truth: int | None
+    truth: int | None  # the true k, if the user gave it
     share: float  # of the rows, in a subsample
-    baseline: pd.DataFrame | None
+    baseline: pd.DataFrame | None  # the scores of reference data without clusters
     evidence: pd.DataFrame | None = None  # what decides k
     criteria: pd.DataFrame | None = None
     elbow_k: int | None = None
@@ -38,7 +38,7 @@ class SweepTable:
 
     @classmethod
     def of(cls, compsil: CompSil) -> Self:
-        """Take a sweep as it now is."""
+        """Take a snapshot of a sweep, which may be unfinished."""
         sweep, plan = compsil.sweep, compsil.sweep.plan
         done, has_baseline = len(sweep.trials()), all(map(sweep.trials, REFERENCES))
         so_far = f"{done}" if done == plan.num_samples else f"{done} of {plan.num_samples}"
@@ -56,7 +56,7 @@ class SweepTable:
         )
 
     def curves(self, use_lcb: bool = False) -> Iterator[Curve]:
-        """Yield the composite, micro, macro and the baseline, as far as they are known."""
+        """Yield the curves known so far. ``use_lcb`` peaks by the lower confidence bound."""
         if self.results.empty:
             return
         table = self.results.set_index("k")

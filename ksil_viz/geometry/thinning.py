@@ -1,4 +1,4 @@
-"""Choose which rows of a large table are drawn, and which a map is fitted on."""
+"""Subsample a large table: the rows to draw, and the rows to fit a 2D projection on."""
 
 import numpy as np
 
@@ -12,14 +12,14 @@ SEED = 7_341_977  # not 0, or labels simulated from that stream would decide the
 
 
 def drawn_rows(codes: Array, values: Array) -> Array:
-    """Return all rows or, of a large table, a fixed sample with small clusters and worst rows."""
+    """Return all rows, or a fixed sample that keeps small clusters and the lowest silhouettes."""
     n_rows, n_clusters = len(codes), int(codes.max()) + 1
     if n_rows <= MOST_DRAWN:
         return np.arange(n_rows)
     rng = np.random.default_rng(0)
     picks = [rng.choice(n_rows, MOST_DRAWN - RESERVED, replace=False)]
     quota = max(RESERVED // (4 * n_clusters), 1)
-    ranked = np.nan_to_num(values.astype(np.float32), nan=2)
+    ranked = np.nan_to_num(values.astype(np.float32), nan=2)  # unscored rows sort last
     for rows in members(codes, n_clusters):
         picks.append(_lowest(rows, ranked, quota))
         if len(rows) * MOST_DRAWN < 2 * quota * n_rows:  # too few would be drawn by chance
@@ -40,10 +40,10 @@ def visible_rows(points: Array, codes: Array) -> Array:
 
 
 def stratified_sample(codes: Array, size: int) -> Array:
-    """Return about ``size`` positions, in order: in proportion, but with enough of each cluster."""
+    """Sample roughly ``size`` sorted positions, stratified, with a minimum for each cluster."""
     if len(codes) <= size:
         return np.arange(len(codes))
-    strata = codes.astype(np.intp) + 1  # noise is the first
+    strata = codes.astype(np.intp) + 1  # noise, -1, becomes stratum 0
     sizes = np.bincount(strata)
     least = np.minimum(sizes, EQUAL_SHARE * size / np.count_nonzero(sizes))
     quotas = least + (size - least.sum()) * (sizes - least) / (sizes - least).sum()

@@ -1,6 +1,6 @@
-"""Drive the t-SNE worker a short step at a time.
+"""Run `tsne_worker` in a subprocess, polling it so that the widget stays responsive.
 
-scikit-learn's t-SNE is one long call, so it runs in a process of its own. Rows and reports pass
+scikit-learn's t-SNE is one long call, so it runs in a process of its own. Rows and progress pass
 through files, because no way to read a pipe without blocking works on every system.
 """
 
@@ -25,28 +25,28 @@ ONE_THREAD = dict.fromkeys(
 )
 
 
-def embedding(rows: Matrix) -> Steps[dict[str, Array]]:
-    """Return the arrays that the worker makes of these rows. Closing the steps ends the worker."""
+def run_worker(rows: Matrix) -> Steps[dict[str, Array]]:
+    """Embed rows and return the worker's arrays. Closing the generator kills the worker."""
     try:
         with TemporaryDirectory(prefix="ksil-tsne-", ignore_cleanup_errors=True) as name:
             folder = Path(name)
             joblib.dump(rows, folder / "rows")
-            yield from _working(folder)
+            yield from _poll(folder)
             with np.load(folder / "result.npz") as result:
                 return dict(result)
     except OSError as error:
         raise ValueError(f"t-SNE could not run: {error}. Pass embedding= instead.") from error
 
 
-def _working(folder: Path) -> Steps[None]:
+def _poll(folder: Path) -> Steps[None]:
     (folder / "reports").touch()
     with _start(folder) as worker:
         try:
-            allowed = 0
+            allowed = 0  # each byte sent lets the worker go on past one progress report
             while not _has_ended(worker):
                 reports = (folder / "reports").read_bytes()
                 if allowed <= len(reports) and worker.stdin:  # one ahead, so that it never idles
-                    with suppress(OSError):  # it has just ended, which the next look shows
+                    with suppress(OSError):  # it has just exited, which the next poll finds
                         allowed += worker.stdin.write(b".")
                 yield max(reports, default=0) / 100
         finally:

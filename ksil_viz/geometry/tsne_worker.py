@@ -1,6 +1,6 @@
 """Run t-SNE on the rows in a folder. It is started by path, so it imports nothing of this package.
 
-After each report it waits for a byte on its standard input, and it ends once that is closed.
+After each progress report it waits for a byte on standard input, and exits if that is closed.
 """
 
 import io
@@ -26,12 +26,12 @@ def report(folder: Path, fraction: float) -> None:
     with (folder / "reports").open("ab") as reports:
         reports.write(bytes([int(100 * fraction)]))
     if not sys.stdin.buffer.read(1):
-        shutil.rmtree(folder, ignore_errors=True)  # nobody is left to do so
+        shutil.rmtree(folder, ignore_errors=True)  # the parent process is gone
         sys.exit(1)
 
 
-class Listener(io.StringIO):
-    """Stands in for standard output, since what scikit-learn prints is its only sign of life."""
+class ProgressStream(io.StringIO):
+    """Replaces standard output, since scikit-learn tells its progress only by printing."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -44,8 +44,8 @@ class Listener(io.StringIO):
         return len(text)
 
 
-def reduction(rows: Any) -> tuple[Any, Any]:
-    """Return ``basis`` and ``shift`` so that ``rows @ basis - shift`` is narrow and of size 1."""
+def fit_pca(rows: Any) -> tuple[Any, Any]:
+    """Return a PCA: ``rows @ basis - shift`` has few columns and a standard deviation of 1."""
     mean = np.ravel(rows.mean(axis=0))
     if rows.shape[1] <= COMPONENTS:
         basis = np.eye(rows.shape[1])
@@ -57,7 +57,7 @@ def reduction(rows: Any) -> tuple[Any, Any]:
 
 
 def embed(rows: Any) -> Any:
-    """Lay out distinct rows. A handful have no neighbourhoods, and get principal components."""
+    """Embed distinct rows by t-SNE, or by PCA if they are too few to have neighbourhoods."""
     if len(rows) < FEWEST_ROWS:
         left, spreads, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
         return np.pad(left * spreads, [(0, 0), (0, 1)])[:, :2]
@@ -74,17 +74,17 @@ def embed(rows: Any) -> Any:
 
 
 def main(folder: Path) -> None:
-    """Turn the folder's rows into its result."""
+    """Read the file ``rows`` in the folder, and write ``result.npz``."""
     rows = joblib.load(folder / "rows").astype(np.float64)
     (folder / "rows").unlink()
     report(folder, 0)
-    basis, shift = reduction(rows)
+    basis, shift = fit_pca(rows)
     # Rounded, since a product may give equal rows different last digits.
-    anchors, twins = np.unique((rows @ basis - shift).round(12), axis=0, return_inverse=True)
-    with redirect_stdout(Listener(folder)):
+    anchors, inverse = np.unique((rows @ basis - shift).round(12), axis=0, return_inverse=True)
+    with redirect_stdout(ProgressStream(folder)):
         places = embed(anchors).astype(np.float64)
     result = {"basis": basis, "shift": shift, "anchors": anchors, "places": places}
-    np.savez(folder / "result.npz", twins=twins.ravel(), **result)
+    np.savez(folder / "result.npz", inverse=inverse.ravel(), **result)
     report(folder, 1)
 
 

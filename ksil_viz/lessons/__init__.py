@@ -1,1 +1,1 @@
-"""The scenarios that the lesson teaches from."""
+"""The example data, questions and explanations of the two teaching widgets."""

@@ -1,7 +1,7 @@
-"""The lesson's steps, in the order in which a student takes them.
+"""The steps of the lesson widget, which teaches silhouettes, in the order that they are taken.
 
-The first two have eight points on a board, whose silhouettes the page works out. Then come the
-scenarios, and last a quiz.
+The first two have eight points on a board, whose silhouettes the browser computes. Then come the
+scenarios, which have generated data and sliders, and last a quiz.
 """
 
 import copy
@@ -11,7 +11,7 @@ from ksil_viz.lessons import scenarios
 
 
 class Question(NamedTuple):
-    """Something to guess at, with the place of the ``right`` choice and the reason for it."""
+    """A multiple-choice question. ``right`` indexes ``choices``, and ``answer`` explains it."""
 
     question: str
     choices: tuple[str, ...]
@@ -28,10 +28,10 @@ class Step(NamedTuple):
     takeaway: str
 
 
-BOARD = (13, 8)
-# The first lies a whole distance from each of A and B, and one of B has a negative silhouette.
+BOARD = (13, 8)  # the largest x and y
+# The first point's distances to A and B are integers, and one in B has a negative silhouette.
 POINTS = ((3, 4), (0, 4), (3, 8), (3, 2), (7, 7), (10, 4), (9, 1), (12, 1))
-CODES = (0, 0, 0, 0, 1, 1, 2, 2)
+CODES = (0, 0, 0, 0, 1, 1, 2, 2)  # each point's cluster: A, B or C
 
 ONE_SILHOUETTE = Step(
     "One silhouette, by hand",

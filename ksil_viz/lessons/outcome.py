@@ -1,4 +1,4 @@
-"""Say how a race between K-Sil and k-means came out, and why, from its numbers."""
+"""Explain in words whether K-Sil or k-means scored higher from the same start, and why."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,14 @@ from ksil_core.fitting.settings import Goal
 from ksil_core.scoring.diagnosis import match_labels, moved_mask
 from ksil_core.wording import count, percent
 
-CLEARLY = 0.02  # a smaller difference in the objective is no win to speak of
-DOUBTFUL = 0.25  # a silhouette under this is a row near a border
-QUESTION = f"Which method will end with the higher objective, by more than {CLEARLY}?"
+MARGIN = 0.02  # a smaller difference in the objective counts as a tie
+BORDERLINE = 0.25  # a silhouette under this is a row near a border
+QUESTION = f"Which method will end with the higher objective, by more than {MARGIN}?"
 GUESSES = ("k-means", "K-Sil", "About equal")
 
 
 class Side(NamedTuple):
-    """One run, with the iteration that it returned and those that the guard refused."""
+    """One method's run, its best iteration, and whether the guard refused each iteration."""
 
     run: Run
     best: int
@@ -25,60 +25,60 @@ class Side(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """Which of the `GUESSES` was right, a verdict, and its reasons."""
+    """The index of the right one of `GUESSES`, a verdict, and its reasons."""
 
     right: int
     verdict: str
     reasons: str
 
 
-def outcome(own: Side, kmeans: Side, alpha: float) -> Outcome:
-    """Compare the iterations that the two sides return."""
-    scores, plain = (side.run.objective(Goal(alpha, min_rows=1)) for side in (own, kmeans))
-    score, against, top = scores[own.best], plain[kmeans.best], int(scores.argmax())
-    figures = f"K-Sil returns {score:.3f}, and k-means {against:.3f}."
-    if restart := own.run.restart:
+def outcome(ksil: Side, kmeans: Side, alpha: float) -> Outcome:
+    """Compare the two methods' best iterations. ``alpha`` is micro's share of the objective."""
+    scores, plain = (side.run.objective(Goal(alpha, min_rows=1)) for side in (ksil, kmeans))
+    score, against, top = scores[ksil.best], plain[kmeans.best], int(scores.argmax())
+    summary = f"K-Sil returns {score:.3f}, and k-means {against:.3f}."
+    if restart := ksil.run.restart:
         verdict = "The guard steps in."
         reasons = [
             "It refused every iteration from this start, so at iteration "
             f"{restart} K-Sil begins again where k-means ends.",
-            figures,
+            summary,
         ]
-    elif own.refused[top] and scores[top] > score + CLEARLY:
-        price = _price(own, top, kmeans) or "it fits the rows worse than k-means does"
+    elif ksil.refused[top] and scores[top] > score + MARGIN:
+        price = _objections(ksil, top, kmeans) or "it fits the rows worse than k-means does"
         verdict = "The guard steps in."
         reasons = [
             f"At iteration {top} K-Sil reaches {scores[top]:.3f}, but {price}.",
-            f"The guard refuses that iteration, and marks it with a cross. {figures}",
+            f"The guard refuses that iteration, and marks it with a cross. {summary}",
         ]
-    elif score > against + CLEARLY and (price := _price(own, own.best, kmeans)):
+    elif score > against + MARGIN and (price := _objections(ksil, ksil.best, kmeans)):
         verdict = "K-Sil scores higher, at a price."
         reasons = [f"It returns {score:.3f} against {against:.3f}, but {price}."]
     else:
-        first, second = (side.run.labels_at(side.best) for side in (own, kmeans))
+        first, second = (side.run.labels_at(side.best) for side in (ksil, kmeans))
         differing = int(moved_mask(first, second, match_labels(first, second)).sum())
         verdict = _verdict(score - against, differing)
         ending = f"they differ on {count(differing, 'row')}" if differing else "no row differs"
-        reasons = [figures, _pull(own), f"In the end {ending}."]
+        reasons = [summary, _weighting_note(ksil), f"In the end {ending}."]
     if f"{plain[-1]:.3f}" != f"{against:.3f}":
         reasons.append(
             f"(k-means is at its best in iteration {kmeans.best}, and ends at {plain[-1]:.3f}.)"
         )
-    right = 2 if abs(score - against) <= CLEARLY else int(score > against)
+    right = 2 if abs(score - against) <= MARGIN else int(score > against)  # an index into GUESSES
     if right == 2 and f"{score:.3f}" != f"{against:.3f}":
-        reasons.append(f"Scores within {CLEARLY} count as about equal.")
+        reasons.append(f"Scores within {MARGIN} count as about equal.")
     return Outcome(right, verdict, " ".join(filter(None, reasons)))
 
 
 def _verdict(gain: float, differing: int) -> str:
-    if abs(gain) > CLEARLY:
+    if abs(gain) > MARGIN:
         return "K-Sil wins." if gain > 0 else "k-means wins."
     return "Nearly a tie." if differing else "A tie."
 
 
-def _price(own: Side, iteration: int, kmeans: Side) -> str:
-    """Say what an iteration gave up, against where k-means stops, as the guard judges it."""
-    step, plain = own.run.steps[iteration], kmeans.run.steps[-1]
+def _objections(ksil: Side, iteration: int, kmeans: Side) -> str:
+    """Name the guard's objections to an iteration: a tiny cluster, or a worse fit than k-means."""
+    step, plain = ksil.run.steps[iteration], kmeans.run.steps[-1]
     faults = []
     if step.sizes.min() < LEAST_SIZE * plain.sizes.min():
         faults.append(
@@ -93,21 +93,21 @@ def _price(own: Side, iteration: int, kmeans: Side) -> str:
     return ", and ".join(faults)
 
 
-def _pull(own: Side) -> str:
-    """Say how much the rows near a border count in the first move."""
-    if own.run.sensitivity == 0:
+def _weighting_note(ksil: Side) -> str:
+    """Say how much weight K-Sil gives the rows near a border in the first iteration."""
+    if ksil.run.sensitivity == 0:
         return "At sensitivity 0 all rows weigh the same, so the two take the same steps."
-    first = own.run.steps[0]
+    first = ksil.run.steps[0]
     if first.rows is not None:  # these would be only a sample's figures
         return ""
-    doubtful, weights = first.silhouettes < DOUBTFUL, first.weights.astype(np.float64)
-    if not doubtful.any():
+    is_border, weights = first.silhouettes < BORDERLINE, first.weights.astype(np.float64)
+    if not is_border.any():
         return "From the start, every row sits well in its cluster."
-    share, pull = doubtful.mean(), weights[doubtful].sum() / weights.sum()
+    share, pull = is_border.mean(), weights[is_border].sum() / weights.sum()
     if pull > 0.8 * share:  # so slight a difference explains nothing
         return ""
     return (
-        f"At the start, {percent(share)} of the rows have a silhouette under {DOUBTFUL}. "
+        f"At the start, {percent(share)} of the rows have a silhouette under {BORDERLINE}. "
         f"k-means lets them pull like any other, while K-Sil gives them "
         f"{percent(pull)} of the weight."
     )

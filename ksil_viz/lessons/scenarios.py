@@ -1,4 +1,4 @@
-"""The lesson's scenarios. Each answer is written from the scores that it talks about."""
+"""The lesson widget's scenarios: generated data, a question, and an answer from its scores."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from ksil_core.fitting import sampling
 from ksil_core.selection.tables import best_k
 
 SMALL = 30  # rows in each small cluster
-SAMPLE = 24
+SAMPLE = 24  # rows in a sample
 NAMES = np.array(["A", "B", "C", "outliers"], dtype=object)
 SAMPLE_SEED = 1  # a draw in which the uniform sample does lose a cluster
 SLIDERS = ("imbalance", "overlap", "outliers")
@@ -47,7 +47,7 @@ def lesson_sweep(data: Any, most: int = 6) -> CompSil:
 
 
 class Screen(NamedTuple):
-    """What the card shows. ``sweep`` is CompSil's table by k, or None until that is known."""
+    """What the widget shows. ``sweep`` is CompSil's table by k, or None until it is computed."""
 
     report: SilhouetteReport
     sampling: str = ALL_ROWS
@@ -55,7 +55,7 @@ class Screen(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """Which of the choices is right, and why."""
+    """The index of the right choice, and the explanation."""
 
     right: int
     text: str
@@ -72,7 +72,7 @@ class Scenario:
     choices: tuple[str, ...]
     explain: Callable[[Screen], Answer | None]
     takeaway: str
-    shows: dict[str, Any] = field(default_factory=dict)  # settings that come with the answer
+    shows: dict[str, Any] = field(default_factory=dict)  # settings applied once it is answered
     over_k: bool = False  # whether it has the curves over k
 
     @property
@@ -80,17 +80,17 @@ class Scenario:
         """The settings that it opens with."""
         return {**dict(zip(SLIDERS, self.sliders, strict=True)), "sampling": ALL_ROWS}
 
-    def holds(self, settings: dict[str, Any]) -> bool:
-        """Tell whether it is about the rows that these settings score."""
+    def matches(self, settings: dict[str, Any]) -> bool:
+        """Tell whether the settings still equal its preset, apart from those in ``shows``."""
         return all(settings[k] == v for k, v in self.preset.items() if k not in self.shows)
 
 
 def _higher(micro: float, macro: float) -> int:
-    """Pick one of the AVERAGES, going by the digits that are shown."""
+    """Return the index in AVERAGES of the higher value, comparing the three digits shown."""
     return 2 if round(micro, 3) == round(macro, 3) else int(macro > micro)
 
 
-def _balanced(screen: Screen) -> Answer:
+def _explain_balanced(screen: Screen) -> Answer:
     report = screen.report
     return Answer(
         _higher(report.micro, report.macro),
@@ -99,7 +99,7 @@ def _balanced(screen: Screen) -> Answer:
     )
 
 
-def _hidden(screen: Screen) -> Answer:
+def _explain_micro(screen: Screen) -> Answer:
     report = screen.report
     a, b, c = report.means
     return Answer(
@@ -110,9 +110,9 @@ def _hidden(screen: Screen) -> Answer:
     )
 
 
-def _inflated(screen: Screen) -> Answer:
+def _explain_macro(screen: Screen) -> Answer:
     report = screen.report
-    real = report.means[:-1].mean()
+    real = report.means[:-1].mean()  # the last cluster is the outliers
     return Answer(
         _higher(abs(report.micro - real), abs(report.macro - real)),
         f"Macro misleads. A, B and C average {real:.2f}, but three rows that score "
@@ -121,7 +121,7 @@ def _inflated(screen: Screen) -> Answer:
     )
 
 
-def _disagree(screen: Screen) -> Answer | None:
+def _explain_k(screen: Screen) -> Answer | None:
     if screen.sweep is None:
         return None
     micro, macro = (best_k(screen.sweep[f"avg S_{name}"]) for name in ("micro", "macro"))
@@ -133,8 +133,9 @@ def _disagree(screen: Screen) -> Answer | None:
     )
 
 
-def _sampled(screen: Screen) -> Answer:
+def _explain_sampling(screen: Screen) -> Answer:
     n, sizes = len(screen.report.values), screen.report.clusters["size"]
+    # The chance of missing B or C, by inclusion and exclusion.
     chance = (2 * comb(n - SMALL, SAMPLE) - comb(n - 2 * SMALL, SAMPLE)) / comb(n, SAMPLE)
     lost = " or ".join(name for name in "ABC" if name not in sizes)
     shown = {
@@ -156,7 +157,7 @@ SCENARIOS = {
         "The three clusters have the same size.",
         "Which average will be higher?",
         AVERAGES,
-        _balanced,
+        _explain_balanced,
         "When the clusters have one size, micro and macro are the same number.",
     ),
     "micro_misleads": Scenario(
@@ -165,7 +166,7 @@ SCENARIOS = {
         "A is large and clean; B and C are small and run into each other.",
         "Two of the three clusters are poor. Which average will be low enough to tell you?",
         AVERAGES,
-        _hidden,
+        _explain_micro,
         "A large, clean cluster hides small, poor ones from micro, and macro shows them.",
     ),
     "macro_misleads": Scenario(
@@ -174,7 +175,7 @@ SCENARIOS = {
         "B and C run into each other, and three far outliers have a cluster of their own.",
         "Which average will the three outliers move more?",
         AVERAGES,
-        _inflated,
+        _explain_macro,
         "A tiny cluster counts as much as any other in macro, so a few outliers can lift it.",
     ),
     "different_k": Scenario(
@@ -184,7 +185,7 @@ SCENARIOS = {
         "k-means tries each k from 2 to 6, and each average picks the k at which it is highest.",
         "Will micro and macro pick the same k?",
         ("Yes", "No"),
-        _disagree,
+        _explain_k,
         "The average that you choose can change how many clusters you report.",
         over_k=True,
     ),
@@ -195,7 +196,7 @@ SCENARIOS = {
         "row the same chance.",
         f"How often does a uniform sample of {SAMPLE} rows miss a whole cluster?",
         ("Hardly ever", "Now and then", "About half the time"),
-        _sampled,
+        _explain_sampling,
         "Macro needs every cluster, so draw its sample from each cluster in turn.",
         {"sampling": "uniform"},
     ),

@@ -1,4 +1,4 @@
-"""The player's scenes: data on which K-Sil wins, ties, and is stopped by the guard."""
+"""The player widget's example data sets: K-Sil wins, ties, or is stopped by its guard."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ksil_core import make_elongated, make_outliers, make_overlapping
 from ksil_core.arrays import Array
 
-# Every scene is told with these settings. The data's seeds were searched to suit them.
+# Every scene opens with these settings. The data's seeds were chosen to suit them.
 SETTINGS = {
     "n_clusters": 3,
     "sensitivity": 4.0,
@@ -18,7 +18,7 @@ SETTINGS = {
 }
 
 
-class Staging(NamedTuple):
+class SceneSpec(NamedTuple):
     """A scene's title, and the call that makes its rows."""
 
     title: str
@@ -33,13 +33,13 @@ class Staging(NamedTuple):
 
 
 SCENES = {
-    "win": Staging(
+    "win": SceneSpec(
         "Three long clusters", make_elongated, {"stretch": 2.5, "size": 70, "random_state": 21}
     ),
-    "tie": Staging(
+    "tie": SceneSpec(
         "Three round clusters", make_overlapping, {"overlap": 0.15, "size": 70, "random_state": 0}
     ),
-    "guard": Staging(
+    "guard": SceneSpec(
         "Two clusters and outliers",
         make_outliers,
         {"outliers": 10, "n_clusters": 2, "random_state": 84},

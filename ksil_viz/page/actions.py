@@ -40,7 +40,7 @@ def _change(session: Session, message: Message) -> None:
 
 def in_lasso(result: Result, polygon: Sequence[Sequence[float]]) -> Array:
     """Return all the rows, drawn or not, inside a polygon on the map."""
-    points = result.scene.projection.drawn(result.scene.projection.points)
+    points = result.scene.projection.clip(result.scene.projection.points)
     return result.dataset.positions[Path(polygon).contains_points(points)]
 
 

@@ -41,7 +41,7 @@ def marked(result: Result, rows: Array) -> messages.Marked:
 def scene(result: Result, _: View) -> messages.Scene:
     """Return the scatter plot's coordinates, axes and tooltip values."""
     shown, index = result.scene, result.row_names
-    projection, points = shown.projection, shown.projection.drawn(shown.points)
+    projection, points = shown.projection, shown.projection.clip(shown.points)
     keys = result.settings.data.keys
     return {
         "total": len(projection.points),
@@ -109,13 +109,13 @@ def column(name: Any, values: Any) -> messages.Column:
 
 def project_centers(projection: Projection, centers: Array) -> Array:
     """Return the centres' coordinates in the scatter plot."""
-    places = projection.place(centers)
-    return places if projection.faithful else projection.drawn(places)
+    places = projection.transform(centers)
+    return places if projection.faithful else projection.clip(places)
 
 
 def outlines(partition: Partition) -> list[Array]:
     """Return each cluster's silhouettes at evenly spaced ranks."""
-    return [bands.resampled(band, OUTLINE_POINTS) for band in partition.outlines(OUTLINE_POINTS)]
+    return [bands.resample(band, OUTLINE_POINTS) for band in partition.outlines(OUTLINE_POINTS)]
 
 
 def frames(result: Result, view: View, other: Clustering | None = None) -> messages.Frames:

@@ -1,1 +1,1 @@
-"""Static matplotlib figures, one a file."""
+"""Static matplotlib figures, and the layout helpers that they share."""

@@ -1,4 +1,4 @@
-"""The two averages, as the same bars at two sets of widths."""
+"""A bar chart that explains the micro (per row) and the macro (per cluster) mean silhouette."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.text_layout import on_draw, uncrowd
 
-MACRO_LEFT = 1.12
+MACRO_LEFT = 1.12  # where the macro bars begin, as the micro bars span 0 to 1
 
 
 @with_fallback_fonts
@@ -35,8 +35,8 @@ def plot_aggregation(
     clusters = report.clusters
     ax = style.axes_or_new(ax, 3.8)
     colors = cluster_colors(clusters.index, palette)
-    (width, height), letter = style.room(ax), style.LETTER * style.points(style.TINY)
-    names = shorten_unique(clusters.index, style.letters(0.4 * height, style.TINY))
+    (width, height), letter = style.size_of(ax), style.LETTER * style.font_size(style.TINY)
+    names = shorten_unique(clusters.index, style.chars_in(0.4 * height, style.TINY))
     sides = (
         ("micro", 0.0, report.micro, MICRO, "--"),
         ("macro", MACRO_LEFT, report.macro, MACRO, ":"),
@@ -48,16 +48,16 @@ def plot_aggregation(
         ax.plot(
             [left, left + 1], [score] * 2, dashes, color=color, lw=2, label=f"{name} {score:.3f}"
         )
-        look = {"ha": "center", "va": "bottom", "size": style.TINY, **style.AS_TYPED}
+        look = {"ha": "center", "va": "bottom", "size": style.TINY, **style.NO_MATH}
         texts = [
-            ax.text(middle, 0.02, text, rotation=90 * (len(text) * letter > bar), **look)
+            ax.text(middle, 0.02, text, rotation=90 if len(text) * letter > bar else 0, **look)
             for text, middle, bar in zip(names, middles, 0.36 * width * widths, strict=True)
             if bar >= style.SMALLEST
         ]
         on_draw(ax, uncrowd, texts)
-    ax.axhline(0, color=style.ink(), linewidth=0.6)
+    ax.axhline(0, color=style.text_color(), linewidth=0.6)
     ax.set_xticks([0.5, MACRO_LEFT + 0.5], ["Every row\ncounts equally", "Every cluster\ndoes"])
-    style.title_axis(ax, "; ".join(["Width is weight in the average", *report.caveats]))
+    style.label_axis(ax, "; ".join(["Width is weight in the average", *report.caveats]))
     ax.set(ylabel="Cluster's mean silhouette", ylim=(min(0, 1.1 * clusters["mean"].min()), 1))
     ax.tick_params(axis="x", length=0)
     ax.spines["bottom"].set_visible(False)

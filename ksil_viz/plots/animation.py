@@ -1,4 +1,4 @@
-"""The winning run as an animation."""
+"""Animate the centroids through the iterations of a fitted KSil's best start."""
 
 import base64
 import tempfile
@@ -44,7 +44,7 @@ def animate_trajectories(
     interval: int = 400,
     palette: Any = None,
 ) -> FuncAnimation:
-    """Animate the winning run. It plays in a notebook, and ``.save("run.gif")`` writes a GIF.
+    """Animate the best run. It plays in a notebook, and ``.save("run.gif")`` writes a GIF.
 
     Parameters
     ----------
@@ -57,7 +57,7 @@ def animate_trajectories(
     x, y : feature, optional
         As in `plot_trajectories`.
     interval : int
-        Milliseconds an iteration.
+        Milliseconds per iteration.
     palette : list, dict or str, optional
         As in `plot_map`.
     """
@@ -65,24 +65,23 @@ def animate_trajectories(
     axes = axes_or_new(ax or PaperFigure((6.4, 4.4), layout="constrained").subplots())
     slots, best = range(model.n_clusters), history.frame(history.best_iteration)
     drawn, colors = drawn_rows(best.labels, best.silhouettes), cluster_colors(slots, palette)
-    paths, own = paths_of(history, projection), (projection.points[drawn], best.labels[drawn])
-    rows, names = draw_rows(axes, projection, *own, slots, colors, len(best.labels), paths[0])
+    paths, sample = paths_of(history, projection), (projection.points[drawn], best.labels[drawn])
+    rows, names = draw_rows(axes, projection, *sample, slots, colors, len(best.labels), paths[0])
     lines = draw_paths(axes, paths, colors)
-    heads = draw_centers(axes, paths[0], colors)
+    centers = draw_centers(axes, paths[0], colors)
     objective = history.to_frame()["objective"]
 
     def show(t: int) -> list[Any]:
         rows.set_facecolor(list(map(tuple, row_colors(history.frame(t).labels[drawn], colors))))
-        heads.set_offsets(paths[t])
+        centers.set_offsets(paths[t])
         for line, path in zip(lines, np.swapaxes(paths[: t + 1], 0, 1), strict=True):
             line.set_data(*path.T)
         for name, place in zip(names, paths[t], strict=False):
             name.xy = tuple(place)
         mark = " (best)" if t == history.best_iteration else ""
-        axes.set_title(
-            f"Iteration {t}{mark}: objective {objective[t]:.3f}", loc="left", size="medium"
-        )
-        return [rows, heads, *lines, *names]
+        title = f"Iteration {t}{mark}: objective {objective[t]:.3f}"
+        axes.set_title(title, loc="left", size="medium")
+        return [rows, centers, *lines, *names]
 
     add_fallback_fonts(axes)
     figure: Any = axes.figure

@@ -13,14 +13,14 @@ from ksil_viz.plots.text_layout import on_draw, uncrowd
 
 NEEDED = ("score", "clusters", "noise", "micro", "macro", "problem")
 MOST_LINES = 40
-WIDE = 75  # letters across, from which a labeling's figures are written in full
+WIDE = 75  # the width in characters from which a labeling's statistics are written in full
 
 
 @with_fallback_fonts
 def plot_comparison(ranking: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw each labeling's score as a bar, with its micro and macro, or else its problem.
+    """Draw each labeling's score as a bar, with its micro and macro, or say why it has none.
 
-    A bar falls short of its micro by what the noise costs. The first 40 labelings are drawn.
+    The score is micro with noise rows counted as 0. The first 40 labelings are drawn.
 
     Parameters
     ----------
@@ -28,10 +28,6 @@ def plot_comparison(ranking: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         What `compare` gives, or some of its rows in any order.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -48,24 +44,24 @@ def plot_comparison(ranking: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         raise ValueError("The ranking has no labeling to draw.")
     shown = ranking.iloc[:MOST_LINES]
     ax = style.axes_or_new(ax, 1.3 + 0.3 * len(shown), 8.4)
-    _scores(ax, shown)
-    size = style.name_ticks(ax, shown.index, share=0.3)
-    remarks = [_remarks(ax, at, line, size) for at, (_, line) in enumerate(shown.iterrows())]
+    _draw_scores(ax, shown)
+    size = style.label_ticks(ax, shown.index, share=0.3)
+    remarks = [_annotate(ax, at, line, size) for at, (_, line) in enumerate(shown.iterrows())]
     on_draw(ax, uncrowd, remarks)
     ax.set_ylim(len(shown) - 0.5, -0.5)
     ax.spines["left"].set_visible(False)
-    style.title_axis(ax, "; ".join(["Mean silhouette", *_caveats(ranking)]), share=0.6)
+    style.label_axis(ax, "; ".join(["Mean silhouette", *_caveats(ranking)]), share=0.6)
     return ax
 
 
-def _scores(ax: Axes, shown: pd.DataFrame) -> None:
+def _draw_scores(ax: Axes, shown: pd.DataFrame) -> None:
     places = np.flatnonzero(shown["score"].notna())
     scored = shown.iloc[places]
     values = scored[["score", "micro", "macro"]].to_numpy(float)
     low, high = values.min(initial=0), values.max(initial=0.1)
     margin = 0.05 * (high - low)
     ax.set_xlim(low - margin if low < 0 else 0, high + margin)
-    ax.axvline(0, color=style.ink(), linewidth=0.6)
+    ax.axvline(0, color=style.text_color(), linewidth=0.6)
     if len(places):
         label = "score (noise counts 0)"
         ax.barh(places, scored["score"], 0.66, color=palette.NOISE, alpha=0.55, label=label)
@@ -74,19 +70,20 @@ def _scores(ax: Axes, shown: pd.DataFrame) -> None:
         style.legend_above(ax, share=0.6)
 
 
-def _remarks(ax: Axes, place: int, line: pd.Series, size: float) -> Text:
-    """Write a labeling's figures beside the plot and, if it has no bar, the reason."""
-    look = {**style.AS_TYPED, "textcoords": "offset points", "va": "center", "size": size}
-    across = style.letters(style.room(ax)[0], size)
+def _annotate(ax: Axes, place: int, line: pd.Series, size: float) -> Text:
+    """Write a labeling's statistics beside the plot and, if it has no bar, the reason."""
+    look = {**style.NO_MATH, "textcoords": "offset points", "va": "center", "size": size}
+    width = style.chars_in(style.size_of(ax)[0], size)
     if pd.isna(line["score"]):
-        text = shorten(line["problem"] or "Not scored yet.", across // (2 if across >= WIDE else 3))
+        problem = line["problem"] or "Not scored yet."
+        text = shorten(problem, width // (2 if width >= WIDE else 3))
         written = ax.annotate(text, (0, place), (5, 0), style="italic", **look)
         written.set(alpha=0.7, in_layout=False, clip_on=True, clip_box=ax.bbox)
-    figures = _figures(line) if across >= WIDE else _figures(line).partition(", ")[0]
-    return ax.annotate(figures, (1, place), (5, 0), ax.get_yaxis_transform(), **look)
+    stats = _stats(line) if width >= WIDE else _stats(line).partition(", ")[0]
+    return ax.annotate(stats, (1, place), (5, 0), ax.get_yaxis_transform(), **look)
 
 
-def _figures(line: pd.Series) -> str:
+def _stats(line: pd.Series) -> str:
     if pd.isna(line["clusters"]):
         return ""
     parts = [count(int(line["clusters"]), "cluster")]

@@ -1,4 +1,4 @@
-"""Find a font for the letters in users' text that matplotlib's own lacks, such as Chinese."""
+"""Find fallback fonts for characters that matplotlib's default font lacks, such as Chinese."""
 
 import warnings
 from collections.abc import Callable
@@ -18,7 +18,7 @@ NO_FONT = (
 
 
 def with_fallback_fonts(draw: F) -> F:
-    """Make a function that returns an Axes or a Figure look for fonts before it does."""
+    """Decorate a plotting function to add fallback fonts to the Axes or Figure that it returns."""
 
     @wraps(draw)
     def call(*arguments: Any, **keywords: Any) -> Any:
@@ -30,27 +30,24 @@ def with_fallback_fonts(draw: F) -> F:
 
 
 def add_fallback_fonts(artist: Any) -> None:
-    """Let each text in an artist fall back on fonts that have its letters, or say that none has."""
+    """Add fallback fonts to each text in an artist, and warn of characters that no font has."""
     lacking: set[str] = set()
-    for text in artist.findobj(
-        lambda each: isinstance(each, Text) and not each.get_text().isascii()
-    ):
-        own = _letters_in(str(font_manager.findfont(text.get_fontproperties())))
-        missing = {
-            letter for letter in text.get_text() if ord(letter) not in own and letter != "\n"
-        }
+    texts = artist.findobj(lambda each: isinstance(each, Text) and not each.get_text().isascii())
+    for text in texts:
+        covered = _code_points(str(font_manager.findfont(text.get_fontproperties())))
+        missing = {char for char in text.get_text() if ord(char) not in covered and char != "\n"}
         families = {letter: _family_with(letter) for letter in missing}
         text.set_fontfamily([*text.get_fontfamily(), *sorted(filter(None, set(families.values())))])
         lacking |= {letter for letter, family in families.items() if not family}
     if lacking:
         warnings.warn(NO_FONT, stacklevel=3)
-        # The figure is drawn later, by others, so only a lasting filter can quiet those letters.
+        # The figure is rendered later, so only a global filter can silence matplotlib's warnings.
         codes = "|".join(str(ord(letter)) for letter in sorted(lacking))
         warnings.filterwarnings("ignore", rf"Glyph ({codes}) .* missing from")
 
 
 @cache
-def _letters_in(path: str) -> Any:
+def _code_points(path: str) -> Any:
     with suppress(OSError, RuntimeError):  # a font that has gone, or that FreeType cannot read
         return frozenset(font_manager.get_font(path).get_charmap())
     return frozenset()
@@ -62,4 +59,4 @@ def _family_with(letter: str) -> str:
     upright = sorted(
         (each for each in fonts if each.style == "normal"), key=lambda e: "Sans" not in e.name
     )
-    return next((each.name for each in upright if ord(letter) in _letters_in(each.fname)), "")
+    return next((each.name for each in upright if ord(letter) in _code_points(each.fname)), "")

@@ -15,7 +15,7 @@ from ksil_viz.geometry.palette import inherit_slots
 from ksil_viz.plots.silhouette import plot_silhouette
 from ksil_viz.plots.style import new_figure
 
-COLUMNS, NARROWEST = 3, 2.3  # and in inches
+MAX_COLUMNS, MIN_WIDTH = 3, 2.3  # of the panels; the width is in inches
 
 
 def plot_silhouette_grid(
@@ -52,26 +52,26 @@ def plot_silhouette_grid(
     ks, seed = read_k_values(k_values), checks.seed_from(random_state)
     if not isinstance(data, Dataset):
         data = prepare(data, features, scale=scale, missing=missing)
-    seen = clusterer_space(data, clusterer, seed=seed)
-    columns = 2 if len(ks) == 4 else min(COLUMNS, len(ks))
-    columns = min(columns, max(int(figsize[0] / NARROWEST), 1)) if figsize else columns
+    space = clusterer_space(data, clusterer, seed=seed)
+    columns = 2 if len(ks) == 4 else min(MAX_COLUMNS, len(ks))
+    columns = min(columns, max(int(figsize[0] / MIN_WIDTH), 1)) if figsize else columns
     rows = math.ceil(len(ks) / columns)
     figure = new_figure(*figsize or (4.3 * columns, 3.3 * rows))
     drawn, previous, slots = [], None, []
     for at, k in enumerate(ks):
         ax = figure.add_subplot(rows, columns, at + 1)
         ax.set_title(f"k = {k}", loc="left", weight="bold", size="medium", pad=20)
-        fitted = track(seen.fit(k, seed, Workers(-1)), "auto", f"k = {k}")
+        fitted = track(space.fit(k, seed, Workers(-1)), "auto", f"k = {k}")
         if fitted is None:
             ax.text(0.5, 0.5, "undefined: too few distinct rows", ha="center")
             ax.set_axis_off()
             continue
-        report = silhouette(seen.table, fitted[1])
-        codes, found = report.labeling.codes, len(report.means)
+        report = silhouette(space.table, fitted[1])  # ``fitted`` is (model, labels)
+        codes, n_found = report.labeling.codes, len(report.means)
         if previous is None:
-            slots = list(range(found))
+            slots = list(range(n_found))
         else:
-            slots = inherit_slots(crosstab(previous, codes, (len(slots), found)), slots)
+            slots = inherit_slots(crosstab(previous, codes, (len(slots), n_found)), slots)
         drawn.append(plot_silhouette(report, ax=ax, slots=slots, palette=palette))
         previous = codes
     for ax in drawn:

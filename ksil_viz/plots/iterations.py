@@ -1,4 +1,4 @@
-"""A run's scores by iteration, and the weights of its best one."""
+"""Plots of a fitted KSil: its scores by iteration, and its row weights in the best iteration."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from ksil_core import KSil
 from ksil_core.arrays import members, spaced_rows
 from ksil_viz.geometry.palette import MACRO, MICRO, cluster_colors
-from ksil_viz.plots.style import axes_or_new, ink, legend_above, title_axis
+from ksil_viz.plots.style import axes_or_new, label_axis, legend_above, text_color
 from ksil_viz.plots.trajectories import history_of
 
 MOST_POINTS = 400
@@ -29,10 +29,11 @@ def plot_convergence(model: KSil, *, ax: Axes | None = None) -> Axes:
     history = history_of(model)
     table, best = history.to_frame(), history.best_iteration
     ax = axes_or_new(ax, height=3.4)
-    ax.plot(table["objective"], color=ink(), linewidth=4, alpha=0.22, label="objective")
+    ax.plot(table["objective"], color=text_color(), linewidth=4, alpha=0.22, label="objective")
     ax.plot(table["micro"], ".--", color=MICRO, label="micro")
     ax.plot(table["macro"], ".:", color=MACRO, label="macro")
-    ax.plot(best, table["objective"][best], "D", color=ink(), label=f"best ({model.score_:.3f})")
+    label = f"best ({model.score_:.3f})"
+    ax.plot(best, table["objective"][best], "D", color=text_color(), label=label)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     exact = model.approximation_ is False and model.sample_size == -1
     ax.set(xlabel="Iteration", ylabel="Mean silhouette" + ("" if exact else " (estimate)"))
@@ -41,7 +42,7 @@ def plot_convergence(model: KSil, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_weights(model: KSil, *, ax: Axes | None = None, palette: Any = None) -> Axes:
-    """Draw each row's weight against its silhouette in the best iteration, a curve a cluster.
+    """Draw each row's weight against its silhouette in the best iteration, one curve per cluster.
 
     Parameters
     ----------
@@ -62,7 +63,7 @@ def plot_weights(model: KSil, *, ax: Axes | None = None, palette: Any = None) ->
         curve = frame.silhouettes[rows], frame.weights[rows]
         ax.plot(*curve, ".-", color=colors[cluster], markersize=3, linewidth=1, label=str(cluster))
     title = f"{model.weighting} weights, sensitivity {model.sensitivity_:.3g}"
-    title_axis(ax, "Silhouette" + ("" if model.approximation_ is False else " (estimate)"), title)
+    label_axis(ax, "Silhouette" + ("" if model.approximation_ is False else " (estimate)"), title)
     ax.set(ylabel="Weight (cluster's best row = 1)", ylim=(-0.03, 1.05))
     if model.n_clusters <= MOST_IN_LEGEND:
         legend_above(ax)

@@ -1,4 +1,4 @@
-"""The CompSil curves over k."""
+"""Plot CompSil's scores against the number of clusters, k."""
 
 from typing import Any
 
@@ -10,14 +10,14 @@ from ksil_core.selection.baseline import REFERENCES
 from ksil_core.selection.verdict import Verdict
 from ksil_viz.geometry import palette
 from ksil_viz.geometry.sweep_table import SweepTable
-from ksil_viz.plots.style import axes_or_new, ink, legend_above, title_axis
+from ksil_viz.plots.style import axes_or_new, label_axis, legend_above, text_color
 
 
 def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
     """Draw the composite with its error band, micro and macro, and each one's peak.
 
-    The recommended k and the other levels are marked. The baseline is drawn too once it has been
-    computed, as by ``evaluate(baseline=True)``.
+    The recommended k is marked, and so is any coarser k whose clusters are separate or distinct.
+    The baseline (data without clusters) is drawn if computed, as by ``evaluate(baseline=True)``.
 
     Parameters
     ----------
@@ -29,7 +29,7 @@ def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
     if not isinstance(compsil, CompSil):
         raise TypeError(f"plot_k_selection takes a CompSil; got {compsil!r}.")
     verdict = compsil.judge()
-    # A verdict that needed the baseline may have stopped at the first kind of reference.
+    # If judging began the baseline, it may have stopped after one kind of reference: finish it.
     compsil.evaluate(baseline=any(map(compsil.sweep.trials, REFERENCES)))
     return draw_sweep(axes_or_new(ax), SweepTable.of(compsil), verdict)
 
@@ -37,7 +37,7 @@ def plot_k_selection(compsil: CompSil, *, ax: Axes | None = None) -> Axes:
 def draw_sweep(ax: Axes, sweep: SweepTable, verdict: Verdict | None, use_lcb: bool = False) -> Axes:
     """Draw as much of a sweep as is done."""
     styles = {
-        "composite": (ink(), ".-"),
+        "composite": (text_color(), ".-"),
         "micro": (palette.MICRO, "--"),
         "macro": (palette.MACRO, ":"),
         "baseline": (palette.NOISE, "-."),
@@ -58,7 +58,7 @@ def draw_sweep(ax: Axes, sweep: SweepTable, verdict: Verdict | None, use_lcb: bo
     if (truth := sweep.truth) is not None:
         ax.axvline(truth, color=palette.HUES[2], linewidth=1, label=f"ground truth: {truth}")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    title_axis(ax, "Number of clusters, k", *sweep.notes, share=0.92)
+    label_axis(ax, "Number of clusters, k", *sweep.notes, share=0.92)
     ax.set_ylabel("Mean silhouette")
     legend_above(ax)
     return ax

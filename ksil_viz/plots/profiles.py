@@ -1,4 +1,4 @@
-"""The profile as a heat table."""
+"""A heatmap of the profile, which is each cluster's mean or share for each column."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.text_layout import on_draw, uncrowd
 
-FULLEST = 0.62  # of the colour, under which the figures can still be read
+MAX_ALPHA = 0.62  # the highest opacity under which the numbers can still be read
 MOST = 12
 
 
@@ -36,48 +36,53 @@ def plot_profiles(
     ax : Axes, optional
         Where to draw. By default, in a new figure.
     features : list, optional
-        Draw only these columns. For a bare matrix, a name for every column names them.
+        Draw only these columns. For an array, it can instead give the names of all its columns.
     most : int
-        Show at most this many lines: each cluster's most raised one, and the most telling.
+        Show at most this many lines: each cluster's highest, then the most discriminating.
     """
     features = None if features is None or isinstance(data, Dataset) else as_names(features)
     reader, labeling = read_input(data, labels, features=features)
-    found = build_profile(reader, labeling)
-    shown = [at for at, line in enumerate(found.lines) if not features or line.column in features]
-    shown = _telling(found, shown, checks.integer("most", most, 1))
+    profile = build_profile(reader, labeling)
+    shown = [at for at, line in enumerate(profile.lines) if not features or line.column in features]
+    shown = _top_lines(profile, shown, checks.integer("most", most, 1))
     width = min(4.4 + 1.1 * len(labeling.names), 24)
     ax = style.axes_or_new(ax, 1.6 + 0.29 * len(shown), width)
-    return draw_profile(ax, found, labeling.names, labeling.sizes, shown=shown)
+    return draw_profile(ax, profile, labeling.names, labeling.sizes, shown=shown)
 
 
-def _telling(found: Profile, lines: Sequence[int], most: int) -> list[int]:
+def _top_lines(profile: Profile, lines: Sequence[int], most: int) -> list[int]:
     if not len(lines):
         raise ValueError("No column holds numbers, flags or categories to draw.")
-    own = np.take(lines, found.tints[lines].argmax(axis=0)) if len(lines) > most else []
-    return sorted(list(dict.fromkeys([*sorted(own), *lines]))[:most])
+    highest = np.take(lines, profile.tints[lines].argmax(axis=0)) if len(lines) > most else []
+    return sorted(list(dict.fromkeys([*sorted(highest), *lines]))[:most])
 
 
 def draw_profile(
-    ax: Axes, found: Profile, names: Any, sizes: Array, order: Any = slice(None), shown: Any = None
+    ax: Axes,
+    profile: Profile,
+    names: Any,
+    sizes: Array,
+    order: Any = slice(None),
+    shown: Any = None,
 ) -> Axes:
-    """Draw some lines of a profile, with its figures if they fit, and the clusters in an order."""
-    shown = shown or _telling(found, range(len(found.lines)), MOST)
-    columns, cell = [*np.arange(len(names))[order], -1], 0.58 * style.room(ax)[0] / (len(names) + 1)
+    """Draw a profile's lines ``shown``, with numbers if they fit, and clusters in ``order``."""
+    shown = shown or _top_lines(profile, range(len(profile.lines)), MOST)
+    columns = [*np.arange(len(names))[order], -1]  # the last is for all rows together
+    cell = 0.58 * style.size_of(ax)[0] / len(columns)
     low, _, high = palette.DIVERGING
-    ends = [to_rgba(low, FULLEST), to_rgba(low, 0), to_rgba(high, 0), to_rgba(high, FULLEST)]
-    shades = LinearSegmentedColormap.from_list(
-        "tint", list(zip([0, 0.5, 0.5, 1], ends, strict=True))
-    )
-    tints = np.c_[found.tints[shown], np.zeros(len(shown))][:, columns]
+    ends = [to_rgba(low, MAX_ALPHA), to_rgba(low, 0), to_rgba(high, 0), to_rgba(high, MAX_ALPHA)]
+    stops = list(zip([0, 0.5, 0.5, 1], ends, strict=True))
+    shades = LinearSegmentedColormap.from_list("tint", stops)
+    tints = np.c_[profile.tints[shown], np.zeros(len(shown))][:, columns]
     ax.imshow(tints, shades, vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
     ax.axvline(len(names) - 0.5, color=palette.NOISE, linewidth=0.6)
     ax.xaxis.tick_top()
 
-    lines = [found.lines[at] for at in shown]
+    lines = [profile.lines[at] for at in shown]
     ranges = [f" ({e.scale[0][0]:g} to {e.scale[1][0]:g})" if e.scale else "" for e in lines]
-    share = style.share_beside(ax, len(columns), 0.36)
-    size = style.name_ticks(ax, [line.name for line in lines], ends=ranges, share=share)
-    cells = [format_means(found.lines[at], found.means[at, columns]) for at in shown]
+    share = style.label_share(ax, len(columns), 0.36)
+    size = style.label_ticks(ax, [line.name for line in lines], ends=ranges, share=share)
+    cells = [format_means(profile.lines[at], profile.means[at, columns]) for at in shown]
     size = min(size, cell / (style.LETTER * (max(len(text) for row in cells for text in row) + 1)))
     counts = []
     if size >= style.SMALLEST:
@@ -85,9 +90,9 @@ def draw_profile(
         look: dict[str, Any] = {"ha": "center", "va": "center", "size": size}
         for column, texts in enumerate(zip(*cells, strict=True)):
             on_draw(ax, uncrowd, [ax.text(column, at, e, **look) for at, e in enumerate(texts)])
-    style.name_ticks(ax, [*names[order], ALL_ROWS], ends=counts, along="x", share=0.3)
+    style.label_ticks(ax, [*names[order], ALL_ROWS], ends=counts, along="x", share=0.3)
     ax.set_ylabel("Column")
-    style.title_axis(ax, "Means and shares. Violet is above all rows, and brown below.", share=0.6)
+    style.label_axis(ax, "Means and shares. Violet is above all rows, and brown below.", share=0.6)
     ax.spines[:].set_visible(False)
     ax.grid(False)
     return ax

@@ -1,4 +1,7 @@
-"""A card's result as one figure of several panels, and the plots that cards share."""
+"""Draw a widget's `Result` as a matplotlib figure of several panels.
+
+A `Card` lists a widget's parts and plots. A `View` is what is on screen, such as the iteration.
+"""
 
 import math
 import textwrap
@@ -28,7 +31,7 @@ ASPECT, MARKERS = 1.1, 3
 
 
 def plots_of(card: Card, panels: str | Sequence[str] | None) -> list[Plot]:
-    """Look up some of a card's plots, by default those that it leads with."""
+    """Look up a card's plots by name. None gives its default ones."""
     panels = card.default_plots if panels is None else panels
     names = [panels] if isinstance(panels, str) else list(panels)
     if not 0 < len(names) <= len(ascii_lowercase):
@@ -42,32 +45,32 @@ def figure_of(
     """Draw a result as a view shows it, with all its rows, and with a letter on each panel."""
     scene = replace(result.scene, drawn=np.arange(len(result.clustering.answer.codes)))
     plots, result = plots_of(card, panels), replace(result, scene=scene)
-    figure = _composed(plots, result, view or card.view(result), figsize, len(plots) > 1)
+    figure = _compose(plots, result, view or card.view(result), figsize, len(plots) > 1)
     figure.description = card.caption(result)
     return figure
 
 
 def saved_figure(card: Card, result: Result, view: View) -> style.PaperFigure:
-    """Draw the picture that stands in for a card, which states its settings."""
+    """Draw the static image that a saved notebook shows for a widget, titled by its settings."""
     plots = card.quiz_plots(result) or plots_of(card, None)
-    figure = _composed(plots, result, view, SAVED_SIZE, False)
+    figure = _compose(plots, result, view, SAVED_SIZE, False)
     caption = card.caption(result)
     if (sample := result.clustering.rows.sample_index) is not None:
         caption = (
             f"Preview on {len(sample):,} of {len(result.dataset.positions):,} rows · {caption}"
         )
-    caption = textwrap.fill(caption, style.letters(72 * SAVED_SIZE[0], style.SMALL))
-    figure.suptitle(caption, x=0.005, ha="left", size=style.SMALL, **style.AS_TYPED)
+    caption = textwrap.fill(caption, style.chars_in(72 * SAVED_SIZE[0], style.SMALL))
+    figure.suptitle(caption, x=0.005, ha="left", size=style.SMALL, **style.NO_MATH)
     add_fallback_fonts(figure)
     return figure
 
 
-def _arranged(n_panels: int, n_clusters: int, figsize: Any) -> tuple[float, float, int]:
+def _grid_shape(n_panels: int, n_clusters: int, figsize: Any) -> tuple[float, float, int]:
     """Return the width, the height and the number of rows. Without a height, one is chosen."""
     given = np.atleast_1d(PAGE_WIDTH if figsize is None else figsize).tolist()
     if len(given) > 2 or not given or not all(checks.is_number(e) and e > 0 for e in given):
         checks.refuse("figsize", "a width in inches, or a width and a height", figsize)
-    width, scale = given[0], style.points("medium") / 10
+    width, scale = given[0], style.font_size("medium") / 10
     if len(given) == 2:
         shapes = [width / math.ceil(n_panels / n) / (given[1] / n) for n in range(1, n_panels + 1)]
         return width, given[1], 1 + int(np.abs(np.log(np.divide(shapes, ASPECT))).argmin())
@@ -76,17 +79,17 @@ def _arranged(n_panels: int, n_clusters: int, figsize: Any) -> tuple[float, floa
     return width, rows * max(natural, scale * style.height_for(0.6 * n_clusters, 2.2)), rows
 
 
-def _composed(
+def _compose(
     plots: Sequence[Plot], result: Result, view: View, figsize: Any, lettered: bool
 ) -> style.PaperFigure:
     """Give each panel a subfigure, so that one's long names take no room from another."""
-    width, height, n_rows = _arranged(len(plots), len(view.slots), figsize)
+    width, height, n_rows = _grid_shape(len(plots), len(view.slots), figsize)
     figure = style.PaperFigure((width, height), layout="constrained")
     rows = figure.subfigures(n_rows, squeeze=False, hspace=0.02).flat
-    for row, own in zip(rows, np.array_split(range(len(plots)), n_rows), strict=True):
-        widths = [plots[at].width for at in own]
-        cells = row.subfigures(1, len(own), squeeze=False, width_ratios=widths, wspace=0.02).flat
-        for at, cell in zip(own, cells, strict=True):
+    for row, indices in zip(rows, np.array_split(range(len(plots)), n_rows), strict=True):
+        widths = [plots[at].width for at in indices]
+        cells = row.subfigures(1, len(indices), squeeze=False, width_ratios=widths, wspace=0.02)
+        for at, cell in zip(indices, cells.flat, strict=True):
             plots[at].draw(style.axes_or_new(cell.subplots()), result, view)
             if lettered:
                 cell.suptitle(ascii_lowercase[at], x=0.01, ha="left", size="medium", weight="bold")
@@ -101,7 +104,7 @@ def draw_map(ax: Axes, result: Result, view: View, shown: Partition, centers: An
     scatter.draw_rows(ax, *rows, names, result.colors(view), len(result.dataset.positions), centers)
 
 
-def draw_paths(ax: Axes, result: Result, view: View, fit: Clustering, frame: int) -> Partition:
+def draw_iteration(ax: Axes, result: Result, view: View, fit: Clustering, frame: int) -> Partition:
     """Draw the rows and the centroids' paths up to a frame, and return that frame."""
     frame, projection = min(frame, fit.n_frames - 1), result.scene.projection
     shown = fit.partition(frame)
@@ -114,13 +117,13 @@ def draw_paths(ax: Axes, result: Result, view: View, fit: Clustering, frame: int
     return shown
 
 
-def question(story: str, asked: str) -> Plot:
-    """Return a story and its question, to stand in place of the plot that would answer it."""
+def question_plot(story: str, asked: str) -> Plot:
+    """Return a text panel with a teaching question, shown in place of the plot that answers it."""
 
     def draw(ax: Axes, *_: Any) -> None:
         ax.set_axis_off()
         look: dict[str, Any] = {"size": "large", "linespacing": 1.5}
-        width = style.letters(0.8 * style.room(ax)[0], "large")
+        width = style.chars_in(0.8 * style.size_of(ax)[0], "large")
         ax.text(0.05, 0.48, textwrap.fill(story, width), va="bottom", **look)
         ax.text(0.05, 0.4, textwrap.fill(asked, width), va="top", weight="bold", **look)
 
@@ -135,7 +138,7 @@ def _map(ax: Axes, result: Result, view: View) -> None:
     if (shown := result.shown(view)).centers is None:
         draw_map(ax, result, view, shown)
     else:
-        draw_paths(ax, result, view, result.found, view.frame)
+        draw_iteration(ax, result, view, result.found, view.frame)
 
 
 def _neighbours(ax: Axes, result: Result, view: View) -> None:
@@ -156,7 +159,7 @@ def _markers(ax: Axes, result: Result, view: View) -> None:
 
 
 BANDS_AND_MAP = {"silhouette": Plot(_silhouette), "map": Plot(_map)}
-OF_CLUSTERS = {
+CLUSTER_PLOTS = {
     **BANDS_AND_MAP,
     "neighbours": Plot(_neighbours),
     "profile": Plot(_profile, ("profile",), 1.3),

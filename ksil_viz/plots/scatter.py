@@ -1,4 +1,4 @@
-"""The map: rows in two dimensions, with their clusters' names."""
+"""The map: a 2D scatter plot of the rows, labelled with the clusters' names."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,14 +19,14 @@ from ksil_viz.geometry.projection import Axis, Projection, identity_projection
 from ksil_viz.geometry.thinning import visible_rows
 from ksil_viz.plots import style
 from ksil_viz.plots.fonts import with_fallback_fonts
-from ksil_viz.plots.style import AS_TYPED, ink
+from ksil_viz.plots.style import NO_MATH, text_color
 from ksil_viz.plots.text_layout import SMALLEST, Marks, on_draw, place_names
 
 MOST_NAMED, MOST_VECTORS = 60, 5_000
-MOST_BLENDED = 50_000  # more are solid, since blended colours would make a file of megabytes
-LOOKED_AT = 100  # of a cluster's rows, in placing names
+MOST_BLENDED = 50_000  # more points are opaque, since blending would make a file of megabytes
+NAME_ROWS = 100  # sampled from each cluster, to find where names hide least
 CENTER = 8  # the width of a centroid's mark, in points
-NAMES_SHARE, NAME_LINE = 0.12, 20  # of the room, and in letters
+NAMES_SHARE, NAME_LINE = 0.12, 20  # the names' share of the area, and characters per line
 
 
 @with_fallback_fonts
@@ -89,11 +89,11 @@ def draw_rows(
     centers: Array | None = None,
 ) -> tuple[PathCollection, list[Any]]:
     """Draw rows, which may be a sample of ``total``, and name their clusters or their centroids."""
-    is_far = (np.abs(projection.drawn(points) - points) > 0).any(axis=1)
+    is_far = (np.abs(projection.clip(points) - points) > 0).any(axis=1)
     is_many = len(points) > MOST_VECTORS
-    shown = visible_rows(projection.drawn(points), codes) if is_many else slice(None)
-    x, y = projection.in_ticks(projection.drawn(points)).T
-    size = np.clip(0.09 * np.prod(style.room(ax)) / len(points), 1.5, 22 if len(x) > 60 else 45)
+    shown = visible_rows(projection.clip(points), codes) if is_many else slice(None)
+    x, y = projection.axis_units(projection.clip(points)).T
+    size = np.clip(0.09 * np.prod(style.size_of(ax)) / len(points), 1.5, 22 if len(x) > 60 else 45)
     marks = ax.scatter(
         x[shown], y[shown], size, row_colors(codes[shown], colors), linewidths=0, rasterized=is_many
     )
@@ -101,38 +101,39 @@ def draw_rows(
         marks.set(alpha=1, antialiased=False)
     if is_far.any():
         far: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 0.6, "markersize": 4}
-        ax.plot(x[is_far], y[is_far], "^", color=ink(), rasterized=is_many, **far)
-    notes = [f"{len(points):,} of {total:,} rows drawn"] * (len(points) < total)
+        ax.plot(x[is_far], y[is_far], "^", color=text_color(), rasterized=is_many, **far)
+    notes = [f"{len(points):,} of {total:,} rows drawn"] if len(points) < total else []
     notes += [f"Triangles mark {count(is_far.sum(), 'far row')}, at the edge"] * bool(is_far.any())
     for along, axis, own in zip("xy", projection.axes, (notes, []), strict=True):
         if axis.knee:
             getattr(ax, f"set_{along}scale")("asinh", linear_width=axis.knee)
         if axis.levels:
-            style.name_ticks(ax, axis.levels, along=along, share=0.25)
+            style.label_ticks(ax, axis.levels, along=along, share=0.25)
         elif not (projection.linear or axis.is_column or axis.direction.any()):
             ax.set(**{f"{along}ticks": []})  # an embedding's units mean nothing
-        style.title_axis(ax, shorten(axis.title, 60), *own, along=along)
+        style.label_axis(ax, shorten(axis.title, 60), *own, along=along)
     placed = members(np.where(np.isnan(points).any(axis=1), -1, codes), len(names))
-    groups = [projection.drawn(points[rows[spaced_rows(len(rows), LOOKED_AT)]]) for rows in placed]
+    groups = [projection.clip(points[rows[spaced_rows(len(rows), NAME_ROWS)]]) for rows in placed]
     if not 0 < len(names) <= MOST_NAMED:
         return marks, []
-    return marks, _name(ax, list(map(projection.in_ticks, groups)), names, colors, centers)
+    return marks, _add_names(ax, list(map(projection.axis_units, groups)), names, colors, centers)
 
 
-def _name(
+def _add_names(
     ax: Axes, groups: list[Array], names: Sequence[Any], colors: Sequence[str], centers: Any
 ) -> list[Any]:
-    places = list(map(_middle, groups)) if centers is None else centers
+    places = list(map(_central_point, groups)) if centers is None else centers
     shares = np.concatenate([np.ones(len(each)) / max(len(each), 1) for each in groups])
     marks = Marks(np.vstack(groups), shares, 0 if centers is None else CENTER / 2)
-    share, usual = NAMES_SHARE * np.prod(style.room(ax)) / len(names), style.points(style.SMALL)
+    share = NAMES_SHARE * np.prod(style.size_of(ax)) / len(names)  # each name's area
+    usual = style.font_size(style.SMALL)
     length = np.mean([len(shorten(name, 2 * NAME_LINE)) + 1 for name in names])
     size = np.sqrt(share / (length * style.LETTER * style.LINE))
     size = float(np.clip(size, min(SMALLEST, usual), usual))
-    most = min(style.letters(2 * share / (style.LINE * size), size), 2 * NAME_LINE)
+    most = min(style.chars_in(2 * share / (style.LINE * size), size), 2 * NAME_LINE)
     # A box, since a halo would turn the text into outlines.
     box = {"boxstyle": "round,pad=0.18", "facecolor": to_rgba(ax.get_facecolor(), 0.8), "lw": 0.8}
-    look = {"size": size, "ha": "center", "va": "center", "zorder": 5, "linespacing": 1, **AS_TYPED}
+    look = {"size": size, "ha": "center", "va": "center", "zorder": 5, "linespacing": 1, **NO_MATH}
     texts = [
         ax.annotate(
             style.wrapped(name, NAME_LINE),
@@ -151,8 +152,8 @@ def _name(
     return texts
 
 
-def _middle(points: Array) -> Array:
-    """Return the row nearest to the median, which itself can lie in another cluster."""
+def _central_point(points: Array) -> Array:
+    """Return the point nearest to the median, since the median can lie in another cluster."""
     if not len(points):
         return np.full(2, np.nan)
     return points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]

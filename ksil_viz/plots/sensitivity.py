@@ -1,11 +1,11 @@
-"""The objective over the sensitivity."""
+"""Plot K-Sil's objective against its ``sensitivity`` parameter."""
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from ksil_core.wording import percent
 from ksil_viz.geometry import palette
-from ksil_viz.plots.style import axes_or_new, ink, legend_above, title_axis
+from ksil_viz.plots.style import axes_or_new, label_axis, legend_above, text_color
 
 
 def plot_sensitivity(curve: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -27,9 +27,10 @@ def plot_sensitivity(curve: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ax.plot(line["sensitivity"], line["objective"], marker=".", **look)  # no cluster's colour
     best = curve.iloc[curve["objective"].argmax()]
     label = f"best, at {best['sensitivity']:g}"
-    ax.plot(best["sensitivity"], best["objective"], "o", ms=11, mfc="none", c=ink(), label=label)
+    x, y = best["sensitivity"], best["objective"]
+    ax.plot(x, y, "o", ms=11, mfc="none", c=text_color(), label=label)
     title = "Sensitivity" + (f" ({curve.columns.name})" if curve.columns.name else "")
-    title_axis(ax, title, f"At the best, {percent(best['changed'])} differ from k-means")
+    label_axis(ax, title, f"At the best, {percent(best['changed'])} differ from k-means")
     ax.set_ylabel("Objective")
     ax.ticklabel_format(axis="y", useOffset=False)
     legend_above(ax)

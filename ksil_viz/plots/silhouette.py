@@ -16,9 +16,9 @@ from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.text_layout import on_draw, uncrowd
 
 STEPS = 1500  # a band is drawn with at most this many steps
-WIDE = 55  # letters across, from which there is room for each cluster's size
+WIDE = 55  # the width in characters from which each cluster's size is written too
 MOST_NAMED = 100
-ROUND_UP = 1 + 1e-7  # a half, as the page does
+ROUND_UP = 1 + 1e-7  # a factor that makes halves round away from 0, as in the browser
 
 
 @with_fallback_fonts
@@ -38,7 +38,7 @@ def plot_silhouette(
     ax : Axes, optional
         Where to draw. By default, in a new figure.
     slots : sequence of int, optional
-        Each cluster's palette colour and place from the top.
+        Each cluster's index into the palette, which also orders the clusters from the top.
     palette : list, dict or str, optional
         As in `plot_map`.
     """
@@ -51,11 +51,11 @@ def plot_silhouette(
 
 
 def draw_silhouettes(ax: Axes, shown: Partition, colors: Sequence[str], order: Array) -> Axes:
-    """Draw a partition's bands, in some order from the top."""
-    names, sizes, (width, height) = shown.names, shown.sizes, style.room(ax)
-    line = style.LINE * style.points(style.SMALL)
+    """Draw each cluster's band of sorted silhouettes, in ``order`` from the top."""
+    names, sizes, (width, height) = shown.names, shown.sizes, style.size_of(ax)
+    line = style.LINE * style.font_size(style.SMALL)
     longest = max(len(str(name)) for name in names)
-    wraps = longest > style.letters(0.4 * width, style.SMALL) and len(names) < 0.3 * height / line
+    wraps = longest > style.chars_in(0.4 * width, style.SMALL) and len(names) < 0.3 * height / line
     lane = 2 * line if wraps else line
     middles, thicknesses = bands.lanes(shown.totals[order], lane / max(height - 5 * line, line))
     outlines = shown.outlines(STEPS)
@@ -67,32 +67,26 @@ def draw_silhouettes(ax: Axes, shown: Partition, colors: Sequence[str], order: A
             np.repeat(edges, 2)[1:-1], np.repeat(band, 2), color=colors[cluster], linewidth=0.7
         )
 
-    named = slice(None, None, -(-len(names) // MOST_NAMED))
-    size = style.name_ticks(ax, names[order][named], middles[named], share=0.4)
-    size = min(size, style.points(style.TINY))
-    is_wide = style.letters(width, style.SMALL) >= WIDE + 20 * (longest > 8)
+    named = slice(None, None, -(-len(names) // MOST_NAMED))  # every nth cluster, with n rounded up
+    size = style.label_ticks(ax, names[order][named], middles[named], share=0.4)
+    size = min(size, style.font_size(style.TINY))
+    is_wide = style.chars_in(width, style.SMALL) >= WIDE + (20 if longest > 8 else 0)
     look: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center"}
-    figures = [
-        ax.text(
-            1.02,
-            middle,
-            f"n = {sizes[at]:,}, mean " * is_wide
-            + f"{shown.means[at] * ROUND_UP:z.2f}".replace("-", "−"),
-            size=size,
-            **look,
-        )
-        for at, middle in zip(order[named], middles[named], strict=True)
-    ]
-    on_draw(ax, uncrowd, figures)
+    texts = []
+    for at, middle in zip(order[named], middles[named], strict=True):
+        mean = f"{shown.means[at] * ROUND_UP:z.2f}".replace("-", "−")
+        text = f"n = {sizes[at]:,}, mean {mean}" if is_wide else mean
+        texts.append(ax.text(1.02, middle, text, size=size, **look))
+    on_draw(ax, uncrowd, texts)
     if not is_wide:
         ax.annotate("mean", (1.02, 1), (0, 3.5), ax.transAxes, "offset points", size=size)
-    ax.axvline(0, color=style.ink(), linewidth=0.6)
+    ax.axvline(0, color=style.text_color(), linewidth=0.6)
     ax.axvline(shown.micro, color=MICRO, ls="--", lw=1.2, label=f"micro {shown.micro:.3f}")
     ax.axvline(shown.macro, color=MACRO, ls=":", lw=1.2, label=f"macro {shown.macro:.3f}")
     style.legend_above(ax, share=0.8)
     notes = "; ".join(note.text for note in shown.caveats)
     title = f"Silhouette ({shown.metric})"
-    style.title_axis(ax, title, notes, share=0.75)
+    style.label_axis(ax, title, notes, share=0.75)
     ends = bands.axis_floor(np.nanmin(shown.values)), max(1.03 * np.nanmax(shown.values), 0.1)
     ax.set(xlim=ends, ylim=(1.015, -0.015))
     ax.set_ylabel("Cluster")

@@ -1,4 +1,4 @@
-"""Keep texts apart. This is done as a figure is drawn, since only then is its layout known."""
+"""Keep texts from overlapping. This runs at draw time, when the layout is finally known."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,11 +16,11 @@ from ksil_core.arrays import Array
 
 SMALLEST = 5.0  # points, which is the least that journals print
 GRID = 80  # places tried for a name, along each side
-STEPS = np.linspace(0.1, 0.9, 7)  # where a line is looked at
-HIDING, CROSSING = 0.6, 0.05  # as a distance in sides: a whole cluster, and one step of a line
+STEPS = np.linspace(0.1, 0.9, 7)  # the points at which a leader line is tested for crossings
+HIDING, CROSSING = 0.6, 0.05  # the costs of covering a cluster, and a point of a line
 
 
-class _Hook(Artist):
+class _DrawHook(Artist):
     def __init__(self, work: Callable[[Any], None]) -> None:
         super().__init__()
         self.work = work
@@ -32,7 +32,7 @@ class _Hook(Artist):
 
 def on_draw(ax: Axes, work: Callable[..., None], *arguments: Any, zorder: float = -np.inf) -> None:
     """Call ``work(*arguments, renderer)`` whenever an Axes is drawn, by default before all else."""
-    ax.add_artist(_Hook(partial(work, *arguments))).set_zorder(zorder)
+    ax.add_artist(_DrawHook(partial(work, *arguments))).set_zorder(zorder)
 
 
 def uncrowd(group: Axis | Sequence[Text], renderer: Any) -> None:
@@ -64,7 +64,7 @@ def _shrink(texts: Sequence[Text]) -> bool:
 
 
 class Marks(NamedTuple):
-    """What names should not hide: points, each with its share of its cluster."""
+    """The points that names should not cover, each weighted by its share of its cluster."""
 
     points: Array
     shares: Array
@@ -72,7 +72,7 @@ class Marks(NamedTuple):
 
 
 def place_names(names: Sequence[Annotation], marks: Marks, renderer: Any) -> None:
-    """Put each name at a free place near its point, with a line to it unless it lies on it."""
+    """Move each name to a free place near its anchor, with a leader line if it is off it."""
     ax: Any = names[0].axes
     point, to_pixels = renderer.points_to_pixels(1), ax.transData.transform
     anchors = to_pixels([each.xy for each in names])
@@ -96,10 +96,10 @@ def place_names(names: Sequence[Annotation], marks: Marks, renderer: Any) -> Non
 
 
 def free_places(anchors: Array, halves: Array, corners: Array, marks: Marks) -> Array:
-    """Find middles for boxes of some half sizes, inside two corners. NaN is for no room.
+    """Find centres for boxes of half-size ``halves`` inside ``corners``, or NaN if none fits.
 
-    A place costs its distance, the rows and the other anchors that it hides, and the boxes that
-    its line crosses. The middle of a crowd chooses first.
+    Greedy, from the most central anchor outwards. A place costs its distance from the anchor in
+    plot sides, the points and anchors that it covers, and the boxes that its leader line crosses.
     """
     places, side = np.full(anchors.shape, np.nan), np.ptp(corners, axis=0).mean()
     for at in np.argsort(np.linalg.norm(anchors[:, None] - anchors, axis=2).sum(axis=1)):
@@ -120,6 +120,6 @@ def free_places(anchors: Array, halves: Array, corners: Array, marks: Marks) -> 
 
 
 def _within(grid: Array, middles: Array, halves: Array, weights: Any = 1.0) -> Array:
-    """Count, for each of a grid's x and each of its y, the boxes that hold that point."""
+    """Count the boxes that contain each point of a grid, given as columns of x and of y."""
     across, up = (np.abs(grid[:, [at]] - middles[:, at]) < halves[..., at] for at in (0, 1))
     return (across * weights) @ up.T

@@ -1,4 +1,4 @@
-"""Centroid paths over the rows."""
+"""Plot the paths that a fitted KSil's centroids took, over a scatter plot of the rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,7 @@ from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.geometry.thinning import drawn_rows
 from ksil_viz.plots.fonts import with_fallback_fonts
 from ksil_viz.plots.scatter import CENTER, draw_rows
-from ksil_viz.plots.style import axes_or_new, ink, legend_above
+from ksil_viz.plots.style import axes_or_new, legend_above, text_color
 
 CHECKED_ROWS = 1_000
 
@@ -33,7 +33,7 @@ def plot_trajectories(
     y: Any = None,
     palette: Any = None,
 ) -> Axes:
-    """Draw the rows by cluster, and each centroid's path through the winning run.
+    """Draw the rows by cluster, and each centroid's path through the best start's run.
 
     Parameters
     ----------
@@ -67,7 +67,7 @@ def history_of(model: KSil) -> History:
 
 
 def projection_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
-    """Project the data that a model was fitted to."""
+    """Project X to 2D, after checking that it is the data that the model was fitted to."""
     history_of(model)
     frame = as_frame(X)
     columns = None if frame is None else list(getattr(model, "feature_names_in_", frame.columns))
@@ -87,16 +87,16 @@ def projection_of(model: KSil, X: Any, x: Any, y: Any) -> Projection:
 
 
 def paths_of(history: History, projection: Projection) -> Array:
-    """Return the centroids' places in the axes' units, by frame."""
-    return projection.in_ticks(projection.place(history.centers))
+    """Return the centroids' positions in the axes' units, shaped (iterations, clusters, 2)."""
+    return projection.axis_units(projection.transform(history.centers))
 
 
 def draw_run(ax: Axes, paths: Array, colors: Sequence[str], frame: int, best_frame: int) -> Axes:
     """Draw the centroids' paths, with their start and one frame marked."""
     draw_paths(ax, paths, colors)
-    ax.plot(*paths[0].T, "o", color=ink(), markerfacecolor=ax.get_facecolor(), markersize=4)
+    ax.plot(*paths[0].T, "o", color=text_color(), markerfacecolor=ax.get_facecolor(), markersize=4)
     draw_centers(ax, paths[frame], colors)
-    key: dict[str, Any] = {"color": ink(), "linestyle": "", "mfc": "none", "markersize": 4}
+    key: dict[str, Any] = {"color": text_color(), "linestyle": "", "mfc": "none", "markersize": 4}
     ax.plot([], [], marker="o", label="start", **key)
     best = f"best (iteration {best_frame})"
     marked = best if frame == best_frame else f"iteration {frame}, not the {best}"
@@ -107,14 +107,13 @@ def draw_run(ax: Axes, paths: Array, colors: Sequence[str], frame: int, best_fra
 
 def draw_centers(ax: Axes, places: Array, colors: Sequence[str]) -> Any:
     """Draw a diamond at each centroid."""
-    return ax.scatter(
-        places[:, 0], places[:, 1], CENTER**2 / 2, colors, marker="D", edgecolors=ink(), zorder=4
-    )
+    x, y = places.T
+    return ax.scatter(x, y, CENTER**2 / 2, colors, marker="D", edgecolors=text_color(), zorder=4)
 
 
 def draw_paths(ax: Axes, paths: Array, colors: Sequence[str]) -> list[Any]:
-    """Draw a line for each centroid through (frames, clusters, 2) places."""
-    edge = [withStroke(linewidth=3, foreground=ink())]
+    """Draw a line for each centroid, given the array from `paths_of`."""
+    edge = [withStroke(linewidth=3, foreground=text_color())]
     return [
         ax.plot(*path.T, color=color, linewidth=1.6, path_effects=edge)[0]
         for path, color in zip(np.swapaxes(paths, 0, 1), colors, strict=True)

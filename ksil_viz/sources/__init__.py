@@ -1,1 +1,1 @@
-"""Where the rows come from: a table, a scene of the player or a scenario of the lesson."""
+"""Where a widget's rows come from: the user's table, or example data for a teaching widget."""

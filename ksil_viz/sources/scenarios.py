@@ -1,4 +1,4 @@
-"""The lesson's rows as a source: a scenario's points with their labels, or a teacher's table."""
+"""The lesson widget's data: the generated points of a scenario (one step), or a user's table."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -23,10 +23,10 @@ from ksil_viz.lessons.course import COURSE
 from ksil_viz.lessons.scenarios import SAMPLES, SCENARIOS, SLIDERS
 from ksil_viz.sources import table
 
-FIRST_ON_SLIDERS = "micro_misleads"  # whose sliders are their defaults
+SLIDER_SCENARIO = "micro_misleads"  # its preset is the sliders' defaults
 
 
-def _places(name: str, value: Any, _: Settings) -> Items:
+def _check_points(name: str, value: Any, _: Settings) -> Items:
     places, most = np.asarray(value), course.BOARD
     if places.shape != np.shape(course.POINTS) or places.dtype.kind not in "iuf":
         checks.refuse(name, f"{len(course.POINTS)} pairs of numbers", value)
@@ -48,7 +48,7 @@ SCENARIO = Setting(
 POINTS = Setting(
     "points",
     doc="Where the eight points of the first two scenarios lie, as pairs of x and y.",
-    check=_places,
+    check=_check_points,
     start=Items(map(Items, course.POINTS)),
 )
 IMBALANCE = Setting(
@@ -72,24 +72,18 @@ OUTLIERS = Setting(
     Control("slider", "Outliers", "Rows in a far group", 0, 8),
     whole(0, 30),
 )
-PREPARATION = (
-    table.FEATURES,
-    table.UNSCALED,
-    table.MISSING_VALUES,
-    table.COLUMN_WEIGHTS,
-    table.PLAN,
-)
+PREPARATION = table.FEATURES, table.UNSCALED, table.MISSING_VALUES, table.COLUMN_WEIGHTS, table.PLAN
 
 
 def _with_all_numbers(change: Change) -> Values:
-    """A teacher's x from 1 to 24 and their year are measurements, whatever they look like."""
+    """Default to all numeric columns, even those that look like a row number or a year."""
     asked = table.UNSCALED_TABLE.expand(change)
     if not change.is_opening or change.asked.get("features") is not None:
         return asked
     data = asked["data"]
     frame = data.source if data.table.is_frame and not data.is_dataset else pd.DataFrame()
-    aside = (*data.unclustered, data.table.identity.identifier)
-    numbers = [name for name in frame.select_dtypes("number") if name not in aside]
+    skipped = (*data.unclustered, data.table.identity.identifier)
+    numbers = [name for name in frame.select_dtypes("number") if name not in skipped]
     return asked | ({"features": numbers} if numbers else {})
 
 
@@ -103,16 +97,16 @@ TEACHERS_TABLE = table.UNSCALED_TABLE.but(
 
 
 @lru_cache(64)
-def _points(scenario: str, imbalance: float, overlap: float, outliers: int) -> Values:
+def _generated_data(scenario: str, imbalance: float, overlap: float, outliers: int) -> Values:
     X, names = scenarios.lesson_data(imbalance, overlap, outliers)
-    # A point keeps its place in its cluster under every slider, but is in one scenario only.
+    # Give each point a key that is stable as the sliders move, and unique to its scenario.
     codes = pd.Series(pd.Index(scenarios.NAMES).get_indexer(names))
     places = codes.groupby(codes).cumcount() * len(scenarios.NAMES) + codes
     return _as_settings(X, names, places.to_numpy() * len(COURSE) + list(COURSE).index(scenario))
 
 
 @lru_cache(8)
-def _placed(points: Items) -> Values:
+def _board_data(points: Items) -> Values:
     keys = np.arange(len(points)) * len(COURSE)
     return _as_settings(np.array(points, float), scenarios.NAMES[list(course.CODES)], keys)
 
@@ -125,20 +119,20 @@ def _as_settings(X: Array, names: Array, keys: Array) -> Values:
 
 
 def _expand(change: Change) -> Values:
-    """A slider needs its own rows. So does an export, whose page works the eight points out."""
+    """Set the first data. Switch to a scenario with sliders if a slider or export needs one."""
     own = {"data": _follow(change.before)["data"]} if change.is_opening else {}
     needs_sliders = any(name in change for name in (*SLIDERS, "sampling", "exported"))
     if needs_sliders and change.asked.get("scenario", change.before.scenario) not in SCENARIOS:
-        own["scenario"] = FIRST_ON_SLIDERS
+        own["scenario"] = SLIDER_SCENARIO
     return own
 
 
 def _follow(settings: Settings, change: Change | None = None) -> Values:
-    usual = {each.name: each.initial for each in PREPARATION}
+    defaults = {each.name: each.initial for each in PREPARATION}
     if settings.scenario not in SCENARIOS:
         both = {"features": Items("xy")}  # even if the points are dragged into one line
-        return usual | both | SCENARIOS[FIRST_ON_SLIDERS].preset | _placed(settings.points)
-    return usual | _points(*(settings[name] for name in ("scenario", *SLIDERS)))
+        return defaults | both | SCENARIOS[SLIDER_SCENARIO].preset | _board_data(settings.points)
+    return defaults | _generated_data(*(settings[name] for name in ("scenario", *SLIDERS)))
 
 
 @cached()
@@ -151,10 +145,8 @@ def _code(result: Result) -> Code:
     if result.settings.scenario not in SCENARIOS:
         return [f"X = {codegen.literal(result.settings.points)}", f"labels = {list(result.labels)}"]
     sliders = [f"{name}={result.settings[name]!r}" for name in SLIDERS]
-    making = codegen.call(
-        "make_imbalanced", *sliders, f"size={scenarios.SMALL}", target="X, labels"
-    )
-    return [codegen.import_of(make_imbalanced), making]
+    call = codegen.call("make_imbalanced", *sliders, f"size={scenarios.SMALL}", target="X, labels")
+    return [codegen.import_of(make_imbalanced), call]
 
 
 SCENARIOS_SOURCE = TEACHERS_TABLE.but(

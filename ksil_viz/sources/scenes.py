@@ -1,4 +1,4 @@
-"""The player's own scenes as a source. All have the same columns, and as many rows."""
+"""The player widget's example data sets, called scenes. All have the same shape and columns."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from ksil_viz.sources.table_code import prepare_code
 
 SCENE = Setting(
     "scene",
-    doc='One of "win", "tie" and "guard", in place of data. It sets what is not named with it.',
+    doc='One of "win", "tie" and "guard", in place of data. It also sets the other defaults.',
     control=Control("select", "Scene", "Sets the data and controls"),
     options=[(name, each.title) for name, each in SCENES.items()],
     presets={name: each.preset for name, each in SCENES.items()},
@@ -29,7 +29,7 @@ def _expand(change: Change) -> Values:
     if name == before:
         return {}
     X = SCENES[name].make(**SCENES[name].arguments)[0]
-    keys = np.arange(len(X)) + len(X) * list(SCENES).index(name)  # no row is in two scenes
+    keys = np.arange(len(X)) + len(X) * list(SCENES).index(name)  # row keys, unique across scenes
     data = GivenTable(Table.of(pd.DataFrame(X, columns=["x", "y"])), keys=keys)
     return {"scene": name, "data": data, "excluded": change.asked.get("excluded")}
 
@@ -37,17 +37,17 @@ def _expand(change: Change) -> Values:
 def _code(result: Result) -> Code:
     _, make, arguments, _ = SCENES[result.settings.scene]
     written = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
-    making = f'data = DataFrame({make.__name__}({written})[0], columns=["x", "y"])'
-    return [codegen.import_of(make), Import("pandas", "DataFrame"), making, *prepare_code(result)]
+    call = f'data = DataFrame({make.__name__}({written})[0], columns=["x", "y"])'
+    return [codegen.import_of(make), Import("pandas", "DataFrame"), call, *prepare_code(result)]
 
 
 def _arguments(result: Result) -> Arguments:
     settings, written = result.settings, dict(TABLE.arguments(result))
-    is_staged = settings.scale == SCENES[settings.scene].preset["scale"]
+    is_preset = settings.scale == SCENES[settings.scene].preset["scale"]
     return written | {
         "data": None,
         "features": None if "features" in settings.left_open else written["features"],
-        "scale": None if is_staged else repr(settings.scale),
+        "scale": None if is_preset else repr(settings.scale),
     }
 
 

@@ -1,4 +1,7 @@
-"""A user's table as a source: the arguments of `prepare` are its settings."""
+"""A user's table as a widget's data source, whose settings are the arguments of `prepare`.
+
+The plan is a dict by column of how it is encoded, and of its role, such as "cluster" or "weight".
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -38,10 +41,10 @@ from ksil_viz.engine.settings import (
 from ksil_viz.engine.table import MOST_LISTED, GivenTable, GivenWeights, Table
 from ksil_viz.geometry.projection import Projection, project
 from ksil_viz.sources.table_code import prepare_code, table_arguments
-from ksil_viz.sources.table_rows import OPEN, as_prepared, prepared_rows
+from ksil_viz.sources.table_rows import AUTO, prepared_rows, resolved_settings
 
 
-def _columns(result: Result) -> Options:
+def _column_options(result: Result) -> Options:
     data = result.settings.data
     if spaces := list(getattr(data.source, "spaces", ())):
         return labelled(*spaces) if set(result.settings.features or ()) & set(spaces) else []
@@ -49,13 +52,13 @@ def _columns(result: Result) -> Options:
     return labelled(*offered) if len(offered) <= MOST_LISTED else []
 
 
-def _hover(name: str, value: Any, settings: Settings) -> Items:
+def _check_hover(name: str, value: Any, settings: Settings) -> Items:
     names, source = as_names(value, name), settings.data.source
     levels = [each for each in table_of(source).index.names if each is not None]
     return Items(names and check_columns([*every_column(source), *levels], names, name))
 
 
-def _sample_weight(_: str, value: Any, settings: Settings) -> Any:
+def _check_sample_weight(_: str, value: Any, settings: Settings) -> Any:
     if isinstance(value, GivenWeights):
         return value
     # A column's values are checked as the rows are prepared, since some may be excluded.
@@ -70,8 +73,8 @@ DATA = Setting(
 )
 ABOUT = Setting(
     "about",
-    doc="A table of more columns, for hovering, colours and traits. They are not clustered on.",
-    check=lambda *_: None,  # it is part of the data by then
+    doc="A table of extra columns for tooltips, colours and descriptions, never clustered on.",
+    check=lambda *_: None,  # `_read` has already joined it to the data
     fixed=True,
 )
 FEATURES = Setting(
@@ -79,7 +82,7 @@ FEATURES = Setting(
     doc="The columns to cluster on. By default, `prepare` chooses them.",
     control=Control("columns", "Columns", "What is clustered on"),
     check=lambda _, value, __: None if value is None else Items(as_names(value)),
-    options=_columns,
+    options=_column_options,
     exportable=lambda result: result.dataset.columns,
 )
 SCALE = Setting(
@@ -99,7 +102,7 @@ MISSING_VALUES = Setting(
 RELATIVE = Setting(
     "relative",
     False,
-    "Whether each rating is taken less its row's mean over that battery, as in `prepare`.",
+    "Whether each row's mean over a group of ratings is subtracted from them, as in `prepare`.",
     Control("toggle", "Relative ratings", "Ignores who rates everything high"),
     options=labelled(False, True),
 )
@@ -114,11 +117,11 @@ COLUMN_WEIGHTS = Setting(
 SAMPLE_WEIGHT = Setting(
     "sample_weight",
     doc="How much each row counts, as a column's name, a Series or an array.",
-    check=_sample_weight,
+    check=_check_sample_weight,
 )
 PLAN = Setting(
     "plan",
-    doc="A dict by column, as in `prepare`. It is read as the whole plan, with what was inferred.",
+    doc="Overrides by column, as in `prepare`. Reading it also gives all that was inferred.",
     check=lambda _, value, settings: frozen_plan(read_plan(settings.data.source, thawed(value))),
     start=Pairs(),
     getter=lambda result: {name: entry.as_dict() for name, entry in result.plan.items()},
@@ -131,14 +134,14 @@ EXCLUDED = Setting(
 )
 HOVER = Setting(
     "hover",
-    doc="The columns, or the index by its name, that hovering shows and an exported page quotes. "
-    "By default, the live card shows the first eight that are clustered on, and a page none.",
-    check=_hover,
+    doc="The columns, or the index by its name, that tooltips show, also in an exported page. "
+    "By default, the widget shows the first eight clustered columns, and an export none.",
+    check=_check_hover,
     fixed=True,
 )
 # The names of the settings that the user has not set, which `prepare` chooses again each time.
-LEFT_OPEN = Setting("left_open", tuple(OPEN))
-PICKED = Setting("picked")  # the scaling and the columns, when it last chose those
+LEFT_OPEN = Setting("left_open", tuple(AUTO))
+PICKED = Setting("picked")  # the (scale, features) that `prepare` last chose by itself
 BEFORE_TEXTS = Setting("before_texts")  # what ``spherical`` was, while texts are clustered
 MODEL_INPUT = Setting("model_input")  # what the user's models read, if that is only some columns
 LABELLED = Setting("labelled", 0)  # the number of rows that the user's own labels cover
@@ -156,10 +159,10 @@ def _read(change: Change) -> Values:
     table, labels = Table.of(source), asked.get("labels")
     labelings = list(labels.values()) if isinstance(labels, Mapping) else [labels]
     columns, embedding = [each for each in labelings if is_scalar(each)], asked.get("embedding")
-    picks = asked.get("features") is None and dataset is None
+    is_auto = asked.get("features") is None and dataset is None
     data = GivenTable(
         table,
-        reserved_columns(table.source, picks, [*labelings, asked.get("compare")], embedding),
+        reserved_columns(table.source, is_auto, [*labelings, asked.get("compare")], embedding),
         reserved_columns(table.source, True, columns, embedding),
         beside,
         RowSet(dataset.excluded if dataset else ()),
@@ -197,12 +200,12 @@ def _follow(settings: Settings, change: Change) -> Values:
     def is_open(name: str) -> bool:
         if name not in change:
             return name in settings.left_open
-        # Setting the very features that it chose leaves them open, so its notes on the others stay.
+        # Setting the features that `prepare` chose keeps them automatic, and keeps its notes.
         is_picked = name == "features" and (settings.scale, settings.features) == settings.picked
-        return settings[name] == OPEN[name] or is_picked
+        return settings[name] == AUTO[name] or is_picked
 
-    weights = _agreed_weights(settings.sample_weight, _current_plan(settings, change), change)
-    return {"left_open": tuple(filter(is_open, OPEN)), **weights}
+    weights = _sync_weights(settings.sample_weight, _current_plan(settings, change), change)
+    return {"left_open": tuple(filter(is_open, AUTO)), **weights}
 
 
 def _current_plan(settings: Settings, change: Change) -> Values:
@@ -217,7 +220,7 @@ def _current_plan(settings: Settings, change: Change) -> Values:
     return plan
 
 
-def _agreed_weights(given: Any, plan: Values, change: Change) -> Values:
+def _sync_weights(given: Any, plan: Values, change: Change) -> Values:
     """Keep ``sample_weight`` and the plan's role "weight" in step. The later change decides."""
     named, is_array = weight_columns(plan), isinstance(given, GivenWeights)
     if change.asked.get("sample_weight") is not None or (
@@ -242,10 +245,10 @@ def pca_projection(rows: Rows, space: Dataset) -> Projection:
 def _notes(result: Result) -> list[Note]:
     data = result.settings.data
     reserved = list(data.reserved) if data.table.is_frame else []
-    # The card shows the first two kinds elsewhere. A mismatch quotes values, which a page must not.
-    untold = ("unrelated", "question", *["mismatch"] * bool(result.settings.exported))
-    said = [note for note in result.dataset.record if note.kind not in untold]
-    return [*about("reserved", reserved, "Kept out of the features: {}."), *said]
+    # The widget shows the first two kinds elsewhere. A mismatch quotes values: not in exports.
+    hidden = ("unrelated", "question", *(["mismatch"] if result.settings.exported else []))
+    shown = [note for note in result.dataset.record if note.kind not in hidden]
+    return [*about("reserved", reserved, "Kept out of the features: {}."), *shown]
 
 
 TABLE = Source(
@@ -256,7 +259,7 @@ TABLE = Source(
     expand=_read,
     follow=_follow,
     rows=prepared_rows,
-    resolve_auto=as_prepared,
+    resolve_auto=resolved_settings,
     projection=lambda shown, _: pca_projection(shown.found.rows.all_rows, shown.found.space),
     notes=_notes,
     code=lambda result: [
@@ -265,13 +268,13 @@ TABLE = Source(
     ],
     arguments=table_arguments,
 )
-# For labels from elsewhere, whose scores are to equal scikit-learn's.
+# For the user's own labels: unscaled by default, so that scores equal scikit-learn's.
 UNSCALED = replace(SCALE, default="none", doc=f'{SCALE.doc} Here it is "none" unless it is named.')
 
 
 def _unscaled_arguments(result: Result) -> Arguments:
-    is_usual = result.settings.scale == "none" and not result.settings.data.is_dataset
-    return {**table_arguments(result), "scale": None if is_usual else repr(result.settings.scale)}
+    is_default = result.settings.scale == "none" and not result.settings.data.is_dataset
+    return {**table_arguments(result), "scale": None if is_default else repr(result.settings.scale)}
 
 
 UNSCALED_TABLE = TABLE.but(

@@ -1,4 +1,4 @@
-"""Write the code that prepares a table, and its part of the line that reopens a card."""
+"""Generate code for a table: the `prepare` call, and the keywords that reopen its widget."""
 
 from typing import Any
 
@@ -22,36 +22,32 @@ from ksil_viz.engine.table import MOST_LISTED, GivenTable, GivenWeights, Table
 NAMED_DATA = "prepare(data, features).source"  # a bare matrix, with the names that it was given
 SHORT_TEXT = 200  # characters, past which a condition reads better than a list of rows
 MOST_LEVELS = 10  # in a condition, which would otherwise be no shorter
-TRIAL_ROWS = 500  # of the picked rows and of the others, which rule most columns out quickly
+TRIAL_ROWS = 500  # sampled from the picked rows and from the rest, to rule columns out fast
 
 
 def column_in_code(name: Any, data: GivenTable) -> str:
     """Write the code that gives one of the table's columns."""
-    own = (
-        "data"
-        if data.is_indexable
-        else "dataset.source" + ("" if data.table.is_frame else ".table")
-    )
-    holder = "about" if name in data.beside else own
+    source = "dataset.source" if data.table.is_frame else "dataset.source.table"
+    holder = "about" if name in data.beside else "data" if data.is_indexable else source
     return f"{holder}[{codegen.column(name, data.source)}]"
 
 
-def _by_column(pairs: Any, source: Any) -> str:
+def _dict_in_code(pairs: Any, source: Any) -> str:
     return codegen.literal({codegen.column(name, source): value for name, value in pairs})
 
 
 def _plan_in_code(result: Result, with_unused: bool) -> str | None:
-    """Write the overrides that ``features`` does not imply, without private values if exported."""
+    """Write the column overrides not implied by ``features``. Exports omit private values."""
     readers = {reader.column: reader for reader in result.dataset.preparation.readers}
-    plan, is_page = {}, result.settings.exported
+    plan, exported = {}, result.settings.exported
     for name, keys in thawed(result.settings.plan).items():
-        if name in readers and is_page and "missing" in keys:
+        if name in readers and exported and "missing" in keys:
             keys["missing"] = list(readers[name].missing)
         if name in readers or keys.get("role") == "weight":
             keys.pop("role", None)
-        if keys and (name in readers or (with_unused and not is_page)):
+        if keys and (name in readers or (with_unused and not exported)):
             plan[name] = keys
-    return _by_column(plan.items(), result.source) if plan else None
+    return _dict_in_code(plan.items(), result.source) if plan else None
 
 
 def _weights_in_code(result: Result) -> str | None:
@@ -77,7 +73,7 @@ def prepare_code(result: Result) -> Code:
     if dataset.missing != settled(source, scale, "auto")[1]:
         arguments.append(f"missing={dataset.missing!r}")
     if given := [(n, w) for n, w in dataset.column_weights.items() if n in dataset.columns]:
-        arguments.append(f"column_weights={_by_column(given, source)}")
+        arguments.append(f"column_weights={_dict_in_code(given, source)}")
     if plan := _plan_in_code(result, with_unused=False):
         arguments.append(f"plan={plan}")
     if excluded := result.settings.excluded:
@@ -92,22 +88,22 @@ def prepare_code(result: Result) -> Code:
 
 
 def table_arguments(result: Result) -> Arguments:
-    """Write the table's arguments in the reopening line, with ``features`` unless implied."""
+    """Write the table's keywords for the call that reopens the widget. None omits a keyword."""
     settings, used, source = result.settings, result.dataset.columns, result.source
-    data, is_open = settings.data, "features" in settings.left_open
-    # A page names no column that it does not use.
+    data, is_auto = settings.data, "features" in settings.left_open
+    # An exported page must not name an unused column.
     weights = [each for each in settings.column_weights if each[0] in used or not settings.exported]
-    is_known = is_open and (
+    is_known = is_auto and (
         getattr(settings.model_input, "columns", None) or not data.table.is_frame
     )
-    picks = is_known and len(weights) == len(settings.column_weights) and not settings.plan
-    features = None if picks else codegen.columns(settings.features or used, source)
+    is_implied = is_known and len(weights) == len(settings.column_weights) and not settings.plan
+    features = None if is_implied else codegen.columns(settings.features or used, source)
     excluded = settings.excluded or data.excluded
     return {
-        "data": NAMED_DATA if data.takes_names and not picks else "data",
-        "features": "features" if data.takes_names and picks else features,
+        "data": NAMED_DATA if data.takes_names and not is_implied else "data",
+        "features": "features" if data.takes_names and is_implied else features,
         **{n: None if n in settings.left_open else repr(settings[n]) for n in ("scale", "missing")},
-        "column_weights": _by_column(weights, source) if weights else None,
+        "column_weights": _dict_in_code(weights, source) if weights else None,
         "plan": _plan_in_code(result, with_unused=True),
         "sample_weight": _weights_in_code(result),
         "excluded": rows_in_code(settings.excluded, settings) if excluded else None,
@@ -117,18 +113,18 @@ def table_arguments(result: Result) -> Arguments:
 
 
 def rows_in_code(rows: RowSet, settings: Settings, plain: Any = None) -> codegen.RawCode:
-    """Write some rows as `excluded` takes them: if they are many, as a condition that picks them.
+    """Write rows for ``excluded=``: as a list or, if that is long, as a condition on a column.
 
     An exported page gets no condition, since that would quote the data.
     """
     data, text = settings.data, codegen.literal(plain or rows.plain())
     if len(text) > SHORT_TEXT and data.is_indexable and not settings.exported:
-        text = _rule(data.table, data.beside, rows) or text
+        text = _find_condition(data.table, data.beside, rows) or text
     return codegen.RawCode(text)
 
 
 @cached()
-def _rule(table: Table, beside: tuple[object, ...], rows: RowSet) -> str:
+def _find_condition(table: Table, beside: tuple[object, ...], rows: RowSet) -> str:
     frame = pd.DataFrame(table.source, copy=False)
     picked = scatter_into(np.ones(len(rows), bool), rows.positions, len(frame), False)
     sides = rows.positions, np.flatnonzero(~picked)
@@ -143,14 +139,14 @@ def _rule(table: Table, beside: tuple[object, ...], rows: RowSet) -> str:
 
 def _condition(values: pd.Series, picked: Array) -> str:
     """Write the test of a column, such as " > 5", that picks exactly these rows, if any does."""
-    own, rest = values[picked], values[~picked]
-    if values.dtype.kind in "iuf" and own.notna().all() and rest.notna().any():
-        if own.min() > rest.max():
-            return _threshold(">", rest.max(), own.min())
-        if own.max() < rest.min():
-            return _threshold("<", own.max(), rest.min())
-    elif pd.api.types.infer_dtype(own) in ("string", "categorical", "boolean"):
-        levels = own.drop_duplicates().tolist()
+    inside, rest = values[picked], values[~picked]
+    if values.dtype.kind in "iuf" and inside.notna().all() and rest.notna().any():
+        if inside.min() > rest.max():
+            return _threshold(">", rest.max(), inside.min())
+        if inside.max() < rest.min():
+            return _threshold("<", inside.max(), rest.min())
+    elif pd.api.types.infer_dtype(inside) in ("string", "categorical", "boolean"):
+        levels = inside.drop_duplicates().tolist()
         is_plain = all(isinstance(each, str | int) for each in levels)
         if is_plain and len(levels) <= MOST_LEVELS and not rest.isin(levels).any():
             return f".isin({codegen.literal(levels)})"
@@ -158,7 +154,7 @@ def _condition(values: pd.Series, picked: Array) -> str:
 
 
 def _threshold(sign: str, low: np.generic, high: np.generic) -> str:
-    """Compare with the roundest number that lies between two, which is no row's own value."""
+    """Write a comparison with the roundest number strictly between ``low`` and ``high``."""
     middle = (float(low) + float(high)) / 2
     between = (round(middle, digits) for digits in range(-15, 16))
     found = next((each for each in between if low < each < high), None)  # type: ignore[operator]

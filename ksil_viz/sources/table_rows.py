@@ -1,4 +1,4 @@
-"""Call `prepare` with a card's settings, and report what it chose for those left unset."""
+"""Call `prepare` with a widget's settings, and report what it chose for those left on "auto"."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from ksil_viz.engine.rows import Rows
 from ksil_viz.engine.settings import Items, Settings, Values, thawed
 from ksil_viz.engine.table import MOST_LISTED, GivenTable, Table
 
-# The values that leave the choice to `prepare`.
-OPEN: Values = {"features": None, "scale": "auto", "missing": "auto"}
+# The values that leave the choice to `prepare`. ``left_open`` names the settings left so.
+AUTO: Values = {"features": None, "scale": "auto", "missing": "auto"}
 # Rows with missing values are dropped, so that scores equal scikit-learn's, unless that would lose
 # more than this share of the rows that the user has labelled.
 MOST_DROPPED = 0.2
@@ -24,8 +24,8 @@ def model_input(models: list[Any], data: GivenTable) -> ModelInput | None:
 
 
 def prepared_rows(settings: Settings) -> Rows:
-    """Prepare the table, choosing the features, scaling and missing values that were left open."""
-    data, asked = settings.data, settings.replace(**{n: OPEN[n] for n in settings.left_open})
+    """Prepare the table, resolving any automatic features, scaling and missing-value handling."""
+    data, asked = settings.data, settings.replace(**{n: AUTO[n] for n in settings.left_open})
     features, missing = asked.features, asked.missing
     if features is not None:
         features = Items(name for name in features if name not in data.unclustered)
@@ -35,14 +35,14 @@ def prepared_rows(settings: Settings) -> Rows:
     chosen = settings.replace(features=features, scale=scale, missing=missing)
     if asked.missing == "auto" and missing == "drop" and _drops_too_many(chosen):
         chosen = chosen.replace(missing="impute")
-    rows = _prepared(data.table, data.unclustered, chosen)
+    rows = _prepare(data.table, data.unclustered, chosen)
     if asked.scale == "auto" and settings.get("spherical") and rows.share_one_unit:
-        return _prepared(data.table, data.unclustered, chosen.replace(scale="none"))
+        return _prepare(data.table, data.unclustered, chosen.replace(scale="none"))
     return rows
 
 
-@cached(*OPEN, "column_weights", "plan", "excluded", "sample_weight", "relative")
-def _prepared(table: Table, unclustered: tuple[Any, ...], settings: Settings) -> Rows:
+@cached(*AUTO, "column_weights", "plan", "excluded", "sample_weight", "relative")
+def _prepare(table: Table, unclustered: tuple[Any, ...], settings: Settings) -> Rows:
     usable = table.without(unclustered)
     weights, plan = (
         {name: value for name, value in thawed(each).items() if name not in unclustered}
@@ -61,7 +61,7 @@ def _drops_too_many(settings: Settings) -> bool:
         return False
     data = settings.data
     try:
-        rows = _prepared(data.table, data.unclustered, settings.replace(excluded=data.excluded))
+        rows = _prepare(data.table, data.unclustered, settings.replace(excluded=data.excluded))
     except ValueError:  # too few rows are left, or else filling will raise the same error
         return True
     return len(rows.dataset.positions) < (1 - MOST_DROPPED) * settings.labelled - len(data.excluded)
@@ -72,26 +72,26 @@ def rows_as_given(settings: Settings) -> Dataset:
     return prepared_rows(settings.replace(excluded=settings.data.excluded, left_open=())).dataset
 
 
-def as_prepared(rows: Rows, settings: Settings) -> Values:
+def resolved_settings(rows: Rows, settings: Settings) -> Values:
     """Return the settings that the rows were in fact prepared with."""
     dataset, table = rows.dataset, settings.data.table
-    unnamed = not table.is_frame and len(dataset.columns) == len(table.columns) > MOST_LISTED
-    # A column with a weight of 0 stays among those that were named, for when it gets another.
+    is_too_wide = not table.is_frame and len(dataset.columns) == len(table.columns) > MOST_LISTED
+    # A named column of weight 0 stays in ``features``, so that a new weight brings it back.
     is_kept = not (dataset.automatic or settings.exported)
-    idle = [name for name, weight in settings.column_weights if weight == 0 and is_kept]
-    named = [name for name in settings.features or () if name in idle]
+    zero_weight = [name for name, weight in settings.column_weights if weight == 0 and is_kept]
+    named = [name for name in settings.features or () if name in zero_weight]
     picked = dataset.scaling.method, Items(dataset.columns)
     return {
-        "features": None if unnamed else Items([*dataset.columns, *named]),
+        "features": None if is_too_wide else Items([*dataset.columns, *named]),
         "scale": dataset.scaling.method,
         "missing": dataset.missing,
         "picked": picked if "features" in settings.left_open else settings.picked,
-        **_direction(dataset, settings),
+        **_spherical_for_text(dataset, settings),
     }
 
 
-def _direction(dataset: Dataset, settings: Settings) -> Values:
-    """Turn ``spherical`` on while texts are clustered, and restore its value afterwards."""
+def _spherical_for_text(dataset: Dataset, settings: Settings) -> Values:
+    """Turn ``spherical`` on while text columns are clustered, and restore it afterwards."""
     is_text, before = dataset.preparation.is_text, settings.before_texts
     if "spherical" not in settings or is_text == (before is not None and settings.spherical):
         return {}

@@ -62,5 +62,5 @@ def test_a_logged_axis_reads_in_the_columns_own_values():
     case = SHARED["axis"]
     axis = Axis("", None, case["offset"], case["factor"], case["knee"])
     points = np.column_stack([case["coordinates"]] * 2)
-    found = Projection((axis, axis), None, points, False).in_ticks(points)
+    found = Projection((axis, axis), None, points, False).axis_units(points)
     assert_allclose(found[:, 0], case["ticks"], atol=1e-6)

@@ -436,7 +436,7 @@
  */
 
 /**
- * The player's two runs, and how they came out.
+ * The page's data: both runs, the question of which wins, and the `right` choice's index.
  * @typedef {object} RaceResult
  * @property {Frames} frames
  * @property {string | null} scene
@@ -490,7 +490,7 @@
  */
 
 /**
- * The clustering's payload. `is_run` is false for a merged or a saved one.
+ * The page's data on the clustering. `is_run` is false for a merged or a saved one.
  * @typedef {object} RunResult
  * @property {Frames} frames
  * @property {number} alpha

@@ -46,6 +46,6 @@ def test_projections(penguins):
     )
     chosen = project(dataset, "body_mass_g", "bill_depth_mm")
     expected = penguins[["body_mass_g", "bill_depth_mm"]].dropna()
-    assert_allclose(chosen.in_ticks(chosen.points), expected)
+    assert_allclose(chosen.axis_units(chosen.points), expected)
     with pytest.raises(ValueError, match="body_mass_g"):
         project(dataset, "body_mass")

@@ -61,7 +61,7 @@ def test_clusters_are_parted_though_the_spread_lies_elsewhere(k):
     X[:, -2:] *= [30, 100]
     plane = separating_projection(X, codes, k)
     assert purity(plane.points / plane.points.std(axis=0), codes) > 0.98
-    np.testing.assert_allclose(plane.place(X), plane.points, atol=1e-9)
+    np.testing.assert_allclose(plane.transform(X), plane.points, atol=1e-9)
     assert (plane.axes[1].direction[-1] > 0.99) == (k == 2)
 
 
@@ -100,7 +100,7 @@ def test_the_neighbour_lies_to_the_right_at_its_true_distance():
     plane = neighbour_projection(X, codes, 1, 0, ("Savers", "Regulars"))
     means = np.array([X[codes == code].mean(axis=0) for code in (1, 0)])
     half = np.linalg.norm(means[0] - means[1]) / 2
-    np.testing.assert_allclose(plane.place(means), [[-half, 0], [half, 0]], atol=1e-9)
+    np.testing.assert_allclose(plane.transform(means), [[-half, 0], [half, 0]], atol=1e-9)
     assert plane.axes[0].title == "from Savers to Regulars"
     assert plane.axes[1].direction[7] > 0.95
 

@@ -190,7 +190,7 @@ def test_a_stop_that_is_worked_out_fits_nothing(monkeypatch):
     explorer = KSilExplorer(TABLE + 1, n_clusters=4)
     page_side.rest(explorer)
     frames = [stop["frame"] for stop in explorer._objective_track["stops"]]
-    monkeypatch.setattr("ksil_viz.clusterers.ksil_run.fitted", None)
+    monkeypatch.setattr("ksil_viz.clusterers.ksil_run.fit_ksil", None)
     explorer.alpha = 0.35
     assert explorer.model.history_.best_iteration == frames[7]
     explorer.update(alpha=0, sensitivity=6.5, weighting="exponential")

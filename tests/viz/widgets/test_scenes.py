@@ -111,7 +111,7 @@ def test_a_run_that_the_guard_refused_whole_is_told_as_such():
 def test_a_column_that_is_only_plotted_is_the_scenes_own():
     player, scene = TrajectoryPlayer(scene="tie", features=["x"], y="y"), SCENES["tie"]
     plane = player.result.scene.projection
-    assert plane.in_ticks(plane.points)[:, 1] == pytest.approx(
+    assert plane.axis_units(plane.points)[:, 1] == pytest.approx(
         scene.make(**scene.arguments)[0][:, 1]
     )
 
