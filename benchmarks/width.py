@@ -180,7 +180,11 @@ def features(shape: Shape, seed: int, folder: Path) -> Iterator[tuple[str, Work,
         lambda: ksil_core.migration(before, after),
         lambda: pd.crosstab(before, after),
     )
-    yield "`pin` and `changes`", lambda: (w.pin(after), w.changes), lambda: _changed(before, after)
+    yield (
+        "`pin` and `changes`",
+        lambda: (w.pin(after), w.changes),
+        lambda: (_changed(before, after), silhouette_samples(X[few], labels[few])),
+    )
     w.unpin()
     saved, start = ksil_core.load(w.save(folder / "a.json")), kmeans.cluster_centers_
     yield (

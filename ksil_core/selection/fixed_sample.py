@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, row_width
 from ksil_core.checks import DEFAULT_SEED
 from ksil_core.distances.points import Points
 from ksil_core.ordering import fixed_shuffle
@@ -23,6 +23,10 @@ from ksil_core.selection.stability import RESAMPLES, STABLE, jaccard
 from ksil_core.selection.tables import TIE, subsample_table
 from ksil_core.selection.trial import GOOD_STARTS, Subsample, fit_all_rows
 from ksil_core.steps import Steps, in_turn, phase
+
+# On wider rows, ten full k-means runs at each k take seconds, so `Restarts` picks the start.
+WIDE_VALUES = 200
+LARGEST_K = resampling.MOST_ROWS // resampling.ROWS_PER_CLUSTER
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,7 @@ class FixedSample:
         self.points = points.take(fixed_shuffle(order)[:count])
         self.is_whole = count >= points.n_rows
         self._clusterer, self._spans = clusterer, spans
+        self._quick = Subsample(self.points, None, GOOD_STARTS, LARGEST_K, DEFAULT_SEED)
         self._fits: dict[int, Partition | None] = {}
         self._composites: dict[int, float] = {}
         self._overlaps: dict[int, list[Array]] = {}
@@ -55,11 +60,11 @@ class FixedSample:
 
     @cached_property
     def _halves(self) -> list[tuple[Array, Subsample]]:
-        n_rows, most_k = self.points.n_rows, resampling.MOST_ROWS // resampling.ROWS_PER_CLUSTER
+        n_rows = self.points.n_rows
         counts = np.array([min(n_rows // 2, resampling.MOST_ROWS)])
         drawn = islice(resampling.resamples(np.zeros(n_rows, np.intp), counts, 0), RESAMPLES)
         return [
-            (rows, Subsample(self.points.take(rows), self._clusterer, GOOD_STARTS, most_k, seed))
+            (rows, Subsample(self.points.take(rows), self._clusterer, GOOD_STARTS, LARGEST_K, seed))
             for seed, rows in enumerate(drawn)
         ]
 
@@ -98,9 +103,13 @@ class FixedSample:
         return None
 
     def _fit(self, k: int) -> Steps[None]:
-        found = yield from fit_all_rows(self.points, self._clusterer, k, DEFAULT_SEED)
+        if self._clusterer is None and row_width(self.points.X) > WIDE_VALUES:
+            labels = yield from self._quick.labels(k)
+        else:
+            found = yield from fit_all_rows(self.points, self._clusterer, k, DEFAULT_SEED)
+            labels = found[1] if found else None
         yield 1
-        self._fits[k] = self._partition(found[1]) if found else None
+        self._fits[k] = None if labels is None else self._partition(labels)
 
     def _partition(self, labels: Array) -> Partition:
         _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
