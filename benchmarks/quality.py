@@ -28,9 +28,9 @@ PUBLISHED_GAINS = {"iris": 13.35, "wine": 4.03, "digits": 5.71}  # percent; arXi
 WITHOUT = {
     "logarithms of long tails": ("scaling.SKEWED", np.inf),
     "outliers set aside": ("scaling._outliers", lambda ordered: ordered[:0]),
-    "irrelevant columns left out": ("inference.choice.irrelevant", lambda *_: []),
+    "irrelevant columns left out": ("inference.choice.find_unrelated", lambda *_: []),
     "a few categories only describe": ("inference.choice._few_labels", lambda *_: []),
-    "columns in one unit": ("inference.infer.groups_in", lambda *_: {}),
+    "columns in one unit": ("inference.infer.find_unit_groups", lambda *_: {}),
 }
 
 Method = Callable[[pd.DataFrame, int], list[np.ndarray]]  # a table and k to labels for each seed

@@ -50,10 +50,7 @@ class Dataset:
     preparation: Preparation
     record: tuple[Note, ...]  # the `notes`, each with its kind and columns
     entries: Plan  # the plan of just the columns that `prepare` had to examine
-    clipped: tuple[Array, Array] = (
-        NO_ROWS,
-        NO_ROWS,
-    )  # each clipped value's row and column in `X`
+    clipped: tuple[Array, Array] = NO_ROWS, NO_ROWS  # each clipped value's row and column in `X`
     n_filled: Array | None = None  # each row's number of missing values, if any were filled
     automatic: bool = True  # whether the choice of columns was left to `prepare`
     excluded: tuple[int, ...] = ()  # the positions of the rows that the user left out

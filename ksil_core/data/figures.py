@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
-SHORTENED = (1e4, 1e15)
+SUFFIX_RANGE = (1e4, 1e15)
 MOST_DIGITS = 15
-WRITTEN = {"day": 10, "minute": 16, "second": 19}  # characters of a date and time
+TIME_WIDTHS = {"day": 10, "minute": 16, "second": 19}  # characters of a date and time
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Unit:
         if self.kind == "year":
             return f"{value:g}"
         if self.is_time:
-            return str(np.datetime64(int(value), "s")).replace("T", " ")[: WRITTEN[self.kind]]
+            return str(np.datetime64(int(value), "s")).replace("T", " ")[: TIME_WIDTHS[self.kind]]
         return _number(self.rounded(value, digits)) + self.suffix
 
     def pair(self, first: float, second: float) -> tuple[str, str]:
         """Write two values with enough digits to show how far apart they are."""
         largest, apart = max(abs(first), abs(second)), abs(first - second)
-        digits = 2 if largest >= SHORTENED[0] else 3
+        digits = 2 if largest >= SUFFIX_RANGE[0] else 3
         while digits < MOST_DIGITS and 10.0 ** -_decimals(largest, digits) > apart / 4:
             digits += 1
         if not self.is_time:  # beside 4.72, a value of 0.000242 is 0
@@ -54,11 +54,11 @@ class Unit:
 
 def _decimals(value: float, digits: int) -> int:
     decimals = digits - 1 - math.floor(math.log10(abs(value))) if value else 0
-    return max(decimals, 0) if abs(value) < SHORTENED[0] else decimals
+    return max(decimals, 0) if abs(value) < SUFFIX_RANGE[0] else decimals
 
 
 def _number(value: float) -> str:
-    if SHORTENED[0] <= abs(value) < SHORTENED[1]:
+    if SUFFIX_RANGE[0] <= abs(value) < SUFFIX_RANGE[1]:
         size, suffix = next(each for each in SUFFIXES if abs(value) >= each[0])
         if len(short := f"{value / size:.15g}") <= 5:
             return short + suffix

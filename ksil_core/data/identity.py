@@ -15,12 +15,12 @@ from pandas.arrays import DatetimeArray, TimedeltaArray
 from scipy import sparse
 
 from ksil_core.arrays import Array, scatter_into
-from ksil_core.data.inference.infer import key_of
+from ksil_core.data.inference.infer import find_key_column
 from ksil_core.data.sources import every_column, index_of, matrix_of, table_of, values_of
 from ksil_core.wording import quoted
 
 INDEX, MATRIX = "(index)", "(matrix)"  # an index without a name, and all of a sparse matrix
-MARKED_COLUMNS = 12  # enough to tell tables apart, and quick to hash however wide the table is
+CHECKSUM_COLUMNS = 12  # enough to tell tables apart, and quick to hash however wide the table is
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Identity:
     @cached_property
     def identifier(self) -> Any:
         """The column that identifies the rows, if there is one and the index does not."""
-        return key_of(table_of(self.source)) if _is_row_number(self.index) else None
+        return find_key_column(table_of(self.source)) if _is_row_number(self.index) else None
 
     @cached_property
     def names(self) -> pd.Index:
@@ -64,7 +64,7 @@ class Identity:
     @cached_property
     def is_named(self) -> bool:
         """Whether each row has a unique name, by which it can be found in another table."""
-        by = (_title(self.names),)
+        by = (_index_name(self.names),)
         return not _is_row_number(self.names) and pd.Index(self.keys_by(by).hashes).is_unique
 
     def position_of(self, row: Any) -> int:
@@ -100,11 +100,11 @@ class Identity:
     def keys(self) -> Keys:
         """The rows' keys: of their names, or of as few columns as tell them apart."""
         if self.is_named:
-            return self.keys_by((_title(self.names),))
+            return self.keys_by((_index_name(self.names),))
         by, tied = [], np.arange(len(self.index))
         hashes = np.zeros(len(tied), np.uint64)
         for name in self._columns:
-            finer = pd.Series(_combined(hashes, self._hashes(name, tied)))
+            finer = pd.Series(_mix_hashes(hashes, self._hashes(name, tied)))
             by += [name] * (finer.nunique() > len(pd.unique(hashes)))
             is_tied = finer.duplicated(keep=False).to_numpy()
             tied, hashes = tied[is_tied], finer.to_numpy()[is_tied]
@@ -117,10 +117,9 @@ class Identity:
         if by not in self._keys:
             rows = np.arange(len(self.index))
             parts = (self._hashes(name, rows) for name in by)
-            hashes = reduce(_combined, parts, np.zeros(len(rows), np.uint64))
-            self._keys[by] = Keys(
-                by, hashes, self.index.to_numpy() if _is_row_number(self.index) else rows
-            )
+            hashes = reduce(_mix_hashes, parts, np.zeros(len(rows), np.uint64))
+            ties = self.index.to_numpy() if _is_row_number(self.index) else rows
+            self._keys[by] = Keys(by, hashes, ties)
         return self._keys[by]
 
     @cached_property
@@ -128,7 +127,7 @@ class Identity:
         """A checksum of each of the first columns, which does not depend on the rows' order."""
         names = [name for name, own in self._columns.items() if own != self.identifier]
         rows = np.arange(len(self.index))
-        return [f"{self._hashes(name, rows).sum():016x}"[:8] for name in names[:MARKED_COLUMNS]]
+        return [f"{self._hashes(name, rows).sum():016x}"[:8] for name in names[:CHECKSUM_COLUMNS]]
 
     @cached_property
     def _columns(self) -> dict[str, Any]:
@@ -141,7 +140,7 @@ class Identity:
             return _sparse_hashes(matrix_of(self.source)[rows])
         if name in self._columns:
             return cell_hashes(_as_float64(values_of(self.source, self._columns[name], rows)))
-        if name == _title(self.index) and not _is_row_number(self.index):
+        if name == _index_name(self.index) and not _is_row_number(self.index):
             return cell_hashes(_as_float64(self.index[rows].to_flat_index().to_series()))
         raise ValueError(f"The rows were known by {quoted(name)}, which this table lacks.")
 
@@ -150,11 +149,11 @@ def _is_row_number(index: pd.Index) -> bool:
     return index.name is None and index.dtype.kind in "iu"
 
 
-def _title(index: pd.Index) -> str:
+def _index_name(index: pd.Index) -> str:
     return INDEX if index.name is None else str(index.name)
 
 
-def _combined(first: Array, second: Array) -> Array:
+def _mix_hashes(first: Array, second: Array) -> Array:
     return pd.util.hash_array(first + second)
 
 
@@ -169,7 +168,7 @@ def _as_float64(column: pd.Series) -> pd.Series:
 
 
 def _sparse_hashes(X: Any) -> Array:
-    cells = _combined(pd.util.hash_array(X.data.astype(float)), X.indices.astype(np.uint64))
+    cells = _mix_hashes(pd.util.hash_array(X.data.astype(float)), X.indices.astype(np.uint64))
     return np.diff(np.append(np.uint64(0), np.cumsum(cells))[X.indptr])
 
 

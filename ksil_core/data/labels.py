@@ -53,7 +53,7 @@ class Labeling(HasNbytes):
         return names.array.take(codes, allow_fill=True)
 
 
-def line_up(labels: Any, index: pd.Index, has_index: bool, positions: Array) -> pd.Series:
+def align_labels(labels: Any, index: pd.Index, has_index: bool, positions: Array) -> pd.Series:
     """Return a label for each input row, in row order and on a plain range index.
 
     The labels may also cover just the rows at ``positions``, as those of a model fitted to
@@ -109,7 +109,7 @@ def read_labels(
 
     Unless ``lenient``, labels that have no silhouettes are refused.
     """
-    given = _whole_numbers(line_up(labels, index, has_index, positions))
+    given = _whole_numbers(align_labels(labels, index, has_index, positions))
     codes, names = encode(given)
     texts = [str(name).strip() for name in names]
     usable = np.zeros(len(index), dtype=bool)
@@ -152,12 +152,12 @@ def encode(values: pd.Series) -> tuple[Array, pd.Index]:
         return codes, pd.Index(distinct.tolist(), tupleize_cols=False)
     codes, distinct = pd.factorize(values)
     names = distinct.tolist()
-    order = sorted(range(len(names)), key=lambda code: natural(names[code]))
+    order = sorted(range(len(names)), key=lambda code: natural_key(names[code]))
     ranks = np.append(np.argsort(order), -1).astype(np.intp)
     return ranks[codes], pd.Index([names[code] for code in order], tupleize_cols=False)
 
 
-def natural(name: Any) -> tuple[Any, ...]:
+def natural_key(name: Any) -> tuple[Any, ...]:
     """Return the key that sorts 2 before 10, in text too."""
     if isinstance(name, Real):
         return (0, name)

@@ -55,7 +55,7 @@ def _has_more_headings(frame: pd.DataFrame) -> bool:
     return len(closed) > 2 and sum(is_own) > MOSTLY * len(closed)
 
 
-def check_totals(frame: pd.DataFrame, columns: Iterable[Cells]) -> None:
+def reject_total_rows(frame: pd.DataFrame, columns: Iterable[Cells]) -> None:
     """Refuse a last row of totals, which would pass for an outlier and mislead the inference."""
     # In centred data every row is minus the sum of the others, never plus.
     ending = [e.numbers for e in columns if e.is_numeric and 1 < abs(e.numbers[-1]) < np.inf]

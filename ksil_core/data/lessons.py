@@ -6,12 +6,12 @@ from ksil_core import checks
 from ksil_core.arrays import Array
 
 
-def _cloud(seed: int, cluster: int, size: int) -> Array:
+def _blob(seed: int, cluster: int, size: int) -> Array:
     # A stream a cluster: asking for more rows adds points and moves none.
     return np.random.default_rng([seed, cluster]).standard_normal((size, 2))
 
 
-def _labelled(clusters: list[Array]) -> tuple[Array, Array]:
+def _stack(clusters: list[Array]) -> tuple[Array, Array]:
     sizes = [len(cluster) for cluster in clusters]
     return np.vstack(clusters), np.repeat(np.arange(len(clusters)), sizes)
 
@@ -49,12 +49,12 @@ def make_imbalanced(
     large = round(size * checks.number("imbalance", imbalance, 1))
     apart = 4.5 * (1 - checks.number("overlap", overlap, 0, 1))
     clusters = [
-        _cloud(seed, 0, large) + np.array([-5, 0]),
-        _cloud(seed, 1, size) + np.array([4, apart]),
-        _cloud(seed, 2, size) + np.array([4, -apart]),
-        _cloud(seed, 3, checks.integer("outliers", outliers, 0)) * 0.25 + np.array([14, 5]),
+        _blob(seed, 0, large) + np.array([-5, 0]),
+        _blob(seed, 1, size) + np.array([4, apart]),
+        _blob(seed, 2, size) + np.array([4, -apart]),
+        _blob(seed, 3, checks.integer("outliers", outliers, 0)) * 0.25 + np.array([14, 5]),
     ]
-    return _labelled(clusters)
+    return _stack(clusters)
 
 
 def make_overlapping(
@@ -82,7 +82,7 @@ def make_overlapping(
     angles = 2 * np.pi * np.arange(checks.integer("n_clusters", n_clusters, 2)) / n_clusters
     radius = 4 * (1 - checks.number("overlap", overlap, 0, 1)) / np.sin(np.pi / n_clusters)
     centers = radius * np.column_stack([np.sin(angles), np.cos(angles)])
-    return _labelled([_cloud(seed, c, size) + center for c, center in enumerate(centers)])
+    return _stack([_blob(seed, c, size) + center for c, center in enumerate(centers)])
 
 
 def make_elongated(
@@ -110,7 +110,7 @@ def make_elongated(
     shape = np.array([checks.number("stretch", stretch, 1), 1])
     slant = np.array([[0.8, 0.6], [-0.6, 0.8]])
     places = range(checks.integer("n_clusters", n_clusters, 2))
-    return _labelled([(_cloud(seed, c, size) * shape + [0, 6 * c]) @ slant for c in places])
+    return _stack([(_blob(seed, c, size) * shape + [0, 6 * c]) @ slant for c in places])
 
 
 def make_outliers(
@@ -136,7 +136,7 @@ def make_outliers(
     """
     seed = checks.seed_from(random_state)
     X, labels = make_overlapping(0.25, n_clusters=n_clusters, size=size, random_state=seed)
-    far = _cloud(seed, n_clusters, checks.integer("outliers", outliers, 0))
+    far = _blob(seed, n_clusters, checks.integer("outliers", outliers, 0))
     lengths = np.linalg.norm(far, axis=1, keepdims=True)
     far *= np.abs(X).max() * (1.2 + 0.4 * lengths) / lengths
     return np.vstack([X, far]), np.append(labels, np.full(outliers, -1))

@@ -55,7 +55,7 @@ def plan_notes(plan: Plan, readers: Iterable[Reader]) -> list[Note]:
         notes.append(Note("converted", tuple(names), sentence.replace("{}", which, 1)))
     for each, names in questions_in(plan).items():
         way = each.override if each.answer else "their order"
-        text = f"{asked(each, names)} Otherwise, give {way} in plan=."
+        text = f"{write_question(each, names)} Otherwise, give {way} in plan=."
         notes.append(Note("question", tuple(names), text))
     return notes
 
@@ -79,7 +79,7 @@ def questions_in(plan: Plan) -> dict[Question, list[Any]]:
     return found
 
 
-def asked(question: Question, names: list[Any]) -> str:
+def write_question(question: Question, names: list[Any]) -> str:
     """Put the columns' names into a question."""
     before, _, after = question.text.rpartition("{}")
     return before + listing(list(map(quoted, names)), FEW) + after
@@ -90,9 +90,8 @@ def missing_notes(missing: Array, kept: Array, columns: Sequence[Any], fill: boo
     counts = (missing[kept] if fill else missing).sum(axis=0)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     worst = tuple(columns[at] for at in order)
-    where = (
-        listing([f"{quoted(columns[at])} ({counts[at]:,})" for at in order], FEW) if worst else ""
-    )
+    counted = [f"{quoted(columns[at])} ({counts[at]:,})" for at in order]
+    where = listing(counted, FEW) if worst else ""
     dropped = f"Dropped {len(missing) - len(kept):,} of {len(missing):,} rows"
     if not fill:
         advice = f' To keep them, use missing="impute" or leave {quoted(worst[0])} out.'

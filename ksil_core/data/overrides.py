@@ -26,14 +26,14 @@ def read_plan(source: Any, given: Any) -> dict[Any, dict[str, Any]]:
         return {}
     if not isinstance(given, Mapping) or not all(isinstance(e, Mapping) for e in given.values()):
         checks.refuse("plan", 'a dict by column, such as {"age": {"role": "describe"}}', given)
-    names = check_columns(offered(source), list(given), "plan") if given else []
+    names = check_columns(valid_names(source), list(given), "plan") if given else []
     return {
-        name: {key: _checked(name, key, value) for key, value in keys.items() if key != "reason"}
+        name: {key: _check_key(name, key, value) for key, value in keys.items() if key != "reason"}
         for name, keys in zip(names, given.values(), strict=True)
     }
 
 
-def _checked(column: Any, key: str, value: Any) -> Any:
+def _check_key(column: Any, key: str, value: Any) -> Any:
     what = f"The {key} of {quoted(column)} in plan"
     checks.one_of(f"Each key of {quoted(column)} in plan", key, (*KEYS, "reason"))
     if key in ("role", "kind"):
@@ -43,7 +43,7 @@ def _checked(column: Any, key: str, value: Any) -> Any:
     if key in ("missing", "order") and (key == "missing" or value is not None):
         if not pd.api.types.is_list_like(value) or isinstance(value, Mapping):
             checks.refuse(what, "a list of values", value)
-        values = tuple(map(_plain, value))
+        values = tuple(map(_json_value, value))
         distinct = {spelling(each).casefold() for each in values}
         if key == "order" and len(distinct) < max(len(values), 2):
             checks.refuse(what, "two or more different values", value)
@@ -58,7 +58,7 @@ def _checked(column: Any, key: str, value: Any) -> Any:
     return value.strip() or value
 
 
-def _plain(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     """Return a cell's value as JSON can hold it."""
     if checks.is_number(value):
         return int(value) if float(value).is_integer() else float(str(value))
@@ -72,14 +72,16 @@ def read_weights(source: Any, given: Any) -> dict[Any, float]:
     if not isinstance(given, Mapping | pd.Series):
         checks.refuse("column_weights", "a dict from columns to numbers", given)
     weights, what = dict(given.items()), "The weight of {} in column_weights"
-    names = check_columns(offered(source), list(weights), "column_weights") if weights else []
+    names = check_columns(valid_names(source), list(weights), "column_weights") if weights else []
     return {
         name: checks.number(what.format(quoted(name)), weight, 0, MOST_WEIGHT)
         for name, weight in zip(names, weights.values(), strict=True)
     }
 
 
-def merged(features: list[Any] | None, weights: Mapping[Any, float], plan: Overrides) -> Overrides:
+def merge_plan(
+    features: list[Any] | None, weights: Mapping[Any, float], plan: Overrides
+) -> Overrides:
     """Write ``features`` and ``weights`` as overrides. Where they differ, ``plan`` decides."""
     whole: dict[Any, dict[str, Any]] = {name: {"role": "cluster"} for name in features or ()}
     for name, keys in [*((n, {"weight": w}) for n, w in weights.items()), *plan.items()]:
@@ -88,7 +90,7 @@ def merged(features: list[Any] | None, weights: Mapping[Any, float], plan: Overr
     return whole
 
 
-def offered(source: Any) -> list[Any]:
+def valid_names(source: Any) -> list[Any]:
     """List all that can be named: the columns, and an AnnData's other spaces."""
     spaces = () if isinstance(source, pd.DataFrame) else getattr(source, "spaces", ())
     return [*every_column(source), *spaces]

@@ -16,7 +16,7 @@ from ksil_core.data.columns.reader import Reader
 from ksil_core.data.columns.texts import Text, is_unspaced
 from ksil_core.data.inference.infer import infer, with_role
 from ksil_core.data.inference.roles import NAMED_WEIGHT
-from ksil_core.data.layout import check_totals
+from ksil_core.data.layout import reject_total_rows
 from ksil_core.data.notes import plan_notes
 from ksil_core.data.overrides import ModelColumns
 from ksil_core.data.plan import Entry, Overrides, Plan
@@ -25,21 +25,21 @@ from ksil_core.data.table import as_floats
 from ksil_core.wording import listing, quoted
 
 MOST_PROBLEMS = 10
-MEASURED = Entry("number", reason="It is a column of a matrix.")
-UNNAMED = replace(MEASURED, role="describe", cause="unnamed")
-OPAQUE = "It is left to the model."
+MATRIX_COLUMN = Entry("number", reason="It is a column of a matrix.")
+NOT_IN_FEATURES = replace(MATRIX_COLUMN, role="describe", cause="unnamed")
+FOR_MODEL = "It is left to the model."
 
 # The clustered columns with one number a cell, their readers, and a plan of at least those.
-Chosen = tuple[Matrix, tuple[Reader, ...], Plan]
+ReadColumns = tuple[Matrix, tuple[Reader, ...], Plan]
 
 
-def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chosen:
+def read_features(source: Any, features: Any, given: Overrides, scale: str) -> ReadColumns:
     """Plan and read the ``features`` or, given None, the columns that `infer` chooses."""
     named = [name for name, keys in given.items() if keys.get("role") == "cluster"]
     if not isinstance(source, pd.DataFrame):
-        return _of_matrix(source, features, given, scale)
+        return _read_matrix(source, features, given, scale)
     table = cells_of(source)
-    check_totals(source, (table[name] for name in (table if features is None else named)))
+    reject_total_rows(source, (table[name] for name in (table if features is None else named)))
     # A sampling weight is offered whichever columns are named.
     likely = [
         n for n, cells in table.items() if n not in given and NAMED_WEIGHT.match(cells.name_words)
@@ -48,29 +48,31 @@ def chosen_in(source: Any, features: Any, given: Overrides, scale: str) -> Chose
     names = [name for name in plan if plan[name].role == "cluster"]
     names = [name for name in named if name in names] if set(names) <= set(named) else names
     if not names:
-        raise ValueError(_nothing_left(plan))
+        raise ValueError(_no_columns_error(plan))
     if isinstance(features, ModelColumns):
-        opaque = (name for name in names if plan[name].problem or plan[name].kind == Text.kind)
-        plan |= {n: replace(plan[n], kind=Category.kind, problem="", reason=OPAQUE) for n in opaque}
+        unusable = (name for name in names if plan[name].problem or plan[name].kind == Text.kind)
+        for name in unusable:
+            plan[name] = replace(plan[name], kind=Category.kind, problem="", reason=FOR_MODEL)
     if len(names) == 1 and plan[names[0]].kind == Text.kind and not plan[names[0]].problem:
-        return _of_texts(table[names[0]], plan)
-    return _of_columns([table[name] for name in names], plan, isinstance(features, ModelColumns))
+        return _read_texts(table[names[0]], plan)
+    return _read_columns([table[name] for name in names], plan, isinstance(features, ModelColumns))
 
 
 def whole_plan(source: Any, known: Plan, given: Overrides, table: Any = None) -> dict[Any, Entry]:
     """Extend a fit's plan to every column. The clustered ones keep the order of the fit."""
-    is_own = isinstance(source, pd.DataFrame)
-    rest = [name for name in table_of(source) if not (is_own and name in known)]
+    is_dataframe = isinstance(source, pd.DataFrame)
+    rest = [name for name in table_of(source) if not (is_dataframe and name in known)]
     table = table or (cells_of(table_of(source)) if rest else {})
     # Only the fit decides what is clustered on.
     asked = {n: dict(given.get(n, {}).items() - {("role", "cluster")}) for n in rest}
-    plan = dict.fromkeys(columns_of(source), UNNAMED) | dict(known) | infer(table, asked, only=rest)
+    plan = dict.fromkeys(columns_of(source), NOT_IN_FEATURES) | dict(known)
+    plan |= infer(table, asked, only=rest)
     clustered = (name for name, entry in known.items() if entry.role == "cluster")
     order = [next(clustered) if entry.role == "cluster" else name for name, entry in plan.items()]
     return {name: plan[name] for name in order} | plan
 
 
-def _nothing_left(plan: Plan) -> str:
+def _no_columns_error(plan: Plan) -> str:
     if plan and all(entry.cause == "weight 0" for entry in plan.values()):
         return "Every column has a weight of 0, so nothing is left to cluster on."
     said = " ".join(note.text for note in plan_notes(plan, ()))
@@ -80,16 +82,16 @@ def _nothing_left(plan: Plan) -> str:
     )
 
 
-def _of_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> Chosen:
+def _read_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> ReadColumns:
     readers, values, problems = [], [], {}
     for cells in columns:
         entry = plan[cells.name]
         if entry.problem or entry.kind == Text.kind:
-            problems[cells.name] = _why_not(cells.name, entry)
+            problems[cells.name] = _column_error(cells.name, entry)
             continue
         reader, numbers, unread = read_as(cells, entry)
         if len(unread) and is_lenient:
-            plan = {**plan, cells.name: replace(entry, kind=Category.kind, reason=OPAQUE)}
+            plan = {**plan, cells.name: replace(entry, kind=Category.kind, reason=FOR_MODEL)}
             numbers = (reader := Category.fit(cells, entry)).read(cells)[0]
         elif len(unread):
             problems[cells.name] = reader.error_for(cells.column.iloc[unread[0]])
@@ -104,7 +106,7 @@ def _of_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> Chosen:
     return np.array(values).T, tuple(readers), first | dict(plan)
 
 
-def _why_not(name: Any, entry: Entry) -> str:
+def _column_error(name: Any, entry: Entry) -> str:
     if entry.problem:
         return entry.problem + " Leave it out." * entry.problem.endswith(("empty.", "bytes."))
     return (
@@ -113,7 +115,7 @@ def _why_not(name: Any, entry: Entry) -> str:
     )
 
 
-def _of_texts(cells: Cells, plan: Plan) -> Chosen:
+def _read_texts(cells: Cells, plan: Plan) -> ReadColumns:
     if is_unspaced(cells.words):
         raise ValueError(
             f"The texts of column {quoted(cells.name)} have no spaces between their words, as in "
@@ -129,25 +131,25 @@ def _of_texts(cells: Cells, plan: Plan) -> Chosen:
     return reader.tfidf(texts), (reader,), plan
 
 
-def _of_matrix(source: Any, features: Any, given: Overrides, scale: str) -> Chosen:
+def _read_matrix(source: Any, features: Any, given: Overrides, scale: str) -> ReadColumns:
     every, spaces, X = columns_of(source), getattr(source, "spaces", {}), matrix_of(source)
     names = list(every if features is None else features)
     if names[0] in spaces and len(names) == 1:
         space = as_floats(spaces[names[0]])
-        return space, (Coordinates(names[0], width=space.shape[1]),), {names[0]: MEASURED}
+        return space, (Coordinates(names[0], width=space.shape[1]),), {names[0]: MATRIX_COLUMN}
     if mixed := [name for name in names if name not in every]:
         what = "a space of its own" if mixed[0] in spaces else "beside the matrix"
         remedy = "name it alone" if mixed[0] in spaces else "leave it out"
         raise ValueError(f"{quoted(mixed[0])} is {what}, so features must {remedy}.")
-    plan = {**dict.fromkeys(names, MEASURED), **_of_matrix_columns(source, names, given, scale)}
+    plan = {**dict.fromkeys(names, MATRIX_COLUMN), **_plan_matrix(source, names, given, scale)}
     if not (names := [name for name, entry in plan.items() if entry.role == "cluster"]):
-        raise ValueError(_nothing_left(plan))
+        raise ValueError(_no_columns_error(plan))
     X = X if names == list(every) else X[:, every.get_indexer(names)]
     readers = tuple(Number(name, plan[name].missing) for name in names)
     return without_codes(X, readers), readers, plan
 
 
-def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: str) -> Plan:
+def _plan_matrix(source: Any, names: list[Any], given: Overrides, scale: str) -> Plan:
     """Plan a matrix's columns as numbers. Only balanced scaling looks for codes and groups."""
     every, X = columns_of(source), matrix_of(source)
     given = {name: keys for name, keys in given.items() if name in every}
@@ -163,6 +165,6 @@ def _of_matrix_columns(source: Any, names: list[Any], given: Overrides, scale: s
         return infer(table, {n: {**k, "kind": "number"} for n, k in asked.items()}, scale, asked)
     chosen, plan = set(names), {}
     for name, keys in given.items():
-        entry = replace(MEASURED, missing=keys.get("missing", ()))
-        plan[name] = with_role(entry, keys, "" if name in chosen else UNNAMED.cause)
+        entry = replace(MATRIX_COLUMN, missing=keys.get("missing", ()))
+        plan[name] = with_role(entry, keys, "" if name in chosen else NOT_IN_FEATURES.cause)
     return plan

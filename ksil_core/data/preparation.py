@@ -14,7 +14,7 @@ from ksil_core.arrays import Array, Matrix, dense, divisor, spaced_rows
 from ksil_core.data.columns.cells import Cells, fold
 from ksil_core.data.columns.numbers import Coordinates, without_codes
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.columns.texts import Text, unit_texts
+from ksil_core.data.columns.texts import Text, normalize_tfidf
 from ksil_core.data.inference.batteries import Batteries
 from ksil_core.data.layout import check_layout
 from ksil_core.data.named import NamedMatrix
@@ -156,13 +156,13 @@ class Preparation:
         found = self.find(source)
         if isinstance(reader := self.readers[0], Text):
             return reader.tfidf(reader.texts(Cells(found[reader.column])))
-        found = self._at_once(found) if isinstance(found, pd.DataFrame) else found
+        found = self._convert_at_once(found) if isinstance(found, pd.DataFrame) else found
         if isinstance(found, pd.DataFrame):
             columns = [_read(each, found[each.column], on_unread) for each in self.readers]
             return np.array(columns).T
         return without_codes(found if self.scaling.method == "none" else dense(found), self.readers)
 
-    def _at_once(self, table: pd.DataFrame) -> Any:
+    def _convert_at_once(self, table: pd.DataFrame) -> Any:
         """Convert a few wide rows of plain numbers in one call, and not column by column."""
         if len(table) < len(self.readers) and all(each.takes_floats for each in self.readers):
             used = table.take(table.columns.get_indexer(self.columns), axis=1)
@@ -174,7 +174,7 @@ class Preparation:
         """Turn what `read` gave into unscaled features, and fill rows that are not mostly empty."""
         fills = self.fills
         if self.is_text:
-            return unit_texts(values)
+            return normalize_tfidf(values)
         if sparse.issparse(values):
             if fills is None or not np.isnan(values.data).any():
                 return values
@@ -200,7 +200,7 @@ class Preparation:
             source = source.X
         if not (self.knows_names and has_index(source)):
             source = self.by_position(source)
-        source = self.respelled(source)
+        source = self.match_names(source)
         if absent := [quoted(name) for name in self.columns if name not in source.columns]:
             if isinstance(source, pd.DataFrame):
                 check_layout(source)
@@ -215,7 +215,7 @@ class Preparation:
             source = pd.DataFrame(dense(X), columns=self.columns)
         return source
 
-    def respelled(self, source: Any) -> Any:
+    def match_names(self, source: Any) -> Any:
         """Rename the columns that differ from a fitted name only in case or spacing."""
         absent = [name for name in self.columns if name not in getattr(source, "columns", ())]
         if not (absent and isinstance(source, pd.DataFrame)):

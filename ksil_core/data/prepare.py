@@ -15,23 +15,23 @@ from ksil_core.data import notes
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Reader
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.inference.batteries import batteries_in
-from ksil_core.data.inference.choice import irrelevant
+from ksil_core.data.inference.batteries import find_batteries
+from ksil_core.data.inference.choice import find_unrelated
 from ksil_core.data.layout import check_layout
 from ksil_core.data.notes import Note
 from ksil_core.data.overrides import (
     ModelColumns,
     check_columns,
-    merged,
-    offered,
+    merge_plan,
     read_plan,
     read_weights,
+    valid_names,
 )
 from ksil_core.data.plan import MOST_MISSING, Overrides, Plan
-from ksil_core.data.planning import MEASURED, chosen_in
+from ksil_core.data.planning import MATRIX_COLUMN, read_features
 from ksil_core.data.preparation import Preparation, relative_to_row
-from ksil_core.data.row_weights import weighed, weight_columns
-from ksil_core.data.scaling import AS_IT_IS, SCALES, Scaling, check_dense, in_one_unit
+from ksil_core.data.row_weights import resolve_row_weights, weight_columns
+from ksil_core.data.scaling import IDENTITY, SCALES, Scaling, check_dense, share_scale
 from ksil_core.data.sources import columns_of, positions_of, rows_of, with_names
 from ksil_core.data.table import as_source, check_finite
 from ksil_core.limits import MAX_PREPARED_VALUES
@@ -114,10 +114,10 @@ def prepare(
     if relative not in (None, False, True):
         checks.refuse("relative", "True or False", relative)
     options = column_weights, plan, sample_weight, bool(relative)
-    return prepare_own(source, features, scale, missing, left_out, *options)
+    return prepare_no_copy(source, features, scale, missing, left_out, *options)
 
 
-def prepare_own(
+def prepare_no_copy(
     source: Any,
     features: Any,
     scale: str,
@@ -129,20 +129,21 @@ def prepare_own(
     relative: bool = False,
 ) -> Dataset:
     """Like `prepare`, for a source from `as_source` that will not be edited, so without a copy."""
-    scale, missing = settled(source, scale, missing)
+    scale, missing = resolve_auto(source, scale, missing)
     kept = np.delete(np.arange(source.shape[0]), excluded)
     if len(kept) == 0:
         raise ValueError("Every row is excluded.")
     rest = rows_of(source, kept) if excluded else source
     if isinstance(rest, pd.DataFrame):
         check_layout(rest)
-    names = None if features is None else check_columns(offered(source), features)
+    names = None if features is None else check_columns(valid_names(source), features)
     weights = read_weights(source, column_weights)
-    row_weights, overrides = weighed(source, sample_weight, read_plan(source, plan), excluded)
+    overrides = read_plan(source, plan)
+    row_weights, overrides = resolve_row_weights(source, sample_weight, overrides, excluded)
     features = features if isinstance(features, ModelColumns) else names
-    given = merged(names, weights, overrides)
+    given = merge_plan(names, weights, overrides)
     with one_blas_thread:  # its products are small, and waking threads costs more than they give
-        found = _learn(rest, features, given, scale, missing == "impute", relative)
+        found = _fit_dataset(rest, features, given, scale, missing == "impute", relative)
     found = replace(
         found,
         X=found.X if sparse.issparse(found.X) else frozen(found.X),
@@ -160,18 +161,15 @@ def with_row_weights(dataset: Dataset, weights: Array | None) -> Dataset:
     """Attach sample weights, if there are any, and stop offering other columns as weights."""
     if weights is None:
         return dataset
-    offers = {
-        n: replace(e, question=None) for n, e in dataset.entries.items() if e.cause == "weight"
-    }
-    others = (e for e in dataset.record if e.kind != "question" or e.columns[0] not in offers)
+    candidates = {n: e for n, e in dataset.entries.items() if e.cause == "weight"}
+    entries = {**dataset.entries, **{n: replace(e, question=None) for n, e in candidates.items()}}
+    others = (e for e in dataset.record if e.kind != "question" or e.columns[0] not in candidates)
     by = "".join(f" by {quoted(name)}" for name in weight_columns(dataset.overrides)[:1])
     record = Note("weighted", (), f"Weighted the rows{by}. {UNWEIGHTED}"), *others
-    return replace(
-        dataset, row_weights=weights, entries={**dataset.entries, **offers}, record=record
-    )
+    return replace(dataset, row_weights=weights, entries=entries, record=record)
 
 
-def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:
+def resolve_auto(source: Any, scale: str, missing: str) -> tuple[str, str]:
     """Check ``scale`` and ``missing``, and say what "auto" means for each."""
     if checks.one_of("scale", scale, SCALES) == "auto":
         scale = "balanced" if isinstance(source, pd.DataFrame) else "none"
@@ -180,11 +178,11 @@ def settled(source: Any, scale: str, missing: str) -> tuple[str, str]:
     return scale, missing
 
 
-def _learn(
+def _fit_dataset(
     source: Any, features: Any, given: Overrides, scale: str, fill: bool, relative: bool
 ) -> Dataset:
     """Read, fill and scale a source, with settings that are checked already."""
-    values, readers, plan = chosen_in(source, features, given, scale)
+    values, readers, plan = read_features(source, features, given, scale)
     preparation = Preparation(
         readers=readers,
         plan={each.column: plan[each.column] for each in readers},
@@ -208,14 +206,14 @@ def _learn(
         n_filled = is_missing.sum(axis=1)[positions] if fill else None
         record += dropped
     _check_size(len(positions), columns)
-    may_rate = is_dense and (relative or preparation.named)
-    batteries = batteries_in(zip(columns, values.T, strict=True)) if may_rate else ()
+    may_have_ratings = is_dense and (relative or preparation.named)
+    batteries = find_batteries(zip(columns, values.T, strict=True)) if may_have_ratings else ()
     used = batteries if relative else ()
     if relative:
         record += notes.relative_notes([[names[at] for at in each] for each in used])
     compared = relative_to_row(values, used)
-    scaling = _scaling(compared, columns, plan, scale)
-    fills = _fills(compared, columns) if fill else None
+    scaling = _fit_scaling(compared, columns, plan, scale)
+    fills = _fit_fills(compared, columns) if fill else None
     preparation = replace(preparation, fills=fills, scaling=scaling, relative=used)
     unscaled = preparation.filled(values)
     X, clipped = scaling.apply(unscaled), scaling.clipped(unscaled)
@@ -227,7 +225,7 @@ def _learn(
     record += notes.scaling_notes(scaling, clipped[1], preparation.features)
     record += notes.weight_notes(plan)
     if any("role" in keys for keys in given.values()):
-        record += _unrelated(values, columns)
+        record += _unrelated_notes(values, columns)
     record.sort(key=lambda note: note.kind not in ("left out", "dropped", "filled"))
     return Dataset(
         X, positions, source, preparation, (*record,), plan, clipped, n_filled, batteries=batteries
@@ -264,31 +262,31 @@ def _check_size(n_rows: int, readers: Sequence[Reader]) -> None:
         )
 
 
-def _known(column: Array) -> Array:
+def _drop_nan(column: Array) -> Array:
     is_missing = np.isnan(column)
     return column[~is_missing] if is_missing.any() else column
 
 
-def _fills(values: Matrix, readers: Sequence[Reader]) -> Array:
+def _fit_fills(values: Matrix, readers: Sequence[Reader]) -> Array:
     if sparse.issparse(values):
         return np.zeros(values.shape[1])
-    return np.concatenate([each.fill(_known(values[:, at])) for at, each in enumerate(readers)])
+    return np.concatenate([each.fill(_drop_nan(values[:, at])) for at, each in enumerate(readers)])
 
 
-def _scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str) -> Scaling:
-    entries = [plan.get(reader.column, MEASURED) for reader in readers]
+def _fit_scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str) -> Scaling:
+    entries = [plan.get(reader.column, MATRIX_COLUMN) for reader in readers]
     if method == "none" and all(entry.weight == 1 for entry in entries):
         return Scaling(method)
 
     def known(at: int) -> Array:
         """Balanced scaling is fitted to the known values, and the others to the filled column."""
-        column, own = values[:, at], _known(values[:, at])
+        column, own = values[:, at], _drop_nan(values[:, at])
         if method == "balanced" or own is column or len(readers[at].features) > 1:
             return own
         return np.where(np.isnan(column), readers[at].fill(own), column)
 
     scales = [
-        [AS_IT_IS] * len(reader.features) if method == "none" else reader.scales(known(at), method)
+        [IDENTITY] * len(reader.features) if method == "none" else reader.scales(known(at), method)
         for at, reader in enumerate(readers)
     ]
     groups = defaultdict(list)
@@ -296,19 +294,19 @@ def _scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str)
         if entry.group and method != "none" and len(scales[at]) == 1:
             groups[entry.group].append(at)
     for members in groups.values():
-        shared = in_one_unit([scales[at][0] for at in members], list(map(known, members)))
+        shared = share_scale([scales[at][0] for at in members], list(map(known, members)))
         for at, scale in zip(members, shared, strict=True):
             scales[at] = [scale]
     pairs = zip(scales, entries, strict=True)
     return Scaling(method, tuple(each.times(entry.weight) for own, entry in pairs for each in own))
 
 
-def _unrelated(values: Matrix, readers: Sequence[Reader]) -> list[Note]:
+def _unrelated_notes(values: Matrix, readers: Sequence[Reader]) -> list[Note]:
     """Warn of each category that the user chose, though it is independent of all other columns."""
     nominal = [reader.column for reader in readers if reader.is_nominal]
-    found = [name for name in irrelevant(readers, values.T) if name in nominal] if nominal else []
+    found = find_unrelated(readers, values.T) if nominal else []
     sentence = (
         "{} is unrelated to the other clustered columns, so it can only cut their groups into "
         "pieces. To look past that, leave it out."
     )
-    return [note for name in found for note in notes.about("unrelated", [name], sentence)]
+    return [notes.about("unrelated", [name], sentence)[0] for name in found if name in nominal]

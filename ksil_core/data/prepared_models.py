@@ -11,7 +11,7 @@ from ksil_core.data.sources import rows_of
 from ksil_core.data.table import as_named
 from ksil_core.ordering import renumber
 
-READING = ("predict", "predict_proba", "transform", "score", "score_samples")
+PREDICTING = ("predict", "predict_proba", "transform", "score", "score_samples")
 FITTING = ("fit", "fit_predict", "fit_transform")
 
 
@@ -25,7 +25,7 @@ def rows_for_model(rows: Any, preparation: Preparation | None) -> Any:
     return preparation.transform(rows_of(rows.source, rows.positions))
 
 
-def own_copy(model: Any) -> Any:
+def copy_model(model: Any) -> Any:
     """Copy a fitted model, so that neither can be edited through the other."""
     unchanging = [getattr(model, name, None) for name in ("history_", "preparation_")]
     return copy.deepcopy(model, {id(part): part for part in unchanging})
@@ -42,7 +42,7 @@ def with_preparation(model: Any, preparation: Preparation) -> Any:
     return model
 
 
-def with_numbers(model: Any, numbers: Array) -> Any:
+def with_renumbering(model: Any, numbers: Array) -> Any:
     """Make a fitted estimator predict ``numbers[label]`` in place of each label."""
     _wrap(model)
     model.numbers_ = numbers
@@ -50,19 +50,19 @@ def with_numbers(model: Any, numbers: Array) -> Any:
 
 
 def _wrap(model: Any) -> None:
-    for names, wrapper in ((READING, _reading), (FITTING, _unpatching)):
+    for names, wrapper in ((PREDICTING, _call_prepared), (FITTING, _unpatch_and_call)):
         for name in filter(partial(hasattr, model), names):
             setattr(model, name, partial(wrapper, model, name))
 
 
-def _reading(model: Any, method: str, X: Any, *more: Any, **options: Any) -> Any:
+def _call_prepared(model: Any, method: str, X: Any, *more: Any, **options: Any) -> Any:
     rows = rows_for_model(X, getattr(model, "preparation_", None))
     found = getattr(type(model), method)(model, rows, *more, **options)
     is_renumbered = method == "predict" and hasattr(model, "numbers_")
     return renumber(found, model.numbers_) if is_renumbered else found
 
 
-def _unpatching(model: Any, method: str, *arguments: Any, **options: Any) -> Any:
-    for name in (*READING, *FITTING, "preparation_", "numbers_"):
+def _unpatch_and_call(model: Any, method: str, *arguments: Any, **options: Any) -> Any:
+    for name in (*PREDICTING, *FITTING, "preparation_", "numbers_"):
         vars(model).pop(name, None)
     return getattr(model, method)(*arguments, **options)

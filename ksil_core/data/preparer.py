@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ksil_core.arrays import Array, Matrix
-from ksil_core.data.prepare import prepare_own
+from ksil_core.data.prepare import prepare_no_copy
 from ksil_core.data.table import AS_MATRIX, as_floats, as_frame
 
 
@@ -67,16 +67,8 @@ class Preparer(TransformerMixin, BaseEstimator):
         """
         frame = as_frame(X)
         source = as_floats(check_array(X, **AS_MATRIX)) if frame is None else frame
-        dataset = prepare_own(
-            source,
-            self.features,
-            self.scale,
-            self.missing,
-            (),
-            self.column_weights,
-            self.plan,
-            relative=self.relative,
-        )
+        options = self.features, self.scale, self.missing, (), self.column_weights, self.plan
+        dataset = prepare_no_copy(source, *options, relative=self.relative)
         self.preparation_, self.notes_ = dataset.preparation, dataset.notes
         self.n_features_in_ = source.shape[1]
         self.__dict__.pop("feature_names_in_", None)

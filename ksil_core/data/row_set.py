@@ -43,7 +43,7 @@ class RowSet:
         return isinstance(other, RowSet) and np.array_equal(self.positions, other.positions)
 
 
-def unpacked(text: str, n_rows: int) -> Array | None:
+def unpack(text: str, n_rows: int) -> Array | None:
     """Read `RowSet.packed`. Return None if it is no such text, or is of a longer table."""
     reader = zlib.decompressobj()
     try:

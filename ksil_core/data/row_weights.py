@@ -51,14 +51,14 @@ def weight_columns(plan: Overrides) -> list[Any]:
     return [name for name, keys in plan.items() if keys.get("role") == "weight"]
 
 
-def weighed(
+def resolve_row_weights(
     source: Any, given: Any, plan: Overrides, excluded: Any = ()
 ) -> tuple[Array | None, Overrides]:
     """Take the weights from ``sample_weight`` or the plan, and give their column its role."""
     weights, named = read_row_weights(source, given, excluded), weight_columns(plan)
     if weights is not None:
         is_name = pd.api.types.is_scalar(given)
-        named = [*named, given] if is_name else named or _copies(table_of(source), weights)
+        named = [*named, given] if is_name else named or _find_copies(table_of(source), weights)
         plan = {**plan, **{name: {**plan.get(name, {}), "role": "weight"} for name in named}}
     for name in named:
         own = read_row_weights(source, name, excluded)
@@ -69,7 +69,7 @@ def weighed(
     return weights, plan
 
 
-def _copies(table: pd.DataFrame, weights: Array) -> list[Any]:
+def _find_copies(table: pd.DataFrame, weights: Array) -> list[Any]:
     """List the columns that equal the weights, and so must not be features or traits."""
     numbers = table.select_dtypes("number")
     likely = numbers.columns[numbers.iloc[weights.argmax()].isin([weights.max()])]

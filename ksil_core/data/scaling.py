@@ -42,7 +42,7 @@ class ColumnScale:
         """Return the scaling whose values are ``weight`` times as large."""
         return self if weight == 1 else replace(self, spread=self.spread / float(weight))
 
-    def bend(self, values: Array) -> Array:
+    def apply_curve(self, values: Array) -> Array:
         """Apply the curve alone."""
         if self.curve == "asinh":
             return np.arcsinh(values / self.knee)
@@ -55,7 +55,7 @@ class ColumnScale:
         within = values.astype(np.float64, copy=False).clip(self.low, self.high)
         if self.unknown is not None:
             within[(values < self.low) | (values > self.high)] = self.unknown
-        return (self.bend(within) - self.center) / self.spread
+        return (self.apply_curve(within) - self.center) / self.spread
 
     def undo(self, scaled: Array) -> Array:
         """Return scaled values in the original units. A clipped one stays clipped."""
@@ -67,7 +67,7 @@ class ColumnScale:
         return np.exp(bent) if self.curve == "log" else bent
 
 
-AS_IT_IS = ColumnScale()
+IDENTITY = ColumnScale()
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Scaling:
 
     def of(self, feature: int) -> ColumnScale:
         """Return one feature's scaling."""
-        return self.columns[feature] if self.columns else AS_IT_IS
+        return self.columns[feature] if self.columns else IDENTITY
 
     @cached_property
     def _linear(self) -> Array:
@@ -88,9 +88,8 @@ class Scaling:
 
     @cached_property
     def _curved(self) -> list[int]:
-        return [
-            at for at, e in enumerate(self.columns) if e.curve != "line" or e.unknown is not None
-        ]
+        scales = enumerate(self.columns)
+        return [at for at, scale in scales if scale.curve != "line" or scale.unknown is not None]
 
     def apply(self, X: Matrix) -> Matrix:
         """Scale a matrix, keeping its float type. The input is not changed."""
@@ -128,14 +127,14 @@ def check_dense(X: Matrix, method: str) -> None:
         raise ValueError(f'scale={method!r} would make sparse data dense. Use scale="none".')
 
 
-def scale_of(known: Array, method: str = "balanced") -> ColumnScale:
+def fit_scale(known: Array, method: str = "balanced") -> ColumnScale:
     """Fit one column's scaling. Sorting makes it the same to the last digit in any row order."""
-    ordered, scale = np.sort(known).astype(np.float64, copy=False), AS_IT_IS
+    ordered, scale = np.sort(known).astype(np.float64, copy=False), IDENTITY
     if method == "balanced" and ordered[0] < ordered[-1]:
-        return _balanced(ordered)
+        return _fit_balanced(ordered)
     if method == "log":
         scale = ColumnScale(curve="log" if ordered[0] > 0 else "signed log")
-    bent = scale.bend(ordered)
+    bent = scale.apply_curve(ordered)
     if bent[0] == bent[-1]:
         return replace(scale, center=float(bent[0]))
     if method == "robust":
@@ -145,7 +144,7 @@ def scale_of(known: Array, method: str = "balanced") -> ColumnScale:
     return replace(scale, center=float(bent.mean()), spread=float(bent.std()))
 
 
-def in_one_unit(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list[ColumnScale]:
+def share_scale(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list[ColumnScale]:
     """Give columns one curve and one spread. They are not centred, so a row keeps its shape."""
     knees = [scale.knee for scale in scales if scale.curve == "asinh"]
     if 2 * len(knees) > len(scales):
@@ -158,7 +157,7 @@ def in_one_unit(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list
     return [replace(each, spread=float(np.sqrt(np.mean(variances))) or 1.0) for each in limited]
 
 
-def _balanced(ordered: Array) -> ColumnScale:
+def _fit_balanced(ordered: Array) -> ColumnScale:
     low, high = float(ordered[0]), float(ordered[-1])
     if ordered[ordered.searchsorted(low, "right")] == high:
         return ColumnScale(low, (high - low) / FLAG_LENGTH, low=low, high=high, is_flag=True)
@@ -166,7 +165,7 @@ def _balanced(ordered: Array) -> ColumnScale:
     curve = _curve_for(ordered[len(below) : len(ordered) - len(above)])
     # A small far cluster is no outlier: it counts in the spread, and is not clipped.
     n_below, n_above = (0 if _is_cluster(each) else len(each) for each in (below, above))
-    bent = curve.bend(ordered[n_below : len(ordered) - n_above])
+    bent = curve.apply_curve(ordered[n_below : len(ordered) - n_above])
     center = float(bent.sum()) / len(bent)  # for a short column, far quicker than `mean` and `std`
     spread = math.sqrt(np.square(bent - center).sum() / len(bent))
     scale = ColumnScale(center, spread, curve.curve, curve.knee)
@@ -199,10 +198,10 @@ def _is_cluster(far: Array) -> bool:
 def _curve_for(usual: Array) -> ColumnScale:
     """Choose asinh for a long tail. The values may all be negative, as debts are."""
     if usual[0] < 0 < usual[-1]:
-        return AS_IT_IS
+        return IDENTITY
     sizes = np.abs(usual)
     deviations = (sizes - sizes.mean()) / np.ptp(sizes)
     squares = deviations * deviations
     if (squares * deviations).mean() <= SKEWED * squares.mean() ** 1.5:
-        return AS_IT_IS
+        return IDENTITY
     return ColumnScale(curve="asinh", knee=float(sorted_median(sizes[sizes > 0])))

@@ -11,7 +11,7 @@ from scipy import sparse
 from ksil_core.arrays import Array
 from ksil_core.data.labels import by_index
 from ksil_core.data.named import NamedMatrix
-from ksil_core.data.row_set import RowSet, unpacked
+from ksil_core.data.row_set import RowSet, unpack
 from ksil_core.data.table import as_frame, check_distinct
 from ksil_core.wording import quoted
 
@@ -71,7 +71,7 @@ def positions_of(given: Any, source: Any, what: str) -> Array:
     index = index_of(source)
     if isinstance(given, RowSet):
         return given.positions
-    if isinstance(given, str) and (rows := unpacked(given, len(index))) is not None:
+    if isinstance(given, str) and (rows := unpack(given, len(index))) is not None:
         given = rows
     if isinstance(given, pd.Index) and given.dtype != bool:
         if len(absent := given[~given.isin(index)]):

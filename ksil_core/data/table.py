@@ -149,9 +149,8 @@ def as_named(data: Any) -> NamedMatrix | None:
     if data.var_names.has_duplicates:
         raise ValueError("Some var_names repeat. Call adata.var_names_make_unique() first.")
     # An AnnData's ``raw`` has neither ``obs`` nor ``obsm``.
-    table = (
-        with_plain_dtypes(data.obs) if hasattr(data, "obs") else pd.DataFrame(index=data.obs_names)
-    )
+    has_obs = hasattr(data, "obs")
+    table = with_plain_dtypes(data.obs) if has_obs else pd.DataFrame(index=data.obs_names)
     X = data.X.to_memory() if hasattr(data.X, "to_memory") else data.X  # it may be on disk
     spaces = Spaces(getattr(data, "obsm", {}))
     return NamedMatrix(as_floats(X), data.var_names, table, spaces, level_colors(data))

@@ -11,11 +11,11 @@ from ksil_core import checks
 from ksil_core.data.columns.cells import cells_of
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.inference.infer import infer
-from ksil_core.data.labels import Labeling, line_up, read_labels
-from ksil_core.data.overrides import check_columns, merged, offered
-from ksil_core.data.planning import MEASURED, whole_plan
-from ksil_core.data.prepare import prepare_own
-from ksil_core.data.row_weights import weighed
+from ksil_core.data.labels import Labeling, align_labels, read_labels
+from ksil_core.data.overrides import check_columns, merge_plan, valid_names
+from ksil_core.data.planning import MATRIX_COLUMN, whole_plan
+from ksil_core.data.prepare import prepare_no_copy
+from ksil_core.data.row_weights import resolve_row_weights
 from ksil_core.data.sources import columns_of, has_index, index_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source
 from ksil_core.describing.descriptions import as_table, compare_clusters
@@ -174,9 +174,9 @@ def read_input(
     if is_model(labels):
         labels = _labels_of(labels, own, dataset)
     name = getattr(labels, "name", None)
-    lined_up = line_up(labels, index, indexed, kept).rename(name)
+    lined_up = align_labels(labels, index, indexed, kept).rename(name)
     # A row with a missing value still counts in its other columns, unless a Dataset dropped it.
-    weights, roles = weighed(source, sample_weight, {})
+    weights, roles = resolve_row_weights(source, sample_weight, {})
     weights = given.row_weights if given and weights is None else weights
     rows = kept if given else all_rows
     labeling = read_labels(lined_up, index, False, noise_label, rows, weights=weights)
@@ -208,10 +208,10 @@ def _fitted_columns(source: Any, features: Any, labels: Any) -> tuple[Any, Any]:
 def _try_prepare(source: Any, features: Any, labels: Any) -> Dataset | None:
     """Prepare the rows that the labels were made for, or return None if no column is a feature."""
     with suppress(*[ValueError] * (features is None)):  # raises if features were named
-        dataset = prepare_own(source, features, "auto", "auto")
+        dataset = prepare_no_copy(source, features, "auto", "auto")
         n_labels = np.size(labels_of_fit(labels) if is_model(labels) else labels)
         has_fewer = 0 < n_labels < len(dataset.positions) and dataset.n_filled is not None
-        return prepare_own(source, features, "auto", "drop") if has_fewer else dataset
+        return prepare_no_copy(source, features, "auto", "drop") if has_fewer else dataset
     return None
 
 
@@ -221,9 +221,9 @@ def _make_reader(source: Any, usable: Any, features: Any, dataset: Dataset | Non
     if dataset:
         plan = whole_plan(source, dataset.entries, dataset.overrides, table)
         return finish(table_reader(source, plan, dataset, table))
-    names = None if features is None else check_columns(offered(usable), features)
+    names = None if features is None else check_columns(valid_names(usable), features)
     if isinstance(usable, pd.DataFrame):
-        known = infer({name: table[name] for name in usable}, merged(names, {}, {}), only=names)
+        known = infer({name: table[name] for name in usable}, merge_plan(names, {}, {}), only=names)
     else:
-        known = dict.fromkeys(names or columns_of(usable), MEASURED)
+        known = dict.fromkeys(names or columns_of(usable), MATRIX_COLUMN)
     return finish(table_reader(source, whole_plan(source, known, {}, table), None, table))

@@ -17,7 +17,7 @@ from ksil_core.arrays import Array, Matrix, spaced_rows
 from ksil_core.data.columns.categories import UNSEEN
 from ksil_core.data.columns.cells import Cells
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.layout import check_totals
+from ksil_core.data.layout import reject_total_rows
 from ksil_core.data.preparation import Preparation
 from ksil_core.saving.space import Space
 from ksil_core.saving.summaries import COMMON, FEW, Histogram, RowLength, Summaries
@@ -48,7 +48,7 @@ def mismatches(space: Space, summaries: Summaries, source: Any, values: Matrix) 
     # The last row can only be a row of totals if it is the largest in most columns.
     if preparation.named and (abs(values[few[:-1]]) >= abs(values[-1])).any(axis=0).mean() <= 0.5:
         table = preparation.find(source)
-        check_totals(table, (Cells(table[name]) for name in preparation.columns))
+        reject_total_rows(table, (Cells(table[name]) for name in preparation.columns))
     columns = list(summaries.paired_with(values[few]))
     before, after, remedies = _undo_mistakes(columns)
     before[[_is_foreign(*each) for each in columns]] = np.inf

@@ -15,7 +15,7 @@ from sklearn.preprocessing import Normalizer
 from ksil_core.arrays import Array, Matrix, dense, slices, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.prepare import prepare_own
+from ksil_core.data.prepare import prepare_no_copy
 from ksil_core.data.sources import rows_of
 from ksil_core.models import nonlinear_steps, preparation_of, steps_of
 from ksil_core.saving.space import Affine, Space
@@ -90,7 +90,7 @@ def _bases(model: Any, dataset: Dataset) -> list[Preparation]:
         columns = fitted_columns(model) or list(source.select_dtypes(["number", "bool"]))
         with suppress(ValueError):  # some of these cannot be features
             if columns != dataset.columns:
-                bases.append(prepare_own(source, columns, "none", dataset.missing).preparation)
+                bases.append(prepare_no_copy(source, columns, "none", dataset.missing).preparation)
     return bases
 
 

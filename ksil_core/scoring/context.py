@@ -12,7 +12,7 @@ from scipy import sparse
 from ksil_core.arrays import Array, Matrix, members, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import GivenMatrix
-from ksil_core.data.scaling import scale_of
+from ksil_core.data.scaling import fit_scale
 from ksil_core.distances import metrics
 from ksil_core.distances.metrics import Metric
 from ksil_core.distances.points import Points
@@ -56,7 +56,7 @@ class Context:
         columns = [column for column in X.T.astype(np.float64) if np.ptp(column)]
         return any(
             scale.curve != "line" or not scale.low <= column.min() <= column.max() <= scale.high
-            for scale, column in zip(map(scale_of, columns), columns, strict=True)
+            for scale, column in zip(map(fit_scale, columns), columns, strict=True)
         )
 
 

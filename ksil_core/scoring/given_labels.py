@@ -10,10 +10,10 @@ import pandas as pd
 
 from ksil_core.arrays import Array, dense, scatter_into, spaced_rows
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.labels import by_index, line_up
+from ksil_core.data.labels import align_labels, by_index
 from ksil_core.data.matrix import read_matrix
 from ksil_core.data.overrides import check_columns
-from ksil_core.data.prepared_models import own_copy
+from ksil_core.data.prepared_models import copy_model
 from ksil_core.data.sources import has_index, table_of
 from ksil_core.models import is_model, labels_of_fit, prepares_rows
 from ksil_core.scoring.model_inputs import fitted_columns
@@ -126,9 +126,9 @@ def labels_of(given: Any, table: Any, dataset: Dataset, indexed: bool) -> GivenL
         return GivenLabels(table_of(table)[given], column=given)
     if is_model(given):
         labels, predicted = labels_of_model(given, table, dataset)
-        preparer = own_copy(given) if prepares_rows(given) else None
+        preparer = copy_model(given) if prepares_rows(given) else None
         return GivenLabels(labels.copy(), None, given, predicted, preparer)
-    return GivenLabels(line_up(given, index, indexed, dataset.positions).set_axis(index))
+    return GivenLabels(align_labels(given, index, indexed, dataset.positions).set_axis(index))
 
 
 def coordinates_of(embedding: Any, table: Any, dataset: Dataset) -> tuple[Array, tuple[str, str]]:

@@ -21,7 +21,7 @@ from ksil_core.data.dataset import Dataset
 from ksil_core.data.named import NamedMatrix
 from ksil_core.data.overrides import ModelColumns
 from ksil_core.data.preparation import Preparation
-from ksil_core.data.prepare import settled
+from ksil_core.data.prepare import resolve_auto
 from ksil_core.data.preparer import Preparer
 from ksil_core.data.sources import columns_of, matrix_of, rows_of
 from ksil_core.models import (
@@ -154,7 +154,7 @@ def _fills(step: Any) -> bool:
     if preparation := preparation_of(step):
         return preparation.fills is not None
     if isinstance(step, Preparer):
-        return settled(pd.DataFrame(), step.scale, step.missing)[1] == "impute"
+        return resolve_auto(pd.DataFrame(), step.scale, step.missing)[1] == "impute"
     return hasattr(step, "missing_values")  # as every imputer has
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ksil_core import checks
 from ksil_core.data.dataset import Dataset
-from ksil_core.data.prepare import prepare_own
+from ksil_core.data.prepare import prepare_no_copy
 from ksil_core.data.sources import with_names
 from ksil_core.data.table import as_source, has_own_index
 from ksil_core.distances.metrics import Metric
@@ -123,7 +123,7 @@ def _prepared(
 ) -> Dataset:
     """Prepare the ``usable`` columns as asked, and otherwise as a Dataset was."""
     if not isinstance(data, Dataset):
-        return prepare_own(usable, features, scale or "none", missing or "auto")
+        return prepare_no_copy(usable, features, scale or "none", missing or "auto")
     columns = [name for name in data.columns if name not in reserved]
     if features is None and scale is None and missing is None and columns == data.columns:
         return replace(data, source=usable)
@@ -132,7 +132,7 @@ def _prepared(
     weights = {name: each for name, each in data.column_weights.items() if name not in reserved}
     plan = {name: keys for name, keys in data.overrides.items() if name not in reserved}
     scale, missing = scale or data.scaling.method, missing or data.missing
-    return prepare_own(
+    return prepare_no_copy(
         usable,
         features,
         scale,

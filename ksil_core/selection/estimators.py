@@ -12,7 +12,7 @@ from ksil_core import models
 from ksil_core.arrays import Array, Matrix, scatter_into, spaced_rows
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.matrix import read_matrix
-from ksil_core.data.prepared_models import with_numbers
+from ksil_core.data.prepared_models import with_renumbering
 from ksil_core.data.table import check_finite
 from ksil_core.distances.points import Points
 from ksil_core.fitting.estimators import fit_in_steps, fits_in_steps
@@ -78,7 +78,7 @@ def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
         if not np.array_equal(after, renumber(before, numbers)):
             if not np.array_equal(after, before):
                 return model, labels
-            renumbered = with_numbers(renumbered, numbers)  # it predicts by more than its centres
+            renumbered = with_renumbering(renumbered, numbers)  # it needs more than its centres
     if hasattr(model, "labels_"):
         renumbered.labels_ = numbers[labels].astype(labels.dtype)
     return renumbered, numbers[labels]

@@ -8,7 +8,7 @@ import pandas as pd
 from ksil_core.data.columns.categories import MOST_LEVELS
 from ksil_core.data.columns.cells import Cells, fold, spelling
 from ksil_core.data.columns.reader import Reader
-from ksil_core.data.labels import natural
+from ksil_core.data.labels import natural_key
 from ksil_core.data.plan import Entry
 from ksil_core.data.sources import table_of
 from ksil_core.describing.variables import TableReader
@@ -50,7 +50,8 @@ def _examples(column: pd.Series, entry: Entry, reader: Reader | None) -> Example
         levels = cells.levels(~cells.among([""]))
         every = [level.word for level in levels if level.is_shared]  # rare ones may be private
         is_all = 0 < len(every) <= MOST_LEVELS
-        some = sorted(every, key=natural) if is_all else [e.word for e in levels[: 2 * AT_EACH_END]]
+        commonest = [level.word for level in levels[: 2 * AT_EACH_END]]
+        some = sorted(every, key=natural_key) if is_all else commonest
     missing = {fold(spelling(each)): each for each in entry.missing}
     listed = {fold(spelling(each)): each for each in (*(entry.order or ()), *some)}
     # A numeric missing-value code is listed only if it is among the examples.

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ksil_core.data.columns.kinds import KINDS
-from ksil_core.data.notes import asked, questions_in
+from ksil_core.data.notes import questions_in, write_question
 from ksil_core.data.plan import CAUSES, ROLES
 from ksil_core.data.sources import every_column
 from ksil_core.wording import count
@@ -139,7 +139,7 @@ def _doubts(result: Result, _: View) -> Doubts:
     return {
         "doubts": [
             {
-                "text": asked(question, [title_of(result, name) for name in names]),
+                "text": write_question(question, [title_of(result, name) for name in names]),
                 "answer": question.answer,
                 "numbers": [numbers[name] for name in names],
                 "other": question.override,

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from ksil_core import KSil
-from ksil_core.data.prepared_models import own_copy
+from ksil_core.data.prepared_models import copy_model
 from ksil_viz.addons.axes import AXES
 from ksil_viz.clusterers.ksil_race import KSIL_RACE, both_fits
 from ksil_viz.engine.card import Card, Grid, Plot
@@ -151,6 +151,6 @@ class TrajectoryPlayer(CardWidget):
     @property
     def kmeans(self) -> KSil:
         """The k-means side: the same model at sensitivity 0."""
-        return own_copy(both_fits(self.result)[1].origin.model)
+        return copy_model(both_fits(self.result)[1].origin.model)
 
     search_sensitivity = search_sensitivity

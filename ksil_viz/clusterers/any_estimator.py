@@ -9,7 +9,7 @@ from sklearn.mixture import GaussianMixture
 
 from ksil_core import CompSil, Dataset, KSil, SphericalKSil, checks, prepare
 from ksil_core.arrays import Array
-from ksil_core.data.prepared_models import own_copy
+from ksil_core.data.prepared_models import copy_model
 from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.limits import FIT_WORK
 from ksil_core.models import is_pipeline, unwrap
@@ -47,7 +47,7 @@ def _check(name: str, value: Any, _: Settings) -> Any:
         return checks.one_of(name, (value or "k-means").lower(), list(CLUSTERERS))
     count_parameter(value := unwrap(value))
     # Copied, as the user may edit theirs. A Pipeline keeps its fit, which records its columns.
-    return own_copy(value) if is_pipeline(value) else clone(value)
+    return copy_model(value) if is_pipeline(value) else clone(value)
 
 
 def _options(result: Result) -> Options:

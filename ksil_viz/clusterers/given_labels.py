@@ -17,7 +17,7 @@ from ksil_core.arrays import Matrix
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix
 from ksil_core.data.notes import Note
-from ksil_core.data.prepare import prepare_own
+from ksil_core.data.prepare import prepare_no_copy
 from ksil_core.data.sources import table_of
 from ksil_core.fitting import sampling
 from ksil_core.models import centers_of, is_model, is_unfitted, last_step, seeded, shared_metric
@@ -143,7 +143,7 @@ class UsersLabels(Origin):
 def _own_space(rows: Rows, given: GivenLabels, table: Table) -> tuple[GivenMatrix, Dataset] | None:
     """Return all the rows as a model clustered them, if it transforms them itself."""
     matrix = own_space(given.preparer, table.source, rows.dataset)
-    return None if matrix is None else (matrix, prepare_own(matrix.X, None, "none", "auto"))
+    return None if matrix is None else (matrix, prepare_no_copy(matrix.X, None, "none", "auto"))
 
 
 def _metric_params(settings: Settings) -> Values:

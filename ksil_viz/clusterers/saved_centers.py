@@ -218,7 +218,7 @@ def with_saved_model(card: Card) -> Card:
             return {}
         model, data = change.asked["saved"], change.asked["data"]
         data = getattr(data, "source", data)  # a Dataset's own preparation is not used
-        asked: Values = change.asked | {"data": model.preparation.respelled(data)}
+        asked: Values = change.asked | {"data": model.preparation.match_names(data)}
         asked |= source.expand(replace(change, asked=asked))
         own, given = _settings_of(model), {k: v for k, v in asked.items() if v is not None}
         if "alpha" in asked or "silhouette_objective" in asked:

@@ -17,7 +17,7 @@ from ksil_core.cache import Memo
 from ksil_core.data.labels import Labeling
 from ksil_core.data.matrix import GivenMatrix, read_matrix
 from ksil_core.data.notes import Note
-from ksil_core.data.prepared_models import own_copy, with_preparation
+from ksil_core.data.prepared_models import copy_model, with_preparation
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.progress import track
@@ -54,7 +54,7 @@ class Origin:
 
     def users_model(self, found: "Clustering", names: dict[Any, str]) -> Any:
         """Return the widget's ``model``: a copy that prepares a raw table itself."""
-        model = own_copy(self.model)
+        model = copy_model(self.model)
         if self.own_space or model is None:
             return model
         return with_preparation(model, screening(found.rows.whole, self.spherical))

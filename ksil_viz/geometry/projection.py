@@ -13,7 +13,7 @@ from ksil_core.arrays import Array, Matrix, dense, row_width, slices, spaced_row
 from ksil_core.data.columns.cells import spelling
 from ksil_core.data.dataset import Dataset
 from ksil_core.data.overrides import check_columns
-from ksil_core.data.scaling import ColumnScale, scale_of
+from ksil_core.data.scaling import ColumnScale, fit_scale
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.wording import count, percent, quoted
 
@@ -186,7 +186,7 @@ def _numeric_axis(column: pd.Series, direction: Array) -> tuple[Array, Axis]:
     values = column.to_numpy(np.float64, na_value=np.nan)
     values = np.where(np.isfinite(values), values, np.nan)
     known = values[~np.isnan(values)]
-    scale = scale_of(known)
+    scale = fit_scale(known)
     return scale.apply(values), _scaled_axis(str(column.name), direction, scale, 0)
 
 

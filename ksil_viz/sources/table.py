@@ -17,7 +17,7 @@ from ksil_core.data.notes import Note, about
 from ksil_core.data.overrides import as_names, check_columns, read_plan, read_weights
 from ksil_core.data.prepare import MISSING
 from ksil_core.data.row_set import RowSet
-from ksil_core.data.row_weights import weighed, weight_columns
+from ksil_core.data.row_weights import resolve_row_weights, weight_columns
 from ksil_core.data.scaling import SCALES
 from ksil_core.data.sources import every_column, positions_of, table_of, with_about, with_names
 from ksil_core.data.table import as_source, has_own_index
@@ -64,7 +64,8 @@ def _check_sample_weight(_: str, value: Any, settings: Settings) -> Any:
     # A column's values are checked as the rows are prepared, since some may be excluded.
     if is_scalar(value) and value in settings.data.table.columns:
         return value
-    weights, roles = weighed(settings.data.source, value, {}, settings.data.excluded.positions)
+    excluded = settings.data.excluded.positions
+    weights, roles = resolve_row_weights(settings.data.source, value, {}, excluded)
     return next(iter(roles), None if weights is None else GivenWeights(weights))
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 from ksil_core import prepare
 from ksil_core.arrays import Array, scatter_into
 from ksil_core.data.overrides import ModelColumns
-from ksil_core.data.planning import OPAQUE
-from ksil_core.data.prepare import settled
+from ksil_core.data.planning import FOR_MODEL
+from ksil_core.data.prepare import resolve_auto
 from ksil_core.data.row_set import RowSet
 from ksil_core.data.sources import with_about
 from ksil_viz import codegen
@@ -65,12 +65,12 @@ def prepare_code(result: Result) -> Code:
         arguments = [f"with_about({arguments[0]}, about)[0]"]
     if data.table.is_frame or dataset.columns != data.table.columns:
         features = codegen.columns(dataset.columns, source)
-        if any(entry.reason == OPAQUE for entry in dataset.preparation.plan.values()):
+        if any(entry.reason == FOR_MODEL for entry in dataset.preparation.plan.values()):
             yield codegen.import_of(ModelColumns)
             features = f"ModelColumns({features})"
         arguments.append(f"features={features}")
     arguments.append(f"scale={scale!r}")
-    if dataset.missing != settled(source, scale, "auto")[1]:
+    if dataset.missing != resolve_auto(source, scale, "auto")[1]:
         arguments.append(f"missing={dataset.missing!r}")
     if given := [(n, w) for n, w in dataset.column_weights.items() if n in dataset.columns]:
         arguments.append(f"column_weights={_dict_in_code(given, source)}")

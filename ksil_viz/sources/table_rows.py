@@ -3,7 +3,7 @@
 from typing import Any
 
 from ksil_core import Dataset
-from ksil_core.data.prepare import prepare_own, settled
+from ksil_core.data.prepare import prepare_no_copy, resolve_auto
 from ksil_core.data.row_weights import read_row_weights
 from ksil_core.scoring.model_inputs import ModelInput, input_of
 from ksil_viz.engine.caching import cached
@@ -31,7 +31,7 @@ def prepared_rows(settings: Settings) -> Rows:
         features = Items(name for name in features if name not in data.unclustered)
     elif read := settings.model_input:
         features, missing = read.columns, "impute" if read.fill and missing == "auto" else missing
-    scale, missing = settled(data.source, asked.scale, missing)
+    scale, missing = resolve_auto(data.source, asked.scale, missing)
     chosen = settings.replace(features=features, scale=scale, missing=missing)
     if asked.missing == "auto" and missing == "drop" and _drops_too_many(chosen):
         chosen = chosen.replace(missing="impute")
@@ -52,7 +52,7 @@ def _prepare(table: Table, unclustered: tuple[Any, ...], settings: Settings) -> 
     row_weights = read_row_weights(table.source, thawed(settings.sample_weight), excluded)
     chosen = settings.features, settings.scale, settings.missing
     return Rows(
-        prepare_own(usable, *chosen, excluded, weights, plan, row_weights, settings.relative)
+        prepare_no_copy(usable, *chosen, excluded, weights, plan, row_weights, settings.relative)
     )
 
 

@@ -32,7 +32,7 @@ DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 365 / 
 Band = tuple[float, float]
 
 
-def in_order(words: Sequence[str], adjoining: bool = False) -> list[str] | None:
+def sort_bands(words: Sequence[str], adjoining: bool = False) -> list[str] | None:
     """Sort words that are all non-overlapping bands, and with ``adjoining`` near each other."""
     found = {word: band for word in words if (band := band_of(word))}
     units = {unit for _, unit in found.values()} - {""}

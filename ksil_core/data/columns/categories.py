@@ -10,7 +10,7 @@ import numpy as np
 from ksil_core.arrays import Array
 from ksil_core.data.columns.cells import REAL_LEVELS, Cells, Level, fold, is_no_level
 from ksil_core.data.columns.reader import Reader, SqlCell
-from ksil_core.data.labels import natural
+from ksil_core.data.labels import natural_key
 from ksil_core.data.plan import Entry, Keys
 from ksil_core.data.scaling import ColumnScale
 from ksil_core.wording import percent
@@ -60,7 +60,7 @@ class Category(Reader):
         levels = cells.levels(~cells.among(["", *entry.missing]))
         shared, common = [level for level in levels if level.is_shared], _common(levels)
         kept = common if entry.role == "cluster" and len(shared) - len(common) > 1 else shared
-        words = tuple(sorted((level.word for level in kept), key=natural))
+        words = tuple(sorted((level.word for level in kept), key=natural_key))
         return replace(self, levels=words, pooled=len(kept) < len(levels))
 
     @property
@@ -70,7 +70,7 @@ class Category(Reader):
     def parse(self, cells: Cells) -> Array:
         form = str if self.literal else fold
         known = {form(word): float(at) for word, at in self._spellings.items()}
-        return cells.looked_up(known, exactly=self.literal)
+        return cells.look_up(known, exactly=self.literal)
 
     @cached_property
     def _spellings(self) -> dict[str, int]:

@@ -40,7 +40,7 @@ CAMEL_CASE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 TOP_RATING = 10
 WIDE = 300  # past so many columns, a Series for each takes longer than a copy of all the floats
 MOST_ANSWERS = 1_000  # distinct words that a closed question may have, with its write-ins
-PROBED, MOSTLY_DISTINCT, FEW_TEXTS = 5_000, 0.9, 100
+PROBE_ROWS, MOSTLY_DISTINCT, FEW_TEXTS = 5_000, 0.9, 100
 MOSTLY = 0.8  # this share of a column's values shows what it was meant to hold
 WRITE_INS = 0.05  # the share of the answers to a closed question that may be anything
 
@@ -176,8 +176,8 @@ class Cells:
         """Mark the placeholders, and refusals such as "Don't know" that are no step of a scale."""
         if self.is_answered:
             return self.placeholders
-        is_step = _marks(MAYBE_STEP.search, self.folded) | self.among(self._minus)
-        return _marks(is_no_answer, self.words) & ~is_step
+        is_step = _mask(MAYBE_STEP.search, self.folded) | self.among(self._minus)
+        return _mask(is_no_answer, self.words) & ~is_step
 
     @property
     def may_be_codes(self) -> Array:
@@ -186,7 +186,7 @@ class Cells:
 
     def matching(self, pattern: re.Pattern[str]) -> Array:
         """Mark the words that match a pattern in full."""
-        return _marks(pattern.fullmatch, self.words)
+        return _mask(pattern.fullmatch, self.words)
 
     def share_matching(self, pattern: re.Pattern[str]) -> float:
         """Return the share of a sample's distinct answers that match a pattern in full."""
@@ -197,9 +197,9 @@ class Cells:
 
     def among(self, values: Iterable[Any]) -> Array:
         """Mark the words that are one of some values, whatever their case and spaces."""
-        return _marks({fold(spelling(value)) for value in values}.__contains__, self.folded)
+        return _mask({fold(spelling(value)) for value in values}.__contains__, self.folded)
 
-    def looked_up(self, numbers: Mapping[str, float], exactly: bool = False) -> Array:
+    def look_up(self, numbers: Mapping[str, float], exactly: bool = False) -> Array:
         """Map each word to its number, or NaN. Unless ``exactly``, the keys are folded words."""
         words = self.words if exactly else self.folded
         return np.array([numbers.get(word, np.nan) for word in words], float)
@@ -248,8 +248,8 @@ class Cells:
 
     @cached_property
     def _varied_sample(self) -> "Cells | None":
-        is_long = self.is_words and len(self.given) > PROBED
-        return few if is_long and (few := self.sample(PROBED)).is_varied else None
+        is_long = self.is_words and len(self.given) > PROBE_ROWS
+        return few if is_long and (few := self.sample(PROBE_ROWS)).is_varied else None
 
     @property
     def probe(self) -> "Cells":
@@ -277,7 +277,7 @@ def cells_of_matrix(X: Array, names: Iterable[Any]) -> dict[Any, Cells]:
     return {name: Cells(column, array_name=name) for name, column in zip(names, X.T, strict=True)}
 
 
-def _marks(test: Callable[[str], Any], words: Array) -> Array:
+def _mask(test: Callable[[str], Any], words: Array) -> Array:
     return np.array([bool(test(word)) for word in words], bool)
 
 

@@ -24,7 +24,7 @@ DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 MONTHS = "January February March April May June July August September October November December"
 POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 WINDS = {"N": "north", "E": "east", "S": "south", "W": "west"}
-USUAL = [(*DAYS.split(),), (*MONTHS.split(),), (*POINTS.split()[::2],), (*POINTS.split(),)]
+USUAL_ORDERS = [(*DAYS.split(),), (*MONTHS.split(),), (*POINTS.split()[::2],), (*POINTS.split(),)]
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Cycle(Number):
 
     def parse(self, cells: Cells) -> Array:
         places = _places(self.order)
-        return cells.looked_up(places) if places else super().parse(cells)
+        return cells.look_up(places) if places else super().parse(cells)
 
     def sql(self, cell: SqlCell) -> str:
         return cell.level([*self.order, *_places(self.order)]) if self.order else super().sql(cell)
@@ -155,7 +155,7 @@ class Cycle(Number):
 
 def _places(order: tuple[str, ...]) -> dict[str, int]:
     """Give each folded word its place, and in a usual order also its other spellings."""
-    spell = _spellings if order in USUAL else lambda word: [word]
+    spell = _spellings if order in USUAL_ORDERS else lambda word: [word]
     return {fold(way): at for at, word in enumerate(order) for way in spell(word)}
 
 
@@ -171,7 +171,7 @@ def _usual_order(cells: Cells) -> tuple[str, ...]:
     """Pick the usual order that reads the most rows, or none if more rows are numbers."""
     if not cells.is_words:
         return ()
-    read = {order: cells.counts[cells.among(_places(order))].sum() for order in USUAL}
+    read = {order: cells.counts[cells.among(_places(order))].sum() for order in USUAL_ORDERS}
     read = {(): cells.tally[1].sum(), **read}
     return max(read, key=read.__getitem__)
 

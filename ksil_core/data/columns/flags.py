@@ -10,7 +10,7 @@ from ksil_core.arrays import Array
 from ksil_core.data.columns.cells import MOSTLY, Cells, count_up_to_three, fold, spelling
 from ksil_core.data.columns.numbers import Number
 from ksil_core.data.columns.reader import Line, SqlCell
-from ksil_core.data.labels import natural
+from ksil_core.data.labels import natural_key
 from ksil_core.data.plan import Entry, Keys
 from ksil_core.wording import quoted
 
@@ -40,13 +40,13 @@ class Flag(Number):
         is_binary = cells.is_numeric and count_up_to_three(cells.numbers) <= 2
         if asked is None and not (cells.is_closed or is_binary):
             return None
-        answers = cells.looked_up(ANSWERS)
+        answers = cells.look_up(ANSWERS)
         is_worded = {0, 1} <= set(answers[np.isnan(cells.word_numbers)])
         skipped = cells.unanswered | (is_worded & np.isnan(answers) & cells.may_be_codes)
         chosen = [e.word for e in cells.levels(~skipped) if e.is_shared or fold(e.word) in ANSWERS]
         others = ~skipped & ~cells.among(chosen) & np.isnan(cells.word_numbers)
         skipped |= others & cells.are_write_ins(others)
-        words = sorted((level.word for level in cells.levels(~skipped)), key=natural)
+        words = sorted((level.word for level in cells.levels(~skipped)), key=natural_key)
         entry = Entry(cls.kind, missing=cells.spellings(skipped), reason="It holds yes and no.")
         if {0, 1} <= set(answers) and not np.isnan(answers[~skipped]).any():
             return entry
@@ -73,7 +73,7 @@ class Flag(Number):
     def parse(self, cells: Cells) -> Array:
         """Read its own two values, the usual words for yes and no, and without an order numbers."""
         own = {fold(word): float(at) for at, word in enumerate(self.order) if word}
-        answers = cells.looked_up(ANSWERS | own)
+        answers = cells.look_up(ANSWERS | own)
         return answers if own else np.where(np.isnan(answers), super().parse(cells), answers)
 
     @property

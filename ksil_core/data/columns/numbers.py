@@ -181,8 +181,6 @@ def _remedy(odd: str, is_heading: bool) -> str:
         return "Drop the row of totals first."
     if is_heading:
         return f"{HOW_TO_READ} If the first rows are more headings, leave them out with skiprows=."
-    if signs := "".join(
-        sign for sign in SIGNS if sign in odd
-    ):  # pandas.read_csv cannot strip these
+    if signs := "".join(sign for sign in SIGNS if sign in odd):  # read_csv cannot strip these
         return f"Take the sign off with .str.strip({signs!r}), and remove any thousands separators."
     return HOW_TO_READ

@@ -10,7 +10,7 @@ from ksil_core.arrays import NO_ROWS, Array
 from ksil_core.data.columns.cells import PLACEHOLDER, Cells, fold, is_no_answer, spelling
 from ksil_core.data.figures import Unit
 from ksil_core.data.plan import Entry, Keys
-from ksil_core.data.scaling import ColumnScale, scale_of
+from ksil_core.data.scaling import ColumnScale, fit_scale
 from ksil_core.wording import quoted
 
 
@@ -166,7 +166,7 @@ class Reader:
 
     def scales(self, known: Array, method: str) -> list[ColumnScale]:
         """Fit each feature's scaling to the values that are not missing."""
-        return [scale_of(each, method) for each in self.expand(known).T]
+        return [fit_scale(each, method) for each in self.expand(known).T]
 
     def restore(self, features: Array) -> Any:
         """Turn rows of unscaled features, such as centres, back into this column's values."""

@@ -12,8 +12,8 @@ from ksil_core.arrays import Array
 from ksil_core.data.columns import bands
 from ksil_core.data.columns.cells import TOP_RATING, Cells, Level, is_no_level, spelling
 from ksil_core.data.columns.reader import Line, Reader, SqlCell
-from ksil_core.data.columns.wordings import number_and_words, plain_step, scale_with, synonyms
-from ksil_core.data.labels import natural
+from ksil_core.data.columns.wordings import match_scale, number_and_words, plain_step, synonyms
+from ksil_core.data.labels import natural_key
 from ksil_core.data.plan import Entry, Keys, Question
 from ksil_core.wording import listing, quoted
 
@@ -41,7 +41,7 @@ class Scale(Reader):
         order, reason = _order_of(cells, levels)
         if asked is not None:
             chosen = [level.word for level in levels if level.is_shared or not cells.is_words]
-            others = sorted(set(chosen) - set(order), key=natural)
+            others = sorted(set(chosen) - set(order), key=natural_key)
             order = list(map(spelling, asked.get("order") or [*order, *others]))
         elif not order:
             return None
@@ -60,10 +60,10 @@ class Scale(Reader):
         order = tuple(dict.fromkeys(map(spelling, entry.order or ())))
         numbers = [number_and_words(word)[0] for word in order]
         own = [float(each) for each in numbers if each is not None]
-        if len(own) == len(order) and _is_increasing(own) and not bands.in_order(order):
+        if len(own) == len(order) and _is_increasing(own) and not bands.sort_bands(order):
             return replace(self, levels=order, ranks=tuple(own))
         ranks = {word: float(at) for at, word in enumerate(order, 1)}
-        scale, steps = scale_with(order)
+        scale, steps = match_scale(order)
         if len(steps) == len(order) >= LEAST_STEPS and _is_increasing(seen := list(steps.values())):
             places = np.interp(range(len(scale)), [-1, *seen, len(scale)], range(len(seen) + 2))
             unseen = (at for at in range(len(scale)) if at not in seen)
@@ -106,7 +106,7 @@ class Scale(Reader):
         return f"ranks, from {quoted(self.order[0])} up to {quoted(self.order[-1])}"
 
 
-def doubt_about(cells: Cells) -> Question | None:
+def ask_about_order(cells: Cells) -> Question | None:
     """Ask about a category that would be a scale but for one or two of its answers."""
     if not cells.is_closed:
         return None
@@ -136,10 +136,10 @@ def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
     declared = [] if own is None else list(dict.fromkeys(map(spelling, own.tolist())))
     # An alphabetical order is only pandas' default, so the words' meanings come first.
     if own is None or (own.is_monotonic_increasing and own.inferred_type == "string"):
-        found = bands.in_order(words, adjoining=True) or bands.in_order(chosen) or []
+        found = bands.sort_bands(words, adjoining=True) or bands.sort_bands(chosen) or []
         if len(found) >= LEAST_STEPS:
             return found, "Its answers are bands of numbers."
-        if found := _worded(words, chosen, cells.spellings(cells.unanswered)):
+        if found := _sort_worded(words, chosen, cells.spellings(cells.unanswered)):
             return found, "Its answers are the steps of a usual scale."
         declared = [word for word in words if word in chosen or word.isalpha()] * bool(declared)
         declared.sort()
@@ -150,9 +150,9 @@ def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
     return declared, "Its type gives its order." * bool(declared)
 
 
-def _worded(words: list[str], chosen: list[str], refusals: Sequence[str]) -> list[str]:
+def _sort_worded(words: list[str], chosen: list[str], refusals: Sequence[str]) -> list[str]:
     """Sort the words of a usual scale, by their own numbers if they have them."""
-    steps = scale_with(tuple(sorted(words)))[1]
+    steps = match_scale(tuple(sorted(words)))[1]
     numbered = ((word, number_and_words(word)[0]) for word in (*words, *refusals))
     numbers = {word: number for word, number in numbered if number is not None}
     if len(set(steps.values())) > 1 and set(steps) <= set(numbers):  # as "1 - Never", "2", ...
@@ -171,7 +171,7 @@ def _worded(words: list[str], chosen: list[str], refusals: Sequence[str]) -> lis
 
 def _beyond_ends(order: list[str]) -> list[str]:
     """Find numbered answers beyond the end of their scale, such as "6 - Not relevant"."""
-    scale, steps = scale_with(tuple(sorted(order)))
+    scale, steps = match_scale(tuple(sorted(order)))
     known, beyond = [at for at, word in enumerate(order) if word in steps], []
     for at, outer in ((known[0], order[: known[0]]), (known[-1], order[known[-1] + 1 :])):
         is_end = min(steps[order[at]], len(scale) - 1 - steps[order[at]]) <= 1
@@ -183,7 +183,7 @@ def _beyond_ends(order: list[str]) -> list[str]:
 
 def _off_scale(cells: Cells, order: list[str]) -> Array:
     """Mark the codes among words, and the numbered answers that a numbered scale left out."""
-    if bands.in_order(order):
+    if bands.sort_bands(order):
         return cells.word_numbers < 0
     is_numbered = all(number_and_words(word)[0] is not None for word in order)
     has_number = [is_numbered and number_and_words(word)[0] is not None for word in cells.words]

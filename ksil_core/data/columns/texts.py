@@ -37,7 +37,7 @@ UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khm
 
 LEAST_TEXTS = 2  # that a word must occur in to join the vocabulary
 MOST_WORDS = 10_000
-PROBED, FEW_LEVELS, SHORT_ANSWER = 500, 10, 60
+SAMPLE_ROWS, FEW_LEVELS, SHORT_ANSWER = 500, 10, 60
 
 Words = tuple[str, ...]
 
@@ -59,7 +59,7 @@ class Text(Reader):
         prose = Entry(cls.kind, cause="text", reason="It holds free text.")
         if asked is not None or not cells.is_words or cells.is_categorical:
             return None if asked is None else prose
-        few = cells.sample(PROBED)
+        few = cells.sample(SAMPLE_ROWS)
         texts, rows = few.words[~few.unanswered], few.counts[~few.unanswered]
         words = [word for text in texts for word in text[:200].split() if word[0].isalpha()]
         length, is_varied = len(words) / max(len(texts), 1), 2 * len(texts) > rows.sum()
@@ -88,10 +88,8 @@ class Text(Reader):
     def texts(self, cells: Cells) -> list[Words]:
         """List the words of each row."""
         is_missing = cells.among(self.missing) if self.missing else np.zeros(len(cells.words))
-        found = [
-            () if out else self.words_of(text)
-            for text, out in zip(cells.words, is_missing, strict=True)
-        ]
+        pairs = zip(cells.words, is_missing, strict=True)
+        found = [() if skip else self.words_of(text) for text, skip in pairs]
         return [found[code] if code >= 0 else () for code in cells.codes.tolist()]
 
     def with_vocabulary(self, texts: Sequence[Words]) -> Self:
@@ -136,13 +134,13 @@ class Text(Reader):
         known = self.presence(texts)
         n_words = np.fromiter(map(len, texts), np.intp, len(texts))
         shares = np.diff(known.indptr) / np.maximum(n_words, 1)
-        rows = _times(normalize(known @ sparse.diags_array(np.array(self.idf))), shares)
+        rows = _scale_rows(normalize(known @ sparse.diags_array(np.array(self.idf))), shares)
         blank = np.flatnonzero(n_words == 0)
         missing = sparse.csr_array((np.full(len(blank), np.nan), (blank, 0 * blank)), rows.shape)
         return as_floats(rows + missing)
 
 
-def unit_texts(tfidf: Matrix) -> Matrix:
+def normalize_tfidf(tfidf: Matrix) -> Matrix:
     """Bring rows to length 1. One without a known word is all zeros."""
     rows = tfidf.copy()
     rows.data[np.isnan(rows.data)] = 0
@@ -155,14 +153,14 @@ def as_if_new(tfidf: Matrix) -> Matrix:
     has_word = sparse.csr_array(tfidf > 0, dtype=np.float64)
     is_safe = has_word.sum(axis=0) > LEAST_TEXTS
     n_known = has_word.sum(axis=1)
-    return _times(tfidf, np.where(n_known, has_word @ is_safe / np.maximum(n_known, 1), 1))
+    return _scale_rows(tfidf, np.where(n_known, has_word @ is_safe / np.maximum(n_known, 1), 1))
 
 
-def _times(rows: Matrix, factors: Array) -> Matrix:
+def _scale_rows(rows: Matrix, factors: Array) -> Matrix:
     return sparse.diags_array(factors, format="csr") @ rows
 
 
 def is_unspaced(texts: Array) -> bool:
     """Tell whether texts are in a script that puts no spaces between its words."""
-    sample = "".join(text[:200] for text in texts[:PROBED])
+    sample = "".join(text[:200] for text in texts[:SAMPLE_ROWS])
     return 2 * len(UNSPACED.findall(sample)) > len(sample)

@@ -15,7 +15,7 @@ from ksil_core.data.columns.cells import MOSTLY, WRITE_INS, Cells, fold
 from ksil_core.data.columns.flags import Answer
 from ksil_core.data.columns.numbers import FORMATTED
 from ksil_core.data.columns.reader import Reader, SqlCell
-from ksil_core.data.labels import natural
+from ksil_core.data.labels import natural_key
 from ksil_core.data.plan import Entry, Keys
 from ksil_core.data.privacy import CHOSEN_ROWS, may_export
 from ksil_core.wording import quoted
@@ -23,7 +23,7 @@ from ksil_core.wording import quoted
 SEPARATORS = ";|,"
 MOST_OPTIONS = 52  # each is one bit of a float
 SENTENCE = re.compile(r"(?s).*[.!?]")
-PROBED = 2_000
+SAMPLE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ class Ticks(Reader):
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
         """Accept a few options that come in many combinations, unlike "Portland, OR" or prose."""
-        if asked is None and not (cells.is_words and _may_be_lists(cells.words[:PROBED])):
+        if asked is None and not (cells.is_words and _may_be_lists(cells.words[:SAMPLE_ROWS])):
             return None
-        few = cells.sample(PROBED)
+        few = cells.sample(SAMPLE_ROWS)
         used = [each for each in SEPARATORS if any(each in word for word in few.words)]
         fitting = [each for each in used if _are_ticks(few, each)]
         if not fitting and asked is None:
@@ -63,12 +63,12 @@ class Ticks(Reader):
     def learn(self, cells: Cells, entry: Entry) -> Self:
         """Keep the commonest options that more people than one ticked."""
         separator = entry.separator or ","
-        rows, ticked = _ticked(cells, ~cells.among(entry.missing), separator)
-        kept = _shared(rows, ticked)[:MOST_OPTIONS]
+        rows, ticked = _split_cells(cells, ~cells.among(entry.missing), separator)
+        kept = _shared_options(rows, ticked)[:MOST_OPTIONS]
         if not kept:
             raise ValueError(f"No two cells of column {quoted(self.column)} share an option.")
         is_pooled = len({fold(each) for cell in ticked for each in cell}) > len(kept)
-        options = tuple(sorted(kept, key=natural))
+        options = tuple(sorted(kept, key=natural_key))
         return replace(self, separator=separator, options=options, pooled=is_pooled)
 
     @property
@@ -151,7 +151,7 @@ def _may_be_lists(words: Array) -> bool:
     return sum(map(bool, is_other)) < MOSTLY * len(listed)
 
 
-def _ticked(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[list[str]]]:
+def _split_cells(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[list[str]]]:
     """Return the rows and the options of each different cell.
 
     Pieces that always come together, but for typos, are one option that holds the separator.
@@ -174,7 +174,7 @@ def _ticked(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[li
     return np.array([level.rows for level in levels]), list(map(joined, pieces))
 
 
-def _shared(rows: Array, ticked: list[list[str]]) -> list[str]:
+def _shared_options(rows: Array, ticked: list[list[str]]) -> list[str]:
     """List the options that may be exported, the commonest first."""
     uses, spelled = Counter[str](), dict[str, str]()
     for count, cell in zip(rows.tolist(), ticked, strict=True):
@@ -185,8 +185,8 @@ def _shared(rows: Array, ticked: list[list[str]]) -> list[str]:
 
 def _are_ticks(cells: Cells, separator: str) -> bool:
     """Ticks have more combinations than options, and an option that is not always first."""
-    rows, ticked = _ticked(cells, ~cells.placeholders, separator)
-    options = set(_shared(rows, ticked)[:MOST_OPTIONS])
+    rows, ticked = _split_cells(cells, ~cells.placeholders, separator)
+    options = set(_shared_options(rows, ticked)[:MOST_OPTIONS])
     whole = np.array([options.issuperset(cell) for cell in ticked])
     first, later = ({each for cell in ticked for each in cell[at]} for at in np.s_[:1, 1:])
     is_mixed = bool(options & first & later)

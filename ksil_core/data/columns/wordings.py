@@ -121,7 +121,7 @@ def number_and_words(word: str) -> tuple[int | None, str]:
 
 
 @lru_cache(256)  # the questions of a battery share their words
-def scale_with(words: tuple[str, ...]) -> tuple[Scale, dict[str, int]]:
+def match_scale(words: tuple[str, ...]) -> tuple[Scale, dict[str, int]]:
     """Find the scale that has most of some words, and give those their steps on it."""
     texts = {word: number_and_words(word)[1] for word in words}
     stems = Counter(text.split()[-1] for text in texts.values() if text).most_common(2)
@@ -130,11 +130,11 @@ def scale_with(words: tuple[str, ...]) -> tuple[Scale, dict[str, int]]:
         steps = {way: at for at, ways in enumerate(scale) for way in ways}
         return scale, {word: steps[text] for word, text in texts.items() if text in steps}
 
-    scales = [*SCALES, *(scale for stem, _ in stems for scale in _graded(stem))]
+    scales = [*SCALES, *(scale for stem, _ in stems for scale in _scales_for(stem))]
     return max(map(placed, scales), key=lambda each: (len(each[1]), len({*each[1].values()})))
 
 
-def _graded(word: str) -> list[Scale]:
+def _scales_for(word: str) -> list[Scale]:
     """Any quality makes scales with its adverbs, as from "very unfavorably" to "very favorably"."""
     both = _two_sided(word, *(prefix + word for prefix in ("un", "dis", "in", "im", "ir")))
     least, _, barely = ([f"{how} {word}" for how in step] for step in _steps(LACKING))
@@ -143,6 +143,6 @@ def _graded(word: str) -> list[Scale]:
 
 def synonyms(ranks: Mapping[str, float]) -> dict[str, float]:
     """Return the ranks of every way to say these steps, in its plain form."""
-    scale, steps = scale_with(tuple(ranks))
+    scale, steps = match_scale(tuple(ranks))
     found = {way: ranks[word] for word, step in steps.items() for way in scale[step]}
     return found | {plain_step(word): rank for word, rank in ranks.items()}

@@ -34,7 +34,7 @@ def rating_scale(reader: Reader, values: Array) -> Hashable:
     return TOPS[np.searchsorted(TOPS, high)] if is_rated else None
 
 
-def batteries_in(columns: Columns) -> Batteries:
+def find_batteries(columns: Columns) -> Batteries:
     """Group the columns by their rating scale."""
     found = defaultdict(list)
     for at, (reader, values) in enumerate(columns):
@@ -55,7 +55,7 @@ def headings_of(columns: Columns) -> dict[Hashable, tuple[str, Hashable]]:
         is_tick_box = stem and reader.line.is_share and not reader.line.level
         scale = "flag" if is_tick_box else rating_scale(reader, values)
         if isinstance(reader, Scale):
-            if bands.in_order(reader.order):
+            if bands.sort_bands(reader.order):
                 continue
             worded[reader.column] = "", scale
         if scale:

@@ -19,11 +19,11 @@ from ksil_core.ordering import even_sample
 
 LEAST_ROWS, SAMPLE_ROWS = 150, 3_000  # with fewer rows, the test misses real relations
 MOST_LEVELS = 1_200  # with more, testing every pair takes too long
-CHANCE = 0.01  # the family-wise rate of false relations, over all pairs
+ALPHA = 0.01  # the family-wise rate of false relations, over all pairs
 DEVIATIONS = 3.5  # standard errors by which a valley must lie below the modes on both sides
 
 
-def left_out(
+def choose_left_out(
     table: Mapping[Any, Cells], plan: Plan, scale: str, grouped: Collection[Any]
 ) -> dict[Any, str]:
     """Give the cause for each of a plan's columns that is better not clustered on."""
@@ -36,14 +36,12 @@ def left_out(
     worded = [name for name in names if _is_worded(table[name], readers[name])]
     if scale == "none" and 2 * len(worded) <= len(names):
         return causes | dict.fromkeys(worded, "unscaled")
-    unrelated = irrelevant([readers[name] for name in names], [values[name] for name in names])
+    unrelated = find_unrelated([readers[name] for name in names], [values[name] for name in names])
     found = {name: "unrelated" for name in unrelated if name not in grouped}
     rest = {name: values[name] for name in names if name not in found}
     found |= dict.fromkeys(_few_labels(readers, rest), "few")
     # Any other scaling takes the numbers that scikit-learn would be given.
-    return causes | {
-        name: why for name, why in found.items() if scale == "balanced" or name in worded
-    }
+    return causes | {n: cause for n, cause in found.items() if scale == "balanced" or n in worded}
 
 
 def _few_labels(readers: Mapping[Any, Reader], values: Mapping[Any, Array]) -> list[Any]:
@@ -57,11 +55,10 @@ def _is_worded(cells: Cells, reader: Reader) -> bool:
     """Tell whether scikit-learn would refuse the column as not numeric."""
     if not cells.is_words or cells.is_categorical:
         return cells.is_categorical
-    is_plain = reader.takes_floats and (not reader.names or cells.among([*TRUTHS, 0, 1]).any())
-    return not is_plain
+    return not (reader.takes_floats and (not reader.names or cells.among([*TRUTHS, 0, 1]).any()))
 
 
-def irrelevant(readers: Sequence[Reader], values: Sequence[Array]) -> list[Any]:
+def find_unrelated(readers: Sequence[Reader], values: Sequence[Array]) -> list[Any]:
     """Name the independent, unimodal columns, if two others remain and show signs of groups."""
     if len(values[0]) < LEAST_ROWS or not 2 < len(readers) <= MOST_LEVELS // 4:
         return []
@@ -71,7 +68,7 @@ def irrelevant(readers: Sequence[Reader], values: Sequence[Array]) -> list[Any]:
     columns = [each for at, reader in enumerate(readers) for each in reader.split(sample[at])]
     if (p_values := pairwise_p_values(columns, [part.is_nominal for part in parts])) is None:
         return []
-    is_related = p_values.min(axis=1) < 2 * CHANCE / p_values.size
+    is_related = p_values.min(axis=1) < 2 * ALPHA / p_values.size
     if (has_relation := np.bincount(owners, is_related) > 0).all():
         return []
     has_modes = [e.is_ordered and _is_multimodal(sample[at]) for at, e in enumerate(readers)]

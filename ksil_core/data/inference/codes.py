@@ -21,20 +21,20 @@ SMALL = 20  # up to here a number may well be real, so it takes more to call it 
 SMALL_SHARES = (0.005, 1 / 3)  # of the rows: rarer may be a tail, and commoner a real answer
 
 
-def codes_of(table: Iterable[Cells]) -> set[float]:
+def find_codes(table: Iterable[Cells]) -> set[float]:
     """Find the values that repeat beyond a break at one end of two columns, or three if small."""
     seen = Counter(value for cells in table if cells.is_numeric for value in _repeated(cells))
     return {value for value, columns in seen.items() if columns >= 2 + (abs(value) <= SMALL)}
 
 
-def within(cells: Cells, codes: set[float]) -> tuple[float, ...]:
+def in_column(cells: Cells, codes: set[float]) -> tuple[float, ...]:
     """List the file's codes that a column has. A rating also gets those that new rows may have."""
     if not codes:
         return ()
     found: set[float] = set()
     if _has_odd_end(cells):
         found = {*_beyond_breaks(cells), *_few_negatives(cells)} & codes
-        real = set(map(_plain, cells.tally[0][: 2 * MOST_CODES])) - found
+        real = set(map(_as_typed, cells.tally[0][: 2 * MOST_CODES])) - found
         # The floor -1 lies beside the floor -2.
         found -= {each + step for each in real if each < 0 for step in (-1, 1)}
     rest = cells.without(found).numbers
@@ -43,7 +43,7 @@ def within(cells: Cells, codes: set[float]) -> tuple[float, ...]:
     return tuple(sorted(found))
 
 
-def doubt_about(cells: Cells, missing: tuple[object, ...]) -> Question | None:
+def ask_about_kept(cells: Cells, missing: tuple[object, ...]) -> Question | None:
     """Ask about the values that were kept, though they look like codes."""
     if not _has_odd_end(cells):
         return None
@@ -64,7 +64,7 @@ def question_about(kept: list[float], missing: tuple[object, ...] = ()) -> Quest
     return Question(f"{written} in {{}} {reading}.", f"Read {written} as no answer", keys)
 
 
-def _plain(value: float) -> float:
+def _as_typed(value: float) -> float:
     """Return a number as it was typed, without the rounding error of float32."""
     number = float(str(value))
     return int(number) if number.is_integer() else number
@@ -97,18 +97,18 @@ def _few_negatives(cells: Cells) -> list[float]:
     negative, rest = values[values < 0], values[values >= 0]
     if not 0 < len(negative) <= MOST_CODES or len(rest) < 2 or not are_whole(negative):
         return []
-    return [] if -negative[0] == rest[-1] else list(map(_plain, negative))
+    return [] if -negative[0] == rest[-1] else list(map(_as_typed, negative))
 
 
 def _beyond_breaks(cells: Cells) -> list[float]:
     values, negative = cells.tally[0], _few_negatives(cells)
-    high = _end(values[len(negative) :], 1)
+    high = _beyond_break_at(values[len(negative) :], 1)
     if negative and values[len(negative)] - negative[-1] > 1:
         return [*negative, *high]
-    return [*_end(values[: len(values) - len(high)], -1), *high]
+    return [*_beyond_break_at(values[: len(values) - len(high)], -1), *high]
 
 
-def _end(values: Array, sign: int) -> list[float]:
+def _beyond_break_at(values: Array, sign: int) -> list[float]:
     """Find the few values at the top (1) or the bottom (-1) that a break parts from the rest."""
     ordered = sign * values[::sign]
     for at in range(max(len(ordered) - MOST_CODES, 2), len(ordered)):
@@ -122,7 +122,7 @@ def _end(values: Array, sign: int) -> list[float]:
             is_far = False
         else:
             continue
-        ends = sorted(map(_plain, sign * ordered[at:]))
+        ends = sorted(map(_as_typed, sign * ordered[at:]))
         look_like_codes = all(LIKE_CODE.fullmatch(f"{each:g}") and sign * each > 0 for each in ends)
         if look_like_codes or (is_far and 0 not in ends):
             return ends

@@ -34,12 +34,12 @@ class Evidence:
     @cached_property
     def codes(self) -> set[float]:
         """The numbers that stand for no answer."""
-        return codes.codes_of(self.table.values())
+        return codes.find_codes(self.table.values())
 
     @cached_property
     def records(self) -> set[Any]:
         """A survey tool's own columns."""
-        return roles.records_in(self.table)
+        return roles.find_survey_metadata(self.table)
 
     @cached_property
     def is_survey(self) -> bool:
@@ -57,7 +57,7 @@ class Evidence:
     def first_guess(self, name: Any) -> Entry:
         """Guess a column's kind from its own values alone."""
         if name not in self._kinds:
-            self._kinds[name] = _without_values(self.table[name]) or _of_kind(self.table[name])
+            self._kinds[name] = _unusable_entry(self.table[name]) or _guess_kind(self.table[name])
         return self._kinds[name]
 
     @cached_property
@@ -74,41 +74,40 @@ class Evidence:
         return sum(np.nanmin(each) == 0 and np.nanmax(each) > 1 for each in rated) >= LEAST_ITEMS
 
 
-def entry_of(name: Any, evidence: Evidence, given: Keys) -> Entry:
+def guess_entry(name: Any, evidence: Evidence, given: Keys) -> Entry:
     """Guess how a column is read and whether it measures anything, where ``given`` does not say."""
     cells = evidence.table[name]
     if (entry := evidence.first_guess(name)).cause in ("empty", "other"):
         return entry
     asked = given.get("kind") or _implied_kind(given)
-    missing = given.get(
-        "missing", codes.within(cells, evidence.codes) if cells.is_numeric else None
-    )
+    found_codes = codes.in_column(cells, evidence.codes) if cells.is_numeric else None
+    missing = given.get("missing", found_codes)
     answers = cells.without(missing) if missing or "missing" in given else cells
     if asked or answers is not cells:
-        entry = _as_asked(answers, asked, given) if asked else _of_kind(answers)
+        entry = _with_given_kind(answers, asked, given) if asked else _guess_kind(answers)
     if missing is None and entry.kind == "number" and not entry.problem:
-        answers = answers.without(missing := codes.within(cells, evidence.codes))
+        answers = answers.without(missing := codes.in_column(cells, evidence.codes))
     if missing:
         entry = replace(entry, missing=tuple(dict.fromkeys([*missing, *entry.missing])))
     if not asked and entry.kind in ("scale", "category") and not cells.is_categorical:
-        entry = _in_battery(entry, answers, evidence)
+        entry = _complete_scale(entry, answers, evidence)
     entry = _with_cause(entry, answers, evidence, is_asked=bool(asked))
     question = None
     if "missing" not in given and entry.kind == "category" and not asked:
-        question = _doubt_about_order(cells, evidence)
+        question = _ask_about_order(cells, evidence)
     elif "missing" not in given and entry.kind == "number" and not entry.cause:
-        question = _doubt_about_codes(answers, entry, evidence)
+        question = _ask_about_codes(answers, entry, evidence)
     return replace(entry, question=question) if question else entry
 
 
-def _doubt_about_order(cells: Cells, evidence: Evidence) -> Question | None:
+def _ask_about_order(cells: Cells, evidence: Evidence) -> Question | None:
     answers = _answers(cells)
     is_battery = len(answers) in STEPS and evidence.answer_sets[answers] >= LEAST_ITEMS
-    return scales.doubt_about(cells.probe) or (A_SCALE if is_battery else None)
+    return scales.ask_about_order(cells.probe) or (A_SCALE if is_battery else None)
 
 
-def _doubt_about_codes(cells: Cells, entry: Entry, evidence: Evidence) -> Question | None:
-    question = codes.doubt_about(cells, entry.missing)
+def _ask_about_codes(cells: Cells, entry: Entry, evidence: Evidence) -> Question | None:
+    question = codes.ask_about_kept(cells, entry.missing)
     is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0
     return None if is_lone_0 else question
 
@@ -118,7 +117,7 @@ def _answers(cells: Cells) -> frozenset[str]:
     return frozenset(fold(level.word) for level in levels if level.is_shared)
 
 
-def _without_values(cells: Cells) -> Entry | None:
+def _unusable_entry(cells: Cells) -> Entry | None:
     name, few = quoted(cells.name), cells.probe
     is_known = ~np.isnan(cells.extent) if cells.is_numeric else pd.notna(few.column.array)
     if cells.is_words and isinstance(few.column.array[is_known.argmax()], NOT_VALUES):
@@ -135,13 +134,13 @@ def _implied_kind(given: Keys) -> str | None:
     return next(fitting, None) if keys else None
 
 
-def _as_asked(cells: Cells, kind: str, given: Keys) -> Entry:
+def _with_given_kind(cells: Cells, kind: str, given: Keys) -> Entry:
     own = {key: given[key] for key in KINDS[kind].keys if given.get(key) is not None}
     entry = KINDS[kind].guess(cells, given) or Entry(kind)
     return replace(entry, reason="Its kind was given.", **own)
 
 
-def _of_kind(cells: Cells) -> Entry:
+def _guess_kind(cells: Cells) -> Entry:
     few = cells.probe
     entry = next(filter(None, (kind.guess(few, None) for kind in KINDS.values())))
     if few is not cells and entry.kind == "number":  # one odd word may be anywhere
@@ -151,7 +150,7 @@ def _of_kind(cells: Cells) -> Entry:
     return entry
 
 
-def _in_battery(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
+def _complete_scale(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
     """Complete a scale from another question's, which has the steps that nobody chose here."""
     if entry.kind == "scale":
         own = list(map(fold, entry.order or ()))

@@ -26,14 +26,14 @@ _NAMES = (
     r"|oct(ober)?|nov(ember)?|dec(ember)?|mon|tues?|wed|thu(rs?)?|fri|sat|sun"
     r"|(mon|tues|wednes|thurs|fri|satur|sun)day"
 )
-PLACE = re.compile(rf"\b({_NAMES})\b|\d+( ?[ap]m\b)?")
+SERIES_STEP = re.compile(rf"\b({_NAMES})\b|\d+( ?[ap]m\b)?")
 LEAST_NUMBERED = 7  # as the days of a week; fewer give too few neighbours to test
 DEVIATIONS = 3.5  # standard errors by which neighbours must correlate better than distant columns
 LEAST_LEAD = 0.02  # in correlation; among thousands of columns, a trifle would be significant
 MOST_STEP, MOST_RATIO = 3, 10  # between neighbours' spreads, and between any columns' sizes
 
 
-def groups_in(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
+def find_unit_groups(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
     """Give each column of numbers that shares its unit with others the name of that group."""
     words = {name: table[name].name_words for name in plan if plan[name].kind == "number"}
     groups: dict[Any, str] = {}
@@ -46,11 +46,11 @@ def groups_in(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
         return np.where(known, rows, rows.sum(axis=0, where=known) / divisor(known.sum(axis=0)))
 
     for unit, pattern in AXES.items():
-        for stem, names in _families(words, pattern).items():
+        for stem, names in _group_by_stem(words, pattern).items():
             if 1 < len(names) <= 3 and _are_coordinates(sample(names), unit):
                 groups |= dict.fromkeys(names, f"{stem} ({unit})")
-    for stem, names in _families(words, PLACE).items():
-        if len(names) >= LEAST_NUMBERED and _is_profile(sample(names)):
+    for stem, names in _group_by_stem(words, SERIES_STEP).items():
+        if len(names) >= LEAST_NUMBERED and _is_series(sample(names)):
             groups |= dict.fromkeys(names, stem)
     return groups
 
@@ -66,7 +66,7 @@ def _are_ratings(sample: Array) -> bool:
     return 2 * sum(map(is_rating, sample.T)) > sample.shape[1]
 
 
-def _families(words: Mapping[Any, str], varying: re.Pattern[str]) -> dict[str, list[Any]]:
+def _group_by_stem(words: Mapping[Any, str], varying: re.Pattern[str]) -> dict[str, list[Any]]:
     """Group the columns whose names differ only where the pattern matches."""
     by_stem = defaultdict(list)
     for name, text in words.items():
@@ -80,7 +80,7 @@ def _are_coordinates(sample: Array, unit: str) -> bool:
     return (unit != "degrees" or np.abs(sample).max() <= 360) and not any(map(is_rating, sample.T))
 
 
-def _is_profile(sample: Array) -> bool:
+def _is_series(sample: Array) -> bool:
     """Tell whether numbered columns have like spreads, and correlate best with their neighbours."""
     scores = sample.T[np.ptp(sample, axis=0) > 0]
     if (width := len(scores)) < LEAST_NUMBERED:

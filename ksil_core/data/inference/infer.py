@@ -9,16 +9,16 @@ import pandas as pd
 from ksil_core.arrays import Array
 from ksil_core.data.columns.cells import Cells, cells_of, words_of_name
 from ksil_core.data.columns.kinds import read_as
-from ksil_core.data.inference.choice import left_out
+from ksil_core.data.inference.choice import choose_left_out
 from ksil_core.data.inference.codes import question_about
-from ksil_core.data.inference.columns import Evidence, entry_of
-from ksil_core.data.inference.groups import groups_in
+from ksil_core.data.inference.columns import Evidence, guess_entry
+from ksil_core.data.inference.groups import find_unit_groups
 from ksil_core.data.inference.roles import NAMED_ID, NAMED_KEY
 from ksil_core.data.plan import CAUSES, KEYS_OF_KINDS, Entry, Keys, Overrides, Plan, Question
 from ksil_core.wording import quoted
 
-KIND = {"kind", *KEYS_OF_KINDS}
-READING = {"missing", *KIND}
+KIND_KEYS = {"kind", *KEYS_OF_KINDS}
+READING_KEYS = {"missing", *KIND_KEYS}
 UNRELATED = Question(
     "Nothing else in the table goes with {}, which the clusters therefore leave out.",
     "Cluster on this too",
@@ -38,40 +38,38 @@ def infer(
     With ``only``, plan just those columns, and cluster on those whose role is given as such.
     """
     evidence = Evidence(table)
-    guessed = {name: entry_of(name, evidence, {}) for name in (table if only is None else only)}
+    guessed = {name: guess_entry(name, evidence, {}) for name in (table if only is None else only)}
     chosen = [n for n in guessed if only is None or given.get(n, {}).get("role") == "cluster"]
     usable = {n: guessed[n] for n in chosen if not (guessed[n].cause or guessed[n].problem)}
-    groups = groups_in(table, usable) if scale == "balanced" else {}
-    if only is not None:
-        causes = {}
-    else:
-        causes = left_out(table, usable, scale, groups) if usable else _last_resort(table, guessed)
+    groups = find_unit_groups(table, usable) if scale == "balanced" else {}
+    causes = {}
+    if only is None:
+        causes = choose_left_out(table, usable, scale, groups) if usable else _admit(table, guessed)
     plan = {}
     for name, guess in guessed.items():
         own = given.get(name, {})
-        entry = entry_of(name, evidence, own) if own.keys() & READING else guess
+        entry = guess_entry(name, evidence, own) if own.keys() & READING_KEYS else guess
         # A column whose kind the user has changed is not left out by the automatic choice.
-        is_same = (entry.kind, entry.cause) == (guess.kind, guess.cause) and not own.keys() & KIND
+        is_same = (entry.kind, entry.cause) == (guess.kind, guess.cause)
+        is_same &= KIND_KEYS.isdisjoint(own)
         cause = causes.get(name, entry.cause) if is_same else entry.cause
         cause = cause or ("" if only is None else "unnamed")
         entry = with_role(entry, {"group": groups.get(name), **own}, cause)
         if entry.cause == "weight" and "role" not in own:
-            offer = Question(
-                LIKELY_WEIGHT, f"Weigh the rows by {quoted(name)}", (("role", "weight"),)
-            )
-            entry = replace(entry, question=offer)
-        plan[name] = entry if scale == "balanced" else _as_given(entry, table[name], own)
+            answer = f"Weigh the rows by {quoted(name)}"
+            entry = replace(entry, question=Question(LIKELY_WEIGHT, answer, (("role", "weight"),)))
+        plan[name] = entry if scale == "balanced" else _as_plain_number(entry, table[name], own)
     return plan
 
 
-def key_of(frame: pd.DataFrame) -> Any:
+def find_key_column(frame: pd.DataFrame) -> Any:
     """Name the first column that is called a key, and is unique to each row."""
     words = {name: words_of_name(name) for name in frame}
     named = [name for name, own in words.items() if NAMED_ID.search(own) or NAMED_KEY.search(own)]
     evidence = Evidence(cells_of(frame) if named else {})
     for name in named:
-        column = evidence.table[name].column
-        if entry_of(name, evidence, {}).cause == "key" and not column.hasnans and column.is_unique:
+        column, cause = evidence.table[name].column, guess_entry(name, evidence, {}).cause
+        if cause == "key" and not column.hasnans and column.is_unique:
             return name
     return None
 
@@ -80,7 +78,7 @@ def as_numbers(column: pd.Series) -> Array:
     """Read a column that must be numbers or yes and no, and is to be used exactly as given."""
     if (cells := Cells(column)).is_numeric:
         return cells.numbers
-    entry = entry_of(column.name, Evidence({column.name: cells}), {})
+    entry = guess_entry(column.name, Evidence({column.name: cells}), {})
     if entry.kind in ("number", "year", "flag") and (entry.cause == "empty" or not entry.problem):
         return read_as(cells, entry)[1]
     raise ValueError(
@@ -89,7 +87,7 @@ def as_numbers(column: pd.Series) -> Array:
     )
 
 
-def _last_resort(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
+def _admit(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
     """If no column is usable, admit those of an all-numeric table, or a lone column of text."""
     if all(cells.is_numeric for cells in table.values()):
         return {n: "" for n, e in guessed.items() if e.cause not in ("key", "constant", "empty")}
@@ -109,9 +107,9 @@ def with_role(entry: Entry, given: Keys, cause: str) -> Entry:
     return replace(entry, role=role, cause=cause, **own)
 
 
-def _as_given(entry: Entry, cells: Cells, given: Keys) -> Entry:
+def _as_plain_number(entry: Entry, cells: Cells, given: Keys) -> Entry:
     """Without balanced scaling, take numbers as scikit-learn would: no codes, cycles or orders."""
-    if entry.role != "cluster" or not cells.is_numeric or given.keys() & READING:
+    if entry.role != "cluster" or not cells.is_numeric or given.keys() & READING_KEYS:
         return entry
     is_plain = entry.kind in ("number", "year", "flag") and not (entry.missing or entry.order)
     if is_plain or "" in (entry.order or ()):

@@ -104,7 +104,7 @@ def cause_of_words(cells: Cells) -> str:
     return "identifier" * bool(is_personal or cells.share_matching(ADDRESS) > 0.5)
 
 
-def records_in(table: Mapping[Any, Cells]) -> set[Any]:
+def find_survey_metadata(table: Mapping[Any, Cells]) -> set[Any]:
     """Name a survey tool's own columns. It takes two, as one such name may be a measurement's."""
     own, usual, numbered = (
         {name for name, cells in table.items() if pattern.fullmatch(cells.name_words)}
