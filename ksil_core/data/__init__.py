@@ -1,1 +1,1 @@
-"""From a user's table to a clean matrix, and the lesson data."""
+"""Turn a user's table into a matrix for clustering (start at `prepare`), and make toy data."""

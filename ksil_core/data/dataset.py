@@ -27,9 +27,9 @@ class Dataset:
     X : ndarray or CSR matrix
         The kept rows, scaled.
     features : list
-        The names of the columns of `X`; positions, for an array. A category has one for each level.
+        The names of `X`'s columns, or positions for an array. A category gives one per level.
     columns : list
-        The table's columns behind them.
+        The input columns that the features are made from.
     index : Index
         The kept rows' index.
     positions : ndarray
@@ -49,15 +49,15 @@ class Dataset:
     source: Any
     preparation: Preparation
     record: tuple[Note, ...]  # the `notes`, each with its kind and columns
-    entries: Plan  # the plan of just the columns that `prepare` had to examine
+    entries: Plan  # the `plan` as objects, for only the columns that `prepare` had to examine
     clipped: tuple[Array, Array] = NO_ROWS, NO_ROWS  # each clipped value's row and column in `X`
     n_filled: Array | None = None  # each row's number of missing values, if any were filled
     automatic: bool = True  # whether the choice of columns was left to `prepare`
     excluded: tuple[int, ...] = ()  # the positions of the rows that the user left out
-    overrides: Overrides = field(default_factory=dict)  # what ``plan=`` said
+    overrides: Overrides = field(default_factory=dict)  # the ``plan=`` argument
     column_weights: dict[Any, float] = field(default_factory=dict)
-    row_weights: Array | None = None  # of all the input's rows
-    batteries: Batteries = ()  # the groups of ratings on one scale, relative or not
+    row_weights: Array | None = None  # one for each input row, kept or not
+    batteries: Batteries = ()  # groups of columns that are ratings on one scale
 
     @cached_property
     def sample_weight(self) -> Array | None:
@@ -69,7 +69,7 @@ class Dataset:
         """A caption for sizes: "weighted", "unweighted" if a weight column is unused, or ""."""
         if self.row_weights is not None:
             return "weighted"
-        return "unweighted" * any(entry.cause == "weight" for entry in self.entries.values())
+        return "unweighted" if any(e.cause == "weight" for e in self.entries.values()) else ""
 
     @property
     def features(self) -> list[Any]:
@@ -78,7 +78,7 @@ class Dataset:
 
     @property
     def columns(self) -> list[Any]:
-        """The source's columns behind the features."""
+        """The input columns that the features are made from."""
         return self.preparation.columns
 
     @property
@@ -93,7 +93,7 @@ class Dataset:
 
     @property
     def plan(self) -> dict[Any, dict[str, Any]]:
-        """How each column is read and used, and why. Passed as ``plan=``, it gives the same."""
+        """How each column is read and used, and why. Pass it as ``plan=`` to repeat this."""
         whole = whole_plan(self.source, self.entries, self.overrides)
         return {name: entry.as_dict() for name, entry in whole.items()}
 
@@ -114,7 +114,7 @@ class Dataset:
 
     @property
     def nbytes(self) -> int:
-        """Roughly the memory that it adds to the source's."""
+        """Roughly the bytes that it takes beyond those of `source`."""
         return self.positions.nbytes + (0 if self.X is matrix_of(self.source) else 8 * self.X.size)
 
     def transform(self, rows: Any) -> Matrix:
@@ -128,13 +128,13 @@ class Dataset:
         Returns
         -------
         ndarray or CSR matrix
-            A row for each of ``rows``. A missing value stays NaN if the row would have been
-            dropped. A new level joins its column's rare ones, or has 0 in all its indicators.
+            One row per input row. Missing values stay NaN in a row that `prepare` would drop.
+            An unseen category is pooled with the rare ones, if any, or else encoded as all zeros.
         """
         return self.preparation.transform(rows.source if isinstance(rows, Dataset) else rows)
 
     def cell(self, row: int, feature: int) -> tuple[Any, Any]:
-        """Return the source's column and value behind an entry of `X`.
+        """Return the input column's name and the raw value behind one element of `X`.
 
         Parameters
         ----------
@@ -162,9 +162,9 @@ class Dataset:
         Returns
         -------
         DataFrame
-            With a column for each of the table's that is clustered on. The cell of a category
-            or of ticks is a dict of shares, largest first. A flag gives its share of yes, and a
-            scale its mean rank.
+            One column per clustered input column. A categorical or multi-select column holds
+            dicts of shares, largest first; a yes/no column, its share of yes; and an ordinal
+            column, its mean rank.
         """
         values, preparation = self.scaling.undo(np.atleast_2d(X)), self.preparation
         if not preparation.is_expanded:
@@ -174,12 +174,12 @@ class Dataset:
         return pd.DataFrame(dict(enumerate(columns))).set_axis(self.columns, axis=1)
 
     def align(self, labels: Any, name: str = "cluster") -> pd.Series:
-        """Line up a value for each kept row with the input.
+        """Align one value per kept row, such as cluster labels, with the input's index.
 
         Parameters
         ----------
         labels : array with an entry for each row of `X`
-            The values to line up.
+            The values to align.
         name : str
             The name of the result.
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
-SUFFIX_RANGE = (1e4, 1e15)
+SUFFIX_RANGE = (1e4, 1e15)  # numbers of these sizes may be shortened, as in "12k"
 MOST_DIGITS = 15
-TIME_WIDTHS = {"day": 10, "minute": 16, "second": 19}  # characters of a date and time
+TIME_WIDTHS = {"day": 10, "minute": 16, "second": 19}  # characters of an ISO timestamp to keep
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Unit:
 
     @property
     def is_time(self) -> bool:
-        """Whether more means later."""
+        """Whether the numbers are years or timestamps."""
         return self.kind != "number"
 
     def rounded(self, value: float, digits: int) -> float:
@@ -30,7 +30,7 @@ class Unit:
         return round(float(value), _decimals(value, digits))
 
     def write(self, value: float, digits: int) -> str:
-        """Write a value to some significant digits."""
+        """Format a value to ``digits`` significant digits."""
         if self.kind == "year":
             return f"{value:g}"
         if self.is_time:
@@ -38,10 +38,10 @@ class Unit:
         return _number(self.rounded(value, digits)) + self.suffix
 
     def pair(self, first: float, second: float) -> tuple[str, str]:
-        """Write two values with enough digits to show how far apart they are."""
-        largest, apart = max(abs(first), abs(second)), abs(first - second)
+        """Format two values with enough digits to show their difference."""
+        largest, difference = max(abs(first), abs(second)), abs(first - second)
         digits = 2 if largest >= SUFFIX_RANGE[0] else 3
-        while digits < MOST_DIGITS and 10.0 ** -_decimals(largest, digits) > apart / 4:
+        while digits < MOST_DIGITS and 10.0 ** -_decimals(largest, digits) > difference / 4:
             digits += 1
         if not self.is_time:  # beside 4.72, a value of 0.000242 is 0
             decimals = max(_decimals(largest, digits), 2)

@@ -19,13 +19,13 @@ from ksil_core.data.inference.infer import find_key_column
 from ksil_core.data.sources import every_column, index_of, matrix_of, table_of, values_of
 from ksil_core.wording import quoted
 
-INDEX, MATRIX = "(index)", "(matrix)"  # an index without a name, and all of a sparse matrix
+INDEX, MATRIX = "(index)", "(matrix)"  # stand-in column names: an unnamed index, a sparse matrix
 CHECKSUM_COLUMNS = 12  # enough to tell tables apart, and quick to hash however wide the table is
 
 
 @dataclass(frozen=True, eq=False)
 class Keys:
-    """A hash of each row's values in the columns ``by``."""
+    """A hash of each row's values in the columns ``by``, which identifies the row."""
 
     by: tuple[str, ...]
     hashes: Array
@@ -33,14 +33,14 @@ class Keys:
 
     @cached_property
     def ranks(self) -> Array:
-        """Each row's place in the order of the keys, which no sorting of the table changes."""
+        """Each row's rank by its hash, which is the same however the table is sorted."""
         order = np.lexsort((self.ties, self.hashes))
         return scatter_into(np.arange(len(order)), order, len(order), 0)
 
     @cached_property
     def digest(self) -> str:
         """A checksum of the set of rows, which does not depend on their order."""
-        return f"{len(self.hashes)}-{self.hashes.sum():016x}"[:-6]
+        return f"{len(self.hashes)}-{self.hashes.sum():016x}"[:-6]  # count, 10 hex digits
 
 
 class Identity:
@@ -77,7 +77,7 @@ class Identity:
         raise ValueError(f"No row has the label {row!r}.")
 
     def places_in(self, given: pd.Index) -> Array:
-        """Find each row in the index of some labels, or give it -1."""
+        """Return each row's position in ``given``, the index of some labels, or -1."""
         if given.identical(self.index):
             return np.arange(len(given))
         if not given.is_unique:
@@ -98,14 +98,14 @@ class Identity:
 
     @cached_property
     def keys(self) -> Keys:
-        """The rows' keys: of their names, or of as few columns as tell them apart."""
+        """Hashes of the rows' names or, without names, of as few columns as tell rows apart."""
         if self.is_named:
             return self.keys_by((_index_name(self.names),))
         by, tied = [], np.arange(len(self.index))
         hashes = np.zeros(len(tied), np.uint64)
         for name in self._columns:
             finer = pd.Series(_mix_hashes(hashes, self._hashes(name, tied)))
-            by += [name] * (finer.nunique() > len(pd.unique(hashes)))
+            by += [name] if finer.nunique() > len(pd.unique(hashes)) else []  # if it breaks a tie
             is_tied = finer.duplicated(keep=False).to_numpy()
             tied, hashes = tied[is_tied], finer.to_numpy()[is_tied]
             if not len(tied):
@@ -173,7 +173,7 @@ def _sparse_hashes(X: Any) -> Array:
 
 
 def cell_hashes(column: pd.Series, time_unit: str | None = "us") -> Array:
-    """Hash each cell. Times get one unit, since versions of pandas read them in different ones."""
+    """Hash each cell. Times are cast to one unit first, as pandas versions differ in theirs."""
     if time_unit and isinstance(column.array, DatetimeArray | TimedeltaArray):
         with suppress(ValueError):  # too far off for this unit
             column = column.dt.as_unit(time_unit)

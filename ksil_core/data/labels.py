@@ -39,7 +39,7 @@ class Labeling(HasNbytes):
 
     @cached_property
     def totals(self) -> Array:
-        """Each cluster's weight, which without weights is its size."""
+        """Each cluster's total sample weight, or its size if the rows are unweighted."""
         return self.weight_of(self.kept)
 
     def weight_of(self, rows: Array) -> Array:
@@ -107,33 +107,33 @@ def read_labels(
 ) -> Labeling:
     """Encode labels, leaving out noise, rows without a label or weight, and all but ``positions``.
 
-    Unless ``lenient``, labels that have no silhouettes are refused.
+    Unless ``lenient``, raise if silhouettes are undefined: under 2 clusters, or one for each row.
     """
     given = _whole_numbers(align_labels(labels, index, has_index, positions))
     codes, names = encode(given)
     texts = [str(name).strip() for name in names]
     usable = np.zeros(len(index), dtype=bool)
     usable[positions] = True
-    unlabelled = np.array([*(text == "" for text in texts), True])[codes] & usable
+    unlabelled = np.array([*(text == "" for text in texts), True])[codes] & usable  # last: code -1
     is_noise = [noise_label is not None and text == str(noise_label) for text in texts]
     noise = np.array([*is_noise, False])[codes] & usable
     kept = usable & ~unlabelled & ~noise
-    idle = kept & (weights is not None and weights == 0)
-    kept &= ~idle
+    weightless = kept & (weights is not None and weights == 0)
+    kept &= ~weightless
     present = np.flatnonzero(np.bincount(codes[kept], minlength=len(names)))
     renumbered = np.full(len(names) + 1, -1)
     renumbered[present] = np.arange(len(present))
     if not lenient:
         _check_count(len(present), int(kept.sum()), noise_label if noise.any() else None)
-    unwanted = np.zeros(len(index), dtype=bool)
-    unwanted[list(excluded)] = True
-    given = given.convert_dtypes().mask(unwanted) if len(excluded) else given
+    is_excluded = np.zeros(len(index), dtype=bool)
+    is_excluded[list(excluded)] = True
+    given = given.convert_dtypes().mask(is_excluded) if len(excluded) else given
     reasons = {
         "noise": ("is noise", "are noise", noise),
         "unlabelled": ("has no label", "have no label", unlabelled),
-        "weightless": ("has a weight of 0", "have a weight of 0", idle),
-        "dropped": ("has missing values", "have missing values", ~usable & ~unwanted),
-        "excluded": ("is excluded", "are excluded", unwanted),
+        "weightless": ("has a weight of 0", "have a weight of 0", weightless),
+        "dropped": ("has missing values", "have missing values", ~usable & ~is_excluded),
+        "excluded": ("is excluded", "are excluded", is_excluded),
     }
     left_out = tuple(
         Note(kind, (), f"{rows.sum():,} of {len(index):,} rows {one if rows.sum() == 1 else many}")
@@ -153,12 +153,12 @@ def encode(values: pd.Series) -> tuple[Array, pd.Index]:
     codes, distinct = pd.factorize(values)
     names = distinct.tolist()
     order = sorted(range(len(names)), key=lambda code: natural_key(names[code]))
-    ranks = np.append(np.argsort(order), -1).astype(np.intp)
+    ranks = np.append(np.argsort(order), -1).astype(np.intp)  # the last item keeps code -1
     return ranks[codes], pd.Index([names[code] for code in order], tupleize_cols=False)
 
 
 def natural_key(name: Any) -> tuple[Any, ...]:
-    """Return the key that sorts 2 before 10, in text too."""
+    """Return a key for natural sorting, which puts "a2" before "a10"."""
     if isinstance(name, Real):
         return (0, name)
     pieces = re.split(r"([0-9]{1,18})", str(name))
@@ -166,7 +166,7 @@ def natural_key(name: Any) -> tuple[Any, ...]:
 
 
 def _whole_numbers(labels: pd.Series) -> pd.Series:
-    """Turn back to integers the floats that a missing label causes, and refuse other floats."""
+    """Restore integer labels that a NaN turned into floats, and reject fractional ones."""
     if pd.api.types.infer_dtype(labels) not in ("floating", "mixed-integer-float"):
         return labels
     known = labels.dropna().to_numpy(float)

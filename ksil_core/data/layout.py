@@ -8,7 +8,7 @@ import pandas as pd
 from ksil_core.data.columns.cells import MOSTLY, Cells
 from ksil_core.wording import quoted
 
-FIRST_ROWS = 200  # enough for the answers of a closed question to repeat
+FIRST_ROWS = 200  # enough for the answers of a multiple-choice question to repeat
 
 
 def check_layout(frame: pd.DataFrame) -> None:
@@ -17,9 +17,9 @@ def check_layout(frame: pd.DataFrame) -> None:
     if frame.shape[1] == 1 and text:
         name, first = frame.columns[0], [str(each) for each in frame.iloc[:20, 0].dropna()]
         for separator in ";\t|":
-            # A row of a table has as many cells as any other, unlike a text or a list of ticks.
-            parts = [each.count(separator) for each in first]
-            is_in_rows = len(set(parts[1:])) == 1 and parts[-1] and " " not in first[-1]
+            # Unsplit CSV rows have equally many separators, unlike prose or multi-select answers.
+            counts = [each.count(separator) for each in first]
+            is_in_rows = len(set(counts[1:])) == 1 and counts[-1] and " " not in first[-1]
             if separator in str(name) or is_in_rows:
                 raise ValueError(
                     f"The table is one column, {quoted(name)}, that holds {separator!r}. "
@@ -39,7 +39,7 @@ def check_layout(frame: pd.DataFrame) -> None:
 
 
 def _has_header_as_row(frame: pd.DataFrame) -> bool:
-    """Under a short line such as "sep=,", pandas takes all the other columns for an index."""
+    """Detect a header below a short line such as "sep=,", which pandas reads as a MultiIndex."""
     index = frame.index
     if index.nlevels <= frame.shape[1] or any(index.names) or not isinstance(index, pd.MultiIndex):
         return False
@@ -50,18 +50,18 @@ def _has_header_as_row(frame: pd.DataFrame) -> bool:
 def _has_more_headings(frame: pd.DataFrame) -> bool:
     """Tell whether the first row is unique in nearly all columns whose values otherwise repeat."""
     starts = (Cells(column.iloc[:FIRST_ROWS]) for _, column in frame.items())
-    closed = [each for each in starts if 4 * len(each.words) <= len(each.codes)]
-    is_own = [each.codes[0] == 0 and each.counts[0] == 1 for each in closed]
-    return len(closed) > 2 and sum(is_own) > MOSTLY * len(closed)
+    repeating = [each for each in starts if 4 * len(each.words) <= len(each.codes)]
+    is_unique = [each.codes[0] == 0 and each.counts[0] == 1 for each in repeating]
+    return len(repeating) > 2 and sum(is_unique) > MOSTLY * len(repeating)
 
 
 def reject_total_rows(frame: pd.DataFrame, columns: Iterable[Cells]) -> None:
-    """Refuse a last row of totals, which would pass for an outlier and mislead the inference."""
-    # In centred data every row is minus the sum of the others, never plus.
-    ending = [e.numbers for e in columns if e.is_numeric and 1 < abs(e.numbers[-1]) < np.inf]
-    sums = [abs(np.nansum(each[:-1]) / each[-1] - 1) < 1e-6 for each in ending]
+    """Raise if the last row holds totals, which would pass for an outlier and skew the plan."""
+    # The sign matters: in centred data, every row is minus the sum of the others.
+    numeric = [e.numbers for e in columns if e.is_numeric and 1 < abs(e.numbers[-1]) < np.inf]
+    is_sum = [abs(np.nansum(each[:-1]) / each[-1] - 1) < 1e-6 for each in numeric]
     # In a few rows, or in a single column, the last value can equal the sum by chance.
-    if len(frame) >= 8 and sum(sums) >= max(2, len(sums) / 2):
+    if len(frame) >= 8 and sum(is_sum) >= max(2, len(is_sum) / 2):
         raise ValueError(
             f"The last row ({frame.index[-1]}) is the total of the rows above it. "
             "Drop it first: data.iloc[:-1]."

@@ -7,7 +7,7 @@ from ksil_core.arrays import Array
 
 
 def _blob(seed: int, cluster: int, size: int) -> Array:
-    # A stream a cluster: asking for more rows adds points and moves none.
+    # Each cluster has its own random stream, so more rows add points and move none.
     return np.random.default_rng([seed, cluster]).standard_normal((size, 2))
 
 
@@ -47,11 +47,11 @@ def make_imbalanced(
     """
     seed, size = checks.seed_from(random_state), checks.integer("size", size, 2)
     large = round(size * checks.number("imbalance", imbalance, 1))
-    apart = 4.5 * (1 - checks.number("overlap", overlap, 0, 1))
+    offset = 4.5 * (1 - checks.number("overlap", overlap, 0, 1))
     clusters = [
         _blob(seed, 0, large) + np.array([-5, 0]),
-        _blob(seed, 1, size) + np.array([4, apart]),
-        _blob(seed, 2, size) + np.array([4, -apart]),
+        _blob(seed, 1, size) + np.array([4, offset]),
+        _blob(seed, 2, size) + np.array([4, -offset]),
         _blob(seed, 3, checks.integer("outliers", outliers, 0)) * 0.25 + np.array([14, 5]),
     ]
     return _stack(clusters)
@@ -108,7 +108,7 @@ def make_elongated(
     """
     seed, size = checks.seed_from(random_state), checks.integer("size", size, 2)
     shape = np.array([checks.number("stretch", stretch, 1), 1])
-    slant = np.array([[0.8, 0.6], [-0.6, 0.8]])
+    slant = np.array([[0.8, 0.6], [-0.6, 0.8]])  # a rotation by 37 degrees
     places = range(checks.integer("n_clusters", n_clusters, 2))
     return _stack([(_blob(seed, c, size) * shape + [0, 6 * c]) @ slant for c in places])
 
@@ -138,5 +138,5 @@ def make_outliers(
     X, labels = make_overlapping(0.25, n_clusters=n_clusters, size=size, random_state=seed)
     far = _blob(seed, n_clusters, checks.integer("outliers", outliers, 0))
     lengths = np.linalg.norm(far, axis=1, keepdims=True)
-    far *= np.abs(X).max() * (1.2 + 0.4 * lengths) / lengths
+    far *= np.abs(X).max() * (1.2 + 0.4 * lengths) / lengths  # beyond every cluster's points
     return np.vstack([X, far]), np.append(labels, np.full(outliers, -1))

@@ -19,7 +19,7 @@ from ksil_core.data.table import as_source, has_own_index
 
 @dataclass(frozen=True, eq=False)
 class GivenMatrix:
-    """A matrix to be scored as it is. Its rows lie at ``positions`` of the input's ``index``."""
+    """A matrix to be scored unchanged. ``positions`` locates its rows in the input ``index``."""
 
     X: Matrix
     features: Sequence[Any]

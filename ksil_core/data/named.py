@@ -12,7 +12,7 @@ from ksil_core.arrays import Matrix
 
 
 class Spaces(Mapping[str, Matrix]):
-    """An AnnData's ``obsm``. Its entries can be large, so each is copied only when first read."""
+    """An AnnData's ``obsm``: embeddings by name. They can be large, so each is copied lazily."""
 
     def __init__(self, given: Mapping[str, Any], rows: Any = slice(None)) -> None:
         self._given, self._rows = given if isinstance(given, Spaces) else dict(given), rows
@@ -35,7 +35,7 @@ class Spaces(Mapping[str, Matrix]):
         return len(self._given)
 
     def equals(self, other: "Spaces") -> bool:
-        """Compare the entries that have been read by value, and the others by identity."""
+        """Compare the embeddings that have been read by value, and the others by identity."""
 
         def is_same(name: str) -> bool:
             if name not in self._read:
@@ -52,9 +52,9 @@ class NamedMatrix:
 
     X: Matrix
     columns: pd.Index  # a plain range where they have no names
-    table: pd.DataFrame  # never clustered on; it gives the rows their index
+    table: pd.DataFrame  # row metadata, such as ``obs``: never clustered on, and gives the index
     spaces: Spaces = field(default_factory=lambda: Spaces({}))
-    colors: Mapping[Any, dict[str, Any]] = field(default_factory=dict)  # of the table's levels
+    colors: Mapping[Any, dict[str, Any]] = field(default_factory=dict)  # by column and level
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -72,7 +72,7 @@ class NamedMatrix:
         return not isinstance(self.columns, pd.RangeIndex)
 
     def copy(self) -> Self:
-        """Copy the matrix and the table. The spaces are copied when they are read."""
+        """Copy the matrix and the table. The embeddings are copied when they are first read."""
         return replace(self, X=self.X.copy(), table=self.table.copy())
 
     def __getitem__(self, rows: Any) -> Self:

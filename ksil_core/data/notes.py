@@ -13,7 +13,7 @@ from ksil_core.data.plan import CAUSES, Plan, Question
 from ksil_core.data.scaling import Scaling
 from ksil_core.wording import as_typed, count, listing, quoted
 
-FEW, MOST_NAMED = 2, 12  # the columns that a sentence names before it counts the rest
+FEW, MOST_NAMED = 2, 12  # how many columns a short and a long list name before "and n more"
 SCALED = {
     "standard": "Standardised each column to mean 0 and standard deviation 1.",
     "robust": "Centred each column on its median and divided it by its interquartile range.",
@@ -32,7 +32,7 @@ class Note:
 
 
 def about(kind: str, columns: list[Any], sentence: str, most: int | None = None) -> list[Note]:
-    """Write a note with the columns' names in place of ``{}``, or none if there are no columns."""
+    """Return a list of one note, with the columns' names for ``{}``, or [] without columns."""
     names = listing([quoted(name) for name in columns], most or len(columns))
     return [Note(kind, tuple(columns), sentence.replace("{}", names, 1))] if columns else []
 
@@ -70,7 +70,7 @@ def _how_read(reader: Reader) -> Iterator[str]:
 
 
 def questions_in(plan: Plan) -> dict[Question, list[Any]]:
-    """Group the columns by their open question, so that each is asked once."""
+    """Group the columns by the `Question` about them, so that the user is asked each once."""
     found = defaultdict(list)
     for name, entry in plan.items():
         is_usable = entry.cause in ("", "few", "unread")
@@ -80,7 +80,7 @@ def questions_in(plan: Plan) -> dict[Question, list[Any]]:
 
 
 def write_question(question: Question, names: list[Any]) -> str:
-    """Put the columns' names into a question."""
+    """Return a question's text, with the columns' names filled in."""
     before, _, after = question.text.rpartition("{}")
     return before + listing(list(map(quoted, names)), FEW) + after
 
@@ -127,15 +127,15 @@ def scaling_notes(scaling: Scaling, clipped: Array, features: Sequence[Any]) -> 
 
 def weight_notes(plan: Plan) -> list[Note]:
     """Say which columns share a unit, and which have a weight."""
-    groups, multiplied, idle = defaultdict(list), list[Any](), list[Any]()
+    groups, multiplied, unused = defaultdict(list), list[Any](), list[Any]()
     for name, entry in plan.items():
         if entry.group and entry.role == "cluster":
             groups[entry.group].append(name)
         if entry.weight not in (0, 1):
-            (multiplied if entry.role == "cluster" else idle).append(name)
+            (multiplied if entry.role == "cluster" else unused).append(name)
     shared = "Gave {} one scale, as they are in one unit."
     return [
         *(note for names in groups.values() for note in about("unit", names, shared, 4)),
         *about("weights", multiplied, "Multiplied {} by the weights given.", 6),
-        *about("idle weight", idle, "Not among the features, so without effect: {}."),
+        *about("idle weight", unused, "Not among the features, so without effect: {}."),
     ]

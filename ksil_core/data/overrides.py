@@ -17,11 +17,11 @@ MOST_WEIGHT = 1e6
 
 
 class ModelColumns(tuple[Any, ...]):
-    """Features that a model preprocesses itself, so that none is refused as unreadable."""
+    """Feature names for a model that does its own preprocessing, so none is refused as unreadable."""
 
 
 def read_plan(source: Any, given: Any) -> dict[Any, dict[str, Any]]:
-    """Check ``plan``, and return it with tuples for lists."""
+    """Validate the ``plan=`` argument, and return it with its lists as tuples."""
     if given is None:
         return {}
     if not isinstance(given, Mapping) or not all(isinstance(e, Mapping) for e in given.values()):
@@ -82,16 +82,16 @@ def read_weights(source: Any, given: Any) -> dict[Any, float]:
 def merge_plan(
     features: list[Any] | None, weights: Mapping[Any, float], plan: Overrides
 ) -> Overrides:
-    """Write ``features`` and ``weights`` as overrides. Where they differ, ``plan`` decides."""
-    whole: dict[Any, dict[str, Any]] = {name: {"role": "cluster"} for name in features or ()}
+    """Express ``features`` and ``weights`` as plan overrides. ``plan`` takes precedence."""
+    result: dict[Any, dict[str, Any]] = {name: {"role": "cluster"} for name in features or ()}
     for name, keys in [*((n, {"weight": w}) for n, w in weights.items()), *plan.items()]:
         is_chosen = features is None and "weight" in keys
-        whole[name] = ({"role": "cluster"} if is_chosen else {}) | whole.get(name, {}) | dict(keys)
-    return whole
+        result[name] = ({"role": "cluster"} if is_chosen else {}) | result.get(name, {}) | dict(keys)
+    return result
 
 
 def valid_names(source: Any) -> list[Any]:
-    """List all that can be named: the columns, and an AnnData's other spaces."""
+    """List the names that arguments may use: the columns, and an AnnData's ``obsm`` keys."""
     spaces = () if isinstance(source, pd.DataFrame) else getattr(source, "spaces", ())
     return [*every_column(source), *spaces]
 

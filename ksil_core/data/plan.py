@@ -1,28 +1,31 @@
-"""How each column is to be read and used, as plain data."""
+"""The *plan*: a table's schema, with an `Entry` for each column on how it is read and used.
+
+A *kind* is a column's type, such as "number" or "category", and a *role* is what it is used for.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 ROLES = ("cluster", "describe", "id", "weight", "ignore")
-KEYS_OF_KINDS = ("order", "period", "separator")
+KEYS_OF_KINDS = ("order", "period", "separator")  # the keys that only some kinds take
 KEYS = ("role", "kind", "missing", *KEYS_OF_KINDS, "weight", "group", "label")
 MOST_MISSING = 0.5  # past this share, a filled row or column would be mostly made up
 
-Keys = Mapping[str, Any]  # some keys of one column's entry
-Overrides = Mapping[Any, Keys]
+Keys = Mapping[str, Any]  # some fields of one column's `Entry`, as a user gives them
+Overrides = Mapping[Any, Keys]  # the ``plan=`` argument: `Keys` by column
 
 
 class Question(NamedTuple):
-    """A question to the user, with ``{}`` for the columns' names, and the other reading's keys."""
+    """A doubtful guess that is put to the user, with an alternative that they can accept."""
 
-    text: str
-    answer: str
-    keys: tuple[tuple[str, Any], ...]
+    text: str  # with ``{}`` for the columns' names
+    answer: str  # the alternative, in words
+    keys: tuple[tuple[str, Any], ...]  # the alternative, as overrides of the column's entry
 
     @property
     def override(self) -> dict[str, Any]:
-        """The other reading, as a user would write it in ``plan=``."""
+        """The alternative, as a user would write it in ``plan=``."""
         return {key: list(value) if isinstance(value, tuple) else value for key, value in self.keys}
 
 
@@ -32,12 +35,12 @@ class Entry:
 
     kind: str
     role: str = "cluster"
-    missing: tuple[Any, ...] = ()
+    missing: tuple[Any, ...] = ()  # the values that stand for a missing one, such as -999
     order: tuple[Any, ...] | None = None
     period: float | None = None
     separator: str | None = None
     weight: float = 1.0
-    group: str | None = None
+    group: str | None = None  # the columns of a group are in one unit, and are scaled together
     label: str | None = None
     reason: str = ""  # why it has this kind
     note: str = ""  # a sentence for the dataset's notes, with ``{}`` for its name
@@ -51,7 +54,7 @@ class Entry:
         return self.role in ("cluster", "describe")
 
     def as_dict(self) -> dict[str, Any]:
-        """Return it as users read and write it."""
+        """Return the entry as a dict, in the form of ``plan=`` and `Dataset.plan`."""
         own = {key: getattr(self, key) for key in KEYS}
         why = CAUSES[self.cause].reason if self.cause else ""
         return {
@@ -65,7 +68,7 @@ Plan = Mapping[Any, Entry]
 
 
 class Cause(NamedTuple):
-    """Why a column is not clustered on: its role, and the words for a note and for the plan."""
+    """Why a column is not clustered on: the role it gets, and the wording for notes and plans."""
 
     role: str
     note: str

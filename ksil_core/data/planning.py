@@ -1,4 +1,4 @@
-"""Make the plan of a table or a matrix, and read the columns that it clusters on."""
+"""Make a table's plan (how each column is read and used), and parse the clustered columns."""
 
 from dataclasses import replace
 from typing import Any
@@ -29,18 +29,18 @@ MATRIX_COLUMN = Entry("number", reason="It is a column of a matrix.")
 NOT_IN_FEATURES = replace(MATRIX_COLUMN, role="describe", cause="unnamed")
 FOR_MODEL = "It is left to the model."
 
-# The clustered columns with one number a cell, their readers, and a plan of at least those.
+# The parsed values (one number per cell), each column's reader, and a plan that covers them.
 ReadColumns = tuple[Matrix, tuple[Reader, ...], Plan]
 
 
 def read_features(source: Any, features: Any, given: Overrides, scale: str) -> ReadColumns:
-    """Plan and read the ``features`` or, given None, the columns that `infer` chooses."""
+    """Plan and parse the ``features``, or if None the columns that `infer` chooses."""
     named = [name for name, keys in given.items() if keys.get("role") == "cluster"]
     if not isinstance(source, pd.DataFrame):
         return _read_matrix(source, features, given, scale)
     table = cells_of(source)
     reject_total_rows(source, (table[name] for name in (table if features is None else named)))
-    # A sampling weight is offered whichever columns are named.
+    # Also plan any likely weight column, to suggest it even if ``features`` omits it.
     likely = [
         n for n, cells in table.items() if n not in given and NAMED_WEIGHT.match(cells.name_words)
     ]
@@ -59,7 +59,7 @@ def read_features(source: Any, features: Any, given: Overrides, scale: str) -> R
 
 
 def whole_plan(source: Any, known: Plan, given: Overrides, table: Any = None) -> dict[Any, Entry]:
-    """Extend a fit's plan to every column. The clustered ones keep the order of the fit."""
+    """Extend the ``known`` plan of a fit to every column. Clustered columns keep their order."""
     is_dataframe = isinstance(source, pd.DataFrame)
     rest = [name for name in table_of(source) if not (is_dataframe and name in known)]
     table = table or (cells_of(table_of(source)) if rest else {})
@@ -75,9 +75,9 @@ def whole_plan(source: Any, known: Plan, given: Overrides, table: Any = None) ->
 def _no_columns_error(plan: Plan) -> str:
     if plan and all(entry.cause == "weight 0" for entry in plan.values()):
         return "Every column has a weight of 0, so nothing is left to cluster on."
-    said = " ".join(note.text for note in plan_notes(plan, ()))
+    notes = " ".join(note.text for note in plan_notes(plan, ()))
     return (
-        f"The table has no column of measurements or categories. {said} "
+        f"The table has no column of measurements or categories. {notes} "
         "Name the columns to use with features=."
     )
 
@@ -89,12 +89,12 @@ def _read_columns(columns: list[Cells], plan: Plan, is_lenient: bool) -> ReadCol
         if entry.problem or entry.kind == Text.kind:
             problems[cells.name] = _column_error(cells.name, entry)
             continue
-        reader, numbers, unread = read_as(cells, entry)
-        if len(unread) and is_lenient:
+        reader, numbers, bad_rows = read_as(cells, entry)
+        if len(bad_rows) and is_lenient:
             plan = {**plan, cells.name: replace(entry, kind=Category.kind, reason=FOR_MODEL)}
             numbers = (reader := Category.fit(cells, entry)).read(cells)[0]
-        elif len(unread):
-            problems[cells.name] = reader.error_for(cells.column.iloc[unread[0]])
+        elif len(bad_rows):
+            problems[cells.name] = reader.error_for(cells.column.iloc[bad_rows[0]])
         readers.append(reader)
         values.append(numbers)
     if problems:
@@ -132,34 +132,34 @@ def _read_texts(cells: Cells, plan: Plan) -> ReadColumns:
 
 
 def _read_matrix(source: Any, features: Any, given: Overrides, scale: str) -> ReadColumns:
-    every, spaces, X = columns_of(source), getattr(source, "spaces", {}), matrix_of(source)
-    names = list(every if features is None else features)
+    columns, spaces, X = columns_of(source), getattr(source, "spaces", {}), matrix_of(source)
+    names = list(columns if features is None else features)
     if names[0] in spaces and len(names) == 1:
         space = as_floats(spaces[names[0]])
         return space, (Coordinates(names[0], width=space.shape[1]),), {names[0]: MATRIX_COLUMN}
-    if mixed := [name for name in names if name not in every]:
+    if mixed := [name for name in names if name not in columns]:
         what = "a space of its own" if mixed[0] in spaces else "beside the matrix"
         remedy = "name it alone" if mixed[0] in spaces else "leave it out"
         raise ValueError(f"{quoted(mixed[0])} is {what}, so features must {remedy}.")
     plan = {**dict.fromkeys(names, MATRIX_COLUMN), **_plan_matrix(source, names, given, scale)}
     if not (names := [name for name, entry in plan.items() if entry.role == "cluster"]):
         raise ValueError(_no_columns_error(plan))
-    X = X if names == list(every) else X[:, every.get_indexer(names)]
+    X = X if names == list(columns) else X[:, columns.get_indexer(names)]
     readers = tuple(Number(name, plan[name].missing) for name in names)
     return without_codes(X, readers), readers, plan
 
 
 def _plan_matrix(source: Any, names: list[Any], given: Overrides, scale: str) -> Plan:
-    """Plan a matrix's columns as numbers. Only balanced scaling looks for codes and groups."""
-    every, X = columns_of(source), matrix_of(source)
-    given = {name: keys for name, keys in given.items() if name in every}
+    """Plan a matrix's columns as numbers. Only "balanced" seeks missing-value codes and groups."""
+    columns, X = columns_of(source), matrix_of(source)
+    given = {name: keys for name, keys in given.items() if name in columns}
     for name, keys in given.items():
         if keys.get("kind", "number") != "number" or (keys.get("missing") and sparse.issparse(X)):
             raise ValueError(
                 f"Column {quoted(name)} of a matrix is read as it stands. Pass a DataFrame."
             )
     if scale == "balanced" and not sparse.issparse(X):
-        table = cells_of_matrix(X, every)
+        table = cells_of_matrix(X, columns)
         asked = {name: {"role": "cluster"} for name in names}
         asked |= {n: {**asked.get(n, {}), **keys} for n, keys in given.items()}
         return infer(table, {n: {**k, "kind": "number"} for n, k in asked.items()}, scale, asked)

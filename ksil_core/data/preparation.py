@@ -1,4 +1,4 @@
-"""`Preparation`: the fitted readers, fill values and scaling that prepare any new rows."""
+"""`Preparation`: the fitted preprocessing, with one `Reader` (an encoder) for each column."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -26,32 +26,32 @@ from ksil_core.wording import listing, quoted
 
 CHECKED_ROWS = 500
 UNSCALED = Scaling("none")
-OnUnread = Callable[[str, int, int], None]  # takes the error's text, and how many of how many rows
+OnUnparsed = Callable[[str, int, int], None]  # takes the error's text, and how many of how many rows
 
 
-def refuse_unread(problem: str, n_unread: int, n_rows: int) -> None:
+def raise_unparsed(problem: str, n_unparsed: int, n_rows: int) -> None:
     """Raise the error for a column with an unreadable value."""
     raise ValueError(problem)
 
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
-    """Reads, fills and scales. It holds no rows."""
+    """Parses columns, imputes missing values and scales, like a fitted Pipeline. Holds no rows."""
 
     readers: tuple[Reader, ...]
     plan: Plan  # of the columns that it reads; `scaling` holds their weights and groups
-    fitted_columns: tuple[Any, ...]  # all that the table had, used or not
-    named: bool  # whether it was a table, and not a matrix
-    fills: Array | None = None  # None where missing values are left as they are
+    fitted_columns: tuple[Any, ...]  # every column of the fitted table, used or not
+    named: bool  # whether it was fitted to a DataFrame, rather than a matrix
+    fills: Array | None = None  # each feature's imputed value, or None for no imputation
     scaling: Scaling = UNSCALED
-    most_missing: float = MOST_MISSING  # the share of a row's cells that can be filled
+    most_missing: float = MOST_MISSING  # a row with a larger share missing is not imputed
     extent: Array | None = None  # each scaled feature's lowest and highest value
-    relative: Batteries = ()  # the ratings from which their row's mean is subtracted
+    relative: Batteries = ()  # groups of rating columns, from which each row's mean is subtracted
     screen: Callable[[Any, Matrix], None] | None = None  # raises if new rows do not match the fit's
 
     @cached_property
     def features(self) -> list[Any]:
-        """The names of the columns that it makes."""
+        """The names of the output columns."""
         return [name for reader in self.readers for name in reader.features]
 
     @cached_property
@@ -62,7 +62,7 @@ class Preparation:
 
     @property
     def is_space(self) -> bool:
-        """Whether it reads an entry of an AnnData's ``obsm``."""
+        """Whether it reads an embedding from an AnnData's ``obsm``."""
         return isinstance(self.readers[0], Coordinates)
 
     @property
@@ -72,7 +72,7 @@ class Preparation:
 
     @cached_property
     def is_expanded(self) -> bool:
-        """Whether some column's features are not simply its own numbers."""
+        """Whether any column is encoded further after parsing, such as one-hot."""
         return any(type(reader).expand is not Reader.expand for reader in self.readers)
 
     @cached_property
@@ -83,7 +83,7 @@ class Preparation:
 
     @property
     def weights(self) -> dict[Any, float]:
-        """The weights that are not 1."""
+        """The column weights that are not 1."""
         return {name: entry.weight for name, entry in self.plan.items() if entry.weight != 1}
 
     @cached_property
@@ -93,7 +93,7 @@ class Preparation:
 
     @cached_property
     def knows_names(self) -> bool:
-        """Whether it finds its columns by name, in rows that have names."""
+        """Whether it matches columns by name, rather than by position, when new rows have names."""
         return self.named or self.fitted_columns != tuple(range(len(self.fitted_columns)))
 
     def column_of(self, feature: int) -> Any:
@@ -117,10 +117,10 @@ class Preparation:
         return self.scaling.apply(values)
 
     def for_model(self, rows: Any) -> Matrix:
-        """Return what a model fitted to prepared rows must see.
+        """Return the input for a model that was fitted to prepared rows.
 
-        A table holds raw rows, and a matrix prepared ones. Either is refused if its values plainly
-        say otherwise, since a model would label them without complaint, and wrongly.
+        A table is taken to be raw, and a matrix to be prepared already. Raise if the values plainly
+        show the opposite, since the model would silently give wrong labels.
         """
         source = as_source(rows)
         if not has_index(source):
@@ -151,14 +151,14 @@ class Preparation:
         meant, other = (raw_extent, self.extent) if raw else (self.extent, raw_extent)
         return _share_within(few, meant) < 0.5 < _share_within(few, other)
 
-    def read(self, source: Any, on_unread: OnUnread = refuse_unread) -> Matrix:
-        """Return one number for each cell that is used, with NaN for a missing one."""
+    def read(self, source: Any, on_unparsed: OnUnparsed = raise_unparsed) -> Matrix:
+        """Parse the used columns to one number per cell, or NaN. Free text gives TF-IDF rows."""
         found = self.find(source)
         if isinstance(reader := self.readers[0], Text):
             return reader.tfidf(reader.texts(Cells(found[reader.column])))
         found = self._convert_at_once(found) if isinstance(found, pd.DataFrame) else found
         if isinstance(found, pd.DataFrame):
-            columns = [_read(each, found[each.column], on_unread) for each in self.readers]
+            columns = [_read(each, found[each.column], on_unparsed) for each in self.readers]
             return np.array(columns).T
         return without_codes(found if self.scaling.method == "none" else dense(found), self.readers)
 
@@ -171,7 +171,7 @@ class Preparation:
         return table
 
     def filled(self, values: Matrix) -> Matrix:
-        """Turn what `read` gave into unscaled features, and fill rows that are not mostly empty."""
+        """Encode the output of `read` as unscaled features, and impute its missing values."""
         fills = self.fills
         if self.is_text:
             return normalize_tfidf(values)
@@ -189,7 +189,7 @@ class Preparation:
         return np.where(np.isnan(X) & can_fill[:, None], fills.astype(X.dtype), X)
 
     def find(self, source: Any) -> Any:
-        """Return a table with the columns to read or, with nothing to read, just their matrix."""
+        """Locate the fitted columns. Return a table, or their matrix if they need no parsing."""
         if self.is_space:
             return self._space_of(source)
         if self.is_text and not isinstance(source, pd.DataFrame):
@@ -248,7 +248,7 @@ class Preparation:
 
 
 def relative_to_row(values: Matrix, batteries: Batteries) -> Matrix:
-    """Subtract from each rating its row's mean over the same battery."""
+    """Subtract from each rating its row's mean over its battery (the ratings on one scale)."""
     values = values.astype(np.float64) if batteries else values
     for places in map(list, batteries):
         given = np.isfinite(ratings := values[:, places])
@@ -257,11 +257,11 @@ def relative_to_row(values: Matrix, batteries: Batteries) -> Matrix:
     return values
 
 
-def _read(reader: Reader, column: pd.Series, on_unread: OnUnread) -> Array:
-    values, unread = reader.read(Cells(column))
-    if len(unread):
-        on_unread(reader.error_for(column.iloc[unread[0]]), len(unread), len(column))
-        values[unread] = np.inf  # not NaN, or it would be filled in as a missing value
+def _read(reader: Reader, column: pd.Series, on_unparsed: OnUnparsed) -> Array:
+    values, bad_rows = reader.read(Cells(column))
+    if len(bad_rows):
+        on_unparsed(reader.error_for(column.iloc[bad_rows[0]]), len(bad_rows), len(column))
+        values[bad_rows] = np.inf  # not NaN, or it would be filled in as a missing value
     return values
 
 

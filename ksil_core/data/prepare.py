@@ -1,4 +1,7 @@
-"""`prepare`: read a table by its plan, fit its fill values and its scaling, and apply them."""
+"""`prepare`: parse, encode, impute and scale a table for clustering.
+
+The *plan* (`plan.py`) says how each column is read and used. A *reader* is one column's encoder.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -65,10 +68,10 @@ def prepare(
         A frame of pandas, polars, Arrow or any library that narwhals knows. A flat list is one
         feature.
     features : list, optional
-        The columns to use. By default, the plan chooses them, and leaves out such as identifiers,
-        dates, known classes and noise. For a bare matrix, a name for every column names them. For
-        an AnnData, it may be a key of ``obsm``.
-        A column of free text that is named alone, or given as a Series, is read by its words.
+        The columns to use. By default they are inferred, leaving out identifiers, dates, known
+        classes, noise and the like. For an array, it may be new names for all its columns, and
+        for an AnnData, a key of ``obsm``.
+        A column of free text that is named alone, or given as a Series, is encoded by TF-IDF.
     scale : {"auto", "balanced", "standard", "robust", "log", "none"}
         "auto" is "balanced" for a DataFrame, and leaves an array as it is. "balanced" standardises,
         but keeps long tails, outliers and rare flags from taking over the distances.
@@ -76,20 +79,20 @@ def prepare(
         Fill a missing value with its column's average, or drop the rows that have one. "auto" fills
         under balanced scaling, and otherwise drops. A row over half empty is always dropped.
     column_weights : dict, optional
-        By column, a number that multiplies it once it is scaled; 1 for the others. A column with a
-        weight is clustered on unless ``features`` leaves it out, and one with 0 only describes.
+        Maps columns to factors that are applied after scaling; the default is 1. A listed column is
+        clustered on unless ``features`` omits it. With 0, it is only used to describe the clusters.
     plan : dict, optional
-        By column, any of ``role``, ``kind``, ``missing``, ``order``, ``period``, ``separator``,
-        ``weight``, ``group`` and ``label``. What it leaves open is inferred, and where it differs
-        from ``features`` or ``column_weights``, it decides.
+        Maps columns to dicts of how to read and use them, with any of ``role``, ``kind``,
+        ``missing``, ``order``, ``period``, ``separator``, ``weight``, ``group`` and ``label``.
+        The rest is inferred. It takes precedence over ``features`` and ``column_weights``.
     excluded : list of int, mask or Index, optional
         Rows to leave out, by position, by a mask, or by a pandas Index of their labels.
     sample_weight : array, Series or column name, optional
         How much each row counts in a fit, a score or a description of the result. The scaling
         and the filled values are unweighted. A column's name gives it the role "weight".
     relative : bool, optional
-        Subtract from each rating the row's own mean over its battery, which is three or more
-        clustered columns on one scale. Then it does not matter who rates everything high.
+        Centre each row's ratings on that row's mean, within each group of three or more clustered
+        columns on one rating scale. This removes a respondent's tendency to rate everything high.
 
     Returns
     -------
@@ -128,7 +131,7 @@ def prepare_no_copy(
     sample_weight: Any = None,
     relative: bool = False,
 ) -> Dataset:
-    """Like `prepare`, for a source from `as_source` that will not be edited, so without a copy."""
+    """Like `prepare`, but without copying ``source``, which must come from `as_source`."""
     scale, missing = resolve_auto(source, scale, missing)
     kept = np.delete(np.arange(source.shape[0]), excluded)
     if len(kept) == 0:
@@ -142,7 +145,7 @@ def prepare_no_copy(
     row_weights, overrides = resolve_row_weights(source, sample_weight, overrides, excluded)
     features = features if isinstance(features, ModelColumns) else names
     given = merge_plan(names, weights, overrides)
-    with one_blas_thread:  # its products are small, and waking threads costs more than they give
+    with one_blas_thread:  # the matrix products are too small to gain from threads
         found = _fit_dataset(rest, features, given, scale, missing == "impute", relative)
     found = replace(
         found,
@@ -158,7 +161,7 @@ def prepare_no_copy(
 
 
 def with_row_weights(dataset: Dataset, weights: Array | None) -> Dataset:
-    """Attach sample weights, if there are any, and stop offering other columns as weights."""
+    """Attach any sample weights, and drop the questions that suggest other weight columns."""
     if weights is None:
         return dataset
     candidates = {n: e for n, e in dataset.entries.items() if e.cause == "weight"}
@@ -170,7 +173,7 @@ def with_row_weights(dataset: Dataset, weights: Array | None) -> Dataset:
 
 
 def resolve_auto(source: Any, scale: str, missing: str) -> tuple[str, str]:
-    """Check ``scale`` and ``missing``, and say what "auto" means for each."""
+    """Validate ``scale`` and ``missing``, and replace "auto" in each by what it means here."""
     if checks.one_of("scale", scale, SCALES) == "auto":
         scale = "balanced" if isinstance(source, pd.DataFrame) else "none"
     if checks.one_of("missing", missing, MISSING) == "auto":
@@ -181,7 +184,7 @@ def resolve_auto(source: Any, scale: str, missing: str) -> tuple[str, str]:
 def _fit_dataset(
     source: Any, features: Any, given: Overrides, scale: str, fill: bool, relative: bool
 ) -> Dataset:
-    """Read, fill and scale a source, with settings that are checked already."""
+    """Parse, impute and scale a source. The settings must have been validated."""
     values, readers, plan = read_features(source, features, given, scale)
     preparation = Preparation(
         readers=readers,
@@ -211,22 +214,22 @@ def _fit_dataset(
     used = batteries if relative else ()
     if relative:
         record += notes.relative_notes([[names[at] for at in each] for each in used])
-    compared = relative_to_row(values, used)
-    scaling = _fit_scaling(compared, columns, plan, scale)
-    fills = _fit_fills(compared, columns) if fill else None
+    centred = relative_to_row(values, used)
+    scaling = _fit_scaling(centred, columns, plan, scale)
+    fills = _fit_fills(centred, columns) if fill else None
     preparation = replace(preparation, fills=fills, scaling=scaling, relative=used)
     unscaled = preparation.filled(values)
-    X, clipped = scaling.apply(unscaled), scaling.clipped(unscaled)
+    X, clipped = scaling.apply(unscaled), scaling.clipped(unscaled)  # the latter: (rows, features)
     X = np.ascontiguousarray(X) if preparation.named else X
     if scaling.columns and is_dense:
-        # Each scaling is increasing, and the unscaled columns are quicker to search.
+        # Scaling is monotonic, so scale the raw extremes, which are quicker to find.
         ends = np.array([unscaled.min(axis=0), unscaled.max(axis=0)])
         preparation = replace(preparation, extent=scaling.apply(ends))
     record += notes.scaling_notes(scaling, clipped[1], preparation.features)
     record += notes.weight_notes(plan)
     if any("role" in keys for keys in given.values()):
         record += _unrelated_notes(values, columns)
-    record.sort(key=lambda note: note.kind not in ("left out", "dropped", "filled"))
+    record.sort(key=lambda note: note.kind not in ("left out", "dropped", "filled"))  # these first
     return Dataset(
         X, positions, source, preparation, (*record,), plan, clipped, n_filled, batteries=batteries
     )
@@ -237,20 +240,20 @@ def _texts_with_words(X: Matrix) -> tuple[Matrix, Array, list[Note]]:
     kept = np.flatnonzero(np.diff(X.indptr))
     lost = f"{X.shape[0] - len(kept):,} of {X.shape[0]:,} texts"
     text = f"Dropped {lost} that are empty or share no word with another."
-    return X[kept], kept, [Note("dropped", (), text)] * (len(kept) < X.shape[0])
+    return X[kept], kept, [Note("dropped", (), text)] if len(kept) < X.shape[0] else []
 
 
 def _kept_rows(missing: Array, columns: list[Any], fill: bool) -> tuple[Array, list[Note]]:
     """Choose the rows to cluster, given a mask of the missing values."""
-    kept = np.flatnonzero(missing.sum(axis=1) <= fill * MOST_MISSING * len(columns))
-    said = notes.missing_notes(missing, kept, columns, fill)
+    kept = np.flatnonzero(missing.sum(axis=1) <= (MOST_MISSING * len(columns) if fill else 0))
+    report = notes.missing_notes(missing, kept, columns, fill)
     for rows, where in ((missing, ""), (missing[kept], " but in rows that are mostly empty")):
         if len(rows) == 0:
-            raise ValueError(said[0].text)
+            raise ValueError(report[0].text)
         if (is_empty := rows.all(axis=0)).any():
             name = quoted(columns[is_empty.argmax()])
             raise ValueError(f"Column {name} is empty{where}. Leave it out.")
-    return kept, said
+    return kept, report
 
 
 def _check_size(n_rows: int, readers: Sequence[Reader]) -> None:
@@ -278,7 +281,7 @@ def _fit_scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: 
     if method == "none" and all(entry.weight == 1 for entry in entries):
         return Scaling(method)
 
-    def known(at: int) -> Array:
+    def to_fit(at: int) -> Array:
         """Balanced scaling is fitted to the known values, and the others to the filled column."""
         column, own = values[:, at], _drop_nan(values[:, at])
         if method == "balanced" or own is column or len(readers[at].features) > 1:
@@ -286,7 +289,7 @@ def _fit_scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: 
         return np.where(np.isnan(column), readers[at].fill(own), column)
 
     scales = [
-        [IDENTITY] * len(reader.features) if method == "none" else reader.scales(known(at), method)
+        [IDENTITY] * len(reader.features) if method == "none" else reader.scales(to_fit(at), method)
         for at, reader in enumerate(readers)
     ]
     groups = defaultdict(list)
@@ -294,7 +297,7 @@ def _fit_scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: 
         if entry.group and method != "none" and len(scales[at]) == 1:
             groups[entry.group].append(at)
     for members in groups.values():
-        shared = share_scale([scales[at][0] for at in members], list(map(known, members)))
+        shared = share_scale([scales[at][0] for at in members], list(map(to_fit, members)))
         for at, scale in zip(members, shared, strict=True):
             scales[at] = [scale]
     pairs = zip(scales, entries, strict=True)
@@ -302,7 +305,7 @@ def _fit_scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: 
 
 
 def _unrelated_notes(values: Matrix, readers: Sequence[Reader]) -> list[Note]:
-    """Warn of each category that the user chose, though it is independent of all other columns."""
+    """Warn of each clustered categorical column that is independent of all the others."""
     nominal = [reader.column for reader in readers if reader.is_nominal]
     found = find_unrelated(readers, values.T) if nominal else []
     sentence = (

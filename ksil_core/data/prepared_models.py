@@ -16,7 +16,7 @@ FITTING = ("fit", "fit_predict", "fit_transform")
 
 
 def rows_for_model(rows: Any, preparation: Preparation | None) -> Any:
-    """Return the matrix that a model must get, if it was fitted to rows with this preparation."""
+    """Convert ``rows`` to the matrix expected by a model that was fitted after ``preparation``."""
     if preparation is None:
         holder = rows if isinstance(rows, Dataset) else as_named(rows)
         return rows if holder is None else holder.X
@@ -26,7 +26,7 @@ def rows_for_model(rows: Any, preparation: Preparation | None) -> Any:
 
 
 def copy_model(model: Any) -> Any:
-    """Copy a fitted model, so that neither can be edited through the other."""
+    """Deep-copy a fitted model, but share its immutable history and preparation."""
     unchanging = [getattr(model, name, None) for name in ("history_", "preparation_")]
     return copy.deepcopy(model, {id(part): part for part in unchanging})
 
@@ -34,7 +34,7 @@ def copy_model(model: Any) -> Any:
 def with_preparation(model: Any, preparation: Preparation) -> Any:
     """Make any fitted estimator prepare a raw table itself, as a `KSil` fitted to a Dataset does.
 
-    It stays an instance of its own class, and pickles. A new fit or a clone is plain again.
+    It stays an instance of its own class, and pickles. A new fit or a clone drops the patch.
     """
     if not hasattr(model, "preparation_"):
         _wrap(model)

@@ -13,13 +13,13 @@ from ksil_core.data.table import AS_MATRIX, as_floats, as_frame
 
 
 class Preparer(TransformerMixin, BaseEstimator):
-    """Learn from one table how to prepare it, and prepare any rows that way.
+    """Fit `prepare`'s preprocessing to one table, and apply it to any rows.
 
     Parameters
     ----------
     features, scale, missing, column_weights, plan, relative
-        As in `prepare`. A transformer cannot drop rows, so one that `prepare` would drop takes no
-        part in the fit. It keeps its NaN under "drop", and is filled in under "impute".
+        As in `prepare`. A transformer cannot drop rows, so a row that `prepare` would drop is only
+        left out of the fit. `transform` keeps its NaN under "drop", and fills it under "impute".
 
     Attributes
     ----------
@@ -92,7 +92,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         rows = as_frame(X)
         if rows is None:
             rows = validate_data(self, X, reset=False, **AS_MATRIX)
-        return replace(self.preparation_, most_missing=1).transform(rows)
+        return replace(self.preparation_, most_missing=1).transform(rows)  # impute any row
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns that `transform` gives.

@@ -44,7 +44,7 @@ class RowSet:
 
 
 def unpack(text: str, n_rows: int) -> Array | None:
-    """Read `RowSet.packed`. Return None if it is no such text, or is of a longer table."""
+    """Decode `RowSet.packed`. Return None if the text is invalid, or far exceeds ``n_rows``."""
     reader = zlib.decompressobj()
     try:
         bits = reader.decompress(base64.urlsafe_b64decode(text), n_rows // 8 + 2)

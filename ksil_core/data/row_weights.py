@@ -54,7 +54,7 @@ def weight_columns(plan: Overrides) -> list[Any]:
 def resolve_row_weights(
     source: Any, given: Any, plan: Overrides, excluded: Any = ()
 ) -> tuple[Array | None, Overrides]:
-    """Take the weights from ``sample_weight`` or the plan, and give their column its role."""
+    """Return the weights from ``given`` or ``plan``, and the plan with their column's role set."""
     weights, named = read_row_weights(source, given, excluded), weight_columns(plan)
     if weights is not None:
         is_name = pd.api.types.is_scalar(given)
@@ -70,10 +70,10 @@ def resolve_row_weights(
 
 
 def _find_copies(table: pd.DataFrame, weights: Array) -> list[Any]:
-    """List the columns that equal the weights, and so must not be features or traits."""
+    """List the columns that equal the weights, which must not be clustered on or described."""
     numbers = table.select_dtypes("number")
-    likely = numbers.columns[numbers.iloc[weights.argmax()].isin([weights.max()])]
-    return [name for name in likely if np.array_equal(table[name].astype(float), weights)]
+    candidates = numbers.columns[numbers.iloc[weights.argmax()].isin([weights.max()])]  # a shortcut
+    return [name for name in candidates if np.array_equal(table[name].astype(float), weights)]
 
 
 def effective_size(total: Any, squares: Any) -> Any:
@@ -82,7 +82,7 @@ def effective_size(total: Any, squares: Any) -> Any:
 
 
 def weighted_median(values: Array, weights: Array) -> float:
-    """Return the median that repeating each value by a whole weight would give."""
+    """Return the weighted median, as if each value were repeated as often as its weight says."""
     order = np.argsort(values)
-    reached = np.cumsum(weights[order]) / weights.sum()
-    return float(values[order[np.searchsorted(reached, [0.5 - 1e-10, 0.5 + 1e-10])]].mean())
+    shares = np.cumsum(weights[order]) / weights.sum()
+    return float(values[order[np.searchsorted(shares, [0.5 - 1e-10, 0.5 + 1e-10])]].mean())

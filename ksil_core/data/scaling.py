@@ -1,7 +1,7 @@
 """Scale columns for clustering, and take scaled values back to their own units.
 
 Balanced scaling standardises a well-behaved column, but keeps a long tail, an outlier or a rare
-flag from taking over the distances.
+binary value from taking over the distances.
 """
 
 import math
@@ -17,12 +17,12 @@ from ksil_core.arrays import NO_ROWS, Array, Matrix, slices, sorted_median
 
 SCALES = ("auto", "balanced", "standard", "robust", "log", "none")
 FLAG_LENGTH = 2**0.5  # the distance between two levels of a one-hot category
-SKEWED = 1.5  # a skewness between a bell's 0 and an exponential's 2 marks a long tail
-# In standard deviations. No bell gets past the second, so an end that does is clipped at the first.
+SKEWED = 1.5  # a skewness that marks a long tail: a normal has 0, and an exponential 2
+# In standard deviations. A tail that passes FAR, as no normal one does, is clipped at LIMIT.
 LIMIT, FAR = 3, 6
-MOST_OUTLIERS = 0.05  # of the rows, at either end: more are a part of the distribution
-GROUP_ROWS = 10  # so many far values can be a small cluster
-CACHED_VALUES = 2**15  # are scaled at a time
+MOST_OUTLIERS = 0.05  # the share of rows at either end; more are part of the distribution
+GROUP_ROWS = 10  # this many extreme values may be a small cluster, rather than outliers
+CACHED_VALUES = 2**15  # values scaled at a time, to stay in the CPU cache
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class ColumnScale:
     knee: float = 1.0  # asinh is a line below about this value, and a logarithm above it
     low: float = -math.inf
     high: float = math.inf
-    unknown: float | None = None  # in a file of version 1, what replaces values beyond the limits
+    unknown: float | None = None  # replaces out-of-range values, in saved files of version 1 only
     is_flag: bool = False  # it has two values, and was not standardised
 
     def times(self, weight: float) -> Self:
@@ -59,12 +59,12 @@ class ColumnScale:
 
     def undo(self, scaled: Array) -> Array:
         """Return scaled values in the original units. A clipped one stays clipped."""
-        bent = scaled * self.spread + self.center
+        curved = scaled * self.spread + self.center
         if self.curve == "asinh":
-            return np.sinh(bent) * self.knee
+            return np.sinh(curved) * self.knee
         if self.curve == "signed log":
-            return np.sign(bent) * np.expm1(np.abs(bent))
-        return np.exp(bent) if self.curve == "log" else bent
+            return np.sign(curved) * np.expm1(np.abs(curved))
+        return np.exp(curved) if self.curve == "log" else curved
 
 
 IDENTITY = ColumnScale()
@@ -72,7 +72,7 @@ IDENTITY = ColumnScale()
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """A method's scaling of each feature. With "none" there are ``columns`` only for weights."""
+    """One `ColumnScale` per feature. Method "none" has them only to apply column weights."""
 
     method: str
     columns: tuple[ColumnScale, ...] = ()
@@ -116,9 +116,10 @@ class Scaling:
 
     def clipped(self, X: Matrix) -> tuple[Array, Array]:
         """Return the row and the feature of each value that lies beyond its feature's limits."""
-        if not self.columns or not np.isfinite(self._linear[:2]).any():
+        if not self.columns or not np.isfinite(self._linear[:2]).any():  # no feature has limits
             return NO_ROWS, NO_ROWS
-        return np.divmod(np.flatnonzero((self._linear[0] > X) | (self._linear[1] < X)), X.shape[1])
+        low, high = self._linear[:2]
+        return np.divmod(np.flatnonzero((low > X) | (high < X)), X.shape[1])
 
 
 def check_dense(X: Matrix, method: str) -> None:
@@ -134,18 +135,18 @@ def fit_scale(known: Array, method: str = "balanced") -> ColumnScale:
         return _fit_balanced(ordered)
     if method == "log":
         scale = ColumnScale(curve="log" if ordered[0] > 0 else "signed log")
-    bent = scale.apply_curve(ordered)
-    if bent[0] == bent[-1]:
-        return replace(scale, center=float(bent[0]))
+    curved = scale.apply_curve(ordered)
+    if curved[0] == curved[-1]:
+        return replace(scale, center=float(curved[0]))
     if method == "robust":
-        low, median, high = np.percentile(bent, [25, 50, 75])
+        low, median, high = np.percentile(curved, [25, 50, 75])
         # A mostly constant column has no interquartile range.
-        return replace(scale, center=float(median), spread=float(high - low or bent.std()))
-    return replace(scale, center=float(bent.mean()), spread=float(bent.std()))
+        return replace(scale, center=float(median), spread=float(high - low or curved.std()))
+    return replace(scale, center=float(curved.mean()), spread=float(curved.std()))
 
 
 def share_scale(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list[ColumnScale]:
-    """Give columns one curve and one spread. They are not centred, so a row keeps its shape."""
+    """Give columns of one unit a common curve and spread, uncentred so that rows keep shape."""
     knees = [scale.knee for scale in scales if scale.curve == "asinh"]
     if 2 * len(knees) > len(scales):
         curve = ColumnScale(curve="asinh", knee=float(np.median(knees)))
@@ -159,15 +160,15 @@ def share_scale(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list
 
 def _fit_balanced(ordered: Array) -> ColumnScale:
     low, high = float(ordered[0]), float(ordered[-1])
-    if ordered[ordered.searchsorted(low, "right")] == high:
+    if ordered[ordered.searchsorted(low, "right")] == high:  # only two distinct values
         return ColumnScale(low, (high - low) / FLAG_LENGTH, low=low, high=high, is_flag=True)
     below, above = _outliers(-ordered[::-1]), _outliers(ordered)
     curve = _curve_for(ordered[len(below) : len(ordered) - len(above)])
     # A small far cluster is no outlier: it counts in the spread, and is not clipped.
     n_below, n_above = (0 if _is_cluster(each) else len(each) for each in (below, above))
-    bent = curve.apply_curve(ordered[n_below : len(ordered) - n_above])
-    center = float(bent.sum()) / len(bent)  # for a short column, far quicker than `mean` and `std`
-    spread = math.sqrt(np.square(bent - center).sum() / len(bent))
+    curved = curve.apply_curve(ordered[n_below : len(ordered) - n_above])
+    center = float(curved.sum()) / len(curved)  # for a short column, far quicker than `mean` and `std`
+    spread = math.sqrt(np.square(curved - center).sum() / len(curved))
     scale = ColumnScale(center, spread, curve.curve, curve.knee)
     ends = np.abs(scale.apply(np.array([low, high])))
     lower, upper = scale.undo(np.array([-LIMIT, LIMIT])).tolist()
@@ -196,7 +197,7 @@ def _is_cluster(far: Array) -> bool:
 
 
 def _curve_for(usual: Array) -> ColumnScale:
-    """Choose asinh for a long tail. The values may all be negative, as debts are."""
+    """Choose asinh if the values are skewed and of one sign, which may be negative."""
     if usual[0] < 0 < usual[-1]:
         return IDENTITY
     sizes = np.abs(usual)

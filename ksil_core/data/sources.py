@@ -32,14 +32,14 @@ def columns_of(source: Any) -> pd.Index:
 
 
 def table_of(source: Any) -> pd.DataFrame:
-    """Return the part that is a table. A bare matrix has one without columns."""
+    """Return the source's DataFrame part, which for a bare matrix has no columns."""
     if isinstance(source, pd.DataFrame):
         return source
     return source.table if has_index(source) else pd.DataFrame(index=index_of(source))
 
 
 def matrix_of(source: Any) -> Any:
-    """Return the part that is a matrix, which a DataFrame does not have."""
+    """Return the source's matrix, or None for a DataFrame."""
     if isinstance(source, pd.DataFrame):
         return None
     return source.X if isinstance(source, NamedMatrix) else source
@@ -67,7 +67,7 @@ def every_column(source: Any) -> list[Any]:
 
 
 def positions_of(given: Any, source: Any, what: str) -> Array:
-    """Find the rows given as positions, a mask, a pandas Index of labels, or packed text."""
+    """Convert positions, a mask, an Index of labels or `RowSet.packed` text to row positions."""
     index = index_of(source)
     if isinstance(given, RowSet):
         return given.positions
@@ -108,7 +108,7 @@ def with_names(source: Any, features: Any) -> tuple[Any, Any]:
 
 
 def with_about(source: Any, about: Any) -> tuple[Any, tuple[Any, ...]]:
-    """Join the table ``about`` to a source. Return the result and the added columns' names."""
+    """Join ``about``, a table of row metadata, to a source. Also return the added columns."""
     if about is None:
         return source, ()
     frame = as_frame(about)

@@ -42,7 +42,7 @@ def as_frame(data: Any) -> pd.DataFrame | None:
 
 
 def in_pandas(data: Any) -> Any:
-    """Let Dask, Arrow and DuckDB turn their tables into pandas' own. Return all else as it is."""
+    """Convert a Dask, Arrow or DuckDB table to pandas. Return anything else unchanged."""
     if _is_dask(data):
         return data.compute()
     if type(data).__name__ == "DuckDBPyRelation":
@@ -76,11 +76,11 @@ def _needs_converting(kind: Any) -> bool:
 
 def has_own_index(data: Any) -> bool:
     """Tell whether a table comes from a library that has row indexes, as pandas has."""
-    asks = nw.dependencies
-    if asks.is_pandas_like_dataframe(data) or asks.is_pandas_like_series(data) or _is_dask(data):
+    libs = nw.dependencies
+    if libs.is_pandas_like_dataframe(data) or libs.is_pandas_like_series(data) or _is_dask(data):
         return True
-    written = data.schema.pandas_metadata if _is_arrow_table(data) else None
-    return any(isinstance(each, str) for each in (written or {}).get("index_columns", ()))
+    metadata = data.schema.pandas_metadata if _is_arrow_table(data) else None
+    return any(isinstance(each, str) for each in (metadata or {}).get("index_columns", ()))
 
 
 def _is_dask(data: Any) -> bool:
@@ -178,7 +178,7 @@ def _from_sparse_frame(frame: pd.DataFrame) -> NamedMatrix | None:
         return None
     columns = [column.array for _, column in frame.items()]
     values = np.concatenate([each.sp_values for each in columns])
-    if "NaN" in fills and (values == 0).any():  # so the cells that are not stored are no zeros
+    if "NaN" in fills and (values == 0).any():  # zeros are stored, so the unstored are missing
         return None
     rows = np.concatenate([each.sp_index.indices for each in columns])
     starts = np.cumsum([0, *(each.npoints for each in columns)])

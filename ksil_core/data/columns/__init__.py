@@ -1,1 +1,1 @@
-"""One reader for each kind of column. The same one serves the fit and new rows."""
+"""One `Reader` (a fitted encoder) for each kind of column, used in the fit and on new rows."""

@@ -33,7 +33,7 @@ Band = tuple[float, float]
 
 
 def sort_bands(words: Sequence[str], adjoining: bool = False) -> list[str] | None:
-    """Sort words that are all non-overlapping bands, and with ``adjoining`` near each other."""
+    """Sort ranges, or return None unless all are disjoint and, if ``adjoining``, close together."""
     found = {word: band for word in words if (band := band_of(word))}
     units = {unit for _, unit in found.values()} - {""}
     if len(found) < max(len(words), 2) or (len(units) > 1 and not units <= set(DAYS)):
@@ -51,7 +51,7 @@ def sort_bands(words: Sequence[str], adjoining: bool = False) -> list[str] | Non
 
 @lru_cache(4096)  # the questions of a survey share their answers
 def band_of(word: str) -> tuple[Band, str] | None:
-    """Return the ends and the unit of a band, or None if the word is no band."""
+    """Parse a *band*, a range such as "18–24", to its ends and its unit. Else return None."""
     text = "0" if fold(word) in ("none", "never") else fold(word)
     rest = AMOUNT.sub("#", text)
     shape = next((name for name, pattern in SHAPES.items() if pattern.fullmatch(rest)), None)

@@ -31,7 +31,7 @@ class Share(float):
 
 @dataclass(frozen=True)
 class Category(Reader):
-    """A feature of 0 and 1 for each of the ``levels``, and if ``pooled`` one for all the others."""
+    """One-hot encodes the ``levels``, with one more feature for all the rest if ``pooled``."""
 
     kind = "category"
     is_nominal = True
@@ -51,7 +51,7 @@ class Category(Reader):
             cls.kind,
             missing=cells.spellings(cells.placeholders),
             reason="Its values have no order that is known." if repeats else "",
-            note=JOINED * (len(set(cells.words)) > len(set(cells.folded))),
+            note=JOINED if len(set(cells.words)) > len(set(cells.folded)) else "",
             cause="" if repeats else "text",
         )
 
@@ -86,7 +86,7 @@ class Category(Reader):
 
     @property
     def other(self) -> float:
-        """The code of the pooled levels, if there are any, and else of no level."""
+        """The code for an unknown word: the pooled level if any, else missing or `UNSEEN`."""
         return len(self.levels) if self.pooled else np.nan if self.write_ins else UNSEEN
 
     def sql(self, cell: SqlCell) -> str:
@@ -120,7 +120,7 @@ class Category(Reader):
 
 
 def shares_of(names: list[str], rows: Array) -> list[dict[str, float]]:
-    """Name the shares in each row that are above 0, the largest first."""
+    """Turn each row into a dict from names to its positive shares, the largest first."""
     orders = np.argsort(-rows, kind="stable").tolist()
     return [
         {names[at]: Share(row[at]) for at in order if row[at] > 1e-12}

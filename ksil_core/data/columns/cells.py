@@ -1,4 +1,7 @@
-"""`Cells` gives a raw column as numbers or as words, and handles each distinct value only once."""
+"""`Cells`: cached views of one raw column, as numbers or as *words*.
+
+The words are its distinct values as text. Masks and lookups have one item per word, not per row.
+"""
 
 import math
 import re
@@ -34,19 +37,19 @@ NO_ANSWERS = (
 _NO_ANSWER = "|".join(NO_ANSWERS)
 _CODE = r"\(?-?\d+\)? ?[-–.:=]? ?"  # as in "9 - Refused"
 NO_ANSWER = re.compile(rf"({_CODE})?({_NO_ANSWER})( ?[/,] ?({_NO_ANSWER}))*( \(.*\))?")
-MAYBE_STEP = re.compile("no experience|never used|^none$")  # which may be the lowest of a scale
+MAYBE_STEP = re.compile("no experience|never used|^none$")  # may be a scale's lowest step
 REAL_LEVELS = ("none", "na")  # placeholders among numbers, but "no pets" and "North America" too
 CAMEL_CASE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 TOP_RATING = 10
 WIDE = 300  # past so many columns, a Series for each takes longer than a copy of all the floats
-MOST_ANSWERS = 1_000  # distinct words that a closed question may have, with its write-ins
+MOST_ANSWERS = 1_000  # distinct words that a multiple-choice column may have
 PROBE_ROWS, MOSTLY_DISTINCT, FEW_TEXTS = 5_000, 0.9, 100
-MOSTLY = 0.8  # this share of a column's values shows what it was meant to hold
-WRITE_INS = 0.05  # the share of the answers to a closed question that may be anything
+MOSTLY = 0.8  # a column is of a type if this share of its values is
+WRITE_INS = 0.05  # the share of a multiple-choice column that may be *write-ins*: free text
 
 
 class Level(NamedTuple):
-    """One answer, under its commonest spelling."""
+    """One category, under its commonest spelling."""
 
     word: str
     rows: int
@@ -58,13 +61,13 @@ class Cells:
     """Views of one column, each computed when it is first needed."""
 
     given: Any  # a Series, or a column of a float matrix
-    is_answered: bool = False  # the values for no answer are masked, so all that remain are real
+    is_answered: bool = False  # missing values are masked already, so no other word counts as one
     readings: dict[Any, Any] = field(default_factory=dict)  # the cache of `read_as`, by entry
     array_name: Any = None
 
     @cached_property
     def column(self) -> pd.Series:
-        """The column, in the type that its values have."""
+        """The column as a Series, with an object dtype narrowed where possible."""
         if isinstance(self.given, np.ndarray):
             return pd.Series(self.given, name=self.array_name)
         return self.given.infer_objects() if self.given.dtype == object else self.given
@@ -101,7 +104,7 @@ class Cells:
 
     @property
     def is_closed(self) -> bool:
-        """Whether it holds so few different words that they may be a closed question's answers."""
+        """Whether it has few enough distinct words to be a closed (multiple-choice) question."""
         return self.is_words and len(self.words) <= MOST_ANSWERS
 
     @cached_property
@@ -145,11 +148,11 @@ class Cells:
     @cached_property
     def counts(self) -> Array:
         """The number of rows that hold each word."""
-        return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
+        return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]  # drop code -1
 
     @cached_property
     def folded(self) -> Array:
-        """Each word without its case and its extra spaces."""
+        """Each word in lower case, without extra spaces."""
         return np.array([fold(word) for word in self.words], object)
 
     @cached_property
@@ -160,7 +163,7 @@ class Cells:
 
     @cached_property
     def placeholders(self) -> Array:
-        """Mark the words such as "n/a" and "?", which say nothing."""
+        """Mask the words such as "n/a" and "?", which say nothing."""
         if self.is_answered:
             return self.among([""])
         real = [*REAL_LEVELS, "missing", "unknown", *self._minus]
@@ -173,7 +176,7 @@ class Cells:
 
     @cached_property
     def unanswered(self) -> Array:
-        """Mark the placeholders, and refusals such as "Don't know" that are no step of a scale."""
+        """Mask the placeholders and refusals ("Don't know"), unless they may be a scale's step."""
         if self.is_answered:
             return self.placeholders
         is_step = _mask(MAYBE_STEP.search, self.folded) | self.among(self._minus)
@@ -181,11 +184,11 @@ class Cells:
 
     @property
     def may_be_codes(self) -> Array:
-        """Mark the numbers that, among worded answers, mean no answer. 1 to 6 may be steps."""
+        """Mask the numbers that mean missing among worded answers. 1 to 6 may be scale steps."""
         return (self.word_numbers < 1) | (self.word_numbers > 6)
 
     def matching(self, pattern: re.Pattern[str]) -> Array:
-        """Mark the words that match a pattern in full."""
+        """Mask the words that match a pattern in full."""
         return _mask(pattern.fullmatch, self.words)
 
     def share_matching(self, pattern: re.Pattern[str]) -> float:
@@ -196,7 +199,7 @@ class Cells:
         return few.matching(pattern).sum() / max(np.count_nonzero(~few.unanswered), 1)
 
     def among(self, values: Iterable[Any]) -> Array:
-        """Mark the words that are one of some values, whatever their case and spaces."""
+        """Mask the words that are one of some values, whatever their case and spaces."""
         return _mask({fold(spelling(value)) for value in values}.__contains__, self.folded)
 
     def look_up(self, numbers: Mapping[str, float], exactly: bool = False) -> Array:
@@ -206,10 +209,10 @@ class Cells:
 
     def by_row(self, by_word: Any, missing: Any) -> Array:
         """Expand an array with an item for each word to one with an item for each row."""
-        return np.concatenate([by_word, [missing]])[self.codes]
+        return np.concatenate([by_word, [missing]])[self.codes]  # code -1 picks ``missing``
 
     def spellings(self, which: Array) -> tuple[str, ...]:
-        """List the marked words, each once, without the empty string."""
+        """List the words in the mask ``which``, sorted and distinct, without the empty string."""
         return tuple(sorted(set(self.words[which]) - {""}))
 
     @cached_property
@@ -229,12 +232,12 @@ class Cells:
         return sorted(found, key=lambda level: (-level.rows, level.word))
 
     def are_write_ins(self, which: Array) -> bool:
-        """Tell whether the marked words are rare, and each typed by only one person."""
+        """Tell whether the words in a mask are few, and each typed by only one person."""
         is_few = self.counts[which].sum() <= max(WRITE_INS * self.counts.sum(), 1)
         return bool(is_few) and not any(level.is_shared for level in self.levels(which))
 
     def without(self, missing: Iterable[Any]) -> "Cells":
-        """Mask the given values as missing, and take all others as answers."""
+        """Set the given values to NaN, and treat all the others as real answers."""
         if self.is_numeric:
             is_missing = is_code(self.numbers, as_codes(missing))
         else:
@@ -253,7 +256,7 @@ class Cells:
 
     @property
     def probe(self) -> "Cells":
-        """The cells to guess from: a sample of a long column of varied words, and else all."""
+        """The cells to guess a type from: all, or a sample if they are many and mostly distinct."""
         return self._varied_sample or self
 
     def sample(self, count: int) -> "Cells":
@@ -293,7 +296,7 @@ def spelling(value: Any) -> str:
 
 
 def fold(word: str) -> str:
-    """Return the form in which two spellings of one answer are equal."""
+    """Normalise case, spaces and apostrophes, so that spellings of one answer compare equal."""
     return " ".join(word.casefold().replace("’", "'").split())
 
 
@@ -319,17 +322,17 @@ def as_codes(values: Iterable[Any]) -> list[float]:
 
 
 def is_code(values: Array, codes: list[float]) -> Array:
-    """Mark the values that equal one of the codes, also as float32 rounds it."""
+    """Mask the values that equal one of the codes, also as float32 rounds it."""
     return np.isin(values, [*codes, *map(float, np.array(codes, np.float32))])
 
 
 def are_whole(values: Array) -> bool:
-    """Tell whether no known value has a fraction. The first settles it for most measurements."""
+    """Tell whether all non-NaN values are integers. Checking the first one is a shortcut."""
     return not ((len(values) and float(values[0]) % 1 > 0) or (np.floor(values) < values).any())
 
 
 def count_up_to_three(values: Array) -> int:
-    """Count the distinct known values, but stop at 3, which the first few rows mostly show."""
+    """Count the distinct non-NaN values, up to 3. Checking the first few is a shortcut."""
     if len({each for each in values[:9].tolist() if not math.isnan(each)}) > 2:
         return 3
     return min(len(np.unique(values[~np.isnan(values)])), 3)

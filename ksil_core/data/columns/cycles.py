@@ -19,7 +19,7 @@ from ksil_core.wording import quoted
 
 NAMED_HOUR = re.compile(r"(?<!per )\b(hour|hr)( ?of ?(the )?day)?$")
 PERIODS = (7, 12, 24, 360)
-ARCS, MOST_STEPS = 6, 12  # a profile gives a longer cycle in arcs, and a shorter one by its steps
+ARCS, MOST_STEPS = 6, 12  # descriptions bin a cycle of over MOST_STEPS into ARCS arcs
 DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 MONTHS = "January February March April May June July August September October November December"
 POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
@@ -29,7 +29,7 @@ USUAL_ORDERS = [(*DAYS.split(),), (*MONTHS.split(),), (*POINTS.split()[::2],), (
 
 @dataclass(frozen=True)
 class Cycle(Number):
-    """A cosine and a sine of numbers, or of each word's place in an ``order``."""
+    """Encodes numbers, or each word's position in ``order``, as a cosine and a sine."""
 
     kind = "cycle"
     keys = ("order", "period")
@@ -39,7 +39,7 @@ class Cycle(Number):
     order: tuple[str, ...] = ()
     period: float = 1.0
     start: float = 0.0  # values are shown from here to one period later, as months are from 1
-    has_steps: bool = False  # few enough to be named one by one
+    has_steps: bool = False  # it takes few enough whole values to describe each, without binning
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
@@ -125,14 +125,14 @@ class Cycle(Number):
 
     @property
     def _ends(self) -> Array:
-        """Where each step or arc ends. The first spans the start, to keep a group there whole."""
+        """The end of each step or arc. The first bin straddles the start, such as midnight."""
         count = int(self.period) if self.has_steps else ARCS
         ends = self.start + (np.arange(count) + 0.5) * self.period / count
         return ends if self.has_steps else ends.round(int(np.ceil(np.log10(12 / self.period))))
 
     @property
     def parts(self) -> Sequence[Reader]:
-        """Its steps or arcs, as shares, since the mean of 23 and 1 is not 12."""
+        """Describe it as a category of steps or arcs, since the mean of hours 23 and 1 is not 12."""
         ends = self._ends
         steps = [self.write(self.start + at) for at in range(len(ends))]
         arcs = [f"{self.write(ends[at - 1])} to {self.write(end)}" for at, end in enumerate(ends)]
@@ -168,7 +168,7 @@ def _spellings(word: str) -> list[str]:
 
 
 def _usual_order(cells: Cells) -> tuple[str, ...]:
-    """Pick the usual order that reads the most rows, or none if more rows are numbers."""
+    """Pick the known order (days, months, compass) that fits most rows, or () for numbers."""
     if not cells.is_words:
         return ()
     read = {order: cells.counts[cells.among(_places(order))].sum() for order in USUAL_ORDERS}
@@ -177,7 +177,7 @@ def _usual_order(cells: Cells) -> tuple[str, ...]:
 
 
 def _usual_period(values: Array) -> float:
-    """Pick a usual period that the values fill by over half, or else their range plus a step."""
+    """Pick a usual period that the values cover over half of, or else their range plus a step."""
     if len(values) == 0:
         return 1
     fitting = [each for each in PERIODS if values[0] >= 0 and each / 2 < values[-1] <= each]

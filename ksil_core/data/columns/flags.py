@@ -1,4 +1,4 @@
-"""Columns of yes and no, and tick boxes that are blank for no."""
+"""*Flags*: binary columns of yes and no, and checkboxes that are blank for no."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ class Flag(Number):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Accept the usual words for yes and no, 1 and -1, and a tick box: one value or nothing."""
+        """Accept the usual words for yes and no, 1 and -1, or a checkbox: one value or blank."""
         is_binary = cells.is_numeric and count_up_to_three(cells.numbers) <= 2
         if asked is None and not (cells.is_closed or is_binary):
             return None
@@ -53,7 +53,7 @@ class Flag(Number):
         if words == ["-1", "1"] or (asked is not None and len(words) > 1):
             return replace(entry, order=tuple(words))
         filled = cells.counts[~cells.among([""])].sum() / len(cells.codes)
-        if words == chosen[:1] != [] and (asked is not None or _is_tick_box(words[0], filled)):
+        if chosen and words == chosen[:1] and (asked is not None or _is_tick_box(words[0], filled)):
             return replace(entry, order=("", *words), reason="It is one value or blank.")
         return None if asked is None else entry
 
@@ -71,14 +71,14 @@ class Flag(Number):
         return len(set(self.order)) == len(self.order) in (0, 2)
 
     def parse(self, cells: Cells) -> Array:
-        """Read its own two values, the usual words for yes and no, and without an order numbers."""
+        """Parse the values in ``order``, the usual yes and no, and without an order any number."""
         own = {fold(word): float(at) for at, word in enumerate(self.order) if word}
         answers = cells.look_up(ANSWERS | own)
         return answers if own else np.where(np.isnan(answers), super().parse(cells), answers)
 
     @property
     def blank(self) -> float:
-        """In a tick box, a cell that holds nothing means no."""
+        """In a checkbox column, an empty cell means no."""
         return float(self.order.index("")) if "" in self.order else np.nan
 
     def sql(self, cell: SqlCell) -> str:
@@ -116,5 +116,5 @@ class Answer(Flag):
 
 
 def _is_tick_box(word: str, filled: float) -> bool:
-    """One value in nearly every row is a constant, unless it says yes."""
+    """Tell a checkbox from a constant, which fills most rows with a word other than yes."""
     return ANSWERS.get(fold(word)) != 0 and filled < (1 if fold(word) in ANSWERS else MOSTLY)

@@ -1,4 +1,4 @@
-"""Every kind of column. `infer` tries them in this order, and takes the first that fits."""
+"""The `Reader` class of each column type. `infer` tries them in order, and takes the first fit."""
 
 from ksil_core.arrays import Array
 from ksil_core.data.columns.categories import Category

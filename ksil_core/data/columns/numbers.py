@@ -63,13 +63,13 @@ class Number(Reader):
         is_word = np.isnan(cls(None).parse(cells))
         odd = is_word.copy()
         odd[is_word] = [not is_no_answer(word) for word in cells.words[is_word]]
-        said: Keys = {"reason": "It holds numbers.", "note": "Read {} from text as numbers."}
-        entry = Entry(cls.kind, missing=cells.spellings(is_word), **said)
+        notes: Keys = {"reason": "It holds numbers.", "note": "Read {} from text as numbers."}
+        entry = Entry(cls.kind, missing=cells.spellings(is_word), **notes)
         return _with_words(cells, entry, ~is_word, odd) if odd.any() else entry
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
-        """Keep the codes as numbers, however they were written."""
-        missing = tuple([*as_codes([each]), each][0] for each in self.missing)
+        """Store the missing-value codes as numbers, even if they were given as text."""
+        missing = tuple([*as_codes([each]), each][0] for each in self.missing)  # a number if it is one
         return replace(self, missing=missing) if missing else self
 
     def read(self, cells: Cells) -> tuple[Array, Array]:
@@ -98,7 +98,7 @@ class Number(Reader):
         return cell.number(TRUTHS)
 
     def fill(self, known: Array) -> Array:
-        """Return the median or, where that would be one of a few steps, the mean."""
+        """Return the median, or the mean for a rating or a column of two values."""
         ordered = np.sort(known)  # quicker than `np.median`
         has_steps = is_rating(ordered) or np.count_nonzero(ordered[1:] != ordered[:-1]) == 1
         return np.array([ordered.mean(dtype=np.float64) if has_steps else sorted_median(ordered)])
@@ -137,7 +137,7 @@ class Coordinates(Reader):
 
 
 def without_codes(X: Matrix, readers: tuple[Reader, ...]) -> Matrix:
-    """Put NaN for each column's codes in a matrix of plain numbers."""
+    """Put NaN for each column's missing-value codes in a matrix of plain numbers."""
     coded = [(at, e) for at, e in enumerate(readers) if e.missing and isinstance(e, Number)]
     X = X.copy() if coded else X
     for at, reader in coded:
@@ -152,7 +152,7 @@ def is_within(cells: Cells, span: tuple[float, float]) -> bool:
 
 
 def _with_words(cells: Cells, entry: Entry, is_number: Array, odd: Array) -> Entry | None:
-    """Decide on a column of numbers and ``odd`` words, which do not mean a missing value."""
+    """Plan a column that mixes numbers with ``odd`` words, which are no known missing value."""
     formatted, example = odd & cells.matching(FORMATTED), cells.words[odd][0]
     share = cells.counts[is_number | formatted].sum() / cells.counts[is_number | odd].sum()
     if share < 0.5:

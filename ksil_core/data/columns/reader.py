@@ -1,4 +1,7 @@
-"""The base class of every kind of column. ``docs/architecture.md`` says how to add one."""
+"""`Reader`: the base class of the encoders, one for each *kind* (type) of column.
+
+A *word* is a cell's value as text. ``docs/architecture.md`` says how to add a kind.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,12 +18,12 @@ from ksil_core.wording import quoted
 
 
 class Line(NamedTuple):
-    """What one line of a profile is about."""
+    """What one row of the cluster profile (the table of means and shares by cluster) shows."""
 
     column: Any
     level: str | None = None  # the answer whose share it gives
     is_share: bool = False
-    scale: tuple[tuple[float, str], ...] = ()  # the lowest and the highest step of a worded one
+    scale: tuple[tuple[float, str], ...] = ()  # an ordinal's lowest and highest (rank, label)
     unit: str = ""  # if it is not the column's own
 
     @property
@@ -52,9 +55,9 @@ class SqlCell(Protocol):
 
 @dataclass(frozen=True)
 class Reader:
-    """Turns a column into one number a row, with NaN where it is missing, and those into features.
+    """Parses a column to one number per row (NaN if missing), and encodes those as features.
 
-    Its fields are what the fit learnt, and they are its part of a saved file.
+    Its fields are the fitted state, and are written to saved files.
     """
 
     kind: ClassVar[str]
@@ -63,23 +66,23 @@ class Reader:
     remedy: ClassVar[str] = ""
     is_nominal: ClassVar[bool] = False  # its numbers are arbitrary codes for its `names`
     is_ordered: ClassVar[bool] = True  # a range of its numbers means something
-    is_time: ClassVar[bool] = False  # more is later, and a mean says little
+    is_time: ClassVar[bool] = False  # it holds years or dates, whose mean says little
     is_prose: ClassVar[bool] = False  # it is free text
     bounds: ClassVar[tuple[float, float] | None] = None
 
     column: Any
     missing: tuple[str | float, ...] = ()
-    write_ins: bool = False  # unknown words are missing, as the fit's write-ins were
-    literal: bool = False  # it reads words as an earlier version of the file did
+    write_ins: bool = False  # the fit saw one-off free-text answers, so unknown words are missing
+    literal: bool = False  # match words as older saved files did, without normalising them
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Return an entry if the column is of this kind, or the user ``asked`` for the kind."""
+        """Return a plan entry if the column is of this kind, or the user ``asked`` for it."""
         return None
 
     @classmethod
     def fit(cls, cells: Cells, entry: Entry) -> Self:
-        """Fit a reader by the entry, keeping only the missing words that may be exported."""
+        """Fit a reader as the plan entry says, storing only missing words that may be exported."""
         words = [each for each in entry.missing if isinstance(each, str)]
         found = cells.levels(cells.among(words)) if words and cells.is_words else []
         private = {fold(level.word) for level in found if not level.is_shared}
@@ -93,7 +96,7 @@ class Reader:
 
     @property
     def is_sound(self) -> bool:
-        """Whether its fields agree, as those from a damaged file may not."""
+        """Whether its fields are consistent, which those from a damaged file may not be."""
         return True
 
     # From cells to numbers
@@ -107,13 +110,13 @@ class Reader:
         values[unknown] = [
             blank if not word else np.nan if self.is_missing(word) else self.other for word in words
         ]
-        unread = unknown & np.isinf(values)
-        rows = np.flatnonzero(cells.by_row(unread, False)) if unread.any() else NO_ROWS
-        return cells.by_row(np.where(unread, np.nan, values), blank), rows
+        unparsed = unknown & np.isinf(values)
+        rows = np.flatnonzero(cells.by_row(unparsed, False)) if unparsed.any() else NO_ROWS
+        return cells.by_row(np.where(unparsed, np.nan, values), blank), rows
 
     @property
     def takes_floats(self) -> bool:
-        """Whether a number is read as it stands, unless it is among ``missing``."""
+        """Whether numeric cells are used unchanged, except those in ``missing``."""
         return False
 
     def parse(self, cells: Cells) -> Array:
@@ -126,7 +129,7 @@ class Reader:
 
     @property
     def blank(self) -> float:
-        """The number of a cell that holds nothing: NaN, except in a tick box."""
+        """The number for an empty cell: NaN, except in a checkbox column, where it means no."""
         return np.nan
 
     @property
@@ -161,7 +164,7 @@ class Reader:
         return [value]
 
     def fill(self, known: Array) -> Array:
-        """Return the features of a missing value. Sorted values sum alike in any order of rows."""
+        """Return the features to impute. Sorting makes the sum independent of the row order."""
         return self.expand(np.sort(known)).mean(axis=0, dtype=np.float64)
 
     def scales(self, known: Array, method: str) -> list[ColumnScale]:
@@ -172,11 +175,11 @@ class Reader:
         """Turn rows of unscaled features, such as centres, back into this column's values."""
         return features[:, 0]
 
-    # For the profile, the traits and the checks of new rows
+    # For describing clusters, and for checking new rows
 
     @property
     def parts(self) -> Sequence["Reader"]:
-        """The readers that descriptions use: itself, or simpler ones, as a flag for each tick."""
+        """The readers that descriptions use: itself, or simpler ones, such as one per option."""
         return (self,)
 
     def split(self, values: Array) -> Sequence[Array]:
@@ -190,12 +193,12 @@ class Reader:
 
     @property
     def line(self) -> Line:
-        """Its line in a profile."""
+        """Its row in the cluster profile."""
         return Line(self.column)
 
     @property
     def verb(self) -> str:
-        """For the share of one answer, the verb of its trait, as in "heard includes Radio"."""
+        """The verb between a column and an answer in a description: "heard includes Radio"."""
         return ""
 
     @property
@@ -208,7 +211,7 @@ class Reader:
         return values, Unit()
 
     def write(self, value: float) -> str:
-        """Write one value as the user would know it."""
+        """Format one parsed value for display, as its label if it has one."""
         if value in self.names:
             return self.names[value]
         return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"

@@ -22,7 +22,7 @@ LEAST_STEPS = 3  # two steps give the same distances in either order
 
 @dataclass(frozen=True)
 class Scale(Reader):
-    """Steps as their ``ranks``. A usual step that the fit lacked gets a fractional rank."""
+    """Encodes ordered ``levels`` (steps) as ``ranks``. A usual step not seen gets a fraction."""
 
     kind = "scale"
     keys = ("order",)
@@ -34,7 +34,7 @@ class Scale(Reader):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Accept a column only if every answer but a few write-ins has a known place."""
+        """Accept a column only if every answer, but for a few one-offs, has a known rank."""
         if asked is None and not cells.is_closed:
             return None
         levels, skipped = cells.levels(~cells.unanswered), cells.unanswered
@@ -49,9 +49,9 @@ class Scale(Reader):
         if asked is None:
             skipped = skipped | _off_scale(cells, order)
         unknown = ~is_step & ~skipped
-        is_whole = cells.are_write_ins(unknown) or not unknown.any()
-        missing = cells.spellings(~is_step if is_whole else skipped & ~is_step)
-        if is_whole or asked is not None:
+        all_known = cells.are_write_ins(unknown) or not unknown.any()
+        missing = cells.spellings(~is_step if all_known else skipped & ~is_step)
+        if all_known or asked is not None:
             return Entry(cls.kind, missing=missing, order=tuple(order), reason=reason)
         return None
 
@@ -88,7 +88,7 @@ class Scale(Reader):
 
     @cached_property
     def names(self) -> Mapping[float, str]:
-        """The steps of its order. Of the levels with one rank, the first names it."""
+        """The label of each whole rank. Of several levels with one rank, the first is used."""
         first = dict(zip(self.ranks[::-1], self.levels[::-1], strict=True))
         return {rank: first[rank] for rank in sorted(first) if rank % 1 == 0}
 
@@ -107,7 +107,7 @@ class Scale(Reader):
 
 
 def ask_about_order(cells: Cells) -> Question | None:
-    """Ask about a category that would be a scale but for one or two of its answers."""
+    """Ask about a categorical column that would be ordinal but for one or two answers."""
     if not cells.is_closed:
         return None
     levels = cells.levels(~cells.unanswered)
@@ -128,7 +128,7 @@ def _is_increasing(values: Sequence[float]) -> bool:
 
 
 def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
-    """Sort the levels whose place is known, and give the reason for that order."""
+    """Sort the levels whose rank is known, and give the reason for that order."""
     words = [level.word for level in levels]
     chosen = [level.word for level in levels if level.is_shared]
     is_ordered = cells.is_categorical and cells.column.cat.ordered
@@ -141,13 +141,12 @@ def _order_of(cells: Cells, levels: list[Level]) -> tuple[list[str], str]:
             return found, "Its answers are bands of numbers."
         if found := _sort_worded(words, chosen, cells.spellings(cells.unanswered)):
             return found, "Its answers are the steps of a usual scale."
-        declared = [word for word in words if word in chosen or word.isalpha()] * bool(declared)
-        declared.sort()
+        declared = sorted(w for w in words if w in chosen or w.isalpha()) if declared else []
     # "Not sure" is a step where the user has put it between two others.
     steps = [at for at, word in enumerate(declared) if word in words or not is_no_level(word)]
     declared = declared[steps[0] : steps[-1] + 1] if steps else []
     declared = declared if len(declared) > 1 else []
-    return declared, "Its type gives its order." * bool(declared)
+    return declared, "Its type gives its order." if declared else ""
 
 
 def _sort_worded(words: list[str], chosen: list[str], refusals: Sequence[str]) -> list[str]:
@@ -182,7 +181,7 @@ def _beyond_ends(order: list[str]) -> list[str]:
 
 
 def _off_scale(cells: Cells, order: list[str]) -> Array:
-    """Mark the codes among words, and the numbered answers that a numbered scale left out."""
+    """Mask missing-value codes among words, and numbered answers outside a numbered scale."""
     if bands.sort_bands(order):
         return cells.word_numbers < 0
     is_numbered = all(number_and_words(word)[0] is not None for word in order)

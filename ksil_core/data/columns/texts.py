@@ -55,7 +55,7 @@ class Text(Reader):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        """Tell free text from levels, which are few, and from names, which have capitals."""
+        """Tell free text from categories, which are few, and from names, which have capitals."""
         prose = Entry(cls.kind, cause="text", reason="It holds free text.")
         if asked is not None or not cells.is_words or cells.is_categorical:
             return None if asked is None else prose
@@ -82,7 +82,7 @@ class Text(Reader):
             found = WORD.findall(unicodedata.normalize("NFC", plain))
         words = filterfalse(str.isdigit, filterfalse(STOP_WORDS.__contains__, dict.fromkeys(found)))
         if "'" in plain or "’" in plain:
-            return tuple(word for word in words if word[-2] not in "'’")
+            return tuple(word for word in words if word[-2] not in "'’")  # drop "don't" and the like
         return tuple(words)
 
     def texts(self, cells: Cells) -> list[Words]:
@@ -141,7 +141,7 @@ class Text(Reader):
 
 
 def normalize_tfidf(tfidf: Matrix) -> Matrix:
-    """Bring rows to length 1. One without a known word is all zeros."""
+    """Scale rows to unit length. A row without a known word is all zeros."""
     rows = tfidf.copy()
     rows.data[np.isnan(rows.data)] = 0
     rows.eliminate_zeros()
@@ -149,7 +149,7 @@ def normalize_tfidf(tfidf: Matrix) -> Matrix:
 
 
 def as_if_new(tfidf: Matrix) -> Matrix:
-    """Shrink each fitted row as if it were new: without the words that only it made known."""
+    """Shrink each fitted row's norm to leave-one-out: drop the share of words known only by it."""
     has_word = sparse.csr_array(tfidf > 0, dtype=np.float64)
     is_safe = has_word.sum(axis=0) > LEAST_TEXTS
     n_known = has_word.sum(axis=1)

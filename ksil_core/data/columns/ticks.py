@@ -1,4 +1,4 @@
-"""Columns of "tick all that apply", with several answers in a cell."""
+"""*Ticks*: multi-select columns ("tick all that apply"), with several answers in a cell."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ from ksil_core.data.privacy import CHOSEN_ROWS, may_export
 from ksil_core.wording import quoted
 
 SEPARATORS = ";|,"
-MOST_OPTIONS = 52  # each is one bit of a float
+MOST_OPTIONS = 52  # each is one bit of a float64's mantissa
 SENTENCE = re.compile(r"(?s).*[.!?]")
 SAMPLE_ROWS = 2_000
 
@@ -30,7 +30,7 @@ SAMPLE_ROWS = 2_000
 class Ticks(Reader):
     """A flag for each of the ``options``, and if ``pooled`` one for whatever else was written.
 
-    A cell's number has a bit for each flag. A blank cell has ticked nothing.
+    A cell is parsed to a bit mask of its options, held in a float. A blank cell selects none.
     """
 
     kind = "ticks"
@@ -61,7 +61,7 @@ class Ticks(Reader):
         )
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
-        """Keep the commonest options that more people than one ticked."""
+        """Keep the commonest options that more than one person selected."""
         separator = entry.separator or ","
         rows, ticked = _split_cells(cells, ~cells.among(entry.missing), separator)
         kept = _shared_options(rows, ticked)[:MOST_OPTIONS]
@@ -85,7 +85,7 @@ class Ticks(Reader):
         return [self._wrapped(fold(option)) for option in self.options]
 
     def parse(self, cells: Cells) -> Array:
-        """Find the options in each word. What is left over was written in."""
+        """Return each word's bit mask. Text left over after the known options sets the pooled bit."""
         words = [self._wrapped(word) for word in cells.folded]
         has = np.array([[key in word for word in words] for key in self._keys]).T
         left = np.array(list(map(len, words))) - has @ [len(key) - 1 for key in self._keys]
@@ -94,7 +94,7 @@ class Ticks(Reader):
 
     @property
     def other(self) -> float:
-        """The bit of the pool, if there is one."""
+        """The bit for all other answers if ``pooled``, and else 0."""
         return self.pooled * 2.0 ** len(self.options)
 
     def sql(self, cell: SqlCell) -> str:
@@ -152,7 +152,7 @@ def _may_be_lists(words: Array) -> bool:
 
 
 def _split_cells(cells: Cells, wanted: Array, separator: str) -> tuple[Array, list[list[str]]]:
-    """Return the rows and the options of each different cell.
+    """Return each distinct cell's count of rows, and its list of options.
 
     Pieces that always come together, but for typos, are one option that holds the separator.
     """
@@ -184,10 +184,10 @@ def _shared_options(rows: Array, ticked: list[list[str]]) -> list[str]:
 
 
 def _are_ticks(cells: Cells, separator: str) -> bool:
-    """Ticks have more combinations than options, and an option that is not always first."""
+    """Tell a multi-select: it has more combinations than options, and they vary in position."""
     rows, ticked = _split_cells(cells, ~cells.placeholders, separator)
     options = set(_shared_options(rows, ticked)[:MOST_OPTIONS])
-    whole = np.array([options.issuperset(cell) for cell in ticked])
+    known = np.array([options.issuperset(cell) for cell in ticked])
     first, later = ({each for cell in ticked for each in cell[at]} for at in np.s_[:1, 1:])
     is_mixed = bool(options & first & later)
-    return is_mixed and whole.sum() > len(options) and rows[whole].sum() >= MOSTLY * rows.sum()
+    return is_mixed and known.sum() > len(options) and rows[known].sum() >= MOSTLY * rows.sum()

@@ -28,7 +28,7 @@ DATE = re.compile(
 class _Time(Reader):
     """Days from the ``earliest`` time of the fit."""
 
-    stored_as: ClassVar[str]  # the kind of its own dtype
+    stored_as: ClassVar[str]  # the ``dtype.kind`` that needs no parsing
     summary = "days from the earliest"
 
     earliest: Any = None
@@ -40,8 +40,8 @@ class _Time(Reader):
         return super().read(cells)
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
-        is_own = cells.dtype.kind == self.stored_as
-        first = (cells.column if is_own else self._times(cells)).min()
+        is_native = cells.dtype.kind == self.stored_as
+        first = (cells.column if is_native else self._times(cells)).min()
         return self if pd.isna(first) else replace(self, earliest=first)
 
     def parse(self, cells: Cells) -> Array:
@@ -120,11 +120,11 @@ class Duration(_Time):
 
     @classmethod
     def guess(cls, cells: Cells, asked: Keys | None) -> Entry | None:
-        is_own = asked is not None or cells.dtype.kind == "m"
-        return Entry(cls.kind, cause="date", reason="It holds durations.") if is_own else None
+        accepts = asked is not None or cells.dtype.kind == "m"
+        return Entry(cls.kind, cause="date", reason="It holds durations.") if accepts else None
 
     def _times(self, cells: Cells) -> pd.Series:
-        """A bare number has no unit, and pandas would take it for nanoseconds."""
+        """Parse the words. Bare numbers give NaT, or pandas would take them for nanoseconds."""
         words = pd.Series(cells.words, dtype=object).where(np.isnan(cells.word_numbers))
         return pd.to_timedelta(words, errors="coerce")
 

@@ -1,4 +1,4 @@
-"""The worded scales of English questionnaires. Saved files rely on each step's synonyms."""
+"""Known English Likert scales, with synonyms for each step. Saved files rely on the synonyms."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ksil_core.data.columns.cells import fold
 
-Scale = list[list[str]]  # the steps from low to high, each with the ways to say it, usual first
+Scale = list[list[str]]  # the steps from low to high, each a list of synonyms, the usual first
 MIDDLE = ["neutral", "neither", "undecided"]
 STRONG = ["extremely/completely/totally/definitely", "very/strongly/highly"]
 STRONG_VERB = ["completely/totally/definitely", "strongly/very much/very"]
@@ -42,7 +42,7 @@ def _one_sided(word: str) -> Scale:
     return [[f"{how} {word}".strip() for how in step] for step in _steps(f"{steps}, {rest}")]
 
 
-def _steps(text: str) -> Scale:
+def _steps(text: str) -> Scale:  # commas part the steps, and slashes the synonyms
     return [step.split("/") for step in text.split(", ")]
 
 
@@ -122,7 +122,7 @@ def number_and_words(word: str) -> tuple[int | None, str]:
 
 @lru_cache(256)  # the questions of a battery share their words
 def match_scale(words: tuple[str, ...]) -> tuple[Scale, dict[str, int]]:
-    """Find the scale that has most of some words, and give those their steps on it."""
+    """Find the known scale that has most of ``words``, and map those to their step's index."""
     texts = {word: number_and_words(word)[1] for word in words}
     stems = Counter(text.split()[-1] for text in texts.values() if text).most_common(2)
 
@@ -135,14 +135,14 @@ def match_scale(words: tuple[str, ...]) -> tuple[Scale, dict[str, int]]:
 
 
 def _scales_for(word: str) -> list[Scale]:
-    """Any quality makes scales with its adverbs, as from "very unfavorably" to "very favorably"."""
+    """Build scales from any word with adverbs, as from "very unfavorably" to "very favorably"."""
     both = _two_sided(word, *(prefix + word for prefix in ("un", "dis", "in", "im", "ir")))
     least, _, barely = ([f"{how} {word}" for how in step] for step in _steps(LACKING))
     return [_one_sided(word), [least, *both[: len(both) // 2], barely, *both[len(both) // 2 :]]]
 
 
 def synonyms(ranks: Mapping[str, float]) -> dict[str, float]:
-    """Return the ranks of every way to say these steps, in its plain form."""
+    """Map every synonym of the given steps, normalised by `plain_step`, to its rank."""
     scale, steps = match_scale(tuple(ranks))
     found = {way: ranks[word] for word, step in steps.items() for way in scale[step]}
     return found | {plain_step(word): rank for word, rank in ranks.items()}

@@ -1,1 +1,1 @@
-"""The only guesses about a table. `infer` gathers them into a plan."""
+"""All the heuristics that guess what a table's columns are. `infer` combines them."""

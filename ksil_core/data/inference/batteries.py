@@ -1,6 +1,6 @@
-"""Find batteries: questions that are rated on one scale, such as from 1 to 5.
+"""Find *batteries*: groups of survey questions that are rated on one scale, such as 1 to 5.
 
-`rating_scale` is the one rule. Names only give the profile its headings, and change no cluster.
+Only `rating_scale` affects clustering. Column names only give headings to the cluster profile.
 """
 
 import re
@@ -18,13 +18,13 @@ from ksil_core.data.columns.scales import Scale
 Batteries = tuple[tuple[int, ...], ...]  # the positions of each one's columns among the readers
 Columns = Iterable[tuple[Reader, Array]]
 LEAST_ITEMS = 3  # two columns often share a range by chance
-TOPS = (5, 7, TOP_RATING)  # a rating ends at the next of these, though nobody chose that step
+TOPS = (5, 7, TOP_RATING)  # usual maxima; a column's is rounded up, as the top may be unused
 # As in "How often: cycle", "Trust - staff", "Q5 [price]", "Q5_1" and "Topic 1".
 STEM = re.compile(r".+?([:?] +| [-–] | (?=\[))(?=.)|[A-Za-z]+\d+[_.](?=.)|\D+(?=\d+$)")
 
 
 def rating_scale(reader: Reader, values: Array) -> Hashable:
-    """Return the steps of a worded scale, or the top of a numeric rating, or else None."""
+    """Identify a rating's scale: its set of labels, or its maximum if numeric. Else None."""
     if isinstance(reader, Scale):
         return frozenset(map(str.casefold, reader.levels))
     if reader.kind != "number" or not are_whole(values):
@@ -44,10 +44,10 @@ def find_batteries(columns: Columns) -> Batteries:
 
 
 def headings_of(columns: Columns) -> dict[Hashable, tuple[str, Hashable]]:
-    """Give each column that the profile shows in a battery the stem of its name, and its scale.
+    """Map each column that the cluster profile groups in a battery to its name's stem and scale.
 
-    A shared stem is enough for two ratings, and for flags. A worded scale is a battery even alone,
-    but bands never are, since the profile shows each band's share.
+    Two ratings or flags are enough if their names share a stem. A worded scale is a battery even
+    alone, but numeric ranges ("18–24") never are, since the profile shows each range's share.
     """
     keys, worded = {}, {}
     for reader, values in columns:

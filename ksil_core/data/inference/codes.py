@@ -1,4 +1,4 @@
-"""Find missing-value codes, such as -999.
+"""Find missing-value codes, such as -999, beyond a *break*: a jump in a column's sorted values.
 
 A file uses the same codes throughout, so a number counts as one only if several columns show it.
 """
@@ -22,20 +22,20 @@ SMALL_SHARES = (0.005, 1 / 3)  # of the rows: rarer may be a tail, and commoner 
 
 
 def find_codes(table: Iterable[Cells]) -> set[float]:
-    """Find the values that repeat beyond a break at one end of two columns, or three if small."""
+    """Find the values that repeat beyond a break in two columns, or in three if they are small."""
     seen = Counter(value for cells in table if cells.is_numeric for value in _repeated(cells))
     return {value for value, columns in seen.items() if columns >= 2 + (abs(value) <= SMALL)}
 
 
 def in_column(cells: Cells, codes: set[float]) -> tuple[float, ...]:
-    """List the file's codes that a column has. A rating also gets those that new rows may have."""
+    """List the table's ``codes`` that a column has. A rating gets all that are off its scale."""
     if not codes:
         return ()
     found: set[float] = set()
     if _has_odd_end(cells):
         found = {*_beyond_breaks(cells), *_few_negatives(cells)} & codes
         real = set(map(_as_typed, cells.tally[0][: 2 * MOST_CODES])) - found
-        # The floor -1 lies beside the floor -2.
+        # A value next to a real negative one is real too, as floors -1 and -2 of a building are.
         found -= {each + step for each in real if each < 0 for step in (-1, 1)}
     rest = cells.without(found).numbers
     if is_rating(rest) and np.nanmax(rest) > 2:
@@ -49,14 +49,14 @@ def ask_about_kept(cells: Cells, missing: tuple[object, ...]) -> Question | None
         return None
     values, is_scale = cells.tally[0], is_rating(cells.numbers) or is_rating(cells.numbers + 1)
     kept = [each for each in _beyond_breaks(cells) if LIKE_CODE.fullmatch(f"{each:g}")]
-    kept = kept or [-1] * bool(is_scale and values[0] == -1 and values[-1] > 1)
+    kept = kept or ([-1] if is_scale and values[0] == -1 and values[-1] > 1 else [])
     # Ratings nearly always begin at 1, unless they go to 10 or have few steps.
-    kept = kept or [0] * bool(is_scale and values[0] == 0 and 4 <= values[-1] < TOP_RATING)
+    kept = kept or ([0] if is_scale and values[0] == 0 and 4 <= values[-1] < TOP_RATING else [])
     return question_about(kept, missing)
 
 
 def question_about(kept: list[float], missing: tuple[object, ...] = ()) -> Question | None:
-    """Offer to read some numbers as no answer, beside those that are ``missing`` already."""
+    """Suggest reading the ``kept`` numbers as missing, besides those that are ``missing``."""
     if not kept:
         return None
     written, keys = listing(list(map(as_typed, kept))), (("missing", (*missing, *kept)),)
@@ -71,7 +71,7 @@ def _as_typed(value: float) -> float:
 
 
 def _has_odd_end(cells: Cells) -> bool:
-    """Rule out most measurements without sorting them: a code is whole, repeats or has nines."""
+    """Cheaply tell whether codes are possible: values are whole, or an extreme repeats or is 99."""
     ends, values = cells.extent, cells.numbers
     is_odd = (np.count_nonzero(values == e) > 1 or LIKE_CODE.fullmatch(f"{e:g}") for e in ends)
     return (are_whole(values) or any(is_odd)) and len(cells.tally[0]) > 2
@@ -92,7 +92,7 @@ def _repeated(cells: Cells) -> list[float]:
 
 
 def _few_negatives(cells: Cells) -> list[float]:
-    """List the negative values if they are few, and no scale runs from -2 to 2 through them."""
+    """List the negative values if they are few, and not half of a scale such as -2 to 2."""
     values = cells.tally[0]
     negative, rest = values[values < 0], values[values >= 0]
     if not 0 < len(negative) <= MOST_CODES or len(rest) < 2 or not are_whole(negative):
@@ -109,11 +109,11 @@ def _beyond_breaks(cells: Cells) -> list[float]:
 
 
 def _beyond_break_at(values: Array, sign: int) -> list[float]:
-    """Find the few values at the top (1) or the bottom (-1) that a break parts from the rest."""
+    """Find the few values beyond a break at the top (``sign`` 1) or the bottom (-1)."""
     ordered = sign * values[::sign]
     for at in range(max(len(ordered) - MOST_CODES, 2), len(ordered)):
         low, high, jump = ordered[0], ordered[at - 1], ordered[at] - ordered[at - 1]
-        # A rating has all its steps, or ends as ratings usually do.
+        # The values before the break are a rating if consecutive, or if they end at a usual top.
         is_whole = high - low == at - 1 or high in (5, 7, TOP_RATING)
         is_rated, is_measured = is_whole and 0 <= low <= 2 and high <= TOP_RATING, at > TOP_RATING
         if is_measured and jump > (high - low) / 4:

@@ -1,4 +1,4 @@
-"""Guess one column's entry in the plan, with evidence from the other columns."""
+"""Guess how one column is read (its plan `Entry`), with evidence from the other columns."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -33,12 +33,12 @@ class Evidence:
 
     @cached_property
     def codes(self) -> set[float]:
-        """The numbers that stand for no answer."""
+        """The table's missing-value codes, such as -999."""
         return codes.find_codes(self.table.values())
 
     @cached_property
     def records(self) -> set[Any]:
-        """A survey tool's own columns."""
+        """The metadata columns that a survey tool added, such as "Progress"."""
         return roles.find_survey_metadata(self.table)
 
     @cached_property
@@ -49,7 +49,7 @@ class Evidence:
 
     @cached_property
     def orders(self) -> list[tuple[str, ...]]:
-        """The steps of each scale, the longest first."""
+        """The ordered levels of each ordinal column, the longest first."""
         found = (self.first_guess(name) for name, cells in self.table.items() if cells.is_words)
         orders = {each.order for each in found if each.kind == "scale" and each.order}
         return sorted(orders, key=lambda each: (-len(each), each))
@@ -62,7 +62,7 @@ class Evidence:
 
     @cached_property
     def answer_sets(self) -> Counter[frozenset[str]]:
-        """How many categories have each set of answers."""
+        """How many categorical columns have each set of levels."""
         worded = (name for name, cells in self.table.items() if cells.is_words)
         categories = (name for name in worded if self.first_guess(name).kind == "category")
         return Counter(_answers(self.table[name]) for name in categories)
@@ -75,25 +75,25 @@ class Evidence:
 
 
 def guess_entry(name: Any, evidence: Evidence, given: Keys) -> Entry:
-    """Guess how a column is read and whether it measures anything, where ``given`` does not say."""
+    """Guess a column's kind and any cause to leave it out. The user's ``given`` keys win."""
     cells = evidence.table[name]
     if (entry := evidence.first_guess(name)).cause in ("empty", "other"):
         return entry
-    asked = given.get("kind") or _implied_kind(given)
+    given_kind = given.get("kind") or _implied_kind(given)
     found_codes = codes.in_column(cells, evidence.codes) if cells.is_numeric else None
     missing = given.get("missing", found_codes)
     answers = cells.without(missing) if missing or "missing" in given else cells
-    if asked or answers is not cells:
-        entry = _with_given_kind(answers, asked, given) if asked else _guess_kind(answers)
+    if given_kind or answers is not cells:
+        entry = _with_given_kind(answers, given_kind, given) if given_kind else _guess_kind(answers)
     if missing is None and entry.kind == "number" and not entry.problem:
         answers = answers.without(missing := codes.in_column(cells, evidence.codes))
     if missing:
         entry = replace(entry, missing=tuple(dict.fromkeys([*missing, *entry.missing])))
-    if not asked and entry.kind in ("scale", "category") and not cells.is_categorical:
+    if not given_kind and entry.kind in ("scale", "category") and not cells.is_categorical:
         entry = _complete_scale(entry, answers, evidence)
-    entry = _with_cause(entry, answers, evidence, is_asked=bool(asked))
+    entry = _with_cause(entry, answers, evidence, is_given=bool(given_kind))
     question = None
-    if "missing" not in given and entry.kind == "category" and not asked:
+    if "missing" not in given and entry.kind == "category" and not given_kind:
         question = _ask_about_order(cells, evidence)
     elif "missing" not in given and entry.kind == "number" and not entry.cause:
         question = _ask_about_codes(answers, entry, evidence)
@@ -108,7 +108,7 @@ def _ask_about_order(cells: Cells, evidence: Evidence) -> Question | None:
 
 def _ask_about_codes(cells: Cells, entry: Entry, evidence: Evidence) -> Question | None:
     question = codes.ask_about_kept(cells, entry.missing)
-    is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0
+    is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0  # keys[0][1]: the codes
     return None if is_lone_0 else question
 
 
@@ -128,7 +128,7 @@ def _unusable_entry(cells: Cells) -> Entry | None:
 
 
 def _implied_kind(given: Keys) -> str | None:
-    """An order alone makes a scale, and a separator ticks."""
+    """Infer the kind from the other keys: an order implies "scale", and a separator "ticks"."""
     keys = {key for key in KEYS_OF_KINDS if given.get(key) is not None}
     fitting = (kind for kind in ("scale", *KINDS) if keys <= set(KINDS[kind].keys))
     return next(fitting, None) if keys else None
@@ -151,7 +151,7 @@ def _guess_kind(cells: Cells) -> Entry:
 
 
 def _complete_scale(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
-    """Complete a scale from another question's, which has the steps that nobody chose here."""
+    """Extend an ordinal scale with the steps that nobody chose here, from another column's."""
     if entry.kind == "scale":
         own = list(map(fold, entry.order or ()))
     else:
@@ -167,7 +167,7 @@ def _complete_scale(entry: Entry, cells: Cells, evidence: Evidence) -> Entry:
 
 
 def _cause_of(entry: Entry, cells: Cells, evidence: Evidence) -> str:
-    """Say what a column is, if its name and its values show that it measures nothing."""
+    """Return a key of `CAUSES` if the name and values show that it is no measurement, or ""."""
     if entry.kind not in ("number", "flag", "category", "text"):
         return ""
     if not cells.is_numeric and (entry.kind != "number" or entry.problem):
@@ -177,13 +177,13 @@ def _cause_of(entry: Entry, cells: Cells, evidence: Evidence) -> str:
     return roles.cause_of_numbers(cells, lambda: evidence.is_survey)
 
 
-def _with_cause(entry: Entry, cells: Cells, evidence: Evidence, is_asked: bool) -> Entry:
+def _with_cause(entry: Entry, cells: Cells, evidence: Evidence, is_given: bool) -> Entry:
     if _is_constant(cells.probe, entry):
         return replace(entry, cause="constant")
     cause = _cause_of(entry, cells, evidence)
     if cells.name in evidence.records and cause not in ("key", "identifier"):
         return replace(entry, cause="record")
-    is_coded = entry.kind == "number" and cause in ("class", "postcode") and not is_asked
+    is_coded = entry.kind == "number" and cause in ("class", "postcode") and not is_given
     entry = replace(entry, kind="category", problem="") if is_coded else entry
     return replace(entry, cause=cause) if cause else entry
 

@@ -29,12 +29,12 @@ _NAMES = (
 SERIES_STEP = re.compile(rf"\b({_NAMES})\b|\d+( ?[ap]m\b)?")
 LEAST_NUMBERED = 7  # as the days of a week; fewer give too few neighbours to test
 DEVIATIONS = 3.5  # standard errors by which neighbours must correlate better than distant columns
-LEAST_LEAD = 0.02  # in correlation; among thousands of columns, a trifle would be significant
-MOST_STEP, MOST_RATIO = 3, 10  # between neighbours' spreads, and between any columns' sizes
+LEAST_LEAD = 0.02  # the least excess correlation; with many columns, any would be significant
+MOST_STEP, MOST_RATIO = 3, 10  # largest ratios: of neighbours' spreads, and of any magnitudes
 
 
 def find_unit_groups(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
-    """Give each column of numbers that shares its unit with others the name of that group."""
+    """Map each numeric column that shares its unit with others to a name for that group."""
     words = {name: table[name].name_words for name in plan if plan[name].kind == "number"}
     groups: dict[Any, str] = {}
 
@@ -56,9 +56,9 @@ def find_unit_groups(table: Mapping[Any, Cells], plan: Plan) -> dict[Any, str]:
 
 
 def is_one_unit(sample: Array) -> bool:
-    """Tell whether columns are of like size, so that a raw row's direction means something."""
+    """Tell whether columns are of like magnitude, so that cosine similarity suits raw rows."""
     sizes = np.sqrt((sample**2).mean(axis=0))
-    # Ratings have no zero that a direction could start from.
+    # Ratings have no true zero, which cosine similarity needs.
     return not _are_ratings(sample.round(9)) and bool(sizes.max() <= MOST_RATIO * sizes.min())
 
 
@@ -88,7 +88,8 @@ def _is_series(sample: Array) -> bool:
     scores -= scores.mean(axis=1, keepdims=True)
     spreads = np.sqrt(np.einsum("ij,ij->i", scores, scores))
     scores /= spreads[:, None]  # so that a dot product is a correlation
-    near = np.einsum("ij,ij->i", scores[1:], scores[:-1])
+    near = np.einsum("ij,ij->i", scores[1:], scores[:-1])  # each column with the next
+    # Correlate each column with 10 random ones that are not its neighbours.
     others = np.random.default_rng(0).integers(2, width - 1, (10, width)) + np.arange(width)
     far = np.array([scores[each % width] @ scores[at] for at, each in enumerate(others.T)])
     is_even = np.median(np.abs(np.diff(np.log(spreads)))) < np.log(MOST_STEP)

@@ -1,4 +1,4 @@
-"""Infer a table's plan. Each of the user's overrides changes its own column, and no other."""
+"""Infer a table's plan: how each column is read and used. An override affects only its column."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -63,7 +63,7 @@ def infer(
 
 
 def find_key_column(frame: pd.DataFrame) -> Any:
-    """Name the first column that is called a key, and is unique to each row."""
+    """Return the first column that is named like an ID and unique in each row, or None."""
     words = {name: words_of_name(name) for name in frame}
     named = [name for name, own in words.items() if NAMED_ID.search(own) or NAMED_KEY.search(own)]
     evidence = Evidence(cells_of(frame) if named else {})
@@ -88,7 +88,7 @@ def as_numbers(column: pd.Series) -> Array:
 
 
 def _admit(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
-    """If no column is usable, admit those of an all-numeric table, or a lone column of text."""
+    """If no column is usable, clear the causes of an all-numeric table, or of a lone text column."""
     if all(cells.is_numeric for cells in table.values()):
         return {n: "" for n, e in guessed.items() if e.cause not in ("key", "constant", "empty")}
     return {n: "" for n, e in guessed.items() if len(table) == 1 and e.kind == "text" and e.reason}

@@ -53,7 +53,7 @@ NUMBERED_RECORD = re.compile(r"v([1-9]|10)")  # their names in older exports
 ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+|\d{1,3}(\.\d{1,3}){3}|\+\d[\d ()-]{7,}|0\d{3,}")
 PADDED = re.compile(r"0\d{3,}|\+\d{8,}")  # as postcodes and phone numbers are written
 MOSTLY_DISTINCT = 0.95  # a key stays one when a few rows were entered twice
-FEW, MOST_CLASSES = 20, 50  # distinct words that may still be answers, and that may be classes
+FEW, MOST_CLASSES = 20, 50  # the most distinct words of a multiple choice, and of class labels
 HAS_DIGIT = re.compile(r"(?s).*\d.*")
 POSTCODES, LONG_NUMBER = (100, 999_999_999), 1e8
 SPREADSHEET_DAYS = (5_000, 75_000)  # from 1913 to 2105
@@ -62,12 +62,13 @@ LONG_TIMES = ((1800_01, 2100_12), (1800_01_01, 2100_12_31), (1e8, 5e9), (1e11, 5
 
 
 def cause_of_numbers(cells: Cells, in_survey: Callable[[], bool]) -> str:
-    """Return the key in `CAUSES` for a column of numbers that is no measurement, if any."""
+    """Return a key of `CAUSES` if a numeric column is no measurement, or else ""."""
     name = cells.name_words
     if named := NAMED_WEIGHT.match(name):
-        return "weight" * _are_weights(cells.numbers, bool(named["of"]) or in_survey())
-    spans = (*LONG_TIMES, SPREADSHEET_DAYS) if NAMED_DATE.search(name) else ()
-    if any(is_within(cells, span) for span in spans or LONG_TIMES * bool(NAMED_TIME.search(name))):
+        return "weight" if _are_weights(cells.numbers, bool(named["of"]) or in_survey()) else ""
+    times = LONG_TIMES if NAMED_TIME.search(name) else ()
+    spans = (*LONG_TIMES, SPREADSHEET_DAYS) if NAMED_DATE.search(name) else times
+    if any(is_within(cells, span) for span in spans):
         return "date serial"
     if not are_whole(cells.numbers) or len(values := cells.tally[0]) == 0:
         return ""
@@ -79,14 +80,14 @@ def cause_of_numbers(cells: Cells, in_survey: Callable[[], bool]) -> str:
     n_rows = cells.tally[1].sum()
     is_distinct = len(values) >= MOSTLY_DISTINCT * n_rows
     if NAMED_ID.search(name) and (is_distinct or not is_rating(cells.numbers)):
-        return "key" * (len(values) > 2)
+        return "key" if len(values) > 2 else ""
     if is_distinct and NAMED_KEY.search(name):
         return "key"
-    is_long = values[0] >= LONG_NUMBER and (
+    is_long = values[0] >= LONG_NUMBER and (  # as phone numbers, or all with equally many digits
         NAMED_PERSONAL.search(name) or np.ptp(np.floor(np.log10(values.astype(float)))) == 0
     )
     is_key = is_distinct and n_rows >= TOP_RATING and (is_long or _is_serial(values, n_rows))
-    return "identifier" * bool(is_key)
+    return "identifier" if is_key else ""
 
 
 def cause_of_words(cells: Cells) -> str:
@@ -101,11 +102,11 @@ def cause_of_words(cells: Cells) -> str:
     if (NAMED_ID.search(name) and is_varied) or (NAMED_KEY.search(name) and is_distinct):
         return "key"
     is_personal = is_varied and NAMED_PERSONAL.search(name)
-    return "identifier" * bool(is_personal or cells.share_matching(ADDRESS) > 0.5)
+    return "identifier" if is_personal or cells.share_matching(ADDRESS) > 0.5 else ""
 
 
 def find_survey_metadata(table: Mapping[Any, Cells]) -> set[Any]:
-    """Name a survey tool's own columns. It takes two, as one such name may be a measurement's."""
+    """Find the columns that a survey tool added. One matching name alone may be a coincidence."""
     own, usual, numbered = (
         {name for name, cells in table.items() if pattern.fullmatch(cells.name_words)}
         for pattern in (*NAMED_RECORDS, NUMBERED_RECORD)
@@ -116,7 +117,7 @@ def find_survey_metadata(table: Mapping[Any, Cells]) -> set[Any]:
 
 
 def _are_weights(values: Array, is_likely: bool) -> bool:
-    """The weight of a body or a parcel is larger than 1, and varies less than a sampling weight."""
+    """Tell sampling weights from physical ones, which are well above 1 and vary less."""
     known = values[np.isfinite(values)]
     if len(known) == 0 or known.min() < 0 or is_rating(known):
         return False
@@ -125,6 +126,6 @@ def _are_weights(values: Array, is_likely: bool) -> bool:
 
 
 def _is_serial(values: Array, n_rows: int) -> bool:
-    """Tell a serial number: random values in so narrow a range would repeat ten times as often."""
+    """Detect serial numbers: random values in so narrow a range would repeat ten times as often."""
     span = float(values[-1]) - float(values[0]) + 1
     return span == n_rows or 10 * (1 + n_rows - len(values)) <= n_rows**2 / (2 * span)
