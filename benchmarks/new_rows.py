@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.classic import held_out_tables, labelled_tables, mixed_tables
 from benchmarks.measure import KINDS, SETTLE_SECONDS, machine, print_table
 from ksil_core import SavedClustering, prepare
-from ksil_core.saving.making import saved_from, summarised
+from ksil_core.saving.making import saved_from, summarise
 from tests import oracles
 
 FITS, BATCHES, SIZES = 5, 20, (50, 500)
@@ -37,7 +37,7 @@ def saved_of(table: pd.DataFrame, k: int) -> SavedClustering:
     dataset = prepare(table)
     model = KMeans(k, random_state=0).fit(dataset.X)
     labels = dataset.align(model.labels_)
-    return summarised(saved_from(dataset, labels, names={}, settings={}, model=model), table, ())
+    return summarise(saved_from(dataset, labels, names={}, settings={}, model=model), table, ())
 
 
 def is_refused(saved: SavedClustering, rows: pd.DataFrame) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ksil_core.wording import quoted
 
 
-def write_whole(path: str | os.PathLike[str], make: Callable[[], str]) -> Path:
+def write_atomically(path: str | os.PathLike[str], make: Callable[[], str]) -> Path:
     """Check the path, write the text of ``make()`` to a temporary file, and rename that."""
     given = Path(path).expanduser()
     target = given.resolve()  # a link keeps pointing at the file

@@ -134,7 +134,7 @@ def _column_line(histogram: Histogram, values: Array, n_lines: int) -> tuple[str
         return _values_in(histogram, start, stop, quote)
 
     text = STEADY
-    if shift := shift_of(fitted, new, n_ordered, n_lines):
+    if shift := find_shift(fitted, new, n_ordered, n_lines):
         phrase = PHRASES.get(type(reader), "are {}")
         what = phrase.format(described(shift.start, shift.stop, quoted))
         if shift.stop == len(fitted):
@@ -153,7 +153,7 @@ def _clusters_text(fitted: pd.Series, new: pd.Series, n_lines: int) -> str:
     before, after = (map(percent, each / max(each.sum(), 1)) for each in (fitted, new))
     shares = list(map("{} ({} → {})".format, titles, before, after))
     text = f"{STEADY} Shares"
-    if shift := shift_of(fitted.to_numpy(), new.to_numpy(), 0, n_lines, CLUSTER_INDEX):
+    if shift := find_shift(fitted.to_numpy(), new.to_numpy(), 0, n_lines, CLUSTER_INDEX):
         text = _sentence(shift, f"are in {titles[shift.start]}") + " Others"
         del shares[shift.start]
     return f"{text}: {', '.join(shares)}."
@@ -178,7 +178,7 @@ def _values_in(histogram: Histogram, start: int, stop: int, quote: Callable[[Any
     return " and ".join(ends) or "not missing"
 
 
-def shift_of(
+def find_shift(
     fitted: Array, new: Array, n_ordered: int, n_lines: int, least: float = COLUMN_INDEX
 ) -> Shift | None:
     """Find the most significant shift in any one bin, or in any run of the first ``n_ordered``."""

@@ -19,7 +19,7 @@ from ksil_core.data.columns.reader import Reader
 from ksil_core.data.plan import Entry
 from ksil_core.data.preparation import Preparation
 from ksil_core.data.scaling import SCALES, ColumnScale, Scaling
-from ksil_core.saving.json_fields import Object, array, demand, field, record
+from ksil_core.saving.json_fields import Object, array, field, record, require
 from ksil_core.saving.space import Affine
 from ksil_core.saving.splits import Split, all_labels, final_labels
 from ksil_core.saving.summaries import Histogram, RowLength, Summaries, length_reader
@@ -199,7 +199,7 @@ def _clustering_fields(document: Object) -> Object:
     if (summaries := field(document, "summaries", dict | None)) is not None:
         summaries = _summaries(summaries, preparation, len(labels), len(all_labels(labels, splits)))
     excluded = field(document, "excluded", tuple[int, ...])
-    demand(min(excluded, default=0) >= 0, "excluded", "hold positions from 0")
+    require(min(excluded, default=0) >= 0, "excluded", "hold positions from 0")
     names = {label: name for part in (document, *parts) for label, name in _names(part).items()}
     return {
         "labels": labels,
@@ -219,7 +219,7 @@ def _clustering_fields(document: Object) -> Object:
 def _names(part: Object) -> dict[Any, str | None]:
     clusters = field(part, "clusters", Objects)
     names = {field(c, "label", int | str | bool): field(c, "name", str | None) for c in clusters}
-    demand(0 < len(names) == len(clusters), "clusters", "hold clusters with distinct labels")
+    require(0 < len(names) == len(clusters), "clusters", "hold clusters with distinct labels")
     return names
 
 
@@ -230,7 +230,7 @@ def _split(part: Object, width: int) -> Split:
 
 def _affine(part: Object, width: int) -> Affine:
     n_outputs = len(field(part, "offset", list))
-    demand(n_outputs > 0, "offset", "not be empty")
+    require(n_outputs > 0, "offset", "not be empty")
     is_flat = n_outputs == width and list not in map(type, field(part, "weights", list))
     shape = (width,) if is_flat else (width, n_outputs)
     return Affine(array(part, "weights", *shape), array(part, "offset", n_outputs))
@@ -240,7 +240,7 @@ def _summaries(part: Object, preparation: Preparation, n_centers: int, n_labels:
     of_length, stored = field(part, "of_length", bool), field(part, "histograms", Objects)
     readers = (length_reader(preparation),) if of_length else preparation.readers
     parts = [each for reader in readers for each in reader.parts]
-    demand(len(stored) == len(parts) > 0, "histograms", f"have {len(parts):,} entries")
+    require(len(stored) == len(parts) > 0, "histograms", f"have {len(parts):,} entries")
     radii = tuple(array(part, "reaches", n_centers).tolist())
     histograms = tuple(map(_histogram, parts, stored))
     return Summaries(readers, histograms, _counts(part, "sizes", n_labels), radii)
@@ -248,8 +248,8 @@ def _summaries(part: Object, preparation: Preparation, n_centers: int, n_labels:
 
 def _histogram(reader: Reader, part: Object) -> Histogram:
     cuts = field(part, "cuts", tuple[float, ...])
-    demand(list(cuts) == sorted(cuts), "cuts", "rise")
-    demand(len(cuts) >= 2 * len(reader.names), "cuts", "hold each level twice")
+    require(list(cuts) == sorted(cuts), "cuts", "rise")
+    require(len(cuts) >= 2 * len(reader.names), "cuts", "hold each level twice")
     counts = _counts(part, "counts", len(cuts) + 2)
     return record(Histogram, part, reader=reader, cuts=cuts, counts=counts)
 
@@ -257,7 +257,7 @@ def _histogram(reader: Reader, part: Object) -> Histogram:
 def _counts(part: Object, key: str, length: int) -> tuple[int, ...]:
     counts = field(part, key, tuple[int, ...])
     is_sound = len(counts) == length and all(0 <= each <= MOST_ROWS for each in counts)
-    demand(is_sound, key, f"hold {length:,} counts of rows")
+    require(is_sound, key, f"hold {length:,} counts of rows")
     return counts
 
 
@@ -266,18 +266,18 @@ def preparation_from(part: Object) -> Preparation:
     columns = field(part, "columns", Objects)
     readers = tuple(map(_reader, columns))
     distinct = {reader.column for reader in readers}
-    demand(0 < len(readers) == len(distinct), "columns", "hold columns with distinct names")
+    require(0 < len(readers) == len(distinct), "columns", "hold columns with distinct names")
     is_alone = len(readers) == 1 or not {"space", "text"} & {each["kind"] for each in columns}
-    demand(is_alone, "columns", "hold a space or a text alone")
+    require(is_alone, "columns", "hold a space or a text alone")
     width, method = _width(readers), field(part, "scale", str)
-    demand(method in SCALES, "scale", f"be one of {', '.join(SCALES)}")
+    require(method in SCALES, "scale", f"be one of {', '.join(SCALES)}")
     scales = tuple(map(_scale, field(part, "scales", Objects)))
     expected = 0 if method == "none" and not scales else width
-    demand(len(scales) == expected, "scales", f"have {expected:,} entries")
+    require(len(scales) == expected, "scales", f"have {expected:,} entries")
     relative = field(part, "relative", tuple[tuple[int, ...], ...])
     ratings = {at for at, each in enumerate(readers) if each.kind in ("number", "scale")}
     is_sound = all(each and set(each) <= ratings for each in relative)
-    demand(is_sound, "relative", "list the places of ratings")
+    require(is_sound, "relative", "list the places of ratings")
     has_fills = field(part, "fills", list | None) is not None
     return Preparation(
         relative=relative,
@@ -298,11 +298,11 @@ def _width(readers: tuple[Reader, ...]) -> int:
 
 def _layout(columns: Objects, n_columns: int) -> tuple[Any, ...]:
     """Put the used columns where they were, with stand-ins for those whose names were not kept."""
-    demand(0 < n_columns <= MOST_COLUMNS, "n_columns", f"be from 1 to {MOST_COLUMNS:,}")
+    require(0 < n_columns <= MOST_COLUMNS, "n_columns", f"be from 1 to {MOST_COLUMNS:,}")
     columns = () if columns[0]["kind"] == "space" else columns
     used = {field(column, "position", int): _name(column["name"]) for column in columns}
     fits = len(used) == len(columns) and all(0 <= at < n_columns for at in used)
-    demand(fits, "position", f"differ for each column, and lie from 0 to {n_columns - 1}")
+    require(fits, "position", f"differ for each column, and lie from 0 to {n_columns - 1}")
     if all(at == name for at, name in used.items()):
         return tuple(range(n_columns))
     return tuple(used[at] if at in used else object() for at in range(n_columns))
@@ -311,9 +311,9 @@ def _layout(columns: Objects, n_columns: int) -> tuple[Any, ...]:
 def _reader(column: Object) -> Reader:
     name = _name(field(column, "name", str | int | float | bool | list | dict))
     kind = field(column, "kind", str)
-    demand(kind in SAVED_KINDS, "kind", f"be one of {', '.join(SAVED_KINDS)}")
+    require(kind in SAVED_KINDS, "kind", f"be one of {', '.join(SAVED_KINDS)}")
     reader = record(SAVED_KINDS[kind], column, column=name)
-    demand(reader.is_sound, "columns", f"hold {kind} columns whose fields agree")
+    require(reader.is_sound, "columns", f"hold {kind} columns whose fields agree")
     return reader
 
 
@@ -341,7 +341,7 @@ def _scale(part: Object) -> ColumnScale:
     ends = {"low": -math.inf, "high": math.inf}
     unlimited = {key: end for key, end in ends.items() if field(part, key, float | None) is None}
     scale = record(ColumnScale, part, **unlimited)
-    demand(scale.spread > 0, "spread", "be above 0")
-    demand(scale.knee > 0, "knee", "be above 0")
-    demand(scale.low <= scale.high, "low", 'not be above "high"')
+    require(scale.spread > 0, "spread", "be above 0")
+    require(scale.knee > 0, "knee", "be above 0")
+    require(scale.low <= scale.high, "low", 'not be above "high"')
     return scale

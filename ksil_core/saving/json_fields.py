@@ -31,7 +31,7 @@ STORED_AS: dict[Any, tuple[str, tuple[type, ...]]] = {
 }
 
 
-def demand(holds: bool, key: str, what: str) -> None:
+def require(holds: bool, key: str, what: str) -> None:
     """Raise the error for a field that is not as it must be."""
     if not holds:
         raise ValueError(f'"{key}" must {what}')
@@ -39,7 +39,7 @@ def demand(holds: bool, key: str, what: str) -> None:
 
 def field(part: Object, key: str, kind: Any) -> Any:
     """Return a field as an annotation describes it, such as ``tuple[float, ...] | None``."""
-    demand(key in part, key, "be there")
+    require(key in part, key, "be there")
     return _converted(part[key], kind, key)
 
 
@@ -53,9 +53,9 @@ def array(part: Object, key: str, *shape: int) -> Array:
     """Return a read-only array of finite numbers, which must have some shape."""
     cells = np.array(field(part, key, list), dtype=object)
     is_sound = cells.shape == shape and set(map(type, cells.flat)) <= {float, int}
-    demand(is_sound, key, f"hold {' × '.join(map(str, shape))} numbers")
+    require(is_sound, key, f"hold {' × '.join(map(str, shape))} numbers")
     values = cells.astype(np.float64)
-    demand(bool((np.abs(values) <= MAX_MAGNITUDE).all()), key, "hold finite numbers")
+    require(bool((np.abs(values) <= MAX_MAGNITUDE).all()), key, "hold finite numbers")
     return frozen(values)
 
 
@@ -67,13 +67,13 @@ def _converted(value: Any, annotation: Any, key: str, verb: str = "be") -> Any:
         raise ValueError(f'"{key}" must {verb} {" or ".join(STORED_AS[each][0] for each in kinds)}')
     inner = kinds[kind]
     if kind is tuple:
-        demand(inner[-1] is ... or len(value) == len(inner), key, f"have {len(inner)} entries")
+        require(inner[-1] is ... or len(value) == len(inner), key, f"have {len(inner)} entries")
         verb = "be a list in which each entry is"
         return tuple(_converted(each, inner[0], key, verb) for each in value)
     if kind is Literal:
-        demand(value in inner, key, f"be one of {', '.join(inner)}")
+        require(value in inner, key, f"be one of {', '.join(inner)}")
     if kind is float:
-        demand(math.isfinite(value), key, "be finite")
+        require(math.isfinite(value), key, "be finite")
         return float(value)
     return _time(value, kind, key) if kind in (pd.Timestamp, pd.Timedelta) else value
 
@@ -82,5 +82,5 @@ def _time(text: str, kind: Any, key: str) -> Any:
     time = pd.NaT
     with suppress(ValueError):
         time = kind(text if kind is pd.Timedelta else datetime.fromisoformat(text))
-    demand(time is not pd.NaT, key, "be a time in ISO 8601")
+    require(time is not pd.NaT, key, "be a time in ISO 8601")
     return time

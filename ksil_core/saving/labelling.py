@@ -22,8 +22,8 @@ from ksil_core.saving.summaries import (
     KnownWords,
     RowLength,
     Summaries,
+    checked_columns,
     checked_readers,
-    columns_of,
 )
 from ksil_core.wording import quoted
 
@@ -95,7 +95,7 @@ def _first_reasons(reasons: Iterable[tuple[Array, str]], n_rows: int) -> Array:
 def _why_unplaced(space: Space, values: Matrix) -> Reasons:
     """Yield the reasons why rows got no label. One of them holds for each of these rows."""
     preparation = space.preparation
-    columns = columns_of(checked_readers(preparation, values), values)
+    columns = checked_columns(checked_readers(preparation, values), values)
     for reader, column in columns:
         if isinstance(reader, KnownWords):
             yield column == 0, f"no word of {reader.column} was in the fit"

@@ -48,7 +48,7 @@ def saved_from(
 
     ``labels`` are those from before any split, and ``splits`` are as `with_splits` takes them.
     ``names`` may name parts as well, and a shared name merges any centres and parts. The result
-    has no summaries or digest, which labelling does not need; `as_fitted_to` adds them.
+    has no summaries or digest, which labelling does not need; `record_fit` adds them.
     """
     source = dataset.source if source is None else as_source(source)
     labeling = read_matrix(dataset).labeling(labels, noise_label)
@@ -105,13 +105,13 @@ def with_splits(
     return saved
 
 
-def as_fitted_to(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
+def record_fit(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
     """Add all else that a file holds: summaries, the excluded rows, and their table's digest."""
-    saved = replace(summarised(saved, source, excluded), excluded=tuple(map(int, excluded)))
+    saved = replace(summarise(saved, source, excluded), excluded=tuple(map(int, excluded)))
     return replace(saved, digest=digest_of(source, saved.preparation.columns))
 
 
-def summarised(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
+def summarise(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> SavedClustering:
     """Add summaries of a table's rows, unless the clustering has some.
 
     Rows that were dropped for their missing values count, as new rows have such too.
@@ -131,7 +131,7 @@ def summarised(saved: SavedClustering, source: Any, excluded: Sequence[int]) -> 
     return replace(saved, summaries=summaries)
 
 
-def screening(dataset: Dataset, spherical: bool) -> Preparation:
+def strict_preparation(dataset: Dataset, spherical: bool) -> Preparation:
     """Return a dataset's preparation, made to refuse the batches that `predict` would refuse."""
     space, source = Space(dataset.preparation, spherical=spherical), dataset.source
     if space.ignores_length or not space.preparation.knows_names:

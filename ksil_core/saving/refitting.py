@@ -16,7 +16,7 @@ from ksil_core.fitting.estimators import KSil, SphericalKSil, fit_workspace
 from ksil_core.fitting.workspace import Workspace
 from ksil_core.parallel import Workers
 from ksil_core.saving.labelling import cluster_title, sum_by_name
-from ksil_core.saving.making import as_fitted_to
+from ksil_core.saving.making import record_fit
 from ksil_core.saving.saved import SavedClustering
 from ksil_core.saving.splits import Split, final_labels
 from ksil_core.scoring.diagnosis import match_labels
@@ -40,7 +40,7 @@ def tuning_of(saved: SavedClustering) -> dict[str, Any]:
     return {name: own.get(name, default) for name, default in TUNING.items()}
 
 
-def refitting(
+def refit_saved(
     saved: SavedClustering,
     source: Any,
     excluded: Sequence[int],
@@ -64,7 +64,7 @@ def refitting(
         new = replace(new, splits=(*new.splits, Split(split.of, split.labels, start)))
     weight = {name: each for name, each in saved.settings.items() if name == "sample_weight"}
     new = replace(new, settings={"widget": "KSilExplorer", **tuning, **weight}, summaries=None)
-    return as_fitted_to(new, source, excluded)
+    return record_fit(new, source, excluded)
 
 
 def _moved(X: Matrix, centers: Array, least: Array, model: KSil, workers: Workers) -> Steps[Array]:
@@ -93,7 +93,7 @@ def _shares(saved: SavedClustering) -> Array:
     return sizes / max(sizes.sum(), 1)
 
 
-def centers_of(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFrame, pd.DataFrame]:
+def center_pair(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return each cluster's centre before a refit and after it. A merge has its parts' mean."""
     weights = _shares(new) + np.finfo(float).eps  # so that a cluster without rows has one too
     before, after = (sum_by_name(new, weights[:, None] * e.all_centers) for e in (saved, new))
@@ -103,7 +103,7 @@ def centers_of(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFra
 
 def lost_clusters(saved: SavedClustering, new: SavedClustering) -> Iterator[str]:
     """Say which clusters have vanished, and which have moved halfway to the nearest other one."""
-    before, after = centers_of(saved, new)
+    before, after = center_pair(saved, new)
     shares = [sum_by_name(new, _shares(each))[0] for each in (saved, new)]
     between = cdist(before, before) + np.diag([np.inf] * len(before))
     for name, moved, nearest in zip(
@@ -116,8 +116,8 @@ def lost_clusters(saved: SavedClustering, new: SavedClustering) -> Iterator[str]
             yield f"The centre of {title} has moved so far that it no longer resembles its name."
 
 
-def moves_of(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFrame, ...]:
-    """Return `centers_of` in the table's units, for the features that can be converted back."""
+def raw_centers(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFrame, ...]:
+    """Return `center_pair` in the table's units, for the features that can be converted back."""
     preparation = saved.preparation
     lines: dict[Any, int] = {}
     relative = {preparation.readers[at].column for each in preparation.relative for at in each}
@@ -129,5 +129,5 @@ def moves_of(saved: SavedClustering, new: SavedClustering) -> tuple[pd.DataFrame
     undo = preparation.scaling.undo if lines else np.asarray
     return tuple(
         pd.DataFrame(undo(each.to_numpy()).T[[*lines.values()]], index, each.index)
-        for each in centers_of(saved, new)
+        for each in center_pair(saved, new)
     )

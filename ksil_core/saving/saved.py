@@ -14,7 +14,7 @@ from ksil_core.data.preparation import Preparation
 from ksil_core.data.sources import positions_of
 from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
-from ksil_core.saving.atomic import write_whole
+from ksil_core.saving.atomic import write_atomically
 from ksil_core.saving.drift import drift_of
 from ksil_core.saving.file_format import as_json, read_fields
 from ksil_core.saving.labelling import details_of, labels_of, row_codes, sum_by_name
@@ -154,11 +154,11 @@ class SavedClustering:
         SavedClustering
             With the same preparation, labels, names, merges and splits.
         """
-        from ksil_core.saving.refitting import lost_clusters, refitting, tuning_of
+        from ksil_core.saving.refitting import lost_clusters, refit_saved, tuning_of
 
         source, tuning = as_rows(rows, self.preparation), tuning_of(self) | tuning
         left_out = positions_of(excluded, source, "excluded").tolist()
-        new = finish(refitting(self, source, left_out, tuning, Workers(-1)))
+        new = finish(refit_saved(self, source, left_out, tuning, Workers(-1)))
         for text in lost_clusters(self, new):
             warnings.warn(text, stacklevel=2)
         return new
@@ -188,7 +188,7 @@ class SavedClustering:
         path : str or Path
             The file to write.
         """
-        return write_whole(path, lambda: as_json(self))
+        return write_atomically(path, lambda: as_json(self))
 
     @property
     def space(self) -> Space:

@@ -86,7 +86,7 @@ class Summaries:
 
     def paired_with(self, values: Matrix) -> Iterator[tuple[Histogram, Array]]:
         """Pair each histogram with the same column of new rows, as `Space.read` gives them."""
-        columns = (column for _, column in columns_of(self.readers, values))
+        columns = (column for _, column in checked_columns(self.readers, values))
         return zip(self.histograms, columns, strict=True)
 
 
@@ -94,7 +94,7 @@ def summaries_of(preparation: Preparation, values: Matrix) -> Summaries:
     """Make the histograms of the fitted rows, as `Space.read` gives them."""
     readers = checked_readers(preparation, values)
     values = as_if_new(values) if preparation.is_text else values
-    return Summaries(readers, tuple(_histogram(*each) for each in columns_of(readers, values)))
+    return Summaries(readers, tuple(_histogram(*each) for each in checked_columns(readers, values)))
 
 
 def checked_readers(preparation: Preparation, values: Matrix) -> tuple[Reader, ...]:
@@ -110,7 +110,7 @@ def length_reader(preparation: Preparation) -> RowLength:
     return kind(preparation.columns[0] if len(preparation.columns) == 1 else "(all columns)")
 
 
-def columns_of(readers: Sequence[Reader], values: Matrix) -> list[tuple[Reader, Array]]:
+def checked_columns(readers: Sequence[Reader], values: Matrix) -> list[tuple[Reader, Array]]:
     """Pair each part of the `checked_readers` with its number in each row."""
     if isinstance(readers[0], RowLength):
         with np.errstate(over="ignore"):

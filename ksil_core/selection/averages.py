@@ -58,7 +58,7 @@ def exact_averages(
     return found
 
 
-def averaging(
+def score_all(
     table: GivenMatrix,
     labelings: Mapping[Any, Labeling],
     method: Method,

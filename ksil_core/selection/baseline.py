@@ -19,7 +19,7 @@ REFERENCES = {"uniform": range(0, 10, 2), "unimodal": range(1, 10, 2)}
 LEAST_ATTENUATION = 0.85  # a flag says too little of the variable behind it to correct for more
 
 
-def structureless(sample: Matrix, spans: Spans, kind: str, seed: int) -> Matrix:
+def draw_reference(sample: Matrix, spans: Spans, kind: str, seed: int) -> Matrix:
     """Draw one reference of a kind, like a sample of the rows and with as many duplicates."""
     sample = with_levels_dense(sample, spans)
     rows, copies = np.unique(duplicate_of(sample, spans), return_inverse=True)

@@ -27,9 +27,9 @@ BY_CHANCE = 0.25  # a p-value, after allowing for every place where a clump coul
 
 def chance_clumps(X: Any, codes: Array, model: Any, spans: Spans) -> Steps[Array]:
     """List a model's clusters that stand out no more than clumps do in rows that lie evenly."""
-    if not resampling.reads_density(model):
+    if not resampling.is_density_based(model):
         return np.empty(0, np.intp)
-    n_clusters, most = codes.max() + 1, round(resampling.rows_for(model) / resampling.MOST)
+    n_clusters, most = codes.max() + 1, round(resampling.row_budget(model) / resampling.LARGE_SHARE)
     rows = np.sort(np.random.default_rng(0).permutation(len(codes))[:most])
     X, codes = resampling.rows_of(X, rows, model), codes[rows]
     if models.metric_of(model)[0] in SCALE_SENSITIVE and not sparse.issparse(X):

@@ -99,7 +99,7 @@ def clusterer_space(
     if not isinstance(spherical, bool | np.bool_):
         checks.refuse("spherical", "True or False", spherical)
     if (clusterer := unwrap(clusterer)) is not None:
-        trial.count_parameter(clusterer)
+        trial.k_parameter(clusterer)
     pipeline = seeded(clusterer, seed, keep_own=True) if is_pipeline(clusterer) else None
     table = read_matrix(data) if pipeline is None else _transformed(data, pipeline)
     check_finite(table.X, table.features)

@@ -13,9 +13,9 @@ from ksil_core.progress import Progress, track
 from ksil_core.selection import criteria, tables
 from ksil_core.selection.baseline import REFERENCES
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
-from ksil_core.selection.levels import NO_K, choosing
+from ksil_core.selection.levels import NO_K, choose_k
 from ksil_core.selection.sweep import ALL_KINDS, DATA, Plan, Sweep
-from ksil_core.selection.verdict import Verdict, examining, judging
+from ksil_core.selection.verdict import Verdict, examine_fit, judge_k
 from ksil_core.steps import Steps, T, phase, silent
 
 
@@ -206,7 +206,7 @@ class CompSil:
     @property
     def best_k(self) -> int:
         """The largest k with separate or distinct groups, or else with stable segments."""
-        steps = choosing(self.space.fixed_sample, self.sweep.plan.k_values)
+        steps = choose_k(self.space.fixed_sample, self.sweep.plan.k_values)
         return self._finish(steps).recommended()
 
     @property
@@ -239,10 +239,10 @@ class CompSil:
 
     def _judging(self, workers: Workers) -> Steps[Verdict]:
         space, plan = self.space, self.sweep.plan
-        choice = yield from phase(choosing(space.fixed_sample, plan.k_values), 0, 3)
+        choice = yield from phase(choose_k(space.fixed_sample, plan.k_values), 0, 3)
         fit = yield from silent(space.fit(choice.k or 2, plan.seed, workers))
-        shown = (yield from phase(examining(space, fit, workers), 1, 3)) if fit else None
-        return (yield from phase(judging(space, self.sweep, choice, shown, workers), 2, 3))
+        shown = (yield from phase(examine_fit(space, fit, workers), 1, 3)) if fit else None
+        return (yield from phase(judge_k(space, self.sweep, choice, shown, workers), 2, 3))
 
     def plot_results(self, ax: Any = None) -> Any:
         """Draw the curves over k.

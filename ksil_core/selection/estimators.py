@@ -22,7 +22,7 @@ from ksil_core.parallel import SERIAL, Workers
 from ksil_core.scoring.model_inputs import PROBED_ROWS, rows_to_fit
 from ksil_core.steps import Steps, finish
 
-# These can be fitted to reordered rows, since `put_back` knows all their per-row attributes.
+# These can be fitted to reordered rows, since `restore_order` knows all their per-row attributes.
 REORDERABLE = (
     cluster.KMeans,
     cluster.MiniBatchKMeans,
@@ -54,7 +54,7 @@ def fit_to(dataset: Dataset, model: Any) -> pd.Series:
     return dataset.align(finish(fit_labels(model, rows_to_fit(dataset, model), SERIAL)))
 
 
-def put_back(model: Any, labels: Array, order: Array) -> Array:
+def restore_order(model: Any, labels: Array, order: Array) -> Array:
     """Restore the input's order in a model, and its labels, after a fit to ``X[order]``."""
     labels = scatter_into(labels, order, len(order), -1)
     if hasattr(model, "labels_"):
@@ -64,7 +64,7 @@ def put_back(model: Any, labels: Array, order: Array) -> Array:
     return labels
 
 
-def numbered_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
+def renumber_by_size(model: Any, labels: Array, X: Matrix) -> tuple[Any, Array]:
     """Return a model fitted to ``X``, and its labels, with the largest cluster as 0.
 
     A model whose ``predict`` would then disagree with its labels keeps its own numbers.

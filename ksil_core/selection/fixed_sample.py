@@ -45,9 +45,9 @@ class FixedSample:
     def __init__(self, points: Points, order: Array, clusterer: Any, spans: Spans) -> None:
         count = sample_size_for(points.X)
         if clusterer is not None:
-            count = min(count, round(resampling.rows_for(clusterer) / resampling.HALF))
+            count = min(count, round(resampling.row_budget(clusterer) / resampling.HALF))
         self.points = points.take(fixed_shuffle(order)[:count])
-        self.is_whole = count >= points.n_rows
+        self.has_all_rows = count >= points.n_rows
         self._clusterer, self._spans = clusterer, spans
         self._quick = Subsample(self.points, None, GOOD_STARTS, LARGEST_K, DEFAULT_SEED)
         self._fits: dict[int, Partition | None] = {}

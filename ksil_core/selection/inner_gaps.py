@@ -12,19 +12,19 @@ from ksil_core.scoring.findings import Finding
 from ksil_core.scoring.ties import USABLE_ROWS, Spans
 from ksil_core.scoring.valleys import Grade
 from ksil_core.selection.fixed_sample import FixedSample
-from ksil_core.selection.levels import usable
+from ksil_core.selection.levels import usable_ks
 from ksil_core.steps import Steps, in_turn
 
 PARTS_TRIED = (2, 3, 4)  # halves that each hold several groups may have no gap between them
 MOST_SEARCHED = 30  # clusters, from the largest down, since each takes three fits
 
 
-def with_gaps_inside(X: Matrix, codes: Array, spans: Spans) -> Steps[tuple[int, ...]]:
+def find_inner_gaps(X: Matrix, codes: Array, spans: Spans) -> Steps[tuple[int, ...]]:
     """List the clusters whose rows fall into groups of some size, with gaps between them."""
 
     def has_gap(code: int) -> Steps[bool]:
         fits = yield from sample_of(X[np.flatnonzero(codes == code)], spans).partitions(PARTS_TRIED)
-        return any(fits[k].borders.grade == Grade.SEPARATE for k in usable(fits))
+        return any(fits[k].borders.grade == Grade.SEPARATE for k in usable_ks(fits))
 
     sizes = np.bincount(codes[codes >= 0])
     largest = np.argsort(-sizes)[:MOST_SEARCHED]

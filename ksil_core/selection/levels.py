@@ -40,7 +40,7 @@ class Choice:
         return self.k
 
 
-def choosing(sample: FixedSample, k_values: Sequence[int] | None = None) -> Steps[Choice]:
+def choose_k(sample: FixedSample, k_values: Sequence[int] | None = None) -> Steps[Choice]:
     """Choose among some k, by default over the `default_range`."""
     k_values = k_values or (yield from silent(default_range(sample)))
     if not (fits := (yield from phase(sample.partitions(k_values), 0, 2))):
@@ -48,7 +48,7 @@ def choosing(sample: FixedSample, k_values: Sequence[int] | None = None) -> Step
     if k := (yield from phase(_finest_level(sample, fits), 1, 2)):
         scores = yield from silent(sample.composites(list(fits)))
         # The silhouette errs toward too few groups, so it can be believed when it asks for more.
-        higher = scores[[e for e in usable(fits) if e > k and scores[e] > scores[k]]]
+        higher = scores[[e for e in usable_ks(fits) if e > k and scores[e] > scores[k]]]
         k = (yield from sample.first_stable(higher.sort_values().index[::-1].tolist())) or k
         levels = _levels(fits, scores, k)
         has_gaps = any(fits[each].borders.gaps for each in levels)
@@ -57,7 +57,7 @@ def choosing(sample: FixedSample, k_values: Sequence[int] | None = None) -> Step
     below = yield from silent(_finest_level(sample, fewer))
     if below and fewer[below].borders.gaps:
         return Choice(min(fits), below=below)
-    k = yield from silent(sample.first_stable(usable(fits)[::-1]))
+    k = yield from silent(sample.first_stable(usable_ks(fits)[::-1]))
     return Choice(k or max(fits, key=lambda k: fits[k].borders.grade))
 
 
@@ -67,12 +67,12 @@ def _finest_level(sample: FixedSample, fits: ByK) -> Steps[int | None]:
     separate = [k for k in finest_first if fits[k].borders.grade == Grade.SEPARATE]
     for k in (k for k in finest_first if fits[k].borders.grade >= Grade.DISTINCT):
         # Gaps in a sample say little of the fit to all rows, unless refits find them too.
-        if (k in separate and sample.is_whole) or (yield from sample.first_stable([k])):
+        if (k in separate and sample.has_all_rows) or (yield from sample.first_stable([k])):
             return k
     return next(iter(separate), None)
 
 
-def usable(fits: ByK) -> list[int]:
+def usable_ks(fits: ByK) -> list[int]:
     """List the k at which no cluster is just a few rows."""
     return [k for k, fit in fits.items() if fit.smallest >= USABLE_ROWS]
 

@@ -26,7 +26,7 @@ from ksil_core.scoring.given_labels import GivenLabels
 from ksil_core.scoring.model_inputs import rows_to_fit
 from ksil_core.scoring.model_labels import own_space
 from ksil_core.scoring.silhouette import Method
-from ksil_core.selection.averages import Averages, averaging
+from ksil_core.selection.averages import Averages, score_all
 from ksil_core.selection.candidates import swept_parameter
 from ksil_core.selection.estimators import fit_labels
 from ksil_core.selection.resampling import THREADED_ROWS
@@ -147,7 +147,7 @@ class Ranking:
             yield from phase(self._entering(names, workers), done, total, half)
             # If the space changes while a pass is paused, its scores go to a dict that is not read.
             space = self._own or self._table
-            scoring = averaging(space, self._unscored(), self._method, workers, self._averages)
+            scoring = score_all(space, self._unscored(), self._method, workers, self._averages)
             yield from phase(scoring, done + half, total, half)
             yield (done + 2 * half) / total
 

@@ -16,7 +16,7 @@ from ksil_core.scoring.ties import USABLE_ROWS
 # Half of the rows, drawn without repeats, vary as much as a bootstrap sample does. Repeats would
 # pass for dense spots, and for close neighbours in a silhouette.
 HALF = 0.5
-MOST = 0.8  # for a model that finds its own k, whose clusters change when the rows are thinned
+LARGE_SHARE = 0.8  # for a model that finds its own k, whose clusters change with fewer rows
 MOST_ROWS = 2_000  # in one refit, which is often a single step
 ROWS_FOR = {  # for models that are quicker or slower than k-means
     cluster.DBSCAN: 6_000,
@@ -45,12 +45,12 @@ def has_k(model: Any) -> bool:
     return is_integer(settings.get("n_clusters", settings.get("n_components")))
 
 
-def reads_density(model: Any) -> bool:
+def is_density_based(model: Any) -> bool:
     """Tell whether a model is density-based: it takes a count of neighbours, and no k."""
     return not has_k(model) and bool(_counts(parameters(model)))
 
 
-def rows_for(model: Any) -> int:
+def row_budget(model: Any) -> int:
     """Say how many rows a model fits quickly."""
     return next((rows for kind, rows in ROWS_FOR.items() if isinstance(model, kind)), MOST_ROWS)
 
@@ -60,19 +60,19 @@ def share_for(model: Any, n_rows: int, n_clusters: int) -> float:
     name, settings = type(model).__name__, parameters(model)
     if hasattr(settings.get("connectivity"), "shape"):
         raise ValueError(f"This {name} has a connectivity matrix, which fits no other rows.")
-    most = rows_for(model)
+    most = row_budget(model)
     if has_k(model):
         # A tiny table has too few rows in a half to fill the clusters.
-        share = HALF if n_rows >= 6 * n_clusters else MOST
+        share = HALF if n_rows >= 6 * n_clusters else LARGE_SHARE
         return min(share, max(most, ROWS_PER_CLUSTER * n_clusters) / n_rows)
-    if MOST * n_rows <= most:
-        return MOST
+    if LARGE_SHARE * n_rows <= most:
+        return LARGE_SHARE
     if min(_counts(settings).values(), default=0) * most / n_rows >= LEAST_COUNT:
         return most / n_rows
     raise ValueError(
         f"What {name} finds depends on how densely the rows lie, so with these settings a sample "
         f"cannot stand for {n_rows:,} rows, and refitting them all would take too long. "
-        f"Stability is tested up to {int(most / MOST):,} rows."
+        f"Stability is tested up to {int(most / LARGE_SHARE):,} rows."
     )
 
 
@@ -109,7 +109,7 @@ def rows_of(X: Any, rows: Array, model: Any) -> Any:
     return X[rows][:, rows] if is_precomputed(model) else X[rows]
 
 
-def in_fewer_columns(X: Any, model: Any) -> Any:
+def reduce_columns(X: Any, model: Any) -> Any:
     """Rotate very wide rows into as many columns as there are rows, if the model cannot tell.
 
     Every distance and every row's norm stay the same, and the refits are quicker.
@@ -121,7 +121,7 @@ def in_fewer_columns(X: Any, model: Any) -> Any:
     return np.transpose(np.linalg.qr(X.T.astype(np.float64), mode="r"))
 
 
-def for_resample(model: Any, share: float, seed: int) -> Any:
+def adapt_model(model: Any, share: float, seed: int) -> Any:
     """Copy a model for a share of the rows: with its counts scaled down, and a fresh start."""
     settings = parameters(model)
     # A row counts itself, and only its neighbours are thinned.

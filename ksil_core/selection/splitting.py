@@ -27,7 +27,7 @@ class Division:
     spherical: bool  # whether the rows were taken at unit length
 
 
-def parts_of(X: Matrix, n_parts: int) -> Steps[tuple[Array, Array] | None]:
+def split_rows(X: Matrix, n_parts: int) -> Steps[tuple[Array, Array] | None]:
     """Return each row's part and the parts' centres, or None if the rows are too few for it."""
     found = yield from fit_all_rows(Points(X), None, n_parts, 0)
     if found is None or len(np.unique(found[1])) < n_parts:
@@ -43,7 +43,7 @@ def new_labels(of: Any, count: int, taken: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(text for text in texts if text not in taken)[:count]
 
 
-def relabelled(
+def relabel_rows(
     labels: pd.Series, positions: Array, parts: Sequence[Any], codes: Array
 ) -> pd.Series:
     """Give some rows their parts' labels, in a type that can hold those."""
@@ -75,7 +75,7 @@ def split_labels(
     """
     X, positions = rows if isinstance(rows, tuple) else ((m := read_matrix(rows)).X, m.positions)
     inside = np.flatnonzero(labels.iloc[positions].isin(of))
-    found = finish(parts_of(unit_rows(X[inside]) if spherical else X[inside], len(parts)))
+    found = finish(split_rows(unit_rows(X[inside]) if spherical else X[inside], len(parts)))
     if found is None:
         raise ValueError(f"The cluster has too few distinct rows for {len(parts)} parts.")
-    return relabelled(labels, positions[inside], parts, found[0])
+    return relabel_rows(labels, positions[inside], parts, found[0])

@@ -18,7 +18,7 @@ from ksil_core.parallel import SERIAL, Workers, one_thread
 from ksil_core.scoring.findings import Finding, clusters_that, rows_in
 from ksil_core.selection import resampling
 from ksil_core.selection.estimators import fit_labels
-from ksil_core.selection.splitting import Division, parts_of
+from ksil_core.selection.splitting import Division, split_rows
 from ksil_core.steps import Steps, silent
 from ksil_core.wording import listing
 
@@ -89,7 +89,7 @@ def stability(
     sizes = np.bincount(groups, minlength=n_clusters + 1)
     # More than their share of rows would make small clusters look denser than they are.
     counts = resampling.drawn_sizes(sizes, share, keep_small=resampling.has_k(model))
-    X = resampling.in_fewer_columns(X, model)
+    X = resampling.reduce_columns(X, model)
     job = _Job(X, codes, final, sizes / np.maximum(counts, 1), model, share, divisions)
     seeds = np.random.default_rng([0, 1]).integers(SEED_LIMIT, size=RESAMPLES).tolist()
     tasks = []
@@ -127,7 +127,7 @@ def _attempt(job: _Job, task: tuple[Array, int]) -> Steps[_Refit | str]:
 
 
 def _refit(job: _Job, rows: Array, seed: int) -> Steps[_Refit]:
-    model = resampling.for_resample(job.model, job.share, seed)
+    model = resampling.adapt_model(job.model, job.share, seed)
     drawn = resampling.rows_of(job.X, rows, model)
     labels = yield from fit_labels(model, drawn, SERIAL)
     for division in job.divisions:
@@ -153,7 +153,7 @@ def _split_again(job: _Job, rows: Array, labels: Array, division: Division) -> S
     if len(inside) <= len(division.labels):
         return labels
     X = job.X[rows[inside]]
-    parts = yield from parts_of(unit_rows(X) if division.spherical else X, len(division.labels))
+    parts = yield from split_rows(unit_rows(X) if division.spherical else X, len(division.labels))
     labels = labels.astype(np.intp)
     if parts:
         labels[inside] = labels.max() + 1 + parts[0]

@@ -18,7 +18,7 @@ from ksil_core.distances.values import centroid_scores
 from ksil_core.limits import MAX_K_VALUES, check_size
 from ksil_core.parallel import Workers
 from ksil_core.selection.averages import Averages, averages_of, exact_averages
-from ksil_core.selection.baseline import REFERENCE_ROWS, REFERENCES, structureless
+from ksil_core.selection.baseline import REFERENCE_ROWS, REFERENCES, draw_reference
 from ksil_core.selection.clusterer_space import ClustererSpace
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER, THREADED_ROWS
 from ksil_core.selection.tables import subsample_table
@@ -93,7 +93,7 @@ def _trial(data: Points, plan: Plan, task: tuple[str, int]) -> Steps[Trial]:
     if kind == DATA:
         points = data.take(plan.rows_of(seed))
     else:
-        drawn = structureless(data.X[plan.rows_of(seed)[:REFERENCE_ROWS]], plan.spans, kind, seed)
+        drawn = draw_reference(data.X[plan.rows_of(seed)[:REFERENCE_ROWS]], plan.spans, kind, seed)
         # Rows on a sphere score otherwise than those within it, groups or no groups.
         points = Points(unit_rows(drawn) if plan.spherical else drawn)
     subsample = Subsample(points, plan.clusterer, plan.n_init, plan.k_values[-1], seed)

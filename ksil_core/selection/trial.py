@@ -16,7 +16,7 @@ from ksil_core.fitting.settings import NoPartitionError
 from ksil_core.models import fit_last, is_precomputed, last_step, seeded
 from ksil_core.ordering import canonical_order
 from ksil_core.parallel import SERIAL, Workers, one_thread
-from ksil_core.selection.estimators import REORDERABLE, numbered_by_size, put_back
+from ksil_core.selection.estimators import REORDERABLE, renumber_by_size, restore_order
 from ksil_core.selection.restarts import Restarts
 from ksil_core.steps import Steps
 
@@ -24,7 +24,7 @@ GOOD_STARTS = 10
 RESTART_ROWS = 10_000  # above this, k-means' starts compete on a sample
 
 
-def count_parameter(clusterer: Any) -> str:
+def k_parameter(clusterer: Any) -> str:
     """Name the parameter through which a clusterer, or a Pipeline's last step, takes k."""
     last = last_step(clusterer)
     if is_precomputed(clusterer):
@@ -44,7 +44,7 @@ def count_parameter(clusterer: Any) -> str:
 
 def _configured(clusterer: Any, k: int, seed: int) -> Any:
     """Return an unfitted copy of a bare clusterer, with this k and seed."""
-    model = seeded(clusterer, seed, keep_own=True).set_params(**{count_parameter(clusterer): k})
+    model = seeded(clusterer, seed, keep_own=True).set_params(**{k_parameter(clusterer): k})
     return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
 
 
@@ -98,7 +98,7 @@ def fit_all_rows(
     labels = yield from _labels(points.take(order) if is_reorderable else points, model, workers)
     if labels is None:
         return None
-    return numbered_by_size(model, put_back(model, labels, order), points.X)
+    return renumber_by_size(model, restore_order(model, labels, order), points.X)
 
 
 def _is_divisible(points: Points, k: int) -> bool:

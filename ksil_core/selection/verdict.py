@@ -20,8 +20,8 @@ from ksil_core.selection.baseline import REFERENCES
 from ksil_core.selection.clusterer_space import ClustererSpace
 from ksil_core.selection.criteria import baseline_table
 from ksil_core.selection.fixed_sample import FixedSample
-from ksil_core.selection.inner_gaps import with_gaps_inside
-from ksil_core.selection.levels import NO_K, Choice, usable
+from ksil_core.selection.inner_gaps import find_inner_gaps
+from ksil_core.selection.levels import NO_K, Choice, usable_ks
 from ksil_core.selection.resampling import ROWS_PER_CLUSTER
 from ksil_core.selection.stability import STABLE, Stability, stability
 from ksil_core.selection.sweep import Sweep
@@ -82,7 +82,7 @@ class Evidence(HasNbytes):
         return bool((self.stability >= STABLE).all())
 
 
-def examining(space: ClustererSpace, fit: tuple[Any, Array], workers: Workers) -> Steps[Evidence]:
+def examine_fit(space: ClustererSpace, fit: tuple[Any, Array], workers: Workers) -> Steps[Evidence]:
     """Test the borders, the stability and the insides of a fitted model's clusters."""
     model, labels = fit
     codes = np.unique(labels[space.kept], return_inverse=True)[1]
@@ -92,11 +92,11 @@ def examining(space: ClustererSpace, fit: tuple[Any, Array], workers: Workers) -
         refits = yield from stability(X, codes, len(sizes), last, workers)
     except ValueError:
         refits = None
-    divisible = yield from silent(with_gaps_inside(X, codes, space.spans))
+    divisible = yield from silent(find_inner_gaps(X, codes, space.spans))
     return Evidence(model, context.borders, sizes, refits, divisible)
 
 
-def judging(
+def judge_k(
     space: ClustererSpace, sweep: Sweep, choice: Choice, shown: Evidence | None, workers: Workers
 ) -> Steps[Verdict]:
     """Word a choice of k, given the evidence on its fit to all rows, if that could be made."""
@@ -129,7 +129,7 @@ def _beats_baseline(sample: FixedSample, sweep: Sweep, workers: Workers) -> Step
     for at, kind in enumerate(kinds):  # once the rows lose to one kind, the next is not drawn
         yield from phase(sweep.steps(workers, [kind]), at, len(kinds))
         ahead = scores.index[scores > baseline_table(sweep, kinds[: at + 1])["bar"]]
-        ks = usable((yield from silent(sample.partitions(ahead.tolist()))))
+        ks = usable_ks((yield from silent(sample.partitions(ahead.tolist()))))
         if 2 * len(ks) <= len(scores) and not (yield from silent(sample.first_stable(ks))):
             return False
     return True

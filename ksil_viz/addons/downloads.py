@@ -7,7 +7,7 @@ from ksil_core import SavedClustering
 from ksil_core.data.sources import table_of
 from ksil_core.saving.digest import has_digest
 from ksil_core.saving.file_format import as_json
-from ksil_core.saving.making import as_fitted_to, summarised
+from ksil_core.saving.making import record_fit, summarise
 from ksil_viz.addons.report import report_of
 from ksil_viz.engine.caching import cached
 from ksil_viz.engine.card import Card
@@ -31,7 +31,7 @@ def _save_centers(found: Clustering, settings: Settings, recorded: Pairs) -> Sav
 
 @cached("data")
 def _summarise(found: Clustering, settings: Settings, saved: SavedClustering) -> SavedClustering:
-    return summarised(saved, settings.data.source, found.rows.whole.excluded)
+    return summarise(saved, settings.data.source, found.rows.whole.excluded)
 
 
 def saved_of(card: Card, result: Result, summaries: bool = True) -> SavedClustering:
@@ -51,7 +51,7 @@ def saved_for_file(card: Card, result: Result) -> SavedClustering:
     saved, source = saved_of(card, result), result.settings.data.source
     excluded, is_new = result.found.rows.whole.excluded, not saved_of(card, result, False).summaries
     if excluded or is_new or has_digest(source, saved.preparation.columns, saved.digest):
-        return as_fitted_to(saved, source, excluded)
+        return record_fit(saved, source, excluded)
     return saved
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ksil_core import checks
 from ksil_core.parallel import Workers
 from ksil_core.selection.clusterer_space import clusterer_space
-from ksil_core.selection.levels import Choice, choosing
+from ksil_core.selection.levels import Choice, choose_k
 from ksil_core.steps import Steps, phase
 from ksil_viz.clusterers import ksil_run
 from ksil_viz.clusterers.fit import fit_ksil
@@ -89,7 +89,7 @@ def _expand_auto(change: Change) -> Values:
 
 
 def _recommend(rows: Rows, settings: Settings, _: Workers) -> Steps[Choice]:
-    return choosing(clusterer_space(rows.dataset, None, spherical=settings.spherical).fixed_sample)
+    return choose_k(clusterer_space(rows.dataset, None, spherical=settings.spherical).fixed_sample)
 
 
 def _choose(choice: Choice, _: Rows, __: Settings) -> Values:

@@ -13,7 +13,7 @@ from ksil_core.data.sources import table_of
 from ksil_core.describing import profiles as core
 from ksil_core.describing.variables import TableReader, Variables, table_reader
 from ksil_core.parallel import Workers
-from ksil_core.saving.refitting import moves_of
+from ksil_core.saving.refitting import raw_centers
 from ksil_core.scoring.given_labels import copies_of
 from ksil_core.steps import Steps
 from ksil_viz.clusterers.saved_centers import refit_of
@@ -139,7 +139,8 @@ def _lines(result: Result, own: core.Profile, is_rare: Array) -> Iterator[Profil
 
 def _center_moves(result: Result, own: core.Profile) -> Iterator[list[str]]:
     pair, names = refit_of(result), list(map(str, result.clustering.answer.names))
-    both = [e.rename(columns=str).reindex(columns=names) for e in moves_of(*pair)] if pair else []
+    frames = raw_centers(*pair) if pair else ()
+    both = [each.rename(columns=str).reindex(columns=names) for each in frames]
     for line, means in zip(own.lines, own.means, strict=True):
         centers = [each.loc[[line.name]].to_numpy()[0] for each in both if line.name in each.index]
         # Adding 0 * mean copies its NaN, since a centre would give away a hidden mean.

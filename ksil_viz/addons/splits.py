@@ -8,9 +8,9 @@ from ksil_core import checks
 from ksil_core.arrays import Matrix, members
 from ksil_core.parallel import Workers
 from ksil_core.scoring.ties import level_spans
-from ksil_core.selection.inner_gaps import sample_of, with_gaps_inside
-from ksil_core.selection.levels import choosing
-from ksil_core.selection.splitting import parts_of
+from ksil_core.selection.inner_gaps import find_inner_gaps, sample_of
+from ksil_core.selection.levels import choose_k
+from ksil_core.selection.splitting import split_rows
 from ksil_core.steps import Steps, finish
 from ksil_core.wording import listing
 from ksil_viz.addons.edits import cluster_of_rows, clusters_of
@@ -53,11 +53,11 @@ def _split(session: Session, shown: int, n_clusters: int | str) -> None:
     X, most_parts = rows_to_split(result.found, rows), MAX_CLUSTERS + 1 - len(result.groups)
     if checks.is_word(n_clusters, "auto"):
         sample = sample_of(X, _spans(result.found, X))
-        n_clusters = max(finish(choosing(sample)).levels, default=2)
+        n_clusters = max(finish(choose_k(sample)).levels, default=2)
     n_parts = checks.integer("n_clusters", n_clusters, 2, "'auto' or ")
     if n_parts > most_parts:
         raise ValueError(f"That would pass a widget's limit of {MAX_CLUSTERS:,} clusters.")
-    if (parts := finish(parts_of(X, n_parts))) is None:
+    if (parts := finish(split_rows(X, n_parts))) is None:
         name = result.clustering.answer.names[shown]
         raise ValueError(f"Cluster {name} has too few distinct rows for {n_parts} parts.")
     log, each = result.settings.edits, [rows[own] for own in members(parts[0], n_parts)]
@@ -77,7 +77,7 @@ def _find_divisible(
     if known := cached_evidence(found, merged):
         return known.divisible
     X = rows_to_split(found, np.arange(len(merged.answer.codes)))
-    return (yield from with_gaps_inside(X, merged.answer.codes, _spans(found, X)))
+    return (yield from find_inner_gaps(X, merged.answer.codes, _spans(found, X)))
 
 
 SPLITS = AddOn(

@@ -139,7 +139,7 @@ def _range(rows: Rows, settings: Settings, _: Workers) -> Steps[range]:
 
 
 def _choice(rows: Rows, settings: Settings, _: Workers) -> Steps[levels.Choice]:
-    return levels.choosing(any_estimator.space_of(rows, settings).fixed_sample, settings.k_values)
+    return levels.choose_k(any_estimator.space_of(rows, settings).fixed_sample, settings.k_values)
 
 
 def _judge(
@@ -149,10 +149,10 @@ def _judge(
     fit = yield from silent(any_estimator.labels_at(rows, settings, choice.k or 2, workers))
     if fit is not None:  # it is (model, labels)
         # Cached for other add-ons. The evidence holds the model, so its id is never reused.
-        key, examining = (verdict.Evidence, id(fit[0])), verdict.examining(space, fit, workers)
-        evidence = yield from phase(rows.memo.steps(key, lambda: examining), 0, 2)
-    judging = verdict.judging(space, _compsil(rows, settings).sweep, choice, evidence, workers)
-    return (yield from phase(judging, 1, 2))
+        key, steps = (verdict.Evidence, id(fit[0])), verdict.examine_fit(space, fit, workers)
+        evidence = yield from phase(rows.memo.steps(key, lambda: steps), 0, 2)
+    steps = verdict.judge_k(space, _compsil(rows, settings).sweep, choice, evidence, workers)
+    return (yield from phase(steps, 1, 2))
 
 
 def _sweep(rows: Rows, settings: Settings, workers: Workers) -> TableSteps:

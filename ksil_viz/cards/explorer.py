@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ksil_core import KSil, SavedClustering
-from ksil_core.saving.refitting import lost_clusters, moves_of
+from ksil_core.saving.refitting import lost_clusters, raw_centers
 from ksil_viz.addons.diagnosis import NEIGHBOURS
 from ksil_viz.addons.k_curve import AUTO_K, K_CURVE
 from ksil_viz.addons.refit import REFIT, refit
@@ -146,7 +146,7 @@ class KSilExplorer(ClustersWidget):
                 raise ValueError(session.error)
         for text in lost_clusters(*pair):
             warnings.warn(text, stacklevel=2)
-        before, after = moves_of(*pair)
+        before, after = raw_centers(*pair)
         return (after - before).mask(np.isclose(after, before, 1e-12, 1e-12), 0)
 
     def _card_for(self, given: Values) -> tuple[Card, Values]:

@@ -16,7 +16,7 @@ from ksil_core.models import is_pipeline, unwrap
 from ksil_core.parallel import Workers
 from ksil_core.scoring.silhouette import Method
 from ksil_core.selection.clusterer_space import ClustererSpace, clusterer_space
-from ksil_core.selection.trial import count_parameter
+from ksil_core.selection.trial import k_parameter
 from ksil_core.steps import Steps, silent
 from ksil_viz import codegen
 from ksil_viz.clusterers import ksil_settings as ksil
@@ -45,7 +45,7 @@ KSIL_SLIDERS = ("sensitivity", "weighting", "alpha", "silhouette_objective")
 def _check(name: str, value: Any, _: Settings) -> Any:
     if value is None or isinstance(value, str):
         return checks.one_of(name, (value or "k-means").lower(), list(CLUSTERERS))
-    count_parameter(value := unwrap(value))
+    k_parameter(value := unwrap(value))
     # Copied, as the user may edit theirs. A Pipeline keeps its fit, which records its columns.
     return copy_model(value) if is_pipeline(value) else clone(value)
 

@@ -24,7 +24,7 @@ from ksil_core.saving.digest import has_digest
 from ksil_core.saving.labelling import labels_of, row_codes
 from ksil_core.saving.making import with_splits
 from ksil_core.saving.mismatch import mismatches
-from ksil_core.saving.refitting import TUNING, refitting, tuning_of
+from ksil_core.saving.refitting import TUNING, refit_saved, tuning_of
 from ksil_core.saving.space import Space
 from ksil_core.steps import Steps, silent
 from ksil_viz import codegen
@@ -248,7 +248,7 @@ def with_saved_model(card: Card) -> Card:
             return (yield from _score_saved(rows, saved, workers))
         if settings.is_saved:
             tuning = dict(settings.only(TUNING))
-            refit = refitting(saved, dataset.source, dataset.excluded, tuning, workers)
+            refit = refit_saved(saved, dataset.source, dataset.excluded, tuning, workers)
             steps = _score_saved(rows, (yield from refit), workers)
         else:
             steps = clusterer.cluster(rows, settings, workers)

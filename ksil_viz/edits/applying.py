@@ -13,7 +13,7 @@ from ksil_core.arrays import Array, Matrix, frozen, scatter_into
 from ksil_core.distances.metrics import unit_rows
 from ksil_core.distances.points import Points
 from ksil_core.parallel import Workers
-from ksil_core.selection.splitting import Division, new_labels, parts_of, relabelled
+from ksil_core.selection.splitting import Division, new_labels, relabel_rows, split_rows
 from ksil_core.steps import Steps, silent
 from ksil_viz.edits.log import Split
 from ksil_viz.edits.matching import Clusters
@@ -63,7 +63,7 @@ def _run_split(
     if n_parts < 2:
         return None
     rows = np.flatnonzero(np.isin(clusters.codes, codes))
-    if (parts := (yield from parts_of(rows_to_split(found, rows), n_parts))) is None:
+    if (parts := (yield from split_rows(rows_to_split(found, rows), n_parts))) is None:
         return None
     of = tuple(clusters.labels[code] for code in sorted(codes))
     taken = [*found.labels.dropna().drop_duplicates().tolist(), *found.origin.own_labels]
@@ -84,11 +84,11 @@ def _with_parts(found: Clustering, divisions: tuple[Division, ...]) -> pd.Series
     """Return the labels on the input's index, with the split rows relabelled by their part."""
     labels, positions = found.labels, found.rows.dataset.positions
     for each in divisions:
-        labels = relabelled(labels, positions[each.rows], each.labels, each.codes)
+        labels = relabel_rows(labels, positions[each.rows], each.labels, each.codes)
         # Rows of weight 0 had no part in the split, and go to the nearest part.
         if len(rest := np.flatnonzero(labels.iloc[positions].isin(each.of))):
             codes = Points(rows_to_split(found, rest)).nearest(each.centers)
-            labels = relabelled(labels, positions[rest], each.labels, codes)
+            labels = relabel_rows(labels, positions[rest], each.labels, codes)
     return labels
 
 

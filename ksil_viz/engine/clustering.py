@@ -21,7 +21,7 @@ from ksil_core.data.prepared_models import copy_model, with_preparation
 from ksil_core.models import last_step
 from ksil_core.parallel import Workers
 from ksil_core.progress import track
-from ksil_core.saving.making import saved_from, screening
+from ksil_core.saving.making import saved_from, strict_preparation
 from ksil_core.scoring.silhouette import Method, report_of
 from ksil_core.selection.splitting import Division
 from ksil_core.steps import Steps
@@ -57,7 +57,7 @@ class Origin:
         model = copy_model(self.model)
         if self.own_space or model is None:
             return model
-        return with_preparation(model, screening(found.rows.whole, self.spherical))
+        return with_preparation(model, strict_preparation(found.rows.whole, self.spherical))
 
     def rows_to_refit(self, found: "Clustering", workers: Workers) -> Steps[Matrix]:
         """Return the rows as the model's last step saw them."""

@@ -9,7 +9,7 @@ from pandas.api.types import is_list_like
 
 from ksil_core.data.sources import columns_of
 from ksil_core.progress import track
-from ksil_core.saving.atomic import write_whole
+from ksil_core.saving.atomic import write_atomically
 from ksil_core.steps import Steps
 from ksil_viz.engine.card import Card, Grid
 from ksil_viz.engine.job import Job
@@ -35,7 +35,7 @@ def to_html(
     report: messages.Report | None = None,
 ) -> Path:
     """Save a page that opens on a result, and has one for every point of the grid."""
-    return write_whole(path, lambda: page(card, result, grid, view, report))
+    return write_atomically(path, lambda: page(card, result, grid, view, report))
 
 
 def page(

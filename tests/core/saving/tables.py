@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from ksil_core import prepare
-from ksil_core.saving.making import as_fitted_to, saved_from
+from ksil_core.saving.making import record_fit, saved_from
 from tests import oracles
 
 FEATURES = ["income", "age", "visits", "member", "plan", "grade", "joined", "wait"]
@@ -39,7 +39,7 @@ def clustered(data, features=None, names=None, k=3, **options):
     saved = saved_from(
         dataset, labels, names=names or {}, settings={"k": k}, centers=model.cluster_centers_
     )
-    return as_fitted_to(saved, dataset.source, dataset.excluded), labels
+    return record_fit(saved, dataset.source, dataset.excluded), labels
 
 
 def answers(n_rows, seed):

@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris, load_wine
 
 from ksil_core import load
-from ksil_core.saving.drift import shift_of
+from ksil_core.saving.drift import find_shift
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector, plot_drift
 from tests import oracles
 from tests.core.saving import tables
@@ -337,11 +337,11 @@ def test_check_says_what_shifted_in_figures_that_the_rows_bear_out(survey):
 
 
 def test_a_slight_shift_in_many_rows_raises_no_alarm_and_the_test_is_scipys():
-    assert shift_of(np.array([500_000] * 2), np.array([520_000, 480_000]), 0, 1) is None
+    assert find_shift(np.array([500_000] * 2), np.array([520_000, 480_000]), 0, 1) is None
     for grown in range(25, 45):
         table = np.array([[200, 200], [grown, 50 - grown]])
         chance = stats.chi2_contingency(table, lambda_="log-likelihood").pvalue
-        assert (shift_of(*table, 0, 1) is not None) == (chance < 0.05 / 2)
+        assert (find_shift(*table, 0, 1) is not None) == (chance < 0.05 / 2)
 
 
 def test_a_wide_or_sparse_matrix_is_checked_by_the_length_of_its_rows(reopened):

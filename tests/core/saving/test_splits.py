@@ -6,7 +6,7 @@ import pytest
 from sklearn.cluster import KMeans
 
 from ksil_core import load, prepare
-from ksil_core.saving.making import as_fitted_to, saved_from
+from ksil_core.saving.making import record_fit, saved_from
 from ksil_viz import KSilExplorer
 
 RNG = np.random.default_rng(0)
@@ -33,7 +33,7 @@ def split_twice(names):
     centers = [model.cluster_centers_ for model in three_models()]
     splits = list(zip(parts, centers[1:], strict=True))
     saved = saved_from(DATASET, first, names=names, settings={}, centers=centers[0], splits=splits)
-    return as_fitted_to(saved, TABLE, ())
+    return record_fit(saved, TABLE, ())
 
 
 def test_a_row_goes_to_its_centre_and_then_to_its_parts(tmp_path):

@@ -9,7 +9,7 @@ from ksil_core import KSil
 from ksil_core.data.matrix import read_matrix
 from ksil_core.parallel import SERIAL, Workers
 from ksil_core.selection.clumps import chance_clumps
-from ksil_core.selection.resampling import for_resample, in_fewer_columns
+from ksil_core.selection.resampling import adapt_model, reduce_columns
 from ksil_core.selection.stability import Stability, finding, stability
 from ksil_core.steps import finish
 
@@ -65,7 +65,7 @@ def test_very_wide_rows_are_as_stable_as_the_same_rows_in_few_columns():
     narrow, codes = refitted(BLOBS, model)
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(500, 3)))[0]
     wide = BLOBS @ rotation.T
-    assert in_fewer_columns(wide, model).shape == (240, 240)
+    assert reduce_columns(wide, model).shape == (240, 240)
     assert narrow.clusters.min() < 0.9
     np.testing.assert_allclose(refitted(wide, model, codes)[0].clusters, narrow.clusters)
 
@@ -105,7 +105,7 @@ def test_curved_tiny_and_embedded_clusters_are_no_chance_clumps():
 
 
 def test_counts_of_rows_shrink_with_the_sample_or_it_is_refused():
-    assert for_resample(DBSCAN(min_samples=41), 0.25, 0).min_samples == 11
+    assert adapt_model(DBSCAN(min_samples=41), 0.25, 0).min_samples == 11
     with pytest.raises(ValueError, match="how densely"):
         refitted(np.zeros((50_000, 2)), DBSCAN(), np.arange(50_000) % 2)
 
