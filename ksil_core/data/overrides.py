@@ -17,7 +17,7 @@ MOST_WEIGHT = 1e6
 
 
 class ModelColumns(tuple[Any, ...]):
-    """Feature names for a model that does its own preprocessing, so none is refused as unreadable."""
+    """Columns for a model that does its own preprocessing, so none is refused as unreadable."""
 
 
 def read_plan(source: Any, given: Any) -> dict[Any, dict[str, Any]]:
@@ -85,8 +85,8 @@ def merge_plan(
     """Express ``features`` and ``weights`` as plan overrides. ``plan`` takes precedence."""
     result: dict[Any, dict[str, Any]] = {name: {"role": "cluster"} for name in features or ()}
     for name, keys in [*((n, {"weight": w}) for n, w in weights.items()), *plan.items()]:
-        is_chosen = features is None and "weight" in keys
-        result[name] = ({"role": "cluster"} if is_chosen else {}) | result.get(name, {}) | dict(keys)
+        role = {"role": "cluster"} if features is None and "weight" in keys else {}
+        result[name] = role | result.get(name, {}) | dict(keys)
     return result
 
 

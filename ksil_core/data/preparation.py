@@ -26,7 +26,7 @@ from ksil_core.wording import listing, quoted
 
 CHECKED_ROWS = 500
 UNSCALED = Scaling("none")
-OnUnparsed = Callable[[str, int, int], None]  # takes the error's text, and how many of how many rows
+OnUnparsed = Callable[[str, int, int], None]  # as `raise_unparsed`
 
 
 def raise_unparsed(problem: str, n_unparsed: int, n_rows: int) -> None:

@@ -141,8 +141,8 @@ def prepare_no_copy(
         check_layout(rest)
     names = None if features is None else check_columns(valid_names(source), features)
     weights = read_weights(source, column_weights)
-    overrides = read_plan(source, plan)
-    row_weights, overrides = resolve_row_weights(source, sample_weight, overrides, excluded)
+    asked = read_plan(source, plan)
+    row_weights, overrides = resolve_row_weights(source, sample_weight, asked, excluded)
     features = features if isinstance(features, ModelColumns) else names
     given = merge_plan(names, weights, overrides)
     with one_blas_thread:  # the matrix products are too small to gain from threads

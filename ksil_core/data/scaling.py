@@ -167,7 +167,7 @@ def _fit_balanced(ordered: Array) -> ColumnScale:
     # A small far cluster is no outlier: it counts in the spread, and is not clipped.
     n_below, n_above = (0 if _is_cluster(each) else len(each) for each in (below, above))
     curved = curve.apply_curve(ordered[n_below : len(ordered) - n_above])
-    center = float(curved.sum()) / len(curved)  # for a short column, far quicker than `mean` and `std`
+    center = float(curved.sum()) / len(curved)  # quicker than `mean` on a short column
     spread = math.sqrt(np.square(curved - center).sum() / len(curved))
     scale = ColumnScale(center, spread, curve.curve, curve.knee)
     ends = np.abs(scale.apply(np.array([low, high])))

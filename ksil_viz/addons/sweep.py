@@ -151,8 +151,8 @@ def _judge(
         # Cached for other add-ons. The evidence holds the model, so its id is never reused.
         key, steps = (verdict.Evidence, id(fit[0])), verdict.examine_fit(space, fit, workers)
         evidence = yield from phase(rows.memo.steps(key, lambda: steps), 0, 2)
-    steps = verdict.judge_k(space, _compsil(rows, settings).sweep, choice, evidence, workers)
-    return (yield from phase(steps, 1, 2))
+    judging = verdict.judge_k(space, _compsil(rows, settings).sweep, choice, evidence, workers)
+    return (yield from phase(judging, 1, 2))
 
 
 def _sweep(rows: Rows, settings: Settings, workers: Workers) -> TableSteps:

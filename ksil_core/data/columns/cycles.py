@@ -132,7 +132,7 @@ class Cycle(Number):
 
     @property
     def parts(self) -> Sequence[Reader]:
-        """Describe it as a category of steps or arcs, since the mean of hours 23 and 1 is not 12."""
+        """Describe it as a category of steps or arcs: the mean of hours 23 and 1 is not 12."""
         ends = self._ends
         steps = [self.write(self.start + at) for at in range(len(ends))]
         arcs = [f"{self.write(ends[at - 1])} to {self.write(end)}" for at, end in enumerate(ends)]

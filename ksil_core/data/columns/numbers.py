@@ -69,7 +69,7 @@ class Number(Reader):
 
     def learn(self, cells: Cells, entry: Entry) -> Self:
         """Store the missing-value codes as numbers, even if they were given as text."""
-        missing = tuple([*as_codes([each]), each][0] for each in self.missing)  # a number if it is one
+        missing = tuple([*as_codes([each]), each][0] for each in self.missing)
         return replace(self, missing=missing) if missing else self
 
     def read(self, cells: Cells) -> tuple[Array, Array]:

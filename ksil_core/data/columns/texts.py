@@ -82,7 +82,7 @@ class Text(Reader):
             found = WORD.findall(unicodedata.normalize("NFC", plain))
         words = filterfalse(str.isdigit, filterfalse(STOP_WORDS.__contains__, dict.fromkeys(found)))
         if "'" in plain or "’" in plain:
-            return tuple(word for word in words if word[-2] not in "'’")  # drop "don't" and the like
+            return tuple(word for word in words if word[-2] not in "'’")  # drop "don't" and so on
         return tuple(words)
 
     def texts(self, cells: Cells) -> list[Words]:

@@ -85,7 +85,7 @@ class Ticks(Reader):
         return [self._wrapped(fold(option)) for option in self.options]
 
     def parse(self, cells: Cells) -> Array:
-        """Return each word's bit mask. Text left over after the known options sets the pooled bit."""
+        """Return each word's bit mask. Text besides the known options sets the pooled bit."""
         words = [self._wrapped(word) for word in cells.folded]
         has = np.array([[key in word for word in words] for key in self._keys]).T
         left = np.array(list(map(len, words))) - has @ [len(key) - 1 for key in self._keys]

@@ -108,7 +108,7 @@ def _ask_about_order(cells: Cells, evidence: Evidence) -> Question | None:
 
 def _ask_about_codes(cells: Cells, entry: Entry, evidence: Evidence) -> Question | None:
     question = codes.ask_about_kept(cells, entry.missing)
-    is_lone_0 = question and 0 in question.keys[0][1] and not evidence.has_battery_from_0  # keys[0][1]: the codes
+    is_lone_0 = question and 0 in dict(question.keys)["missing"] and not evidence.has_battery_from_0
     return None if is_lone_0 else question
 
 

@@ -88,7 +88,7 @@ def as_numbers(column: pd.Series) -> Array:
 
 
 def _admit(table: Mapping[Any, Cells], guessed: Plan) -> dict[Any, str]:
-    """If no column is usable, clear the causes of an all-numeric table, or of a lone text column."""
+    """If no column is usable, admit those of an all-numeric table, or a lone text column."""
     if all(cells.is_numeric for cells in table.values()):
         return {n: "" for n, e in guessed.items() if e.cause not in ("key", "constant", "empty")}
     return {n: "" for n, e in guessed.items() if len(table) == 1 and e.kind == "text" and e.reason}
