@@ -80,7 +80,7 @@ def title_of(result: Result, name: Any) -> str:
     if label := dict(dict(result.settings.plan).get(name, ())).get("label"):
         return label
     is_position = isinstance(name, int) and name not in table_of(result.source)
-    return f"feature {name}" if is_position else str(name)
+    return f"column {name}" if is_position else str(name)
 
 
 def cell(value: Any) -> str:

@@ -30,7 +30,7 @@ export function colouring({ shell: { palette }, state }, by, frames, frame) {
     return graded(by, [-1, 1], frame.silhouette, steeper, noise);
   }
   const columns = [state.shading?.column, ...state.scene.columns];
-  const column = columns.find((each) => [String(by), `feature ${by}`].includes(each?.name ?? ""));
+  const column = columns.find((each) => [String(by), `column ${by}`].includes(each?.name ?? ""));
   if (column && by !== "cluster") return byColumn(column, palette);
   // Until the values are in, no colour must pass for them.
   const colors = ["cluster", "weight"].includes(by) ? frames.colors.map(rgb) : [];
