@@ -88,7 +88,7 @@ def test_playback_hover_and_selection(lab):
     card, page = notebook.card(), notebook.page
     last, status = notebook.value("e.model.n_iter_ - 1"), card.find(".ksil-status")
     notebook.rested("e")
-    drawn = card.default_plots
+    drawn = card.drawn
     page.evaluate(COUNT_MESSAGES)
     seen = card.record(".ksil-status")
     card.button("Play").click()
@@ -111,7 +111,7 @@ def test_playback_hover_and_selection(lab):
     notebook.until("e.iteration >= 1")
     notebook.run("e.iteration = e.model.history_.best_iteration")
     assert_shows_pythons_scores(notebook, card)
-    assert card.default_plots == drawn
+    assert card.drawn == drawn
 
     band = card.find('.ksil-silhouette [data-cluster="1"] .ksil-band')
     page.mouse.move(*card.at(band, 0.3, 0.5))

@@ -203,7 +203,7 @@ def test_the_cards_reuse_the_tests_of_the_verdict(monkeypatch):
     selector = KSelector(X, **QUICK)
     assert selector.verdict.startswith("k = 4 is best")
     monkeypatch.setattr("ksil_core.selection.stability._refit", pytest.fail)
-    monkeypatch.setattr("ksil_viz.addons.splits.with_gaps_inside", pytest.fail)
+    monkeypatch.setattr("ksil_viz.addons.splits.find_inner_gaps", pytest.fail)
     assert selector.stability.tolist() == [1, 1, 1, 1]
     page_side.rest(selector)
     assert "inside" not in [each["kind"] for each in selector._descriptions["findings"]]
