@@ -131,10 +131,10 @@ class Comparisons:
             self._candidates[comparison],
             key=lambda each: (each.column.is_dimension, -each.strength, not each.column.clustered),
         )
-        by_key: dict[object, _Candidate] = {}
-        for at, each in enumerate(ranked):
-            by_key.setdefault(each.column.key or at, each)
-        best = list(by_key.values())[:most]
+        by_key: dict[object, int] = {}  # of near-copies, one that was clustered on speaks for all
+        for at in sorted(range(len(ranked)), key=lambda at: not ranked[at].column.clustered):
+            by_key.setdefault(ranked[at].column.key or at, at)
+        best = [ranked[at] for at in sorted(by_key.values())[:most]]
         named = [each for each in best if not each.column.is_dimension]
         shown = named if len(named) >= ENOUGH_TRAITS else best
         return tuple(each.write()._replace(strength=each.strength) for each in shown)

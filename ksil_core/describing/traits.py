@@ -31,7 +31,7 @@ class Column(NamedTuple):
     title: str  # as shown to the user
     short: str  # for use in a cluster's name; empty for a survey question
     clustered: bool
-    key: str = ""  # traits with the same key are redundant, so only the strongest is kept
+    key: str = ""  # traits with the same key are redundant, so only one is kept
     is_dimension: bool = False  # of an embedding, and so without a meaning of its own
 
     def tag(self, degree: str, answer: str = "") -> str:

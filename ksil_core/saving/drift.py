@@ -33,6 +33,13 @@ AMOUNTS = (("at least {}", "above {}"), ("under {}", "at most {}"))
 DATES = (("from {} on", "after {}"), ("before {}", "up to {}"))
 PHRASES: dict[type, str] = {RowLength: "have a length of {}", KnownWords: "have {} known words"}
 
+BLOCK = (
+    '<div style="width:{width}em"><div style="display:flex;align-items:flex-end;height:2.5em">'
+    '{bars}</div><div style="display:flex;justify-content:space-between;gap:1em;font-size:85%;'
+    'font-weight:normal;opacity:0.75">{ends}</div></div>'
+)
+TICK = '<span style="overflow:hidden;text-overflow:ellipsis;white-space:nowrap">{}</span>'
+
 
 class Bins(TypedDict):
     """One line's counts of rows, as plain data for its picture."""
@@ -70,8 +77,9 @@ class Drift(pd.DataFrame):
             look = f'style="text-align:left;font-weight:{"bold" if shifted else "normal"}"'
             cells = (escape(str(name)), bars, escape(text))
             lines.append(f"<tr>{''.join(f'<td {look}>{cell}</td>' for cell in cells)}</tr>")
-        caption = f"{self.shifted.sum():,} of {len(self):,} lines have shifted. Grey is the fit."
+        caption = f"{self.shifted.sum():,} of {len(self):,} lines have shifted."
         caption += f" {len(self) - len(shown):,} are not shown." * (len(shown) < len(self))
+        caption += " Grey bars are the fitted rows, and coloured bars the new ones."
         plain = "tex2jax_ignore mathjax_ignore"  # or two dollar signs would make a formula
         return f'<table class="{plain}"><caption>{caption}</caption>{"".join(lines)}</table>'
 
@@ -83,16 +91,22 @@ def bin_shares(bins: Bins) -> Array:
 
 
 def _bars(bins: Bins, color: str) -> str:
-    """Draw each bin's fitted and new share side by side, with the bin's name as a tooltip."""
-    shares = bin_shares(bins)
-    bars = "".join(
-        f'<div title="{escape(name)}: {percent(share)}" style="flex:1;margin-right:{margin}px;'
-        f'height:{share / shares.max():.0%};background-color:{fill}"></div>'
-        for name, pair in zip([*bins["names"], "missing"], shares.T, strict=True)
-        if pair.any()
-        for share, fill, margin in zip(pair, ("#aaa", color), (0, 3), strict=True)
-    )
-    return f'<div style="display:flex;align-items:flex-end;width:18em;height:2.5em">{bars}</div>'
+    """Draw each bin's fitted and new share side by side, with the missing values set apart."""
+    shares, names = bin_shares(bins), [*map(escape, bins["names"]), "missing"]
+
+    def block(places: range, width: int) -> str:
+        bars = "".join(
+            f'<div title="{names[at]}: {percent(share)}" style="flex:1;margin-right:{margin}px;'
+            f'height:{share / (shares.max() or 1):.0%};background-color:{fill}"></div>'
+            for at in places
+            for share, fill, margin in zip(shares[:, at], ("#aaa", color), (0, 3), strict=True)
+        )
+        ends = "".join(TICK.format(names[at]) for at in sorted({*places[:1], *places[-1:]}))
+        return BLOCK.format(width=width, bars=bars, ends=ends)
+
+    last = len(names) - 1
+    missing = block(range(last, last + 1), 4) if shares[:, last].any() else ""
+    return f'<div style="display:flex;gap:1em">{block(range(last), 18)}{missing}</div>'
 
 
 def shifted_first(drift: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -187,12 +201,14 @@ def find_shift(
     used = np.flatnonzero(fitted + new)
     ordered, alone = used[used < n_ordered], used[used >= n_ordered]
     firsts, lasts = np.triu_indices(len(ordered))
+    is_part = lasts - firsts < len(ordered) - 1  # the whole run only mirrors the missing values
+    firsts, lasts = firsts[is_part], lasts[is_part]
     starts, stops = np.append(ordered[firsts], alone), np.append(ordered[lasts], alone) + 1
     before, after = (np.append(0, np.cumsum(each)) for each in (fitted, new))
     before, after = before[stops] - before[starts], after[stops] - after[starts]
     statistic = _g_statistic(before, after, fitted.sum(), new.sum())
     shares = before / fitted.sum(), after / new.sum()
-    is_significant = chdtrc(1, statistic) < FALSE_ALARMS / n_lines / len(starts)
+    is_significant = chdtrc(1, statistic) < FALSE_ALARMS / n_lines / max(len(starts), 1)
     if not (is_shifted := is_significant & (_stability_index(*shares) > least)).any():
         return None
     # A run and its complement test alike, so prefer to report the one that has grown.

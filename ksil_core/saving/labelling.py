@@ -121,7 +121,7 @@ def _why_unusual(
     for reader, rows in new_levels(preparation, source, values):
         yield rows, f"{reader.column} is not among the fitted levels"
     for histogram, column in summaries.paired_with(values):
-        reader, (floor, ceiling) = histogram.reader, histogram.limits or (-np.inf, np.inf)
+        reader, (floor, ceiling) = histogram.reader, histogram.possible
         if isinstance(reader, KnownWords):
             is_odd = (column == 0) | (column < floor)
             yield is_odd, f"most words of {reader.column} were not in the fit"

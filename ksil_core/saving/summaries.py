@@ -64,6 +64,18 @@ class Histogram:
         """The column's name or, for one of its several answers, that with the answer."""
         return self.reader.line.name if self.reader.verb else self.reader.column
 
+    @property
+    def possible(self) -> Range:
+        """The limits, or an end itself if many rows have it and none lies beyond, as on a scale."""
+        (floor, ceiling), cuts, counts = self.limits or (-np.inf, np.inf), self.cuts, self.counts
+        if len(cuts) < 2 or self.reader.is_time or self.reader.names:
+            return floor, ceiling
+        if cuts[0] == cuts[1] and counts[0] == 0 and counts[1] >= LEAST_ROWS:
+            floor = cuts[0] - FLOAT32_ERROR * abs(cuts[0])
+        if cuts[-1] == cuts[-2] and counts[-2] == 0 and counts[-3] >= LEAST_ROWS:
+            ceiling = cuts[-1] + FLOAT32_ERROR * abs(cuts[-1])
+        return floor, ceiling
+
     def write(self, value: float, quote: Callable[[Any], str] = quoted) -> str:
         """Write a value as the user knows it, with a level in quotes."""
         text = self.reader.write(value)

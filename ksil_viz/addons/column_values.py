@@ -43,7 +43,8 @@ def _examples(column: pd.Series, entry: Entry, reader: Reader | None) -> Example
     """List a scale's steps, a number's extremes or the commonest words, and missing-value codes."""
     cells = Cells(column).sample(SAMPLE_ROWS)
     if cells.is_numeric and column.dtype.kind != "b" and not entry.order:
-        every: list[Any] = [float(str(each)) for each in cells.tally[0]]
+        ends = [each for each in Cells(column).extent if np.isfinite(each)]  # a sample misses them
+        every: list[Any] = sorted({float(str(each)) for each in (*cells.tally[0], *ends)})
         is_all = len(every) <= FEW_NUMBERS
         some = every if is_all else every[:AT_EACH_END] + every[-AT_EACH_END:]
     else:

@@ -277,7 +277,7 @@ def _payload(result: Result, _: View) -> Edits:
         if kind != "inactive":
             lines.append(EditLine(number=number, kind=kind, text=text))
         elif text and is_live and result.final:  # a preview cannot tell that no cluster matches
-            lines.append(EditLine(number=number, kind=kind, text=f"{text} waits for its rows"))
+            lines.append(EditLine(number=number, kind=kind, text=f"{text} matches nothing here"))
     return {
         "lines": lines,
         "can_undo": is_live and bool(settings.edits or settings.history.replans),

@@ -8,6 +8,7 @@ import numpy as np
 from ksil_core.data.overrides import as_names, check_columns
 from ksil_core.data.sources import every_column
 from ksil_core.models import last_step
+from ksil_core.selection.stability import STABLE
 from ksil_core.wording import count, listing, quoted
 from ksil_viz.addons.descriptions import DESCRIPTIONS, findings_of
 from ksil_viz.addons.profile import PROFILE
@@ -65,7 +66,8 @@ def report_of(session: Session, title: Any, notes: Any, describe: Any) -> Report
 
 def _segments(result: Result, view: View, described: Any, stability: Any) -> Iterator[Segment]:
     answer, borders = result.clustering.answer, result.report.context.borders
-    for at in (at for at in np.argsort(view.slots).tolist() if answer.sizes[at] >= FEW_ROWS):
+    values = stability["values"]
+    for at in np.flatnonzero(answer.sizes >= FEW_ROWS).tolist():
         yield {
             "code": at,
             "name": str(answer.names[at]),
@@ -75,7 +77,8 @@ def _segments(result: Result, view: View, described: Any, stability: Any) -> Ite
             "total": None if result.dataset.row_weights is None else float(answer.totals[at]),
             "description": described["clusters"][at],
             "silhouette": float(answer.means[at]),
-            "stability": stability["values"] and stability["values"][at],
+            "stability": values and values[at],
+            "is_unstable": bool(values and values[at] is not None and values[at] < STABLE),
             "overlaps": [int(b if a == at else a) for a, b in borders.crowded if at in (a, b)],
         }
 

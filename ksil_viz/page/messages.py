@@ -57,6 +57,7 @@ class Segment(TypedDict):
     description: Any
     silhouette: float
     stability: float | None
+    is_unstable: bool
     overlaps: list[int]
 
 

@@ -8,7 +8,16 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-FOR_TESTS = ("compsil", "hypothesis", "k-silhouette", "polars", "pytest", "sil-score")
+FOR_TESTS = (
+    "beautifulsoup4",
+    "compsil",
+    "duckdb",
+    "hypothesis",
+    "k-silhouette",
+    "polars",
+    "pytest",
+    "sil-score",
+)
 ARROW = "pyarrow<19"  # the latest needs NumPy 2
 
 

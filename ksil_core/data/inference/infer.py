@@ -20,8 +20,8 @@ from ksil_core.wording import quoted
 KIND_KEYS = {"kind", *KEYS_OF_KINDS}
 READING_KEYS = {"missing", *KIND_KEYS}
 UNRELATED = Question(
-    "Nothing else in the table goes with {}, which the clusters therefore leave out.",
-    "Cluster on this too",
+    "The clusters leave out {}, as unrelated to all other columns.",
+    "Use anyway",
     (("role", "cluster"),),
 )
 LIKELY_WEIGHT = "{} looks like a sampling weight. Sizes are unweighted until it is used."

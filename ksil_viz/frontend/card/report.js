@@ -63,7 +63,7 @@ function sentence({ traits, withheld }, /** @type {ProfileLine[]} */ lines) {
 
 /** @param {Segment} segment */
 function section(
-  { name, color, size, share, total, description },
+  { name, color, size, share, total, description, is_unstable: isUnstable },
   /** @type {ProfileLine[]} */ lines,
 ) {
   return html(
@@ -75,6 +75,7 @@ function section(
       box("share"),
       box("hint", `n = ${count(size)}`),
       total !== null && box("hint", `weighted ${amount(total)}`),
+      isUnstable && box("hint", html("b", {}, "unstable")),
     ),
     html("h3", {}, titleOf(name)),
     html("p", {}, sentence(description, lines)),
@@ -158,6 +159,12 @@ export function reportOf(report) {
     notes && html("p", { class: "ksil-foreword" }, notes),
     method.length > 0 && [
       ...segments.map((each) => section(each, whole.profile.lines)),
+      segments.some((each) => each.is_unstable) &&
+        html(
+          "p",
+          {},
+          "An unstable cluster comes out differently on other samples of the rows, so it is only one of several ways to divide them.",
+        ),
       segments.some(({ total }) => total !== null) &&
         box(
           "hint",

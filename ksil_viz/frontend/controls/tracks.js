@@ -13,6 +13,7 @@ import { line, surface, text } from "../lib/surface.js";
 const THUMB = 7.5; // half a slider's thumb, which is how far its ends lie inside its box
 const LEAST_RANGE = 0.004; // of the objective, so that a trifle does not look like a hill
 const CURVE_POINTS = 24;
+const SAME_ON_SAMPLE = "no change on a sample"; // the fit to all rows may still change
 
 /** Group stops into runs, each of which begins where a test holds. @param {Stop[]} stops */
 function runsOf(stops, /** @type {(stop: Stop, before: Stop) => boolean} */ begins) {
@@ -72,7 +73,7 @@ function overSensitivity(/** @type {Card} */ card) {
   const link = button("", go, { class: "ksil-button ksil-small ksil-to-best", hidden: true });
 
   /** @param {Track} found @param {Scale} x @param {number} height */
-  function draw({ stops }, x, height) {
+  function draw({ stops, is_sample: isSample }, x, height) {
     const y = linear(
       extent(
         stops.map((stop) => stop.objective),
@@ -102,7 +103,12 @@ function overSensitivity(/** @type {Card} */ card) {
         class: "ksil-curve",
         "data-stops": own.length,
       }),
-      Boolean(roomiest) && within("no row moves", roomiest, level < height / 2 ? height - 3 : 10),
+      Boolean(roomiest) &&
+        within(
+          isSample ? SAME_ON_SAMPLE : "no row moves",
+          roomiest,
+          level < height / 2 ? height - 3 : 10,
+        ),
       ...(top ? [place(top)] : []).map(([cx, cy]) =>
         svg("circle", { cx, cy, r: 3, class: "ksil-peak" }),
       ),
@@ -132,7 +138,7 @@ function overSensitivity(/** @type {Card} */ card) {
       1e-9,
     );
     link.title = `Go to the highest objective, ${fixed(high)}${sample}`;
-    curves.element.title = `The objective at each sensitivity, from ${fixed(low)} to ${fixed(high)}${sample}. It is dashed for the other weighting. In a grey stretch no row moves.`;
+    curves.element.title = `The objective at each sensitivity, from ${fixed(low)} to ${fixed(high)}${sample}. It is dashed for the other weighting. In a grey stretch none of those rows moves.`;
   }
   return { element: curves.element, beside: link, update };
 }
@@ -157,12 +163,15 @@ function overObjective(card) {
       /** @type {(SVGElement | false)[]} */
       const stretches = runs.flatMap(([{ frame }], at) => {
         const [between, y] = [edges.slice(at, at + 2), height - 4];
-        const wordings = [
-          runs.length === 1 && `iteration ${frame} always wins`,
-          `iteration ${frame} wins`,
-          `it. ${frame}`,
-          `${frame}`,
-        ];
+        // A sample's iterations are not those of the timeline, so they go unnumbered.
+        const wordings = found?.is_sample
+          ? [runs.length === 1 && SAME_ON_SAMPLE]
+          : [
+              runs.length === 1 && `iteration ${frame} always wins`,
+              `iteration ${frame} wins`,
+              `it. ${frame}`,
+              `${frame}`,
+            ];
         const label = wordings.map((words) => words && within(words, between, y)).find(Boolean);
         return [
           at > 0 && line([edges[at], height - 14], [edges[at], height + 6], "cut"),

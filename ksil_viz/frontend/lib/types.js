@@ -526,6 +526,7 @@
  * @property {any} description
  * @property {number} silhouette
  * @property {number | null} stability
+ * @property {boolean} is_unstable
  * @property {number[]} overlaps
  */
 

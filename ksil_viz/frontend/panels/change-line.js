@@ -28,7 +28,8 @@ function changeOf(card, { settings }) {
   if (controls[name].kind === "advance") return labels[0];
   /** @type {unknown[]} */
   const values = settings[name];
-  if (values.some((value) => typeof value === "object")) return labels[0];
+  if (values.some((value) => typeof value === "object"))
+    return `The change of ${labels[0].toLowerCase()}`;
   const words = values.map((value) => {
     if (typeof value === "boolean") return value ? "on" : "off";
     if (name === "alpha" && (value === 0 || value === 1)) return ["macro", "micro"][value];

@@ -4,7 +4,7 @@ import { count, percent } from "../lib/format.js";
 import { columnEditor, replan } from "./column-editor.js";
 import { longName, redraw, table } from "./table.js";
 /** @import {Card, Panel} from "../lib/card-types.js" */
-/** @import {ColumnLine, Value} from "../lib/types.js" */
+/** @import {ColumnLine} from "../lib/types.js" */
 
 const WEIGHTS = [0.25, 0.5, 1, 2, 4];
 const IMPORTANCE = "Importance is a column's share of what separates the clusters.";
@@ -14,11 +14,14 @@ const NOT_USED = { id: "identifier", weight: "sampling weight", ignore: "ignored
 
 const ROOM = 40; // in letters, for a line's values
 
-/** The first that is missing, and then all the others or just their ends. @param {Value[]} values */
-function few(values, isAll = true) {
+/** The first that is missing, and then all the others or just two. @param {ColumnLine} line */
+function few({ values, has_all: isAll, entry }) {
   const kept = values.filter(({ missing }) => !missing);
   const isLong = kept.map(({ text, became }) => `${text}${became}   `).join("").length > ROOM;
-  const ends = kept.length > 2 && (isLong || !isAll) ? [kept[0], null, kept.at(-1)] : kept;
+  // The two ends of values that have no order would pass for a range.
+  const isOrdered = !["category", "ticks", "text"].includes(entry?.kind);
+  const two = isOrdered ? [kept[0], null, kept.at(-1)] : [kept[0], kept[1], null];
+  const ends = kept.length > 2 && (isLong || !isAll) ? two : kept;
   return [...values.filter(({ missing }) => missing).slice(0, 1), ...ends].map((each) =>
     each
       ? html(
@@ -72,7 +75,7 @@ function row(card, line, most) {
       ? [share, entry && menu, missing ? percent(missing) : ""].map((each) => html("td", {}, each))
       : html("td", { colspan: 3, title: line.why }, line.why),
     html("td", { title: entry?.reason }, disabled ? readAs : edit),
-    html("td", { class: "ksil-values" }, few(line.values, line.has_all)),
+    html("td", { class: "ksil-values" }, few(line)),
   );
   const editor = isOpen && html("td", { colspan: HEADS.length }, columnEditor(card, line));
   return editor ? [own, html("tr", { class: "ksil-editing" }, editor)] : [own];

@@ -19,7 +19,7 @@ import { silhouettePlot } from "../panels/silhouette.js";
 const KSIL_SETTINGS = ["sensitivity", "weighting", "alpha"];
 /** @type {Record<string, [title: string, note: string]>} */
 const CRITERIA = {
-  evidence: ["share", "separate has a gap; distinct has none, but little overlap"],
+  evidence: ["share", "both lines should be high; the solid one counts borders"],
   wcss: ["sum of squares", "look for the bend"],
   calinski_harabasz: ["Calinski–Harabasz", "higher is better"],
   davies_bouldin: ["Davies–Bouldin", "lower is better"],

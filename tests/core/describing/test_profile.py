@@ -75,6 +75,14 @@ def test_near_copies_give_one_trait_and_far_clusters_make_no_copies():
         assert sorted(name[0] for name in own["column"]) == ["a", "b", "c"]
 
 
+def test_a_clustered_column_speaks_for_a_stronger_copy_that_only_describes():
+    rng, labels = np.random.default_rng(0), np.arange(600) % 2
+    answer = rng.normal(2 * labels)
+    about = pd.DataFrame({"index": answer + 0.3 * labels})
+    found = describe(pd.DataFrame({"answer": answer}), labels, about, features=["answer"])
+    assert found["column"].tolist() == ["answer", "answer"]
+
+
 @pytest.mark.parametrize("as_frame", [False, True])
 def test_words_come_before_an_embeddings_dimensions(as_frame):
     rng, topic = np.random.default_rng(0), np.arange(600) % 3

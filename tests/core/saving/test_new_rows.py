@@ -396,6 +396,16 @@ def test_a_card_on_saved_centres_notes_other_units(penguins):
     assert "'body_mass_g' runs from" in notes[0]
 
 
+def test_a_new_code_on_a_scale_is_named_as_a_value_and_not_as_fewer_missing(reopened):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(1, 6, (1_000, 3)), columns=[*"abc"])
+    table["a"] = table["a"].mask(rng.random(1_000) < 0.2)
+    saved, coded = reopened(table), table.fillna(9)
+    share = f"{table['a'].isna().mean():.0%}"
+    assert saved.check(coded).text["a"] == f"{share} are above 5, against 0% in the fit."
+    assert saved.predict(coded, details=True)["unusual"].equals(table["a"].isna())
+
+
 def test_the_picture_has_the_shifted_lines_first_and_users_text_as_typed(reopened):
     table = oracles.three_groups()[0].set_axis(oracles.HOSTILE, axis=1)
     drift = reopened(table).check(table * [1, 1, 3])

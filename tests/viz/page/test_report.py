@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from ksil_viz import MicroMacroLesson, SilhouetteInspector
+from ksil_viz import KSilExplorer, MicroMacroLesson, SilhouetteInspector
 from tests import oracles
 from tests.viz.page.test_export import contents
 
@@ -35,6 +35,15 @@ def test_with_a_grid_the_card_follows(tmp_path):
     held = contents(widget.to_html(tmp_path / "a.html", {"y": ["c"]}, title="Towns"))
     assert b'"segments"' in held
     assert b'"_scene"' in held
+
+
+def test_it_marks_unstable_clusters_and_lists_the_largest_first(tmp_path):
+    assert not any(e["is_unstable"] for e in report(KSilExplorer(TABLE), tmp_path)["segments"])
+    explorer = KSilExplorer(np.random.default_rng(0).normal(size=(300, 8)), n_clusters=2)
+    explorer.n_clusters = 5
+    segments = report(explorer, tmp_path)["segments"]
+    assert [each["size"] for each in segments] == explorer.labels.value_counts().tolist()
+    assert all(each["is_unstable"] for each in segments)
 
 
 def test_groups_of_under_five_are_not_shown(tmp_path):

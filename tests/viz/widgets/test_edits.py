@@ -56,7 +56,7 @@ def test_a_merge_that_would_leave_one_cluster_rests():
     explorer = KSilExplorer(line, guard=False, names={0: "Both", 1: "Both"})
     explorer.n_clusters = 2
     assert (explorer.error, explorer.labels.nunique(), explorer.names) == ("", 2, {})
-    assert list(chips(explorer)) == ["The merge “Both” waits for its rows"]
+    assert list(chips(explorer)) == ["The merge “Both” matches nothing here"]
     explorer.n_clusters = 3
     assert explorer.names == {0: "Both", 1: "Both"}
 

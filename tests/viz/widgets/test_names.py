@@ -181,7 +181,11 @@ def test_naming_one_labeling_keeps_the_names_of_another():
     inspector = ksil_viz.SilhouetteInspector(TABLE, {"one": SEGMENTS, "two": other})
     inspector.names = {0: "A", 1: "B", 2: "C"}
     inspector.labeling = "two"
-    assert edits(inspector) == ["“A” waits for its rows", "“B” waits for its rows", "Named 2 “C”"]
+    assert edits(inspector) == [
+        "“A” matches nothing here",
+        "“B” matches nothing here",
+        "Named 2 “C”",
+    ]
     inspector.names = {0: "P"}
     inspector.labeling = "one"
     assert inspector.names == {0: "A", 1: "B"}

@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 
 from ksil_core import load
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector
-from tests import questionnaire
+from tests import oracles, questionnaire
 from tests.viz import page_side
 from tests.viz.widgets.test_edits import reopened, restore
 
@@ -45,6 +45,13 @@ def test_a_doubt_is_asked_once_whichever_the_answer(is_taken):
     assert explorer._doubts["doubts"] == []
     assert [explorer.plan[name]["missing"] for name in RATINGS] == [[0] * is_taken] * 6
     assert explorer.labels.equals(before) != is_taken
+
+
+def test_a_long_columns_line_has_its_true_ends():
+    table = oracles.three_groups(6_000)[0]
+    table.loc[[1, 2], "a"] = -77, 99
+    values = [each["value"] for each in line(KSilExplorer(table, n_clusters=3), "a")["values"]]
+    assert (values[0], values[-1]) == (-77, 99)
 
 
 def test_a_line_shows_what_became_of_its_values():

@@ -70,9 +70,9 @@ def test_among_other_rows_edits_go_by_name_and_wait_for_those_who_are_away(make)
 def test_edits_whose_rows_have_all_gone_are_listed_as_waiting():
     make, rows = NAMED["index"], EVERYONE[(GROUPS != 2) & ~np.isin(EVERYONE, GONE)]
     assert list(chips(opened(make, rows, edits=edits_on(make)))) == [
-        "An exclusion waits for its rows",
+        "An exclusion matches nothing here",
         "Named 0 “Large”",
-        "“Small” waits for its rows",
+        "“Small” matches nothing here",
     ]
 
 
