@@ -76,7 +76,7 @@ def _payload(result: Result, _: View) -> KCurves:
         "ks": found.scores.index.tolist(),
         "curves": [curves.curve(name, found.scores[name]) for name in SCORES],
         "recommended": choice and choice.k,
-        "notes": [f"on a sample of {found.sample_rows:,} rows"] if found.sample_rows else [],
+        "notes": [f"sample of {found.sample_rows:,} rows"] if found.sample_rows else [],
     }
 
 

@@ -20,7 +20,7 @@ from ksil_core.wording import quoted
 KIND_KEYS = {"kind", *KEYS_OF_KINDS}
 READING_KEYS = {"missing", *KIND_KEYS}
 UNRELATED = Question(
-    "The clusters leave out {}, as unrelated to all other columns.",
+    "The clusters leave out {}, as unrelated to the rest.",
     "Use anyway",
     (("role", "cluster"),),
 )

@@ -163,7 +163,7 @@ export function reportOf(report) {
         html(
           "p",
           {},
-          "An unstable cluster comes out differently on other samples of the rows, so it is only one of several ways to divide them.",
+          "Unstable clusters come out differently on other samples, so they are only one way to divide the rows.",
         ),
       segments.some(({ total }) => total !== null) &&
         box(

@@ -38,10 +38,11 @@ def test_with_a_grid_the_card_follows(tmp_path):
 
 
 def test_it_marks_unstable_clusters_and_lists_the_largest_first(tmp_path):
-    assert not any(e["is_unstable"] for e in report(KSilExplorer(TABLE), tmp_path)["segments"])
+    segments = report(KSilExplorer(TABLE, [*"abc"]), tmp_path, title="Groups")["segments"]
+    assert [each["is_unstable"] for each in segments] == [False] * 3
     explorer = KSilExplorer(np.random.default_rng(0).normal(size=(300, 8)), n_clusters=2)
     explorer.n_clusters = 5
-    segments = report(explorer, tmp_path)["segments"]
+    segments = report(explorer, tmp_path, title="Noise")["segments"]
     assert [each["size"] for each in segments] == explorer.labels.value_counts().tolist()
     assert all(each["is_unstable"] for each in segments)
 
