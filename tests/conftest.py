@@ -22,6 +22,15 @@ def iris():
     return scale(load_iris().data)
 
 
+@pytest.fixture(scope="session")
+def browser():
+    """Playwright can be started only once at a time, so every test shares this one."""
+    from tests.browser.driver import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     yield

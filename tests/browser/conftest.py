@@ -18,12 +18,6 @@ features = list(penguins.columns[2:6])
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with driver.chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="session")
 def server():
     with driver.jupyter() as server:
         yield server

@@ -15,7 +15,7 @@ from bs4 import BeautifulSoup
 import ksil_core
 import ksil_viz
 from scripts.build_site import build
-from tests.browser.driver import Tab, chromium
+from tests.browser.driver import Tab
 from tests.manual import blocks, run_python
 
 ROOT = Path(__file__).parents[2]
@@ -102,19 +102,18 @@ def assert_parameters_are_true(reference):
     assert checked > 300
 
 
-def assert_it_is_searched_from_disk(page):
-    with chromium() as browser:
-        tab = Tab(browser)
-        tab.page.goto(page.as_uri())
-        tab.page.get_by_role("button", name="Search").first.click()
-        tab.page.get_by_role("combobox").fill("Yellowbrick")
-        tab.page.locator('a[href*="#from-yellowbrick"]').first.click()
-        tab.page.wait_for_url("**/migrating.html*")
-        assert tab.errors == tab.outside == []
+def assert_it_is_searched_from_disk(browser, page):
+    tab = Tab(browser)
+    tab.page.goto(page.as_uri())
+    tab.page.get_by_role("button", name="Search").first.click()
+    tab.page.get_by_role("combobox").fill("Yellowbrick")
+    tab.page.locator('a[href*="#from-yellowbrick"]').first.click()
+    tab.page.wait_for_url("**/migrating.html*")
+    assert tab.errors == tab.outside == []
 
 
 @pytest.mark.release
-def test_the_site_builds_without_a_warning_and_has_a_true_reference(tmp_path):
+def test_the_site_builds_without_a_warning_and_has_a_true_reference(browser, tmp_path):
     subprocess.run([sys.executable, "-m", "scripts.build_site", tmp_path], cwd=ROOT, check=True)
     reference = "".join(page.read_text("utf-8") for page in tmp_path.glob("reference/*.html"))
     assert "{parameters}" not in reference
@@ -125,7 +124,7 @@ def test_the_site_builds_without_a_warning_and_has_a_true_reference(tmp_path):
         for source in re.findall(r'<(?:img|iframe) [^>]*src="([^"]+)"', page.read_text("utf-8")):
             assert (page.parent / source).exists(), (page.name, source)
     assert "<iframe" in (tmp_path / "how-to" / "teaching.html").read_text("utf-8")
-    assert_it_is_searched_from_disk(tmp_path / "how-to" / "texts.html")
+    assert_it_is_searched_from_disk(browser, tmp_path / "how-to" / "texts.html")
 
 
 @pytest.mark.parametrize(

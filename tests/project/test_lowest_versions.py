@@ -8,16 +8,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-FOR_TESTS = (
-    "beautifulsoup4",
-    "compsil",
-    "duckdb",
-    "hypothesis",
-    "k-silhouette",
-    "polars",
-    "pytest",
-    "sil-score",
-)
+PEERS = ("compsil", "k-silhouette", "sil-score")
+FOR_TESTS = (*PEERS, "beautifulsoup4", "duckdb", "hypothesis", "polars", "psycopg", "pytest")
 ARROW = "pyarrow<19"  # the latest needs NumPy 2
 
 
