@@ -76,7 +76,7 @@ def test_findings_and_edits_call_rows_by_position_unless_hover_names_the_index(t
 
 def test_distances_whose_columns_repeat_the_index_are_refused(tmp_path):
     X, labels = three_groups(90)
-    table = pd.DataFrame(pairwise_distances(X), INDEXES["text"], INDEXES["text"])
+    table = pd.DataFrame(pairwise_distances(X.to_numpy()), INDEXES["text"], INDEXES["text"])
     with pytest.raises(ValueError, match="give the index away"):
         SilhouetteInspector(table, labels, metric="precomputed").to_html(tmp_path / "a")
     card = SilhouetteInspector(table.to_numpy(), labels, metric="precomputed")

@@ -193,7 +193,7 @@ def test_explain_takes_what_the_card_calls_a_row():
 @pytest.mark.parametrize("kind", [*NAMED, "counted"])
 def test_pinned_labels_line_up_with_their_rows(kind):
     before = TABLES[kind](EVERYONE[20:])
-    labels = pd.Series(GROUPS[20:], before.get("customer_id", before.index))
+    labels = pd.Series(GROUPS[20:], before.get("customer_id", before.index), copy=True)
     labels.iloc[0] = (labels.iloc[0] + 1) % 3
     rows = SORTED[SORTED < 290]
     inspector = opened(TABLES[kind], rows)
