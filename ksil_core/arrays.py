@@ -99,3 +99,8 @@ def row_width(matrix: Matrix) -> float:
 def sorted_median(ordered: Array) -> float:
     """Return the median of values that are in order already."""
     return ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1].mean()
+
+
+def in_order(values: Array) -> Array:
+    """Sort values, unless they are sorted already, which `np.sort` is no quicker for."""
+    return values if (values[:-1] <= values[1:]).all() else np.sort(values)

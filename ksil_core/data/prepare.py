@@ -4,8 +4,9 @@ The *plan* (`plan.py`) says how each column is read and used. A *reader* is one 
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -215,8 +216,7 @@ def _fit_dataset(
     if relative:
         record += notes.relative_notes([[names[at] for at in each] for each in used])
     centred = relative_to_row(values, used)
-    scaling = _fit_scaling(centred, columns, plan, scale)
-    fills = _fit_fills(centred, columns) if fill else None
+    scaling, fills = _fit_columns(centred, columns, plan, scale, fill)
     preparation = replace(preparation, fills=fills, scaling=scaling, relative=used)
     unscaled = preparation.filled(values)
     X, clipped = scaling.apply(unscaled), scaling.clipped(unscaled)  # the latter: (rows, features)
@@ -265,28 +265,36 @@ def _check_size(n_rows: int, readers: Sequence[Reader]) -> None:
         )
 
 
-def _drop_nan(column: Array) -> Array:
-    is_missing = np.isnan(column)
-    return column[~is_missing] if is_missing.any() else column
+def _fit_columns(
+    values: Matrix, readers: Sequence[Reader], plan: Plan, method: str, fill: bool
+) -> tuple[Scaling, Array | None]:
+    """Fit the scaling and the values to impute, which share one sort of each column."""
+
+    @cache
+    def known(at: int) -> Array:
+        column = values[:, at]
+        own = column[~is_missing] if (is_missing := np.isnan(column)).any() else column
+        return own if readers[at].is_nominal else np.sort(own)
+
+    fills = np.zeros(values.shape[1]) if fill else None
+    if fill and not sparse.issparse(values):
+        fills = np.concatenate([each.fill(known(at)) for at, each in enumerate(readers)])
+    return _fit_scaling(known, values.shape[0], readers, plan, method), fills
 
 
-def _fit_fills(values: Matrix, readers: Sequence[Reader]) -> Array:
-    if sparse.issparse(values):
-        return np.zeros(values.shape[1])
-    return np.concatenate([each.fill(_drop_nan(values[:, at])) for at, each in enumerate(readers)])
-
-
-def _fit_scaling(values: Matrix, readers: Sequence[Reader], plan: Plan, method: str) -> Scaling:
+def _fit_scaling(
+    known: Callable[[int], Array], n_rows: int, readers: Sequence[Reader], plan: Plan, method: str
+) -> Scaling:
     entries = [plan.get(reader.column, MATRIX_COLUMN) for reader in readers]
     if method == "none" and all(entry.weight == 1 for entry in entries):
         return Scaling(method)
 
     def to_fit(at: int) -> Array:
         """Balanced scaling is fitted to the known values, and the others to the filled column."""
-        column, own = values[:, at], _drop_nan(values[:, at])
-        if method == "balanced" or own is column or len(readers[at].features) > 1:
+        own = known(at)
+        if method == "balanced" or len(own) == n_rows or len(readers[at].features) > 1:
             return own
-        return np.where(np.isnan(column), readers[at].fill(own), column)
+        return np.append(own, np.repeat(readers[at].fill(own), n_rows - len(own)))
 
     scales = [
         [IDENTITY] * len(reader.features) if method == "none" else reader.scales(to_fit(at), method)

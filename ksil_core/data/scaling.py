@@ -13,7 +13,7 @@ from typing import Literal, Self
 import numpy as np
 from scipy import sparse
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix, slices, sorted_median
+from ksil_core.arrays import NO_ROWS, Array, Matrix, in_order, slices, sorted_median
 
 SCALES = ("auto", "balanced", "standard", "robust", "log", "none")
 FLAG_LENGTH = 2**0.5  # the distance between two levels of a one-hot category
@@ -130,7 +130,7 @@ def check_dense(X: Matrix, method: str) -> None:
 
 def fit_scale(known: Array, method: str = "balanced") -> ColumnScale:
     """Fit one column's scaling. Sorting makes it the same to the last digit in any row order."""
-    ordered, scale = np.sort(known).astype(np.float64, copy=False), IDENTITY
+    ordered, scale = in_order(known).astype(np.float64, copy=False), IDENTITY
     if method == "balanced" and ordered[0] < ordered[-1]:
         return _fit_balanced(ordered)
     if method == "log":
@@ -154,7 +154,9 @@ def share_scale(scales: Sequence[ColumnScale], columns: Sequence[Array]) -> list
         agree = len({scale.curve for scale in scales}) == 1
         curve = ColumnScale(curve=scales[0].curve if agree else "line")
     limited = [replace(curve, low=scale.low, high=scale.high) for scale in scales]
-    variances = [e.apply(np.sort(column)).var() for e, column in zip(limited, columns, strict=True)]
+    variances = [
+        e.apply(in_order(column)).var() for e, column in zip(limited, columns, strict=True)
+    ]
     return [replace(each, spread=float(np.sqrt(np.mean(variances))) or 1.0) for each in limited]
 
 

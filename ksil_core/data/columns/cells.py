@@ -125,7 +125,11 @@ class Cells:
     @cached_property
     def tally(self) -> tuple[Array, Array]:
         """The distinct finite numbers in order, and the count of each."""
-        return np.unique(self.numbers[np.isfinite(self.numbers)], return_counts=True)
+        known, (low, high) = self.numbers[np.isfinite(self.numbers)], self.extent
+        if float(high) - float(low) < len(known) and are_whole(known):  # quicker than sorting
+            counts = np.bincount((known.astype(np.float64) - low).astype(np.intp))
+            return (np.flatnonzero(counts) + low).astype(known.dtype), counts[counts > 0]
+        return np.unique(known, return_counts=True)
 
     @cached_property
     def _factorized(self) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ksil_core.arrays import Array
+from ksil_core.arrays import Array, in_order
 from ksil_core.data.columns.categories import Category
 from ksil_core.data.columns.cells import Cells, fold, spelling
 from ksil_core.data.columns.numbers import Number
@@ -109,7 +109,7 @@ class Cycle(Number):
 
     def scales(self, known: Array, method: str) -> list[ColumnScale]:
         """One spread keeps the circle round, and makes the two variances sum to 1."""
-        points = self.expand(np.sort(known))
+        points = self.expand(in_order(known))
         spread = float(np.sqrt(points.var(axis=0).sum()))
         return [ColumnScale(c, spread if spread > 1e-9 else 1.0) for c in points.mean(0).tolist()]
 

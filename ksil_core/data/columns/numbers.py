@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ksil_core.arrays import NO_ROWS, Array, Matrix, sorted_median
+from ksil_core.arrays import NO_ROWS, Array, Matrix, in_order, sorted_median
 from ksil_core.data.columns.bands import band_of
 from ksil_core.data.columns.cells import (
     MOSTLY,
@@ -99,7 +99,7 @@ class Number(Reader):
 
     def fill(self, known: Array) -> Array:
         """Return the median, or the mean for a rating or a column of two values."""
-        ordered = np.sort(known)  # quicker than `np.median`
+        ordered = in_order(known)
         has_steps = is_rating(ordered) or np.count_nonzero(ordered[1:] != ordered[:-1]) == 1
         return np.array([ordered.mean(dtype=np.float64) if has_steps else sorted_median(ordered)])
 

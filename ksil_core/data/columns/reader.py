@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from ksil_core.arrays import NO_ROWS, Array
+from ksil_core.arrays import NO_ROWS, Array, in_order
 from ksil_core.data.columns.cells import PLACEHOLDER, Cells, fold, is_no_answer, spelling
 from ksil_core.data.figures import Unit
 from ksil_core.data.plan import Entry, Keys
@@ -165,7 +165,7 @@ class Reader:
 
     def fill(self, known: Array) -> Array:
         """Return the features to impute. Sorting makes the sum independent of the row order."""
-        return self.expand(np.sort(known)).mean(axis=0, dtype=np.float64)
+        return self.expand(in_order(known)).mean(axis=0, dtype=np.float64)
 
     def scales(self, known: Array, method: str) -> list[ColumnScale]:
         """Fit each feature's scaling to the values that are not missing."""
