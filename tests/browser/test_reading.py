@@ -22,7 +22,8 @@ ON_PAPER = """(root, width) => {
         scrolling: shown.filter((each) => each.matches("div, td, th")
             && each.scrollWidth > each.clientWidth + 1).map((each) => each.textContent),
         controls: shown.filter((each) => each.matches("button, input, select")).length,
-        sizes: [...root.querySelectorAll(".ksil-size .ksil-hint")].map((each) => each.textContent),
+        sizes: [...root.querySelectorAll(".ksil-size .ksil-share + .ksil-hint")]
+            .map((each) => each.textContent),
     };
 }"""
 
