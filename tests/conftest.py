@@ -1,3 +1,4 @@
+import gc
 import os
 
 os.environ["MPLBACKEND"] = "Agg"
@@ -10,6 +11,10 @@ from sklearn.preprocessing import scale
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all the libraries that the tests import
 
 
 @pytest.fixture

@@ -99,6 +99,7 @@ def test_a_card_survives_a_slow_start(lab):
     expect(card.find("[data-cluster]")).to_have_count(4)
 
 
+@pytest.mark.release
 def test_the_saved_notebook_keeps_the_result_and_a_dead_card_says_so(own_lab, server):
     notebook = own_lab("data = penguins; e = KSilExplorer(data); e")
     card, still = notebook.card(), notebook.page.locator(".ksil-still")

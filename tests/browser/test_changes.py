@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from ksil_viz import KSilExplorer
@@ -69,6 +70,7 @@ def test_the_tracks_lead_to_the_best_sensitivity(lab):
     expect(card.find(".ksil-sheet:visible tbody th").first).to_have_text(str(worst))
 
 
+@pytest.mark.release
 def test_a_saved_page_compares_its_own_results(exported, penguins):
     explorer = KSilExplorer(penguins, MEASUREMENTS, n_clusters=3)
     grid = {"n_clusters": [4], "sensitivity": [0, 7], "alpha": [1]}

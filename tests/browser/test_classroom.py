@@ -120,6 +120,7 @@ def test_the_players_captions_follow_what_is_shown(lab):
     assert "Iteration 0" not in seen()
 
 
+@pytest.mark.release
 def test_a_student_goes_through_the_hand_out_by_next(browser, watched, tmp_path):
     path = viz.MicroMacroLesson().to_html(tmp_path / "a.html", title="<b>Week 4", notes="By <i>May")
     assert path.stat().st_size < 5e6

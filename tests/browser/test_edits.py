@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.browser import driver
 from tests.browser.test_card_and_python import KERNEL, SLIDE
 from tests.browser.test_deliverable import name
+from tests.marks import release_only
 from tests.project.test_architecture import GUIDES
 
 FIVE = """X, groups = make_blobs([200, 160, 130, 100, 70], centers=9 * np.eye(5), random_state={})
@@ -82,7 +83,8 @@ def run_all(notebook):
     return card
 
 
-def test_edits_by_mouse_outlast_ten_runs_and_a_restart_though_cells_edit_too(own_lab):
+@pytest.mark.parametrize("runs", [2, release_only(10)])
+def test_edits_by_mouse_outlast_reruns_and_a_restart_though_cells_edit_too(own_lab, runs):
     # Each run has the rows in another order.
     cell = FIVE.format(7, ".sample(frac=1), n_clusters=5")
     notebook = own_lab(cell, "e.excluded = pd.Index([1]); e.names = {0: 'Cell'}")
@@ -90,7 +92,7 @@ def test_edits_by_mouse_outlast_ten_runs_and_a_restart_though_cells_edit_too(own
     expect(card.find(".ksil-edits li")).to_have_count(2)
     name(card, 1, "Mouse")
     name(card, 2, "Keys")
-    for _ in range(10):
+    for _ in range(runs):
         card = run_all(notebook)
         expect(card.find(".ksil-offers span")).to_contain_text(["kept your 4 edits"])
     name(card, 1, "Later")

@@ -95,6 +95,7 @@ def test_player(exported):
     expect(card.find('[data-side="K-Sil"] b')).to_have_text(f"{last:.3f}")
 
 
+@pytest.mark.release
 def test_nothing_is_clipped_or_covered(exported, penguins):
     X, labels = blobs(1500, 3, 40, spread=0.6)
     long = [f"a very long name that goes on and on and on, number {n}" for n in range(40)]

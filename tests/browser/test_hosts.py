@@ -84,6 +84,7 @@ def test_make_lab_opens_the_first_notebook(browser, tmp_path, monkeypatch, fresh
     assert not re.findall(r"^(?:Fail|Error|Traceback).*", log, re.M)
 
 
+@pytest.mark.release
 def test_marimo(browser):
     def command(port, token, folder):
         (folder / "app.py").write_text(MARIMO)

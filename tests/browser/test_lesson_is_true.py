@@ -169,7 +169,7 @@ def test_live(lab):
 @pytest.mark.parametrize(
     ("grid", "told"),
     [
-        (None, SCENARIOS),
+        pytest.param(None, SCENARIOS, marks=pytest.mark.release),
         ({"imbalance": [1, 5, 20]}, SCENARIOS),
         ({"scenario": ["balanced"], "sampling": ["uniform"]}, ["balanced", "micro_misleads"]),
     ],

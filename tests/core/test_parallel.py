@@ -43,6 +43,7 @@ def test_threads_change_nothing(job):
 
 
 @pytest.mark.parametrize("job", JOBS)
+@pytest.mark.release
 def test_dask_workers_do_the_work_and_get_the_data_once(client, job, monkeypatch):
     sent, reduce = [], Points.__reduce__
     monkeypatch.setattr(Points, "__reduce__", lambda self: sent.append(self) or reduce(self))
@@ -55,6 +56,7 @@ def test_dask_workers_do_the_work_and_get_the_data_once(client, job, monkeypatch
     assert len(sent) == 1
 
 
+@pytest.mark.release
 def test_a_fit_on_samples_is_the_same_on_one_thread_two_and_dask(client):
     data = oracles.cloud(9_000)
     one, two = (KSil(4, sensitivity=2, n_jobs=n).fit(data) for n in (1, 2))

@@ -17,16 +17,22 @@ import ksil_viz
 from scripts.build_site import build
 from tests.browser.driver import Tab
 from tests.manual import blocks, run_python
+from tests.marks import release_only
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+SLOW_PAGES = {"teaching.md", "core.md"}
 PUBLIC = {name: getattr(p, name) for p in (ksil_core, ksil_viz) for name in p.__all__}
 # `make test` is this very run, and tests/browser/test_hosts.py runs the other two.
 TESTED_COMMANDS = {"make test", "make lab", 'pip install ".[lab]"'}
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@every_page
+@pytest.mark.parametrize(
+    "page",
+    [release_only(page) if page.name in SLOW_PAGES else page for page in PAGES],
+    ids=lambda page: page.name,
+)
 def test_code_blocks_run(page, tmp_path):
     examples = blocks(page.read_text(encoding="utf-8"))
     for language, code in examples:

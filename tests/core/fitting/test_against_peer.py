@@ -13,6 +13,7 @@ from sklearn.preprocessing import scale
 from ksil_core import KSil
 from ksil_core.ordering import canonical_order
 from tests import oracles
+from tests.marks import one_in
 
 DATA = {
     "iris": (np.unique(scale(load_iris().data), axis=0), 3),
@@ -28,7 +29,7 @@ OPTIONS = {
 }
 
 
-@pytest.mark.parametrize("name", DATA)
+@pytest.mark.parametrize("name", one_in(2, DATA))
 @pytest.mark.parametrize("every", [False, pytest.param(True, marks=pytest.mark.release)])
 def test_a_fixed_sensitivity_gives_the_same_run(name, every):
     X, k = DATA[name]
@@ -44,7 +45,7 @@ def test_a_fixed_sensitivity_gives_the_same_run(name, every):
         assert ours.n_iter_ == theirs.n_iter_ or not ours.converged_, params
 
 
-@pytest.mark.parametrize("name", DATA)
+@pytest.mark.parametrize("name", one_in(2, DATA))
 def test_the_search_agrees_and_the_default_is_never_worse_than_kmeans(name):
     X, k = DATA[name]
     theirs = ksil.KSil(k, n_jobs=1).fit(X).labels_

@@ -8,9 +8,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ksil_core import CompSil, make_overlapping, prepare
 from tests import oracles
+from tests.marks import one_in
 
 
-@pytest.mark.parametrize("kind", oracles.NOISE)
+@pytest.mark.parametrize("kind", one_in(4, oracles.NOISE))
 def test_noise_is_one_cloud(kind):
     noise = pd.DataFrame(oracles.NOISE[kind](np.random.default_rng(0), 400))
     for sweep in (CompSil(noise, k_values=[2, 3, 4, 8]), CompSil(prepare(noise))):
@@ -18,7 +19,7 @@ def test_noise_is_one_cloud(kind):
         assert "one cloud, so no k is true" in sweep.verdict
 
 
-@pytest.mark.parametrize("kind", oracles.RANDOM_ANSWERS)
+@pytest.mark.parametrize("kind", one_in(3, oracles.RANDOM_ANSWERS))
 def test_random_answers_are_one_cloud(kind):
     data = oracles.RANDOM_ANSWERS[kind](np.random.default_rng(0), 400)
     assert not CompSil(data, k_values=[2, 3, 4, 8], num_samples=4).has_structure

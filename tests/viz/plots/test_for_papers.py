@@ -60,6 +60,7 @@ def test_a_map_needs_no_second_cluster():
     assert names_of(viz.plot_map(X, np.where(CODES, -1, 7)).texts) == ["7"]
 
 
+@pytest.mark.release
 def test_a_map_of_a_million_rows_is_small_and_quick_and_keeps_every_outlier():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 12, 1_000_000)

@@ -13,6 +13,7 @@ from sklearn.datasets import make_blobs
 
 import ksil_viz as viz
 from ksil_core import CompSil, KSil, compare, silhouette
+from tests.marks import one_in
 
 KINDS = ["Memory T helper cells", "CD14+ classical monocytes", "Plasmacytoid dendritic cells"]
 PLACES = ["blood", "spleen", "lung", "gut", "skin", "liver", "thymus", "tonsil", "marrow", "node"]
@@ -90,7 +91,7 @@ def faults(figure):
 
 
 @pytest.mark.parametrize("width", HEIGHTS)
-@pytest.mark.parametrize("k", [3, 12, 30])
+@pytest.mark.parametrize("k", one_in(3, [12, 3, 30]))
 def test_every_plot(k, width):
     for plot, given in arguments(k).items():
         figure = Figure((width, HEIGHTS[width]), layout="constrained")

@@ -64,6 +64,7 @@ def tables(draw):
 
 @settings(max_examples=8)
 @given(tables(), st.integers(0, 99))
+@pytest.mark.release
 def test_the_verdict_the_tile_the_findings_and_the_cards_agree(table, seed):
     agreed(table, list(table), random_state=seed)
 
