@@ -5,13 +5,15 @@ export PATH := $(BIN):$(PATH)
 # Packages are installed uncompiled, as most modules are never imported; the rest compile once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab test test-pandas-2 lint types docs bench pictures release-check browsers
+.PHONY: lab test test-code test-pandas-2 lint types docs bench pictures release-check browsers
 
 lab: .venv/lab.installed
 	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/01_explore.ipynb $(LAB_FLAGS)
 
+test: lint test-pandas-2 test-code
+
 # Three workers keep two cores busy while a browser waits. Library threads would only get in their way.
-test: browsers lint test-pandas-2
+test-code: browsers node_modules/installed
 	npm test --silent
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 3 --dist worksteal
 
@@ -54,7 +56,7 @@ pictures: browsers
 	$(BIN)/python -m scripts.pictures
 
 release-check: browsers
-	$(BIN)/pytest -q -m release
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m release --numprocesses 2 --dist worksteal
 
 browsers: .venv/dev.installed
 	sh scripts/install-browsers.sh

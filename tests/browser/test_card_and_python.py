@@ -87,6 +87,7 @@ def test_a_refused_k_goes_back(lab):
     assert notebook.value("[e.n_clusters, int(e.labels.nunique())]") == [5, 5]
 
 
+@pytest.mark.release
 def test_a_card_survives_a_slow_start(lab):
     notebook = lab("KSilExplorer(penguins)")
     notebook.card()
@@ -128,6 +129,7 @@ def test_the_saved_notebook_keeps_the_result_and_a_dead_card_says_so(own_lab, se
     expect(notebook.page.get_by_text("model not found")).to_be_hidden()
 
 
+@pytest.mark.release
 def test_an_export_opens_as_the_card_was(lab, server, browser, watched):
     notebook = lab(
         "e = KSilExplorer(penguins, init_method='random', random_state=2); e",

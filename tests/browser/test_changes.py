@@ -54,6 +54,7 @@ def test_a_move_a_pin_and_the_way_back(lab):
     expect(card.find(".ksil-against")).to_contain_text(f"{len(from_kmeans)} rows differ")
 
 
+@pytest.mark.release
 def test_the_tracks_lead_to_the_best_sensitivity(lab):
     notebook = lab(EXPLORER)
     card = notebook.card()

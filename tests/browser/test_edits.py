@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 from tests.browser import driver
 from tests.browser.test_card_and_python import KERNEL, SLIDE
 from tests.browser.test_deliverable import name
-from tests.marks import release_only
 from tests.project.test_architecture import GUIDES
 
 FIVE = """X, groups = make_blobs([200, 160, 130, 100, 70], centers=9 * np.eye(5), random_state={})
@@ -83,8 +82,8 @@ def run_all(notebook):
     return card
 
 
-@pytest.mark.parametrize("runs", [2, release_only(10)])
-def test_edits_by_mouse_outlast_reruns_and_a_restart_though_cells_edit_too(own_lab, runs):
+@pytest.mark.release
+def test_edits_by_mouse_outlast_ten_runs_and_a_restart_though_cells_edit_too(own_lab):
     # Each run has the rows in another order.
     cell = FIVE.format(7, ".sample(frac=1), n_clusters=5")
     notebook = own_lab(cell, "e.excluded = pd.Index([1]); e.names = {0: 'Cell'}")
@@ -92,7 +91,7 @@ def test_edits_by_mouse_outlast_reruns_and_a_restart_though_cells_edit_too(own_l
     expect(card.find(".ksil-edits li")).to_have_count(2)
     name(card, 1, "Mouse")
     name(card, 2, "Keys")
-    for _ in range(runs):
+    for _ in range(10):
         card = run_all(notebook)
         expect(card.find(".ksil-offers span")).to_contain_text(["kept your 4 edits"])
     name(card, 1, "Later")
@@ -169,6 +168,7 @@ def test_a_second_card_is_offered_nothing_of_a_live_one_and_discard_forgets(lab)
     expect(lab(FIVE.format(6, "")).card().button("Restore")).to_be_hidden()
 
 
+@pytest.mark.release
 def test_the_guides_panel_and_card_live_and_exported(lab, server, browser, watched):
     notebook = lab(GUIDES.rpartition("\ncutter\n")[0] + "\ncutter")
     card = notebook.card()

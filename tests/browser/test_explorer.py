@@ -83,6 +83,7 @@ def test_every_control_by_mouse_and_one_by_keyboard(lab):
     expect(notebook.page.locator(".jp-Cell")).to_have_count(1)
 
 
+@pytest.mark.release
 def test_playback_hover_and_selection(lab):
     notebook = lab(EXPLORER)
     card, page = notebook.card(), notebook.page
@@ -185,6 +186,7 @@ def test_a_bad_setting_a_reload_and_two_hundred_moves(own_lab):
     assert_shows_pythons_scores(notebook, card)
 
 
+@pytest.mark.release
 def test_two_widgets_two_views_and_closing(lab):
     notebook = lab(EXPLORER, "e", "other = KSilExplorer(penguins, features); other")
     first, second, other = (notebook.card(n) for n in range(3))

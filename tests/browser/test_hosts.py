@@ -100,6 +100,7 @@ def test_marimo(browser):
     assert tab.errors + tab.outside == []
 
 
+@pytest.mark.release
 def test_voila_serves_a_card_as_an_app(browser):
     def command(port, token, folder):
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests import oracles
 
 
+@pytest.mark.release
 def test_a_sweep_fills_in_stays_alive_stops_and_takes_a_click(lab):
     notebook = lab(
         "s = KSelector(make_blobs(4000, centers=4, random_state=3)[0], num_samples=30); s"
@@ -58,6 +59,7 @@ def test_every_control(lab):
     expect(card.find(".ksil-verdict")).to_have_text(notebook.value("s.verdict"))
 
 
+@pytest.mark.release
 def test_typing_a_range_widening_it_and_never_seeing_another_settings_curves(lab):
     notebook = lab(
         "s = KSelector(make_blobs(2500, 6, centers=5, random_state=0)[0], k_values=[2, 3]); s"

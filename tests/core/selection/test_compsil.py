@@ -168,6 +168,7 @@ def test_a_later_edit_of_the_rows_changes_nothing():
     assert sweep.score_ == CompSil(X, **options).score_
 
 
+@pytest.mark.release
 def test_good_starts_find_groups_of_unequal_size():
     found = []
     for seed in range(10):

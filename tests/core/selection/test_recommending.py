@@ -73,6 +73,7 @@ def least_jaccard(X, k):
     return np.mean(found, axis=0).min()
 
 
+@pytest.mark.release
 def test_one_cloud_gets_the_most_stable_segments_at_any_seed_and_in_any_order():
     data = one_cloud_of_customers()
     sweep = CompSil(data)

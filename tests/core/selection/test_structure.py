@@ -75,7 +75,7 @@ def test_a_dominant_column_is_named():
     assert "'proline' holds" in sweep.verdict
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", one_in(4, range(4)))
 def test_a_range_that_stops_short_of_five_groups(seed):
     data = datasets.make_blobs(500, 6, centers=5, random_state=seed)[0]
     short, long = (CompSil(data, k_values=range(2, stop)).judge() for stop in (5, 8))

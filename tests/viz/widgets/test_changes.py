@@ -186,6 +186,7 @@ def test_the_curve_is_that_of_single_fits():
     assert best.get_ydata()[0] == curve["objective"].max()
 
 
+@pytest.mark.release
 def test_a_stop_that_is_worked_out_fits_nothing(monkeypatch):
     explorer = KSilExplorer(TABLE + 1, n_clusters=4)
     page_side.rest(explorer)

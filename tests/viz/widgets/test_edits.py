@@ -20,6 +20,7 @@ from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector
 from ksil_viz.engine import rows, session
 from ksil_viz.widgets import saved_picture
 from tests import oracles
+from tests.marks import one_in
 from tests.viz import page_side
 from tests.viz.page.test_export import contents
 
@@ -350,7 +351,9 @@ def test_the_saved_line_has_an_edit_before_anything_is_drawn(monkeypatch):
 
 @pytest.mark.parametrize(
     "model",
-    [None, KSil(random_state=1), KSil(sensitivity=3, n_init=1), SphericalKSil(sensitivity=1)],
+    one_in(
+        2, [None, KSil(random_state=1), KSil(sensitivity=3, n_init=1), SphericalKSil(sensitivity=1)]
+    ),
     ids=repr,
 )
 def test_the_selector_and_the_explorer_give_one_partition(model):

@@ -47,6 +47,7 @@ def test_a_doubt_is_asked_once_whichever_the_answer(is_taken):
     assert explorer.labels.equals(before) != is_taken
 
 
+@pytest.mark.release
 def test_a_long_columns_line_has_its_true_ends():
     table = oracles.three_groups(6_000)[0]
     table.loc[[1, 2], "a"] = -77, 99

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import ksil_core
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector
 from tests import oracles
+from tests.marks import release_only
 from tests.viz import page_side
 from tests.viz.page.test_export import contents
 
@@ -130,9 +131,9 @@ def test_a_sparse_matrix_and_distances():
     assert (rested(distances).error, len(distances.profile)) == ("", 0)
 
 
-@every_card
-def test_each_column_has_a_line_that_can_change_its_weight(make):
-    widget = make(SURVEY)
+@pytest.mark.parametrize("card", [release_only("explorer"), "selector", "inspector"])
+def test_each_column_has_a_line_that_can_change_its_weight(card):
+    widget = CARDS[card](SURVEY)
     before = lines(widget)
     assert set(before) == set(SURVEY)
     assert before["respondent_id"]["entry"]["role"] == "id"

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from ksil_core import load
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector
 from tests import oracles
+from tests.marks import one_in
 from tests.viz import page_side
 
 CENTERS = [[0, 0], [9, 0], [0, 9], [60, 50], [69, 50]]
@@ -107,7 +108,9 @@ def test_one_cloud_is_split_in_two():
     assert explorer.labels.nunique() == 3
 
 
-@pytest.mark.parametrize("weights", [None, {"works_from_home": 2}, {"rates_the_council": 2}])
+@pytest.mark.parametrize(
+    "weights", one_in(3, [{"works_from_home": 2}, {"rates_the_council": 2}, None])
+)
 def test_no_finding_offers_to_split_the_segments_of_a_survey(weights):
     explorer = KSilExplorer(oracles.survey(600)[0], column_weights=weights)
     page_side.rest(explorer)
