@@ -3,8 +3,8 @@
 import pytest
 
 
-def release_only(case):
-    return pytest.param(case, marks=pytest.mark.release)
+def release_only(*values):
+    return pytest.param(*values, marks=pytest.mark.release)
 
 
 def one_in(step, cases):

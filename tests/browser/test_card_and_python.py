@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser import driver
 from tests.browser.conftest import PRELUDE
+from tests.marks import release_only
 from tests.oracles import MEASUREMENTS
 
 CLOUD = "e = KSilExplorer(oracles.cloud(21_000)); e"
@@ -22,7 +23,7 @@ SLIDE = """async (slider, values) => {
 }"""
 
 
-@pytest.fixture(params=["one thread", pytest.param("subshells", marks=pytest.mark.release)])
+@pytest.fixture(params=["one thread", release_only("subshells")])
 def either_lab(request, lab, browser):
     if request.param == "one thread":
         yield lab

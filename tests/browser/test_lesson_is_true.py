@@ -15,6 +15,7 @@ from ksil_viz import MicroMacroLesson
 from ksil_viz.lessons.course import CODES
 from ksil_viz.lessons.scenarios import SCENARIOS, SLIDERS, sampled_rows
 from tests import oracles
+from tests.marks import release_only
 
 READ = """(root) => {
     const texts = (selector) => [...root.querySelectorAll(selector)]
@@ -169,7 +170,7 @@ def test_live(lab):
 @pytest.mark.parametrize(
     ("grid", "told"),
     [
-        pytest.param(None, SCENARIOS, marks=pytest.mark.release),
+        release_only(None, SCENARIOS),
         ({"imbalance": [1, 5, 20]}, SCENARIOS),
         ({"scenario": ["balanced"], "sampling": ["uniform"]}, ["balanced", "micro_misleads"]),
     ],

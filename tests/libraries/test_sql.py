@@ -23,6 +23,7 @@ from tests.core.saving import tables
 from tests.core.saving.tables import clustered
 from tests.core.saving.test_splits import LATER, split_twice
 from tests.libraries.databases import connected, labels_in
+from tests.marks import release_only
 
 FILES = Path(tables.__file__).parent
 AWKWARD = ["O'Neil; --", 'say "x"', "a\\", "50%s {x} ?", "Straße", "ΣΟΦΟΣ", "/* a.b", "two\nlines"]
@@ -31,9 +32,7 @@ LETTERS = st.characters(exclude_categories=["Cs"], exclude_characters="\0")
 WORDS = st.sampled_from(AWKWARD) | st.text(LETTERS, min_size=1, max_size=6)
 
 
-@pytest.fixture(
-    scope="module", params=["duckdb", "sqlite", pytest.param("postgres", marks=pytest.mark.release)]
-)
+@pytest.fixture(scope="module", params=["duckdb", "sqlite", release_only("postgres")])
 def agrees(request):
     def check(saved, rows, table="rows"):
         with warnings.catch_warnings(action="ignore"):  # about the values that cannot be read

@@ -11,6 +11,8 @@ import pytest
 from nbconvert import HTMLExporter
 from nbconvert.preprocessors import ExecutePreprocessor
 
+from tests.marks import release_only
+
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 LAST_CELL = """from ksil_viz.widgets.base import CardWidget
 assert not [w.error for w in globals().values() if isinstance(w, CardWidget) and w.error]"""
@@ -39,7 +41,7 @@ def convert(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "path",
-    [NOTEBOOKS[0], *(pytest.param(path, marks=pytest.mark.release) for path in NOTEBOOKS[1:])],
+    [NOTEBOOKS[0], *map(release_only, NOTEBOOKS[1:])],
     ids=lambda path: path.stem,
 )
 def test_it_runs_and_converts(path, convert):

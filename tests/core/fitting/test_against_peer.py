@@ -13,7 +13,7 @@ from sklearn.preprocessing import scale
 from ksil_core import KSil
 from ksil_core.ordering import canonical_order
 from tests import oracles
-from tests.marks import one_in
+from tests.marks import one_in, release_only
 
 DATA = {
     "iris": (np.unique(scale(load_iris().data), axis=0), 3),
@@ -30,7 +30,7 @@ OPTIONS = {
 
 
 @pytest.mark.parametrize("name", one_in(2, DATA))
-@pytest.mark.parametrize("every", [False, pytest.param(True, marks=pytest.mark.release)])
+@pytest.mark.parametrize("every", [False, release_only(True)])
 def test_a_fixed_sensitivity_gives_the_same_run(name, every):
     X, k = DATA[name]
     X, choices = scale(X), list(enumerate(itertools.product(*OPTIONS.values())))

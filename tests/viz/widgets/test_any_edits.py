@@ -19,6 +19,7 @@ from hypothesis.stateful import (
 from sklearn.datasets import make_blobs
 
 from ksil_viz import KSelector, KSilExplorer, SilhouetteInspector
+from tests.marks import release_only
 from tests.viz import page_side
 
 X, GROUPS = make_blobs([60, 48, 38, 30, 22], centers=9 * np.eye(5), random_state=3)
@@ -201,7 +202,7 @@ class Person(RuleBasedStateMachine):
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=[pytest.mark.release] * (name != "explorer")) for name in WIDGETS],
+    [name if name == "explorer" else release_only(name) for name in WIDGETS],
 )
 def test_any_sequence_of_edits(name):
     options = settings(

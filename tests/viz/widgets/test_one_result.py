@@ -16,6 +16,7 @@ import ksil_viz
 from ksil_viz.codegen import to_code
 from ksil_viz.engine import rows, session, table
 from tests import oracles
+from tests.marks import release_only
 from tests.viz import page_side
 
 TABLE, SEGMENTS = oracles.customers(130)
@@ -196,7 +197,7 @@ class Person(RuleBasedStateMachine):
 
 @pytest.mark.parametrize(
     "previews",
-    [pytest.param(False, marks=pytest.mark.release), True],
+    [release_only(False), True],
     ids=["small", "with previews"],
 )
 @pytest.mark.parametrize("name", WIDGETS)
