@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 lab: .venv/lab.installed
 	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/01_explore.ipynb $(LAB_FLAGS)
 
-test: lint test-pandas-2 test-code
+test: browsers lint test-pandas-2 test-code
 
 # Three workers keep two cores busy while a browser waits. Library threads would only get in their way.
 test-code: browsers node_modules/installed

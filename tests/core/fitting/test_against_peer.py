@@ -29,7 +29,7 @@ OPTIONS = {
 }
 
 
-@pytest.mark.parametrize("name", one_in(2, DATA))
+@pytest.mark.parametrize("name", DATA)
 @pytest.mark.parametrize("every", [False, release_only(True)])
 def test_a_fixed_sensitivity_gives_the_same_run(name, every):
     X, k = DATA[name]
